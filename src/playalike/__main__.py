@@ -1,0 +1,3 @@
+from playalike.cli import main
+
+main()

@@ -1,0 +1,41 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+from importlib import import_module
+
+import typer
+
+from playalike.cli.output import printable
+from playalike.core.errors import InputError
+from playalike.core.progress import showing
+
+COMMANDS: tuple[str, ...] = ()
+BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Bots that play like your players.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _name in COMMANDS:
+    app.command(_name)(getattr(import_module(f"playalike.cli.{_name}"), _name))
+
+
+@app.callback()
+def _root() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        with showing():
+            app(prog_name="playalike")
+    except InputError as error:
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except BrokenPipeError:
+        # The reader has left, as `head` does; Python would complain again while flushing.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

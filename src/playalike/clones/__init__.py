@@ -1,0 +1,1 @@
+"""Learning, measuring, storing and running clones."""

@@ -1,0 +1,21 @@
+"""Names for the array types that pass between parts."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Records: TypeAlias = NDArray[np.void]
+
+
+def runs(*keys: NDArray[Any]) -> Ints:
+    """Where each run of equal keys starts, and where the last one ends."""
+    length = len(keys[0])
+    starts = np.zeros(length, bool)
+    starts[:1] = True
+    for key in keys:
+        starts[1:] |= key[1:] != key[:-1]
+    return np.append(np.flatnonzero(starts), length)

@@ -1,0 +1,37 @@
+"""How bad input and doubtful input are reported."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the place, the cause and the way out."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something the user should know, which did not stop the work."""
+
+    code: str
+    message: str
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Items for a message, cut short where there are many."""
+    names = [str(item) for item in items]
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that is not among the known ones."""
+    names = [str(item) for item in known]
+    close = get_close_matches(str(name), names, n=1)
+    hint = f' Did you mean "{close[0]}"?' if close else ""
+    choices = f" Choose from: {listing(names)}." if names else ""
+    return InputError(f'There is no {what} "{name}".{hint}{choices}')

@@ -1,0 +1,84 @@
+"""Pure, seeded rules that step many matches at once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from playalike.core.agent import Player
+from playalike.core.arrays import Bools, Floats, Ints, Records
+from playalike.core.shapes import Picture
+from playalike.core.spec import Spec, Value, Values
+
+NO_CAUSE = -1
+EVENT = np.dtype([("match", "i4"), ("id", "i4"), ("kind", "i2"), ("seat", "i2"), ("cause", "i4")])
+"""Something that happened. Ids count up from 0 within a match; `cause` is an earlier id or `NO_CAUSE`."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one step led to."""
+
+    rewards: Floats
+    """[matches, seats]"""
+    afters: Floats
+    """[matches, seats, afters], in the array form."""
+    events: Records = field(default_factory=lambda: np.empty(0, EVENT))
+
+
+class Game(ABC):
+    """Rules with no I/O. A state is a record array with one record per match, so `.copy()` forks it.
+
+    Anything random comes from the seed kept in the state: a seed and the inputs reproduce a match.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int]
+    """Raised whenever the same inputs would give another match or other observations."""
+    spec: Spec
+    """Its seats are numbered from 0."""
+    length: int
+    """The steps after which a match is stopped, unless the rules end it sooner."""
+    tick_seconds: float | None = None
+    """None for a game that waits for its players."""
+    score_name: str = "points"
+    """What the rewards count, in the plural."""
+    idle: Values | None = None
+    """The action that does nothing, if there is one."""
+    event_kinds: tuple[str, ...] = ()
+    timeouts: tuple[Value, ...] = ()
+    """Values by which logs of this game say that no input came."""
+
+    @abstractmethod
+    def start(self, setups: Sequence[Values], seeds: Ints) -> Records:
+        """New matches. Each set-up has a valid value for every set-up field of the spec."""
+
+    @abstractmethod
+    def to_move(self, state: Records) -> Bools:
+        """[matches, seats]. A match with no seat to move is over."""
+
+    @abstractmethod
+    def observe(self, state: Records) -> Floats:
+        """[matches, seats, observations]: for each seat only what it may see, in the array form."""
+
+    def legal(self, state: Records) -> Bools | None:
+        """[matches, seats, mask width], or None where everything is always allowed."""
+        return None
+
+    @abstractmethod
+    def step(self, state: Records, actions: Floats) -> Outcome:
+        """Advance the state in place by [matches, seats, controls].
+
+        NaN from a seat that is to move means that no input came in time. Seats that are not to
+        move are ignored, and a match that is over stays as it is.
+        """
+
+    @abstractmethod
+    def picture(self, match: np.void) -> Picture:
+        """One match as a spectator sees it."""
+
+    def bots(self) -> Mapping[str, Player]:
+        """The game's stock bots, by name."""
+        return {}

@@ -1,0 +1,50 @@
+"""Numba compilation with a cache that cannot go stale."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PLAYALIKE_CACHE") or platformdirs.user_cache_path("playalike"))
+
+
+@cache
+def _code_folder(source_folder: Path) -> Path | None:
+    """Where one folder's machine code is kept, or None if nowhere can be written.
+
+    Numba watches only a function's own file, and would keep the old code of a callee or a constant
+    in another. So the place depends on all the sources beside it, and on the core's.
+    """
+    digest = hashlib.sha256()
+    for source in sorted({*source_folder.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+        digest.update(source.read_bytes())
+    folder = cache_folder() / "compiled" / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first call. Compiled code may call only code in its own folder or in the core."""
+    source = Path(function.__code__.co_filename)
+    folder = _code_folder(source.parent) if source.is_file() else None
+    config: Any = numba.config
+    users_folder = config.CACHE_DIR
+    config.CACHE_DIR = str(folder)
+    try:
+        return cast(Function, numba.njit(cache=folder is not None, nogil=True)(function))
+    finally:
+        config.CACHE_DIR = users_folder

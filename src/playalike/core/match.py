@@ -1,0 +1,143 @@
+"""Players meet in a game, and the result is Plays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from playalike.core.agent import Agents, Player, Policy, Seat
+from playalike.core.arrays import Floats, Ints
+from playalike.core.errors import InputError, counted, listing, unknown
+from playalike.core.game import Game, Outcome
+from playalike.core.plays import Plays
+from playalike.core.progress import stage
+from playalike.core.recording import MATCHES_AT_ONCE, Turn, record
+from playalike.core.spec import Choice, Values
+from playalike.core.translation import Translated
+
+
+@dataclass(frozen=True)
+class Match:
+    """A match to be played. What the set-up leaves open takes the game's first value."""
+
+    episode: str
+    players: Sequence[Player]
+    setup: Values = field(default_factory=dict)
+    seed: int = 0
+    length: int | None = None
+
+
+def full_setup(game: Game, setup: Values) -> Values:
+    """A checked value for each of the game's set-up fields."""
+    for name in setup:
+        if name not in game.spec.names("setup"):
+            raise unknown(f"{game.name} set-up", name, game.spec.names("setup"))
+    full = {}
+    for item in game.spec.setups:
+        given = setup.get(item.name)
+        if isinstance(item, Choice):
+            index = 0 if given is None else item.index(given)
+            if index is None:
+                raise unknown(f"{game.name} {item.name}", given, item.values)
+            full[item.name] = item.decode(index)
+        else:
+            number = item.low if given is None else item.encode(given)
+            if not item.low <= number <= item.high:
+                raise InputError(f'"{item.name}" must be from {item.low} to {item.high}, not {given}.')
+            full[item.name] = item.decode(number)
+    return full
+
+
+def play(game: Game, matches: Sequence[Match], seed: int = 0) -> Plays:
+    """Play the matches side by side. `seed` is the agents'; each match has its own for the rules."""
+    if not matches:
+        raise InputError("There are no matches to play.")
+    for match in matches:
+        if len(match.players) != len(game.spec.seats):
+            raise InputError(
+                f"{game.name} has {counted(len(game.spec.seats), 'seat')}, "
+                f"not {len(match.players)} ({listing(player.name for player in match.players)})."
+            )
+    matches = [replace(match, setup=full_setup(game, match.setup)) for match in matches]
+    seeds = np.random.default_rng(seed)
+    tables = []
+    with stage(f"Playing {counted(len(matches), 'match', 'matches')} of {game.name}") as report:
+        for start in range(0, len(matches), MATCHES_AT_ONCE):
+            tables.append(_play_batch(game, matches[start : start + MATCHES_AT_ONCE], seeds))
+            report((start + MATCHES_AT_ONCE) / len(matches))
+    return Plays(pl.concat(tables, how="vertical_relaxed"), game.spec, game=game.name)
+
+
+def _play_batch(game: Game, matches: Sequence[Match], seeds: np.random.Generator) -> pl.DataFrame:
+    state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
+    lengths = np.array([match.length or game.length for match in matches])
+    lineup = _Lineup(game, matches, seeds)
+    decisions = record(game, state, lengths, lineup.decide, lineup.tell)
+    seats = pl.DataFrame(
+        [
+            {
+                "match": index,
+                "episode": match.episode,
+                "seat": seat,
+                "player": player.name,
+                "kind": player.kind,
+                **{f"setup.{name}": value for name, value in match.setup.items()},
+                "setup.seed": match.seed,
+            }
+            for index, match in enumerate(matches)
+            for seat, player in enumerate(match.players)
+        ]
+    )
+    return seats.join(decisions, on=["match", "seat"]).drop("match")
+
+
+@dataclass(frozen=True)
+class _Group:
+    """The seats that one policy fills, and so decides in one call."""
+
+    agents: Agents
+    matches: Ints
+    seats: Ints
+
+
+class _Lineup:
+    def __init__(self, game: Game, matches: Sequence[Match], seeds: np.random.Generator) -> None:
+        self._spec = spec = game.spec
+        self._has_decided = np.zeros((len(matches), len(spec.seats)), bool)
+        others = [[other for other in spec.seats if other != own][: spec.other_seats] for own in spec.seats]
+        self._others = np.array(others, np.int64)
+        places: dict[Policy, list[tuple[int, int]]] = {}
+        for index, match in enumerate(matches):
+            for seat, player in enumerate(match.players):
+                places.setdefault(player.policy, []).append((index, seat))
+        self._groups = []
+        for policy, filled in places.items():
+            seats = [Seat(matches[m].players[s].name, s, matches[m].setup) for m, s in filled]
+            agents = policy.agents(seats, int(seeds.integers(2**31)))
+            if policy.spec != spec:
+                agents = Translated(agents, policy.spec, spec, f'"{seats[0].player}"')
+            self._groups.append(_Group(agents, *np.array(filled).T))
+
+    def decide(self, turn: Turn) -> Floats:
+        actions = np.full((*turn.moving.shape, len(self._spec.controls)), np.nan, np.float32)
+        for group in self._groups:
+            which = np.flatnonzero(turn.moving[group.matches, group.seats])
+            if len(which):
+                places = group.matches[which], group.seats[which]
+                masks = None if turn.masks is None else turn.masks[places]
+                actions[places] = group.agents.act(which, turn.observations[places], masks)
+        return actions
+
+    def tell(self, turn: Turn, actions: Floats, outcome: Outcome) -> None:
+        # A log has no row for what befalls a seat before its first decision, so nor is an agent told.
+        self._has_decided |= turn.moving
+        rewards = np.where(self._has_decided, outcome.rewards, np.nan).astype(np.float32)
+        afters = np.where(self._has_decided[..., None], outcome.afters, np.nan).astype(np.float32)
+        running = turn.moving.any(axis=1)
+        for group in self._groups:
+            which = np.flatnonzero(running[group.matches])
+            if len(which):
+                matches, seats = group.matches[which], group.seats[which]
+                others = actions[matches[:, None], self._others[seats]]
+                group.agents.outcome(which, afters[matches, seats], rewards[matches, seats], others)

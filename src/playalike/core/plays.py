@@ -1,0 +1,162 @@
+"""Recorded decisions, one row each, with their spec."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from playalike.core.arrays import Bools, Floats, Ints, runs
+from playalike.core.columns import encode_column
+from playalike.core.errors import InputError, Note, listing
+from playalike.core.spec import ROLES, Choice, Role, Spec
+
+KINDS = ("human", "bot", "simulated", "unknown")
+ORDER = ("episode", "step", "seat")
+KEY_COLUMNS: dict[str, pl.DataType] = {
+    "episode": pl.String(),
+    "step": pl.Int64(),
+    "seat": pl.Int64(),
+    "player": pl.String(),
+    "kind": pl.String(),
+}
+OPTIONAL_COLUMNS: dict[str, pl.DataType] = {
+    "time": pl.Float64(),
+    "round": pl.Int64(),
+    "team": pl.String(),
+    "by": pl.String(),
+    "reward": pl.Float64(),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plays:
+    """A flat table in match order, with one row for each episode, step and seat.
+
+    The table has the key columns, a column for every field of the spec, and may have `legal.NAME`
+    (lists), `setup.seed` and the optional columns. A null control means that no input was recorded.
+    """
+
+    table: pl.DataFrame
+    spec: Spec
+    notes: tuple[Note, ...] = ()
+    game: str | None = field(default=None, kw_only=True)
+    """The game whose rules gave the observations, if any."""
+
+    def __post_init__(self) -> None:
+        needed = [*KEY_COLUMNS, *(column for role in ROLES for column in self.spec.columns(role))]
+        if missing := [column for column in needed if column not in self.table.columns]:
+            raise InputError(f"The table lacks the columns {listing(missing)}.")
+        if empty := [column for column in KEY_COLUMNS if self.table[column].has_nulls()]:
+            raise InputError(f"Every row needs a value for {listing(empty)}.")
+        table = self.table.cast(KEY_COLUMNS).sort(ORDER, maintain_order=True)  # type: ignore[arg-type]
+        repeated = table.select(ORDER).filter(pl.all_horizontal(pl.col(ORDER) == pl.col(ORDER).shift()))
+        if repeated.height:
+            episode, step, seat = repeated.row(0)
+            raise InputError(f'Episode "{episode}" has two rows for seat {seat} at step {step}.')
+        object.__setattr__(self, "table", table)
+
+    def __len__(self) -> int:
+        return self.table.height
+
+    def __repr__(self) -> str:
+        sizes = len(self), len(self.episodes), len(self.players)
+        return "<Plays: {:,} decisions, {:,} episodes, {:,} players>".format(*sizes)
+
+    @cached_property
+    def players(self) -> list[str]:
+        return self.table["player"].unique().sort().to_list()
+
+    @cached_property
+    def episodes(self) -> list[str]:
+        return self.table["episode"].unique(maintain_order=True).to_list()
+
+    @cached_property
+    def episode_index(self) -> Ints:
+        """Each row's episode, as an index into `episodes`."""
+        return self.table["episode"].rle_id().to_numpy().astype(np.int64)
+
+    @cached_property
+    def player_index(self) -> Ints:
+        """Each row's player, as an index into `players`."""
+        return self.table["player"].rank("dense").to_numpy().astype(np.int64) - 1
+
+    @cached_property
+    def stints(self) -> tuple[Ints, Ints]:
+        """Row numbers ordered by stint (one seat through one episode), and where each stint starts.
+
+        Stint `i` is `order[bounds[i]:bounds[i + 1]]`, in the order of play.
+        """
+        seats = self.table["seat"].to_numpy()
+        order = np.lexsort((seats, self.episode_index))
+        return order, runs(self.episode_index[order], seats[order])
+
+    @cached_property
+    def own_decisions(self) -> Bools:
+        """The rows where every control was recorded and no stand-in decided."""
+        decided = pl.all_horizontal(self.table[column].is_not_null() for column in self.spec.columns("act"))
+        if "by" in self.table.columns:
+            decided &= pl.col("by").is_null()
+        return self.table.select(decided).to_series().to_numpy()
+
+    def filter(self, keep: pl.Expr | Bools) -> Self:
+        """Some of the rows, under the same spec."""
+        return replace(self, table=self.table.filter(keep))
+
+    def batches(self, rows: int) -> Iterator[tuple[slice, Self]]:
+        """Whole episodes, about `rows` rows at a time, each batch with its place in the table."""
+        bounds = runs(self.episode_index)
+        start = 0
+        while start < len(self):
+            stop = int(bounds[min(int(np.searchsorted(bounds, start + rows)), len(bounds) - 1)])
+            whole = stop - start == len(self)
+            yield slice(start, stop), self if whole else replace(self, table=self.table[start:stop])
+            start = stop
+
+    def array(self, role: Role, spec: Spec | None = None) -> Floats:
+        """[rows, fields] in the array form, by this spec or another with the same names."""
+        fields = (spec or self.spec).fields(role)
+        codes = np.full((len(self), len(fields)), np.nan, np.float32)
+        for index, item in enumerate(fields):
+            if (column := f"{role}.{item.name}") in self.table.columns:
+                codes[:, index] = encode_column(item, self.table[column])
+        return codes
+
+    def rewards(self) -> Floats:
+        if "reward" not in self.table.columns:
+            return np.full(len(self), np.nan, np.float32)
+        return self.table["reward"].cast(pl.Float32).to_numpy()
+
+    def masks(self, spec: Spec | None = None) -> Bools | None:
+        """[rows, mask width], or None where the log has no masks."""
+        spec = spec or self.spec
+        masked = [
+            control
+            for control in spec.controls
+            if isinstance(control, Choice) and f"legal.{control.name}" in self.table.columns
+        ]
+        if not masked:
+            return None
+        masks = np.ones((len(self), spec.mask_width), bool)
+        for control in masked:
+            lists = self.table[f"legal.{control.name}"]
+            pairs = (
+                pl.DataFrame({"value": lists}).with_row_index().filter(lists.list.len() > 0).explode("value")
+            )
+            rows, codes = pairs["index"].to_numpy(), encode_column(control, pairs["value"])
+            known = ~np.isnan(codes)
+            part = masks[:, spec.mask_slices[control.name]]
+            part[rows[known]] = False
+            part[rows[known], codes[known].astype(int)] = True
+        return masks
+
+    def digest(self) -> str:
+        """A hash of the data, the same however the log was saved."""
+        digest = hashlib.sha256(self.table.select(*KEY_COLUMNS).write_csv().encode())
+        digest.update("\n".join(column for role in ROLES for column in self.spec.columns(role)).encode())
+        for numbers in (*(self.array(role) for role in ROLES), self.rewards()):
+            digest.update(np.nan_to_num(numbers, nan=np.inf, posinf=np.inf).tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,97 @@
+"""Stepping a batch of matches, and writing down what was seen and done."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from playalike.core.arrays import Bools, Floats, Ints, Records
+from playalike.core.columns import decode_column
+from playalike.core.game import Game, Outcome
+from playalike.core.spec import Choice, Role, Spec
+
+MATCHES_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One step of many matches, before anyone has decided. Arrays start with [matches, seats]."""
+
+    step: int
+    moving: Bools
+    observations: Floats
+    masks: Bools | None
+
+
+Decide = Callable[[Turn], Floats]
+Tell = Callable[[Turn, Floats, Outcome], None]
+
+
+def record(
+    game: Game, state: Records, lengths: Ints, decide: Decide, tell: Tell | None = None
+) -> pl.DataFrame:
+    """Run matches to their ends. Gives a row per decision, with `match` as an index into the state."""
+    spec = game.spec
+    shape = (len(state), len(spec.seats))
+    rows = _Rows(spec, shape, int(lengths.sum()) * len(spec.seats))
+    for step in range(int(lengths.max())):
+        moving = game.to_move(state) & (step < lengths)[:, None]
+        if not moving.any():
+            break
+        turn = Turn(step, moving, game.observe(state), game.legal(state))
+        actions = np.where(moving[..., None], decide(turn), np.float32(np.nan))
+        outcome = game.step(state, actions)
+        rows.add(turn, actions, outcome)
+        if tell is not None:
+            tell(turn, actions, outcome)
+    return rows.table()
+
+
+class _Rows:
+    def __init__(self, spec: Spec, shape: tuple[int, int], most: int) -> None:
+        self._spec, self._count = spec, 0
+        self._latest = np.full(shape, -1)
+        self._keys = np.empty((most, 3), np.int64)
+        roles: Sequence[Role] = ("obs", "act", "after")
+        self._codes = {role: np.empty((most, len(spec.fields(role))), np.float32) for role in roles}
+        self._rewards = np.zeros(most, np.float32)
+        self._masks: list[Bools] = []
+
+    def add(self, turn: Turn, actions: Floats, outcome: Outcome) -> None:
+        matches, seats = np.nonzero(turn.moving)
+        new = np.arange(self._count, self._count + len(matches))
+        self._count += len(matches)
+        self._latest[turn.moving] = new
+        self._keys[new] = np.column_stack([matches, np.full(len(new), turn.step), seats])
+        self._codes["obs"][new] = turn.observations[turn.moving]
+        self._codes["act"][new] = actions[turn.moving]
+        self._codes["after"][new] = np.nan
+        if turn.masks is not None:
+            self._masks.append(turn.masks[turn.moving])
+        # What befalls a seat during another's turn belongs to its own latest decision.
+        told = (self._latest >= 0) & turn.moving.any(axis=1, keepdims=True)
+        latest, afters = self._latest[told], outcome.afters[told]
+        self._rewards[latest] += outcome.rewards[told]
+        self._codes["after"][latest] = np.where(np.isnan(afters), self._codes["after"][latest], afters)
+
+    def table(self) -> pl.DataFrame:
+        used = slice(self._count)
+        columns = {name: pl.Series(self._keys[used, i]) for i, name in enumerate(("match", "step", "seat"))}
+        for role, codes in self._codes.items():
+            for index, field in enumerate(self._spec.fields(role)):
+                columns[f"{role}.{field.name}"] = decode_column(field, codes[used, index])
+        columns["reward"] = pl.Series(self._rewards[used]).cast(pl.Float64)
+        if self._masks:
+            masks = np.concatenate(self._masks)
+            for control in self._spec.controls:
+                if isinstance(control, Choice):
+                    part = masks[:, self._spec.mask_slices[control.name]]
+                    columns[f"legal.{control.name}"] = _legal_lists(control, part)
+        return pl.DataFrame(columns)
+
+
+def _legal_lists(control: Choice, masks: Bools) -> pl.Series:
+    distinct, places = np.unique(masks, axis=0, return_inverse=True)
+    lists = [[control.values[index] for index in np.flatnonzero(mask)] for mask in distinct]
+    return pl.Series(lists).gather(places.ravel())

@@ -1,0 +1,152 @@
+"""Recorded matches again: through the rules to recover what was seen, or with other players."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from playalike.core.agent import Player
+from playalike.core.arrays import Floats, runs
+from playalike.core.columns import decode_column
+from playalike.core.errors import InputError, Note, counted, listing
+from playalike.core.game import Game
+from playalike.core.match import Match, full_setup
+from playalike.core.plays import Plays
+from playalike.core.progress import stage
+from playalike.core.recording import Turn, record
+from playalike.core.spec import Choice, Number, Spec
+
+ROWS_AT_ONCE = 500_000
+LONGEST_MATCH = 5_000_000
+_FIRST_STEP = pl.col("step").min().over("episode")
+
+
+def replay(game: Game, plays: Plays) -> Plays:
+    """A log of inputs, with the observations, outcomes and masks that the game's rules give."""
+    if plays.game == game.name and plays.spec == game.spec:
+        return plays
+    inputs = _inputs(game, plays)
+    tables = []
+    with stage(f"Replaying the inputs through {game.name}") as report:
+        for rows, batch in inputs.batches(ROWS_AT_ONCE):
+            tables.append(_replay_batch(game, batch))
+            report(rows.stop / len(inputs))
+    table = pl.concat(tables, how="vertical_relaxed")
+    notes = list(plays.notes)
+    if unused := [
+        column for column in plays.spec.columns("obs") + plays.spec.columns("after") if column not in table
+    ]:
+        message = f"{game.name} gives its own observations, so these columns are not used: {listing(unused)}."
+        notes.append(Note("unused-columns", message))
+    return Plays(table, game.spec, tuple(notes), game=game.name)
+
+
+def rematches(game: Game, plays: Plays, stand_in: Callable[[str], Player]) -> list[Match]:
+    """Each recorded match with its set-up, seed and length, and `stand_in(name)` in each player's seat."""
+    inputs = _inputs(game, plays)
+    seated = inputs.table.group_by("episode", "seat").agg(pl.col("player").first()).sort("seat")
+    names = dict(seated.group_by("episode").agg("player").iter_rows())
+    return [
+        replace(match, players=[stand_in(name) for name in names[match.episode]])
+        for match in _matches(game, inputs)
+    ]
+
+
+def _inputs(game: Game, plays: Plays) -> Plays:
+    """The log's inputs alone, under the game's names for its controls and seats."""
+    spec, table = game.spec, plays.table
+    if len(spec.controls) == len(plays.spec.controls) == 1:
+        table = table.rename({plays.spec.columns("act")[0]: spec.columns("act")[0]})
+    if missing := [column for column in spec.columns("act") if column not in table]:
+        raise InputError(
+            f"{game.name} has the controls {listing(spec.names('act'))}, but the log lacks "
+            f"{listing(missing)}. Rename its columns, or leave out --game."
+        )
+    if not set(plays.spec.seats) <= set(spec.seats):
+        if plays.spec.most_seats > len(spec.seats):
+            seats = counted(len(spec.seats), "seat")
+            raise InputError(f"{game.name} has {seats}, but the log has matches of {plays.spec.most_seats}.")
+        table = table.with_columns(pl.col("seat").rank("dense").over("episode").cast(pl.Int64) - 1)
+    for item in spec.setups:
+        if f"setup.{item.name}" not in table or table[f"setup.{item.name}"].has_nulls():
+            raise InputError(
+                f'To replay {game.name}, every row must say its "{item.name}". '
+                f"Add a column setup.{item.name}, or name yours with --setup."
+            )
+    for control in spec.controls:
+        table = table.with_columns(_checked_control(game, control, table))
+    given = [column for column in table.columns if column.startswith(("obs.", "after.", "legal."))]
+    table = table.drop(*given, "reward", strict=False)
+    return Plays(table, Spec(spec.controls, setups=spec.setups, seats=spec.seats))
+
+
+def _checked_control(game: Game, control: Choice | Number, table: pl.DataFrame) -> pl.Series:
+    column = table[f"act.{control.name}"]
+    present = column.drop_nulls().unique(maintain_order=True)
+    codes = []
+    for value in present:
+        code = np.nan if value in game.timeouts else control.encode(value)
+        fits = not np.isnan(code) if isinstance(control, Choice) else control.low <= code <= control.high
+        if not fits and value not in game.timeouts:
+            episode, step = table.filter(column == value).select("episode", "step").row(0)
+            allowed = (
+                listing(control.values) if isinstance(control, Choice) else f"{control.low} to {control.high}"
+            )
+            raise InputError(
+                f'Episode "{episode}", step {step}: "{value}" is not a value of the control '
+                f'"{control.name}" in {game.name} ({allowed}). Fix the row, or leave out --game.'
+            )
+        codes.append(code)
+    values = decode_column(control, np.array(codes, np.float32))
+    return column.replace_strict(present, values, default=None, return_dtype=values.dtype)
+
+
+def _matches(game: Game, inputs: Plays) -> list[Match]:
+    steps = inputs.table["step"].to_numpy()
+    bounds = runs(inputs.episode_index)
+    lengths = steps[bounds[1:] - 1] - steps[bounds[:-1]] + 1
+    if lengths.max() > LONGEST_MATCH:
+        raise InputError(
+            f'Episode "{inputs.episodes[lengths.argmax()]}" spans {lengths.max():,} steps, and at most '
+            f"{LONGEST_MATCH:,} are replayed. If its steps are times, name that column with --time."
+        )
+    matches = []
+    for first, length in zip(inputs.table[bounds[:-1]].iter_rows(named=True), lengths.tolist(), strict=True):
+        setup = full_setup(game, {name: first[f"setup.{name}"] for name in game.spec.names("setup")})
+        try:
+            seed = int(first.get("setup.seed") or 0) % 2**63
+        except ValueError:
+            raise InputError(f'Episode "{first["episode"]}": its seed must be a whole number.') from None
+        matches.append(Match(first["episode"], (), setup, seed, length))
+    return matches
+
+
+def _replay_batch(game: Game, inputs: Plays) -> pl.DataFrame:
+    matches = _matches(game, inputs)
+    table = inputs.table.with_columns(match=inputs.episode_index, tick=pl.col("step") - _FIRST_STEP)
+    ticks, seats, actions = table["tick"].to_numpy(), table["seat"].to_numpy(), inputs.array("act")
+    by_tick = np.argsort(ticks, kind="stable")
+    starts = np.searchsorted(ticks[by_tick], np.arange(ticks.max() + 2))
+
+    def decide(turn: Turn) -> Floats:
+        rows = by_tick[starts[turn.step] : starts[turn.step + 1]]
+        recorded = np.full((*turn.moving.shape, actions.shape[1]), np.nan, np.float32)
+        recorded[inputs.episode_index[rows], seats[rows]] = actions[rows]
+        return recorded
+
+    state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
+    seen = record(game, state, np.array([match.length for match in matches]), decide)
+    seen = seen.drop(game.spec.columns("act")).rename({"step": "tick"})
+    keys = ["match", "tick", "seat"]
+    if (stray := table.join(seen, on=keys, how="anti")).height:
+        episode, step, seat = stray.select("episode", "step", "seat").row(0)
+        raise InputError(
+            f'Episode "{episode}", step {step}: by the rules of {game.name}, seat {seat} is not to move. '
+            "Check that the log starts at the start of each match, or leave out --game."
+        )
+    setups = pl.DataFrame(
+        [{"match": index, **{f"setup.{k}": v for k, v in m.setup.items()}} for index, m in enumerate(matches)]
+    )
+    table = table.drop(game.spec.columns("setup")).join(setups, on="match")
+    return table.join(seen, on=keys).drop("match", "tick")

@@ -1,0 +1,90 @@
+"""Agents made for one spec, seated in a game with another.
+
+Fields are matched by name and choices by value, so a clone outlives an added observation or a
+reordered list of values.
+"""
+
+import numpy as np
+
+from playalike.core.agent import Agents
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.errors import InputError, listing
+from playalike.core.spec import Choice, Field, Number, Role, Spec
+
+
+class _Converter:
+    """Arrays of one role from the source spec to the target's. What has no match becomes NaN."""
+
+    def __init__(self, role: Role, source: Spec, target: Spec) -> None:
+        by_name = {field.name: index for index, field in enumerate(source.fields(role))}
+        if role == "act" and len(source.controls) == len(target.controls) == 1:
+            by_name = {target.controls[0].name: 0}
+        self.width = len(target.fields(role))
+        self.missing = [name for name in target.names(role) if name not in by_name]
+        self.pairs = [
+            (by_name[field.name], source.fields(role)[by_name[field.name]], index, field)
+            for index, field in enumerate(target.fields(role))
+            if field.name in by_name
+        ]
+
+    def __call__(self, codes: Floats) -> Floats:
+        converted = np.full((*codes.shape[:-1], self.width), np.nan, np.float32)
+        for source_index, source, target_index, target in self.pairs:
+            converted[..., target_index] = _convert(codes[..., source_index], source, target)
+        return converted
+
+
+def _convert(codes: Floats, source: Field, target: Field) -> Floats:
+    if source == target or (isinstance(source, Number) and isinstance(target, Number)):
+        return codes
+    distinct, places = np.unique(codes, return_inverse=True)
+    converted = np.array([target.encode(source.decode(code)) for code in distinct], np.float32)
+    return converted[places].reshape(codes.shape)
+
+
+class Translated(Agents):
+    def __init__(self, agents: Agents, own: Spec, game: Spec, who: str) -> None:
+        self._agents, self._own, self._game, self._who = agents, own, game, who
+        self._observations = _Converter("obs", game, own)
+        self._afters = _Converter("after", game, own)
+        self._actions_in = _Converter("act", game, own)
+        self._actions_out = _Converter("act", own, game)
+        if missing := self._observations.missing:
+            raise InputError(
+                f"{who} needs observations that this game does not give ({listing(missing)}). "
+                "Clone the log with --game, so that it learns from the game's own."
+            )
+        if self._actions_in.missing or self._actions_out.missing:
+            raise InputError(
+                f"{who} has the controls {listing(own.names('act'))}, "
+                f"but this game has {listing(game.names('act'))}."
+            )
+
+    def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
+        own_masks = self._masks(len(which), masks)
+        return self._actions_out(self._agents.act(which, self._observations(observations), own_masks))
+
+    def watch(self, which: Ints, observations: Floats, actions: Floats) -> None:
+        self._agents.watch(which, self._observations(observations), self._actions_in(actions))
+
+    def outcome(self, which: Ints, afters: Floats, rewards: Floats, others: Floats) -> None:
+        own_others = np.full((len(which), self._own.other_seats, len(self._own.controls)), np.nan, np.float32)
+        shared = min(self._own.other_seats, self._game.other_seats)
+        own_others[:, :shared] = self._actions_in(others[:, :shared])
+        self._agents.outcome(which, self._afters(afters), rewards, own_others)
+
+    def _masks(self, count: int, masks: Bools | None) -> Bools:
+        """The game's masks in the agent's terms, ruling out values that the game does not have."""
+        own_masks = np.ones((count, self._own.mask_width), bool)
+        for _, theirs, _, ours in self._actions_in.pairs:
+            if isinstance(theirs, Choice) and isinstance(ours, Choice):
+                part = own_masks[:, self._own.mask_slices[ours.name]]
+                start = self._game.mask_slices[theirs.name].start
+                for place, index in enumerate(map(theirs.index, ours.values)):
+                    part[:, place] = index is not None and (masks is None or masks[:, start + index])
+                if not part.any(axis=1).all():
+                    raise InputError(
+                        f'{self._who} knows no value of "{theirs.name}" that the game allows here: '
+                        f"it knows {listing(ours.values)}, and the game has {listing(theirs.values)}."
+                    )
+        return own_masks

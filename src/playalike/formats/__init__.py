@@ -1,0 +1,1 @@
+"""Logs in, flat tables out."""
