@@ -1,0 +1,62 @@
+"""A co-operative cooking game, with the rules under which the 2019 Overcooked trials were played."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from playalike.core.agent import Player
+from playalike.core.arrays import Bools, Floats, Ints, Records
+from playalike.core.game import EVENT, Game, Outcome
+from playalike.core.shapes import Picture
+from playalike.core.spec import Choice, Spec, Values
+from playalike.games.chance import Uniform
+from playalike.games.kitchen import observations, picture, rules
+from playalike.games.kitchen.bots import ScriptedCook
+from playalike.games.kitchen.layouts import LAYOUTS, MOVES, STARTS, UP
+from playalike.games.kitchen.rules import SEATS
+
+__all__ = ["Kitchen"]
+
+
+class Kitchen(Game):
+    name = "kitchen"
+    version = 1
+    spec = Spec(
+        controls=(Choice("move", MOVES),),
+        observations=observations.OBSERVATIONS,
+        setups=(Choice("layout", LAYOUTS),),
+        seats=(0, 1),
+    )
+    length = 1200
+    tick_seconds = 0.15
+    score_name = "soups"
+    idle: Values | None = {"move": "stay"}  # noqa: RUF012
+    event_kinds = rules.EVENT_KINDS
+
+    def start(self, setups: Sequence[Values], seeds: Ints) -> Records:
+        state = np.zeros(len(setups), rules.MATCH)
+        state["layout"] = [LAYOUTS.index(str(setup["layout"])) for setup in setups]
+        state["cooks"]["cell"] = STARTS[state["layout"]]
+        state["cooks"]["facing"] = UP
+        return state
+
+    def to_move(self, state: Records) -> Bools:
+        return np.ones((len(state), SEATS), bool)
+
+    def observe(self, state: Records) -> Floats:
+        return observations.observe(state)
+
+    def step(self, state: Records, actions: Floats) -> Outcome:
+        rewards = np.empty((len(state), SEATS), np.float32)
+        events = np.empty(len(state) * rules.MOST_EVENTS_IN_A_STEP, EVENT)
+        count = rules.step_all(state, np.ascontiguousarray(actions, np.float32), rewards, events)
+        return Outcome(rewards, np.empty((len(state), SEATS, 0), np.float32), events[:count])
+
+    def picture(self, match: np.void) -> Picture:
+        return picture.draw(match)
+
+    def bots(self) -> Mapping[str, Player]:
+        return {
+            "cook": Player("cook", ScriptedCook(self.spec)),
+            "random": Player("random", Uniform(self.spec)),
+        }
