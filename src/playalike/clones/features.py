@@ -1,0 +1,80 @@
+"""A declared list of operations, ready to run and to be stored."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from playalike.clones import kernel
+from playalike.clones.operations import Kind, Operation
+from playalike.core.arrays import Floats, Ints
+
+
+class Features:
+    """A cell that takes a frame and a seat's memory, and gives a model's inputs and the new memory."""
+
+    def __init__(self, outputs: Iterable[Operation]) -> None:
+        self._places: dict[Operation, int] = {}
+        for output in outputs:
+            self._add(output)
+        self._program = np.zeros(len(self._places), kernel.INSTRUCTION)
+        numbers: list[float] = []
+        self.width = self.memory = 0
+        for operation, place in self._places.items():
+            inputs = [self._places[source] for source in operation.inputs]
+            inputs += [kernel.NO_INPUT] * (3 - len(inputs))
+            span = len(numbers), len(numbers) + len(operation.numbers)
+            self._program[place] = (operation.kind, operation.size, *inputs, *span, self.memory, self.width)
+            numbers += operation.numbers
+            self.memory += operation.memory
+            self.width += operation.outputs
+        self._numbers = np.array(numbers, np.float32)
+
+    def _add(self, operation: Operation) -> None:
+        if operation not in self._places:
+            for source in operation.inputs:
+                self._add(source)
+            self._places[operation] = len(self._places)
+
+    def start(self, output: Operation) -> int:
+        """The first of an output's columns."""
+        return int(self._program[self._places[output]]["output"])
+
+    def blank_memory(self, seats: int) -> Floats:
+        return np.zeros((seats, self.memory), np.float32)
+
+    def step(self, frames: Floats, memories: Floats) -> Floats:
+        """One decision in each of many seats. Changes `memories`."""
+        bounds = np.arange(len(frames) + 1)
+        return self._run(frames, bounds[:-1], bounds, memories)
+
+    def of_stints(self, frames: Floats, stints: tuple[Ints, Ints]) -> Floats:
+        """Every decision of whole stints, as `Plays.stints` gives them."""
+        order, bounds = stints
+        return self._run(frames, order, bounds, self.blank_memory(len(bounds) - 1))
+
+    def _run(self, frames: Floats, order: Ints, bounds: Ints, memories: Floats) -> Floats:
+        out = np.zeros((len(frames), self.width), np.float32)
+        kernel.run(self._program, self._numbers, frames, order, bounds, memories, out)
+        return out
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "op": operation.kind.name.lower(),
+                "inputs": [self._places[source] for source in operation.inputs],
+                "size": operation.size,
+                "numbers": operation.numbers,
+            }
+            for operation in self._places
+        ]
+
+    @classmethod
+    def from_json(cls, data: list[dict[str, Any]]) -> Self:
+        operations: list[Operation] = []
+        for item in data:
+            inputs = tuple(operations[place] for place in item["inputs"])
+            operations.append(
+                Operation(Kind[item["op"].upper()], inputs, item["size"], tuple(item["numbers"]))
+            )
+        return cls(operations)

@@ -1,0 +1,131 @@
+"""Everything that a seat may know at a decision, as one row of numbers.
+
+A frame has the set-up, the seat and the present observation, and the *news* since the seat's last
+decision: what it did, what followed, and what the other seats did. That is exactly what an agent's
+public calls give it in play. Unknown values are NaN, and actions are levels.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from playalike.clones.actions import UNKNOWN, ActionCode
+from playalike.clones.operations import Operation, column
+from playalike.core.agent import Seat
+from playalike.core.arrays import Floats, Ints, runs
+from playalike.core.jit import compiled
+from playalike.core.plays import Plays
+from playalike.core.spec import Choice, Role
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of the frame, under the name that a user would give it."""
+
+    name: str
+    index: int
+    size: int
+    """Its levels, or 0 for a number."""
+
+    @property
+    def signal(self) -> Operation:
+        return column(self.index, self.size)
+
+
+class Framing:
+    """Where each thing stands in a frame, and how frames are made."""
+
+    def __init__(self, code: ActionCode) -> None:
+        self._code, self._spec = code, code.spec
+        spec = code.spec
+
+        def fields(role: Role) -> list[tuple[str, int]]:
+            return [
+                (f"{role}.{f.name}", len(f.values) if isinstance(f, Choice) else 0) for f in spec.fields(role)
+            ]
+
+        def controls(prefix: str) -> list[tuple[str, int]]:
+            return [
+                (f"{prefix}.{c.name}", int(size)) for c, size in zip(spec.controls, code.sizes, strict=True)
+            ]
+
+        other_names = (
+            ["other"] if spec.other_seats == 1 else [f"other{n + 1}" for n in range(spec.other_seats)]
+        )
+        parts = [
+            [*fields("setup"), ("seat", len(spec.seats))],
+            fields("obs"),
+            controls("last"),
+            [*fields("after"), ("reward", 0)],
+            [item for name in other_names for item in controls(name)],
+        ]
+        ends = list(accumulate(map(len, parts)))
+        self.fixed, self.observed, self.own, self.results, self.others = map(slice, [0, *ends], ends)
+        self.outcome = slice(self.results.start, self.others.stop)
+        """What only `outcome` tells an agent."""
+        named = (item for part in parts for item in part)
+        self.columns = [Column(name, index, size) for index, (name, size) in enumerate(named)]
+
+    def as_levels(self, actions: Floats) -> Floats:
+        levels = self._code.levels(actions)
+        return np.where(levels == UNKNOWN, np.nan, levels).astype(np.float32)
+
+    def opening(self, seats: Sequence[Seat]) -> Floats:
+        """Frames before anything has been seen."""
+        frames = np.full((len(seats), len(self.columns)), np.nan, np.float32)
+        seat_field = Choice("seat", self._spec.seats)
+        for frame, seat in zip(frames, seats, strict=True):
+            frame[self.fixed] = [*self._spec.encode("setup", seat.setup), seat_field.encode(seat.number)]
+        return frames
+
+    def of_plays(self, plays: Plays) -> Floats:
+        """A frame for each row."""
+        spec = self._spec
+        order, bounds = plays.stints
+        first = np.empty_like(order)
+        first[order] = np.repeat(order[bounds[:-1]], np.diff(bounds))
+        before = np.empty_like(order)
+        before[order] = np.roll(order, 1)
+        opens = (first == np.arange(len(plays)))[:, None]
+
+        seats = plays.table["seat"]
+        places = seats.replace_strict(spec.seats, range(len(spec.seats)), default=UNKNOWN).to_numpy()
+        levels = self.as_levels(plays.array("act", spec))
+        results = np.column_stack([plays.array("after", spec), plays.rewards()])
+        frames = np.empty((len(plays), len(self.columns)), np.float32)
+        seat_codes = np.where(places == UNKNOWN, np.nan, places)
+        frames[:, self.fixed] = np.column_stack([plays.array("setup", spec)[first], seat_codes])
+        frames[:, self.observed] = plays.array("obs", spec)
+        frames[:, self.own] = np.where(opens, np.nan, levels[before])
+        frames[:, self.results] = np.where(opens, np.nan, results[before])
+        moments = runs(plays.episode_index, plays.table["step"].to_numpy())
+        others = np.full((len(plays), spec.other_seats, levels.shape[1]), np.nan, np.float32)
+        if spec.other_seats:
+            _pass_on(levels, places.astype(np.int64), first, before, plays.episode_index, moments, others)
+        frames[:, self.others] = others.reshape(len(plays), -1)
+        return frames
+
+
+@compiled
+def _pass_on(
+    levels: Floats, places: Ints, first: Ints, before: Ints, episodes: Ints, moments: Ints, others: Floats
+) -> None:
+    """Give each row the other seats' latest actions from its seat's last step up to, not at, its own."""
+    slots = others.shape[1]
+    moment_start = np.empty(len(levels), np.int64)
+    episode_start = 0
+    for moment in range(len(moments) - 1):
+        start, stop = moments[moment], moments[moment + 1]
+        moment_start[start:stop] = start
+        if episodes[start] != episodes[episode_start]:
+            episode_start = start
+        for row in range(start, stop):
+            for earlier in range(episode_start if first[row] == row else moment_start[before[row]], start):
+                # The same numbering as `Spec.slot`.
+                slot = 0 if slots == 1 else places[earlier] - (0 <= places[row] < places[earlier])
+                if first[earlier] != first[row] and 0 <= slot < slots:
+                    for control in range(levels.shape[1]):
+                        if not np.isnan(levels[earlier, control]):
+                            others[row, slot, control] = levels[earlier, control]

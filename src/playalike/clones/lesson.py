@@ -1,0 +1,82 @@
+"""What a method is given to learn from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from playalike.clones.actions import ActionCode
+from playalike.clones.features import Features
+from playalike.clones.frames import Framing
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.plays import Plays
+from playalike.core.progress import Report
+
+ROWS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Decisions, each with all that was known before it."""
+
+    rows: Ints
+    """Their places in the plays."""
+    features: Floats
+    levels: Ints
+    allowed: Bools | None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Some rows of some plays. The other rows are there only as the history of these."""
+
+    plays: Plays
+    chosen: Bools
+    code: ActionCode
+    seed: int = 0
+    report: Report = field(default=lambda _: None)
+    """To be told the share of the learning that is done."""
+
+    def __len__(self) -> int:
+        return int(self.chosen.sum())
+
+    @cached_property
+    def players(self) -> list[str]:
+        return [self.plays.players[index] for index in np.unique(self.plays.player_index[self.chosen])]
+
+    def only(self, rows: Bools) -> Self:
+        return replace(self, chosen=self.chosen & rows)
+
+    def examples(self, features: Features, told_outcomes: bool = True) -> Iterator[Examples]:
+        """The chosen decisions, a batch of episodes at a time."""
+        framing = Framing(self.code)
+        for place, batch in self.plays.batches(ROWS_AT_ONCE):
+            chosen = np.flatnonzero(self.chosen[place])
+            if not len(chosen):
+                continue
+            frames = framing.of_plays(batch)
+            if not told_outcomes:
+                frames[:, framing.outcome] = np.nan
+            allowed = self.code.allowed(batch.masks(self.code.spec))
+            yield Examples(
+                rows=chosen + place.start,
+                features=features.of_stints(frames, batch.stints)[chosen],
+                levels=self.code.levels(batch.array("act", self.code.spec)[chosen]),
+                allowed=None if allowed is None else allowed[chosen],
+            )
+
+    def sample(self, rows: int) -> Self:
+        """Whole episodes, drawn at random until they hold about `rows` chosen decisions."""
+        episodes = self.plays.episode_index
+        sizes = np.bincount(episodes, self.chosen)
+        drawn = np.random.default_rng(self.seed).permutation(np.flatnonzero(sizes))
+        return self.episodes(drawn[: np.searchsorted(np.cumsum(sizes[drawn]), rows) + 1])
+
+    def episodes(self, indices: Ints) -> Self:
+        kept = np.isin(self.plays.episode_index, indices)
+        return self if kept.all() else replace(self, plays=self.plays.filter(kept), chosen=self.chosen[kept])

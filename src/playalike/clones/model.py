@@ -1,0 +1,77 @@
+"""What every way of cloning provides."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playalike.clones.actions import ActionCode
+from playalike.clones.distribution import Distribution, Logits
+from playalike.clones.features import Features
+from playalike.clones.lesson import Lesson
+from playalike.clones.runtime import CloneAgents
+from playalike.core.agent import Agents, Policy, Seat
+from playalike.core.arrays import Bools, Floats, Ints
+
+POPULATION = 0
+"""The index of the clone of everyone. Players are numbered from 1."""
+
+Tensors: TypeAlias = dict[str, NDArray[Any]]
+
+
+@dataclass(eq=False)
+class Model(Policy):
+    """The clones of all players by one method. Loading and playing must not import JAX."""
+
+    Settings: ClassVar[type]
+    """A dataclass of the method's settings, each a JSON value with a default."""
+
+    code: ActionCode
+    features: Features
+    players: list[str]
+    settings: Any
+    tensors: Tensors
+    """What was learnt."""
+    details: dict[str, Any]
+    """Anything else that must be stored, as JSON values."""
+
+    def __post_init__(self) -> None:
+        self.spec = self.code.spec
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, lesson: Lesson, settings: Any) -> Self:
+        """A clone of each of the lesson's players, and one of them all."""
+
+    def finished(self, lesson: Lesson) -> Self:
+        """A new model of a lesson that holds all that this one learnt from, and more."""
+        return self.fit(lesson, self.settings)
+
+    @abstractmethod
+    def with_player(self, name: str, lesson: Lesson) -> Self:
+        """A new model with one more player, last, who played all of the lesson. The rest stay as they are."""
+
+    @abstractmethod
+    def logits(self, features: Floats, players: Ints) -> Logits:
+        """Finite logits for each row, as the player with that index would play."""
+
+    def distribution(self, features: Floats, players: Ints, allowed: Bools | None) -> Distribution:
+        return Distribution(self.code, len(features), self.logits(features, players), allowed)
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.players, 1)}
+
+    def indices(self, names: Iterable[str]) -> Ints:
+        """Someone never seen is played by the population's clone."""
+        return np.array([self._indices.get(name, POPULATION) for name in names], np.int64)
+
+    def agents(self, seats: Sequence[Seat], seed: int = 0) -> Agents:
+        return self.agents_as(self.indices(seat.player for seat in seats), seats, seed)
+
+    def agents_as(self, players: Ints, seats: Sequence[Seat], seed: int) -> Agents:
+        return CloneAgents(self, players, seats, seed)

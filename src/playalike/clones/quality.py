@@ -1,0 +1,130 @@
+"""How good clones are, as plain JSON values. Log-losses are in nats per decision; lower is better."""
+
+from typing import Any, Literal, TypedDict
+
+from playalike.core.spec import Value
+
+Predictor = Literal["clone", "population", "others", "counting", "markov", "repeat"]
+"""Whose guess is scored.
+
+clone: the player's own. population: the clone of everyone. others: other players' clones, on average.
+counting: the player's share of each action. markov: their shares after each last action.
+repeat: the last action again, as often as the player repeats, and otherwise counting.
+"""
+BASELINES: tuple[Predictor, ...] = ("counting", "markov", "repeat")
+
+
+class Figure(TypedDict):
+    """A value and its 95% interval, whose ends are None where there is too little to resample."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+
+class Score(TypedDict):
+    log_loss: Figure
+    accuracy: Figure
+
+
+class Standing(TypedDict):
+    """The result on the held-out play of one player, or of all."""
+
+    decisions: int
+    changes: int
+    """The decisions whose action differs from the one before."""
+    scores: dict[Predictor, Score]
+    """`others` is absent where there is one player."""
+    scores_on_changes: dict[Predictor, Score]
+    """Empty where there are no changes."""
+    best_baseline: Predictor
+    gains: dict[Literal["baseline", "population", "others"], Figure]
+    """By how much the own clone's log-loss is lower than the best baseline's, and so on, paired."""
+    curve: list["CurvePoint"]
+    """Models that learnt from more and more of everyone's play, scored on this same held-out play."""
+    mix: dict[str, "Mix"]
+    """By control."""
+
+
+class CurvePoint(TypedDict):
+    share: float
+    decisions: int
+    log_loss: float
+
+
+class Mix(TypedDict):
+    """How often each value was played, and would have been by the clone in the same situations."""
+
+    values: list[Value]
+    """For a number, a typical value of each bin."""
+    numeric: bool
+    person: list[float]
+    clone: list[float]
+
+
+class Showing(TypedDict):
+    """Play in the game itself. Each is a mean over seats in matches."""
+
+    score: Figure
+    longest_stall: Figure
+    """The most steps in a row of the game's idle action or, if it has none, of any one action."""
+
+
+class Comparison(TypedDict):
+    matches: int
+    person: Showing
+    clone: Showing
+
+
+class InPlay(TypedDict):
+    """Recorded matches, played again by their players' clones."""
+
+    game: str
+    score_name: str
+    stall_is_idling: bool
+    tick_seconds: float | None
+    overall: Comparison
+    players: dict[str, Comparison]
+    setups: dict[str, Comparison]
+    """By the game's set-up, in words. Empty where there is only one."""
+
+
+class PlayerQuality(TypedDict):
+    name: str
+    kind: str
+    decisions: int
+    episodes: int
+    held_out: Standing | None
+    """None where nothing of theirs was held out."""
+    style: tuple[float, float]
+    """A place on the map of styles: clones that choose alike in the same situations lie close."""
+
+
+class Run(TypedDict):
+    """What it takes to get the same result again."""
+
+    method: str
+    settings: dict[str, Any]
+    seed: int
+    split: str
+    holdout: float
+    finished: bool
+    """Whether the saved clones went on to learn from the held-out play too."""
+    game: str | None
+    data_hash: str
+    versions: dict[str, str]
+
+
+class Quality(TypedDict):
+    run: Run
+    decisions: int
+    episodes: int
+    held_out: Standing | None
+    """None where nothing was held out."""
+    players: list[PlayerQuality]
+    map_explains: float
+    """The share of the differences between styles that the map's two directions show."""
+    profiles: dict[str, list[str]]
+    """Each profile's members."""
+    in_play: InPlay | None
+    warnings: list[dict[Literal["code", "message"], str]]

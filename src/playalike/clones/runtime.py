@@ -1,0 +1,68 @@
+"""Clones at play."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from playalike.clones.distribution import Distribution
+from playalike.clones.frames import Framing
+from playalike.core.agent import Agents, Chances, Seat
+from playalike.core.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from playalike.clones.model import Model
+
+
+class CloneAgents(Agents):
+    """Each seat keeps its memory, and the frame that is filling up for its next decision."""
+
+    def __init__(self, model: "Model", players: Ints, seats: Sequence[Seat], seed: int) -> None:
+        self.model, self.players = model, players
+        self._framing = Framing(model.code)
+        self._frames = self._framing.opening(seats)
+        self._memories = model.features.blank_memory(len(seats))
+        self._last_actions = np.full((len(seats), len(model.spec.controls)), np.nan, np.float32)
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
+        features, memories = self.look(which, observations)
+        levels = self.distribution(which, features, masks).draw(self._rng)
+        actions = self.model.code.actions(levels, self._last_actions[which], self._rng)
+        self.remember(which, memories, actions)
+        return actions
+
+    def watch(self, which: Ints, observations: Floats, actions: Floats) -> None:
+        self.remember(which, self.look(which, observations)[1], actions)
+
+    def outcome(self, which: Ints, afters: Floats, rewards: Floats, others: Floats) -> None:
+        so_far = self._frames[which, self._framing.outcome]
+        rewards = rewards + np.nan_to_num(so_far[:, afters.shape[1]])
+        news = np.column_stack([afters, rewards, self._framing.as_levels(others).reshape(len(which), -1)])
+        self._frames[which, self._framing.outcome] = np.where(np.isnan(news), so_far, news)
+
+    def probabilities(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Chances:
+        code = self.model.code
+        shares = self.distribution(which, self.look(which, observations)[0], masks).marginals()
+        return [(code.labels(control), shares[:, code.part(control)]) for control in range(len(code.sizes))]
+
+    def likelihood(
+        self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None = None
+    ) -> Floats:
+        distribution = self.distribution(which, self.look(which, observations)[0], masks)
+        return np.exp(distribution.judge(self.model.code.levels(actions))[0])
+
+    def look(self, which: Ints, observations: Floats) -> tuple[Floats, Floats]:
+        """The features of a decision, and the memories as they would be after it."""
+        frames, memories = self._frames[which], self._memories[which]
+        frames[:, self._framing.observed] = observations
+        return self.model.features.step(frames, memories), memories
+
+    def distribution(self, which: Ints, features: Floats, masks: Bools | None) -> Distribution:
+        return self.model.distribution(features, self.players[which], self.model.code.allowed(masks))
+
+    def remember(self, which: Ints, memories: Floats, actions: Floats) -> None:
+        self._memories[which] = memories
+        self._last_actions[which] = actions
+        self._frames[which, self._framing.own] = self._framing.as_levels(actions)
+        self._frames[which, self._framing.outcome] = np.nan
