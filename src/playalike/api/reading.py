@@ -1,0 +1,78 @@
+"""Logs in, Plays out."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.registry import find_game
+from playalike.formats.options import LogOptions, Names
+from playalike.formats.reading import read_plays
+from playalike.formats.sources import Source
+
+_logger = logging.getLogger("playalike")
+
+
+def read(
+    source: Source | Sequence[Source],
+    *,
+    episode: str | None = None,
+    step: str | None = None,
+    seat: str | None = None,
+    player: str | None = None,
+    kind: str | None = None,
+    bot_values: str | Sequence[object] | None = None,
+    action: Names | None = None,
+    observe: Names | None = None,
+    after: Names | None = None,
+    setup: Names | None = None,
+    legal: Names | None = None,
+    reward: str | None = None,
+    time: str | None = None,
+    round: str | None = None,
+    team: str | None = None,
+    by: str | None = None,
+    key: str | None = None,
+    event: str | None = None,
+    tick_rate: float | None = None,
+    time_unit: str | None = None,
+    choice: Names | None = None,
+    number: Names | None = None,
+    decimal: str | None = None,
+    skip_bad_rows: bool = False,
+    pseudonymise: bool = False,
+    map: str | Path | None = None,
+    game: str | Game | None = None,
+) -> Plays:
+    """Read play logs: a file, a folder, a glob, a Polars or pandas table, or a list of these.
+
+    A table with the standard column names needs no options. For any other, the options from
+    `episode` to `by` name its columns; those that take several accept `*` wildcards.
+
+    Args:
+        bot_values: The values of the `kind` column that mean a bot, where they are not obvious.
+        key, event: In a log of key events, the columns that say which key, and down or up.
+        tick_rate: Resample a timed log to this many decisions a second.
+        time_unit: "s", "ms", "us" or "ns", where the unit of `time` is inferred wrongly.
+        choice, number: Fields to read as choices, or as numbers, whatever they look like.
+        decimal: "point" or "comma", where numbers such as 1,234 could be either.
+        skip_bad_rows: Count rows that cannot be used and go on, where the default is to stop.
+        pseudonymise: Replace the players' names with keyed hashes.
+        map: A TOML file with any of these options. Those given here win.
+        game: Replay the inputs through this game's rules, to recover the observations.
+
+    Raises:
+        InputError: With the file, the line, the cause and the way out.
+
+    Whatever was assumed or left out is in the result's `notes`, and is logged as a warning.
+    """
+    given = {name: value for name, value in locals().items() if name not in ("source", "map", "game")}
+    options = LogOptions.of(given, map)
+    game = game or options.game
+    plays = read_plays(source, options, find_game(game) if game else None)
+    already_told = source.notes if isinstance(source, Plays) else ()
+    for note in plays.notes:
+        if note not in already_told:
+            _logger.warning(note.message)
+    return plays

@@ -1,0 +1,50 @@
+"""How large a log may be. Each limit is far above real logs, and stops a broken file quickly."""
+
+from playalike.core.errors import InputError
+
+FILE_BYTES = 2 * 1024**3
+"""Of one text file or workbook, once decompressed."""
+COMPRESSION_RATIO = 500
+"""Logs shrink about 20 times, and a run of one byte 1,000 times."""
+ALWAYS_UNPACKED_BYTES = 32 * 1024**2
+LINE_BYTES = 16 * 1024**2
+NESTING = 32
+COLUMNS = 4096
+CELLS = 1_000_000_000
+SHEET_CELLS = 50_000_000
+LIST_ITEMS = 1024
+"""A longer list is not spread over columns."""
+CHOICES = 4096
+KEYS = 256
+SEATS = 4096
+TICKS = 20_000_000
+
+
+def check_unpacked(name: str, size: int, packed_size: int) -> None:
+    if size > FILE_BYTES:
+        raise InputError(
+            f"{name} holds more than the limit of {FILE_BYTES // 1024**2:,} MB. "
+            "Split it into several files, or save it as Parquet."
+        )
+    if size > max(ALWAYS_UNPACKED_BYTES, packed_size * COMPRESSION_RATIO):
+        raise InputError(
+            f"{name} unpacks to more than the limit of {COMPRESSION_RATIO} times its size. "
+            "If it really is a log, unpack it first."
+        )
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    if columns > COLUMNS:
+        raise InputError(
+            f"{name} has more than the limit of {COLUMNS:,} columns, nested fields included. "
+            "Export only the fields that a player acts on."
+        )
+    if rows * columns > CELLS:
+        raise InputError(
+            f"{name} has {rows:,} rows of {columns:,} columns, and the limit is {CELLS:,} cells. "
+            "Export fewer columns or fewer matches."
+        )
+
+
+def too_deep(place: str) -> InputError:
+    return InputError(f"{place}: fields are nested deeper than the limit of {NESTING} levels. Flatten them.")

@@ -1,0 +1,51 @@
+"""What a format hands over: a file's table as it was found, before any column has a meaning."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from playalike.core.errors import InputError, Note
+from playalike.core.spec import Spec
+
+
+class Fault(NamedTuple):
+    """A row that could not be taken apart."""
+
+    line: int
+    cause: str
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    table: pl.DataFrame
+    """Flat, but for lists of legal values. Columns may be typed, or all text."""
+    lines: pl.Series | None = None
+    """Where each row is in the file. By default rows count from 1."""
+    unit: str = "row"
+    """What `lines` counts."""
+    text_columns: frozenset[str] = frozenset()
+    """The columns that the file marks as text, so that "344" in them is a name and not a number."""
+    decimal: str | None = None
+    """The decimal mark to assume where the numbers themselves leave it open."""
+    faults: Sequence[Fault] = ()
+    notes: Sequence[Note] = ()
+    spec: Spec | None = None
+    game: str | None = None
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of file. Register yours under the entry-point group `playalike.formats`."""
+
+    suffixes: tuple[str, ...]
+    read: Callable[[str, bytes], Sequence[Sheet]]
+    """From a file's name and its content, already un-gzipped."""
+    recognises: Callable[[bytes], bool] = lambda _: False
+    """Whether a file that starts with these bytes is surely of this format, whatever its name."""
+
+
+class NotALogError(InputError):
+    """The file holds something other than play. Among logs in a folder, it is passed over."""

@@ -1,0 +1,89 @@
+"""Plays as a flat table that reads back the same."""
+
+import gzip
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, cast
+
+import polars as pl
+
+from playalike.core.errors import InputError
+from playalike.core.files import replacing
+from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS, Plays
+from playalike.formats import parquet
+from playalike.formats.formulas import defused
+
+NAME_IN_FOLDER = "plays.parquet"
+
+
+def write(plays: Plays, path: str | Path) -> Path:
+    """Write the whole file or nothing, and return its path. A path with no suffix is a folder."""
+    path = check_writable(path)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        if path.suffix.lower() == ".gz":
+            # No name and no date in the header, so that the same plays give the same bytes.
+            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as zipped:
+                _WRITERS[_suffix(path)](plays, cast(IO[bytes], zipped))
+        else:
+            _WRITERS[_suffix(path)](plays, file)
+    return path
+
+
+def check_writable(path: str | Path) -> Path:
+    """The file that `write` would make. Call it before long work, to refuse a bad path early."""
+    path = Path(path)
+    if path.is_dir() and _suffix(path) in _WRITERS:
+        raise InputError(f"{path} is a folder. Choose another name for the file.")
+    if path.is_dir() or not path.suffix:
+        path /= NAME_IN_FOLDER
+    if _suffix(path) not in _WRITERS or path.name.lower().endswith(".parquet.gz"):
+        raise InputError(
+            f"{path}: a table cannot be written under this ending. "
+            "Use .parquet, .csv, .tsv or .jsonl; the last three may be followed by .gz."
+        )
+    nearest = next(folder for folder in path.absolute().parents if folder.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{path} cannot be written: {nearest} is not a folder. Choose another place.")
+    return path
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _flat_table(plays: Plays) -> pl.DataFrame:
+    spec = plays.spec
+    columns = [
+        *KEY_COLUMNS,
+        *(column for column in OPTIONAL_COLUMNS if column != "reward"),
+        "setup.seed",
+        *spec.columns("setup"),
+        *spec.columns("obs"),
+        *(f"legal.{name}" for name in spec.names("act")),
+        *spec.columns("act"),
+        *spec.columns("after"),
+        "reward",
+    ]
+    return plays.table.select(plays.table[name] for name in dict.fromkeys(columns) if name in plays.table)
+
+
+def _write_delimited(plays: Plays, file: IO[bytes], separator: str) -> None:
+    table = _flat_table(plays)
+    table = table.with_columns(_as_json(column) for column in table if column.dtype == pl.List)
+    table = table.with_columns(defused(pl.col(pl.String)))
+    # Quotes around all text are what tells the choice "344" from the number 344.
+    table.write_csv(file, separator=separator, quote_style="non_numeric")
+
+
+def _as_json(lists: pl.Series) -> pl.Series:
+    wrapped = lists.alias("list").to_frame().to_struct().struct.json_encode()
+    texts = wrapped.str.strip_prefix('{"list":').str.strip_suffix("}")
+    return texts.replace("null", None).alias(lists.name)
+
+
+_WRITERS: dict[str, Callable[[Plays, IO[bytes]], object]] = {
+    ".parquet": lambda plays, file: _flat_table(plays).write_parquet(file, metadata=parquet.metadata(plays)),
+    ".csv": lambda plays, file: _write_delimited(plays, file, ","),
+    ".tsv": lambda plays, file: _write_delimited(plays, file, "\t"),
+    ".jsonl": lambda plays, file: _flat_table(plays).write_ndjson(file),
+}
