@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from playalike.core.agent import Agents, Player, Policy, Seat
+from playalike.core.agent import Agents, Player, Seat
 from playalike.core.arrays import Floats, Ints
 from playalike.core.errors import InputError, counted, listing, unknown
 from playalike.core.game import Game, Outcome
-from playalike.core.plays import Plays
+from playalike.core.plays import KEY_COLUMNS, Plays
 from playalike.core.progress import stage
-from playalike.core.recording import MATCHES_AT_ONCE, Turn, record
+from playalike.core.recording import LONGEST_MATCH, Turn, batches, record
 from playalike.core.spec import Choice, Values
 from playalike.core.translation import Translated
 
@@ -43,8 +43,9 @@ def full_setup(game: Game, setup: Values) -> Values:
             full[item.name] = item.decode(index)
         else:
             number = item.low if given is None else item.encode(given)
-            if not item.low <= number <= item.high:
-                raise InputError(f'"{item.name}" must be from {item.low} to {item.high}, not {given}.')
+            if not item.low <= number <= item.high or (item.whole and number % 1):
+                kind = "a whole number" if item.whole else "a number"
+                raise InputError(f'"{item.name}" must be {kind} from {item.low} to {item.high}, not {given}.')
             full[item.name] = item.decode(number)
     return full
 
@@ -59,19 +60,23 @@ def play(game: Game, matches: Sequence[Match], seed: int = 0) -> Plays:
                 f"{game.name} has {counted(len(game.spec.seats), 'seat')}, "
                 f"not {len(match.players)} ({listing(player.name for player in match.players)})."
             )
+        if match.length is not None and not 1 <= match.length <= LONGEST_MATCH:
+            raise InputError(f"A match lasts from 1 to {LONGEST_MATCH:,} steps, not {match.length:,}.")
     matches = [replace(match, setup=full_setup(game, match.setup)) for match in matches]
+    lengths = np.array([match.length or game.length for match in matches])
     seeds = np.random.default_rng(seed)
     tables = []
     with stage(f"Playing {counted(len(matches), 'match', 'matches')} of {game.name}") as report:
-        for start in range(0, len(matches), MATCHES_AT_ONCE):
-            tables.append(_play_batch(game, matches[start : start + MATCHES_AT_ONCE], seeds))
-            report((start + MATCHES_AT_ONCE) / len(matches))
+        for batch in batches(lengths):
+            tables.append(_play_batch(game, matches[batch], lengths[batch], seeds))
+            report(batch.stop / len(matches))
     return Plays(pl.concat(tables, how="vertical_relaxed"), game.spec, game=game.name)
 
 
-def _play_batch(game: Game, matches: Sequence[Match], seeds: np.random.Generator) -> pl.DataFrame:
+def _play_batch(
+    game: Game, matches: Sequence[Match], lengths: Ints, seeds: np.random.Generator
+) -> pl.DataFrame:
     state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
-    lengths = np.array([match.length or game.length for match in matches])
     lineup = _Lineup(game, matches, seeds)
     decisions = record(game, state, lengths, lineup.decide, lineup.tell)
     seats = pl.DataFrame(
@@ -89,7 +94,8 @@ def _play_batch(game: Game, matches: Sequence[Match], seeds: np.random.Generator
             for seat, player in enumerate(match.players)
         ]
     )
-    return seats.join(decisions, on=["match", "seat"]).drop("match")
+    table = seats.join(decisions, on=["match", "seat"])
+    return table.select(*KEY_COLUMNS, pl.exclude("match", *KEY_COLUMNS))
 
 
 @dataclass(frozen=True)
@@ -107,13 +113,17 @@ class _Lineup:
         self._has_decided = np.zeros((len(matches), len(spec.seats)), bool)
         others = [[other for other in spec.seats if other != own][: spec.other_seats] for own in spec.seats]
         self._others = np.array(others, np.int64)
-        places: dict[Policy, list[tuple[int, int]]] = {}
+        places: dict[int, list[tuple[int, int]]] = {}
         for index, match in enumerate(matches):
             for seat, player in enumerate(match.players):
-                places.setdefault(player.policy, []).append((index, seat))
+                places.setdefault(id(player.policy), []).append((index, seat))
         self._groups = []
-        for policy, filled in places.items():
-            seats = [Seat(matches[m].players[s].name, s, matches[m].setup) for m, s in filled]
+        for filled in places.values():
+            players = [matches[m].players[s] for m, s in filled]
+            seats = [
+                Seat(player.name, s, matches[m].setup) for player, (m, s) in zip(players, filled, strict=True)
+            ]
+            policy = players[0].policy
             agents = policy.agents(seats, int(seeds.integers(2**31)))
             if policy.spec != spec:
                 agents = Translated(agents, policy.spec, spec, f'"{seats[0].player}"')
@@ -134,9 +144,8 @@ class _Lineup:
         self._has_decided |= turn.moving
         rewards = np.where(self._has_decided, outcome.rewards, np.nan).astype(np.float32)
         afters = np.where(self._has_decided[..., None], outcome.afters, np.nan).astype(np.float32)
-        running = turn.moving.any(axis=1)
         for group in self._groups:
-            which = np.flatnonzero(running[group.matches])
+            which = np.flatnonzero(turn.moving[group.matches].any(axis=1))
             if len(which):
                 matches, seats = group.matches[which], group.seats[which]
                 others = actions[matches[:, None], self._others[seats]]

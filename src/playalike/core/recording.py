@@ -1,6 +1,6 @@
 """Stepping a batch of matches, and writing down what was seen and done."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,8 @@ from playalike.core.columns import decode_column
 from playalike.core.game import Game, Outcome
 from playalike.core.spec import Choice, Role, Spec
 
-MATCHES_AT_ONCE = 256
+STEPS_AT_ONCE = 300_000
+LONGEST_MATCH = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,18 @@ class Turn:
 
 Decide = Callable[[Turn], Floats]
 Tell = Callable[[Turn, Floats, Outcome], None]
+
+
+def batches(lengths: Ints) -> Iterator[slice]:
+    """Runs of matches that are few enough to record side by side."""
+    start, longest = 0, 0
+    for index, length in enumerate(lengths.tolist()):
+        # A short match waits for the longest in its batch, so each costs as much as that one.
+        longest = max(longest, length)
+        if index > start and (index - start + 1) * longest > STEPS_AT_ONCE:
+            yield slice(start, index)
+            start, longest = index, length
+    yield slice(start, len(lengths))
 
 
 def record(

@@ -14,11 +14,9 @@ from playalike.core.game import Game
 from playalike.core.match import Match, full_setup
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
-from playalike.core.recording import Turn, record
+from playalike.core.recording import LONGEST_MATCH, Turn, batches, record
 from playalike.core.spec import Choice, Number, Spec
 
-ROWS_AT_ONCE = 500_000
-LONGEST_MATCH = 5_000_000
 _FIRST_STEP = pl.col("step").min().over("episode")
 
 
@@ -27,26 +25,36 @@ def replay(game: Game, plays: Plays) -> Plays:
     if plays.game == game.name and plays.spec == game.spec:
         return plays
     inputs = _inputs(game, plays)
-    tables = []
+    matches, bounds = _matches(game, inputs), runs(inputs.episode_index)
+    tables, unrecorded = [], 0
     with stage(f"Replaying the inputs through {game.name}") as report:
-        for rows, batch in inputs.batches(ROWS_AT_ONCE):
-            tables.append(_replay_batch(game, batch))
-            report(rows.stop / len(inputs))
-    table = pl.concat(tables, how="vertical_relaxed")
-    notes = list(plays.notes)
-    if unused := [
-        column for column in plays.spec.columns("obs") + plays.spec.columns("after") if column not in table
-    ]:
-        message = f"{game.name} gives its own observations, so these columns are not used: {listing(unused)}."
-        notes.append(Note("unused-columns", message))
-    return Plays(table, game.spec, tuple(notes), game=game.name)
+        for batch in batches(np.array([match.length for match in matches])):
+            rows = replace(inputs, table=inputs.table[int(bounds[batch.start]) : int(bounds[batch.stop])])
+            table, decisions = _replay_batch(game, matches[batch], rows)
+            tables.append(table)
+            unrecorded += decisions - len(rows)
+            report(batch.stop / len(matches))
+    notes = [*plays.notes, *inputs.notes]
+    if unrecorded:
+        message = (
+            f"The log has no row for {counted(unrecorded, 'decision')} that {game.name} asks for; "
+            "the replay takes it that no input came. Check that its steps count the game's own."
+        )
+        notes.append(Note("missing-inputs", message))
+    return Plays(pl.concat(tables, how="vertical_relaxed"), game.spec, tuple(notes), game=game.name)
 
 
 def rematches(game: Game, plays: Plays, stand_in: Callable[[str], Player]) -> list[Match]:
     """Each recorded match with its set-up, seed and length, and `stand_in(name)` in each player's seat."""
     inputs = _inputs(game, plays)
     seated = inputs.table.group_by("episode", "seat").agg(pl.col("player").first()).sort("seat")
-    names = dict(seated.group_by("episode").agg("player").iter_rows())
+    names = dict(seated.group_by("episode").agg("player").sort("episode").iter_rows())
+    for episode, players in names.items():
+        if len(players) != len(game.spec.seats):
+            raise InputError(
+                f'Episode "{episode}" has rows for {listing(players)} only, and {game.name} has '
+                f"{counted(len(game.spec.seats), 'seat')}. A rematch needs to know who sat in each."
+            )
     return [
         replace(match, players=[stand_in(name) for name in names[match.episode]])
         for match in _matches(game, inputs)
@@ -56,8 +64,10 @@ def rematches(game: Game, plays: Plays, stand_in: Callable[[str], Player]) -> li
 def _inputs(game: Game, plays: Plays) -> Plays:
     """The log's inputs alone, under the game's names for its controls and seats."""
     spec, table = game.spec, plays.table
-    if len(spec.controls) == len(plays.spec.controls) == 1:
-        table = table.rename({plays.spec.columns("act")[0]: spec.columns("act")[0]})
+    for role in ("act", "setup"):
+        logged = [column for column in plays.spec.columns(role) if column != "setup.seed"]
+        if len(logged) == len(spec.fields(role)) == 1:
+            table = table.rename({logged[0]: spec.columns(role)[0]})
     if missing := [column for column in spec.columns("act") if column not in table]:
         raise InputError(
             f"{game.name} has the controls {listing(spec.names('act'))}, but the log lacks "
@@ -76,9 +86,22 @@ def _inputs(game: Game, plays: Plays) -> Plays:
             )
     for control in spec.controls:
         table = table.with_columns(_checked_control(game, control, table))
-    given = [column for column in table.columns if column.startswith(("obs.", "after.", "legal."))]
+    given = [
+        column
+        for column in table.columns
+        if column.startswith(("obs.", "act.", "after.", "legal.")) and column not in spec.columns("act")
+    ]
+    recovered = [
+        *spec.columns("obs"),
+        *spec.columns("after"),
+        *(f"legal.{name}" for name in spec.mask_slices),
+    ]
+    notes = []
+    if unused := [column for column in given if column not in recovered]:
+        message = f"The rules of {game.name} say what is seen and done, so these columns are not used: "
+        notes.append(Note("unused-columns", f"{message}{listing(unused)}."))
     table = table.drop(*given, "reward", strict=False)
-    return Plays(table, Spec(spec.controls, setups=spec.setups, seats=spec.seats))
+    return Plays(table, Spec(spec.controls, setups=spec.setups, seats=spec.seats), tuple(notes))
 
 
 def _checked_control(game: Game, control: Choice | Number, table: pl.DataFrame) -> pl.Series:
@@ -116,14 +139,14 @@ def _matches(game: Game, inputs: Plays) -> list[Match]:
         setup = full_setup(game, {name: first[f"setup.{name}"] for name in game.spec.names("setup")})
         try:
             seed = int(first.get("setup.seed") or 0) % 2**63
-        except ValueError:
+        except (ValueError, OverflowError):
             raise InputError(f'Episode "{first["episode"]}": its seed must be a whole number.') from None
         matches.append(Match(first["episode"], (), setup, seed, length))
     return matches
 
 
-def _replay_batch(game: Game, inputs: Plays) -> pl.DataFrame:
-    matches = _matches(game, inputs)
+def _replay_batch(game: Game, matches: list[Match], inputs: Plays) -> tuple[pl.DataFrame, int]:
+    """The inputs with what the rules add to them, and how many decisions the rules asked for."""
     table = inputs.table.with_columns(match=inputs.episode_index, tick=pl.col("step") - _FIRST_STEP)
     ticks, seats, actions = table["tick"].to_numpy(), table["seat"].to_numpy(), inputs.array("act")
     by_tick = np.argsort(ticks, kind="stable")
@@ -149,4 +172,4 @@ def _replay_batch(game: Game, inputs: Plays) -> pl.DataFrame:
         [{"match": index, **{f"setup.{k}": v for k, v in m.setup.items()}} for index, m in enumerate(matches)]
     )
     table = table.drop(game.spec.columns("setup")).join(setups, on="match")
-    return table.join(seen, on=keys).drop("match", "tick")
+    return table.join(seen, on=keys).drop("match", "tick"), seen.height

@@ -4,6 +4,8 @@ Fields are matched by name and choices by value, so a clone outlives an added ob
 reordered list of values.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from playalike.core.agent import Agents
@@ -17,8 +19,8 @@ class _Converter:
 
     def __init__(self, role: Role, source: Spec, target: Spec) -> None:
         by_name = {field.name: index for index, field in enumerate(source.fields(role))}
-        if role == "act" and len(source.controls) == len(target.controls) == 1:
-            by_name = {target.controls[0].name: 0}
+        if _is_renamed(role, source, target):
+            by_name = {target.names(role)[0]: 0}
         self.width = len(target.fields(role))
         self.missing = [name for name in target.names(role) if name not in by_name]
         self.pairs = [
@@ -26,23 +28,43 @@ class _Converter:
             for index, field in enumerate(target.fields(role))
             if field.name in by_name
         ]
+        self._conversions = [(start, _conversion(old, new), end) for start, old, end, new in self.pairs]
 
     def __call__(self, codes: Floats) -> Floats:
         converted = np.full((*codes.shape[:-1], self.width), np.nan, np.float32)
-        for source_index, source, target_index, target in self.pairs:
-            converted[..., target_index] = _convert(codes[..., source_index], source, target)
+        for source_index, convert, target_index in self._conversions:
+            converted[..., target_index] = convert(codes[..., source_index])
         return converted
 
 
-def _convert(codes: Floats, source: Field, target: Field) -> Floats:
+def _is_renamed(role: Role, source: Spec, target: Spec) -> bool:
+    """A lone control is the same under any name, and so is a lone outcome with values in common."""
+    match role, source.fields(role), target.fields(role):
+        case "act", [_], [_]:
+            return True
+        case "after", [Choice() as old], [Choice() as new]:
+            return any(new.index(value) is not None for value in old.values)
+    return False
+
+
+def _conversion(source: Field, target: Field) -> Callable[[Floats], Floats]:
     if source == target or (isinstance(source, Number) and isinstance(target, Number)):
-        return codes
-    distinct, places = np.unique(codes, return_inverse=True)
-    converted = np.array([target.encode(source.decode(code)) for code in distinct], np.float32)
-    return converted[places].reshape(codes.shape)
+        return lambda codes: codes
+    if isinstance(source, Choice):
+        table = np.array([*map(target.encode, source.values), np.nan], np.float32)
+        return lambda codes: table[np.where(np.isnan(codes), -1, codes).astype(np.intp)]
+
+    def by_value(codes: Floats) -> Floats:
+        distinct, places = np.unique(codes, return_inverse=True)
+        converted = np.array([target.encode(source.decode(code)) for code in distinct], np.float32)
+        return converted[places].reshape(codes.shape)
+
+    return by_value
 
 
 class Translated(Agents):
+    """Takes and gives arrays by the game's spec. `who` names the player in errors."""
+
     def __init__(self, agents: Agents, own: Spec, game: Spec, who: str) -> None:
         self._agents, self._own, self._game, self._who = agents, own, game, who
         self._observations = _Converter("obs", game, own)

@@ -38,7 +38,7 @@ class _Cooks(ChanceAgents):
 
     def weights(self, which: Ints, observations: Floats) -> Floats:
         way = np.nan_to_num(observations[:, self._way], nan=STAY).astype(int)
-        weights = np.eye(len(MOVES))[way]
+        weights: Floats = np.eye(len(MOVES))[way]
         around = observations[:, self._around]
         held_up = ((around == OTHER_COOK) & (weights[:, :DIRECTIONS] > 0)).any(axis=1)
         # A cook with nothing to do but wait may be standing where the partner needs to be.
