@@ -1,0 +1,76 @@
+"""One HTML file that holds everything it needs and may ask the network for nothing."""
+
+import base64
+import gzip
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import islice
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from playalike.core.errors import counted
+from playalike.report import words
+
+SHARED_STYLES = ("page.css", "tables.css", "charts.css")
+SHARED_SCRIPTS = (
+    "vendor/licences.js",
+    "vendor/d3.min.js",
+    "vendor/plot.umd.min.js",
+    "charts.js",
+    "tables.js",
+    "details.js",
+)
+FRAGMENTS_IN_A_PACK = 50
+
+
+def render_page(template: str, *, styles: Sequence[str] = (), **context: Any) -> str:
+    """A template that extends base.html, with the shared scripts and styles and any styles of its own."""
+    scripts = [_static(name) for name in SHARED_SCRIPTS]
+    style = "\n".join(_static(name) for name in (*SHARED_STYLES, *styles))
+    return render_fragment(template, scripts=scripts, style=style, policy=_policy(scripts), **context)
+
+
+def render_fragment(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def packed(fragments: Iterable[str]) -> list[str]:
+    """Fragments of HTML as details.js opens them on demand. They are much alike, so they shrink tenfold."""
+    remaining = iter(fragments)
+    packs = []
+    while batch := list(islice(remaining, FRAGMENTS_IN_A_PACK)):
+        packs.append(base64.b64encode(gzip.compress(json.dumps(batch).encode(), 6, mtime=0)).decode())
+    return packs
+
+
+def _policy(scripts: Iterable[str]) -> str:
+    digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
+    # Bars and charts need inline styles, which can fetch nothing under this policy.
+    return (
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+
+
+def _static(name: str) -> str:
+    return (files(__package__) / "static" / name).read_text(encoding="utf-8")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals.update(words=words, counted=counted, fragments_in_a_pack=FRAGMENTS_IN_A_PACK)
+    return environment

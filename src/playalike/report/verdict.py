@@ -1,0 +1,182 @@
+"""How good a set of clones is, in a headline and a few plain sentences."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from playalike.clones.quality import InPlay, Quality, Standing
+from playalike.core.errors import counted
+from playalike.report import words
+from playalike.report.evidence import gap, guesses_blindly, has_giveaway, lead, still_learning
+from playalike.report.grades import Grade, Tone, grade, grades
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    sentences: tuple[str, ...]
+    code: str
+    """For scripts: personal, sound, unclear, level, worse, leak, thin or unmeasured. It grades prediction."""
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class _Voice:
+    """The words that change with how many players there are, and of what kind."""
+
+    clones: str
+    players: str
+    one: bool
+
+    def verb(self, plural: str, singular: str | None = None) -> str:
+        return (singular or plural + "s") if self.one else plural
+
+
+def verdict(quality: Quality) -> Verdict:
+    one = len(quality["players"]) == 1
+    crowd = words.crowd(player["kind"] for player in quality["players"])
+    voice = _Voice("clone", "player", True) if one else _Voice("clones", crowd, False)
+    standing, in_play = quality["held_out"], quality["in_play"]
+    overall = grade(standing, giveaway=has_giveaway(quality))
+    predicts = overall in (Grade.PERSONAL, Grade.SOUND)
+
+    headline, tone = _headline(overall, voice), overall.tone
+    if predicts and (fault := _fault_in_play(in_play, voice)):
+        headline, tone = f"{headline}, but {fault}", "doubt"
+
+    sentences = [*_on_prediction(standing, overall, voice)]
+    if overall is not Grade.LEAK and has_giveaway(quality):
+        sentences.append("An observation seems to give an action away, so these figures may be too good.")
+        tone = "doubt" if predicts else tone
+    if standing and predicts and not one:
+        sentences.append(_on_style(standing, quality))
+    if in_play:
+        sentences.append(f"{_on_score(in_play, voice)} {_on_stalls(in_play, voice)}")
+    elif predicts:
+        sentences.append(
+            f"Good prediction is not good play, and the {voice.clones} {voice.verb('have', 'has')} "
+            "not been tried in the game."
+        )
+    if standing and predicts and still_learning(standing):
+        sentences.append("Prediction was still improving with more data, so more play should help.")
+    sentences += _on_kinds(quality)
+    return Verdict(f"{headline}.", tuple(sentences), overall.name.lower(), tone)
+
+
+def _headline(overall: Grade, voice: _Voice) -> str:
+    the_clones_predict = f"The {voice.clones} {voice.verb('predict')}"
+    return {
+        Grade.PERSONAL: "The clones have learnt their players’ own styles",
+        Grade.SOUND: f"{the_clones_predict} better than simple rules",
+        Grade.UNCLEAR: f"It is not clear that the {voice.clones} {voice.verb('beat')} a simple rule",
+        Grade.LEVEL: f"{the_clones_predict} no better than a simple rule",
+        Grade.WORSE: f"{the_clones_predict} worse than a simple rule",
+        Grade.LEAK: "These scores are too good to trust: the log seems to give the actions away",
+        Grade.THIN: f"There is too little data to say how good the {voice.clones} {voice.verb('are', 'is')}",
+        Grade.UNMEASURED: f"Nothing was held out, so the {voice.clones} {voice.verb('are', 'is')} untested",
+    }[overall]
+
+
+def _fault_in_play(in_play: InPlay | None, voice: _Voice) -> str | None:
+    if in_play is None:
+        return None
+    clone, player = in_play["overall"]["clone"], in_play["overall"]["person"]
+    theirs = "its player" if voice.one else f"the {voice.players}"
+    score = gap(clone["score"], player["score"])
+    if score == "below":
+        return f"{voice.verb('play')} worse than {theirs}"
+    if score == "above":
+        return f"{voice.verb('outscore')} {theirs}"
+    if gap(clone["longest_stall"], player["longest_stall"]) == "above":
+        return f"{voice.verb('stall')} longer than {theirs}"
+    return None
+
+
+def _on_prediction(standing: Standing | None, overall: Grade, voice: _Voice) -> Iterator[str]:
+    if standing is None:
+        yield "A clone can be measured only on play that it has not learnt from."
+        yield "Clone again with --holdout 0.2, and with more play if nothing can be spared."
+        return
+    scores = standing["scores"]
+    if overall is Grade.LEAK:
+        yield (
+            f"The first guess was right {words.fine_percent(scores['clone']['accuracy']['value'])} of the "
+            "time, and an observation seems to hold the answer. It will not be there in a real match."
+        )
+        yield "Leave that column out, or list it under --after if it is known only afterwards, and clone again."
+        return
+    yield (
+        f"On {counted(standing['decisions'], 'decision')} that {'it' if voice.one else 'they'} had not seen, "
+        f"the {voice.clones} typically gave a {words.chance(scores['clone']['log_loss']['value'])} chance to "
+        "what the player really did; the best simple rule gave "
+        f"{words.chance(scores[standing['best_baseline']]['log_loss']['value'])}."
+    )
+    if overall is Grade.THIN:
+        yield "That is too little play to tell skill from luck. Record more matches and clone again."
+    elif overall is Grade.UNCLEAR:
+        yield "The data allow both a real lead and none. That does not make them equal: more play would tell."
+    elif overall in (Grade.LEVEL, Grade.WORSE):
+        if guesses_blindly(standing):
+            yield "Guessing blindly would do as well, which is what a log of random actions looks like."
+        yield (
+            "The play may hold no further pattern, the log may lack what the player was reacting to, "
+            "or there may be too little of it to learn from."
+        )
+
+
+def _on_style(standing: Standing, quality: Quality) -> str:
+    tally = Counter(grades(quality).values())
+    total = len(quality["players"])
+    against_everyone = lead(standing, "population")
+    opening = {
+        "ahead": "On the whole, a player’s own clone predicts them better than one clone of everyone does",
+        "behind": "On the whole, one clone of everyone predicts players better than their own clones do",
+        "level": "On the whole, a player’s own clone adds little or nothing to one clone of everyone",
+    }.get(
+        against_everyone, "It is not clear that a player’s own clone does better than one clone of everyone"
+    )
+    return (
+        f"{opening}. Taken one at a time, {tally[Grade.PERSONAL]:,} of the {total:,} clearly "
+        f"{'beats' if tally[Grade.PERSONAL] == 1 else 'beat'} both that and the simple rules."
+    )
+
+
+def _on_score(in_play: InPlay, voice: _Voice) -> str:
+    overall = in_play["overall"]
+    clone, player = overall["clone"]["score"], overall["person"]["score"]
+    figures = (
+        f"Playing {counted(overall['matches'], 'match', 'matches')} again, the {voice.clones} averaged "
+        f"{words.amount(clone['value'])} {in_play['score_name']} and the {voice.players} "
+        f"{words.amount(player['value'])}"
+    )
+    apart = gap(clone, player)
+    if apart == "unknown":
+        return f"{figures}, which is too few matches to compare."
+    if apart == "overlap":
+        return f"{figures}. The intervals overlap, which does not show that they play alike."
+    if clone["value"] >= 0 and player["value"] > 0:
+        return f"{figures}: {words.percent(clone['value'] / player['value'])} as much."
+    return f"{figures}, clearly {'less' if apart == 'below' else 'more'} for the {voice.clones}."
+
+
+def _on_stalls(in_play: InPlay, voice: _Voice) -> str:
+    clone, player = (in_play["overall"][side]["longest_stall"] for side in ("clone", "person"))
+    stall = "idle spell" if in_play["stall_is_idling"] else "run of one action"
+    tick = in_play["tick_seconds"]
+    return (
+        f"The longest {stall} in a match averaged {words.amount(clone['value'] * (tick or 1))} "
+        f"{'seconds' if tick else 'steps'} for the {voice.clones} and "
+        f"{words.amount(player['value'] * (tick or 1))} for the {voice.players}."
+    )
+
+
+def _on_kinds(quality: Quality) -> Iterator[str]:
+    kinds = Counter(player["kind"] for player in quality["players"])
+    total = len(quality["players"])
+    for kind, one, many in (("simulated", "simulated", "simulated"), ("bot", "a bot", "bots")):
+        if kinds[kind] == total:
+            who = f"This player is {one}" if total == 1 else f"These players are {many}"
+            yield f"{who}, so nothing here shows how well a human would be cloned."
+        elif kinds[kind]:
+            are = f"is {one}" if kinds[kind] == 1 else f"are {many}"
+            yield f"Of the {total:,} players, {kinds[kind]:,} {are}."

@@ -1,0 +1,74 @@
+"""Figures and players as a reader meets them, the same on every page and in the terminal."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from playalike.clones.quality import Figure, Predictor
+from playalike.core.spec import Value
+
+Format = Callable[[float], str]
+
+PREDICTOR_NAMES: dict[Predictor, str] = {
+    "clone": "Own clone",
+    "population": "Everyone’s clone",
+    "others": "Other players’ clones",
+    "counting": "Favourite actions",
+    "markov": "What usually follows",
+    "repeat": "Same again",
+}
+_CROWDS = {"human": "people", "bot": "bots", "simulated": "simulated players"}
+
+
+def crowd(kinds: Iterable[str]) -> str:
+    """What to call these players. They are people only if every one is known to be."""
+    distinct = set(kinds)
+    return _CROWDS.get(distinct.pop(), "players") if len(distinct) == 1 else "players"
+
+
+def decimal(value: float, places: int = 3) -> str:
+    return f"{value:z,.{places}f}".replace("-", "−")
+
+
+def signed(value: float) -> str:
+    return ("+" if round(value, 3) > 0 else "") + decimal(value)
+
+
+def amount(value: float) -> str:
+    """A score or a count that was averaged, to about three digits."""
+    return decimal(value, 0 if abs(value) >= 100 else 1 if abs(value) >= 1 or value == 0 else 2)
+
+
+def percent(share: float, places: int = 0) -> str:
+    """A share, which rounding never turns into none or all."""
+    least = 10.0**-places
+    points = 100 * share
+    if 0 < points < least / 2:
+        return f"<{decimal(least, places)}%"
+    if 100 - least / 2 <= points < 100:
+        return f">{decimal(100 - least, places)}%"
+    return f"{decimal(points, places)}%"
+
+
+def fine_percent(share: float) -> str:
+    return percent(share, 1)
+
+
+def chance(log_loss: float) -> str:
+    """A log-loss as the typical (geometric mean) chance given to what was really played."""
+    share = math.exp(-log_loss)
+    return percent(share, 0 if share >= 0.1 else 1)
+
+
+def interval(figure: Figure, written: Format = decimal) -> str:
+    """Empty where the figure has none."""
+    low, high = figure["low"], figure["high"]
+    return "" if low is None or high is None else f"{written(low)} to {written(high)}"
+
+
+def value_name(value: Value) -> str:
+    """A value of a control."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, float):
+        return f"{value:z.4g}"
+    return str(value) or "(empty)"

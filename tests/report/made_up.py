@@ -1,0 +1,145 @@
+"""Made-up results of cloning, shaped like real ones."""
+
+import math
+import random
+
+MOVES = {"move": ["stay", "up", "down", "left", "right", "interact"]}
+HOSTILE_NAMES = [
+    "<script>window.ran = 1</script>",
+    "</script><img src=x onerror='window.ran = 1'>",
+    "<!--<script>",
+    "{{x}} {% raw %}",
+    "=1+1",
+    "@SUM(A1)",
+    "$x$ \\frac",
+    "\"double\" 'single' &amp;",
+    "__proto__",
+    "مريم (١٢)",
+    "\u202edesrever",
+    "Wolfeschlegelsteinhausenbergerdorff" * 6,
+]
+
+
+def figure(value, spread=None):
+    if spread is None:
+        return {"value": value, "low": None, "high": None}
+    return {"value": value, "low": value - spread, "high": value + spread}
+
+
+def mix(values, chance):
+    numeric = isinstance(values[0], float)
+    played = [chance.random() ** 2 + 3 / (1 + place) ** 2 for place in range(len(values))]
+    cloned = [weight * chance.uniform(0.8, 1.2) for weight in played]
+    return {
+        "values": values,
+        "numeric": numeric,
+        "person": [weight / sum(played) for weight in played],
+        "clone": [weight / sum(cloned) for weight in cloned],
+    }
+
+
+def standing(
+    clone=0.75, baseline=1.2, population=0.83, *, spread=0.03, decisions=1000, controls=MOVES, alone=False
+):
+    losses = {"clone": clone, "population": population, "others": population + 0.1}
+    losses |= {"counting": baseline * 1.1, "markov": baseline, "repeat": baseline * 1.05}
+    gains = {
+        "baseline": baseline - clone,
+        "population": population - clone,
+        "others": population + 0.1 - clone,
+    }
+    if alone:
+        del losses["others"], gains["others"]
+
+    def scores(harder):
+        return {
+            name: {
+                "log_loss": figure(loss * harder, spread),
+                "accuracy": figure(math.exp(-loss * harder / 2), spread and spread / 3),
+            }
+            for name, loss in losses.items()
+        }
+
+    chance = random.Random(clone)
+    return {
+        "decisions": decisions,
+        "changes": decisions * 2 // 5,
+        "scores": scores(1),
+        "scores_on_changes": scores(1.7),
+        "best_baseline": "markov",
+        "gains": {rival: figure(gain, spread) for rival, gain in gains.items()},
+        "curve": [
+            {"share": share, "decisions": int(4 * decisions * share), "log_loss": clone * share**-0.1}
+            for share in (0.125, 0.25, 0.5, 1.0)
+        ],
+        "mix": {name: mix(values, chance) for name, values in controls.items()},
+    }
+
+
+def comparison(person=17.6, clone=10.2, *, stalls=(14, 35), spread=1.5, matches=54):
+    return {
+        "matches": matches,
+        "person": {"score": figure(person, spread), "longest_stall": figure(stalls[0], spread)},
+        "clone": {"score": figure(clone, spread), "longest_stall": figure(stalls[1], spread)},
+    }
+
+
+def in_play(names, overall=None, setups=("cramped room", "coordination ring", "forced coordination")):
+    chance = random.Random(1)
+
+    def another(matches):
+        score = chance.uniform(10, 26)
+        stalls = (chance.uniform(8, 20), chance.uniform(20, 50))
+        return comparison(score, score * chance.uniform(0.4, 0.8), stalls=stalls, spread=3, matches=matches)
+
+    return {
+        "game": "kitchen",
+        "score_name": "soups",
+        "stall_is_idling": True,
+        "tick_seconds": 0.15,
+        "overall": overall or comparison(),
+        "players": {name: another(5) for name in names},
+        "setups": {name: another(18) for name in setups},
+    }
+
+
+def quality(names=24, *, kind="human", controls=MOVES, **changes):
+    names = [f"player {number + 1}" for number in range(names)] if isinstance(names, int) else names
+    chance = random.Random(0)
+    shared = {"controls": controls, "alone": len(names) == 1}
+
+    def player(name):
+        loss = chance.uniform(0.5, 1.0)
+        held_out = standing(
+            loss, loss + chance.uniform(0, 0.6), loss + chance.uniform(0, 0.2), spread=0.05, **shared
+        )
+        return {
+            "name": name,
+            "kind": kind,
+            "decisions": 5000,
+            "episodes": 5,
+            "held_out": held_out,
+            "style": (chance.gauss(0, 1), chance.gauss(0, 0.6)),
+        }
+
+    return {
+        "run": {
+            "method": "style",
+            "settings": {"width": 128, "epochs": 12, "learning_rate": 0.002},
+            "seed": 7,
+            "split": "tail",
+            "holdout": 0.2,
+            "finished": True,
+            "game": None,
+            "data_hash": "9f2c" * 16,
+            "versions": {"playalike": "0.1.0", "python": "3.11.9"},
+        },
+        "decisions": 5000 * len(names),
+        "episodes": 5 * len(names),
+        "held_out": standing(decisions=1000 * len(names), **shared),
+        "players": [player(name) for name in names],
+        "map_explains": 0.62,
+        "profiles": {},
+        "in_play": None,
+        "warnings": [],
+    } | changes
