@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from playalike.core.errors import counted
 from playalike.report import words
+from playalike.report.charts import Scale
 
 SHARED_STYLES = ("page.css", "tables.css", "charts.css")
 SHARED_SCRIPTS = (
@@ -31,11 +32,13 @@ def render_page(template: str, *, styles: Sequence[str] = (), **context: Any) ->
     """A template that extends base.html, with the shared scripts and styles and any styles of its own."""
     scripts = [_static(name) for name in SHARED_SCRIPTS]
     style = "\n".join(_static(name) for name in (*SHARED_STYLES, *styles))
-    return render_fragment(template, scripts=scripts, style=style, policy=_policy(scripts), **context)
+    page = _environment().get_template(template)
+    return page.render(scripts=scripts, style=style, policy=_policy(scripts), **context)
 
 
-def render_fragment(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(context)
+def macros(template: str, **context: Any) -> Any:
+    """A template's macros, as functions that return HTML."""
+    return _environment().get_template(template).make_module(context)
 
 
 def packed(fragments: Iterable[str]) -> list[str]:
@@ -72,5 +75,6 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals.update(words=words, counted=counted, fragments_in_a_pack=FRAGMENTS_IN_A_PACK)
+    environment.globals.update(words=words, counted=counted, Scale=Scale, pack_size=FRAGMENTS_IN_A_PACK)
+    environment.filters["thousands"] = "{:,}".format
     return environment

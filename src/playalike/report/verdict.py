@@ -161,12 +161,10 @@ def _on_score(in_play: InPlay, voice: _Voice) -> str:
 
 def _on_stalls(in_play: InPlay, voice: _Voice) -> str:
     clone, player = (in_play["overall"][side]["longest_stall"] for side in ("clone", "person"))
-    stall = "idle spell" if in_play["stall_is_idling"] else "run of one action"
-    tick = in_play["tick_seconds"]
+    factor, unit = words.stall_unit(in_play)
     return (
-        f"The longest {stall} in a match averaged {words.amount(clone['value'] * (tick or 1))} "
-        f"{'seconds' if tick else 'steps'} for the {voice.clones} and "
-        f"{words.amount(player['value'] * (tick or 1))} for the {voice.players}."
+        f"The longest {words.stall_name(in_play)} in a match averaged {words.amount(clone['value'] * factor)} "
+        f"{unit} for the {voice.clones} and {words.amount(player['value'] * factor)} for the {voice.players}."
     )
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
-from playalike.clones.quality import Figure, Predictor
+from playalike.clones.quality import Figure, InPlay, Predictor
 from playalike.core.spec import Value
 
 Format = Callable[[float], str]
@@ -65,6 +65,20 @@ def interval(figure: Figure, written: Format = decimal) -> str:
     return "" if low is None or high is None else f"{written(low)} to {written(high)}"
 
 
+def stall_name(in_play: InPlay) -> str:
+    return "idle spell" if in_play["stall_is_idling"] else "run of one action"
+
+
+def stall_unit(in_play: InPlay) -> tuple[float, str]:
+    """What to multiply a number of steps by, and the unit that gives."""
+    return (in_play["tick_seconds"], "seconds") if in_play["tick_seconds"] else (1.0, "steps")
+
+
+def scaled(figure: Figure, factor: float) -> Figure:
+    low, high = (None if end is None else end * factor for end in (figure["low"], figure["high"]))
+    return {"value": figure["value"] * factor, "low": low, "high": high}
+
+
 def value_name(value: Value) -> str:
     """A value of a control."""
     if isinstance(value, bool):
@@ -72,3 +86,11 @@ def value_name(value: Value) -> str:
     if isinstance(value, float):
         return f"{value:z.4g}"
     return str(value) or "(empty)"
+
+
+def chances(log_loss: Figure) -> Figure:
+    """A log-loss and its interval as typical chances."""
+    low, high = (
+        None if end is None else min(1, math.exp(-end)) for end in (log_loss["high"], log_loss["low"])
+    )
+    return {"value": math.exp(-log_loss["value"]), "low": low, "high": high}

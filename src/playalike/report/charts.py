@@ -1,0 +1,78 @@
+"""Charts as plain values, which static/charts.js draws, and the scale of a bar inside a table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from playalike.clones.quality import Figure
+
+Chart = dict[str, Any]
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    label: str
+    group: int | None = None
+    """Picks the colour and the symbol."""
+    opens: int | None = None
+    """The number of the detail that a click opens."""
+
+
+def curve(points: Iterable[tuple[float, float]], levels: Mapping[str, float], *, x: str, y: str) -> Chart:
+    """A line over a logarithmic axis, with a labelled horizontal rule for each level."""
+    return {
+        "kind": "curve",
+        "points": [(across, _short(up)) for across, up in points],
+        "levels": [(name, _short(level)) for name, level in levels.items()],
+        "x": x,
+        "y": y,
+    }
+
+
+def histograms(bins: Sequence[str], player: Sequence[float], clone: Sequence[float]) -> Chart:
+    """Two sets of shares over the same bins."""
+    return {
+        "kind": "histograms",
+        "bins": bins,
+        "player": [round(share, 3) for share in player],
+        "clone": [round(share, 3) for share in clone],
+    }
+
+
+def point_map(points: Iterable[Point]) -> Chart:
+    """Points whose distances matter and whose directions do not."""
+    return {"kind": "map", "points": _plain(points)}
+
+
+def agreement(points: Iterable[Point], *, x: str, y: str) -> Chart:
+    """Two measures of one thing, around the diagonal on which they are equal."""
+    return {"kind": "agreement", "points": _plain(points), "x": x, "y": y}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The range of a column of bars, which always includes zero."""
+
+    least: float = 0.0
+    most: float = 1.0
+
+    @classmethod
+    def spanning(cls, figures: Iterable[Figure]) -> Self:
+        ends = [0.0]
+        for figure in figures:
+            ends += [end for end in (figure["value"], figure["low"], figure["high"]) if end is not None]
+        return cls(min(ends), max(ends))
+
+    def span(self, one: float, other: float) -> str:
+        """The CSS that stretches an element between two values."""
+        unit = 100 / (self.most - self.least or 1)
+        return f"left:{(min(one, other) - self.least) * unit:.1f}%;width:{abs(other - one) * unit:.1f}%"
+
+
+def _plain(points: Iterable[Point]) -> list[dict[str, Any]]:
+    return [point._replace(x=_short(point.x), y=_short(point.y))._asdict() for point in points]
+
+
+def _short(value: float) -> float:
+    return float(f"{value:.4g}")

@@ -1,0 +1,80 @@
+"""Everything known of each player in one place, for the page and for its CSV."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from playalike.clones.quality import Comparison, Figure, PlayerQuality, Quality, Standing
+from playalike.formats.formulas import defused
+from playalike.report.grades import Grade, grades
+
+Cells = dict[str, str | int | float | None]
+
+
+@dataclass(frozen=True)
+class Entry:
+    number: int
+    player: PlayerQuality
+    grade: Grade
+    profiles: list[str]
+    in_play: Comparison | None
+
+
+def roster(quality: Quality) -> list[Entry]:
+    profiles: dict[str, list[str]] = {}
+    for profile, members in quality["profiles"].items():
+        for member in members:
+            profiles.setdefault(member, []).append(profile)
+    graded = grades(quality)
+    played = quality["in_play"]["players"] if quality["in_play"] else {}
+    return [
+        Entry(number, player, graded[name := player["name"]], profiles.get(name, []), played.get(name))
+        for number, player in enumerate(quality["players"])
+    ]
+
+
+def as_csv(entries: list[Entry]) -> str:
+    """A row for each player. No cell runs as a formula in a spreadsheet."""
+    table = pl.DataFrame([_cells(entry) for entry in entries], infer_schema_length=None)
+    safe = table.with_columns(defused(pl.col(pl.String)), pl.col(pl.Float64).round(5))
+    # Quoting all text keeps a name whole where a spreadsheet would split it at a semicolon.
+    return safe.write_csv(quote_style="non_numeric")
+
+
+def _cells(entry: Entry) -> Cells:
+    player = entry.player
+    cells: Cells = {
+        "player": player["name"],
+        "kind": player["kind"],
+        "profile": ", ".join(entry.profiles) or None,
+        "grade": entry.grade.label,
+        "episodes": player["episodes"],
+        "decisions": player["decisions"],
+    }
+    if player["held_out"]:
+        cells |= _standing_cells(player["held_out"])
+    if entry.in_play:
+        cells["matches_replayed"] = entry.in_play["matches"]
+        for side, showing in (("player", entry.in_play["person"]), ("clone", entry.in_play["clone"])):
+            cells |= _figure_cells(f"{side}_score", showing["score"])
+            cells |= _figure_cells(f"{side}_longest_stall_steps", showing["longest_stall"])
+    return cells
+
+
+def _standing_cells(standing: Standing) -> Cells:
+    cells: Cells = {
+        "held_out_decisions": standing["decisions"],
+        "held_out_changes": standing["changes"],
+        "best_baseline": standing["best_baseline"],
+    }
+    for rival, gain in standing["gains"].items():
+        cells |= _figure_cells(f"gain_over_{rival}", gain)
+    for suffix, scores in (("", standing["scores"]), ("_on_changes", standing["scores_on_changes"])):
+        for predictor, score in scores.items():
+            cells[f"{predictor}_log_loss{suffix}"] = score["log_loss"]["value"]
+            cells[f"{predictor}_accuracy{suffix}"] = score["accuracy"]["value"]
+    return cells
+
+
+def _figure_cells(name: str, figure: Figure) -> Cells:
+    return {name: figure["value"], f"{name}_low": figure["low"], f"{name}_high": figure["high"]}

@@ -1,0 +1,174 @@
+// Draws every element with data-chart, whose JSON comes from charts.py. Plot sets all labels as text.
+
+const charts = (() => {
+  const COLOURS = 8;
+  const MOST_LABELLED = 40;
+  const LABEL_LENGTH = 18;
+  const SYMBOLS = ["circle", "square", "diamond2", "triangle", "star", "cross", "wye"].map(
+    (name) => d3[`symbol${name[0].toUpperCase()}${name.slice(1)}`],
+  );
+
+  const colour = (group) => `var(--group-${(group ?? 0) % COLOURS})`;
+  const symbol = (group) => SYMBOLS[(group ?? 0) % SYMBOLS.length];
+  const shortened = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
+  const percent = d3.format(".3~p");
+
+  function curve({ points, levels, x, y }, width) {
+    const heights = [...points, ...levels].map(([, height]) => height);
+    return Plot.plot({
+      width,
+      height: 230,
+      marginTop: 28,
+      marginBottom: 42,
+      x: { type: "log", label: x, ticks: points.map(([share]) => share), tickFormat: percent, inset: 14, labelAnchor: "center", labelArrow: false },
+      y: { label: y, domain: padded(d3.extent(heights), 0.15, 0.02), grid: true, ticks: 5, labelArrow: false },
+      marks: [
+        Plot.ruleY(levels, { y: "1", strokeDasharray: "4 4" }),
+        Plot.text(levels, { y: "1", text: "0", frameAnchor: "right", dy: -9 }),
+        Plot.line(points, { stroke: "var(--clone)", strokeWidth: 2 }),
+        Plot.dot(points, { fill: "var(--clone)", r: 4, title: ([share, height]) => `${percent(share)}: ${height}`, tip: true }),
+      ],
+    });
+  }
+
+  function histograms({ bins, player, clone }, width) {
+    const places = d3.range(bins.length);
+    const bars = (shares, from, fill) =>
+      Plot.rectY(places, { x1: (bin) => bin + from, x2: (bin) => bin + from + 0.42, y: shares, fill });
+    const every = Math.ceil(bins.length / Math.max(1, Math.floor(width / 70)));
+    const title = (bin) => `${bins[bin]}\nPlayer ${percent(player[bin])}\nClone ${percent(clone[bin])}`;
+    return Plot.plot({
+      width,
+      height: 150,
+      marginRight: 4,
+      x: { label: null, domain: [-0.5, bins.length - 0.5], ticks: places.filter((bin) => bin % every === 0), tickFormat: (bin) => bins[bin] },
+      y: { label: null, grid: true, ticks: 3, tickFormat: percent },
+      marks: [
+        bars(player, -0.42, "var(--player)"),
+        bars(clone, 0, "var(--clone)"),
+        Plot.tip(places, Plot.pointerX({ x: places, y: (bin) => Math.max(player[bin], clone[bin]), title })),
+      ],
+    });
+  }
+
+  function map({ points }, width) {
+    const height = Math.min(480, Math.max(300, width * 0.6), 160 + 40 * points.length);
+    const [across, up] = [d3.extent(points, (point) => point.x), d3.extent(points, (point) => point.y)];
+    // One scale for both directions, or distances would mislead.
+    const perPixel = Math.max((across[1] - across[0]) / (width - 80), (up[1] - up[0]) / (height - 60));
+    const around = (extent, pixels) => [-1, 1].map((side) => d3.mean(extent) + (side * perPixel * pixels) / 2);
+    const [x, y] = [around(across, width), around(up, height)];
+    const pixel = (point) => [(point.x - x[0]) / perPixel, (y[1] - point.y) / perPixel];
+    const labels = points.length <= MOST_LABELLED ? placedLabels(points, pixel, width) : [];
+    return Plot.plot({
+      width,
+      height,
+      margin: 0,
+      x: { axis: null, domain: x },
+      y: { axis: null, domain: y },
+      marks: [
+        dots(points, (point) => point.label),
+        labels.map(({ point, text, dx, dy }) => Plot.text([point], { x: "x", y: "y", text: () => text, dx, dy, fill: "var(--ink)" })),
+      ],
+    });
+  }
+
+  function agreement({ points, x, y }, width) {
+    const domain = padded(d3.extent([0, ...points.flatMap((point) => [point.x, point.y])]), 0.04, 0.5);
+    const axis = { domain, grid: true, ticks: 5, labelArrow: false };
+    return Plot.plot({
+      width,
+      height: Math.min(width * 0.8, 340),
+      marginTop: 28,
+      marginBottom: 42,
+      x: { ...axis, label: x, labelAnchor: "center" },
+      y: { ...axis, label: y },
+      marks: [
+        Plot.line(domain.map((end) => [end, end]), { strokeDasharray: "4 4", strokeWidth: 1 }),
+        dots(points, (point) => `${point.label}\n${x}: ${point.x}\n${y}: ${point.y}`),
+      ],
+    });
+  }
+
+  function dots(points, title) {
+    const grouped = points.some((point) => point.group !== null);
+    const crowded = points.length > 100;
+    return Plot.dot(points, {
+      x: "x",
+      y: "y",
+      r: points.length > 1000 ? 1.8 : crowded ? 3.5 : 5.5,
+      fill: (point) => (grouped && point.group === null ? "var(--rule)" : colour(point.group)),
+      fillOpacity: crowded ? 0.6 : 0.85,
+      symbol: (point) => symbol(point.group),
+      title,
+      tip: true,
+    });
+  }
+
+  // Each label takes the first side of its point that is free. One with no room is left to the tooltip.
+  function placedLabels(points, pixel, width) {
+    const taken = points.map(pixel).map(([x, y]) => ({ x, y, halfWidth: 6, halfHeight: 6 }));
+    const apart = (a, b) => Math.abs(a.x - b.x) >= a.halfWidth + b.halfWidth || Math.abs(a.y - b.y) >= a.halfHeight + b.halfHeight;
+    const free = (box) => box.x > box.halfWidth && box.x < width - box.halfWidth && taken.every((other) => apart(box, other));
+    const ruler = document.createElement("canvas").getContext("2d");
+    ruler.font = `12px ${getComputedStyle(document.body).fontFamily}`;
+    return points.flatMap((point) => {
+      const text = shortened(point.label.replace(/\s+/g, " "), LABEL_LENGTH);
+      const [x, y] = pixel(point);
+      const halfWidth = ruler.measureText(text).width / 2 + 1;
+      const sides = [[halfWidth + 9, 0], [-halfWidth - 9, 0], [0, -15], [0, 15]];
+      const box = sides.map(([dx, dy]) => ({ x: x + dx, y: y + dy, dx, dy, halfWidth, halfHeight: 7 })).find(free);
+      if (!box) return [];
+      taken.push(box);
+      return [{ point, text, dx: box.dx, dy: box.dy }];
+    });
+  }
+
+  function padded([low, high], share, least) {
+    const room = Math.max((high - low) * share, least);
+    return [low < 0 ? low - room : Math.max(0, low - room), high + room];
+  }
+
+  const kinds = { curve, histograms, map, agreement };
+
+  function draw(element) {
+    const spec = JSON.parse(element.dataset.chart);
+    const plot = kinds[spec.kind](spec, element.clientWidth);
+    // Plot keeps the point under the pointer in `value`; details.js opens whatever has data-opens.
+    plot.addEventListener("input", () => {
+      const opens = plot.value?.opens ?? null;
+      plot.classList.toggle("pointing", opens !== null);
+      if (opens === null) delete plot.dataset.opens;
+      else plot.dataset.opens = opens;
+    });
+    element.replaceChildren(plot);
+  }
+
+  const drawnWidths = new WeakMap();
+  const resized = new ResizeObserver((entries) => {
+    // Drawing changes the height, which must not happen while sizes are being reported.
+    requestAnimationFrame(() => entries.forEach(({ target }) => fit(target)));
+  });
+
+  function fit(element) {
+    if (!element.isConnected) return resized.unobserve(element);
+    if (!element.clientWidth || drawnWidths.get(element) === element.clientWidth) return;
+    drawnWidths.set(element, element.clientWidth);
+    draw(element);
+  }
+
+  function drawWithin(root) {
+    for (const element of root.querySelectorAll("[data-chart]")) {
+      fit(element);
+      resized.observe(element);
+    }
+  }
+
+  for (const swatch of document.querySelectorAll("[data-group]")) {
+    const group = Number(swatch.dataset.group);
+    const svg = d3.select(swatch).append("svg").attr("viewBox", "-8 -8 16 16").attr("width", 14).attr("height", 14);
+    svg.append("path").attr("d", d3.symbol(symbol(group), 90)()).attr("fill", colour(group));
+  }
+  drawWithin(document);
+  return { drawWithin };
+})();
