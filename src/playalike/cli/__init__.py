@@ -10,7 +10,11 @@ from playalike.cli.output import printable
 from playalike.core.errors import InputError
 from playalike.core.progress import showing
 
-COMMANDS: tuple[str, ...] = ()
+COMMANDS: tuple[str, ...] = (
+    "inspect",
+    "convert",
+    "play",
+)
 BAD_INPUT = 2
 
 app = typer.Typer(

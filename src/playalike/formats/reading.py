@@ -1,28 +1,84 @@
-"""From sources to Plays."""
-from pathlib import Path
+"""From sources to Plays. Each stage has a file of its own; this one gives their order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
 import polars as pl
+
+from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import replay
-from playalike.core.spec import Choice, Number, Spec
+from playalike.core.spec import Spec
+from playalike.formats import cells, inputs, resampling
+from playalike.formats.episodes import settle_episodes, settle_seats, settle_whole_numbers
+from playalike.formats.events import spread_keys
+from playalike.formats.fields import SEED, settle_fields, settle_numbers
+from playalike.formats.gathering import gather
+from playalike.formats.kinds import settle_kinds
+from playalike.formats.masks import settle_masks
+from playalike.formats.options import LogOptions
+from playalike.formats.pseudonyms import pseudonymise
+from playalike.formats.rows import FILE, LINE, Rows
+from playalike.formats.sources import Source, load
+from playalike.formats.specs import note_gaps, spec_of
+from playalike.formats.steps import settle_steps
+from playalike.formats.times import settle_times
 
 
-def read_plays(source, options, game=None):
-    if not isinstance(source, Plays):
-        items = source if isinstance(source, list | tuple) else [source]
-        t = pl.concat([s if isinstance(s, pl.DataFrame) else pl.read_parquet(s) if Path(s).suffix == ".parquet" else pl.read_csv(s, infer_schema_length=None) for s in items])
-        names = {getattr(options, k): k for k in ("episode", "step", "seat", "player", "reward", "kind") if getattr(options, k)}
-        for option, role in (("action", "act"), ("observe", "obs"), ("after", "after"), ("setup", "setup")):
-            names |= {c: f"{role}.{c}" for c in getattr(options, option)}
-        t = t.rename(names)
-        if "episode" not in t: t = t.with_columns(episode=pl.lit("0"))
-        if "seat" not in t: t = t.with_columns(seat=pl.col("player").rank("dense").over("episode") - 1)
-        if "step" not in t: t = t.with_columns(step=pl.int_range(pl.len()).over("episode", "seat"))
-        if "kind" not in t: t = t.with_columns(kind=pl.lit("unknown"))
-        t = t.with_columns(pl.col("kind").cast(pl.String).replace({"0": "human", "1": "bot"}))
-        def fields(role):
-            return tuple(
-                Number(c.name.partition(".")[2], c.min(), c.max(), c.dtype.is_integer()) if c.dtype.is_float() or (c.dtype.is_integer() and role != "act")
-                else Choice(c.name.partition(".")[2], tuple(c.drop_nulls().unique().sort()))
-                for c in t if c.name.startswith(role + ".") and c.name != "setup.seed")
-        source = Plays(t, Spec(fields("act"), fields("obs"), fields("after"), fields("setup"), tuple(t["seat"].unique().sort())))
-    return replay(game, source) if game else source
+def read_plays(source: Source | Sequence[Source], options: LogOptions, game: Game | None = None) -> Plays:
+    if isinstance(source, Plays) and replace(options, game=None) == LogOptions():
+        plays = source
+    else:
+        plays = _interpret(gather(load(source), options), game)
+    return replay(game, plays) if game else plays
+
+
+def _interpret(rows: Rows, game: Game | None) -> Plays:
+    settle_episodes(rows)
+    settle_kinds(rows)
+    _settle_plain_numbers(rows)
+    settle_seats(rows)
+    settle_times(rows)
+
+    of_events = "key" in rows and "event" in rows
+    if of_events:
+        spread_keys(rows)
+    if game:
+        inputs.adopt_names(rows, game)
+    choices = settle_fields(rows)
+    settle_masks(rows, choices)
+    if game:
+        inputs.check_values(rows, game)
+
+    if (rate := resampling.tick_rate(rows, of_events)) or of_events:
+        resampling.resample(rows, rate, choices, of_events)
+    else:
+        settle_steps(rows)
+    note_gaps(rows)
+    if rows.options.pseudonymise:
+        pseudonymise(rows)
+
+    spec = spec_of(rows, choices)
+    table = rows.table.drop(FILE, LINE, "key", "event", strict=False)
+    return Plays(table, spec, tuple(rows.notes()), game=_stored_game(rows, spec))
+
+
+def _settle_plain_numbers(rows: Rows) -> None:
+    if "step" in rows:
+        settle_whole_numbers(rows, "step", "name a column of times with --time")
+    if "round" in rows:
+        settle_whole_numbers(rows, "round")
+    if "reward" in rows:
+        settle_numbers(rows, "reward")
+        rows.put(reward=pl.col("reward").cast(pl.Float64))
+    if SEED in rows:
+        # A seed may be any text, and a long one must not pass through a float.
+        text = cells.as_text(rows[SEED])
+        whole = text.str.strip_suffix(".0").cast(pl.Int64, strict=False)
+        rows.put(**{SEED: whole if whole.count() == text.count() else text})
+
+
+def _stored_game(rows: Rows, spec: Spec) -> str | None:
+    """The game that gave the observations, if every file names the same and the table still fits it."""
+    games = {sheet.game if sheet.spec == spec else None for sheet in rows.sheets}
+    return games.pop() if len(games) == 1 else None

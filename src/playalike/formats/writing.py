@@ -70,9 +70,15 @@ def _flat_table(plays: Plays) -> pl.DataFrame:
 def _write_delimited(plays: Plays, file: IO[bytes], separator: str) -> None:
     table = _flat_table(plays)
     table = table.with_columns(_as_json(column) for column in table if column.dtype == pl.List)
-    table = table.with_columns(defused(pl.col(pl.String)))
-    # Quotes around all text are what tells the choice "344" from the number 344.
-    table.write_csv(file, separator=separator, quote_style="non_numeric")
+    # Quotes around all text, and nothing else, tell the choice "344" from the number 344.
+    cells = table.with_columns(_in_quotes(defused(pl.col(pl.String))))
+    header = pl.DataFrame({"name": table.columns}).select(_in_quotes(pl.col("name")))
+    file.write(f"{separator.join(header['name'])}\n".encode())
+    cells.write_csv(file, separator=separator, include_header=False, quote_style="never")
+
+
+def _in_quotes(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all('"', '""', literal=True).str.replace("^", '"') + '"'
 
 
 def _as_json(lists: pl.Series) -> pl.Series:

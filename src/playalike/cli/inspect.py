@@ -1,0 +1,99 @@
+"""playalike inspect"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
+from playalike.cli.output import AsJson, print_json, printable, warn
+from playalike.core.errors import counted
+
+_HEADINGS = {"act": "Controls", "obs": "Seen before deciding", "after": "Known afterwards", "setup": "Set-up"}
+_MOST_PLAYERS = 12
+_MOST_VALUES = 6
+_WIDEST_CELL = 40
+
+
+@with_log_options
+def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None:
+    """Show what is in a log, and what looks wrong."""
+    from playalike.formats.checks import doubts
+    from playalike.formats.summary import summarise
+
+    plays = read_logs(logs, options)
+    found = doubts(plays)
+    summary = summarise(plays, [*plays.notes, *found])
+    if as_json:
+        print_json(summary)
+    else:
+        print("\n".join(_lines(summary)), flush=True)
+    warn(found)
+
+
+def _lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary["kinds"].items())
+    yield (
+        f"{counted(summary['decisions'], 'decision')} in {counted(summary['episodes'], 'episode')}"
+        f"{' of ' + _cell(summary['game']) if summary['game'] else ''}, "
+        f"by {counted(summary['players'], 'player')}{'' if list(summary['kinds']) == ['unknown'] else f' ({kinds})'}"
+    )
+    for role, heading in _HEADINGS.items():
+        if fields := [field for field in summary["fields"] if field["role"] == role]:
+            yield f"\n{heading}"
+            yield from _aligned(
+                [
+                    (_cell(field["name"]), field["kind"], _values(field, summary["decisions"]))
+                    for field in fields
+                ]
+            )
+    yield "\nPlayers"
+    yield from _player_lines(summary["by_player"])
+
+
+def _values(field: Mapping[str, Any], rows: int) -> str:
+    if field["kind"] == "number":
+        text = "" if field["low"] is None else f"{field['low']:,.7g} to {field['high']:,.7g}"
+    else:
+        used = sorted(zip(field["values"], field["counts"], strict=True), key=lambda pair: -pair[1])
+        if field["kind"] == "button":
+            text = f"held {_share(sum(count for value, count in used if value), rows)}"
+        else:
+            text = ", ".join(f"{_cell(value)} {_share(count, rows)}" for value, count in used[:_MOST_VALUES])
+            text += f" and {len(used) - _MOST_VALUES:,} more" * (len(used) > _MOST_VALUES)
+    return f"{text} ({field['empty']:,} empty)".strip() if field["empty"] else text
+
+
+def _share(count: int, rows: int) -> str:
+    return "<1%" if 0 < count < rows / 100 else f"{count / rows:.0%}"
+
+
+def _player_lines(players: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """Those with the most play and, if some are left out, the one with the least."""
+    shown = players if len(players) <= _MOST_PLAYERS else [*players[: _MOST_PLAYERS - 2], players[-1]]
+    width = len(f"{players[0]['decisions']:,}")
+    *most, least = _aligned(
+        [
+            (
+                _cell(player["player"]),
+                player["kind"],
+                " " * (width - len(f"{player['decisions']:,}"))
+                + f"{counted(player['decisions'], 'decision')} in {counted(player['episodes'], 'episode')}",
+            )
+            for player in shown
+        ]
+    )
+    yield from most
+    if len(shown) < len(players):
+        yield f"  ... {len(players) - len(shown):,} more, which --json lists"
+    yield least
+
+
+def _cell(value: object) -> str:
+    text = printable(str(value)).replace("\n", "\\n")
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 3] + "..."
+
+
+def _aligned(rows: Sequence[tuple[str, str, str]]) -> list[str]:
+    from rich.cells import cell_len, set_cell_size
+
+    first, second = (max(cell_len(row[column]) for row in rows) for column in (0, 1))
+    return [f"  {set_cell_size(name, first)}  {kind:<{second}}  {rest}" for name, kind, rest in rows]

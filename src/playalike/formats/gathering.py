@@ -1,0 +1,171 @@
+"""The sheets of all the files as one table under the standard column names."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import polars as pl
+
+from playalike.core.errors import InputError, Note, counted, listing
+from playalike.formats import cells, mapping
+from playalike.formats.events import event_columns
+from playalike.formats.guessing import unmapped_error
+from playalike.formats.mapping import Plan
+from playalike.formats.names import folded, matching
+from playalike.formats.options import LogOptions
+from playalike.formats.rows import FILE, LINE, Rows
+from playalike.formats.sheet import Sheet
+from playalike.formats.sources import Found
+
+_NAMES = ("episode", "player", "kind", "team", "by", "key", "event")
+
+
+def gather(found: Found, options: LogOptions) -> Rows:
+    planned = _logs_among(found, options)
+    rows = Rows(pl.DataFrame(), [sheet for sheet, _ in planned], options)
+    for note in (*found.notes(), *_one_of_each_kind(rows)):
+        rows.note(note.code, note.message)
+    _respell_alike([sources for _, sources in planned])
+    tables = [_standard_table(rows, index, sources) for index, (_, sources) in enumerate(planned)]
+    rows.table = _stacked(tables)
+    rows.check_not_empty()
+    rows.put(**{name: cells.tidied(pl.col(name)) for name in rows.table.select(pl.col(pl.String)).columns})
+
+    untyped = set()
+    unused: dict[str, None] = {}
+    for sheet, sources in planned:
+        rows.sources |= {target: columns[0] for target, columns in sources.items()}
+        untyped |= {target for target, columns in sources.items() if columns[0] not in sheet.text_columns}
+        left = mapping.unused(sheet.table.columns, sources)
+        unused |= dict.fromkeys(name for name in left if sheet.table[name].count())
+    rows.text_columns = rows.sources.keys() - untyped
+    if unused:
+        rows.note("unused-columns", f"Not used: {listing(unused, 30)}.")
+    _note_absent_columns(rows, planned)
+    return rows
+
+
+def _logs_among(found: Found, options: LogOptions) -> list[tuple[Sheet, Plan]]:
+    sheets = [_without_filler(sheet) for sheet in found.sheets]
+    for sheet in sheets:
+        if sheet.faults and sheet.table.is_empty():
+            line, cause = sheet.faults[0]
+            raise InputError(f"{sheet.name}, {sheet.unit} {line}: {cause} No row can be read; fix the file.")
+    columns = list(dict.fromkeys(column for sheet in sheets for column in sheet.table.columns))
+    mapping.check_named_columns(columns, options, sheets[0].name + " and the rest" * (len(sheets) > 1))
+    planned, strangers = [], []
+    for sheet in sheets:
+        sources = mapping.plan(sheet.table.columns, options)
+        if not any(target.startswith("act.") for target in sources):
+            free = sheet.table.select(
+                map(sheet.table.get_column, mapping.unused(sheet.table.columns, sources))
+            )
+            sources = {role: [column] for role, column in event_columns(free).items()} | sources
+        if mapping.is_complete(sources):
+            planned.append((sheet, sources))
+        elif sheet.name in found.optional:
+            strangers.append(sheet)
+        else:
+            raise unmapped_error(sheet, sources, options, sheets)
+    if not planned:
+        largest = max(strangers, key=lambda sheet: sheet.table.height)
+        raise unmapped_error(largest, mapping.plan(largest.table.columns, options), options, sheets)
+    found.passed_over.extend(sheet.name for sheet in strangers)
+    return planned
+
+
+def _without_filler(sheet: Sheet) -> Sheet:
+    """Drop empty rows, and headers that were repeated where files were joined end to end."""
+    table = sheet.table
+    lines = pl.int_range(1, table.height + 1, eager=True) if sheet.lines is None else sheet.lines
+    if table.width and all(dtype == pl.String for dtype in table.dtypes):
+        columns = [pl.nth(index) for index in range(table.width)]
+        empty = pl.all_horizontal(column.fill_null("") == "" for column in columns)
+        header = pl.all_horizontal(
+            column.eq_missing(name) for column, name in zip(columns, table.columns, strict=True)
+        )
+        keep = table.select(~(empty | header)).to_series()
+        table, lines = table.filter(keep), lines.filter(keep)
+    return replace(sheet, table=table, lines=lines)
+
+
+def _one_of_each_kind(rows: Rows) -> list[Note]:
+    """A hundred files saved the same way need one note, not a hundred."""
+    messages = defaultdict(list)
+    for sheet in rows.sheets:
+        for note in sheet.notes:
+            messages[note.code].append(note.message)
+    return [
+        Note(code, first + (f" Likewise {counted(len(rest), 'more file')}." if rest else ""))
+        for code, (first, *rest) in messages.items()
+    ]
+
+
+def _respell_alike(plans: list[Plan]) -> None:
+    """`act.Jump` in one file and `act.jump` in the next are one control, under the first spelling."""
+    spellings: dict[str, str] = {}
+    for sources in plans:
+        alike = Counter(map(folded, sources))
+        renamed = {
+            spellings.setdefault(folded(target), target) if alike[folded(target)] == 1 else target: columns
+            for target, columns in sources.items()
+        }
+        sources.clear()
+        sources.update(renamed)
+
+
+def _standard_table(rows: Rows, index: int, sources: Plan) -> pl.DataFrame:
+    sheet, options = rows.sheets[index], rows.options
+    if sheet.faults:
+        line, cause = sheet.faults[0]
+        rows.fault(f"{sheet.name}, {sheet.unit} {line}", cause, len(sheet.faults))
+    table = pl.DataFrame([_column(sheet, target, columns) for target, columns in sources.items()])
+    chosen = {name for pattern in options.choice for name in matching(pattern, sheet.table.columns)}
+    numeric = [
+        target
+        for target, (source, *_) in sources.items()
+        if table[target].dtype == pl.String
+        and target not in (*_NAMES, "seat")
+        and source not in sheet.text_columns | chosen
+        and not any(matching(pattern, [target.partition(".")[2]]) for pattern in options.choice)
+    ]
+    table = table.with_columns(table[target].str.strip_chars() for target in numeric)
+    table = cells.with_plain_numbers(table, numeric, options.decimal, sheet.decimal, sheet.name)
+    assert sheet.lines is not None
+    return table.with_columns(sheet.lines.cast(pl.UInt32).alias(LINE), pl.lit(index, pl.UInt32).alias(FILE))
+
+
+def _column(sheet: Sheet, target: str, sources: list[str]) -> pl.Series:
+    column = sheet.table[sources[0]]
+    if target.startswith("legal."):
+        if sources[0].endswith(".0"):
+            items = pl.DataFrame([cells.as_text(sheet.table[source]) for source in sources])
+            column = items.select(pl.concat_list(pl.all())).to_series()
+        if column.dtype == pl.String:
+            column = column.to_frame("cell").select(cells.tidied(pl.col("cell"))).to_series()
+        if not (column.dtype == pl.List and column.list.explode().dtype.is_nested()):
+            return cells.as_lists(column).alias(target)
+    if column.dtype.is_nested():
+        raise InputError(
+            f'{sheet.name}: "{column.name}" holds lists that are too long or too deep to use. '
+            "Leave it out, or export a few numbers that sum it up."
+        )
+    if target in _NAMES or column.dtype.is_temporal() or column.dtype == pl.Null:
+        column = cells.as_text(column)
+    return column.alias(target)
+
+
+def _stacked(tables: list[pl.DataFrame]) -> pl.DataFrame:
+    """One below the other. A column that is text in any file becomes text in all."""
+    text = {column.name for table in tables for column in table if column.dtype == pl.String}
+    alike = (
+        table.with_columns(cells.as_text(c) for c in table if c.name in text and c.dtype != pl.String)
+        for table in tables
+    )
+    return pl.concat(alike, how="diagonal_relaxed", rechunk=True)
+
+
+def _note_absent_columns(rows: Rows, planned: list[tuple[Sheet, Plan]]) -> None:
+    for target in rows.columns("obs.", "act.", "after.", "setup."):
+        if lacking := [sheet.name for sheet, sources in planned if target not in sources]:
+            message = f"{rows.label(target)} is not in {listing(lacking, 3)}, and is left empty there."
+            rows.note("absent-column", message)

@@ -1,0 +1,142 @@
+"""JSON and JSON Lines, told apart by their content."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from playalike.core.errors import InputError
+from playalike.formats import limits
+from playalike.formats.frames import sheet_of
+from playalike.formats.records import records_in, sheet_of_records, unfolded
+from playalike.formats.sheet import Fault, Format, NotALogError, Sheet
+from playalike.formats.text import decode, opening, split_lines
+
+_COMMENT_LINES = re.compile(r"^[ \t]*(//|#|```).*", re.MULTILINE)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])')
+_SPACE = re.compile(r"[\s,]*")
+_MOST_BRACKETS_FOR_POLARS = 128
+_FIRST_LINES = 100
+
+
+def _read(name: str, content: bytes) -> list[Sheet]:
+    text, notes = decode(name, content)
+    if not text.strip():
+        raise NotALogError(f"{name} is empty. Check that the log was saved.")
+    if any(mark in text for mark in ("//", "#", "```")):
+        text = _COMMENT_LINES.sub("", text)
+    try:
+        sheet = _from_lines(name, text) if _has_a_record_a_line(text) else _from_document(name, text)
+    except RecursionError:
+        raise limits.too_deep(name) from None
+    return [replace(sheet, notes=notes)]
+
+
+def _has_a_record_a_line(text: str) -> bool:
+    first = re.match(r"\s*\{.*\n\s*\{", text) or re.match(r"\s*[^\[\s].*\n\s*\{.*\}\s*\n\s*\{", text)
+    return first is not None and not first[0].partition("\n")[0].rstrip().endswith("[")
+
+
+def _from_lines(name: str, text: str) -> Sheet:
+    lines = split_lines(name, text).str.strip_chars(" \t\0,").to_frame().with_row_index("number", offset=1)
+    lines = lines.filter(pl.col("line") != "")
+    return _read_by_polars(name, lines) or sheet_of_records(name, "line", _parsed_lines(lines))
+
+
+def _read_by_polars(name: str, lines: pl.DataFrame) -> Sheet | None:
+    """Several times faster, but only for sound files: it cannot say where a fault is, or stop at a limit."""
+    texts = lines["line"]
+    too_nested = texts.str.count_matches(r"[\[{]") > _MOST_BRACKETS_FOR_POLARS
+    # Polars would round a long whole number, such as an account id, to a float.
+    too_long = texts.str.contains(r"[:\[,]\s*-?\d{19}")
+    if len(texts) <= _FIRST_LINES or (too_nested | too_long).any():
+        return None
+    first = sheet_of_records(name, "line", _parsed_lines(lines.head(_FIRST_LINES))).table
+    if first.height != _FIRST_LINES:
+        return None
+    try:
+        scan = pl.scan_ndjson(io.BytesIO(texts.str.join("\n").item().encode()), infer_schema_length=None)
+        limits.check_shape(name, len(texts), _leaf_count(pl.Struct(scan.collect_schema())))
+        sheet = sheet_of(name, scan.collect())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
+    if sheet.table.height != len(texts) or not texts.str.starts_with("{").all():
+        return None
+    text = frozenset(column for column in sheet.text_columns if not _is_ever_bare(texts, column))
+    # Polars finds the fields in no fixed order.
+    order = dict.fromkeys([*first.columns, *sorted(sheet.table.columns)])
+    table = pl.DataFrame([sheet.table[column] for column in order if column in sheet.table])
+    return Sheet(name, table, lines["number"], "line", text)
+
+
+def _leaf_count(dtype: Any) -> int:
+    if isinstance(dtype, pl.Struct):
+        return sum(_leaf_count(field.dtype) for field in dtype.fields)
+    return _leaf_count(dtype.inner) if isinstance(dtype, pl.List) else 1
+
+
+def _is_ever_bare(texts: pl.Series, column: str) -> bool:
+    """Whether the field is a number somewhere: Polars makes text of all its values if one is text."""
+    parts = column.split(".")
+    keys = "|".join(pl.escape_regex(".".join(parts[start:])) for start in range(len(parts)))
+    return parts[-1].isdigit() or texts.str.contains(rf'"(?:{keys})"\s*:\s*[-\dtf]').any()
+
+
+def _parsed_lines(lines: pl.DataFrame) -> Iterator[tuple[int, Any]]:
+    for number, line in lines.iter_rows():
+        for record in unfolded(_parsed(number, line)):
+            yield number, record
+
+
+def _parsed(number: int, line: str) -> Any:
+    try:
+        return json.loads(line, strict=False)
+    except ValueError as error:
+        try:
+            return json.loads(_without_last_commas(line), strict=False)
+        except ValueError:
+            return Fault(number, f"this is not valid JSON ({_cause(error)}).")
+
+
+def _from_document(name: str, text: str) -> Sheet:
+    try:
+        values = list(_values(text))
+    except ValueError:
+        try:
+            values = list(_values(_without_last_commas(text)))
+        except ValueError as error:
+            place = f"{name}, line {error.lineno}" if isinstance(error, json.JSONDecodeError) else name
+            raise InputError(
+                f"{place}: this is not valid JSON ({_cause(error)}). Fix it there, or export the file again."
+            ) from None
+    records = records_in(name, values[0] if len(values) == 1 else values)
+    return sheet_of_records(name, "record", enumerate(records, 1))
+
+
+def _values(text: str) -> Iterator[Any]:
+    """A document has one value; a logger that indents its records writes many, back to back."""
+    decoder, end = json.JSONDecoder(strict=False), 0
+    while (gap := _SPACE.match(text, end)) and gap.end() < len(text):
+        value, end = decoder.raw_decode(text, gap.end())
+        yield value
+
+
+def _without_last_commas(text: str) -> str:
+    return _STRING_OR_LAST_COMMA.sub(r"\1", text) if re.search(r",\s*[\]}]", text) else text
+
+
+def _cause(error: ValueError) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"{error.msg.lower().removesuffix(' at')} at character {error.colno}"
+    return "a number is too long"
+
+
+def _recognises(start: bytes) -> bool:
+    return re.match(r'(//.*\s*)*(\{\s*"|\[\s*\{)', opening(start)) is not None
+
+
+JSON = Format((".json", ".jsonl", ".ndjson"), _read, _recognises)

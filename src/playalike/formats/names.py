@@ -1,0 +1,27 @@
+"""Column names as people vary them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+
+@lru_cache(maxsize=65_536)
+def folded(name: str) -> str:
+    """The same for `player_id`, `PlayerID` and `Player id`."""
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+def words(name: str) -> list[str]:
+    return [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name)]
+
+
+def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    """The name itself, or else those that differ only in spelling, or that its `*` wildcards match."""
+    names = list(names)
+    if pattern in names:
+        return [pattern]
+    if "*" not in pattern:
+        return [name for name in names if folded(name) == folded(pattern)]
+    wildcard = re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern))), re.IGNORECASE)
+    return [name for name in names if wildcard.fullmatch(name)]

@@ -1,0 +1,147 @@
+"""Rows at uneven times as rows at even ticks.
+
+A tick observes what was known when it began, and acts as the player did while it lasted.
+"""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from playalike.core.errors import InputError, counted
+from playalike.formats import limits
+from playalike.formats.rows import FILE, LINE, Rows
+from playalike.formats.steps import STINT, typical_gap
+
+USUAL_RATES = (10, 20, 30, 60)
+_SLOWEST_REAL_TIME_GAP = 0.5
+_UNEVEN = 1.5
+_ROUNDING = 1e-6
+"""Of a tick: 0.3 seconds at 10 Hz must be tick 3, not 2.9999."""
+
+
+def tick_rate(rows: Rows, of_events: bool) -> float | None:
+    """The rate to resample to, if the log is to be resampled."""
+    asked = rows.options.tick_rate
+    if "time" not in rows or not rows["time"].count():
+        if asked:
+            raise InputError(
+                f"{rows.sheets[0].name}: --tick-rate needs times. Name their column with --time."
+            )
+        return None
+    if of_events:
+        # Fast enough that three gaps in four between a player's events span a tick.
+        short = typical_gap(rows.table, 0.25)
+        return asked or next((rate for rate in USUAL_RATES if rate * short >= 1 - _ROUNDING), USUAL_RATES[-1])
+    if "step" in rows and not asked:
+        return None
+    gap = typical_gap(rows.table)
+    if "step" in rows and gap > _SLOWEST_REAL_TIME_GAP:
+        rows.note(
+            "not-resampled", "The log has steps of its own, at the pace of turns, so it is not resampled."
+        )
+        return None
+    uneven = typical_gap(rows.table, 0.9) > _UNEVEN * typical_gap(rows.table, 0.1)
+    if not asked and uneven and gap <= _SLOWEST_REAL_TIME_GAP:
+        rate = min(USUAL_RATES, key=lambda rate: abs(rate - 1 / gap))
+        rows.note(
+            "uneven-timing",
+            "The rows are unevenly timed, and each counts as one decision. "
+            f"If the game runs in real time, resample it with --tick-rate {rate}.",
+        )
+    return asked
+
+
+def resample(rows: Rows, rate: float | None, choices: Collection[str], of_events: bool) -> None:
+    """One row for each seat and tick. With no rate, the log's own steps are the ticks."""
+    clock = "time" if rate else "step"
+    rows.refuse(pl.col(clock).is_null(), lambda _: f"{rows.label(clock)} is empty.")
+    start = pl.col(clock).min().over("episode")
+    table = rows.table.with_columns(_start=start, _at=(pl.col(clock) - start) * float(rate or 1))
+    table = table.sort("_at", FILE, LINE).drop("step", "time", strict=False)
+    # A key is up until it is first pressed, so every seat of an event log plays the whole match.
+    spans = table.group_by(STINT).agg(pl.first("_start"), _first=pl.min("_at"), _last=pl.max("_at"))
+    if of_events:
+        spans = spans.with_columns(_first=0.0, _last=pl.max("_last").over("episode"))
+    _check_size(rows, spans, rate)
+    ticks = spans.select(*STINT, "_start", step=pl.int_ranges(_tick("_first"), _tick("_last") + 1))
+    ticks = ticks.explode("step").sort(*STINT, "step")
+
+    table = table.drop("_start").with_columns(step=_tick("_at"))
+    ticks = _with_observations(ticks, table, rows.columns("obs."))
+    ticks = _with_the_rest(ticks, table.drop("_at", *rows.columns("obs.")), choices)
+    if of_events:
+        ticks = ticks.with_columns(
+            ticks[name].fill_null(False)
+            for name in choices
+            if name.startswith("act.") and ticks[name].dtype == pl.Boolean
+        )
+    if rate:
+        ticks = ticks.with_columns(time=(pl.col("_start") + pl.col("step") / rate).round(9))
+    else:
+        ticks = ticks.with_columns(pl.col("step") + pl.col("_start"))
+    made = f"{counted(rows.table.height, 'key event' if of_events else 'row')} became"
+    pace = f"at {rate:g} a second. Set another rate with --tick-rate" if rate else "at one a step"
+    rows.note("resampled", f"{made} {counted(ticks.height, 'decision')} {pace}.")
+    rows.table = ticks.drop("_start")
+
+
+def _tick(moment: str) -> pl.Expr:
+    return (pl.col(moment) + _ROUNDING).floor().cast(pl.Int64)
+
+
+def _check_size(rows: Rows, spans: pl.DataFrame, rate: float | None) -> None:
+    count = spans.select((pl.col("_last") - pl.col("_first") + 1).sum()).item()
+    most = min(limits.TICKS, limits.CELLS // rows.table.width)
+    if not count <= most:
+        longest = spans.top_k(1, by="_last").row(0, named=True)
+        span = f"{longest['_last'] / (rate or 1):,.0f} {'seconds' if rate else 'steps'}"
+        raise InputError(
+            f"{rows.sheets[0].name}: resampling would make {count:,.0f} rows, and the limit is {most:,}. "
+            f'Episode "{longest["episode"]}" spans {span}. Check --time-unit and --episode, '
+            "or lower --tick-rate."
+        )
+
+
+def _with_observations(ticks: pl.DataFrame, table: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+    """What is logged within a tick is first known to the next one."""
+    known_from = (pl.col("_at") - _ROUNDING).ceil().cast(pl.Int64)
+    known = table.group_by(*STINT, known_from.alias("step")).agg(_latest(column) for column in columns)
+    ticks = ticks.join(known, on=[*STINT, "step"], how="left", maintain_order="left")
+    return ticks.with_columns(pl.col(column).forward_fill().over(STINT) for column in columns)
+
+
+def _with_the_rest(ticks: pl.DataFrame, table: pl.DataFrame, choices: Collection[str]) -> pl.DataFrame:
+    columns = [column for column in table.columns if column not in (*STINT, "step")]
+    taps = {f"_tap{i}": name for i, name in enumerate(columns) if name.startswith("act.") and name in choices}
+    table = table.with_columns(_begun(table[name]).alias(tap) for tap, name in taps.items())
+    within = table.group_by(*STINT, "step").agg(
+        pl.sum(name) if name == "reward" else pl.last(name) if name == "by" else _latest(name)
+        for name in (*columns, *taps)
+    )
+    ticks = ticks.join(within, on=[*STINT, "step"], how="left", maintain_order="left")
+    filled = []
+    for name in columns:
+        held = pl.col(name).forward_fill()
+        if name == "reward":
+            filled.append(pl.col(name).fill_null(0))
+        elif name == "by":
+            last_row = pl.when(pl.col(LINE).is_not_null()).then(pl.int_range(pl.len())).forward_fill()
+            filled.append(pl.col(name).gather(last_row).over(STINT))
+        elif name.startswith(("act.", "legal.")):
+            filled.append(held.over(STINT))
+        elif not name.startswith("after."):
+            filled.append(held.backward_fill().over(STINT))
+    ticks = ticks.with_columns(filled)
+    return ticks.with_columns(pl.coalesce(tap, name).alias(name) for tap, name in taps.items()).drop(taps)
+
+
+def _latest(column: str) -> pl.Expr:
+    return pl.col(column).drop_nulls().last()
+
+
+def _begun(control: pl.Series) -> pl.Expr:
+    """The value, on the rows where a control leaves its rest: a tap counts even if it ends within its tick."""
+    column = pl.col(control.name)
+    is_button = control.dtype == pl.Boolean or set(control.drop_nulls().unique()) <= {0, 1}
+    rest = pl.lit(0).cast(control.dtype) if is_button else column.drop_nulls().mode().min()
+    return pl.when(column.ne_missing(column.shift().over(STINT)) & (column != rest)).then(column)

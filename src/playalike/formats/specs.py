@@ -1,0 +1,81 @@
+"""The spec that a typed table implies, widened by any that its files carry."""
+
+import polars as pl
+
+from playalike.core.errors import counted
+from playalike.core.spec import Choice, Field, Number, Spec
+from playalike.formats.fields import field_columns, stored_fields
+from playalike.formats.rows import Rows
+from playalike.formats.steps import STINT
+
+
+def spec_of(rows: Rows, choices: set[str]) -> Spec:
+    def fields(role: str) -> tuple[Field, ...]:
+        columns = (column for column in field_columns(rows) if column.startswith(f"{role}."))
+        return tuple((_choice if column in choices else _number)(rows, column) for column in columns)
+
+    stored = [sheet.spec for sheet in rows.sheets if sheet.spec]
+    seats = {*rows["seat"].unique(), *(seat for spec in stored for seat in spec.seats)}
+    most = rows.table.group_by("episode").agg(pl.n_unique("seat"))["seat"].max()
+    return Spec(
+        controls=fields("act"),
+        observations=fields("obs"),
+        afters=fields("after"),
+        setups=fields("setup"),
+        seats=tuple(sorted(seats)),
+        most_seats=max([most, *(spec.most_seats for spec in stored)]),  # type: ignore[arg-type, type-var]
+    )
+
+
+def note_gaps(rows: Rows) -> None:
+    """Rows with no input, and set-up that does not stay the same."""
+    controls = [column for column in rows.columns("act.") if rows[column].has_nulls()]
+    if controls:
+        row, count = rows.first(pl.any_horizontal(rows[column].is_null() for column in controls))
+        label = rows.label(next(column for column in controls if row[column] is None))
+        rows.note(
+            "empty-controls",
+            f"No input is recorded in {counted(count, 'row')}, such as {label} in {rows.place(row)}. "
+            "They stay in the log, and are not learnt from.",
+        )
+    for column in rows.columns("setup."):
+        value = pl.col(column)
+        if rows[column].has_nulls():
+            rows.put(**{column: value.fill_null(value.drop_nulls().first().over(STINT))})
+        row, count = rows.first(value != value.first().over(STINT))
+        if count:
+            rows.note(
+                "changing-setup",
+                f"{rows.label(column)} is set-up, but changes within a match, as in {rows.place(row)}. "
+                "If it is meant to, make it an observation.",
+            )
+
+
+def _choice(rows: Rows, column: str) -> Choice:
+    name, cells = column.partition(".")[2], rows[column]
+    values = set(cells.drop_nulls().unique())
+    if (mask := f"legal.{name}") in rows and column.startswith("act."):
+        values |= set(rows[mask].explode().drop_nulls().unique())
+    stored = [item for item in stored_fields(rows, column) if isinstance(item, Choice)]
+    stored = [item for item in stored if all(type(value) is type(item.values[0]) for value in values)]
+    if len(set(stored)) == 1 and values <= set(stored[0].values):
+        return stored[0]
+    if cells.dtype == pl.Boolean:
+        return Choice(name, (False, True))
+    return Choice(name, tuple(sorted(values.union(*(item.values for item in stored)))))
+
+
+def _number(rows: Rows, column: str) -> Number:
+    cells = rows[column]
+    stored = [item for item in stored_fields(rows, column) if isinstance(item, Number)]
+    # Through text, so that a float32's 0.1 stays 0.1.
+    ends = pl.Series([cells.min(), cells.max()], dtype=cells.dtype).drop_nulls().cast(pl.String)
+    bounds = [float(end) for end in ends]
+    whole = cells.dtype.is_integer()
+    if stored:
+        whole = all(item.whole for item in stored) and (whole or (cells == cells.round()).all())
+        # A game states the usual range of an observation, which its values may leave.
+        if len(set(stored)) == 1 and whole == stored[0].whole and all(sheet.game for sheet in rows.sheets):
+            return stored[0]
+    bounds += [end for item in stored for end in (item.low, item.high)]
+    return Number(column.partition(".")[2], min(bounds, default=0), max(bounds, default=0), whole)
