@@ -1,0 +1,126 @@
+"""Bots and clones play a game."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import cycle, product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from playalike.core import match, replay
+from playalike.core.agent import Player
+from playalike.core.errors import InputError, Note, counted, listing, unknown
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.registry import find_game
+from playalike.core.spec import Choice, Values
+
+if TYPE_CHECKING:
+    from playalike.clones.collection import Clones
+
+_logger = logging.getLogger("playalike")
+
+
+def play(
+    game: str | Game,
+    agents: Sequence[str | Player],
+    *,
+    clones: "Clones | str | Path | None" = None,
+    episodes: int = 10,
+    setup: Values | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+) -> Plays:
+    """Play matches with one agent in each seat, in order.
+
+    Args:
+        agents: Players, or names: a player in `clones`, a stock bot, or `DIR:NAME` for a saved clone.
+        setup: Set-up values. The episodes take in turn every combination of the choices left open.
+        steps: The length of a match, where the game's own is not wanted.
+    """
+    rules = find_game(game)
+    if episodes < 1:
+        raise InputError(f"There must be at least one episode, not {episodes}.")
+    players = _players(rules, agents, None if clones is None else _loaded(clones))
+    seeds = np.random.default_rng(seed).integers(2**31, size=episodes).tolist()
+    # The seed is in the names so that logs of several runs can be read together.
+    matches = [
+        match.Match(
+            f"{rules.name}-{seed}-{index:0{len(str(episodes - 1))}}", players, values, own_seed, steps
+        )
+        for index, (own_seed, values) in enumerate(zip(seeds, cycle(_setups(rules, setup or {}))))
+    ]
+    return match.play(rules, matches, seed)
+
+
+def rematch(game: str | Game, plays: Plays, clones: "Clones | str | Path", seed: int = 0) -> Plays:
+    """Each recorded match again, with its set-up and length, by its players' clones.
+
+    A recorded bot with the name of a stock bot is played by that bot. Anyone else without a clone
+    is played by the population's, which the result's `notes` then say.
+    """
+    rules, saved = find_game(game), _loaded(clones)
+    recorded_bots = set(plays.table.filter(kind="bot")["player"].unique())
+    stock = {name: bot for name, bot in rules.bots().items() if name in recorded_bots}
+    matches = replay.rematches(rules, plays, lambda name: stock.get(name) or saved.stand_in(name))
+    played = match.play(rules, matches, seed)
+    if not (strangers := [name for name in played.players if name not in stock and name not in saved]):
+        return played
+    message = f"The population's clone played for {counted(len(strangers), 'player')} with no clone: "
+    note = Note("no-clone", f"{message}{listing(strangers, most=5)}.")
+    _logger.warning(note.message)
+    return replace(played, notes=(note,))
+
+
+def scores(plays: Plays) -> list[dict[str, Any]]:
+    """Each player's number of `matches` and mean `score`: the rewards of one seat in one match."""
+    totals = plays.table.group_by("player", "episode", "seat").agg(pl.col("reward").sum())
+    means = totals.group_by("player").agg(matches=pl.col("episode").n_unique(), score=pl.col("reward").mean())
+    return means.sort("player").to_dicts()
+
+
+def _loaded(clones: "Clones | str | Path") -> "Clones":
+    if not isinstance(clones, str | Path):
+        return clones
+    from playalike.clones.collection import load
+
+    return load(clones)
+
+
+def _players(game: Game, agents: Sequence[str | Player], clones: "Clones | None") -> list[Player]:
+    stock, load_once = game.bots(), cache(_loaded)
+
+    def named(name: str) -> Player:
+        if clones is not None and name in clones:
+            return clones[name]
+        if name in stock:
+            return stock[name]
+        if name == "me":
+            raise InputError(
+                'The agent "me", a person at the keyboard, is not available yet. '
+                f"Seat a clone (DIR:NAME) or a stock bot: {listing(stock)}."
+            )
+        if ":" not in name:
+            error = unknown(f"{game.name} agent", name, [*stock, *(clones or ())])
+            raise InputError(f"{error} A saved clone is DIR:NAME, or NAME with --clones DIR.")
+        folder, player = _folder_and_player(name)
+        return load_once(folder)[player]
+
+    return [named(agent) if isinstance(agent, str) else agent for agent in agents]
+
+
+def _folder_and_player(name: str) -> tuple[str, str]:
+    """Either half of DIR:NAME may itself hold a colon, so the split is where a folder exists."""
+    splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == ":"][::-1]
+    return next((split for split in splits if os.path.isdir(split[0])), splits[0])  # noqa: PTH112
+
+
+def _setups(game: Game, given: Values) -> Iterator[Values]:
+    choices = [item for item in game.spec.setups if isinstance(item, Choice) and item.name not in given]
+    for values in product(*(item.values for item in choices)):
+        yield {**given, **{item.name: value for item, value in zip(choices, values, strict=True)}}

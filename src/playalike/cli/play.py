@@ -1,0 +1,130 @@
+"""`playalike play`: bots and clones play a game."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from playalike.cli.logs import LogOptions, read_logs, with_log_options
+from playalike.cli.output import AsJson, Seed, print_json, printable, warn
+from playalike.core.errors import InputError, counted, listing
+
+DEFAULT_EPISODES = 10
+MOST_EPISODES = 1_000_000
+
+
+@with_log_options
+def play(
+    game: Annotated[str, typer.Argument(metavar="GAME", help="kitchen, rps, or a game of your own.")],
+    out: Annotated[Path, typer.Option("--out", "-o", help="The log to write: .parquet, .csv or .jsonl.")],
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="One for each seat: a stock bot, or a clone as DIR:NAME."),
+    ] = None,
+    clones: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Saved clones, for --agent to name and for --rematch.")
+    ] = None,
+    rematch: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="LOG", help="Play each recorded match again, by its players' clones."),
+    ] = None,
+    episodes: Annotated[
+        int | None,
+        typer.Option(min=1, max=MOST_EPISODES, help=f"How many matches; {DEFAULT_EPISODES} unless given."),
+    ] = None,
+    setup: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE",
+            help="Fix part of the set-up; the rest varies. With --rematch: the log's set-up columns.",
+        ),
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="The length of a match, if not the game's own.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    *,
+    options: LogOptions,
+) -> None:
+    """Let bots and clones play a game, and record it."""
+    from playalike.api import playing
+    from playalike.core.registry import find_game
+    from playalike.formats.writing import check_writable, write
+
+    # Notes are printed below, made safe for a terminal, and must not be logged as well.
+    logging.getLogger("playalike").addHandler(logging.NullHandler())
+    rules, path = find_game(game), check_writable(out)
+    if rematch:
+        _check_rematch(
+            rematch, path, {"--agent": agent, "--episodes": episodes, "--steps": steps}, setup or []
+        )
+        if clones is None:
+            raise InputError("--rematch needs the players' clones. Add --clones DIR.")
+        columns = LogOptions.of({"setup": ",".join(setup or [])}).setup or options.setup
+        recorded = read_logs(rematch, replace(options, game=game, setup=columns))
+        plays = playing.rematch(rules, recorded, clones, seed)
+    else:
+        if options != LogOptions():
+            raise InputError("The options for reading logs apply only with --rematch LOG.")
+        if not agent:
+            raise InputError(
+                f"Say who plays: --agent once for each of the {counted(len(rules.spec.seats), 'seat')}, "
+                f"or --rematch LOG. The stock bots are: {listing(rules.bots(), most=30) or 'none'}."
+            )
+        episodes, values = episodes or DEFAULT_EPISODES, _setup_values(setup or [])
+        plays = playing.play(
+            rules, agent, clones=clones, episodes=episodes, setup=values, steps=steps, seed=seed
+        )
+    warn(plays.notes)
+    write(plays, path)
+    result = {
+        "game": rules.name,
+        "version": rules.version,
+        "seed": seed,
+        "episodes": len(plays.episodes),
+        "decisions": len(plays),
+        "score_name": rules.score_name,
+        "players": playing.scores(plays),
+        "out": str(path),
+    }
+    (print_json if as_json else _print_scores)(result)
+
+
+def _check_rematch(logs: list[Path], out: Path, fixed: dict[str, object], setup: list[str]) -> None:
+    given = [flag for flag, value in fixed.items() if value] + [
+        f"--setup {item}" for item in setup if "=" in item
+    ]
+    if given:
+        raise InputError(
+            f"A rematch takes its players, set-ups and lengths from the log. Leave out {listing(given)}."
+        )
+    if out.resolve() in map(Path.resolve, logs):
+        raise InputError(f"{out} is the log to be played again. Choose another name after -o.")
+
+
+def _setup_values(items: list[str]) -> dict[str, str]:
+    values = {}
+    for item in items:
+        name, equals, value = item.partition("=")
+        if not equals:
+            raise InputError(f'--setup takes NAME=VALUE, as in layout=cramped_room, not "{item}".')
+        if name.strip() in values:
+            raise InputError(
+                f'--setup gives "{name}" twice. Give one value, or none to play every one in turn.'
+            )
+        values[name.strip()] = value.strip()
+    return values
+
+
+def _print_scores(result: dict[str, Any]) -> None:
+    rows = [("player", "matches", f"{result['score_name']} a match")]
+    rows += [
+        (printable(row["player"]), f"{row['matches']:,}", f"{row['score']:,.1f}") for row in result["players"]
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for player, matches, score in rows:
+        print(f"{player:<{widths[0]}}  {matches:>{widths[1]}}  {score:>{widths[2]}}")
+    print(f"\nWrote {counted(result['episodes'], 'match', 'matches')} to {printable(result['out'])}.")

@@ -1,0 +1,1 @@
+"""A first run on real people's play."""
