@@ -143,3 +143,43 @@ def quality(names=24, *, kind="human", controls=MOVES, **changes):
         "in_play": None,
         "warnings": [],
     } | changes
+
+
+def hostile():
+    """Hostile text in every place that a log can reach."""
+    controls = {
+        HOSTILE_NAMES[0]: HOSTILE_NAMES,
+        HOSTILE_NAMES[7]: [step / 15.5 - 1 for step in range(32)],
+        "card": list(range(200)),
+        "jump": [False, True],
+    }
+    return quality(
+        HOSTILE_NAMES,
+        controls=controls,
+        in_play=in_play(HOSTILE_NAMES, setups=HOSTILE_NAMES),
+        profiles={name: [name] for name in HOSTILE_NAMES},
+        warnings=[{"code": "few", "message": name} for name in HOSTILE_NAMES],
+    )
+
+
+def nothing_held_out():
+    made = quality(3, held_out=None)
+    for player in made["players"]:
+        player.update(held_out=None, style=(0.0, 0.0))
+    return made
+
+
+def barely_any_play():
+    """One player, with no interval, no change of action, no curve and no score."""
+    held_out = standing(0.0, 0.0, 0.0, spread=None, decisions=3, alone=True, controls={"move": ["stay"]})
+    held_out.update(changes=0, scores_on_changes={}, curve=[])
+    played = in_play([], comparison(0, 0, spread=None, matches=1), setups=())
+    made = quality(1, held_out=held_out, in_play=played | {"tick_seconds": None, "stall_is_idling": False})
+    made["players"][0]["held_out"] = held_out
+    return made
+
+
+def partly_measured():
+    made = quality(4, in_play=in_play(["player 1", "player 3"], setups=[f"map {n}" for n in range(20)]))
+    made["players"][1]["held_out"] = None
+    return made

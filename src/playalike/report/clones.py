@@ -1,9 +1,11 @@
 """The page that says how good each clone is."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Literal
 
 from playalike.clones.quality import InPlay, Quality, Standing
+from playalike.core.progress import stage
 from playalike.report import charts, evidence, words
 from playalike.report.grades import Grade
 from playalike.report.mixes import mix_view
@@ -17,8 +19,6 @@ def render(quality: Quality) -> str:
     entries = roster(quality)
     tally = Counter(entry.grade for entry in entries)
     in_play = quality["in_play"]
-    helpers = {"evidence": evidence, "mix_view": mix_view, "learning_curve": _learning_curve}
-    detail = macros("clones/player.html", **helpers).detail
     return render_page(
         "clones/page.html",
         styles=["clones.css"],
@@ -30,10 +30,22 @@ def render(quality: Quality) -> str:
         style_map=_style_map(entries, list(quality["profiles"])),
         score_chart=in_play and _agreement(entries, in_play, "score"),
         stall_chart=in_play and _agreement(entries, in_play, "longest_stall"),
-        details=packed(detail(entry, in_play) for entry in entries),
+        details=packed(_details(entries, in_play)),
         csv=as_csv(entries),
-        **helpers,
+        **_helpers(),
     )
+
+
+def _helpers() -> dict[str, object]:
+    return {"evidence": evidence, "mix_view": mix_view, "learning_curve": _learning_curve}
+
+
+def _details(entries: list[Entry], in_play: InPlay | None) -> Iterator[str]:
+    detail = macros("clones/player.html", **_helpers()).detail
+    with stage("Writing the report") as report:
+        for entry in entries:
+            yield detail(entry, in_play)
+            report(entry.number / len(entries))
 
 
 def _learning_curve(standing: Standing) -> charts.Chart:

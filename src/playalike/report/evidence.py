@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from playalike.clones.quality import Figure, Quality, Standing
+from playalike.clones.quality import BASELINES, Figure, Predictor, Quality, Score, Standing
 
 FEWEST_DECISIONS = 30
 """Held-out decisions below which nothing is concluded."""
@@ -43,6 +43,11 @@ def guesses_blindly(standing: Standing) -> bool:
     """
     blind = sum(math.log(len(mix["values"])) for mix in standing["mix"].values() if mix["values"])
     return blind > 0 and standing["scores"]["clone"]["log_loss"]["value"] > blind - _margin(blind)
+
+
+def best_rule_accuracy(scores: dict[Predictor, Score]) -> Figure:
+    """The rule with the best log-loss need not be the most accurate, and a weaker one would flatter."""
+    return max((scores[rule]["accuracy"] for rule in BASELINES), key=lambda figure: figure["value"])
 
 
 def still_learning(standing: Standing) -> bool | None:

@@ -28,8 +28,7 @@ class MixView:
 
     @property
     def scale(self) -> charts.Scale:
-        shares = (*self.rows, self.rest) if self.rest else self.rows
-        return charts.Scale(0, max((max(share.player, share.clone) for share in shares), default=1))
+        return charts.Scale(0, max((max(share.player, share.clone) for share in self.rows), default=1))
 
 
 def mix_view(mix: Mix) -> MixView:

@@ -16,7 +16,7 @@ from playalike.core.errors import counted
 from playalike.report import words
 from playalike.report.charts import Scale
 
-SHARED_STYLES = ("page.css", "tables.css", "charts.css")
+SHARED_STYLES = ("theme.css", "page.css", "parts.css", "tables.css", "charts.css", "details.css")
 SHARED_SCRIPTS = (
     "vendor/licences.js",
     "vendor/d3.min.js",

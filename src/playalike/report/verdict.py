@@ -95,7 +95,7 @@ def _fault_in_play(in_play: InPlay | None, voice: _Voice) -> str | None:
 def _on_prediction(standing: Standing | None, overall: Grade, voice: _Voice) -> Iterator[str]:
     if standing is None:
         yield "A clone can be measured only on play that it has not learnt from."
-        yield "Clone again with --holdout 0.2, and with more play if nothing can be spared."
+        yield "Clone again with --holdout 0.2. If the log is too short to spare any, record more play."
         return
     scores = standing["scores"]
     if overall is Grade.LEAK:
@@ -103,12 +103,12 @@ def _on_prediction(standing: Standing | None, overall: Grade, voice: _Voice) -> 
             f"The first guess was right {words.fine_percent(scores['clone']['accuracy']['value'])} of the "
             "time, and an observation seems to hold the answer. It will not be there in a real match."
         )
-        yield "Leave that column out, or list it under --after if it is known only afterwards, and clone again."
+        yield "Leave that column out, or list it under --after if it is known only later, and clone again."
         return
     yield (
         f"On {counted(standing['decisions'], 'decision')} that {'it' if voice.one else 'they'} had not seen, "
         f"the {voice.clones} typically gave a {words.chance(scores['clone']['log_loss']['value'])} chance to "
-        "what the player really did; the best simple rule gave "
+        "what the player really did. The best of three simple rules, such as “same again”, gave "
         f"{words.chance(scores[standing['best_baseline']]['log_loss']['value'])}."
     )
     if overall is Grade.THIN:
@@ -163,8 +163,9 @@ def _on_stalls(in_play: InPlay, voice: _Voice) -> str:
     clone, player = (in_play["overall"][side]["longest_stall"] for side in ("clone", "person"))
     factor, unit = words.stall_unit(in_play)
     return (
-        f"The longest {words.stall_name(in_play)} in a match averaged {words.amount(clone['value'] * factor)} "
-        f"{unit} for the {voice.clones} and {words.amount(player['value'] * factor)} for the {voice.players}."
+        f"The longest {words.stall_name(in_play)} in a match averaged "
+        f"{words.amount(clone['value'] * factor)} {unit} for the {voice.clones} and "
+        f"{words.amount(player['value'] * factor)} for the {voice.players}."
     )
 
 

@@ -84,7 +84,7 @@ def value_name(value: Value) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, float):
-        return f"{value:z.4g}"
+        return f"{value:z.3g}" if abs(value) < 100 else f"{value:,.0f}"
     return str(value) or "(empty)"
 
 

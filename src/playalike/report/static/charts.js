@@ -4,13 +4,20 @@ const charts = (() => {
   const COLOURS = 8;
   const MOST_LABELLED = 40;
   const LABEL_LENGTH = 18;
-  const SYMBOLS = ["circle", "square", "diamond2", "triangle", "star", "cross", "wye"].map(
-    (name) => d3[`symbol${name[0].toUpperCase()}${name.slice(1)}`],
-  );
+  const SYMBOLS = [
+    d3.symbolCircle,
+    d3.symbolSquare,
+    d3.symbolDiamond,
+    d3.symbolTriangle,
+    d3.symbolStar,
+    d3.symbolCross,
+    d3.symbolWye,
+  ];
 
   const colour = (group) => `var(--group-${(group ?? 0) % COLOURS})`;
   const symbol = (group) => SYMBOLS[(group ?? 0) % SYMBOLS.length];
-  const shortened = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
+  const shortened = (text, most) =>
+    [...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text;
   const percent = d3.format(".3~p");
 
   function curve({ points, levels, x, y }, width) {
@@ -20,13 +27,32 @@ const charts = (() => {
       height: 230,
       marginTop: 28,
       marginBottom: 42,
-      x: { type: "log", label: x, ticks: points.map(([share]) => share), tickFormat: percent, inset: 14, labelAnchor: "center", labelArrow: false },
-      y: { label: y, domain: padded(d3.extent(heights), 0.15, 0.02), grid: true, ticks: 5, labelArrow: false },
+      x: {
+        type: "log",
+        label: x,
+        ticks: points.map(([share]) => share),
+        tickFormat: percent,
+        inset: 14,
+        labelAnchor: "center",
+        labelArrow: false,
+      },
+      y: {
+        label: y,
+        domain: padded(d3.extent(heights), 0.15, 0.02),
+        grid: true,
+        ticks: 5,
+        labelArrow: false,
+      },
       marks: [
         Plot.ruleY(levels, { y: "1", strokeDasharray: "4 4" }),
         Plot.text(levels, { y: "1", text: "0", frameAnchor: "right", dy: -9 }),
         Plot.line(points, { stroke: "var(--clone)", strokeWidth: 2 }),
-        Plot.dot(points, { fill: "var(--clone)", r: 4, title: ([share, height]) => `${percent(share)}: ${height}`, tip: true }),
+        Plot.dot(points, {
+          fill: "var(--clone)",
+          r: 4,
+          title: ([share, height]) => `${percent(share)}: ${height}`,
+          tip: true,
+        }),
       ],
     });
   }
@@ -41,7 +67,12 @@ const charts = (() => {
       width,
       height: 150,
       marginRight: 4,
-      x: { label: null, domain: [-0.5, bins.length - 0.5], ticks: places.filter((bin) => bin % every === 0), tickFormat: (bin) => bins[bin] },
+      x: {
+        label: null,
+        domain: [-0.5, bins.length - 0.5],
+        ticks: places.filter((bin) => bin % every === 0),
+        tickFormat: (bin) => bins[bin],
+      },
       y: { label: null, grid: true, ticks: 3, tickFormat: percent },
       marks: [
         bars(player, -0.42, "var(--player)"),
@@ -52,11 +83,12 @@ const charts = (() => {
   }
 
   function map({ points }, width) {
-    const height = Math.min(480, Math.max(300, width * 0.6), 160 + 40 * points.length);
+    const height = Math.min(540, Math.max(300, width * 0.6), 160 + 40 * points.length);
     const [across, up] = [d3.extent(points, (point) => point.x), d3.extent(points, (point) => point.y)];
     // One scale for both directions, or distances would mislead.
     const perPixel = Math.max((across[1] - across[0]) / (width - 80), (up[1] - up[0]) / (height - 60));
-    const around = (extent, pixels) => [-1, 1].map((side) => d3.mean(extent) + (side * perPixel * pixels) / 2);
+    const around = (extent, pixels) =>
+      [-1, 1].map((side) => d3.mean(extent) + (side * perPixel * pixels) / 2);
     const [x, y] = [around(across, width), around(up, height)];
     const pixel = (point) => [(point.x - x[0]) / perPixel, (y[1] - point.y) / perPixel];
     const labels = points.length <= MOST_LABELLED ? placedLabels(points, pixel, width) : [];
@@ -68,7 +100,9 @@ const charts = (() => {
       y: { axis: null, domain: y },
       marks: [
         dots(points, (point) => point.label),
-        labels.map(({ point, text, dx, dy }) => Plot.text([point], { x: "x", y: "y", text: () => text, dx, dy, fill: "var(--ink)" })),
+        labels.map(({ point, text, dx, dy }) =>
+          Plot.text([point], { x: "x", y: "y", text: () => text, dx, dy, fill: "var(--ink)" }),
+        ),
       ],
     });
   }
@@ -84,7 +118,10 @@ const charts = (() => {
       x: { ...axis, label: x, labelAnchor: "center" },
       y: { ...axis, label: y },
       marks: [
-        Plot.line(domain.map((end) => [end, end]), { strokeDasharray: "4 4", strokeWidth: 1 }),
+        Plot.line(
+          domain.map((end) => [end, end]),
+          { strokeDasharray: "4 4", strokeWidth: 1 },
+        ),
         dots(points, (point) => `${point.label}\n${x}: ${point.x}\n${y}: ${point.y}`),
       ],
     });
@@ -108,16 +145,25 @@ const charts = (() => {
   // Each label takes the first side of its point that is free. One with no room is left to the tooltip.
   function placedLabels(points, pixel, width) {
     const taken = points.map(pixel).map(([x, y]) => ({ x, y, halfWidth: 6, halfHeight: 6 }));
-    const apart = (a, b) => Math.abs(a.x - b.x) >= a.halfWidth + b.halfWidth || Math.abs(a.y - b.y) >= a.halfHeight + b.halfHeight;
-    const free = (box) => box.x > box.halfWidth && box.x < width - box.halfWidth && taken.every((other) => apart(box, other));
+    const apart = (a, b) =>
+      Math.abs(a.x - b.x) >= a.halfWidth + b.halfWidth || Math.abs(a.y - b.y) >= a.halfHeight + b.halfHeight;
+    const free = (box) =>
+      box.x > box.halfWidth && box.x < width - box.halfWidth && taken.every((other) => apart(box, other));
     const ruler = document.createElement("canvas").getContext("2d");
     ruler.font = `12px ${getComputedStyle(document.body).fontFamily}`;
     return points.flatMap((point) => {
       const text = shortened(point.label.replace(/\s+/g, " "), LABEL_LENGTH);
       const [x, y] = pixel(point);
       const halfWidth = ruler.measureText(text).width / 2 + 1;
-      const sides = [[halfWidth + 9, 0], [-halfWidth - 9, 0], [0, -15], [0, 15]];
-      const box = sides.map(([dx, dy]) => ({ x: x + dx, y: y + dy, dx, dy, halfWidth, halfHeight: 7 })).find(free);
+      const sides = [
+        [halfWidth + 9, 0],
+        [-halfWidth - 9, 0],
+        [0, -15],
+        [0, 15],
+      ];
+      const box = sides
+        .map(([dx, dy]) => ({ x: x + dx, y: y + dy, dx, dy, halfWidth, halfHeight: 7 }))
+        .find(free);
       if (!box) return [];
       taken.push(box);
       return [{ point, text, dx: box.dx, dy: box.dy }];
@@ -166,8 +212,16 @@ const charts = (() => {
 
   for (const swatch of document.querySelectorAll("[data-group]")) {
     const group = Number(swatch.dataset.group);
-    const svg = d3.select(swatch).append("svg").attr("viewBox", "-8 -8 16 16").attr("width", 14).attr("height", 14);
-    svg.append("path").attr("d", d3.symbol(symbol(group), 90)()).attr("fill", colour(group));
+    const svg = d3
+      .select(swatch)
+      .append("svg")
+      .attr("viewBox", "-8 -8 16 16")
+      .attr("width", 14)
+      .attr("height", 14);
+    svg
+      .append("path")
+      .attr("d", d3.symbol(symbol(group), 90)())
+      .attr("fill", colour(group));
   }
   drawWithin(document);
   return { drawWithin };

@@ -12,7 +12,9 @@
 
   async function fragment(number) {
     parsedPacks ??= JSON.parse(packs.textContent);
-    const bytes = Uint8Array.from(atob(parsedPacks[Math.floor(number / packSize)]), (byte) => byte.charCodeAt(0));
+    const bytes = Uint8Array.from(atob(parsedPacks[Math.floor(number / packSize)]), (byte) =>
+      byte.charCodeAt(0),
+    );
     const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
     return (await new Response(unpacked).json())[number % packSize];
   }
@@ -41,7 +43,8 @@
 
   dialog.addEventListener("click", ({ target, clientX, clientY }) => {
     const { left, right, top, bottom } = dialog.getBoundingClientRect();
-    const onBackdrop = target === dialog && (clientX < left || clientX > right || clientY < top || clientY > bottom);
+    const onBackdrop =
+      target === dialog && (clientX < left || clientX > right || clientY < top || clientY > bottom);
     if (onBackdrop || target.matches("[data-close]")) dialog.close();
     const number = target.matches("[data-step]") ? neighbour(Number(target.dataset.step)) : undefined;
     if (number !== undefined) open(number);

@@ -29,10 +29,12 @@ const tables = (() => {
   function enliven(browser) {
     const body = browser.querySelector("tbody");
     const search = browser.querySelector("input");
+    const status = browser.querySelector("[role=status]");
     const [previous, next] = browser.querySelectorAll("[data-turn]");
     const pageSize = Number(browser.dataset.pageSize);
     const rows = [...body.rows];
-    const searchable = (row) => [...row.querySelectorAll("th, .text")].map((cell) => cell.textContent).join(" ");
+    const searchable = (row) =>
+      [...row.querySelectorAll("th, .text")].map((cell) => cell.textContent).join(" ");
     const texts = new Map(rows.map((row) => [row, folded(searchable(row))]));
     let matching = rows;
     let first = 0;
@@ -41,9 +43,8 @@ const tables = (() => {
       const shown = matching.slice(from, from + size);
       body.replaceChildren(...shown);
       for (const row of shown) row.hidden = false;
-      browser.querySelector("[role=status]").textContent = shown.length
-        ? `${count(from + 1)} to ${count(from + shown.length)} of ${count(matching.length)}`
-        : "Nothing matches.";
+      const range = `${count(from + 1)} to ${count(from + shown.length)} of ${count(matching.length)}`;
+      status.textContent = shown.length === rows.length ? "" : shown.length ? range : "Nothing matches.";
       previous.hidden = next.hidden = matching.length <= pageSize;
       // Not `disabled`, which would drop the keyboard's focus.
       previous.ariaDisabled = from === 0;

@@ -1,0 +1,48 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from playalike.report.clones import render
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        if os.environ.get("PLAYALIKE_REQUIRE_ALL_TESTS"):
+            pytest.fail("chromium is not on PATH, and this run may skip nothing")
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a report in Chromium. The test then fails on any error, warning or request of the page."""
+    path = tmp_path / "report.html"
+    page = browser.new_page()
+    trouble = []
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(str(error)))
+    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
+
+    def open_report(quality, width=1200):
+        path.write_text(render(quality), encoding="utf-8")
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(path.as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert trouble == []

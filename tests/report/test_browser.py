@@ -1,0 +1,92 @@
+"""The page in real Chromium. Every test also fails on a console message or a request."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+from report import made_up
+
+from playalike.report.roster import as_csv, roster
+
+NAMES = ".roster [data-opens]"
+TITLE = "#detail-title"
+UNDRAWN = "[data-chart]:not(:has(svg))"
+
+
+def names_shown(page):
+    return page.locator(NAMES).all_text_contents()
+
+
+def test_hostile_names_stay_text_and_fit_a_phone(show):
+    page = show(made_up.hostile(), width=360)
+    assert names_shown(page) == made_up.HOSTILE_NAMES
+    assert "=1+1" in page.locator("#styles svg text").all_text_contents()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.locator(NAMES).first.click()
+    for name in made_up.HOSTILE_NAMES:
+        expect(page.locator(TITLE)).to_have_js_property("textContent", name)
+        assert page.evaluate("detail.scrollWidth === detail.clientWidth")
+        page.locator("[data-step='1']").dispatch_event("click")
+    assert page.locator(f"img, main script:not([type]), dialog script, {UNDRAWN}").count() == 0
+    assert page.evaluate("window.ran") is None
+
+
+def test_players_can_be_paged_sorted_searched_and_saved(show):
+    made = made_up.quality(60)
+    made["players"][0]["held_out"] = None
+    made["players"][55]["name"] = "Zoë"
+    page = show(made)
+
+    page.locator("[data-turn='1']").click()
+    assert names_shown(page)[0] == "player 26"
+    expect(page.get_by_role("status")).to_have_text("26 to 50 of 60")
+
+    by_loss = sorted(
+        made["players"][1:], key=lambda one: one["held_out"]["scores"]["clone"]["log_loss"]["value"]
+    )
+    for order in (by_loss, by_loss[::-1]):
+        page.get_by_role("button", name="Own clone").first.click()
+        assert names_shown(page) == [player["name"] for player in order[:25]]
+
+    page.get_by_role("searchbox").fill("nobody")
+    expect(page.get_by_role("status")).to_have_text("Nothing matches.")
+    page.get_by_role("searchbox").fill("zoe")
+    page.locator(NAMES).click()
+    expect(page.locator(TITLE)).to_have_text("Zoë")
+    page.get_by_role("button", name="Close").click()
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    assert Path(download.value.path()).read_text(encoding="utf-8-sig") == as_csv(roster(made))
+
+
+def test_a_player_opens_from_the_keyboard_and_from_the_map(show):
+    made = made_up.quality(3)
+    page = show(made)
+    page.locator(NAMES).nth(1).press("Enter")
+    expect(page.locator(TITLE)).to_have_text("player 2")
+    expect(page.locator("dialog [data-chart] svg")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.locator(NAMES).nth(1)).to_be_focused()
+
+    dot = page.locator("#styles [aria-label=dot] > *").nth(2)
+    dot.hover(force=True)
+    expect(page.locator("#styles [aria-label=tip]")).to_contain_text("player 3")
+    dot.click(force=True)
+    expect(page.locator(TITLE)).to_have_text("player 3")
+
+
+def test_printing_takes_in_the_later_pages_of_players(show):
+    page = show(made_up.quality(30))
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert len(names_shown(page)) == 30
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert len(names_shown(page)) == 25
+
+
+@pytest.mark.parametrize("make", [made_up.nothing_held_out, made_up.barely_any_play, made_up.partly_measured])
+def test_a_sparse_result_still_opens(show, make):
+    page = show(make())
+    page.locator(NAMES).first.click()
+    expect(page.locator(TITLE)).to_have_text("player 1")
+    assert page.locator(UNDRAWN).count() == 0

@@ -1,0 +1,84 @@
+"""The page as a reader without JavaScript gets it."""
+
+import base64
+import csv
+import gzip
+import html
+import io
+import json
+import re
+
+import pytest
+from report import made_up
+
+from playalike.report.clones import render
+from playalike.report.mixes import MOST_ROWS, mix_view
+from playalike.report.roster import as_csv, roster
+from playalike.report.verdict import verdict
+
+
+def text_of(markup):
+    bare = re.sub(r"<(script|style)\b.*?</\1>|<[^>]*>", " ", markup, flags=re.DOTALL)
+    return " ".join(html.unescape(bare).split())
+
+
+def details_of(page):
+    packs = json.loads(re.search(r'id="detail-packs">(.*?)</script>', page)[1])
+    return [text_of(one) for pack in packs for one in json.loads(gzip.decompress(base64.b64decode(pack)))]
+
+
+def test_the_verdict_and_the_overall_figures_need_no_script():
+    made = made_up.quality(in_play=made_up.in_play([]), warnings=[{"code": "few", "message": "Look out."}])
+    text = text_of(render(made))
+    in_order = [verdict(made).headline, "Look out.", "0.750 0.720 to 0.780", "player 24", "cramped room"]
+    places = [text.index(part) for part in [*in_order, made["run"]["data_hash"], "Held-out play"]]
+    assert places == sorted(places)
+
+
+def test_every_player_has_their_own_detail():
+    made = made_up.quality(60)
+    for player, detail in zip(made["players"], details_of(render(made)), strict=True):
+        assert detail.startswith(player["name"] + " ")
+        assert f"{player['held_out']['scores']['clone']['log_loss']['value']:.3f}" in detail
+
+
+@pytest.mark.parametrize("kind", ["bot", "simulated", "unknown"])
+def test_only_people_are_called_people(kind):
+    page = render(made_up.quality(3, kind=kind, in_play=made_up.in_play(["player 1", "player 2"])))
+    assert not re.search(r"\b(people|person)\b", " ".join([text_of(page), *details_of(page)]), re.IGNORECASE)
+    assert kind == "unknown" or f"These players are {kind}" in text_of(page)
+
+
+@pytest.mark.parametrize("make", [made_up.nothing_held_out, made_up.barely_any_play, made_up.partly_measured])
+def test_what_is_missing_leaves_no_debris(make):
+    page = render(make())
+    assert not re.search(r"\b(None\b(?! of)|nan\b|inf\b)", " ".join([text_of(page), *details_of(page)]))
+
+
+def test_the_same_result_gives_the_same_file():
+    assert render(made_up.hostile()) == render(made_up.hostile())
+
+
+def test_the_csv_holds_every_player_and_no_formula():
+    rows = list(csv.DictReader(io.StringIO(as_csv(roster(made_up.hostile())))))
+    assert [row["player"].removeprefix("'") for row in rows] == made_up.HOSTILE_NAMES
+    assert not [cell for row in rows for cell in (row["player"], row["profile"]) if cell[0] in "=+-@"]
+
+
+def test_the_csv_leaves_blank_what_was_not_measured():
+    first, second, *_ = csv.DictReader(io.StringIO(as_csv(roster(made_up.partly_measured()))))
+    assert 0.5 < float(first["clone_log_loss"]) < 1
+    assert (second["grade"], second["clone_log_loss"], second["clone_score"]) == ("Not measured", "", "")
+
+
+def test_a_long_mix_keeps_a_value_that_only_the_clone_plays():
+    view = mix_view(
+        {
+            "values": list(range(200)),
+            "numeric": False,
+            "person": [1 / 199] * 199 + [0],
+            "clone": [0] * 199 + [1],
+        }
+    )
+    assert (len(view.rows) + 1, view.rows[0].value, view.overlap) == (MOST_ROWS, "199", 0)
+    assert sum(share.player for share in (*view.rows, view.rest)) == pytest.approx(1)

@@ -1,0 +1,119 @@
+import json
+import math
+from dataclasses import asdict
+
+import pytest
+from report.made_up import comparison, figure, in_play, quality, standing
+
+from playalike.report import words
+from playalike.report.evidence import best_rule_accuracy
+from playalike.report.grades import Grade, grade
+from playalike.report.verdict import verdict
+
+GIVEAWAY = [{"code": "giveaway", "message": "obs.pressed gives act.move away."}]
+BLIND = math.log(6)
+
+
+def told(made):
+    result = verdict(made)
+    return " ".join([result.headline, *result.sentences])
+
+
+@pytest.mark.parametrize(
+    ("held_out", "expected"),
+    [
+        (standing(0.75, 1.2, 0.83), Grade.PERSONAL),
+        (standing(0.75, 1.2, 0.77), Grade.SOUND),
+        (standing(0.75, 1.2, 0.755, spread=0.001), Grade.SOUND),
+        (standing(0.75, 1.2, 0.83, alone=True), Grade.SOUND),
+        (standing(1.0, 1.1, spread=0.2), Grade.UNCLEAR),
+        (standing(1.0, 1.0, spread=0.2), Grade.UNCLEAR),
+        (standing(1.0, 1.0, spread=0.005), Grade.LEVEL),
+        (standing(1.0, 1.005, spread=0.001), Grade.LEVEL),
+        (standing(BLIND, BLIND + 0.1, BLIND), Grade.LEVEL),
+        (standing(1.2, 1.0), Grade.WORSE),
+        (standing(spread=None), Grade.THIN),
+        (standing(decisions=12), Grade.THIN),
+        (None, Grade.UNMEASURED),
+    ],
+)
+def test_a_grade_follows_from_the_lead_and_its_interval(held_out, expected):
+    assert grade(held_out) is expected
+    assert verdict(quality(2, held_out=held_out)).code == expected.name.lower()
+
+
+def test_good_prediction_alone_is_not_called_good_play():
+    assert "have not been tried in the game" in told(quality())
+    assert "a 47% chance" in told(quality())
+
+
+def test_random_actions_are_named_as_such():
+    text = told(quality(held_out=standing(BLIND, BLIND + 0.002, BLIND, spread=0.004)))
+    assert text.startswith("The clones predict no better than a simple rule.")
+    assert "random actions" in text
+
+
+def test_an_unclear_lead_is_not_called_a_draw():
+    text = told(quality(held_out=standing(1.0, 1.05, spread=0.2)))
+    assert "does not make them equal" in text
+    assert "no better" not in text
+
+
+def test_a_leak_takes_both_a_warning_and_a_near_perfect_score():
+    perfect = standing(0.01, spread=0.005)
+    assert verdict(quality(held_out=perfect, warnings=GIVEAWAY)).code == "leak"
+    assert verdict(quality(held_out=perfect)).code == "personal"
+    warned = verdict(quality(warnings=GIVEAWAY))
+    assert (warned.code, warned.tone) == ("personal", "doubt")
+    assert any("may be too good" in sentence for sentence in warned.sentences)
+
+
+@pytest.mark.parametrize(
+    ("overall", "ending", "detail"),
+    [
+        (comparison(17.6, 10.2), "but play worse than the people.", "58% as much"),
+        (comparison(10, 20), "but outscore the people.", "200% as much"),
+        (comparison(17, 16), "but stall longer than the people.", "5.2 seconds"),
+        (comparison(-2, -9), "but play worse than the people.", "clearly less"),
+        (comparison(17, 16, stalls=(14, 15)), "own styles.", "does not show that they play alike"),
+        (comparison(17, 3, spread=None, matches=1), "own styles.", "too few matches"),
+    ],
+)
+def test_the_headline_tells_how_the_clones_play(overall, ending, detail):
+    made = quality(in_play=in_play([], overall))
+    assert verdict(made).headline.endswith(ending)
+    assert detail in told(made)
+
+
+def test_one_player_is_spoken_of_in_the_singular():
+    headline = verdict(quality(1, in_play=in_play([]))).headline
+    assert headline == "The clone predicts better than simple rules, but plays worse than its player."
+
+
+def test_a_few_bots_among_people_are_counted():
+    made = quality(5, in_play=in_play([]))
+    made["players"][0]["kind"] = "bot"
+    assert "Of the 5 players, 1 is a bot." in told(made)
+    assert "people" not in told(made)
+
+
+def test_a_verdict_is_plain_json():
+    assert set(json.loads(json.dumps(asdict(verdict(quality()))))) == {
+        "headline",
+        "sentences",
+        "code",
+        "tone",
+    }
+
+
+def test_accuracy_is_set_beside_the_most_accurate_rule():
+    scores = standing()["scores"]
+    scores["repeat"]["accuracy"] = figure(0.84)
+    assert best_rule_accuracy(scores)["value"] == 0.84
+
+
+@pytest.mark.parametrize(
+    ("share", "text"), [(0, "0%"), (0.001, "<1%"), (0.474, "47%"), (0.999, ">99%"), (1, "100%")]
+)
+def test_rounding_never_makes_a_share_none_or_all(share, text):
+    assert words.percent(share) == text
