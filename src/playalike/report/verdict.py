@@ -66,7 +66,7 @@ def verdict(quality: Quality) -> Verdict:
 def _headline(overall: Grade, voice: _Voice) -> str:
     the_clones_predict = f"The {voice.clones} {voice.verb('predict')}"
     return {
-        Grade.PERSONAL: "The clones have learnt their players’ own styles",
+        Grade.PERSONAL: "The clones catch some of their players’ own styles",
         Grade.SOUND: f"{the_clones_predict} better than simple rules",
         Grade.UNCLEAR: f"It is not clear that the {voice.clones} {voice.verb('beat')} a simple rule",
         Grade.LEVEL: f"{the_clones_predict} no better than a simple rule",
