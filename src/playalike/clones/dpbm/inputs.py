@@ -1,0 +1,43 @@
+"""What a network is shown: the present situation, and nothing of the match's history."""
+
+import numpy as np
+
+from playalike.clones import operations
+from playalike.clones.features import Features
+from playalike.clones.frames import Column, Framing
+from playalike.clones.lesson import Lesson
+from playalike.clones.operations import Operation
+from playalike.core.arrays import Floats
+
+SAMPLE_ROWS = 50_000
+MOST_LEVELS = 64
+"""A choice's rarer values are shown as unknown."""
+
+
+def situation(lesson: Lesson, with_last_round: bool) -> Features:
+    sample, framing = lesson.sample(SAMPLE_ROWS), Framing(lesson.code)
+    frames = framing.of_plays(sample.plays)[sample.chosen]
+
+    def shown(part: slice) -> list[Operation]:
+        signals = (_signal(column, frames[:, column.index]) for column in framing.columns[part])
+        return [operations.show(signal) for signal in signals if signal is not None]
+
+    observed = shown(framing.observed)
+    last_round = shown(framing.own) + shown(framing.outcome) if with_last_round or not observed else []
+    return Features(shown(framing.fixed) + observed + last_round)
+
+
+def _signal(column: Column, values: Floats) -> Operation | None:
+    """None for a column that never varies."""
+    known = values[~np.isnan(values)].astype(np.float64)
+    if not len(known) or known.min() == known.max():
+        return None
+    if not column.size:
+        return operations.scale(column.signal, known.mean(), known.std())
+    if column.size <= MOST_LEVELS:
+        return column.signal
+    levels, counts = np.unique(known.astype(int), return_counts=True)
+    commonest = levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
+    table = np.full(column.size, -1)
+    table[commonest] = np.arange(len(commonest))
+    return operations.lookup(column.signal, table)
