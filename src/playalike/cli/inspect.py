@@ -30,12 +30,13 @@ def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None
 
 
 def _lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    game = f" of {_cell(summary['game'])}" if summary["game"] else ""
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary["kinds"].items())
-    yield (
-        f"{counted(summary['decisions'], 'decision')} in {counted(summary['episodes'], 'episode')}"
-        f"{' of ' + _cell(summary['game']) if summary['game'] else ''}, "
-        f"by {counted(summary['players'], 'player')}{'' if list(summary['kinds']) == ['unknown'] else f' ({kinds})'}"
+    who = counted(summary["players"], "player") + (
+        "" if [*summary["kinds"]] == ["unknown"] else f" ({kinds})"
     )
+    play = f"{counted(summary['decisions'], 'decision')} in {counted(summary['episodes'], 'episode')}"
+    yield f"{play}{game}, by {who}"
     for role, heading in _HEADINGS.items():
         if fields := [field for field in summary["fields"] if field["role"] == role]:
             yield f"\n{heading}"

@@ -18,9 +18,14 @@ _COMMA_STYLE = rf"^[-+]?(?:{_GROUPED % '[.]'}|\d*)(?:,\d+)?{_EXPONENT}$"
 _SPACED = rf"^[-+]?{_GROUPED % '[ ’_]'}(?:[.,]\d+)?$".replace("_", "'")
 
 
-def tidied(text: pl.Expr) -> pl.Expr:
-    """Without padding, with accents spelt one way, and null where nothing is left."""
-    return text.str.strip_chars(" \t\n\r\0\xa0\u200b\u202f\u3000").str.normalize("NFC").replace("", None)
+def tidied(text: pl.Series) -> pl.Series:
+    """Without padding or colour codes, with accents and spaces spelt one way, and null if empty."""
+    distinct = text.filter(text.str.contains(r"^ | $|[^ -~]|^$")).unique()
+    if distinct.is_empty():
+        return text
+    tidy = distinct.str.replace_all(r"\x1b\[[\d;]*m", "").str.replace_all("[\xa0\u202f]", " ")
+    tidy = tidy.str.strip_chars(" \t\n\r\0\u200b\u3000").str.normalize("NFC").replace("", None)
+    return text.replace(distinct, tidy)
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -38,17 +43,17 @@ def as_numbers(column: pl.Series) -> pl.Series:
         return column.fill_nan(None)
     if column.dtype != pl.String and not column.dtype.is_integer():
         return column.cast(pl.Int64) if column.dtype == pl.Boolean else as_numbers(as_text(column))
-    whole = column.cast(pl.Int64, strict=False)
-    if whole.null_count() == column.null_count():
-        return whole
     numbers = column.cast(pl.Float64, strict=False).fill_nan(None)
-    return whole if whole.null_count() == numbers.null_count() else numbers
+    if (numbers != numbers.floor()).any():
+        return numbers
+    whole = column.cast(pl.Int64, strict=False)
+    return whole if whole.count() == numbers.count() else numbers
 
 
 def as_flags(column: pl.Series) -> pl.Series:
     """Null where a cell is not true or false."""
-    flags = {"true": True, "false": False, "1": True, "0": False}
-    return column.str.to_lowercase().replace_strict(flags, default=None, return_dtype=pl.Boolean)
+    on, off = column.is_in(["true", "True", "TRUE", "1"]), column.is_in(["false", "False", "FALSE", "0"])
+    return on.set((~(on | off)).fill_null(False), None)
 
 
 def is_blank(column: pl.Series) -> pl.Series:
@@ -114,9 +119,10 @@ def _respaced(column: pl.Series) -> pl.Series:
 
 
 def _evident_mark(columns: list[pl.Series]) -> str | None:
-    lead = 0.0
-    for column in columns:
-        lead += column.str.contains(_POINT_STYLE).sum() - column.str.contains(_COMMA_STYLE).sum()
+    def fitting(style: str) -> int:
+        return sum(int(column.str.contains(style).sum()) for column in columns)
+
+    lead = fitting(_POINT_STYLE) - fitting(_COMMA_STYLE)
     return None if lead == 0 else "point" if lead > 0 else "comma"
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from playalike.core.errors import Note, counted, listing
 from playalike.formats import limits
 from playalike.formats.formulas import restored
 from playalike.formats.frames import check_distinct
@@ -38,12 +39,19 @@ def _read(name: str, content: bytes) -> list[Sheet]:
         table, places, faults = _split_regular(body, separator, len(names))
     else:
         table, places, faults = _split_irregular(lines.slice(header + 1), header + 2, separator, len(names))
-    table = table.select(restored(pl.all()))
+    if "'" in text:
+        table = table.select(restored(pl.all()))
     table.columns = names
 
     misfit = (places["cells"] < len(names)) | (places["filled"] > len(names))
+    remarks = []
     for number, cells in places.filter(misfit).select("number", "cells").iter_rows():
-        faults.append(Fault(number, _misfit(cells, len(names), separator)))
+        if lines[number - 1].startswith(("# ", "//", "```")):
+            remarks.append(number)
+        else:
+            faults.append(Fault(number, _misfit(cells, len(names), separator)))
+    if remarks:
+        notes.append(Note("comments", f"{name}: passed over the comments on line {listing(remarks, 5)}."))
     table, numbers = table.filter(~misfit), places["number"].filter(~misfit)
     quoted = _quoted_columns(table, numbers, lines, sample[header], separator)
     decimal = "comma" if separator == ";" else None
@@ -64,7 +72,7 @@ def _evenness(sample: list[str], separator: str) -> tuple[int, int]:
 
 
 def _misfit(cells: int, columns: int, separator: str) -> str:
-    cause = f"the row has {cells} cell{'s' * (cells != 1)}, but the header has {columns}."
+    cause = f"the row has {counted(cells, 'cell')}, but the header has {columns}."
     if cells > columns and separator == ",":
         return f"{cause} A value with a comma in it, such as 0,5, needs quotes."
     return cause

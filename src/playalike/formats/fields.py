@@ -9,6 +9,7 @@ from playalike.formats import cells, limits
 from playalike.formats.names import matching, words
 from playalike.formats.options import flag
 from playalike.formats.rows import Row, Rows, quoted
+from playalike.formats.spellings import merge_spellings, note_likely_typos
 
 SEED = "setup.seed"
 FEW_VALUES = 32
@@ -123,6 +124,13 @@ def _infer(rows: Rows, column: str) -> bool:
     if values.dtype == pl.Boolean:
         return True
     way_out = f"read the column as text with --choice {name}"
+    if values.dtype == pl.String and _has_padded_numbers(values):
+        return True
+    if values.dtype == pl.String and column not in rows.text_columns:
+        # Most columns are plain numbers, and need no closer look.
+        numbers = cells.as_numbers(values)
+        values = numbers if numbers.count() == values.count() else values
+        rows.put(**{column: values})
     if values.dtype == pl.String:
         counts = values.alias("value").drop_nulls().value_counts()
         counts = counts.filter(~cells.is_blank(counts["value"]))
@@ -130,7 +138,9 @@ def _infer(rows: Rows, column: str) -> bool:
             _settle_flags(rows, column, way_out)
             return True
         if not _is_numbers(counts, marked_as_text=column in rows.text_columns):
-            _merge_spellings(rows, column)
+            merge_spellings(rows, column)
+            if column.startswith("act."):
+                note_likely_typos(rows, column)
             return True
     settle_numbers(rows, column, way_out)
     numbers = rows[column]
@@ -150,7 +160,7 @@ def _is_flags(counts: pl.DataFrame) -> bool:
 
 def _is_numbers(counts: pl.DataFrame, marked_as_text: bool) -> bool:
     numbers = cells.as_numbers(counts["value"])
-    if not numbers.count() or _has_padded_numbers(counts["value"]):
+    if not numbers.count():
         return False
     mostly_numbers = 2 * numbers.count() > len(numbers)
     if marked_as_text:
@@ -161,13 +171,14 @@ def _is_numbers(counts: pl.DataFrame, marked_as_text: bool) -> bool:
 
 def _strays_are_few(counts: pl.DataFrame, fits: pl.Series) -> bool:
     """Few enough to be typos, where more would be values in their own right, such as J, Q and K."""
-    strays, total = counts["count"].filter(~fits).sum(), counts["count"].sum()
+    strays, total = int(counts["count"].filter(~fits).sum()), int(counts["count"].sum())
     return strays <= total * _STRAY_SHARE or (strays == 1 and total > 2)
 
 
 def _has_padded_numbers(text: pl.Series) -> bool:
     """Such as 007, which is a name, or 0110, which is four buttons."""
-    return text.str.contains(r"^0\d+$").any() and not text.str.contains(r"^-?\d*\.\d+$").any()
+    padded = text.str.contains(r"^0\d+$").sum()
+    return padded > text.count() * _STRAY_SHARE and not text.str.contains(r"^-?\d*\.\d+$").any()
 
 
 def _is_analogue(column: str) -> bool:
@@ -193,19 +204,6 @@ def _settle_flags(rows: Rows, column: str, way_out: str) -> None:
 
     rows.refuse(cells.as_flags(rows[column]).is_null() & ~cells.is_blank(rows[column]), cause, way_out)
     rows.put(**{column: cells.as_flags(rows[column])})
-
-
-def _merge_spellings(rows: Rows, column: str) -> None:
-    """`Rock` among `rock` is the same word. Single letters and codes such as `Bxc4` keep their case."""
-    counts = rows[column].alias("value").drop_nulls().value_counts()
-    spelling = pl.col("value").str.normalize("NFKC")
-    words = counts.filter(spelling.str.contains(r"^\p{L}[\p{L}_ ]+$")).sort("count", "value", descending=True)
-    words = words.with_columns(usual=pl.first("value").over(spelling.str.to_lowercase()))
-    if odd := dict(words.filter(pl.col("value") != pl.col("usual")).select("value", "usual").iter_rows()):
-        rows.put(**{column: rows[column].replace(odd)})
-        merged = listing((f"{quoted(rare)} as {quoted(usual)}" for rare, usual in odd.items()), 4)
-        apart = f"--choice {column.partition('.')[2]}"
-        rows.note("merged-spellings", f"{rows.label(column)}: read {merged}. Keep them apart with {apart}.")
 
 
 def _is_within_limit(rows: Rows, column: str) -> bool:

@@ -28,7 +28,6 @@ def gather(found: Found, options: LogOptions) -> Rows:
     tables = [_standard_table(rows, index, sources) for index, (_, sources) in enumerate(planned)]
     rows.table = _stacked(tables)
     rows.check_not_empty()
-    rows.put(**{name: cells.tidied(pl.col(name)) for name in rows.table.select(pl.col(pl.String)).columns})
 
     untyped = set()
     unused: dict[str, None] = {}
@@ -128,7 +127,6 @@ def _standard_table(rows: Rows, index: int, sources: Plan) -> pl.DataFrame:
         and source not in sheet.text_columns | chosen
         and not any(matching(pattern, [target.partition(".")[2]]) for pattern in options.choice)
     ]
-    table = table.with_columns(table[target].str.strip_chars() for target in numeric)
     table = cells.with_plain_numbers(table, numeric, options.decimal, sheet.decimal, sheet.name)
     assert sheet.lines is not None
     return table.with_columns(sheet.lines.cast(pl.UInt32).alias(LINE), pl.lit(index, pl.UInt32).alias(FILE))
@@ -141,7 +139,7 @@ def _column(sheet: Sheet, target: str, sources: list[str]) -> pl.Series:
             items = pl.DataFrame([cells.as_text(sheet.table[source]) for source in sources])
             column = items.select(pl.concat_list(pl.all())).to_series()
         if column.dtype == pl.String:
-            column = column.to_frame("cell").select(cells.tidied(pl.col("cell"))).to_series()
+            column = cells.tidied(column)
         if not (column.dtype == pl.List and column.list.explode().dtype.is_nested()):
             return cells.as_lists(column).alias(target)
     if column.dtype.is_nested():
@@ -151,7 +149,7 @@ def _column(sheet: Sheet, target: str, sources: list[str]) -> pl.Series:
         )
     if target in _NAMES or column.dtype.is_temporal() or column.dtype == pl.Null:
         column = cells.as_text(column)
-    return column.alias(target)
+    return (cells.tidied(column) if column.dtype == pl.String else column).alias(target)
 
 
 def _stacked(tables: list[pl.DataFrame]) -> pl.DataFrame:

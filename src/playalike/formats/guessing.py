@@ -11,7 +11,6 @@ import polars as pl
 
 from playalike.core.errors import InputError, listing
 from playalike.formats import cells, mapping
-from playalike.formats.events import event_columns
 from playalike.formats.kinds import obvious_kind
 from playalike.formats.names import words
 from playalike.formats.options import LogOptions, flag
@@ -73,7 +72,7 @@ def _column_lines(table: pl.DataFrame) -> Iterator[str]:
 
 def _guess(table: pl.DataFrame, sources: mapping.Plan) -> Guess:
     free = {name: set(words(name)) for name in mapping.unused(table.columns, sources) if table[name].count()}
-    guess: Guess = {}
+    guess: Guess = {option: sources[option] for option in mapping.EVENT_COLUMNS if option in sources}
 
     def take(option: str, candidates: list[str], most: int | None = 1) -> None:
         if candidates and option not in sources and option not in guess:
@@ -85,9 +84,6 @@ def _guess(table: pl.DataFrame, sources: mapping.Plan) -> Guess:
         return [name for name, said in free.items() if said & wanted and not said & (unwanted or set())]
 
     has_controls = mapping.is_complete({**sources, "player": []})
-    if not has_controls:
-        for option, column in event_columns(table.select(map(table.get_column, free))).items():
-            take(option, [column])
     for option, nouns in _NAMES.items():
         named = [name for noun in nouns for name, said in free.items() if said - _ID_WORDS == {noun}]
         take(option, [name for name in named if option != "step" or _is_whole(table[name])])
@@ -95,7 +91,7 @@ def _guess(table: pl.DataFrame, sources: mapping.Plan) -> Guess:
     take("kind", [name for name in free if _tells_kind(table[name])])
     take("time", having(_TIME_WORDS, _AFTER_WORDS | {"left", "remaining", "view", "delta"}))
     take("reward", having(_REWARD_WORDS, {"total", "hit", "health"}))
-    if not has_controls and "key" not in guess:
+    if not has_controls:
         take("action", having(_ACTION_WORDS, _NOT_OWN_WORDS | _AFTER_WORDS | _TIME_WORDS), None)
         guess.setdefault("action", ["COLUMN"])
     take("after", having(_AFTER_WORDS), None)
@@ -108,7 +104,7 @@ def _guess(table: pl.DataFrame, sources: mapping.Plan) -> Guess:
 
 
 def _tell_matches_apart(table: pl.DataFrame, guess: Guess) -> None:
-    """A `game` column with a few titles in it, shared by a crowd, names the kind of match and not the match."""
+    """A `game` column whose few values are shared by a crowd names the kind of match, not the match."""
     episode, player = guess.get("episode", [""])[0], guess.get("player", [""])[0]
     if episode in table and player in table and table[player].n_unique() > 32 * table[episode].n_unique():
         guess.setdefault("setup", []).append(episode)

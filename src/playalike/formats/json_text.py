@@ -27,7 +27,7 @@ def _read(name: str, content: bytes) -> list[Sheet]:
     text, notes = decode(name, content)
     if not text.strip():
         raise NotALogError(f"{name} is empty. Check that the log was saved.")
-    if any(mark in text for mark in ("//", "#", "```")):
+    if "/" in text or "#" in text or "`" in text:
         text = _COMMENT_LINES.sub("", text)
     try:
         sheet = _from_lines(name, text) if _has_a_record_a_line(text) else _from_document(name, text)
@@ -66,7 +66,7 @@ def _read_by_polars(name: str, lines: pl.DataFrame) -> Sheet | None:
         return None
     if sheet.table.height != len(texts) or not texts.str.starts_with("{").all():
         return None
-    text = frozenset(column for column in sheet.text_columns if not _is_ever_bare(texts, column))
+    text = frozenset(name for name in sheet.text_columns if not _is_ever_bare(texts, sheet.table[name]))
     # Polars finds the fields in no fixed order.
     order = dict.fromkeys([*first.columns, *sorted(sheet.table.columns)])
     table = pl.DataFrame([sheet.table[column] for column in order if column in sheet.table])
@@ -79,11 +79,14 @@ def _leaf_count(dtype: Any) -> int:
     return _leaf_count(dtype.inner) if isinstance(dtype, pl.List) else 1
 
 
-def _is_ever_bare(texts: pl.Series, column: str) -> bool:
-    """Whether the field is a number somewhere: Polars makes text of all its values if one is text."""
-    parts = column.split(".")
+def _is_ever_bare(texts: pl.Series, column: pl.Series) -> bool:
+    """Whether the field is a number or a flag somewhere: Polars makes text of all if one is text."""
+    texts = texts.filter(column.str.contains(r"^(-?\d|true$|false$)"))
+    parts = column.name.split(".")
     keys = "|".join(pl.escape_regex(".".join(parts[start:])) for start in range(len(parts)))
-    return parts[-1].isdigit() or texts.str.contains(rf'"(?:{keys})"\s*:\s*[-\dtf]').any()
+    return (parts[-1].isdigit() and len(texts) > 0) or texts.str.contains(
+        rf'"(?:{keys})"\s*:\s*[-\dtf]'
+    ).any()
 
 
 def _parsed_lines(lines: pl.DataFrame) -> Iterator[tuple[int, Any]]:

@@ -1,5 +1,7 @@
 """Who is a person and who is a bot, from however the log says it."""
 
+from unicodedata import normalize
+
 import polars as pl
 
 from playalike.core.errors import listing
@@ -40,7 +42,7 @@ def settle_kinds(rows: Rows) -> None:
 
 
 def obvious_kind(column: str, value: str) -> str | None:
-    value = value.casefold()
+    value = normalize("NFKC", value).casefold()
     if value in KINDS:
         return value
     if value in _FLAGS:

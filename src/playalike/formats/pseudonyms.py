@@ -25,7 +25,7 @@ def pseudonymise(rows: Rows) -> None:
     names, episodes = rows["player"].unique(), rows["episode"].unique()
     players = hashed("player", names)
     # Files, and so episodes, are often named after who played.
-    telling = episodes.filter(episodes.str.contains_any(names.implode(), ascii_case_insensitive=True))
+    telling = episodes.filter(episodes.str.contains_any(names.to_list(), ascii_case_insensitive=True))
     rows.put(episode=pl.col("episode").replace(hashed("episode", telling)))
     rows.put(**{name: pl.col(name).replace(players) for name in ("player", "by", "team") if name in rows})
     rows.note("pseudonymised", f"Names are replaced by hashes, keyed with {origin}. Keep that key private.")

@@ -21,6 +21,7 @@ from playalike.formats.pseudonyms import pseudonymise
 from playalike.formats.rows import FILE, LINE, Rows
 from playalike.formats.sources import Source, load
 from playalike.formats.specs import note_gaps, spec_of
+from playalike.formats.spellings import note_similar_players
 from playalike.formats.steps import settle_steps
 from playalike.formats.times import settle_times
 
@@ -35,6 +36,7 @@ def read_plays(source: Source | Sequence[Source], options: LogOptions, game: Gam
 
 def _interpret(rows: Rows, game: Game | None) -> Plays:
     settle_episodes(rows)
+    note_similar_players(rows)
     settle_kinds(rows)
     _settle_plain_numbers(rows)
     settle_seats(rows)

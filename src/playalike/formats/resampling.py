@@ -140,7 +140,7 @@ def _latest(column: str) -> pl.Expr:
 
 
 def _begun(control: pl.Series) -> pl.Expr:
-    """The value, on the rows where a control leaves its rest: a tap counts even if it ends within its tick."""
+    """The value where a control leaves its rest, so that a tap counts even if it ends within its tick."""
     column = pl.col(control.name)
     is_button = control.dtype == pl.Boolean or set(control.drop_nulls().unique()) <= {0, 1}
     rest = pl.lit(0).cast(control.dtype) if is_button else column.drop_nulls().mode().min()

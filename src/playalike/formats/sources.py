@@ -100,6 +100,8 @@ def _add_file(found: Found, path: Path, named: bool) -> None:
     content = _content(path)
     recognised = (format for format in _formats() if format.recognises(content[:_OPENING_BYTES]))
     try:
+        if not content:
+            raise NotALogError(f"{path} is empty. Check that the log was saved.")
         sheets = (next(recognised, None) or _by_suffix(path) or DELIMITED).read(str(path), content)
     except NotALogError:
         if named:

@@ -41,5 +41,5 @@ def _field(plays: Plays, role: Role, item: Field) -> dict[str, Any]:
         times = [used.get(value, 0) for value in item.values]
         kind = "button" if item.is_button and role == "act" else "choice"
         return {**about, "kind": kind, "values": list(item.values), "counts": times}
-    ends = [float(str(end)) for end in (column.min(), column.max()) if end is not None] or [None, None]
-    return {**about, "kind": "number", "low": ends[0], "high": ends[1], "whole": item.whole}
+    low, high = (None if end is None else float(str(end)) for end in (column.min(), column.max()))
+    return {**about, "kind": "number", "low": low, "high": high, "whole": item.whole}

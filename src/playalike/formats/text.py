@@ -45,7 +45,7 @@ def decode(name: str, content: bytes) -> tuple[str, list[Note]]:
 
 
 def split_lines(name: str, text: str) -> pl.Series:
-    lines = pl.Series("line", [text]).str.split("\n").explode()
+    lines = pl.Series("line", text.split("\n"), pl.String)
     if (long := (lines.str.len_bytes() > limits.LINE_BYTES).arg_true()).len():
         raise InputError(
             f"{name}, line {long[0] + 1}: longer than the limit of {limits.LINE_BYTES // 1024**2} MB. "

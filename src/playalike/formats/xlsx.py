@@ -8,7 +8,7 @@ import zlib
 import fastexcel
 import polars as pl
 
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, Note, listing
 from playalike.formats import limits
 from playalike.formats.frames import check_distinct
 from playalike.formats.headers import SAMPLE_ROWS, find_header, unnamed
@@ -17,7 +17,7 @@ from playalike.formats.sheet import Format, NotALogError, Sheet
 
 def _read(name: str, content: bytes) -> list[Sheet]:
     try:
-        _check_size(name, content)
+        notes = _survey(name, content)
         book = fastexcel.read_excel(content)
         grids = {
             title: book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string").to_polars()
@@ -30,32 +30,43 @@ def _read(name: str, content: bytes) -> list[Sheet]:
     grids = {title: grid for title, grid in grids.items() if grid.height > 1}
     if not grids:
         raise NotALogError(f"{name} has no rows below a header. Check that the log was saved.")
-    return [_sheet(name if len(grids) == 1 else f"{name}:{title}", grid) for title, grid in grids.items()]
+    return [
+        _sheet(name if len(grids) == 1 else f"{name}:{title}", grid, notes) for title, grid in grids.items()
+    ]
 
 
-def _sheet(name: str, grid: pl.DataFrame) -> Sheet:
-    header, names, notes = find_header(name, grid.head(SAMPLE_ROWS).rows())
+def _sheet(name: str, grid: pl.DataFrame, notes: list[Note]) -> Sheet:
+    header, names, title = find_header(name, grid.head(SAMPLE_ROWS).rows())
     check_distinct(name, names)
     table = grid.slice(header + 1)
     table.columns = names + [unnamed(index) for index in range(len(names), grid.width)]
-    return Sheet(name, table, pl.int_range(header + 2, grid.height + 1, eager=True), notes=notes)
+    return Sheet(name, table, pl.int_range(header + 2, grid.height + 1, eager=True), notes=notes + title)
 
 
-def _check_size(name: str, content: bytes) -> None:
-    """A worksheet is loaded as a full rectangle, so one stray cell far away can ask for all memory."""
+def _survey(name: str, content: bytes) -> list[Note]:
+    """Check the workbook's size before it is loaded, and find the cells that would load as empty."""
+    errors = []
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if not any(part.startswith("xl/") for part in archive.namelist()):
             raise NotALogError(f"{name} is a zip archive. Unpack it, and name the folder.")
         limits.check_unpacked(name, sum(part.file_size for part in archive.infolist()), len(content))
         for part in filter(re.compile(r"xl/worksheets/[^/]+$").match, archive.namelist()):
             cells = archive.read(part)
-            letters = max(set(re.findall(rb' r="([A-Z]{1,3})\d', cells)), key=_column_number, default=b"A")
-            rows = max(map(int, set(re.findall(rb' r="[A-Z]{1,3}(\d{1,9})"', cells))), default=0)
-            if rows * _column_number(letters) > limits.SHEET_CELLS:
-                raise InputError(
-                    f"{name} has cells as far as {letters.decode()}{rows}, and the limit is "
-                    f"{limits.SHEET_CELLS:,} cells a worksheet. Delete what is unused, or save it as CSV."
-                )
+            _check_extent(name, cells)
+            errors += [cell.decode() for cell in re.findall(rb'<c r="(\w+)"[^>]* t="e"', cells)]
+    message = f"{name}: cells with a spreadsheet error are read as empty: {listing(errors, 5)}."
+    return [Note("error-cells", message)] if errors else []
+
+
+def _check_extent(name: str, cells: bytes) -> None:
+    """A worksheet is loaded as a full rectangle, so one stray cell far away can ask for all memory."""
+    letters = max(set(re.findall(rb' r="([A-Z]{1,3})\d', cells)), key=_column_number, default=b"A")
+    rows = max(map(int, set(re.findall(rb' r="[A-Z]{1,3}(\d{1,9})"', cells))), default=0)
+    if rows * _column_number(letters) > limits.SHEET_CELLS:
+        raise InputError(
+            f"{name} has cells as far as {letters.decode()}{rows}, and the limit is "
+            f"{limits.SHEET_CELLS:,} cells a worksheet. Delete what is unused, or save it as CSV."
+        )
 
 
 def _column_number(letters: bytes) -> int:

@@ -1,0 +1,34 @@
+import json
+
+import polars as pl
+
+
+def test_a_mapped_log_becomes_a_flat_table(cli, tmp_path):
+    path, out = tmp_path / "log.csv", tmp_path / "out" / "flat.jsonl"
+    path.write_text("who;key\nana;left\n")
+    run = cli("convert", path, "--player", "who", "--action", "key", "-o", out, "--json")
+    assert json.loads(run.out) == {
+        "decisions": 1,
+        "episodes": 1,
+        "players": 1,
+        "output": str(out),
+        "warnings": [],
+    }
+    assert pl.read_ndjson(out).to_dicts() == [
+        {"episode": "log", "step": 0, "seat": 0, "player": "ana", "kind": "unknown", "act.key": "left"}
+    ]
+
+
+def test_a_failed_conversion_leaves_its_own_input_whole(cli, tmp_path):
+    path, content = tmp_path / "log.csv", "player,act.move\nana,left\nana\n"
+    path.write_text(content)
+    run = cli("convert", path, "-o", path)
+    assert (run.status, run.out) == (2, "")
+    assert "line 3" in run.err
+    assert path.read_text() == content
+
+
+def test_a_bad_ending_is_refused_before_reading(cli, tmp_path):
+    run = cli("convert", tmp_path / "absent.csv", "-o", tmp_path / "out.doc")
+    assert run.status == 2
+    assert "Use .parquet" in run.err

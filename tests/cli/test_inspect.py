@@ -1,0 +1,48 @@
+import json
+import shlex
+import subprocess
+import sys
+
+
+def test_json_gives_counts_fields_players_and_warnings(cli, tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("player,ping,obs.x,act.fire\nana,31,0.5,true\nana,30,2,false\nbo,9,1,false\n")
+    run = cli("inspect", path, "--json")
+    summary = json.loads(run.out)
+    assert (run.status, summary["decisions"], summary["episodes"], summary["players"]) == (0, 3, 1, 2)
+    assert {field["name"]: field["kind"] for field in summary["fields"]} == {"x": "number", "fire": "button"}
+    assert summary["by_player"][0] == {"player": "ana", "kind": "unknown", "decisions": 2, "episodes": 1}
+    assert {"code": "unused-columns", "message": "Not used: ping."} in summary["warnings"]
+    assert all(run.err.count(warning["message"]) == 1 for warning in summary["warnings"])
+
+
+def test_text_from_the_log_is_shown_and_not_obeyed(cli, tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("player,act.move\n[/bold]\x1b]0;title\x07,left\n")
+    run = cli("inspect", path)
+    assert "[/bold]\\x1b]0;title\\x07" in run.out
+    assert "move  choice  left 100%" in run.out
+    assert "\x1b" not in run.out + run.err
+
+
+def test_the_likely_command_is_right_for_real_logs(cli, data):
+    refused = cli("inspect", data / "rps-bots" / "adaptive_bots.csv.gz")
+    assert (refused.status, refused.out) == (2, "")
+    command = next(line for line in refused.err.splitlines() if "playalike inspect" in line)
+    assert "--episode game_id --step round_index --player player_id --kind is_bot" in command
+    assert "--action player_move --after" in command
+    assert "--observe" not in command
+    summary = json.loads(cli(*shlex.split(command)[1:], "--json").out)
+    assert (summary["decisions"], summary["kinds"]) == (81_567, {"bot": 136, "human": 136})
+
+
+def test_the_likely_command_is_quoted_for_the_shell(cli, tmp_path):
+    path = tmp_path / "my log.csv"
+    path.write_text("User Name,Move; rm\nana,left\n")
+    command = next(line for line in cli("inspect", path).err.splitlines() if "playalike inspect" in line)
+    assert shlex.split(command)[2:] == [str(path), "--player", "User Name", "--action", "Move; rm"]
+
+
+def test_the_log_options_import_nothing_heavy():
+    code = "import sys, playalike.cli.inspect; print({'numpy', 'polars', 'numba', 'jax'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

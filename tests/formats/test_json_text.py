@@ -1,0 +1,83 @@
+import json
+
+import pandas as pd
+import pytest
+
+from playalike.api.reading import read
+from playalike.core.spec import Choice
+
+RECORDS = [
+    {"player": "ana", "obs": {"at": [step, 0.5]}, "act": {"move": move}} for step, move in enumerate("aba")
+]
+COLUMNS = {"player": ["ana"] * 3, "obs.at.0": [0, 1, 2], "obs.at.1": [0.5] * 3, "act.move": list("aba")}
+STEPS = [{"obs": record["obs"], "act": record["act"]} for record in RECORDS]
+LINES = "\n".join(map(json.dumps, RECORDS))
+SHAPES = {
+    "lines": LINES,
+    "lines with commas": LINES.replace("\n", ",\n"),
+    "array": json.dumps(RECORDS),
+    "array, a record a line": "[" + LINES.replace("\n", ",\n") + "]",
+    "indented records": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "comment and last comma": "// exported\n" + json.dumps(RECORDS, indent=1)[:-2] + ",\n]",
+    "holder": json.dumps({"player": "ana", "log": STEPS}),
+    "matches": json.dumps([{"player": "ana", "steps": STEPS}]),
+    "columns": json.dumps(COLUMNS),
+    "pandas columns": pd.DataFrame(COLUMNS).to_json(),
+    "pandas split": pd.DataFrame(COLUMNS).to_json(orient="split"),
+    "utf-16": LINES.encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("content", SHAPES.values(), ids=SHAPES)
+def test_every_shape_is_recognised_by_its_content(log, content):
+    table = read(log(content, "log.txt")).table
+    assert table.select(*COLUMNS).to_dict(as_series=False) == COLUMNS
+
+
+def steps(count):
+    return [
+        {"player": "ana", "obs": {"x": i / 4, "state": str(i % 3), "held": None}, "act": {"b": i % 2, "a": 0}}
+        for i in range(count)
+    ]
+
+
+@pytest.fixture(params=[50, 500], ids=["short", "long"])
+def records(request):
+    """Long files take a faster road, which must end in the same place."""
+    return steps(request.param)
+
+
+def test_fields_keep_their_order_and_quoted_numbers_are_choices(log, records):
+    records[-1]["obs"]["held"] = {"name": "onion"}
+    spec = read(log(records, "log.jsonl")).spec
+    assert spec.names("act") == ["b", "a"]
+    assert spec.observations[1:] == (Choice("state", ("0", "1", "2")), Choice("held.name", ("onion",)))
+
+
+def test_text_among_numbers_is_refused_with_its_line(log, refusal, records):
+    records[-2]["act"]["b"] = "oen"
+    assert f'line {len(records) - 1}: "oen"' in refusal(log(records, "log.jsonl"))
+
+
+def test_a_long_id_keeps_every_digit(log, records):
+    records[-1]["player"] = 2**64 + 1
+    assert read(log(records, "log.jsonl")).players == [str(2**64 + 1), "ana"]
+
+
+def test_a_log_cut_short_by_a_crash_loses_only_its_last_line(log, refusal, records):
+    path = log("\n".join(map(json.dumps, records))[:-9], "log.jsonl")
+    assert f"line {len(records)}: this is not valid JSON" in refusal(path)
+    assert len(read(path, skip_bad_rows=True)) == len(records) - 1
+
+
+def test_a_broken_document_is_refused_with_its_line(log, refusal):
+    assert "line 3: this is not valid JSON" in refusal(
+        log('[\n{"player": "a"},\n{"player" "b"}\n]', "a.json")
+    )
+
+
+def test_a_nested_object_is_mapped_by_its_name(log):
+    record = {"who": "ana", "state": {"players": [{"position": [3, 4]}]}, "key": "a", "valid": ["a", "b"]}
+    plays = read(log([record] * 2, "a.jsonl"), player="who", observe="state", action="key", legal="valid")
+    assert plays.spec.names("obs") == ["state.players.0.position.0", "state.players.0.position.1"]
+    assert plays.table["legal.key"].to_list() == [["a", "b"]] * 2

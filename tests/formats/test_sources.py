@@ -1,0 +1,97 @@
+import logging
+
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+
+from playalike.api.reading import read
+
+LOG = "player,act.move\nana,left\nana,right\n"
+
+
+def test_a_folder_is_read_and_what_is_no_log_is_named(log, tmp_path, notes):
+    log(LOG, "monday.csv")
+    log(LOG, "week/tuesday.csv")
+    for name in ("README.md", ".hidden.csv", "players.csv"):
+        log("name,age\nana,31\n", name)
+    plays = read(tmp_path)
+    assert plays.episodes == ["monday", "tuesday"]
+    assert all(name in notes(plays)["skipped-files"] for name in ("README.md", ".hidden.csv", "players.csv"))
+
+
+def test_files_of_one_name_are_different_episodes(log, tmp_path):
+    paths = [log(LOG, "a/log.csv"), log(LOG, "b/log.csv")]
+    assert read(paths).episodes == read(f"{tmp_path}/*/log.csv").episodes == ["a/log.csv", "b/log.csv"]
+
+
+def test_a_file_named_twice_is_read_once(log):
+    path = log(LOG, "match [1].csv")
+    assert len(read([path, path.parent])) == 2
+
+
+def test_nothing_to_read_is_refused(tmp_path, refusal):
+    assert "does not exist" in refusal(tmp_path / "absent.csv")
+    assert "no logs in" in refusal(tmp_path)
+    assert "Polars or pandas" in refusal({"player": ["ana"]})
+
+
+def test_logs_merge_after_an_observation_has_been_added(log, notes):
+    old = log(LOG, "old.csv")
+    new = log([{"Player": "bo", "obs": {"hp": 7}, "act": {"Move": "jump"}}] * 2, "new.jsonl")
+    plays = read([old, new])
+    assert plays.table.select("obs.hp", "act.move").rows()[1:3] == [(7, "jump"), (None, "left")]
+    assert "old.csv" in notes(plays)["absent-column"]
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pl.LazyFrame, pd.DataFrame])
+def test_a_table_is_read_from_python(make):
+    columns = {
+        "player": ["007", "NA"],
+        "obs.x": [0.5, None],
+        "obs.at": [[1, 2], [3, 4]],
+        "act.go": [True, None],
+    }
+    table = read(make(columns)).table
+    assert table.select("player", "obs.x", "obs.at.1", "act.go").rows() == [
+        ("007", 0.5, 2, True),
+        ("NA", None, 4, None),
+    ]
+
+
+def test_pandas_types_of_its_own_are_read():
+    frame = pd.DataFrame(
+        {
+            "player": [7.0, 7.0],
+            "time": pd.to_datetime(["2024-01-01 10:00:00", "2024-01-01 10:00:02"], utc=True),
+            "obs.hp": pd.array([3, None], dtype="Int64"),
+            "act.move": pd.Categorical(["a", "b"]),
+        }
+    )
+    table = read(frame.set_index("player")).table
+    assert table.select(*frame.columns).rows() == [("7", 0, 3, "a"), ("7", 2, None, "b")]
+
+
+def test_a_workbook_is_read_past_its_notes_and_title(tmp_path, refusal, notes):
+    def save(last_row):
+        with xlsxwriter.Workbook(path) as book:
+            book.add_worksheet("About").write_column("A1", ["Play test", "March"])
+            sheet = book.add_worksheet("Log")
+            sheet.write("B2", "Play test")
+            for index, row in enumerate([["player", "act.x"], ["007", 0.5], ["007", -1], last_row]):
+                sheet.write_row(3 + index, 1, row)
+
+    path = tmp_path / "log.xlsx"
+    save(["007", 0.25])
+    plays = read(path)
+    assert plays.table.select("player", "act.x").rows() == [("007", 0.5), ("007", -1), ("007", 0.25)]
+    assert "About" in notes(plays)["skipped-files"]
+    save(["007", "left"])
+    assert "log.xlsx:Log, row 7" in refusal(path)
+
+
+def test_notes_are_logged_once(log, caplog):
+    with caplog.at_level(logging.WARNING, logger="playalike"):
+        plays = read(log("player,ping,act.move\nana,31,left\n"))
+        assert read(plays) is plays
+    assert caplog.messages == ["Not used: ping."]
