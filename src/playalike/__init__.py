@@ -1,1 +1,58 @@
-"""Bots that play like your players."""
+"""Bots that play like your players.
+
+The names here are the public surface. Each is imported on first use, so `import playalike` is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from playalike.api.cloning import clone as clone
+    from playalike.api.cloning import write_report as write_report
+    from playalike.api.playing import play as play
+    from playalike.api.playing import rematch as rematch
+    from playalike.api.reading import read as read
+    from playalike.clones.collection import Clones as Clones
+    from playalike.clones.collection import load as load
+    from playalike.core.agent import Agent as Agent
+    from playalike.core.agent import Agents as Agents
+    from playalike.core.agent import Player as Player
+    from playalike.core.agent import Policy as Policy
+    from playalike.core.agent import Seat as Seat
+    from playalike.core.conformance import check_game as check_game
+    from playalike.core.errors import InputError as InputError
+    from playalike.core.game import Game as Game
+    from playalike.core.game import Outcome as Outcome
+    from playalike.core.plays import Plays as Plays
+    from playalike.core.spec import Choice as Choice
+    from playalike.core.spec import Number as Number
+    from playalike.core.spec import Spec as Spec
+    from playalike.formats.writing import write as write
+
+_NAMES = {
+    "api.cloning": ("clone", "write_report"),
+    "api.playing": ("play", "rematch"),
+    "api.reading": ("read",),
+    "clones.collection": ("Clones", "load"),
+    "core.agent": ("Agent", "Agents", "Player", "Policy", "Seat"),
+    "core.conformance": ("check_game",),
+    "core.errors": ("InputError",),
+    "core.game": ("Game", "Outcome"),
+    "core.plays": ("Plays",),
+    "core.spec": ("Choice", "Number", "Spec"),
+    "formats.writing": ("write",),
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+__all__ = [*_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("playalike")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'playalike' has no attribute {name!r}")
+    return getattr(import_module(f"playalike.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -10,7 +10,7 @@ from playalike.cli.output import printable
 from playalike.core.errors import InputError
 from playalike.core.progress import showing
 
-COMMANDS: tuple[str, ...] = (
+COMMANDS: tuple[str, ...] = ("demo", "clone", 
     "inspect",
     "convert",
     "play",

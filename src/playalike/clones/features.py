@@ -40,6 +40,11 @@ class Features:
         """The first of an output's columns."""
         return int(self._program[self._places[output]]["output"])
 
+    def reads(self, part: slice) -> bool:
+        """Whether any of these columns of the frame is used."""
+        columns = (op.numbers[0] for op in self._places if op.kind == Kind.COLUMN)
+        return any(part.start <= index < part.stop for index in columns)
+
     def blank_memory(self, seats: int) -> Floats:
         return np.zeros((seats, self.memory), np.float32)
 

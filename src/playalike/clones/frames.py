@@ -38,7 +38,7 @@ class Framing:
     """Where each thing stands in a frame, and how frames are made."""
 
     def __init__(self, code: ActionCode) -> None:
-        self._code, self._spec = code, code.spec
+        self.code, self._spec = code, code.spec
         spec = code.spec
 
         def fields(role: Role) -> list[tuple[str, int]]:
@@ -69,7 +69,7 @@ class Framing:
         self.columns = [Column(name, index, size) for index, (name, size) in enumerate(named)]
 
     def as_levels(self, actions: Floats) -> Floats:
-        levels = self._code.levels(actions)
+        levels = self.code.levels(actions)
         return np.where(levels == UNKNOWN, np.nan, levels).astype(np.float32)
 
     def opening(self, seats: Sequence[Seat]) -> Floats:

@@ -52,6 +52,10 @@ class Lesson:
     def only(self, rows: Bools) -> Self:
         return replace(self, chosen=self.chosen & rows)
 
+    def of_players(self, names: list[str]) -> Self:
+        theirs = self.only(self.plays.table["player"].is_in(names).to_numpy())
+        return theirs.episodes(np.unique(self.plays.episode_index[theirs.chosen]))
+
     def examples(self, features: Features, told_outcomes: bool = True) -> Iterator[Examples]:
         """The chosen decisions, a batch of episodes at a time."""
         framing = Framing(self.code)

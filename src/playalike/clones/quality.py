@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
+from playalike.core.intervals import Figure as Figure
 from playalike.core.spec import Value
 
 Predictor = Literal["clone", "population", "others", "counting", "markov", "repeat"]
@@ -12,14 +13,6 @@ counting: the player's share of each action. markov: their shares after each las
 repeat: the last action again, as often as the player repeats, and otherwise counting.
 """
 BASELINES: tuple[Predictor, ...] = ("counting", "markov", "repeat")
-
-
-class Figure(TypedDict):
-    """A value and its 95% interval, whose ends are None where there is too little to resample."""
-
-    value: float
-    low: float | None
-    high: float | None
 
 
 class Score(TypedDict):

@@ -1,0 +1,73 @@
+"""Plays in, clones and their report out."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from playalike.clones.cloning import Order, make_clones
+from playalike.clones.collection import Clones
+from playalike.clones.likeness import ProfileBy
+from playalike.clones.split import Split
+from playalike.core import registry
+from playalike.core.errors import InputError
+from playalike.core.files import write_text
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.replay import replay
+from playalike.formats.checks import doubts
+from playalike.report.clones import render
+
+REPORT = "report.html"
+_logger = logging.getLogger("playalike")
+
+
+def clone(
+    plays: Plays,
+    *,
+    method: str = "style",
+    game: str | Game | None = None,
+    holdout: float = 0.2,
+    split: Split = "episodes",
+    finish: bool = True,
+    bots: bool = False,
+    profiles: int = 0,
+    profiles_by: ProfileBy = "style",
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+) -> Clones:
+    """Learn a clone of every player, and measure each on play that it has not seen.
+
+    Args:
+        method: "style", "dpbm" or "graph".
+        game: Learn from this game's observations, and let the clones play its recorded matches again.
+        holdout: The share of each player's play to measure on. With 0, nothing is measured.
+        split: "episodes" holds out whole episodes where a player has several; "tail", the end of each.
+        finish: After measuring, learn from the held-out play too.
+        bots: Clone the log's bots as well.
+        profiles, profiles_by: Group the players into this many profiles, by "style" or by "skill".
+        settings: The method's own, by name.
+
+    The figures are in the result's `quality`. Doubts about the log are logged as warnings.
+    """
+    if not isinstance(plays, Plays):
+        raise InputError(f"clone takes Plays, not {type(plays).__name__}. Get them from playalike.read.")
+    told = plays.notes
+    rules = None if game is None else registry.find_game(game)
+    if rules is not None:
+        plays = replay(rules, plays)
+    plays = replace(plays, notes=(*plays.notes, *doubts(plays)))
+    for note in plays.notes:
+        if note not in told:
+            _logger.warning(note.message)
+    order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings or {}, seed)
+    return make_clones(plays, order, rules)
+
+
+def write_report(clones: Clones, path: str | PathLike[str]) -> Path:
+    """Write the page that says how good the clones are, to an .html file or into a folder."""
+    file = Path(path) if Path(path).suffix.lower() in (".html", ".htm") else Path(path) / REPORT
+    write_text(file, render(clones.quality))
+    return file

@@ -1,0 +1,112 @@
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
+from playalike.cli.output import AsJson, Seed, print_json, printable
+from playalike.core.errors import InputError, counted, listing
+from playalike.core.files import check_folder
+
+if TYPE_CHECKING:
+    from playalike.clones.collection import Clones
+
+
+@with_log_options
+def clone(
+    logs: Logs,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="For the clones and their report.")],
+    options: LogOptions,
+    method: Annotated[str, typer.Option(metavar="NAME", help="style, dpbm or graph.")] = "style",
+    holdout: Annotated[float, typer.Option(metavar="SHARE", help="How much play to measure on.")] = 0.2,
+    split: Annotated[
+        Literal["episodes", "tail"],
+        typer.Option(help="Hold out whole episodes where a player has several, or the end of each."),
+    ] = "episodes",
+    finish: Annotated[bool, typer.Option(help="After measuring, learn from the held-out play too.")] = True,
+    bots: Annotated[bool, typer.Option("--bots", help="Clone the log's bots as well.")] = False,
+    profiles: Annotated[int, typer.Option(metavar="N", help="Group the players into N profiles.")] = 0,
+    profiles_by: Annotated[Literal["style", "skill"], typer.Option(help="What a profile shares.")] = "style",
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="One of the method's settings.")
+    ] = None,
+    add: Annotated[bool, typer.Option("--add", help="Add new players to the clones already in DIR.")] = False,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Learn a clone of every player, and report how good each is."""
+    check_folder(out)
+    if add:
+        return _add(logs, out, options, seed, as_json)
+    given = dict(map(_setting, settings or ()))
+    plays = read_logs(logs, options)
+
+    from playalike.api import cloning
+
+    clones = cloning.clone(
+        plays,
+        method=method,
+        game=options.game,
+        holdout=holdout,
+        split=split,
+        finish=finish,
+        bots=bots,
+        profiles=profiles,
+        profiles_by=profiles_by,
+        settings=given,
+        seed=seed,
+    )
+    return deliver(clones, out, as_json)
+
+
+def deliver(clones: "Clones", out: Path, as_json: bool) -> None:
+    """Save the clones and their report, and say how they did."""
+    from playalike.api.cloning import write_report
+    from playalike.report.verdict import verdict
+
+    clones.save(out)
+    report = write_report(clones, out)
+    said, quality = verdict(clones.quality), clones.quality
+    if as_json:
+        own = quality["held_out"]["scores"]["clone"] if quality["held_out"] else None
+        return print_json(
+            {
+                "clones": str(out),
+                "report": str(report),
+                "verdict": {"headline": said.headline, "sentences": list(said.sentences)},
+                "log_loss": own and own["log_loss"]["value"],
+                "accuracy": own and own["accuracy"]["value"],
+                **quality,
+            }
+        )
+    lines = ["", said.headline, *(f"  {sentence}" for sentence in said.sentences), ""]
+    lines += [f"Profile {name}: {listing(members, 6)}" for name, members in clones.profiles.items()]
+    lines += [f"Saved {counted(len(clones), 'clone')} in {out}", f"Report: {report.resolve()}"]
+    return print(printable("\n".join(lines)))
+
+
+def _add(logs: list[Path], out: Path, options: LogOptions, seed: int, as_json: bool) -> None:
+    from playalike.clones.collection import load
+
+    clones = load(out)
+    added = clones.add(read_logs(logs, options), seed)
+    clones.save(out)
+    if as_json:
+        print_json({"clones": str(out), "added": added})
+    else:
+        print(
+            printable(
+                f"Added {listing(added) or 'nobody'} to {out}. The report does not cover added players."
+            )
+        )
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f'--set takes NAME=VALUE, such as epochs=20, not "{text}".')
+    try:
+        return name.strip().replace("-", "_"), json.loads(value)
+    except ValueError:
+        return name.strip().replace("-", "_"), value

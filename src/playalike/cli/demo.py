@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from playalike.cli.clone import deliver
+from playalike.cli.output import AsJson, Seed
+from playalike.core.files import check_folder
+
+
+def demo(
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Where to write.")] = Path("demo"),
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Clone real people who played Overcooked, and let the clones cook."""
+    check_folder(out)
+
+    from playalike.api.cloning import clone
+    from playalike.demo.logs import demo_log
+    from playalike.formats.writing import write
+
+    game, plays = demo_log(seed)
+    clones = clone(plays, game=game, split="tail", profiles=3, seed=seed)
+    write(plays, out / "log.csv")
+    deliver(clones, out, as_json)

@@ -1,0 +1,148 @@
+"""The main job: learn from most of a log, measure on the rest, then learn from all of it."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from playalike.clones import likeness
+from playalike.clones.actions import ActionCode
+from playalike.clones.collection import Clones
+from playalike.clones.in_play import in_play
+from playalike.clones.lesson import Lesson
+from playalike.clones.model import Model
+from playalike.clones.quality import PlayerQuality, Quality, Run, Standing
+from playalike.clones.scoring import log_losses
+from playalike.clones.selection import learnable
+from playalike.clones.split import Split, held_out, some_stretches
+from playalike.clones.standing import Trial, standings
+from playalike.core import registry
+from playalike.core.arrays import Bools, Floats
+from playalike.core.errors import InputError, Note, counted, unknown
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.progress import stage
+
+CURVE_SHARES = (1 / 16, 1 / 4)
+CURVE_STRETCH = 25
+FEWEST_FOR_A_TRIAL = 100
+
+
+@dataclass(frozen=True)
+class Order:
+    """What is asked for. `playalike.clone` explains each part."""
+
+    method: str = "style"
+    holdout: float = 0.2
+    split: Split = "episodes"
+    finish: bool = True
+    bots: bool = False
+    profiles: int = 0
+    profiles_by: likeness.ProfileBy = "style"
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+
+
+def make_clones(plays: Plays, order: Order, game: Game | None = None) -> Clones:
+    method: type[Model] = registry.find("method", order.method)
+    settings = _settings(method, order)
+    chosen, notes = learnable(plays, plays.spec, order.bots)
+    held = held_out(plays, chosen, order.holdout, order.split, order.seed)
+    if order.holdout and not held.any():
+        notes.append(
+            Note("nothing-held-out", "There is too little play to hold any out, so nothing is measured.")
+        )
+    for note in notes:
+        logging.getLogger("playalike").warning(note.message)
+    lesson = _lesson(plays, chosen & ~held, order.seed)
+    likeness.check_profiles(lesson, order.profiles, order.profiles_by)
+
+    with stage(f"Learning from {counted(len(lesson), 'decision')}") as report:
+        model = method.fit(replace(lesson, report=report), settings)
+    overall, each = _measure(model, lesson, held) if held.any() else (None, {})
+    if order.finish and held.any():
+        lesson = _lesson(plays, chosen, order.seed)
+        with stage("Finishing on the held-out play too") as report:
+            model = model.finished(replace(lesson, report=report))
+
+    styles = likeness.styles(model, lesson)
+    places, map_explains = likeness.flat_map(styles)
+    profiles = likeness.profiles(lesson, styles, order.profiles, order.profiles_by) if order.profiles else {}
+    for name, members in profiles.items():
+        model = model.with_player(name, lesson.of_players(members))
+    quality = Quality(
+        run=Run(
+            method=order.method,
+            settings=asdict(settings),
+            seed=order.seed,
+            split=order.split,
+            holdout=order.holdout,
+            finished=order.finish,
+            game=plays.game,
+            data_hash=plays.digest(),
+            versions={name: version(name) for name in ("playalike", "jax", "numba", "numpy", "polars")},
+        ),
+        decisions=int(chosen.sum()),
+        episodes=len(np.unique(plays.episode_index[chosen])),
+        held_out=overall,
+        players=_players(plays, chosen, each, places),
+        map_explains=map_explains,
+        profiles=profiles,
+        in_play=None,
+        warnings=[{"code": note.code, "message": note.message} for note in (*plays.notes, *notes)],
+    )
+    clones = Clones(model, quality, profiles)
+    if game is not None:
+        quality["in_play"] = in_play(game, plays, clones, order.seed)
+    return clones
+
+
+def _settings(method: type[Model], order: Order) -> Any:
+    defaults = {item.name: getattr(method.Settings(), item.name) for item in fields(method.Settings)}
+    for name, value in order.settings.items():
+        if name not in defaults:
+            raise unknown(f"{order.method} setting", name, defaults)
+        kind = type(defaults[name])
+        if kind in (bool, int, float) and type(value) not in (kind, int if kind is float else kind):
+            raise InputError(f'The setting "{name}" takes a value such as {defaults[name]}, not {value!r}.')
+    return method.Settings(**order.settings)
+
+
+def _lesson(plays: Plays, chosen: Bools, seed: int) -> Lesson:
+    order = plays.stints[0]
+    return Lesson(plays, chosen, ActionCode.fit(plays.spec, plays.array("act")[order[chosen[order]]]), seed)
+
+
+def _measure(model: Model, lesson: Lesson, held: Bools) -> tuple[Standing, dict[str, Standing]]:
+    test = replace(lesson, chosen=held)
+    trials = []
+    with stage("Trying with less data") as report:
+        for share in CURVE_SHARES:
+            less = some_stretches(lesson.plays, lesson.chosen, share, CURVE_STRETCH, lesson.seed)
+            if less.sum() >= FEWEST_FOR_A_TRIAL:
+                trials.append(
+                    Trial(share, less, log_losses(model.fit(lesson.only(less), model.settings), test))
+                )
+            report(share / sum(CURVE_SHARES))
+    with stage(f"Measuring on {counted(len(test), 'held-out decision')}") as report:
+        return standings(model, lesson.chosen, replace(test, report=report), trials)
+
+
+def _players(plays: Plays, chosen: Bools, each: dict[str, Standing], places: Floats) -> list[PlayerQuality]:
+    facts = (
+        plays.table.select("player", "kind", "episode")
+        .filter(chosen)
+        .group_by("player")
+        .agg(pl.col("kind").first(), pl.len(), pl.col("episode").n_unique())
+        .sort("player")
+    )
+    return [
+        PlayerQuality(
+            name=name, kind=kind, decisions=size, episodes=episodes, held_out=each.get(name), style=(x, y)
+        )
+        for (name, kind, size, episodes), (x, y) in zip(facts.iter_rows(), places.tolist(), strict=True)
+    ]

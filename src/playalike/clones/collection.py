@@ -1,0 +1,103 @@
+"""The clones of a log's players, as users hold them."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from playalike.clones import storage
+from playalike.clones.lesson import Lesson
+from playalike.clones.model import POPULATION, Model
+from playalike.clones.quality import Quality
+from playalike.clones.selection import learnable
+from playalike.core.agent import Agents, Player, Policy, Seat
+from playalike.core.errors import InputError, Note, listing, unknown
+from playalike.core.plays import Plays
+from playalike.core.spec import Spec
+
+
+class UnknownPlayerError(InputError, KeyError):
+    __str__ = InputError.__str__
+
+
+class _Population(Policy):
+    """Not told apart by name, since a real player may be called anything."""
+
+    def __init__(self, model: Model) -> None:
+        self.spec, self._model = model.spec, model
+
+    def agents(self, seats: Sequence[Seat], seed: int = 0) -> Agents:
+        return self._model.agents_as(np.full(len(seats), POPULATION), seats, seed)
+
+
+@dataclass(eq=False, repr=False)
+class Clones(Mapping[str, Player]):
+    """Each player's clone by name. A profile can be looked up in the same way."""
+
+    model: Model
+    quality: Quality
+    """How the clones did on held-out play, and how they were made."""
+    profiles: dict[str, list[str]] = field(default_factory=dict)
+    """Each profile's members."""
+
+    def __getitem__(self, name: str) -> Player:
+        # Names are text once read, but a caller may well still hold the log's numeric ids.
+        if self.model.indices([str(name)])[0] == POPULATION:
+            error = unknown("clone of", name, self.model.players)
+            raise UnknownPlayerError(f"{error} For someone new there is the population's clone.")
+        return Player(str(name), self.model)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self.model.players if name not in self.profiles)
+
+    def __len__(self) -> int:
+        return len(self.model.players) - len(self.profiles)
+
+    def __repr__(self) -> str:
+        return f"<Clones by {self.quality['run']['method']}: {listing(self, 6)}>"
+
+    @property
+    def spec(self) -> Spec:
+        return self.model.spec
+
+    @property
+    def population(self) -> Player:
+        """The clone of everyone."""
+        return Player("population", _Population(self.model))
+
+    def stand_in(self, name: str) -> Player:
+        """The player's own clone or, where they have none, the population's under their name."""
+        return Player(str(name), self.model)
+
+    def add(self, plays: Plays, seed: int = 0) -> list[str]:
+        """Clone those players who have no clone yet, and give their names. No other clone changes."""
+        needed = self.spec.columns("act") + self.spec.columns("obs")
+        if missing := [column for column in needed if column not in plays.table]:
+            game = self.quality["run"]["game"]
+            way = f'with the game "{game}"' if game else "with the same options as the first"
+            raise InputError(f"The log lacks {listing(missing)}, which these clones use. Read it {way}.")
+        chosen, notes = learnable(plays, self.spec)
+        lesson = Lesson(plays, chosen, self.model.code, seed)
+        if known := [name for name in lesson.players if name in self]:
+            notes.append(
+                Note("already-cloned", f"These players keep the clones they have: {listing(known)}.")
+            )
+        for note in notes:
+            logging.getLogger("playalike").warning(note.message)
+        new = [name for name in lesson.players if name not in self]
+        for name in new:
+            self.model = self.model.with_player(name, lesson.of_players([name]))
+        return new
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        about = {"method": self.quality["run"]["method"], "profiles": self.profiles, "quality": self.quality}
+        storage.write(Path(folder), self.model, about)
+
+
+def load(folder: str | PathLike[str]) -> Clones:
+    """Clones that were saved in a folder."""
+    model, about = storage.read(Path(folder))
+    return Clones(model, about["quality"], about["profiles"])

@@ -1,0 +1,68 @@
+"""Good prediction is not good play: recorded matches beside their clones' rematches."""
+
+import polars as pl
+
+from playalike.clones.collection import Clones
+from playalike.clones.quality import Comparison, InPlay, Showing
+from playalike.core.agent import Player
+from playalike.core.game import Game
+from playalike.core.intervals import means
+from playalike.core.match import play
+from playalike.core.plays import Plays
+from playalike.core.replay import rematches
+
+_SEAT = ("episode", "seat")
+
+
+def in_play(game: Game, plays: Plays, clones: Clones, seed: int) -> InPlay:
+    """How the cloned players did, and how their clones do in the same matches."""
+    bots = game.bots()
+
+    def stand_in(name: str) -> Player:
+        return bots[name] if name in bots and name not in clones else clones.stand_in(name)
+
+    again = play(game, rematches(game, plays, stand_in), seed)
+    seats = (
+        _showings(game, plays)
+        .join(_showings(game, again), on=_SEAT, suffix="_clone")
+        .filter(pl.col("player").is_in(list(clones)))
+        .sort(_SEAT)
+    )
+
+    def by(key: str) -> dict[str, Comparison]:
+        return {
+            name: _comparison(rows) for (name,), rows in sorted(seats.partition_by(key, as_dict=True).items())
+        }
+
+    return InPlay(
+        game=game.name,
+        score_name=game.score_name,
+        stall_is_idling=game.idle is not None,
+        tick_seconds=game.tick_seconds,
+        overall=_comparison(seats),
+        players=by("player"),
+        setups=by("setup") if seats["setup"].n_unique() > 1 else {},
+    )
+
+
+def _showings(game: Game, plays: Plays) -> pl.DataFrame:
+    """A row for each seat in each match."""
+    spec = game.spec
+    idle = [pl.col(f"act.{name}").eq_missing(value) for name, value in (game.idle or {}).items()]
+    setup = pl.concat_str(spec.columns("setup"), separator=", ") if spec.setups else pl.lit("")
+    return (
+        plays.table.with_columns(run=pl.struct(spec.columns("act")).rle_id().over(_SEAT), setup=setup)
+        .with_columns(stall=pl.len().over(*_SEAT, "run") * (pl.all_horizontal(idle) if idle else 1))
+        .group_by(_SEAT)
+        .agg(pl.col("player", "setup").first(), pl.col("stall").max(), score=pl.col("reward").sum())
+    )
+
+
+def _comparison(seats: pl.DataFrame) -> Comparison:
+    columns = seats.select("score", "stall", "score_clone", "stall_clone").cast(pl.Float64).to_numpy()
+    score, stall, clone_score, clone_stall = means(columns, seats["episode"].rle_id().to_numpy())
+    return Comparison(
+        matches=seats["episode"].n_unique(),
+        person=Showing(score=score, longest_stall=stall),
+        clone=Showing(score=clone_score, longest_stall=clone_stall),
+    )

@@ -1,0 +1,59 @@
+"""A model's guesses on recorded decisions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from playalike.clones.lesson import Examples, Lesson
+from playalike.clones.model import POPULATION, Model
+from playalike.clones.quality import Predictor
+from playalike.core.arrays import Bools, Floats, Ints
+
+OTHERS = 4
+"""Other players' clones tried on each decision, each time drawn afresh."""
+MIX_PATHS = 2
+
+
+@dataclass(frozen=True)
+class Guesses:
+    scores: dict[Predictor, tuple[Floats, Floats | Bools]]
+    """Log-losses and hits, for the chosen rows in their order."""
+    played: Floats
+    """[players of the plays, flags]: how often each level was played."""
+    expected: Floats
+    """The same, as the clones would have played."""
+
+
+def log_losses(model: Model, test: Lesson) -> Floats:
+    """Each chosen decision's log-loss under its own player's clone."""
+    own = model.indices(test.plays.players)[test.plays.player_index]
+    return np.concatenate(
+        [_score(model, batch, own[batch.rows])[0] for batch in test.examples(model.features)]
+    )
+
+
+def guesses(model: Model, test: Lesson) -> Guesses:
+    plays, rng = test.plays, np.random.default_rng(test.seed)
+    indices, count = model.indices(plays.players), len(model.players)
+    parts: dict[Predictor, list[Floats]] = {}
+    played, expected = np.zeros((2, len(plays.players), model.code.width))
+    for batch in test.examples(model.features):
+        who = plays.player_index[batch.rows]
+        own = indices[who]
+        tried: dict[Predictor, list[Ints]] = {"clone": [own], "population": [np.full_like(own, POPULATION)]}
+        if count > 1:
+            shifts = rng.integers(1, count, (min(OTHERS, count - 1), len(own)))
+            tried["others"] = list((own - 1 + shifts) % count + 1)
+        for name, lineups in tried.items():
+            scores = [_score(model, batch, players) for players in lineups]
+            parts.setdefault(name, []).append(np.mean(scores, axis=0))
+        np.add.at(played, who, model.code.flags(batch.levels))
+        np.add.at(expected, who, model.distribution(batch.features, own, batch.allowed).marginals(MIX_PATHS))
+        test.report(batch.rows[-1] / len(plays))
+    joined = {name: np.concatenate(scores, axis=1) for name, scores in parts.items()}
+    return Guesses({name: (both[0], both[1]) for name, both in joined.items()}, played, expected)
+
+
+def _score(model: Model, batch: Examples, players: Ints) -> Floats:
+    log_chances, hits = model.distribution(batch.features, players, batch.allowed).judge(batch.levels)
+    return np.stack([-log_chances, hits])

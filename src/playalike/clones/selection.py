@@ -1,0 +1,58 @@
+"""Which rows of a log are a player's own decisions, fit to learn from."""
+
+import numpy as np
+
+from playalike.core.arrays import Bools
+from playalike.core.errors import InputError, Note, counted, listing
+from playalike.core.plays import Plays
+from playalike.core.spec import Choice, Spec
+
+
+def learnable(plays: Plays, spec: Spec, bots: bool = False) -> tuple[Bools, list[Note]]:
+    """The rows to learn from, and a note for each kind left out. All rows still count as history."""
+    actions = plays.array("act", spec)
+    chosen, notes = plays.own_decisions.copy(), []
+
+    def leave_out(rows: Bools, code: str, why: str) -> None:
+        if (rows := rows & chosen).any():
+            episode, step = plays.table.select("episode", "step").row(int(rows.argmax()))
+            where = f'the first is in episode "{episode}" at step {step}'
+            notes.append(
+                Note(code, f"Not learnt from: {counted(int(rows.sum()), 'decision')} {why} ({where}).")
+            )
+            chosen[rows] = False
+
+    if "by" in plays.table and (stand_ins := plays.table["by"].count()):
+        notes.append(
+            Note("stand-ins", f"Not learnt from: {counted(stand_ins, 'decision')} made by stand-ins.")
+        )
+    leave_out(np.isnan(actions.sum(axis=1)), "unknown-actions", "with a value that the clones do not have")
+    leave_out(_illegal(plays, spec), "illegal-actions", "that the log's own `legal` column rules out")
+
+    by_bots = (plays.table["kind"] == "bot").to_numpy()
+    if not bots and (chosen & by_bots).any():
+        if (chosen & ~by_bots).any():
+            chosen &= ~by_bots
+        else:
+            notes.append(Note("only-bots", "Every player in the log is a bot, so the bots are cloned."))
+    if not chosen.any():
+        raise InputError(
+            "The log has no decision to learn from: every row lacks a control, is illegal or was played "
+            "by a stand-in. `playalike inspect` shows how it was read."
+        )
+    wanted = np.unique(plays.player_index if bots else plays.player_index[~by_bots])
+    if len(silent := np.setdiff1d(wanted, plays.player_index[chosen])):
+        names = listing(plays.players[index] for index in silent)
+        notes.append(Note("no-decisions", f"No clone for {names}, who made no decision to learn from."))
+    return chosen, notes
+
+
+def _illegal(plays: Plays, spec: Spec) -> Bools:
+    illegal = np.zeros(len(plays), bool)
+    if (masks := plays.masks(spec)) is not None:
+        actions = np.nan_to_num(plays.array("act", spec))
+        for index, control in enumerate(spec.controls):
+            if isinstance(control, Choice):
+                part = masks[:, spec.mask_slices[control.name]]
+                illegal |= ~part[np.arange(len(plays)), actions[:, index].astype(int)]
+    return illegal

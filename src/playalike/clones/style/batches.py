@@ -1,0 +1,82 @@
+"""A lesson as an endless stream of shuffled batches, in bounded memory."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from playalike.clones.features import Features
+from playalike.clones.frames import Framing
+from playalike.clones.lesson import Examples, Lesson
+from playalike.core.arrays import Bools, Floats, Ints
+
+BYTES_AT_ONCE = 600_000_000
+"""A lesson with more features than this is read anew on each pass, in random groups of episodes."""
+UNTOLD_SHARE = 0.04
+"""Some decisions are also learnt as if `outcome` had never been called, since a game need not call it."""
+
+
+class Batch(NamedTuple):
+    features: Floats
+    players: Ints
+    combinations: Ints
+    """[rows, heads]; negative where a head does not have what was played."""
+    flags: Floats
+    """What was played; no columns where there is one head."""
+    allowed: Bools
+    """No columns where there are no masks."""
+
+    def take(self, rows: Ints) -> "Batch":
+        return Batch._make(np.take(part, rows, axis=0) for part in self)
+
+
+def gather(lesson: Lesson, features: Features, players: list[str], untold: bool = False) -> Batch:
+    """All of a lesson, at half precision."""
+    numbers = {name: index for index, name in enumerate(players, 1)}
+    who = np.array([numbers.get(name, 0) for name in lesson.plays.players], np.int32)[
+        lesson.plays.player_index
+    ]
+    sources = [lesson.examples(features)]
+    total = len(lesson)
+    if untold and features.reads(Framing(lesson.code).outcome):
+        some = lesson.only(np.random.default_rng(lesson.seed).random(len(lesson.chosen)) < UNTOLD_SHARE)
+        sources.append(some.examples(features, told_outcomes=False))
+        total += len(some)
+    whole, filled = None, 0
+    for examples in (examples for source in sources for examples in source):
+        parts = _parts(lesson, examples, who)
+        whole = whole or Batch._make(np.empty((total, *part.shape[1:]), part.dtype) for part in parts)
+        for target, part in zip(whole, parts, strict=True):
+            target[filled : filled + len(examples)] = part
+        filled += len(examples)
+    assert whole is not None
+    return whole
+
+
+def _parts(lesson: Lesson, examples: Examples, who: Ints) -> Batch:
+    code, heads = lesson.code, range(len(lesson.code.heads))
+    return Batch(
+        examples.features.astype(np.float16),
+        who[examples.rows],
+        np.column_stack([code.combination(head, examples.levels) for head in heads]).astype(np.int32),
+        code.flags(examples.levels)[:, : code.width if len(heads) > 1 else 0].astype(np.float16),
+        np.ones((len(examples), 0), bool) if examples.allowed is None else examples.allowed,
+    )
+
+
+def stream(
+    lesson: Lesson, features: Features, players: list[str], shape: tuple[int, int], rng: np.random.Generator
+) -> Iterator[Batch]:
+    """Batches whose arrays start with `shape`: so many steps of so many rows."""
+    size = shape[0] * shape[1]
+    episodes = np.unique(lesson.plays.episode_index[lesson.chosen])
+    groups = min(len(lesson) * features.width * 2 // BYTES_AT_ONCE + 1, len(episodes))
+    loaded = gather(lesson, features, players, untold=True) if groups == 1 else None
+    while True:
+        for group in np.array_split(rng.permutation(episodes), groups):
+            data = loaded or gather(lesson.episodes(group), features, players, untold=True)
+            count = len(data.players)
+            order = np.resize(rng.permutation(count), -(-count // size) * size)
+            for rows in order.reshape(-1, *shape):
+                yield data.take(rows)
+            del data

@@ -1,0 +1,107 @@
+"""The network, written once for NumPy (in play) and JAX (in training)."""
+
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from playalike.clones.actions import ActionCode
+from playalike.core.arrays import Ints
+
+Array: TypeAlias = Any
+Weights: TypeAlias = dict[str, Array]
+
+
+class Network:
+    """Two hidden layers that both see the player's vector, then each head's logits.
+
+    A *hint* is a few features that speak of levels, such as the last action or the counts of a habit.
+    The network decides how far to trust each hint and adds it straight to those levels' logits, so
+    "do that again" is learnt once and not once for every action.
+    """
+
+    def __init__(self, code: ActionCode, inputs: int, hints: Ints) -> None:
+        """Each row of `hints` is a feature, the flag that it speaks of, and the hint it belongs to."""
+        self.code, self.inputs = code, inputs
+        self._hint_features, flags, owners = hints.T
+        self.hints = int(owners.max(initial=-1)) + 1
+        self._hint_flags = np.eye(code.width, dtype=np.float32)[flags]
+        self._hint_owners = np.eye(self.hints, dtype=np.float32)[owners].T
+        heads = ((head.controls.tobytes(), head.combinations.tobytes()) for head in code.heads)
+        self._shape = (inputs, hints.tobytes(), code.sizes.tobytes(), *heads)
+
+    # Networks of one shape share their compiled training code.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Network) and self._shape == other._shape
+
+    def __hash__(self) -> int:
+        return hash(self._shape)
+
+    def initial(
+        self, centre: Array, width: int, vector: int, players: int, rng: np.random.Generator
+    ) -> Weights:
+        def normal(rows: int, columns: int, spread: float = 1.0) -> Array:
+            return (rng.normal(size=(rows, columns)) * spread / np.sqrt(max(rows, 1))).astype(np.float32)
+
+        weights = {
+            "centre": centre,
+            "vectors": np.zeros((players + 1, vector), np.float32),
+            "first": normal(self.inputs, width),
+            "first.player": normal(vector, width),
+            "first.bias": np.zeros(width, np.float32),
+            "second": normal(width, width),
+            "second.player": normal(vector, width),
+            "second.bias": np.zeros(width, np.float32),
+        }
+        for index, head in enumerate(self.code.heads):
+            outputs = self.hints + self.code.width + (len(head) if len(head.controls) > 1 else 0)
+            weights[f"head{index}"] = normal(width, outputs, 0.1)
+            weights[f"head{index}.bias"] = np.zeros(outputs, np.float32)
+            if index:
+                weights[f"head{index}.mix"] = normal(width, width)
+                weights[f"head{index}.earlier"] = normal(self.code.width, width)
+        return weights
+
+    def hidden(
+        self,
+        xp: ModuleType,
+        weights: Weights,
+        features: Array,
+        vectors: Array,
+        noise: Sequence[Array] | None = None,
+    ) -> Array:
+        """`noise` is dropout in training: a factor for the features and for each layer."""
+
+        def noisy(layer: int, values: Array) -> Array:
+            return values if noise is None else values * noise[layer]
+
+        def dense(name: str, inputs: Array) -> Array:
+            sums = inputs @ weights[name] + vectors @ weights[f"{name}.player"] + weights[f"{name}.bias"]
+            return _activation(xp, sums)
+
+        first = noisy(1, dense("first", noisy(0, features - weights["centre"])))
+        return first + noisy(2, dense("second", first))
+
+    def logits(
+        self, xp: ModuleType, weights: Weights, index: int, features: Array, hidden: Array, flags: Array
+    ) -> Array:
+        """One head's [rows, combinations]. Of `flags`, only the earlier heads' are looked at."""
+        head, name = self.code.heads[index], f"head{index}"
+        if index:
+            earlier = int(self.code.starts[head.controls[0]])
+            mixed = (
+                hidden @ weights[f"{name}.mix"] + flags[:, :earlier] @ weights[f"{name}.earlier"][:earlier]
+            )
+            hidden = hidden + _activation(xp, mixed)
+        outputs = hidden @ weights[name] + weights[f"{name}.bias"]
+        levels_end = self.hints + self.code.width
+        trust, levels = outputs[:, : self.hints], outputs[:, self.hints : levels_end]
+        levels = levels + (features[:, self._hint_features] * (trust @ self._hint_owners)) @ self._hint_flags
+        logits = levels @ self.code.incidence[index]
+        return logits + outputs[:, levels_end:] if len(head.controls) > 1 else logits
+
+
+def _activation(xp: ModuleType, x: Array) -> Array:
+    """Close to GELU, from operations that every ONNX runtime has."""
+    return x * (0.5 + 0.5 * xp.tanh(0.8 * x))

@@ -1,0 +1,51 @@
+"""Means with intervals that respect how alike one player's or one match's decisions are."""
+
+from typing import TypedDict
+
+import numpy as np
+from scipy import special
+
+from playalike.core.arrays import Floats, Ints
+
+RESAMPLES = 400
+FEWEST_GROUPS = 3
+MOST_GROUPS = 500
+
+
+class Figure(TypedDict):
+    """A value and its 95% interval, whose ends are None where there is too little to resample."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+
+def means(values: Floats, groups: Ints, seed: int = 0) -> list[Figure]:
+    """The mean of each column of `values`, with an interval from resampling whole groups of rows.
+
+    The interval is Student's around the resampled spread, since percentiles are too narrow for few groups.
+    """
+    # Pooling groups at random keeps them independent, and the work bounded.
+    rng = np.random.default_rng(seed)
+    distinct, groups = np.unique(groups, return_inverse=True)
+    groups = rng.permutation(len(distinct))[groups] % MOST_GROUPS
+    sizes = np.bincount(groups)
+    count = len(sizes)
+    sums = np.column_stack([np.bincount(groups, column) for column in values.T])
+    centres = sums.sum(axis=0) / sizes.sum()
+    if count < FEWEST_GROUPS:
+        return [Figure(value=centre, low=None, high=None) for centre in centres.tolist()]
+    weights = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    spreads = (weights @ sums / (weights @ sizes)[:, None]).std(axis=0) * np.sqrt(count / (count - 1))
+    margins = special.stdtrit(count - 1, 0.975) * spreads
+    return [
+        Figure(value=centre, low=centre - margin, high=centre + margin)
+        for centre, margin in zip(centres.tolist(), margins.tolist(), strict=True)
+    ]
+
+
+def within(figure: Figure, low: float, high: float = np.inf) -> Figure:
+    """The figure with its interval cut to what is possible."""
+    if figure["low"] is None or figure["high"] is None:
+        return figure
+    return Figure(value=figure["value"], low=max(figure["low"], low), high=min(figure["high"], high))
