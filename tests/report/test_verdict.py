@@ -72,6 +72,7 @@ def test_a_leak_takes_both_a_warning_and_a_near_perfect_score():
     ("overall", "ending", "detail"),
     [
         (comparison(17.6, 10.2), "but play worse than the people.", "58% as much"),
+        (comparison(17, 14.5), "but play worse than the people.", "85% as much"),
         (comparison(10, 20), "but outscore the people.", "200% as much"),
         (comparison(17, 16), "but stall longer than the people.", "5.2 seconds"),
         (comparison(-2, -9), "but play worse than the people.", "clearly less"),

@@ -14,11 +14,11 @@ NEAR_PERFECT_ACCURACY = 0.97
 NEAR_PERFECT_LOG_LOSS = 0.1
 
 Rival = Literal["baseline", "population", "others"]
-Lead = Literal["ahead", "behind", "level", "unclear", "unknown"]
-"""level: any lead is shown to be too small to matter. unclear: the interval allows both none and a real one.
-unknown: there is no interval.
+Lead = Literal["ahead", "slight", "behind", "level", "unclear", "unknown"]
+"""slight: real, but under the margin. level: any lead is shown to be under the margin.
+unclear: the interval allows both no lead and one that matters. unknown: there is too little play.
 """
-Gap = Literal["below", "above", "overlap", "unknown"]
+Gap = Literal["below", "above", "unclear", "unknown"]
 
 
 def lead(standing: Standing, rival: Rival) -> Lead:
@@ -31,8 +31,10 @@ def lead(standing: Standing, rival: Rival) -> Lead:
     margin = _margin(standing["scores"]["clone"]["log_loss"]["value"] + gain["value"])
     if gain["high"] < 0 and gain["value"] <= -margin:
         return "behind"
-    if gain["low"] > 0 and gain["value"] >= margin:
-        return "level" if guesses_blindly(standing) else "ahead"
+    if gain["low"] > 0:
+        if guesses_blindly(standing):
+            return "level"
+        return "ahead" if gain["value"] >= margin else "slight"
     return "level" if gain["high"] < margin else "unclear"
 
 
@@ -71,12 +73,18 @@ def near_perfect(standing: Standing) -> bool:
 
 
 def gap(clone: Figure, player: Figure) -> Gap:
-    """Where the clone's figure lies. The two are not paired, so only intervals that are apart count."""
+    """Where the clone's figure lies.
+
+    The two errors are added as if independent. Both come from the same matches, so this is cautious.
+    """
     if clone["low"] is None or clone["high"] is None or player["low"] is None or player["high"] is None:
         return "unknown"
-    if clone["high"] < player["low"]:
+    difference = clone["value"] - player["value"]
+    if -difference > math.hypot(clone["high"] - clone["value"], player["value"] - player["low"]):
         return "below"
-    return "above" if clone["low"] > player["high"] else "overlap"
+    if difference > math.hypot(clone["value"] - clone["low"], player["high"] - player["value"]):
+        return "above"
+    return "unclear"
 
 
 def _margin(log_loss: float) -> float:

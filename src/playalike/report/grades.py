@@ -31,7 +31,7 @@ class Grade(Enum):
     LEVEL = (
         "No better than simple rules",
         "doubt",
-        "Any lead over the best simple rule is too small to matter.",
+        "Has no lead over the best simple rule, or one too small to matter.",
     )
     WORSE = ("Worse than simple rules", "bad", "A simple rule predicts this player better.")
     LEAK = (
@@ -51,6 +51,7 @@ class Grade(Enum):
 _BY_LEAD: dict[Lead, Grade] = {
     "ahead": Grade.SOUND,
     "unclear": Grade.UNCLEAR,
+    "slight": Grade.LEVEL,
     "level": Grade.LEVEL,
     "behind": Grade.WORSE,
     "unknown": Grade.THIN,

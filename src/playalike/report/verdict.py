@@ -105,10 +105,11 @@ def _on_prediction(standing: Standing | None, overall: Grade, voice: _Voice) -> 
         )
         yield "Leave that column out, or list it under --after if it is known only later, and clone again."
         return
+    rule_name = words.PREDICTOR_NAMES[standing["best_baseline"]].lower()
     yield (
         f"On {counted(standing['decisions'], 'decision')} that {'it' if voice.one else 'they'} had not seen, "
         f"the {voice.clones} typically gave a {words.chance(scores['clone']['log_loss']['value'])} chance to "
-        "what the player really did. The best of three simple rules, such as “same again”, gave "
+        f"what the player really did. The best simple rule, “{rule_name}”, gave "
         f"{words.chance(scores[standing['best_baseline']]['log_loss']['value'])}."
     )
     if overall is Grade.THIN:
@@ -131,6 +132,7 @@ def _on_style(standing: Standing, quality: Quality) -> str:
     opening = {
         "ahead": "On the whole, a player’s own clone predicts them better than one clone of everyone does",
         "behind": "On the whole, one clone of everyone predicts players better than their own clones do",
+        "slight": "On the whole, a player’s own clone adds only a little to one clone of everyone",
         "level": "On the whole, a player’s own clone adds little or nothing to one clone of everyone",
     }.get(
         against_everyone, "It is not clear that a player’s own clone does better than one clone of everyone"
@@ -152,8 +154,8 @@ def _on_score(in_play: InPlay, voice: _Voice) -> str:
     apart = gap(clone, player)
     if apart == "unknown":
         return f"{figures}, which is too few matches to compare."
-    if apart == "overlap":
-        return f"{figures}. The intervals overlap, which does not show that they play alike."
+    if apart == "unclear":
+        return f"{figures}. Any gap is within the noise, which does not show that they play alike."
     if clone["value"] >= 0 and player["value"] > 0:
         return f"{figures}: {words.percent(clone['value'] / player['value'])} as much."
     return f"{figures}, clearly {'less' if apart == 'below' else 'more'} for the {voice.clones}."
@@ -162,10 +164,11 @@ def _on_score(in_play: InPlay, voice: _Voice) -> str:
 def _on_stalls(in_play: InPlay, voice: _Voice) -> str:
     clone, player = (in_play["overall"][side]["longest_stall"] for side in ("clone", "person"))
     factor, unit = words.stall_unit(in_play)
+    doubt = ", a gap that may be chance" if gap(clone, player) == "unclear" else ""
     return (
         f"The longest {words.stall_name(in_play)} in a match averaged "
         f"{words.amount(clone['value'] * factor)} {unit} for the {voice.clones} and "
-        f"{words.amount(player['value'] * factor)} for the {voice.players}."
+        f"{words.amount(player['value'] * factor)} for the {voice.players}{doubt}."
     )
 
 
