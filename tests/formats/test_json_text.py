@@ -81,3 +81,14 @@ def test_a_nested_object_is_mapped_by_its_name(log):
     plays = read(log([record] * 2, "a.jsonl"), player="who", observe="state", action="key", legal="valid")
     assert plays.spec.names("obs") == ["state.players.0.position.0", "state.players.0.position.1"]
     assert plays.table["legal.key"].to_list() == [["a", "b"]] * 2
+
+
+def test_a_field_may_be_text_on_one_line_and_an_object_on_another(log, records):
+    records[-2]["obs"]["held"], records[-1]["obs"]["held"] = "nothing", {"name": "onion"}
+    table = read(log(records, "log.jsonl")).table
+    assert table.select("obs.held", "obs.held.name").rows()[-2:] == [("nothing", None), (None, "onion")]
+
+
+def test_the_likely_command_names_a_nested_object_once(log, refusal):
+    record = {"user": "ana", "move": "up", "state": {"pots": {"3,0": 1}, "at": [1, 2]}}
+    assert "--player user --action move --observe state\n" in refusal(log([record] * 2, "log.jsonl"))

@@ -107,3 +107,7 @@ def test_a_games_setup_can_come_from_any_column(log, refusal):
     path = log("step,player,Level,act.move\n0,a,cramped_room,up\n0,b,cramped_room,stay\n")
     assert read(path, setup="level", game="kitchen").table["setup.layout"][0] == "cramped_room"
     assert "line 2" in refusal(log("player,setup.layout,act.move\na,attic,up\n"), game="kitchen")
+
+
+def test_a_column_named_like_a_pattern_is_only_a_column(log):
+    assert read(log("player,*,^a$\nana,1,x\n"), action="*").spec.names("act") == ["(*)", "(^a$)"]

@@ -30,8 +30,8 @@ def test_the_usual_shape_is_recognised_and_a_rate_is_picked(log, notes):
 
 
 def test_an_unmapped_event_log_gets_the_likely_command(log, refusal):
-    message = refusal(log("ts,user,button,state\n0,a,W,pressed\n1,a,W,released\n"))
-    assert "--player user --time ts --key button --event state" in message
+    message = refusal(log("ts,player,button,state\n0,a,W,pressed\n1,a,W,released\n"))
+    assert "--time ts --key button --event state" in message
 
 
 def test_every_seat_plays_the_whole_match(log):
@@ -78,3 +78,8 @@ def test_turns_are_not_resampled(log, notes):
 @pytest.mark.parametrize(("rate", "cause"), [(0, "above 0"), (1e9, "the limit is")])
 def test_a_rate_that_makes_no_ticks_or_too_many_is_refused(log, refusal, rate, cause):
     assert cause in refusal(log(EVENTS), tick_rate=rate)
+
+
+def test_key_events_mapped_as_actions_are_pointed_out(log, notes):
+    plays = read(log(EVENTS), action="key", skip_bad_rows=True)
+    assert "--key key --event event" in notes(plays)["key-events"]

@@ -19,7 +19,7 @@ __all__ = ["LogOptions", "Logs", "read_logs", "with_log_options"]
 Command = Callable[..., None]
 Logs = Annotated[
     list[Path],
-    typer.Argument(metavar="LOG...", help="Files or folders: CSV, TSV, JSON, JSON Lines, Parquet or xlsx."),
+    typer.Argument(metavar="LOG", help="Files or folders: CSV, TSV, JSON, JSON Lines, Parquet or xlsx."),
 ]
 
 

@@ -30,10 +30,6 @@ def event_columns(table: pl.DataFrame) -> dict[str, str]:
 
 def spread_keys(rows: Rows) -> None:
     """Give each row the state of every key after its event. Rows with no key only carry observations."""
-    if "time" not in rows and "step" not in rows:
-        raise InputError(
-            f"{rows.sheets[0].name} holds key events. Name the column of their times with --time."
-        )
     down = _is_down(pl.col("event"))
     rows.refuse(
         pl.col("key").is_not_null() & down.is_null(),

@@ -9,6 +9,7 @@ import polars as pl
 
 from playalike.core.errors import InputError
 from playalike.formats import limits
+from playalike.formats.names import literal
 from playalike.formats.sheet import Sheet
 
 
@@ -23,7 +24,7 @@ class PandasFrame(Protocol):
 def sheet_of(name: str, table: pl.DataFrame) -> Sheet:
     leaves: list[pl.Series] = []
     for column in table:
-        for leaf in _leaves(name, column):
+        for leaf in _leaves(name, column.alias(literal(column.name))):
             leaves.append(leaf)
             limits.check_shape(name, table.height, len(leaves))
     check_distinct(name, [leaf.name for leaf in leaves])
@@ -51,6 +52,7 @@ def from_pandas(name: str, frame: PandasFrame) -> pl.DataFrame:
 
 def column_of(name: str, values: Sequence[Any]) -> pl.Series:
     """Python values as one column: of their own type where they share one, or else as text."""
+    name = literal(name)
     kinds = set(map(type, values)) - {type(None)}
     try:
         if kinds == {int, float}:

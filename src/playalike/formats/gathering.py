@@ -40,6 +40,7 @@ def gather(found: Found, options: LogOptions) -> Rows:
     if unused:
         rows.note("unused-columns", f"Not used: {listing(unused, 30)}.")
     _note_absent_columns(rows, planned)
+    _note_unnoticed_events(rows, *planned[0])
     return rows
 
 
@@ -54,21 +55,21 @@ def _logs_among(found: Found, options: LogOptions) -> list[tuple[Sheet, Plan]]:
     planned, strangers = [], []
     for sheet in sheets:
         sources = mapping.plan(sheet.table.columns, options)
-        if not any(target.startswith("act.") for target in sources):
+        if not mapping.has_controls(sources):
             free = sheet.table.select(
                 map(sheet.table.get_column, mapping.unused(sheet.table.columns, sources))
             )
             sources = {role: [column] for role, column in event_columns(free).items()} | sources
-        if mapping.is_complete(sources):
+        if not mapping.unanswered(sources):
             planned.append((sheet, sources))
         elif sheet.name in found.optional:
-            strangers.append(sheet)
+            strangers.append((sheet, sources))
         else:
             raise unmapped_error(sheet, sources, options, sheets)
     if not planned:
-        largest = max(strangers, key=lambda sheet: sheet.table.height)
-        raise unmapped_error(largest, mapping.plan(largest.table.columns, options), options, sheets)
-    found.passed_over.extend(sheet.name for sheet in strangers)
+        sheet, sources = max(strangers, key=lambda stranger: stranger[0].table.height)
+        raise unmapped_error(sheet, sources, options, sheets)
+    found.passed_over.extend(sheet.name for sheet, _ in strangers)
     return planned
 
 
@@ -167,3 +168,13 @@ def _note_absent_columns(rows: Rows, planned: list[tuple[Sheet, Plan]]) -> None:
         if lacking := [sheet.name for sheet, sources in planned if target not in sources]:
             message = f"{rows.label(target)} is not in {listing(lacking, 3)}, and is left empty there."
             rows.note("absent-column", message)
+
+
+def _note_unnoticed_events(rows: Rows, sheet: Sheet, sources: Plan) -> None:
+    controls = [columns[0] for target, columns in sources.items() if target.startswith("act.")]
+    if "step" not in sources and (events := event_columns(sheet.table)) and events["key"] in controls:
+        rows.note(
+            "key-events",
+            f"The rows look like key events, but each counts as a decision. To hold keys down from tick to "
+            f"tick, give --key {events['key']} --event {events['event']} in place of --action.",
+        )

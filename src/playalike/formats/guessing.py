@@ -46,8 +46,7 @@ def unmapped_error(
     """List the columns, and print the command that most likely reads them."""
     flat = pl.DataFrame([cells.as_text(c) for c in sheet.table.head(_SAMPLE_ROWS) if not c.dtype.is_nested()])
     guess = _guess(flat, sources)
-    lacking = ["who played"] * ("player" not in sources)
-    lacking += ["what they did"] * (not mapping.is_complete({**sources, "player": []}))
+    lacking = mapping.unanswered(sources)
     lines = [f"{sheet.name}: no column is known to say {' or '.join(lacking)}. Its columns are:", ""]
     lines += [*_column_lines(flat), ""]
     unknown = any("COLUMN" in columns for columns in guess.values())
@@ -83,7 +82,6 @@ def _guess(table: pl.DataFrame, sources: mapping.Plan) -> Guess:
     def having(wanted: set[str], unwanted: set[str] | None = None) -> list[str]:
         return [name for name, said in free.items() if said & wanted and not said & (unwanted or set())]
 
-    has_controls = mapping.is_complete({**sources, "player": []})
     for option, nouns in _NAMES.items():
         named = [name for noun in nouns for name, said in free.items() if said - _ID_WORDS == {noun}]
         take(option, [name for name in named if option != "step" or _is_whole(table[name])])
@@ -91,16 +89,25 @@ def _guess(table: pl.DataFrame, sources: mapping.Plan) -> Guess:
     take("kind", [name for name in free if _tells_kind(table[name])])
     take("time", having(_TIME_WORDS, _AFTER_WORDS | {"left", "remaining", "view", "delta"}))
     take("reward", having(_REWARD_WORDS, {"total", "hit", "health"}))
-    if not has_controls:
+    if not mapping.has_controls(sources):
         take("action", having(_ACTION_WORDS, _NOT_OWN_WORDS | _AFTER_WORDS | _TIME_WORDS), None)
         guess.setdefault("action", ["COLUMN"])
+    if "when" in mapping.unanswered(sources) and "step" not in guess:
+        guess.setdefault("time", ["COLUMN"])
     take("after", having(_AFTER_WORDS), None)
     take("setup", having(_SETUP_WORDS), None)
     take("observe", having(_OBSERVED_WORDS), None)
     if "player" not in sources:
         guess.setdefault("player", guess.get("seat", ["COLUMN"]))
     _tell_matches_apart(table, guess)
-    return guess
+    return guess | {option: _briefly(guess[option], table) for option in mapping.PREFIXES if option in guess}
+
+
+def _briefly(names: list[str], table: pl.DataFrame) -> list[str]:
+    """A nested object by its own name if all of it is meant, and no commas, which would end a name."""
+    partly_meant = {name.partition(".")[0] for name in set(table.columns) - set(names)}
+    brief = (name if (top := name.partition(".")[0]) in partly_meant else top for name in names)
+    return list(dict.fromkeys(name.replace(",", "*") for name in brief))
 
 
 def _tell_matches_apart(table: pl.DataFrame, guess: Guess) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from playalike.core.errors import Note, counted
+from playalike.formats.names import literal
 from playalike.formats.sheet import NotALogError
 
 SAMPLE_ROWS = 200
@@ -29,7 +30,7 @@ def find_header(name: str, rows: Sequence[Cells]) -> tuple[int, list[str], list[
     if above := sum(index < header for index in filled):
         message = f"{name}: {counted(above, 'line')} above the header on line {header + 1} passed over."
         notes.append(Note("title", message))
-    return header, [title or unnamed(index) for index, title in enumerate(names)], notes
+    return header, [literal(title) or unnamed(index) for index, title in enumerate(names)], notes
 
 
 def unnamed(index: int) -> str:

@@ -66,6 +66,9 @@ def _read_by_polars(name: str, lines: pl.DataFrame) -> Sheet | None:
         return None
     if sheet.table.height != len(texts) or not texts.str.starts_with("{").all():
         return None
+    # Where a field is now text and now an object, Polars makes text of the objects.
+    if any(sheet.table[name].str.contains(r'^(\{"|\[)').any() for name in sheet.text_columns):
+        return None
     text = frozenset(name for name in sheet.text_columns if not _is_ever_bare(texts, sheet.table[name]))
     # Polars finds the fields in no fixed order.
     order = dict.fromkeys([*first.columns, *sorted(sheet.table.columns)])

@@ -10,6 +10,7 @@ ALWAYS_UNPACKED_BYTES = 32 * 1024**2
 LINE_BYTES = 16 * 1024**2
 NESTING = 32
 COLUMNS = 4096
+ROWS = 100_000_000
 CELLS = 1_000_000_000
 SHEET_CELLS = 50_000_000
 LIST_ITEMS = 1024
@@ -39,10 +40,10 @@ def check_shape(name: str, rows: int, columns: int) -> None:
             f"{name} has more than the limit of {COLUMNS:,} columns, nested fields included. "
             "Export only the fields that a player acts on."
         )
-    if rows * columns > CELLS:
+    if rows > ROWS or rows * columns > CELLS:
         raise InputError(
-            f"{name} has {rows:,} rows of {columns:,} columns, and the limit is {CELLS:,} cells. "
-            "Export fewer columns or fewer matches."
+            f"{name} has {rows:,} rows of {columns:,} columns, and the limits are {ROWS:,} rows and "
+            f"{CELLS:,} cells. Export fewer columns or fewer matches."
         )
 
 

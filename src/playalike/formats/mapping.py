@@ -50,9 +50,22 @@ def plan(columns: Sequence[str], options: LogOptions) -> Plan:
     return sources
 
 
-def is_complete(sources: Plan) -> bool:
-    acts = any(target.startswith("act.") for target in sources) or sources.keys() >= set(EVENT_COLUMNS)
-    return acts and "player" in sources
+def has_events(sources: Plan) -> bool:
+    return sources.keys() >= set(EVENT_COLUMNS)
+
+
+def has_controls(sources: Plan) -> bool:
+    return has_events(sources) or any(target.startswith("act.") for target in sources)
+
+
+def unanswered(sources: Plan) -> list[str]:
+    """What every log must say, and no column is known to."""
+    answered = {
+        "who played": "player" in sources,
+        "what they did": has_controls(sources),
+        "when": not has_events(sources) or "time" in sources or "step" in sources,
+    }
+    return [question for question, known in answered.items() if not known]
 
 
 def unused(columns: Sequence[str], sources: Plan) -> list[str]:

@@ -16,7 +16,9 @@ def settle_masks(rows: Rows, choices: set[str]) -> None:
             continue
         items = rows[column].explode().drop_nulls().unique()
         typed = _like(items, rows[control])
-        if typed.has_nulls():
+        if items.is_empty():
+            rows.put(**{column: rows[column].cast(pl.List(rows[control].dtype))})
+        elif typed.has_nulls():
             rows.put(**{control: cells.as_text(rows[control])})
         else:
             retyped = pl.element().replace_strict(items, typed, return_dtype=typed.dtype)

@@ -12,6 +12,11 @@ def folded(name: str) -> str:
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
+def literal(name: str) -> str:
+    """Polars takes `*` and `^...$` for patterns, even as the name of a column."""
+    return f"({name})" if name == "*" or (name.startswith("^") and name.endswith("$")) else name
+
+
 def words(name: str) -> list[str]:
     return [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name)]
 
