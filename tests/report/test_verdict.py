@@ -6,7 +6,6 @@ import pytest
 from report.made_up import comparison, figure, in_play, quality, standing
 
 from playalike.report import words
-from playalike.report.evidence import best_rule_accuracy
 from playalike.report.grades import Grade, grade
 from playalike.report.verdict import verdict
 
@@ -107,10 +106,11 @@ def test_a_verdict_is_plain_json():
     }
 
 
-def test_accuracy_is_set_beside_the_most_accurate_rule():
-    scores = standing()["scores"]
-    scores["repeat"]["accuracy"] = figure(0.84)
-    assert best_rule_accuracy(scores)["value"] == 0.84
+def test_a_rule_that_is_more_accurate_than_the_clones_is_owned_up_to():
+    made = quality()
+    assert "first guess" not in told(made)
+    made["held_out"]["scores"]["repeat"]["accuracy"] = figure(0.84)
+    assert "right 69% of the time, and a simple rule’s 84%" in told(made)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ FEWEST_DECISIONS = 30
 MARGIN_SHARE = 0.02
 """A gain below this share of the rival's log-loss is too small to matter, however certain."""
 LEAST_MARGIN = 0.005
+LEAST_ACCURACY_LEAD = 0.01
 NEAR_PERFECT_ACCURACY = 0.97
 NEAR_PERFECT_LOG_LOSS = 0.1
 

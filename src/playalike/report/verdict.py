@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from playalike.clones.quality import InPlay, Quality, Standing
 from playalike.core.errors import counted
 from playalike.report import words
-from playalike.report.evidence import gap, guesses_blindly, has_giveaway, lead, still_learning
+from playalike.report.evidence import (
+    LEAST_ACCURACY_LEAD,
+    best_rule_accuracy,
+    gap,
+    guesses_blindly,
+    has_giveaway,
+    lead,
+    still_learning,
+)
 from playalike.report.grades import Grade, Tone, grade, grades
 
 
@@ -112,7 +120,13 @@ def _on_prediction(standing: Standing | None, overall: Grade, voice: _Voice) -> 
         f"what the player really did. The best simple rule, “{rule_name}”, gave "
         f"{words.chance(scores[standing['best_baseline']]['log_loss']['value'])}."
     )
-    if overall is Grade.THIN:
+    own, rule = scores["clone"]["accuracy"]["value"], best_rule_accuracy(scores)["value"]
+    if overall in (Grade.PERSONAL, Grade.SOUND) and own - rule < LEAST_ACCURACY_LEAD:
+        yield (
+            f"The lead is in weighing the chances: the first guess was right {words.percent(own)} of the "
+            f"time, and a simple rule’s {words.percent(rule)}."
+        )
+    elif overall is Grade.THIN:
         yield "That is too little play to tell skill from luck. Record more matches and clone again."
     elif overall is Grade.UNCLEAR:
         yield "The data allow both a real lead and none. That does not make them equal: more play would tell."
@@ -126,7 +140,7 @@ def _on_prediction(standing: Standing | None, overall: Grade, voice: _Voice) -> 
 
 
 def _on_style(standing: Standing, quality: Quality) -> str:
-    tally = Counter(grades(quality).values())
+    personal = list(grades(quality).values()).count(Grade.PERSONAL)
     total = len(quality["players"])
     against_everyone = lead(standing, "population")
     opening = {
@@ -138,8 +152,8 @@ def _on_style(standing: Standing, quality: Quality) -> str:
         against_everyone, "It is not clear that a player’s own clone does better than one clone of everyone"
     )
     return (
-        f"{opening}. Taken one at a time, {tally[Grade.PERSONAL]:,} of the {total:,} clearly "
-        f"{'beats' if tally[Grade.PERSONAL] == 1 else 'beat'} both that and the simple rules."
+        f"{opening}. Taken one at a time, {f'{personal:,}' if personal else 'none'} of the {total:,} clearly "
+        f"{'beat' if personal > 1 else 'beats'} both that and the simple rules."
     )
 
 
