@@ -41,6 +41,10 @@ class Layers(NamedTuple):
             start += math.prod(shape)
         return cls(*views)
 
+    @property
+    def matrices(self) -> tuple[Floats, Floats, Floats]:
+        return self.first, self.second, self.last
+
     def logits(self, inputs: Floats, outputs: slice) -> Floats:
         # Written with tanh, the logistic function cannot overflow.
         hidden = 0.5 + 0.5 * np.tanh(0.5 * (inputs @ self.first[: inputs.shape[1]] + self.first_bias))

@@ -16,7 +16,7 @@ class DpbmSettings:
     """Set some play aside and stop once it stops improving. The paper runs every epoch."""
     batch: int = 64
     learning_rate: float = 0.02
-    penalty: float = 1.0
+    penalty: float = 0.5
     """The pull of the weights towards zero. It is paid once, so it fades as decisions add up."""
     last_round: bool = False
     """Show the last round even where the log has observations."""

@@ -1,6 +1,8 @@
 """Training networks on some of a lesson's decisions."""
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -13,7 +15,8 @@ from playalike.clones.split import some_stretches
 from playalike.core.arrays import Floats, Ints
 
 VALIDATION_SHARE = 0.15
-STRETCH = 10
+STRETCHES_PER_PLAYER, SHORTEST_STRETCH, LONGEST_STRETCH = 30, 10, 300
+"""In a fast game a short stretch is so like its neighbours that it would reward learning by heart."""
 MOST_VALIDATED = 4_000
 ROWS_BETWEEN_CHECKS = 8_000
 PATIENCE = 10
@@ -21,6 +24,8 @@ PATIENCE = 10
 PATIENT_STEPS = 200
 """...though never within this many steps, since logistic units are slow to start."""
 LEAST_GAIN = 1e-3
+SETTLING_SHARE = 0.5
+"""Of the training that led to the best check."""
 START_SPREAD = 2.0
 
 
@@ -40,54 +45,91 @@ class Trainer:
         self._settings = settings
         self._shapes = layer_shapes(lesson.code, features, settings)
         self._decisions = _decisions(lesson, features)
-        share = VALIDATION_SHARE if settings.stop_early else 0.0
-        self._aside = some_stretches(lesson.plays, lesson.chosen, share, STRETCH, lesson.seed)[lesson.chosen]
+        stretch = len(lesson) // (STRETCHES_PER_PLAYER * len(lesson.players))
+        stretch = min(max(stretch, SHORTEST_STRETCH), LONGEST_STRETCH)
+        aside = some_stretches(lesson.plays, lesson.chosen, VALIDATION_SHARE, stretch, lesson.seed)
+        self._aside = aside[lesson.chosen]
 
     def train(self, rows: Ints, rng: np.random.Generator) -> Floats:
         """The weights of a new network."""
-        settings = self._settings
+        pupil = _Pupil(self._decisions, self._shapes, self._settings, rows, rng)
+        if not self._settings.stop_early:
+            for part in pupil.parts(rows, self._settings.epochs):
+                pupil.learn(part)
+            return pupil.weights
+
         learnt, aside = rows[~self._aside[rows]], rows[self._aside[rows]]
         checked = rng.permutation(aside if len(aside) else learnt)[:MOST_VALIDATED]
-        adam = self._start(learnt, rng)
-        net, slopes = Layers.of(adam.weights, self._shapes), Layers.of(adam.gradient, self._shapes)
-        # As if one more decision had been spread evenly, so that no action is ruled out by a short log.
-        smoothing = 1 / (len(learnt) + 1)
-        rate = float(settings.learning_rate)
-        best, least_loss = adam.weights, math.inf
-        steps = steps_at_gain = idle_checks = 0
-        for _ in range(settings.epochs):
-            for part in np.array_split(rng.permutation(learnt), math.ceil(len(learnt) / ROWS_BETWEEN_CHECKS)):
-                steps = descend(
-                    net, slopes, adam, self._decisions, part, settings.batch, rate, smoothing, steps
-                )
-                if not settings.stop_early:
-                    continue
-                loss, idle_checks = self._loss(net, checked), idle_checks + 1
-                if loss < least_loss - LEAST_GAIN:
-                    best, least_loss, steps_at_gain, idle_checks = adam.weights.copy(), loss, steps, 0
-                elif idle_checks >= PATIENCE and steps - steps_at_gain >= PATIENT_STEPS:
-                    return best
-        return best
+        best, least_loss, best_checks, best_steps = pupil.weights.copy(), math.inf, 0, 0
+        for checks, part in enumerate(pupil.parts(learnt, self._settings.epochs), 1):
+            pupil.learn(part)
+            if (loss := pupil.loss(checked)) < least_loss - LEAST_GAIN:
+                best, least_loss, best_checks, best_steps = pupil.weights.copy(), loss, checks, pupil.steps
+            elif checks - best_checks >= PATIENCE and pupil.steps - best_steps >= PATIENT_STEPS:
+                break
 
-    def _loss(self, net: Layers, rows: Ints) -> float:
-        heads = range(len(self._decisions.unchosen))
-        return sum(forward(net, self._decisions, rows, head, 0.0)[-1] for head in heads) / len(rows)
+        # The best network then settles, ever more slowly, on all the rows.
+        pupil.weights[:] = best
+        settling = math.ceil(best_checks * SETTLING_SHARE)
+        for done, part in enumerate(islice(pupil.parts(rows, settling), settling)):
+            pupil.learn(part, pace=1 - done / settling)
+        return pupil.weights
 
-    def _start(self, rows: Ints, rng: np.random.Generator) -> Adam:
-        """Random weights, with outputs that begin at about the player's share of each action."""
-        adam = Adam(*np.zeros((len(Adam._fields), sum(map(math.prod, self._shapes))), np.float32))
-        net, decay = Layers.of(adam.weights, self._shapes), Layers.of(adam.decay, self._shapes)
-        for matrix, pull in zip(net[:3], decay[:3], strict=True):
-            matrix[:] = rng.normal(0, START_SPREAD / math.sqrt(sum(matrix.shape)), matrix.shape)
-            pull[:] = self._settings.penalty / len(rows)
-        targets = self._decisions.targets[rows]
+
+class _Pupil:
+    """One network in training."""
+
+    def __init__(
+        self,
+        decisions: Decisions,
+        shapes: list[tuple[int, ...]],
+        settings: DpbmSettings,
+        rows: Ints,
+        rng: np.random.Generator,
+    ) -> None:
+        self._decisions, self._settings, self._rng = decisions, settings, rng
+        self._adam = adam = Adam(*np.zeros((len(Adam._fields), sum(map(math.prod, shapes))), np.float32))
+        self._net, self._slopes = Layers.of(adam.weights, shapes), Layers.of(adam.gradient, shapes)
+        self.weights, self.steps = adam.weights, 0
+        # As if one more decision had been spread evenly, so that a short log rules no action out.
+        self._smoothing = 1 / (len(rows) + 1)
+        for matrix in Layers.of(adam.decay, shapes).matrices:
+            matrix[:] = settings.penalty / len(rows)
+        self._start_at_random(decisions.targets[rows])
+
+    def _start_at_random(self, targets: Ints) -> None:
+        """The outputs begin at about the player's share of each action."""
+        net = self._net
+        for matrix in net.matrices:
+            matrix[:] = self._rng.normal(0, START_SPREAD / math.sqrt(sum(matrix.shape)), matrix.shape)
         played = (targets + self._decisions.output_bounds[:-1])[targets != UNKNOWN]
+        counts = np.bincount(played, minlength=len(net.last))
         # A logistic unit at rest gives a half.
         net.second_bias[:] = -net.second.sum(axis=0) / 2
-        net.last_bias[:] = (
-            np.log(np.bincount(played, minlength=len(net.last)) + 0.5) - net.last.sum(axis=1) / 2
+        net.last_bias[:] = np.log(counts + 0.5) - net.last.sum(axis=1) / 2
+
+    def parts(self, rows: Ints, epochs: int) -> Iterator[Ints]:
+        for _ in range(epochs):
+            shuffled, count = self._rng.permutation(rows), math.ceil(len(rows) / ROWS_BETWEEN_CHECKS)
+            yield from (shuffled[start::count].copy() for start in range(count))
+
+    def learn(self, rows: Ints, pace: float = 1.0) -> None:
+        batch, rate = self._settings.batch, self._settings.learning_rate * pace
+        self.steps = descend(
+            self._net,
+            self._slopes,
+            self._adam,
+            self._decisions,
+            rows,
+            batch,
+            rate,
+            self._smoothing,
+            self.steps,
         )
-        return adam
+
+    def loss(self, rows: Ints) -> float:
+        heads = range(len(self._decisions.unchosen))
+        return sum(forward(self._net, self._decisions, rows, head, 0.0)[-1] for head in heads) / len(rows)
 
 
 def _decisions(lesson: Lesson, features: Features) -> Decisions:

@@ -93,7 +93,7 @@ class Tuner:
     def _trial(self, zoom: Sequence[Level], strengths: dict[Layer, float]) -> _Trial:
         """The same blend as `Nodes.chances`, for the played choices only."""
         strengths = {layer: strengths.get(layer, USUAL_STRENGTH) for layer in layers(zoom, self._code)}
-        chances = self._even
+        chances: Floats = self._even
         for layer, strength in reversed(strengths.items()):
             weights, visits, edges = self._evidence_of(layer)
             doubt = strength * edges

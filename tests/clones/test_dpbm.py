@@ -1,0 +1,140 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import playalike
+from playalike.clones.actions import ActionCode
+from playalike.clones.dpbm import DpbmModel, DpbmSettings
+from playalike.clones.dpbm.network import Layers, _backward, forward
+from playalike.clones.dpbm.training import _decisions, layer_shapes
+from playalike.clones.lesson import Lesson
+from playalike.clones.scoring import log_losses
+from playalike.core.agent import Player
+from playalike.core.errors import InputError
+
+MOVES = np.array(["rock", "paper", "scissors"])
+
+
+def lesson_of(columns, chosen=None):
+    plays = playalike.read(pl.DataFrame({"player": "ana", "episode": columns.get("player", "ana")} | columns))
+    chosen = plays.own_decisions if chosen is None else chosen
+    return Lesson(plays, chosen, ActionCode.fit(plays.spec, plays.array("act")[chosen]))
+
+
+def fit(lesson, **settings):
+    return DpbmModel.fit(lesson, DpbmSettings(**settings))
+
+
+def agent(model, name="ana"):
+    return Player(name, model).agent()
+
+
+def duel(name, brave, rows=400):
+    health = np.random.default_rng(0).uniform(0, 100, rows)
+    return {"player": [name] * rows, "obs.health": health, "act.attack": (health > 50) == brave}
+
+
+@pytest.fixture
+def two_heads(monkeypatch):
+    monkeypatch.setattr("playalike.clones.actions.MOST_COMBINATIONS", 1)
+    rng = np.random.default_rng(0)
+    left = rng.uniform(-1, 1, 1500)
+    lesson = lesson_of({"obs.x": rng.random(1500), "act.left": left, "act.right": rng.normal(left, 0.2)})
+    assert len(lesson.code.heads) == 2
+    return lesson
+
+
+def test_each_player_has_their_own_network_and_a_stranger_gets_everyones():
+    ana, bo = duel("ana", True), duel("bo", False)
+    model = fit(lesson_of({name: np.concatenate([ana[name], bo[name]]) for name in ana}))
+    ana, bo, cy = (
+        agent(model, name).probabilities({"health": 90})["attack"][True] for name in ("ana", "bo", "cy")
+    )
+    assert bo < 0.1 < 0.3 < cy < 0.7 < 0.9 < ana
+
+
+def test_a_new_player_leaves_the_others_alone():
+    model = fit(lesson_of(duel("ana", True)))
+    more = model.with_player("bo", lesson_of(duel("bo", False)))
+    assert np.array_equal(more.tensors["weights"][:2], model.tensors["weights"])
+    assert agent(more, "bo").probabilities({"health": 10})["attack"][True] > 0.9
+
+
+def test_without_observations_the_situation_is_the_last_round():
+    rng = np.random.default_rng(0)
+    won = rng.random(600) < 0.5
+    stay_or_shift = np.cumsum(~np.roll(won, 1)) % 3
+    clone = agent(fit(lesson_of({"act.move": MOVES[stay_or_shift], "after.won": won})))
+    for outcome, expected in ((True, "rock"), (False, "paper")):
+        clone.watch({}, {"move": "rock"})
+        clone.outcome({"won": outcome})
+        assert clone.probabilities()["move"][expected] > 0.8
+
+
+def test_with_observations_the_last_round_is_shown_only_on_request():
+    lesson = lesson_of({"act.move": MOVES[np.arange(300) % 3], "obs.x": np.random.default_rng(0).random(300)})
+    assert log_losses(fit(lesson), lesson).mean() > 1
+    assert log_losses(fit(lesson, last_round=True), lesson).mean() < 0.2
+
+
+def test_a_later_head_follows_the_earlier_one(two_heads):
+    clone = agent(fit(two_heads))
+    drawn = pl.DataFrame([clone.act({"x": 0.5}) for _ in range(200)])
+    assert drawn.select(pl.corr("left", "right")).item() > 0.8
+
+
+def test_gradients_are_those_of_the_loss(two_heads):
+    lesson = two_heads
+    model = fit(lesson, epochs=1)
+    decisions, rows = _decisions(lesson, model.features), np.arange(20)
+    shapes = layer_shapes(model.code, model.features, model.settings)
+    weights = model.tensors["weights"][1]
+    gradient, net = np.zeros_like(weights), Layers.of(weights, shapes)
+    for head in range(2):
+        _backward(
+            net,
+            Layers.of(gradient, shapes),
+            decisions,
+            rows,
+            head,
+            *forward(net, decisions, rows, head, 0.0)[:3],
+        )
+
+    def loss(weights):
+        return sum(forward(Layers.of(weights, shapes), decisions, rows, head, 0.0)[-1] for head in range(2))
+
+    assert loss(weights) == pytest.approx(log_losses(model, lesson)[rows].sum(), rel=1e-4)
+    for nudge in np.random.default_rng(0).normal(0, 0.01, (5, len(weights))).astype(np.float32):
+        assert (loss(weights + nudge) - loss(weights - nudge)) / 2 == pytest.approx(
+            gradient @ nudge, abs=1e-3
+        )
+
+
+def test_a_move_is_not_blamed_for_being_illegal():
+    may_fire = np.random.default_rng(0).random(600) < 0.2
+    legal = [["fire", "wait"] if may else ["wait"] for may in may_fire]
+    model = fit(
+        lesson_of({"act.move": np.where(may_fire, "fire", "wait"), "legal.move": legal, "obs.x": 0.5})
+    )
+    assert agent(model).probabilities({"x": 0.5})["move"]["fire"] > 0.9
+
+
+@pytest.mark.parametrize("rows", [1, 2, 9])
+@pytest.mark.parametrize("stop_early", [True, False])
+def test_fewer_decisions_than_a_batch_teach_without_ruling_anything_out(rows, stop_early):
+    lesson = lesson_of({"act.move": ["rock"] * 9 + ["paper", "scissors"]}, np.arange(11) < rows)
+    chances = agent(fit(lesson, stop_early=stop_early)).probabilities()["move"]
+    assert 0.5 < chances["rock"] < 0.97
+
+
+def test_held_out_rows_leave_no_trace():
+    columns, chosen = duel("ana", True), np.arange(400) < 300
+    other = columns | {"obs.health": np.where(chosen, columns["obs.health"], 1e4)}
+    first, second = (fit(lesson_of(log, chosen)) for log in (columns, other))
+    assert np.array_equal(first.tensors["weights"], second.tensors["weights"])
+
+
+@pytest.mark.parametrize("setting", ["epochs", "batch", "width", "learning_rate"])
+def test_a_setting_that_would_learn_nothing_is_refused(setting):
+    with pytest.raises(InputError, match=setting):
+        DpbmSettings(**{setting: 0})
