@@ -1,6 +1,5 @@
 """Plays in, clones and their report out."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
@@ -12,7 +11,7 @@ from playalike.clones.collection import Clones
 from playalike.clones.likeness import ProfileBy
 from playalike.clones.split import Split
 from playalike.core import registry
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, tell
 from playalike.core.files import write_text
 from playalike.core.game import Game
 from playalike.core.plays import Plays
@@ -21,7 +20,6 @@ from playalike.formats.checks import doubts
 from playalike.report.clones import render
 
 REPORT = "report.html"
-_logger = logging.getLogger("playalike")
 
 
 def clone(
@@ -59,9 +57,7 @@ def clone(
     if rules is not None:
         plays = replay(rules, plays)
     plays = replace(plays, notes=(*plays.notes, *doubts(plays)))
-    for note in plays.notes:
-        if note not in told:
-            _logger.warning(note.message)
+    tell(note for note in plays.notes if note not in told)
     order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings or {}, seed)
     return make_clones(plays, order, rules)
 

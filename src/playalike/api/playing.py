@@ -1,6 +1,5 @@
 """Bots and clones play a game."""
 
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +13,7 @@ import polars as pl
 
 from playalike.core import match, replay
 from playalike.core.agent import Player
-from playalike.core.errors import InputError, Note, counted, listing, unknown
+from playalike.core.errors import InputError, Note, counted, listing, tell, unknown
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.registry import find_game
@@ -22,8 +21,6 @@ from playalike.core.spec import Choice, Values
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
-
-_logger = logging.getLogger("playalike")
 
 
 def play(
@@ -73,7 +70,7 @@ def rematch(game: str | Game, plays: Plays, clones: "Clones | str | Path", seed:
         return played
     message = f"The population's clone played for {counted(len(strangers), 'player')} with no clone: "
     note = Note("no-clone", f"{message}{listing(strangers, most=5)}.")
-    _logger.warning(note.message)
+    tell([note])
     return replace(played, notes=(note,))
 
 

@@ -1,17 +1,15 @@
 """Logs in, Plays out."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from playalike.core.errors import tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.registry import find_game
 from playalike.formats.options import LogOptions, Names
 from playalike.formats.reading import read_plays
 from playalike.formats.sources import Source
-
-_logger = logging.getLogger("playalike")
 
 
 def read(
@@ -72,7 +70,5 @@ def read(
     game = game or options.game
     plays = read_plays(source, options, find_game(game) if game else None)
     already_told = source.notes if isinstance(source, Plays) else ()
-    for note in plays.notes:
-        if note not in already_told:
-            _logger.warning(note.message)
+    tell(note for note in plays.notes if note not in already_told)
     return plays

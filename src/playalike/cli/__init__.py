@@ -6,11 +6,13 @@ from importlib import import_module
 
 import typer
 
-from playalike.cli.output import printable
+from playalike.cli.output import printable, printing_warnings
 from playalike.core.errors import InputError
 from playalike.core.progress import showing
 
-COMMANDS: tuple[str, ...] = ("demo", "clone", 
+COMMANDS: tuple[str, ...] = (
+    "demo",
+    "clone",
     "inspect",
     "convert",
     "play",
@@ -35,7 +37,7 @@ def _root() -> None:
 
 def main() -> None:
     try:
-        with showing():
+        with showing(), printing_warnings():
             app(prog_name="playalike")
     except InputError as error:
         print(printable(str(error)), file=sys.stderr)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -74,7 +75,7 @@ def deliver(clones: "Clones", out: Path, as_json: bool) -> None:
             {
                 "clones": str(out),
                 "report": str(report),
-                "verdict": {"headline": said.headline, "sentences": list(said.sentences)},
+                "verdict": asdict(said),
                 "log_loss": own and own["log_loss"]["value"],
                 "accuracy": own and own["accuracy"]["value"],
                 **quality,

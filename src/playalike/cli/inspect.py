@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
-from playalike.cli.output import AsJson, print_json, printable, warn
-from playalike.core.errors import counted
+from playalike.cli.output import AsJson, print_json, printable
+from playalike.core.errors import counted, tell
 
 _HEADINGS = {"act": "Controls", "obs": "Seen before deciding", "after": "Known afterwards", "setup": "Set-up"}
 _MOST_PLAYERS = 12
@@ -26,7 +26,7 @@ def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None
         print_json(summary)
     else:
         print("\n".join(_lines(summary)), flush=True)
-    warn(found)
+    tell(found)
 
 
 def _lines(summary: Mapping[str, Any]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, overload
 
 import typer
 
-from playalike.cli.output import warn
+from playalike.core.errors import tell
 from playalike.formats.options import LogOptions, flag
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def read_logs(paths: Sequence[Path], options: LogOptions) -> "Plays":
     from playalike.formats.reading import read_plays
 
     plays = read_plays(paths, options, find_game(options.game) if options.game else None)
-    warn(plays.notes)
+    tell(plays.notes)
     return plays
 
 

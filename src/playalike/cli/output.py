@@ -1,13 +1,13 @@
 """Results go to standard output, and everything else to standard error."""
 
 import json
+import logging
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
-
-from playalike.core.errors import Note
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
@@ -18,9 +18,20 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
-def warn(notes: Iterable[Note]) -> None:
-    for note in notes:
-        print(f"Warning: {printable(note.message)}", file=sys.stderr)
+class _Printer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"Warning: {printable(record.getMessage())}", file=sys.stderr)
+
+
+@contextmanager
+def printing_warnings() -> Iterator[None]:
+    """Print what the library logs in the same way as a command's own warnings."""
+    logger, printer = logging.getLogger("playalike"), _Printer(logging.WARNING)
+    logger.addHandler(printer)
+    try:
+        yield
+    finally:
+        logger.removeHandler(printer)
 
 
 def print_json(result: Mapping[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """`playalike play`: bots and clones play a game."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from playalike.cli.logs import LogOptions, read_logs, with_log_options
-from playalike.cli.output import AsJson, Seed, print_json, printable, warn
+from playalike.cli.output import AsJson, Seed, print_json, printable
 from playalike.core.errors import InputError, counted, listing
 
 DEFAULT_EPISODES = 10
@@ -54,8 +53,6 @@ def play(
     from playalike.core.registry import find_game
     from playalike.formats.writing import check_writable, write
 
-    # Notes are printed below, made safe for a terminal, and must not be logged as well.
-    logging.getLogger("playalike").addHandler(logging.NullHandler())
     rules, path = find_game(game), check_writable(out)
     if rematch:
         _check_rematch(
@@ -78,7 +75,6 @@ def play(
         plays = playing.play(
             rules, agent, clones=clones, episodes=episodes, setup=values, steps=steps, seed=seed
         )
-    warn(plays.notes)
     write(plays, path)
     result = {
         "game": rules.name,

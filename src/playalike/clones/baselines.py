@@ -1,73 +1,116 @@
-"""What counting alone can predict. A clone has to beat these to be worth having."""
+"""What counting alone can predict. A clone has to beat these to be worth having.
+
+They know the masks, as the clones do.
+"""
 
 import numpy as np
 import polars as pl
 
-from playalike.clones.actions import ActionCode
+from playalike.clones.actions import UNKNOWN, ActionCode
 from playalike.clones.quality import Predictor
-from playalike.core.arrays import Bools, Floats
+from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.plays import Plays
 
 PRIOR = 2.0
-"""Counts lean on the next coarser estimate as if it were this many decisions."""
-NONE = -1
+"""One control's counts lean on the next coarser estimate as if it were this many decisions."""
+ROWS_AT_ONCE = 5_000
 
 
-def whole_actions(plays: Plays, code: ActionCode) -> pl.DataFrame:
-    """For each row: its player, a number for its action, and the number of its seat's action before."""
-    levels = code.levels(plays.array("act", code.spec))
-    numbers = pl.DataFrame(levels, orient="row").select(pl.struct(pl.all()).rank("dense")).to_series()
-    actions = np.where((levels < 0).any(axis=1), NONE, numbers.to_numpy().astype(np.int64))
-    order, bounds = plays.stints
-    last = np.empty_like(actions)
-    last[order] = np.roll(actions[order], 1)
-    last[order[bounds[:-1]]] = NONE
-    return pl.DataFrame({"player": plays.player_index, "action": actions, "last": last})
+class Baselines:
+    """Counts from the `learnt` rows, put to the `tested` ones."""
 
-
-def baselines(
-    plays: Plays, code: ActionCode, actions: pl.DataFrame, learnt: Bools, tested: Bools
-) -> dict[Predictor, tuple[Floats, Bools]]:
-    """Each baseline's log-loss and hits on the tested rows. `actions` is from `whole_actions`."""
-    known, asked = actions.filter(learnt), actions.filter(tested)
-
-    def count(*keys: str) -> Floats:
-        counts = asked.join(known.group_by(keys).len(), on=keys, how="left", maintain_order="left")
-        return counts["len"].fill_null(0).to_numpy().astype(float)
-
-    def commonest(*keys: str) -> pl.Series:
-        counts = known.group_by(*keys, "action").len().sort("len", "action")
-        guesses = counts.group_by(keys).agg(guess=pl.col("action").last())
-        return asked.join(guesses, on=keys, how="left", maintain_order="left")["guess"]
-
-    possible = np.prod(code.sizes, dtype=float)
-    everyone = (count("action") + PRIOR / possible) / (len(known) + PRIOR)
-    counting = (count("player", "action") + PRIOR * everyone) / (count("player") + PRIOR)
-    markov = (count("player", "last", "action") + PRIOR * counting) / (count("player", "last") + PRIOR)
-
-    action, last = asked["action"].to_numpy(), asked["last"].to_numpy()
-    favourite = commonest("player").fill_null(NONE)
-    repeat_share = _extra_repeats(known, len(plays.players))[asked["player"].to_numpy()] * (last != NONE)
-    repeat = repeat_share * (action == last) + (1 - repeat_share) * counting
-    return {
-        "counting": (-np.log(counting), favourite.to_numpy() == action),
-        "markov": (-np.log(markov), commonest("player", "last").fill_null(favourite).to_numpy() == action),
-        "repeat": (-np.log(repeat), np.where(last == NONE, favourite.to_numpy(), last) == action),
-    }
-
-
-def _extra_repeats(known: pl.DataFrame, players: int) -> Floats:
-    """For each player, the share of decisions that repeat beyond what their action shares would give."""
-    by_chance = (pl.len().over("player", "action") / pl.len().over("player")).alias("by_chance")
-    rates = (
-        known.with_columns(by_chance)
-        .group_by("player")
-        .agg(
-            ((pl.col("action") == pl.col("last")).sum() / (pl.len() + PRIOR)).alias("seen"),
-            pl.col("by_chance").mean(),
+    def __init__(self, plays: Plays, code: ActionCode, learnt: Bools, tested: Bools) -> None:
+        self._code, self._learnt, self._tested = code, learnt, tested
+        self._players, self._player_count = plays.player_index, len(plays.players)
+        self._levels = code.levels(plays.array("act", code.spec))
+        self._last_levels = plays.previous(self._levels, UNKNOWN)
+        masks = plays.masks(code.spec)
+        self._allowed = None if masks is None else code.allowed(masks[tested])
+        # A whole action goes by the first row that has it.
+        levels = pl.DataFrame(self._levels, orient="row")
+        firsts = (
+            levels.with_row_index()
+            .select(pl.col("index").cast(int).min().over(levels.columns))
+            .to_series()
+            .to_numpy()
         )
-    )
-    seen, chance = rates["seen"].to_numpy(), rates["by_chance"].to_numpy()
-    extra = np.zeros(players)
-    extra[rates["player"].to_numpy()] = np.maximum(seen - chance, 0) / np.maximum(1 - chance, 1e-9)
-    return extra
+        actions = np.where(self._levels.min(axis=1) == UNKNOWN, UNKNOWN, firsts)
+        table = pl.DataFrame(
+            {"player": self._players, "action": actions, "last": plays.previous(actions, UNKNOWN)}
+        )
+        self._known, self._asked = table.filter(learnt), table.filter(tested).with_row_index("row")
+        self._action, self._last = self._asked["action"].to_numpy(), self._asked["last"].to_numpy()
+
+    @property
+    def changes(self) -> Bools:
+        """The tested rows whose action differs from the one before."""
+        changed: Bools = (self._action != self._last) & (self._last != UNKNOWN)
+        return changed
+
+    def scores(self) -> dict[Predictor, tuple[Floats, Bools]]:
+        """Each baseline's log-losses, and where its first guess was right."""
+        shares, repeat = np.prod([self._one_control(index) for index in range(len(self._code.sizes))], axis=0)
+        counting, favourite = self._counted(["player"], shares)
+        markov, after_last = self._counted(["player", "last"], repeat)
+        again = np.where(self._legal(np.arange(len(self._last)), self._last), self._last, UNKNOWN)
+
+        def scored(chances: Floats, guesses: Ints) -> tuple[Floats, Bools]:
+            hits = np.where(guesses == UNKNOWN, favourite, guesses) == self._action
+            return -np.log(np.maximum(chances, np.finfo(float).tiny)), hits
+
+        return {
+            "counting": scored(counting, favourite),
+            "markov": scored(markov, after_last),
+            "repeat": scored(repeat, again),
+        }
+
+    def _one_control(self, index: int) -> tuple[Floats, Floats]:
+        """The chance of each tested level by its player's shares, and by those plus their repeating."""
+        size, levels, last = self._code.sizes[index], self._levels[:, index], self._last_levels[:, index]
+        who = self._players[self._learnt]
+        counts = np.zeros((self._player_count, size))
+        np.add.at(counts, (who, levels[self._learnt]), 1)
+        totals = counts.sum(axis=1) + PRIOR
+        shares = (counts + PRIOR * (counts.sum(axis=0) + PRIOR / size) / (len(who) + PRIOR)) / totals[:, None]
+        by_chance = (shares**2).sum(axis=1)
+        seen = np.bincount(who, (levels == last)[self._learnt], self._player_count) / totals
+        beyond_chance = np.maximum(seen - by_chance, 0) / np.maximum(1 - by_chance, 1e-9)
+
+        asked, levels, last = self._players[self._tested], levels[self._tested], last[self._tested]
+        share, can_repeat = shares[asked, levels], last != UNKNOWN
+        if self._allowed is not None:
+            allowed = self._allowed[:, self._code.part(index)]
+            share /= (shares[asked] * allowed).sum(axis=1)
+            can_repeat &= allowed[np.arange(len(last)), last]
+        holding = beyond_chance[asked] * can_repeat
+        return share, holding * (levels == last) + (1 - holding) * share
+
+    def _counted(self, keys: list[str], fallback: Floats) -> tuple[Floats, Ints]:
+        """The chance of each tested action among those counted under the same keys, and the commonest.
+
+        The more varied they were, the more is left to `fallback`, as Witten and Bell proposed.
+        """
+        times = self._known.group_by(*keys, option="action").agg(times=pl.len()).sort("times", "option")
+        summary = {"total": pl.col("times").sum(), "kinds": pl.len(), "guess": pl.col("option").last()}
+        if self._allowed is None:
+            found = self._asked.join(times.group_by(keys).agg(**summary), on=keys, how="left")
+        else:
+            parts = []
+            for asked in self._asked.iter_slices(ROWS_AT_ONCE):
+                options = asked.join(times, on=keys, maintain_order="right")
+                legal = self._legal(options["row"].to_numpy(), options["option"].to_numpy())
+                parts.append(
+                    asked.join(options.filter(legal).group_by("row").agg(**summary), on="row", how="left")
+                )
+            found = pl.concat(parts)
+        found = found.join(times.rename({"option": "action"}), on=[*keys, "action"], how="left").sort("row")
+        seen, total, kinds = found.select("times", "total", "kinds").fill_null(0).to_numpy().T.astype(float)
+        return (seen + (kinds + 1) * fallback) / (total + kinds + 1), found["guess"].fill_null(
+            UNKNOWN
+        ).to_numpy()
+
+    def _legal(self, rows: Ints, actions: Ints) -> Bools:
+        legal: Bools = actions != UNKNOWN
+        if self._allowed is not None:
+            legal &= self._allowed[rows[:, None], self._levels[actions] + self._code.starts].all(axis=1)
+        return legal

@@ -1,6 +1,5 @@
 """The main job: learn from most of a log, measure on the rest, then learn from all of it."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from importlib.metadata import version
@@ -22,7 +21,7 @@ from playalike.clones.split import Split, held_out, some_stretches
 from playalike.clones.standing import Trial, standings
 from playalike.core import registry
 from playalike.core.arrays import Bools, Floats
-from playalike.core.errors import InputError, Note, counted, unknown
+from playalike.core.errors import InputError, Note, counted, tell, unknown
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
@@ -56,8 +55,7 @@ def make_clones(plays: Plays, order: Order, game: Game | None = None) -> Clones:
         notes.append(
             Note("nothing-held-out", "There is too little play to hold any out, so nothing is measured.")
         )
-    for note in notes:
-        logging.getLogger("playalike").warning(note.message)
+    tell(notes)
     lesson = _lesson(plays, chosen & ~held, order.seed)
     likeness.check_profiles(lesson, order.profiles, order.profiles_by)
 

@@ -1,6 +1,5 @@
 """The clones of a log's players, as users hold them."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -14,7 +13,7 @@ from playalike.clones.model import POPULATION, Model
 from playalike.clones.quality import Quality
 from playalike.clones.selection import learnable
 from playalike.core.agent import Agents, Player, Policy, Seat
-from playalike.core.errors import InputError, Note, listing, unknown
+from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.plays import Plays
 from playalike.core.spec import Spec
 
@@ -85,8 +84,7 @@ class Clones(Mapping[str, Player]):
             notes.append(
                 Note("already-cloned", f"These players keep the clones they have: {listing(known)}.")
             )
-        for note in notes:
-            logging.getLogger("playalike").warning(note.message)
+        tell(notes)
         new = [name for name in lesson.players if name not in self]
         for name in new:
             self.model = self.model.with_player(name, lesson.of_players([name]))

@@ -1,13 +1,13 @@
 """A declared list of operations, ready to run and to be stored."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
 
 from playalike.clones import kernel
 from playalike.clones.operations import Kind, Operation
-from playalike.core.arrays import Floats, Ints
+from playalike.core.arrays import Bools, Floats, Ints
 
 
 class Features:
@@ -40,27 +40,32 @@ class Features:
         """The first of an output's columns."""
         return int(self._program[self._places[output]]["output"])
 
-    def reads(self, part: slice) -> bool:
-        """Whether any of these columns of the frame is used."""
-        columns = (op.numbers[0] for op in self._places if op.kind == Kind.COLUMN)
-        return any(part.start <= index < part.stop for index in columns)
+    def resting_on(self, wanted: Callable[[Operation], bool]) -> Bools:
+        """The columns that come from a wanted operation, directly or through others."""
+        found: list[bool] = []
+        for operation in self._places:
+            found.append(wanted(operation) or any(found[self._places[source]] for source in operation.inputs))
+        return np.repeat(
+            np.array(found, bool), np.array([operation.outputs for operation in self._places], int)
+        )
 
     def blank_memory(self, seats: int) -> Floats:
         return np.zeros((seats, self.memory), np.float32)
 
     def step(self, frames: Floats, memories: Floats) -> Floats:
         """One decision in each of many seats. Changes `memories`."""
-        bounds = np.arange(len(frames) + 1)
-        return self._run(frames, bounds[:-1], bounds, memories)
+        each = np.arange(len(frames))
+        return self._run(frames, each, each, memories)
 
     def of_stints(self, frames: Floats, stints: tuple[Ints, Ints]) -> Floats:
         """Every decision of whole stints, as `Plays.stints` gives them."""
         order, bounds = stints
-        return self._run(frames, order, bounds, self.blank_memory(len(bounds) - 1))
+        seats = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        return self._run(frames, order, seats, self.blank_memory(len(bounds) - 1))
 
-    def _run(self, frames: Floats, order: Ints, bounds: Ints, memories: Floats) -> Floats:
+    def _run(self, frames: Floats, order: Ints, seats: Ints, memories: Floats) -> Floats:
         out = np.zeros((len(frames), self.width), np.float32)
-        kernel.run(self._program, self._numbers, frames, order, bounds, memories, out)
+        kernel.run(self._program, self._numbers, frames, order, seats, memories, out)
         return out
 
     def to_json(self) -> list[dict[str, Any]]:

@@ -86,9 +86,7 @@ class Framing:
         order, bounds = plays.stints
         first = np.empty_like(order)
         first[order] = np.repeat(order[bounds[:-1]], np.diff(bounds))
-        before = np.empty_like(order)
-        before[order] = np.roll(order, 1)
-        opens = (first == np.arange(len(plays)))[:, None]
+        before = plays.previous(np.arange(len(plays)), UNKNOWN)
 
         seats = plays.table["seat"]
         places = seats.replace_strict(spec.seats, range(len(spec.seats)), default=UNKNOWN).to_numpy()
@@ -98,8 +96,8 @@ class Framing:
         seat_codes = np.where(places == UNKNOWN, np.nan, places)
         frames[:, self.fixed] = np.column_stack([plays.array("setup", spec)[first], seat_codes])
         frames[:, self.observed] = plays.array("obs", spec)
-        frames[:, self.own] = np.where(opens, np.nan, levels[before])
-        frames[:, self.results] = np.where(opens, np.nan, results[before])
+        frames[:, self.own] = plays.previous(levels, np.nan)
+        frames[:, self.results] = plays.previous(results, np.nan)
         moments = runs(plays.episode_index, plays.table["step"].to_numpy())
         others = np.full((len(plays), spec.other_seats, levels.shape[1]), np.nan, np.float32)
         if spec.other_seats:

@@ -6,7 +6,7 @@ from playalike.clones.collection import Clones
 from playalike.clones.quality import Comparison, InPlay, Showing
 from playalike.core.agent import Player
 from playalike.core.game import Game
-from playalike.core.intervals import means
+from playalike.core.intervals import means, within
 from playalike.core.match import play
 from playalike.core.plays import Plays
 from playalike.core.replay import rematches
@@ -63,6 +63,6 @@ def _comparison(seats: pl.DataFrame) -> Comparison:
     score, stall, clone_score, clone_stall = means(columns, seats["episode"].rle_id().to_numpy())
     return Comparison(
         matches=seats["episode"].n_unique(),
-        person=Showing(score=score, longest_stall=stall),
-        clone=Showing(score=clone_score, longest_stall=clone_stall),
+        person=Showing(score=score, longest_stall=within(stall, 0.0)),
+        clone=Showing(score=clone_score, longest_stall=within(clone_stall, 0.0)),
     )

@@ -56,7 +56,7 @@ class Lesson:
         theirs = self.only(self.plays.table["player"].is_in(names).to_numpy())
         return theirs.episodes(np.unique(self.plays.episode_index[theirs.chosen]))
 
-    def examples(self, features: Features, told_outcomes: bool = True) -> Iterator[Examples]:
+    def examples(self, features: Features) -> Iterator[Examples]:
         """The chosen decisions, a batch of episodes at a time."""
         framing = Framing(self.code)
         for place, batch in self.plays.batches(ROWS_AT_ONCE):
@@ -64,8 +64,6 @@ class Lesson:
             if not len(chosen):
                 continue
             frames = framing.of_plays(batch)
-            if not told_outcomes:
-                frames[:, framing.outcome] = np.nan
             allowed = self.code.allowed(batch.masks(self.code.spec))
             yield Examples(
                 rows=chosen + place.start,

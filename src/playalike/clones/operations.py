@@ -54,9 +54,7 @@ class Operation:
     @property
     def memory(self) -> int:
         match self.kind:
-            case Kind.PREVIOUS:
-                return 2
-            case Kind.AGE:
+            case Kind.PREVIOUS | Kind.AGE:
                 return 2
             case Kind.AVERAGE:
                 return self.outputs + 1

@@ -10,7 +10,7 @@ Predictor = Literal["clone", "population", "others", "counting", "markov", "repe
 
 clone: the player's own. population: the clone of everyone. others: other players' clones, on average.
 counting: the player's share of each action. markov: their shares after each last action.
-repeat: the last action again, as often as the player repeats, and otherwise counting.
+repeat: each control as it last was, as often as the player repeats it, and otherwise by their shares.
 """
 BASELINES: tuple[Predictor, ...] = ("counting", "markov", "repeat")
 

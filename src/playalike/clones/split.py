@@ -32,7 +32,8 @@ def held_out(plays: Plays, decisions: Bools, share: float, split: Split, seed: i
     # An appearance is one player in one episode.
     bounds = runs(players, episodes)
     sizes = np.diff(bounds)
-    kept = np.maximum(np.floor(sizes * (1 - share) + 1e-9), 1)
+    # Fractions carry over, so that many short episodes still give the share asked for.
+    kept = np.maximum(sizes - np.diff(np.floor(np.cumsum(sizes) * share + 0.5), prepend=0), 1)
     if split == "episodes" and share:
         who = players[bounds[:-1]]
         whole = _whole_appearances(who, episodes[bounds[:-1]], share, seed)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from playalike.clones.baselines import baselines, whole_actions
+from playalike.clones.baselines import Baselines
 from playalike.clones.lesson import Lesson
 from playalike.clones.model import Model
 from playalike.clones.quality import BASELINES, CurvePoint, Mix, Predictor, Score, Standing
@@ -45,12 +45,10 @@ class _Results:
         plays = test.plays
         self._code, self._seed = model.code, test.seed
         self.players, self._episodes = plays.player_index[test.chosen], plays.episode_index[test.chosen]
-        actions = whole_actions(plays, model.code)
-        self._changes = ((actions["action"] != actions["last"]) & (actions["last"] >= 0)).to_numpy()[
-            test.chosen
-        ]
+        baselines = Baselines(plays, model.code, learnt, test.chosen)
+        self._changes = baselines.changes
         self._guesses = guesses(model, test)
-        self._scores = {**self._guesses.scores, **baselines(plays, model.code, actions, learnt, test.chosen)}
+        self._scores = {**self._guesses.scores, **baselines.scores()}
         self._trials = [*trials, Trial(1.0, learnt, self._scores["clone"][0])]
         self._learnt = [np.bincount(plays.player_index, t.learnt, len(plays.players)) for t in self._trials]
 

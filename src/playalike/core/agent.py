@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.errors import InputError, listing, unknown
-from playalike.core.spec import Legal, Role, Spec, Value, Values
+from playalike.core.errors import InputError, listing
+from playalike.core.spec import Legal, Number, Role, Spec, Value, Values
 
 Others: TypeAlias = Sequence[Values | None] | Mapping[Any, Any]
 Chances: TypeAlias = list[tuple[Sequence[Value], Floats]]
@@ -89,6 +89,7 @@ class Player:
 
 
 _ONLY = np.zeros(1, np.int64)
+_REWARD = Number("reward", -np.inf, np.inf)
 
 
 class Agent:
@@ -125,7 +126,7 @@ class Agent:
         self, after: Values | None = None, reward: float | None = None, others: Others | None = None
     ) -> None:
         """What followed. `others` lists the other seats' actions in seat order, or maps seats to them."""
-        rewards = np.array([np.nan if reward is None else reward], np.float32)
+        rewards = np.array([_REWARD.encode(reward)], np.float32)
         self._agents.outcome(_ONLY, self._spec.encode("after", after)[None], rewards, self._others(others))
 
     def explain(self, observation: Values | None = None) -> dict[str, Any]:
@@ -180,5 +181,9 @@ class Agent:
         try:
             by_seat = {int(seat): action for seat, action in others.items()}
         except ValueError:
-            raise unknown("seat among", listing(others), spec.seats) from None
+            if len(others) == spec.other_seats == 1:
+                return list(enumerate(others.values()))
+            raise InputError(
+                f'"others" goes by seat ({listing(spec.seats)}), not by {listing(others)}.'
+            ) from None
         return [(spec.slot(self._seat, seat), act) for seat, act in by_seat.items() if seat != self._seat]

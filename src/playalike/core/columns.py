@@ -22,13 +22,21 @@ def dtype_of(field: Field) -> pl.DataType:
 
 def encode_column(field: Field, column: pl.Series) -> Floats:
     if isinstance(field, Choice):
-        present = column.drop_nulls().unique()
-        if present.is_empty():
-            return np.full(len(column), np.nan, np.float32)
-        codes = [float(field.encode(value)) for value in present]
-        column = column.replace_strict(present, codes, default=None, return_dtype=pl.Float32)
+        column = _indices(field, column)
     numbers = column.cast(pl.Float32, strict=False).to_numpy()
     return np.where(np.isfinite(numbers), numbers, np.float32(np.nan))
+
+
+def _indices(field: Choice, column: pl.Series) -> pl.Series:
+    if column.dtype == dtype_of(field) == pl.String:
+        exact = column.cast(pl.Enum(map(str, field.values)), strict=False).to_physical()
+        if exact.null_count() == column.null_count():
+            return exact
+    present = column.drop_nulls().unique()
+    if present.is_empty():
+        return column.cast(pl.Float32)
+    codes = [float(field.encode(value)) for value in present]
+    return column.replace_strict(present, codes, default=None, return_dtype=pl.Float32)
 
 
 def decode_column(field: Field, codes: Floats) -> pl.Series:

@@ -1,5 +1,6 @@
 """How bad input and doubtful input are reported."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -15,6 +16,12 @@ class Note:
 
     code: str
     message: str
+
+
+def tell(notes: Iterable[Note]) -> None:
+    """Log each note as a warning, which Python and the command line both show on standard error."""
+    for note in notes:
+        logging.getLogger("playalike").warning("%s", note.message)
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:

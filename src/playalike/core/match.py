@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from playalike.core.agent import Agents, Player, Seat
 from playalike.core.arrays import Floats, Ints
@@ -66,7 +67,9 @@ def play(game: Game, matches: Sequence[Match], seed: int = 0) -> Plays:
     lengths = np.array([match.length or game.length for match in matches])
     seeds = np.random.default_rng(seed)
     tables = []
-    with stage(f"Playing {counted(len(matches), 'match', 'matches')} of {game.name}") as report:
+    title = f"Playing {counted(len(matches), 'match', 'matches')} of {game.name}"
+    # Each step's sums are so small that threads would spend longer waiting for each other.
+    with stage(title) as report, threadpool_limits(1, "blas"):
         for batch in batches(lengths):
             tables.append(_play_batch(game, matches[batch], lengths[batch], seeds))
             report(batch.stop / len(matches))

@@ -4,10 +4,11 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.columns import encode_column
@@ -94,6 +95,14 @@ class Plays:
         order = np.lexsort((seats, self.episode_index))
         return order, runs(self.episode_index[order], seats[order])
 
+    def previous(self, values: NDArray[Any], missing: float) -> NDArray[Any]:
+        """For each row, the value of its seat's row before, or `missing` at the start of a stint."""
+        order, bounds = self.stints
+        shifted = np.empty_like(values)
+        shifted[order[1:]] = values[order[:-1]]
+        shifted[order[bounds[:-1]]] = missing
+        return shifted
+
     @cached_property
     def own_decisions(self) -> Bools:
         """The rows where every control was recorded and no stand-in decided."""
@@ -119,11 +128,11 @@ class Plays:
     def array(self, role: Role, spec: Spec | None = None) -> Floats:
         """[rows, fields] in the array form, by this spec or another with the same names."""
         fields = (spec or self.spec).fields(role)
-        codes = np.full((len(self), len(fields)), np.nan, np.float32)
+        codes = np.full((len(fields), len(self)), np.nan, np.float32)
         for index, item in enumerate(fields):
-            if (column := f"{role}.{item.name}") in self.table.columns:
-                codes[:, index] = encode_column(item, self.table[column])
-        return codes
+            if (column := self.table.get_column(f"{role}.{item.name}", default=None)) is not None:
+                codes[index] = encode_column(item, column)
+        return np.ascontiguousarray(codes.T)
 
     def rewards(self) -> Floats:
         if "reward" not in self.table.columns:

@@ -1,10 +1,9 @@
 """The play that the demo clones."""
 
-import logging
 from dataclasses import replace
 from itertools import combinations
 
-from playalike.core.errors import Note
+from playalike.core.errors import Note, tell
 from playalike.core.match import Match, play
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
@@ -19,8 +18,9 @@ def demo_log(seed: int) -> tuple[str, Plays]:
             return "kitchen", trials()
     except Unavailable as error:
         message = f"{error} So this demo clones the rock-paper-scissors bots, and no real people."
-    logging.getLogger("playalike").warning(message)
+    note = Note("demo-offline", message)
+    tell([note])
     game = find_game("rps")
     pairs = combinations(game.bots().values(), 2)
     matches = [Match(f"match{index:03}", pair, seed=index) for index, pair in enumerate(pairs)]
-    return game.name, replace(play(game, matches, seed), notes=(Note("demo-offline", message),))
+    return game.name, replace(play(game, matches, seed), notes=(note,))

@@ -6,14 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from playalike.clones.features import Features
-from playalike.clones.frames import Framing
 from playalike.clones.lesson import Examples, Lesson
 from playalike.core.arrays import Bools, Floats, Ints
 
 BYTES_AT_ONCE = 600_000_000
 """A lesson with more features than this is read anew on each pass, in random groups of episodes."""
-UNTOLD_SHARE = 0.04
-"""Some decisions are also learnt as if `outcome` had never been called, since a game need not call it."""
 
 
 class Batch(NamedTuple):
@@ -30,22 +27,16 @@ class Batch(NamedTuple):
         return Batch._make(np.take(part, rows, axis=0) for part in self)
 
 
-def gather(lesson: Lesson, features: Features, players: list[str], untold: bool = False) -> Batch:
+def gather(lesson: Lesson, features: Features, players: list[str]) -> Batch:
     """All of a lesson, at half precision."""
     numbers = {name: index for index, name in enumerate(players, 1)}
     who = np.array([numbers.get(name, 0) for name in lesson.plays.players], np.int32)[
         lesson.plays.player_index
     ]
-    sources = [lesson.examples(features)]
-    total = len(lesson)
-    if untold and features.reads(Framing(lesson.code).outcome):
-        some = lesson.only(np.random.default_rng(lesson.seed).random(len(lesson.chosen)) < UNTOLD_SHARE)
-        sources.append(some.examples(features, told_outcomes=False))
-        total += len(some)
     whole, filled = None, 0
-    for examples in (examples for source in sources for examples in source):
+    for examples in lesson.examples(features):
         parts = _parts(lesson, examples, who)
-        whole = whole or Batch._make(np.empty((total, *part.shape[1:]), part.dtype) for part in parts)
+        whole = whole or Batch._make(np.empty((len(lesson), *part.shape[1:]), part.dtype) for part in parts)
         for target, part in zip(whole, parts, strict=True):
             target[filled : filled + len(examples)] = part
         filled += len(examples)
@@ -71,10 +62,10 @@ def stream(
     size = shape[0] * shape[1]
     episodes = np.unique(lesson.plays.episode_index[lesson.chosen])
     groups = min(len(lesson) * features.width * 2 // BYTES_AT_ONCE + 1, len(episodes))
-    loaded = gather(lesson, features, players, untold=True) if groups == 1 else None
+    loaded = gather(lesson, features, players) if groups == 1 else None
     while True:
         for group in np.array_split(rng.permutation(episodes), groups):
-            data = loaded or gather(lesson.episodes(group), features, players, untold=True)
+            data = loaded or gather(lesson.episodes(group), features, players)
             count = len(data.players)
             order = np.resize(rng.permutation(count), -(-count // size) * size)
             for rows in order.reshape(-1, *shape):

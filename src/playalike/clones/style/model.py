@@ -2,88 +2,74 @@
 
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from playalike.clones.distribution import Logits
-from playalike.clones.features import Features
+from playalike.clones.frames import Framing
 from playalike.clones.lesson import Lesson
 from playalike.clones.model import Model
-from playalike.clones.split import some_stretches
-from playalike.clones.style.batches import gather, stream
+from playalike.clones.split import held_out, some_stretches
+from playalike.clones.style.batches import gather
+from playalike.clones.style.lapses import Blanks
 from playalike.clones.style.network import Network
 from playalike.clones.style.plan import plan
 from playalike.clones.style.settings import StyleSettings
 from playalike.core.arrays import Floats, Ints
-from playalike.core.errors import InputError
 
-VALIDATION_SHARE = 0.15
-VALIDATION_ROWS = 4_000
-VALIDATION_STRETCH = 20
+VALIDATION_SHARE, VALIDATION_ROWS, VALIDATION_STRETCH = 0.2, 4_000, 20
 SPARE_SHARE = 0.06
-"""If more than this was set aside to find the best epoch, training starts again with nothing set aside."""
+"""If more than this was set aside to choose the epochs, training starts again with nothing set aside."""
+SMALL_LESSON = 15_000
 BLIND_EPOCHS = 3
 """Where there is too little play to set any aside."""
 ROWS_FOR_A_VECTOR = 30_000
 
 
 class StyleModel(Model):
+    """Its `details` are the reach and the epochs that did best on play set aside from training."""
+
     Settings = StyleSettings
 
     @classmethod
     def fit(cls, lesson: Lesson, settings: StyleSettings) -> Self:
+        from playalike.clones.style.training import Trainer
+
         share = min(VALIDATION_SHARE, VALIDATION_ROWS / len(lesson))
-        aside = some_stretches(lesson.plays, lesson.chosen, share, VALIDATION_STRETCH, lesson.seed + 1)
-        planned = plan(lesson)
-        if not aside.any():
-            return cls._trained(lesson, settings, planned, BLIND_EPOCHS)
-        model = cls._trained(lesson.only(~aside), settings, planned, validation=lesson.only(aside))
-        return (
-            cls._trained(lesson, settings, planned, model.details["epochs"]) if share > SPARE_SHARE else model
+        if again := share > SPARE_SHARE:
+            # The tail asks for foresight, as play does; stretches between known ones flatter memorising.
+            aside = held_out(lesson.plays, lesson.chosen, share, "tail", lesson.seed)
+        else:
+            aside = some_stretches(lesson.plays, lesson.chosen, share, VALIDATION_STRETCH, lesson.seed)
+        features, hints = plan(lesson)
+        trainer = Trainer(lesson, features, hints, settings)
+        if aside.any():
+            reaches = range(len(trainer.blanks.reaches) if len(lesson) <= SMALL_LESSON else 1)
+            result = min(trainer.search(aside, reaches), key=lambda tried: tried.loss)
+            if again:
+                result = trainer.train(result.reach, result.epochs)
+        else:
+            result = trainer.train(0, BLIND_EPOCHS)
+        details = {"reach": result.reach, "epochs": result.epochs}
+        return cls(
+            lesson.code, features, lesson.players, settings, {**result.weights, "hints": hints}, details
         )
 
     def finished(self, lesson: Lesson) -> Self:
-        return self._trained(lesson, self.settings, plan(lesson), self.details["epochs"])
+        from playalike.clones.style.training import Trainer
 
-    @classmethod
-    def _trained(
-        cls,
-        lesson: Lesson,
-        settings: StyleSettings,
-        planned: tuple[Features, Ints],
-        epochs: int | None = None,
-        validation: Lesson | None = None,
-    ) -> Self:
-        from playalike.clones.style.training import STEPS_A_CALL, Schedule, train
-
-        features, hints = planned
-        rng, players = np.random.default_rng(lesson.seed), lesson.players
-        network, schedule = Network(lesson.code, features.width, hints), Schedule(len(lesson))
-        batches = stream(lesson, features, players, (STEPS_A_CALL, schedule.batch), rng)
-        first = next(batches)
-        centre = first.features.mean(axis=(0, 1), dtype=np.float32)
-        weights, epochs = train(
-            network,
-            network.initial(centre, settings.width, settings.vector, len(players), rng),
-            chain([first], batches),
-            schedule,
-            settings,
-            min(epochs or schedule.most_epochs(settings.effort), schedule.most_epochs(settings.effort)),
-            None if validation is None else gather(validation, features, players),
-            rng,
-            lesson.report,
-        )
-        if not epochs or not all(np.isfinite(value).all() for value in weights.values()):
-            raise InputError("Training diverged. Try a lower learning_rate.")
-        return cls(lesson.code, features, players, settings, {**weights, "hints": hints}, {"epochs": epochs})
+        features, hints = plan(lesson)
+        result = Trainer(lesson, features, hints, self.settings).train(**self.details)
+        tensors = {**result.weights, "hints": hints}
+        return replace(self, code=lesson.code, features=features, players=lesson.players, tensors=tensors)
 
     def with_player(self, name: str, lesson: Lesson) -> Self:
-        from playalike.clones.style.training import fit_vector
+        from playalike.clones.style.vectors import fit_vector
 
         data = gather(lesson.sample(ROWS_FOR_A_VECTOR), self.features, [])
-        vector = fit_vector(self._network, self.tensors, data, np.random.default_rng(lesson.seed))
+        lapses = Blanks(self.features, Framing(self.code)).lapses
+        vector = fit_vector(self._network, self.tensors, data, lapses, np.random.default_rng(lesson.seed))
         tensors = {**self.tensors, "vectors": np.vstack([self.tensors["vectors"], vector])}
         return replace(self, players=[*self.players, name], tensors=tensors)
 
@@ -93,12 +79,12 @@ class StyleModel(Model):
 
     def logits(self, features: Floats, players: Ints) -> Logits:
         network, weights = self._network, self.tensors
+        features = features * weights["reach"]
         hidden = network.hidden(np, weights, features, weights["vectors"][players])
 
         def of_head(head: int, levels: Ints) -> Floats:
-            logits: Floats = network.logits(
-                np, weights, head, features, hidden, self.code.flags(levels) if head else None
-            )
+            flags = self.code.flags(levels) if head else None
+            logits: Floats = network.logits(np, weights, head, features, hidden, flags)
             return logits
 
         return of_head

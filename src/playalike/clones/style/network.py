@@ -13,6 +13,12 @@ Array: TypeAlias = Any
 Weights: TypeAlias = dict[str, Array]
 
 
+FIXED = ("centre", "reach")
+"""Kept with the weights but not learnt: each feature's mean, and whether it is used."""
+VECTOR_GAIN = 4.0
+"""A player's vector sees only that player's rows, so it is made to learn faster than the rest."""
+
+
 class Network:
     """Two hidden layers that both see the player's vector, then each head's logits.
 
@@ -39,13 +45,14 @@ class Network:
         return hash(self._shape)
 
     def initial(
-        self, centre: Array, width: int, vector: int, players: int, rng: np.random.Generator
+        self, centre: Array, reach: Array, width: int, vector: int, players: int, rng: np.random.Generator
     ) -> Weights:
         def normal(rows: int, columns: int, spread: float = 1.0) -> Array:
             return (rng.normal(size=(rows, columns)) * spread / np.sqrt(max(rows, 1))).astype(np.float32)
 
         weights = {
             "centre": centre,
+            "reach": reach,
             "vectors": np.zeros((players + 1, vector), np.float32),
             "first": normal(self.inputs, width),
             "first.player": normal(vector, width),
@@ -77,11 +84,20 @@ class Network:
             return values if noise is None else values * noise[layer]
 
         def dense(name: str, inputs: Array) -> Array:
-            sums = inputs @ weights[name] + vectors @ weights[f"{name}.player"] + weights[f"{name}.bias"]
+            sums = (
+                inputs @ weights[name]
+                + VECTOR_GAIN * vectors @ weights[f"{name}.player"]
+                + weights[f"{name}.bias"]
+            )
             return _activation(xp, sums)
 
         first = noisy(1, dense("first", noisy(0, features - weights["centre"])))
         return first + noisy(2, dense("second", first))
+
+    def reliance(self, xp: ModuleType, weights: Weights) -> Array:
+        """A group lasso: penalising it makes the network let go of inputs and hints that earn nothing."""
+        heads = (weights[f"head{index}"][:, : self.hints].T for index in range(len(self.code.heads)))
+        return sum(xp.sqrt((rows**2).sum(axis=1) + 1e-8).sum() for rows in (weights["first"], *heads))
 
     def logits(
         self, xp: ModuleType, weights: Weights, index: int, features: Array, hidden: Array, flags: Array

@@ -18,8 +18,8 @@ from playalike.core.spec import Choice
 RAMPS, FEWEST_VALUES_TO_RAMP, MOST_RAMPED = 6, 32, 32
 MOST_TRACKED = 128
 """With more observations than this, their changes are left out."""
-OWN_LAGS, OTHER_LAGS, HINTED_LAGS = 6, 3, 3
-LAGGED_COLUMNS = 80
+OWN_LAGS, OTHER_LAGS, HINTED_LAGS = 8, 3, 3
+OWN_COLUMNS, OTHER_COLUMNS = 160, 30
 """Recent actions are remembered only as far back as fits in about this many columns."""
 OWN_DECAYS, RESULT_DECAYS, OTHER_DECAYS = (0.8, 0.95, 0.99), (0.8, 0.98), (0.9,)
 HOLD_EDGES = (0, 1, 2, 3, 5, 8, 13, 30, 100)
@@ -78,7 +78,7 @@ def _named_levels(column: Column, survey: Survey, code: ActionCode) -> tuple[tup
 
 def _own_past(survey: Survey, code: ActionCode) -> Iterator[Input]:
     columns = survey.useful(survey.framing.own)
-    lags = _lags(columns, OWN_LAGS)
+    lags = _lags(columns, OWN_LAGS, OWN_COLUMNS)
     for column in columns:
         control = column.index - survey.framing.own.start
         flags = tuple(range(code.part(control).start, code.part(control).stop))
@@ -96,13 +96,15 @@ def _news(survey: Survey) -> Iterator[Input]:
     framing = survey.framing
     for column in survey.useful(framing.results):
         signal = survey.tidied(column)
-        yield from _recent(signal, _lags([column], OTHER_LAGS), RESULT_DECAYS)
+        yield from _recent(signal, _lags([column], OTHER_LAGS, OTHER_COLUMNS), RESULT_DECAYS)
         yield _time_since_change(signal)
     others = survey.useful(framing.others)
     for column in others:
         control = (column.index - framing.others.start) % len(framing.code.sizes)
         yield from _recent(
-            _summary(column, survey, framing.code, control), _lags(others, OTHER_LAGS), OTHER_DECAYS
+            _summary(column, survey, framing.code, control),
+            _lags(others, OTHER_LAGS, OTHER_COLUMNS),
+            OTHER_DECAYS,
         )
 
 
@@ -118,9 +120,9 @@ def _recent(signal: Operation, lags: int, decays: tuple[float, ...]) -> Iterator
     yield from (Input(op.average(signal, decay)) for decay in decays)
 
 
-def _lags(columns: list[Column], most: int) -> int:
+def _lags(columns: list[Column], most: int, room: int) -> int:
     width = sum(min(max(column.size, 1), FEW_LEVELS) for column in columns)
-    return int(np.clip(LAGGED_COLUMNS // max(width, 1), 1, most))
+    return int(np.clip(room // max(width, 1), 1, most))
 
 
 def _time_since_change(signal: Operation) -> Input:

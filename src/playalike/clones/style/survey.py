@@ -9,7 +9,7 @@ from playalike.clones.lesson import Lesson
 from playalike.clones.operations import Operation
 from playalike.core.arrays import Floats, Ints
 
-SAMPLE_ROWS = 40_000
+SAMPLE_ROWS = 30_000
 FEW_LEVELS, MOST_LEVELS = 12, 160
 RARE = 5
 """Of a choice with many values, those seen fewer times than this share one level."""

@@ -1,0 +1,31 @@
+"""Run benchmarks, and write each one's table into its place in docs/figures.md."""
+
+import re
+import sys
+from importlib import import_module
+
+from benchmarks.common import DATA, ROOT
+
+BENCHMARKS = ("prediction", "identity", "chance", "cost")
+PAGE = ROOT / "docs" / "figures.md"
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"No benchmark is called {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+    if not DATA.is_dir():
+        sys.exit(f"The benchmarks need the data sets in {DATA}. docs/figures.md says what they are.")
+    missed = []
+    for name in names or BENCHMARKS:
+        print(f"\n{name}", flush=True)
+        table = import_module(f"benchmarks.{name}").run()
+        print(table.markdown(), flush=True)
+        missed += table.missed
+        place = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+        PAGE.write_text(place.sub(table.markdown() + "\n", PAGE.read_text("utf-8"), count=1), "utf-8")
+    for target in missed:
+        print(f"Missed: {target}", file=sys.stderr)
+    return 1 if missed else 0
+
+
+sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,75 @@
+"""The data sets, and the shape of a result."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+import playalike
+from playalike.core.intervals import Figure
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT.parent / "shared" / "data"
+KITCHEN_LOG = DATA / "overcooked-2019" / "inputs.csv.gz"
+RPS_COLUMNS = {"episode": "game_id", "step": "round_index", "player": "player_id", "kind": "is_bot"}
+
+
+@dataclass
+class Table:
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]] = field(default_factory=list)
+    missed: list[str] = field(default_factory=list)
+
+    def add(self, *cells: object) -> None:
+        self.rows.append(tuple(map(str, cells)))
+
+    def require(self, met: bool, target: str) -> None:
+        if not met:
+            self.missed.append(target)
+
+    def markdown(self) -> str:
+        lines = [self.header, ("---",) * len(self.header), *self.rows]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def shown(figure: Figure, form: str = ".3f") -> str:
+    return f"{figure['value']:{form}} ({figure['low']:{form}} to {figure['high']:{form}})"
+
+
+@cache
+def rps(kind: str) -> playalike.Plays:
+    """Valid moves and outcomes only: a time-out counts as no input."""
+    table = pl.read_csv(DATA / "rps-bots" / f"{kind}_bots.csv.gz")
+    table = table.with_columns(pl.col("player_move").replace("none", None))
+    table = table.select(*RPS_COLUMNS.values(), "player_move", "player_outcome")
+    return playalike.read(table, **RPS_COLUMNS, action="player_move", after="player_outcome")
+
+
+@cache
+def kitchen() -> playalike.Plays:
+    return playalike.read(KITCHEN_LOG, game="kitchen")
+
+
+@cache
+def melee() -> playalike.Plays:
+    return playalike.read(DATA / "melee-slippi" / "online.parquet")
+
+
+def timed(*arguments: object, cache_folder: Path | None = None) -> tuple[float, float]:
+    """A playalike command's seconds and its peak gigabytes of memory."""
+    environment = os.environ | ({"PLAYALIKE_CACHE": str(cache_folder)} if cache_folder else {})
+    # A small go-between, since a child's peak starts at the size of the process that forked it.
+    go_between = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-c", go_between, sys.executable, "-m", "playalike", *map(str, arguments)]
+    start = time.perf_counter()
+    peak = int(subprocess.run(command, env=environment, capture_output=True, check=True).stdout)
+    return time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e9

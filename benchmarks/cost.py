@@ -1,0 +1,22 @@
+"""Time and memory of whole commands."""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import KITCHEN_LOG, Table, timed
+
+
+def run() -> Table:
+    table = Table(("command", "seconds", "peak GB", "target"))
+    with tempfile.TemporaryDirectory() as folder:
+        out, cache = Path(folder, "out"), Path(folder, "cache")
+        clone = ("clone", KITCHEN_LOG, "--game", "kitchen", "--split", "tail", "-o", out)
+        for label, command, cache_folder, most in (
+            ("`clone` of the 24 Overcooked players, first run (compiles)", clone, cache, None),
+            ("the same, later runs", clone, cache, 60),
+            ("`demo`, first run (downloads and compiles)", ("demo", "-o", out), Path(folder, "new"), 180),
+        ):
+            seconds, gigabytes = timed(*command, cache_folder=cache_folder)
+            table.add(label, f"{seconds:.0f}", f"{gigabytes:.1f}", f"{most} s, 2 GB" if most else "")
+            table.require(most is None or (seconds < most and gigabytes < 2), label)
+    return table
