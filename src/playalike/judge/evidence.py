@@ -1,0 +1,197 @@
+"""Play to be judged, as arrays in which each account's decisions lie together and in order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from playalike.clones.actions import UNKNOWN, ActionCode
+from playalike.clones.frames import Framing
+from playalike.core.arrays import Bools, Floats, Ints, runs
+from playalike.core.columns import decode_column
+from playalike.core.errors import InputError
+from playalike.core.plays import Plays
+from playalike.core.spec import Role, Spec
+
+PERSON, CANDIDATE, BYSTANDER = 0, 1, -1
+"""The sides. A bystander is not judged, and counts only as the others' opponent."""
+ROWS_AT_ONCE = 100_000
+ROWS_FOR_BINS = 200_000
+
+
+@dataclass(frozen=True)
+class Source:
+    """A log, and the side of each of its rows."""
+
+    plays: Plays
+    sides: Ints
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Only whole decisions of the player's own are kept, so that a time-out leaves no trace.
+
+    Every array but `stints` has a row for each decision, in the array form.
+    """
+
+    code: ActionCode
+    stints: pl.DataFrame
+    """A row for one player in one seat of one episode: `side`, `player`, `episode`, `seat`, `kind`,
+    the `setup.` columns, its rows from `start` up to `stop`, and numbers for its `account` (a player on
+    one side) and its `match` (an episode; a rematch has the number of its original)."""
+    steps: Ints
+    times: Floats
+    actions: Floats
+    observations: Floats
+    afters: Floats
+    """What followed the decision of the same row."""
+    rewards: Floats
+    others: Ints
+    """The levels of the latest action by another seat before this decision."""
+    game: str | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def of(cls, sources: Sequence[Source], spec: Spec, code: ActionCode | None = None) -> Self:
+        """Fields are found by the names in `spec`, and what it does not have is left out."""
+        actions = [source.plays.array("act", spec) for source in sources]
+        keys = pl.concat(
+            [_keys(source, number, actions[number]) for number, source in enumerate(sources)],
+            how="diagonal_relaxed",
+        ).sort("side", "player", "source", "episode", "seat", "step")
+        if keys.is_empty():
+            raise InputError(
+                "There is no whole decision to judge. `playalike inspect` shows how the log was read."
+            )
+        origin, rows = keys["source"].to_numpy(), keys["row"].to_numpy()
+        places = [np.full(len(source.plays), -1) for source in sources]
+        for number, place in enumerate(places):
+            place[rows[origin == number]] = np.flatnonzero(origin == number)
+
+        def gathered(width: int, read: Any) -> Floats:
+            whole = np.empty((len(keys), width), np.float32)
+            for source, place in zip(sources, places, strict=True):
+                for part, batch in source.plays.batches(ROWS_AT_ONCE):
+                    kept = place[part] >= 0
+                    whole[place[part][kept]] = read(batch)[kept]
+            return whole
+
+        def of_role(role: Role) -> Floats:
+            return gathered(len(spec.fields(role)), lambda batch: batch.array(role, spec))
+
+        played = of_role("act")
+        code = code or ActionCode.fit(spec, played[:: len(played) // ROWS_FOR_BINS + 1])
+        stints = _stints(keys)
+        others = gathered(len(spec.controls), lambda batch: _others(batch, code))
+        games = {source.plays.game for source in sources}
+        return cls(
+            code=code,
+            stints=stints,
+            steps=keys["step"].to_numpy(),
+            times=keys["time"].to_numpy(),
+            actions=played,
+            observations=of_role("obs"),
+            afters=of_role("after"),
+            rewards=gathered(1, lambda batch: batch.rewards()[:, None])[:, 0],
+            others=np.nan_to_num(held_over(others, stints["start"].to_numpy()), nan=UNKNOWN).astype(np.int32),
+            game=games.pop() if len(games) == 1 else None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    @property
+    def spec(self) -> Spec:
+        return self.code.spec
+
+    @cached_property
+    def levels(self) -> Ints:
+        return self.code.levels(self.actions)
+
+    @cached_property
+    def whole(self) -> Ints:
+        """A number for each whole action, from 0 for the commonest."""
+        numbers = pl.DataFrame(self.levels, orient="row").select(pl.struct(pl.all()).rank("dense") - 1)
+        found = numbers.to_series().to_numpy()
+        ranked: Ints = np.argsort(np.argsort(-np.bincount(found), kind="stable"))[found]
+        return ranked
+
+    @cached_property
+    def stint(self) -> Ints:
+        """Each decision's row in `stints`."""
+        return np.repeat(np.arange(len(self.stints)), (self.stints["stop"] - self.stints["start"]).to_numpy())
+
+    @cached_property
+    def opens(self) -> Bools:
+        """The first decision of each stint."""
+        return np.diff(self.stint, prepend=-1) > 0
+
+    def of_stint(self, column: str, rows: Ints | slice = slice(None)) -> NDArray[Any]:
+        """A column of `stints` for each of these decisions."""
+        values: NDArray[Any] = self.stints[column].to_numpy()[self.stint[rows]]
+        return values
+
+    def previous(self, values: NDArray[Any], missing: float) -> NDArray[Any]:
+        """Each decision's value one decision earlier in its stint."""
+        shifted = np.roll(values, 1, axis=0)
+        shifted[self.opens] = missing
+        return shifted
+
+    def column(self, name: str) -> pl.Series | None:
+        """A column of the flat table, in the log form, if the evidence has it."""
+        arrays: dict[Role, Floats] = {"obs": self.observations, "act": self.actions, "after": self.afters}
+        for role, codes in arrays.items():
+            if name in (columns := self.spec.columns(role)):
+                index = columns.index(name)
+                return decode_column(self.spec.fields(role)[index], codes[:, index]).alias(name)
+        plain: dict[str, NDArray[Any]] = {"step": self.steps, "time": self.times, "reward": self.rewards}
+        if name in plain:
+            column = pl.Series(name, plain[name], nan_to_null=True)
+            return column if column.count() else None
+        return self.stints[name].gather(self.stint) if name in self.stints else None
+
+
+def held_over(values: Floats, starts: Ints) -> Floats:
+    """Each NaN replaced by the value above it, within the stints that begin at `starts`."""
+    known = ~np.isnan(values)
+    known[starts] = True
+    latest = np.maximum.accumulate(np.where(known, np.arange(len(values))[:, None], 0), axis=0)
+    return np.take_along_axis(values, latest, axis=0)
+
+
+def _keys(source: Source, number: int, actions: Floats) -> pl.DataFrame:
+    table = source.plays.table
+    setups = source.plays.spec.columns("setup")
+    keys = table.select("player", "episode", "seat", "step", "kind", *setups).with_columns(
+        time=table.get_column("time", default=pl.Series([None] * len(table), dtype=pl.Float64)),
+        side=source.sides,
+        source=number,
+    )
+    kept = source.plays.own_decisions & (source.sides != BYSTANDER) & ~np.isnan(actions.sum(axis=1))
+    return keys.with_row_index("row").filter(kept)
+
+
+def _stints(keys: pl.DataFrame) -> pl.DataFrame:
+    bounds = runs(
+        keys.select(pl.struct("side", "player", "source", "episode", "seat").rle_id()).to_series().to_numpy()
+    )
+    return (
+        keys.drop("row", "step", "time", "source")[bounds[:-1]]
+        .with_columns(start=bounds[:-1], stop=bounds[1:])
+        .with_columns(
+            account=pl.struct("side", "player").rle_id().cast(pl.Int64),
+            match=pl.col("episode").rank("dense").cast(pl.Int64) - 1,
+        )
+    )
+
+
+def _others(plays: Plays, code: ActionCode) -> Floats:
+    controls = len(code.sizes)
+    if not plays.spec.other_seats:
+        return np.full((len(plays), controls), np.nan, np.float32)
+    # Told that matches have two seats, a frame holds the latest action by any other.
+    framing = Framing(replace(code, spec=Spec(code.spec.controls, seats=plays.spec.seats, most_seats=2)))
+    return framing.of_plays(plays)[:, framing.others]

@@ -1,0 +1,183 @@
+"""What the judge and the detectors find, as plain JSON values."""
+
+from typing import Any, Literal, TypedDict
+
+from playalike.core.intervals import Figure
+
+
+class Spread(TypedDict):
+    """The 5th, 25th, 50th, 75th and 95th percentiles."""
+
+    least: float
+    low: float
+    median: float
+    high: float
+    most: float
+
+
+class TellFinding(TypedDict):
+    """One named measure. Where the log cannot support it, `unsupported` says why and the rest is None."""
+
+    name: str
+    meaning: str
+    unit: str
+    """Such as "share", "decisions" or "ms"."""
+    unsupported: str | None
+    people: Spread | None
+    candidates: Spread | None
+    effect: Figure | None
+    """Cliff's delta, from -1 to 1: how much more often a candidate's value is above a person's than below."""
+    summary: str | None
+    """The finding in a sentence."""
+
+
+class SkillGap(TypedDict):
+    """Mean rewards of one seat in one match."""
+
+    score_name: str
+    people: Figure
+    candidates: Figure
+    gap: Figure
+    """Candidates less people."""
+
+
+class Fingerprinted(TypedDict):
+    name: str
+    side: Literal["person", "candidate"]
+    consistency: dict[Literal["single", "pairs", "situational"], float | None]
+    """The mean cosine between their own matches, or between halves of their only one."""
+
+
+class Fingerprints(TypedDict):
+    players: list[Fingerprinted]
+    """Those with the most play, where there are too many to show."""
+    left_out: int
+    matrix: list[list[float]]
+    """Cosines between `players`: single actions below the diagonal, pairs above, single consistency on it."""
+    within: dict[Literal["single", "pairs", "situational"], float | None]
+    """A player against themselves, on average."""
+    between: dict[Literal["single", "pairs", "situational"], float | None]
+
+
+class Resemblance(TypedDict):
+    """Whether candidates that bear a person's name play more like that person than like the others."""
+
+    method: Literal["situational", "likelihood"]
+    players: int
+    chance: float
+    candidates: Figure
+    """The share of the candidates' windows that were traced to their own person."""
+    people: Figure | None
+    """The same for the people's real play that the tracing had not seen."""
+    each: dict[str, float]
+
+
+class Leak(TypedDict):
+    column: str
+    value: str | None
+    """Set where only this value leaks, and not the whole column."""
+    message: str
+    left_out: bool
+
+
+class Performance(TypedDict):
+    """Out of fold. `auc` and `macro_f1` are over seats in matches, and people are the class of interest."""
+
+    detector: str
+    window_auc: Figure
+    auc: Figure
+    macro_f1: Figure
+    precision_people: float | None
+    recall_people: float
+    brier: float
+    calibration: list[dict[Literal["predicted", "observed", "count"], float]]
+
+
+class Side(TypedDict):
+    kind: str
+    """The commonest kind in the log: for people `human`, `simulated` or `unknown`."""
+    players: int
+    matches: int
+    decisions: int
+
+
+class Likeness(TypedDict):
+    score: Figure
+    """min(1, 2 x (1 - AUC)) over windows, for the strongest detector: 1 cannot be told from people."""
+    detector: str
+    attainable: Figure | None
+    """The same between two halves of the people. None where they are too few."""
+
+
+class Run(TypedDict):
+    seed: int
+    window: int
+    folds: int
+    controls: list[str]
+    settings: dict[str, Any]
+    data_hashes: list[str]
+    versions: dict[str, str]
+
+
+class Findings(TypedDict):
+    """What every result has."""
+
+    run: Run
+    people: Side
+    candidates: Side | None
+    """None where a detector learnt from people alone."""
+    leaks: list[Leak]
+    warnings: list[dict[Literal["code", "message"], str]]
+
+
+class Verdict(Findings):
+    likeness: Likeness
+    detectors: list[Performance]
+    reasons: list[str]
+    """What the strongest detector leant on most, in words."""
+    tells: list[TellFinding]
+    """The strongest first, and the unsupported last."""
+    skill: SkillGap | None
+    resemblance: Resemblance | None
+    fingerprints: Fingerprints
+
+
+class Rung(TypedDict):
+    """A detector on this many decisions of one account."""
+
+    decisions: int
+    auc: Figure | None
+    caught: Figure | None
+    """The share of bots above the threshold."""
+    accused: Figure
+    """The share of people above it, with each fold's threshold set from the other folds."""
+    enough: bool
+    """Whether verdicts are given on this much play."""
+
+
+class UnseenKind(TypedDict):
+    kind: str
+    seats: int
+    auc: Figure
+    caught: float
+
+
+class Suspect(TypedDict):
+    """An account labelled a person that plays like the bots, or, with no bots, least like the rest."""
+
+    player: str
+    bot_probability: float | None
+    reasons: list[str]
+
+
+class Training(Findings):
+    """How a detector did while it was trained."""
+
+    performance: Performance | None
+    false_accusations: float
+    """The rate asked for."""
+    rungs: list[Rung]
+    precision: list[dict[Literal["bot_share", "precision"], float]]
+    """Of the accounts accused after a typical amount of play, the share that are bots."""
+    unseen_kinds: list[UnseenKind]
+    suspects: list[Suspect]
