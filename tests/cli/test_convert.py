@@ -32,3 +32,9 @@ def test_a_bad_ending_is_refused_before_reading(cli, tmp_path):
     run = cli("convert", tmp_path / "absent.csv", "-o", tmp_path / "out.doc")
     assert run.status == 2
     assert "Use .parquet" in run.err
+
+
+def test_a_log_is_not_replaced_by_less_than_it_held(cli, tmp_path):
+    path, content = tmp_path / "log.csv", "player,ping,act.move\nana,31,left\n"
+    path.write_text(content)
+    assert (cli("convert", path, "-o", path).status, path.read_text()) == (2, content)

@@ -73,6 +73,14 @@ def test_legal_values_are_lists_and_widen_their_control(log, cell):
     assert plays.spec.controls == (Choice("card", (1, 2, 30)),)
 
 
+@pytest.mark.parametrize("kind", [int, bool, float])
+def test_a_mask_of_flags_allows_the_actions_at_its_places(log, kind):
+    turns = [(2, [1, 0, 1]), (1, [0, 1, 0])]
+    records = [{"player": "a", "go": go, "mask": list(map(kind, mask))} for go, mask in turns]
+    plays = read(log(records, "log.jsonl"), action="go", legal="mask")
+    assert plays.table["legal.go"].to_list() == [[0, 2], [1]]
+
+
 def test_an_action_outside_its_mask_is_pointed_out(log, notes):
     plays = read(log("player,act.go,legal.go\nana,a,a|b\nana,c,a|b\n"))
     assert "line 3" in notes(plays)["illegal-actions"]

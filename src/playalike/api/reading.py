@@ -47,6 +47,7 @@ def read(
 
     A table with the standard column names needs no options. For any other, the options from
     `episode` to `by` name its columns; those that take several accept `*` wildcards.
+    Where seats share a row, `#` stands for a seat's number, as in `action="p#_move"`.
 
     Args:
         bot_values: The values of the `kind` column that mean a bot, where they are not obvious.

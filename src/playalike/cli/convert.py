@@ -8,7 +8,9 @@ import typer
 
 from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
 from playalike.cli.output import AsJson, print_json, printable
-from playalike.core.errors import counted
+from playalike.core.errors import InputError, counted
+
+_LOSSES = {"unused-columns", "skipped-rows", "resampled", "too-many-values"}
 
 Out = Annotated[
     Path,
@@ -24,6 +26,10 @@ def convert(logs: Logs, out: Out, as_json: AsJson = False, *, options: LogOption
 
     path = check_writable(out)
     plays = read_logs(logs, options)
+    if path.resolve() in map(Path.resolve, logs) and _LOSSES & {note.code for note in plays.notes}:
+        raise InputError(
+            f"{path} is the log itself, and part of it would be lost. Choose another name after -o."
+        )
     write(plays, path)
     if as_json:
         print_json({**counts(plays), "output": str(path), "warnings": [asdict(note) for note in plays.notes]})

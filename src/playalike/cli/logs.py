@@ -31,13 +31,15 @@ class _Option(NamedTuple):
 
 
 _OPTIONS = (
-    _Option("player", "COLUMN", "Who played."),
-    _Option("action", "COLUMNS", "The controls chosen. Lists take commas and * wildcards."),
+    _Option("player", "COLUMN", "Who played: a column, @file or @folder."),
+    _Option(
+        "action", "COLUMNS", "The controls chosen. Lists take commas, * wildcards, and # for a seat's number."
+    ),
     _Option("observe", "COLUMNS", "What the player knew before deciding."),
     _Option("after", "COLUMNS", "What was known only afterwards."),
     _Option("setup", "COLUMNS", "What stays the same all match: map, seed, character."),
     _Option("legal", "COLUMNS", "The values allowed now, as COLUMN or CONTROL=COLUMN."),
-    _Option("episode", "COLUMN", "Which match. Without it, each file is one."),
+    _Option("episode", "COLUMN", "Which match; a,b joins columns. Without it, each file is one."),
     _Option("step", "COLUMN", "Which decision in the match. Rows that share one are simultaneous."),
     _Option("seat", "COLUMN", "Which seat."),
     _Option("kind", "COLUMN", "Whether a person or a bot played."),

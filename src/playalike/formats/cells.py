@@ -37,6 +37,16 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
+def stacked(tables: list[pl.DataFrame]) -> pl.DataFrame:
+    """One below the other. A column that is text in any file becomes text in all."""
+    text = {column.name for table in tables for column in table if column.dtype == pl.String}
+    alike = (
+        table.with_columns(as_text(c) for c in table if c.name in text and c.dtype != pl.String)
+        for table in tables
+    )
+    return pl.concat(alike, how="diagonal_relaxed", rechunk=True)
+
+
 def as_numbers(column: pl.Series) -> pl.Series:
     """Null where a cell is not a number. Whole numbers keep all their digits."""
     if column.dtype.is_float():

@@ -10,11 +10,14 @@ from playalike.formats import cells, limits
 from playalike.formats.rows import FILE, LINE, Rows, quoted
 
 _SHARE_THAT_DIFFERS_IN_ANOTHER_MATCH = 0.2
+_CROWD = 32
 
 
 def settle_episodes(rows: Rows) -> None:
-    rows.refuse(pl.col("player").is_null(), lambda _: f"{rows.label('player')} is empty.")
     file_name = pl.lit(pl.Series(_short_names(rows))).gather(pl.col(FILE))
+    if "player" not in rows:
+        _name_players(rows, file_name)
+    rows.refuse(pl.col("player").is_null(), lambda _: f"{rows.label('player')} is empty.")
     if "episode" not in rows:
         rows.put(episode=file_name)
         return
@@ -29,6 +32,21 @@ def settle_episodes(rows: Rows) -> None:
             f"Different files give one name to different matches ({counted(len(reused), 'name')}). "
             "They are kept apart, with the file's name in front.",
         )
+
+
+def _name_players(rows: Rows, file_name: pl.Expr) -> None:
+    seat = cells.as_text(rows["seat"]) if "seat" in rows else pl.lit(None, pl.String)
+    rows.put(player=pl.concat_str(file_name, seat, separator="/", ignore_nulls=True))
+    rows.sources["player"] = ""
+    each = "each seat in each file" if "seat" in rows else "each file"
+    rows.note(
+        "assumed-players",
+        f"No column says who played, so {each} counts as one player: "
+        f"{listing(rows['player'].unique().sort(), 3)}. If that is wrong, give --player a column, or @folder."
+        + (
+            "" if "seat" in rows else " Where seats share a row, mark their number, as in --action 'p#_move'."
+        ),
+    )
 
 
 def settle_seats(rows: Rows) -> None:
@@ -51,6 +69,13 @@ def settle_seats(rows: Rows) -> None:
         raise InputError(
             f"{rows.sheets[0].name} has {seats:,} seats, and the limit is {limits.SEATS:,}. "
             "If these players are in different matches, name the column that says which with --episode."
+        )
+    crowd = rows.table.group_by("episode").agg(pl.n_unique("seat")).sort("seat", "episode").row(-1)
+    if crowd[1] > _CROWD and "seat" not in rows.sources:
+        rows.note(
+            "crowded-episode",
+            f"{crowd[1]:,} players share the episode {quoted(crowd[0])}, and are taken to see each other "
+            "play. If they were apart, give --episode the columns that tell matches apart, as in user,level.",
         )
 
 

@@ -20,11 +20,14 @@ def event_columns(table: pl.DataFrame) -> dict[str, str]:
     for event in (name for name in table.columns if _EVENT_WORDS & set(words(name))):
         if table[event].dtype.is_nested():
             continue
-        text = cells.as_text(table[event].head(_SAMPLE_ROWS)).to_frame("event")
-        down = text.select(_is_down(pl.col("event"))).to_series().drop_nulls()
-        keys = [name for name in table.columns if name != event and _KEY_WORDS & set(words(name)[-1:])]
-        if keys and down.n_unique() == 2 and 2 * len(down) > text["event"].count():
-            return {"key": keys[0], "event": event}
+        sample = table.head(_SAMPLE_ROWS)
+        for key in (name for name in table.columns if name != event and _KEY_WORDS & set(words(name)[-1:])):
+            # Rows with no key, such as a mouse's movements, may well be the most.
+            has_key = sample[key].ne("") if sample[key].dtype == pl.String else sample[key].is_not_null()
+            text = cells.as_text(sample[event].filter(has_key)).to_frame("event")
+            down = text.select(_is_down(pl.col("event"))).to_series().drop_nulls()
+            if down.n_unique() == 2 and 2 * len(down) > text["event"].count():
+                return {"key": key, "event": event}
     return {}
 
 

@@ -17,6 +17,7 @@ _ROWS_FOR_EACH_CODE = 20
 _STRAY_SHARE = 0.05
 _ANALOGUE_WORDS = {"stick", "joystick", "axis", "mouse", "aim", "angle", "steer", "steering", "throttle"}
 _ANALOGUE_WORDS |= {"analog", "analogue", "yaw", "pitch", "amount", "bet", "bid"}
+_CODE_WORDS = {"action", "card", "button", "key", "keys", "keycode", "code", "id", "mask", "bitmask", "flags"}
 
 
 def field_columns(rows: Rows) -> list[str]:
@@ -185,9 +186,16 @@ def _is_analogue(column: str) -> bool:
     return not _ANALOGUE_WORDS.isdisjoint(words(column))
 
 
+def _is_named_as_code(column: str) -> bool:
+    said = words(column)
+    return not _is_analogue(column) and ("buttons" in said or said[-1] in _CODE_WORDS)
+
+
 def _is_codes(column: str, whole: pl.Series) -> bool:
     """Whether whole numbers name things (buttons, key codes, characters) rather than measure them."""
     values = whole.drop_nulls().unique().sort()
+    if column.startswith("act.") and _is_named_as_code(column) and 0 < len(values) <= limits.CHOICES:
+        return True
     if values.is_empty() or len(values) > FEW_VALUES:
         return False
     if column.startswith(("obs.", "after.")):

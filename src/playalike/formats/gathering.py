@@ -8,10 +8,11 @@ import polars as pl
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.formats import cells, mapping
 from playalike.formats.events import event_columns
-from playalike.formats.guessing import unmapped_error
+from playalike.formats.guessing import likely_player, unmapped_error
 from playalike.formats.mapping import Plan
 from playalike.formats.names import folded, matching
 from playalike.formats.options import LogOptions
+from playalike.formats.reshaping import parts, reshaped
 from playalike.formats.rows import FILE, LINE, Rows
 from playalike.formats.sheet import Sheet
 from playalike.formats.sources import Found
@@ -20,22 +21,24 @@ _NAMES = ("episode", "player", "kind", "team", "by", "key", "event")
 
 
 def gather(found: Found, options: LogOptions) -> Rows:
-    planned = _logs_among(found, options)
+    sheets, options = reshaped([_without_filler(sheet) for sheet in found.sheets], options)
+    planned = _logs_among(found, sheets, options)
     rows = Rows(pl.DataFrame(), [sheet for sheet, _ in planned], options)
     for note in (*found.notes(), *_one_of_each_kind(rows)):
         rows.note(note.code, note.message)
     _respell_alike([sources for _, sources in planned])
     tables = [_standard_table(rows, index, sources) for index, (_, sources) in enumerate(planned)]
-    rows.table = _stacked(tables)
+    rows.table = cells.stacked(tables)
     rows.check_not_empty()
 
     untyped = set()
+    joined = {folded(part) for name in (options.episode, options.player) for part in parts(name or "")}
     unused: dict[str, None] = {}
     for sheet, sources in planned:
         rows.sources |= {target: columns[0] for target, columns in sources.items()}
         untyped |= {target for target, columns in sources.items() if columns[0] not in sheet.text_columns}
         left = mapping.unused(sheet.table.columns, sources)
-        unused |= dict.fromkeys(name for name in left if sheet.table[name].count())
+        unused |= dict.fromkeys(n for n in left if sheet.table[n].count() and folded(n) not in joined)
     rows.text_columns = rows.sources.keys() - untyped
     if unused:
         rows.note("unused-columns", f"Not used: {listing(unused, 30)}.")
@@ -44,8 +47,7 @@ def gather(found: Found, options: LogOptions) -> Rows:
     return rows
 
 
-def _logs_among(found: Found, options: LogOptions) -> list[tuple[Sheet, Plan]]:
-    sheets = [_without_filler(sheet) for sheet in found.sheets]
+def _logs_among(found: Found, sheets: list[Sheet], options: LogOptions) -> list[tuple[Sheet, Plan]]:
     for sheet in sheets:
         if sheet.faults and sheet.table.is_empty():
             line, cause = sheet.faults[0]
@@ -53,6 +55,7 @@ def _logs_among(found: Found, options: LogOptions) -> list[tuple[Sheet, Plan]]:
     columns = list(dict.fromkeys(column for sheet in sheets for column in sheet.table.columns))
     mapping.check_named_columns(columns, options, sheets[0].name + " and the rest" * (len(sheets) > 1))
     planned, strangers = [], []
+    nameless = bool(options.action or options.key) and not options.player and not likely_player(columns)
     for sheet in sheets:
         sources = mapping.plan(sheet.table.columns, options)
         if not mapping.has_controls(sources):
@@ -60,7 +63,7 @@ def _logs_among(found: Found, options: LogOptions) -> list[tuple[Sheet, Plan]]:
                 map(sheet.table.get_column, mapping.unused(sheet.table.columns, sources))
             )
             sources = {role: [column] for role, column in event_columns(free).items()} | sources
-        if not mapping.unanswered(sources):
+        if not mapping.unanswered(sources, nameless):
             planned.append((sheet, sources))
         elif sheet.name in found.optional:
             strangers.append((sheet, sources))
@@ -153,16 +156,6 @@ def _column(sheet: Sheet, target: str, sources: list[str]) -> pl.Series:
     return (cells.tidied(column) if column.dtype == pl.String else column).alias(target)
 
 
-def _stacked(tables: list[pl.DataFrame]) -> pl.DataFrame:
-    """One below the other. A column that is text in any file becomes text in all."""
-    text = {column.name for table in tables for column in table if column.dtype == pl.String}
-    alike = (
-        table.with_columns(cells.as_text(c) for c in table if c.name in text and c.dtype != pl.String)
-        for table in tables
-    )
-    return pl.concat(alike, how="diagonal_relaxed", rechunk=True)
-
-
 def _note_absent_columns(rows: Rows, planned: list[tuple[Sheet, Plan]]) -> None:
     for target in rows.columns("obs.", "act.", "after.", "setup."):
         if lacking := [sheet.name for sheet, sources in planned if target not in sources]:
@@ -172,9 +165,10 @@ def _note_absent_columns(rows: Rows, planned: list[tuple[Sheet, Plan]]) -> None:
 
 def _note_unnoticed_events(rows: Rows, sheet: Sheet, sources: Plan) -> None:
     controls = [columns[0] for target, columns in sources.items() if target.startswith("act.")]
-    if "step" not in sources and (events := event_columns(sheet.table)) and events["key"] in controls:
+    if "step" not in sources and "key" not in sources and (events := event_columns(sheet.table)):
+        place = " in place of --action" if events["key"] in controls else ""
         rows.note(
             "key-events",
             f"The rows look like key events, but each counts as a decision. To hold keys down from tick to "
-            f"tick, give --key {events['key']} --event {events['event']} in place of --action.",
+            f"tick, give --key {events['key']} --event {events['event']}{place}.",
         )

@@ -3,8 +3,10 @@
 import os
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -12,14 +14,28 @@ import polars as pl
 from playalike.core.errors import InputError, listing
 from playalike.formats import cells, mapping
 from playalike.formats.kinds import obvious_kind
-from playalike.formats.names import words
+from playalike.formats.names import selected, words
 from playalike.formats.options import LogOptions, flag
+from playalike.formats.reshaping import SEAT_MARK
 from playalike.formats.sheet import Sheet
 
 _ID_WORDS = {"id", "uuid", "guid", "name", "index", "idx", "number", "num", "no", "nr", "count"}
 _NAMES = {
-    "episode": ("episode", "match", "game", "session", "trial", "run", "replay", "hand", "ep"),
-    "player": ("player", "user", "username", "participant", "subject", "account", "nickname", "nick", "who"),
+    "episode": ("episode", "match", "game", "session", "trial", "run", "replay", "hand", "ep", "race"),
+    "player": (
+        "player",
+        "user",
+        "username",
+        "participant",
+        "subject",
+        "account",
+        "nickname",
+        "nick",
+        "who",
+        "driver",
+        "racer",
+        "pilot",
+    ),
     "step": ("step", "tick", "frame", "turn", "timestep", "ply", "round", "t"),
     "seat": ("seat", "port", "slot", "side"),
 }
@@ -27,7 +43,11 @@ _TIME_WORDS = {"time", "timestamp", "ts", "elapsed", "datetime", "clock", "t", "
 _REWARD_WORDS = {"reward", "points", "payoff"}
 _ACTION_WORDS = {"action", "actions", "act", "move", "choice", "input", "button", "buttons", "btn", "key"}
 _ACTION_WORDS |= {"stick", "cstick", "trigger", "axis", "jump", "fire", "shoot", "steer", "throttle", "brake"}
-_ACTION_WORDS |= {"command", "decision", "pressed", "attack"}
+_ACTION_WORDS |= {"command", "decision", "pressed", "attack", "steering", "handbrake", "played", "bet"}
+_MOUSE_WORDS = {"mouse", "aim", "look", "dx", "dy"}
+_SEAT_NUMBER = re.compile(
+    r"((?:^|[._ ])(?:p|players?|seats?|agents?|actions|moves)[._ ]?)\d(?!\d)", re.IGNORECASE
+)
 _NOT_OWN_WORDS = {"prev", "previous", "last", "opponent", "enemy", "foe", "other", "legal", "valid"}
 _AFTER_WORDS = {"outcome", "result", "won", "win", "winner", "post", "after", "next", "done", "terminal"}
 _AFTER_WORDS |= {"rt", "reaction", "response", "duration", "score", "total", "final", "reward", "points"}
@@ -45,17 +65,49 @@ def unmapped_error(
 ) -> InputError:
     """List the columns, and print the command that most likely reads them."""
     flat = pl.DataFrame([cells.as_text(c) for c in sheet.table.head(_SAMPLE_ROWS) if not c.dtype.is_nested()])
-    guess = _guess(flat, sources)
+    by_seat = _one_seats_view(flat)
+    guess = _guess(by_seat, sources)
+    if options.action or options.key:
+        guess.pop("action", None)
+        if "player" not in sources:
+            guess.setdefault("player", [likely_player(flat.columns) or "COLUMN"])
     lacking = mapping.unanswered(sources)
     lines = [f"{sheet.name}: no column is known to say {' or '.join(lacking)}. Its columns are:", ""]
     lines += [*_column_lines(flat), ""]
     unknown = any("COLUMN" in columns for columns in guess.values())
     lines += ["Put a name in place of COLUMN:" if unknown else "This is likely to read it:", ""]
     lines += [f"  {_command(sheet, sheets, guess, options)}", ""]
+    meant = [name for names in (*guess.values(), *sources.values()) for name in names]
+    used = {
+        column
+        for name in meant
+        for part in (name, *name.split(","))
+        for column in selected(part, by_seat.columns)
+    }
+    if left := [name for name in by_seat.columns if name not in used]:
+        lines += [f"It leaves out {listing(left)}. Add any that a player could see to --observe."]
     lines += [
         "Check it first: --observe is only for what a player knew before deciding, --after for the rest."
     ]
     return InputError("\n".join(lines))
+
+
+def likely_player(columns: Sequence[str]) -> str | None:
+    said = {name: set(words(name)) for name in columns}
+    named = (name for noun in _NAMES["player"] for name in said if said[name] - _ID_WORDS == {noun})
+    bare = (name for name in said if said[name] in ({"id"}, {"name"}, {"uid"}))
+    marked = (name for name in said if SEAT_MARK in name and said[name] - _ID_WORDS <= {"p", "players"})
+    return next(chain(named, bare, marked), None)
+
+
+def _one_seats_view(table: pl.DataFrame) -> pl.DataFrame:
+    """Where each seat has its own columns of actions, `p1_move` and `p2_move` become `p#_move`."""
+    groups = defaultdict(list)
+    for name in table.columns:
+        groups[_SEAT_NUMBER.sub(rf"\1{SEAT_MARK}", name, count=1)].append(name)
+    if not any(len(names) > 1 and _ACTION_WORDS & set(words(name)) for name, names in groups.items()):
+        return table
+    return pl.DataFrame([table[names[0]].alias(name) for name, names in groups.items()])
 
 
 def _column_lines(table: pl.DataFrame) -> Iterator[str]:
@@ -85,20 +137,22 @@ def _guess(table: pl.DataFrame, sources: mapping.Plan) -> Guess:
     for option, nouns in _NAMES.items():
         named = [name for noun in nouns for name, said in free.items() if said - _ID_WORDS == {noun}]
         take(option, [name for name in named if option != "step" or _is_whole(table[name])])
-    take("player", [name for name, said in free.items() if said in ({"id"}, {"name"}, {"uid"})])
+    take("player", list(filter(None, [likely_player(list(free))])))
     take("kind", [name for name in free if _tells_kind(table[name])])
     take("time", having(_TIME_WORDS, _AFTER_WORDS | {"left", "remaining", "view", "delta"}))
     take("reward", having(_REWARD_WORDS, {"total", "hit", "health"}))
     if not mapping.has_controls(sources):
         take("action", having(_ACTION_WORDS, _NOT_OWN_WORDS | _AFTER_WORDS | _TIME_WORDS), None)
         guess.setdefault("action", ["COLUMN"])
+    elif mapping.has_events(sources):
+        take("action", having(_MOUSE_WORDS), None)
+    if len(guess.get("action", ())) == 1:
+        take("legal", having({"legal", "valid", "allowed"}))
     if "when" in mapping.unanswered(sources) and "step" not in guess:
         guess.setdefault("time", ["COLUMN"])
     take("after", having(_AFTER_WORDS), None)
     take("setup", having(_SETUP_WORDS), None)
     take("observe", having(_OBSERVED_WORDS), None)
-    if "player" not in sources:
-        guess.setdefault("player", guess.get("seat", ["COLUMN"]))
     _tell_matches_apart(table, guess)
     return guess | {option: _briefly(guess[option], table) for option in mapping.PREFIXES if option in guess}
 
@@ -107,7 +161,11 @@ def _briefly(names: list[str], table: pl.DataFrame) -> list[str]:
     """A nested object by its own name if all of it is meant, and no commas, which would end a name."""
     partly_meant = {name.partition(".")[0] for name in set(table.columns) - set(names)}
     brief = (name if (top := name.partition(".")[0]) in partly_meant else top for name in names)
-    return list(dict.fromkeys(name.replace(",", "*") for name in brief))
+    marked = (stem + mark for stem, mark, _ in (name.partition(f".{SEAT_MARK}") for name in names) if mark)
+    found = list(dict.fromkeys(name.replace(",", "*") for name in chain(brief, marked)))
+    # `actions.#` says all that `actions` would.
+    inside = {top: selected(top, names) for top in found if SEAT_MARK not in top}
+    return [top for top in found if not inside.get(top) or not all(SEAT_MARK in n for n in inside[top])]
 
 
 def _tell_matches_apart(table: pl.DataFrame, guess: Guess) -> None:
@@ -115,7 +173,7 @@ def _tell_matches_apart(table: pl.DataFrame, guess: Guess) -> None:
     episode, player = guess.get("episode", [""])[0], guess.get("player", [""])[0]
     if episode in table and player in table and table[player].n_unique() > 32 * table[episode].n_unique():
         guess.setdefault("setup", []).append(episode)
-        guess["episode"] = [player]
+        guess["episode"] = [f"{player},{episode}"]
 
 
 def _is_whole(column: pl.Series) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS
-from playalike.formats.names import folded, matching
+from playalike.formats.names import folded, matching, selected
 from playalike.formats.options import LogOptions, flag
+from playalike.formats.reshaping import FROM_PATH, parts
 
 PLAIN = (*KEY_COLUMNS, *OPTIONAL_COLUMNS)
 EVENT_COLUMNS = ("key", "event")
@@ -21,7 +22,10 @@ def check_named_columns(columns: Sequence[str], options: LogOptions, place: str)
         given = getattr(options, option) or ()
         for pattern in [given] if isinstance(given, str) else given:
             name = pattern.rpartition("=")[2] if option == "legal" else pattern
-            if not _selected(name, columns):
+            if not selected(name, columns):
+                if option in ("episode", "player"):
+                    wrong = (part for part in parts(name) if part not in FROM_PATH)
+                    name = next((part for part in wrong if not matching(part, columns)), name)
                 raise InputError(f"{place}, {flag(option)}: {unknown('column', name, columns)}")
 
 
@@ -32,12 +36,12 @@ def plan(columns: Sequence[str], options: LogOptions) -> Plan:
         if (name := getattr(options, option)) and (found := matching(name, columns)):
             sources[option] = [_only(found, option)]
     keys = _taken(sources)
-    masks = {column for item in options.legal for column in _selected(item.rpartition("=")[2], columns)}
+    masks = {column for item in options.legal for column in selected(item.rpartition("=")[2], columns)}
     roles: dict[str, str] = {}
     for wild in (False, True):
         for option in ("action", "setup", "after", "observe"):
             for pattern in (item for item in getattr(options, option) if ("*" in item) == wild):
-                for column in _selected(pattern, columns):
+                for column in selected(pattern, columns):
                     if wild and (column in keys | masks | roles.keys() or _standard_name(column)):
                         continue
                     _add_field(sources, roles, option, column)
@@ -58,10 +62,10 @@ def has_controls(sources: Plan) -> bool:
     return has_events(sources) or any(target.startswith("act.") for target in sources)
 
 
-def unanswered(sources: Plan) -> list[str]:
+def unanswered(sources: Plan, nameless: bool = False) -> list[str]:
     """What every log must say, and no column is known to."""
     answered = {
-        "who played": "player" in sources,
+        "who played": "player" in sources or nameless,
         "what they did": has_controls(sources),
         "when": not has_events(sources) or "time" in sources or "step" in sources,
     }
@@ -75,11 +79,6 @@ def unused(columns: Sequence[str], sources: Plan) -> list[str]:
 
 def _taken(sources: Plan) -> set[str]:
     return {column for found in sources.values() for column in found}
-
-
-def _selected(pattern: str, columns: Sequence[str]) -> list[str]:
-    """The name of a nested object or list stands for all that is in it."""
-    return matching(pattern, columns) or matching(f"{pattern}.*", columns)
 
 
 def _only(found: list[str], target: str) -> str:
@@ -124,5 +123,5 @@ def _add_masks(sources: Plan, columns: Sequence[str], options: LogOptions) -> No
                 f"--legal {item}: say which control it is for, as CONTROL={column}. "
                 f"The controls are {listing(controls)}."
             )
-        if control and (found := _selected(column, columns)):
+        if control and (found := selected(column, columns)):
             sources[f"legal.{control[0]}"] = found

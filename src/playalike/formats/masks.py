@@ -14,6 +14,7 @@ def settle_masks(rows: Rows, choices: set[str]) -> None:
             rows.note("unused-columns", f"{rows.label(column)} is not used: only a choice has legal values.")
             rows.table = rows.table.drop(column)
             continue
+        _flags_as_values(rows, column, control)
         items = rows[column].explode().drop_nulls().unique()
         typed = _like(items, rows[control])
         if items.is_empty():
@@ -24,6 +25,19 @@ def settle_masks(rows: Rows, choices: set[str]) -> None:
             retyped = pl.element().replace_strict(items, typed, return_dtype=typed.dtype)
             rows.put(**{column: pl.col(column).list.eval(retyped)})
         _note_illegal_actions(rows, column, control)
+
+
+def _flags_as_values(rows: Rows, column: str, control: str) -> None:
+    """An action mask such as [1, 0, 1], with a flag for each of the actions 0, 1 and 2."""
+    lengths, actions = rows[column].list.len().drop_nulls().unique(), rows[control]
+    if len(lengths) != 1 or lengths[0] < 3 or not actions.dtype.is_integer():
+        return
+    flags = cells.as_flags(rows[column].explode().drop_nulls().unique().str.strip_suffix(".0"))
+    if flags.has_nulls() or not actions.is_between(0, lengths[0] - 1).all():
+        return
+    allowed = pl.element().str.strip_suffix(".0").str.to_lowercase().is_in(["1", "true"])
+    rows.put(**{column: pl.col(column).list.eval(allowed.arg_true().cast(pl.String))})
+    rows.note("flag-masks", f"{rows.label(column)} is read as a flag for each action, counting from 0.")
 
 
 def _like(items: pl.Series, control: pl.Series) -> pl.Series:
@@ -43,5 +57,5 @@ def _note_illegal_actions(rows: Rows, column: str, control: str) -> None:
         rows.note(
             "illegal-actions",
             f"In {counted(count, 'row')} the action is not in {rows.label(column)}, such as "
-            f"{quoted(row[control])} in {rows.place(row)}. The list must hold the values allowed, not flags.",
+            f"{quoted(row[control])} in {rows.place(row)}. The list must hold the values allowed.",
         )

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 
@@ -30,3 +30,8 @@ def matching(pattern: str, names: Iterable[str]) -> list[str]:
         return [name for name in names if folded(name) == folded(pattern)]
     wildcard = re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern))), re.IGNORECASE)
     return [name for name in names if wildcard.fullmatch(name)]
+
+
+def selected(pattern: str, columns: Sequence[str]) -> list[str]:
+    """The name of a nested object or list stands for all that is in it."""
+    return matching(pattern, columns) or matching(f"{pattern}.*", columns)

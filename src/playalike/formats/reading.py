@@ -14,6 +14,7 @@ from playalike.formats.episodes import settle_episodes, settle_seats, settle_who
 from playalike.formats.events import spread_keys
 from playalike.formats.fields import SEED, settle_fields, settle_numbers
 from playalike.formats.gathering import gather
+from playalike.formats.held import spread_held_keys
 from playalike.formats.kinds import settle_kinds
 from playalike.formats.masks import settle_masks
 from playalike.formats.options import LogOptions
@@ -43,6 +44,7 @@ def _interpret(rows: Rows, game: Game | None) -> Plays:
     settle_times(rows)
 
     of_events = "key" in rows and "event" in rows
+    spread_held_keys(rows)
     if of_events:
         spread_keys(rows)
     if game:

@@ -7,14 +7,17 @@ from collections.abc import Collection
 
 import polars as pl
 
-from playalike.core.errors import InputError, counted
+from playalike.core.errors import InputError, counted, listing
 from playalike.formats import limits
+from playalike.formats.names import words
 from playalike.formats.rows import FILE, LINE, Rows
 from playalike.formats.steps import STINT, typical_gap
 
 USUAL_RATES = (10, 20, 30, 60)
 _SLOWEST_REAL_TIME_GAP = 0.5
 _UNEVEN = 1.5
+_CHANGE_WORDS = {"dx", "dy", "dz", "delta", "rel", "relative", "movement", "scroll"}
+_POINTER_WORDS = {"mouse", "aim", "look", "cursor", "pointer", "scroll", "delta"}
 _ROUNDING = 1e-6
 """Of a tick: 0.3 seconds at 10 Hz must be tick 3, not 2.9999."""
 
@@ -68,7 +71,8 @@ def resample(rows: Rows, rate: float | None, choices: Collection[str], of_events
 
     table = table.drop("_start").with_columns(step=_tick("_at"))
     ticks = _with_observations(ticks, table, rows.columns("obs."))
-    ticks = _with_the_rest(ticks, table.drop("_at", *rows.columns("obs.")), choices)
+    sums = _movements(rows, choices, of_events)
+    ticks = _with_the_rest(ticks, table.drop("_at", *rows.columns("obs.")), choices, {"reward", *sums})
     if of_events:
         ticks = ticks.with_columns(
             ticks[name].fill_null(False)
@@ -83,6 +87,21 @@ def resample(rows: Rows, rate: float | None, choices: Collection[str], of_events
     pace = f"at {rate:g} a second. Set another rate with --tick-rate" if rate else "at one a step"
     rows.note("resampled", f"{made} {counted(ticks.height, 'decision')} {pace}.")
     rows.table = ticks.drop("_start")
+
+
+def _movements(rows: Rows, choices: Collection[str], of_events: bool) -> list[str]:
+    """Controls that say how far a mouse moved, where others say where a stick is."""
+    said = {name: set(words(name)) for name in rows.columns("act.") if name not in choices}
+    found = [
+        name for name in said if said[name] & _CHANGE_WORDS and (of_events or said[name] & _POINTER_WORDS)
+    ]
+    if found:
+        rows.note(
+            "summed-movements",
+            f"Taken by name for movements, and added up within each tick: {listing(map(rows.label, found))}. "
+            "Rename any that is a position.",
+        )
+    return found
 
 
 def _tick(moment: str) -> pl.Expr:
@@ -110,19 +129,21 @@ def _with_observations(ticks: pl.DataFrame, table: pl.DataFrame, columns: list[s
     return ticks.with_columns(pl.col(column).forward_fill().over(STINT) for column in columns)
 
 
-def _with_the_rest(ticks: pl.DataFrame, table: pl.DataFrame, choices: Collection[str]) -> pl.DataFrame:
+def _with_the_rest(
+    ticks: pl.DataFrame, table: pl.DataFrame, choices: Collection[str], sums: Collection[str]
+) -> pl.DataFrame:
     columns = [column for column in table.columns if column not in (*STINT, "step")]
     taps = {f"_tap{i}": name for i, name in enumerate(columns) if name.startswith("act.") and name in choices}
     table = table.with_columns(_begun(table[name]).alias(tap) for tap, name in taps.items())
     within = table.group_by(*STINT, "step").agg(
-        pl.sum(name) if name == "reward" else pl.last(name) if name == "by" else _latest(name)
+        pl.sum(name) if name in sums else pl.last(name) if name == "by" else _latest(name)
         for name in (*columns, *taps)
     )
     ticks = ticks.join(within, on=[*STINT, "step"], how="left", maintain_order="left")
     filled = []
     for name in columns:
         held = pl.col(name).forward_fill()
-        if name == "reward":
+        if name in sums:
             filled.append(pl.col(name).fill_null(0))
         elif name == "by":
             last_row = pl.when(pl.col(LINE).is_not_null()).then(pl.int_range(pl.len())).forward_fill()
