@@ -50,15 +50,24 @@ def agreement(points: Iterable[Point], *, x: str, y: str) -> Chart:
     return {"kind": "agreement", "points": _plain(points), "x": x, "y": y}
 
 
+def calibration(bins: Iterable[Mapping[Any, float]]) -> Chart:
+    """Chances given against shares found, with each dot as large as its count."""
+    return {
+        "kind": "calibration",
+        "bins": [{key: round(value, 4) for key, value in one.items()} for one in bins],
+    }
+
+
 @dataclass(frozen=True)
 class Scale:
-    """The range of a column of bars, which always includes zero."""
+    """The range of a column of bars."""
 
     least: float = 0.0
     most: float = 1.0
 
     @classmethod
     def spanning(cls, figures: Iterable[Figure]) -> Self:
+        """The least range that holds the figures, their intervals and zero."""
         ends = [0.0]
         for figure in figures:
             ends += [end for end in (figure["value"], figure["low"], figure["high"]) if end is not None]

@@ -6,12 +6,13 @@ from typing import Literal
 
 from playalike.clones.quality import InPlay, Quality, Standing
 from playalike.core.progress import stage
-from playalike.report import charts, evidence, words
+from playalike.report import charts, evidence, likeness, tells, words
 from playalike.report.grades import Grade
 from playalike.report.mixes import mix_view
 from playalike.report.page import macros, packed, render_page
 from playalike.report.roster import Entry, as_csv, roster
-from playalike.report.verdict import verdict
+from playalike.report.sides import sides
+from playalike.report.verdict import judged, verdict
 
 
 def render(quality: Quality) -> str:
@@ -19,9 +20,10 @@ def render(quality: Quality) -> str:
     entries = roster(quality)
     tally = Counter(entry.grade for entry in entries)
     in_play = quality["in_play"]
+    judgement = judged(quality)
     return render_page(
         "clones/page.html",
-        styles=["clones.css"],
+        styles=["clones.css", "likeness.css"],
         quality=quality,
         verdict=verdict(quality),
         crowd=words.crowd(player["kind"] for player in quality["players"]),
@@ -30,6 +32,10 @@ def render(quality: Quality) -> str:
         style_map=_style_map(entries, list(quality["profiles"])),
         score_chart=in_play and _agreement(entries, in_play, "score"),
         stall_chart=in_play and _agreement(entries, in_play, "longest_stall"),
+        judgement=judgement,
+        sides=judgement and sides(judgement, "clone"),
+        likeness=likeness,
+        tells=tells,
         details=packed(_details(entries, in_play)),
         csv=as_csv(entries),
         **_helpers(),

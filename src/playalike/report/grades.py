@@ -1,12 +1,10 @@
 """One clone's result, in plain words."""
 
 from enum import Enum
-from typing import Literal
 
 from playalike.clones.quality import Quality, Standing
 from playalike.report.evidence import Lead, has_giveaway, lead, near_perfect
-
-Tone = Literal["good", "fair", "doubt", "bad", "none"]
+from playalike.report.summary import Tone
 
 
 class Grade(Enum):

@@ -13,8 +13,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from playalike.core.errors import counted
-from playalike.report import words
-from playalike.report.charts import Scale
+from playalike.report import charts, words
 
 SHARED_STYLES = ("theme.css", "page.css", "parts.css", "tables.css", "charts.css", "details.css")
 SHARED_SCRIPTS = (
@@ -75,6 +74,8 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals.update(words=words, counted=counted, Scale=Scale, pack_size=FRAGMENTS_IN_A_PACK)
+    environment.globals.update(
+        words=words, counted=counted, charts=charts, Scale=charts.Scale, pack_size=FRAGMENTS_IN_A_PACK
+    )
     environment.filters["thousands"] = "{:,}".format
     return environment

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 from playalike.clones.quality import InPlay, Quality, Standing
 from playalike.core.errors import counted
-from playalike.report import words
+from playalike.judge.findings import Verdict
+from playalike.report import likeness, words
 from playalike.report.evidence import (
     LEAST_ACCURACY_LEAD,
     best_rule_accuracy,
@@ -16,16 +18,9 @@ from playalike.report.evidence import (
     lead,
     still_learning,
 )
-from playalike.report.grades import Grade, Tone, grade, grades
-
-
-@dataclass(frozen=True)
-class Verdict:
-    headline: str
-    sentences: tuple[str, ...]
-    code: str
-    """For scripts: personal, sound, unclear, level, worse, leak, thin or unmeasured. It grades prediction."""
-    tone: Tone
+from playalike.report.grades import Grade, grade, grades
+from playalike.report.sides import on_kept_leaks, sides
+from playalike.report.summary import Summary
 
 
 @dataclass(frozen=True)
@@ -40,7 +35,12 @@ class _Voice:
         return (singular or plural + "s") if self.one else plural
 
 
-def verdict(quality: Quality) -> Verdict:
+def judged(quality: Quality) -> Verdict | None:
+    """The judge's verdict on the rematches. Quality cannot name its type, which lies in a later layer."""
+    return cast(Verdict | None, dict(quality).get("likeness"))
+
+
+def verdict(quality: Quality) -> Summary:
     one = len(quality["players"]) == 1
     crowd = words.crowd(player["kind"] for player in quality["players"])
     voice = _Voice("clone", "player", True) if one else _Voice("clones", crowd, False)
@@ -49,7 +49,7 @@ def verdict(quality: Quality) -> Verdict:
     predicts = overall in (Grade.PERSONAL, Grade.SOUND)
 
     headline, tone = _headline(overall, voice), overall.tone
-    if predicts and (fault := _fault_in_play(in_play, voice)):
+    if predicts and (fault := _fault_in_play(in_play, judged(quality), voice)):
         headline, tone = f"{headline}, but {fault}", "doubt"
 
     sentences = [*_on_prediction(standing, overall, voice)]
@@ -65,10 +65,12 @@ def verdict(quality: Quality) -> Verdict:
             f"Good prediction is not good play, and the {voice.clones} {voice.verb('have', 'has')} "
             "not been tried in the game."
         )
+    if judgement := judged(quality):
+        sentences += _on_likeness(judgement)
     if standing and predicts and still_learning(standing):
         sentences.append("Prediction was still improving with more data, so more play should help.")
     sentences += _on_kinds(quality)
-    return Verdict(f"{headline}.", tuple(sentences), overall.name.lower(), tone)
+    return Summary(f"{headline}.", tuple(sentences), overall.name.lower(), tone)
 
 
 def _headline(overall: Grade, voice: _Voice) -> str:
@@ -85,7 +87,7 @@ def _headline(overall: Grade, voice: _Voice) -> str:
     }[overall]
 
 
-def _fault_in_play(in_play: InPlay | None, voice: _Voice) -> str | None:
+def _fault_in_play(in_play: InPlay | None, judgement: Verdict | None, voice: _Voice) -> str | None:
     if in_play is None:
         return None
     clone, player = in_play["overall"]["clone"], in_play["overall"]["person"]
@@ -97,6 +99,8 @@ def _fault_in_play(in_play: InPlay | None, voice: _Voice) -> str | None:
         return f"{voice.verb('outscore')} {theirs}"
     if gap(clone["longest_stall"], player["longest_stall"]) == "above":
         return f"{voice.verb('stall')} longer than {theirs}"
+    if judgement and likeness.outcome(judgement) in ("obvious", "told"):
+        return f"can be told from {theirs} in play"
     return None
 
 
@@ -184,6 +188,11 @@ def _on_stalls(in_play: InPlay, voice: _Voice) -> str:
         f"{words.amount(clone['value'] * factor)} {unit} for the {voice.clones} and "
         f"{words.amount(player['value'] * factor)} for the {voice.players}{doubt}."
     )
+
+
+def _on_likeness(judgement: Verdict) -> Iterator[str]:
+    on_score = likeness.on_score(judgement, sides(judgement, "clone"))
+    yield " ".join(filter(None, (on_score, *on_kept_leaks(judgement), likeness.on_tells(judgement))))
 
 
 def _on_kinds(quality: Quality) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Figures and players as a reader meets them, the same on every page and in the terminal."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from playalike.clones.quality import Figure, InPlay, Predictor
 from playalike.core.spec import Value
@@ -29,13 +29,38 @@ def decimal(value: float, places: int = 3) -> str:
     return f"{value:z,.{places}f}".replace("-", "−")
 
 
-def signed(value: float) -> str:
-    return ("+" if round(value, 3) > 0 else "") + decimal(value)
+def signed(value: float, places: int = 3) -> str:
+    return ("+" if round(value, places) > 0 else "") + decimal(value, places)
+
+
+def effect(value: float) -> str:
+    return signed(value, 2)
 
 
 def amount(value: float) -> str:
     """A score or a count that was averaged, to about three digits."""
     return decimal(value, 0 if abs(value) >= 100 else 1 if abs(value) >= 1 or value == 0 else 2)
+
+
+def significant(value: float) -> str:
+    """A measure of any size, to three digits at most."""
+    if abs(value) >= 100:
+        return decimal(value, 0)
+    return f"{round(value, 4):z.3g}".replace("-", "−")
+
+
+def score(value: float) -> str:
+    """A figure from 0 to 1, which rounding never makes perfect."""
+    return decimal(min(value, 0.99) if value < 1 else value, 2)
+
+
+def signed_amount(value: float) -> str:
+    return ("+" if value > 0 else "") + amount(value)
+
+
+def rate(share: float) -> str:
+    """A share that someone chose, with just the digits that it has."""
+    return f"{100 * share:.3g}%"
 
 
 def percent(share: float, places: int = 0) -> str:
@@ -63,6 +88,27 @@ def interval(figure: Figure, written: Format = decimal) -> str:
     """Empty where the figure has none."""
     low, high = figure["low"], figure["high"]
     return "" if low is None or high is None else f"{written(low)} to {written(high)}"
+
+
+def with_interval(figure: Figure, written: Format) -> str:
+    ends = interval(figure, written)
+    return written(figure["value"]) + (f" ({ends})" if ends else "")
+
+
+def series(names: Sequence[str], most: int | None = None) -> str:
+    """Names as in a sentence: a, b and c."""
+    if most is not None and len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def label(name: str) -> str:
+    """An identifier as a heading."""
+    return spaced(name[:1].upper() + name[1:])
 
 
 def stall_name(in_play: InPlay) -> str:

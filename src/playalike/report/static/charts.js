@@ -109,7 +109,27 @@ const charts = (() => {
 
   function agreement({ points, x, y }, width) {
     const domain = padded(d3.extent([0, ...points.flatMap((point) => [point.x, point.y])]), 0.04, 0.5);
-    const axis = { domain, grid: true, ticks: 5, labelArrow: false };
+    const marked = dots(points, (point) => `${point.label}\n${x}: ${point.x}\n${y}: ${point.y}`);
+    return aroundDiagonal({ domain }, x, y, width, marked);
+  }
+
+  function calibration({ bins }, width) {
+    const at = { x: "predicted", y: "observed" };
+    const most = d3.max(bins, (bin) => bin.count);
+    const marked = Plot.dot(bins, {
+      ...at,
+      r: { value: (bin) => 2.5 + 8 * Math.sqrt(bin.count / most), scale: null },
+      fill: "var(--clone)",
+      fillOpacity: 0.8,
+      title: (bin) => `Given ${percent(bin.predicted)}\nFound ${percent(bin.observed)} of ${bin.count}`,
+      tip: true,
+    });
+    const scale = { domain: [0, 1], inset: 12, tickFormat: percent };
+    return aroundDiagonal(scale, "Chance of a bot that it gave", "Share that were bots", width, marked);
+  }
+
+  function aroundDiagonal(scale, x, y, width, marked) {
+    const axis = { ...scale, grid: true, ticks: 5, labelArrow: false };
     return Plot.plot({
       width,
       height: Math.min(width * 0.8, 340),
@@ -119,10 +139,10 @@ const charts = (() => {
       y: { ...axis, label: y },
       marks: [
         Plot.line(
-          domain.map((end) => [end, end]),
+          scale.domain.map((end) => [end, end]),
           { strokeDasharray: "4 4", strokeWidth: 1 },
         ),
-        dots(points, (point) => `${point.label}\n${x}: ${point.x}\n${y}: ${point.y}`),
+        marked,
       ],
     });
   }
@@ -175,7 +195,7 @@ const charts = (() => {
     return [low < 0 ? low - room : Math.max(0, low - room), high + room];
   }
 
-  const kinds = { curve, histograms, map, agreement };
+  const kinds = { curve, histograms, map, agreement, calibration };
 
   function draw(element) {
     const spec = JSON.parse(element.dataset.chart);

@@ -1,0 +1,137 @@
+"""The page that says how far a bot detector can be trusted."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from playalike.core.errors import counted
+from playalike.judge.findings import Rung, Training
+from playalike.report import words
+from playalike.report.page import render_page
+from playalike.report.sides import Sides, cautions, kept_leaks, on_kept_leaks, sides
+from playalike.report.summary import Summary, Tone
+
+MOST_CAUGHT = 0.9
+SOME_CAUGHT = 0.5
+TYPICAL_BOT_SHARE = 0.01
+
+Outcome = Literal["leak", "outliers", "thin", "chance", "overshoots", "strong", "partial", "weak"]
+
+
+def render(training: Training) -> str:
+    """One HTML file that works offline."""
+    return render_page(
+        "detector/page.html",
+        styles=["judge.css"],
+        findings=training,
+        summary=summary(training),
+        sides=sides(training, "bot"),
+        rung=_best_measured(training),
+        overshoots=_overshoots,
+    )
+
+
+def summary(training: Training) -> Summary:
+    who, rung = sides(training, "bot"), _best_measured(training)
+    outcome = _outcome(training, rung)
+    headline, tone = _headline(outcome, who)
+    sentences = (
+        *on_kept_leaks(training),
+        *_on_rates(training, rung, who),
+        *_on_precision(training),
+        *_on_unseen_kinds(training),
+        *_on_suspects(training, who),
+        *cautions(training),
+    )
+    return Summary(f"{headline}.", sentences, outcome, tone)
+
+
+def _best_measured(training: Training) -> Rung | None:
+    """The most play that gets a verdict, with an interval if possible. Never picked for its result."""
+    enough = [rung for rung in training["rungs"] if rung["enough"]]
+    return max(
+        enough, key=lambda rung: (rung["accused"]["high"] is not None, rung["decisions"]), default=None
+    )
+
+
+def _overshoots(training: Training, rung: Rung) -> bool:
+    low = rung["accused"]["low"]
+    return low is not None and low > training["false_accusations"]
+
+
+def _outcome(training: Training, rung: Rung | None) -> Outcome:
+    if kept_leaks(training):
+        return "leak"
+    if training["performance"] is None:
+        return "outliers"
+    least_auc = training["performance"]["auc"]["low"]
+    if least_auc is not None and least_auc <= 0.5:
+        return "chance"
+    if rung is None or rung["caught"] is None or rung["caught"]["low"] is None:
+        return "thin"
+    if _overshoots(training, rung):
+        return "overshoots"
+    if rung["caught"]["low"] >= MOST_CAUGHT:
+        return "strong"
+    return "partial" if rung["caught"]["value"] > SOME_CAUGHT else "weak"
+
+
+def _headline(outcome: Outcome, who: Sides) -> tuple[str, Tone]:
+    headlines: dict[Outcome, tuple[str, Tone]] = {
+        "leak": ("Do not trust this detector: a leak was kept in the data", "bad"),
+        "outliers": ("With no bots to learn from, this detector only ranks unusual play", "none"),
+        "thin": ("There is too little play to say how good this detector is", "none"),
+        "chance": (f"This detector is not shown to tell bots from {who.people}", "bad"),
+        "overshoots": (f"This detector accuses more {who.people} than was asked", "bad"),
+        "strong": ("This detector catches nearly all of these bots", "good"),
+        "partial": ("This detector catches more of these bots than it misses", "fair"),
+        "weak": ("This detector misses at least half of these bots", "doubt"),
+    }
+    return headlines[outcome]
+
+
+def _on_rates(training: Training, rung: Rung | None, who: Sides) -> Iterator[str]:
+    if training["performance"] is None:
+        yield f"It learnt from {who.people} alone. Odd play need not be a bot’s, and a bot may look ordinary."
+    if rung is None:
+        yield "No account had enough play for a verdict. Record more, and train again."
+        return
+    accused = f"{words.with_interval(rung['accused'], words.fine_percent)} of the {who.people}"
+    does = (
+        f"catches {words.with_interval(rung['caught'], words.fine_percent)} of the bots "
+        f"and falsely accuses {accused}"
+        if rung["caught"]
+        else f"flags {accused}"
+    )
+    yield (
+        f"On {counted(rung['decisions'], 'decision')} of an account that it has not seen, it {does}. "
+        f"The rate asked for was {words.rate(training['false_accusations'])}."
+    )
+    least = min(one["decisions"] for one in training["rungs"] if one["enough"])
+    yield f"It gives no verdict on fewer than {counted(least, 'decision')}."
+
+
+def _on_precision(training: Training) -> Iterator[str]:
+    if training["precision"]:
+        row = min(training["precision"], key=lambda row: abs(row["bot_share"] - TYPICAL_BOT_SHARE))
+        yield (
+            f"If {words.rate(row['bot_share'])} of accounts are bots, expect "
+            f"{words.percent(row['precision'])} of those it accuses to be bots. Look before you act."
+        )
+
+
+def _on_unseen_kinds(training: Training) -> Iterator[str]:
+    if training["unseen_kinds"]:
+        worst = min(training["unseen_kinds"], key=lambda kind: kind["caught"])
+        yield (
+            f"Of the kinds of bot left out of training in turn, it did worst on “{worst['kind']}”, "
+            f"catching {words.percent(worst['caught'])}."
+        )
+    elif training["performance"]:
+        yield "It was not tried on a kind of bot left out of its training, and may miss a new one."
+
+
+def _on_suspects(training: Training, who: Sides) -> Iterator[str]:
+    count = len(training["suspects"])
+    if count and training["performance"]:
+        labelled = f"a {who.person} plays" if count == 1 else f"{who.people} play"
+        yield f"{counted(count, 'account')} labelled as {labelled} like the bots."

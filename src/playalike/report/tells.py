@@ -1,0 +1,86 @@
+"""One tell as a page shows it: how strong it is, and the scale and figures of its two ranges."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from playalike.core.intervals import Figure
+from playalike.judge.findings import Spread, TellFinding, Verdict
+from playalike.report import words
+from playalike.report.charts import Scale
+from playalike.report.summary import Tone
+
+# The customary bounds of a small, a medium and a large Cliff's delta.
+SMALL, MEDIUM, LARGE = 0.147, 0.33, 0.474
+
+
+class Strength(Enum):
+    STRONG = ("Strong tell", "bad")
+    MODERATE = ("Moderate tell", "doubt")
+    SLIGHT = ("Slight", "fair")
+    ALIKE = ("Alike", "good")
+    UNCLEAR = ("Not clear", "none")
+    THIN = ("Too little data", "none")
+
+    def __init__(self, label: str, tone: Tone) -> None:
+        self.label = label
+        self.tone = tone
+
+
+def strength(effect: Figure | None) -> Strength:
+    """Only an interval that rules out a difference that matters makes the two sides alike."""
+    if effect is None or effect["low"] is None or effect["high"] is None:
+        return Strength.THIN
+    if effect["low"] > -SMALL and effect["high"] < SMALL:
+        return Strength.ALIKE
+    if effect["low"] <= 0 <= effect["high"]:
+        return Strength.UNCLEAR
+    size = abs(effect["value"])
+    return Strength.STRONG if size >= LARGE else Strength.MODERATE if size >= MEDIUM else Strength.SLIGHT
+
+
+@dataclass(frozen=True)
+class Tell:
+    finding: TellFinding
+    people: Spread
+    candidates: Spread
+
+    @property
+    def name(self) -> str:
+        return words.label(self.finding["name"])
+
+    @property
+    def strength(self) -> Strength:
+        return strength(self.finding["effect"])
+
+    @property
+    def gives_away(self) -> bool:
+        return self.strength in (Strength.STRONG, Strength.MODERATE)
+
+    @property
+    def scale(self) -> Scale:
+        least = min(self.people["least"], self.candidates["least"])
+        most = max(self.people["most"], self.candidates["most"])
+        return Scale(least, most) if most > least else Scale(least - 1, most + 1)
+
+    @property
+    def unit(self) -> str:
+        """Empty for a share, whose figures carry a percent sign."""
+        return "" if self.finding["unit"] == "share" else self.finding["unit"]
+
+    def written(self, value: float) -> str:
+        if self.finding["unit"] != "share":
+            return words.significant(value)
+        return words.percent(value, 1 if 0 < abs(value) < 0.1 else 0)
+
+
+def measured(verdict: Verdict) -> list[Tell]:
+    """In the judge's order, the strongest first."""
+    return [
+        Tell(finding, finding["people"], finding["candidates"])
+        for finding in verdict["tells"]
+        if finding["people"] and finding["candidates"]
+    ]
+
+
+def giveaways(verdict: Verdict) -> list[Tell]:
+    return [tell for tell in measured(verdict) if tell.gives_away]
