@@ -1,0 +1,89 @@
+"""A fingerprint of how a player departs from what everyone does in the same situations.
+
+Shares of actions say more about the map than about the player. Here each count is set against the count
+that anyone would have run up in the player's place, so what the situations asked for cancels out.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from playalike.core.arrays import Floats, Ints
+from playalike.judge.evidence import Evidence, held_over
+from playalike.judge.identity.clues import Clue, held_for, recent, surroundings
+from playalike.judge.identity.norms import Norm, Survey
+from playalike.judge.windows import Windows
+
+REST, AGAIN, ANOTHER = BEATS = range(3)
+"""The commonest action; the same as the last that was not that; any other. A rhythm is a run of these."""
+RHYTHM = 4
+MOST_CONTEXTS = 48
+RAREST = 0.0015
+"""A context and answer that make up less of all play than this would add only noise."""
+PADDING = 5.0
+"""Added to both counts, so that a few decisions make no large ratio."""
+
+
+@dataclass(frozen=True)
+class _Question:
+    """In each of some contexts, how often is each answer given?"""
+
+    context: Clue
+    answer: Clue
+    chances: Floats
+    """[answers, decisions], for anyone in the same situation."""
+
+
+def departures(evidence: Evidence, windows: Windows, usual: Ints) -> Floats:
+    """[windows, habits]: the log of how much oftener than expected. The rows `usual` are "everyone"."""
+    window, rows = windows_and_rows(windows)
+    parts = []
+    for question in _questions(evidence, usual):
+        context = Clue.of_choices(question.context.levels, MOST_CONTEXTS)
+        cells = context * question.answer
+        slots, size = window * context.size + context.levels[rows], len(windows) * context.size
+        expected = np.stack(
+            [np.bincount(slots, chances[rows], size).astype(np.float32) for chances in question.chances], -1
+        ).reshape(len(windows), cells.size)
+        common = np.bincount(cells.levels[usual], minlength=cells.size) >= RAREST * len(usual)
+        counted = windows.counts(cells.levels, cells.size)
+        parts.append(np.log((counted[:, common] + PADDING) / (expected[:, common] + PADDING)))
+    return np.hstack(parts)
+
+
+def windows_and_rows(windows: Windows) -> tuple[Ints, Ints]:
+    """Each decision of each window in turn, as the window's number and the decision's row."""
+    window = np.repeat(np.arange(len(windows)), windows.sizes)
+    return window, np.arange(len(window)) + (windows.stop - np.cumsum(windows.sizes))[window]
+
+
+def _questions(evidence: Evidence, usual: Ints) -> Iterator[_Question]:
+    actions = Clue.of_choices(evidence.whole)
+    own_past = actions.before(evidence), held_for(actions, evidence).before(evidence)
+    known = [*(clue.levels.astype(np.float32) for clue in own_past), *surroundings(evidence)]
+    survey = Survey(actions, known, usual)
+    norm = Norm.blind(actions, usual)
+    for index in survey.for_everyone():
+        norm = norm.knowing(Clue.of_values(known[index]), actions, usual)
+    chances = norm.chances.T.astype(np.float32)[:, norm.situation.levels]
+
+    yield _Question(recent(actions, evidence, 2), actions, chances)
+    if (telling := survey.for_each()) is not None:
+        yield _Question(Clue.of_values(known[telling]), actions, chances)
+    yield from _rhythm(evidence, actions, chances)
+
+
+def _rhythm(evidence: Evidence, actions: Clue, chances: Floats) -> Iterator[_Question]:
+    """Pauses, taps and bursts, whichever way they point. They change least from one map to another."""
+    resting = actions.levels == 0
+    busy = np.where(resting & ~evidence.opens, np.nan, actions.levels).astype(np.float32)
+    latest = evidence.previous(held_over(busy[:, None], np.flatnonzero(evidence.opens))[:, 0].astype(int), 0)
+    beats = Clue(np.select([resting, actions.levels == latest], [REST, AGAIN], ANOTHER), len(BEATS))
+    again = np.where(latest == 0, 0, chances[latest, np.arange(len(latest))])
+    beat_chances = np.stack([chances[0], again, 1 - chances[0] - again])
+
+    for decisions in range(1, RHYTHM + 1):
+        yield _Question(recent(beats, evidence, decisions), beats, beat_chances)
+    rests = Clue(resting.astype(np.int16), 2)
+    yield _Question((rests * held_for(rests, evidence)).before(evidence), beats, beat_chances)
