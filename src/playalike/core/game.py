@@ -11,6 +11,7 @@ from playalike.core.agent import Player
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.shapes import Picture
 from playalike.core.spec import Spec, Value, Values
+from playalike.core.tell import Tell
 
 NO_CAUSE = -1
 EVENT = np.dtype([("match", "i4"), ("id", "i4"), ("kind", "i2"), ("seat", "i2"), ("cause", "i4")])
@@ -50,6 +51,8 @@ class Game(ABC):
     event_kinds: tuple[str, ...] = ()
     timeouts: tuple[Value, ...] = ()
     """Values by which logs of this game say that no input came."""
+    tells: tuple[Tell, ...] = ()
+    """What gives a bot away in this game, beyond what the judge measures in any."""
 
     @abstractmethod
     def start(self, setups: Sequence[Values], seeds: Ints) -> Records:

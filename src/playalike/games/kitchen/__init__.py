@@ -14,6 +14,7 @@ from playalike.games.kitchen import observations, picture, rules
 from playalike.games.kitchen.bots import ScriptedCook
 from playalike.games.kitchen.layouts import LAYOUTS, MOVES, STARTS, UP
 from playalike.games.kitchen.rules import SEATS
+from playalike.games.kitchen.tells import TELLS
 
 __all__ = ["Kitchen"]
 
@@ -32,6 +33,7 @@ class Kitchen(Game):
     score_name = "soups"
     idle: Values | None = {"move": "stay"}  # noqa: RUF012
     event_kinds = rules.EVENT_KINDS
+    tells = TELLS
 
     def start(self, setups: Sequence[Values], seeds: Ints) -> Records:
         state = np.zeros(len(setups), rules.MATCH)

@@ -12,6 +12,7 @@ from playalike.core.spec import Choice, Spec, Values
 from playalike.games.chance import Uniform
 from playalike.games.rps.bots import STRATEGIES, Bot
 from playalike.games.rps.rules import MOVES, NO_MOVE, OUTCOMES, POINTS, as_moves, outcomes
+from playalike.games.rps.tells import TELLS
 
 __all__ = ["RockPaperScissors"]
 
@@ -26,6 +27,7 @@ class RockPaperScissors(Game):
     spec = Spec(controls=(Choice("move", MOVES),), afters=(Choice("outcome", OUTCOMES),), seats=(0, 1))
     length = 300
     timeouts = ("none",)
+    tells = TELLS
 
     def start(self, setups: Sequence[Values], seeds: Ints) -> Records:
         state = np.zeros(len(setups), MATCH)

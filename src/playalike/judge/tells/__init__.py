@@ -1,0 +1,112 @@
+"""Tells: named measures of what judges notice, each compared between candidates and people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from playalike.core.arrays import Floats
+from playalike.core.game import Game
+from playalike.core.tell import Tell
+from playalike.judge.evidence import CANDIDATE, PERSON, Evidence
+from playalike.judge.findings import Spread, TellFinding
+from playalike.judge.tells import adaptation, habits, mistakes, reactions, skill
+from playalike.judge.tells.added import as_measure
+from playalike.judge.tells.comparison import Effect, Origins
+from playalike.judge.tells.measure import Measure, Sample, UnsupportedError
+from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.skill import skill_gap
+from playalike.judge.tells.wording import summary
+from playalike.judge.windows import Windows
+
+__all__ = ["skill_gap", "tells"]
+
+BUILT_IN = (
+    habits.repetition,
+    habits.variety,
+    reactions.reaction_time,
+    reactions.reaction_floor,
+    reactions.reaction_spread,
+    habits.action_rate,
+    mistakes.accuracy,
+    habits.idling,
+    habits.stalls,
+    habits.jerkiness,
+    mistakes.repeated_mistakes,
+    adaptation.adaptation,
+    mistakes.change_after_setback,
+    adaptation.drift,
+    skill.skill,
+)
+
+
+@dataclass(frozen=True)
+class _Compared:
+    measure: Measure
+    sample: Sample
+    people: Spread
+    candidates: Spread
+    effect: Effect
+
+
+def tells(
+    evidence: Evidence,
+    windows: Windows,
+    *,
+    game: Game | None = None,
+    extra: Sequence[Tell] = (),
+    seed: int = 0,
+) -> list[TellFinding]:
+    """The strongest first and the unsupported last. An added tell replaces an earlier one of its name."""
+    scene = Scene(evidence, windows, game)
+    added = map(as_measure, (*(game.tells if game else ()), *extra))
+    compared, unsupported = [], []
+    for measure in {measure.name: measure for measure in (*BUILT_IN, *added)}.values():
+        try:
+            compared.append(_compare(measure, scene, seed))
+        except UnsupportedError as reason:
+            unsupported.append(_unsupported(measure, str(reason)))
+    compared.sort(key=lambda one: (one.effect.least(), abs(one.effect.delta)), reverse=True)
+    return [*(_finding(one, len(compared)) for one in compared), *unsupported]
+
+
+def _compare(measure: Measure, scene: Scene, seed: int) -> _Compared:
+    sample = measure.take(scene)
+    known = np.isfinite(sample.values)
+    values, origins = sample.values[known], Origins.of(scene.evidence, sample.stretches.start[known])
+    if not origins.has_both_sides:
+        lacking = "the candidates'" if PERSON in origins.sides else "the people's" if len(values) else "this"
+        raise UnsupportedError(f"There is too little in {lacking} play to measure it by.")
+    people, candidates = (_spread(values[origins.sides == side]) for side in (PERSON, CANDIDATE))
+    return _Compared(measure, sample, people, candidates, Effect.of(values, origins, seed))
+
+
+def _spread(values: Floats) -> Spread:
+    least, low, median, high, most = np.percentile(values, [5, 25, 50, 75, 95]).tolist()
+    return Spread(least=least, low=low, median=median, high=high, most=most)
+
+
+def _finding(one: _Compared, tried: int) -> TellFinding:
+    return TellFinding(
+        name=one.measure.name,
+        meaning=f"{one.measure.meaning} {one.sample.basis}".strip(),
+        unit=one.sample.unit,
+        unsupported=None,
+        people=one.people,
+        candidates=one.candidates,
+        effect=one.effect.figure(),
+        summary=summary(one.measure, one.effect, one.people, one.candidates, one.sample.unit, tried),
+    )
+
+
+def _unsupported(measure: Measure, reason: str) -> TellFinding:
+    return TellFinding(
+        name=measure.name,
+        meaning=measure.meaning,
+        unit="",
+        unsupported=reason,
+        people=None,
+        candidates=None,
+        effect=None,
+        summary=None,
+    )

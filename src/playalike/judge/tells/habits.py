@@ -1,0 +1,99 @@
+"""Tells in the actions alone."""
+
+import numpy as np
+from scipy import special
+
+from playalike.core.arrays import Bools, Floats
+from playalike.core.spec import Number
+from playalike.judge.tells.measure import Sample, UnsupportedError, measure
+from playalike.judge.tells.scene import MOST_ACTIONS, Scene
+from playalike.judge.tells.sequences import NEVER, combined, last_time, only
+
+
+@measure(
+    "repetition",
+    "How often a player follows two actions as they did the last time those two came.",
+    more="repeat themselves more",
+    less="repeat themselves less",
+)
+def repetition(scene: Scene) -> Sample:
+    rows = np.flatnonzero(scene.presses)
+    actions = scene.evidence.whole[rows]
+    earlier = last_time(combined([scene.spell[rows], np.roll(actions, 1), np.roll(actions, 2)]))
+    repeats = np.full(len(scene.evidence), np.nan, np.float32)
+    repeats[rows] = only(earlier != NEVER, actions == actions[earlier])
+    return Sample(scene.windows, scene.windows.means(repeats), "share")
+
+
+@measure(
+    "variety",
+    "How many equally used actions would be as varied as the player's, idling aside.",
+    more="use a wider range of actions",
+    less="use a narrower range of actions",
+)
+def variety(scene: Scene) -> Sample:
+    counts = scene.windows.counts(np.where(scene.active, scene.actions, -1), MOST_ACTIONS)
+    totals = counts.sum(axis=1)
+    entropies = special.entr(counts / np.maximum(totals, 1)[:, None]).sum(axis=1)
+    # Rounding lets the same shares tie, in whichever order they were summed.
+    return Sample(scene.windows, only(totals > 0, np.exp(entropies).round(4)), "actions")
+
+
+@measure(
+    "action rate",
+    "How many actions a player begins in a given time.",
+    more="act more often",
+    less="act less often",
+)
+def action_rate(scene: Scene) -> Sample:
+    windows = scene.windows
+    if not scene.real_time and not scene.waits:
+        raise UnsupportedError("The log has no times, and its play is not in real time.")
+    presses = windows.means(scene.presses)
+    if scene.waits:
+        gaps = windows.means(scene.gaps)
+        return Sample(windows, 60 * presses / only(gaps > 0, gaps), "a minute")
+    if scene.tick is None:
+        return Sample(windows, 100 * presses, "in 100 decisions")
+    steps = windows.means(only(~scene.evidence.opens, np.diff(scene.evidence.steps, prepend=0)))
+    return Sample(windows, 60 * presses / (steps * scene.tick), "a minute")
+
+
+@measure("idling", "The share of decisions in which a player does nothing.", "idle more", "idle less")
+def idling(scene: Scene) -> Sample:
+    return Sample(scene.windows, scene.windows.means(_idle(scene)), "share")
+
+
+@measure(
+    "stalls",
+    "The longest stretch in which a player does nothing.",
+    more="stall for longer",
+    less="pause more briefly",
+)
+def stalls(scene: Scene) -> Sample:
+    return Sample(scene.windows, scene.windows.longest(_idle(scene)), "decisions")
+
+
+@measure(
+    "jerkiness",
+    "How much the speed of the numeric controls changes at each decision, as a share of their range.",
+    more="move their controls more jerkily",
+    less="move their controls more smoothly",
+)
+def jerkiness(scene: Scene) -> Sample:
+    evidence = scene.evidence
+    controls = zip(evidence.spec.controls, evidence.actions.T, strict=True)
+    sticks = [values for control, values in controls if isinstance(control, Number) and np.ptp(values) > 0]
+    if not sticks:
+        raise UnsupportedError("No control is a number that varies.")
+    jerks: Floats = np.zeros(len(evidence), np.float32)
+    for values in sticks:
+        speeds = values - evidence.previous(values, np.nan)
+        jerks += np.abs(speeds - evidence.previous(speeds, np.nan)) / np.ptp(values)
+    return Sample(scene.windows, scene.windows.means(jerks / len(sticks)), "share")
+
+
+def _idle(scene: Scene) -> Bools:
+    if scene.idle is None:
+        raise UnsupportedError("No action evidently does nothing.")
+    return scene.idle

@@ -1,0 +1,102 @@
+"""How long players take to decide or to answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from playalike.core.arrays import Floats
+from playalike.core.spec import Number
+from playalike.judge.tells.cues import answers_to_cue
+from playalike.judge.tells.measure import Sample, UnsupportedError, measure
+from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.sequences import only, words
+
+REACTING = {"rt", "reaction"}
+DECIDING = {"response", "decision", "think", "thinking"}
+DURATIONS = {"time", "ms", "seconds", "secs", "delay", "latency"}
+COUNTS = {"frames", "ticks", "steps"}
+MOST_SECONDS = 30
+"""Times with no unit in their name are in milliseconds if the people's median is above this."""
+FEWEST_TIMES = 5
+TIME = pl.col("time")
+
+
+@dataclass(frozen=True)
+class Reactions:
+    times: Floats
+    """For each decision, NaN where it was no reaction."""
+    unit: str
+    basis: str
+
+
+@measure("reaction time", "A player's median time to react.", "react more slowly", "react faster")
+def reaction_time(scene: Scene) -> Sample:
+    return _of_each_spell(scene, TIME.median())
+
+
+@measure(
+    "reaction floor",
+    "The time that a player beats in only one reaction in ten.",
+    more="are slower at their fastest",
+    less="are faster at their fastest",
+)
+def reaction_floor(scene: Scene) -> Sample:
+    return _of_each_spell(scene, TIME.quantile(0.1, "linear"))
+
+
+@measure(
+    "reaction spread",
+    "The span of the middle half of a player's reaction times.",
+    more="vary more in how fast they react",
+    less="vary less in how fast they react",
+)
+def reaction_spread(scene: Scene) -> Sample:
+    return _of_each_spell(scene, TIME.quantile(0.75, "linear") - TIME.quantile(0.25, "linear"))
+
+
+def _of_each_spell(scene: Scene, statistic: pl.Expr) -> Sample:
+    reactions = scene.once(_find_reactions)
+    if reactions is None:
+        raise UnsupportedError(
+            "No column holds reaction times, and people's play shows no cue that they answer."
+            if scene.real_time
+            else "No column holds reaction times, and the log has no uneven times to take them from."
+        )
+    table = pl.DataFrame({"spell": scene.spell, "time": reactions.times}).drop_nans()
+    found = table.group_by("spell").agg(statistic, pl.len()).filter(pl.col("len") >= FEWEST_TIMES)
+    return Sample(
+        scene.spells[found["spell"].to_numpy()], found["time"].to_numpy(), reactions.unit, reactions.basis
+    )
+
+
+def _find_reactions(scene: Scene) -> Reactions | None:
+    if logged := _logged(scene):
+        return logged
+    if scene.waits:
+        return Reactions(1000 * scene.gaps, "ms", "Taken from the time between a seat's decisions.")
+    if scene.real_time and (answered := answers_to_cue(scene)):
+        cue, steps = answered
+        basis = f"Taken from {cue} to the next change of action."
+        return (
+            Reactions(1000 * scene.tick * steps, "ms", basis)
+            if scene.tick
+            else Reactions(steps, "steps", basis)
+        )
+    return None
+
+
+def _logged(scene: Scene) -> Reactions | None:
+    for field, values in zip(scene.evidence.spec.afters, scene.evidence.afters.T, strict=True):
+        name = words(field.name)
+        if not isinstance(field, Number) or not (name & REACTING or (name & DECIDING and name & DURATIONS)):
+            continue
+        times, basis = only(values >= 0, values), f"Taken from after.{field.name}."
+        if name & COUNTS:
+            return Reactions(times, min(name & COUNTS), basis)
+        of_people = times[scene.by_people & (times > 0)]
+        in_ms = "ms" in name or (
+            not name & {"s", "secs", "seconds"} and len(of_people) and np.median(of_people) > MOST_SECONDS
+        )
+        return Reactions(times if in_ms else 1000 * times, "ms", basis)
+    return None

@@ -1,0 +1,159 @@
+"""What several tells need to know of the play, each worked out once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.game import Game
+from playalike.core.spec import Choice, Field
+from playalike.judge.effects import find_effects, wasted
+from playalike.judge.evidence import PERSON, Evidence
+from playalike.judge.tells.outcomes import Outcomes, find_outcomes
+from playalike.judge.tells.rest import at_rest
+from playalike.judge.tells.sequences import combined, commonest, only
+from playalike.judge.windows import Windows, segments
+
+Found = TypeVar("Found")
+
+MOST_ACTIONS = 64
+"""Where actions are counted, all but the commonest count as one."""
+MOST_VALUES = 32
+EVEN = 0.25
+"""Steps are evenly timed if the middle half of their lengths spans less than this share of the median."""
+HELD = 0.6
+"""A log with no clock is of real-time play if people repeat the last action this often."""
+FEWEST_IDLE = 0.02
+"""A resting action that people take less often than this is likelier a time-out."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    evidence: Evidence
+    windows: Windows
+    game: Game | None = None
+    _found: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, find: Callable[[Self], Found]) -> Found:
+        """For what only the tells of one module share."""
+        if find not in self._found:
+            self._found[find] = find(self)
+        found: Found = self._found[find]
+        return found
+
+    @cached_property
+    def spells(self) -> Windows:
+        """Each stint or, where matches are too short to measure, all of an account's play."""
+        bounds = segments(self.evidence)
+        return Windows(bounds[:-1], bounds[1:])
+
+    @cached_property
+    def spell(self) -> Ints:
+        return np.repeat(np.arange(len(self.spells)), self.spells.sizes)
+
+    @cached_property
+    def opens(self) -> Bools:
+        """The first decision of each spell."""
+        return np.diff(self.spell, prepend=-1) > 0
+
+    @cached_property
+    def by_people(self) -> Bools:
+        flags: Bools = self.evidence.of_stint("side") == PERSON
+        return flags
+
+    @cached_property
+    def actions(self) -> Ints:
+        return np.minimum(self.evidence.whole, MOST_ACTIONS - 1)
+
+    @cached_property
+    def changes(self) -> Bools:
+        """Where the action is not the one before."""
+        flags: Bools = (np.diff(self.evidence.whole, prepend=0) != 0) & ~self.opens
+        return flags
+
+    @cached_property
+    def others(self) -> Ints | None:
+        """The latest whole action by another seat, from 0 for the commonest. None in play alone."""
+        levels = self.evidence.others
+        return commonest(combined(levels.T), MOST_ACTIONS) if (levels >= 0).any() else None
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """Seconds since the seat's previous decision."""
+        gaps = np.diff(self.evidence.times, prepend=np.nan)
+        return only(~self.evidence.opens & (gaps >= 0), gaps)
+
+    @cached_property
+    def tick(self) -> float | None:
+        """The seconds that a step takes, where all take the same."""
+        if self.game and self.game.tick_seconds:
+            return self.game.tick_seconds
+        lengths = self.gaps / np.maximum(np.diff(self.evidence.steps, prepend=0), 1)
+        lengths = lengths[self.by_people & ~np.isnan(lengths)]
+        if not len(lengths):
+            return None
+        low, median, high = np.percentile(lengths, [25, 50, 75])
+        return float(median) if high - low < EVEN * median else None
+
+    @cached_property
+    def waits(self) -> bool:
+        """Whether the log's clock shows a game that waits for its players."""
+        return self.tick is None and bool((self.gaps[self.by_people] > 0).any())
+
+    @cached_property
+    def real_time(self) -> bool:
+        """Whether the game runs on regardless, so that one action is held over many decisions."""
+        if self.game or self.tick or self.waits:
+            return self.tick is not None
+        return self._share_of_people(~self.changes) >= HELD
+
+    def steps_in(self, seconds: float) -> int:
+        """Real-time play with no clock is taken to have ten steps a second."""
+        return max(round(seconds / (self.tick or 0.1)), 1) if self.real_time else 1
+
+    @cached_property
+    def idle(self) -> Bools | None:
+        """The decisions that did nothing, or None if no action evidently does nothing."""
+        spec, actions = self.evidence.spec, self.evidence.actions
+        if self.game and self.game.idle and set(spec.names("act")) <= set(self.game.idle):
+            known: Bools = (actions == spec.encode("act", self.game.idle)).all(axis=1)
+            return known
+        resting = at_rest(spec.controls, actions, self.real_time)
+        return resting if self._share_of_people(resting) >= FEWEST_IDLE else None
+
+    @cached_property
+    def active(self) -> Bools:
+        return np.ones(len(self.evidence), bool) if self.idle is None else ~self.idle
+
+    @cached_property
+    def presses(self) -> Bools:
+        """Where an action begins. One that is held in real time begins once."""
+        return self.active & (self.changes | self.opens) if self.real_time else self.active
+
+    @cached_property
+    def useless(self) -> Floats | None:
+        """1 where an action changed nothing, 0 where it had its effect. None if no effects show."""
+        if self.idle is None:
+            return None
+        actions = np.where(self.idle, MOST_ACTIONS, self.actions)
+        effects = find_effects(self.evidence, actions, MOST_ACTIONS)
+        return wasted(self.evidence, actions, effects) if effects else None
+
+    @cached_property
+    def outcomes(self) -> Outcomes | None:
+        return find_outcomes(self.evidence)
+
+    @cached_property
+    def discrete(self) -> dict[int, Field]:
+        """The observations that take few values, by their place."""
+        return {
+            index: seen
+            for index, seen in enumerate(self.evidence.spec.observations)
+            if isinstance(seen, Choice) or (seen.whole and seen.high - seen.low < MOST_VALUES)
+        }
+
+    def _share_of_people(self, flags: Bools) -> float:
+        return float(flags[self.by_people].sum() / max(self.by_people.sum(), 1))
