@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from playalike.report.clones import render
+from playalike.report import clones
 
 QUIET = [
     "--disable-gpu",
@@ -37,8 +37,8 @@ def show(browser, tmp_path):
     page.on("pageerror", lambda error: trouble.append(str(error)))
     page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
 
-    def open_report(quality, width=1200):
-        path.write_text(render(quality), encoding="utf-8")
+    def open_report(result, width=1200, render=clones.render):
+        path.write_text(render(result), encoding="utf-8")
         page.set_viewport_size({"width": width, "height": 800})
         page.goto(path.as_uri())
         return page

@@ -25,7 +25,7 @@ def tell(name, effect, unit="share", people=(0.3, 0.2), candidates=(0.6, 0.15)):
         "people": spread(*people),
         "candidates": spread(*candidates),
         "effect": effect,
-        "summary": f"The two sides differ in {name}.",
+        "summary": f"Candidates show more {name} than people.",
     }
 
 
@@ -34,7 +34,7 @@ def unsupported(name, reason="The log has no times."):
 
 
 def leak(column="after.rt", *, value=None, left_out=True):
-    return {"column": column, "value": value, "message": f"{column} is 0 on one side.", "left_out": left_out}
+    return {"column": column, "value": value, "message": f"{column} is 0 for people.", "left_out": left_out}
 
 
 def performance(detector="trees", auc=0.9, margin=0.02):
@@ -97,7 +97,7 @@ def verdict(score=(0.3, 0.4, 0.5), attainable=(0.9, 0.97, 1.0), *, kind="human",
             "attainable": attainable and between(*attainable),
         },
         "detectors": [performance(), performance("sequence", 0.8)],
-        "reasons": ["Long runs of staying put."],
+        "reasons": ["Longer runs of staying put than a person's."],
         "tells": [
             tell("idle_share", figure(0.8, 0.1)),
             tell("reaction time", figure(-0.4, 0.2), "ms", (420, 200), (300, 60)),
@@ -150,7 +150,7 @@ def training(*, kind="human", **changes):
             {"kind": "cycler", "seats": 40, "auc": figure(0.97, 0.02), "caught": 0.9},
             {"kind": "copycat", "seats": 30, "auc": figure(0.7, 0.1), "caught": 0.2},
         ],
-        "suspects": [{"player": "ana", "bot_probability": 0.98, "reasons": ["Never repeats a move."]}],
+        "suspects": [{"player": "ana", "bot_probability": 0.98, "reasons": ["Repeats less than people."]}],
     } | changes
 
 
@@ -162,7 +162,7 @@ def no_bots(kind="human"):
         rungs=[rung(100, None)],
         precision=[],
         unseen_kinds=[],
-        suspects=[{"player": "ana", "bot_probability": None, "reasons": ["Never repeats a move."]}],
+        suspects=[{"player": "ana", "bot_probability": None, "reasons": ["Repeats less than people."]}],
     )
 
 

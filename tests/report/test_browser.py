@@ -1,11 +1,12 @@
-"""The page in real Chromium. Every test also fails on a console message or a request."""
+"""The pages in real Chromium. Every test also fails on a console message or a request."""
 
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from report import made_up
+from report import made_up, made_up_findings
 
+from playalike.report import detector, judgement
 from playalike.report.roster import as_csv, roster
 
 NAMES = ".roster [data-opens]"
@@ -90,3 +91,34 @@ def test_a_sparse_result_still_opens(show, make):
     page.locator(NAMES).first.click()
     expect(page.locator(TITLE)).to_have_text("player 1")
     assert page.locator(UNDRAWN).count() == 0
+
+
+@pytest.mark.parametrize(
+    ("make", "render", "names"),
+    [
+        (made_up_findings.hostile_verdict, judgement.render, ".traced bdi"),
+        (made_up_findings.hostile_training, detector.render, "#suspects b"),
+    ],
+)
+def test_hostile_findings_stay_text_and_fit_a_phone(show, make, render, names):
+    page = show(make(), 360, render)
+    assert sorted(page.locator(names).all_text_contents()) == sorted(made_up.HOSTILE_NAMES)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(f"img, main script, {UNDRAWN}").count() == 0
+    assert page.evaluate("window.ran") is None
+
+
+def test_the_score_and_the_tells_are_drawn_where_their_values_lie(show):
+    page = show(made_up_findings.verdict(), render=judgement.render)
+
+    def ends(selector):
+        """As shares of the parent's width."""
+        part = page.locator(selector).first
+        box, whole = part.bounding_box(), part.locator("..").bounding_box()
+        return [(x - whole["x"]) / whole["width"] for x in (box["x"], box["x"] + box["width"])]
+
+    assert ends(".reading.clone u") == pytest.approx([0.3, 0.5], abs=0.01)
+    # The people cover 0.1 to 0.5 and the candidates 0.45 to 0.75.
+    assert ends(".range.clone s") == pytest.approx([0, 0.4 / 0.65], abs=0.01)
+    assert ends(".range.clone u") == pytest.approx([0.35 / 0.65, 1], abs=0.01)
+    assert page.locator(".calibration [aria-label=dot] > *").count() == 3

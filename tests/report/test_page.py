@@ -3,23 +3,18 @@
 import base64
 import csv
 import gzip
-import html
 import io
 import json
 import re
 
 import pytest
 from report import made_up
+from report.reading import DEBRIS, PEOPLE, text_of
 
 from playalike.report.clones import render
 from playalike.report.mixes import MOST_ROWS, mix_view
 from playalike.report.roster import as_csv, roster
 from playalike.report.verdict import verdict
-
-
-def text_of(markup):
-    bare = re.sub(r"<(script|style)\b.*?</\1>|<[^>]*>", " ", markup, flags=re.DOTALL)
-    return " ".join(html.unescape(bare).split())
 
 
 def details_of(page):
@@ -45,14 +40,14 @@ def test_every_player_has_their_own_detail():
 @pytest.mark.parametrize("kind", ["bot", "simulated", "unknown"])
 def test_only_people_are_called_people(kind):
     page = render(made_up.quality(3, kind=kind, in_play=made_up.in_play(["player 1", "player 2"])))
-    assert not re.search(r"\b(people|person)\b", " ".join([text_of(page), *details_of(page)]), re.IGNORECASE)
+    assert not PEOPLE.search(" ".join([text_of(page), *details_of(page)]))
     assert kind == "unknown" or f"These players are {kind}" in text_of(page)
 
 
 @pytest.mark.parametrize("make", [made_up.nothing_held_out, made_up.barely_any_play, made_up.partly_measured])
 def test_what_is_missing_leaves_no_debris(make):
     page = render(make())
-    assert not re.search(r"\b(None\b(?! of)|nan\b|inf\b)", " ".join([text_of(page), *details_of(page)]))
+    assert not DEBRIS.search(" ".join([text_of(page), *details_of(page)]))
 
 
 def test_the_same_result_gives_the_same_file():

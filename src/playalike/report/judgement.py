@@ -30,7 +30,7 @@ def summary(verdict: Verdict) -> Summary:
     who = sides(verdict)
     outcome = likeness.outcome(verdict)
     headline, tone = _headline(outcome, who)
-    if outcome in ("level", "untold") and (found := len(tells.giveaways(verdict))):
+    if outcome in likeness.HIGH and (found := len(tells.giveaways(verdict))):
         headline, tone = f"{headline}, but they differ on {counted(found, 'tell')}", "doubt"
     sentences = (
         *on_kept_leaks(verdict),
@@ -50,15 +50,16 @@ def _headline(outcome: likeness.Outcome, who: Sides) -> tuple[str, Tone]:
         "thin": (f"There is too little play to say how like the {who.people} the candidates are", "none"),
         "obvious": (f"The candidates are easy to tell from the {who.people}", "bad"),
         "told": (f"The candidates can be told from the {who.people}", "doubt"),
+        "close": (f"This detector can only just tell the candidates from the {who.people}", "fair"),
         "unclear": (f"It is not clear whether the candidates can be told from the {who.people}", "none"),
-        "level": (f"This detector finds the candidates about as alike as it finds the {who.people}", "fair"),
+        "level": (f"The candidates score about as well as the {who.people} do against each other", "fair"),
         "untold": (f"This detector could not tell the candidates from the {who.people}", "good"),
     }
     return headlines[outcome]
 
 
 def _on_limits(outcome: likeness.Outcome) -> Iterator[str]:
-    if outcome in ("level", "untold"):
+    if outcome in likeness.HIGH:
         yield "That does not make them the same: a better detector, a longer look or a human eye may tell."
     elif outcome in ("thin", "unclear"):
         yield "Record more players and matches on both sides, and judge again."

@@ -9,23 +9,25 @@ from playalike.report import tells, words
 from playalike.report.sides import Sides, kept_leaks
 
 OBVIOUS_BELOW = 0.3
+CLOSE_FROM = 0.8
 WIDE = 0.3
 MOST_TELLS_NAMED = 3
 
-Outcome = Literal["leak", "thin", "obvious", "told", "unclear", "level", "untold"]
+Outcome = Literal["leak", "thin", "obvious", "told", "close", "unclear", "level", "untold"]
 """level: told apart, but no more surely than two halves of the people are. untold: not told apart."""
+HIGH: tuple[Outcome, ...] = ("close", "level", "untold")
 
 
 def outcome(verdict: Verdict) -> Outcome:
     score, attainable = verdict["likeness"]["score"], verdict["likeness"]["attainable"]
     if kept_leaks(verdict):
         return "leak"
-    if score["high"] is None:
+    if score["low"] is None or score["high"] is None:
         return "thin"
     if score["high"] < OBVIOUS_BELOW:
         return "obvious"
     if score["high"] < (attainable["value"] if attainable else 1):
-        return "told"
+        return "close" if score["low"] >= CLOSE_FROM else "told"
     if is_wide(score):
         return "unclear"
     return "level" if score["high"] < 1 else "untold"
@@ -39,16 +41,14 @@ def on_score(verdict: Verdict, sides: Sides) -> str:
     score, attainable = verdict["likeness"]["score"], verdict["likeness"]["attainable"]
     interval = words.interval(score, words.score) or "too little play for an interval"
     interval += ", which is wide" if is_wide(score) else ""
-    best = (
-        f", and two halves of the {sides.people} score {words.score(attainable['value'])}"
-        if attainable
-        else ""
+    sentence = (
+        f"On {counted(verdict['run']['window'], 'decision')} at a time, the {sides.candidates} score "
+        f"{words.score(score['value'])} out of 1 for {sides.score} ({interval})."
     )
-    return (
-        f"Judged on {counted(verdict['run']['window'], 'decision')} at a time, the {sides.candidates} score "
-        f"{words.score(score['value'])} for {sides.score} ({interval}), "
-        f"where 0 is always told apart and 1 is never{best}."
-    )
+    if attainable is None:
+        return sentence
+    best = words.score(attainable["value"])
+    return f"{sentence} The best attainable, between two halves of the {sides.people}, is {best}."
 
 
 def on_tells(verdict: Verdict) -> str | None:

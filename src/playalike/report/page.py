@@ -77,5 +77,6 @@ def _environment() -> Environment:
     environment.globals.update(
         words=words, counted=counted, charts=charts, Scale=charts.Scale, pack_size=FRAGMENTS_IN_A_PACK
     )
+    environment.filters["reworded"] = lambda sentence, sides: sides.reworded(sentence)
     environment.filters["thousands"] = "{:,}".format
     return environment

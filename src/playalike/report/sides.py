@@ -1,13 +1,18 @@
 """What to call the two sides of a comparison, and the cautions that any finding about them must carry."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from playalike.judge.findings import Findings, Leak
 from playalike.report import words
 
 MOST_LEAKS_NAMED = 3
 _REFERENCE = {"human": ("person", "people"), "simulated": ("simulated player", "simulated players")}
+# Quoted text and dotted names come from the log, so they match whole and stay as they are.
+_TERM = re.compile(
+    r""""[^"]*"|“[^”]*”|\w+(?:\.\w+)+|\b(?:people(?:['’]s)?|person|candidates?)\b""", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,18 @@ class Sides:
     @property
     def score(self) -> str:
         return "human-likeness" if self.people == "people" else "likeness"
+
+    def reworded(self, sentence: str) -> str:
+        """One of the judge's sentences, which always speak of people and candidates."""
+        possessive = f"{self.people}’" if self.people.endswith("s") else f"{self.people}’s"
+        terms: dict[str, str] = asdict(self) | {"people's": possessive, "people’s": possessive}
+
+        def term(found: re.Match[str]) -> str:
+            if (ours := terms.get(found[0].lower())) is None:
+                return found[0]
+            return ours.capitalize() if found[0][0].isupper() else ours
+
+        return _TERM.sub(term, sentence)
 
 
 def sides(findings: Findings, candidate: str = "candidate") -> Sides:

@@ -1,5 +1,6 @@
 """One tell as a page shows it: how strong it is, and the scale and figures of its two ranges."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 
@@ -17,7 +18,7 @@ class Strength(Enum):
     STRONG = ("Strong tell", "bad")
     MODERATE = ("Moderate tell", "doubt")
     SLIGHT = ("Slight", "fair")
-    ALIKE = ("Alike", "good")
+    LEVEL = ("No real shift", "good")
     UNCLEAR = ("Not clear", "none")
     THIN = ("Too little data", "none")
 
@@ -27,11 +28,11 @@ class Strength(Enum):
 
 
 def strength(effect: Figure | None) -> Strength:
-    """Only an interval that rules out a difference that matters makes the two sides alike."""
+    """An interval that includes zero shows the two sides level only if it is narrow too."""
     if effect is None or effect["low"] is None or effect["high"] is None:
         return Strength.THIN
     if effect["low"] > -SMALL and effect["high"] < SMALL:
-        return Strength.ALIKE
+        return Strength.LEVEL
     if effect["low"] <= 0 <= effect["high"]:
         return Strength.UNCLEAR
     size = abs(effect["value"])
@@ -68,9 +69,12 @@ class Tell:
         return "" if self.finding["unit"] == "share" else self.finding["unit"]
 
     def written(self, value: float) -> str:
-        if self.finding["unit"] != "share":
-            return words.significant(value)
-        return words.percent(value, 1 if 0 < abs(value) < 0.1 else 0)
+        """With as many places as it takes to tell the values on this scale apart."""
+        scale = self.scale
+        places = 1 - math.floor(math.log10(scale.most - scale.least))
+        if self.finding["unit"] == "share":
+            return words.percent(value, min(max(places - 2, 0), 2))
+        return words.decimal(value, min(max(places, 0), 4))
 
 
 def measured(verdict: Verdict) -> list[Tell]:

@@ -42,13 +42,6 @@ def amount(value: float) -> str:
     return decimal(value, 0 if abs(value) >= 100 else 1 if abs(value) >= 1 or value == 0 else 2)
 
 
-def significant(value: float) -> str:
-    """A measure of any size, to three digits at most."""
-    if abs(value) >= 100:
-        return decimal(value, 0)
-    return f"{round(value, 4):z.3g}".replace("-", "−")
-
-
 def score(value: float) -> str:
     """A figure from 0 to 1, which rounding never makes perfect."""
     return decimal(min(value, 0.99) if value < 1 else value, 2)
