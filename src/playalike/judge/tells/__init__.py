@@ -66,7 +66,7 @@ def tells(
             compared.append(_compare(measure, scene, seed))
         except UnsupportedError as reason:
             unsupported.append(_unsupported(measure, str(reason)))
-    compared.sort(key=lambda one: (one.effect.least(), abs(one.effect.delta)), reverse=True)
+    compared.sort(key=lambda one: one.effect.strength(), reverse=True)
     return [*(_finding(one, len(compared)) for one in compared), *unsupported]
 
 

@@ -6,7 +6,7 @@ from scipy import special
 from playalike.core.arrays import Floats, Ints
 from playalike.judge.tells.measure import Sample, UnsupportedError, measure
 from playalike.judge.tells.scene import Scene
-from playalike.judge.tells.sequences import only
+from playalike.judge.tells.sequences import only, since
 from playalike.judge.windows import joins_matches
 
 KINDS = 6
@@ -29,9 +29,10 @@ def adaptation(scene: Scene) -> Sample:
     others = np.minimum(scene.others, KINDS - 1)
     start, size = scene.spells.start[scene.spell], scene.spells.sizes[scene.spell]
     # Counting finds some information by chance: as much as in the other's actions of half a match away.
-    unrelated = others[start + (np.arange(len(others)) - start + size // 2) % size]
+    unrelated = others[start + (since(scene.opens) + size // 2) % size]
     bits = _information(scene, others) - _information(scene, unrelated)
-    return Sample(scene.spells, only(scene.spells.sizes >= SHORTEST, bits.round(6)), "bits")
+    in_company = np.bincount(scene.spell, scene.evidence.others[:, 0] >= 0)
+    return Sample(scene.spells, only(in_company >= SHORTEST, bits.round(6)), "bits")
 
 
 @measure(
@@ -44,7 +45,7 @@ def drift(scene: Scene) -> Sample:
     spells = scene.spells
     if joins_matches(scene.evidence) or spells.sizes.max() < SHORTEST:
         raise UnsupportedError("Matches are too short to show a change.")
-    eighths = 8 * (np.arange(len(scene.spell)) - spells.start[scene.spell]) // spells.sizes[scene.spell]
+    eighths = 8 * since(scene.opens) // spells.sizes[scene.spell]
     shift = _distance(scene, eighths // 4) - _distance(scene, BALANCED_HALVES[eighths])
     return Sample(spells, only(spells.sizes >= SHORTEST, shift.round(6)), "share")
 

@@ -50,8 +50,8 @@ class Origins:
 
     def groups(self, side: int) -> Ints:
         """What to resample a side's values by: accounts, or matches where accounts are too few."""
-        accounts = self.accounts[self.sides == side]
-        return accounts if _count(accounts) >= FEWEST_ACCOUNTS else self.matches[self.sides == side]
+        rows = np.flatnonzero(self.sides == side)
+        return self.accounts[rows] if _count(self.accounts[rows]) >= FEWEST_ACCOUNTS else self.matches[rows]
 
     def doubt(self, deviations: Floats, seed: int) -> Doubt | None:
         """For a figure that errs by the sum of the two sides' mean deviations. None with too few groups."""
@@ -93,6 +93,10 @@ class Effect:
         coin_tosses = math.log2(math.comb(sum(self.doubt.groups), self.doubt.groups[0]))
         surest = self.delta * (2 * (risk / 2) ** (1 / coin_tosses) - 1)
         return Figure(value=self.delta, low=min(low, surest), high=max(high, surest))
+
+    def strength(self) -> tuple[float, bool, float]:
+        """What tells are ranked by."""
+        return self.least(), self.doubt is not None, abs(self.delta)
 
     def least(self, risk: float = RISK) -> float:
         """The smallest size of effect that the interval allows."""

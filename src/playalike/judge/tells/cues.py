@@ -41,7 +41,7 @@ def answers_to_cue(scene: Scene) -> tuple[str, Floats] | None:
     """The cue in words, and at each of its occurrences the steps until the action changed."""
     ends = scene.changes | scene.evidence.opens
     steady = np.roll(since(ends), 1)
-    ready = (steady >= scene.steps_in(SETTLED_SECONDS)) & ~scene.evidence.opens
+    ready = (steady >= scene.clock.steps_in(SETTLED_SECONDS)) & ~scene.evidence.opens
     if scene.idle is not None:
         ready &= np.roll(scene.idle, 1)
     answer = np.arange(len(ends)) + until(ends)
@@ -52,7 +52,7 @@ def answers_to_cue(scene: Scene) -> tuple[str, Floats] | None:
     if len(rows) > ROWS:
         # At random, since every nth row could miss a cue that comes on a beat.
         rows = np.sort(np.random.default_rng(0).choice(rows, ROWS, replace=False))
-    prompt = delays[rows] <= scene.steps_in(PROMPT_SECONDS)
+    prompt = delays[rows] <= scene.clock.steps_in(PROMPT_SECONDS)
     # The longer an action has lasted the longer it tends to last, so like is compared with like.
     ages = np.log2(steady[rows] + 1).astype(int)
     expected = (np.bincount(ages, prompt) / np.maximum(np.bincount(ages), 1))[ages]
@@ -61,7 +61,7 @@ def answers_to_cue(scene: Scene) -> tuple[str, Floats] | None:
     if signal is None or sureness < LEAST_SURENESS:
         return None
     cued = ready & (signal.codes == code) & (np.roll(signal.codes, 1) != code)
-    return signal.turning_to(code), only(cued & (delays <= scene.steps_in(LATEST_SECONDS)), delays)
+    return signal.turning_to(code), only(cued & (delays <= scene.clock.steps_in(LATEST_SECONDS)), delays)
 
 
 def _signals(scene: Scene) -> Iterator[Signal]:

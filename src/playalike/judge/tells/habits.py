@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import special
 
-from playalike.core.arrays import Bools, Floats
+from playalike.core.arrays import Bools, Floats, runs
 from playalike.core.spec import Number
+from playalike.judge.tells.clock import gaps
 from playalike.judge.tells.measure import Sample, UnsupportedError, measure
 from playalike.judge.tells.scene import MOST_ACTIONS, Scene
 from playalike.judge.tells.sequences import NEVER, combined, last_time, only
@@ -47,16 +48,16 @@ def variety(scene: Scene) -> Sample:
 )
 def action_rate(scene: Scene) -> Sample:
     windows = scene.windows
-    if not scene.real_time and not scene.waits:
+    if not scene.clock.real_time and not scene.clock.waits:
         raise UnsupportedError("The log has no times, and its play is not in real time.")
     presses = windows.means(scene.presses)
-    if scene.waits:
-        gaps = windows.means(scene.gaps)
-        return Sample(windows, 60 * presses / only(gaps > 0, gaps), "a minute")
-    if scene.tick is None:
+    if scene.clock.waits:
+        seconds = windows.means(gaps(scene.evidence))
+        return Sample(windows, 60 * presses / only(seconds > 0, seconds), "a minute")
+    if scene.clock.tick is None:
         return Sample(windows, 100 * presses, "in 100 decisions")
     steps = windows.means(only(~scene.evidence.opens, np.diff(scene.evidence.steps, prepend=0)))
-    return Sample(windows, 60 * presses / (steps * scene.tick), "a minute")
+    return Sample(windows, 60 * presses / (steps * scene.clock.tick), "a minute")
 
 
 @measure("idling", "The share of decisions in which a player does nothing.", "idle more", "idle less")
@@ -66,12 +67,16 @@ def idling(scene: Scene) -> Sample:
 
 @measure(
     "stalls",
-    "The longest stretch in which a player does nothing.",
+    "How long a run of idle or useless actions lasts, averaged over the moments spent in one.",
     more="stall for longer",
-    less="pause more briefly",
+    less="stall more briefly",
 )
 def stalls(scene: Scene) -> Sample:
-    return Sample(scene.windows, scene.windows.longest(_idle(scene)), "decisions")
+    stalled = _idle(scene) if scene.useless is None else _idle(scene) | (scene.useless == 1)
+    lengths = np.diff(runs(stalled, scene.evidence.stint))
+    # Unlike the longest stall, this does not grow with the length of the match.
+    usual = scene.spells.means(only(stalled, np.repeat(lengths, lengths)))
+    return Sample(scene.spells, np.nan_to_num(usual), "decisions")
 
 
 @measure(

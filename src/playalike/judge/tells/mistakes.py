@@ -19,15 +19,14 @@ FEWEST_SETBACKS = 3
     less="are less accurate",
 )
 def accuracy(scene: Scene) -> Sample:
-    outcomes, windows = scene.outcomes, scene.windows
+    windows = scene.windows
+    outcomes = scene.outcomes if scene.outcomes and scene.outcomes.successes.any() else None
     # A reward comes too late, or for too many reasons, to be preferred to an action's own effect.
-    if (outcomes is None or outcomes.column == "reward" or not outcomes.successes.any()) and (
-        scene.useless is not None
-    ):
+    if (outcomes is None or outcomes.column == "reward") and scene.useless is not None:
         basis = "An action works if it changes an observation that it usually changes."
         return Sample(windows, windows.means(1 - scene.useless), "share", basis)
-    if outcomes is None or not outcomes.successes.any():
-        raise UnsupportedError("The log has no rewards or outcomes, and no action has an evident effect.")
+    if outcomes is None:
+        raise UnsupportedError("The log shows no successes, and no action has an evident effect.")
     worked = only(outcomes.known & scene.active, outcomes.successes)
     return Sample(windows, windows.means(worked), "share", f"Success is read from {outcomes.column}.")
 
@@ -59,7 +58,7 @@ def change_after_setback(scene: Scene) -> Sample:
     spells, changes = scene.spells, scene.changes
     follows = np.roll(scene.outcomes.setbacks, 1) & ~scene.opens
     age = since(follows)
-    stung = (age < scene.steps_in(STUNG_SECONDS)) & (age < since(scene.opens))
+    stung = (age < scene.clock.steps_in(STUNG_SECONDS)) & (age < since(scene.opens))
     shift = spells.means(only(stung, changes)) - spells.means(only(~stung & ~scene.opens, changes))
     enough = np.bincount(scene.spell, follows) >= FEWEST_SETBACKS
     return Sample(spells, only(enough, shift), "share", f"Setbacks are read from {scene.outcomes.column}.")

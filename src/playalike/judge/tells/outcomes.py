@@ -26,23 +26,25 @@ class Outcomes:
 def find_outcomes(evidence: Evidence) -> Outcomes | None:
     """From an after column that speaks of winning or losing, or else from the rewards."""
     for field, codes in zip(evidence.spec.afters, evidence.afters.T, strict=True):
-        good, bad = _codes_meaning(GOOD, BAD, field), _codes_meaning(BAD, GOOD, field)
+        good, bad = _good_and_bad(field)
         if good or bad:
-            return Outcomes(
-                f"after.{field.name}", ~np.isnan(codes), np.isin(codes, good), np.isin(codes, bad)
-            )
+            successes, setbacks = np.isin(codes, good), np.isin(codes, bad)
+            return Outcomes(f"after.{field.name}", ~np.isnan(codes), successes, setbacks)
     return _of_rewards(evidence.rewards)
 
 
-def _codes_meaning(meaning: set[str], opposite: set[str], field: Field) -> list[int]:
+def _good_and_bad(field: Field) -> tuple[list[int], list[int]]:
+    """The codes of a field that mean each."""
     if not isinstance(field, Choice):
-        return []
-    if not field.is_button:
-        return [index for index, value in enumerate(field.values) if _says(meaning, value)]
-    # Not to hit is to miss, but not to die is no success.
-    if _says(meaning, field.name):
-        return [field.values.index(True)]
-    return [field.values.index(False)] if opposite is GOOD and _says(GOOD, field.name) else []
+        return [], []
+    if field.is_button:
+        yes, no = [field.values.index(True)], [field.values.index(False)]
+        return (yes, no) if _says(GOOD, field.name) else (no, yes) if _says(BAD, field.name) else ([], [])
+    values = list(enumerate(field.values))
+    return (
+        [code for code, value in values if _says(GOOD, value)],
+        [code for code, value in values if _says(BAD, value)],
+    )
 
 
 def _says(meaning: set[str], name: object) -> bool:
@@ -54,10 +56,7 @@ def _of_rewards(rewards: Floats) -> Outcomes | None:
     if not known.any() or np.ptp(rewards[known]) == 0:
         return None
     usual = float(np.median(rewards[known]))
-    # Zero divides good from bad, unless every step costs something or every step pays.
-    losses = rewards < min(usual, 0)
-    if usual < 0 and not losses.any() and (rewards > 0).any():
-        losses = rewards < 0
-    setbacks = losses if losses.any() else rewards < usual
+    # Zero divides good from bad, unless every step costs something or none does.
+    setbacks = rewards < (0 if rewards[known].min() < 0 <= rewards[known].max() else usual)
     gains = rewards > 0
     return Outcomes("reward", known, (gains if gains.any() else rewards > usual) & ~setbacks, setbacks)

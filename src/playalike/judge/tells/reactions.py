@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from playalike.core.arrays import Floats
 from playalike.core.spec import Number
+from playalike.judge.tells.clock import thinking_times
 from playalike.judge.tells.cues import answers_to_cue
 from playalike.judge.tells.measure import Sample, UnsupportedError, measure
 from playalike.judge.tells.scene import Scene
@@ -14,8 +14,9 @@ from playalike.judge.tells.sequences import only, words
 
 REACTING = {"rt", "reaction"}
 DECIDING = {"response", "decision", "think", "thinking"}
-DURATIONS = {"time", "ms", "seconds", "secs", "delay", "latency"}
+SECONDS = {"s", "secs", "seconds"}
 COUNTS = {"frames", "ticks", "steps"}
+DURATIONS = {"time", "delay", "latency", "ms", *SECONDS, *COUNTS}
 MOST_SECONDS = 30
 """Times with no unit in their name are in milliseconds if the people's median is above this."""
 FEWEST_TIMES = 5
@@ -60,11 +61,15 @@ def _of_each_spell(scene: Scene, statistic: pl.Expr) -> Sample:
     if reactions is None:
         raise UnsupportedError(
             "No column holds reaction times, and people's play shows no cue that they answer."
-            if scene.real_time
+            if scene.clock.real_time
             else "No column holds reaction times, and the log has no uneven times to take them from."
         )
     table = pl.DataFrame({"spell": scene.spell, "time": reactions.times}).drop_nans()
-    found = table.group_by("spell").agg(statistic, pl.len()).filter(pl.col("len") >= FEWEST_TIMES)
+    found = (
+        table.group_by("spell", maintain_order=True)
+        .agg(statistic, pl.len())
+        .filter(pl.col("len") >= FEWEST_TIMES)
+    )
     return Sample(
         scene.spells[found["spell"].to_numpy()], found["time"].to_numpy(), reactions.unit, reactions.basis
     )
@@ -73,30 +78,30 @@ def _of_each_spell(scene: Scene, statistic: pl.Expr) -> Sample:
 def _find_reactions(scene: Scene) -> Reactions | None:
     if logged := _logged(scene):
         return logged
-    if scene.waits:
-        return Reactions(1000 * scene.gaps, "ms", "Taken from the time between a seat's decisions.")
-    if scene.real_time and (answered := answers_to_cue(scene)):
+    if scene.clock.waits:
+        return Reactions(1000 * thinking_times(scene.evidence), "ms", "Taken from the times of the steps.")
+    if scene.clock.real_time and (answered := answers_to_cue(scene)):
         cue, steps = answered
         basis = f"Taken from {cue} to the next change of action."
-        return (
-            Reactions(1000 * scene.tick * steps, "ms", basis)
-            if scene.tick
-            else Reactions(steps, "steps", basis)
-        )
+        tick = scene.clock.tick
+        return Reactions(1000 * tick * steps, "ms", basis) if tick else Reactions(steps, "steps", basis)
     return None
 
 
 def _logged(scene: Scene) -> Reactions | None:
     for field, values in zip(scene.evidence.spec.afters, scene.evidence.afters.T, strict=True):
         name = words(field.name)
-        if not isinstance(field, Number) or not (name & REACTING or (name & DECIDING and name & DURATIONS)):
-            continue
-        times, basis = only(values >= 0, values), f"Taken from after.{field.name}."
-        if name & COUNTS:
-            return Reactions(times, min(name & COUNTS), basis)
-        of_people = times[scene.by_people & (times > 0)]
-        in_ms = "ms" in name or (
-            not name & {"s", "secs", "seconds"} and len(of_people) and np.median(of_people) > MOST_SECONDS
-        )
-        return Reactions(times if in_ms else 1000 * times, "ms", basis)
+        if isinstance(field, Number) and (name & REACTING or (name & DECIDING and name & DURATIONS)):
+            times, basis = only(values >= 0, values), f"Taken from after.{field.name}."
+            if name & COUNTS:
+                return Reactions(times, min(name & COUNTS), basis)
+            return Reactions(
+                1000 * times if _in_seconds(name, times[scene.by_people]) else times, "ms", basis
+            )
     return None
+
+
+def _in_seconds(name: set[str], times: Floats) -> bool:
+    if name & {"ms", *SECONDS}:
+        return "ms" not in name
+    return bool((times > MOST_SECONDS).sum() < (times > 0).sum() / 2)

@@ -12,9 +12,10 @@ from playalike.core.game import Game
 from playalike.core.spec import Choice, Field
 from playalike.judge.effects import find_effects, wasted
 from playalike.judge.evidence import PERSON, Evidence
+from playalike.judge.tells.clock import Clock
 from playalike.judge.tells.outcomes import Outcomes, find_outcomes
 from playalike.judge.tells.rest import at_rest
-from playalike.judge.tells.sequences import combined, commonest, only
+from playalike.judge.tells.sequences import combined, commonest
 from playalike.judge.windows import Windows, segments
 
 Found = TypeVar("Found")
@@ -22,10 +23,6 @@ Found = TypeVar("Found")
 MOST_ACTIONS = 64
 """Where actions are counted, all but the commonest count as one."""
 MOST_VALUES = 32
-EVEN = 0.25
-"""Steps are evenly timed if the middle half of their lengths spans less than this share of the median."""
-HELD = 0.6
-"""A log with no clock is of real-time play if people repeat the last action this often."""
 FEWEST_IDLE = 0.02
 """A resting action that people take less often than this is likelier a time-out."""
 
@@ -81,38 +78,8 @@ class Scene:
         return commonest(combined(levels.T), MOST_ACTIONS) if (levels >= 0).any() else None
 
     @cached_property
-    def gaps(self) -> Floats:
-        """Seconds since the seat's previous decision."""
-        gaps = np.diff(self.evidence.times, prepend=np.nan)
-        return only(~self.evidence.opens & (gaps >= 0), gaps)
-
-    @cached_property
-    def tick(self) -> float | None:
-        """The seconds that a step takes, where all take the same."""
-        if self.game and self.game.tick_seconds:
-            return self.game.tick_seconds
-        lengths = self.gaps / np.maximum(np.diff(self.evidence.steps, prepend=0), 1)
-        lengths = lengths[self.by_people & ~np.isnan(lengths)]
-        if not len(lengths):
-            return None
-        low, median, high = np.percentile(lengths, [25, 50, 75])
-        return float(median) if high - low < EVEN * median else None
-
-    @cached_property
-    def waits(self) -> bool:
-        """Whether the log's clock shows a game that waits for its players."""
-        return self.tick is None and bool((self.gaps[self.by_people] > 0).any())
-
-    @cached_property
-    def real_time(self) -> bool:
-        """Whether the game runs on regardless, so that one action is held over many decisions."""
-        if self.game or self.tick or self.waits:
-            return self.tick is not None
-        return self._share_of_people(~self.changes) >= HELD
-
-    def steps_in(self, seconds: float) -> int:
-        """Real-time play with no clock is taken to have ten steps a second."""
-        return max(round(seconds / (self.tick or 0.1)), 1) if self.real_time else 1
+    def clock(self) -> Clock:
+        return Clock.of(self.evidence, self.game, self.by_people, self.changes & ~self.evidence.opens)
 
     @cached_property
     def idle(self) -> Bools | None:
@@ -121,8 +88,8 @@ class Scene:
         if self.game and self.game.idle and set(spec.names("act")) <= set(self.game.idle):
             known: Bools = (actions == spec.encode("act", self.game.idle)).all(axis=1)
             return known
-        resting = at_rest(spec.controls, actions, self.real_time)
-        return resting if self._share_of_people(resting) >= FEWEST_IDLE else None
+        resting = at_rest(spec.controls, actions, self.clock.real_time)
+        return resting if resting[self.by_people].sum() > FEWEST_IDLE * self.by_people.sum() else None
 
     @cached_property
     def active(self) -> Bools:
@@ -131,7 +98,7 @@ class Scene:
     @cached_property
     def presses(self) -> Bools:
         """Where an action begins. One that is held in real time begins once."""
-        return self.active & (self.changes | self.opens) if self.real_time else self.active
+        return self.active & (self.changes | self.opens) if self.clock.real_time else self.active
 
     @cached_property
     def useless(self) -> Floats | None:
@@ -154,6 +121,3 @@ class Scene:
             for index, seen in enumerate(self.evidence.spec.observations)
             if isinstance(seen, Choice) or (seen.whole and seen.high - seen.low < MOST_VALUES)
         }
-
-    def _share_of_people(self, flags: Bools) -> float:
-        return float(flags[self.by_people].sum() / max(self.by_people.sum(), 1))

@@ -4,6 +4,8 @@ from playalike.judge.findings import Spread
 from playalike.judge.tells.comparison import RISK, Effect
 from playalike.judge.tells.measure import Measure
 
+SINGULARS = {f"{noun}s": noun for noun in ("action", "decision", "step", "frame", "tick", "point", "bit")}
+
 
 def summary(
     measure: Measure, effect: Effect, people: Spread, candidates: Spread, unit: str, tried: int
@@ -34,4 +36,4 @@ def _shown(value: float, unit: str) -> str:
     if unit == "share":
         return f"{round(100 * value, 1) + 0:g}%"
     number = f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 6) + 0:.3g}"
-    return f"{number} {unit}".strip()
+    return f"{number} {SINGULARS.get(unit, unit) if number == '1' else unit}".strip()
