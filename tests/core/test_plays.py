@@ -20,6 +20,8 @@ def test_batches_hold_whole_episodes_and_cover_everything(plays):
 def test_the_hash_follows_the_data_and_not_its_order(plays):
     assert Plays(plays.table.reverse(), plays.spec).digest() == plays.digest()
     assert Plays(plays.table.with_columns(pl.col("obs.wind") + 1), plays.spec).digest() != plays.digest()
+    for column in (pl.lit(["rock"]).alias("legal.move"), pl.lit("clone").alias("by")):
+        assert Plays(plays.table.with_columns(column), plays.spec).digest() != plays.digest()
 
 
 def test_a_table_checks_itself(plays):

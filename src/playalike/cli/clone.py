@@ -39,7 +39,7 @@ def clone(
     """Learn a clone of every player, and report how good each is."""
     check_folder(out)
     if add:
-        return _add(logs, out, options, seed, as_json)
+        return _add(logs, out, options, seed, bots, as_json)
     given = dict(map(_setting, settings or ()))
     plays = read_logs(logs, options)
 
@@ -87,11 +87,11 @@ def deliver(clones: "Clones", out: Path, as_json: bool) -> None:
     return print(printable("\n".join(lines)))
 
 
-def _add(logs: list[Path], out: Path, options: LogOptions, seed: int, as_json: bool) -> None:
+def _add(logs: list[Path], out: Path, options: LogOptions, seed: int, bots: bool, as_json: bool) -> None:
     from playalike.clones.collection import load
 
     clones = load(out)
-    added = clones.add(read_logs(logs, options), seed)
+    added = clones.add(read_logs(logs, options), seed, bots)
     clones.save(out)
     if as_json:
         print_json({"clones": str(out), "added": added})

@@ -87,6 +87,16 @@ class ActionCode:
             table[head.combinations + self.starts[head.controls], np.arange(len(head))[:, None]] = 1
         return tables
 
+    def summed(self, head_index: int, flags: Any) -> Any:
+        """[rows, combinations]: the sum of a number for each flag over each combination's levels."""
+        controls = self.heads[head_index].controls
+        # A lone control may have thousands of levels, and they are its combinations.
+        return flags[:, self.part(controls[0])] if len(controls) == 1 else flags @ self.incidence[head_index]
+
+    def legal(self, head_index: int, allowed: Any) -> Any:
+        """[rows, combinations]: those with every level allowed. Takes NumPy's arrays or JAX's."""
+        return self.summed(head_index, (~allowed).astype(np.float32)) == 0
+
     def labels(self, control: int) -> Sequence[Value]:
         """What each level stands for, in the log form."""
         field = self.spec.controls[control]

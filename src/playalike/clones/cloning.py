@@ -11,7 +11,7 @@ import polars as pl
 from playalike.clones import likeness
 from playalike.clones.actions import ActionCode
 from playalike.clones.collection import Clones
-from playalike.clones.in_play import in_play
+from playalike.clones.in_play import in_play, unseated
 from playalike.clones.lesson import Lesson
 from playalike.clones.model import Model
 from playalike.clones.quality import PlayerQuality, Quality, Run, Standing
@@ -55,6 +55,8 @@ def make_clones(plays: Plays, order: Order, game: Game | None = None) -> Clones:
         notes.append(
             Note("nothing-held-out", "There is too little play to hold any out, so nothing is measured.")
         )
+    if game is not None:
+        notes += unseated(game, plays)
     tell(notes)
     lesson = _lesson(plays, chosen & ~held, order.seed)
     likeness.check_profiles(lesson, order.profiles, order.profiles_by)

@@ -43,11 +43,14 @@ class Clones(Mapping[str, Player]):
     """Each profile's members."""
 
     def __getitem__(self, name: str) -> Player:
-        # Names are text once read, but a caller may well still hold the log's numeric ids.
-        if self.model.indices([str(name)])[0] == POPULATION:
+        if name not in self:
             error = unknown("clone of", name, self.model.players)
             raise UnknownPlayerError(f"{error} For someone new there is the population's clone.")
         return Player(str(name), self.model)
+
+    def __contains__(self, name: object) -> bool:
+        # Names are text once read, but a caller may well still hold the log's numeric ids.
+        return bool(self.model.indices([str(name)])[0] != POPULATION)
 
     def __iter__(self) -> Iterator[str]:
         return (name for name in self.model.players if name not in self.profiles)
@@ -71,15 +74,17 @@ class Clones(Mapping[str, Player]):
         """The player's own clone or, where they have none, the population's under their name."""
         return Player(str(name), self.model)
 
-    def add(self, plays: Plays, seed: int = 0) -> list[str]:
+    def add(self, plays: Plays, seed: int = 0, bots: bool = False) -> list[str]:
         """Clone those players who have no clone yet, and give their names. No other clone changes."""
         needed = self.spec.columns("act") + self.spec.columns("obs")
         if missing := [column for column in needed if column not in plays.table]:
             game = self.quality["run"]["game"]
             way = f'with the game "{game}"' if game else "with the same options as the first"
             raise InputError(f"The log lacks {listing(missing)}, which these clones use. Read it {way}.")
-        chosen, notes = learnable(plays, self.spec)
+        chosen, notes = learnable(plays, self.spec, bots)
         lesson = Lesson(plays, chosen, self.model.code, seed)
+        if taken := [name for name in lesson.players if name in self.profiles]:
+            raise InputError(f"These players have the names of profiles: {listing(taken)}. Rename them.")
         if known := [name for name in lesson.players if name in self]:
             notes.append(
                 Note("already-cloned", f"These players keep the clones they have: {listing(known)}.")

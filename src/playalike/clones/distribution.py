@@ -103,7 +103,7 @@ class Distribution:
         if allowed is None:
             weights = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -WIDEST_LOGIT_GAP))
         else:
-            legal = (~allowed).astype(np.float32) @ self.code.incidence[index] == 0
+            legal = self.code.legal(index, allowed)
             best = logits.max(axis=1, keepdims=True, where=legal, initial=-np.inf)
             weights = np.exp(np.clip(logits - best, -WIDEST_LOGIT_GAP, 0)) * legal
         chances: Floats = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1.0)

@@ -1,6 +1,6 @@
 """A declared list of operations, ready to run and to be stored."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -55,18 +55,35 @@ class Features:
     def step(self, frames: Floats, memories: Floats) -> Floats:
         """One decision in each of many seats. Changes `memories`."""
         each = np.arange(len(frames))
-        return self._run(frames, each, each, memories)
+        return self._run(frames, each, each, each, memories, len(frames))
 
     def of_stints(self, frames: Floats, stints: tuple[Ints, Ints]) -> Floats:
         """Every decision of whole stints, as `Plays.stints` gives them."""
         order, bounds = stints
-        seats = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-        return self._run(frames, order, seats, self.blank_memory(len(bounds) - 1))
+        return self._run(
+            frames, order, _seats(bounds), order, self.blank_memory(len(bounds) - 1), len(frames)
+        )
 
-    def _run(self, frames: Floats, order: Ints, seats: Ints, memories: Floats) -> Floats:
-        out = np.zeros((len(frames), self.width), np.float32)
-        kernel.run(self._program, self._numbers, frames, order, seats, memories, out)
-        return out
+    def of_rows(self, frames: Floats, stints: tuple[Ints, Ints], parts: Iterable[Ints]) -> Iterator[Floats]:
+        """Only some decisions, a part at a time. Rows rise throughout; the rest only feed the memory."""
+        order, bounds = stints
+        seats = np.empty_like(order)
+        seats[order] = _seats(bounds)
+        memories, start = self.blank_memory(len(bounds) - 1), 0
+        for rows in parts:
+            span = np.arange(start, rows[-1] + 1)
+            places = np.full(len(span), len(rows))
+            places[rows - start] = np.arange(len(rows))
+            yield self._run(frames, span, seats[span], places, memories, len(rows))
+            start = int(rows[-1]) + 1
+
+    def _run(
+        self, frames: Floats, order: Ints, seats: Ints, places: Ints, memories: Floats, rows: int
+    ) -> Floats:
+        # A spare last row takes the outputs that are not wanted.
+        out = np.zeros((rows + 1, self.width), np.float32)
+        kernel.run(self._program, self._numbers, frames, order, seats, places, memories, out)
+        return out[:rows]
 
     def to_json(self) -> list[dict[str, Any]]:
         return [
@@ -88,3 +105,7 @@ class Features:
                 Operation(Kind[item["op"].upper()], inputs, item["size"], tuple(item["numbers"]))
             )
         return cls(operations)
+
+
+def _seats(bounds: Ints) -> Ints:
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))

@@ -12,9 +12,9 @@ from itertools import accumulate
 import numpy as np
 
 from playalike.clones.actions import UNKNOWN, ActionCode
-from playalike.clones.operations import Operation, column
+from playalike.clones.operations import Operation, bucket, column
 from playalike.core.agent import Seat
-from playalike.core.arrays import Floats, Ints, runs
+from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.jit import compiled
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Role
@@ -32,6 +32,16 @@ class Column:
     @property
     def signal(self) -> Operation:
         return column(self.index, self.size)
+
+    @property
+    def presence(self) -> Operation:
+        """One level, for wherever the column is known."""
+        return bucket(self.signal, [])
+
+
+def comes_and_goes(values: Floats, openings: Bools) -> bool:
+    """Whether a column is known at only some decisions, besides a seat's first, which has no news."""
+    return bool(np.isnan(values[~openings]).any() and not np.isnan(values).all())
 
 
 class Framing:

@@ -5,6 +5,7 @@ import polars as pl
 from playalike.clones.collection import Clones
 from playalike.clones.quality import Comparison, InPlay, Showing
 from playalike.core.agent import Player
+from playalike.core.errors import Note, counted
 from playalike.core.game import Game
 from playalike.core.intervals import means, within
 from playalike.core.match import play
@@ -14,8 +15,15 @@ from playalike.core.replay import rematches
 _SEAT = ("episode", "seat")
 
 
-def in_play(game: Game, plays: Plays, clones: Clones, seed: int) -> InPlay:
+def in_play(game: Game, plays: Plays, clones: Clones, seed: int) -> InPlay | None:
     """How the cloned players did, and how their clones do in the same matches."""
+    cloned = pl.col("player").is_in(list(clones))
+    openers = plays.table.unique(_SEAT, keep="first").group_by("episode").agg(pl.len(), cloned.any())
+    wanted = openers.filter("player", len=len(game.spec.seats))["episode"]
+    if wanted.is_empty():
+        return None
+    if len(wanted) < len(openers):
+        plays = plays.filter(pl.col("episode").is_in(wanted.implode()))
     bots = game.bots()
 
     def stand_in(name: str) -> Player:
@@ -25,7 +33,7 @@ def in_play(game: Game, plays: Plays, clones: Clones, seed: int) -> InPlay:
     seats = (
         _showings(game, plays)
         .join(_showings(game, again), on=_SEAT, suffix="_clone")
-        .filter(pl.col("player").is_in(list(clones)))
+        .filter(cloned)
         .sort(_SEAT)
     )
 
@@ -43,6 +51,17 @@ def in_play(game: Game, plays: Plays, clones: Clones, seed: int) -> InPlay:
         players=by("player"),
         setups=by("setup") if seats["setup"].n_unique() > 1 else {},
     )
+
+
+def unseated(game: Game, plays: Plays) -> list[Note]:
+    """A note of the matches that cannot be played again, as the log does not say who had every seat."""
+    seats = plays.table.group_by("episode").agg(pl.col("seat").n_unique())["seat"]
+    if not (count := int((seats < len(game.spec.seats)).sum())):
+        return []
+    matches = counted(count, "match", "matches")
+    return [
+        Note("no-rematch", f"Not played again by the clones: {matches} with no rows for one of the seats.")
+    ]
 
 
 def _showings(game: Game, plays: Plays) -> pl.DataFrame:

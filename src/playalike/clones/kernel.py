@@ -34,13 +34,21 @@ HABIT_RECORD_DECAY = 0.9
 
 @compiled
 def run(
-    program: Records, numbers: Floats, frames: Floats, order: Ints, seats: Ints, memories: Floats, out: Floats
+    program: Records,
+    numbers: Floats,
+    frames: Floats,
+    order: Ints,
+    seats: Ints,
+    places: Ints,
+    memories: Floats,
+    out: Floats,
 ) -> None:
-    """Go through the frames in `order`, the i-th of them with `memories[seats[i]]`."""
+    """Go through the frames in `order`, the i-th with `memories[seats[i]]` and into `out[places[i]]`."""
     # The spare last signal is what NO_INPUT reads.
     signals = np.zeros((len(program) + 1, min(BLOCK, len(order))), np.float32)
     for start in range(0, len(order), BLOCK):
-        rows, block_seats = order[start : start + BLOCK], seats[start : start + BLOCK]
+        block = slice(start, start + BLOCK)
+        sources, block_seats, rows = order[block], seats[block], places[block]
         for index in range(len(program)):
             op = program[index]
             x, y, signal = signals[op["first"]], signals[op["second"]], signals[index]
@@ -49,7 +57,7 @@ def run(
 
             if kind == Kind.COLUMN:
                 for i in range(len(rows)):
-                    value = frames[rows[i], int(given[0])]
+                    value = frames[sources[i], int(given[0])]
                     # Levels index memory without checks, so one that is out of range counts as unknown.
                     signal[i] = value if op["size"] == 0 or 0 <= value < op["size"] else math.nan
             elif kind == Kind.PREVIOUS:

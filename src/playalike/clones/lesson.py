@@ -57,20 +57,18 @@ class Lesson:
         return theirs.episodes(np.unique(self.plays.episode_index[theirs.chosen]))
 
     def examples(self, features: Features) -> Iterator[Examples]:
-        """The chosen decisions, a batch of episodes at a time."""
+        """The chosen decisions, a batch of episodes or a part of a long one at a time."""
         framing = Framing(self.code)
         for place, batch in self.plays.batches(ROWS_AT_ONCE):
             chosen = np.flatnonzero(self.chosen[place])
             if not len(chosen):
                 continue
-            frames = framing.of_plays(batch)
-            allowed = self.code.allowed(batch.masks(self.code.spec))
-            yield Examples(
-                rows=chosen + place.start,
-                features=features.of_stints(frames, batch.stints)[chosen],
-                levels=self.code.levels(batch.array("act", self.code.spec)[chosen]),
-                allowed=None if allowed is None else allowed[chosen],
-            )
+            parts = np.array_split(chosen, max(len(chosen) // ROWS_AT_ONCE, 1))
+            made = features.of_rows(framing.of_plays(batch), batch.stints, parts)
+            actions, masks = batch.array("act", self.code.spec), batch.masks(self.code.spec)
+            for rows, inputs in zip(parts, made, strict=True):
+                allowed = self.code.allowed(None if masks is None else masks[rows])
+                yield Examples(rows + place.start, inputs, self.code.levels(actions[rows]), allowed)
 
     def sample(self, rows: int) -> Self:
         """Whole episodes, drawn at random until they hold about `rows` chosen decisions."""

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
+from playalike.core.spec import LARGEST_NUMBER
+
 
 class Kind(IntEnum):
     COLUMN = 0
@@ -29,6 +31,7 @@ class Kind(IntEnum):
 
 HABIT_EXTRAS = 2
 """After its shares, a habit gives how strong they are and how well it has been predicting."""
+LEAST_SPREAD = 1e-30
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ def difference(first: Operation, second: Operation) -> Operation:
 
 def scale(signal: Operation, centre: float, spread: float) -> Operation:
     """asinh((x - centre) / spread): close to linear near the centre, and gentle with outliers."""
+    spread = min(max(spread, LEAST_SPREAD), LARGEST_NUMBER)
     return Operation(Kind.SCALE, (signal,), numbers=_floats((centre, spread)))
 
 

@@ -26,7 +26,7 @@ def learnable(plays: Plays, spec: Spec, bots: bool = False) -> tuple[Bools, list
         notes.append(
             Note("stand-ins", f"Not learnt from: {counted(stand_ins, 'decision')} made by stand-ins.")
         )
-    leave_out(np.isnan(actions.sum(axis=1)), "unknown-actions", "with a value that the clones do not have")
+    leave_out(np.isnan(actions.max(axis=1)), "unknown-actions", "with a value that the clones do not have")
     leave_out(_illegal(plays, spec), "illegal-actions", "that the log's own `legal` column rules out")
 
     by_bots = (plays.table["kind"] == "bot").to_numpy()

@@ -79,13 +79,14 @@ def some_stretches(plays: Plays, decisions: Bools, share: float, length: int, se
     With one seed, a larger share holds all of a smaller one.
     """
     numbers = stretches(plays, length)
-    luck = np.random.default_rng(seed).random(numbers.max() + 1)[numbers]
+    rng = np.random.default_rng(seed)
+    luck = rng.random(numbers.max() + 1)[numbers]
     rows = np.flatnonzero(decisions)
     rows = rows[np.lexsort((luck[rows], plays.player_index[rows]))]
     bounds = runs(plays.player_index[rows])
     sizes = np.diff(bounds)
+    # A share that rounds to nothing is one decision by chance, or a crowd of brief players would give none.
+    counts = np.maximum(np.round(sizes * share), (rng.random(len(sizes)) < sizes * share) & (sizes > 1))
     taken = np.zeros(len(plays), bool)
-    taken[rows] = np.arange(len(rows)) - np.repeat(bounds[:-1], sizes) < np.repeat(
-        np.round(sizes * share), sizes
-    )
+    taken[rows] = np.arange(len(rows)) - np.repeat(bounds[:-1], sizes) < np.repeat(counts, sizes)
     return taken

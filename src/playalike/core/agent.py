@@ -13,7 +13,7 @@ import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, listing
-from playalike.core.spec import Legal, Number, Role, Spec, Value, Values
+from playalike.core.spec import REWARD, Legal, Role, Spec, Value, Values
 
 Others: TypeAlias = Sequence[Values | None] | Mapping[Any, Any]
 Chances: TypeAlias = list[tuple[Sequence[Value], Floats]]
@@ -89,7 +89,6 @@ class Player:
 
 
 _ONLY = np.zeros(1, np.int64)
-_REWARD = Number("reward", -np.inf, np.inf)
 
 
 class Agent:
@@ -126,7 +125,7 @@ class Agent:
         self, after: Values | None = None, reward: float | None = None, others: Others | None = None
     ) -> None:
         """What followed. `others` lists the other seats' actions in seat order, or maps seats to them."""
-        rewards = np.array([_REWARD.encode(reward)], np.float32)
+        rewards = np.array([REWARD.encode(reward)], np.float32)
         self._agents.outcome(_ONLY, self._spec.encode("after", after)[None], rewards, self._others(others))
 
     def explain(self, observation: Values | None = None) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,6 +36,11 @@ def _code_folder(source_folder: Path) -> Path | None:
     except OSError:
         return None
     return folder
+
+
+def constants(count: int) -> list[int]:
+    """0, 1, 2 and so on. Numba would compile a function anew for each plain integer that it is given."""
+    return list(np.arange(count))
 
 
 def compiled(function: Function) -> Function:

@@ -123,10 +123,13 @@ class _Lineup:
         self._groups = []
         for filled in places.values():
             players = [matches[m].players[s] for m, s in filled]
-            seats = [
-                Seat(player.name, s, matches[m].setup) for player, (m, s) in zip(players, filled, strict=True)
-            ]
             policy = players[0].policy
+            # A log may number its seats from 1, and a game never does.
+            numbers = policy.spec.seats if len(policy.spec.seats) == len(spec.seats) else spec.seats
+            seats = [
+                Seat(player.name, numbers[s], matches[m].setup)
+                for player, (m, s) in zip(players, filled, strict=True)
+            ]
             agents = policy.agents(seats, int(seeds.integers(2**31)))
             if policy.spec != spec:
                 agents = Translated(agents, policy.spec, spec, f'"{seats[0].player}"')

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.columns import encode_column
 from playalike.core.errors import InputError, Note, listing
-from playalike.core.spec import ROLES, Choice, Role, Spec
+from playalike.core.spec import REWARD, ROLES, Choice, Role, Spec
 
 KINDS = ("human", "bot", "simulated", "unknown")
 ORDER = ("episode", "step", "seat")
@@ -53,7 +53,10 @@ class Plays:
             raise InputError(f"The table lacks the columns {listing(missing)}.")
         if empty := [column for column in KEY_COLUMNS if self.table[column].has_nulls()]:
             raise InputError(f"Every row needs a value for {listing(empty)}.")
-        table = self.table.cast(KEY_COLUMNS).sort(ORDER, maintain_order=True)  # type: ignore[arg-type]
+        table = self.table.cast(KEY_COLUMNS)  # type: ignore[arg-type]
+        # Sorting copies every column, and most tables are parts of one that is already in order.
+        if not table.select(pl.arg_sort_by(ORDER, maintain_order=True)).to_series().is_sorted():
+            table = table.sort(ORDER, maintain_order=True)
         repeated = table.select(ORDER).filter(pl.all_horizontal(pl.col(ORDER) == pl.col(ORDER).shift()))
         if repeated.height:
             episode, step, seat = repeated.row(0)
@@ -137,7 +140,7 @@ class Plays:
     def rewards(self) -> Floats:
         if "reward" not in self.table.columns:
             return np.full(len(self), np.nan, np.float32)
-        return self.table["reward"].cast(pl.Float32).to_numpy()
+        return encode_column(REWARD, self.table["reward"])
 
     def masks(self, spec: Spec | None = None) -> Bools | None:
         """[rows, mask width], or None where the log has no masks."""
@@ -158,7 +161,7 @@ class Plays:
             rows, codes = pairs["index"].to_numpy(), encode_column(control, pairs["value"])
             known = ~np.isnan(codes)
             part = masks[:, spec.mask_slices[control.name]]
-            part[rows[known]] = False
+            part[np.bincount(rows[known], minlength=len(self)) > 0] = False
             part[rows[known], codes[known].astype(int)] = True
         return masks
 
@@ -168,4 +171,8 @@ class Plays:
         digest.update("\n".join(column for role in ROLES for column in self.spec.columns(role)).encode())
         for numbers in (*(self.array(role) for role in ROLES), self.rewards()):
             digest.update(np.nan_to_num(numbers, nan=np.inf, posinf=np.inf).tobytes())
+        if (masks := self.masks()) is not None:
+            digest.update(masks.tobytes())
+        if "by" in self.table.columns and self.table["by"].count():
+            digest.update(self.own_decisions.tobytes())
         return digest.hexdigest()

@@ -95,6 +95,14 @@ class Number:
 
 Field: TypeAlias = Choice | Number
 
+REWARD = Number("reward", -math.inf, math.inf)
+_OPEN = {"low": -math.inf, "high": math.inf}
+
+
+def _stored(field: Field) -> dict[str, Any]:
+    """JSON has no infinity, so an open end of a range is left out."""
+    return {key: value for key, value in asdict(field).items() if (key, value) not in _OPEN.items()}
+
 
 @dataclass(frozen=True)
 class Spec:
@@ -184,13 +192,15 @@ class Spec:
         return slot if slot < self.other_seats else None
 
     def to_json(self) -> dict[str, Any]:
-        fields: dict[str, Any] = {role: [asdict(field) for field in self.fields(role)] for role in ROLES}
+        fields: dict[str, Any] = {role: [_stored(field) for field in self.fields(role)] for role in ROLES}
         return {**fields, "seats": list(self.seats), "most_seats": self.most_seats}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         def fields(role: Role) -> tuple[Field, ...]:
-            return tuple(Choice(**item) if "values" in item else Number(**item) for item in data[role])
+            return tuple(
+                Choice(**item) if "values" in item else Number(**_OPEN | item) for item in data[role]
+            )
 
         return cls(
             controls=fields("act"),

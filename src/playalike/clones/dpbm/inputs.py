@@ -4,10 +4,10 @@ import numpy as np
 
 from playalike.clones import operations
 from playalike.clones.features import Features
-from playalike.clones.frames import Column, Framing
+from playalike.clones.frames import Column, Framing, comes_and_goes
 from playalike.clones.lesson import Lesson
 from playalike.clones.operations import Operation
-from playalike.core.arrays import Floats
+from playalike.core.arrays import Bools, Floats
 
 SAMPLE_ROWS = 50_000
 MOST_LEVELS = 64
@@ -17,9 +17,10 @@ MOST_LEVELS = 64
 def situation(lesson: Lesson, with_last_round: bool) -> Features:
     sample, framing = lesson.sample(SAMPLE_ROWS), Framing(lesson.code)
     frames = framing.of_plays(sample.plays)[sample.chosen]
+    openings = sample.plays.previous(np.zeros(len(sample.plays), bool), True)[sample.chosen]
 
     def shown(part: slice) -> list[Operation]:
-        signals = (_signal(column, frames[:, column.index]) for column in framing.columns[part])
+        signals = (_signal(column, frames[:, column.index], openings) for column in framing.columns[part])
         return [operations.show(signal) for signal in signals if signal is not None]
 
     observed = shown(framing.observed)
@@ -27,11 +28,11 @@ def situation(lesson: Lesson, with_last_round: bool) -> Features:
     return Features(shown(framing.fixed) + observed + last_round)
 
 
-def _signal(column: Column, values: Floats) -> Operation | None:
+def _signal(column: Column, values: Floats, openings: Bools) -> Operation | None:
     """None for a column that never varies."""
     known = values[~np.isnan(values)].astype(np.float64)
     if not len(known) or known.min() == known.max():
-        return None
+        return column.presence if comes_and_goes(values, openings) else None
     if not column.size:
         return operations.scale(column.signal, known.mean(), known.std())
     if column.size <= MOST_LEVELS:

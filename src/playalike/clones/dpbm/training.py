@@ -144,7 +144,7 @@ def _decisions(lesson: Lesson, features: Features) -> Decisions:
         values.append(dense[present])
         targets.append(np.column_stack([code.combination(h, batch.levels) for h in range(len(code.heads))]))
         if batch.allowed is not None:
-            legal.append((~batch.allowed).astype(np.float32) @ np.hstack(code.incidence) == 0)
+            legal.append(np.hstack([code.legal(h, batch.allowed) for h in range(len(code.heads))]))
     return Decisions(
         bounds=np.append(0, np.cumsum(np.concatenate(sizes))),
         inputs=np.concatenate(inputs),

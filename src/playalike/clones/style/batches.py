@@ -55,19 +55,34 @@ def _parts(lesson: Lesson, examples: Examples, who: Ints) -> Batch:
     )
 
 
-def stream(
-    lesson: Lesson, features: Features, players: list[str], shape: tuple[int, int], rng: np.random.Generator
-) -> Iterator[Batch]:
-    """Batches whose arrays start with `shape`: so many steps of so many rows."""
-    size = shape[0] * shape[1]
-    episodes = np.unique(lesson.plays.episode_index[lesson.chosen])
-    groups = min(len(lesson) * features.width * 2 // BYTES_AT_ONCE + 1, len(episodes))
-    loaded = gather(lesson, features, players) if groups == 1 else None
-    while True:
-        for group in np.array_split(rng.permutation(episodes), groups):
-            data = loaded or gather(lesson.episodes(group), features, players)
-            count = len(data.players)
-            order = np.resize(rng.permutation(count), -(-count // size) * size)
-            for rows in order.reshape(-1, *shape):
-                yield data.take(rows)
-            del data
+class Feed:
+    """A lesson's features, made once if they fit. `rows` are some of its chosen rows."""
+
+    def __init__(self, lesson: Lesson, features: Features) -> None:
+        self._lesson, self._features = lesson, features
+        self._groups = len(lesson) * features.width * 2 // BYTES_AT_ONCE + 1
+        self._whole = gather(lesson, features, lesson.players) if self._groups == 1 else None
+
+    def part(self, rows: Bools) -> Batch:
+        data, places = self._load(self._lesson.only(rows))
+        return data.take(places)
+
+    def stream(self, rows: Bools, shape: tuple[int, int], rng: np.random.Generator) -> Iterator[Batch]:
+        """Batches whose arrays start with `shape`: so many steps of so many rows."""
+        lesson, size = self._lesson.only(rows), shape[0] * shape[1]
+        episodes = np.unique(lesson.plays.episode_index[lesson.chosen])
+        groups = min(self._groups, len(episodes))
+        loaded = self._load(lesson) if groups == 1 else None
+        while True:
+            for group in np.array_split(rng.permutation(episodes), groups):
+                data, places = loaded or self._load(lesson.episodes(group))
+                order = np.resize(rng.permutation(places), -(-len(places) // size) * size)
+                for some in order.reshape(-1, *shape):
+                    yield data.take(some)
+                del data
+
+    def _load(self, part: Lesson) -> tuple[Batch, Ints]:
+        """A batch that holds the part, and its places there."""
+        if self._whole is None:
+            return gather(part, self._features, self._lesson.players), np.arange(len(part))
+        return self._whole, np.flatnonzero(part.chosen[self._lesson.chosen])

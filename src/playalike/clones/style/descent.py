@@ -63,10 +63,10 @@ def losses(
     features, flags = batch.features * weights["reach"], batch.flags.astype(jnp.float32)
     hidden = network.hidden(jnp, weights, features, vectors, noise)
     total = jnp.zeros(len(features))
-    for head, incidence in enumerate(network.code.incidence):
+    for head in range(len(network.code.heads)):
         logits = network.logits(jnp, weights, head, features, hidden, flags)
         if batch.allowed.shape[1]:
-            logits = jnp.where((~batch.allowed).astype(jnp.float32) @ incidence > 0, RULED_OUT, logits)
+            logits = jnp.where(network.code.legal(head, batch.allowed), logits, RULED_OUT)
         played = jax.nn.one_hot(batch.combinations[:, head], logits.shape[1])
         total -= (jax.nn.log_softmax(logits) * played).sum(axis=1)
     return total

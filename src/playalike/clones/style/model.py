@@ -37,10 +37,11 @@ class StyleModel(Model):
         from playalike.clones.style.training import Trainer
 
         share = min(VALIDATION_SHARE, VALIDATION_ROWS / len(lesson))
-        if again := share > SPARE_SHARE:
-            # The tail asks for foresight, as play does; stretches between known ones flatter memorising.
-            aside = held_out(lesson.plays, lesson.chosen, share, "tail", lesson.seed)
-        else:
+        again = share > SPARE_SHARE
+        # The tail asks for foresight, as play does; stretches between known ones flatter memorising.
+        aside = held_out(lesson.plays, lesson.chosen, share if again else 0, "tail", lesson.seed)
+        # Episodes of one step have no tail.
+        if not aside.any():
             aside = some_stretches(lesson.plays, lesson.chosen, share, VALIDATION_STRETCH, lesson.seed)
         features, hints = plan(lesson)
         trainer = Trainer(lesson, features, hints, settings)

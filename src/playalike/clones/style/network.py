@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.clones.actions import ActionCode
-from playalike.core.arrays import Ints
+from playalike.core.arrays import Ints, runs
 
 Array: TypeAlias = Any
 Weights: TypeAlias = dict[str, Array]
@@ -17,6 +17,8 @@ FIXED = ("centre", "reach")
 """Kept with the weights but not learnt: each feature's mean, and whether it is used."""
 VECTOR_GAIN = 4.0
 """A player's vector sees only that player's rows, so it is made to learn faster than the rest."""
+LONG_HINT = 64
+"""A longer hint is added as a slice, since the cost of a matrix grows with the square of its length."""
 
 
 class Network:
@@ -30,9 +32,12 @@ class Network:
     def __init__(self, code: ActionCode, inputs: int, hints: Ints) -> None:
         """Each row of `hints` is a feature, the flag that it speaks of, and the hint it belongs to."""
         self.code, self.inputs = code, inputs
-        self._hint_features, flags, owners = hints.T
-        self.hints = int(owners.max(initial=-1)) + 1
-        self._hint_flags = np.eye(code.width, dtype=np.float32)[flags]
+        self.hints = int(hints[:, 2].max(initial=-1)) + 1
+        bounds = runs(*(hints[:, :2].T - np.arange(len(hints))), hints[:, 2])
+        lengths = np.diff(bounds)
+        self._long_hints = np.column_stack([hints[bounds[:-1]], lengths])[lengths > LONG_HINT].tolist()
+        self._hint_features, flags, owners = hints[np.repeat(lengths <= LONG_HINT, lengths)].T
+        self._hint_flags = (flags[:, None] == np.arange(code.width)).astype(np.float32)
         self._hint_owners = np.eye(self.hints, dtype=np.float32)[owners].T
         heads = ((head.controls.tobytes(), head.combinations.tobytes()) for head in code.heads)
         self._shape = (inputs, hints.tobytes(), code.sizes.tobytes(), *heads)
@@ -114,7 +119,10 @@ class Network:
         levels_end = self.hints + self.code.width
         trust, levels = outputs[:, : self.hints], outputs[:, self.hints : levels_end]
         levels = levels + (features[:, self._hint_features] * (trust @ self._hint_owners)) @ self._hint_flags
-        logits = levels @ self.code.incidence[index]
+        for feature, flag, owner, length in self._long_hints:
+            hinted = features[:, feature : feature + length] * trust[:, owner, None]
+            levels = levels + xp.pad(hinted, ((0, 0), (flag, self.code.width - flag - length)))
+        logits = self.code.summed(index, levels)
         return logits + outputs[:, levels_end:] if len(head.controls) > 1 else logits
 
 

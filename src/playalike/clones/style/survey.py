@@ -4,7 +4,7 @@ import numpy as np
 
 from playalike.clones import operations as op
 from playalike.clones.features import Features
-from playalike.clones.frames import Column, Framing
+from playalike.clones.frames import Column, Framing, comes_and_goes
 from playalike.clones.lesson import Lesson
 from playalike.clones.operations import Operation
 from playalike.core.arrays import Floats, Ints
@@ -27,6 +27,7 @@ class Survey:
         chosen = sample.chosen[order]
         self._rows = order[chosen]
         self._stint = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))[chosen]
+        self._openings = np.isin(self._rows, order[bounds[:-1]])
         self._sampled = len(sample) < len(lesson)
         self._levels: dict[Operation, Ints] = {}
 
@@ -45,16 +46,22 @@ class Survey:
             column
             for column in self.framing.columns[part]
             if len(values := self.values(column))
-            and (np.ptp(values) > 0 or (self._sampled and column.size > 1))
+            and (
+                np.ptp(values) > 0
+                or (self._sampled and column.size > 1)
+                or comes_and_goes(self._frames[self._rows, column.index], self._openings)
+            )
         ]
 
     def tidied(self, column: Column) -> Operation:
         """A number scaled, or a choice with its rare values merged."""
         values = self.values(column)
         if not column.size:
+            if not np.ptp(values):
+                return column.presence
             low, centre, high = np.quantile(values, [0.05, 0.5, 0.95])
             spread = (high - low) / 3.3 or np.abs(values - centre)[values != centre].mean()
-            return op.scale(column.signal, centre, max(spread, 1e-30))
+            return op.scale(column.signal, centre, spread)
         if column.size <= FEW_LEVELS:
             return column.signal
         counts = np.bincount(values.astype(int), minlength=column.size)

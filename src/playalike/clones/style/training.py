@@ -10,7 +10,7 @@ import numpy as np
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
 from playalike.clones.lesson import Lesson
-from playalike.clones.style.batches import Batch, gather, stream
+from playalike.clones.style.batches import Batch, Feed
 from playalike.clones.style.descent import Luck, Noise, Pace, State, descend, mean_loss
 from playalike.clones.style.lapses import LAPSE_SHARES, Blanks
 from playalike.clones.style.network import Network, Weights
@@ -42,7 +42,7 @@ class Result:
 
 class Trainer:
     def __init__(self, lesson: Lesson, features: Features, hints: Ints, settings: StyleSettings) -> None:
-        self._lesson, self._features, self._settings = lesson, features, settings
+        self._lesson, self._feed, self._settings = lesson, Feed(lesson, features), settings
         self._network = Network(lesson.code, features.width, hints)
         self._rng = np.random.default_rng(lesson.seed)
         self.blanks = Blanks(features, Framing(lesson.code))
@@ -59,12 +59,11 @@ class Trainer:
 
     def search(self, aside: Bools, reaches: Sequence[int]) -> Iterator[Result]:
         """For each reach, the epoch that does best on the rows set aside."""
-        lesson = self._lesson.only(~aside)
-        validation = jax.device_put(gather(self._lesson.only(aside), self._features, self._lesson.players))
-        batches = self._stream(lesson)
+        learnt = self._lesson.chosen & ~aside
+        validation, batches = jax.device_put(self._feed.part(aside)), self._stream(learnt)
         for reach in reaches:
             best, last_gain = None, 0
-            for result in self._epochs(batches, len(lesson), reach, self._most_epochs):
+            for result in self._epochs(batches, int(learnt.sum()), reach, self._most_epochs):
                 loss = float(mean_loss(self._network, result.weights, validation))
                 if best is None or loss < best.loss:
                     last_gain = result.epochs if best is None or loss < best.loss - REAL_GAIN else last_gain
@@ -75,12 +74,12 @@ class Trainer:
             yield best
 
     def train(self, reach: int, epochs: int) -> Result:
-        batches = self._stream(self._lesson)
+        batches = self._stream(self._lesson.chosen)
         *_, result = self._epochs(batches, len(self._lesson), reach, min(epochs, self._most_epochs))
         return result
 
-    def _stream(self, lesson: Lesson) -> Iterator[Batch]:
-        return stream(lesson, self._features, self._lesson.players, (STEPS_A_CALL, self._batch), self._rng)
+    def _stream(self, rows: Bools) -> Iterator[Batch]:
+        return self._feed.stream(rows, (STEPS_A_CALL, self._batch), self._rng)
 
     def _epochs(self, batches: Iterator[Batch], rows: int, reach: int, epochs: int) -> Iterator[Result]:
         settings, rng, network = self._settings, self._rng, self._network

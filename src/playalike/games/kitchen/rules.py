@@ -6,7 +6,7 @@ import numpy as np
 
 from playalike.core.arrays import Floats, Records
 from playalike.core.game import EVENT, NO_CAUSE
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, constants
 from playalike.games.kitchen.layouts import (
     AHEAD,
     CELLS,
@@ -30,10 +30,9 @@ COOKING_STEPS = 20
 ITEMS = ("nothing", "onion", "dish", "soup")
 NOTHING, ONION, DISH, SOUP = range(4)
 
-# What `interact` can do. Each but the first is also the kind of event that it makes.
+# What `interact` can do. Each but the first is also the kind of event that it makes; two more kinds follow.
 USES = ("nothing", "take", "pick_up", "put_down", "add_onion", "fill_dish", "serve")
-NO_USE, TAKE, PICK_UP, PUT_DOWN, ADD_ONION, FILL_DISH, SERVE = range(7)
-SOUP_READY, COLLISION = 7, 8
+NO_USE, TAKE, PICK_UP, PUT_DOWN, ADD_ONION, FILL_DISH, SERVE, SOUP_READY, COLLISION = constants(9)
 EVENT_KINDS = ("fumble", *USES[1:], "soup_ready", "collision")
 NO_SEAT = -1
 MOST_EVENTS_IN_A_STEP = SEATS + POTS.shape[1]

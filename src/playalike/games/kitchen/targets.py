@@ -1,6 +1,6 @@
 """The places that a cook may be making for, and which of them makes sense next."""
 
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, constants
 from playalike.games.kitchen.layouts import (
     COUNTER,
     DISH_RACK,
@@ -17,8 +17,8 @@ from playalike.games.kitchen.layouts import (
 from playalike.games.kitchen.rules import DISH, NOTHING, ONION, SOUP, Cook, Match, is_full, is_ready
 
 TARGETS = ("onion", "dish", "soup", "open_pot", "full_pot", "ready_pot", "hatch", "counter", "handover")
-TO_ONION, TO_DISH, TO_SOUP, TO_OPEN_POT, TO_FULL_POT, TO_READY_POT, TO_HATCH, TO_COUNTER, TO_HANDOVER = range(
-    len(TARGETS)
+TO_ONION, TO_DISH, TO_SOUP, TO_OPEN_POT, TO_FULL_POT, TO_READY_POT, TO_HATCH, TO_COUNTER, TO_HANDOVER = (
+    constants(len(TARGETS))
 )
 
 
