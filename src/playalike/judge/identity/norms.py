@@ -18,6 +18,8 @@ PRIOR = 20.0
 
 @dataclass(frozen=True)
 class Norm:
+    """Each decision's situation, and the chance of each action in each, from the rows `counted`."""
+
     situation: Clue
     chances: Floats
     """[situations, actions]."""
@@ -35,6 +37,10 @@ class Norm:
         counts = np.bincount(cells.levels, minlength=cells.size).reshape(situation.size, actions.size)
         weights = counts + PRIOR * np.repeat(self.chances, clue.size, axis=0)
         return type(self)(situation, weights / weights.sum(axis=1, keepdims=True))
+
+    def of_decisions(self) -> Floats:
+        """[actions, decisions]."""
+        return self.chances.T.astype(np.float32)[:, self.situation.levels]
 
     def log_loss(self, actions: Clue, rows: Ints) -> float:
         return float(-np.log(self.chances[self.situation.levels[rows], actions.levels[rows]]).mean())

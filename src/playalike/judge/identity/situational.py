@@ -18,10 +18,12 @@ from playalike.judge.windows import Windows
 REST, AGAIN, ANOTHER = BEATS = range(3)
 """The commonest action; the same as the last that was not that; any other. A rhythm is a run of these."""
 RHYTHM = 4
-MOST_CONTEXTS = 48
-RAREST = 0.0015
+"""The most beats that make a context."""
+MOST_CONTEXTS = len(BEATS) ** RHYTHM
+MOST_CONTROLS = 8
+RAREST = 0.001
 """A context and answer that make up less of all play than this would add only noise."""
-PADDING = 5.0
+PADDING = 2.0
 """Added to both counts, so that a few decisions make no large ratio."""
 
 
@@ -66,12 +68,27 @@ def _questions(evidence: Evidence, usual: Ints) -> Iterator[_Question]:
     norm = Norm.blind(actions, usual)
     for index in survey.for_everyone():
         norm = norm.knowing(Clue.of_values(known[index]), actions, usual)
-    chances = norm.chances.T.astype(np.float32)[:, norm.situation.levels]
+    chances = norm.of_decisions()
 
     yield _Question(recent(actions, evidence, 2), actions, chances)
     if (telling := survey.for_each()) is not None:
         yield _Question(Clue.of_values(known[telling]), actions, chances)
     yield from _rhythm(evidence, actions, chances)
+    if len(evidence.spec.controls) > 1:
+        yield from _each_control(evidence, usual)
+
+
+def _each_control(evidence: Evidence, usual: Ints) -> Iterator[_Question]:
+    """How the busiest controls move, since a few whole actions cover little of a game that has many."""
+    changes = np.count_nonzero(np.diff(evidence.levels, axis=0), axis=0)
+    for index in np.argsort(-changes, kind="stable")[:MOST_CONTROLS]:
+        levels = evidence.levels[:, index]
+        numeric = index in evidence.code.bins
+        control = Clue.of_values(levels.astype(np.float32)) if numeric else Clue.of_choices(levels)
+        last = control.before(evidence)
+        yield _Question(
+            last, control, Norm.blind(control, usual).knowing(last, control, usual).of_decisions()
+        )
 
 
 def _rhythm(evidence: Evidence, actions: Clue, chances: Floats) -> Iterator[_Question]:

@@ -1,0 +1,119 @@
+"""Whose play is this? The player whose clone, and whose fingerprint, fit it best."""
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from playalike.clones.collection import Clones
+from playalike.core.arrays import Floats
+from playalike.core.errors import InputError, listing
+from playalike.core.plays import Plays
+from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Evidence, Source
+from playalike.judge.findings import Resemblance
+from playalike.judge.identity.closeness import closeness
+from playalike.judge.identity.likelihood import tempered_likelihoods
+from playalike.judge.identity.situational import departures
+from playalike.judge.identity.stretches import Stretches, whole_decisions
+from playalike.judge.identity.tally import summed_up
+from playalike.judge.windows import SHORTEST, USUAL_LENGTH, Windows, segments
+
+
+def identify(
+    clones: Clones, plays: Plays, *, window: int = USUAL_LENGTH, known: Plays | None = None
+) -> pl.DataFrame:
+    """Name the player of each stretch of a log, from the players who have clones.
+
+    Args:
+        window: The decisions in a stretch. A seat with fewer in a match has one shorter stretch.
+        known: Other play by the cloned players, such as the log that the clones were made from. Their
+            situational fingerprints then have an equal say, which names more stretches rightly.
+
+    The result has a row for each stretch: `episode`, `seat`, the `player` as logged, `first_step`,
+    `last_step` and `decisions`; the `likeliest` player and their `probability`; the `runner_up` and the
+    `runner_up_probability`. The probabilities take it that one of the cloned players did play.
+    """
+    _check(clones, plays, window)
+    stretches = Stretches.of(plays, clones.spec, window)
+    if known is None:
+        chances = weighed(tempered_likelihoods(clones, stretches))
+    else:
+        _check(clones, known, window)
+        chances = weighed(
+            fingerprint_scores(clones, stretches, known), tempered_likelihoods(clones, stretches)
+        )
+    names, each = pl.Series(list(clones)), np.arange(len(chances))
+    first, second = np.argsort(-chances, axis=1, kind="stable")[:, :2].T
+    named = stretches.table().with_columns(
+        likeliest=names.gather(first),
+        probability=chances[each, first],
+        runner_up=names.gather(second),
+        runner_up_probability=chances[each, second],
+    )
+    return named.sort("episode", "seat", "first_step")
+
+
+def weighed(*scores: Floats) -> Floats:
+    """Probabilities from log-odds. Those are averaged and not added, since they rest on the same play."""
+    chances: Floats = special.softmax(np.mean(scores, axis=0), axis=1)
+    return chances
+
+
+def fingerprint_scores(clones: Clones, stretches: Stretches, known: Plays) -> Floats:
+    """[stretches, clones]: closeness to each player's known play, in spreads of a chance cosine."""
+    names, asked = list(clones), stretches.windows
+    theirs = known.table["player"].is_in(names).to_numpy()
+    sources = (
+        Source(known, np.where(theirs, PERSON, BYSTANDER)),
+        Source(stretches.plays, np.full(len(stretches.plays), CANDIDATE)),
+    )
+    evidence = Evidence.of(sources, clones.spec, clones.model.code)
+    if absent := sorted(set(names) - set(evidence.stints.filter(side=PERSON)["player"])):
+        raise InputError(f"The known play has none by {listing(absent)}. Give some by every cloned player.")
+
+    # The known play comes first in the evidence, and the stretches' rows follow.
+    split, bounds = len(evidence) - len(stretches.rows), segments(evidence)
+    samples = Windows.covering(bounds[bounds <= split], max(asked.sizes.max(), SHORTEST), shortest=1)
+    both = Windows(np.append(samples.start, asked.start + split), np.append(samples.stop, asked.stop + split))
+    prints, count = departures(evidence, both, np.arange(split)), len(samples)
+    stints = evidence.stint[samples.start]
+    owners = evidence.stints["player"].gather(stints).replace_strict(names, range(len(names))).to_numpy()
+    scores: Floats = closeness(prints[:count], owners, stints, prints[count:]) * np.sqrt(prints.shape[1])
+    return scores
+
+
+def resemblance_by_likelihood(
+    clones: Clones, people: Plays, candidates: Plays, window: int = USUAL_LENGTH
+) -> Resemblance | None:
+    """How often candidates that bear a cloned player's name are likeliest under that player's clone.
+
+    There is no figure for the people where theirs is the very log that the clones were made from.
+    """
+
+    def traced(plays: Plays) -> pl.DataFrame | None:
+        _check(clones, plays, window)
+        named = pl.col("player").is_in(list(clones))
+        # Whole matches are kept, since the other seats are part of what a clone sees.
+        plays = plays.filter(named.any().over("episode"))
+        if not whole_decisions(plays, clones.spec).any():
+            return None
+        found = identify(clones, plays, window=window).filter(named)
+        return found.with_columns(hit=pl.col("likeliest") == pl.col("player"), chance=1 / len(clones))
+
+    if len(set(clones) & set(candidates.players)) < 2 or (theirs := traced(candidates)) is None:
+        return None
+    learnt_from = people.digest() == clones.quality["run"]["data_hash"]
+    return summed_up("likelihood", theirs, None if learnt_from else traced(people), len(clones))
+
+
+def _check(clones: Clones, plays: Plays, window: int) -> None:
+    if not isinstance(clones, Clones) or not isinstance(plays, Plays):
+        raise InputError("identify takes Clones, from playalike.load, and then Plays, from playalike.read.")
+    if window < 1:
+        raise InputError(f"A window holds at least one decision, not {window}.")
+    if len(clones) < 2:
+        raise InputError(f"Only {listing(clones)} has a clone, so there is nobody to choose between.")
+    needed = clones.spec.columns("act") + clones.spec.columns("obs")
+    if missing := [column for column in needed if column not in plays.table]:
+        game = clones.quality["run"]["game"]
+        way = f'with the game "{game}"' if game else "with the same options as the log they were made from"
+        raise InputError(f"The log lacks {listing(missing)}, which these clones use. Read it {way}.")
