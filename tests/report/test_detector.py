@@ -32,6 +32,7 @@ def test_the_headline_rests_on_the_most_play_measured(changes, code):
 
 
 def test_the_summary_gives_the_bad_news_with_the_good():
+    assert summary(training()).headline.endswith("but can miss a kind that it has not seen.")
     sentences = said(training())
     assert "falsely accuses 1.0% (0.2% to 3.0%) of the people" in sentences
     assert "no verdict on fewer than 100 decisions" in sentences

@@ -61,7 +61,7 @@ def test_a_kept_leak_comes_before_the_score_whatever_the_score():
 def test_a_leak_left_out_is_named_and_spoils_nothing():
     made = verdict(leaks=[leak("act.move", value="timeout"), leak("after.rt")])
     assert summary(made).code == "told"
-    assert "part of “act.move” and “after.rt”" in said(made)
+    assert "“after.rt” and part of “act.move”" in said(made)
     assert "leak kept" not in text_of(render(made))
 
 
@@ -70,7 +70,7 @@ def test_a_leak_left_out_is_named_and_spoils_nothing():
     [
         (figure(-0.8, 0.1), Strength.STRONG),
         (figure(0.4, 0.1), Strength.MODERATE),
-        (figure(0.2, 0.1), Strength.SLIGHT),
+        (figure(0.6, 0.5), Strength.WEAK),
         (figure(0.0, 0.1), Strength.LEVEL),
         (figure(0.6, 0.7), Strength.UNCLEAR),
         (figure(1.0), Strength.THIN),
@@ -116,10 +116,10 @@ def test_resemblance_must_beat_chance():
 
 
 def test_one_odd_player_does_not_wash_out_the_heat_map():
-    matrix = [[0.92] * 10 for _ in range(10)]
+    matrix = [[0.905] * 10 for _ in range(10)]
     matrix[0][1] = 0.1
     heat = heat_map(verdict()["fingerprints"] | {"matrix": matrix})
-    assert [heat.depth(cosine) for cosine in (0.1, 0.95, 1.0)] == [0, 50, 100]
+    assert [heat.double.depth(cosine) for cosine in (0.1, 0.95, 1.0)] == [0, 50, 100]
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,10 @@ def summary(training: Training) -> Summary:
     who, rung = sides(training, "bot"), _best_measured(training)
     outcome = _outcome(training, rung)
     headline, tone = _headline(outcome, who)
+    if outcome in ("strong", "partial") and any(
+        kind["caught"] < SOME_CAUGHT for kind in training["unseen_kinds"]
+    ):
+        headline, tone = f"{headline}, but can miss a kind that it has not seen", "doubt"
     sentences = (
         *on_kept_leaks(training),
         *_on_rates(training, rung, who),

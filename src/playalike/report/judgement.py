@@ -67,12 +67,12 @@ def _on_limits(outcome: likeness.Outcome) -> Iterator[str]:
 
 def _on_skill(skill: SkillGap, who: Sides) -> str:
     figures = (
-        f"In a match, the candidates average {words.amount(skill['candidates']['value'])} "
-        f"{skill['score_name']} and the {who.people} {words.amount(skill['people']['value'])}"
+        f"average {words.amount(skill['candidates']['value'])} {skill['score_name']} in a match, "
+        f"and the {who.people} {words.amount(skill['people']['value'])}"
     )
     low, high = skill["gap"]["low"], skill["gap"]["high"]
     if low is None or high is None:
-        return f"{figures}, on too few matches to compare."
+        return f"The candidates {figures}, on too few matches to compare."
     if low <= 0 <= high:
-        return f"{figures}, a gap that may be chance."
-    return f"{figures}: the candidates are clearly {'stronger' if low > 0 else 'weaker'}."
+        return f"The candidates {figures}, a gap that may be chance."
+    return f"The candidates are clearly {'stronger' if low > 0 else 'weaker'}: they {figures}."

@@ -37,17 +37,20 @@ def is_wide(figure: Figure) -> bool:
     return figure["low"] is not None and figure["high"] is not None and figure["high"] - figure["low"] > WIDE
 
 
+def interval(score: Figure) -> str:
+    ends = words.interval(score, words.score) or "too little play for an interval"
+    return f"{ends}, which is wide" if is_wide(score) else ends
+
+
 def on_score(verdict: Verdict, sides: Sides) -> str:
     score, attainable = verdict["likeness"]["score"], verdict["likeness"]["attainable"]
-    interval = words.interval(score, words.score) or "too little play for an interval"
-    interval += ", which is wide" if is_wide(score) else ""
     sentence = (
         f"On {counted(verdict['run']['window'], 'decision')} at a time, the {sides.candidates} score "
-        f"{words.score(score['value'])} out of 1 for {sides.score} ({interval})."
+        f"{words.score(score['value'])} out of 1 for {sides.score} ({interval(score)})."
     )
     if attainable is None:
         return sentence
-    best = words.score(attainable["value"])
+    best = f"{words.score(attainable['value'])} ({interval(attainable)})"
     return f"{sentence} The best attainable, between two halves of the {sides.people}, is {best}."
 
 

@@ -67,9 +67,7 @@ def cautions(findings: Findings) -> Iterator[str]:
 
 
 def _columns(leaks: list[Leak]) -> str:
-    whole = {leak["column"] for leak in leaks if leak["value"] is None}
-    names = [
-        f"“{column}”" if column in whole else f"part of “{column}”"
-        for column in dict.fromkeys(leak["column"] for leak in leaks)
-    ]
+    whole = dict.fromkeys(leak["column"] for leak in leaks if leak["value"] is None)
+    partly = dict.fromkeys(leak["column"] for leak in leaks if leak["column"] not in whole)
+    names = [f"“{column}”" for column in whole] + [f"part of “{column}”" for column in partly]
     return words.series(names, MOST_LEAKS_NAMED)

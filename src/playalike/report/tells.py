@@ -10,14 +10,14 @@ from playalike.report import words
 from playalike.report.charts import Scale
 from playalike.report.summary import Tone
 
-# The customary bounds of a small, a medium and a large Cliff's delta.
-SMALL, MEDIUM, LARGE = 0.147, 0.33, 0.474
+# The customary bounds of a small and a medium Cliff's delta.
+SMALL, MEDIUM = 0.147, 0.33
 
 
 class Strength(Enum):
     STRONG = ("Strong tell", "bad")
     MODERATE = ("Moderate tell", "doubt")
-    SLIGHT = ("Slight", "fair")
+    WEAK = ("Weak tell", "fair")
     LEVEL = ("No real shift", "good")
     UNCLEAR = ("Not clear", "none")
     THIN = ("Too little data", "none")
@@ -28,15 +28,15 @@ class Strength(Enum):
 
 
 def strength(effect: Figure | None) -> Strength:
-    """An interval that includes zero shows the two sides level only if it is narrow too."""
+    """By the least that the interval allows, so that a large effect in little play is not overrated."""
     if effect is None or effect["low"] is None or effect["high"] is None:
         return Strength.THIN
     if effect["low"] > -SMALL and effect["high"] < SMALL:
         return Strength.LEVEL
     if effect["low"] <= 0 <= effect["high"]:
         return Strength.UNCLEAR
-    size = abs(effect["value"])
-    return Strength.STRONG if size >= LARGE else Strength.MODERATE if size >= MEDIUM else Strength.SLIGHT
+    least = min(abs(effect["low"]), abs(effect["high"]))
+    return Strength.STRONG if least >= MEDIUM else Strength.MODERATE if least >= SMALL else Strength.WEAK
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,10 @@ class Tell:
         return self.strength in (Strength.STRONG, Strength.MODERATE)
 
     @property
+    def differs(self) -> bool:
+        return self.gives_away or self.strength is Strength.WEAK
+
+    @property
     def scale(self) -> Scale:
         least = min(self.people["least"], self.candidates["least"])
         most = max(self.people["most"], self.candidates["most"])
@@ -71,7 +75,7 @@ class Tell:
     def written(self, value: float) -> str:
         """With as many places as it takes to tell the values on this scale apart."""
         scale = self.scale
-        places = 1 - math.floor(math.log10(scale.most - scale.least))
+        places = 2 - math.floor(math.log10(3 * (scale.most - scale.least)))
         if self.finding["unit"] == "share":
             return words.percent(value, min(max(places - 2, 0), 2))
         return words.decimal(value, min(max(places, 0), 4))
