@@ -38,5 +38,4 @@ def group_means(rows: Floats, groups: Ints) -> tuple[Floats, Ints]:
 
 
 def _spread(deviations: Floats) -> Floats:
-    products: Floats = deviations.T @ deviations
-    return products.astype(float) / len(deviations)
+    return np.asarray(deviations.T @ deviations, float) / len(deviations)

@@ -19,7 +19,7 @@ def summed_up(
 
     def share(traced: pl.DataFrame) -> Figure:
         hits = traced["hit"].to_numpy().astype(float)
-        return within(means(hits[:, None], traced["player"].rank("dense").to_numpy(), seed)[0], 0, 1)
+        return within(means(hits[:, None], traced["player"].rank("dense").to_numpy(), seed)[0], 0.0, 1.0)
 
     each = dict(candidates.group_by("player").agg(pl.col("hit").mean()).sort("player").iter_rows())
     if len(each) < 2:

@@ -58,7 +58,8 @@ def _folds(evidence: Evidence, windows: Windows, rng: np.random.Generator) -> In
         # Matches are dealt out account by account, and those of one account in a random order.
         first_account = evidence.stints["account"].to_numpy()[np.unique(matches, return_index=True)[1]]
         folds = np.argsort(np.lexsort((rng.random(count), first_account))) % FOLDS
-    return folds[matches[evidence.stint[(windows.start + windows.stop) // 2]]]
+    middles = (windows.start + windows.stop) // 2
+    return folds.take(evidence.of_stint("match", middles))
 
 
 def _sharing_a_match(evidence: Evidence, windows: Windows, some: Bools) -> Bools:
