@@ -152,11 +152,11 @@ def judged_clones(judgement):
 
 
 def test_the_clone_report_carries_the_judges_verdict():
-    made = judged_clones(verdict())
+    made = judged_clones(verdict(warnings=[{"code": "few", "message": "Few."}]))
     assert clone_verdict(made).headline.endswith("but can be told from the people in play.")
     assert "the clones score 0.40 out of 1" in " ".join(clone_verdict(made).sentences)
     text = text_of(clones.render(made))
-    in_order = ["Good prediction is not good play", "Best attainable", "Idle share", "real play 60%"]
+    in_order = ["Good prediction is not good play", "Best attainable", "Few.", "Idle share", "real play 60%"]
     assert sorted(in_order, key=text.index) == in_order
     assert "likeness" not in text_of(clones.render(judged_clones(None)))
 

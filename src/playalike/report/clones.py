@@ -12,7 +12,7 @@ from playalike.report.mixes import mix_view
 from playalike.report.page import macros, packed, render_page
 from playalike.report.roster import Entry, as_csv, roster
 from playalike.report.sides import sides
-from playalike.report.verdict import judged, verdict
+from playalike.report.verdict import verdict
 
 
 def render(quality: Quality) -> str:
@@ -20,7 +20,7 @@ def render(quality: Quality) -> str:
     entries = roster(quality)
     tally = Counter(entry.grade for entry in entries)
     in_play = quality["in_play"]
-    judgement = judged(quality)
+    judgement = quality.get("likeness")
     return render_page(
         "clones/page.html",
         styles=["clones.css", "likeness.css"],

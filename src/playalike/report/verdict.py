@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import cast
 
 from playalike.clones.quality import InPlay, Quality, Standing
 from playalike.core.errors import counted
@@ -35,21 +34,17 @@ class _Voice:
         return (singular or plural + "s") if self.one else plural
 
 
-def judged(quality: Quality) -> Verdict | None:
-    """The judge's verdict on the rematches. Quality cannot name its type, which lies in a later layer."""
-    return cast(Verdict | None, dict(quality).get("likeness"))
-
-
 def verdict(quality: Quality) -> Summary:
     one = len(quality["players"]) == 1
     crowd = words.crowd(player["kind"] for player in quality["players"])
     voice = _Voice("clone", "player", True) if one else _Voice("clones", crowd, False)
     standing, in_play = quality["held_out"], quality["in_play"]
+    judgement: Verdict | None = quality.get("likeness")
     overall = grade(standing, giveaway=has_giveaway(quality))
     predicts = overall in (Grade.PERSONAL, Grade.SOUND)
 
     headline, tone = _headline(overall, voice), overall.tone
-    if predicts and (fault := _fault_in_play(in_play, judged(quality), voice)):
+    if predicts and (fault := _fault_in_play(in_play, judgement, voice)):
         headline, tone = f"{headline}, but {fault}", "doubt"
 
     sentences = [*_on_prediction(standing, overall, voice)]
@@ -65,7 +60,7 @@ def verdict(quality: Quality) -> Summary:
             f"Good prediction is not good play, and the {voice.clones} {voice.verb('have', 'has')} "
             "not been tried in the game."
         )
-    if judgement := judged(quality):
+    if judgement:
         sentences += _on_likeness(judgement)
     if standing and predicts and still_learning(standing):
         sentences.append("Prediction was still improving with more data, so more play should help.")
