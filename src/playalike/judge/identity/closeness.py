@@ -38,4 +38,5 @@ def group_means(rows: Floats, groups: Ints) -> tuple[Floats, Ints]:
 
 
 def _spread(deviations: Floats) -> Floats:
-    return np.asarray(deviations.T @ deviations, float) / len(deviations)
+    spread: Floats = (deviations.T @ deviations).astype(float) / len(deviations)
+    return spread
