@@ -1,12 +1,13 @@
 """Run benchmarks, and write each one's table into its place in docs/figures.md."""
 
+import logging
 import re
 import sys
 from importlib import import_module
 
 from benchmarks.common import DATA, ROOT
 
-BENCHMARKS = ("prediction", "identity", "chance", "cost")
+BENCHMARKS = ("prediction", "identity", "chance", "cost", "detection", "null", "leaks", "judging", "naming")
 PAGE = ROOT / "docs" / "figures.md"
 
 
@@ -15,6 +16,7 @@ def main(names: list[str]) -> int:
         sys.exit(f"No benchmark is called {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
     if not DATA.is_dir():
         sys.exit(f"The benchmarks need the data sets in {DATA}. docs/figures.md says what they are.")
+    logging.getLogger("playalike").setLevel(logging.ERROR)
     missed = []
     for name in names or BENCHMARKS:
         print(f"\n{name}", flush=True)

@@ -42,12 +42,18 @@ def shown(figure: Figure, form: str = ".3f") -> str:
 
 
 @cache
-def rps(kind: str) -> playalike.Plays:
+def rps(kind: str, with_kinds: bool = False) -> playalike.Plays:
     """Valid moves and outcomes only: a time-out counts as no input."""
     table = pl.read_csv(DATA / "rps-bots" / f"{kind}_bots.csv.gz")
     table = table.with_columns(pl.col("player_move").replace("none", None))
-    table = table.select(*RPS_COLUMNS.values(), "player_move", "player_outcome")
-    return playalike.read(table, **RPS_COLUMNS, action="player_move", after="player_outcome")
+    table = table.select(*RPS_COLUMNS.values(), "player_move", "player_outcome", "bot_strategy")
+    return playalike.read(
+        table,
+        **RPS_COLUMNS,
+        action="player_move",
+        after="player_outcome",
+        setup="bot_strategy" if with_kinds else None,
+    )
 
 
 @cache

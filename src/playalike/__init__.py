@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from playalike.api.cloning import clone as clone
     from playalike.api.cloning import write_report as write_report
+    from playalike.api.judging import judge_bots as judge_bots
+    from playalike.api.judging import train_detector as train_detector
     from playalike.api.playing import play as play
     from playalike.api.playing import rematch as rematch
     from playalike.api.reading import read as read
@@ -27,10 +29,15 @@ if TYPE_CHECKING:
     from playalike.core.spec import Choice as Choice
     from playalike.core.spec import Number as Number
     from playalike.core.spec import Spec as Spec
+    from playalike.core.tell import Tell as Tell
     from playalike.formats.writing import write as write
+    from playalike.judge.detector import Detector as Detector
+    from playalike.judge.detector import load_detector as load_detector
+    from playalike.judge.identity import identify as identify
 
 _NAMES = {
     "api.cloning": ("clone", "write_report"),
+    "api.judging": ("judge_bots", "train_detector"),
     "api.playing": ("play", "rematch"),
     "api.reading": ("read",),
     "clones.collection": ("Clones", "load"),
@@ -40,7 +47,10 @@ _NAMES = {
     "core.game": ("Game", "Outcome"),
     "core.plays": ("Plays",),
     "core.spec": ("Choice", "Number", "Spec"),
+    "core.tell": ("Tell",),
     "formats.writing": ("write",),
+    "judge.detector": ("Detector", "load_detector"),
+    "judge.identity": ("identify",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = [*_HOMES]

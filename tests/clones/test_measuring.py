@@ -78,3 +78,12 @@ def test_with_a_game_scores_and_stalls_stand_beside_the_players():
     stays = plays.table.filter(player="random").group_by("episode").agg(pl.col("act.move").rle())["act.move"]
     longest = [max(run["len"] for run in runs if run["value"] == "stay") for runs in stays.to_list()]
     assert in_play["players"]["random"]["person"]["longest_stall"]["value"] == pytest.approx(np.mean(longest))
+
+
+def test_counting_does_as_well_as_chance_however_unevenly_values_are_offered():
+    rng = np.random.default_rng(0)
+    cards, often = [f"c{n}" for n in range(20)], np.arange(1, 21) ** 2 / 2870
+    hands = [sorted(rng.choice(cards, 3, replace=False, p=often)) for _ in range(2000)]
+    plays = solo({"act.card": [rng.choice(hand) for hand in hands], "legal.card": hands})
+    scores = playalike.clone(plays, method="graph").quality["held_out"]["scores"]
+    assert scores["counting"]["log_loss"]["value"] == pytest.approx(np.log(3), abs=0.02)

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import pytest
 from made_up_logs import duels
@@ -16,7 +17,7 @@ def clones():
 def test_everything_comes_back_and_names_never_become_paths(clones, tmp_path):
     clones.save(tmp_path / "out")
     loaded = playalike.load(tmp_path / "out")
-    assert [path.name for path in tmp_path.rglob("*")] == ["out", storage.FILE]
+    assert [path.name for path in tmp_path.rglob("*")] == ["out", storage.FORMAT.file]
     assert (list(loaded), loaded.profiles, loaded.spec) == (list(clones), clones.profiles, clones.spec)
     assert loaded.quality["held_out"] == clones.quality["held_out"]
     green = {"light": "green", "wind": 0}
@@ -25,7 +26,7 @@ def test_everything_comes_back_and_names_never_become_paths(clones, tmp_path):
 
 def test_a_newer_format_asks_for_an_upgrade(clones, tmp_path, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(storage, "VERSION", storage.VERSION + 1)
+        later.setattr(storage, "FORMAT", replace(storage.FORMAT, version=storage.FORMAT.version + 1))
         clones.save(tmp_path)
     with pytest.raises(playalike.InputError, match="Upgrade playalike"):
         playalike.load(tmp_path)
@@ -37,7 +38,7 @@ def test_a_newer_format_asks_for_an_upgrade(clones, tmp_path, monkeypatch):
 )
 def test_a_damaged_file_is_refused(clones, tmp_path, spoil, message):
     clones.save(tmp_path)
-    (tmp_path / storage.FILE).write_bytes(spoil((tmp_path / storage.FILE).read_bytes()))
+    (tmp_path / storage.FORMAT.file).write_bytes(spoil((tmp_path / storage.FORMAT.file).read_bytes()))
     with pytest.raises(playalike.InputError, match=message):
         playalike.load(tmp_path)
 
@@ -49,7 +50,7 @@ def test_a_missing_folder_says_how_to_make_clones(tmp_path):
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
 def test_an_interrupted_save_leaves_the_earlier_clones_whole(clones, tmp_path, monkeypatch, failure):
-    (tmp_path / storage.FILE).write_bytes(b"earlier")
+    (tmp_path / storage.FORMAT.file).write_bytes(b"earlier")
 
     def fail(_):
         raise failure

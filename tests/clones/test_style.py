@@ -136,3 +136,10 @@ def test_real_people_are_predicted_better_than_by_counting(data):
     clones = playalike.clone(playalike.read(table, **columns, action="player_move"), finish=False)
     assert len(clones) == 30
     assert clones.quality["held_out"]["gains"]["baseline"]["low"] > 0
+
+
+def test_players_with_a_few_decisions_each_stay_near_the_population():
+    moves = np.random.default_rng(0).choice(MOVES, 6000, p=[0.7, 0.2, 0.1])
+    plays = solo({"act.move": moves}, players=[f"p{n}" for n in range(750)])
+    scores = playalike.clone(plays, finish=False).quality["held_out"]["scores"]
+    assert scores["clone"]["log_loss"]["value"] < scores["population"]["log_loss"]["value"] + 0.005

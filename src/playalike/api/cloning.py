@@ -6,17 +6,25 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from playalike.clones.cloning import Order, make_clones
 from playalike.clones.collection import Clones
+from playalike.clones.in_play import in_play, played_again, unseated
 from playalike.clones.likeness import ProfileBy
 from playalike.clones.split import Split
 from playalike.core import registry
-from playalike.core.errors import InputError, tell
+from playalike.core.errors import InputError, Note, tell
 from playalike.core.files import write_text
 from playalike.core.game import Game
 from playalike.core.plays import Plays
+from playalike.core.progress import stage
 from playalike.core.replay import replay
 from playalike.formats.checks import doubts
+from playalike.judge.case import Case, Terms
+from playalike.judge.detectors import find_learner
+from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Source
+from playalike.judge.verdict import verdict
 from playalike.report.clones import render
 
 REPORT = "report.html"
@@ -56,10 +64,29 @@ def clone(
     rules = None if game is None else registry.find_game(game)
     if rules is not None:
         plays = replay(rules, plays)
-    plays = replace(plays, notes=(*plays.notes, *doubts(plays)))
+    plays = replace(plays, notes=(*plays.notes, *doubts(plays), *(unseated(rules, plays) if rules else ())))
     tell(note for note in plays.notes if note not in told)
     order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings or {}, seed)
-    return make_clones(plays, order, rules)
+    clones = make_clones(plays, order)
+    if rules is not None and (again := played_again(rules, plays, clones, seed)) is not None:
+        clones.quality["in_play"] = in_play(rules, plays, again, list(clones))
+        _judge(clones, rules, plays, again, seed)
+    return clones
+
+
+def _judge(clones: Clones, game: Game, plays: Plays, again: Plays, seed: int) -> None:
+    """Add the judge's verdict on the rematches, or the reason why there is none."""
+    sources = [
+        Source(log, np.where(log.table["player"].is_in(list(clones)).to_numpy(), side, BYSTANDER))
+        for log, side in ((plays, PERSON), (again, CANDIDATE))
+    ]
+    try:
+        with stage("Judging how human-like that play is"):
+            case = Case.open(sources, [], Terms(seed=seed), for_verdict=True)
+            clones.quality["likeness"] = verdict(case, [find_learner("trees")], game, halvings=1)
+    except InputError as error:
+        tell([note := Note("not-judged", f"The clones' play is not judged. {error}")])
+        clones.quality["warnings"].append({"code": note.code, "message": note.message})
 
 
 def write_report(clones: Clones, path: str | PathLike[str]) -> Path:

@@ -10,13 +10,7 @@ from playalike.cli.output import printable, printing_warnings
 from playalike.core.errors import InputError
 from playalike.core.progress import showing
 
-COMMANDS: tuple[str, ...] = (
-    "demo",
-    "clone",
-    "inspect",
-    "convert",
-    "play",
-)
+COMMANDS = ("demo", "inspect", "convert", "clone", "play", "judge", "detector")
 BAD_INPUT = 2
 
 app = typer.Typer(
@@ -27,7 +21,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for _name in COMMANDS:
-    app.command(_name)(getattr(import_module(f"playalike.cli.{_name}"), _name))
+    _command = getattr(import_module(f"playalike.cli.{_name}"), _name)
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command(_name)(_command)
 
 
 @app.callback()

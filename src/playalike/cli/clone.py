@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
-from playalike.cli.output import AsJson, Seed, print_json, printable
+from playalike.cli.output import AsJson, Seed, print_json, printable, say
 from playalike.core.errors import InputError, counted, listing
 from playalike.core.files import check_folder
 
@@ -39,6 +39,10 @@ def clone(
     """Learn a clone of every player, and report how good each is."""
     check_folder(out)
     if add:
+        if settings or profiles or method != "style":
+            raise InputError(
+                "--add keeps the saved clones' method. Leave out --method, --set and --profiles."
+            )
         return _add(logs, out, options, seed, bots, as_json)
     given = dict(map(_setting, settings or ()))
     plays = read_logs(logs, options)
@@ -81,10 +85,9 @@ def deliver(clones: "Clones", out: Path, as_json: bool) -> None:
                 **quality,
             }
         )
-    lines = ["", said.headline, *(f"  {sentence}" for sentence in said.sentences), ""]
-    lines += [f"Profile {name}: {listing(members, 6)}" for name, members in clones.profiles.items()]
-    lines += [f"Saved {counted(len(clones), 'clone')} in {out}", f"Report: {report.resolve()}"]
-    return print(printable("\n".join(lines)))
+    profiles = [f"Profile {name}: {listing(members, 6)}" for name, members in clones.profiles.items()]
+    saved = f"Saved {counted(len(clones), 'clone')} in {out}"
+    return say(said.headline, said.sentences, *profiles, saved, f"Report: {report.resolve()}")
 
 
 def _add(logs: list[Path], out: Path, options: LogOptions, seed: int, bots: bool, as_json: bool) -> None:

@@ -3,7 +3,7 @@
 import json
 import logging
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -36,3 +36,11 @@ def printing_warnings() -> Iterator[None]:
 
 def print_json(result: Mapping[str, Any]) -> None:
     print(json.dumps(result, allow_nan=False))
+
+
+def say(headline: str, sentences: Sequence[str], *closing: str) -> None:
+    print(
+        printable(
+            "\n".join(["", headline, *(f"  {sentence}" for sentence in sentences), "", *closing]).rstrip()
+        )
+    )

@@ -13,6 +13,7 @@ from playalike.core.plays import Plays
 
 PRIOR = 2.0
 """One control's counts lean on the next coarser estimate as if it were this many decisions."""
+PREFERENCE_ROUNDS, PREFERENCE_PRIOR = 10, 10.0
 ROWS_AT_ONCE = 5_000
 
 
@@ -26,6 +27,7 @@ class Baselines:
         self._last_levels = plays.previous(self._levels, UNKNOWN)
         masks = plays.masks(code.spec)
         self._allowed = None if masks is None else code.allowed(masks[tested])
+        self._offered = None if masks is None else code.allowed(masks[learnt])
         # A whole action goes by the first row that has it.
         levels = pl.DataFrame(self._levels, orient="row")
         firsts = (
@@ -51,6 +53,8 @@ class Baselines:
         """Each baseline's log-losses, and where its first guess was right."""
         shares, repeat = np.prod([self._one_control(index) for index in range(len(self._code.sizes))], axis=0)
         counting, favourite = self._counted(["player"], shares)
+        if self._allowed is not None and len(self._code.sizes) == 1:
+            counting = shares
         markov, after_last = self._counted(["player", "last"], repeat)
         again = np.where(self._legal(np.arange(len(self._last)), self._last), self._last, UNKNOWN)
 
@@ -72,6 +76,8 @@ class Baselines:
         np.add.at(counts, (who, levels[self._learnt]), 1)
         totals = counts.sum(axis=1) + PRIOR
         shares = (counts + PRIOR * (counts.sum(axis=0) + PRIOR / size) / (len(who) + PRIOR)) / totals[:, None]
+        if self._offered is not None:
+            shares = _preferences(counts, who, self._offered[:, self._code.part(index)])
         by_chance = (shares**2).sum(axis=1)
         seen = np.bincount(who, (levels == last)[self._learnt], self._player_count) / totals
         beyond_chance = np.maximum(seen - by_chance, 0) / np.maximum(1 - by_chance, 1e-9)
@@ -114,3 +120,20 @@ class Baselines:
         if self._allowed is not None:
             legal &= self._allowed[rows[:, None], self._levels[actions] + self._code.starts].all(axis=1)
         return legal
+
+
+def _preferences(counts: Floats, who: Ints, offered: Bools) -> Floats:
+    """Each player's shares if every level were always allowed, by Luce's rule of choice.
+
+    Raw counts would mostly measure how often a level was on offer.
+    """
+    offers = offered.astype(np.float32)
+    weights = np.ones(offered.shape[1])
+    for _ in range(PREFERENCE_ROUNDS):
+        expected = weights * (offers.T @ (1 / (offers @ weights)))
+        weights *= (counts.sum(axis=0) + PREFERENCE_PRIOR) / (expected + PREFERENCE_PRIOR)
+    expected = np.zeros_like(counts)
+    np.add.at(expected, who, offers * weights / (offers @ weights)[:, None])
+    own = weights * (counts + PREFERENCE_PRIOR) / (expected + PREFERENCE_PRIOR)
+    shares: Floats = own / own.sum(axis=1, keepdims=True)
+    return shares

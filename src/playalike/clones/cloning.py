@@ -11,7 +11,6 @@ import polars as pl
 from playalike.clones import likeness
 from playalike.clones.actions import ActionCode
 from playalike.clones.collection import Clones
-from playalike.clones.in_play import in_play, unseated
 from playalike.clones.lesson import Lesson
 from playalike.clones.model import Model
 from playalike.clones.quality import PlayerQuality, Quality, Run, Standing
@@ -22,7 +21,6 @@ from playalike.clones.standing import Trial, standings
 from playalike.core import registry
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, Note, counted, tell, unknown
-from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 
@@ -46,7 +44,7 @@ class Order:
     seed: int = 0
 
 
-def make_clones(plays: Plays, order: Order, game: Game | None = None) -> Clones:
+def make_clones(plays: Plays, order: Order) -> Clones:
     method: type[Model] = registry.find("method", order.method)
     settings = _settings(method, order)
     chosen, notes = learnable(plays, plays.spec, order.bots)
@@ -55,8 +53,6 @@ def make_clones(plays: Plays, order: Order, game: Game | None = None) -> Clones:
         notes.append(
             Note("nothing-held-out", "There is too little play to hold any out, so nothing is measured.")
         )
-    if game is not None:
-        notes += unseated(game, plays)
     tell(notes)
     lesson = _lesson(plays, chosen & ~held, order.seed)
     likeness.check_profiles(lesson, order.profiles, order.profiles_by)
@@ -93,12 +89,10 @@ def make_clones(plays: Plays, order: Order, game: Game | None = None) -> Clones:
         map_explains=map_explains,
         profiles=profiles,
         in_play=None,
+        likeness=None,
         warnings=[{"code": note.code, "message": note.message} for note in (*plays.notes, *notes)],
     )
-    clones = Clones(model, quality, profiles)
-    if game is not None:
-        quality["in_play"] = in_play(game, plays, clones, order.seed)
-    return clones
+    return Clones(model, quality, profiles)
 
 
 def _settings(method: type[Model], order: Order) -> Any:
@@ -124,9 +118,7 @@ def _measure(model: Model, lesson: Lesson, held: Bools) -> tuple[Standing, dict[
         for share in CURVE_SHARES:
             less = some_stretches(lesson.plays, lesson.chosen, share, CURVE_STRETCH, lesson.seed)
             if less.sum() >= FEWEST_FOR_A_TRIAL:
-                trials.append(
-                    Trial(share, less, log_losses(model.fit(lesson.only(less), model.settings), test))
-                )
+                trials.append(Trial(share, less, log_losses(model.from_less(lesson, less), test)))
             report(share / sum(CURVE_SHARES))
     with stage(f"Measuring on {counted(len(test), 'held-out decision')}") as report:
         return standings(model, lesson.chosen, replace(test, report=report), trials)

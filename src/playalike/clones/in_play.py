@@ -15,8 +15,8 @@ from playalike.core.replay import rematches
 _SEAT = ("episode", "seat")
 
 
-def in_play(game: Game, plays: Plays, clones: Clones, seed: int) -> InPlay | None:
-    """How the cloned players did, and how their clones do in the same matches."""
+def played_again(game: Game, plays: Plays, clones: Clones, seed: int) -> Plays | None:
+    """The cloned players' matches, by their clones."""
     cloned = pl.col("player").is_in(list(clones))
     openers = plays.table.unique(_SEAT, keep="first").group_by("episode").agg(pl.len(), cloned.any())
     wanted = openers.filter("player", len=len(game.spec.seats))["episode"]
@@ -29,11 +29,15 @@ def in_play(game: Game, plays: Plays, clones: Clones, seed: int) -> InPlay | Non
     def stand_in(name: str) -> Player:
         return bots[name] if name in bots and name not in clones else clones.stand_in(name)
 
-    again = play(game, rematches(game, plays, stand_in), seed)
+    return play(game, rematches(game, plays, stand_in), seed)
+
+
+def in_play(game: Game, plays: Plays, again: Plays, players: list[str]) -> InPlay:
+    """How the players did, and how their clones did in the same matches."""
     seats = (
         _showings(game, plays)
         .join(_showings(game, again), on=_SEAT, suffix="_clone")
-        .filter(cloned)
+        .filter(pl.col("player").is_in(players))
         .sort(_SEAT)
     )
 

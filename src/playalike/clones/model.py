@@ -51,6 +51,10 @@ class Model(Policy):
         """A new model of a lesson that holds all that this one learnt from, and more."""
         return self.fit(lesson, self.settings)
 
+    def from_less(self, lesson: Lesson, rows: Bools) -> Self:
+        """What only some rows of this model's lesson would have taught, for a learning curve."""
+        return self.fit(lesson.only(rows), self.settings)
+
     @abstractmethod
     def with_player(self, name: str, lesson: Lesson) -> Self:
         """A new model with one more player, last, who played all of the lesson. The rest stay as they are."""

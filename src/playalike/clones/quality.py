@@ -120,4 +120,6 @@ class Quality(TypedDict):
     profiles: dict[str, list[str]]
     """Each profile's members."""
     in_play: InPlay | None
+    likeness: Any
+    """The judge's `Verdict` on that play, or None."""
     warnings: list[dict[Literal["code", "message"], str]]

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.errors import InputError, listing
+from playalike.core.errors import InputError, listing, unknown
 from playalike.core.spec import REWARD, Legal, Role, Spec, Value, Values
 
 Others: TypeAlias = Sequence[Values | None] | Mapping[Any, Any]
@@ -61,7 +61,7 @@ class Agents(ABC):
 
     def explain(self, seat: int, observation: Floats) -> dict[str, Any]:
         """How one seat would come to its decision. Changes nothing."""
-        raise NotImplementedError(f"{type(self).__name__} cannot explain its decisions.")
+        raise NotImplementedError("This agent cannot explain its decisions. Clones by the graph method can.")
 
 
 class Policy(ABC):
@@ -84,7 +84,10 @@ class Player:
 
     def agent(self, seed: int = 0, seat: int = 0, setup: Values | None = None) -> "Agent":
         """An agent for one seat in one match."""
-        agents = self.policy.agents([Seat(self.name, seat, setup or {})], seed)
+        known = self.policy.spec.names("setup")
+        if setup and known and not any(name in known for name in setup):
+            raise unknown("set-up field", next(iter(setup)), known)
+        agents = self.policy.agents([Seat(self.name, seat, setup or {})], seed % 2**63)
         return Agent(agents, self.policy.spec, seat)
 
 

@@ -18,25 +18,31 @@ NAME_IN_FOLDER = "plays.parquet"
 
 def write(plays: Plays, path: str | Path) -> Path:
     """Write the whole file or nothing, and return its path. A path with no suffix is a folder."""
-    path = check_writable(path)
+    return write_table(_flat_table(plays), check_writable(path), parquet.metadata(plays))
+
+
+def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None = None) -> Path:
+    """Any table, to a path that `check_writable` gave. Only Parquet keeps the metadata."""
     with replacing(path) as scratch, scratch.open("wb") as file:
-        if path.suffix.lower() == ".gz":
+        if _suffix(path) == ".parquet":
+            table.write_parquet(file, metadata=metadata)
+        elif path.suffix.lower() == ".gz":
             # No name and no date in the header, so that the same plays give the same bytes.
             with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as zipped:
-                _WRITERS[_suffix(path)](plays, cast(IO[bytes], zipped))
+                _TEXT_WRITERS[_suffix(path)](table, cast(IO[bytes], zipped))
         else:
-            _WRITERS[_suffix(path)](plays, file)
+            _TEXT_WRITERS[_suffix(path)](table, file)
     return path
 
 
-def check_writable(path: str | Path) -> Path:
+def check_writable(path: str | Path, name_in_folder: str = NAME_IN_FOLDER) -> Path:
     """The file that `write` would make. Call it before long work, to refuse a bad path early."""
     path = Path(path)
-    if path.is_dir() and _suffix(path) in _WRITERS:
+    if path.is_dir() and _suffix(path) in _SUFFIXES:
         raise InputError(f"{path} is a folder. Choose another name for the file.")
     if path.is_dir() or not path.suffix:
-        path /= NAME_IN_FOLDER
-    if _suffix(path) not in _WRITERS or path.name.lower().endswith(".parquet.gz"):
+        path /= name_in_folder
+    if _suffix(path) not in _SUFFIXES or path.name.lower().endswith(".parquet.gz"):
         raise InputError(
             f"{path}: a table cannot be written under this ending. "
             "Use .parquet, .csv, .tsv or .jsonl; the last three may be followed by .gz."
@@ -67,8 +73,7 @@ def _flat_table(plays: Plays) -> pl.DataFrame:
     return plays.table.select(plays.table[name] for name in dict.fromkeys(columns) if name in plays.table)
 
 
-def _write_delimited(plays: Plays, file: IO[bytes], separator: str) -> None:
-    table = _flat_table(plays)
+def _write_delimited(table: pl.DataFrame, file: IO[bytes], separator: str) -> None:
     table = table.with_columns(_as_json(column) for column in table if column.dtype == pl.List)
     # Quotes around all text, and nothing else, tell the choice "344" from the number 344.
     cells = table.with_columns(_in_quotes(defused(pl.col(pl.String))))
@@ -87,9 +92,9 @@ def _as_json(lists: pl.Series) -> pl.Series:
     return texts.replace("null", None).alias(lists.name)
 
 
-_WRITERS: dict[str, Callable[[Plays, IO[bytes]], object]] = {
-    ".parquet": lambda plays, file: _flat_table(plays).write_parquet(file, metadata=parquet.metadata(plays)),
-    ".csv": lambda plays, file: _write_delimited(plays, file, ","),
-    ".tsv": lambda plays, file: _write_delimited(plays, file, "\t"),
-    ".jsonl": lambda plays, file: _flat_table(plays).write_ndjson(file),
+_TEXT_WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
+    ".csv": lambda table, file: _write_delimited(table, file, ","),
+    ".tsv": lambda table, file: _write_delimited(table, file, "\t"),
+    ".jsonl": lambda table, file: table.write_ndjson(file),
 }
+_SUFFIXES = (".parquet", *_TEXT_WRITERS)

@@ -17,10 +17,10 @@ SPARE = 0.1
 """A remainder below this share of a window is not worth one more."""
 
 
-def usual_length(evidence: Evidence) -> int:
+def usual_length(evidence: Evidence, bounds: Ints | None = None) -> int:
     """A whole match where matches are short, and 200 decisions otherwise. The side with less play decides."""
-    sizes = np.diff(segments(evidence))
-    sides = evidence.of_stint("side", segments(evidence)[:-1])
+    bounds = segments(evidence) if bounds is None else bounds
+    sizes, sides = np.diff(bounds), evidence.of_stint("side", bounds[:-1])
     typical = min(int(np.median(sizes[sides == side])) for side in np.unique(sides))
     return USUAL_LENGTH if typical > 2 * USUAL_LENGTH else max(typical, SHORTEST)
 

@@ -12,6 +12,7 @@ import numpy as np
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
 from playalike.clones.operations import Kind, Operation
+from playalike.clones.style.batches import Batch
 from playalike.core.arrays import Floats
 
 LAPSE_SHARES = (0.82, 0.1, 0.04, 0.04)
@@ -33,3 +34,8 @@ class Blanks:
         """No lapse; no running counts; a fresh start; a game that never calls `outcome`."""
         self.reaches: Floats = 1 - np.array([nothing, counts, memory, history], np.float32)
         """All; no running counts; only the last decision; only the present."""
+
+    def lapsed(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        """The batch with its share of lapses, as training sees it."""
+        lapses = rng.choice(len(LAPSE_SHARES), batch.players.shape, p=LAPSE_SHARES)
+        return batch._replace(features=batch.features * self.lapses[lapses])

@@ -16,7 +16,7 @@ from playalike.clones.style.lapses import Blanks
 from playalike.clones.style.network import Network
 from playalike.clones.style.plan import plan
 from playalike.clones.style.settings import StyleSettings
-from playalike.core.arrays import Floats, Ints
+from playalike.core.arrays import Bools, Floats, Ints
 
 VALIDATION_SHARE, VALIDATION_ROWS, VALIDATION_STRETCH = 0.2, 4_000, 20
 SPARE_SHARE = 0.06
@@ -28,7 +28,7 @@ ROWS_FOR_A_VECTOR = 30_000
 
 
 class StyleModel(Model):
-    """Its `details` are the reach and the epochs that did best on play set aside from training."""
+    """Its `details` are the reach, epochs and doubt that did best on play set aside from training."""
 
     Settings = StyleSettings
 
@@ -49,10 +49,10 @@ class StyleModel(Model):
             reaches = range(len(trainer.blanks.reaches) if len(lesson) <= SMALL_LESSON else 1)
             result = min(trainer.search(aside, reaches), key=lambda tried: tried.loss)
             if again:
-                result = trainer.train(result.reach, result.epochs)
+                result = trainer.train(result.reach, result.epochs, result.doubt)
         else:
-            result = trainer.train(0, BLIND_EPOCHS)
-        details = {"reach": result.reach, "epochs": result.epochs}
+            result = trainer.train(0, BLIND_EPOCHS, 0)
+        details = {"reach": result.reach, "epochs": result.epochs, "doubt": result.doubt}
         return cls(
             lesson.code, features, lesson.players, settings, {**result.weights, "hints": hints}, details
         )
@@ -65,12 +65,27 @@ class StyleModel(Model):
         tensors = {**result.weights, "hints": hints}
         return replace(self, code=lesson.code, features=features, players=lesson.players, tensors=tensors)
 
+    def from_less(self, lesson: Lesson, rows: Bools) -> Self:
+        """Three times as quick as `fit`: the features stay, and rows that are left over choose the epoch."""
+        from playalike.clones.style.training import Trainer
+
+        if len(lesson) <= SMALL_LESSON:
+            return super().from_less(lesson, rows)
+        spare = lesson.chosen & ~rows
+        share = min(VALIDATION_ROWS / spare.sum(), 1)
+        aside = some_stretches(lesson.plays, spare, share, VALIDATION_STRETCH, lesson.seed + 1)
+        if not aside.any():
+            return super().from_less(lesson, rows)
+        less, hints = lesson.only(rows | aside), self.tensors["hints"]
+        [result] = Trainer(less, self.features, hints, self.settings).search(aside, [0])
+        return replace(self, players=less.players, tensors={**result.weights, "hints": hints})
+
     def with_player(self, name: str, lesson: Lesson) -> Self:
         from playalike.clones.style.vectors import fit_vector
 
         data = gather(lesson.sample(ROWS_FOR_A_VECTOR), self.features, [])
-        lapses = Blanks(self.features, Framing(self.code)).lapses
-        vector = fit_vector(self._network, self.tensors, data, lapses, np.random.default_rng(lesson.seed))
+        blanks = Blanks(self.features, Framing(self.code))
+        vector = fit_vector(self._network, self.tensors, data, blanks, np.random.default_rng(lesson.seed))
         tensors = {**self.tensors, "vectors": np.vstack([self.tensors["vectors"], vector])}
         return replace(self, players=[*self.players, name], tensors=tensors)
 

@@ -26,6 +26,9 @@ DECAY_EPOCHS, MOST_DECAY = 3.0, 1.0
 """Weights forget over this many epochs, so the less data there is, the harder they are held back."""
 LASSO = 6.0
 """In nats over the whole lesson, so it too fades as lessons grow."""
+DOUBTS = (0, 10, 50, 250)
+"""A player with this many decisions is moved halfway back to the population."""
+DOUBT_GAIN = 0.002
 PATIENCE = 4
 REAL_GAIN = 0.0005
 NOISE_ROWS = 2048
@@ -37,6 +40,7 @@ class Result:
     """An average over about the last epoch, which acts like an ensemble."""
     reach: int
     epochs: int
+    doubt: int = 0
     loss: float = math.nan
 
 
@@ -60,7 +64,10 @@ class Trainer:
     def search(self, aside: Bools, reaches: Sequence[int]) -> Iterator[Result]:
         """For each reach, the epoch that does best on the rows set aside."""
         learnt = self._lesson.chosen & ~aside
-        validation, batches = jax.device_put(self._feed.part(aside)), self._stream(learnt)
+        validation, batches = (
+            jax.device_put(self.blanks.lapsed(self._feed.part(aside), self._rng)),
+            self._stream(learnt),
+        )
         for reach in reaches:
             best, last_gain = None, 0
             for result in self._epochs(batches, int(learnt.sum()), reach, self._most_epochs):
@@ -71,12 +78,23 @@ class Trainer:
                 if result.epochs - last_gain >= max(PATIENCE, self._most_epochs // 4):
                     break
             assert best is not None
-            yield best
+            doubted = [self._doubted(best, doubt) for doubt in DOUBTS]
+            losses = [float(mean_loss(self._network, each.weights, validation)) for each in doubted]
+            least = next(place for place, loss in enumerate(losses) if loss <= min(losses) + DOUBT_GAIN)
+            yield replace(doubted[least], loss=losses[least])
 
-    def train(self, reach: int, epochs: int) -> Result:
+    def train(self, reach: int, epochs: int, doubt: int) -> Result:
         batches = self._stream(self._lesson.chosen)
         *_, result = self._epochs(batches, len(self._lesson), reach, min(epochs, self._most_epochs))
-        return result
+        return self._doubted(result, doubt)
+
+    def _doubted(self, result: Result, doubt: int) -> Result:
+        sizes = np.unique(self._lesson.plays.player_index[self._lesson.chosen], return_counts=True)[1][
+            :, None
+        ]
+        vectors = result.weights["vectors"].copy()
+        vectors[1:] -= (vectors[1:] - vectors[0]) * (doubt / (sizes + doubt))
+        return replace(result, weights=result.weights | {"vectors": vectors}, doubt=doubt)
 
     def _stream(self, rows: Bools) -> Iterator[Batch]:
         return self._feed.stream(rows, (STEPS_A_CALL, self._batch), self._rng)

@@ -10,9 +10,8 @@ import optax
 
 from playalike.clones.style.batches import Batch
 from playalike.clones.style.descent import losses
-from playalike.clones.style.lapses import LAPSE_SHARES
+from playalike.clones.style.lapses import Blanks
 from playalike.clones.style.network import Array, Network, Weights
-from playalike.core.arrays import Floats
 
 STEPS, ROWS, RATE = 60, 256, 0.2
 ROOM = 0.25
@@ -20,17 +19,14 @@ ROOM = 0.25
 
 
 def fit_vector(
-    network: Network, weights: Weights, data: Batch, lapses: Floats, rng: np.random.Generator
+    network: Network, weights: Weights, data: Batch, blanks: Blanks, rng: np.random.Generator
 ) -> Array:
     """The likeliest vector, given the play and how the known players spread around the population."""
     population, known = weights["vectors"][0], weights["vectors"][1:]
     variances, directions = np.linalg.eigh((known - population).T @ (known - population) / len(known))
     axes = (directions * np.sqrt(np.maximum(variances, 0) + ROOM * variances.mean())).astype(np.float32)
     count = len(data.players)
-    batches = data.take(np.resize(rng.permutation(count), (STEPS, ROWS)))
-    batches = batches._replace(
-        features=batches.features * lapses[rng.choice(len(lapses), (STEPS, ROWS), p=LAPSE_SHARES)]
-    )
+    batches = blanks.lapsed(data.take(np.resize(rng.permutation(count), (STEPS, ROWS))), rng)
     # Without the vectors, whose number grows, the compiled code serves every newcomer.
     shared = {name: value for name, value in weights.items() if name != "vectors"}
     return population + axes @ np.asarray(_place(network, shared, population, axes, batches, float(count)))

@@ -34,7 +34,8 @@ def group_means(rows: Floats, groups: Ints) -> tuple[Floats, Ints]:
     """Each group's mean, with the groups in rising order, and each row's place in that order."""
     _, places, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     sums = np.add.reduceat(rows[np.argsort(places)], np.cumsum(sizes) - sizes)
-    return sums / sizes[:, None].astype(rows.dtype), places
+    means: Floats = sums / sizes[:, None].astype(rows.dtype)
+    return means, places
 
 
 def _spread(deviations: Floats) -> Floats:

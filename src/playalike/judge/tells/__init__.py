@@ -47,6 +47,12 @@ class _Compared:
     people: Spread
     candidates: Spread
     effect: Effect
+    coverage: float
+    """The share of the play that gave a number."""
+
+    def strength(self) -> tuple[float, bool, float]:
+        """A tell that shows in only a part of the play gives away only that part."""
+        return self.effect.least() * self.coverage, self.effect.doubt is not None, abs(self.effect.delta)
 
 
 def tells(
@@ -66,7 +72,7 @@ def tells(
             compared.append(_compare(measure, scene, seed))
         except UnsupportedError as reason:
             unsupported.append(_unsupported(measure, str(reason)))
-    compared.sort(key=lambda one: one.effect.strength(), reverse=True)
+    compared.sort(key=_Compared.strength, reverse=True)
     return [*(_finding(one, len(compared)) for one in compared), *unsupported]
 
 
@@ -78,7 +84,9 @@ def _compare(measure: Measure, scene: Scene, seed: int) -> _Compared:
         lacking = "the candidates'" if PERSON in origins.sides else "the people's" if len(values) else "this"
         raise UnsupportedError(f"There is too little in {lacking} play to measure it by.")
     people, candidates = (_spread(values[origins.sides == side]) for side in (PERSON, CANDIDATE))
-    return _Compared(measure, sample, people, candidates, Effect.of(values, origins, seed))
+    return _Compared(
+        measure, sample, people, candidates, Effect.of(values, origins, seed), float(known.mean())
+    )
 
 
 def _spread(values: Floats) -> Spread:

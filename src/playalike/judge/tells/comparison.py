@@ -94,10 +94,6 @@ class Effect:
         surest = self.delta * (2 * (risk / 2) ** (1 / coin_tosses) - 1)
         return Figure(value=self.delta, low=min(low, surest), high=max(high, surest))
 
-    def strength(self) -> tuple[float, bool, float]:
-        """What tells are ranked by."""
-        return self.least(), self.doubt is not None, abs(self.delta)
-
     def least(self, risk: float = RISK) -> float:
         """The smallest size of effect that the interval allows."""
         figure = self.figure(risk)

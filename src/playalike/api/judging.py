@@ -1,0 +1,113 @@
+"""Plays in; a verdict on the bots among them, or a detector of such bots, out."""
+
+from collections.abc import Sequence
+from os import PathLike
+
+from playalike.clones.collection import Clones, load
+from playalike.core import registry
+from playalike.core.errors import InputError
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.replay import replay
+from playalike.core.tell import Tell
+from playalike.formats.options import Names
+from playalike.judge.calibration import check_share
+from playalike.judge.case import Case, Terms
+from playalike.judge.detector import Detector
+from playalike.judge.detectors import LEARNERS, find_learner
+from playalike.judge.findings import Verdict
+from playalike.judge.sides import take_sides
+from playalike.judge.training import train
+from playalike.judge.verdict import verdict
+
+
+def judge_bots(
+    plays: Plays,
+    against: Plays | None = None,
+    *,
+    controls: Names | None = None,
+    keep: Names = (),
+    window: int | None = None,
+    detector: str = "trees",
+    game: str | Game | None = None,
+    tells: Sequence[Tell] = (),
+    clones: Clones | str | PathLike[str] | None = None,
+    seed: int = 0,
+) -> Verdict:
+    """How human-like the bots in `plays` are, and what gives them away.
+
+    Args:
+        against: The people, if they are not in `plays`.
+        controls: Judge only these controls.
+        keep: Columns to use even if they look like leaks.
+        window: How many decisions the detector sees at a time.
+        detector: "trees", "recurrent", or "all" for the strongest of them.
+        game: Recover the observations by this game's rules, and use its tells.
+        tells: Measures of your own.
+        clones: Trace the candidates to their people by these clones, and not by fingerprints.
+    """
+    learners = list(LEARNERS.values()) if detector == "all" else [find_learner(detector)]
+    plays, against, rules = _under_one_game(plays, against, game)
+    loaded = clones if clones is None or isinstance(clones, Clones) else load(clones)
+    terms = Terms(_listed(controls), _listed(keep), window, seed)
+    case = Case.open(*take_sides(plays, against), terms, for_verdict=True)
+    return verdict(case, learners, rules, tells, loaded)
+
+
+def train_detector(
+    plays: Plays,
+    against: Plays | None = None,
+    *,
+    controls: Names | None = None,
+    keep: Names = (),
+    window: int | None = None,
+    detector: str = "trees",
+    game: str | Game | None = None,
+    false_accusations: float = 0.01,
+    bot_kind: str | None = None,
+    seed: int = 0,
+) -> Detector:
+    """Learn to tell the log's bots from its people or, with people alone, to rank outliers.
+
+    Args:
+        false_accusations: The share of people who may be called bots.
+        bot_kind: A set-up column that says which kind of bot played, to leave out each kind in turn.
+
+    The other arguments are those of `judge_bots`. How well it did is in the result's `training`.
+    """
+    learner = find_learner(detector)
+    check_share("The false-accusation rate", false_accusations)
+    plays, against, _ = _under_one_game(plays, against, game)
+    terms = Terms(_listed(controls), _listed(keep), window, seed)
+    case = Case.open(*take_sides(plays, against), terms, for_verdict=False)
+    return train(case, learner, false_accusations, bot_kind)
+
+
+def _under_one_game(
+    plays: Plays, against: Plays | None, game: str | Game | None
+) -> tuple[Plays, Plays | None, Game | None]:
+    """Where one log came from a game, the other's inputs are replayed through it too."""
+    logs = [plays] if against is None else [plays, against]
+    for log in logs:
+        if not isinstance(log, Plays):
+            raise InputError(f"This takes Plays, not {type(log).__name__}. Get them from playalike.read.")
+    games = {log.game for log in logs if log.game}
+    if len(games) > 1:
+        raise InputError(f"The logs are not of one game: {plays.game} and {logs[-1].game}.")
+    if game is not None:
+        rules = registry.find_game(game)
+        return replay(rules, plays), against and replay(rules, against), rules
+    if not games & set(registry.names("game")):
+        return plays, against, None
+    rules = registry.find_game(games.pop())
+    try:
+        return replay(rules, plays), against and replay(rules, against), rules
+    except InputError:
+        # Nobody asked for the replay, so the logs are judged on what they share.
+        return plays, against, None
+
+
+def _listed(names: Names | None) -> list[str]:
+    return [
+        name.strip() for name in (names.split(",") if isinstance(names, str) else names or ()) if name.strip()
+    ]

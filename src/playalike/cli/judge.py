@@ -1,0 +1,78 @@
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from playalike.cli.judging import Against, Controls, Keep, Window, read_both
+from playalike.cli.logs import LogOptions, Logs, with_log_options
+from playalike.cli.output import AsJson, Seed, print_json, say
+from playalike.core.files import check_folder, write_text
+
+CHECK_FAILED = 1
+
+
+@with_log_options
+def judge(
+    logs: Logs,
+    options: LogOptions,
+    against: Against = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="DIR", help="For verdict.html and verdict.json.")
+    ] = None,
+    controls: Controls = None,
+    keep: Keep = "",
+    window: Window = None,
+    detector: Annotated[
+        str, typer.Option(metavar="NAME", help="trees, recurrent, or all for the strongest.")
+    ] = "trees",
+    clones: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Trace candidates to their people by these clones.")
+    ] = None,
+    min_likeness: Annotated[
+        float | None, typer.Option(metavar="X", min=0, max=1, help="Exit with status 1 below this score.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Say how human-like the bots in a log are, and what gives them away."""
+    if out is not None:
+        check_folder(out)
+    plays, people = read_both(logs, against, options)
+
+    from playalike.api.judging import judge_bots
+    from playalike.report.judgement import render, summary
+
+    verdict = judge_bots(
+        plays,
+        people,
+        controls=controls,
+        keep=keep,
+        window=window,
+        detector=detector,
+        clones=clones,
+        seed=seed,
+    )
+    said, score = summary(verdict), verdict["likeness"]["score"]["value"]
+    strongest = next(
+        found for found in verdict["detectors"] if found["detector"] == verdict["likeness"]["detector"]
+    )
+    result = {
+        "headline": said.headline,
+        "human_likeness": score,
+        "auc": strongest["window_auc"]["value"],
+        "passed": None if min_likeness is None else score >= min_likeness,
+        **verdict,
+    }
+    if out is not None:
+        write_text(out / "verdict.html", render(verdict))
+        write_text(out / "verdict.json", json.dumps(result, allow_nan=False, indent=1))
+    if as_json:
+        print_json(result)
+    else:
+        page = f"Report: {(out / 'verdict.html').resolve()}" if out else "For the full report, add -o DIR."
+        say(said.headline, said.sentences, page)
+    if result["passed"] is False:
+        print(f"The human-likeness, {score:.3f}, is below the {min_likeness} asked for.", file=sys.stderr)
+        raise typer.Exit(CHECK_FAILED)

@@ -1,0 +1,123 @@
+"""Logs made ready to be judged: sides taken, leaks left out, folds dealt and windows cut."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from playalike.core.errors import InputError, Note, tell
+from playalike.core.progress import stage
+from playalike.judge.evidence import CANDIDATE, PERSON, Evidence, Source
+from playalike.judge.findings import Findings, Leak, Run, Side
+from playalike.judge.folds import FOLDS, Folds, check_enough
+from playalike.judge.leaks import audit
+from playalike.judge.sample import Sample, lengths_up_to
+from playalike.judge.sides import shared_spec
+from playalike.judge.summaries import Signals, Vocabulary
+from playalike.judge.windows import SHORTEST, Windows, joins_matches, segments, usual_length
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What is asked of the judge and of a detector alike. `playalike.judge` explains each part."""
+
+    controls: Sequence[str] | None = None
+    keep: Sequence[str] = ()
+    window: int | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Case:
+    sources: list[Source]
+    folds: Folds
+    sample: Sample
+    leaks: list[Leak]
+    notes: list[Note]
+    seed: int
+
+    @classmethod
+    def open(cls, sources: list[Source], notes: list[Note], terms: Terms, for_verdict: bool) -> Self:
+        """A verdict needs both sides. A detector needs shorter windows too."""
+        if terms.window is not None and terms.window < SHORTEST:
+            raise InputError(f"A window is at least {SHORTEST} decisions, not {terms.window}.")
+        _check_sides(sources, needs_bots=for_verdict)
+        spec, unshared = shared_spec(sources, terms.controls)
+        with stage("Looking for leaks"):
+            spec, leaks, of_leaks = audit(sources, spec, terms.keep)
+        tell(notes := notes + unshared + of_leaks)
+
+        with stage("Measuring the play"):
+            evidence = Evidence.of(sources, spec)
+            tell(of_folds := check_enough(evidence.stints))
+            folds = Folds.of(
+                evidence.stints, evidence.stints["side"].to_numpy(), terms.seed, joins_matches(evidence)
+            )
+            bounds = segments(evidence, folds.match[evidence.stint])
+            window = terms.window or usual_length(evidence, bounds)
+            windows = Windows.covering(bounds, window)
+            _check_play(evidence, windows, sources)
+            lengths = [window] if for_verdict else lengths_up_to(window)
+            sample = Sample.with_pieces(
+                Signals(evidence, Vocabulary.fit(evidence)), windows, lengths, terms.seed
+            )
+        told = [note for source in sources for note in source.plays.notes]
+        return cls(sources, folds, sample, leaks, [*told, *notes, *of_folds], terms.seed)
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.sample.signals.evidence
+
+    def findings(self, settings: dict[str, Any], notes: Sequence[Note] = ()) -> Findings:
+        people = self._side(PERSON)
+        assert people is not None
+        return Findings(
+            run=Run(
+                seed=self.seed,
+                window=self.sample.lengths[0],
+                folds=FOLDS,
+                controls=self.evidence.spec.names("act"),
+                settings=settings,
+                data_hashes=[source.plays.digest() for source in self.sources],
+                versions={name: version(name) for name in ("playalike", "numpy", "polars", "scikit-learn")},
+            ),
+            people=people,
+            candidates=self._side(CANDIDATE),
+            leaks=self.leaks,
+            warnings=[{"code": n.code, "message": n.message} for n in dict.fromkeys([*self.notes, *notes])],
+        )
+
+    def _side(self, side: int) -> Side | None:
+        stints = self.evidence.stints.filter(side=side)
+        if stints.is_empty():
+            return None
+        return Side(
+            kind=stints["kind"].mode().sort()[0],
+            players=stints["player"].n_unique(),
+            matches=stints["match"].n_unique(),
+            decisions=int(stints.select(pl.col("stop") - pl.col("start")).sum().item()),
+        )
+
+
+def _check_sides(sources: Sequence[Source], needs_bots: bool) -> None:
+    present = {side for source in sources for side in np.unique(source.sides).tolist()}
+    way_out = "Name the column that tells people from bots with --kind, or"
+    if PERSON not in present:
+        raise InputError(f"Every player in the log is a bot. {way_out} give a log of people with --against.")
+    if CANDIDATE not in present and needs_bots:
+        raise InputError(
+            f"No player in the log is marked as a bot, so there is nobody to judge. {way_out} give the bots' "
+            "log first and the people's with --against. `playalike detector train` ranks unusual players."
+        )
+
+
+def _check_play(evidence: Evidence, windows: Windows, sources: Sequence[Source]) -> None:
+    with_play = evidence.of_stint("side", windows.start)
+    for side, name in ((PERSON, "people"), (CANDIDATE, "candidates")):
+        if side not in with_play and any(side in source.sides for source in sources):
+            raise InputError(
+                f"None of the {name} has {SHORTEST} decisions in a row, which is too little to judge."
+            )

@@ -1,0 +1,102 @@
+"""Every window scored by a model that has seen neither its player nor its match."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from playalike.clones.model import Tensors
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.errors import InputError
+from playalike.core.intervals import Figure
+from playalike.core.parallel import in_threads
+from playalike.judge import separation
+from playalike.judge.detectors import OUTLIERS, Learner
+from playalike.judge.folds import FOLDS, Folds
+from playalike.judge.sample import Sample
+
+
+@dataclass(frozen=True)
+class Units:
+    """Things that get a verdict: windows, seats or accounts."""
+
+    scores: Floats
+    bots: Bools
+    folds: Ints
+    groups: Ints
+    accounts: Ints
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, which: Bools | Ints) -> Self:
+        return type(self)(*(values[which] for values in vars(self).values()))
+
+    def pooled(self, keys: Ints) -> Self:
+        """One unit for each key, with the mean of its scores."""
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        means = np.bincount(places, self.scores) / np.bincount(places)
+        return type(self)(
+            means, self.bots[firsts], self.folds[firsts], self.groups[firsts], self.accounts[firsts]
+        )
+
+    @property
+    def has_both_sides(self) -> bool:
+        return bool(self.bots.any() and not self.bots.all())
+
+    def auc(self) -> Figure:
+        return separation.auc(self.scores, self.bots, self.folds, self.groups)
+
+
+@dataclass(frozen=True)
+class Crossfit:
+    models: dict[int, Tensors]
+    """By fold."""
+    windows: Units
+    """One for each window of the sample."""
+    counted: Bools
+    """The windows that may enter a figure."""
+
+    @classmethod
+    def of(
+        cls,
+        learner: Learner,
+        sample: Sample,
+        folds: Folds,
+        seed: int,
+        bots: Bools | None = None,
+        taught: Bools | None = None,
+    ) -> Self:
+        """`bots` replaces the sample's own labels, and only the `taught` windows are learnt from."""
+        labels = sample.bots if bots is None else bots
+        usable = np.ones(len(sample), bool) if taught is None else taught
+        own_fold = folds.player[sample.stint]
+        sides = 1 if learner is OUTLIERS else 2
+        lessons = {fold: np.flatnonzero(usable & folds.learns(fold)[sample.stint]) for fold in range(FOLDS)}
+        lessons = {fold: which for fold, which in lessons.items() if len(np.unique(labels[which])) == sides}
+        scores = np.full(len(sample), np.nan)
+
+        def run(fold: int) -> Tensors:
+            learnt = learner.fit(sample, lessons[fold], labels[lessons[fold]], seed + fold)
+            if len(asked := np.flatnonzero(own_fold == fold)):
+                scores[asked] = learner.scores(learnt, sample, asked)
+            return learnt
+
+        with threadpool_limits(1, "blas"):
+            models = dict(zip(lessons, in_threads(run, lessons), strict=True))
+        counted = folds.counted[sample.stint] & ~np.isnan(scores)
+        if len(np.unique(labels[counted & usable & sample.main])) < sides:
+            raise InputError(
+                "The same few players meet in nearly every match, so none can be held out from the rest. "
+                "Record more matches between different players."
+            )
+        return cls(
+            models, Units(scores, labels, own_fold, folds.group[sample.stint], sample.of("account")), counted
+        )
+
+    def main_windows(self, sample: Sample) -> Units:
+        return self.windows[self.counted & sample.main]
+
+    def seats(self, sample: Sample) -> Units:
+        return self.main_windows(sample).pooled(sample.stint[self.counted & sample.main])

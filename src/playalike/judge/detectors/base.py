@@ -1,0 +1,35 @@
+"""The one interface of all detectors."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from playalike.clones.model import Tensors
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.judge.sample import Sample
+
+
+class Learner(ABC):
+    """It keeps no state: what it learns is a dict of arrays. `which` picks windows of the sample."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def fit(self, sample: Sample, which: Ints, bots: Bools, seed: int) -> Tensors:
+        """`bots` labels the picked windows. However rare one side is, both must count alike."""
+
+    @abstractmethod
+    def scores(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats: ...
+
+    def contributions(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats | None:
+        """[windows, summaries]: what each summary adds to the score, for a detector that reads them."""
+        return None
+
+
+def balanced(bots: Bools, scales: Ints) -> Floats:
+    """Weights, of mean 1, under which the sides weigh the same at each length of window."""
+    cells = scales * 2 + bots
+    weights: Floats = np.bincount(scales)[scales] / np.bincount(cells)[cells]
+    weights /= weights.mean()
+    return weights

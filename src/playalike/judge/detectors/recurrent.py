@@ -1,0 +1,63 @@
+"""A recurrent network over the sequence of decisions."""
+
+import numpy as np
+
+from playalike.clones.model import Tensors
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.judge.detectors.base import Learner
+from playalike.judge.sample import Sample
+from playalike.judge.summaries.signals import Signals, offset
+
+BATCH, CROP = 32, 64
+"""It learns from crops, which are many more than the windows and quicker to go through."""
+STEPS_A_CALL = 20
+FEWEST_CALLS, MOST_CALLS, EPOCHS = 10, 60, 12
+WINDOWS_AT_ONCE = 64
+
+
+class Recurrent(Learner):
+    name = "recurrent"
+
+    def fit(self, sample: Sample, which: Ints, bots: Bools, seed: int) -> Tensors:
+        from playalike.judge.detectors import gru
+
+        rng, (codes, width) = np.random.default_rng(seed), _codes(sample.signals)
+        windows = sample.windows[which]
+        # Crops are drawn from each side in turn, however rare one is.
+        chances = windows.sizes / np.bincount(bots, windows.sizes)[bots.astype(int)] / 2
+        rarer = np.bincount(bots, windows.sizes * sample.main[which]).min()
+        calls = int(np.clip(EPOCHS * 2 * rarer / (BATCH * CROP * STEPS_A_CALL), FEWEST_CALLS, MOST_CALLS))
+        state = gru.start(width, rng)
+        for call in range(calls):
+            drawn = rng.choice(len(which), (STEPS_A_CALL, BATCH), p=chances)
+            start = windows.start[drawn] + rng.integers(np.maximum(windows.sizes[drawn] - CROP, 0) + 1)
+            sequences, present = _sequences(codes, start, windows.stop[drawn], CROP)
+            state = gru.learn(state, sequences, present, bots[drawn], 1 - call / calls)
+        return {name: np.array(value) for name, value in state[0].items()}
+
+    def scores(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+        from playalike.judge.detectors import gru
+
+        codes, scores = _codes(sample.signals)[0], []
+        for start in range(0, len(which), WINDOWS_AT_ONCE):
+            windows = sample.windows[np.resize(which[start:], WINDOWS_AT_ONCE)]
+            scores.append(
+                gru.score(learnt, *_sequences(codes, windows.start, windows.stop, sample.lengths[0]))
+            )
+        return np.concatenate(scores)[: len(which)]
+
+
+def _codes(signals: Signals) -> tuple[Ints, int]:
+    """[decisions, signals], as rows of one table of embeddings; and how many rows it has."""
+    read = [signals.action, signals.other, *signals.controls, *signals.cues, *signals.results]
+    if signals.ring is not None:
+        own, other = signals.ring
+        read += [offset(own, signals.earlier(own, "")), offset(own, other)]
+    columns = [signal.codes + 1 for signal in read] + [np.nan_to_num(signals.wasted + 1).astype(np.int32)]
+    ends = np.cumsum([signal.size + 1 for signal in read] + [3])
+    return np.column_stack(columns).astype(np.int16) + np.append(0, ends[:-1]).astype(np.int16), int(ends[-1])
+
+
+def _sequences(codes: Ints, start: Ints, stop: Ints, length: int) -> tuple[Ints, Bools]:
+    rows = start[..., None] + np.arange(length)
+    return codes[np.minimum(rows, stop[..., None] - 1)], rows < stop[..., None]

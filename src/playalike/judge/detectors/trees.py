@@ -1,0 +1,103 @@
+"""XGBoost on window summaries, averaged with a logistic regression on the same.
+
+Trees find the one sharp rule that gives a scripted bot away. The regression adds up the many faint
+differences that are all there is to find in a good clone.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from playalike.clones.model import Tensors
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.judge.detectors.base import Learner, balanced
+from playalike.judge.sample import Sample
+
+if TYPE_CHECKING:
+    import xgboost
+
+ROUNDS = 80
+SETTINGS = {
+    "objective": "binary:logistic",
+    "base_score": 0.5,
+    "eta": 0.15,
+    "max_depth": 3,
+    "max_bin": 32,
+    "min_child_weight": 2,
+    "subsample": 0.8,
+    "colsample_bytree": 0.3,
+    "nthread": 1,
+}
+LOOSENESS = 0.02
+LINEAR_SHARE = 0.3
+LARGEST_DEVIATION = 3.0
+MOST_WINDOWS = 4_000
+"""Of each side. More adds time and little else."""
+
+
+class Trees(Learner):
+    name = "trees"
+
+    def fit(self, sample: Sample, which: Ints, bots: Bools, seed: int) -> Tensors:
+        import xgboost
+        from sklearn.linear_model import LogisticRegression
+
+        rng = np.random.default_rng(seed)
+        kept = np.concatenate(
+            [rng.permutation(np.flatnonzero(bots == side))[:MOST_WINDOWS] for side in (False, True)]
+        )
+        which, bots = which[kept], bots[kept]
+        values, scales = sample.summaries.values[which], sample.scale[which]
+        weights = balanced(bots, scales)
+        data = xgboost.QuantileDMatrix(
+            _with_scale(sample, which), bots, weight=weights, max_bin=SETTINGS["max_bin"]
+        )
+        booster = xgboost.train({**SETTINGS, "seed": seed}, data, ROUNDS)
+        full = np.ma.masked_invalid(values[scales == scales.min()].astype(np.float64))
+        learnt = {
+            "trees": np.frombuffer(booster.save_raw("ubj"), np.uint8),
+            "centre": full.mean(axis=0).filled(0).astype(np.float32),
+            "spread": full.std(axis=0).filled(0).astype(np.float32),
+        }
+        line = LogisticRegression(C=LOOSENESS, tol=1e-3, max_iter=1000).fit(
+            _standard(learnt, sample, which), bots, weights
+        )
+        return learnt | {
+            "slopes": line.coef_[0].astype(np.float32),
+            "intercept": line.intercept_.astype(np.float32),
+        }
+
+    def scores(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+        by_trees = _booster(learnt).inplace_predict(_with_scale(sample, which), predict_type="margin")
+        by_line = _standard(learnt, sample, which) @ learnt["slopes"] + learnt["intercept"]
+        scores: Floats = (1 - LINEAR_SHARE) * by_trees + LINEAR_SHARE * by_line
+        return scores
+
+    def contributions(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+        import xgboost
+
+        data = xgboost.DMatrix(_with_scale(sample, which))
+        by_trees = _booster(learnt).predict(data, pred_contribs=True, approx_contribs=True)[:, :-2]
+        parts: Floats = (1 - LINEAR_SHARE) * by_trees + LINEAR_SHARE * _standard(
+            learnt, sample, which
+        ) * learnt["slopes"]
+        return parts
+
+
+def _booster(learnt: Tensors) -> "xgboost.Booster":
+    import xgboost
+
+    return xgboost.Booster({"nthread": 1}, model_file=bytearray(learnt["trees"].tobytes()))
+
+
+def _with_scale(sample: Sample, which: Ints) -> Floats:
+    return np.column_stack([sample.summaries.values[which], sample.scale[which].astype(np.float32)])
+
+
+def _standard(learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+    """Deviations from the usual, shrunk for short windows, whose summaries are the noisier."""
+    spread = np.where(learnt["spread"] > 0, learnt["spread"], np.inf)
+    deviations = np.nan_to_num((sample.summaries.values[which] - learnt["centre"]) / spread)
+    trust = np.float32(0.5) ** sample.scale[which].astype(np.float32)
+    standard: Floats = np.clip(deviations, -LARGEST_DEVIATION, LARGEST_DEVIATION) * trust[:, None]
+    return standard

@@ -1,0 +1,113 @@
+"""Five folds, with no player and no match on both sides of any."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from playalike.core.arrays import Bools, Ints
+from playalike.core.errors import InputError, Note, counted
+from playalike.judge.evidence import CANDIDATE, PERSON
+
+FOLDS = 5
+LARGEST_CIRCLE = 0.4
+
+
+@dataclass(frozen=True)
+class Folds:
+    """For each stint, the fold of its player and the fold of its match.
+
+    Where players fall into circles that never meet, the two are the same. In a population that is
+    all connected they cannot be, and a stint whose two folds differ is not counted in any figure.
+    """
+
+    player: Ints
+    match: Ints
+    group: Ints
+    """What to resample for an interval: the circle, or else the player."""
+
+    @classmethod
+    def of(cls, stints: pl.DataFrame, sides: Ints, seed: int, in_order: bool = False) -> Self:
+        """With `in_order`, neighbouring matches share a fold, so that short ones can be joined."""
+        rng, matches = np.random.default_rng(seed), stints["match"].to_numpy()
+        who = _who(stints, sides)
+        links = coo_array(
+            (np.ones(len(who)), (who, matches + who.max() + 1)), shape=(who.max() + matches.max() + 2,) * 2
+        )
+        circles = connected_components(links, directed=False)[1][who]
+        if all(_spread_out(circles[sides == side]) for side in np.unique(sides)):
+            folds = _dealt(circles, sides, rng)
+            return cls(folds, folds, circles)
+        programs = _are_programs(stints, sides) & (sides == CANDIDATE)
+        players = np.zeros(len(who), np.int64)
+        players[~programs] = _dealt(who[~programs], sides[~programs], rng)
+        match_folds = np.arange(matches.max() + 1) * FOLDS // (matches.max() + 1)
+        if not in_order:
+            # A match follows one of its players: one of the rarer side, where it has any.
+            rarity = np.bincount(sides)[sides] + programs * len(sides)
+            order = np.lexsort((rng.random(len(who)), -rarity))
+            players[programs] = rng.integers(FOLDS, size=programs.sum())
+            match_folds[matches[order]] = players[order]
+        return cls(np.where(programs, match_folds[matches], players), match_folds[matches], who)
+
+    @property
+    def counted(self) -> Bools:
+        same: Bools = self.player == self.match
+        return same
+
+    def learns(self, fold: int) -> Bools:
+        apart: Bools = (self.player != fold) & (self.match != fold)
+        return apart
+
+
+def check_enough(stints: pl.DataFrame) -> list[Note]:
+    """Refuse too few players for five folds, and say where a bot has to be on both sides of them."""
+    people, candidates = stints.filter(side=PERSON), stints.filter(side=CANDIDATE)
+    if (count := people["player"].n_unique()) < FOLDS:
+        raise InputError(
+            f"The log has only {counted(count, 'person', 'people')}. "
+            f"Five folds need at least {FOLDS}, and a sound result needs about 20. Record more people."
+        )
+    if not _are_programs(stints, stints["side"].to_numpy()):
+        return []
+    if (matches := candidates["match"].n_unique()) < FOLDS:
+        raise InputError(
+            f"The candidates played only {counted(matches, 'match', 'matches')}. "
+            f"Five folds need at least {FOLDS} candidates, or {FOLDS} matches of fewer. Let them play more."
+        )
+    names = counted(candidates["player"].n_unique(), "name")
+    message = (
+        f"The candidates have only {names}, so their folds go by match. This says nothing of other bots."
+    )
+    return [Note("few-bots", message)]
+
+
+def _are_programs(stints: pl.DataFrame, sides: Ints) -> bool:
+    return 0 < stints["player"].filter(sides == CANDIDATE).n_unique() < FOLDS
+
+
+def _who(stints: pl.DataFrame, sides: Ints) -> Ints:
+    """A clone has its person's name, and so their fold. One of a few programs is new in each match."""
+    names = stints["player"].rank("dense").cast(pl.Int64).to_numpy() - 1
+    anew = _are_programs(stints, sides) & (sides == CANDIDATE)
+    who: Ints = np.where(anew, names.max() + 1 + stints["match"].to_numpy(), names)
+    return who
+
+
+def _spread_out(circles: Ints) -> bool:
+    sizes = np.bincount(circles)
+    return bool(np.count_nonzero(sizes) >= FOLDS and sizes.max() <= LARGEST_CIRCLE * len(circles))
+
+
+def _dealt(units: Ints, sides: Ints, rng: np.random.Generator) -> Ints:
+    """Each unit, largest first, to the fold that most lacks its sides."""
+    shares = np.zeros((units.max() + 1, 2))
+    np.add.at(shares, (units, sides), 1 / np.bincount(sides)[sides])
+    filled, folds = np.zeros((FOLDS, 2)), np.zeros(len(shares), np.int64)
+    for unit in np.lexsort((rng.random(len(shares)), -shares.sum(axis=1))):
+        folds[unit] = np.argmin(filled @ shares[unit])
+        filled[folds[unit]] += shares[unit]
+    return folds[units]

@@ -1,0 +1,208 @@
+"""Columns and values that tell people from bots for reasons other than play.
+
+A detector that is given one learns how the log was written, and fails on the first bot that logs
+itself as people do. Evidence is counted by seats, since one seat's rows are all alike.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+from playalike.core.columns import decode_column, encode_column
+from playalike.core.errors import Note
+from playalike.core.spec import Choice, Field, Role, Spec
+from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Source
+from playalike.judge.findings import Leak
+
+SURE = 0.002
+"""The chance below which a difference between the sides' seats is taken as real."""
+MOST_SEATS, FEW_SEATS = 0.6, 0.1
+LONG_ENOUGH = 10
+"""In fewer decisions, any column may happen to be constant."""
+RARE = 0.03
+"""A one-sided value is a leak only if it is rarer than this. A common one is a way of playing."""
+APART = 0.98
+SAMPLE_ROWS = 300_000
+_NAMES = {PERSON: "people", CANDIDATE: "bots"}
+_EMPTY = "(empty)"
+
+
+def audit(
+    sources: Sequence[Source], spec: Spec, keep: Sequence[str] = ()
+) -> tuple[Spec, list[Leak], list[Note]]:
+    """The spec without its leaks, except the columns in `keep`; the leaks; and a warning for each."""
+    rows = _Rows(sources)
+    by_rules = all(source.plays.game for source in sources)
+    leaks: list[Leak] = []
+    fields: dict[Role, list[Field]] = {"act": [], "obs": [], "after": []}
+    for role, kept in fields.items():
+        for field in spec.fields(role):
+            column = f"{role}.{field.name}"
+            wanted = any(fnmatchcase(name, pattern) for name in (column, field.name) for pattern in keep)
+            # What a game's rules derive from the inputs follows from play alone.
+            table = None if by_rules and role != "act" else rows.of(column, field)
+            whole = (
+                None if table is None else _stuck(table) or (None if role == "act" else _apart(table, field))
+            )
+            if whole and (role != "act" or kept or field != spec.controls[-1]) and spec.controls != (field,):
+                leaks.append(_leak(column, None, f'"{column}" gives the label away: {whole}', wanted))
+                if not wanted:
+                    continue
+            elif table is not None and role != "obs":
+                for value, why in _one_sided(table, field):
+                    told = f'"{column}" being {_shown(value)} gives the label away: {why}'
+                    leaks.append(
+                        _leak(
+                            column,
+                            _EMPTY if value is None else str(value),
+                            told,
+                            wanted and value is not None,
+                        )
+                    )
+                    if isinstance(field, Choice) and value is not None and not wanted:
+                        field = replace(field, values=tuple(v for v in field.values if v != value))
+            kept.append(field)
+    notes = [Note("leak", leak["message"]) for leak in leaks] + list(_confounds(sources, rows))
+    return Spec(tuple(fields["act"]), tuple(fields["obs"]), tuple(fields["after"])), leaks, notes
+
+
+def _leak(column: str, value: str | None, why: str, kept: bool) -> Leak:
+    what = (
+        "It is"
+        if value is None
+        else "Those decisions are"
+        if column.startswith("act.")
+        else "Those values are"
+    )
+    name = column.partition(".")[2]
+    way_back = "" if value == _EMPTY else f"; --keep {name} overrules that"
+    fate = "It is kept, as asked." if kept else f"{what} left out{way_back}."
+    return Leak(column=column, value=value, message=f"{why}. {fate}", left_out=not kept)
+
+
+def _shown(value: object) -> str:
+    return "empty" if value is None else f"{value:g}" if isinstance(value, float) else f'"{value}"'
+
+
+class _Rows:
+    """The judged rows of all logs, or of a sample of their episodes."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._parts = []
+        for number, source in enumerate(sources):
+            plays = source.plays
+            luck = np.random.default_rng(0).random(len(plays.episodes))[plays.episode_index]
+            taken = np.zeros(len(plays), bool)
+            for side in _NAMES:
+                theirs = source.sides == side
+                taken |= theirs & (
+                    luck <= max(SAMPLE_ROWS / 2 / max(theirs.sum(), 1), luck[theirs].min(initial=1))
+                )
+            seats = plays.table.select(pl.struct("episode", "seat").hash(number).alias("seat"))
+            self._parts.append((plays.table, taken, seats.with_columns(side=source.sides).filter(taken)))
+
+    def of(self, column: str, field: Field | None = None) -> pl.DataFrame:
+        """`side`, `seat` and the column as `value`, in one type."""
+        parts = []
+        for table, taken, keys in self._parts:
+            values = table[column].filter(taken)
+            if field is None:
+                values = values.cast(pl.String)
+            elif isinstance(field, Choice):
+                values = decode_column(field, encode_column(field, values))
+            else:
+                values = values.cast(pl.Float64, strict=False)
+            parts.append(keys.with_columns(value=values))
+        return pl.concat(parts).filter(pl.col("side") != BYSTANDER)
+
+
+def _unlikely(own: int, own_total: int, other: int, other_total: int) -> bool:
+    return bool(stats.hypergeom.sf(own - 1, own_total + other_total, own + other, own_total) < SURE)
+
+
+def _stuck(table: pl.DataFrame) -> str | None:
+    """One side's seats hold a single value throughout, as a bot's response time of 0 does."""
+    known = pl.col("value").drop_nulls()
+    seats = table.group_by("side", "seat").agg(
+        value=known.first(), varies=known.n_unique() > 1, size=pl.len()
+    )
+    if seats.filter(pl.col("size") >= LONG_ENOUGH)["side"].n_unique() > 1:
+        seats = seats.filter(pl.col("size") >= LONG_ENOUGH)
+    for side in (CANDIDATE, PERSON):
+        own, other = seats.filter(side=side), seats.filter(pl.col("side") != side)
+        constants = own.filter(~pl.col("varies"))["value"].value_counts().sort("count", "value")
+        if constants.height and other.height:
+            value, count = constants.row(-1)
+            others = other.filter(~pl.col("varies"), pl.col("value").eq_missing(value)).height
+            one_sided = count >= MOST_SEATS * own.height and others <= FEW_SEATS * other.height
+            if one_sided and _unlikely(count, own.height, others, other.height):
+                return (
+                    f"it is always {_shown(value)} in {count:,} of the {_NAMES[side]}' {own.height:,} seats, "
+                    f"and in {others:,} of the other {other.height:,}"
+                ).replace("people' ", "people's ")
+    return None
+
+
+def _apart(table: pl.DataFrame, field: Field) -> str | None:
+    """Nearly any one row's value says which side it is from, as a client version or a date may."""
+    table = table.drop_nulls("value")
+    sides = table["side"].to_numpy()
+    if (
+        table.group_by("side").agg(pl.col("seat").n_unique())["seat"].sort().to_list()[:1] < [5]
+        or np.ptp(sides) == 0
+    ):
+        return None
+    if isinstance(field, Choice):
+        # A value that only one seat has, such as an id, says nothing of seats yet to come.
+        shared = (pl.col("side").n_unique() == 1) & (pl.col("seat").n_unique() > 1)
+        telling = (
+            table.select("side", shared.over("value").alias("telling")).group_by("side").mean()["telling"]
+        )
+        return (
+            "the people and the bots have almost no value of it in common"
+            if (telling >= APART).all()
+            else None
+        )
+    ranks = table["value"].rank().to_numpy()
+    above = (ranks[sides == CANDIDATE].mean() - ranks[sides == PERSON].mean()) / len(ranks) + 0.5
+    if max(above, 1 - above) < APART:
+        return None
+    return f"the bots' values are almost all {'above' if above > 0.5 else 'below'} the people's"
+
+
+def _one_sided(table: pl.DataFrame, field: Field) -> Iterator[tuple[object, str]]:
+    """Rare values that many seats of one side have and none of the other, as time-outs are."""
+    totals = {
+        side: (rows, seats)
+        for side, rows, seats in table.group_by("side").agg(pl.len(), pl.col("seat").n_unique()).iter_rows()
+    }
+    asked = table if isinstance(field, Choice) else table.filter(pl.col("value").is_null())
+    found = asked.group_by("value").agg(
+        pl.col("side").first(),
+        sides=pl.col("side").n_unique(),
+        rows=pl.len(),
+        seats=pl.col("seat").n_unique(),
+    )
+    for value, side, _, rows, seats in (
+        found.filter(sides=1).sort("value").iter_rows() if len(totals) > 1 else ()
+    ):
+        (own_rows, own_seats), other_seats = totals[side], totals[1 - side][1]
+        if (value is None or rows < RARE * own_rows) and _unlikely(seats, own_seats, 0, other_seats):
+            yield value, f"only {_NAMES[side]} have that, {rows:,} times in {seats:,} seats"
+
+
+def _confounds(sources: Sequence[Source], rows: _Rows) -> Iterator[Note]:
+    """Set-ups are never given to a detector, but they shape play."""
+    for column in sources[0].plays.spec.columns("setup"):
+        if all(column in source.plays.table for source in sources):
+            table = rows.of(column)
+            if _apart(table, Choice(column, ("",))):
+                yield Note(
+                    "confound",
+                    f'The people and the bots played under different values of "{column}". Unless that '
+                    "only names the bot, a detector may be telling set-ups apart, not players.",
+                )

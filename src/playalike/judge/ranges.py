@@ -1,0 +1,65 @@
+"""The range that people cover in each summary, and reasons told against it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from playalike.core.arrays import Floats, Ints
+from playalike.judge.sample import Sample
+
+MOST_WINDOWS = 2_000
+REASONS = 3
+
+
+@dataclass(frozen=True)
+class Ranges:
+    percentiles: Floats
+    """[lengths of window, 5th or 50th or 95th, summaries]"""
+
+    @classmethod
+    def of(cls, sample: Sample, people: Ints) -> Self:
+        by_scale = []
+        for scale in range(len(sample.lengths)):
+            rows = people[sample.scale[people] == scale] if scale in sample.scale[people] else people
+            ordered = np.sort(sample.summaries.values[rows[:: len(rows) // MOST_WINDOWS + 1]], axis=0)
+            # NaNs sort last, which makes this much quicker than nanpercentile.
+            places = np.outer([0.05, 0.5, 0.95], np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0))
+            by_scale.append(np.take_along_axis(ordered, places.round().astype(int), axis=0))
+        return cls(np.array(by_scale, np.float32))
+
+    def deviations(self, sample: Sample, which: Ints) -> Floats:
+        """[windows, summaries]: the distance from the median, where the edge of the range is about 1."""
+        low, median, high = np.moveaxis(self.percentiles[sample.scale[which]], 1, 0)
+        values = sample.summaries.values[which]
+        # A share cannot be known more finely than a few decisions in the window.
+        grain = np.where(high > low, (high - low) / 4, np.abs(median)) + 2 / sample.windows.sizes[which, None]
+        reach = np.maximum(np.where(values > median, high - median, median - low), grain)
+        deviations: Floats = np.nan_to_num(np.abs(values - median) / reach)
+        return deviations
+
+    def reasons(
+        self, sample: Sample, which: Ints, contributions: Floats | None, most: int = REASONS
+    ) -> list[str]:
+        """The summaries that count most against these windows, and that are also unusual for a person."""
+        unusual = np.minimum(self.deviations(sample, which), 10).mean(axis=0)
+        weights = (
+            unusual if contributions is None else contributions.mean(axis=0) * np.minimum(unusual, 1) ** 2
+        )
+        low, median, high = self.percentiles[np.bincount(sample.scale[which]).argmax()]
+        # Summaries that are one thing under two names show the same figures, and are told once.
+        reasons: dict[tuple[str, ...], str] = {}
+        for index in np.argsort(-weights, kind="stable")[: min(5 * most, (weights > 0).sum())]:
+            name, value = sample.summaries.names[index], np.nanmedian(sample.summaries.values[which, index])
+            shown = tuple(_shown(name, number) for number in (value, median[index], low[index], high[index]))
+            if shown[0] != shown[1]:
+                reasons.setdefault(
+                    shown, "The {} is {}, against {} (most people: {} to {}).".format(name, *shown)
+                )
+        return list(reasons.values())[:most]
+
+
+def _shown(name: str, number: float) -> str:
+    if not name.startswith("share"):
+        return f"{number:.3g}" if abs(number) < 1000 else f"{number:,.0f}"
+    return f"{number:.1%}" if 0 < abs(number) < 0.05 else f"{number:.0%}"

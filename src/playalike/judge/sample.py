@@ -1,0 +1,74 @@
+"""Windows of some evidence, with all that a detector may read of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playalike.core.arrays import Bools, Ints
+from playalike.judge.evidence import CANDIDATE
+from playalike.judge.summaries import Signals, Summaries, summarise
+from playalike.judge.windows import SHORTEST, Windows
+
+MOST_LENGTHS = 4
+
+
+def lengths_up_to(window: int) -> list[int]:
+    """The window's length, then its half, and so on."""
+    return [window >> halvings for halvings in range(MOST_LENGTHS) if window >> halvings >= SHORTEST]
+
+
+@dataclass(frozen=True)
+class Sample:
+    signals: Signals
+    windows: Windows
+    lengths: list[int]
+    """The lengths of window that the detector knows, longest first."""
+    main: Bools
+    """The windows that cover the play at full length. The others are pieces of these."""
+    summaries: Summaries
+
+    @classmethod
+    def cut(cls, signals: Signals, main: Windows, pieces: Sequence[Windows], lengths: list[int]) -> Self:
+        starts, stops = zip(*((part.start, part.stop) for part in (main, *pieces)), strict=True)
+        every = Windows(np.concatenate(starts), np.concatenate(stops))
+        return cls(signals, every, lengths, np.arange(len(every)) < len(main), summarise(signals, every))
+
+    @classmethod
+    def with_pieces(cls, signals: Signals, windows: Windows, lengths: list[int], seed: int) -> Self:
+        """Each window, and a piece of it at each shorter length, so that short play can be judged too."""
+        rng, pieces = np.random.default_rng(seed), []
+        for length in lengths[1:]:
+            longer = windows[windows.sizes > 1.4 * length]
+            # A short log is most often the start of a match, so that is well represented.
+            start = longer.start + rng.integers(longer.sizes - length + 1) * (rng.random(len(longer)) > 0.25)
+            pieces.append(Windows(start, start + length))
+        return cls.cut(signals, windows, pieces, lengths)
+
+    def __len__(self) -> int:
+        return len(self.windows)
+
+    def only(self, which: Bools) -> Self:
+        summaries = replace(self.summaries, values=self.summaries.values[which])
+        return replace(self, windows=self.windows[which], main=self.main[which], summaries=summaries)
+
+    @cached_property
+    def scale(self) -> Ints:
+        """Each window's nearest place in `lengths`. Its exact length might give its side away."""
+        nearest: Ints = np.abs(np.log(self.windows.sizes[:, None] / self.lengths)).argmin(axis=1)
+        return nearest
+
+    @cached_property
+    def stint(self) -> Ints:
+        return self.signals.evidence.stint[self.windows.start]
+
+    @cached_property
+    def bots(self) -> Bools:
+        bots: Bools = self.of("side") == CANDIDATE
+        return bots
+
+    def of(self, column: str) -> NDArray[Any]:
+        return self.signals.evidence.of_stint(column, self.windows.start)

@@ -1,0 +1,125 @@
+"""Who are the people, who are the candidates, and what their logs have in common."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+import numpy as np
+import polars as pl
+
+from playalike.core.arrays import Bools
+from playalike.core.errors import InputError, Note, counted, listing, unknown
+from playalike.core.plays import Plays
+from playalike.core.spec import Choice, Field, Number, Role, Spec
+from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Source
+
+
+def take_sides(plays: Plays, against: Plays | None) -> tuple[list[Source], list[Note]]:
+    """The people are those of `against`, or else those of `plays`; the candidates are the rest of `plays`."""
+    people = _people(plays)
+    if against is None:
+        bots = _of_kind(plays, "bot")
+        candidates = bots if bots.any() else _of_kind(plays, "simulated") & ~people
+        sides = np.select([people, candidates], [PERSON, CANDIDATE], BYSTANDER)
+        sources = [Source(plays, sides)]
+        left_out = plays.table.filter(sides == BYSTANDER)["player"].n_unique()
+    else:
+        reference = _people(against)
+        if not reference.any():
+            raise InputError("--against names the people, but every player in that log is a bot.")
+        sources = [
+            Source(against, np.where(reference, PERSON, BYSTANDER)),
+            Source(under_names(plays, against.spec), np.where(people & ~people.all(), BYSTANDER, CANDIDATE)),
+        ]
+        left_out = 0
+    message = f"Not judged: {counted(left_out, 'player')} whose kind is neither a person's nor a bot's."
+    return sources, [Note("not-judged", message)] if left_out else []
+
+
+def _of_kind(plays: Plays, kind: str) -> Bools:
+    return (plays.table["kind"] == kind).to_numpy()
+
+
+def _people(plays: Plays) -> Bools:
+    """The nearest thing to people that a log has."""
+    kinds = (_of_kind(plays, kind) for kind in ("human", "simulated", "unknown"))
+    return next((rows for rows in kinds if rows.any()), np.zeros(len(plays), bool))
+
+
+def under_names(plays: Plays, spec: Spec) -> Plays:
+    """A log whose only control takes the name of the spec's only control, where their values agree."""
+    if len(plays.spec.controls) == len(spec.controls) == 1:
+        own, wanted = plays.spec.controls[0], spec.controls[0]
+        if (
+            own.name != wanted.name
+            and isinstance(own, Choice)
+            and isinstance(wanted, Choice)
+            and _overlap(own, wanted)
+        ):
+            renamed = replace(plays.spec, controls=(Choice(wanted.name, own.values),))
+            table = plays.table.drop(f"legal.{own.name}", strict=False).rename(
+                {f"act.{own.name}": f"act.{wanted.name}"}
+            )
+            return Plays(table, renamed, plays.notes, game=plays.game)
+    return plays
+
+
+def shared_spec(sources: Sequence[Source], controls: Sequence[str] | None) -> tuple[Spec, list[Note]]:
+    """The fields that every log has. The controls must be the same, or be chosen with `controls`."""
+    specs = [source.plays.spec for source in sources]
+    names = [spec.names("act") for spec in specs]
+    if controls:
+        common = [name for name in names[0] if all(name in others for others in names)]
+        wanted = [name for name in common if any(_matches(name, pattern) for pattern in controls)]
+        for pattern in controls:
+            if not any(_matches(name, pattern) for name in common):
+                raise unknown("control in every log called", pattern, common)
+    elif any(set(others) != set(names[0]) for others in names):
+        raise InputError(
+            f"The logs are not of one game: the people have the controls {listing(names[0])}, and the "
+            f"candidates {listing(names[-1])}. To judge those that they share, name them with --controls."
+        )
+    else:
+        wanted = names[0]
+
+    lost: list[str] = []
+
+    def merged(role: Role, names: Sequence[str]) -> tuple[Field, ...]:
+        fields = {
+            name: _merged([f for spec in specs for f in spec.fields(role) if f.name == name], len(specs))
+            for name in names
+        }
+        lost.extend(f"{role}.{name}" for name, field in fields.items() if field is None)
+        return tuple(field for field in fields.values() if field is not None)
+
+    merged_controls = merged("act", wanted)
+    if lost:
+        raise InputError(f"The logs are not of one game: they have no value in common for {listing(lost)}.")
+    roles: tuple[Role, ...] = ("obs", "after")
+    observations, afters = (
+        merged(r, list(dict.fromkeys(n for s in specs for n in s.names(r)))) for r in roles
+    )
+    message = f"Not used, since only one side has them: {listing(lost)}."
+    return Spec(merged_controls, observations, afters), [Note("one-sided-columns", message)] if lost else []
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return pattern.removeprefix("act.") == name or fnmatchcase(name, pattern.removeprefix("act."))
+
+
+def _overlap(first: Choice, second: Choice) -> bool:
+    return any(first.index(value) is not None for value in second.values)
+
+
+def _merged(fields: list[Field], logs: int) -> Field | None:
+    if len(fields) < logs:
+        return None
+    first, last = fields[0], fields[-1]
+    if isinstance(first, Choice) and isinstance(last, Choice):
+        extra = [value for value in last.values if first.index(value) is None]
+        if all(type(value) is type(first.values[0]) for value in extra):
+            comparable = _overlap(first, last) or not isinstance(first.values[0], str)
+            return Choice(first.name, (*first.values, *extra)) if comparable else None
+    ends = [end for f in fields for end in (f.values if isinstance(f, Choice) else (f.low, f.high))]
+    numbers = pl.Series([str(end) for end in ends]).cast(pl.Float64, strict=False).to_numpy()
+    return None if np.isnan(numbers).any() else Number(first.name, float(numbers.min()), float(numbers.max()))

@@ -1,0 +1,44 @@
+"""The pieces from which summaries are made."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from playalike.core.arrays import Bools, Floats
+from playalike.judge.summaries.signals import Signal
+from playalike.judge.windows import Windows
+
+Measures: TypeAlias = Iterator[tuple[str, Floats]]
+"""A name that starts with "share" is shown as a percentage."""
+
+
+def shares_of(signal: Signal, windows: Windows) -> Floats:
+    counts = windows.counts(signal.codes, signal.size)
+    shares: Floats = counts / counts.sum(axis=1, keepdims=True)
+    return shares
+
+
+def each_share(signal: Signal, windows: Windows) -> Measures:
+    for value, shares in zip(signal.values, shares_of(signal, windows).T, strict=True):
+        yield f"share of decisions where {value}", shares
+
+
+def joint_shares(context: Signal, signal: Signal, windows: Windows, link: str) -> Measures:
+    shares = shares_of(context * signal, windows).T
+    names = (
+        f"share of decisions where {value} {link} {given}"
+        for given in context.values
+        for value in signal.values
+    )
+    yield from zip(names, shares, strict=True)
+
+
+def where(flags: Bools, values: Bools | Floats) -> Floats:
+    return np.where(flags, values, np.nan)
+
+
+def number(name: str, values: Floats, windows: Windows) -> Measures:
+    mean = windows.means(values)
+    yield f"average of {name}", mean
+    yield f"spread of {name}", np.sqrt(np.maximum(windows.means(values**2) - mean**2, 0))

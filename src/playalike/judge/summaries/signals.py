@@ -1,0 +1,136 @@
+"""Each decision as a few small codes, which both kinds of detector read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from playalike.clones import operations as op
+from playalike.clones.features import Features
+from playalike.core.arrays import Floats, Ints
+from playalike.core.spec import Choice, Field
+from playalike.judge.effects import wasted
+from playalike.judge.evidence import Evidence, held_over
+from playalike.judge.summaries.vocabulary import MOST_CUES, Grouping, Vocabulary
+
+LARGEST_RING = 5
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A code for each decision, negative where unknown."""
+
+    name: str
+    codes: Ints
+    size: int
+    values: tuple[str, ...] = ()
+    """What each code means, where that can be said."""
+
+    def __mul__(self, other: "Signal") -> "Signal":
+        codes = np.where((self.codes < 0) | (other.codes < 0), -1, self.codes * other.size + other.codes)
+        return Signal(f"{self.name} and {other.name}", codes, self.size * other.size)
+
+
+class Signals:
+    """The opponent is only ever the context of a player's own choices.
+
+    In a log where people always meet bots, the opponent's manner would give the label away.
+    """
+
+    def __init__(self, evidence: Evidence, vocabulary: Vocabulary) -> None:
+        self.evidence, self.vocabulary = evidence, vocabulary
+        spec, size = evidence.spec, len(vocabulary.actions) + 1
+        self.controls = [self.grouped(each, spec.controls, evidence.actions) for each in vocabulary.controls]
+        self.action = Signal(
+            "the action", vocabulary.actions_of(evidence.actions), size, self._action_names()
+        )
+        self.last = self.earlier(self.action, "their last action")
+        others = np.where(evidence.others < 0, np.nan, evidence.others).astype(np.float32)
+        for index, bins in evidence.code.bins.items():
+            others[:, index] = bins.typical()[evidence.others[:, index]]
+        theirs = np.where(evidence.others.min(axis=1) < 0, -1, vocabulary.actions_of(others))
+        self.other = Signal("the opponent's last action", theirs, size)
+        self.cues = [
+            self.grouped(seen, spec.observations, evidence.observations)
+            for seen in vocabulary.observations[:MOST_CUES]
+        ]
+        # Held over, so that an outcome left empty by the opponent's time-out does not show.
+        afters = held_over(evidence.afters, evidence.stints["start"].to_numpy())
+        self.results = [self.grouped(after, spec.afters, afters) for after in vocabulary.afters]
+        if vocabulary.rewarded:
+            signs = np.nan_to_num(np.sign(evidence.rewards) + 1, nan=1).astype(np.int32)
+            names = tuple(f"the reward is {word}" for word in ("negative", "zero", "positive"))
+            self.results.append(Signal("reward", signs, 3, names))
+
+    def grouped(self, grouping: Grouping, fields: tuple[Field, ...], codes: Floats) -> Signal:
+        field = fields[grouping.index]
+        return Signal(
+            field.name, grouping.groups(codes[:, grouping.index]), grouping.size, tuple(grouping.names(field))
+        )
+
+    def earlier(self, signal: Signal, name: str) -> Signal:
+        return Signal(name, self.evidence.previous(signal.codes, -1), signal.size, signal.values)
+
+    def _action_names(self) -> tuple[str, ...]:
+        actions, names = self.vocabulary.actions, []
+        for action in actions:
+            parts = [
+                c.values[group]
+                for c, group, usual in zip(self.controls, action, actions[0], strict=True)
+                if group != usual or len(action) == 1
+            ]
+            names.append(" and ".join(parts) or "every control is at its commonest")
+        return (*names, "the action is a rare one")
+
+    @cached_property
+    def wasted(self) -> Floats:
+        effects: dict[int, list[int]] = {}
+        for action, observation in self.vocabulary.effects:
+            effects.setdefault(action, []).append(observation)
+        return wasted(self.evidence, self.action.codes, effects)
+
+    @cached_property
+    def ring(self) -> tuple[Signal, Signal] | None:
+        """For one control of a few values, in a ring: the player's value, and the opponent's last."""
+        control = self.vocabulary.controls[0]
+        one_choice = len(self.controls) == 1 and isinstance(self.evidence.spec.controls[0], Choice)
+        if not one_choice or not 2 <= (size := len(control.values)) <= LARGEST_RING:
+            return None
+        own, other = self.controls[0].codes, control.groups(self.evidence.others[:, 0].astype(np.float32))
+        return Signal("own", np.where(own < size, own, -1), size), Signal(
+            "other", np.where(other < size, other, -1), size
+        )
+
+    def forecasts(self) -> Iterator[Signal]:
+        """What counting the opponent's habits, in each of several ways, would expect of them next."""
+        if self.ring is None:
+            return
+        own, other = self.ring
+        codes = np.column_stack([self.evidence.previous(own.codes, -1), other.codes]).astype(np.float32)
+        me, you = op.column(0, own.size), op.column(1, own.size)
+        always, lead, step = op.bucket(you, []), op.offset(you, me), op.offset(you, op.previous(you))
+        habits = {
+            "favourite action": op.habit(you, always, 1.0),
+            "habit after their own last action": op.habit(you, you, 1.0),
+            "habit after the player's last action": op.habit(you, me, 1.0),
+            "habit after both last actions": op.habit(you, op.pair(you, me), 1.0),
+            "habit after their own last two actions": op.habit(you, op.pair(you, op.previous(you)), 1.0),
+            "usual step": op.habit(step, always, 1.0, you),
+            "usual step from the player's last action": op.habit(
+                op.offset(you, op.previous(me)), always, 1.0, me
+            ),
+            "usual step after each result": op.habit(step, lead, 1.0, you),
+            "usual step after each result and step": op.habit(step, op.pair(lead, step), 1.0, you),
+        }
+        stints = np.arange(len(codes)), np.append(self.evidence.stints["start"].to_numpy(), len(codes))
+        for name, habit in habits.items():
+            shares = Features([habit]).of_stints(codes, stints)[:, : own.size]
+            clear = (shares == shares.max(axis=1, keepdims=True)).sum(axis=1) == 1
+            yield Signal(f"the opponent's {name}", np.where(clear, shares.argmax(axis=1), -1), own.size)
+
+
+def offset(signal: Signal, start: Signal) -> Signal:
+    """How many places round the ring one signal is from another."""
+    codes = np.where((signal.codes < 0) | (start.codes < 0), -1, (signal.codes - start.codes) % signal.size)
+    return Signal("", codes, signal.size)

@@ -1,0 +1,65 @@
+"""Accounts that are labelled as people and do not play like them."""
+
+import numpy as np
+
+from playalike.core.arrays import Ints
+from playalike.judge.calibration import Calibration
+from playalike.judge.crossfit import Crossfit, Units
+from playalike.judge.detectors import Learner
+from playalike.judge.findings import Suspect
+from playalike.judge.ranges import Ranges
+from playalike.judge.sample import Sample
+
+SURE_AUC = 0.9
+"""Only a detector this good may overrule a label."""
+AMONG_BOTS = 0.03
+"""A suspect outscores at least this share of the bots."""
+MOST_SHARE = 0.15
+OUTLIERS_LISTED = 10
+
+
+def mislabelled(sample: Sample, fit: Crossfit) -> Ints:
+    """The accounts of people who score among the bots, the likeliest first."""
+    seats = fit.seats(sample)
+    if not seats.has_both_sides or seats.auc()["value"] < SURE_AUC:
+        return np.empty(0, np.int64)
+    people, bots = _people(sample, fit), seats.scores[seats.bots]
+    bar = max(np.quantile(bots, AMONG_BOTS), (np.median(bots) + np.median(people.scores)) / 2)
+    return people.accounts[people.scores > bar][: int(MOST_SHARE * len(people))]
+
+
+def strangest(sample: Sample, fit: Crossfit) -> Ints:
+    return _people(sample, fit).accounts[:OUTLIERS_LISTED]
+
+
+def _people(sample: Sample, fit: Crossfit) -> Units:
+    """Each person's account, from the highest score to the lowest."""
+    windows = fit.windows[sample.main & ~sample.bots & ~np.isnan(fit.windows.scores)]
+    people = windows.pooled(windows.accounts)
+    return people[np.argsort(-people.scores, kind="stable")]
+
+
+def described(
+    accounts: Ints,
+    sample: Sample,
+    learner: Learner,
+    fit: Crossfit,
+    ranges: Ranges,
+    calibration: Calibration | None,
+    bot_share: float,
+) -> list[Suspect]:
+    suspects = []
+    for account in accounts:
+        which = np.flatnonzero(sample.main & (fit.windows.accounts == account))
+        score = fit.windows.scores[which].mean(keepdims=True)
+        contributions = learner.contributions(fit.models[fit.windows.folds[which[0]]], sample, which)
+        suspects.append(
+            Suspect(
+                player=sample.signals.evidence.stints["player"][int(sample.stint[which[0]])],
+                bot_probability=None
+                if calibration is None
+                else float(calibration.probabilities(score, bot_share)[0]),
+                reasons=ranges.reasons(sample, which, contributions),
+            )
+        )
+    return suspects

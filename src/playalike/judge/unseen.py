@@ -1,0 +1,79 @@
+"""How a detector does on a kind of bot that it was not trained on."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from playalike.core.arrays import Bools
+from playalike.core.errors import InputError, unknown
+from playalike.core.parallel import in_threads
+from playalike.core.progress import stage
+from playalike.judge.case import Case
+from playalike.judge.crossfit import Units
+from playalike.judge.detectors import Learner
+from playalike.judge.evidence import CANDIDATE
+from playalike.judge.findings import UnseenKind
+from playalike.judge.folds import FOLDS
+
+MOST_KINDS = 20
+FEWEST_SEATS = 3
+
+
+def kinds_of_bot(case: Case, column: str | None) -> dict[str, Bools]:
+    """Each kind's stints. With no column to say, bots are of kinds if a few names fill all their seats."""
+    stints = case.evidence.stints
+    bots = (stints["side"] == CANDIDATE).to_numpy()
+    name = "player" if column in (None, "player") else f"setup.{str(column).removeprefix('setup.')}"
+    if name not in stints:
+        raise unknown("set-up column", column, [c.removeprefix("setup.") for c in stints.columns if "." in c])
+    values = stints[name].cast(pl.String)
+    counts = values.filter(bots).drop_nulls().value_counts().sort(name)
+    if len(counts) > MOST_KINDS and column is not None:
+        raise InputError(
+            f'"{column}" gives {len(counts):,} kinds of bot, and at most {MOST_KINDS} are left out in turn.'
+        )
+    if column is None and (
+        len(counts) > MOST_KINDS or values.filter(~bots).is_in(counts[name].implode()).any()
+    ):
+        return {}
+    common = counts.filter(pl.col("count") >= FEWEST_SEATS)[name]
+    return (
+        {kind: bots & (values == kind).fill_null(False).to_numpy() for kind in common}
+        if len(counts) > 1
+        else {}
+    )
+
+
+def unseen_kinds(
+    case: Case, learner: Learner, kinds: dict[str, Bools], trusted: Bools, limit: float
+) -> list[UnseenKind]:
+    """Each kind is set against one fold's people, by a model that saw neither them nor their matches."""
+    sample, stints = case.sample, case.evidence.stints
+
+    def sharing(column: str, picked: Bools) -> Bools:
+        values: NDArray[Any] = stints[column].to_numpy()
+        return np.isin(values, values[picked])
+
+    def trial(numbered: tuple[int, str]) -> UnseenKind | None:
+        number, kind = numbered
+        people = (stints["side"] != CANDIDATE).to_numpy() & (case.folds.player == number % FOLDS)
+        tested = kinds[kind] | people
+        apart = ~sharing("match", tested) & ~sharing("account", people)
+        lesson = np.flatnonzero(apart[sample.stint] & trusted)
+        asked = np.flatnonzero(tested[sample.stint] & sample.main & trusted)
+        if any(len(np.unique(sample.bots[which])) < 2 for which in (lesson, asked)):
+            return None
+        scores = learner.scores(learner.fit(sample, lesson, sample.bots[lesson], case.seed), sample, asked)
+        stint = sample.stint[asked]
+        seats = Units(
+            scores, sample.bots[asked], np.zeros_like(stint), case.folds.group[stint], stint
+        ).pooled(stint)
+        caught = seats.scores[seats.bots] > limit
+        return UnseenKind(kind=kind, seats=len(caught), auc=seats.auc(), caught=float(caught.mean()))
+
+    if not kinds:
+        return []
+    with stage("Leaving out each kind of bot"):
+        return [result for result in in_threads(trial, enumerate(kinds)) if result is not None]

@@ -1,0 +1,69 @@
+import json
+
+import polars as pl
+import pytest
+from scripted import cycling, loose, mixed, table
+
+
+@pytest.fixture
+def log(tmp_path):
+    mixed().write_csv(tmp_path / "log.csv")
+    return tmp_path / "log.csv"
+
+
+def test_judge_writes_one_page_and_one_object(cli, log, tmp_path):
+    run = cli("judge", log, "-o", tmp_path / "out", "--json")
+    assert run.status == 0
+    assert json.loads(run.out) == json.loads((tmp_path / "out/verdict.json").read_text())
+    assert json.loads(run.out)["human_likeness"] < 0.1
+    assert "<html" in (tmp_path / "out/verdict.html").read_text()
+
+
+def test_min_likeness_is_a_check_for_ci(cli, log, tmp_path):
+    failed = cli("judge", log, "--min-likeness", 0.5)
+    assert failed.status == 1
+    assert "is below the 0.5 asked for" in failed.err
+    mixed(bots=[loose] * 30).write_csv(log)
+    assert cli("judge", log, "--min-likeness", 0.5).status == 0
+
+
+def test_column_options_may_be_for_one_of_the_two_logs(cli, tmp_path):
+    table([cycling] * 9, "bot", "b").write_parquet(tmp_path / "bots.parquet")
+    people = table([loose] * 9, "human", "p").select(game="episode", who="player", key="act.move")
+    people.write_csv(tmp_path / "people.csv")
+    logs = (
+        tmp_path / "bots.parquet",
+        "--against",
+        tmp_path / "people.csv",
+        "--episode",
+        "game",
+        "--player",
+        "who",
+    )
+    assert json.loads(cli("judge", *logs, "--action", "key", "--json").out)["people"]["players"] == 9
+    assert cli("judge", *logs, "--action", "kye").status == 2
+
+
+def test_one_class_exits_2(cli, log):
+    table([loose] * 9, "human", "p").write_csv(log)
+    run = cli("judge", log, "--json")
+    assert (run.status, run.out) == (2, "")
+    assert "--against" in run.err
+
+
+def test_train_then_score(cli, log, tmp_path):
+    trained = cli("detector", "train", log, "-o", tmp_path / "model", "--json")
+    assert json.loads(trained.out)["macro_f1"] > 0.95
+    assert "<html" in (tmp_path / "model/detector.html").read_text()
+
+    pl.concat([table([loose], "human", "p", seed=3), table([cycling], "human", "=cmd()")]).write_csv(log)
+    out, accounts = tmp_path / "scores.csv", tmp_path / "accounts.csv"
+    run = cli("detector", "score", tmp_path / "model", log, "-o", out, "--accounts", accounts)
+    scores = pl.read_csv(out)
+    assert scores.columns[:3] == ["episode", "player", "bot_probability"]
+    assert scores.select("player", pl.col("bot_probability").round()).rows() == [("'=cmd()0", 1), ("p0", 0)]
+    assert pl.read_csv(accounts)["verdict"].to_list() == ["bot", "not flagged"]
+    assert "2 accounts: 1 bot, 1 not flagged." in run.out
+
+    assert "overwrite" in cli("detector", "score", tmp_path / "model", log, "-o", log).err
+    assert "holds no detector" in cli("detector", "score", tmp_path, log, "-o", out).err

@@ -1,0 +1,119 @@
+import numpy as np
+import polars as pl
+import pytest
+from scripted import cycling, loose, mixed, read, sticky, table
+
+import playalike
+from playalike.judge.calibration import threshold
+
+
+@pytest.fixture(scope="module")
+def detector(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("detector")
+    playalike.train_detector(read(mixed(people=120, bots=[cycling] * 40)), false_accusations=0.05).save(
+        folder
+    )
+    return playalike.load_detector(folder)
+
+
+def share(scores, prefix, verdict="bot"):
+    return (scores.filter(pl.col("player").str.starts_with(prefix))["verdict"] == verdict).mean()
+
+
+def test_new_people_are_accused_at_the_rate_asked_for_and_bots_are_caught(detector):
+    fresh = read(mixed(people=600, seed=7).drop("kind"))
+    scores = detector.score(fresh).accounts
+    assert 0 < share(scores, "p") <= 0.075
+    assert share(scores, "b") == 1
+    assert share(detector.score(fresh, false_accusations=0.3).accounts, "p") > 0.15
+    assert "most people:" in scores["reasons"][0]
+
+
+def test_probabilities_follow_the_share_of_bots(detector):
+    plays = read(mixed(people=5, bots=[cycling] * 5, seed=3))
+    usual, rare = (detector.score(plays, bot_share=s).seats["bot_probability"] for s in (None, 0.001))
+    assert usual[:5].min() > 0.9 > 0.1 > usual[5:].max()
+    assert (rare < usual).all()
+    precision = {row["bot_share"]: row["precision"] for row in detector.training["precision"]}
+    assert precision[0.01] == pytest.approx(0.01 / (0.01 + 0.99 * 0.05), abs=0.03)
+
+
+def test_too_little_play_is_not_enough_to_say(detector):
+    plays = read(table([cycling], "unknown", "long"), table([cycling], "unknown", "short", steps=9))
+    assert detector.score(plays).seats["verdict"].to_list() == ["bot", "not enough to say"]
+    assert [rung["decisions"] for rung in detector.training["rungs"]] == [25, 50, 100, 200]
+
+
+def test_an_account_has_one_verdict_and_a_botted_stretch_is_marked(detector):
+    def toggling(rng, steps):
+        return np.concatenate([loose(rng, 400), cycling(rng, 200), loose(rng, steps - 600)])
+
+    plays = read(
+        table([toggling], "unknown", "cheat", steps=1000), table([cycling], "unknown", "b", matches=3)
+    )
+    scores = detector.score(plays, false_accusations=0.005)
+    assert scores.accounts.select("player", "matches", "matches_flagged").row(0) == ("b0", 3, 3)
+    marked = np.zeros(1000, bool)
+    for stretch in scores.seats.filter(player="cheat0")["stretches"][0].split("; "):
+        first, last = map(int, stretch.split(" to "))
+        marked[first : last + 1] = True
+    assert marked[400:600].mean() > 0.7
+    assert marked[:400].mean() < 0.15 > marked[600:].mean()
+
+
+def test_a_log_of_another_game_is_refused(detector):
+    log = table([loose], "unknown", "p")
+    with pytest.raises(playalike.InputError, match=r"lacks act\.move"):
+        detector.score(read(log.select("player", pl.col("step").alias("act.aim") / 7)))
+    with pytest.raises(playalike.InputError, match="another game"):
+        detector.score(read(log.with_columns(pl.col("act.move").str.reverse())))
+
+
+def test_forty_bot_seats_to_one_person():
+    def faint(rng, steps):
+        return np.where(rng.random(steps) < 0.5, cycling(rng, steps), loose(rng, steps))
+
+    found = playalike.train_detector(read(mixed(people=15, bots=[faint] * 600))).training["performance"]
+    assert found["recall_people"] > 0.7
+    assert found["precision_people"] > 0.8
+
+
+def test_bots_labelled_as_people_are_listed_and_do_no_harm():
+    trained = playalike.train_detector(
+        read(mixed(people=100), table([cycling] * 4, "human", "hidden", seed=9))
+    )
+    assert sorted(suspect["player"] for suspect in trained.training["suspects"]) == [
+        f"hidden{n}" for n in range(4)
+    ]
+    assert share(trained.score(read(mixed(seed=5))).accounts, "b") == 1
+
+
+def test_a_kind_of_bot_that_was_never_seen_is_reported_honestly():
+    log = mixed(people=60, bots=[cycling] * 15 + [sticky] * 15 + [loose] * 15)
+    number = pl.col("player").str.slice(1).cast(int) // 15
+    log = log.with_columns(
+        number.replace_strict([0, 1, 2], ["cycling", "sticky", "perfect"], default="x").alias("setup.ai")
+    )
+    kinds = {
+        k["kind"]: k for k in playalike.train_detector(read(log), bot_kind="ai").training["unseen_kinds"]
+    }
+    assert kinds["sticky"]["seats"] == 15
+    assert kinds["perfect"]["auc"]["value"] < 0.8
+    assert kinds["perfect"]["caught"] < 0.3
+
+
+def test_with_people_alone_outliers_are_ranked():
+    trained = playalike.train_detector(
+        read(table([loose] * 40, "human", "p"), table([sticky], "human", "odd"))
+    )
+    assert trained.training["performance"] is None
+    assert trained.training["suspects"][0]["player"] == "odd0"
+    accounts = trained.score(read(mixed(people=20, bots=[cycling] * 3, seed=4))).accounts
+    assert sorted(accounts["player"][:3]) == ["b0", "b1", "b2"]
+    assert accounts["bot_probability"].is_null().all()
+
+
+@pytest.mark.parametrize(("people", "rate"), [(199, 0.01), (40, 0.01), (30, 0.1)])
+def test_the_threshold_holds_its_rate(people, rate):
+    limits = [threshold(scores, rate) for scores in np.random.default_rng(0).exponential(size=(4000, people))]
+    assert 0.7 * rate < np.exp(-np.array(limits)).mean() < 1.05 * rate

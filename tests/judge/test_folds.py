@@ -1,0 +1,53 @@
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from playalike.judge import separation
+from playalike.judge.folds import FOLDS, Folds
+
+
+def pairs_that_never_meet(rng):
+    return [(f"p{match % 20}", f"b{match % 20}") for match in range(100)]
+
+
+def matchmaking(rng):
+    return [
+        tuple(rng.choice([*(f"p{n}" for n in range(40)), *(f"b{n}" for n in range(10))], 2, False))
+        for _ in range(300)
+    ]
+
+
+def one_host(rng):
+    return [("p-host", f"{'pb'[match % 2]}{match}") for match in range(60)]
+
+
+@pytest.mark.parametrize("schedule", [pairs_that_never_meet, matchmaking, one_host])
+def test_no_player_and_no_match_is_on_both_sides_of_a_fold(schedule):
+    rows = [(match, name) for match, names in enumerate(schedule(np.random.default_rng(0))) for name in names]
+    stints = pl.DataFrame(rows, schema=["match", "player"], orient="row")
+    sides = stints["player"].str.starts_with("b").cast(int).to_numpy()
+    folds = Folds.of(stints, sides, seed=0)
+    assert folds.counted.mean() >= (1 if schedule is pairs_that_never_meet else 0.5)
+    for fold in range(FOLDS):
+        tested, learnt = (
+            stints.filter(folds.counted & (folds.player == fold)),
+            stints.filter(folds.learns(fold)),
+        )
+        assert tested.height
+        assert learnt.height
+        assert not set(tested["player"]) & set(learnt["player"])
+        assert not set(tested["match"]) & set(learnt["match"])
+
+
+def test_the_auc_agrees_with_scikit_learn_and_ignores_each_folds_own_offset():
+    rng = np.random.default_rng(0)
+    bots, folds, each = rng.random(400) < 0.3, np.arange(400) % 2, np.arange(400)
+    scores = (rng.normal(size=400) + bots).round(1)
+    assert separation.auc(scores, bots, folds * 0, each)["value"] == pytest.approx(
+        roc_auc_score(bots, scores)
+    )
+    assert (
+        separation.auc(scores + 50 * folds, bots, folds, each)["value"]
+        == separation.auc(scores, bots, folds, each)["value"]
+    )

@@ -1,0 +1,65 @@
+import numpy as np
+import polars as pl
+import pytest
+from scripted import cycling, loose, mixed, read
+
+import playalike
+from playalike.judge.leaks import audit
+from playalike.judge.sides import shared_spec, take_sides
+
+BOT = pl.col("kind") == "bot"
+NOISE = pl.Series(np.random.default_rng(0).random(12_000))
+
+
+def leaks_in(plays):
+    sources, _ = take_sides(plays, None)
+    return {(leak["column"], leak["value"]) for leak in audit(sources, shared_spec(sources, None)[0])[1]}
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "leak"),
+    [
+        ("after.wait", pl.when(BOT).then(0).otherwise(NOISE), None),
+        ("obs.ping", pl.when(~BOT).then(NOISE), None),
+        ("obs.client", pl.when(BOT).then(pl.lit("headless")).otherwise(pl.lit("steam")), None),
+        ("obs.date", NOISE + BOT * 2, None),
+        ("act.raw", pl.when(BOT).then(False).otherwise(NOISE < 0.2), None),
+        (
+            "act.move",
+            pl.when(~BOT & (pl.lit(NOISE) < 0.01)).then(pl.lit("late")).otherwise("act.move"),
+            "late",
+        ),
+    ],
+)
+def test_a_leak_is_found_and_earns_the_detector_nothing_unless_it_is_kept(column, values, leak):
+    plays = read(mixed(bots=[loose] * 30).with_columns(values.alias(column)))
+    verdict = playalike.judge_bots(plays)
+    assert [(found["column"], found["value"], found["left_out"]) for found in verdict["leaks"]] == [
+        (column, leak, True)
+    ]
+    assert verdict["detectors"][0]["auc"]["low"] < 0.5
+    kept = playalike.judge_bots(plays, keep=column)
+    assert not kept["leaks"][0]["left_out"]
+    assert leak or kept["detectors"][0]["auc"]["value"] > 0.95
+
+
+def test_ways_of_playing_are_not_leaks():
+    def always_left(rng, steps):
+        return np.zeros(steps, int)
+
+    for style in (cycling, always_left):
+        assert leaks_in(read(mixed(bots=[style] * 30).with_columns(NOISE.alias("obs.x")))) == set()
+
+
+def test_the_response_times_and_time_outs_of_the_real_rps_logs(data):
+    rest = (
+        "version,round_begin_ts,player_rt,player_outcome,player_outcome_viewtime,player_points,player_total"
+    )
+    columns = {"episode": "game_id", "step": "round_index", "player": "player_id", "kind": "is_bot"}
+    plays = playalike.read(data / "rps-bots/stable_bots.csv.gz", **columns, action="player_move", after=rest)
+    assert leaks_in(plays) == {
+        ("after.player_rt", None),
+        ("after.player_outcome_viewtime", None),
+        ("act.player_move", "none"),
+        ("act.player_move", "(empty)"),
+    }

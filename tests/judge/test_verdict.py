@@ -1,0 +1,98 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from made_up_logs import duels
+from scripted import cycling, loose, mixed, read, table
+
+import playalike
+from playalike import InputError
+
+
+def test_a_bot_with_a_rule_is_caught_and_the_rule_is_named():
+    verdict = playalike.judge_bots(read(mixed()))
+    [found] = verdict["detectors"]
+    assert verdict["likeness"]["score"]["high"] < 0.1 < 0.6 < verdict["likeness"]["attainable"]["value"]
+    assert found["macro_f1"]["value"] > 0.95
+    assert verdict["run"]["window"] == 200
+    assert "most people:" in verdict["reasons"][0]
+    assert json.loads(json.dumps(verdict, allow_nan=False))["people"]["players"] == 30
+
+
+def test_the_score_is_twice_what_the_auc_lacks_and_players_alike_are_not_told_apart():
+    verdict = playalike.judge_bots(read(mixed(people=60, bots=[loose] * 60)))
+    auc = verdict["detectors"][0]["window_auc"]
+    assert auc["low"] < 0.5 < auc["high"]
+    assert verdict["likeness"]["score"]["value"] == min(1, 2 * (1 - auc["value"]))
+    assert verdict["reasons"] == []
+
+
+def test_knowing_a_player_from_their_other_matches_earns_nothing():
+    def marked(taste):
+        return lambda rng, steps: rng.choice(3, steps, p=taste)
+
+    styles = [marked(taste) for taste in np.random.default_rng(0).dirichlet([1, 1, 1], 40)]
+    plays = read(table(styles[:20], "human", "p", matches=6), table(styles[20:], "bot", "b", matches=6))
+    assert playalike.judge_bots(plays)["detectors"][0]["auc"]["value"] < 0.7
+
+
+def test_the_recurrent_detector_learns_too_and_the_strongest_gives_the_score():
+    verdict = playalike.judge_bots(read(mixed(people=9, steps=64)), detector="all")
+    aucs = {found["detector"]: found["window_auc"]["value"] for found in verdict["detectors"]}
+    assert aucs["recurrent"] > 0.95
+    assert aucs[verdict["likeness"]["detector"]] == max(aucs.values())
+
+
+def test_against_names_the_people_and_one_bot_is_judged_by_its_matches():
+    people = read(table([loose] * 12, "unknown", "p"))
+    bot = playalike.read(table([cycling], "unknown", "b", matches=12).rename({"act.move": "act.key"}))
+    verdict = playalike.judge_bots(bot, people)
+    assert verdict["likeness"]["score"]["value"] < 0.1
+    assert "few-bots" in [warning["code"] for warning in verdict["warnings"]]
+
+
+def test_only_the_chosen_controls_are_judged():
+    log = mixed().with_columns(pl.Series("act.fire", np.random.default_rng(0).random(12_000) < 0.3))
+    verdict = playalike.judge_bots(read(log), controls="fire")
+    assert verdict["run"]["controls"] == ["fire"]
+    assert verdict["likeness"]["score"]["value"] > 0.6
+
+
+def test_matches_too_short_to_judge_are_joined():
+    log = mixed(people=12, bots=[cycling] * 12).with_columns(
+        episode=pl.format("{}-{}", "player", (pl.col("step") // 4).cast(pl.String).str.zfill(2))
+    )
+    assert playalike.judge_bots(read(log))["likeness"]["score"]["value"] < 0.2
+
+
+@pytest.mark.parametrize(
+    ("plays", "against", "message"),
+    [
+        (table([loose] * 9, "human", "p"), None, "No player in the log is marked as a bot"),
+        (table([loose] * 9, "bot", "b"), None, "Every player in the log is a bot"),
+        (mixed(people=2, bots=[cycling], matches=9), None, "only 2 people"),
+        (mixed(bots=[cycling] * 2), None, "played only 2 matches"),
+        (mixed(steps=5), None, "too little to judge"),
+        (duels(), table([loose] * 9, "human", "p"), r"no value in common for act\.move"),
+        (duels().rename({"act.move": "act.hand"}), table([loose] * 9, "human", "p"), "not of one game"),
+    ],
+)
+def test_logs_that_cannot_be_judged_get_a_message_and_no_number(plays, against, message):
+    with pytest.raises(InputError, match=message):
+        playalike.judge_bots(read(plays), None if against is None else read(against))
+
+
+def test_cloning_with_a_game_puts_the_verdict_in_the_report(tmp_path):
+    bots = ["prev_move_positive", "prev_move_negative", "opponent_prev_move_nil"] * 4
+    tables = [
+        playalike.play("rps", [bot, "random"], episodes=2, seed=seed).table.with_columns(
+            player=pl.format("{}-{}", "player", seed), kind=pl.lit("simulated")
+        )
+        for seed, bot in enumerate(bots)
+    ]
+    clones = playalike.clone(playalike.read(pl.concat(tables)), method="graph", game="rps")
+    verdict = clones.quality["likeness"]
+    assert (verdict["people"]["kind"], verdict["candidates"]["players"]) == ("simulated", 24)
+    assert verdict["resemblance"]["candidates"]["value"] > verdict["resemblance"]["chance"]
+    assert "human-likeness" in playalike.write_report(clones, tmp_path).read_text().lower()
