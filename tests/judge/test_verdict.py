@@ -95,4 +95,4 @@ def test_cloning_with_a_game_puts_the_verdict_in_the_report(tmp_path):
     verdict = clones.quality["likeness"]
     assert (verdict["people"]["kind"], verdict["candidates"]["players"]) == ("simulated", 24)
     assert verdict["resemblance"]["candidates"]["value"] > verdict["resemblance"]["chance"]
-    assert "human-likeness" in playalike.write_report(clones, tmp_path).read_text().lower()
+    assert "out of 1 for" in playalike.write_report(clones, tmp_path).read_text()
