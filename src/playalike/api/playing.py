@@ -16,6 +16,7 @@ from playalike.core.agent import Player
 from playalike.core.errors import InputError, Note, counted, listing, tell, unknown
 from playalike.core.game import Game
 from playalike.core.plays import Plays
+from playalike.core.recognition import recognised_bots
 from playalike.core.registry import find_game
 from playalike.core.spec import Choice, Values
 
@@ -58,20 +59,21 @@ def play(
 def rematch(game: str | Game, plays: Plays, clones: "Clones | str | Path", seed: int = 0) -> Plays:
     """Each recorded match again, with its set-up and length, by its players' clones.
 
-    A recorded bot with the name of a stock bot is played by that bot. Anyone else without a clone
-    is played by the population's, which the result's `notes` then say.
+    A recorded bot that has a stock bot's name, or plays just as one does, is played by that bot.
+    Anyone else without a clone is played by the population's. The result's `notes` say both.
     """
     rules, saved = find_game(game), _loaded(clones)
-    recorded_bots = set(plays.table.filter(kind="bot")["player"].unique())
-    stock = {name: bot for name, bot in rules.bots().items() if name in recorded_bots}
-    matches = replay.rematches(rules, plays, lambda name: stock.get(name) or saved.stand_in(name))
-    played = match.play(rules, matches, seed)
-    if not (strangers := [name for name in played.players if name not in stock and name not in saved]):
-        return played
-    message = f"The population's clone played for {counted(len(strangers), 'player')} with no clone: "
-    note = Note("no-clone", f"{message}{listing(strangers, most=5)}.")
-    tell([note])
-    return replace(played, notes=(note,))
+    bots, notes = recognised_bots(rules, plays)
+
+    def stand_in(name: str) -> Player:
+        return replace(bots[name], name=name) if name in bots else saved.stand_in(name)
+
+    played = match.play(rules, replay.rematches(rules, plays, stand_in), seed)
+    if strangers := [name for name in played.players if name not in bots and name not in saved]:
+        message = f"The population's clone played for {counted(len(strangers), 'player')} with no clone: "
+        notes.append(Note("no-clone", f"{message}{listing(strangers, most=5)}."))
+    tell(notes)
+    return replace(played, notes=tuple(notes))
 
 
 def scores(plays: Plays) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """Good prediction is not good play: recorded matches beside their clones' rematches."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from playalike.clones.collection import Clones
@@ -10,13 +12,14 @@ from playalike.core.game import Game
 from playalike.core.intervals import means, within
 from playalike.core.match import play
 from playalike.core.plays import Plays
+from playalike.core.recognition import recognised_bots
 from playalike.core.replay import rematches
 
 _SEAT = ("episode", "seat")
 
 
 def played_again(game: Game, plays: Plays, clones: Clones, seed: int) -> Plays | None:
-    """The cloned players' matches, by their clones."""
+    """The cloned players' matches, by their clones. Its `notes` say which bots were recognised."""
     cloned = pl.col("player").is_in(list(clones))
     openers = plays.table.unique(_SEAT, keep="first").group_by("episode").agg(pl.len(), cloned.any())
     wanted = openers.filter("player", len=len(game.spec.seats))["episode"]
@@ -24,12 +27,14 @@ def played_again(game: Game, plays: Plays, clones: Clones, seed: int) -> Plays |
         return None
     if len(wanted) < len(openers):
         plays = plays.filter(pl.col("episode").is_in(wanted.implode()))
-    bots = game.bots()
+    bots, notes = recognised_bots(game, plays)
 
     def stand_in(name: str) -> Player:
-        return bots[name] if name in bots and name not in clones else clones.stand_in(name)
+        if name in bots and name not in clones:
+            return replace(bots[name], name=name)
+        return clones.stand_in(name)
 
-    return play(game, rematches(game, plays, stand_in), seed)
+    return replace(play(game, rematches(game, plays, stand_in), seed), notes=tuple(notes))
 
 
 def in_play(game: Game, plays: Plays, again: Plays, players: list[str]) -> InPlay:
