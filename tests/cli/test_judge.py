@@ -67,3 +67,71 @@ def test_train_then_score(cli, log, tmp_path):
 
     assert "overwrite" in cli("detector", "score", tmp_path / "model", log, "-o", log).err
     assert "holds no detector" in cli("detector", "score", tmp_path, log, "-o", out).err
+
+
+def switched_on(rng, steps):
+    moves = loose(rng, steps)
+    moves[500:650] = cycling(rng, 150)
+    return moves
+
+
+def test_score_shows_stretches_in_accounts_that_are_not_flagged(cli, log, tmp_path):
+    cli("detector", "train", log, "-o", tmp_path / "model")
+    pl.concat(
+        [table([switched_on], "unknown", "p", steps=2000), table([cycling], "unknown", "a\nb")]
+    ).write_csv(log)
+    command = ("detector", "score", tmp_path / "model", log, "-o", tmp_path / "scores.csv")
+    lines = cli(*command).out.splitlines()
+    assert "2 accounts: 1 bot, 1 not flagged." in lines
+    assert lines[lines.index(r"  a\nb0, on 200 decisions:") + 1].count("most people") == 1
+    assert any(line.startswith("    p0 in p0-0: steps ") for line in lines)
+    result = json.loads(cli(*command, "--json", "--false-accusations", 0.05).out)
+    assert [row["player"] for row in result["stretches"]] == ["a\nb0", "p0"]
+    assert result["false_accusations"] == 0.05
+
+
+def test_simulated_players_are_not_called_people(cli, log, tmp_path):
+    simulated = pl.col("kind").replace("human", "simulated")
+    mixed().with_columns(simulated).write_csv(log)
+    trained = cli("detector", "train", log, "-o", tmp_path / "model")
+    assert "30 simulated players can prove" in trained.err
+    scored = cli("detector", "score", tmp_path / "model", log, "-o", tmp_path / "scores.csv")
+    written = (tmp_path / "scores.csv").read_text()
+    assert "people" not in trained.err + trained.out + scored.out + written
+    assert "The likeness, 0.0" in cli("judge", log, "--min-likeness", 0.5).err
+    mixed(people=3).with_columns(simulated).write_csv(log)
+    assert "only 3 simulated players" in cli("judge", log).err
+
+
+def test_score_warns_of_a_leak_that_was_kept(cli, log, tmp_path):
+    delay = pl.when(pl.col("kind") == "bot").then(0).otherwise(300 + pl.col("step"))
+    mixed().with_columns(delay.alias("after.rt")).write_csv(log)
+    cli("detector", "train", log, "-o", tmp_path / "model", "--keep", "rt")
+    assert "after.rt" in cli("detector", "score", tmp_path / "model", log, "-o", tmp_path / "scores.csv").err
+
+
+@pytest.mark.parametrize(
+    ("column", "options"),
+    [
+        ("family", ()),
+        ("setup.family", ()),
+        ("family", ("--episode", "episode", "--player", "player", "--action", "act.move")),
+    ],
+)
+def test_the_kind_of_bot_need_only_be_in_the_bots_log(cli, log, tmp_path, column, options):
+    bots = [table([cycling] * 5, "bot", name).with_columns(pl.lit(name).alias(column)) for name in "xy"]
+    pl.concat(bots).write_csv(log)
+    table([loose] * 10, "human", "p").write_csv(tmp_path / "people.csv")
+    command = (
+        "detector",
+        "train",
+        log,
+        "--against",
+        tmp_path / "people.csv",
+        "-o",
+        tmp_path / "model",
+        *options,
+    )
+    run = cli(*command, "--bot-kind", "family", "--json")
+    assert [kind["kind"] for kind in json.loads(run.out)["unseen_kinds"]] == ["x", "y"]
+    assert cli(*command, "--bot-kind", "famly").status == 2

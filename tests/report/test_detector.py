@@ -41,6 +41,20 @@ def test_the_summary_gives_the_bad_news_with_the_good():
     assert "may miss a new one" in said(training(unseen_kinds=[]))
 
 
+def test_a_high_rate_on_few_bots_is_neither_promised_nor_belittled():
+    made = training(rungs=[rung(100, (0.7, 1.0, 1.0))], unseen_kinds=[])
+    assert summary(made).headline == "This detector seems to catch nearly all of these bots."
+
+
+def test_suspects_are_offered_as_the_cause_of_an_overshoot_only_if_there_are_enough():
+    made = training(rungs=[rung(100, NEARLY_ALL, (0.03, 0.1, 0.25))])
+    made["people"] = made["people"] | {"players": 10}
+    assert summary(made).headline.endswith("unless some are mislabelled bots.")
+    assert "correct any that are wrong" in said(made)
+    made["people"]["players"] = 1000
+    assert summary(made).headline.endswith("than was asked.")
+
+
 def test_every_rung_and_suspect_is_on_the_page():
     text = text_of(render(training()))
     assert "25 Not enough to say 20.0% 10.0% to 30.0%" in text

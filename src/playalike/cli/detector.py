@@ -1,16 +1,25 @@
-from dataclasses import replace
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from playalike.cli.judging import Against, Controls, Keep, Window, read_both
+from playalike.cli.judging import Against, Controls, Keep, Window, read_both, speaking_of
 from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, say
-from playalike.core.errors import InputError, counted
+from playalike.core.errors import InputError, Note, counted, tell
 from playalike.core.files import check_folder, write_text
 
+if TYPE_CHECKING:
+    import polars as pl
+
+    from playalike.report.sides import Sides
+
+Row = dict[str, Any]
+
 MOST_SHOWN = 10
+_BETWEEN_REASONS = re.compile(r"(?<=\)\.) ")
 _RATE_HELP = "The share of people who may be called bots."
 
 detector = typer.Typer(help="Train a detector of bots, and score logs with it.", no_args_is_help=True)
@@ -37,24 +46,24 @@ def train(
 ) -> None:
     """Learn to tell a log's bots from its people. With people alone, learn to rank outliers."""
     check_folder(out)
-    if bot_kind and options.action and bot_kind not in (*options.setup, "player", options.player):
-        options = replace(options, setup=(*options.setup, bot_kind))
-    plays, people = read_both(logs, against, options)
+    by_name = bot_kind is not None and bot_kind in ("player", options.player)
+    plays, people = read_both(logs, against, options, None if by_name else bot_kind)
 
     from playalike.api.judging import train_detector
     from playalike.report.detector import render, summary
 
-    trained = train_detector(
-        plays,
-        people,
-        controls=controls,
-        keep=keep,
-        window=window,
-        detector=detector,
-        false_accusations=false_accusations,
-        bot_kind="player" if bot_kind and bot_kind == options.player else bot_kind,
-        seed=seed,
-    )
+    with speaking_of(plays if people is None else people):
+        trained = train_detector(
+            plays,
+            people,
+            controls=controls,
+            keep=keep,
+            window=window,
+            detector=detector,
+            false_accusations=false_accusations,
+            bot_kind="player" if by_name else bot_kind,
+            seed=seed,
+        )
     page, said, found = render(trained.training), summary(trained.training), trained.training["performance"]
     trained.save(out)
     write_text(out / "detector.html", page)
@@ -92,6 +101,8 @@ def score(
     """Say who in a log is a bot, and why."""
     from playalike.formats.writing import check_writable, write_table
     from playalike.judge.detector import load_detector
+    from playalike.report import words
+    from playalike.report.sides import on_kept_leaks, sides
 
     targets = [check_writable(path, "scores.csv") for path in (out, accounts) if path is not None]
     if len({path.resolve() for path in (*targets, *logs)}) < len(targets) + len(
@@ -100,17 +111,65 @@ def score(
         raise InputError("The scores would overwrite a log, or each other. Choose other names for them.")
     loaded = load_detector(folder)
     scores = loaded.score(read_logs(logs, options), false_accusations=false_accusations, bot_share=bot_share)
-    for table, target in zip((scores.seats, scores.accounts), targets, strict=False):
+    who = sides(loaded.training, "bot")
+    seats, players = _reworded(scores.seats, who), _reworded(scores.accounts, who)
+    for table, target in zip((seats, players), targets, strict=False):
         write_table(table, target)
-    counts = dict(scores.accounts["verdict"].value_counts().sort("verdict").iter_rows())
+    tell(Note("leak", sentence) for sentence in on_kept_leaks(loaded.training))
+
+    rate = loaded.training["false_accusations"] if false_accusations is None else false_accusations
+    counts = dict(players["verdict"].value_counts().sort("verdict").iter_rows())
+    marked = players.select("player").join(
+        seats.drop_nulls("stretches"), on="player", maintain_order="left_right"
+    )
+    stretches = marked.select("episode", "player", "stretches").to_dicts()
     if as_json:
         return print_json(
-            {"out": str(targets[0]), "verdicts": counts, "accounts": scores.accounts.to_dicts()}
+            {
+                "out": str(targets[0]),
+                "false_accusations": rate,
+                "verdicts": counts,
+                "accounts": players.to_dicts(),
+                "stretches": stretches,
+            }
         )
-    flagged = [row for row in scores.accounts.iter_rows(named=True) if row["verdict"] in ("bot", "outlier")]
-    lines = [f"{row['player']}: {row['reasons']}" for row in flagged[:MOST_SHOWN]]
-    lines += [f"And {len(flagged) - MOST_SHOWN:,} more."] * (len(flagged) > MOST_SHOWN)
-    headline = f"{counted(len(scores.accounts), 'account')}: " + ", ".join(
-        f"{n:,} {v}" for v, n in counts.items()
+    verdicts = ", ".join(f"{n:,} {verdict}" for verdict, n in counts.items())
+    flagged = [row for row in players.iter_rows(named=True) if row["verdict"] in ("bot", "outlier")]
+    names = {row["player"] for row in flagged}
+    lines = [
+        *_on_flagged(flagged),
+        *_on_stretches([row for row in stretches if row["player"] not in names]),
+        f"The threshold is set to flag {words.rate(rate)} of {who.people} wrongly. Look before you act.",
+    ]
+    headline = f"{counted(len(players), 'account')}: {verdicts}."
+    return say(headline, lines, *(f"Wrote {target}" for target in targets))
+
+
+def _reworded(scores: "pl.DataFrame", who: "Sides") -> "pl.DataFrame":
+    reasons = scores["reasons"]
+    return scores.with_columns(
+        reasons.replace({text: who.reworded(text) for text in reasons.drop_nulls().unique()})
     )
-    return say(headline + ".", lines, *(f"Wrote {target}" for target in targets))
+
+
+def _on_flagged(accounts: Sequence[Row]) -> Iterator[str]:
+    for row in accounts[:MOST_SHOWN]:
+        yield f"{_one_line(row['player'])}, on {counted(row['decisions'], 'decision')}:"
+        yield from (f"  {_one_line(reason)}" for reason in _BETWEEN_REASONS.split(row["reasons"]))
+    if len(accounts) > MOST_SHOWN:
+        yield f"And {counted(len(accounts) - MOST_SHOWN, 'more account')}."
+
+
+def _on_stretches(seats: Sequence[Row]) -> Iterator[str]:
+    """A bot that is switched on for a while hardly moves its account's score."""
+    if seats:
+        yield "In other accounts, these stretches stand out, as a few will by chance:"
+    for row in seats[:MOST_SHOWN]:
+        yield "  " + _one_line(f"{row['player']} in {row['episode']}: steps {row['stretches']}")
+    if len(seats) > MOST_SHOWN:
+        yield f"  And {counted(len(seats) - MOST_SHOWN, 'more seat')}."
+
+
+def _one_line(text: str) -> str:
+    """A line break in a name could pass for another account's verdict."""
+    return text.replace("\n", r"\n")

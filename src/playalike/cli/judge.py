@@ -1,11 +1,12 @@
 import json
+import math
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from playalike.cli.judging import Against, Controls, Keep, Window, read_both
+from playalike.cli.judging import Against, Controls, Keep, Window, read_both, speaking_of
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, say
 from playalike.core.files import check_folder, write_text
@@ -43,17 +44,19 @@ def judge(
 
     from playalike.api.judging import judge_bots
     from playalike.report.judgement import render, summary
+    from playalike.report.sides import sides
 
-    verdict = judge_bots(
-        plays,
-        people,
-        controls=controls,
-        keep=keep,
-        window=window,
-        detector=detector,
-        clones=clones,
-        seed=seed,
-    )
+    with speaking_of(plays if people is None else people):
+        verdict = judge_bots(
+            plays,
+            people,
+            controls=controls,
+            keep=keep,
+            window=window,
+            detector=detector,
+            clones=clones,
+            seed=seed,
+        )
     said, score = summary(verdict), verdict["likeness"]["score"]["value"]
     strongest = next(
         found for found in verdict["detectors"] if found["detector"] == verdict["likeness"]["detector"]
@@ -74,5 +77,10 @@ def judge(
         page = f"Report: {(out / 'verdict.html').resolve()}" if out else "For the full report, add -o DIR."
         say(said.headline, said.sentences, page)
     if result["passed"] is False:
-        print(f"The human-likeness, {score:.3f}, is below the {min_likeness} asked for.", file=sys.stderr)
+        shown = math.floor(score * 1000) / 1000  # Rounded up, it could equal the bar that it missed.
+        sys.stdout.flush()
+        print(
+            f"The {sides(verdict).score}, {shown:.3f}, is below the {min_likeness} asked for.",
+            file=sys.stderr,
+        )
         raise typer.Exit(CHECK_FAILED)

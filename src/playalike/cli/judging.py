@@ -1,6 +1,9 @@
 """What `judge` and `detector train` have in common."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,24 +26,66 @@ Window = Annotated[
 
 
 def read_both(
-    logs: Sequence[Path], against: Sequence[Path] | None, options: LogOptions
+    logs: Sequence[Path], against: Sequence[Path] | None, options: LogOptions, bot_kind: str | None = None
 ) -> "tuple[Plays, Plays | None]":
-    """The column options are for both logs, unless one of them is a flat table that needs none."""
+    """The column options are for both logs, unless one of them is a flat table that needs none.
+
+    The column `bot_kind` is read as a set-up, from `logs` alone.
+    """
     if not against:
-        return read_logs(logs, options), None
+        return _read(logs, options, bot_kind), None
     plain = LogOptions(
         game=options.game, skip_bad_rows=options.skip_bad_rows, pseudonymise=options.pseudonymise
     )
     both, failures = [], []
-    for paths in (logs, against):
+    for paths, extra in ((logs, bot_kind), (against, None)):
         try:
-            both.append(read_logs(paths, options))
+            both.append(_read(paths, options, extra))
         except InputError as error:
             failures.append(error)
             if len(failures) > 1 or options == plain:
                 raise failures[0] from None
             try:
-                both.append(read_logs(paths, plain))
+                both.append(_read(paths, plain, extra))
             except InputError:
                 raise error from None
     return both[0], both[1]
+
+
+def _read(paths: Sequence[Path], options: LogOptions, setup: str | None) -> "Plays":
+    if setup is None or setup in options.setup:
+        return read_logs(paths, options)
+    try:
+        return read_logs(paths, replace(options, setup=(*options.setup, setup)))
+    except InputError:
+        # A flat table may have it already, as setup.NAME.
+        plays = read_logs(paths, options)
+        if f"setup.{setup.removeprefix('setup.')}" not in plays.table:
+            raise
+        return plays
+
+
+@contextmanager
+def speaking_of(reference: "Plays") -> Iterator[None]:
+    """Have the judge's warnings and errors call this log's players what its pages call them."""
+    from playalike.report.sides import sides_for
+
+    kinds = set(reference.table["kind"].unique())
+    kind = next((kind for kind in ("human", "simulated", "unknown") if kind in kinds), "human")
+    who = sides_for(kind)
+
+    def reword(record: logging.LogRecord) -> bool:
+        record.msg, record.args = who.reworded(record.getMessage()), ()
+        return True
+
+    logger = logging.getLogger("playalike")
+    logger.addFilter(reword)
+    try:
+        yield
+    except InputError as error:
+        # Where the kinds are unknown, an error says how to mark the people, and means people.
+        if kind != "simulated":
+            raise
+        raise InputError(who.reworded(str(error))) from None
+    finally:
+        logger.removeFilter(reword)

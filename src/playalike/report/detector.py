@@ -34,6 +34,10 @@ def summary(training: Training) -> Summary:
     who, rung = sides(training, "bot"), _best_measured(training)
     outcome = _outcome(training, rung)
     headline, tone = _headline(outcome, who)
+    if outcome == "partial" and rung and rung["caught"] and rung["caught"]["value"] >= MOST_CAUGHT:
+        headline = "This detector seems to catch nearly all of these bots"
+    if outcome == "overshoots" and rung and _suspects_explain(training, rung):
+        headline, tone = f"{headline}, unless some are mislabelled bots", "doubt"
     if outcome in ("strong", "partial") and any(
         kind["caught"] < SOME_CAUGHT for kind in training["unseen_kinds"]
     ):
@@ -60,6 +64,12 @@ def _best_measured(training: Training) -> Rung | None:
 def _overshoots(training: Training, rung: Rung) -> bool:
     low = rung["accused"]["low"]
     return low is not None and low > training["false_accusations"]
+
+
+def _suspects_explain(training: Training, rung: Rung) -> bool:
+    """Whether the rate could hold once the suspects are no longer counted as falsely accused."""
+    suspected = len(training["suspects"]) / training["people"]["players"]
+    return (rung["accused"]["low"] or 0) - suspected <= training["false_accusations"]
 
 
 def _outcome(training: Training, rung: Rung | None) -> Outcome:
@@ -138,4 +148,7 @@ def _on_suspects(training: Training, who: Sides) -> Iterator[str]:
     count = len(training["suspects"])
     if count and training["performance"]:
         labelled = f"a {who.person} plays" if count == 1 else f"{who.people} play"
-        yield f"{counted(count, 'account')} labelled as {labelled} like the bots."
+        yield (
+            f"{counted(count, 'account')} labelled as {labelled} like the bots. The figures take the labels "
+            "as given, so correct any that are wrong and train again."
+        )

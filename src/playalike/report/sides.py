@@ -40,8 +40,12 @@ class Sides:
 
 
 def sides(findings: Findings, candidate: str = "candidate") -> Sides:
+    return sides_for(findings["people"]["kind"], candidate)
+
+
+def sides_for(kind: str, candidate: str = "candidate") -> Sides:
     """The reference players are people only where the log says so."""
-    person, people = _REFERENCE.get(findings["people"]["kind"], ("reference player", "reference players"))
+    person, people = _REFERENCE.get(kind, ("reference player", "reference players"))
     return Sides(person, people, candidate, f"{candidate}s")
 
 
