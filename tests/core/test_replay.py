@@ -97,12 +97,28 @@ def test_a_log_that_cannot_be_replayed(game, table, message):
         replay(game, log(table))
 
 
-def test_a_rematch_keeps_seats_seeds_and_lengths(played):
+def test_a_rematch_keeps_seats_and_seeds(played):
     matches = rematches(GAME, played, GAME.bots().__getitem__)
     assert [match.episode for match in matches] == played.episodes
     assert [match.seed for match in matches] == list(range(8))
-    assert sum(match.length for match in matches) == len(played)
     assert {tuple(player.name for player in match.players) for match in matches} == {("random", "tidy")}
+
+
+@pytest.mark.parametrize("steps_at_once", [20, 1000])
+def test_only_a_match_that_the_rules_ended_gets_the_full_length(inputs, monkeypatch, steps_at_once):
+    monkeypatch.setattr(recording, "STEPS_AT_ONCE", steps_at_once)
+    assert inputs["episode"].value_counts()["count"].min() < GAME.length
+    last = pl.col("step") == pl.col("step").max().over("episode")
+    cut = inputs.filter(~(last & pl.col("episode").is_in(["m0", "m5"])))
+    lengths = {match.episode: match.length for match in rematches(GAME, log(cut), GAME.bots().__getitem__)}
+    stopped = {name: len(cut.filter(episode=name)) for name in ("m0", "m5")}
+    assert lengths == dict.fromkeys(lengths, GAME.length) | stopped
+
+
+@pytest.mark.parametrize("rounds", [3, RPS.length + 1])
+def test_a_match_that_the_clock_stopped_keeps_its_length(rounds):
+    (match,) = rematches(RPS, log(duel(["rock"] * 2 * rounds)), lambda name: RPS.bots()["random"])
+    assert match.length == rounds
 
 
 def test_a_rematch_needs_every_seat(played):

@@ -1,23 +1,59 @@
 """Recorded matches again: through the rules to recover what was seen, or with other players."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from playalike.core.agent import Player
-from playalike.core.arrays import Floats, runs
+from playalike.core.arrays import Bools, Floats, Ints, Records, runs
 from playalike.core.columns import decode_column
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.game import Game
 from playalike.core.match import Match, full_setup
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
-from playalike.core.recording import LONGEST_MATCH, Turn, batches, record
+from playalike.core.recording import LONGEST_MATCH, Tell, batches, record
 from playalike.core.spec import Choice, Number, Spec
 
-_FIRST_STEP = pl.col("step").min().over("episode")
+_TICK = pl.col("step") - pl.col("step").min().over("episode")
+NO_ROW = -1
+
+
+class Script:
+    """Recorded matches, few enough to run side by side, with their inputs step by step."""
+
+    def __init__(self, game: Game, matches: list[Match], inputs: Plays) -> None:
+        self._game, self.matches, self.inputs = game, matches, inputs
+        self.lengths = np.array([match.length for match in matches])
+        ticks = inputs.table.select(_TICK).to_series().to_numpy()
+        self._rows = np.full((self.lengths.max(), len(matches), len(game.spec.seats)), NO_ROW)
+        self._rows[ticks, inputs.episode_index, inputs.table["seat"].to_numpy()] = np.arange(len(inputs))
+        # `NO_ROW` indexes the row added at the end, which says that no input came.
+        self._actions = np.pad(inputs.array("act"), ((0, 1), (0, 0)), constant_values=np.nan)
+
+    def start(self) -> Records:
+        seeds = np.array([match.seed for match in self.matches])
+        return self._game.start([match.setup for match in self.matches], seeds)
+
+    def rows(self, step: int) -> Ints:
+        """[matches, seats]: each decision's row in `inputs`, or `NO_ROW`."""
+        rows: Ints = self._rows[step]
+        return rows
+
+    def actions(self, step: int) -> Floats:
+        """[matches, seats, controls]"""
+        return self._actions[self.rows(step)]
+
+    def run(self, tell: Tell | None = None) -> pl.DataFrame:
+        """Put the inputs through the rules, as `record` does."""
+        return record(self._game, self.start(), self.lengths, lambda turn: self.actions(turn.step), tell)
+
+
+def scripts(game: Game, plays: Plays) -> Iterator[Script]:
+    """A log's matches in order, a batch at a time."""
+    return _scripts(game, _inputs(game, plays))
 
 
 def replay(game: Game, plays: Plays) -> Plays:
@@ -25,15 +61,14 @@ def replay(game: Game, plays: Plays) -> Plays:
     if plays.game == game.name and plays.spec == game.spec:
         return plays
     inputs = _inputs(game, plays)
-    matches, bounds = _matches(game, inputs), runs(inputs.episode_index)
-    tables, unrecorded = [], 0
+    tables, unrecorded, done = [], 0, 0
     with stage(f"Replaying the inputs through {game.name}") as report:
-        for batch in batches(np.array([match.length for match in matches])):
-            rows = replace(inputs, table=inputs.table[int(bounds[batch.start]) : int(bounds[batch.stop])])
-            table, decisions = _replay_batch(game, matches[batch], rows)
+        for script in _scripts(game, inputs):
+            table, decisions = _replayed(game, script)
             tables.append(table)
-            unrecorded += decisions - len(rows)
-            report(batch.stop / len(matches))
+            unrecorded += decisions - len(script.inputs)
+            done += len(script.matches)
+            report(done / len(inputs.episodes))
     notes = [*plays.notes, *inputs.notes]
     if unrecorded:
         message = (
@@ -45,7 +80,11 @@ def replay(game: Game, plays: Plays) -> Plays:
 
 
 def rematches(game: Game, plays: Plays, stand_in: Callable[[str], Player]) -> list[Match]:
-    """Each recorded match with its set-up, seed and length, and `stand_in(name)` in each player's seat."""
+    """Each recorded match with its set-up and seed, and `stand_in(name)` in each player's seat.
+
+    A match that was stopped keeps its length. One that the rules ended is allowed the game's full
+    length, since other play may take longer to reach an end.
+    """
     inputs = _inputs(game, plays)
     seated = inputs.table.group_by("episode", "seat").agg(pl.col("player").first()).sort("seat")
     names = dict(seated.group_by("episode").agg("player").sort("episode").iter_rows())
@@ -56,9 +95,27 @@ def rematches(game: Game, plays: Plays, stand_in: Callable[[str], Player]) -> li
                 f"{counted(len(game.spec.seats), 'seat')}. A rematch needs to know who sat in each."
             )
     return [
-        replace(match, players=[stand_in(name) for name in names[match.episode]])
-        for match in _matches(game, inputs)
+        replace(
+            match,
+            players=[stand_in(name) for name in names[match.episode]],
+            length=game.length if early else match.length,
+        )
+        for script in _scripts(game, inputs)
+        for match, early in zip(script.matches, _ended_early(game, script), strict=True)
     ]
+
+
+def _ended_early(game: Game, script: Script) -> Bools:
+    """Which matches the rules ended at their last recorded step, short of the game's length."""
+    short, ended = script.lengths < game.length, np.zeros(len(script.matches), bool)
+    state = script.start()
+    # Nothing is observed or written down, which is most of the cost of a replay.
+    for step in range(script.lengths[short].max(initial=0)):
+        game.step(state, script.actions(step))
+        # Asked now, as a match that was stopped runs on without inputs beside the longer ones.
+        if (last := short & (script.lengths == step + 1)).any():
+            ended |= last & ~game.to_move(state).any(axis=1)
+    return ended
 
 
 def _inputs(game: Game, plays: Plays) -> Plays:
@@ -145,22 +202,18 @@ def _matches(game: Game, inputs: Plays) -> list[Match]:
     return matches
 
 
-def _replay_batch(game: Game, matches: list[Match], inputs: Plays) -> tuple[pl.DataFrame, int]:
+def _scripts(game: Game, inputs: Plays) -> Iterator[Script]:
+    matches, bounds = _matches(game, inputs), runs(inputs.episode_index)
+    for batch in batches(np.array([match.length for match in matches])):
+        rows = inputs.table[int(bounds[batch.start]) : int(bounds[batch.stop])]
+        yield Script(game, matches[batch], replace(inputs, table=rows))
+
+
+def _replayed(game: Game, script: Script) -> tuple[pl.DataFrame, int]:
     """The inputs with what the rules add to them, and how many decisions the rules asked for."""
-    table = inputs.table.with_columns(match=inputs.episode_index, tick=pl.col("step") - _FIRST_STEP)
-    ticks, seats, actions = table["tick"].to_numpy(), table["seat"].to_numpy(), inputs.array("act")
-    by_tick = np.argsort(ticks, kind="stable")
-    starts = np.searchsorted(ticks[by_tick], np.arange(ticks.max() + 2))
-
-    def decide(turn: Turn) -> Floats:
-        rows = by_tick[starts[turn.step] : starts[turn.step + 1]]
-        recorded = np.full((*turn.moving.shape, actions.shape[1]), np.nan, np.float32)
-        recorded[inputs.episode_index[rows], seats[rows]] = actions[rows]
-        return recorded
-
-    state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
-    seen = record(game, state, np.array([match.length for match in matches]), decide)
-    seen = seen.drop(game.spec.columns("act")).rename({"step": "tick"})
+    matches = script.matches
+    table = script.inputs.table.with_columns(match=script.inputs.episode_index, tick=_TICK)
+    seen = script.run().drop(game.spec.columns("act")).rename({"step": "tick"})
     keys = ["match", "tick", "seat"]
     if (stray := table.join(seen, on=keys, how="anti")).height:
         episode, step, seat = stray.select("episode", "step", "seat").row(0)
