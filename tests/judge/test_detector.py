@@ -44,6 +44,17 @@ def test_too_little_play_is_not_enough_to_say(detector):
     assert [rung["decisions"] for rung in detector.training["rungs"]] == [25, 50, 100, 200]
 
 
+def test_matches_too_short_to_score_count_for_nothing(detector):
+    long = table([loose] * 9, "unknown", "p", steps=60)
+    scraps = table([loose], "unknown", "p", matches=5, steps=12).with_columns(pl.col("episode") + "-scrap")
+    alone, with_scraps = (detector.score(read(*logs)).accounts for logs in ([long], [long, scraps]))
+    assert with_scraps["decisions"].to_list() == [60] * 9
+    assert with_scraps["threshold"].equals(alone["threshold"])
+    hands = detector.score(read(long.with_columns(episode=pl.format("{}-{}", "player", pl.col("step") // 6))))
+    assert hands.seats["bot_probability"].is_null().all()
+    assert hands.accounts["bot_probability"].is_not_null().all()
+
+
 def test_an_account_has_one_verdict_and_a_botted_stretch_is_marked(detector):
     def toggling(rng, steps):
         return np.concatenate([loose(rng, 400), cycling(rng, 200), loose(rng, steps - 600)])
@@ -86,6 +97,16 @@ def test_bots_labelled_as_people_are_listed_and_do_no_harm():
         f"hidden{n}" for n in range(4)
     ]
     assert share(trained.score(read(mixed(seed=5))).accounts, "b") == 1
+
+
+def test_real_people_who_score_among_the_bots_still_count_towards_the_threshold():
+    def faint(rng, steps):
+        return np.where(rng.random(steps) < 0.3, cycling(rng, steps), loose(rng, steps))
+
+    trained = playalike.train_detector(read(mixed(people=150, bots=[faint] * 100)))
+    assert trained.training["performance"]["auc"]["value"] > 0.9
+    assert trained.training["suspects"] == []
+    assert share(trained.score(read(table([loose] * 600, "human", "p", seed=5))).accounts, "p") < 0.02
 
 
 def test_a_kind_of_bot_that_was_never_seen_is_reported_honestly():

@@ -35,6 +35,12 @@ def test_windows_cover_each_segment_at_one_length():
     assert windows.sizes.tolist() == [100, 100, 100, 60, 100, 100]
 
 
+def test_both_sides_get_the_same_mix_of_lengths():
+    start, sides = np.arange(6) * 100, np.array([0, 0, 1, 1, 1, 1])
+    sizes = Windows(start, start + np.array([100, 30, 100, 100, 100, 100])).evened(sides, 0).sizes
+    assert (sizes[:2].tolist(), sorted(sizes[2:])) == ([100, 30], [30, 30, 100, 100])
+
+
 def test_window_sums():
     windows = Windows(np.array([0, 3]), np.array([4, 5]))
     np.testing.assert_array_equal(windows.means(np.array([1, 2, 6, np.nan, np.nan])), [3, np.nan])

@@ -51,3 +51,19 @@ def test_the_auc_agrees_with_scikit_learn_and_ignores_each_folds_own_offset():
         separation.auc(scores + 50 * folds, bots, folds, each)["value"]
         == separation.auc(scores, bots, folds, each)["value"]
     )
+
+
+def test_a_perfect_auc_is_no_surer_than_the_rarer_side_allows():
+    each = np.arange(606)
+    assert separation.auc(each * 1.0, each >= 6, each * 0, each)["low"] == 0.75
+
+
+def test_short_matches_from_two_logs_put_both_sides_in_every_fold():
+    rng = np.random.default_rng(0)
+    rows = [(match, f"{'pb'[match // 200]}{n}") for match in range(400) for n in rng.choice(12, 4, False)]
+    stints = pl.DataFrame(rows, schema=["match", "player"], orient="row")
+    sides = stints["match"].to_numpy() // 200
+    folds = Folds.of(stints, sides, seed=0, in_order=True)
+    for side in (0, 1):
+        assert np.bincount(folds.match[sides == side]).tolist() == [160] * FOLDS
+        assert (np.diff(folds.match[sides == side]) >= 0).all()

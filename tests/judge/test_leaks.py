@@ -1,13 +1,14 @@
 import numpy as np
 import polars as pl
 import pytest
-from scripted import cycling, loose, mixed, read
+from scripted import cycling, loose, mixed, read, table
 
 import playalike
 from playalike.judge.leaks import audit
 from playalike.judge.sides import shared_spec, take_sides
 
 BOT = pl.col("kind") == "bot"
+NUMBER = pl.col("player").str.slice(1).cast(int)
 NOISE = pl.Series(np.random.default_rng(0).random(12_000))
 
 
@@ -22,6 +23,7 @@ def leaks_in(plays):
         ("after.wait", pl.when(BOT).then(0).otherwise(NOISE), None),
         ("obs.ping", pl.when(~BOT).then(NOISE), None),
         ("obs.client", pl.when(BOT).then(pl.lit("headless")).otherwise(pl.lit("steam")), None),
+        ("obs.move", pl.when(BOT).then(pl.lit("left")).otherwise("act.move"), None),
         ("obs.date", NOISE + BOT * 2, None),
         ("act.raw", pl.when(BOT).then(False).otherwise(NOISE < 0.2), None),
         (
@@ -41,6 +43,21 @@ def test_a_leak_is_found_and_earns_the_detector_nothing_unless_it_is_kept(column
     kept = playalike.judge_bots(plays, keep=column)
     assert not kept["leaks"][0]["left_out"]
     assert leak or kept["detectors"][0]["auc"]["value"] > 0.95
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"reward": pl.col("step") % 3 - 1.0},
+        {"episode": (NUMBER // 2).cast(pl.String), "seat": NUMBER % 2},
+    ],
+    ids=["rewards", "opponents"],
+)
+def test_what_only_one_log_records_earns_the_detector_nothing(extra):
+    people = table([loose] * 30, "human", "p").with_columns(**extra)
+    verdict = playalike.judge_bots(read(table([loose] * 30, "bot", "b", seed=1)), read(people))
+    assert verdict["detectors"][0]["auc"]["value"] < 0.7
+    assert "one-sided-columns" in [warning["code"] for warning in verdict["warnings"]]
 
 
 def test_ways_of_playing_are_not_leaks():

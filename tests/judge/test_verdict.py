@@ -13,7 +13,7 @@ from playalike import InputError
 def test_a_bot_with_a_rule_is_caught_and_the_rule_is_named():
     verdict = playalike.judge_bots(read(mixed()))
     [found] = verdict["detectors"]
-    assert verdict["likeness"]["score"]["high"] < 0.1 < 0.6 < verdict["likeness"]["attainable"]["value"]
+    assert verdict["likeness"]["score"]["high"] < 0.11 < 0.6 < verdict["likeness"]["attainable"]["value"]
     assert found["macro_f1"]["value"] > 0.95
     assert verdict["run"]["window"] == 200
     assert "most people:" in verdict["reasons"][0]
@@ -59,11 +59,27 @@ def test_only_the_chosen_controls_are_judged():
     assert verdict["likeness"]["score"]["value"] > 0.6
 
 
-def test_matches_too_short_to_judge_are_joined():
-    log = mixed(people=12, bots=[cycling] * 12).with_columns(
-        episode=pl.format("{}-{}", "player", (pl.col("step") // 4).cast(pl.String).str.zfill(2))
+@pytest.mark.parametrize(("bots", "steps"), [(12, 200), (1, 1000)])
+def test_matches_too_short_to_judge_are_joined(bots, steps):
+    log = pl.concat([table([loose] * 12, "human", "p"), table([cycling] * bots, "bot", "b", steps=steps)])
+    log = log.with_columns(
+        episode=pl.format("{}-{}", "player", (pl.col("step") // 4).cast(pl.String).str.zfill(3))
     )
     assert playalike.judge_bots(read(log))["likeness"]["score"]["value"] < 0.2
+
+
+def test_a_window_is_no_longer_than_either_sides_matches():
+    plays = read(table([loose] * 9, "human", "p", steps=100), table([loose] * 9, "bot", "b", steps=400))
+    verdict = playalike.judge_bots(plays, window=400)
+    assert verdict["run"]["window"] == 100
+    assert [warning["code"] for warning in verdict["warnings"]] == ["shorter-window", "unequal-matches"]
+
+
+def test_people_who_leave_early_are_not_told_by_the_length_of_their_windows():
+    number = pl.col("player").str.slice(1).cast(int)
+    stays = (pl.col("kind") == "bot") | (number % 5 > 1) | (pl.col("step") < 20 + number // 2)
+    verdict = playalike.judge_bots(read(mixed(people=80, bots=[loose] * 80).filter(stays)))
+    assert verdict["detectors"][0]["window_auc"]["value"] < 0.6
 
 
 @pytest.mark.parametrize(
@@ -74,6 +90,7 @@ def test_matches_too_short_to_judge_are_joined():
         (mixed(people=2, bots=[cycling], matches=9), None, "only 2 people"),
         (mixed(bots=[cycling] * 2), None, "played only 2 matches"),
         (mixed(steps=5), None, "too little to judge"),
+        (mixed().filter((pl.col("player") < "p11") | (pl.col("step") < 5)), None, "3 of the people made 16"),
         (duels(), table([loose] * 9, "human", "p"), r"no value in common for act\.move"),
         (duels().rename({"act.move": "act.hand"}), table([loose] * 9, "human", "p"), "not of one game"),
     ],

@@ -1,6 +1,6 @@
 """Logs made ready to be judged: sides taken, leaks left out, folds dealt and windows cut."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, Self
@@ -8,16 +8,20 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from playalike.core.arrays import Ints
 from playalike.core.errors import InputError, Note, tell
 from playalike.core.progress import stage
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence, Source
 from playalike.judge.findings import Findings, Leak, Run, Side
 from playalike.judge.folds import FOLDS, Folds, check_enough
-from playalike.judge.leaks import audit
+from playalike.judge.leaks import audit, on_equal_terms
 from playalike.judge.sample import Sample, lengths_up_to
 from playalike.judge.sides import shared_spec
 from playalike.judge.summaries import Signals, Vocabulary
-from playalike.judge.windows import SHORTEST, Windows, joins_matches, segments, usual_length
+from playalike.judge.windows import SHORTEST, Windows, joins_matches, segments, typical_lengths, usual_length
+
+UNEQUAL = 1.5
+"""Matches that last this many times as long on one side as on the other get a warning."""
 
 
 @dataclass(frozen=True)
@@ -51,21 +55,23 @@ class Case:
         tell(notes := notes + unshared + of_leaks)
 
         with stage("Measuring the play"):
-            evidence = Evidence.of(sources, spec)
-            tell(of_folds := check_enough(evidence.stints))
+            evidence, of_play = on_equal_terms(Evidence.of(sources, spec))
+            of_play += check_enough(evidence.stints)
             folds = Folds.of(
                 evidence.stints, evidence.stints["side"].to_numpy(), terms.seed, joins_matches(evidence)
             )
             bounds = segments(evidence, folds.match[evidence.stint])
-            window = terms.window or usual_length(evidence, bounds)
+            window = usual_length(evidence, bounds, terms.window)
             windows = Windows.covering(bounds, window)
             _check_play(evidence, windows, sources)
+            windows = windows.evened(evidence.of_stint("side", windows.start), terms.seed)
+            tell(of_play := [*of_play, *_of_lengths(evidence, bounds, window, terms.window)])
             lengths = [window] if for_verdict else lengths_up_to(window)
             sample = Sample.with_pieces(
                 Signals(evidence, Vocabulary.fit(evidence)), windows, lengths, terms.seed
             )
         told = [note for source in sources for note in source.plays.notes]
-        return cls(sources, folds, sample, leaks, [*told, *notes, *of_folds], terms.seed)
+        return cls(sources, folds, sample, leaks, [*told, *notes, *of_play], terms.seed)
 
     @property
     def evidence(self) -> Evidence:
@@ -115,9 +121,24 @@ def _check_sides(sources: Sequence[Source], needs_bots: bool) -> None:
 
 
 def _check_play(evidence: Evidence, windows: Windows, sources: Sequence[Source]) -> None:
-    with_play = evidence.of_stint("side", windows.start)
-    for side, name in ((PERSON, "people"), (CANDIDATE, "candidates")):
-        if side not in with_play and any(side in source.sides for source in sources):
+    stints = evidence.stints[evidence.stint[windows.start]]
+    for side, unit, name in ((PERSON, "account", "people"), (CANDIDATE, "start", "candidates' seats")):
+        count = stints.filter(side=side)[unit].n_unique()
+        if count < FOLDS and any(side in source.sides for source in sources):
             raise InputError(
-                f"None of the {name} has {SHORTEST} decisions in a row, which is too little to judge."
+                f"{count or 'None'} of the {name} made {SHORTEST} decisions in a row, "
+                f"which is too little to judge. Five folds need at least {FOLDS}."
             )
+
+
+def _of_lengths(evidence: Evidence, bounds: Ints, window: int, asked: int | None) -> Iterator[Note]:
+    if asked and window < asked:
+        message = f"Windows are of {window:,} decisions, since half of one side's matches have no more."
+        yield Note("shorter-window", message)
+    typical = typical_lengths(evidence, bounds)
+    if max(typical) > UNEQUAL * min(typical) and not joins_matches(evidence):
+        message = (
+            "A typical match has {:,} decisions for the people and {:,} for the candidates, so a detector "
+            "may be telling early play from late, not players. Let the candidates play as long as the people."
+        )
+        yield Note("unequal-matches", message.format(*typical))

@@ -114,10 +114,8 @@ class Evidence:
     @cached_property
     def whole(self) -> Ints:
         """A number for each whole action, from 0 for the commonest."""
-        numbers = pl.DataFrame(self.levels, orient="row").select(pl.struct(pl.all()).rank("dense") - 1)
-        found = numbers.to_series().to_numpy()
-        ranked: Ints = np.argsort(np.argsort(-np.bincount(found), kind="stable"))[found]
-        return ranked
+        numbers = pl.DataFrame(self.levels, orient="row").select(pl.struct(pl.all()).rank("dense"))
+        return by_frequency(numbers.to_series().to_numpy())
 
     @cached_property
     def stint(self) -> Ints:
@@ -128,6 +126,15 @@ class Evidence:
     def opens(self) -> Bools:
         """The first decision of each stint."""
         return np.diff(self.stint, prepend=-1) > 0
+
+    @property
+    def opposed(self) -> Bools:
+        """The decisions that follow an action by another seat."""
+        flags: Bools = self.others[:, 0] != UNKNOWN
+        return flags
+
+    def unopposed(self) -> Self:
+        return replace(self, others=np.full_like(self.others, UNKNOWN))
 
     def of_stint(self, column: str, rows: Ints | slice = slice(None)) -> NDArray[Any]:
         """A column of `stints` for each of these decisions."""
@@ -152,6 +159,13 @@ class Evidence:
             column = pl.Series(name, plain[name], nan_to_null=True)
             return column if column.count() else None
         return self.stints[name].gather(self.stint) if name in self.stints else None
+
+
+def by_frequency(keys: Ints) -> Ints:
+    """The keys numbered afresh, from 0 for the commonest."""
+    _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    ranks: Ints = np.argsort(np.argsort(-counts, kind="stable"))[places]
+    return ranks
 
 
 def held_over(values: Floats, starts: Ints) -> Floats:

@@ -33,7 +33,15 @@ class Folds:
     def of(cls, stints: pl.DataFrame, sides: Ints, seed: int, in_order: bool = False) -> Self:
         """With `in_order`, neighbouring matches share a fold, so that short ones can be joined."""
         rng, matches = np.random.default_rng(seed), stints["match"].to_numpy()
-        who = _who(stints, sides)
+        fifths = _fifths(matches, sides)
+        # One of a few programs is new in each match or, where its own are to be joined, in each run of them.
+        anew = matches
+        if in_order:
+            anew = np.where(np.isin(matches, matches[sides == PERSON]), matches + FOLDS, fifths[matches])
+        programs = _are_programs(stints, sides) & (sides == CANDIDATE)
+        # A clone has its person's name, and so their fold.
+        names = stints["player"].rank("dense").cast(pl.Int64).to_numpy() - 1
+        who = np.where(programs, names.max() + 1 + anew, names)
         links = coo_array(
             (np.ones(len(who)), (who, matches + who.max() + 1)), shape=(who.max() + matches.max() + 2,) * 2
         )
@@ -41,10 +49,9 @@ class Folds:
         if all(_spread_out(circles[sides == side]) for side in np.unique(sides)):
             folds = _dealt(circles, sides, rng)
             return cls(folds, folds, circles)
-        programs = _are_programs(stints, sides) & (sides == CANDIDATE)
         players = np.zeros(len(who), np.int64)
         players[~programs] = _dealt(who[~programs], sides[~programs], rng)
-        match_folds = np.arange(matches.max() + 1) * FOLDS // (matches.max() + 1)
+        match_folds = fifths
         if not in_order:
             # A match follows one of its players: one of the rarer side, where it has any.
             rarity = np.bincount(sides)[sides] + programs * len(sides)
@@ -89,12 +96,12 @@ def _are_programs(stints: pl.DataFrame, sides: Ints) -> bool:
     return 0 < stints["player"].filter(sides == CANDIDATE).n_unique() < FOLDS
 
 
-def _who(stints: pl.DataFrame, sides: Ints) -> Ints:
-    """A clone has its person's name, and so their fold. One of a few programs is new in each match."""
-    names = stints["player"].rank("dense").cast(pl.Int64).to_numpy() - 1
-    anew = _are_programs(stints, sides) & (sides == CANDIDATE)
-    who: Ints = np.where(anew, names.max() + 1 + stints["match"].to_numpy(), names)
-    return who
+def _fifths(matches: Ints, sides: Ints) -> Ints:
+    """Each match's fifth of the log. Those with no person count apart, as their names may sort apart."""
+    fifths, with_people = np.zeros(matches.max() + 1, np.int64), np.unique(matches[sides == PERSON])
+    for part in (with_people, np.setdiff1d(matches, with_people)):
+        fifths[part] = np.arange(len(part)) * FOLDS // max(len(part), 1)
+    return fifths
 
 
 def _spread_out(circles: Ints) -> bool:

@@ -12,10 +12,11 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
+from playalike.core.arrays import Bools
 from playalike.core.columns import decode_column, encode_column
 from playalike.core.errors import Note
 from playalike.core.spec import Choice, Field, Role, Spec
-from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Source
+from playalike.judge.evidence import CANDIDATE, PERSON, Evidence, Source
 from playalike.judge.findings import Leak
 
 SURE = 0.002
@@ -48,7 +49,7 @@ def audit(
             whole = (
                 None if table is None else _stuck(table) or (None if role == "act" else _apart(table, field))
             )
-            if whole and (role != "act" or kept or field != spec.controls[-1]) and spec.controls != (field,):
+            if whole and (role != "act" or kept or field != spec.controls[-1]):
                 leaks.append(_leak(column, None, f'"{column}" gives the label away: {whole}', wanted))
                 if not wanted:
                     continue
@@ -68,6 +69,24 @@ def audit(
             kept.append(field)
     notes = [Note("leak", leak["message"]) for leak in leaks] + list(_confounds(sources, rows))
     return Spec(tuple(fields["act"]), tuple(fields["obs"]), tuple(fields["after"])), leaks, notes
+
+
+def on_equal_terms(evidence: Evidence) -> tuple[Evidence, list[Note]]:
+    """Without rewards or opponents that one side's log has and the other's lacks altogether."""
+    sides, lost = evidence.of_stint("side"), []
+
+    def one_sided(logged: Bools) -> bool:
+        return 0 < len(np.unique(sides[logged])) < len(np.unique(sides))
+
+    if one_sided(~np.isnan(evidence.rewards)):
+        evidence = replace(evidence, rewards=np.full_like(evidence.rewards, np.nan))
+        lost.append("rewards")
+    if one_sided(evidence.opposed):
+        evidence = evidence.unopposed()
+        lost.append("other seats' actions")
+    return evidence, [
+        Note("one-sided-columns", f"Not used, since only one side has them: {x}.") for x in lost
+    ]
 
 
 def _leak(column: str, value: str | None, why: str, kept: bool) -> Leak:
@@ -117,7 +136,7 @@ class _Rows:
             else:
                 values = values.cast(pl.Float64, strict=False)
             parts.append(keys.with_columns(value=values))
-        return pl.concat(parts).filter(pl.col("side") != BYSTANDER)
+        return pl.concat(parts)
 
 
 def _unlikely(own: int, own_total: int, other: int, other_total: int) -> bool:

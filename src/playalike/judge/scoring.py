@@ -18,7 +18,7 @@ from playalike.judge.ladder import Standard, standard_for
 from playalike.judge.sample import Sample
 from playalike.judge.sides import under_names
 from playalike.judge.summaries import Signals
-from playalike.judge.windows import Windows, segments
+from playalike.judge.windows import SHORTEST, Windows, segments
 
 if TYPE_CHECKING:
     from playalike.judge.detector import Detector
@@ -98,15 +98,15 @@ def _evidence(detector: "Detector", plays: Plays) -> Evidence:
             "Most of the log's actions are ones that this detector never saw. Is it of another game?"
         )
     if strange.mean() > UNKNOWN_ACTIONS:
-        tell(
-            [
-                Note(
-                    "unknown-actions",
-                    f"{strange.mean():.0%} of the actions are new to this detector, and are left out.",
-                )
-            ]
+        message = f"{strange.mean():.0%} of the actions are new to this detector, and are left out."
+        tell([Note("unknown-actions", message)])
+    evidence = Evidence.of([Source(plays, np.full(len(plays), CANDIDATE))], spec, detector.code)
+    if detector.vocabulary.opposed and not evidence.opposed.any():
+        message = (
+            "The training log had other seats' actions and this has none, so more people may be accused."
         )
-    return Evidence.of([Source(plays, np.full(len(plays), CANDIDATE))], spec, detector.code)
+        tell([Note("no-opponents", message)])
+    return evidence if detector.vocabulary.opposed else evidence.unopposed()
 
 
 class _Judge:
@@ -155,9 +155,11 @@ class _Judge:
         return names.hstack(pl.DataFrame(rows, schema=_JUDGED))
 
     def _judged(self, which: Ints, decisions: int) -> dict[str, Any]:
-        if not len(which):
+        if not len(which) or decisions < SHORTEST:
             return {"verdict": TOO_LITTLE, "decisions": decisions}
         detector, sizes = self._detector, self._main.sizes[which]
+        # Matches too short for a window add nothing to the score, and so must not lower the bar.
+        decisions = min(decisions, int(sizes.sum()))
         score: Floats = np.average(self._scores[which], weights=sizes, keepdims=True)
         # Many short matches are steadier than one, but each window of them is no less noisy.
         amount = decisions if sizes.mean() >= detector.lengths[0] * 0.7 else min(decisions, int(sizes.mean()))

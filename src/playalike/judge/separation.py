@@ -11,11 +11,11 @@ from playalike.core.intervals import FEWEST_GROUPS, Figure, within
 RESAMPLES = 200
 
 
-def resampled(statistic: Callable[[Floats], float], groups: Ints, seed: int = 0) -> Figure:
+def resampled(statistic: Callable[[Floats], float], bots: Bools, groups: Ints) -> Figure:
     """A share, as a function of the rows' weights, with Student's interval around its resampled spread."""
     distinct, groups = np.unique(groups, return_inverse=True)
     count, value = len(distinct), float(statistic(np.ones(len(groups))))
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     with np.errstate(invalid="ignore", divide="ignore"):
         draws = np.array(
             [
@@ -23,11 +23,13 @@ def resampled(statistic: Callable[[Floats], float], groups: Ints, seed: int = 0)
                 for _ in range(RESAMPLES)
             ]
         )
-    if count < FEWEST_GROUPS or np.isnan(draws).mean() > 0.5:
+    # However many bots there are, a figure is no surer than the few people allow, and the reverse.
+    fewest = min(len(np.unique(groups[side])) for side in (bots, ~bots))
+    if fewest < FEWEST_GROUPS or np.isnan(draws).mean() > 0.5:
         return Figure(value=value, low=None, high=None)
-    margin = float(special.stdtrit(count - 1, 0.975) * np.nanstd(draws) * np.sqrt(count / (count - 1)))
+    margin = float(special.stdtrit(fewest - 1, 0.975) * np.nanstd(draws) * np.sqrt(fewest / (fewest - 1)))
     # A perfect result has no spread. By the rule of three, 3 groups in so many could still be half wrong.
-    margin = max(margin, 1.5 / count) if value == 1 else margin
+    margin = max(margin, 1.5 / fewest) if value == 1 else margin
     return within(Figure(value=value, low=value - margin, high=value + margin), 0.0, 1.0)
 
 
@@ -53,7 +55,7 @@ def auc(scores: Floats, bots: Bools, folds: Ints, groups: Ints) -> Figure:
             pairs += of_bots.sum() * of_people.sum()
         return wins / pairs if pairs else np.nan
 
-    return resampled(statistic, groups)
+    return resampled(statistic, bots, groups)
 
 
 def macro_f1(accused: Bools, bots: Bools, groups: Ints) -> Figure:
@@ -62,7 +64,7 @@ def macro_f1(accused: Bools, bots: Bools, groups: Ints) -> Figure:
         right = np.array([weights[accused & bots].sum(), weights[~accused & ~bots].sum()])
         return float((2 * right / (2 * right + wrong)).mean())
 
-    return resampled(statistic, groups)
+    return resampled(statistic, bots, groups)
 
 
 def rate(flags: Bools, accounts: Ints) -> Figure:

@@ -14,6 +14,9 @@ SURE_AUC = 0.9
 """Only a detector this good may overrule a label."""
 AMONG_BOTS = 0.03
 """A suspect outscores at least this share of the bots."""
+BEYOND_PEOPLE = 4.0
+"""A suspect is past the people's 80th percentile by this many times its distance from their median.
+Even an exponential tail puts only 1 person in 200 there."""
 MOST_SHARE = 0.15
 OUTLIERS_LISTED = 10
 
@@ -24,7 +27,11 @@ def mislabelled(sample: Sample, fit: Crossfit) -> Ints:
     if not seats.has_both_sides or seats.auc()["value"] < SURE_AUC:
         return np.empty(0, np.int64)
     people, bots = _people(sample, fit), seats.scores[seats.bots]
-    bar = max(np.quantile(bots, AMONG_BOTS), (np.median(bots) + np.median(people.scores)) / 2)
+    median, high = np.quantile(people.scores, [0.5, 0.8])
+    # Where the sides overlap, real people score among the bots too, and the threshold must allow for them.
+    bar = max(
+        np.quantile(bots, AMONG_BOTS), (np.median(bots) + median) / 2, high + BEYOND_PEOPLE * (high - median)
+    )
     return people.accounts[people.scores > bar][: int(MOST_SHARE * len(people))]
 
 

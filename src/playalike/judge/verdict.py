@@ -20,6 +20,7 @@ from playalike.judge.findings import Likeness, Resemblance, Verdict
 from playalike.judge.folds import FOLDS, Folds
 from playalike.judge.ranges import Ranges
 from playalike.judge.tells import skill_gap, tells
+from playalike.judge.windows import joins_matches
 
 HALVINGS = 3
 REASONS = 5
@@ -77,11 +78,14 @@ def _between_halves(case: Case, learner: Learner, halvings: int) -> Figure | Non
     if len(people) < 2 * FOLDS:
         return None
     rng, aucs = np.random.default_rng(case.seed), []
+    # People are sorted first, so their stints keep their numbers.
+    theirs = sample.only(~sample.bots)
     for halving in range(halvings):
         sides = np.isin(accounts, rng.permutation(people)[::2]).astype(np.int64)
-        folds = Folds.of(stints.filter(is_person), sides[is_person], case.seed + halving)
-        # People are sorted first, so their stints keep their numbers.
-        theirs = sample.only(~sample.bots)
+        # A window of joined matches lies within one of the case's folds, and would straddle any others.
+        folds = case.folds
+        if not joins_matches(case.evidence):
+            folds = Folds.of(stints.filter(is_person), sides[is_person], case.seed + halving)
         try:
             fit = Crossfit.of(learner, theirs, folds, case.seed, bots=sides[theirs.stint] == CANDIDATE)
         except InputError:

@@ -1,6 +1,7 @@
 """Stretches of one account's play, which are what detectors and tells measure."""
 
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any, Self
 
 import numpy as np
@@ -17,12 +18,16 @@ SPARE = 0.1
 """A remainder below this share of a window is not worth one more."""
 
 
-def usual_length(evidence: Evidence, bounds: Ints | None = None) -> int:
-    """A whole match where matches are short, and 200 decisions otherwise. The side with less play decides."""
-    bounds = segments(evidence) if bounds is None else bounds
+def usual_length(evidence: Evidence, bounds: Ints | None = None, asked: int | None = None) -> int:
+    """A whole match where matches are short, and else `asked` or 200. The side with less play decides."""
+    typical = min(typical_lengths(evidence, segments(evidence) if bounds is None else bounds))
+    return max(min(asked or (USUAL_LENGTH if typical > 2 * USUAL_LENGTH else typical), typical), SHORTEST)
+
+
+def typical_lengths(evidence: Evidence, bounds: Ints) -> list[int]:
+    """Each side's median segment, the people's first."""
     sizes, sides = np.diff(bounds), evidence.of_stint("side", bounds[:-1])
-    typical = min(int(np.median(sizes[sides == side])) for side in np.unique(sides))
-    return USUAL_LENGTH if typical > 2 * USUAL_LENGTH else max(typical, SHORTEST)
+    return [int(np.median(sizes[sides == side])) for side in np.unique(sides)]
 
 
 def joins_matches(evidence: Evidence) -> bool:
@@ -64,6 +69,20 @@ class Windows:
     @property
     def sizes(self) -> Ints:
         return self.stop - self.start
+
+    def rows(self) -> tuple[Ints, Ints]:
+        """Each decision of each window in turn, as the window's number and the decision's row."""
+        window = np.repeat(np.arange(len(self)), self.sizes)
+        return window, np.arange(len(window)) + (self.stop - np.cumsum(self.sizes))[window]
+
+    def evened(self, sides: Ints, seed: int) -> Self:
+        """Shortened until both sides have the same mix of lengths, which most summaries would betray."""
+        order = np.lexsort((np.random.default_rng(seed).random(len(self)), self.sizes))
+        by_side, sizes = [order[sides[order] == side] for side in np.unique(sides)], self.sizes
+        for own, other in permutations(by_side, 2):
+            alike = other[((np.arange(len(own)) + 0.5) * len(other) / len(own)).astype(int)]
+            sizes[own] = np.minimum(sizes[own], self.sizes[alike])
+        return type(self)(self.start, self.start + sizes)
 
     def part(self, begin: float, end: float) -> Self:
         """Each window from one share of its length to another."""

@@ -7,7 +7,6 @@ from playalike.clones.collection import Clones
 from playalike.clones.lesson import Lesson
 from playalike.core.arrays import Floats
 from playalike.core.progress import stage
-from playalike.judge.identity.situational import windows_and_rows
 from playalike.judge.identity.stretches import Stretches
 
 LEAST_LOG_CHANCE = -20.0
@@ -25,7 +24,7 @@ def tempered_likelihoods(clones: Clones, stretches: Stretches) -> Floats:
 
 def _log_likelihoods(clones: Clones, stretches: Stretches) -> Floats:
     model, plays, count = clones.model, stretches.plays, len(stretches.windows)
-    stretch, places = windows_and_rows(stretches.windows)
+    stretch, places = stretches.windows.rows()
     holds = sparse.csc_array((np.ones(len(stretch)), (stretch, stretches.rows[places])), (count, len(plays)))
     totals = np.zeros((count, len(clones)))
     with stage("Trying each clone on the play") as report:

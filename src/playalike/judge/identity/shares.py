@@ -3,7 +3,7 @@
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints
-from playalike.judge.evidence import Evidence
+from playalike.judge.evidence import Evidence, by_frequency
 from playalike.judge.windows import Windows
 
 MOST_CODES = 1089
@@ -18,13 +18,6 @@ def pair_shares(evidence: Evidence, windows: Windows) -> Floats:
     whole = evidence.whole
     pairs = evidence.previous(whole, 0) * (whole.max() + 1) + whole
     return _shares(np.where(evidence.opens, -1, by_frequency(pairs)), windows)
-
-
-def by_frequency(keys: Ints) -> Ints:
-    """The keys numbered afresh, from 0 for the commonest."""
-    _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    ranks: Ints = np.argsort(np.argsort(-counts, kind="stable"))[places]
-    return ranks
 
 
 def unit(vectors: Floats) -> Floats:

@@ -39,7 +39,7 @@ class _Question:
 
 def departures(evidence: Evidence, windows: Windows, usual: Ints) -> Floats:
     """[windows, habits]: the log of how much oftener than expected. The rows `usual` are "everyone"."""
-    window, rows = windows_and_rows(windows)
+    window, rows = windows.rows()
     parts = []
     for question in _questions(evidence, usual):
         context = Clue.of_choices(question.context.levels, MOST_CONTEXTS)
@@ -52,12 +52,6 @@ def departures(evidence: Evidence, windows: Windows, usual: Ints) -> Floats:
         counted = windows.counts(cells.levels, cells.size)
         parts.append(np.log((counted[:, common] + PADDING) / (expected[:, common] + PADDING)))
     return np.hstack(parts)
-
-
-def windows_and_rows(windows: Windows) -> tuple[Ints, Ints]:
-    """Each decision of each window in turn, as the window's number and the decision's row."""
-    window = np.repeat(np.arange(len(windows)), windows.sizes)
-    return window, np.arange(len(window)) + (windows.stop - np.cumsum(windows.sizes))[window]
 
 
 def _questions(evidence: Evidence, usual: Ints) -> Iterator[_Question]:

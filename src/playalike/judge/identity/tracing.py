@@ -6,12 +6,12 @@ import polars as pl
 from playalike.core.arrays import Bools, Ints
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence
 from playalike.judge.findings import Resemblance
+from playalike.judge.folds import FOLDS
 from playalike.judge.identity.closeness import closeness
 from playalike.judge.identity.situational import departures
 from playalike.judge.identity.tally import summed_up
 from playalike.judge.windows import Windows, joins_matches
 
-FOLDS = 5
 MOST_WINDOWS = 20_000
 
 

@@ -79,6 +79,7 @@ class Vocabulary:
     effects: list[list[int]]
     """Pairs of an action and an observation that it tends to change."""
     rewarded: bool
+    opposed: bool
 
     @classmethod
     def fit(cls, evidence: Evidence) -> Self:
@@ -98,7 +99,8 @@ class Vocabulary:
         afters = [after for after in groupings(spec.afters, evidence.afters) if after.size > 1]
         rewards = evidence.rewards[~np.isnan(evidence.rewards)]
         rewarded = bool(len(rewards) and np.ptp(rewards) > 0)
-        partial = cls(controls, wholes[commonest].tolist(), [], afters[:MOST_AFTERS], [], rewarded)
+        opposed = bool(evidence.opposed.any())
+        partial = cls(controls, wholes[commonest].tolist(), [], afters[:MOST_AFTERS], [], rewarded, opposed)
 
         actions = partial.actions_of(evidence.actions)
         observations = sorted(

@@ -31,7 +31,7 @@ def adaptation(scene: Scene) -> Sample:
     # Counting finds some information by chance: as much as in the other's actions of half a match away.
     unrelated = others[start + (since(scene.opens) + size // 2) % size]
     bits = _information(scene, others) - _information(scene, unrelated)
-    in_company = np.bincount(scene.spell, scene.evidence.others[:, 0] >= 0)
+    in_company = np.bincount(scene.spell, scene.evidence.opposed)
     return Sample(scene.spells, only(in_company >= SHORTEST, bits.round(6)), "bits")
 
 

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 import polars as pl
 
 from playalike.core.errors import listing
@@ -29,8 +28,7 @@ def _take(tell: Tell, scene: Scene) -> Sample:
     if missing := [name for name, column in columns.items() if column is None]:
         raise UnsupportedError(f"The play that is judged has no column {listing(missing)}.")
     windows = scene.windows
-    window = np.repeat(np.arange(len(windows)), windows.sizes)
-    rows = np.arange(len(window)) + (windows.stop - np.cumsum(windows.sizes))[window]
+    window, rows = windows.rows()
     table = pl.DataFrame(
         {WINDOW: window}
         | {name: column.gather(rows) for name, column in columns.items() if column is not None}

@@ -74,8 +74,8 @@ class Scene:
     @cached_property
     def others(self) -> Ints | None:
         """The latest whole action by another seat, from 0 for the commonest. None in play alone."""
-        levels = self.evidence.others
-        return commonest(combined(levels.T), MOST_ACTIONS) if (levels >= 0).any() else None
+        evidence = self.evidence
+        return commonest(combined(evidence.others.T), MOST_ACTIONS) if evidence.opposed.any() else None
 
     @cached_property
     def clock(self) -> Clock:
