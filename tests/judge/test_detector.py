@@ -55,6 +55,12 @@ def test_matches_too_short_to_score_count_for_nothing(detector):
     assert hands.accounts["bot_probability"].is_not_null().all()
 
 
+def test_more_play_is_enough_even_if_few_bots_played_so_long():
+    bots = table([cycling] * 9, "bot", "b", steps=50), table([cycling], "bot", "long")
+    rungs = playalike.train_detector(read(table([loose] * 12, "human", "p"), *bots)).training["rungs"]
+    assert (rungs[-1]["decisions"], rungs[-1]["auc"]["low"], rungs[-1]["enough"]) == (200, None, True)
+
+
 def test_an_account_has_one_verdict_and_a_botted_stretch_is_marked(detector):
     def toggling(rng, steps):
         return np.concatenate([loose(rng, 400), cycling(rng, 200), loose(rng, steps - 600)])

@@ -36,14 +36,15 @@ def ladder(
     sample: Sample, fit: Crossfit, doubted: Ints, rate: float, seed: int
 ) -> tuple[list[Standard], list[Rung]]:
     """From the least play to the most."""
-    standards, rungs = [], []
+    standards, rungs, enough = [], [], False
     for decisions, units in _amounts(sample, fit):
         trusted, people = ~np.isin(units.accounts, doubted), ~units.bots
         if not (trusted & people).any() or units.has_both_sides != sample.bots.any():
             continue
         accused = accusations(units, trusted, rate, seed)
         auc = units.auc() if units.has_both_sides else None
-        enough = auc is None or (auc["low"] or 0) > 0.5
+        # Where too few bots play this long to give an interval, what held for less play stands.
+        enough = auc is None or (enough if auc["low"] is None else auc["low"] > 0.5)
         calibration = Calibration.fit(units[trusted]) if auc else None
         standards.append(
             Standard(decisions, np.sort(one_each(units[trusted], seed)).tolist(), calibration, enough)
