@@ -4,7 +4,9 @@ import pytest
 from scripted import cycling, loose, mixed, read, sticky, table
 
 import playalike
+from playalike.core import bundle
 from playalike.judge.calibration import threshold
+from playalike.judge.detector import FORMAT
 
 
 @pytest.fixture(scope="module")
@@ -144,3 +146,30 @@ def test_with_people_alone_outliers_are_ranked():
 def test_the_threshold_holds_its_rate(people, rate):
     limits = [threshold(scores, rate) for scores in np.random.default_rng(0).exponential(size=(4000, people))]
     assert 0.7 * rate < np.exp(-np.array(limits)).mean() < 1.05 * rate
+
+
+def test_scoring_warns_of_a_rate_that_the_training_people_cannot_prove(detector, caplog):
+    plays = read(table([loose], "unknown", "p"))
+    detector.score(plays, false_accusations=1 / 121)
+    assert caplog.messages == []
+    detector.score(plays, false_accusations=0.001)
+    [message] = caplog.messages
+    assert message.startswith("120 people can prove no lower rate of false accusations than 0.8%.")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda stored: stored["vocabulary"].pop("opposed"),
+        lambda stored: stored["standards"][0].update(more=1),
+        lambda stored: stored["training"].pop("rungs"),
+        lambda stored: stored.pop("lengths"),
+    ],
+)
+def test_a_detector_saved_with_other_fields_must_be_trained_again(detector, tmp_path, change):
+    detector.save(tmp_path)
+    stored, tensors = bundle.read(FORMAT, tmp_path)
+    change(stored)
+    bundle.write(FORMAT, tmp_path, stored, tensors)
+    with pytest.raises(playalike.InputError, match="Train it again"):
+        playalike.load_detector(tmp_path)

@@ -3,7 +3,7 @@ import polars as pl
 from made_up_logs import duels
 
 import playalike
-from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Evidence, Source
+from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Evidence, Source, packed
 from playalike.judge.windows import Windows
 
 
@@ -46,3 +46,12 @@ def test_window_sums():
     np.testing.assert_array_equal(windows.means(np.array([1, 2, 6, np.nan, np.nan])), [3, np.nan])
     assert windows.counts(np.array([0, 1, 1, -1, 0]), 2).tolist() == [[1, 2], [1, 0]]
     assert windows.longest(np.array([True, False, True, True, True])).tolist() == [2, 2]
+
+
+def test_a_packed_log_is_smaller_and_holds_the_same():
+    gaps = pl.when(pl.col("step") % 7 > 0)
+    log = duels().with_columns(gaps.then("obs.light"), gaps.then(pl.col("step") - 9).alias("obs.clock"))
+    plays = playalike.read(log)
+    small = packed(plays)
+    assert small.digest() == plays.digest()
+    assert small.table.select("obs.light", "obs.clock").estimated_size() < 3 * len(plays)

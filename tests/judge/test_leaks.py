@@ -80,3 +80,19 @@ def test_the_response_times_and_time_outs_of_the_real_rps_logs(data):
         ("act.player_move", "none"),
         ("act.player_move", "(empty)"),
     }
+
+
+def test_keeping_a_column_that_is_not_there_is_an_error():
+    with pytest.raises(playalike.InputError, match=r'--keep: .* "mvoe"\. Did you mean "move"'):
+        playalike.judge_bots(read(mixed(people=5)), keep="act.*,move,mvoe")
+
+
+def test_reaction_tells_say_why_their_column_is_not_used():
+    def reason(*logs):
+        tells = playalike.judge_bots(*map(read, logs))["tells"]
+        return next(tell["unsupported"] for tell in tells if tell["name"] == "reaction time")
+
+    log = mixed(people=8, bots=[loose] * 8, steps=40)
+    log = log.with_columns(pl.when(BOT).then(0).otherwise(NOISE[: len(log)]).alias("after.rt"))
+    assert reason(log).startswith("The column after.rt is left out, as it gives the label away")
+    assert "do not share it" in reason(log.filter(BOT).drop("after.rt"), log.filter(~BOT))

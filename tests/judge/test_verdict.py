@@ -3,7 +3,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from made_up_logs import duels
+from made_up_logs import FAVOURITES, duels
 from scripted import cycling, loose, mixed, read, table
 
 import playalike
@@ -113,3 +113,36 @@ def test_cloning_with_a_game_puts_the_verdict_in_the_report(tmp_path):
     assert (verdict["people"]["kind"], verdict["candidates"]["players"]) == ("simulated", 24)
     assert verdict["resemblance"]["candidates"]["value"] > verdict["resemblance"]["chance"]
     assert "out of 1 for" in playalike.write_report(clones, tmp_path).read_text()
+
+
+def test_a_log_against_itself_gets_a_warning_unless_it_has_both_sides():
+    def warned(log):
+        return "same-log" in [w["code"] for w in playalike.judge_bots(read(log), read(log))["warnings"]]
+
+    assert warned(table([loose] * 6, "human", "p", steps=40))
+    assert not warned(mixed(people=6, bots=[loose] * 6, steps=40))
+
+
+def test_clones_trace_only_the_candidates_whether_in_one_log_or_two():
+    favourites = FAVOURITES | {name + "2": move for name, move in FAVOURITES.items()}
+    clones = playalike.clone(playalike.read(duels()), method="graph", holdout=0)
+    swapped = dict(zip(favourites, np.roll(list(favourites.values()), 1).tolist(), strict=True))
+
+    def log(kind, favourites):
+        parts = (
+            duels(2, seed=seed, favourites=dict(list(favourites.items())[seed::3])).with_columns(
+                pl.col("episode") + f"{kind}{seed}", kind=pl.lit(kind)
+            )
+            for seed in range(3)
+        )
+        return pl.concat(parts)
+
+    people, impostors = log("human", favourites), log("bot", swapped)
+    for logs in ([read(people, impostors)], [read(people, impostors), read(people)]):
+        found = playalike.judge_bots(*logs, clones=clones)["resemblance"]
+        assert found["method"] == "likelihood"
+        assert (found["candidates"]["value"], found["people"]["value"]) == (0, 1)
+    strangers = playalike.judge_bots(
+        read(people, impostors.with_columns(pl.col("player") + "x")), clones=clones
+    )
+    assert "unused-clones" in [warning["code"] for warning in strangers["warnings"]]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from playalike.cli.judging import Against, Controls, Keep, Window, read_both, speaking_of
+from playalike.cli.judging import Against, Controls, Keep, Window, read_both, speaking_of, warning_of
 from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, say
 from playalike.core.errors import InputError, Note, counted, tell
@@ -110,8 +110,9 @@ def score(
     ):
         raise InputError("The scores would overwrite a log, or each other. Choose other names for them.")
     loaded = load_detector(folder)
-    scores = loaded.score(read_logs(logs, options), false_accusations=false_accusations, bot_share=bot_share)
-    who = sides(loaded.training, "bot")
+    plays, who = read_logs(logs, options), sides(loaded.training, "bot")
+    with warning_of(who):
+        scores = loaded.score(plays, false_accusations=false_accusations, bot_share=bot_share)
     seats, players = _reworded(scores.seats, who), _reworded(scores.accounts, who)
     for table, target in zip((seats, players), targets, strict=False):
         write_table(table, target)

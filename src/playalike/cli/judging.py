@@ -14,6 +14,7 @@ from playalike.core.errors import InputError
 
 if TYPE_CHECKING:
     from playalike.core.plays import Plays
+    from playalike.report.sides import Sides
 
 Against = Annotated[
     list[Path] | None, typer.Option("--against", metavar="LOG", help="The people, if they are not in LOG.")
@@ -32,21 +33,23 @@ def read_both(
 
     The column `bot_kind` is read as a set-up, from `logs` alone.
     """
+    from playalike.judge.evidence import packed
+
     if not against:
-        return _read(logs, options, bot_kind), None
+        return packed(_read(logs, options, bot_kind)), None
     plain = LogOptions(
         game=options.game, skip_bad_rows=options.skip_bad_rows, pseudonymise=options.pseudonymise
     )
     both, failures = [], []
     for paths, extra in ((logs, bot_kind), (against, None)):
         try:
-            both.append(_read(paths, options, extra))
+            both.append(packed(_read(paths, options, extra)))
         except InputError as error:
             failures.append(error)
             if len(failures) > 1 or options == plain:
                 raise failures[0] from None
             try:
-                both.append(_read(paths, plain, extra))
+                both.append(packed(_read(paths, plain, extra)))
             except InputError:
                 raise error from None
     return both[0], both[1]
@@ -73,6 +76,19 @@ def speaking_of(reference: "Plays") -> Iterator[None]:
     kinds = set(reference.table["kind"].unique())
     kind = next((kind for kind in ("human", "simulated", "unknown") if kind in kinds), "human")
     who = sides_for(kind)
+    try:
+        with warning_of(who):
+            yield
+    except InputError as error:
+        # Where the kinds are unknown, an error says how to mark the people, and means people.
+        if kind != "simulated":
+            raise
+        raise InputError(who.reworded(str(error))) from None
+
+
+@contextmanager
+def warning_of(who: "Sides") -> Iterator[None]:
+    """Have the judge's warnings call the sides by these names."""
 
     def reword(record: logging.LogRecord) -> bool:
         record.msg, record.args = who.reworded(record.getMessage()), ()
@@ -82,10 +98,5 @@ def speaking_of(reference: "Plays") -> Iterator[None]:
     logger.addFilter(reword)
     try:
         yield
-    except InputError as error:
-        # Where the kinds are unknown, an error says how to mark the people, and means people.
-        if kind != "simulated":
-            raise
-        raise InputError(who.reworded(str(error))) from None
     finally:
         logger.removeFilter(reword)

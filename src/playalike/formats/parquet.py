@@ -15,6 +15,7 @@ from playalike.formats.sheet import Format, Sheet
 
 VERSION = 1
 _KEY = "playalike"
+_PARTS = 8
 
 
 def metadata(plays: Plays) -> dict[str, str]:
@@ -26,11 +27,18 @@ def _read(name: str, content: bytes) -> list[Sheet]:
         stored = pl.read_parquet_metadata(io.BytesIO(content)).get(_KEY)
         scan = pl.scan_parquet(io.BytesIO(content))
         limits.check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        table = scan.collect()
+        table = _collected(scan)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise InputError(f"{name} is not a whole Parquet file. Copy or export it again.") from None
     sheet = sheet_of(name, table)
     return [sheet if stored is None else _with_spec(sheet, stored)]
+
+
+def _collected(scan: pl.LazyFrame) -> pl.DataFrame:
+    """A few columns at a time, with their row groups joined. Joining them all at once takes a second copy."""
+    width = len(scan.collect_schema())
+    parts = (range(width * part // _PARTS, width * (part + 1) // _PARTS) for part in range(_PARTS))
+    return pl.DataFrame([c for part in parts if part for c in scan.select(pl.nth(*part)).collect().rechunk()])
 
 
 def _with_spec(sheet: Sheet, stored: str) -> Sheet:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import optimize, special
 
 from playalike.core.arrays import Bools, Floats
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, Note, counted
 from playalike.judge import separation
 from playalike.judge.crossfit import Units
 from playalike.judge.findings import Performance
@@ -63,6 +63,18 @@ def threshold(people: Floats, rate: float) -> float:
     odds = len(tail) / (len(ordered) + 1) / rate
     beyond = (tail - tail[0]).sum() * (odds ** (1 / (len(tail) - 1)) - 1) if len(tail) > 1 else math.inf
     return float(max(tail[0] + beyond, ordered[-1]))
+
+
+def on_extrapolating(people: int, rate: float) -> list[Note]:
+    """A warning, where so few people leave `threshold` to go beyond their scores."""
+    if (people + 1) * rate >= 1 - 1e-9:
+        return []
+    message = (
+        f"{counted(people, 'person', 'people')} can prove no lower rate of false accusations than "
+        f"{1 / (people + 1):.1%}. The threshold for {rate * 100:g}% is an extrapolation, "
+        f"which about {1 / rate:,.0f} people in training would settle."
+    )
+    return [Note("few-people", message)]
 
 
 def one_each(units: Units, seed: int) -> Floats:

@@ -11,6 +11,7 @@ import polars as pl
 from playalike.core.arrays import Ints
 from playalike.core.errors import InputError, Note, tell
 from playalike.core.progress import stage
+from playalike.core.spec import Field
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence, Source
 from playalike.judge.findings import Findings, Leak, Run, Side
 from playalike.judge.folds import FOLDS, Folds, check_enough
@@ -37,6 +38,8 @@ class Terms:
 @dataclass(frozen=True)
 class Case:
     sources: list[Source]
+    hashes: list[str]
+    """Of the sources."""
     folds: Folds
     sample: Sample
     leaks: list[Leak]
@@ -52,7 +55,9 @@ class Case:
         spec, unshared = shared_spec(sources, terms.controls)
         with stage("Looking for leaks"):
             spec, leaks, of_leaks = audit(sources, spec, terms.keep)
-        tell(notes := notes + unshared + of_leaks)
+            # Hashing makes copies of a whole log, so it is done while little else is held.
+            hashes = [source.plays.digest() for source in sources]
+        tell(notes := [*notes, *_of_sameness(sources, hashes), *unshared, *of_leaks])
 
         with stage("Measuring the play"):
             evidence, of_play = on_equal_terms(Evidence.of(sources, spec))
@@ -71,11 +76,24 @@ class Case:
                 Signals(evidence, Vocabulary.fit(evidence)), windows, lengths, terms.seed
             )
         told = [note for source in sources for note in source.plays.notes]
-        return cls(sources, folds, sample, leaks, [*told, *notes, *of_play], terms.seed)
+        return cls(sources, hashes, folds, sample, leaks, [*told, *notes, *of_play], terms.seed)
 
     @property
     def evidence(self) -> Evidence:
         return self.sample.signals.evidence
+
+    @property
+    def unused_afters(self) -> dict[Field, str]:
+        """The after columns that a log has and the evidence lacks, each with the reason."""
+        leaking = {leak["column"] for leak in self.leaks}
+        return {
+            field: "it gives the label away"
+            if f"after.{field.name}" in leaking
+            else "the logs do not share it"
+            for source in self.sources
+            for field in source.plays.spec.afters
+            if field.name not in self.evidence.spec.names("after")
+        }
 
     def findings(self, settings: dict[str, Any], notes: Sequence[Note] = ()) -> Findings:
         people = self._side(PERSON)
@@ -87,7 +105,7 @@ class Case:
                 folds=FOLDS,
                 controls=self.evidence.spec.names("act"),
                 settings=settings,
-                data_hashes=[source.plays.digest() for source in self.sources],
+                data_hashes=self.hashes,
                 versions={name: version(name) for name in ("playalike", "numpy", "polars", "scikit-learn")},
             ),
             people=people,
@@ -129,6 +147,18 @@ def _check_play(evidence: Evidence, windows: Windows, sources: Sequence[Source])
                 f"{count or 'None'} of the {name} made {SHORTEST} decisions in a row, "
                 f"which is too little to judge. Five folds need at least {FOLDS}."
             )
+
+
+def _of_sameness(sources: Sequence[Source], hashes: Sequence[str]) -> Iterator[Note]:
+    """One log may well be given twice if it has both sides, since each time gives one of them."""
+    if len(set(hashes)) < len(hashes):
+        people, candidates = (source.sides for source in sources)
+        if ((people == PERSON) & (candidates == CANDIDATE)).any():
+            message = (
+                "The two logs are the same, so the people are compared with themselves and the result "
+                "says nothing of any bot. Give the bots' log first and the people's with --against."
+            )
+            yield Note("same-log", message)
 
 
 def _of_lengths(evidence: Evidence, bounds: Ints, window: int, asked: int | None) -> Iterator[Note]:

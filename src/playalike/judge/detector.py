@@ -3,11 +3,12 @@
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from playalike.clones.actions import ActionCode
 from playalike.clones.model import Tensors
 from playalike.core import bundle
+from playalike.core.errors import InputError
 from playalike.core.plays import Plays
 from playalike.core.spec import Spec
 from playalike.judge.calibration import Calibration
@@ -78,6 +79,18 @@ class Detector:
 def load_detector(folder: str | PathLike[str]) -> Detector:
     """A detector that was saved in a folder."""
     stored, tensors = bundle.read(FORMAT, Path(folder))
+    try:
+        return _restored(stored, tensors)
+    except (TypeError, LookupError, ValueError) as error:
+        raise InputError(
+            f"The detector in {folder} does not fit this version of playalike. "
+            f"Train it again: {FORMAT.made_by} -o {folder}"
+        ) from error
+
+
+def _restored(stored: dict[str, Any], tensors: Tensors) -> Detector:
+    if missing := Training.__required_keys__ - set(stored["training"]):
+        raise KeyError(min(missing))
     return Detector(
         learner=OUTLIERS if stored["learner"] == OUTLIERS.name else find_learner(stored["learner"]),
         code=ActionCode.from_json(Spec.from_json(stored["spec"]), stored["actions"]),

@@ -161,6 +161,18 @@ class Evidence:
         return self.stints[name].gather(self.stint) if name in self.stints else None
 
 
+def packed(plays: Plays) -> Plays:
+    """The same log for the judge, which reads observations only as arrays, in a fraction of the memory."""
+    narrow = []
+    for seen in plays.spec.observations:
+        column = plays.table[f"obs.{seen.name}"]
+        if column.dtype == pl.String:
+            narrow.append(column.cast(pl.Enum(column.drop_nulls().unique())))
+        elif column.dtype.is_integer():
+            narrow.append(column.shrink_dtype())
+    return replace(plays, table=plays.table.with_columns(narrow))
+
+
 def by_frequency(keys: Ints) -> Ints:
     """The keys numbered afresh, from 0 for the commonest."""
     _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)

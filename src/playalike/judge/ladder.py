@@ -9,6 +9,7 @@ from playalike.core.arrays import Ints, runs
 from playalike.judge import separation
 from playalike.judge.calibration import Calibration, accusations, one_each
 from playalike.judge.crossfit import Crossfit, Units
+from playalike.judge.evidence import Evidence
 from playalike.judge.findings import Rung
 from playalike.judge.folds import FOLDS
 from playalike.judge.sample import Sample
@@ -30,6 +31,11 @@ class Standard:
 
 def standard_for(standards: Sequence[Standard], decisions: int) -> Standard | None:
     return next((s for s in reversed(standards) if decisions >= NEAR_ENOUGH * s.decisions), None)
+
+
+def usual_standard(standards: Sequence[Standard], evidence: Evidence) -> Standard:
+    """The one for as much play as a typical account has."""
+    return standard_for(standards, int(np.median(np.bincount(evidence.of_stint("account"))))) or standards[0]
 
 
 def ladder(

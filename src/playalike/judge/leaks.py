@@ -14,7 +14,7 @@ from scipy import stats
 
 from playalike.core.arrays import Bools
 from playalike.core.columns import decode_column, encode_column
-from playalike.core.errors import Note
+from playalike.core.errors import InputError, Note, unknown
 from playalike.core.spec import Choice, Field, Role, Spec
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence, Source
 from playalike.judge.findings import Leak
@@ -36,6 +36,7 @@ def audit(
     sources: Sequence[Source], spec: Spec, keep: Sequence[str] = ()
 ) -> tuple[Spec, list[Leak], list[Note]]:
     """The spec without its leaks, except the columns in `keep`; the leaks; and a warning for each."""
+    _check_named(sources, keep)
     rows = _Rows(sources)
     by_rules = all(source.plays.game for source in sources)
     leaks: list[Leak] = []
@@ -43,7 +44,7 @@ def audit(
     for role, kept in fields.items():
         for field in spec.fields(role):
             column = f"{role}.{field.name}"
-            wanted = any(fnmatchcase(name, pattern) for name in (column, field.name) for pattern in keep)
+            wanted = any(_names(pattern, column) for pattern in keep)
             # What a game's rules derive from the inputs follows from play alone.
             table = None if by_rules and role != "act" else rows.of(column, field)
             whole = (
@@ -87,6 +88,19 @@ def on_equal_terms(evidence: Evidence) -> tuple[Evidence, list[Note]]:
     return evidence, [
         Note("one-sided-columns", f"Not used, since only one side has them: {x}.") for x in lost
     ]
+
+
+def _names(pattern: str, column: str) -> bool:
+    return any(name == pattern or fnmatchcase(name, pattern) for name in (column, column.partition(".")[2]))
+
+
+def _check_named(sources: Sequence[Source], keep: Sequence[str]) -> None:
+    roles: tuple[Role, ...] = ("act", "obs", "after")
+    columns = [column for source in sources for role in roles for column in source.plays.spec.columns(role)]
+    for pattern in keep:
+        if not any(_names(pattern, column) for column in columns):
+            names = dict.fromkeys(column.partition(".")[2] for column in columns)
+            raise InputError(f"--keep: {unknown('control, observation or outcome', pattern, names)}")
 
 
 def _leak(column: str, value: str | None, why: str, kept: bool) -> Leak:

@@ -10,6 +10,7 @@ from playalike.judge.sample import Sample
 
 MOST_WINDOWS = 2_000
 REASONS = 3
+SAME_SHARE = 0.005
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,39 @@ class Ranges:
             unusual if contributions is None else contributions.mean(axis=0) * np.minimum(unusual, 1) ** 2
         )
         low, median, high = self.percentiles[np.bincount(sample.scale[which]).argmax()]
-        # Summaries that are one thing under two names show the same figures, and are told once.
-        reasons: dict[tuple[str, ...], str] = {}
+        told: list[_Reason] = []
         for index in np.argsort(-weights, kind="stable")[: min(5 * most, (weights > 0).sum())]:
             name, value = sample.summaries.names[index], np.nanmedian(sample.summaries.values[which, index])
-            shown = tuple(_shown(name, number) for number in (value, median[index], low[index], high[index]))
-            if shown[0] != shown[1]:
-                reasons.setdefault(
-                    shown, "The {} is {}, against {} (most people: {} to {}).".format(name, *shown)
-                )
-        return list(reasons.values())[:most]
+            reason = _Reason(name, float(value), median[index], low[index], high[index])
+            if reason.shown[0] != reason.shown[1] and not any(map(reason.repeats, told)):
+                told.append(reason)
+        return [reason.sentence() for reason in told[:most]]
+
+
+@dataclass(frozen=True)
+class _Reason:
+    """A summary's value, and the people's range in it."""
+
+    name: str
+    value: float
+    median: float
+    low: float
+    high: float
+
+    @property
+    def shown(self) -> list[str]:
+        return [_shown(self.name, number) for number in (self.value, self.median, self.low, self.high)]
+
+    def repeats(self, other: Self) -> bool:
+        """One thing under two names shows the same figures, and a share mirrors that of its opposite."""
+        sums = self.value + other.value, self.low + other.high, self.high + other.low
+        shares = self.name.startswith("share") and other.name.startswith("share")
+        return self.shown == other.shown or bool(shares and np.ptp(sums) < SAME_SHARE)
+
+    def sentence(self) -> str:
+        # Many names end in a clause, after which a verb could not be followed.
+        name = self.name[0].upper() + self.name[1:]
+        return "{}: {}, against {} (most people: {} to {}).".format(name, *self.shown)
 
 
 def _shown(name: str, number: float) -> str:

@@ -12,9 +12,9 @@ from playalike.core.errors import InputError, Note, listing, tell
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.core.replay import replay
-from playalike.judge.calibration import check_share, threshold
+from playalike.judge.calibration import check_share, on_extrapolating, threshold
 from playalike.judge.evidence import CANDIDATE, Evidence, Source
-from playalike.judge.ladder import Standard, standard_for
+from playalike.judge.ladder import Standard, standard_for, usual_standard
 from playalike.judge.sample import Sample
 from playalike.judge.sides import under_names
 from playalike.judge.summaries import Signals
@@ -51,6 +51,7 @@ def score(detector: "Detector", plays: Plays, rate: float, bot_share: float | No
         check_share("The share of bots", bot_share)
     with stage("Scoring"):
         evidence = _evidence(detector, plays)
+        tell(on_extrapolating(len(usual_standard(detector.standards, evidence).people), rate))
         judge = _Judge(detector, evidence, rate, bot_share or detector.bot_share)
         stints = evidence.stints
         # One player may hold several seats of an episode.

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from playalike.core.errors import Note, counted, listing, tell
+from playalike.core.errors import Note, listing, tell
 from playalike.core.progress import stage
-from playalike.judge.calibration import one_each, performance, threshold
+from playalike.judge.calibration import on_extrapolating, one_each, performance, threshold
 from playalike.judge.case import Case
 from playalike.judge.crossfit import Crossfit
 from playalike.judge.detector import Detector
 from playalike.judge.detectors import OUTLIERS, Learner
 from playalike.judge.findings import Rung, Suspect, Training
-from playalike.judge.ladder import ladder, standard_for
+from playalike.judge.ladder import ladder, usual_standard
 from playalike.judge.ranges import Ranges
 from playalike.judge.suspects import described, mislabelled, strangest
 from playalike.judge.unseen import kinds_of_bot, unseen_kinds
@@ -31,10 +31,7 @@ def train(case: Case, learner: Learner, rate: float, bot_kind: str | None) -> De
             fit = Crossfit.of(learner, sample, case.folds, case.seed, taught=trusted)
 
     standards, rungs = ladder(sample, fit, doubted, rate, case.seed)
-    usual = (
-        standard_for(standards, int(np.median(np.bincount(case.evidence.of_stint("account")))))
-        or standards[0]
-    )
+    usual = usual_standard(standards, case.evidence)
     ranges = Ranges.of(sample, np.flatnonzero(~sample.bots & trusted))
     seats = fit.seats(sample)
     bot_share = float(seats.bots.mean())
@@ -89,11 +86,4 @@ def _cautions(labelled: bool, rate: float, people: int, suspects: list[Suspect])
             f"about {len(suspects) / (people + len(suspects)):.1%} more than was asked."
         )
         notes.append(Note("suspects", message))
-    if (people + 1) * rate < 1 - 1e-9:
-        message = (
-            f"{counted(people, 'person', 'people')} can prove no lower rate of false accusations than "
-            f"{1 / (people + 1):.1%}. The threshold for {rate * 100:g}% is an extrapolation, "
-            f"which about {1 / rate:,.0f} people would settle."
-        )
-        notes.append(Note("few-people", message))
-    return notes
+    return notes + on_extrapolating(people, rate)

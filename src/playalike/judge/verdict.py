@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from playalike.clones.collection import Clones
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, Note, tell
 from playalike.core.game import Game
 from playalike.core.intervals import Figure
 from playalike.core.progress import stage
@@ -36,7 +36,14 @@ def verdict(
 ) -> Verdict:
     sample, evidence = case.sample, case.evidence
     with stage("Looking for tells"):
-        found = tells(evidence, sample.windows, game=game, extra=extra_tells, seed=case.seed)
+        found = tells(
+            evidence,
+            sample.windows,
+            game=game,
+            extra=extra_tells,
+            unused_afters=case.unused_afters,
+            seed=case.seed,
+        )
     results = []
     for learner in learners:
         with stage(f"Training the {learner.name} detector"):
@@ -47,9 +54,13 @@ def verdict(
         attainable = _between_halves(case, learner, halvings)
     with stage("Comparing fingerprints"):
         fingerprints, resemblance = identity.fingerprints(evidence), _resemblance(case, clones)
+    notes = []
+    if clones is not None and resemblance is None:
+        message = "The clones trace nobody, since fewer than two candidates bear a cloned player's name."
+        tell(notes := [Note("unused-clones", message)])
     told_apart = (strongest["window_auc"]["low"] or 0) > 0.5
     return Verdict(
-        **case.findings({"detectors": [learner.name for learner in learners]}),
+        **case.findings({"detectors": [learner.name for learner in learners]}, notes),
         likeness=Likeness(
             score=likeness(strongest["window_auc"]), detector=learner.name, attainable=attainable
         ),
@@ -109,7 +120,10 @@ def _reasons(case: Case, learner: Learner, fit: Crossfit) -> list[str]:
 
 
 def _resemblance(case: Case, clones: Clones | None) -> Resemblance | None:
-    if clones is None or len(case.sources) < 2:
+    if clones is None:
         return identity.resemblance(case.evidence, case.sample.windows, case.seed)
-    people, candidates = (source.plays for source in case.sources)
-    return identity.resemblance_by_likelihood(clones, people, candidates, case.sample.lengths[0])
+    people, candidates = case.sources[0], case.sources[-1]
+    judged = people.sides == PERSON, candidates.sides == CANDIDATE
+    return identity.resemblance_by_likelihood(
+        clones, people.plays, candidates.plays, case.sample.lengths[0], judged
+    )

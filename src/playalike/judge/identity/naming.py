@@ -1,11 +1,13 @@
 """Whose play is this? The player whose clone, and whose fingerprint, fit it best."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from scipy import special
 
 from playalike.clones.collection import Clones
-from playalike.core.arrays import Floats
+from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, listing
 from playalike.core.plays import Plays
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Evidence, Source
@@ -82,15 +84,23 @@ def fingerprint_scores(clones: Clones, stretches: Stretches, known: Plays) -> Fl
 
 
 def resemblance_by_likelihood(
-    clones: Clones, people: Plays, candidates: Plays, window: int = USUAL_LENGTH
+    clones: Clones,
+    people: Plays,
+    candidates: Plays,
+    window: int = USUAL_LENGTH,
+    judged: tuple[Bools, Bools] | None = None,
 ) -> Resemblance | None:
     """How often candidates that bear a cloned player's name are likeliest under that player's clone.
 
-    There is no figure for the people where theirs is the very log that the clones were made from.
+    `judged` has the rows of each log that are its side's; the rest count only as opponents. There is no
+    figure for the people where theirs is the very log that the clones were made from.
     """
 
-    def traced(plays: Plays) -> pl.DataFrame | None:
+    def traced(plays: Plays, rows: Bools) -> pl.DataFrame | None:
         _check(clones, plays, window)
+        # A person and their clone bear one name, so the other side's is taken off.
+        nameless = pl.when(pl.Series(rows)).then("player").otherwise(pl.lit("")).alias("player")
+        plays = replace(plays, table=plays.table.with_columns(nameless))
         named = pl.col("player").is_in(list(clones))
         # Whole matches are kept, since the other seats are part of what a clone sees.
         plays = plays.filter(named.any().over("episode"))
@@ -99,10 +109,13 @@ def resemblance_by_likelihood(
         found = identify(clones, plays, window=window).filter(named)
         return found.with_columns(hit=pl.col("likeliest") == pl.col("player"), chance=1 / len(clones))
 
-    if len(set(clones) & set(candidates.players)) < 2 or (theirs := traced(candidates)) is None:
+    real, tried = judged or (np.ones(len(people), bool), np.ones(len(candidates), bool))
+    names = candidates.table["player"].filter(tried).unique()
+    if len(set(clones) & set(names)) < 2 or (theirs := traced(candidates, tried)) is None:
         return None
-    learnt_from = people.digest() == clones.quality["run"]["data_hash"]
-    return summed_up("likelihood", theirs, None if learnt_from else traced(people), len(clones))
+    logs = [people] if real.all() else [people, people.filter(real)]
+    learnt_from = any(log.digest() == clones.quality["run"]["data_hash"] for log in logs)
+    return summed_up("likelihood", theirs, None if learnt_from else traced(people, real), len(clones))
 
 
 def _check(clones: Clones, plays: Plays, window: int) -> None:

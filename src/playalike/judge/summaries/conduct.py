@@ -34,7 +34,7 @@ def controls(signals: Signals, windows: Windows) -> Measures:
         yield f"longest time that {field.name} is held", windows.longest(held)
         yield (
             f"share of changes of {field.name} that last one decision",
-            windows.means(where(~np.roll(held, 1), ~held)),
+            windows.means(where(evidence.previous(known & ~held, False), ~held)),
         )
         if len(signals.controls) > 1:
             yield from each_share(signal, windows)
@@ -86,12 +86,12 @@ def waste(signals: Signals, windows: Windows) -> Measures:
     yield "longest run of actions that have no effect", windows.longest(wasted == 1)
     again = action.codes == signals.last.codes
     for code in sorted({action for action, _ in signals.vocabulary.effects}):
-        for flags, when in ((again, "again"), (~again, "afresh")):
+        for flags, when in ((again, "repeated"), (~again, "first")):
             yield (
-                f"share of times that {action.values[code]} {when} to no effect",
+                f"share of {when} tries that have no effect, where {action.values[code]}",
                 windows.means(where((action.codes == code) & flags, wasted)),
             )
-    after_waste = np.roll(wasted, 1) == 1
+    after_waste = signals.evidence.previous(wasted, np.nan) == 1
     yield (
         "share of actions with no effect that are tried again at once",
         windows.means(where(after_waste, again)),

@@ -57,7 +57,7 @@ def _rules(signals: Signals) -> Iterator[tuple[Signal, Signal]]:
             (step, lead * last_step, "their last two actions and the opponent's last"),
             (offset(own, theirs), nothing, "the opponent's last action"),
         ):
-            yield signal, replace(context, name=f"{name}, as steps round a cycle")
+            yield signal, replace(context, name=f"{name} (with the actions taken as a cycle)")
 
 
 def predictability(signals: Signals, windows: Windows) -> Measures:
@@ -68,7 +68,7 @@ def predictability(signals: Signals, windows: Windows) -> Measures:
             _guessable(signal, context, windows.part(*ends))[0] for ends in ((0, 1 / 3), (2 / 3, 1))
         )
         yield f"share of actions that {follow}", hits
-        yield "variety of actions" + f", given {context.name}," * bool(context.name), entropy
+        yield "variety of actions" + f", given {context.name}" * bool(context.name), entropy
         yield f"share of early actions that {follow}", early
         yield f"share gained over time by actions that {follow}", late - early
 

@@ -13,6 +13,7 @@ from playalike.core.spec import Choice, Field
 from playalike.judge.effects import wasted
 from playalike.judge.evidence import Evidence, held_over
 from playalike.judge.summaries.vocabulary import MOST_CUES, Grouping, Vocabulary
+from playalike.judge.windows import segments
 
 LARGEST_RING = 5
 
@@ -82,6 +83,12 @@ class Signals:
             ]
             names.append(" and ".join(parts) or "every control is at its commonest")
         return (*names, "the action is a rare one")
+
+    @cached_property
+    def elapsed(self) -> Ints:
+        """How many decisions came before each in its stint or, where matches are joined, its account."""
+        bounds = segments(self.evidence)
+        return (np.arange(len(self.evidence)) - np.repeat(bounds[:-1], np.diff(bounds))).astype(np.int32)
 
     @cached_property
     def wasted(self) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from playalike.core.arrays import runs
+from playalike.core.errors import counted
 from playalike.judge.summaries.measures import Measures, number, shares_of, where
 from playalike.judge.summaries.signals import Signal, Signals
 from playalike.judge.windows import Windows
@@ -36,7 +37,7 @@ def rhythm(signals: Signals, windows: Windows) -> Measures:
     for lag in range(2, 9):
         yield (
             f"share of actions that repeat the one {lag} before",
-            windows.means(action.codes == np.roll(action.codes, lag)),
+            windows.means(where(signals.elapsed >= lag, action.codes == np.roll(action.codes, lag))),
         )
 
 
@@ -45,13 +46,14 @@ def timing(signals: Signals, windows: Windows) -> Measures:
     if not signals.cues and signals.ring is not None:
         return
     busy, opens = signals.action.codes != 0, signals.evidence.opens
-    usual, was_busy = signals.action.values[0], np.roll(busy, 1)
+    usual, known = signals.action.values[0], signals.elapsed > 0
+    was_busy, was_waiting = np.roll(busy, 1) & known, np.roll(~busy, 1) & known
     for cue in signals.cues:
         bounds = runs(np.cumsum((cue.codes != np.roll(cue.codes, 1)) | opens))
         age = np.arange(len(busy)) - np.repeat(bounds[:-1], np.diff(bounds))
         for delay in range(REACTION_STEPS):
-            for before, state in ((was_busy, "busy"), (~was_busy, "waiting")):
-                when = f"{delay} after {cue.name} changed, if {state} until then,"
+            for before, state in ((was_busy, "busy"), (was_waiting, "waiting")):
+                when = f"{counted(delay, 'decision')} after {cue.name} changed, if {state} until then"
                 yield (
                     f"share of decisions where {usual}, {when}",
                     windows.means(where((age == delay) & before, ~busy)),
@@ -59,6 +61,7 @@ def timing(signals: Signals, windows: Windows) -> Measures:
     beat = np.zeros(len(busy), np.int32)
     for lag in range(BEAT):
         beat += np.roll(busy, lag) << np.int32(lag)
+    beat[signals.elapsed < BEAT - 1] = -1
     for pattern, shares in enumerate(shares_of(Signal("", beat, 2**BEAT), windows).T):
         drawn = f"{pattern:0{BEAT}b}".replace("0", "-").replace("1", "x")
         yield f"share of inputs in the rhythm {drawn} (- where {usual})", shares

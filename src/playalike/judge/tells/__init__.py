@@ -1,12 +1,13 @@
 """Tells: named measures of what judges notice, each compared between candidates and people."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from playalike.core.arrays import Floats
 from playalike.core.game import Game
+from playalike.core.spec import Field
 from playalike.core.tell import Tell
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence
 from playalike.judge.findings import Spread, TellFinding
@@ -61,10 +62,11 @@ def tells(
     *,
     game: Game | None = None,
     extra: Sequence[Tell] = (),
+    unused_afters: Mapping[Field, str] | None = None,
     seed: int = 0,
 ) -> list[TellFinding]:
     """The strongest first and the unsupported last. An added tell replaces an earlier one of its name."""
-    scene = Scene(evidence, windows, game)
+    scene = Scene(evidence, windows, game, unused_afters or {})
     added = map(as_measure, (*(game.tells if game else ()), *extra))
     compared, unsupported = [], []
     for measure in {measure.name: measure for measure in (*BUILT_IN, *added)}.values():

@@ -20,9 +20,11 @@ from playalike.judge.tells.sequences import NEVER, combined, last_time, only
 def repetition(scene: Scene) -> Sample:
     rows = np.flatnonzero(scene.presses)
     actions = scene.evidence.whole[rows]
-    earlier = last_time(combined([scene.spell[rows], np.roll(actions, 1), np.roll(actions, 2)]))
+    spells = scene.spell[rows]
+    earlier = last_time(combined([spells, np.roll(actions, 1), np.roll(actions, 2)]))
+    follows_two = spells == np.roll(spells, 2)
     repeats = np.full(len(scene.evidence), np.nan, np.float32)
-    repeats[rows] = only(earlier != NEVER, actions == actions[earlier])
+    repeats[rows] = only((earlier != NEVER) & follows_two[earlier], actions == actions[earlier])
     return Sample(scene.windows, scene.windows.means(repeats), "share")
 
 

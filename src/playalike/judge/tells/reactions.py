@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from playalike.core.arrays import Floats
-from playalike.core.spec import Number
+from playalike.core.spec import Field, Number
 from playalike.judge.tells.clock import thinking_times
 from playalike.judge.tells.cues import answers_to_cue
 from playalike.judge.tells.measure import Sample, UnsupportedError, measure
@@ -59,11 +59,7 @@ def reaction_spread(scene: Scene) -> Sample:
 def _of_each_spell(scene: Scene, statistic: pl.Expr) -> Sample:
     reactions = scene.once(_find_reactions)
     if reactions is None:
-        raise UnsupportedError(
-            "No column holds reaction times, and people's play shows no cue that they answer."
-            if scene.clock.real_time
-            else "No column holds reaction times, and the log has no uneven times to take them from."
-        )
+        raise UnsupportedError(_why_none(scene))
     table = pl.DataFrame({"spell": scene.spell, "time": reactions.times}).drop_nans()
     found = (
         table.group_by("spell", maintain_order=True)
@@ -73,6 +69,25 @@ def _of_each_spell(scene: Scene, statistic: pl.Expr) -> Sample:
     return Sample(
         scene.spells[found["spell"].to_numpy()], found["time"].to_numpy(), reactions.unit, reactions.basis
     )
+
+
+def _why_none(scene: Scene) -> str:
+    unused = (
+        f"The column after.{field.name} is left out, as {why}"
+        for field, why in scene.unused_afters.items()
+        if _holds_reactions(field)
+    )
+    otherwise = (
+        "people's play shows no cue that they answer"
+        if scene.clock.real_time
+        else "the log has no uneven times to take them from"
+    )
+    return f"{next(unused, 'No column holds reaction times')}, and {otherwise}."
+
+
+def _holds_reactions(field: Field) -> bool:
+    name = words(field.name)
+    return isinstance(field, Number) and bool(name & REACTING or (name & DECIDING and name & DURATIONS))
 
 
 def _find_reactions(scene: Scene) -> Reactions | None:
@@ -90,8 +105,8 @@ def _find_reactions(scene: Scene) -> Reactions | None:
 
 def _logged(scene: Scene) -> Reactions | None:
     for field, values in zip(scene.evidence.spec.afters, scene.evidence.afters.T, strict=True):
-        name = words(field.name)
-        if isinstance(field, Number) and (name & REACTING or (name & DECIDING and name & DURATIONS)):
+        if _holds_reactions(field):
+            name = words(field.name)
             times, basis = only(values >= 0, values), f"Taken from after.{field.name}."
             if name & COUNTS:
                 return Reactions(times, min(name & COUNTS), basis)

@@ -1,6 +1,6 @@
 """What several tells need to know of the play, each worked out once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -32,6 +32,8 @@ class Scene:
     evidence: Evidence
     windows: Windows
     game: Game | None = None
+    unused_afters: Mapping[Field, str] = field(default_factory=dict)
+    """What the logs hold and the evidence does not, each with the reason."""
     _found: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def once(self, find: Callable[[Self], Found]) -> Found:
