@@ -3,6 +3,8 @@
 import math
 import random
 
+from playalike.core.film import Film
+
 MOVES = {"move": ["stay", "up", "down", "left", "right", "interact"]}
 HOSTILE_NAMES = [
     "<script>window.ran = 1</script>",
@@ -143,6 +145,82 @@ def quality(names=24, *, kind="human", controls=MOVES, **changes):
         "in_play": None,
         "warnings": [],
     } | changes
+
+
+def film(frames=20, text="go", speed=1):
+    """A disc that crosses a field."""
+    discs = [["disc", (speed * frame) % 20, 5, 1, "#2f6fde"] for frame in range(frames)]
+    return Film(
+        width=20,
+        height=10,
+        stride=2,
+        tick_seconds=0.05,
+        shapes=[["box", 0, 0, 20, 10, "#f3ead8", 0], ["label", 10, 9, text, 1, "black"], *discs],
+        frames=[[0, 1, 2 + frame] for frame in range(frames)],
+    )
+
+
+def replay(name, frames=20):
+    """The plain clones' match ends half way."""
+    films = {
+        "person": film(frames, name),
+        "plain": film(frames // 2, name, 2),
+        "tuned": film(frames, name, 3),
+    }
+    return {"episode": name, "setup": name, "players": [name, "bo"], "first_step": 100, "films": films}
+
+
+def practice(points=40, **changes):
+    chance = random.Random(2)
+    return [
+        {
+            "steps": 50_000 * point,
+            "score": 17.6 - 7.4 * 0.85**point + chance.gauss(0, 0.2) if point > 2 else None,
+            "miss": 2 + 5.5 * 0.85**point + chance.gauss(0, 0.15) if point > 2 else None,
+            "caught": 0.53 + 0.1 * 0.9**point + chance.gauss(0, 0.004),
+            "drift": 0.06 * (1 - 0.9**point),
+        }
+        | changes
+        for point in range(1, points + 1)
+    ]
+
+
+def tuned(names=24, *, overall=None, likeness=None, kind="human", **changes):
+    """Clones that were tuned, with changes to the `tuning`."""
+    made = quality(names, kind=kind, likeness=likeness)
+    names = [player["name"] for player in made["players"]]
+    played = in_play(names, overall or comparison(17.6, 17.3, stalls=(14, 15)))
+    for one in (*played["players"].values(), *played["setups"].values()):
+        one["clone"] = {
+            measure: figure(0.9 * of["value"] + 0.08 * one["clone"][measure]["value"], 3)
+            for measure, of in one["person"].items()
+        }
+    made["run"] |= {"method": "gail", "game": "kitchen"}
+    tuning = {
+        "settings": {"scratch": False, "tie": 0.1},
+        "steps": 2_000_000,
+        "seconds": 312.0,
+        "stopped": "steps",
+        "kept_steps": 2_000_000,
+        "target": 17.6,
+        "curve": practice(),
+        "dial": [{"strength": step / 2, "score": figure(17.3 + 1.4 * step, 1.2)} for step in range(-2, 3)],
+        "plain_in_play": in_play(names),
+        "plain_likeness": None,
+        "unseen": comparison(18.1, 16.9, stalls=(13, 16), spread=2.5, matches=9),
+        "replays": [replay("first"), replay("second", 30)],
+    }
+    return made | {"in_play": played, "tuning": tuning | changes}
+
+
+def barely_tuned():
+    """Nothing that may be missing is there."""
+    curve = practice(1, score=None, miss=None, caught=None)
+    return tuned(1, target=None, curve=curve, dial=[], plain_in_play=None, unseen=None, replays=[])
+
+
+def tuned_without_rematches():
+    return tuned(2, curve=practice(3, drift=math.nan), plain_in_play=None) | {"in_play": None}
 
 
 def hostile():

@@ -85,7 +85,16 @@ def test_printing_takes_in_the_later_pages_of_players(show):
     assert len(names_shown(page)) == 25
 
 
-@pytest.mark.parametrize("make", [made_up.nothing_held_out, made_up.barely_any_play, made_up.partly_measured])
+@pytest.mark.parametrize(
+    "make",
+    [
+        made_up.nothing_held_out,
+        made_up.barely_any_play,
+        made_up.partly_measured,
+        made_up.barely_tuned,
+        made_up.tuned_without_rematches,
+    ],
+)
 def test_a_sparse_result_still_opens(show, make):
     page = show(make())
     page.locator(NAMES).first.click()
@@ -122,3 +131,59 @@ def test_the_score_and_the_tells_are_drawn_where_their_values_lie(show):
     assert ends(".range.clone s") == pytest.approx([0, 0.4 / 0.65], abs=0.01)
     assert ends(".range.clone u") == pytest.approx([0.35 / 0.65, 1], abs=0.01)
     assert page.locator(".calibration [aria-label=dot] > *").count() == 3
+
+
+def pictures(page):
+    return page.locator("canvas").evaluate_all("all => all.map((canvas) => canvas.toDataURL())")
+
+
+def test_replays_play_pause_and_scrub_in_step(show):
+    page = show(made_up.tuned(3))
+    scrubber, button = page.get_by_role("slider"), page.locator(".replays button")
+    button.scroll_into_view_if_needed()
+    expect(scrubber).not_to_have_value("0")
+    button.press("Space")
+    expect(button).to_have_text("Play")
+    paused = scrubber.input_value()
+    page.wait_for_timeout(300)
+    assert scrubber.input_value() == paused
+
+    scrubber.fill("0")
+    start = pictures(page)
+    button.press("Enter")
+    expect(scrubber).not_to_have_value("0")
+    scrubber.press("Home")
+    expect(button).to_have_text("Play")
+    assert pictures(page) == start
+    scrubber.press("ArrowRight")
+    expect(page.locator(".clock")).to_have_text("5.1 s")
+    assert len({*start, *pictures(page)}) == 4
+
+    scrubber.press("End")
+    assert page.locator("[data-film]:has(.tag:visible) figcaption").all_text_contents() == ["Plain clones"]
+    page.get_by_role("combobox").press("ArrowDown")
+    expect(scrubber).to_have_attribute("max", "29")
+    expect(scrubber).to_have_value("0")
+    assert page.locator(UNDRAWN).count() == 0
+
+
+def test_replays_wait_for_those_who_want_less_motion(show):
+    page = show(made_up.tuned(3))
+    page.emulate_media(reduced_motion="reduce")
+    page.reload()
+    page.locator(".replays").scroll_into_view_if_needed()
+    page.wait_for_timeout(400)
+    assert page.get_by_role("slider").input_value() == "0"
+    page.get_by_role("button", name="Play", exact=True).click()
+    expect(page.get_by_role("slider")).not_to_have_value("0")
+
+
+def test_hostile_replays_stay_text_and_fit_a_phone(show):
+    names = made_up.HOSTILE_NAMES
+    page = show(made_up.tuned(names, replays=[made_up.replay(name) for name in names]), width=360)
+    for place, name in enumerate(names):
+        page.get_by_role("combobox").select_option(index=place)
+        assert name in page.locator("option").nth(place).text_content()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(f"img, main script:not([type]), {UNDRAWN}").count() == 0
+    assert page.evaluate("window.ran") is None

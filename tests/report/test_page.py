@@ -1,25 +1,17 @@
 """The page as a reader without JavaScript gets it."""
 
-import base64
 import csv
-import gzip
 import io
-import json
-import re
+import math
 
 import pytest
 from report import made_up
-from report.reading import DEBRIS, PEOPLE, text_of
+from report.reading import DEBRIS, PEOPLE, details_of, text_of
 
 from playalike.report.clones import render
 from playalike.report.mixes import MOST_ROWS, mix_view
 from playalike.report.roster import as_csv, roster
 from playalike.report.verdict import verdict
-
-
-def details_of(page):
-    packs = json.loads(re.search(r'id="detail-packs">(.*?)</script>', page)[1])
-    return [text_of(one) for pack in packs for one in json.loads(gzip.decompress(base64.b64decode(pack)))]
 
 
 def test_the_verdict_and_the_overall_figures_need_no_script():
@@ -77,3 +69,9 @@ def test_a_long_mix_keeps_a_value_that_only_the_clone_plays():
     )
     assert (len(view.rows) + 1, view.rows[0].value, view.overlap) == (MOST_ROWS, "199", 0)
     assert sum(share.player for share in (*view.rows, view.rest)) == pytest.approx(1)
+
+
+def test_an_interval_above_zero_is_never_called_no_lead():
+    blind = math.log(6)
+    text = text_of(render(made_up.quality(2, held_out=made_up.standing(blind, blind + 0.1, blind + 0.1))))
+    assert "The best simple rule Ahead, but no better than guessing +0.100 +0.070" in text

@@ -118,3 +118,16 @@ def test_a_rule_that_is_more_accurate_than_the_clones_is_owned_up_to():
 )
 def test_rounding_never_makes_a_share_none_or_all(share, text):
     assert words.percent(share) == text
+
+
+def test_tuning_is_suggested_only_for_clones_that_play_worse():
+    assert "--method gail" in told(quality(in_play=in_play([], comparison(17.6, 10.2))))
+    assert "--method gail" not in told(quality(in_play=in_play([], comparison(17, 16))))
+
+
+@pytest.mark.parametrize("method", ["graph", "dpbm", "style"])
+def test_a_simple_method_that_loses_to_a_rule_points_to_style(method):
+    losing, winning = quality(held_out=standing(1.2, 1.0)), quality()
+    losing["run"]["method"] = winning["run"]["method"] = method
+    assert ("--method style" in told(losing)) == (method != "style")
+    assert "--method style" not in told(winning)

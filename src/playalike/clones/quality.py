@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
+from playalike.core.film import Film
 from playalike.core.intervals import Figure as Figure
 from playalike.core.spec import Value
 
@@ -82,6 +83,58 @@ class InPlay(TypedDict):
     """By the game's set-up, in words. Empty where there is only one."""
 
 
+class TuningPoint(TypedDict):
+    """The clones in practice, after so many steps. A step is one decision by one clone."""
+
+    steps: int
+    score: float | None
+    """The mean over the matches that last ended; None until one has."""
+    miss: float | None
+    """The mean distance of those scores from the players' own."""
+    caught: float | None
+    """The share of single decisions that the discriminator sorts rightly; None where there is none."""
+    drift: float
+    """The Kullback-Leibler divergence from the clones that tuning started with, in nats a decision."""
+
+
+class DialPoint(TypedDict):
+    strength: float
+    score: Figure
+    """Of one seat at this strength, with the others as they were."""
+
+
+class Replay(TypedDict):
+    """The same stretch of one match: as recorded, by the plain clones and by the tuned ones."""
+
+    episode: str
+    setup: str
+    players: list[str]
+    first_step: int
+    films: dict[Literal["person", "plain", "tuned"], Film]
+
+
+class Tuning(TypedDict):
+    """How the clones were tuned by playing. The quality's own `in_play` and `likeness` are of the result."""
+
+    settings: dict[str, Any]
+    steps: int
+    seconds: float
+    stopped: Literal["steps", "time", "divergence"]
+    kept_steps: int
+    """The steps behind the saved clones: fewer than `steps` after a divergence."""
+    target: float | None
+    """The players' mean score, if the clones' skill was matched to theirs."""
+    curve: list[TuningPoint]
+    dial: list[DialPoint]
+    """Empty unless skill was matched."""
+    plain_in_play: InPlay | None
+    plain_likeness: Any
+    """The judge's `Verdict` on the plain clones' play, or None."""
+    unseen: Comparison | None
+    """The tuned clones in whole matches that were left out of all training, where there are any."""
+    replays: list[Replay]
+
+
 class PlayerQuality(TypedDict):
     name: str
     kind: str
@@ -122,4 +175,5 @@ class Quality(TypedDict):
     in_play: InPlay | None
     likeness: Any
     """The judge's `Verdict` on that play, or None."""
+    tuning: Tuning | None
     warnings: list[dict[Literal["code", "message"], str]]

@@ -30,6 +30,13 @@ def curve(points: Iterable[tuple[float, float]], levels: Mapping[str, float], *,
     }
 
 
+def progress(
+    points: Iterable[tuple[int, float]], levels: Mapping[str, float], *, y: str, end: int, kept: int | None
+) -> Chart:
+    """A line over the steps of training up to `end`, with levels and a mark at the checkpoint `kept`."""
+    return curve(points, levels, x="Steps", y=y) | {"kind": "progress", "end": end, "kept": kept}
+
+
 def histograms(bins: Sequence[str], player: Sequence[float], clone: Sequence[float]) -> Chart:
     """Two sets of shares over the same bins."""
     return {

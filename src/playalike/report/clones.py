@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
-from playalike.clones.quality import InPlay, Quality, Standing
+from playalike.clones.quality import InPlay, Quality, Standing, Tuning
 from playalike.core.progress import stage
-from playalike.report import charts, evidence, likeness, tells, words
+from playalike.report import charts, evidence, likeness, rows, tells, words
+from playalike.report import tuning as tuned
 from playalike.report.grades import Grade
 from playalike.report.mixes import mix_view
 from playalike.report.page import macros, packed, render_page
@@ -20,34 +21,48 @@ def render(quality: Quality) -> str:
     entries = roster(quality)
     tally = Counter(entry.grade for entry in entries)
     in_play = quality["in_play"]
-    judgement = quality.get("likeness")
+    judgement, tuning = quality.get("likeness"), quality.get("tuning")
+    crowd = words.crowd(player["kind"] for player in quality["players"])
     return render_page(
         "clones/page.html",
-        styles=["clones.css", "likeness.css"],
+        styles=["clones.css", "likeness.css", *(["tuning.css"] if tuning else [])],
+        scripts=["replays.js"] if tuning else [],
         quality=quality,
         verdict=verdict(quality),
-        crowd=words.crowd(player["kind"] for player in quality["players"]),
+        crowd=crowd,
+        labels=rows.labels(tuning, crowd if len(entries) != 1 else None),
+        rows=in_play and rows.by_setup(in_play, tuning["plain_in_play"] if tuning else None),
+        tuned=tuned,
+        scratch=tuned.from_scratch(tuning),
+        noun=tuned.noun(tuning),
         entries=entries,
         tally={grade: tally[grade] for grade in Grade if tally[grade]},
         style_map=_style_map(entries, list(quality["profiles"])),
-        score_chart=in_play and _agreement(entries, in_play, "score"),
-        stall_chart=in_play and _agreement(entries, in_play, "longest_stall"),
+        score_chart=in_play and _agreement(entries, in_play, tuning, "score"),
+        stall_chart=in_play and _agreement(entries, in_play, tuning, "longest_stall"),
         judgement=judgement,
-        sides=judgement and sides(judgement, "clone"),
+        sides=judgement and sides(judgement, tuned.noun(tuning)),
         likeness=likeness,
         tells=tells,
-        details=packed(_details(entries, in_play)),
+        details=packed(_details(entries, in_play, tuning)),
         csv=as_csv(entries),
-        **_helpers(),
+        **_helpers(tuning),
     )
 
 
-def _helpers() -> dict[str, object]:
-    return {"evidence": evidence, "mix_view": mix_view, "learning_curve": _learning_curve}
+def _helpers(tuning: Tuning | None) -> dict[str, object]:
+    return {
+        "evidence": evidence,
+        "mix_view": mix_view,
+        "learning_curve": _learning_curve,
+        "Row": rows.Row,
+        "tuning": tuning,
+        "labels_of_one": rows.labels(tuning),
+    }
 
 
-def _details(entries: list[Entry], in_play: InPlay | None) -> Iterator[str]:
-    detail = macros("clones/player.html", **_helpers()).detail
+def _details(entries: list[Entry], in_play: InPlay | None, tuning: Tuning | None) -> Iterator[str]:
+    detail = macros("clones/player.html", **_helpers(tuning)).detail
     with stage("Writing the report") as report:
         for entry in entries:
             yield detail(entry, in_play)
@@ -80,17 +95,25 @@ def _style_map(entries: list[Entry], profiles: list[str]) -> charts.Chart | None
 
 
 def _agreement(
-    entries: list[Entry], in_play: InPlay, measure: Literal["score", "longest_stall"]
+    entries: list[Entry], in_play: InPlay, tuning: Tuning | None, measure: Literal["score", "longest_stall"]
 ) -> charts.Chart | None:
     factor, unit = (1.0, in_play["score_name"]) if measure == "score" else words.stall_unit(in_play)
+    if sum(entry.in_play is not None for entry in entries) < 2:
+        return None
+    labels = rows.labels(tuning)
+    # A point of no group is grey beside those of one, as plain clones are everywhere on the page.
+    plain = [(entry, entry.plain_in_play, None, labels["plain"]) for entry in entries]
+    saved = [(entry, entry.in_play, 0, labels["clone"]) for entry in entries]
     points = [
         charts.Point(
-            entry.in_play["person"][measure]["value"] * factor,
-            entry.in_play["clone"][measure]["value"] * factor,
-            entry.player["name"],
-            opens=entry.number,
+            comparison["person"][measure]["value"] * factor,
+            comparison["clone"][measure]["value"] * factor,
+            entry.player["name"] + (f" ({label.lower()})" if tuning else ""),
+            group,
+            entry.number,
         )
-        for entry in entries
-        if entry.in_play
+        for entry, comparison, group, label in (*plain, *saved)
+        if comparison
     ]
-    return charts.agreement(points, x=f"Player, {unit}", y=f"Clone, {unit}") if len(points) > 1 else None
+    stand_in = "Bot or clone" if tuned.from_scratch(tuning) else "Clone"
+    return charts.agreement(points, x=f"Player, {unit}", y=f"{stand_in}, {unit}")

@@ -15,8 +15,9 @@ NEAR_PERFECT_ACCURACY = 0.97
 NEAR_PERFECT_LOG_LOSS = 0.1
 
 Rival = Literal["baseline", "population", "others"]
-Lead = Literal["ahead", "slight", "behind", "level", "unclear", "unknown"]
+Lead = Literal["ahead", "slight", "behind", "level", "blind", "unclear", "unknown"]
 """slight: real, but under the margin. level: any lead is shown to be under the margin.
+blind: ahead of the rival, but not of equal chances for every action.
 unclear: the interval allows both no lead and one that matters. unknown: there is too little play.
 """
 Gap = Literal["below", "above", "unclear", "unknown"]
@@ -34,7 +35,7 @@ def lead(standing: Standing, rival: Rival) -> Lead:
         return "behind"
     if gain["low"] > 0:
         if guesses_blindly(standing):
-            return "level"
+            return "blind"
         return "ahead" if gain["value"] >= margin else "slight"
     return "level" if gain["high"] < margin else "unclear"
 

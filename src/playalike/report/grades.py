@@ -29,7 +29,7 @@ class Grade(Enum):
     LEVEL = (
         "No better than simple rules",
         "doubt",
-        "Has no lead over the best simple rule, or one too small to matter.",
+        "Has no lead that matters over the best simple rule, or none over blind guessing.",
     )
     WORSE = ("Worse than simple rules", "bad", "A simple rule predicts this player better.")
     LEAK = (
@@ -51,6 +51,7 @@ _BY_LEAD: dict[Lead, Grade] = {
     "unclear": Grade.UNCLEAR,
     "slight": Grade.LEVEL,
     "level": Grade.LEVEL,
+    "blind": Grade.LEVEL,
     "behind": Grade.WORSE,
     "unknown": Grade.THIN,
 }

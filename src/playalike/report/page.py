@@ -27,12 +27,14 @@ SHARED_SCRIPTS = (
 FRAGMENTS_IN_A_PACK = 50
 
 
-def render_page(template: str, *, styles: Sequence[str] = (), **context: Any) -> str:
-    """A template that extends base.html, with the shared scripts and styles and any styles of its own."""
-    scripts = [_static(name) for name in SHARED_SCRIPTS]
+def render_page(
+    template: str, *, styles: Sequence[str] = (), scripts: Sequence[str] = (), **context: Any
+) -> str:
+    """A template that extends base.html, with the shared scripts and styles and any of its own."""
+    code = [_static(name) for name in (*SHARED_SCRIPTS, *scripts)]
     style = "\n".join(_static(name) for name in (*SHARED_STYLES, *styles))
     page = _environment().get_template(template)
-    return page.render(scripts=scripts, style=style, policy=_policy(scripts), **context)
+    return page.render(scripts=code, style=style, policy=_policy(code), **context)
 
 
 def macros(template: str, **context: Any) -> Any:

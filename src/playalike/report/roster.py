@@ -18,6 +18,8 @@ class Entry:
     grade: Grade
     profiles: list[str]
     in_play: Comparison | None
+    plain_in_play: Comparison | None
+    """Where `in_play` is of a tuned clone."""
 
 
 def roster(quality: Quality) -> list[Entry]:
@@ -27,8 +29,17 @@ def roster(quality: Quality) -> list[Entry]:
             profiles.setdefault(member, []).append(profile)
     graded = grades(quality)
     played = quality["in_play"]["players"] if quality["in_play"] else {}
+    plain = tuning["plain_in_play"] if (tuning := quality.get("tuning")) else None
+    before = plain["players"] if plain else {}
     return [
-        Entry(number, player, graded[name := player["name"]], profiles.get(name, []), played.get(name))
+        Entry(
+            number,
+            player,
+            graded[name := player["name"]],
+            profiles.get(name, []),
+            played.get(name),
+            before.get(name),
+        )
         for number, player in enumerate(quality["players"])
     ]
 
@@ -55,7 +66,10 @@ def _cells(entry: Entry) -> Cells:
         cells |= _standing_cells(player["held_out"])
     if entry.in_play:
         cells["matches_replayed"] = entry.in_play["matches"]
-        for side, showing in (("player", entry.in_play["person"]), ("clone", entry.in_play["clone"])):
+        showings = {"player": entry.in_play["person"], "clone": entry.in_play["clone"]}
+        if entry.plain_in_play:
+            showings["plain_clone"] = entry.plain_in_play["clone"]
+        for side, showing in showings.items():
             cells |= _figure_cells(f"{side}_score", showing["score"])
             cells |= _figure_cells(f"{side}_longest_stall_steps", showing["longest_stall"])
     return cells

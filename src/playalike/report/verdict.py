@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from playalike.clones.quality import InPlay, Quality, Standing
+from playalike.clones.quality import Comparison, InPlay, Quality, Standing, Tuning
 from playalike.core.errors import counted
 from playalike.judge.findings import Verdict
 from playalike.report import likeness, words
+from playalike.report import tuning as tuned
 from playalike.report.evidence import (
     LEAST_ACCURACY_LEAD,
+    Gap,
     best_rule_accuracy,
     gap,
     guesses_blindly,
@@ -19,7 +21,12 @@ from playalike.report.evidence import (
 )
 from playalike.report.grades import Grade, grade, grades
 from playalike.report.sides import on_kept_leaks, sides
-from playalike.report.summary import Summary
+from playalike.report.summary import Summary, Tone
+
+ABOUT_AS_MUCH = 0.1
+"""The share of the players' score within which an unclear gap is also called a small one."""
+SIMPLE_METHODS = ("graph", "dpbm")
+_GIVEAWAY = "An observation seems to give an action away, so these figures may be too good."
 
 
 @dataclass(frozen=True)
@@ -38,40 +45,98 @@ def verdict(quality: Quality) -> Summary:
     one = len(quality["players"]) == 1
     crowd = words.crowd(player["kind"] for player in quality["players"])
     voice = _Voice("clone", "player", True) if one else _Voice("clones", crowd, False)
-    standing, in_play = quality["held_out"], quality["in_play"]
+    standing, in_play, tuning = quality["held_out"], quality["in_play"], quality.get("tuning")
     judgement: Verdict | None = quality.get("likeness")
     overall = grade(standing, giveaway=has_giveaway(quality))
     predicts = overall in (Grade.PERSONAL, Grade.SOUND)
+    if tuning:
+        return _after_tuning(quality, tuning, overall, voice)
 
     headline, tone = _headline(overall, voice), overall.tone
-    if predicts and (fault := _fault_in_play(in_play, judgement, voice)):
+    if predicts and (
+        fault := _fault_in_play(in_play, judgement, voice, "its player" if one else f"the {crowd}")
+    ):
         headline, tone = f"{headline}, but {fault}", "doubt"
 
     sentences = [*_on_prediction(standing, overall, voice)]
+    if overall is Grade.WORSE and (method := quality["run"]["method"]) in SIMPLE_METHODS:
+        sentences.append(f"The {method} method may also be too simple for this play: try --method style.")
     if overall is not Grade.LEAK and has_giveaway(quality):
-        sentences.append("An observation seems to give an action away, so these figures may be too good.")
+        sentences.append(_GIVEAWAY)
         tone = "doubt" if predicts else tone
     if standing and predicts and not one:
         sentences.append(_on_style(standing, quality))
     if in_play:
         sentences.append(f"{_on_score(in_play, voice)} {_on_stalls(in_play, voice)}")
+        if _score_gap(in_play["overall"]) == "below":
+            sentences.append("Practice in the game may close the gap: clone again with --method gail.")
     elif predicts:
         sentences.append(
             f"Good prediction is not good play, and the {voice.clones} {voice.verb('have', 'has')} "
             "not been tried in the game."
         )
     if judgement:
-        sentences += _on_likeness(judgement)
+        sentences += _on_likeness(judgement, "clone")
     if standing and predicts and still_learning(standing):
         sentences.append("Prediction was still improving with more data, so more play should help.")
     sentences += _on_kinds(quality)
     return Summary(f"{headline}.", tuple(sentences), overall.name.lower(), tone)
 
 
+def _after_tuning(quality: Quality, tuning: Tuning, overall: Grade, voice: _Voice) -> Summary:
+    """Play leads, as it is what tuning is for. Prediction is the plain clones'."""
+    in_play, judgement, noun = quality["in_play"], quality.get("likeness"), tuned.noun(tuning)
+    plain = replace(voice, clones=f"plain {voice.clones}")
+    voice = replace(voice, clones=noun if voice.one else f"{noun}s")
+    headline, tone = _headline_in_play(in_play, judgement, voice)
+
+    sentences = [*tuned.on_change(quality, tuning)]
+    if in_play:
+        sentences.append(f"{_on_score(in_play, voice)} {_on_stalls(in_play, voice)}")
+    if in_play and (unseen := tuning["unseen"]):
+        sentences.append(_on_unseen(unseen, in_play["score_name"], voice))
+        if tone in ("good", "fair") and _score_gap(unseen) in ("below", "above"):
+            headline, tone = f"{headline}, except in unseen matches", "doubt"
+    if judgement:
+        sentences += _on_likeness(judgement, noun)
+    if tuning["stopped"] == "divergence":
+        sentences.insert(0, tuned.on_stopping(tuning))
+        tone = "doubt"
+
+    on_prediction = _on_prediction(quality["held_out"], overall, plain)
+    if overall is Grade.LEAK:
+        headline, tone = _headline(overall, plain), overall.tone
+        sentences = [*on_prediction, *sentences]
+    else:
+        sentences.append(f"{_headline(overall, plain)}. {next(on_prediction)}")
+        if has_giveaway(quality):
+            sentences.append(_GIVEAWAY)
+            tone = "doubt"
+    sentences += _on_kinds(quality)
+    return Summary(f"{headline}.", tuple(sentences), overall.name.lower(), tone)
+
+
+def _headline_in_play(in_play: InPlay | None, judgement: Verdict | None, voice: _Voice) -> tuple[str, Tone]:
+    they = f"The {voice.clones}"
+    if in_play is None:
+        return f"{they} {voice.verb('have', 'has')} not been compared with recorded matches", "none"
+    apart = _score_gap(in_play["overall"])
+    score, theirs = (in_play["overall"][side]["score"]["value"] for side in ("clone", "person"))
+    if apart == "unclear" and abs(score - theirs) < ABOUT_AS_MUCH * abs(theirs):
+        level = f"{they} {voice.verb('score')} about as much as the {voice.players}"
+        fault = _fault_in_play(in_play, judgement, voice, "the player" if voice.one else "them")
+        return (f"{level}, but {fault}", "doubt") if fault else (level, "good")
+    if fault := _fault_in_play(in_play, judgement, voice, f"the {voice.players}"):
+        return f"{they} {fault}", "doubt"
+    if apart == "unknown":
+        return f"There are too few matches to say how well the {voice.clones} {voice.verb('play')}", "none"
+    return f"No clear gap shows between the {voice.clones} and the {voice.players} in play", "fair"
+
+
 def _headline(overall: Grade, voice: _Voice) -> str:
     the_clones_predict = f"The {voice.clones} {voice.verb('predict')}"
     return {
-        Grade.PERSONAL: "The clones catch some of their players’ own styles",
+        Grade.PERSONAL: f"The {voice.clones} catch some of their players’ own styles",
         Grade.SOUND: f"{the_clones_predict} better than simple rules",
         Grade.UNCLEAR: f"It is not clear that the {voice.clones} {voice.verb('beat')} a simple rule",
         Grade.LEVEL: f"{the_clones_predict} no better than a simple rule",
@@ -82,12 +147,17 @@ def _headline(overall: Grade, voice: _Voice) -> str:
     }[overall]
 
 
-def _fault_in_play(in_play: InPlay | None, judgement: Verdict | None, voice: _Voice) -> str | None:
+def _score_gap(comparison: Comparison) -> Gap:
+    return gap(comparison["clone"]["score"], comparison["person"]["score"])
+
+
+def _fault_in_play(
+    in_play: InPlay | None, judgement: Verdict | None, voice: _Voice, theirs: str
+) -> str | None:
     if in_play is None:
         return None
     clone, player = in_play["overall"]["clone"], in_play["overall"]["person"]
-    theirs = "its player" if voice.one else f"the {voice.players}"
-    score = gap(clone["score"], player["score"])
+    score = _score_gap(in_play["overall"])
     if score == "below":
         return f"{voice.verb('play')} worse than {theirs}"
     if score == "above":
@@ -174,6 +244,15 @@ def _on_score(in_play: InPlay, voice: _Voice) -> str:
     return f"{figures}, clearly {'less' if apart == 'below' else 'more'} for the {voice.clones}."
 
 
+def _on_unseen(unseen: Comparison, score_name: str, voice: _Voice) -> str:
+    score, theirs = (words.amount(unseen[side]["score"]["value"]) for side in ("clone", "person"))
+    clear = ", a clear gap" if _score_gap(unseen) in ("below", "above") else ""
+    return (
+        f"In {counted(unseen['matches'], 'match', 'matches')} left out of all training, the "
+        f"{voice.clones} averaged {score} {score_name} and the {voice.players} {theirs}{clear}."
+    )
+
+
 def _on_stalls(in_play: InPlay, voice: _Voice) -> str:
     clone, player = (in_play["overall"][side]["longest_stall"] for side in ("clone", "person"))
     factor, unit = words.stall_unit(in_play)
@@ -185,8 +264,8 @@ def _on_stalls(in_play: InPlay, voice: _Voice) -> str:
     )
 
 
-def _on_likeness(judgement: Verdict) -> Iterator[str]:
-    on_score = likeness.on_score(judgement, sides(judgement, "clone"))
+def _on_likeness(judgement: Verdict, noun: str) -> Iterator[str]:
+    on_score = likeness.on_score(judgement, sides(judgement, noun))
     yield " ".join(filter(None, (on_score, *on_kept_leaks(judgement), likeness.on_tells(judgement))))
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 
 from playalike.clones.quality import Figure, InPlay, Predictor
+from playalike.core.errors import counted
 from playalike.core.spec import Value
 
 Format = Callable[[float], str]
@@ -54,6 +55,17 @@ def signed_amount(value: float) -> str:
 def rate(share: float) -> str:
     """A share that someone chose, with just the digits that it has."""
     return f"{100 * share:.3g}%"
+
+
+def setting(value: float) -> str:
+    """A number that someone may type, with just the digits that it has."""
+    return f"{value:zg}".replace("-", "−")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return counted(max(1, round(seconds)), "second")
+    return counted(round(seconds / 60), "minute")
 
 
 def percent(share: float, places: int = 0) -> str:

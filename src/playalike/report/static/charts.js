@@ -57,6 +57,43 @@ const charts = (() => {
     });
   }
 
+  function progress({ points, levels, x, y, end, kept }, width) {
+    const heights = [...points, ...levels].map(([, height]) => height);
+    const marked = kept === null ? [] : [kept];
+    const halo = { fill: "currentColor", stroke: "var(--paper)", strokeWidth: 4 };
+    const title = ([steps, height]) => `${d3.format(",")(steps)} steps: ${height}`;
+    return Plot.plot({
+      width,
+      height: 200,
+      marginTop: 28,
+      marginBottom: 42,
+      x: {
+        label: x,
+        domain: [0, Math.max(1, end, points.at(-1)[0])],
+        ticks: 5,
+        tickFormat: d3.format("~s"),
+        labelAnchor: "center",
+        labelArrow: false,
+      },
+      y: {
+        label: y,
+        domain: padded(d3.extent(heights), 0.15, 0.02),
+        grid: true,
+        ticks: 4,
+        labelArrow: false,
+      },
+      marks: [
+        Plot.ruleY(levels, { y: "1", strokeDasharray: "4 4" }),
+        Plot.ruleX(marked, { stroke: "var(--doubt)" }),
+        Plot.line(points, { stroke: "var(--clone)", strokeWidth: 2 }),
+        Plot.dot(points.slice(-1), { fill: "var(--clone)", r: 3 }),
+        Plot.text(levels, { y: "1", text: "0", frameAnchor: "left", dx: 6, dy: -9, ...halo }),
+        Plot.textX(marked, { text: () => "kept", frameAnchor: "top", dy: -12, fill: "var(--doubt)" }),
+        Plot.tip(points, Plot.pointerX({ x: "0", y: "1", title })),
+      ],
+    });
+  }
+
   function histograms({ bins, player, clone }, width) {
     const places = d3.range(bins.length);
     const bars = (shares, from, fill) =>
@@ -195,7 +232,7 @@ const charts = (() => {
     return [low < 0 ? low - room : Math.max(0, low - room), high + room];
   }
 
-  const kinds = { curve, histograms, map, agreement, calibration };
+  const kinds = { curve, progress, histograms, map, agreement, calibration };
 
   function draw(element) {
     const spec = JSON.parse(element.dataset.chart);

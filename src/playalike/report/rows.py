@@ -1,0 +1,47 @@
+"""Players and those who stood in for them, side by side. Each side has a role, which gives its colour."""
+
+from typing import Literal, NamedTuple, Self
+
+from playalike.clones.quality import Comparison, InPlay, Showing, Tuning
+from playalike.report.charts import Scale
+from playalike.report.tuning import noun
+
+Role = Literal["player", "plain", "clone"]
+"""clone: what was saved for play. plain: the clone that only learnt from the log, where that is another."""
+
+
+class Row(NamedTuple):
+    label: str
+    matches: int
+    showings: dict[Role, Showing]
+
+    @classmethod
+    def of(cls, label: str, comparison: Comparison, plain: Comparison | None = None) -> Self:
+        showings: dict[Role, Showing] = {"player": comparison["person"]}
+        if plain:
+            showings["plain"] = plain["clone"]
+        showings["clone"] = comparison["clone"]
+        return cls(label, comparison["matches"], showings)
+
+    @staticmethod
+    def scale(rows: "list[Row]", measure: Literal["score", "longest_stall"]) -> Scale:
+        return Scale.spanning(showing[measure] for row in rows for showing in row.showings.values())
+
+
+def by_setup(in_play: InPlay, plain: InPlay | None) -> list[Row]:
+    """All matches, then each set-up."""
+    before = plain["setups"] if plain else {}
+    return [
+        Row.of("All matches", in_play["overall"], plain["overall"] if plain else None),
+        *(Row.of(name, comparison, before.get(name)) for name, comparison in in_play["setups"].items()),
+    ]
+
+
+def labels(tuning: Tuning | None, crowd: str | None = None) -> dict[Role, str]:
+    """What to call each side: in the plural where there is a crowd of players."""
+    ending = "s" if crowd else ""
+    return {
+        "player": (crowd or "player").capitalize(),
+        "plain": f"Plain clone{ending}",
+        "clone": noun(tuning).capitalize() + ending,
+    }

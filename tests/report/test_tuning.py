@@ -1,0 +1,120 @@
+"""What the verdict and the page say of tuned clones."""
+
+import csv
+import io
+
+import pytest
+from report import made_up, made_up_findings
+from report.made_up import comparison, standing, tuned
+from report.reading import DEBRIS, PEOPLE, details_of, text_of
+
+from playalike.report.clones import render
+from playalike.report.roster import as_csv, roster
+from playalike.report.verdict import verdict
+
+LOW, HIGH = made_up_findings.verdict((0.3, 0.4, 0.5)), made_up_findings.verdict((0.85, 0.92, 1.0))
+LEVEL = comparison(17.6, 17.3, stalls=(14, 15))
+
+
+def told(made):
+    return " ".join(verdict(made).sentences)
+
+
+@pytest.mark.parametrize(
+    ("overall", "likeness", "headline", "tone"),
+    [
+        (LEVEL, HIGH, "The tuned clones score about as much as the people.", "good"),
+        (LEVEL, LOW, "but can be told from them in play.", "doubt"),
+        (comparison(17.6, 17.3), None, "but stall longer than them.", "doubt"),
+        (comparison(17.6, 10), None, "The tuned clones play worse than the people.", "doubt"),
+        (comparison(17.6, 25), None, "The tuned clones outscore the people.", "doubt"),
+        (comparison(17.6, 10, spread=20), None, "between the tuned clones and the people in play.", "fair"),
+        (comparison(spread=None), None, "too few matches to say how well the tuned clones play.", "none"),
+    ],
+)
+def test_the_headline_is_about_play(overall, likeness, headline, tone):
+    said = verdict(tuned(overall=overall, likeness=likeness))
+    assert said.headline.endswith(headline)
+    assert (said.tone, said.code) == (tone, "personal")
+
+
+@pytest.mark.parametrize(
+    ("score", "before", "after", "phrases", "helped"),
+    [
+        (17.3, LOW, HIGH, ["from 10.2 to 17.3 soups, closer to", "raised human-likeness from 0.40"], True),
+        (17.3, HIGH, LOW, ["closer to the recorded 17.6", "lowered human-likeness from 0.92"], True),
+        (10.5, LOW, LOW, ["did not clearly change the score", "not clearly change human-likeness"], False),
+        (4.0, None, None, ["to 4.0 soups, further from"], False),
+        (30.0, None, None, ["to 30.0 soups, further from"], False),
+    ],
+)
+def test_the_verdict_says_what_tuning_changed(score, before, after, phrases, helped):
+    text = told(tuned(overall=comparison(17.6, score), plain_likeness=before, likeness=after))
+    assert all(phrase in text for phrase in phrases)
+    assert ("did not help" not in text) == helped
+    assert "--method gail" not in text
+
+
+def test_a_clear_gap_in_unseen_matches_reaches_the_headline():
+    made = tuned(unseen=comparison(18, 11))
+    assert verdict(made).headline.endswith("as much as the people, except in unseen matches.")
+    assert "11.0 soups and the people 18.0, a clear gap." in told(made)
+
+
+def test_a_leak_still_takes_the_headline():
+    made = tuned() | {"held_out": standing(0.01), "warnings": [{"code": "giveaway", "message": "Look."}]}
+    assert "too good to trust" in verdict(made).headline
+
+
+def test_play_comes_first_with_all_three_sides():
+    made = tuned(3, likeness=HIGH, plain_likeness=LOW)
+    page = render(made)
+    text = text_of(page)
+    in_order = [
+        "In 9 matches left out of all training",
+        "The plain clones catch",
+        "People 17.6 16.1 to 19.1 Plain clones 10.2 8.7 to 11.7 Tuned clones 17.3",
+        "Unseen matches 9 matches People 18.1",
+        "0.40 The plain clones",
+        "0.92 The tuned clones",
+        "Tuning ran for all of its 2,000,000 steps (5 minutes).",
+        "clones.at_strength(0.5)",
+        "−0.5 15.9",
+        "Guessing the next action",
+    ]
+    places = [text.index(part) for part in in_order]
+    assert places == sorted(places)
+    plain = made["tuning"]["plain_in_play"]["players"]["player 2"]["clone"]["score"]["value"]
+    assert f"Plain clone {plain:.1f}" in details_of(page)[1]
+    row = list(csv.DictReader(io.StringIO(as_csv(roster(made)))))[1]
+    assert float(row["plain_clone_score"]) == pytest.approx(plain, abs=1e-4)
+
+
+def test_divergence_is_a_warning():
+    made = tuned(stopped="divergence", kept_steps=800_000)
+    assert verdict(made).tone == "doubt"
+    assert "best checkpoint, from after 800,000 steps" in verdict(made).sentences[0]
+    assert "Warning. Tuning became unstable" in text_of(render(made))
+
+
+def test_bots_trained_from_nothing_are_not_called_tuned_clones():
+    made = tuned(
+        3, settings={"scratch": True}, overall=comparison(17.6, 25), likeness=LOW, plain_likeness=LOW
+    )
+    assert verdict(made).headline == "The trained bots outscore the people."
+    assert "not a clone of anybody" in told(made)
+    page = render(made)
+    text = " ".join([text_of(page), *details_of(page)]).lower()
+    assert not [phrase for phrase in ("tuned", "tuning", "like its own player") if phrase in text]
+
+
+@pytest.mark.parametrize("make", [made_up.barely_tuned, made_up.tuned_without_rematches])
+def test_what_is_missing_leaves_no_debris(make):
+    page = render(make())
+    assert not DEBRIS.search(" ".join([text_of(page), *details_of(page)]))
+    assert "NaN" not in page.split("</main>")[0]
+
+
+def test_only_people_are_called_people():
+    page = render(tuned(3, kind="simulated"))
+    assert not PEOPLE.search(" ".join([text_of(page), *details_of(page)]))
