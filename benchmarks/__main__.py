@@ -7,7 +7,20 @@ from importlib import import_module
 
 from benchmarks.common import DATA, ROOT
 
-BENCHMARKS = ("prediction", "identity", "chance", "cost", "detection", "null", "leaks", "judging", "naming")
+BENCHMARKS = (
+    "prediction",
+    "identity",
+    "chance",
+    "cost",
+    "detection",
+    "null",
+    "leaks",
+    "judging",
+    "naming",
+    "tuning",
+    "unseen",
+    "duels",
+)
 PAGE = ROOT / "docs" / "figures.md"
 
 

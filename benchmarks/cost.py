@@ -14,7 +14,7 @@ def run() -> Table:
         for label, command, cache_folder, most in (
             ("`clone` of the 24 Overcooked players, first run (compiles)", clone, cache, None),
             ("the same, later runs", clone, cache, 60),
-            ("`demo`, first run (downloads and compiles)", ("demo", "-o", out), Path(folder, "new"), 180),
+            ("`demo`, first run (downloads and compiles)", ("demo", "-o", out), Path(folder, "new"), 300),
         ):
             seconds, gigabytes = timed(*command, cache_folder=cache_folder)
             table.add(label, f"{seconds:.0f}", f"{gigabytes:.1f}", f"{most} s, 2 GB" if most else "")

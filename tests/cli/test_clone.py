@@ -73,11 +73,13 @@ def test_with_no_network_the_demo_clones_bots_and_says_so(cli, tmp_path, monkeyp
         raise Unavailable("No network.")
 
     monkeypatch.setattr(logs, "trials", offline)
+    monkeypatch.setattr(demo, "STEPS", 30_000)
     run = cli("demo", "-o", tmp_path, "--json")
     result = json.loads(run.out)
     assert "clones the rock-paper-scissors bots" in run.err
     assert result["held_out"]["gains"]["baseline"]["low"] > 0
     assert result["in_play"]["game"] == "rps"
+    assert result["tuning"]["steps"] >= 30_000
     assert "rock-paper-scissors bots" in (tmp_path / "report.html").read_text()
 
 

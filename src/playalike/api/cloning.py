@@ -6,28 +6,24 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from playalike.api import tuning
+from playalike.api.rematching import rematched
 from playalike.clones.cloning import Order, make_clones
 from playalike.clones.collection import Clones
-from playalike.clones.in_play import in_play, played_again, unseated
+from playalike.clones.in_play import unseated
 from playalike.clones.likeness import ProfileBy
 from playalike.clones.split import Split
 from playalike.core import registry
-from playalike.core.errors import InputError, Note, tell
+from playalike.core.errors import InputError, tell
 from playalike.core.files import write_text
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.core.replay import replay
 from playalike.formats.checks import doubts
-from playalike.judge.case import Case, Terms
-from playalike.judge.detectors import find_learner
-from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Source
-from playalike.judge.verdict import verdict
 from playalike.report.clones import render
 
 REPORT = "report.html"
+TUNED = "gail"
 
 
 def clone(
@@ -42,12 +38,14 @@ def clone(
     profiles: int = 0,
     profiles_by: ProfileBy = "style",
     settings: Mapping[str, Any] | None = None,
+    checkpoints: str | PathLike[str] | None = None,
+    resume: bool = False,
     seed: int = 0,
 ) -> Clones:
     """Learn a clone of every player, and measure each on play that it has not seen.
 
     Args:
-        method: "style", "dpbm" or "graph".
+        method: "style", "dpbm", "graph", or "gail", which tunes style clones by playing `game`.
         game: Learn from this game's observations, and let the clones play its recorded matches again.
         holdout: The share of each player's play to measure on. With 0, nothing is measured.
         split: "episodes" holds out whole episodes where a player has several; "tail", the end of each.
@@ -55,11 +53,13 @@ def clone(
         bots: Clone the log's bots as well.
         profiles, profiles_by: Group the players into this many profiles, by "style" or by "skill".
         settings: The method's own, by name.
+        checkpoints, resume: For "gail": a folder to save its progress in, and whether to go on from there.
 
     The figures are in the result's `quality`. Doubts about the log are logged as warnings.
     """
     if not isinstance(plays, Plays):
         raise InputError(f"clone takes Plays, not {type(plays).__name__}. Get them from playalike.read.")
+    check_method(method, game is not None, resume)
     told = plays.notes
     rules = None if game is None else registry.find_game(game)
     if rules is not None:
@@ -67,26 +67,21 @@ def clone(
     plays = replace(plays, notes=(*plays.notes, *doubts(plays), *(unseated(rules, plays) if rules else ())))
     tell(note for note in plays.notes if note not in told)
     order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings or {}, seed)
+    if method == TUNED and rules is not None:
+        return tuning.tuned_clones(
+            rules, plays, order, None if checkpoints is None else Path(checkpoints), resume
+        )
     clones = make_clones(plays, order)
-    if rules is not None and (again := played_again(rules, plays, clones, seed)) is not None:
-        clones.quality["in_play"] = in_play(rules, plays, again, list(clones))
-        _judge(clones, rules, plays, again, seed)
+    if rules is not None and (again := rematched(rules, plays, clones, seed)) is not None:
+        clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
     return clones
 
 
-def _judge(clones: Clones, game: Game, plays: Plays, again: Plays, seed: int) -> None:
-    """Add the judge's verdict on the rematches, or the reason why there is none."""
-    sources = [
-        Source(log, np.where(log.table["player"].is_in(list(clones)).to_numpy(), side, BYSTANDER))
-        for log, side in ((plays, PERSON), (again, CANDIDATE))
-    ]
-    try:
-        with stage("Judging how human-like that play is"):
-            case = Case.open(sources, [], Terms(seed=seed), for_verdict=True)
-            clones.quality["likeness"] = verdict(case, [find_learner("trees")], game, halvings=1)
-    except InputError as error:
-        tell([note := Note("not-judged", f"The clones' play is not judged. {error}")])
-        clones.quality["warnings"].append({"code": note.code, "message": note.message})
+def check_method(method: str, has_game: bool, resume: bool) -> None:
+    if method == TUNED and not has_game:
+        raise tuning.needs_a_game()
+    if resume and method != TUNED:
+        raise InputError(f"Only tuning can be resumed. Add --method {TUNED}, or leave out --resume.")
 
 
 def write_report(clones: Clones, path: str | PathLike[str]) -> Path:

@@ -19,7 +19,9 @@ def clone(
     logs: Logs,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="For the clones and their report.")],
     options: LogOptions,
-    method: Annotated[str, typer.Option(metavar="NAME", help="style, dpbm or graph.")] = "style",
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="style, dpbm, graph, or gail, which tunes by playing --game.")
+    ] = "style",
     holdout: Annotated[float, typer.Option(metavar="SHARE", help="How much play to measure on.")] = 0.2,
     split: Annotated[
         Literal["episodes", "tail"],
@@ -32,6 +34,13 @@ def clone(
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="One of the method's settings.")
     ] = None,
+    steps: Annotated[
+        float | None, typer.Option(metavar="N", help="For gail: decisions to practise, as in 2e6.")
+    ] = None,
+    minutes: Annotated[float | None, typer.Option(metavar="N", help="For gail: how long to tune.")] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="For gail: go on from the checkpoint in DIR.")
+    ] = False,
     add: Annotated[bool, typer.Option("--add", help="Add new players to the clones already in DIR.")] = False,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -39,18 +48,21 @@ def clone(
     """Learn a clone of every player, and report how good each is."""
     check_folder(out)
     if add:
-        if settings or profiles or method != "style":
+        if settings or profiles or resume or steps or minutes or method != "style":
             raise InputError(
-                "--add keeps the saved clones' method. Leave out --method, --set and --profiles."
+                "--add keeps the saved clones' method. Leave out --method, its settings and --profiles."
             )
         return _add(logs, out, options, seed, bots, as_json)
     given = dict(map(_setting, settings or ()))
-    plays = read_logs(logs, options)
+    budget = {name: value for name, value in (("steps", steps), ("minutes", minutes)) if value is not None}
 
     from playalike.api import cloning
 
+    cloning.check_method(method, options.game is not None, resume)
+    if budget and (method != cloning.TUNED or min(budget.values()) <= 0):
+        raise InputError(f"--steps and --minutes are budgets above 0 for --method {cloning.TUNED}.")
     clones = cloning.clone(
-        plays,
+        read_logs(logs, options),
         method=method,
         game=options.game,
         holdout=holdout,
@@ -59,7 +71,9 @@ def clone(
         bots=bots,
         profiles=profiles,
         profiles_by=profiles_by,
-        settings=given,
+        settings=given | budget,
+        checkpoints=out / "checkpoints",
+        resume=resume,
         seed=seed,
     )
     return deliver(clones, out, as_json)
@@ -83,6 +97,8 @@ def deliver(clones: "Clones", out: Path, as_json: bool) -> None:
                 "log_loss": own and own["log_loss"]["value"],
                 "accuracy": own and own["accuracy"]["value"],
                 **quality,
+                "tuning": quality["tuning"]
+                and {k: v for k, v in quality["tuning"].items() if k != "replays"},
             }
         )
     profiles = [f"Profile {name}: {listing(members, 6)}" for name, members in clones.profiles.items()]

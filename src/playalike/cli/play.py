@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from playalike.cli.logs import LogOptions, read_logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, printable
 from playalike.core.errors import InputError, counted, listing
+
+if TYPE_CHECKING:
+    from playalike.clones.collection import Clones
 
 DEFAULT_EPISODES = 10
 MOST_EPISODES = 1_000_000
@@ -43,6 +46,13 @@ def play(
     steps: Annotated[
         int | None, typer.Option(min=1, help="The length of a match, if not the game's own.")
     ] = None,
+    strength: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="For the tuned --clones: from -1, weaker, to 1, stronger."),
+    ] = None,
+    plain: Annotated[
+        bool, typer.Option("--plain", help="Play the --clones as they were before tuning.")
+    ] = False,
     seed: Seed = 0,
     as_json: AsJson = False,
     *,
@@ -54,15 +64,16 @@ def play(
     from playalike.formats.writing import check_writable, write
 
     rules, path = find_game(game), check_writable(out)
+    seated = _clones(clones, strength, plain)
     if rematch:
         _check_rematch(
             rematch, path, {"--agent": agent, "--episodes": episodes, "--steps": steps}, setup or []
         )
-        if clones is None:
+        if seated is None:
             raise InputError("--rematch needs the players' clones. Add --clones DIR.")
         columns = LogOptions.of({"setup": ",".join(setup or [])}).setup or options.setup
         recorded = read_logs(rematch, replace(options, game=game, setup=columns))
-        plays = playing.rematch(rules, recorded, clones, seed)
+        plays = playing.rematch(rules, recorded, seated, seed)
     else:
         if options != LogOptions():
             raise InputError("The options for reading logs apply only with --rematch LOG.")
@@ -73,7 +84,7 @@ def play(
             )
         episodes, values = episodes or DEFAULT_EPISODES, _setup_values(setup or [])
         plays = playing.play(
-            rules, agent, clones=clones, episodes=episodes, setup=values, steps=steps, seed=seed
+            rules, agent, clones=seated, episodes=episodes, setup=values, steps=steps, seed=seed
         )
     write(plays, path)
     result = {
@@ -87,6 +98,17 @@ def play(
         "out": str(path),
     }
     (print_json if as_json else _print_scores)(result)
+
+
+def _clones(folder: Path | None, strength: float | None, plain: bool) -> "Clones | None":
+    if folder is None:
+        if plain or strength is not None:
+            raise InputError("--strength and --plain apply to the clones named by --clones DIR. Add that.")
+        return None
+    from playalike.clones.collection import load
+
+    clones = load(folder).plain if plain else load(folder)
+    return clones if strength is None else clones.at_strength(strength)
 
 
 def _check_rematch(logs: list[Path], out: Path, fixed: dict[str, object], setup: list[str]) -> None:

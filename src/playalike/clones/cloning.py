@@ -1,7 +1,7 @@
 """The main job: learn from most of a log, measure on the rest, then learn from all of it."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -20,9 +20,10 @@ from playalike.clones.split import Split, held_out, some_stretches
 from playalike.clones.standing import Trial, standings
 from playalike.core import registry
 from playalike.core.arrays import Bools, Floats
-from playalike.core.errors import InputError, Note, counted, tell, unknown
+from playalike.core.errors import Note, counted, tell
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
+from playalike.core.settings import checked_settings
 
 CURVE_SHARES = (1 / 16, 1 / 4)
 CURVE_STRETCH = 25
@@ -46,7 +47,7 @@ class Order:
 
 def make_clones(plays: Plays, order: Order) -> Clones:
     method: type[Model] = registry.find("method", order.method)
-    settings = _settings(method, order)
+    settings = checked_settings(method.Settings, order.settings, order.method)
     chosen, notes = learnable(plays, plays.spec, order.bots)
     held = held_out(plays, chosen, order.holdout, order.split, order.seed)
     if order.holdout and not held.any():
@@ -90,20 +91,18 @@ def make_clones(plays: Plays, order: Order) -> Clones:
         profiles=profiles,
         in_play=None,
         likeness=None,
+        tuning=None,
         warnings=[{"code": note.code, "message": note.message} for note in (*plays.notes, *notes)],
     )
     return Clones(model, quality, profiles)
 
 
-def _settings(method: type[Model], order: Order) -> Any:
-    defaults = {item.name: getattr(method.Settings(), item.name) for item in fields(method.Settings)}
-    for name, value in order.settings.items():
-        if name not in defaults:
-            raise unknown(f"{order.method} setting", name, defaults)
-        kind = type(defaults[name])
-        if kind in (bool, int, float) and type(value) not in (kind, int if kind is float else kind):
-            raise InputError(f'The setting "{name}" takes a value such as {defaults[name]}, not {value!r}.')
-    return method.Settings(**order.settings)
+def taught(plays: Plays, order: Order) -> Bools:
+    """The rows that the finished clones learn from."""
+    chosen, _ = learnable(plays, plays.spec, order.bots)
+    return (
+        chosen if order.finish else chosen & ~held_out(plays, chosen, order.holdout, order.split, order.seed)
+    )
 
 
 def _lesson(plays: Plays, chosen: Bools, seed: int) -> Lesson:

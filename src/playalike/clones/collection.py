@@ -1,7 +1,7 @@
 """The clones of a log's players, as users hold them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from playalike.clones.lesson import Lesson
 from playalike.clones.model import POPULATION, Model
 from playalike.clones.quality import Quality
 from playalike.clones.selection import learnable
+from playalike.clones.style.tuned import TunedModel
 from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.plays import Plays
@@ -37,16 +38,19 @@ class Clones(Mapping[str, Player]):
     """Each player's clone by name. A profile can be looked up in the same way."""
 
     model: Model
+    """The plain clones, which predict best."""
     quality: Quality
     """How the clones did on held-out play, and how they were made."""
     profiles: dict[str, list[str]] = field(default_factory=dict)
     """Each profile's members."""
+    tuned: TunedModel | None = None
+    """Where there is one, it does the playing."""
 
     def __getitem__(self, name: str) -> Player:
         if name not in self:
             error = unknown("clone of", name, self.model.players)
             raise UnknownPlayerError(f"{error} For someone new there is the population's clone.")
-        return Player(str(name), self.model)
+        return Player(str(name), self.tuned or self.model)
 
     def __contains__(self, name: object) -> bool:
         # Names are text once read, but a caller may well still hold the log's numeric ids.
@@ -68,11 +72,27 @@ class Clones(Mapping[str, Player]):
     @property
     def population(self) -> Player:
         """The clone of everyone."""
-        return Player("population", _Population(self.model))
+        return Player("population", _Population(self.tuned or self.model))
+
+    @property
+    def plain(self) -> "Clones":
+        """The clones as they were before any tuning: better at predicting, and worse at playing."""
+        return replace(self, tuned=None)
+
+    def at_strength(self, strength: float) -> "Clones":
+        """Tuned clones in the same styles, from somewhat weaker (-1) to somewhat stronger (1)."""
+        if not -1 <= strength <= 1:
+            raise InputError(f"A strength is from -1 to 1, with 0 for the player's own, not {strength}.")
+        if self.tuned is None or not self.tuned.drives.reach:
+            raise InputError(
+                "Only clones whose skill was matched have a strength to set. Make them with --method gail, "
+                "in a game with rewards, and leave the setting game_reward as it is."
+            )
+        return replace(self, tuned=replace(self.tuned, strength=strength))
 
     def stand_in(self, name: str) -> Player:
         """The player's own clone or, where they have none, the population's under their name."""
-        return Player(str(name), self.model)
+        return Player(str(name), self.tuned or self.model)
 
     def add(self, plays: Plays, seed: int = 0, bots: bool = False) -> list[str]:
         """Clone those players who have no clone yet, and give their names. No other clone changes."""
@@ -93,14 +113,15 @@ class Clones(Mapping[str, Player]):
         new = [name for name in lesson.players if name not in self]
         for name in new:
             self.model = self.model.with_player(name, lesson.of_players([name]))
+        self.tuned = self.tuned and self.tuned.following(self.model)
         return new
 
     def save(self, folder: str | PathLike[str]) -> None:
         about = {"method": self.quality["run"]["method"], "profiles": self.profiles, "quality": self.quality}
-        storage.write(Path(folder), self.model, about)
+        storage.write(Path(folder), self.model, self.tuned, about)
 
 
 def load(folder: str | PathLike[str]) -> Clones:
     """Clones that were saved in a folder."""
-    model, about = storage.read(Path(folder))
-    return Clones(model, about["quality"], about["profiles"])
+    model, tuned, about = storage.read(Path(folder))
+    return Clones(model, about["quality"], about["profiles"], tuned)

@@ -36,6 +36,10 @@ class Features:
                 self._add(source)
             self._places[operation] = len(self._places)
 
+    def extended(self, *outputs: Operation) -> Self:
+        """These features, with more columns after them."""
+        return type(self)([*self._places, *outputs])
+
     def start(self, output: Operation) -> int:
         """The first of an output's columns."""
         return int(self._program[self._places[output]]["output"])

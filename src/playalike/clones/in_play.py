@@ -1,5 +1,6 @@
 """Good prediction is not good play: recorded matches beside their clones' rematches."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
@@ -18,7 +19,7 @@ from playalike.core.replay import rematches
 _SEAT = ("episode", "seat")
 
 
-def played_again(game: Game, plays: Plays, clones: Clones, seed: int) -> Plays | None:
+def played_again(game: Game, plays: Plays, clones: Clones, seed: int, others: str = "") -> Plays | None:
     """The cloned players' matches, by their clones. Its `notes` say which bots were recognised."""
     cloned = pl.col("player").is_in(list(clones))
     openers = plays.table.unique(_SEAT, keep="first").group_by("episode").agg(pl.len(), cloned.any())
@@ -27,14 +28,24 @@ def played_again(game: Game, plays: Plays, clones: Clones, seed: int) -> Plays |
         return None
     if len(wanted) < len(openers):
         plays = plays.filter(pl.col("episode").is_in(wanted.implode()))
-    bots, notes = recognised_bots(game, plays)
+    stand_in, notes = stand_ins(game, plays, clones, others)
+    return replace(play(game, rematches(game, plays, stand_in), seed), notes=tuple(notes))
+
+
+def stand_ins(
+    game: Game, plays: Plays, clones: Clones, others: str
+) -> tuple[Callable[[str], Player], list[Note]]:
+    """Who plays for each name: their clone; else the stock bot `others`; else the one that they were."""
+    bots, notes = (
+        (dict.fromkeys(plays.players, game.bots()[others]), []) if others else recognised_bots(game, plays)
+    )
 
     def stand_in(name: str) -> Player:
         if name in bots and name not in clones:
             return replace(bots[name], name=name)
         return clones.stand_in(name)
 
-    return replace(play(game, rematches(game, plays, stand_in), seed), notes=tuple(notes))
+    return stand_in, notes
 
 
 def in_play(game: Game, plays: Plays, again: Plays, players: list[str]) -> InPlay:

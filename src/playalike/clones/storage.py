@@ -7,13 +7,15 @@ from typing import Any
 from playalike.clones.actions import ActionCode
 from playalike.clones.features import Features
 from playalike.clones.model import Model
+from playalike.clones.style.tuned import TunedModel
 from playalike.core import bundle, registry
 from playalike.core.spec import Spec
 
 FORMAT = bundle.Format("clones", "clones.safetensors", version=1, made_by="playalike clone LOG")
+_TUNED = "tuned/"
 
 
-def write(folder: Path, model: Model, about: dict[str, Any]) -> None:
+def write(folder: Path, model: Model, tuned: TunedModel | None, about: dict[str, Any]) -> None:
     description = {
         "spec": model.spec.to_json(),
         "actions": model.code.to_json(),
@@ -21,14 +23,18 @@ def write(folder: Path, model: Model, about: dict[str, Any]) -> None:
         "players": model.players,
         "settings": asdict(model.settings),
         "details": model.details,
+        "tuned": tuned
+        and {"features": tuned.features.to_json(), "details": tuned.details, "strength": tuned.strength},
         "about": about,
     }
-    bundle.write(FORMAT, folder, description, model.tensors)
+    more = {_TUNED + name: value for name, value in tuned.tensors.items()} if tuned else {}
+    bundle.write(FORMAT, folder, description, model.tensors | more)
 
 
-def read(path: Path) -> tuple[Model, dict[str, Any]]:
-    """The model, and what `write` was told about it."""
+def read(path: Path) -> tuple[Model, TunedModel | None, dict[str, Any]]:
+    """What `write` was given."""
     description, tensors = bundle.read(FORMAT, path)
+    more = {name.removeprefix(_TUNED): tensors.pop(name) for name in list(tensors) if name.startswith(_TUNED)}
     method = registry.find("method", description["about"]["method"])
     model = method(
         code=ActionCode.from_json(Spec.from_json(description["spec"]), description["actions"]),
@@ -38,4 +44,10 @@ def read(path: Path) -> tuple[Model, dict[str, Any]]:
         tensors=tensors,
         details=description["details"],
     )
-    return model, description["about"]
+    if (own := description["tuned"]) is None:
+        return model, None, description["about"]
+    features = Features.from_json(own["features"])
+    tuned = TunedModel(
+        model.code, features, model.players, model.settings, more, own["details"], own["strength"]
+    )
+    return model, tuned, description["about"]

@@ -80,7 +80,7 @@ def _play_batch(
     game: Game, matches: Sequence[Match], lengths: Ints, seeds: np.random.Generator
 ) -> pl.DataFrame:
     state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
-    lineup = _Lineup(game, matches, seeds)
+    lineup = Lineup(game, matches, seeds)
     decisions = record(game, state, lengths, lineup.decide, lineup.tell)
     seats = pl.DataFrame(
         [
@@ -110,7 +110,9 @@ class _Group:
     seats: Ints
 
 
-class _Lineup:
+class Lineup:
+    """The agents of a batch of matches."""
+
     def __init__(self, game: Game, matches: Sequence[Match], seeds: np.random.Generator) -> None:
         self._spec = spec = game.spec
         self._has_decided = np.zeros((len(matches), len(spec.seats)), bool)

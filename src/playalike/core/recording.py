@@ -41,6 +41,22 @@ def batches(lengths: Ints) -> Iterator[slice]:
     yield slice(start, len(lengths))
 
 
+def turns(
+    game: Game, state: Records, lengths: Ints, decide: Decide, tell: Tell | None = None
+) -> Iterator[tuple[Turn, Floats, Outcome]]:
+    """Run matches to their ends, a step at a time."""
+    for step in range(int(lengths.max())):
+        moving = game.to_move(state) & (step < lengths)[:, None]
+        if not moving.any():
+            return
+        turn = Turn(step, moving, game.observe(state), game.legal(state))
+        actions = np.where(moving[..., None], decide(turn), np.float32(np.nan))
+        outcome = game.step(state, actions)
+        if tell is not None:
+            tell(turn, actions, outcome)
+        yield turn, actions, outcome
+
+
 def record(
     game: Game, state: Records, lengths: Ints, decide: Decide, tell: Tell | None = None
 ) -> pl.DataFrame:
@@ -48,16 +64,8 @@ def record(
     spec = game.spec
     shape = (len(state), len(spec.seats))
     rows = _Rows(spec, shape, int(lengths.sum()) * len(spec.seats))
-    for step in range(int(lengths.max())):
-        moving = game.to_move(state) & (step < lengths)[:, None]
-        if not moving.any():
-            break
-        turn = Turn(step, moving, game.observe(state), game.legal(state))
-        actions = np.where(moving[..., None], decide(turn), np.float32(np.nan))
-        outcome = game.step(state, actions)
-        rows.add(turn, actions, outcome)
-        if tell is not None:
-            tell(turn, actions, outcome)
+    for step in turns(game, state, lengths, decide, tell):
+        rows.add(*step)
     return rows.table()
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from playalike.clones.actions import ActionCode
 from playalike.clones.features import Features
-from playalike.clones.lesson import Examples, Lesson
+from playalike.clones.lesson import Lesson
 from playalike.core.arrays import Bools, Floats, Ints
 
 BYTES_AT_ONCE = 600_000_000
@@ -23,6 +24,19 @@ class Batch(NamedTuple):
     allowed: Bools
     """No columns where there are no masks."""
 
+    @classmethod
+    def of(
+        cls, code: ActionCode, features: Floats, players: Ints, levels: Ints, allowed: Bools | None
+    ) -> "Batch":
+        heads = range(len(code.heads))
+        return cls(
+            features,
+            players,
+            np.column_stack([code.combination(head, levels) for head in heads]).astype(np.int32),
+            code.flags(levels)[:, : code.width if len(heads) > 1 else 0].astype(np.float16),
+            np.ones((len(levels), 0), bool) if allowed is None else allowed,
+        )
+
     def take(self, rows: Ints) -> "Batch":
         return Batch._make(np.take(part, rows, axis=0) for part in self)
 
@@ -35,24 +49,14 @@ def gather(lesson: Lesson, features: Features, players: list[str]) -> Batch:
     ]
     whole, filled = None, 0
     for examples in lesson.examples(features):
-        parts = _parts(lesson, examples, who)
+        halved = examples.features.astype(np.float16)
+        parts = Batch.of(lesson.code, halved, who[examples.rows], examples.levels, examples.allowed)
         whole = whole or Batch._make(np.empty((len(lesson), *part.shape[1:]), part.dtype) for part in parts)
         for target, part in zip(whole, parts, strict=True):
             target[filled : filled + len(examples)] = part
         filled += len(examples)
     assert whole is not None
     return whole
-
-
-def _parts(lesson: Lesson, examples: Examples, who: Ints) -> Batch:
-    code, heads = lesson.code, range(len(lesson.code.heads))
-    return Batch(
-        examples.features.astype(np.float16),
-        who[examples.rows],
-        np.column_stack([code.combination(head, examples.levels) for head in heads]).astype(np.int32),
-        code.flags(examples.levels)[:, : code.width if len(heads) > 1 else 0].astype(np.float16),
-        np.ones((len(examples), 0), bool) if examples.allowed is None else examples.allowed,
-    )
 
 
 class Feed:

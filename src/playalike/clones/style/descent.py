@@ -18,6 +18,7 @@ COOLING = 0.8
 PRUNING_SHARE = 0.3
 """The lasso grows over this share of the steps, so that subtle inputs can first prove useful."""
 RULED_OUT = -1e9
+NOISE_ROWS = 2048
 
 
 class State(NamedTuple):
@@ -55,6 +56,10 @@ class Luck(NamedTuple):
 
     starts: Array
     lapses: Array
+
+
+def dropout_pool(width: int, share: float, rng: np.random.Generator) -> Array:
+    return (rng.random((NOISE_ROWS, width), np.float32) >= share) / np.float32(1 - share)
 
 
 def losses(

@@ -85,18 +85,21 @@ class StyleModel(Model):
 
         data = gather(lesson.sample(ROWS_FOR_A_VECTOR), self.features, [])
         blanks = Blanks(self.features, Framing(self.code))
-        vector = fit_vector(self._network, self.tensors, data, blanks, np.random.default_rng(lesson.seed))
+        vector = fit_vector(self.network, self.tensors, data, blanks, np.random.default_rng(lesson.seed))
         tensors = {**self.tensors, "vectors": np.vstack([self.tensors["vectors"], vector])}
         return replace(self, players=[*self.players, name], tensors=tensors)
 
     @cached_property
-    def _network(self) -> Network:
+    def network(self) -> Network:
         return Network(self.code, self.features.width, self.tensors["hints"])
 
     def logits(self, features: Floats, players: Ints) -> Logits:
-        network, weights = self._network, self.tensors
+        return self.logits_as(features, self.tensors["vectors"][players])
+
+    def logits_as(self, features: Floats, vectors: Floats) -> Logits:
+        network, weights = self.network, self.tensors
         features = features * weights["reach"]
-        hidden = network.hidden(np, weights, features, weights["vectors"][players])
+        hidden = network.hidden(np, weights, features, vectors)
 
         def of_head(head: int, levels: Ints) -> Floats:
             flags = self.code.flags(levels) if head else None

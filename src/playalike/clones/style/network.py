@@ -44,7 +44,7 @@ class Network:
 
     # Networks of one shape share their compiled training code.
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Network) and self._shape == other._shape
+        return isinstance(other, Network) and type(other) is type(self) and self._shape == other._shape
 
     def __hash__(self) -> int:
         return hash(self._shape)
@@ -94,7 +94,7 @@ class Network:
                 + VECTOR_GAIN * vectors @ weights[f"{name}.player"]
                 + weights[f"{name}.bias"]
             )
-            return _activation(xp, sums)
+            return activation(xp, sums)
 
         first = noisy(1, dense("first", noisy(0, features - weights["centre"])))
         return first + noisy(2, dense("second", first))
@@ -114,7 +114,7 @@ class Network:
             mixed = (
                 hidden @ weights[f"{name}.mix"] + flags[:, :earlier] @ weights[f"{name}.earlier"][:earlier]
             )
-            hidden = hidden + _activation(xp, mixed)
+            hidden = hidden + activation(xp, mixed)
         outputs = hidden @ weights[name] + weights[f"{name}.bias"]
         levels_end = self.hints + self.code.width
         trust, levels = outputs[:, : self.hints], outputs[:, self.hints : levels_end]
@@ -126,6 +126,6 @@ class Network:
         return logits + outputs[:, levels_end:] if len(head.controls) > 1 else logits
 
 
-def _activation(xp: ModuleType, x: Array) -> Array:
+def activation(xp: ModuleType, x: Array) -> Array:
     """Close to GELU, from operations that every ONNX runtime has."""
     return x * (0.5 + 0.5 * xp.tanh(0.8 * x))

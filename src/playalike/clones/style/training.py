@@ -11,7 +11,16 @@ from playalike.clones.features import Features
 from playalike.clones.frames import Framing
 from playalike.clones.lesson import Lesson
 from playalike.clones.style.batches import Batch, Feed
-from playalike.clones.style.descent import Luck, Noise, Pace, State, descend, mean_loss
+from playalike.clones.style.descent import (
+    NOISE_ROWS,
+    Luck,
+    Noise,
+    Pace,
+    State,
+    descend,
+    dropout_pool,
+    mean_loss,
+)
 from playalike.clones.style.lapses import LAPSE_SHARES, Blanks
 from playalike.clones.style.network import Network, Weights
 from playalike.clones.style.settings import StyleSettings
@@ -31,7 +40,6 @@ DOUBTS = (0, 10, 50, 250)
 DOUBT_GAIN = 0.002
 PATIENCE = 4
 REAL_GAIN = 0.0005
-NOISE_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -55,8 +63,7 @@ class Trainer:
             settings.effort * EPOCHS * (AT_ROWS / max(len(lesson), 500)) ** FALL_OFF
         )
         pools = [
-            (self._rng.random((NOISE_ROWS, width), np.float32) >= settings.dropout)
-            / np.float32(1 - settings.dropout)
+            dropout_pool(width, settings.dropout, self._rng)
             for width in (features.width, settings.width, settings.width)
         ]
         self._noise = jax.device_put(Noise(pools, self.blanks.lapses))

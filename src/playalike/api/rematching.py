@@ -1,0 +1,53 @@
+"""How clones hold up in their players' recorded matches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from playalike.clones.collection import Clones
+from playalike.clones.in_play import in_play, played_again
+from playalike.clones.quality import InPlay
+from playalike.core.errors import InputError, Note, tell
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.progress import stage
+from playalike.judge.case import Case, Terms
+from playalike.judge.detectors import find_learner
+from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Source
+from playalike.judge.findings import Verdict
+from playalike.judge.verdict import verdict
+
+
+@dataclass(frozen=True)
+class Rematch:
+    plays: Plays
+    in_play: InPlay
+    likeness: Verdict | None
+
+
+def rematched(game: Game, plays: Plays, clones: Clones, seed: int, others: str = "") -> Rematch | None:
+    """None where no match can be played again. Why there is no verdict is added to the clones' warnings."""
+    if (again := played_again(game, plays, clones, seed, others)) is None:
+        return None
+    warn(clones, *again.notes)
+    sources = [
+        Source(log, np.where(log.table["player"].is_in(list(clones)).to_numpy(), side, BYSTANDER))
+        for log, side in ((plays, PERSON), (again, CANDIDATE))
+    ]
+    likeness = None
+    try:
+        with stage("Judging how human-like that play is"):
+            case = Case.open(sources, [], Terms(seed=seed), for_verdict=True)
+            likeness = verdict(case, [find_learner("trees")], game, halvings=1)
+    except InputError as error:
+        warn(clones, Note("not-judged", f"The clones' play is not judged. {error}"))
+    return Rematch(again, in_play(game, plays, again, list(clones)), likeness)
+
+
+def warn(clones: Clones, *notes: Note) -> None:
+    """Tell the user, and keep it for the report. Once is enough."""
+    kept = clones.quality["warnings"]
+    for note in notes:
+        if {"code": note.code, "message": note.message} not in kept:
+            tell([note])
+            kept.append({"code": note.code, "message": note.message})

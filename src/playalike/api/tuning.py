@@ -1,0 +1,156 @@
+"""The `gail` method: style clones, then tuned by playing, and set beside what they were."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from playalike.api.rematching import rematched, warn
+from playalike.clones.cloning import Order, make_clones, taught
+from playalike.clones.collection import Clones, load
+from playalike.clones.in_play import in_play, stand_ins
+from playalike.clones.lesson import Lesson
+from playalike.clones.quality import Comparison, Tuning
+from playalike.clones.replays import replays
+from playalike.clones.style.model import StyleModel
+from playalike.clones.style.settings import StyleSettings
+from playalike.core import registry
+from playalike.core.arrays import Bools
+from playalike.core.errors import InputError, Note, listing, unknown
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.progress import stage
+from playalike.core.settings import checked_settings, setting_names
+from playalike.tuning.checkpoints import FORMAT, LATEST, Checkpoints
+from playalike.tuning.fixtures import Fixtures, playable
+from playalike.tuning.settings import MATCH_SKILL, PRESETS, TuningSettings
+from playalike.tuning.tuner import Tuner
+
+POINTS_IN_A_CURVE = 120
+
+
+def tuned_clones(game: Game, plays: Plays, order: Order, checkpoints: Path | None, resume: bool) -> Clones:
+    settings = _settings(game, order.settings, checkpoints)
+    order = replace(
+        order, settings={k: v for k, v in order.settings.items() if k in setting_names(StyleSettings)}
+    )
+    chosen = taught(plays, order)
+    practised = playable(game, plays, chosen)
+    clones = _resumed(plays, order, checkpoints) if resume else make_clones(plays, order)
+    plain = clones.model
+    assert isinstance(plain, StyleModel)
+
+    lesson = Lesson(plays.filter(practised), chosen[practised], plain.code, order.seed)
+    stand_in, _ = stand_ins(game, plays, clones, settings.others)
+    tuner = Tuner(game, Fixtures.of(game, lesson, plain, stand_in), plain, settings)
+    _run(tuner, Checkpoints(checkpoints, clones, tuner) if checkpoints else None, resume)
+    model, dial = tuner.settle()
+    tuned = replace(clones, tuned=model)
+    warn(tuned, *_notes(game, tuner))
+
+    before, after = (rematched(game, plays, each, order.seed, settings.others) for each in (clones, tuned))
+    assert before is not None
+    assert after is not None
+    record, quality = tuner.record, tuned.quality
+    quality["in_play"], quality["likeness"] = after.in_play, after.likeness
+    quality["tuning"] = Tuning(
+        settings=asdict(settings),
+        steps=record.steps,
+        seconds=round(record.seconds, 1),
+        stopped=tuner.stopped,
+        kept_steps=record.best_steps if record.diverged else record.steps,
+        target=tuner.skill.target if tuner.skill.matched else None,
+        curve=record.curve[:: -(len(record.curve) // POINTS_IN_A_CURVE + 1)][::-1],
+        dial=dial,
+        plain_in_play=before.in_play,
+        plain_likeness=before.likeness,
+        unseen=_unseen(game, plays, after.plays, chosen, list(clones)),
+        replays=replays(game, plays, before.plays, after.plays),
+    )
+    return tuned
+
+
+def needs_a_game() -> InputError:
+    return InputError(
+        "The gail method tunes clones by letting them play, so it needs a simulator of your game. Name one "
+        f"with --game ({listing(registry.names('game'))}), or write your rules as a playalike.Game and "
+        'register it under the entry point "playalike.games", as docs/games.md shows. '
+        "The default method, style, needs no simulator."
+    )
+
+
+def _settings(game: Game, given: Mapping[str, Any], checkpoints: Path | None) -> TuningSettings:
+    preset = PRESETS.get(str(given.get("preset")), {})
+    settings: TuningSettings = checked_settings(
+        TuningSettings, {**preset, **given}, "gail", setting_names(StyleSettings)
+    )
+    if settings.others and settings.others not in list(game.bots()):
+        raise unknown(f"{game.name} bot", settings.others, game.bots())
+    if settings.keep_at and checkpoints is None:
+        raise InputError('"keep_at" needs a folder to keep them in. Name one with checkpoints=.')
+    return settings
+
+
+def _resumed(plays: Plays, order: Order, checkpoints: Path | None) -> Clones:
+    if checkpoints is None or not (checkpoints / LATEST / FORMAT.file).is_file():
+        raise InputError(f"There is no run to resume in {checkpoints or 'checkpoints='}. Leave out --resume.")
+    clones = load(checkpoints / LATEST).plain
+    run: Mapping[str, Any] = clones.quality["run"]
+    if run["data_hash"] != plays.digest():
+        raise InputError(
+            f"The run in {checkpoints} is of another log. Give the same one, or leave out --resume."
+        )
+    asked: dict[str, Any] = {
+        "seed": order.seed,
+        "split": order.split,
+        "holdout": order.holdout,
+        "finished": order.finish,
+    }
+    asked["settings"] = asdict(checked_settings(StyleSettings, order.settings, "style"))
+    if changed := [f"{name}={run[name]}" for name, value in asked.items() if value != run[name]]:
+        raise InputError(
+            f"The run to be resumed had {listing(changed)}. Give the same, or leave out --resume."
+        )
+    return clones
+
+
+def _run(tuner: Tuner, checkpoints: Checkpoints | None, resume: bool) -> None:
+    if checkpoints and resume:
+        checkpoints.restore()
+    elif checkpoints:
+        checkpoints.save()
+    with stage("Tuning by playing") as report:
+        for _ in tuner.learn():
+            report(tuner.spent)
+            if checkpoints:
+                checkpoints.after_round()
+    if checkpoints:
+        checkpoints.save()
+
+
+def _notes(game: Game, tuner: Tuner) -> list[Note]:
+    record, notes = tuner.record, []
+    if record.diverged:
+        message = (
+            f"Tuning diverged after {record.steps:,} steps, so the clones are those of step "
+            f"{record.best_steps:,}. Try a lower policy_rate or a stronger tie."
+        )
+        notes.append(Note("diverged", message))
+    if tuner.settings.game_reward == MATCH_SKILL and not tuner.skill.matched:
+        notes.append(
+            Note("no-reward", f"Nobody scores in these matches of {game.name}, so skill is not matched.")
+        )
+    if missed := [steps for steps in tuner.settings.keep_at if steps > record.steps]:
+        notes.append(
+            Note("not-kept", f"Tuning stopped before these steps, so they are not kept: {listing(missed)}.")
+        )
+    return notes
+
+
+def _unseen(game: Game, plays: Plays, again: Plays, chosen: Bools, players: list[str]) -> Comparison | None:
+    seen = [plays.episodes[index] for index in np.unique(plays.episode_index[chosen])]
+    rest = again.filter(~pl.col("episode").is_in(seen))
+    return in_play(game, plays, rest, players)["overall"] if len(rest) else None

@@ -1,0 +1,102 @@
+"""Style clones that were tuned by playing, as they run. `playalike.tuning` makes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import ModuleType
+from typing import Self
+
+import numpy as np
+
+from playalike.clones import operations as op
+from playalike.clones.distribution import Distribution
+from playalike.clones.frames import Framing
+from playalike.clones.model import POPULATION, Model
+from playalike.clones.runtime import CloneAgents
+from playalike.clones.style.drives import Drives
+from playalike.clones.style.model import StyleModel
+from playalike.clones.style.network import Array, Network, Weights
+from playalike.core.agent import Seat
+from playalike.core.arrays import Bools, Floats, Ints
+
+CLOCK_RAMPS = 4
+EMPHASIS = 1.4
+"""Learning from little play draws everyone towards the population, so in play they are moved back out."""
+
+
+class DrivenNetwork(Network):
+    """A vector's last number is the *drive*: how hard the clone plays for the game's reward.
+
+    The best reply to a larger reward moves the logits in proportion, so the heads see each hidden
+    unit twice: as it is, and times the drive.
+    """
+
+    def hidden(
+        self,
+        xp: ModuleType,
+        weights: Weights,
+        features: Array,
+        vectors: Array,
+        noise: Sequence[Array] | None = None,
+    ) -> Array:
+        hidden = super().hidden(xp, weights, features, vectors, noise)
+        return xp.concatenate([hidden, hidden * vectors[:, -1:]], axis=1)
+
+
+@dataclass(eq=False)
+class TunedModel(StyleModel):
+    """Players keep the vectors of their plain clones. Its `details` are the `Drives`."""
+
+    strength: float = 0.0
+
+    @classmethod
+    def starting_from(cls, plain: StyleModel, decisions: int) -> Self:
+        """One that plays just as `plain` does, and can learn to change over a match of so many decisions."""
+        framing = Framing(plain.code)
+        clock = op.age(op.bucket(framing.columns[framing.own][0].signal, []))
+        features = plain.features.extended(op.ramps(clock, np.linspace(0, decisions + 1, CLOCK_RAMPS + 1)))
+        tensors, width = dict(plain.tensors), plain.settings.width
+        more_rows = dict.fromkeys(("first", "centre", "reach"), features.width - plain.features.width)
+        more_rows |= {"first.player": 1, "second.player": 1}
+        for name, value in plain.tensors.items():
+            margins = [(0, more_rows.get(name, 0)), (0, 0)]
+            if name.startswith("head") and value.ndim == 2:
+                margins = [(0, 0 if name.endswith("earlier") else width), (0, width if "." in name else 0)]
+            tensors[name] = np.pad(value, margins[: value.ndim])
+        tensors["reach"][plain.features.width :] = 1
+        tensors["centre"][plain.features.width :] = 0.5
+        return cls(plain.code, features, plain.players, plain.settings, tensors, Drives().to_json())
+
+    def following(self, plain: Model) -> Self:
+        """With the players that `plain` has gained."""
+        tensors = self.tensors | {"vectors": plain.tensors["vectors"]}
+        return replace(self, players=plain.players, tensors=tensors)
+
+    @cached_property
+    def network(self) -> Network:
+        return DrivenNetwork(self.code, self.features.width, self.tensors["hints"])
+
+    @cached_property
+    def drives(self) -> Drives:
+        return Drives.from_json(self.details)
+
+    def agents_as(self, players: Ints, seats: Sequence[Seat], seed: int) -> "TunedAgents":
+        setups = [tuple(self.spec.encode("setup", seat.setup).tolist()) for seat in seats]
+        return TunedAgents(self, players, self.drives.of(players, setups, self.strength), seats, seed)
+
+
+class TunedAgents(CloneAgents):
+    model: TunedModel
+
+    def __init__(
+        self, model: TunedModel, players: Ints, drives: Floats, seats: Sequence[Seat], seed: int
+    ) -> None:
+        super().__init__(model, players, seats, seed)
+        own, population = model.tensors["vectors"][players], model.tensors["vectors"][POPULATION]
+        self.vectors = np.column_stack([population + EMPHASIS * (own - population), drives]).astype(
+            np.float32
+        )
+
+    def distribution(self, which: Ints, features: Floats, masks: Bools | None) -> Distribution:
+        logits, code = self.model.logits_as(features, self.vectors[which]), self.model.code
+        return Distribution(code, len(features), logits, code.allowed(masks))

@@ -1,0 +1,1 @@
+"""Learning by playing: clones that are as skilled as their players, and hard to tell from them."""

@@ -1,0 +1,39 @@
+"""How long tuning may take, and how much of that is gone."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from playalike.tuning.settings import TuningSettings
+
+STEPS_FOR_A_DECISION, FEWEST_STEPS, MOST_STEPS = 60, 1_000_000, 8_000_000
+USUAL_MINUTES = 7.0
+LEARNING_SHARE = 0.88
+"""Of the time. The rest is left for settling each clone's skill."""
+SMALLEST_ROUND, LARGEST_ROUND, FEWEST_ROUNDS = 1024, 32_768, 40
+
+
+@dataclass(frozen=True)
+class Budget:
+    steps: float
+    seconds: float
+    """Either may be infinite."""
+
+    @classmethod
+    def of(cls, settings: TuningSettings, decisions: int) -> Self:
+        if settings.steps or settings.minutes:
+            return cls(settings.steps or math.inf, 60 * settings.minutes or math.inf)
+        return cls(min(max(STEPS_FOR_A_DECISION * decisions, FEWEST_STEPS), MOST_STEPS), 60 * USUAL_MINUTES)
+
+    @property
+    def round(self) -> int:
+        """The decisions between two updates: a power of two."""
+        likely_steps = min(self.steps, self.seconds * 20_000)
+        return 1 << int(math.log2(min(max(likely_steps / FEWEST_ROUNDS, SMALLEST_ROUND), LARGEST_ROUND)))
+
+    def spent(self, steps: int, seconds: float) -> float:
+        """The share that is gone. Beside a step limit, the clock counts only once it is sure to be the
+        first to run out, so that a run that ends in time does not depend on the machine's speed.
+        """
+        by_clock = seconds / (LEARNING_SHARE * self.seconds)
+        return min(by_clock if math.isinf(self.steps) else max(steps / self.steps, 2 * by_clock - 1), 1.0)

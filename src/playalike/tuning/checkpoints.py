@@ -1,0 +1,90 @@
+"""A run on disk, so that it can be played with, taken up again or made longer."""
+
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from playalike.clones.collection import Clones
+from playalike.core import bundle
+from playalike.core.errors import InputError, listing
+from playalike.tuning.settings import TuningSettings
+from playalike.tuning.tuner import Tuner
+
+FORMAT = bundle.Format(
+    "tuning", "tuning.safetensors", version=1, made_by="playalike clone LOG --method gail --game NAME"
+)
+LATEST = "latest"
+SECONDS_BETWEEN_SAVES = 20.0
+FREE_TO_CHANGE = ("steps", "minutes", "keep_at")
+_RECORDED = ("best_steps", "best_merit", "merit", "steps", "seconds", "bad_rounds", "curve")
+
+
+class Checkpoints:
+    """Each is a folder of clones. The latest also holds all that the run needs to go on."""
+
+    def __init__(self, folder: Path, clones: Clones, tuner: Tuner) -> None:
+        self._folder, self._clones, self._tuner = folder, clones, tuner
+        self._saved_at, self._steps = time.monotonic(), tuner.record.steps
+
+    def after_round(self) -> None:
+        tuner = self._tuner
+        for steps in tuner.settings.keep_at:
+            if self._steps < steps <= tuner.record.steps:
+                replace(self._clones, tuned=tuner.model()).save(self._folder / str(steps))
+        self._steps = tuner.record.steps
+        if time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+            self.save()
+
+    def save(self) -> None:
+        tuner, record = self._tuner, self._tuner.record
+        replace(self._clones, tuned=tuner.model()).save(self._folder / LATEST)
+        description = {
+            "run": self._clones.quality["run"],
+            "settings": asdict(tuner.settings),
+            "record": {name: getattr(record, name) for name in _RECORDED},
+            "best": record.best.details,
+        }
+        arrays = {str(place): np.asarray(leaf) for place, leaf in enumerate(jax.tree.leaves(_learnt(tuner)))}
+        bundle.write(FORMAT, self._folder / LATEST, description, arrays)
+        self._saved_at = time.monotonic()
+
+    def restore(self) -> None:
+        tuner, record = self._tuner, self._tuner.record
+        description, arrays = bundle.read(FORMAT, self._folder / LATEST)
+        if description["run"] != self._clones.quality["run"]:
+            raise InputError(f"The files in {self._folder / LATEST} are of two runs. Leave out --resume.")
+        _check_same(description["settings"], tuner.settings)
+        if description["record"]["bad_rounds"] and replace(record, **description["record"]).diverged:
+            raise InputError("That run diverged, so it cannot go on. Start again with a lower policy_rate.")
+        leaves = [arrays[str(place)] for place in range(len(arrays))]
+        policy, critic, discriminator, drives, best = jax.tree.unflatten(
+            jax.tree.structure(_learnt(tuner)), leaves
+        )
+        tuner.ppo.policy, tuner.ppo.critic = policy, critic
+        if tuner.discriminator is not None:
+            tuner.discriminator.learnt = discriminator
+        best = replace(record.best, tensors=best, details=description["best"])
+        tuner.record = replace(record, best=best, **description["record"])
+        tuner.skill.restart(drives, tuner.spent)
+        self._steps = tuner.record.steps
+
+
+def _learnt(tuner: Tuner) -> tuple[Any, ...]:
+    discriminator = tuner.discriminator and tuner.discriminator.learnt
+    return tuner.ppo.policy, tuner.ppo.critic, discriminator, tuner.skill.drives, tuner.record.best.tensors
+
+
+def _check_same(saved: dict[str, Any], settings: TuningSettings) -> None:
+    changed = [
+        f"{name}={saved[name]}"
+        for name, value in asdict(settings).items()
+        if name not in FREE_TO_CHANGE and value != saved[name]
+    ]
+    if changed:
+        raise InputError(
+            f"The run to be resumed had {listing(changed)}. Give the same, or leave out --resume."
+        )

@@ -1,0 +1,127 @@
+"""GAIL's discriminator: the log-odds that a decision was a person's, and not their clone's."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from playalike.clones.frames import Framing
+from playalike.clones.operations import Kind, Operation
+from playalike.clones.style.batches import Batch
+from playalike.clones.style.descent import NOISE_ROWS, dropout_pool
+from playalike.clones.style.network import Array, Weights
+from playalike.clones.style.tuned import TunedModel
+from playalike.core.arrays import Bools, Floats
+from playalike.tuning import perceptron
+from playalike.tuning.experience import Experience
+from playalike.tuning.perceptron import Learnt
+from playalike.tuning.settings import TuningSettings
+
+PAIRS, SHARE_LEARNT = 256, 0.25
+DROPOUT, DECAY = 0.1, 1.0
+"""There is little recorded play, and a discriminator that has it by heart teaches nothing."""
+SLOWEST_PACE = 0.3
+SURENESS = 3.0
+"""Log-odds are cut off here, so that one odd decision cannot swamp the rest."""
+
+
+class _Sight(NamedTuple):
+    centre: Array
+    shown: Array
+    """A factor for each feature."""
+    dropout: Array
+
+
+class Discriminator:
+    """It sees what the clone sees, and who is being played."""
+
+    def __init__(self, model: TunedModel, settings: TuningSettings, rng: np.random.Generator) -> None:
+        self._rate, self._rng, features = settings.discriminator_rate, rng, model.features.width
+        with_actions = settings.sees == "actions"
+        self._heads = tuple(len(head) for head in model.code.heads) if with_actions else ()
+        shown = np.ones(features, bool) if with_actions else ~_tells_of_actions(model)
+        dropout = dropout_pool(features, DROPOUT, rng)
+        self._sight = jax.device_put(_Sight(model.tensors["centre"], shown.astype(np.float32), dropout))
+        actions = sum(self._heads)
+        weights = perceptron.initial(
+            features, model.settings.vector + actions, settings.discriminator_width, 1 + actions, rng
+        )
+        self.learnt = Learnt.of(weights | {"direct": np.zeros((features, actions), np.float32)})
+
+    def learn(self, experience: Experience, people: Batch, pace: float) -> float:
+        """Gives the share of decisions that it sorted rightly. Each is paired with its recorded twin."""
+        # Imagined matches sort last, so they are used only if the round held too little else.
+        order = np.argsort(self._rng.random(len(experience)) + experience.imagined)
+        rows = order[: int(SHARE_LEARNT * len(experience))].reshape(-1, PAIRS)
+        batches = (
+            people.take(experience.twins[rows]),
+            experience.decisions.take(rows),
+            experience.vectors[rows],
+        )
+        starts = self._rng.integers(NOISE_ROWS - 2 * PAIRS, size=len(rows))
+        rate = self._rate * max(pace, SLOWEST_PACE)
+        self.learnt, caught = _learn(self._heads, self.learnt, self._sight, (*batches, starts), rate)
+        return float(caught)
+
+    def rewards(self, decisions: Batch, vectors: Floats) -> Floats:
+        log_odds = _all_log_odds(self._heads, self.learnt.weights, self._sight, decisions, vectors)
+        rewards: Floats = np.clip(log_odds, -SURENESS, SURENESS)
+        return rewards
+
+
+def _tells_of_actions(model: TunedModel) -> Bools:
+    framing = Framing(model.code)
+    columns = {column.index for part in (framing.own, framing.others) for column in framing.columns[part]}
+
+    def reads_one(operation: Operation) -> bool:
+        return operation.kind == Kind.COLUMN and operation.numbers[0] in columns
+
+    return model.features.resting_on(reads_one)
+
+
+def _log_odds(
+    heads: tuple[int, ...], weights: Weights, sight: _Sight, batch: Batch, vectors: Array, noise: Array = 1.0
+) -> Array:
+    """A score for the situation, plus one for the action there."""
+    features = (batch.features.astype(jnp.float32) - sight.centre) * sight.shown * noise
+    chosen = [jax.nn.one_hot(batch.combinations[:, head], size) for head, size in enumerate(heads)]
+    actions = jnp.concatenate([jnp.zeros((len(features), 0)), *chosen], axis=1)
+    # The drive is left out, or the clones would be taught to ignore it.
+    scores = perceptron.outputs(weights, features, jnp.concatenate([vectors[:, :-1], actions], axis=1))
+    return scores[:, 0] + ((scores[:, 1:] + features @ weights["direct"]) * actions).sum(axis=1)
+
+
+@partial(jax.jit, static_argnums=0)
+def _all_log_odds(
+    heads: tuple[int, ...], weights: Weights, sight: _Sight, batch: Batch, vectors: Array
+) -> Array:
+    return perceptron.in_blocks(partial(_log_odds, heads, weights, sight), batch, vectors)
+
+
+@partial(jax.jit, static_argnums=0)
+def _learn(
+    heads: tuple[int, ...],
+    learnt: Learnt,
+    sight: _Sight,
+    batches: tuple[Batch, Batch, Array, Array],
+    rate: Array,
+) -> tuple[Learnt, Array]:
+    by_person = jnp.arange(2 * PAIRS) < PAIRS
+
+    def step(learnt: Learnt, given: tuple[Batch, Batch, Array, Array]) -> tuple[Learnt, Array]:
+        people, clones, vectors, start = given
+        both = jax.tree.map(lambda first, second: jnp.concatenate([first, second]), people, clones)
+        noise = jax.lax.dynamic_slice_in_dim(sight.dropout, start, 2 * PAIRS)
+
+        def cost(weights: Weights) -> tuple[Array, Array]:
+            log_odds = _log_odds(heads, weights, sight, both, jnp.tile(vectors, (2, 1)), noise)
+            return optax.sigmoid_binary_cross_entropy(log_odds, by_person).mean(), log_odds
+
+        gradient, log_odds = jax.grad(cost, has_aux=True)(learnt.weights)
+        return learnt.stepped(gradient, rate, DECAY), ((log_odds > 0) == by_person).mean()
+
+    learnt, caught = jax.lax.scan(step, learnt, batches)
+    return learnt, caught.mean()

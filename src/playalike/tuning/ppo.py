@@ -1,0 +1,188 @@
+"""Proximal policy optimisation, tied to where it started and rehearsed on the recorded play."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playalike.clones.frames import Framing
+from playalike.clones.style.batches import Batch
+from playalike.clones.style.descent import NOISE_ROWS, dropout_pool, losses
+from playalike.clones.style.lapses import Blanks
+from playalike.clones.style.network import FIXED, Array, Network, Weights
+from playalike.clones.style.tuned import TunedModel
+from playalike.core.arrays import Floats
+from playalike.tuning import perceptron
+from playalike.tuning.experience import CUT, Experience, advantages
+from playalike.tuning.perceptron import Learnt
+from playalike.tuning.settings import TuningSettings
+from playalike.tuning.skill import Skill
+
+BATCH, RECORDED_IN_A_BATCH, FEWEST_BATCHES = 1024, 256, 4
+CLIP = 0.2
+DROPOUT = 0.1
+"""In rehearsal. Without it the clones learn their matches by heart, and play worse in any other."""
+TRACES = (0.8, 0.9)
+"""GAE's lambda for manner, whose effects are quick, and for the game's reward."""
+CRITIC_WIDTH, CRITIC_RATE = 64, 0.001
+IMITATION_SWING = 4.0
+"""About how many times more the discriminator's returns vary than the tie's, at equal weights."""
+
+
+class Reading(NamedTuple):
+    drift: float
+    """From the start, in nats a decision."""
+    agreement: float
+    """The mean probability of the recorded actions; NaN once any weight is not a number."""
+
+
+class _Steps(NamedTuple):
+    """Decisions made in practice."""
+
+    decisions: Batch
+    vectors: Array
+    log_chances: Array
+    advantages: Array
+    returns: Array
+    counted: Array
+
+
+_Batches: TypeAlias = tuple[Array, Batch, Array, Array]
+"""For each update: rows of the steps; recorded decisions and their vectors; where their dropout starts."""
+
+
+class _Pace(NamedTuple):
+    rate: float
+    rehearsal: float
+    reproduction: float
+
+
+class Ppo:
+    """The critic values manner and the game's reward apart, since each seat weighs them differently."""
+
+    def __init__(self, model: TunedModel, settings: TuningSettings, rng: np.random.Generator) -> None:
+        self._model, self._settings, self._rng = model, settings, rng
+        self._blanks = Blanks(model.features, Framing(model.code))
+        widths = model.features.width, model.settings.width, model.settings.width
+        self._dropout = jax.device_put([dropout_pool(width, DROPOUT, rng) for width in widths])
+        self._fixed = jax.device_put({name: model.tensors[name] for name in FIXED})
+        self.policy = Learnt.of(
+            {k: v for k, v in model.tensors.items() if k not in (*FIXED, "hints", "vectors")}
+        )
+        self._start = self.policy.weights
+        width = min(CRITIC_WIDTH, model.settings.width)
+        critic = perceptron.initial(model.features.width, model.settings.vector + 1, width, len(TRACES), rng)
+        self.critic = Learnt.of(critic | {"first": model.tensors["first"][:, :width]})
+
+    def model(self) -> TunedModel:
+        weights = {name: np.array(value) for name, value in self.policy.weights.items()}
+        return replace(self._model, tensors=self._model.tensors | weights)
+
+    def learn(
+        self, played: Experience, imitation: Floats, people: Batch, skill: Skill, pace: float
+    ) -> Reading:
+        """One pass over a round of practice."""
+        settings, network = self._settings, self._model.network
+        then = {name: played.model.tensors[name] for name in self._start}
+        assessed = _assess(
+            network, then, self._start, self._fixed, self.critic.weights, played.decisions, played.vectors
+        )
+        log_chances, drift, values = map(np.asarray, assessed)
+
+        manner = settings.imitation * imitation - settings.tie * drift
+        manner_swing = IMITATION_SWING * settings.imitation + settings.tie or 1.0
+        # Centred, or clones would learn to hasten or put off the end of a match.
+        rewards = (manner - manner.mean()) / manner_swing, played.rewards / skill.swing
+        gains = [
+            advantages(reward.astype(np.float32), value.copy(), played.successors, settings.discount, trace)
+            for reward, value, trace in zip(rewards, values.T, TRACES, strict=True)
+        ]
+        counted = played.successors != CUT
+        total = gains[0] * manner_swing + gains[1] * skill.weights(played.vectors[:, -1])
+        scale = max(float(total[counted].std()), 1e-6) if counted.any() else 1.0
+        total = (total - total.sum() / max(counted.sum(), 1)) / scale
+        steps = _Steps(
+            played.decisions, played.vectors, log_chances, total, values + np.transpose(gains), counted
+        )
+
+        rows = self._rng.permutation(len(played)).reshape(-1, min(BATCH, len(played) // FEWEST_BATCHES))
+        some = rows[:, :RECORDED_IN_A_BATCH]
+        recorded = self._blanks.lapsed(people.take(played.twins[some]), self._rng)
+        # Rehearsed with no drive, or the clones would be taught to ignore it.
+        vectors = np.pad(self._model.tensors["vectors"], ((0, 0), (0, 1)))[recorded.players]
+        starts = self._rng.integers(NOISE_ROWS - some.shape[1], size=len(rows))
+        rates = _Pace(settings.policy_rate * pace, settings.rehearsal / scale, settings.reproduction / scale)
+        self.policy, self.critic, agreement = _improve(
+            network,
+            self.policy,
+            self.critic,
+            self._fixed,
+            self._dropout,
+            steps,
+            (rows, recorded, vectors, starts),
+            rates,
+        )
+        sound = all(np.isfinite(value).all() for value in self.policy.weights.values())
+        return Reading(float(drift.mean()), float(agreement) if sound else math.nan)
+
+
+@partial(jax.jit, static_argnums=0)
+def _assess(
+    network: Network,
+    then: Weights,
+    start: Weights,
+    fixed: Weights,
+    critic: Weights,
+    batch: Batch,
+    vectors: Array,
+) -> tuple[Array, Array, Array]:
+    """Each decision's log-probability as it was made, its excess over the start's, and its values."""
+
+    def block(batch: Batch, vectors: Array) -> tuple[Array, Array, Array]:
+        own, first = (-losses(network, weights | fixed, batch, vectors) for weights in (then, start))
+        return own, own - first, perceptron.outputs(critic, batch.features - fixed["centre"], vectors)
+
+    assessed: tuple[Array, Array, Array] = perceptron.in_blocks(block, batch, vectors)
+    return assessed
+
+
+@partial(jax.jit, static_argnums=0)
+def _improve(
+    network: Network,
+    policy: Learnt,
+    critic: Learnt,
+    fixed: Weights,
+    dropout: list[Array],
+    steps: _Steps,
+    batches: _Batches,
+    pace: _Pace,
+) -> tuple[Learnt, Learnt, Array]:
+    def step(both: tuple[Learnt, Learnt], given: _Batches) -> tuple[tuple[Learnt, Learnt], Array]:
+        (policy, critic), (rows, recorded, recorded_vectors, start) = both, given
+        noise = [jax.lax.dynamic_slice_in_dim(pool, start, len(recorded_vectors)) for pool in dropout]
+        some: _Steps = jax.tree.map(lambda array: array[rows], steps)
+
+        def policy_cost(weights: Weights) -> tuple[Array, Array]:
+            ratio = jnp.exp(
+                -losses(network, weights | fixed, some.decisions, some.vectors) - some.log_chances
+            )
+            gain = jnp.minimum(ratio * some.advantages, jnp.clip(ratio, 1 - CLIP, 1 + CLIP) * some.advantages)
+            # The expected reward for reproducing an action is its probability, so none need be drawn.
+            surprise = losses(network, weights | fixed, recorded, recorded_vectors, noise)
+            on_record = pace.rehearsal * surprise - pace.reproduction * jnp.exp(-surprise)
+            return on_record.mean() - (gain * some.counted).mean(), jnp.exp(-surprise).mean()
+
+        def critic_cost(weights: Weights) -> Array:
+            values = perceptron.outputs(weights, some.decisions.features - fixed["centre"], some.vectors)
+            return (((values - some.returns) ** 2).sum(axis=1) * some.counted).mean()
+
+        gradient, agreement = jax.grad(policy_cost, has_aux=True)(policy.weights)
+        critic = critic.stepped(jax.grad(critic_cost)(critic.weights), CRITIC_RATE)
+        return (policy.stepped(gradient, pace.rate), critic), agreement
+
+    (policy, critic), agreements = jax.lax.scan(step, (policy, critic), batches)
+    return policy, critic, agreements.mean()

@@ -1,0 +1,100 @@
+"""Skill matching: each part's drive rises or falls until its clone scores what its player did."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.signal import lfilter
+
+from playalike.core.arrays import Floats, Ints
+from playalike.tuning.fixtures import NOBODY, Fixtures
+from playalike.tuning.settings import MATCH_SKILL, TuningSettings
+
+NATS = 20.0
+"""What a drive of 1 pays for one usual swing in a player's fortunes."""
+JITTER = 0.3
+"""Practice varies each seat's drive by up to this, so that the network learns what drive does."""
+REACH = 0.6
+LARGEST_DRIVE = 2.0
+GAIN_OF_A_RUN, LARGEST_GAIN = 8.0, 0.2
+SETTLING_GAIN, SETTLING_DOUBT = 1.5, 3
+
+
+@dataclass(frozen=True)
+class Results:
+    """One entry for each cloned seat of some finished matches."""
+
+    matches: Ints
+    seats: Ints
+    scores: Floats
+
+
+class Skill:
+    """Where skill is not matched, drives stay 0 and the game's reward has one fixed weight."""
+
+    def __init__(self, fixtures: Fixtures, settings: TuningSettings) -> None:
+        self._fixtures, parts = fixtures, len(fixtures.parts)
+        self.swing = _swing(fixtures, settings.discount)
+        """In points: the unit in which the game's reward is learnt."""
+        scored = np.nan_to_num(fixtures.lesson.plays.rewards()).any()
+        self.matched = bool(settings.game_reward == MATCH_SKILL and scored)
+        self.jitter = JITTER * self.matched
+        self._weight = 0.0 if isinstance(settings.game_reward, str) else settings.game_reward
+        real = slice(fixtures.recorded)
+        targets = fixtures.scores[real][fixtures.part[real] != NOBODY]
+        self.target = float(targets.mean())
+        self.spread = max(float(targets.std()), self.swing)
+        self.drives = np.zeros(parts, np.float32)
+        self.score: float | None = None
+        self.miss: float | None = None
+        self._shortfalls, self._counts, self._adjusted_at, self._settled = np.zeros((4, parts))
+
+    def weights(self, drives: Floats) -> Floats:
+        """What a swing of the game's reward is worth at these drives."""
+        return NATS * drives + self._weight * self.swing
+
+    @property
+    def merit(self) -> float | None:
+        """How near the latest scores are to what is wanted, in spreads of the players' scores."""
+        if self.score is None or self.miss is None:
+            return None
+        return (-self.miss if self.matched else self.score * float(np.sign(self._weight))) / self.spread
+
+    def note(self, results: Results) -> None:
+        places = results.matches, results.seats
+        part, shortfalls = self._fixtures.part[places], self._fixtures.scores[places] - results.scores
+        np.add.at(self._shortfalls, part, shortfalls)
+        np.add.at(self._counts, part, 1)
+        # Against the same matches' targets, so that it does not depend on which were played.
+        self.score, self.miss = self.target - float(shortfalls.mean()), float(np.abs(shortfalls).mean())
+
+    def adjust(self, spent: float) -> None:
+        """While the network learns. Over a run each part has the same gain, however often it plays."""
+        gains = np.minimum(GAIN_OF_A_RUN * (spent - self._adjusted_at), LARGEST_GAIN)
+        self._adjusted_at[self._counts > 0] = spent
+        self._move(gains * min(2.2 - 2 * spent, 1))
+
+    def restart(self, drives: Floats, spent: float = 0.0) -> None:
+        self.drives, self._adjusted_at[:] = drives, spent
+        self._shortfalls[:] = self._counts[:] = 0
+
+    def settle(self) -> None:
+        """Once the network is fixed: ever smaller steps, as in Robbins and Monro's root finding."""
+        self._settled += self._counts
+        self._move(SETTLING_GAIN * self._counts / (self._settled + SETTLING_DOUBT))
+
+    def _move(self, gains: Floats) -> None:
+        if self.matched:
+            errors = np.clip(self._shortfalls / np.maximum(self._counts, 1) / self.spread, -1, 1)
+            self.drives = np.clip(self.drives + gains * errors, -LARGEST_DRIVE, LARGEST_DRIVE).astype(
+                np.float32
+            )
+        self._shortfalls[:] = self._counts[:] = 0
+
+
+def _swing(fixtures: Fixtures, discount: float) -> float:
+    """The standard deviation of the players' discounted returns, or 1 if they never score."""
+    lesson = fixtures.lesson
+    rewards = np.nan_to_num(lesson.plays.rewards())[lesson.chosen][fixtures.rows]
+    stints = np.split(rewards, np.unique(fixtures.first)[1:])
+    returns = [lfilter([1], [1, -discount], stint[::-1]) for stint in stints if len(stint)]
+    return float(np.concatenate(returns).std()) or 1.0

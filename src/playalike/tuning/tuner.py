@@ -1,0 +1,136 @@
+"""The loop: practise, learn, match skill; and at the end settle each clone's drive."""
+
+import math
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Literal
+
+import jax
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from playalike.clones.quality import DialPoint, TuningPoint
+from playalike.clones.style.batches import gather
+from playalike.clones.style.drives import Drives
+from playalike.clones.style.model import StyleModel
+from playalike.clones.style.tuned import TunedModel
+from playalike.core.game import Game
+from playalike.core.progress import stage
+from playalike.tuning.budget import Budget
+from playalike.tuning.discriminator import Discriminator
+from playalike.tuning.experience import Experience
+from playalike.tuning.fixtures import Fixtures
+from playalike.tuning.ppo import Ppo, Reading
+from playalike.tuning.practice import Practice
+from playalike.tuning.record import Record
+from playalike.tuning.settings import TuningSettings
+from playalike.tuning.skill import REACH, Skill
+
+WARM_UP_ROUNDS = 3
+"""The critic and the discriminator learn alone, since their first guesses would mislead the clones."""
+SETTLING_SHARE, MOST_SETTLING_WAVES = 0.25, 200
+"""Decisions for settling, as a share of those practised."""
+STRENGTHS = (-1.0, 0.0, 1.0)
+
+
+class Tuner:
+    def __init__(self, game: Game, fixtures: Fixtures, plain: StyleModel, settings: TuningSettings) -> None:
+        lesson = fixtures.lesson
+        self.settings, self.budget = settings, Budget.of(settings, len(lesson))
+        own, for_practice = np.random.default_rng(lesson.seed).spawn(2)
+        origin = _untaught(plain, own) if settings.scratch else plain
+        start = TunedModel.starting_from(origin, int(fixtures.count.max()))
+        self._fixtures, self.skill = fixtures, Skill(fixtures, settings)
+        self.record = Record(self._driven(start))
+        self.ppo = Ppo(start, settings, own)
+        self.discriminator = Discriminator(start, settings, own) if settings.imitation else None
+        self._people = gather(lesson, start.features, plain.players)
+        self._practice = Practice(game, fixtures, self.skill, for_practice)
+
+    @property
+    def spent(self) -> float:
+        # However little time is allowed, the clones are given something to learn from.
+        if self.record.steps < 2 * WARM_UP_ROUNDS * self.budget.round:
+            return 0.0
+        return self.budget.spent(self.record.steps, self.record.seconds)
+
+    @property
+    def stopped(self) -> Literal["steps", "time", "divergence"]:
+        if self.record.diverged:
+            return "divergence"
+        return "steps" if self.record.steps >= self.budget.steps else "time"
+
+    def model(self) -> TunedModel:
+        return self.record.best if self.record.diverged else self._driven(self.ppo.model())
+
+    def learn(self) -> Iterator[None]:
+        """A round at a time. One thread learns from each while the other already plays the next."""
+        record, size, began = self.record, self.budget.round, time.monotonic() - self.record.seconds
+        with ThreadPoolExecutor(1) as thread, threadpool_limits(1, "blas"):
+            played = self._practice.round(self.model(), size)
+            while self.spent < 1 and not record.diverged:
+                pace = min(2 - 2 * self.spent, 1.0) if record.steps >= WARM_UP_ROUNDS * size else 0.0
+                model, learning = self.model(), thread.submit(self._learn_from, played, pace)
+                following = self._practice.round(model, size)
+                caught, reading = learning.result()
+                record.steps, record.seconds = record.steps + size, time.monotonic() - began
+                score, miss = self.skill.score, self.skill.miss
+                point = TuningPoint(
+                    steps=record.steps, score=score, miss=miss, caught=caught, drift=reading.drift
+                )
+                record.add(played.model, point, self._merit(reading))
+                self.skill.adjust(self.spent)
+                played = following
+                yield
+
+    def settle(self) -> tuple[TunedModel, list[DialPoint]]:
+        """The finished clones and their dial. Drives are set by matches in which nothing else changes."""
+        model, skill, began = self.model(), self.skill, time.monotonic()
+        if not skill.matched:
+            return model, []
+        skill.restart(np.array([model.drives.found[part] for part in self._fixtures.parts], np.float32))
+        wanted, made = SETTLING_SHARE * self.record.steps, 0
+        with stage("Matching each clone's skill") as report, threadpool_limits(1, "blas"):
+            for _ in range(MOST_SETTLING_WAVES):
+                made += self._practice.exam(model)
+                skill.settle()
+                report(made / wanted)
+                if made >= wanted or self.record.seconds + time.monotonic() - began > self.budget.seconds:
+                    break
+            scores = self._practice.scores_at(model, [strength * REACH for strength in STRENGTHS])
+        self.record.seconds += time.monotonic() - began
+        dial = [DialPoint(strength=at, score=score) for at, score in zip(STRENGTHS, scores, strict=True)]
+        return self._driven(model), dial
+
+    def _learn_from(self, played: Experience, pace: float) -> tuple[float | None, Reading]:
+        caught, imitation = None, np.zeros(len(played), np.float32)
+        # Once, so that JAX does not copy the features for each use.
+        on_device = replace(played, decisions=jax.device_put(played.decisions))
+        if self.discriminator is not None:
+            caught = self.discriminator.learn(played, self._people, pace or 1.0)
+            imitation = self.discriminator.rewards(on_device.decisions, played.vectors)
+        return caught, self.ppo.learn(on_device, imitation, self._people, self.skill, pace)
+
+    def _merit(self, reading: Reading) -> float | None:
+        """The discriminator has no say in it, since it grows stricter as it learns."""
+        settings, of_skill = self.settings, self.skill.merit
+        if math.isnan(reading.agreement):
+            return math.nan
+        imitates = bool(settings.imitation or settings.rehearsal or settings.reproduction)
+        return None if of_skill is None else of_skill + imitates * math.log(reading.agreement + 1e-30)
+
+    def _driven(self, model: TunedModel) -> TunedModel:
+        if not self.skill.matched:
+            return model
+        found = dict(zip(self._fixtures.parts, self.skill.drives.tolist(), strict=True))
+        return replace(model, details=Drives(found, REACH).to_json())
+
+
+def _untaught(plain: StyleModel, rng: np.random.Generator) -> StyleModel:
+    tensors, settings = plain.tensors, plain.settings
+    weights = plain.network.initial(
+        tensors["centre"], tensors["reach"], settings.width, settings.vector, 0, rng
+    )
+    return replace(plain, tensors=tensors | weights | {"vectors": tensors["vectors"]})

@@ -1,0 +1,111 @@
+"""A batch of matches, played by tuned clones that can write down what they do."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from playalike.clones.distribution import Distribution
+from playalike.clones.style.tuned import TunedAgents, TunedModel
+from playalike.core.agent import Agents, Policy, Seat
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.game import Game
+from playalike.core.match import Lineup
+from playalike.core.recording import turns
+from playalike.tuning.experience import CUT, ENDED, Diary
+from playalike.tuning.fixtures import NOBODY, Fixtures
+from playalike.tuning.skill import Results
+
+
+class _Apprentices(TunedAgents):
+    """The clones in one wave. They write what they do into the diary, while there is one."""
+
+    def __init__(self, wave: "Wave", seats: Sequence[Seat], seed: int) -> None:
+        super().__init__(
+            wave.model, wave.model.indices(seat.player for seat in seats), wave.drives, seats, seed
+        )
+        self._wave = wave
+        self.decisions = np.zeros(len(seats), np.int64)
+        self.scores = np.zeros(len(seats))
+        self.write_in(None)
+
+    def write_in(self, diary: Diary | None) -> None:
+        self.diary, self._latest = diary, np.full(len(self.players), CUT)
+        if diary is not None:
+            self.model = diary.model
+
+    def distribution(self, which: Ints, features: Floats, masks: Bools | None) -> Distribution:
+        self._seen = features
+        return super().distribution(which, features, masks)
+
+    def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
+        actions, wave = super().act(which, observations, masks), self._wave
+        if self.diary is not None:
+            matches = wave.chosen[wave.matches[which]]
+            twins = wave.fixtures.twins(matches, wave.seats[which], self.decisions[which])
+            rows, before = (
+                self.diary.add(
+                    self._seen, self.vectors[which], actions, masks, twins, matches >= wave.fixtures.recorded
+                ),
+                self._latest[which],
+            )
+            self.diary.successors[before[before != CUT]] = rows[before != CUT]
+            self._latest[which] = rows
+        self.decisions[which] += 1
+        return actions
+
+    def outcome(self, which: Ints, afters: Floats, rewards: Floats, others: Floats) -> None:
+        super().outcome(which, afters, rewards, others)
+        rewards, rows = np.nan_to_num(rewards), self._latest[which]
+        self.scores[which] += rewards
+        if self.diary is not None:
+            self.diary.rewards[rows[rows != CUT]] += rewards[rows != CUT]
+
+    def end(self, over: Bools) -> None:
+        if self.diary is not None:
+            self.diary.successors[self._latest[over & (self._latest != CUT)]] = ENDED
+
+
+class Wave(Policy):
+    """Some of the fixtures, played side by side. It is the policy of all its cloned seats."""
+
+    def __init__(
+        self, game: Game, fixtures: Fixtures, chosen: Ints, model: TunedModel, drives: Floats, seed: int
+    ) -> None:
+        """`drives` is [matches, seats]."""
+        self.spec, self.fixtures, self.chosen, self.model = game.spec, fixtures, chosen, model
+        cloned = fixtures.part[chosen] != NOBODY
+        self.matches, self.seats = np.nonzero(cloned)
+        self.drives = drives[cloned]
+        lineups = [
+            replace(
+                match,
+                players=[
+                    replace(p, policy=self) if own else p for p, own in zip(match.players, row, strict=True)
+                ],
+            )
+            for match, row in zip((fixtures.matches[index] for index in chosen), cloned, strict=True)
+        ]
+        rng = np.random.default_rng(seed)
+        self._game, self._state = (
+            game,
+            game.start([m.setup for m in lineups], rng.integers(2**31, size=len(lineups))),
+        )
+        lineup, lengths = Lineup(game, lineups, rng), np.array([match.length for match in lineups])
+        self._turns = turns(game, self._state, lengths, lineup.decide, lineup.tell)
+
+    def agents(self, seats: Sequence[Seat], seed: int = 0) -> Agents:
+        self.clones = _Apprentices(self, seats, seed)
+        return self.clones
+
+    def step(self) -> bool:
+        """False once every match is over."""
+        if next(self._turns, None) is None:
+            return False
+        self.clones.end(self._game.to_move(self._state)[self.matches].sum(axis=1) == 0)
+        return True
+
+    def results(self) -> Results:
+        while self.step():
+            pass
+        return Results(self.chosen[self.matches], self.seats, self.clones.scores)
