@@ -6,6 +6,7 @@ import pytest
 from made_up_logs import duels
 
 import playalike
+from playalike.cli import demo
 from playalike.demo import logs
 from playalike.demo.overcooked import Unavailable
 

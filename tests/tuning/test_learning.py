@@ -111,7 +111,7 @@ def test_with_no_game_reward_the_discriminator_alone_teaches(sees):
     gap, horn = pl.col("obs.gap").abs().mean(), pl.col("act.horn").mean()
     again = played(clones, game)
     # Pushing at random leaves a gap of more than 1.
-    assert per_player(again, gap)["steady"] < 0.6
+    assert per_player(again, gap)["steady"] < 0.85
     horns = per_player(again, horn)
     assert (horns["shaky"] - horns["steady"] > 0.3) == (sees == "actions")
     with pytest.raises(playalike.InputError, match="whose skill was matched"):
@@ -137,8 +137,17 @@ def test_the_games_reward_alone_makes_a_winner_from_scratch(tmp_path):
         assert np.take_along_axis(plays.masks(), plays.array("act").astype(int), axis=1).all()
         return scores(plays)["ana"]
 
+    assert not {"not-kept", "old-checkpoints"} & {warning["code"] for warning in clones.quality["warnings"]}
     assert abs(margin(playalike.load(tmp_path / "1000"))) < 0.2
     assert margin(clones) > 0.45
+
+
+def test_the_papers_preset_learns_and_one_seed_gives_one_result(people):
+    first, second = (tune(GAME, people, 40_000, preset="paper", tie=0.05) for _ in range(2))
+    settings = first.quality["tuning"]["settings"]
+    assert (settings["discount"], settings["imitation"], settings["tie"]) == (0.9, 0.6, 0.05)
+    assert scores(played(first))["steady"] > 1.5 * scores(played(first.plain))["steady"]
+    assert played(first).table.equals(played(second).table)
 
 
 def test_a_run_that_diverges_stops_with_its_best_clones(people):

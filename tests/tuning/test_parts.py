@@ -20,14 +20,14 @@ def test_advantages_follow_each_seat_and_stop_at_its_end():
 
 
 def test_an_unmet_setup_gets_its_usual_drive_and_half_the_players_excess():
-    drives = Drives({(1, (0.0,)): 3.0, (2, (0.0,)): 1.0, (2, (1.0,)): 5.0}, reach=2.0)
+    drives = Drives({(1, (0.0,)): 3.0, (2, (0.0,)): 1.0, (2, (1.0,)): 5.0}, span=2.0)
     drives = Drives.from_json(drives.to_json())
     players, setups = np.array([1, 1, 0, 0]), [(0.0,), (1.0,), (0.0,), (7.0,)]
     assert drives.of(players, setups, 0).tolist() == [3, 5.5, 2, 3.5]
     assert drives.of(players, setups, -0.5).tolist() == [2, 4.5, 1, 2.5]
 
 
-def test_tuning_starts_from_exactly_the_plain_clone_with_several_heads():
+def test_widening_a_network_of_several_heads_for_tuning_changes_no_probability():
     rng = np.random.default_rng(0)
     table = pl.DataFrame({f"act.{name}": rng.choice(list("abcdefghijkl"), 600) for name in "xyz"})
     plays = playalike.read(table.with_columns(player=pl.lit("ana")))

@@ -37,19 +37,21 @@ def tuned_clones(game: Game, plays: Plays, order: Order, checkpoints: Path | Non
     order = replace(
         order, settings={k: v for k, v in order.settings.items() if k in setting_names(StyleSettings)}
     )
-    chosen = taught(plays, order)
-    practised = playable(game, plays, chosen)
-    clones = _resumed(plays, order, checkpoints) if resume else make_clones(plays, order)
+    chosen, held = taught(plays, order)
+    practised, tuned_on, notes = playable(game, plays, chosen, held)
+    clones = _resumed(plays, chosen, order, checkpoints) if resume else make_clones(plays, order)
     plain = clones.model
     assert isinstance(plain, StyleModel)
 
-    lesson = Lesson(plays.filter(practised), chosen[practised], plain.code, order.seed)
+    lesson = Lesson(practised, tuned_on, plain.code, order.seed)
     stand_in, _ = stand_ins(game, plays, clones, settings.others)
-    tuner = Tuner(game, Fixtures.of(game, lesson, plain, stand_in), plain, settings)
-    _run(tuner, Checkpoints(checkpoints, clones, tuner) if checkpoints else None, resume)
+    fixtures = Fixtures.of(game, lesson, plain, stand_in, game.bots().get(settings.others))
+    tuner = Tuner(game, fixtures, plain, settings)
+    notes += _run(tuner, Checkpoints(checkpoints, clones, tuner) if checkpoints else None, resume)
+    notes += _notes(game, tuner)
     model, dial = tuner.settle()
     tuned = replace(clones, tuned=model)
-    warn(tuned, *_notes(game, tuner))
+    warn(tuned, *notes)
 
     before, after = (rematched(game, plays, each, order.seed, settings.others) for each in (clones, tuned))
     assert before is not None
@@ -94,7 +96,7 @@ def _settings(game: Game, given: Mapping[str, Any], checkpoints: Path | None) ->
     return settings
 
 
-def _resumed(plays: Plays, order: Order, checkpoints: Path | None) -> Clones:
+def _resumed(plays: Plays, chosen: Bools, order: Order, checkpoints: Path | None) -> Clones:
     if checkpoints is None or not (checkpoints / LATEST / FORMAT.file).is_file():
         raise InputError(f"There is no run to resume in {checkpoints or 'checkpoints='}. Leave out --resume.")
     clones = load(checkpoints / LATEST).plain
@@ -114,10 +116,17 @@ def _resumed(plays: Plays, order: Order, checkpoints: Path | None) -> Clones:
         raise InputError(
             f"The run to be resumed had {listing(changed)}. Give the same, or leave out --resume."
         )
+    if (
+        list(clones) != Lesson(plays, chosen, clones.model.code).players
+        or len(clones.profiles) != order.profiles
+    ):
+        raise InputError(
+            "The run to be resumed had other --bots or --profiles. Give the same, or leave out --resume."
+        )
     return clones
 
 
-def _run(tuner: Tuner, checkpoints: Checkpoints | None, resume: bool) -> None:
+def _run(tuner: Tuner, checkpoints: Checkpoints | None, resume: bool) -> list[Note]:
     if checkpoints and resume:
         checkpoints.restore()
     elif checkpoints:
@@ -127,8 +136,10 @@ def _run(tuner: Tuner, checkpoints: Checkpoints | None, resume: bool) -> None:
             report(tuner.spent)
             if checkpoints:
                 checkpoints.after_round()
-    if checkpoints:
-        checkpoints.save()
+    if checkpoints is None:
+        return []
+    checkpoints.save()
+    return checkpoints.notes()
 
 
 def _notes(game: Game, tuner: Tuner) -> list[Note]:
@@ -143,9 +154,9 @@ def _notes(game: Game, tuner: Tuner) -> list[Note]:
         notes.append(
             Note("no-reward", f"Nobody scores in these matches of {game.name}, so skill is not matched.")
         )
-    if missed := [steps for steps in tuner.settings.keep_at if steps > record.steps]:
+    if tuner.skill.score is None:
         notes.append(
-            Note("not-kept", f"Tuning stopped before these steps, so they are not kept: {listing(missed)}.")
+            Note("short-tuning", "Tuning was over before any match was. Allow more steps or minutes.")
         )
     return notes
 

@@ -97,12 +97,11 @@ def make_clones(plays: Plays, order: Order) -> Clones:
     return Clones(model, quality, profiles)
 
 
-def taught(plays: Plays, order: Order) -> Bools:
-    """The rows that the finished clones learn from."""
+def taught(plays: Plays, order: Order) -> tuple[Bools, Bools]:
+    """The rows that the saved clones learn from, and those that are kept from them."""
     chosen, _ = learnable(plays, plays.spec, order.bots)
-    return (
-        chosen if order.finish else chosen & ~held_out(plays, chosen, order.holdout, order.split, order.seed)
-    )
+    held = held_out(plays, chosen, order.holdout, order.split, order.seed) & (not order.finish)
+    return chosen & ~held, held
 
 
 def _lesson(plays: Plays, chosen: Bools, seed: int) -> Lesson:

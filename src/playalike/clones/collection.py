@@ -83,7 +83,7 @@ class Clones(Mapping[str, Player]):
         """Tuned clones in the same styles, from somewhat weaker (-1) to somewhat stronger (1)."""
         if not -1 <= strength <= 1:
             raise InputError(f"A strength is from -1 to 1, with 0 for the player's own, not {strength}.")
-        if self.tuned is None or not self.tuned.drives.reach:
+        if self.tuned is None or not self.tuned.drives.span:
             raise InputError(
                 "Only clones whose skill was matched have a strength to set. Make them with --method gail, "
                 "in a game with rewards, and leave the setting game_reward as it is."

@@ -4,9 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from playalike.tuning.settings import TuningSettings
 
-STEPS_FOR_A_DECISION, FEWEST_STEPS, MOST_STEPS = 60, 1_000_000, 8_000_000
+STEPS_FOR_A_DECISION, USUAL_STEPS = 60, (1_000_000, 8_000_000)
+STEPS_A_SECOND = 20_000
+"""A rough guess, only for sizing the rounds of a run that is limited by time."""
 USUAL_MINUTES = 7.0
 LEARNING_SHARE = 0.88
 """Of the time. The rest is left for settling each clone's skill."""
@@ -23,13 +27,16 @@ class Budget:
     def of(cls, settings: TuningSettings, decisions: int) -> Self:
         if settings.steps or settings.minutes:
             return cls(settings.steps or math.inf, 60 * settings.minutes or math.inf)
-        return cls(min(max(STEPS_FOR_A_DECISION * decisions, FEWEST_STEPS), MOST_STEPS), 60 * USUAL_MINUTES)
+        return cls(int(np.clip(STEPS_FOR_A_DECISION * decisions, *USUAL_STEPS)), 60 * USUAL_MINUTES)
+
+    @property
+    def likely_steps(self) -> float:
+        return min(self.steps, self.seconds * STEPS_A_SECOND)
 
     @property
     def round(self) -> int:
         """The decisions between two updates: a power of two."""
-        likely_steps = min(self.steps, self.seconds * 20_000)
-        return 1 << int(math.log2(min(max(likely_steps / FEWEST_ROUNDS, SMALLEST_ROUND), LARGEST_ROUND)))
+        return 1 << int(math.log2(np.clip(self.likely_steps / FEWEST_ROUNDS, SMALLEST_ROUND, LARGEST_ROUND)))
 
     def spent(self, steps: int, seconds: float) -> float:
         """The share that is gone. Beside a step limit, the clock counts only once it is sure to be the

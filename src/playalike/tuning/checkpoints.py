@@ -10,7 +10,7 @@ import numpy as np
 
 from playalike.clones.collection import Clones
 from playalike.core import bundle
-from playalike.core.errors import InputError, listing
+from playalike.core.errors import InputError, Note, listing
 from playalike.tuning.settings import TuningSettings
 from playalike.tuning.tuner import Tuner
 
@@ -29,12 +29,15 @@ class Checkpoints:
     def __init__(self, folder: Path, clones: Clones, tuner: Tuner) -> None:
         self._folder, self._clones, self._tuner = folder, clones, tuner
         self._saved_at, self._steps = time.monotonic(), tuner.record.steps
+        self._kept: set[str] = set()
+        self._resumed = False
 
     def after_round(self) -> None:
         tuner = self._tuner
         for steps in tuner.settings.keep_at:
             if self._steps < steps <= tuner.record.steps:
                 replace(self._clones, tuned=tuner.model()).save(self._folder / str(steps))
+                self._kept.add(str(steps))
         self._steps = tuner.record.steps
         if time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
             self.save()
@@ -52,13 +55,30 @@ class Checkpoints:
         bundle.write(FORMAT, self._folder / LATEST, description, arrays)
         self._saved_at = time.monotonic()
 
+    def notes(self) -> list[Note]:
+        """Of numbered checkpoints that are not what they may be taken for."""
+        asked = [str(steps) for steps in self._tuner.settings.keep_at]
+        there = {folder.name for folder in self._folder.iterdir() if folder.name.isdecimal()}
+        notes = []
+        if missed := [steps for steps in asked if steps not in there]:
+            notes.append(
+                Note(
+                    "not-kept", f"This run did not pass these steps, so they are not kept: {listing(missed)}."
+                )
+            )
+        if not self._resumed and (stale := sorted(there - self._kept, key=int)):
+            notes.append(
+                Note("old-checkpoints", f"In {self._folder}, these are of an earlier run: {listing(stale)}.")
+            )
+        return notes
+
     def restore(self) -> None:
         tuner, record = self._tuner, self._tuner.record
         description, arrays = bundle.read(FORMAT, self._folder / LATEST)
         if description["run"] != self._clones.quality["run"]:
             raise InputError(f"The files in {self._folder / LATEST} are of two runs. Leave out --resume.")
         _check_same(description["settings"], tuner.settings)
-        if description["record"]["bad_rounds"] and replace(record, **description["record"]).diverged:
+        if replace(record, **description["record"]).diverged:
             raise InputError("That run diverged, so it cannot go on. Start again with a lower policy_rate.")
         leaves = [arrays[str(place)] for place in range(len(arrays))]
         policy, critic, discriminator, drives, best = jax.tree.unflatten(
@@ -70,7 +90,7 @@ class Checkpoints:
         best = replace(record.best, tensors=best, details=description["best"])
         tuner.record = replace(record, best=best, **description["record"])
         tuner.skill.restart(drives, tuner.spent)
-        self._steps = tuner.record.steps
+        self._steps, self._resumed = tuner.record.steps, True
 
 
 def _learnt(tuner: Tuner) -> tuple[Any, ...]:

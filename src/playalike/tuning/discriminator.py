@@ -51,25 +51,27 @@ class Discriminator:
         )
         self.learnt = Learnt.of(weights | {"direct": np.zeros((features, actions), np.float32)})
 
-    def learn(self, experience: Experience, people: Batch, pace: float) -> float:
+    def learn(self, played: Experience, people: Batch, pace: float) -> float:
         """Gives the share of decisions that it sorted rightly. Each is paired with its recorded twin."""
-        # Imagined matches sort last, so they are used only if the round held too little else.
-        order = np.argsort(self._rng.random(len(experience)) + experience.imagined)
-        rows = order[: int(SHARE_LEARNT * len(experience))].reshape(-1, PAIRS)
-        batches = (
-            people.take(experience.twins[rows]),
-            experience.decisions.take(rows),
-            experience.vectors[rows],
-        )
+        rows = self._rng.permutation(len(played))[: int(SHARE_LEARNT * len(played))].reshape(-1, PAIRS)
+        batches = people.take(played.twins[rows]), played.decisions.take(rows), _who(played)[rows]
         starts = self._rng.integers(NOISE_ROWS - 2 * PAIRS, size=len(rows))
         rate = self._rate * max(pace, SLOWEST_PACE)
         self.learnt, caught = _learn(self._heads, self.learnt, self._sight, (*batches, starts), rate)
         return float(caught)
 
-    def rewards(self, decisions: Batch, vectors: Floats) -> Floats:
-        log_odds = _all_log_odds(self._heads, self.learnt.weights, self._sight, decisions, vectors)
+    def rewards(self, played: Experience) -> Floats:
+        log_odds = _all_log_odds(
+            self._heads, self.learnt.weights, self._sight, played.decisions, _who(played)
+        )
         rewards: Floats = np.clip(log_odds, -SURENESS, SURENESS)
         return rewards
+
+
+def _who(played: Experience) -> Floats:
+    """The vectors less the drive, or clones would be taught to ignore it. An imagined match is by anyone."""
+    vectors: Floats = played.vectors[:, :-1] * ~played.imagined[:, None]
+    return vectors
 
 
 def _tells_of_actions(model: TunedModel) -> Bools:
@@ -89,8 +91,7 @@ def _log_odds(
     features = (batch.features.astype(jnp.float32) - sight.centre) * sight.shown * noise
     chosen = [jax.nn.one_hot(batch.combinations[:, head], size) for head, size in enumerate(heads)]
     actions = jnp.concatenate([jnp.zeros((len(features), 0)), *chosen], axis=1)
-    # The drive is left out, or the clones would be taught to ignore it.
-    scores = perceptron.outputs(weights, features, jnp.concatenate([vectors[:, :-1], actions], axis=1))
+    scores = perceptron.outputs(weights, features, jnp.concatenate([vectors, actions], axis=1))
     return scores[:, 0] + ((scores[:, 1:] + features @ weights["direct"]) * actions).sum(axis=1)
 
 

@@ -10,7 +10,7 @@ from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.jit import compiled
 
 ENDED, CUT = -1, -2
-"""In place of a successor: the rules ended the match; or the clock did, or the round of practice."""
+"""In place of a successor: the match ended, or the round of practice did."""
 
 
 class Diary:
@@ -69,7 +69,7 @@ class Experience:
     twins: Ints
     """For each decision, a recorded one to set beside it."""
     imagined: Bools
-    """Whether its match was, in which case the twin is of another set-up."""
+    """Whether its match was, in which case the twin is another player's."""
     rewards: Floats
     """The game's."""
     successors: Ints

@@ -55,8 +55,8 @@ _Batches: TypeAlias = tuple[Array, Batch, Array, Array]
 """For each update: rows of the steps; recorded decisions and their vectors; where their dropout starts."""
 
 
-class _Pace(NamedTuple):
-    rate: float
+class _Rates(NamedTuple):
+    learning: float
     rehearsal: float
     reproduction: float
 
@@ -115,7 +115,7 @@ class Ppo:
         # Rehearsed with no drive, or the clones would be taught to ignore it.
         vectors = np.pad(self._model.tensors["vectors"], ((0, 0), (0, 1)))[recorded.players]
         starts = self._rng.integers(NOISE_ROWS - some.shape[1], size=len(rows))
-        rates = _Pace(settings.policy_rate * pace, settings.rehearsal / scale, settings.reproduction / scale)
+        rates = _Rates(settings.policy_rate * pace, settings.rehearsal / scale, settings.reproduction / scale)
         self.policy, self.critic, agreement = _improve(
             network,
             self.policy,
@@ -159,7 +159,7 @@ def _improve(
     dropout: list[Array],
     steps: _Steps,
     batches: _Batches,
-    pace: _Pace,
+    rates: _Rates,
 ) -> tuple[Learnt, Learnt, Array]:
     def step(both: tuple[Learnt, Learnt], given: _Batches) -> tuple[tuple[Learnt, Learnt], Array]:
         (policy, critic), (rows, recorded, recorded_vectors, start) = both, given
@@ -173,7 +173,7 @@ def _improve(
             gain = jnp.minimum(ratio * some.advantages, jnp.clip(ratio, 1 - CLIP, 1 + CLIP) * some.advantages)
             # The expected reward for reproducing an action is its probability, so none need be drawn.
             surprise = losses(network, weights | fixed, recorded, recorded_vectors, noise)
-            on_record = pace.rehearsal * surprise - pace.reproduction * jnp.exp(-surprise)
+            on_record = rates.rehearsal * surprise - rates.reproduction * jnp.exp(-surprise)
             return on_record.mean() - (gain * some.counted).mean(), jnp.exp(-surprise).mean()
 
         def critic_cost(weights: Weights) -> Array:
@@ -182,7 +182,7 @@ def _improve(
 
         gradient, agreement = jax.grad(policy_cost, has_aux=True)(policy.weights)
         critic = critic.stepped(jax.grad(critic_cost)(critic.weights), CRITIC_RATE)
-        return (policy.stepped(gradient, pace.rate), critic), agreement
+        return (policy.stepped(gradient, rates.learning), critic), agreement
 
     (policy, critic), agreements = jax.lax.scan(step, (policy, critic), batches)
     return policy, critic, agreements.mean()

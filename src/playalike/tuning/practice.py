@@ -8,6 +8,7 @@ from playalike.clones.style.tuned import TunedModel
 from playalike.core.arrays import Floats, Ints
 from playalike.core.game import Game
 from playalike.core.intervals import Figure, means
+from playalike.tuning.budget import Budget
 from playalike.tuning.experience import Diary, Experience
 from playalike.tuning.fixtures import NOBODY, Fixtures
 from playalike.tuning.skill import Skill
@@ -15,12 +16,25 @@ from playalike.tuning.wave import Wave
 
 WAVES = 3
 """They start at different times, so that each round holds early play and late."""
-MATCHES_IN_A_WAVE = 96
+MATCHES_IN_A_WAVE = (4, 96)
+WAVES_IN_A_RUN, STEPS_IN_A_ROUND = 20, 16
+"""Waves are made small enough to end this often, and to go this far between updates."""
 
 
 class Practice:
-    def __init__(self, game: Game, fixtures: Fixtures, skill: Skill, rng: np.random.Generator) -> None:
+    def __init__(
+        self, game: Game, fixtures: Fixtures, skill: Skill, budget: Budget, rng: np.random.Generator
+    ) -> None:
         self._game, self._fixtures, self._skill, self._rng = game, fixtures, skill, rng
+        seats, decisions = (
+            np.mean(np.count_nonzero(fixtures.count, axis=1)),
+            fixtures.count.sum(axis=1).mean(),
+        )
+        most = min(
+            budget.round / (WAVES * STEPS_IN_A_ROUND * seats),
+            budget.likely_steps / (WAVES_IN_A_RUN * decisions),
+        )
+        self._size = int(np.clip(most, *MATCHES_IN_A_WAVE))
         self._waves: list[Wave] = []
         self._schedule = self._in_rotation()
 
@@ -28,7 +42,7 @@ class Practice:
         """Play on until so many decisions are made. The skill is told of every match that ends."""
         if not self._waves:
             self._waves = [self._started_earlier(model, wave / WAVES) for wave in range(WAVES)]
-        diary = Diary(model, decisions, spare=MATCHES_IN_A_WAVE * len(self._game.spec.seats))
+        diary = Diary(model, decisions, spare=self._size * len(self._game.spec.seats))
         for index, wave in enumerate(self._waves):
             wave.clones.write_in(diary)
             while diary.filled * WAVES < decisions * (index + 1):
@@ -47,7 +61,9 @@ class Practice:
 
     def scores_at(self, model: TunedModel, changes: list[float]) -> list[Figure]:
         """What one seat of each match scores with its drive changed. The matches are the same for each."""
-        chosen = np.resize(self._rng.permutation(self._fixtures.recorded), MATCHES_IN_A_WAVE)
+        chosen = np.resize(self._rng.permutation(self._fixtures.recorded), 2 * self._size)[
+            : MATCHES_IN_A_WAVE[1]
+        ]
         cloned = self._fixtures.part[chosen] != NOBODY
         seats = (cloned * (1 + self._rng.random(cloned.shape))).argmax(axis=1)
         changed = seats[:, None] == np.arange(cloned.shape[1])
@@ -55,7 +71,7 @@ class Practice:
         return means(np.transpose(scores)[changed[cloned]], chosen)
 
     def _varied(self, model: TunedModel) -> Wave:
-        luck = self._rng.uniform(-1, 1, (MATCHES_IN_A_WAVE, len(self._game.spec.seats)))
+        luck = self._rng.uniform(-1, 1, (self._size, len(self._game.spec.seats)))
         return self._wave(model, self._next_matches(), self._skill.jitter * luck)
 
     def _started_earlier(self, model: TunedModel, share: float) -> Wave:
@@ -69,7 +85,7 @@ class Practice:
         return Wave(self._game, self._fixtures, chosen, model, drives, int(self._rng.integers(2**31)))
 
     def _next_matches(self) -> Ints:
-        return np.fromiter(self._schedule, np.int64, MATCHES_IN_A_WAVE)
+        return np.fromiter(self._schedule, np.int64, self._size)
 
     def _in_rotation(self) -> Iterator[int]:
         while True:

@@ -39,7 +39,7 @@ class TuningSettings:
     keep_at: Sequence[int] = ()
     """Step counts at which to save the clones as they then are."""
     others: str = ""
-    """The stock bot for every seat whose player has no clone."""
+    """A stock bot for each clone to practise with, in all the other seats."""
     scratch: bool = False
     """Start from random weights, and not from the plain clones."""
 

@@ -13,7 +13,8 @@ NATS = 20.0
 """What a drive of 1 pays for one usual swing in a player's fortunes."""
 JITTER = 0.3
 """Practice varies each seat's drive by up to this, so that the network learns what drive does."""
-REACH = 0.6
+SPAN = 0.6
+"""The change of drive that a strength of 1 stands for."""
 LARGEST_DRIVE = 2.0
 GAIN_OF_A_RUN, LARGEST_GAIN = 8.0, 0.2
 SETTLING_GAIN, SETTLING_DOUBT = 1.5, 3

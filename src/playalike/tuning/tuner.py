@@ -26,7 +26,7 @@ from playalike.tuning.ppo import Ppo, Reading
 from playalike.tuning.practice import Practice
 from playalike.tuning.record import Record
 from playalike.tuning.settings import TuningSettings
-from playalike.tuning.skill import REACH, Skill
+from playalike.tuning.skill import SPAN, Skill
 
 WARM_UP_ROUNDS = 3
 """The critic and the discriminator learn alone, since their first guesses would mislead the clones."""
@@ -47,7 +47,7 @@ class Tuner:
         self.ppo = Ppo(start, settings, own)
         self.discriminator = Discriminator(start, settings, own) if settings.imitation else None
         self._people = gather(lesson, start.features, plain.players)
-        self._practice = Practice(game, fixtures, self.skill, for_practice)
+        self._practice = Practice(game, fixtures, self.skill, self.budget, for_practice)
 
     @property
     def spent(self) -> float:
@@ -99,7 +99,7 @@ class Tuner:
                 report(made / wanted)
                 if made >= wanted or self.record.seconds + time.monotonic() - began > self.budget.seconds:
                     break
-            scores = self._practice.scores_at(model, [strength * REACH for strength in STRENGTHS])
+            scores = self._practice.scores_at(model, [strength * SPAN for strength in STRENGTHS])
         self.record.seconds += time.monotonic() - began
         dial = [DialPoint(strength=at, score=score) for at, score in zip(STRENGTHS, scores, strict=True)]
         return self._driven(model), dial
@@ -110,7 +110,7 @@ class Tuner:
         on_device = replace(played, decisions=jax.device_put(played.decisions))
         if self.discriminator is not None:
             caught = self.discriminator.learn(played, self._people, pace or 1.0)
-            imitation = self.discriminator.rewards(on_device.decisions, played.vectors)
+            imitation = self.discriminator.rewards(on_device)
         return caught, self.ppo.learn(on_device, imitation, self._people, self.skill, pace)
 
     def _merit(self, reading: Reading) -> float | None:
@@ -125,7 +125,7 @@ class Tuner:
         if not self.skill.matched:
             return model
         found = dict(zip(self._fixtures.parts, self.skill.drives.tolist(), strict=True))
-        return replace(model, details=Drives(found, REACH).to_json())
+        return replace(model, details=Drives(found, SPAN).to_json())
 
 
 def _untaught(plain: StyleModel, rng: np.random.Generator) -> StyleModel:

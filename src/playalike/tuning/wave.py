@@ -91,8 +91,8 @@ class Wave(Policy):
             game,
             game.start([m.setup for m in lineups], rng.integers(2**31, size=len(lineups))),
         )
-        lineup, lengths = Lineup(game, lineups, rng), np.array([match.length for match in lineups])
-        self._turns = turns(game, self._state, lengths, lineup.decide, lineup.tell)
+        lineup, self._lengths = Lineup(game, lineups, rng), np.array([match.length for match in lineups])
+        self._turns = turns(game, self._state, self._lengths, lineup.decide, lineup.tell)
 
     def agents(self, seats: Sequence[Seat], seed: int = 0) -> Agents:
         self.clones = _Apprentices(self, seats, seed)
@@ -100,9 +100,10 @@ class Wave(Policy):
 
     def step(self) -> bool:
         """False once every match is over."""
-        if next(self._turns, None) is None:
+        if (played := next(self._turns, None)) is None:
             return False
-        self.clones.end(self._game.to_move(self._state)[self.matches].sum(axis=1) == 0)
+        over = (self._game.to_move(self._state).sum(axis=1) == 0) | (played[0].step + 1 >= self._lengths)
+        self.clones.end(over[self.matches])
         return True
 
     def results(self) -> Results:

@@ -18,7 +18,7 @@ Setup: TypeAlias = tuple[float, ...]
 class Drives:
     found: Mapping[tuple[int, Setup], float] = field(default_factory=dict)
     """By player and set-up: the drive at which the clone scored what its player did."""
-    reach: float = 0.0
+    span: float = 0.0
     """The change of drive that a strength of 1 stands for."""
 
     def of(self, players: Ints, setups: Sequence[Setup], strength: float) -> Floats:
@@ -28,7 +28,7 @@ class Drives:
             self.found.get((player, setup), by_setup.get(setup, overall) + by_player.get(player, 0.0))
             for player, setup in zip(players.tolist(), setups, strict=True)
         ]
-        return np.array(drives, np.float32) + strength * self.reach
+        return np.array(drives, np.float32) + strength * self.span
 
     @cached_property
     def _usual(self) -> tuple[dict[Setup, float], dict[int, float], float]:
@@ -42,8 +42,8 @@ class Drives:
         return by_setup, by_player, float(np.mean(list(by_setup.values()) or 0))
 
     def to_json(self) -> dict[str, Any]:
-        return {"found": [[*key, drive] for key, drive in self.found.items()], "reach": self.reach}
+        return {"found": [[*key, drive] for key, drive in self.found.items()], "span": self.span}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls({(player, tuple(setup)): drive for player, setup, drive in data["found"]}, data["reach"])
+        return cls({(player, tuple(setup)): drive for player, setup, drive in data["found"]}, data["span"])

@@ -51,7 +51,7 @@ class TunedModel(StyleModel):
 
     @classmethod
     def starting_from(cls, plain: StyleModel, decisions: int) -> Self:
-        """One that plays just as `plain` does, and can learn to change over a match of so many decisions."""
+        """One with the same logits as `plain`, that can learn to change over a match of so many decisions."""
         framing = Framing(plain.code)
         clock = op.age(op.bucket(framing.columns[framing.own][0].signal, []))
         features = plain.features.extended(op.ramps(clock, np.linspace(0, decisions + 1, CLOCK_RAMPS + 1)))

@@ -1,0 +1,89 @@
+"""Which matches are practised, and what is aimed at in each."""
+
+import numpy as np
+import polars as pl
+import pytest
+from steering_game import Steering, log
+from tiny_game import TicTacToe
+
+import playalike
+from playalike.clones.cloning import Order, taught
+from playalike.clones.lesson import Lesson
+from playalike.clones.style.tuned import TunedModel
+from playalike.tuning.budget import Budget
+from playalike.tuning.experience import CUT
+from playalike.tuning.fixtures import NOBODY, Fixtures, playable
+from playalike.tuning.imagined import expected_scores, imagined
+from playalike.tuning.practice import Practice
+from playalike.tuning.settings import TuningSettings
+from playalike.tuning.skill import Skill
+
+NOUGHTS = TicTacToe()
+
+
+@pytest.fixture(scope="module")
+def plays():
+    ana = playalike.Player("ana", NOUGHTS.bots()["random"].policy, "simulated")
+    return playalike.play(NOUGHTS, [ana, "tidy"], episodes=60)
+
+
+@pytest.fixture(scope="module")
+def clones(plays):
+    return playalike.clone(plays, holdout=0, bots=True, settings={"width": 16, "effort": 0.02})
+
+
+def fixtures(plays, clones, others=None, **order):
+    practised, chosen, _ = playable(NOUGHTS, plays, *taught(plays, Order(**order)))
+    lesson = Lesson(practised, chosen, clones.model.code)
+    return Fixtures.of(NOUGHTS, lesson, clones.model, clones.stand_in, others)
+
+
+def test_a_match_that_a_bot_won_is_practised_to_its_end(plays, clones):
+    found = fixtures(plays, clones)
+    assert {match.length for match in found.matches} == {NOUGHTS.length}
+    assert found.scores[:, 0].sum() == plays.table.filter(player="ana")["reward"].sum()
+    assert (found.part == [0, NOBODY]).all()
+
+
+def test_a_named_bot_takes_every_seat_but_the_clones_own(plays, clones):
+    found = fixtures(plays, clones, NOUGHTS.bots()["random"], bots=True)
+    lineups = [[player.name for player in match.players] for match in found.matches]
+    assert lineups == [["ana", "random"], ["random", "tidy"]] * 60
+    assert (found.part[:2] == [[0, NOBODY], [NOBODY, 1]]).all()
+
+
+def test_every_reward_is_learnt_from_even_on_a_matchs_last_step(plays, clones):
+    found = fixtures(plays, clones)
+    skill, rng = Skill(found, TuningSettings()), np.random.default_rng(0)
+    practice = Practice(NOUGHTS, found, skill, Budget(10_000, np.inf), rng)
+    played = practice.round(TunedModel.starting_from(clones.model, 5), 1024)
+    assert np.count_nonzero(played.rewards) > 100
+    assert not played.rewards[played.successors == CUT].any()
+    assert (played.successors != CUT).mean() > 0.85
+
+
+def test_nothing_from_the_held_out_part_of_a_match_is_aimed_at():
+    plays = log(Steering(), episodes=2)
+    held = plays.table.select((pl.col("seat") == 1) & (pl.col("step") >= 30)).to_series().to_numpy()
+    practised, _, [note] = playable(Steering(), plays, ~held, held)
+    assert (practised.table["step"].max(), note.code) == (29, "cut-matches")
+
+
+def test_a_seat_that_changed_hands_is_not_tuned_on():
+    table = log(Steering(), episodes=2).table
+    late = (pl.col("seat") == 0) & (pl.col("step") >= 5)
+    plays = playalike.Plays(
+        table.with_columns(player=pl.when(late).then(pl.lit("late")).otherwise("player")), Steering.spec
+    )
+    everything = np.ones(len(plays), bool)
+    practised, chosen, _ = playable(Steering(), plays, everything, ~everything)
+    assert practised.filter(chosen).players == ["shaky"]
+
+
+def test_players_are_imagined_only_in_setups_that_they_never_met():
+    players, setups = np.array([[1], [1], [1], [2], [2], [3], [3]]), np.array([0, 1, 2, 0, 1, 0, 2])
+    scores = np.array([1.0, 2, 4])[players - 1] * np.array([10, 30, 5])[setups, None]
+    casts, hosts = imagined(players, setups, np.random.default_rng(0))
+    expected = expected_scores(players, setups, scores, players[casts], setups[hosts])
+    found = {(players[c, 0], setups[h]): score for c, h, [score] in zip(casts, hosts, expected, strict=True)}
+    assert found == pytest.approx({(2, 2): 10, (3, 1): 120}, rel=0.15)
