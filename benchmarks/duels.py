@@ -18,10 +18,11 @@ def run() -> Table:
     people = rps("stable", with_kinds=True).table.filter(kind="human")
     kinds = dict(people.select("player", "setup.bot_strategy").unique().sort("player").iter_rows())
     real = _win_rates(people.rename({"after.player_outcome": "after.outcome"}), kinds)
-    tuned = []
+    tuned, verdicts = [], []
     for seed in SEEDS:
         clones = playalike.clone(rps("stable"), method="gail", game="rps", holdout=0, seed=seed)
         tuned.append(_against_their_bots(clones, kinds, seed))
+        verdicts.append((clones.quality["tuning"]["plain_likeness"], clones.quality["likeness"]))
     plain = _against_their_bots(clones.plain, kinds, seed)
 
     table = Table(("kind of bot", "people win", "plain clones", "tuned clones"))
@@ -32,6 +33,8 @@ def run() -> Table:
     first, *gaps = (np.mean([abs(rates[kind] - real[kind]) for kind in real]) for rates in (plain, *tuned))
     each = ", ".join(f"{gap:.3f}" for gap in gaps)
     table.add(f"mean gap (target: {MOST_GAP})", "", f"{first:.3f}", f"{np.mean(gaps):.3f} ({each})")
+    aucs = np.mean([[v["detectors"][0]["window_auc"]["value"] for v in both] for both in verdicts], axis=0)
+    table.add("AUC of the default judge", "", *(f"{auc:.3f}" for auc in aucs))
     table.require(np.mean(gaps) <= MOST_GAP, "win rates within 0.05 of the people's")
     return table
 

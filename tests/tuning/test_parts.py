@@ -33,7 +33,7 @@ def test_widening_a_network_of_several_heads_for_tuning_changes_no_probability()
     plays = playalike.read(table.with_columns(player=pl.lit("ana")))
     plain = playalike.clone(plays, holdout=0, settings={"width": 16, "effort": 0.05}).model
     assert len(plain.code.heads) > 1
-    agents = [Player("a stranger", model).agent() for model in (plain, TunedModel.starting_from(plain, 100))]
+    agents = [Player("ana", model).agent() for model in (plain, TunedModel.starting_from(plain, 100))]
     for action in table.rename(lambda name: name[4:]).head(5).iter_rows(named=True):
         assert agents[1].likelihood({}, action) == pytest.approx(agents[0].likelihood({}, action), rel=1e-4)
         for agent in agents:

@@ -66,6 +66,8 @@ class Ppo:
 
     def __init__(self, model: TunedModel, settings: TuningSettings, rng: np.random.Generator) -> None:
         self._model, self._settings, self._rng = model, settings, rng
+        # Rehearsal has no drive and no emphasis, or it would teach the clones to ignore them.
+        self._rehearsed_as = np.pad(model.tensors["vectors"], ((0, 0), (0, 1)))
         self._blanks = Blanks(model.features, Framing(model.code))
         widths = model.features.width, model.settings.width, model.settings.width
         self._dropout = jax.device_put([dropout_pool(width, DROPOUT, rng) for width in widths])
@@ -112,8 +114,7 @@ class Ppo:
         rows = self._rng.permutation(len(played)).reshape(-1, min(BATCH, len(played) // FEWEST_BATCHES))
         some = rows[:, :RECORDED_IN_A_BATCH]
         recorded = self._blanks.lapsed(people.take(played.twins[some]), self._rng)
-        # Rehearsed with no drive, or the clones would be taught to ignore it.
-        vectors = np.pad(self._model.tensors["vectors"], ((0, 0), (0, 1)))[recorded.players]
+        vectors = self._rehearsed_as[recorded.players]
         starts = self._rng.integers(NOISE_ROWS - some.shape[1], size=len(rows))
         rates = _Rates(settings.policy_rate * pace, settings.rehearsal / scale, settings.reproduction / scale)
         self.policy, self.critic, agreement = _improve(

@@ -42,8 +42,8 @@ class Tuner:
         own, for_practice = np.random.default_rng(lesson.seed).spawn(2)
         origin = _untaught(plain, own) if settings.scratch else plain
         start = TunedModel.starting_from(origin, int(fixtures.count.max()))
-        self._fixtures, self.skill = fixtures, Skill(fixtures, settings)
-        self.record = Record(self._driven(start))
+        self._fixtures, self._plain, self.skill = fixtures, plain, Skill(fixtures, settings)
+        self.record = Record(self._driven(start.following(plain)))
         self.ppo = Ppo(start, settings, own)
         self.discriminator = Discriminator(start, settings, own) if settings.imitation else None
         self._people = gather(lesson, start.features, plain.players)
@@ -63,7 +63,11 @@ class Tuner:
         return "steps" if self.record.steps >= self.budget.steps else "time"
 
     def model(self) -> TunedModel:
-        return self.record.best if self.record.diverged else self._driven(self.ppo.model())
+        return (
+            self.record.best
+            if self.record.diverged
+            else self._driven(self.ppo.model().following(self._plain))
+        )
 
     def learn(self) -> Iterator[None]:
         """A round at a time. One thread learns from each while the other already plays the next."""

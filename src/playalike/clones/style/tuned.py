@@ -20,7 +20,7 @@ from playalike.core.agent import Seat
 from playalike.core.arrays import Bools, Floats, Ints
 
 CLOCK_RAMPS = 4
-EMPHASIS = 1.4
+EMPHASIS = 1.2
 """Learning from little play draws everyone towards the population, so in play they are moved back out."""
 
 
@@ -45,7 +45,7 @@ class DrivenNetwork(Network):
 
 @dataclass(eq=False)
 class TunedModel(StyleModel):
-    """Players keep the vectors of their plain clones. Its `details` are the `Drives`."""
+    """Players' vectors come from their plain clones. Its `details` are the `Drives`."""
 
     strength: float = 0.0
 
@@ -68,8 +68,9 @@ class TunedModel(StyleModel):
         return cls(plain.code, features, plain.players, plain.settings, tensors, Drives().to_json())
 
     def following(self, plain: Model) -> Self:
-        """With the players that `plain` has gained."""
-        tensors = self.tensors | {"vectors": plain.tensors["vectors"]}
+        """With the players of `plain`, each a little more themselves."""
+        vectors = plain.tensors["vectors"]
+        tensors = self.tensors | {"vectors": vectors[POPULATION] + EMPHASIS * (vectors - vectors[POPULATION])}
         return replace(self, players=plain.players, tensors=tensors)
 
     @cached_property
@@ -92,10 +93,7 @@ class TunedAgents(CloneAgents):
         self, model: TunedModel, players: Ints, drives: Floats, seats: Sequence[Seat], seed: int
     ) -> None:
         super().__init__(model, players, seats, seed)
-        own, population = model.tensors["vectors"][players], model.tensors["vectors"][POPULATION]
-        self.vectors = np.column_stack([population + EMPHASIS * (own - population), drives]).astype(
-            np.float32
-        )
+        self.vectors = np.column_stack([model.tensors["vectors"][players], drives]).astype(np.float32)
 
     def distribution(self, which: Ints, features: Floats, masks: Bools | None) -> Distribution:
         logits, code = self.model.logits_as(features, self.vectors[which]), self.model.code
