@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from playalike.api import tuning
 from playalike.api.rematching import rematched
 from playalike.clones.cloning import Order, make_clones
 from playalike.clones.collection import Clones
@@ -14,7 +13,7 @@ from playalike.clones.in_play import unseated
 from playalike.clones.likeness import ProfileBy
 from playalike.clones.split import Split
 from playalike.core import registry
-from playalike.core.errors import InputError, tell
+from playalike.core.errors import InputError, listing, tell
 from playalike.core.files import write_text
 from playalike.core.game import Game
 from playalike.core.plays import Plays
@@ -68,9 +67,9 @@ def clone(
     tell(note for note in plays.notes if note not in told)
     order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings or {}, seed)
     if method == TUNED and rules is not None:
-        return tuning.tuned_clones(
-            rules, plays, order, None if checkpoints is None else Path(checkpoints), resume
-        )
+        from playalike.api.tuning import tuned_clones
+
+        return tuned_clones(rules, plays, order, None if checkpoints is None else Path(checkpoints), resume)
     clones = make_clones(plays, order)
     if rules is not None and (again := rematched(rules, plays, clones, seed)) is not None:
         clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
@@ -79,7 +78,12 @@ def clone(
 
 def check_method(method: str, has_game: bool, resume: bool) -> None:
     if method == TUNED and not has_game:
-        raise tuning.needs_a_game()
+        raise InputError(
+            "The gail method tunes clones by letting them play, so it needs a simulator of your game. "
+            f"Name one with --game ({listing(registry.names('game'))}), or write your rules as a "
+            'playalike.Game and register it under the entry point "playalike.games", as docs/games.md '
+            "shows. The default method, style, needs no simulator."
+        )
     if resume and method != TUNED:
         raise InputError(f"Only tuning can be resumed. Add --method {TUNED}, or leave out --resume.")
 

@@ -10,21 +10,20 @@ import polars as pl
 
 from playalike.api.rematching import rematched, warn
 from playalike.clones.cloning import Order, make_clones, taught
-from playalike.clones.collection import Clones, load
+from playalike.clones.collection import Clones
 from playalike.clones.in_play import in_play, stand_ins
 from playalike.clones.lesson import Lesson
 from playalike.clones.quality import Comparison, Tuning
 from playalike.clones.replays import replays
 from playalike.clones.style.model import StyleModel
 from playalike.clones.style.settings import StyleSettings
-from playalike.core import registry
 from playalike.core.arrays import Bools
-from playalike.core.errors import InputError, Note, listing, unknown
+from playalike.core.errors import InputError, Note, unknown
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.core.settings import checked_settings, setting_names
-from playalike.tuning.checkpoints import FORMAT, LATEST, Checkpoints
+from playalike.tuning.checkpoints import Checkpoints, plain_clones
 from playalike.tuning.fixtures import Fixtures, playable
 from playalike.tuning.settings import MATCH_SKILL, PRESETS, TuningSettings
 from playalike.tuning.tuner import Tuner
@@ -33,13 +32,13 @@ POINTS_IN_A_CURVE = 120
 
 
 def tuned_clones(game: Game, plays: Plays, order: Order, checkpoints: Path | None, resume: bool) -> Clones:
-    settings = _settings(game, order.settings, checkpoints)
+    settings = _settings(game, order.settings, checkpoints, resume)
     order = replace(
         order, settings={k: v for k, v in order.settings.items() if k in setting_names(StyleSettings)}
     )
     chosen, held = taught(plays, order)
     practised, tuned_on, notes = playable(game, plays, chosen, held)
-    clones = _resumed(plays, chosen, order, checkpoints) if resume else make_clones(plays, order)
+    clones = plain_clones(checkpoints, plays, order) if checkpoints and resume else make_clones(plays, order)
     plain = clones.model
     assert isinstance(plain, StyleModel)
 
@@ -75,55 +74,16 @@ def tuned_clones(game: Game, plays: Plays, order: Order, checkpoints: Path | Non
     return tuned
 
 
-def needs_a_game() -> InputError:
-    return InputError(
-        "The gail method tunes clones by letting them play, so it needs a simulator of your game. Name one "
-        f"with --game ({listing(registry.names('game'))}), or write your rules as a playalike.Game and "
-        'register it under the entry point "playalike.games", as docs/games.md shows. '
-        "The default method, style, needs no simulator."
-    )
-
-
-def _settings(game: Game, given: Mapping[str, Any], checkpoints: Path | None) -> TuningSettings:
+def _settings(game: Game, given: Mapping[str, Any], checkpoints: Path | None, resume: bool) -> TuningSettings:
     preset = PRESETS.get(str(given.get("preset")), {})
     settings: TuningSettings = checked_settings(
         TuningSettings, {**preset, **given}, "gail", setting_names(StyleSettings)
     )
     if settings.others and settings.others not in list(game.bots()):
         raise unknown(f"{game.name} bot", settings.others, game.bots())
-    if settings.keep_at and checkpoints is None:
-        raise InputError('"keep_at" needs a folder to keep them in. Name one with checkpoints=.')
+    if (settings.keep_at or resume) and checkpoints is None:
+        raise InputError("keep_at and resume need a folder. Name one with checkpoints=.")
     return settings
-
-
-def _resumed(plays: Plays, chosen: Bools, order: Order, checkpoints: Path | None) -> Clones:
-    if checkpoints is None or not (checkpoints / LATEST / FORMAT.file).is_file():
-        raise InputError(f"There is no run to resume in {checkpoints or 'checkpoints='}. Leave out --resume.")
-    clones = load(checkpoints / LATEST).plain
-    run: Mapping[str, Any] = clones.quality["run"]
-    if run["data_hash"] != plays.digest():
-        raise InputError(
-            f"The run in {checkpoints} is of another log. Give the same one, or leave out --resume."
-        )
-    asked: dict[str, Any] = {
-        "seed": order.seed,
-        "split": order.split,
-        "holdout": order.holdout,
-        "finished": order.finish,
-    }
-    asked["settings"] = asdict(checked_settings(StyleSettings, order.settings, "style"))
-    if changed := [f"{name}={run[name]}" for name, value in asked.items() if value != run[name]]:
-        raise InputError(
-            f"The run to be resumed had {listing(changed)}. Give the same, or leave out --resume."
-        )
-    if (
-        list(clones) != Lesson(plays, chosen, clones.model.code).players
-        or len(clones.profiles) != order.profiles
-    ):
-        raise InputError(
-            "The run to be resumed had other --bots or --profiles. Give the same, or leave out --resume."
-        )
-    return clones
 
 
 def _run(tuner: Tuner, checkpoints: Checkpoints | None, resume: bool) -> list[Note]:

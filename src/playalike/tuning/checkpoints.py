@@ -1,6 +1,7 @@
 """A run on disk, so that it can be played with, taken up again or made longer."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,14 @@ from typing import Any
 import jax
 import numpy as np
 
-from playalike.clones.collection import Clones
+from playalike.clones.cloning import Order, taught
+from playalike.clones.collection import Clones, load
+from playalike.clones.lesson import Lesson
+from playalike.clones.style.settings import StyleSettings
 from playalike.core import bundle
 from playalike.core.errors import InputError, Note, listing
-from playalike.tuning.settings import TuningSettings
+from playalike.core.plays import Plays
+from playalike.core.settings import checked_settings
 from playalike.tuning.tuner import Tuner
 
 FORMAT = bundle.Format(
@@ -77,7 +82,7 @@ class Checkpoints:
         description, arrays = bundle.read(FORMAT, self._folder / LATEST)
         if description["run"] != self._clones.quality["run"]:
             raise InputError(f"The files in {self._folder / LATEST} are of two runs. Leave out --resume.")
-        _check_same(description["settings"], tuner.settings)
+        _check_same(description["settings"], asdict(tuner.settings))
         if replace(record, **description["record"]).diverged:
             raise InputError("That run diverged, so it cannot go on. Start again with a lower policy_rate.")
         leaves = [arrays[str(place)] for place in range(len(arrays))]
@@ -98,13 +103,24 @@ def _learnt(tuner: Tuner) -> tuple[Any, ...]:
     return tuner.ppo.policy, tuner.ppo.critic, discriminator, tuner.skill.drives, tuner.record.best.tensors
 
 
-def _check_same(saved: dict[str, Any], settings: TuningSettings) -> None:
-    changed = [
-        f"{name}={saved[name]}"
-        for name, value in asdict(settings).items()
-        if name not in FREE_TO_CHANGE and value != saved[name]
-    ]
+def plain_clones(folder: Path, plays: Plays, order: Order) -> Clones:
+    """Those that the saved run started from, if it is the one asked for."""
+    if not (folder / LATEST / FORMAT.file).is_file():
+        raise InputError(f"There is no run to resume in {folder}. Leave out --resume.")
+    clones = load(folder / LATEST).plain
+    run = clones.quality["run"]
+    if run["data_hash"] != plays.digest():
+        raise InputError(f"The run in {folder} is of another log. Give the same one, or leave out --resume.")
+    if list(clones) != Lesson(plays, taught(plays, order)[0], clones.model.code).players:
+        raise InputError("The run to be resumed had other --bots. Give the same, or leave out --resume.")
+    saved = {**run, **run["settings"], "finish": run["finished"], "profiles": len(clones.profiles)}
+    asked = {name: getattr(order, name) for name in ("seed", "split", "holdout", "finish", "profiles")}
+    _check_same(saved, asked | asdict(checked_settings(StyleSettings, order.settings, order.method)))
+    return clones
+
+
+def _check_same(saved: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
+    changed = [name for name, value in asked.items() if name not in FREE_TO_CHANGE and value != saved[name]]
     if changed:
-        raise InputError(
-            f"The run to be resumed had {listing(changed)}. Give the same, or leave out --resume."
-        )
+        had = listing(f"{name}={saved[name]}" for name in changed)
+        raise InputError(f"The run to be resumed had {had}. Give the same, or leave out --resume.")

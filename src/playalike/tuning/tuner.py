@@ -63,11 +63,9 @@ class Tuner:
         return "steps" if self.record.steps >= self.budget.steps else "time"
 
     def model(self) -> TunedModel:
-        return (
-            self.record.best
-            if self.record.diverged
-            else self._driven(self.ppo.model().following(self._plain))
-        )
+        if self.record.diverged:
+            return self.record.best
+        return self._driven(self.ppo.model().following(self._plain))
 
     def learn(self) -> Iterator[None]:
         """A round at a time. One thread learns from each while the other already plays the next."""

@@ -10,7 +10,7 @@ from playalike.clones.style.tuned import TunedAgents, TunedModel
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.game import Game
-from playalike.core.match import Lineup
+from playalike.core.match import Lineup, Match
 from playalike.core.recording import turns
 from playalike.tuning.experience import CUT, ENDED, Diary
 from playalike.tuning.fixtures import NOBODY, Fixtures
@@ -21,9 +21,8 @@ class _Apprentices(TunedAgents):
     """The clones in one wave. They write what they do into the diary, while there is one."""
 
     def __init__(self, wave: "Wave", seats: Sequence[Seat], seed: int) -> None:
-        super().__init__(
-            wave.model, wave.model.indices(seat.player for seat in seats), wave.drives, seats, seed
-        )
+        players = wave.model.indices(seat.player for seat in seats)
+        super().__init__(wave.model, players, wave.drives, seats, seed)
         self._wave = wave
         self.decisions = np.zeros(len(seats), np.int64)
         self.scores = np.zeros(len(seats))
@@ -43,12 +42,8 @@ class _Apprentices(TunedAgents):
         if self.diary is not None:
             matches = wave.chosen[wave.matches[which]]
             twins = wave.fixtures.twins(matches, wave.seats[which], self.decisions[which])
-            rows, before = (
-                self.diary.add(
-                    self._seen, self.vectors[which], actions, masks, twins, matches >= wave.fixtures.recorded
-                ),
-                self._latest[which],
-            )
+            imagined, before = matches >= wave.fixtures.recorded, self._latest[which]
+            rows = self.diary.add(self._seen, self.vectors[which], actions, masks, twins, imagined)
             self.diary.successors[before[before != CUT]] = rows[before != CUT]
             self._latest[which] = rows
         self.decisions[which] += 1
@@ -77,22 +72,18 @@ class Wave(Policy):
         cloned = fixtures.part[chosen] != NOBODY
         self.matches, self.seats = np.nonzero(cloned)
         self.drives = drives[cloned]
-        lineups = [
-            replace(
-                match,
-                players=[
-                    replace(p, policy=self) if own else p for p, own in zip(match.players, row, strict=True)
-                ],
-            )
-            for match, row in zip((fixtures.matches[index] for index in chosen), cloned, strict=True)
-        ]
-        rng = np.random.default_rng(seed)
-        self._game, self._state = (
-            game,
-            game.start([m.setup for m in lineups], rng.integers(2**31, size=len(lineups))),
-        )
-        lineup, self._lengths = Lineup(game, lineups, rng), np.array([match.length for match in lineups])
+        matches = [self._taken_over(index) for index in chosen]
+        rng, self._game = np.random.default_rng(seed), game
+        self._state = game.start([match.setup for match in matches], rng.integers(2**31, size=len(matches)))
+        lineup, self._lengths = Lineup(game, matches, rng), np.array([match.length for match in matches])
         self._turns = turns(game, self._state, self._lengths, lineup.decide, lineup.tell)
+
+    def _taken_over(self, index: int) -> Match:
+        match = self.fixtures.matches[index]
+        seats = zip(match.players, self.fixtures.part[index], strict=True)
+        return replace(
+            match, players=[who if part == NOBODY else replace(who, policy=self) for who, part in seats]
+        )
 
     def agents(self, seats: Sequence[Seat], seed: int = 0) -> Agents:
         self.clones = _Apprentices(self, seats, seed)
