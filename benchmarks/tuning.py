@@ -14,10 +14,9 @@ def run() -> Table:
     for seed in SEEDS:
         with tempfile.TemporaryDirectory() as folder:
             options = "--method", "gail", "--game", "kitchen", "--seed", seed
-            seconds, gigabytes = timed("clone", KITCHEN_LOG, "-o", folder, *options)
+            seconds, _ = timed("clone", KITCHEN_LOG, "-o", folder, *options)
             clones = playalike.load(Path(folder))
-        runs.append(measured(people, people, clones, seed) | {"minutes": seconds / 60, "GB": gigabytes})
-        print(runs[-1], clones.quality["tuning"]["dial"], flush=True)
+        runs.append(measured(people, people, clones, seed) | {"minutes": seconds / 60})
     plain = measured(people, people, clones.plain, seed)
 
     table = Table(("measure", "plain clones", "tuned clones", "at least", "aim"))
@@ -37,5 +36,4 @@ def run() -> Table:
     table.require(mean(runs, "traced") >= 0.7, "clones traced to their players")
     table.add("minutes for the whole command", "", spread(runs, "minutes", ".1f"), "10 or less", "")
     table.require(max(run["minutes"] for run in runs) <= 10, "tuning within 10 minutes")
-    table.add("peak GB", "", spread(runs, "GB", ".1f"), "", "")
     return table

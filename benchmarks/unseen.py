@@ -14,7 +14,6 @@ def run() -> Table:
     for seed in SEEDS:
         clones = playalike.clone(people.filter(~held), method="gail", game="kitchen", holdout=0, seed=seed)
         runs.append(measured(people.filter(held), people, clones, seed))
-        print(runs[-1], flush=True)
     plain = measured(people.filter(held), people, clones.plain, seed)
 
     table = Table(("measure", "plain clones", "tuned clones", "target"))

@@ -39,25 +39,39 @@ def tuned_clones(game: Game, plays: Plays, order: Order, checkpoints: Path | Non
     chosen, held = taught(plays, order)
     practised, tuned_on, notes = playable(game, plays, chosen, held)
     clones = plain_clones(checkpoints, plays, order) if checkpoints and resume else make_clones(plays, order)
-    plain = clones.model
-    assert isinstance(plain, StyleModel)
-
-    lesson = Lesson(practised, tuned_on, plain.code, order.seed)
-    stand_in, _ = stand_ins(game, plays, clones, settings.others)
-    fixtures = Fixtures.of(game, lesson, plain, stand_in, game.bots().get(settings.others))
-    tuner = Tuner(game, fixtures, plain, settings)
-    notes += _run(tuner, Checkpoints(checkpoints, clones, tuner) if checkpoints else None, resume)
-    notes += _notes(game, tuner)
-    model, dial = tuner.settle()
-    tuned = replace(clones, tuned=model)
-    warn(tuned, *notes)
+    lesson = Lesson(practised, tuned_on, clones.model.code, order.seed)
+    warn(clones, *notes)
+    tuned, tuning = _tuned(game, lesson, clones, settings, checkpoints, resume)
 
     before, after = (rematched(game, plays, each, order.seed, settings.others) for each in (clones, tuned))
     assert before is not None
     assert after is not None
-    record, quality = tuner.record, tuned.quality
-    quality["in_play"], quality["likeness"] = after.in_play, after.likeness
-    quality["tuning"] = Tuning(
+    tuning["plain_in_play"], tuning["plain_likeness"] = before.in_play, before.likeness
+    tuning["unseen"] = _unseen(game, plays, after.plays, chosen, list(clones))
+    tuning["replays"] = replays(game, plays, before.plays, after.plays)
+    tuned.quality.update({"in_play": after.in_play, "likeness": after.likeness, "tuning": tuning})
+    return tuned
+
+
+def _tuned(
+    game: Game,
+    lesson: Lesson,
+    clones: Clones,
+    settings: TuningSettings,
+    checkpoints: Path | None,
+    resume: bool,
+) -> tuple[Clones, Tuning]:
+    """The tuned clones and the course of their run, with nothing yet of how they play."""
+    plain = clones.model
+    assert isinstance(plain, StyleModel)
+    stand_in, _ = stand_ins(game, lesson.plays, clones, settings.others)
+    fixtures = Fixtures.of(game, lesson, plain, stand_in, game.bots().get(settings.others))
+    tuner = Tuner(game, fixtures, plain, settings)
+    notes = _run(tuner, Checkpoints(checkpoints, clones, tuner) if checkpoints else None, resume)
+    warn(clones, *notes, *_notes(game, tuner))
+    model, dial = tuner.settle()
+    record = tuner.record
+    return replace(clones, tuned=model), Tuning(
         settings=asdict(settings),
         steps=record.steps,
         seconds=round(record.seconds, 1),
@@ -66,12 +80,11 @@ def tuned_clones(game: Game, plays: Plays, order: Order, checkpoints: Path | Non
         target=tuner.skill.target if tuner.skill.matched else None,
         curve=record.curve[:: -(len(record.curve) // POINTS_IN_A_CURVE + 1)][::-1],
         dial=dial,
-        plain_in_play=before.in_play,
-        plain_likeness=before.likeness,
-        unseen=_unseen(game, plays, after.plays, chosen, list(clones)),
-        replays=replays(game, plays, before.plays, after.plays),
+        plain_in_play=None,
+        plain_likeness=None,
+        unseen=None,
+        replays=[],
     )
-    return tuned
 
 
 def _settings(game: Game, given: Mapping[str, Any], checkpoints: Path | None, resume: bool) -> TuningSettings:

@@ -43,14 +43,10 @@ class Practice:
         if not self._waves:
             self._waves = [self._started_earlier(model, wave / WAVES) for wave in range(WAVES)]
         diary = Diary(model, decisions, spare=self._size * len(self._game.spec.seats))
-        for index, wave in enumerate(self._waves):
-            wave.clones.write_in(diary)
-            while diary.filled * WAVES < decisions * (index + 1):
-                if not wave.step():
-                    self._skill.note(wave.results())
-                    self._waves[index] = wave = self._varied(model)
-                    wave.clones.write_in(diary)
-            wave.clones.write_in(None)
+        for index in range(WAVES):
+            while not self._waves[index].fill(diary, decisions * (index + 1) / WAVES):
+                self._skill.note(self._waves[index].results())
+                self._waves[index] = self._varied(model)
         return diary.close()
 
     def exam(self, model: TunedModel) -> int:

@@ -97,6 +97,15 @@ class Wave(Policy):
         self.clones.end(over[self.matches])
         return True
 
+    def fill(self, diary: Diary, decisions: float) -> bool:
+        """Play until the diary holds so many decisions. False if the matches are over first."""
+        self.clones.write_in(diary)
+        while diary.filled < decisions and self.step():
+            pass
+        # A wave outlives its use until the garbage collector finds it, and a diary is large.
+        self.clones.write_in(None)
+        return diary.filled >= decisions
+
     def results(self) -> Results:
         while self.step():
             pass
