@@ -45,11 +45,14 @@ def test_a_run_is_resumed_made_longer_and_played_with(cli, log, tmp_path):
     assert score("--plain") != score()
 
 
-def test_a_time_budget_ends_the_run_after_some_learning(cli, log, tmp_path):
+def test_a_time_budget_ends_the_run_after_some_learning(cli, log, tmp_path, caplog):
+    (tmp_path / "checkpoints/latest").mkdir(parents=True)
+    (tmp_path / "checkpoints/latest/tuning.safetensors").touch()
     tuning = json.loads(cli("clone", log, "-o", tmp_path, *QUICK, "--minutes", "0.0001", "--json").out)[
         "tuning"
     ]
     assert tuning["stopped"] == "time"
+    assert "stop now and add --resume" in caplog.text
     assert tuning["curve"][-1]["drift"] != 0
 
 

@@ -28,7 +28,8 @@ def told(made):
         (comparison(17.6, 17.3), None, "but stall longer than them.", "doubt"),
         (comparison(17.6, 10), None, "The tuned clones play worse than the people.", "doubt"),
         (comparison(17.6, 25), None, "The tuned clones outscore the people.", "doubt"),
-        (comparison(17.6, 10, spread=20), None, "between the tuned clones and the people in play.", "fair"),
+        (comparison(17.6, 10, spread=20), None, "to say how well the tuned clones play.", "none"),
+        (comparison(17.6, 15, spread=20), None, "between the tuned clones and the people in play.", "fair"),
         (comparison(spread=None), None, "too few matches to say how well the tuned clones play.", "none"),
     ],
 )
@@ -49,10 +50,23 @@ def test_the_headline_is_about_play(overall, likeness, headline, tone):
     ],
 )
 def test_the_verdict_says_what_tuning_changed(score, before, after, phrases, helped):
-    text = told(tuned(overall=comparison(17.6, score), plain_likeness=before, likeness=after))
+    made = tuned(overall=comparison(17.6, score), plain_likeness=before, likeness=after)
+    made["tuning"]["plain_in_play"]["players"] = made["in_play"]["players"]
+    text = told(made)
     assert all(phrase in text for phrase in phrases)
     assert ("did not help" not in text) == helped
     assert "--method gail" not in text
+
+
+def test_where_the_mean_cannot_move_the_verdict_goes_player_by_player():
+    def race(winner):
+        players = {"ana": comparison(10, winner, spread=0.5), "bo": comparison(4, 14 - winner, spread=0.5)}
+        return made_up.in_play([], comparison(7, 7, stalls=(14, 14))) | {"players": players}
+
+    matched, level = (tuned(plain_in_play=race(7)) | {"in_play": race(winner)} for winner in (9.8, 7))
+    assert "its player’s from 3.0 to 0.20 soups" in told(matched)
+    assert verdict(matched).tone == "good"
+    assert verdict(level).headline.endswith("but clearly miss the scores of 2 players.")
 
 
 def test_a_clear_gap_in_unseen_matches_reaches_the_headline():

@@ -18,12 +18,12 @@ from playalike.clones.replays import replays
 from playalike.clones.style.model import StyleModel
 from playalike.clones.style.settings import StyleSettings
 from playalike.core.arrays import Bools
-from playalike.core.errors import InputError, Note, unknown
+from playalike.core.errors import InputError, Note, tell, unknown
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.core.settings import checked_settings, setting_names
-from playalike.tuning.checkpoints import Checkpoints, plain_clones
+from playalike.tuning.checkpoints import Checkpoints, has_a_run, plain_clones
 from playalike.tuning.fixtures import Fixtures, playable
 from playalike.tuning.settings import MATCH_SKILL, PRESETS, TuningSettings
 from playalike.tuning.tuner import Tuner
@@ -36,6 +36,9 @@ def tuned_clones(game: Game, plays: Plays, order: Order, checkpoints: Path | Non
     order = replace(
         order, settings={k: v for k, v in order.settings.items() if k in setting_names(StyleSettings)}
     )
+    if checkpoints and not resume and has_a_run(checkpoints):
+        message = f"The run in {checkpoints} will be replaced. To go on from it, stop now and add --resume."
+        tell([Note("replacing-run", message)])
     chosen, held = taught(plays, order)
     practised, tuned_on, notes = playable(game, plays, chosen, held)
     clones = plain_clones(checkpoints, plays, order) if checkpoints and resume else make_clones(plays, order)
@@ -92,6 +95,8 @@ def _settings(game: Game, given: Mapping[str, Any], checkpoints: Path | None, re
     settings: TuningSettings = checked_settings(
         TuningSettings, {**preset, **given}, "gail", setting_names(StyleSettings)
     )
+    if settings.others and not game.bots():
+        raise InputError(f'{game.name} has no stock bots, so leave out the setting "others".')
     if settings.others and settings.others not in list(game.bots()):
         raise unknown(f"{game.name} bot", settings.others, game.bots())
     if (settings.keep_at or resume) and checkpoints is None:
@@ -105,10 +110,15 @@ def _run(tuner: Tuner, checkpoints: Checkpoints | None, resume: bool) -> list[No
     elif checkpoints:
         checkpoints.save()
     with stage("Tuning by playing") as report:
-        for _ in tuner.learn():
-            report(tuner.spent)
+        try:
+            for _ in tuner.learn():
+                report(tuner.spent)
+                if checkpoints:
+                    checkpoints.after_round()
+        except KeyboardInterrupt:
             if checkpoints:
-                checkpoints.after_round()
+                tell([Note("interrupted", "Tuning was stopped. The same command with --resume goes on.")])
+            raise
     if checkpoints is None:
         return []
     checkpoints.save()

@@ -59,8 +59,10 @@ def clone(
     from playalike.api import cloning
 
     cloning.check_method(method, options.game is not None, resume)
-    if budget and (method != cloning.TUNED or min(budget.values()) <= 0):
-        raise InputError(f"--steps and --minutes are budgets above 0 for --method {cloning.TUNED}.")
+    if budget and method != cloning.TUNED:
+        raise InputError(f"--steps and --minutes are for --method {cloning.TUNED}. Add that, and --game.")
+    if budget and min(budget.values()) <= 0:
+        raise InputError("--steps and --minutes must be above 0.")
     clones = cloning.clone(
         read_logs(logs, options),
         method=method,

@@ -48,7 +48,7 @@ def play(
     ] = None,
     strength: Annotated[
         float | None,
-        typer.Option(metavar="N", help="For the tuned --clones: from -1, weaker, to 1, stronger."),
+        typer.Option(metavar="N", help="From -1 to 1, for every seat filled from the tuned --clones."),
     ] = None,
     plain: Annotated[
         bool, typer.Option("--plain", help="Play the --clones as they were before tuning.")
@@ -105,6 +105,8 @@ def _clones(folder: Path | None, strength: float | None, plain: bool) -> "Clones
         if plain or strength is not None:
             raise InputError("--strength and --plain apply to the clones named by --clones DIR. Add that.")
         return None
+    if plain and strength is not None:
+        raise InputError("Only tuned clones have a strength. Give --plain or --strength, not both.")
     from playalike.clones.collection import load
 
     clones = load(folder).plain if plain else load(folder)

@@ -11,6 +11,7 @@ from playalike.report import charts, words
 from playalike.report.evidence import gap
 from playalike.report.sides import sides
 
+MUCH_NEARER = 2 / 3
 Measure = Literal["score", "miss", "caught", "drift"]
 
 
@@ -120,11 +121,21 @@ def _score_change(plain: InPlay, tuned: InPlay) -> tuple[str, bool]:
     before, after = plain["overall"]["clone"]["score"], tuned["overall"]["clone"]["score"]
     target = tuned["overall"]["person"]["score"]["value"]
     figures = f"from {words.amount(before['value'])} to {words.amount(after['value'])} {tuned['score_name']}"
+    was, now = _usual_miss(plain), _usual_miss(tuned)
+    if not _moved(before, after) and now < MUCH_NEARER * was:
+        misses = f"from {words.amount(was)} to {words.amount(now)} {tuned['score_name']}"
+        return f"cut the usual gap between a clone’s score and its player’s {misses}", True
     if not _moved(before, after):
         return f"did not clearly change the score, which went {figures}", False
     closer = abs(after["value"] - target) < abs(before["value"] - target)
     way = "closer to" if closer else "further from"
     return f"took the score {figures}, {way} the recorded {words.amount(target)}", closer
+
+
+def _usual_miss(in_play: InPlay) -> float:
+    pairs = in_play["players"].values()
+    gaps = [abs(one["clone"]["score"]["value"] - one["person"]["score"]["value"]) for one in pairs]
+    return sum(gaps) / max(len(gaps), 1)
 
 
 def _likeness_change(plain: Verdict, tuned: Verdict) -> tuple[str, bool]:

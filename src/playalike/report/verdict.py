@@ -25,6 +25,7 @@ from playalike.report.summary import Summary, Tone
 
 ABOUT_AS_MUCH = 0.1
 """The share of the players' score within which an unclear gap is also called a small one."""
+LARGE_GAP, MANY_PLAYERS = 0.25, 0.25
 SIMPLE_METHODS = ("graph", "dpbm")
 _GIVEAWAY = "An observation seems to give an action away, so these figures may be too good."
 
@@ -128,7 +129,7 @@ def _headline_in_play(in_play: InPlay | None, judgement: Verdict | None, voice: 
         return (f"{level}, but {fault}", "doubt") if fault else (level, "good")
     if fault := _fault_in_play(in_play, judgement, voice, f"the {voice.players}"):
         return f"{they} {fault}", "doubt"
-    if apart == "unknown":
+    if apart == "unknown" or abs(score - theirs) > LARGE_GAP * abs(theirs):
         return f"There are too few matches to say how well the {voice.clones} {voice.verb('play')}", "none"
     return f"No clear gap shows between the {voice.clones} and the {voice.players} in play", "fair"
 
@@ -162,6 +163,10 @@ def _fault_in_play(
         return f"{voice.verb('play')} worse than {theirs}"
     if score == "above":
         return f"{voice.verb('outscore')} {theirs}"
+    # Where one seat's gain is another's loss, the mean is right whoever wins.
+    amiss = [_score_gap(one) in ("below", "above") for one in in_play["players"].values()]
+    if sum(amiss) > MANY_PLAYERS * len(amiss):
+        return f"clearly {voice.verb('miss', 'misses')} the scores of {counted(sum(amiss), 'player')}"
     if gap(clone["longest_stall"], player["longest_stall"]) == "above":
         return f"{voice.verb('stall')} longer than {theirs}"
     if judgement and likeness.outcome(judgement) in ("obvious", "told"):
@@ -256,7 +261,8 @@ def _on_unseen(unseen: Comparison, score_name: str, voice: _Voice) -> str:
 def _on_stalls(in_play: InPlay, voice: _Voice) -> str:
     clone, player = (in_play["overall"][side]["longest_stall"] for side in ("clone", "person"))
     factor, unit = words.stall_unit(in_play)
-    doubt = ", a gap that may be chance" if gap(clone, player) == "unclear" else ""
+    differ = words.amount(clone["value"] * factor) != words.amount(player["value"] * factor)
+    doubt = ", a gap that may be chance" if differ and gap(clone, player) == "unclear" else ""
     return (
         f"The longest {words.stall_name(in_play)} in a match averaged "
         f"{words.amount(clone['value'] * factor)} {unit} for the {voice.clones} and "

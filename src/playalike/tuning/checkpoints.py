@@ -103,9 +103,13 @@ def _learnt(tuner: Tuner) -> tuple[Any, ...]:
     return tuner.ppo.policy, tuner.ppo.critic, discriminator, tuner.skill.drives, tuner.record.best.tensors
 
 
+def has_a_run(folder: Path) -> bool:
+    return (folder / LATEST / FORMAT.file).is_file()
+
+
 def plain_clones(folder: Path, plays: Plays, order: Order) -> Clones:
     """Those that the saved run started from, if it is the one asked for."""
-    if not (folder / LATEST / FORMAT.file).is_file():
+    if not has_a_run(folder):
         raise InputError(f"There is no run to resume in {folder}. Leave out --resume.")
     clones = load(folder / LATEST).plain
     run = clones.quality["run"]
