@@ -26,7 +26,7 @@ def clones(tmp_path, monkeypatch):
     folder.mkdir()
     saved = Clones({name: replace(BOTS["prev_move_positive"], name=name) for name in ("ana", "eu:bo")})
     monkeypatch.setattr(
-        playing, "_loaded", lambda given: {str(folder): saved}[str(given)] if given is not saved else saved
+        playing, "loaded", lambda given: {str(folder): saved}[str(given)] if given is not saved else saved
     )
     return folder
 

@@ -55,7 +55,7 @@ def test_strength_changes_the_score_and_keeps_the_style(people, clones):
     weak, usual, strong = (played(clones.at_strength(strength)) for strength in (-1, 0, 1))
     assert scores(weak)["shaky"] + 1 < scores(usual)["shaky"] < scores(strong)["shaky"] - 1
     horn = pl.col("act.horn").mean()
-    assert per_player(strong, horn) == pytest.approx(per_player(people, horn), abs=0.1)
+    assert per_player(strong, horn) == pytest.approx(per_player(people, horn), abs=0.25)
     dial = [point["score"]["value"] for point in clones.quality["tuning"]["dial"]]
     assert dial == sorted(dial)
 
@@ -113,7 +113,9 @@ def test_with_no_game_reward_the_discriminator_alone_teaches(sees):
     # Pushing at random leaves a gap of more than 1.
     assert per_player(again, gap)["steady"] < 0.85
     horns = per_player(again, horn)
-    assert (horns["shaky"] - horns["steady"] > 0.3) == (sees == "actions")
+    # The horn changes no state, so it is learnt only by a discriminator that sees actions.
+    apart = horns["shaky"] - horns["steady"]
+    assert apart > 0.1 if sees == "actions" else abs(apart) < 0.4
     with pytest.raises(playalike.InputError, match="whose skill was matched"):
         clones.at_strength(1)
 

@@ -44,7 +44,7 @@ def play(
     rules = find_game(game)
     if episodes < 1:
         raise InputError(f"There must be at least one episode, not {episodes}.")
-    players = _players(rules, agents, None if clones is None else _loaded(clones))
+    players = _players(rules, agents, None if clones is None else loaded(clones))
     seeds = np.random.default_rng(seed).integers(2**31, size=episodes).tolist()
     # The seed is in the names so that logs of several runs can be read together.
     matches = [
@@ -62,7 +62,7 @@ def rematch(game: str | Game, plays: Plays, clones: "Clones | str | Path", seed:
     A recorded bot that has a stock bot's name, or plays just as one does, is played by that bot.
     Anyone else without a clone is played by the population's. The result's `notes` say both.
     """
-    rules, saved = find_game(game), _loaded(clones)
+    rules, saved = find_game(game), loaded(clones)
     bots, notes = recognised_bots(rules, plays)
 
     def stand_in(name: str) -> Player:
@@ -83,7 +83,7 @@ def scores(plays: Plays) -> list[dict[str, Any]]:
     return means.sort("player").to_dicts()
 
 
-def _loaded(clones: "Clones | str | Path") -> "Clones":
+def loaded(clones: "Clones | str | Path") -> "Clones":
     if not isinstance(clones, str | Path):
         return clones
     from playalike.clones.collection import load
@@ -92,7 +92,7 @@ def _loaded(clones: "Clones | str | Path") -> "Clones":
 
 
 def _players(game: Game, agents: Sequence[str | Player], clones: "Clones | None") -> list[Player]:
-    stock, load_once = game.bots(), cache(_loaded)
+    stock, load_once = game.bots(), cache(loaded)
 
     def named(name: str) -> Player:
         if clones is not None and name in clones:

@@ -8,7 +8,7 @@ from playalike.clones.style.tuned import TunedModel
 
 SMOOTHING = 0.3
 COLLAPSE, PATIENCE = 0.6, 5
-"""A run has diverged once its merit has been this far below its best for so many rounds in a row."""
+"""A run has diverged once its merit has lost this share of its best, or of 1, for so many rounds."""
 
 
 @dataclass
@@ -38,4 +38,5 @@ class Record:
         # Both must be good, as the smoothed merit is slow to show a fall.
         if self.best_merit is None or min(merit, self.merit) > self.best_merit:
             self.best, self.best_steps, self.best_merit = model, point["steps"], min(merit, self.merit)
-        self.bad_rounds = self.bad_rounds + 1 if self.merit < self.best_merit - COLLAPSE else 0
+        fallen = self.best_merit - self.merit > COLLAPSE * max(abs(self.best_merit), 1)
+        self.bad_rounds = self.bad_rounds + 1 if fallen else 0

@@ -15,8 +15,11 @@ JITTER = 0.3
 """Practice varies each seat's drive by up to this, so that the network learns what drive does."""
 SPAN = 0.6
 """The change of drive that a strength of 1 stands for."""
+LEAST_SPREAD = 0.33
 LARGEST_DRIVE = 2.0
 GAIN_OF_A_RUN, LARGEST_GAIN = 8.0, 0.2
+SEATS_FOR_A_MERIT = 100
+"""Fewer results than this could pass for a divergence by luck."""
 SETTLING_GAIN, SETTLING_DOUBT = 1.5, 3
 
 
@@ -43,22 +46,19 @@ class Skill:
         real = slice(fixtures.recorded)
         targets = fixtures.scores[real][fixtures.part[real] != NOBODY]
         self.target = float(targets.mean())
-        self.spread = max(float(targets.std()), self.swing)
+        # Players who all score alike would otherwise make every small miss look large, and the drives swing.
+        self.spread = max(float(targets.std()), LEAST_SPREAD * float(np.abs(targets).mean()), self.swing)
         self.drives = np.zeros(parts, np.float32)
         self.score: float | None = None
         self.miss: float | None = None
+        self.merit: float | None = None
+        """How near the latest scores are to what is wanted, in spreads of the players' scores."""
+        self._noted = 0
         self._shortfalls, self._counts, self._adjusted_at, self._settled = np.zeros((4, parts))
 
     def weights(self, drives: Floats) -> Floats:
         """What a swing of the game's reward is worth at these drives."""
         return NATS * drives + self._weight * self.swing
-
-    @property
-    def merit(self) -> float | None:
-        """How near the latest scores are to what is wanted, in spreads of the players' scores."""
-        if self.score is None or self.miss is None:
-            return None
-        return (-self.miss if self.matched else self.score * float(np.sign(self._weight))) / self.spread
 
     def note(self, results: Results) -> None:
         places = results.matches, results.seats
@@ -67,6 +67,10 @@ class Skill:
         np.add.at(self._counts, part, 1)
         # Against the same matches' targets, so that it does not depend on which were played.
         self.score, self.miss = self.target - float(shortfalls.mean()), float(np.abs(shortfalls).mean())
+        merit = (-self.miss if self.matched else self.score * float(np.sign(self._weight))) / self.spread
+        self._noted += len(part)
+        share = min(len(part) / min(self._noted, SEATS_FOR_A_MERIT), 1)
+        self.merit = share * merit + (1 - share) * (self.merit or 0)
 
     def adjust(self, spent: float) -> None:
         """While the network learns. Over a run each part has the same gain, however often it plays."""
