@@ -4,7 +4,7 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from playalike.api import playing
+from playalike.clones import collection
 from playalike.games.kitchen.layouts import LAYOUTS
 from playalike.games.rps import RockPaperScissors
 
@@ -25,9 +25,7 @@ def clones(tmp_path, monkeypatch):
     folder = tmp_path / "my:clones"
     folder.mkdir()
     saved = Clones({name: replace(BOTS["prev_move_positive"], name=name) for name in ("ana", "eu:bo")})
-    monkeypatch.setattr(
-        playing, "loaded", lambda given: {str(folder): saved}[str(given)] if given is not saved else saved
-    )
+    monkeypatch.setattr(collection, "load", lambda given: {str(folder): saved}[str(given)])
     return folder
 
 
@@ -122,7 +120,7 @@ def test_in_a_rematch_setup_names_a_column(cli, clones, out, tmp_path):
         (("play", "kichen", "--agent", "cook"), 'Did you mean "kitchen"?'),
         (("play", "kitchen"), "The stock bots are: cook, random"),
         (("play", "kitchen", "--agent", "cook"), "has 2 seats, not 1"),
-        (("play", "kitchen", "--agent", "me", "--agent", "cook"), "not available yet"),
+        (("play", "kitchen", "--agent", "me", "--agent", "cook"), "only the command line"),
         (("play", "kitchen", "--agent", "cok", "--agent", "cook"), 'Did you mean "cook"?'),
         ((*COOKS, "--setup", "layout"), "NAME=VALUE"),
         ((*COOKS, "--setup", "layout=attic"), 'no kitchen layout "attic"'),

@@ -65,7 +65,8 @@ def clone(
         plays = replay(rules, plays)
     plays = replace(plays, notes=(*plays.notes, *doubts(plays), *(unseated(rules, plays) if rules else ())))
     tell(note for note in plays.notes if note not in told)
-    order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings or {}, seed)
+    settings = {**_suited(plays, rules, method), **(settings or {})}
+    order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings, seed)
     if method == TUNED and rules is not None:
         from playalike.api.tuning import tuned_clones
 
@@ -74,6 +75,12 @@ def clone(
     if rules is not None and (again := rematched(rules, plays, clones, seed)) is not None:
         clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
     return clones
+
+
+def _suited(plays: Plays, given: Game | None, method: str) -> Mapping[str, Any]:
+    """The settings that the log's game asks for, if the log has that game's observations."""
+    game = given or registry.stored_game(plays.game)
+    return game.clone_settings.get(method, {}) if game is not None and game.spec == plays.spec else {}
 
 
 def check_method(method: str, has_game: bool, resume: bool) -> None:

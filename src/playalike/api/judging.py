@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from os import PathLike
 
-from playalike.clones.collection import Clones, load
+from playalike.api.seating import loaded
+from playalike.clones.collection import Clones
 from playalike.core import registry
 from playalike.core.errors import InputError
 from playalike.core.game import Game
@@ -48,10 +49,10 @@ def judge_bots(
     """
     learners = list(LEARNERS.values()) if detector == "all" else [find_learner(detector)]
     plays, against, rules = _under_one_game(plays, against, game)
-    loaded = clones if clones is None or isinstance(clones, Clones) else load(clones)
+    saved = None if clones is None else loaded(clones)
     terms = Terms(_listed(controls), _listed(keep), window, seed)
     case = Case.open(*take_sides(plays, against), terms, for_verdict=True)
-    return verdict(case, learners, rules, tells, loaded)
+    return verdict(case, learners, rules, tells, saved)
 
 
 def train_detector(

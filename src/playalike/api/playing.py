@@ -1,9 +1,7 @@
 """Bots and clones play a game."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import cycle, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from playalike.api.seating import Seating, loaded
 from playalike.core import match, replay
 from playalike.core.agent import Player
-from playalike.core.errors import InputError, Note, counted, listing, tell, unknown
+from playalike.core.errors import InputError, Note, counted, listing, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.recognition import recognised_bots
@@ -37,21 +36,24 @@ def play(
     """Play matches with one agent in each seat, in order.
 
     Args:
-        agents: Players, or names: a player in `clones`, a stock bot, or `DIR:NAME` for a saved clone.
+        agents: Players, or names: a player in `clones`, a stock bot, `DIR:NAME` for a saved clone,
+            `simulated:N` for the simulated player drawn from seed N, or `simulated` for twelve in turn.
+            A name may be followed by wrappers, as in `state-machine+reaction=0.3+slips`.
         setup: Set-up values. The episodes take in turn every combination of the choices left open.
         steps: The length of a match, where the game's own is not wanted.
     """
     rules = find_game(game)
     if episodes < 1:
         raise InputError(f"There must be at least one episode, not {episodes}.")
-    players = _players(rules, agents, None if clones is None else loaded(clones))
+    seating = Seating(rules, agents, None if clones is None else loaded(clones))
     seeds = np.random.default_rng(seed).integers(2**31, size=episodes).tolist()
     # The seed is in the names so that logs of several runs can be read together.
+    names = [f"{rules.name}-{seed}-{index:0{len(str(episodes - 1))}}" for index in range(episodes)]
     matches = [
-        match.Match(
-            f"{rules.name}-{seed}-{index:0{len(str(episodes - 1))}}", players, values, own_seed, steps
+        match.Match(name, players, values, own_seed, steps)
+        for name, players, values, own_seed in zip(
+            names, seating.lineups(seed), cycle(setups(rules, setup or {})), seeds, strict=False
         )
-        for index, (own_seed, values) in enumerate(zip(seeds, cycle(_setups(rules, setup or {}))))
     ]
     return match.play(rules, matches, seed)
 
@@ -83,43 +85,8 @@ def scores(plays: Plays) -> list[dict[str, Any]]:
     return means.sort("player").to_dicts()
 
 
-def loaded(clones: "Clones | str | Path") -> "Clones":
-    if not isinstance(clones, str | Path):
-        return clones
-    from playalike.clones.collection import load
-
-    return load(clones)
-
-
-def _players(game: Game, agents: Sequence[str | Player], clones: "Clones | None") -> list[Player]:
-    stock, load_once = game.bots(), cache(loaded)
-
-    def named(name: str) -> Player:
-        if clones is not None and name in clones:
-            return clones[name]
-        if name in stock:
-            return stock[name]
-        if name == "me":
-            raise InputError(
-                'The agent "me", a person at the keyboard, is not available yet. '
-                f"Seat a clone (DIR:NAME) or a stock bot: {listing(stock)}."
-            )
-        if ":" not in name:
-            error = unknown(f"{game.name} agent", name, [*stock, *(clones or ())])
-            raise InputError(f"{error} A saved clone is DIR:NAME, or NAME with --clones DIR.")
-        folder, player = _folder_and_player(name)
-        return load_once(folder)[player]
-
-    return [named(agent) if isinstance(agent, str) else agent for agent in agents]
-
-
-def _folder_and_player(name: str) -> tuple[str, str]:
-    """Either half of DIR:NAME may itself hold a colon, so the split is where a folder exists."""
-    splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == ":"][::-1]
-    return next((split for split in splits if os.path.isdir(split[0])), splits[0])  # noqa: PTH112
-
-
-def _setups(game: Game, given: Values) -> Iterator[Values]:
+def setups(game: Game, given: Values) -> Iterator[Values]:
+    """The given values, with each combination of the choices that they leave open."""
     choices = [item for item in game.spec.setups if isinstance(item, Choice) and item.name not in given]
     for values in product(*(item.values for item in choices)):
         yield {**given, **{item.name: value for item, value in zip(choices, values, strict=True)}}

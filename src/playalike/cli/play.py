@@ -107,9 +107,9 @@ def _clones(folder: Path | None, strength: float | None, plain: bool) -> "Clones
         return None
     if plain and strength is not None:
         raise InputError("Only tuned clones have a strength. Give --plain or --strength, not both.")
-    from playalike.api import playing
+    from playalike.api.seating import loaded
 
-    clones = playing.loaded(folder).plain if plain else playing.loaded(folder)
+    clones = loaded(folder).plain if plain else loaded(folder)
     return clones if strength is None else clones.at_strength(strength)
 
 

@@ -1,20 +1,23 @@
 """The promises that every game makes, as a test to run on your own: `check_game(MyGame())`."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import numpy as np
 
 from playalike.core.agent import Player
 from playalike.core.arrays import Bools, Floats, Records
-from playalike.core.game import NO_CAUSE, Game
+from playalike.core.controller import PAD_BUTTONS
+from playalike.core.event_log import KIND
+from playalike.core.game import NO_CAUSE, NO_SEAT, Game
 from playalike.core.match import Match, play
 from playalike.core.plays import Plays
 from playalike.core.playthrough import Frame, Playthrough, RandomPolicy, same
 from playalike.core.registry import find_game
 from playalike.core.replay import replay
-from playalike.core.shapes import Box, Disc, Label
+from playalike.core.shapes import Group, Shape
 from playalike.core.spec import Choice, Role, Spec
 
 __all__ = ["ConformanceError", "check_game"]
@@ -149,6 +152,11 @@ def _events_are_in_order(run: Playthrough) -> Iterator[str]:
         yield "an event names a match that is not in the state"
     if not np.isin(events["kind"], range(len(run.game.event_kinds))).all():
         yield "an event's kind is not in event_kinds"
+    yield from (
+        f'the kind "{kind}" is not one word' for kind in run.game.event_kinds if not re.fullmatch(KIND, kind)
+    )
+    if not np.isin(events["seat"], (NO_SEAT, *run.game.spec.seats)).all():
+        yield "an event's seat is neither one of the game's nor NO_SEAT"
     if ((events["cause"] < NO_CAUSE) | (events["cause"] >= events["id"])).any():
         yield "an event's cause is not an earlier id"
     for match in range(len(run.seeds)):
@@ -163,10 +171,13 @@ def _pictures_are_plain(run: Playthrough) -> Iterator[str]:
         for picture in map(run.game.picture, state):
             if not (picture.width > 0 and picture.height > 0):
                 yield f"a picture at step {frame.step} has no area"
-            for shape in picture.shapes:
-                if not isinstance(shape, Box | Disc | Label):
+            keys = [part.key for part in picture.shapes if isinstance(part, Group)]
+            if len(set(keys)) < len(keys):
+                yield f"two groups at step {frame.step} share a key"
+            for shape in picture.flat():
+                if not isinstance(shape, Shape):
                     yield f"{shape!r} is not a shape"
-                elif not np.isfinite([part for part in astuple(shape) if not isinstance(part, str)]).all():
+                elif not all(np.isfinite(x).all() for x in vars(shape).values() if not isinstance(x, str)):
                     yield f"{shape} has no place or no size"
         if not same(state, frame.after):
             yield "drawing changed the state"
@@ -180,7 +191,8 @@ def _played_by(run: Playthrough, player: Player) -> Plays:
 
 def _bots_play_legally(run: Playthrough) -> Iterator[str]:
     spec = run.game.spec
-    for name, bot in run.game.bots().items():
+    bots, population = dict(run.game.bots()), run.game.population()
+    for name, bot in (bots | ({"simulated": Player("simulated", population)} if population else {})).items():
         plays = _played_by(run, bot)
         actions, masks = plays.array("act"), plays.masks()
         if np.isnan(actions).any():
@@ -202,6 +214,24 @@ def _inputs_replay(run: Playthrough) -> Iterator[str]:
             yield f"{column} came out differently"
 
 
+def _controller_fits(run: Playthrough) -> Iterator[str]:
+    game = run.game
+    if (controller := game.controller) is None:
+        return
+    for binding in controller.bindings:
+        if np.isnan(game.spec.encode("act", {binding.control: binding.value})).all():
+            yield f'"{binding.label}" sets no control to one of its values'
+        if binding.pad not in (None, *PAD_BUTTONS):
+            yield f'"{binding.pad}" is not a button of the gamepad'
+    labels = [binding.label for binding in controller.bindings]
+    for names in (labels, [key for binding in controller.bindings for key in binding.keys]):
+        yield from (f'two bindings have "{name}"' for name in names if names.count(name) > 1)
+    for lesson in controller.lessons:
+        yield from (f'no binding has the label "{name}"' for name in lesson.bindings if name not in labels)
+    kinds = [*controller.sounds, *(lesson.event for lesson in controller.lessons if lesson.event)]
+    yield from (f'"{kind}" is not in event_kinds' for kind in kinds if kind not in game.event_kinds)
+
+
 _RULES: dict[str, Rule] = {
     "looking changes nothing": _looking_changes_nothing,
     "values are within the spec": _values_fit,
@@ -216,4 +246,5 @@ _RULES: dict[str, Rule] = {
     "the picture is plain shapes": _pictures_are_plain,
     "stock bots play legally": _bots_play_legally,
     "a log of inputs replays to the same observations": _inputs_replay,
+    "the controller fits the game": _controller_fits,
 }

@@ -8,9 +8,7 @@ from playalike.core.errors import unknown
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import scripts
-from playalike.core.shapes import Shape
-
-DIGITS = 4
+from playalike.core.sketch import plain, rounded
 
 
 class Film(TypedDict):
@@ -44,10 +42,11 @@ def film(game: Game, plays: Plays, episode: str, steps: range) -> Film:
         if done == length:
             break
     places: dict[tuple[Any, ...], int] = {}
-    frames = [[places.setdefault(_plain(shape), len(places)) for shape in one.shapes] for one in pictures]
+    names = seated(script.inputs, episode, len(game.spec.seats))
+    frames = [[places.setdefault(plain(s, names), len(places)) for s in one.flat()] for one in pictures]
     return Film(
-        width=_rounded(max((picture.width for picture in pictures), default=0)),
-        height=_rounded(max((picture.height for picture in pictures), default=0)),
+        width=rounded(max((picture.width for picture in pictures), default=0)),
+        height=rounded(max((picture.height for picture in pictures), default=0)),
         stride=steps.step,
         tick_seconds=game.tick_seconds,
         shapes=[list(shape) for shape in places],
@@ -55,11 +54,8 @@ def film(game: Game, plays: Plays, episode: str, steps: range) -> Film:
     )
 
 
-def _plain(shape: Shape) -> tuple[Any, ...]:
-    fields = (str(value) if isinstance(value, str) else _rounded(value) for value in vars(shape).values())
-    return (type(shape).__name__.lower(), *fields)
-
-
-def _rounded(value: float) -> float:
-    """By digits rather than decimal places, since the unit is the game's own."""
-    return float(f"{value:.{DIGITS}g}")
+def seated(plays: Plays, episode: str, seats: int) -> list[str]:
+    """Who played each of a game's seats. One that has no row has no name."""
+    rows = plays.table.filter(episode=episode).unique("seat", keep="first", maintain_order=True)
+    names = dict(rows.select("seat", "player").iter_rows())
+    return [names.get(seat, "") for seat in range(seats)]

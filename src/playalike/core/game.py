@@ -3,17 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
-from playalike.core.agent import Player
+from playalike.core.agent import Player, Policy
 from playalike.core.arrays import Bools, Floats, Ints, Records
+from playalike.core.controller import Controller
 from playalike.core.shapes import Picture
 from playalike.core.spec import Spec, Value, Values
 from playalike.core.tell import Tell
 
-NO_CAUSE = -1
+NO_CAUSE = NO_SEAT = -1
+WIN = "win"
+"""The kind of event that names a winner. In a match with none, the highest score wins."""
 EVENT = np.dtype([("match", "i4"), ("id", "i4"), ("kind", "i2"), ("seat", "i2"), ("cause", "i4")])
 """Something that happened. Ids count up from 0 within a match; `cause` is an earlier id or `NO_CAUSE`."""
 
@@ -35,8 +39,8 @@ class Game(ABC):
     Anything random comes from the seed kept in the state: a seed and the inputs reproduce a match.
     """
 
-    name: ClassVar[str]
-    version: ClassVar[int]
+    name: str
+    version: int
     """Raised whenever the same inputs would give another match or other observations."""
     spec: Spec
     """Its seats are numbered from 0."""
@@ -53,6 +57,10 @@ class Game(ABC):
     """Values by which logs of this game say that no input came."""
     tells: tuple[Tell, ...] = ()
     """What gives a bot away in this game, beyond what the judge measures in any."""
+    controller: Controller | None = None
+    """How a person plays it. Without one, keys are made up from the spec."""
+    clone_settings: Mapping[str, Mapping[str, Any]] = MappingProxyType({})
+    """For each method of cloning, the settings that suit this game. A user's own go before them."""
 
     @abstractmethod
     def start(self, setups: Sequence[Values], seeds: Ints) -> Records:
@@ -70,6 +78,10 @@ class Game(ABC):
         """[matches, seats, mask width], or None where everything is always allowed."""
         return None
 
+    def round(self, state: Records) -> Ints | None:
+        """[matches]: the round that each is in, from 1, or None for a game without rounds."""
+        return None
+
     @abstractmethod
     def step(self, state: Records, actions: Floats) -> Outcome:
         """Advance the state in place by [matches, seats, controls].
@@ -84,4 +96,12 @@ class Game(ABC):
 
     def bots(self) -> Mapping[str, Player]:
         """The game's stock bots, by name."""
+        return {}
+
+    def population(self) -> Policy | None:
+        """The game's simulated players: a policy that gives each name a skill and habits of its own."""
+        return None
+
+    def scripts(self) -> Mapping[str, Policy]:
+        """Policies for only some of the controls, by name. Any agent can hand those over to one."""
         return {}

@@ -15,7 +15,7 @@ from playalike.core.plays import KEY_COLUMNS, Plays
 from playalike.core.progress import stage
 from playalike.core.recording import LONGEST_MATCH, Turn, batches, record
 from playalike.core.spec import Choice, Values
-from playalike.core.translation import Translated
+from playalike.core.translation import agents_for
 
 
 @dataclass(frozen=True)
@@ -125,16 +125,8 @@ class Lineup:
         self._groups = []
         for filled in places.values():
             players = [matches[m].players[s] for m, s in filled]
-            policy = players[0].policy
-            # A log may number its seats from 1, and a game never does.
-            numbers = policy.spec.seats if len(policy.spec.seats) == len(spec.seats) else spec.seats
-            seats = [
-                Seat(player.name, numbers[s], matches[m].setup)
-                for player, (m, s) in zip(players, filled, strict=True)
-            ]
-            agents = policy.agents(seats, int(seeds.integers(2**31)))
-            if policy.spec != spec:
-                agents = Translated(agents, policy.spec, spec, f'"{seats[0].player}"')
+            seats = [Seat(p.name, s, matches[m].setup) for p, (m, s) in zip(players, filled, strict=True)]
+            agents = agents_for(players[0].policy, spec, seats, int(seeds.integers(2**31)))
             self._groups.append(_Group(agents, *np.array(filled).T))
 
     def decide(self, turn: Turn) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from playalike.core import event_log
 from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.columns import encode_column
 from playalike.core.errors import InputError, Note, listing
@@ -38,7 +39,8 @@ class Plays:
     """A flat table in match order, with one row for each episode, step and seat.
 
     The table has the key columns, a column for every field of the spec, and may have `legal.NAME`
-    (lists), `setup.seed` and the optional columns. A null control means that no input was recorded.
+    (lists), `setup.seed`, `event_log` and the optional columns. A null control means that no input
+    was recorded.
     """
 
     table: pl.DataFrame
@@ -164,6 +166,10 @@ class Plays:
             part[np.bincount(rows[known], minlength=len(self)) > 0] = False
             part[rows[known], codes[known].astype(int)] = True
         return masks
+
+    def events(self) -> pl.DataFrame:
+        """What the game said happened: `episode`, `step`, `id`, `kind`, `seat`, and the id of the `cause`."""
+        return event_log.listed(self.table)
 
     def digest(self) -> str:
         """A hash of the data, the same however the log was saved."""

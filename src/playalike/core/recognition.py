@@ -15,7 +15,7 @@ from playalike.core.plays import Plays
 from playalike.core.recording import Turn
 from playalike.core.replay import NO_ROW, Script, scripts
 from playalike.core.spec import Choice, Spec
-from playalike.core.translation import Translated
+from playalike.core.translation import agents_for
 
 MOST_IN_A_STINT = 300
 MOST_FOR_A_NAME = 900
@@ -180,12 +180,8 @@ class _Audience:
 
 
 def _agents(spec: Spec, bot: Player, script: Script, matches: Ints, seats: Ints) -> Agents:
-    own = bot.policy.spec
-    numbers = own.seats if len(own.seats) == len(spec.seats) else spec.seats
-    agents = bot.policy.agents(
-        [Seat(bot.name, numbers[s], script.matches[m].setup) for m, s in zip(matches, seats, strict=True)]
-    )
-    return agents if own == spec else Translated(agents, own, spec, f'"{bot.name}"')
+    places = [Seat(bot.name, int(s), script.matches[m].setup) for m, s in zip(matches, seats, strict=True)]
+    return agents_for(bot.policy, spec, places)
 
 
 def _contexts(seen: _Decisions) -> Iterator[Sequence[Floats]]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
 
+from playalike.core import event_log
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.columns import decode_column
-from playalike.core.game import Game, Outcome
-from playalike.core.spec import Choice, Role, Spec
+from playalike.core.game import EVENT, Game, Outcome
+from playalike.core.spec import Choice, Role
 
 STEPS_AT_ONCE = 300_000
 LONGEST_MATCH = 5_000_000
@@ -23,6 +25,12 @@ class Turn:
     moving: Bools
     observations: Floats
     masks: Bools | None
+    rounds: Ints | None = None
+    """[matches]"""
+
+    @classmethod
+    def of(cls, game: Game, state: Records, step: int, moving: Bools) -> Self:
+        return cls(step, moving, game.observe(state), game.legal(state), game.round(state))
 
 
 Decide = Callable[[Turn], Floats]
@@ -49,7 +57,7 @@ def turns(
         moving = game.to_move(state) & (step < lengths)[:, None]
         if not moving.any():
             return
-        turn = Turn(step, moving, game.observe(state), game.legal(state))
+        turn = Turn.of(game, state, step, moving)
         actions = np.where(moving[..., None], decide(turn), np.float32(np.nan))
         outcome = game.step(state, actions)
         if tell is not None:
@@ -61,23 +69,24 @@ def record(
     game: Game, state: Records, lengths: Ints, decide: Decide, tell: Tell | None = None
 ) -> pl.DataFrame:
     """Run matches to their ends. Gives a row per decision, with `match` as an index into the state."""
-    spec = game.spec
-    shape = (len(state), len(spec.seats))
-    rows = _Rows(spec, shape, int(lengths.sum()) * len(spec.seats))
+    rows = _Rows(game, len(state), int(lengths.sum()) * len(game.spec.seats))
     for step in turns(game, state, lengths, decide, tell):
         rows.add(*step)
     return rows.table()
 
 
 class _Rows:
-    def __init__(self, spec: Spec, shape: tuple[int, int], most: int) -> None:
-        self._spec, self._count = spec, 0
-        self._latest = np.full(shape, -1)
+    def __init__(self, game: Game, matches: int, most: int) -> None:
+        self._spec = spec = game.spec
+        self._kinds, self._count = game.event_kinds, 0
+        self._latest = np.full((matches, len(spec.seats)), -1)
         self._keys = np.empty((most, 3), np.int64)
         roles: Sequence[Role] = ("obs", "act", "after")
         self._codes = {role: np.empty((most, len(spec.fields(role))), np.float32) for role in roles}
         self._rewards = np.zeros(most, np.float32)
         self._masks: list[Bools] = []
+        self._rounds: list[Ints] = []
+        self._events: list[tuple[Records, Ints]] = [(np.empty(0, EVENT), np.empty(0, np.int64))]
 
     def add(self, turn: Turn, actions: Floats, outcome: Outcome) -> None:
         matches, seats = np.nonzero(turn.moving)
@@ -90,6 +99,14 @@ class _Rows:
         self._codes["after"][new] = np.nan
         if turn.masks is not None:
             self._masks.append(turn.masks[turn.moving])
+        if turn.rounds is not None:
+            self._rounds.append(turn.rounds[matches])
+        if len(outcome.events):
+            # A match that was stopped runs on beside the longer ones, with no rows to keep its events.
+            events = outcome.events[turn.moving[outcome.events["match"]].any(axis=1)]
+            self._events.append(
+                (events, self._latest[events["match"], event_log.keepers(events, turn.moving)])
+            )
         # What befalls a seat during another's turn belongs to its own latest decision.
         told = (self._latest >= 0) & turn.moving.any(axis=1, keepdims=True)
         latest, afters = self._latest[told], outcome.afters[told]
@@ -103,6 +120,11 @@ class _Rows:
             for index, field in enumerate(self._spec.fields(role)):
                 columns[f"{role}.{field.name}"] = decode_column(field, codes[used, index])
         columns["reward"] = pl.Series(self._rewards[used]).cast(pl.Float64)
+        if self._rounds:
+            columns["round"] = pl.Series(np.concatenate(self._rounds), dtype=pl.Int64)
+        if self._kinds:
+            events, rows = map(np.concatenate, zip(*self._events, strict=True))
+            columns[event_log.EVENT_LOG] = event_log.cells(events, rows, self._kinds, self._count)
         if self._masks:
             masks = np.concatenate(self._masks)
             for control in self._spec.controls:

@@ -1,12 +1,13 @@
 """Games, formats and methods are found through entry points, so a user's own needs no edit here."""
 
+import re
 from importlib.metadata import entry_points
 from typing import Any, Literal
 
 from playalike.core.errors import unknown
 from playalike.core.game import Game
 
-Kind = Literal["game", "format", "method"]
+Kind = Literal["game", "format", "method", "adapter"]
 
 
 def names(kind: Kind) -> list[str]:
@@ -21,5 +22,19 @@ def find(kind: Kind, name: str) -> Any:
 
 
 def find_game(game: str | Game) -> Game:
-    found: Game = game if isinstance(game, Game) else find("game", game)()
+    """A game that the user named: a registered one, `FILE.py`, or `ADAPTER:NAME` for another library's."""
+    if isinstance(game, Game):
+        return game
+    adapter, _, name = game.partition(":")
+    if name and adapter in names("adapter"):
+        found: Game = find("adapter", adapter)(name)
+    elif re.search(r"\.py(:\w+)?$", game):
+        found = find("adapter", "file")(game)
+    else:
+        found = find("game", game)()
     return found
+
+
+def stored_game(name: str | None) -> Game | None:
+    """The registered game that a file names, if any. A name in a file must never decide what code is run."""
+    return find_game(name) if name is not None and name in names("game") else None

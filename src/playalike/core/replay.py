@@ -10,6 +10,7 @@ from playalike.core.agent import Player
 from playalike.core.arrays import Bools, Floats, Ints, Records, runs
 from playalike.core.columns import decode_column
 from playalike.core.errors import InputError, Note, counted, listing
+from playalike.core.event_log import EVENT_LOG
 from playalike.core.game import Game
 from playalike.core.match import Match, full_setup
 from playalike.core.plays import Plays
@@ -224,5 +225,6 @@ def _replayed(game: Game, script: Script) -> tuple[pl.DataFrame, int]:
     setups = pl.DataFrame(
         [{"match": index, **{f"setup.{k}": v for k, v in m.setup.items()}} for index, m in enumerate(matches)]
     )
-    table = table.drop(game.spec.columns("setup")).join(setups, on="match")
+    by_the_rules = [column for column in ("round", EVENT_LOG) if column in seen and column in table]
+    table = table.drop(*game.spec.columns("setup"), *by_the_rules).join(setups, on="match")
     return table.join(seen, on=keys).drop("match", "tick"), seen.height

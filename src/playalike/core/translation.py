@@ -4,11 +4,12 @@ Fields are matched by name and choices by value, so a clone outlives an added ob
 reordered list of values.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from playalike.core.agent import Agents
+from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, listing
 from playalike.core.spec import Choice, Field, Number, Role, Spec
@@ -110,3 +111,13 @@ class Translated(Agents):
                         f"it knows {listing(ours.values)}, and the game has {listing(theirs.values)}."
                     )
         return own_masks
+
+
+def agents_for(policy: Policy, game: Spec, seats: Sequence[Seat], seed: int = 0) -> Agents:
+    """A policy's agents for seats of a game, taking and giving arrays by the game's spec."""
+    own = policy.spec
+    # A log may number its seats from 1, and a game never does.
+    if own.seats != game.seats and len(own.seats) == len(game.seats):
+        seats = [replace(seat, number=own.seats[seat.number]) for seat in seats]
+    agents = policy.agents(seats, seed)
+    return agents if own == game else Translated(agents, own, game, f'"{seats[0].player}"')

@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
+from playalike.core.event_log import EVENT_LOG
 from playalike.formats import cells, mapping
 from playalike.formats.events import event_columns
 from playalike.formats.guessing import likely_player, unmapped_error
@@ -17,7 +18,7 @@ from playalike.formats.rows import FILE, LINE, Rows
 from playalike.formats.sheet import Sheet
 from playalike.formats.sources import Found
 
-_NAMES = ("episode", "player", "kind", "team", "by", "key", "event")
+_NAMES = ("episode", "player", "kind", "team", "by", "key", "event", EVENT_LOG)
 
 
 def gather(found: Found, options: LogOptions) -> Rows:

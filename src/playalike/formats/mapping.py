@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from playalike.core.errors import InputError, listing, unknown
+from playalike.core.event_log import EVENT_LOG
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS
 from playalike.formats.names import folded, matching, selected
 from playalike.formats.options import LogOptions, flag
@@ -88,7 +89,7 @@ def _only(found: list[str], target: str) -> str:
 
 
 def _standard_name(column: str) -> str | None:
-    if folded(column) in PLAIN:
+    if folded(column) in PLAIN or column == EVENT_LOG:
         return folded(column)
     prefix, _, name = (part.strip() for part in column.partition("."))
     if name and prefix.casefold() in (*PREFIXES.values(), "legal"):

@@ -8,6 +8,7 @@ from typing import IO, cast
 import polars as pl
 
 from playalike.core.errors import InputError
+from playalike.core.event_log import EVENT_LOG
 from playalike.core.files import replacing
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS, Plays
 from playalike.formats import parquet
@@ -69,6 +70,7 @@ def _flat_table(plays: Plays) -> pl.DataFrame:
         *spec.columns("act"),
         *spec.columns("after"),
         "reward",
+        EVENT_LOG,
     ]
     return plays.table.select(plays.table[name] for name in dict.fromkeys(columns) if name in plays.table)
 

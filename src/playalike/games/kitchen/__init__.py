@@ -6,7 +6,8 @@ import numpy as np
 
 from playalike.core.agent import Player
 from playalike.core.arrays import Bools, Floats, Ints, Records
-from playalike.core.game import EVENT, Game, Outcome
+from playalike.core.game import Game, Outcome
+from playalike.core.ledger import events_since
 from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.chance import Uniform
@@ -49,10 +50,11 @@ class Kitchen(Game):
         return observations.observe(state)
 
     def step(self, state: Records, actions: Floats) -> Outcome:
-        rewards = np.empty((len(state), SEATS), np.float32)
-        events = np.empty(len(state) * rules.MOST_EVENTS_IN_A_STEP, EVENT)
-        count = rules.step_all(state, np.ascontiguousarray(actions, np.float32), rewards, events)
-        return Outcome(rewards, np.empty((len(state), SEATS, 0), np.float32), events[:count])
+        soups, events = state["soups"].copy(), state["ledger"]["count"].copy()
+        rules.step_all(state, np.ascontiguousarray(actions, np.float32))
+        rewards = np.repeat((state["soups"] - soups).astype(np.float32)[:, None], SEATS, axis=1)
+        afters = np.empty((len(state), SEATS, 0), np.float32)
+        return Outcome(rewards, afters, events_since(state["ledger"], events))
 
     def picture(self, match: np.void) -> Picture:
         return picture.draw(match)

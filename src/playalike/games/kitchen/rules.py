@@ -5,8 +5,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Floats, Records
-from playalike.core.game import EVENT, NO_CAUSE
+from playalike.core.game import NO_CAUSE, NO_SEAT
 from playalike.core.jit import compiled, constants
+from playalike.core.ledger import LEDGER, announce
 from playalike.games.kitchen.layouts import (
     AHEAD,
     CELLS,
@@ -34,8 +35,6 @@ NOTHING, ONION, DISH, SOUP = range(4)
 USES = ("nothing", "take", "pick_up", "put_down", "add_onion", "fill_dish", "serve")
 NO_USE, TAKE, PICK_UP, PUT_DOWN, ADD_ONION, FILL_DISH, SERVE, SOUP_READY, COLLISION = constants(9)
 EVENT_KINDS = ("fumble", *USES[1:], "soup_ready", "collision")
-NO_SEAT = -1
-MOST_EVENTS_IN_A_STEP = SEATS + POTS.shape[1]
 
 # `cause` is the latest event that befell what the cook holds, or what is in the place.
 COOK = np.dtype([("cell", "i4"), ("facing", "i4"), ("held", "i4"), ("cause", "i4")])
@@ -46,8 +45,7 @@ MATCH = np.dtype(
         ("soups", "i4"),
         ("cooks", COOK, SEATS),
         ("places", PLACE, CELLS),
-        ("event_count", "i4"),
-        ("latest_events", EVENT, MOST_EVENTS_IN_A_STEP),
+        ("ledger", LEDGER),
     ]
 )
 # Compiled code reads a record's fields as attributes, which type checkers cannot follow.
@@ -57,19 +55,9 @@ Match: TypeAlias = Any
 
 
 @compiled
-def step_all(matches: Records, actions: Floats, rewards: Floats, events: Records) -> int:
-    """One step of every match. Fills in the rewards and the events, and says how many events there are."""
-    count = 0
+def step_all(matches: Records, actions: Floats) -> None:
     for index in range(len(matches)):
-        match = matches[index]
-        soups, first_event = match.soups, match.event_count
-        step(match, (as_move(actions[index, 0, 0]), as_move(actions[index, 1, 0])))
-        rewards[index] = match.soups - soups
-        for event in range(first_event, match.event_count):
-            events[count] = match.latest_events[event % MOST_EVENTS_IN_A_STEP]
-            events[count].match = index
-            count += 1
-    return count
+        step(matches[index], (as_move(actions[index, 0, 0]), as_move(actions[index, 1, 0])))
 
 
 @compiled
@@ -115,25 +103,25 @@ def interact(match: Match, seat: int) -> None:
     place = match.places[cell]
     if use == TAKE:
         cook.held = ONION if TILES[match.layout, cell] == ONION_CRATE else DISH
-        cook.cause = announce(match, TAKE, seat, NO_CAUSE)
+        cook.cause = announce(match.ledger, TAKE, seat, NO_CAUSE)
     elif use == PICK_UP:
         cook.held, place.item = place.item, NOTHING
-        cook.cause = announce(match, PICK_UP, seat, place.cause)
+        cook.cause = announce(match.ledger, PICK_UP, seat, place.cause)
     elif use == PUT_DOWN:
         cook.held, place.item = NOTHING, cook.held
-        place.cause = announce(match, PUT_DOWN, seat, cook.cause)
+        place.cause = announce(match.ledger, PUT_DOWN, seat, cook.cause)
     elif use == ADD_ONION:
         cook.held, place.onions = NOTHING, place.onions + 1
-        place.cause = announce(match, ADD_ONION, seat, cook.cause)
+        place.cause = announce(match.ledger, ADD_ONION, seat, cook.cause)
     elif use == FILL_DISH:
         cook.held, place.onions, place.cooked = SOUP, 0, 0
-        cook.cause = announce(match, FILL_DISH, seat, place.cause)
+        cook.cause = announce(match.ledger, FILL_DISH, seat, place.cause)
     elif use == SERVE:
         cook.held = NOTHING
         match.soups += 1
-        announce(match, SERVE, seat, cook.cause)
+        announce(match.ledger, SERVE, seat, cook.cause)
     else:
-        announce(match, NO_USE, seat, NO_CAUSE)
+        announce(match.ledger, NO_USE, seat, NO_CAUSE)
 
 
 @compiled
@@ -147,7 +135,7 @@ def walk(match: Match, moves: tuple[int, int]) -> None:
     if first_goal == second_goal or (first_goal == second.cell and second_goal == first.cell):
         for seat, goal in enumerate((first_goal, second_goal)):
             if goal != match.cooks[seat].cell:
-                announce(match, COLLISION, seat, NO_CAUSE)
+                announce(match.ledger, COLLISION, seat, NO_CAUSE)
     else:
         first.cell, second.cell = first_goal, second_goal
 
@@ -164,7 +152,7 @@ def simmer(match: Match, pot: Place) -> None:
     if is_full(pot):
         pot.cooked += 1
         if pot.cooked == COOKING_STEPS:
-            pot.cause = announce(match, SOUP_READY, NO_SEAT, pot.cause)
+            pot.cause = announce(match.ledger, SOUP_READY, NO_SEAT, pot.cause)
 
 
 @compiled
@@ -180,12 +168,3 @@ def is_full(pot: Place) -> bool:
 @compiled
 def is_ready(pot: Place) -> bool:
     return bool(pot.cooked >= COOKING_STEPS)
-
-
-@compiled
-def announce(match: Match, kind: int, seat: int, cause: int) -> int:
-    """Note an event, and give its id."""
-    event = match.latest_events[match.event_count % MOST_EVENTS_IN_A_STEP]
-    event.id, event.kind, event.seat, event.cause = match.event_count, kind, seat, cause
-    match.event_count += 1
-    return int(event.id)

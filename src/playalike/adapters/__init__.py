@@ -1,0 +1,1 @@
+"""Between our games and other libraries' environments, both ways."""

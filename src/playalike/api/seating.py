@@ -1,0 +1,104 @@
+"""From the names that users give agents, to the players in each match's seats."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import count
+from os import PathLike
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from playalike.bots.wrappers import wrapped, wrapper_names
+from playalike.core.agent import Player
+from playalike.core.errors import InputError, listing, unknown
+from playalike.core.game import Game
+
+if TYPE_CHECKING:
+    from playalike.clones.collection import Clones
+
+ME, SIMULATED = "me", "simulated"
+POPULATION = 12
+"""How many players take turns in the seats named `simulated`."""
+
+
+def loaded(clones: "Clones | str | PathLike[str]") -> "Clones":
+    if not isinstance(clones, str | PathLike):
+        return clones
+    from playalike.clones.collection import load
+
+    return load(clones)
+
+
+@dataclass(frozen=True)
+class _Turns:
+    """A seat in which the simulated players take turns."""
+
+    player: Player
+    """Its name lacks only their numbers."""
+
+    def of(self, number: int | str) -> Player:
+        return replace(self.player, name=self.player.name.replace(SIMULATED, f"{SIMULATED}:{number}", 1))
+
+
+class Seating:
+    def __init__(self, game: Game, agents: Sequence[str | Player], clones: "Clones | None") -> None:
+        self._game, self._clones, self._stock = game, clones, game.bots()
+        self._population, self._load = game.population(), cache(loaded)
+        self._seats = [self._seat(agent) if isinstance(agent, str) else agent for agent in agents]
+
+    def lineups(self, seed: int) -> Iterator[list[Player]]:
+        """The players of one match after another. No simulated player has two seats in a match."""
+        random = np.random.default_rng(seed)
+        taken = {seat.name for seat in self._seats if isinstance(seat, Player)}
+        numbers = [number for number in range(POPULATION) if f"{SIMULATED}:{number}" not in taken]
+        for index in count():
+            # The first such seat goes round evenly, and meets the others at random.
+            first = numbers[index % len(numbers)]
+            drawn = iter([first, *random.permutation([n for n in numbers if n != first]).tolist()])
+            yield [seat.of(next(drawn)) if isinstance(seat, _Turns) else seat for seat in self._seats]
+
+    def _seat(self, name: str) -> Player | _Turns:
+        if self._clones is not None and name in self._clones:
+            return self._clones[name]
+        base, plus, wrapper = name.rpartition("+")
+        is_wrapper = wrapper.partition("=")[0] in wrapper_names(self._game)
+        # A clone's name or folder may hold a plus of its own.
+        if not plus or (not is_wrapper and _folder_and_player(name)):
+            return self._unwrapped(name)
+        seat = self._seat(base)
+        if isinstance(seat, _Turns):
+            return _Turns(wrapped(self._game, seat.player, wrapper))
+        return wrapped(self._game, seat, wrapper)
+
+    def _unwrapped(self, name: str) -> Player | _Turns:
+        game = self._game
+        if name in self._stock:
+            return self._stock[name]
+        if drawn := re.fullmatch(rf"{SIMULATED}(?::0*([0-9]+))?", name):
+            if self._population is None:
+                raise InputError(
+                    f"{game.name} has no simulated players. Its bots are: {listing(self._stock)}."
+                )
+            player = Player(SIMULATED, self._population, SIMULATED)
+            return _Turns(player) if drawn[1] is None else _Turns(player).of(drawn[1])
+        if name == ME:
+            raise InputError(
+                f'The agent "{ME}" is a person at a browser. It takes no wrappers, and only the command '
+                f"line can seat it: playalike play {game.name} --agent {ME} ..."
+            )
+        if saved := _folder_and_player(name):
+            return self._load(saved[0])[saved[1]]
+        folder, colon, _ = name.rpartition(":")
+        others = [SIMULATED] if self._population else []
+        error = unknown(f"{game.name} agent", name, [*self._stock, *others, *(self._clones or ())])
+        absent = f" There is no folder {folder}." if colon else ""
+        raise InputError(f"{error} A saved clone is DIR:NAME, or NAME with --clones DIR.{absent}")
+
+
+def _folder_and_player(name: str) -> tuple[str, str] | None:
+    """Either half of DIR:NAME may itself hold a colon, so the split is where a folder exists."""
+    splits = ((name[:at], name[at + 1 :]) for at in reversed(range(len(name))) if name[at] == ":")
+    return next((split for split in splits if os.path.exists(split[0])), None)  # noqa: PTH110

@@ -1,0 +1,1 @@
+"""Machinery for bots that knows no game."""

@@ -1,0 +1,1 @@
+"""What the games' pictures have in common. Points are complex numbers: x + y·1j."""

@@ -1,0 +1,1 @@
+"""People at browsers, playing in real time."""

@@ -1,0 +1,1 @@
+"""Recordings to look at: in a browser, and as clips."""
