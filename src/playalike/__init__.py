@@ -1,6 +1,7 @@
 """Bots that play like your players.
 
-The names here are the public surface. Each is imported on first use, so `import playalike` is quick.
+The names here, in `shapes` and in `controller` are the public surface. Each is imported on first use,
+so `import playalike` is quick.
 """
 
 from importlib import import_module
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from playalike.api.cloning import clone as clone
     from playalike.api.cloning import write_report as write_report
+    from playalike.api.environments import pettingzoo_env as pettingzoo_env
     from playalike.api.judging import judge_bots as judge_bots
     from playalike.api.judging import train_detector as train_detector
     from playalike.api.playing import play as play
@@ -23,6 +25,9 @@ if TYPE_CHECKING:
     from playalike.core.agent import Seat as Seat
     from playalike.core.conformance import check_game as check_game
     from playalike.core.errors import InputError as InputError
+    from playalike.core.game import EVENT as EVENT
+    from playalike.core.game import NO_CAUSE as NO_CAUSE
+    from playalike.core.game import NO_SEAT as NO_SEAT
     from playalike.core.game import Game as Game
     from playalike.core.game import Outcome as Outcome
     from playalike.core.plays import Plays as Plays
@@ -37,6 +42,7 @@ if TYPE_CHECKING:
 
 _NAMES = {
     "api.cloning": ("clone", "write_report"),
+    "api.environments": ("pettingzoo_env",),
     "api.judging": ("judge_bots", "train_detector"),
     "api.playing": ("play", "rematch"),
     "api.reading": ("read",),
@@ -44,7 +50,7 @@ _NAMES = {
     "core.agent": ("Agent", "Agents", "Player", "Policy", "Seat"),
     "core.conformance": ("check_game",),
     "core.errors": ("InputError",),
-    "core.game": ("Game", "Outcome"),
+    "core.game": ("EVENT", "NO_CAUSE", "NO_SEAT", "Game", "Outcome"),
     "core.plays": ("Plays",),
     "core.spec": ("Choice", "Number", "Spec"),
     "core.tell": ("Tell",),
