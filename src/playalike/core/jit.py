@@ -24,10 +24,11 @@ def _code_folder(source_folder: Path) -> Path | None:
     """Where one folder's machine code is kept, or None if nowhere can be written.
 
     Numba watches only a function's own file, and would keep the old code of a callee or a constant
-    in another. So the place depends on all the sources beside it, and on the core's.
+    in another. So the place depends on the sources beside it, in the folder above it and in the core.
     """
     digest = hashlib.sha256()
-    for source in sorted({*source_folder.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+    watched = source_folder, source_folder.parent, Path(__file__).parent
+    for source in sorted({source for folder in watched for source in folder.glob("*.py")}):
         digest.update(source.read_bytes())
     folder = cache_folder() / "compiled" / digest.hexdigest()[:16]
     try:
@@ -44,7 +45,7 @@ def constants(count: int) -> list[int]:
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first call. Compiled code may call only code in its own folder or in the core."""
+    """Compile on first call. Compiled code may use only its own folder, the one above and the core."""
     source = Path(function.__code__.co_filename)
     folder = _code_folder(source.parent) if source.is_file() else None
     config: Any = numba.config

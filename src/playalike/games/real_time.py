@@ -10,15 +10,28 @@ import numpy as np
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.dice import DICE
 from playalike.core.game import Game, Outcome
+from playalike.core.jit import compiled, constants
 from playalike.core.ledger import LEDGER, events_since
 from playalike.core.records import as_records
 from playalike.core.spec import Choice, Values
+
+OPENING, PLAYING, CLOSING = constants(3)
+"""The phases of a round. Inputs count only in the second."""
+LONG_AGO = 1000
+"""The age, in steps, of what has never happened."""
 
 
 def match_layout(seats: int, *fields: tuple[Any, ...]) -> np.dtype[np.void]:
     """A game's own fields, and those that `RealTimeGame` needs. Rewards are the change in `scores`."""
     shared = [("dice", DICE), ("ledger", LEDGER), ("scores", "f4", (seats,)), ("over", "?")]
     return np.dtype([*shared, *fields], align=True)
+
+
+@compiled
+def seconds_left(match: Any, round_steps: int, steps_a_second: int) -> int:
+    """Of a match that has a `phase`, and a `clock` that counts the steps in it."""
+    gone = match.clock if match.phase == PLAYING else 0 if match.phase == OPENING else round_steps
+    return int(-((gone - round_steps) // steps_a_second))
 
 
 class RealTimeGame(Game):

@@ -3,8 +3,9 @@
 import cmath
 import math
 
-from playalike.core.shapes import Box, Disc, Glow, Label, Limb, Polygon, Ring, Shape
-from playalike.games.art.colours import INK, WHITE, faded, mixed
+from playalike.core.shapes import Box, Disc, Glow, Group, Label, Limb, Polygon, Ring, Shape
+from playalike.games.art.colours import GOLD, INK, WHITE, faded, mixed
+from playalike.games.real_time import OPENING, PLAYING
 
 RAYS = 8
 
@@ -52,10 +53,13 @@ def call_out(text: str, place: complex, size: float, age: float, colour: str) ->
     return [Label(place.real, y, text, size, faded(colour, opacity), faded(INK, opacity))]
 
 
-def banner(text: str, centre: complex, size: float, age: float, colour: str = WHITE) -> list[Shape]:
-    """Words that land on the middle of the picture."""
-    landing = max(0, 1 - 8 * age)
-    return [Label(centre.real, centre.imag, text, size * (1 + 0.6 * landing), colour, INK)]
+def announcement(words: tuple[str, str, str], phase: int, seconds: float, centre: complex) -> list[Group]:
+    """What lands on the picture as each phase of a round begins, `seconds` into it."""
+    if phase == PLAYING and seconds >= 0.5:
+        return []
+    size, colour = (9, WHITE) if phase == OPENING else (11, GOLD)
+    size_now = size * (1 + 0.6 * max(0, 1 - 5 * seconds))
+    return [Group(f"phase {phase}", [Label(centre.real, centre.imag, words[phase], size_now, colour, INK)])]
 
 
 def gauge(

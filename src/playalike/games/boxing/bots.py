@@ -21,9 +21,9 @@ COMBINATIONS = np.array(
 )
 BEAT = 11
 """The steps from one punch of a combination to the next."""
-DEFENDS = 0.55
-"""The chance that, from one spell of sizing up to the next, it answers the punches that it sees."""
-PATIENCE, GUARD_STEPS = 14, 12
+DEFENDS, COUNTERS = 0.35, 0.6
+"""The chances that, in one spell of sizing up, it answers the punches and takes the openings that it sees."""
+PATIENCE, GUARD_STEPS = 24, 12
 WINDED, RESTED = 25, 60
 
 
@@ -63,7 +63,7 @@ STATES = {
         lambda _: [NONE],
         {
             "defend": lambda m: _incoming(m) & (m.luck < DEFENDS),
-            "counter": _opening,
+            "counter": lambda m: _opening(m) & (m.luck < COUNTERS),
             "rest": lambda m: m.seen.own_stamina < WINDED,
             "break guard": lambda m: (
                 _is_free(m) & (m.seen.other_blocking == 1) & (m.seen.other_stance_age > 15)

@@ -6,7 +6,8 @@ from playalike.core.arrays import Records
 from playalike.core.jit import compiled
 from playalike.core.spec import Choice, Field, Number
 from playalike.games.boxing import rules
-from playalike.games.boxing.rules import BLOCKING, DODGING, FIGHTING, FULL, MOVES, NONE, SEATS, WINDING_UP
+from playalike.games.boxing.rules import BLOCKING, DODGING, FULL, MOVES, NONE, SEATS, WINDING_UP
+from playalike.games.real_time import PLAYING, seconds_left
 
 LONGEST_AGE = 40
 
@@ -57,8 +58,8 @@ def observe(match: rules.Match, seat: int, seen: Any) -> None:
     seen.other_stance_age = min(other.stance_age, LONGEST_AGE)
     seen.own_busy_for = max(own.stance_steps - own.stance_age, 0)
     seen.other_busy_for = max(other.stance_steps - other.stance_age, 0)
-    seen.fighting = match.phase == FIGHTING
-    seen.seconds_left = seconds_left(match)
+    seen.fighting = match.phase == PLAYING
+    seen.seconds_left = seconds_left(match, rules.ROUND_STEPS, rules.STEPS_A_SECOND)
 
 
 @compiled
@@ -69,11 +70,3 @@ def under_way(boxer: rules.Boxer) -> int:
 @compiled
 def latest_made(boxer: rules.Boxer) -> int:
     return int(boxer.previous if under_way(boxer) == boxer.move else boxer.move)
-
-
-@compiled
-def seconds_left(match: rules.Match) -> int:
-    gone = (
-        match.clock if match.phase == FIGHTING else 0 if match.phase == rules.OPENING else rules.ROUND_STEPS
-    )
-    return int(-((gone - rules.ROUND_STEPS) // rules.STEPS_A_SECOND))

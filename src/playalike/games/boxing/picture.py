@@ -11,9 +11,9 @@ from playalike.games.art import duel, effects
 from playalike.games.art.colours import DANGER, GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed, shaded
 from playalike.games.art.figure import Costume, Face, Footing, layers
 from playalike.games.boxing import rules
-from playalike.games.boxing.observations import seconds_left
 from playalike.games.boxing.poses import pose
 from playalike.games.boxing.rules import BODY_BLOW, JAB, TABLE, UPPERCUT
+from playalike.games.real_time import CLOSING, seconds_left
 
 WIDTH, HEIGHT, FLOOR, METRE = 160, 90, 82.0, 31.0
 APART = 1.12
@@ -43,7 +43,7 @@ def draw(match: np.void) -> Picture:
     parts: list[Shape | Group] = [_arena()]
     drawn = []
     for seat, (boxer, footing) in enumerate(zip(boxers, footings, strict=True)):
-        stance = pose(boxer, clock, match["phase"] == rules.CLOSING and match["round_winner"] == seat)
+        stance = pose(boxer, clock, match["phase"] == CLOSING and match["round_winner"] == seat)
         flash = 0.55 if _is_hurting(boxer) and boxer["blow"]["age"] == 0 else 0
         drawn.append(layers(stance, COSTUMES[seat], footing, _face(boxer), flash))
         shadow = Oval(footing.at(stance.hips).real, FLOOR + 0.6, 0.55 * METRE, 2.2, faded(INK, 0.3))
@@ -56,10 +56,13 @@ def draw(match: np.void) -> Picture:
     for seat, (boxer, footing) in enumerate(zip(boxers, footings, strict=True)):
         parts += _feedback(boxer, footing, seat)
         parts += _corner(boxer, seat)
-    parts += duel.clock(
-        WIDTH, seconds_left(match) if match["phase"] != rules.CLOSING else None, match["round"]
-    )
-    return Picture(WIDTH, HEIGHT, (*parts, *_announcement(match)))
+    knockout = (boxers["stance"] == rules.DOWN).any()
+    ending = "K.O." if knockout else "DRAW" if match["round_winner"] == NO_SEAT else "TIME"
+    left = seconds_left(match, rules.ROUND_STEPS, rules.STEPS_A_SECOND)
+    parts += duel.clock(WIDTH, None if match["phase"] == CLOSING else left, match["round"])
+    words = f"ROUND {match['round']}", "BOX!", ending
+    parts += effects.announcement(words, match["phase"], clock / rules.STEPS_A_SECOND, WIDTH / 2 + 24j)
+    return Picture(WIDTH, HEIGHT, tuple(parts))
 
 
 @cache
@@ -146,17 +149,3 @@ def _corner(boxer: np.void, seat: int) -> Iterator[Shape | Group]:
         effects.gauge(place, 34 + 1.7j, boxer["stamina"] / rules.FULL, colour, from_right=seat == 1),
     )
     yield Label(place.real + (-6.5 if seat else 40.5), 11.3, "stamina", 2, faded(WHITE, 0.6))
-
-
-def _announcement(match: np.void) -> Iterator[Shape | Group]:
-    clock, centre = int(match["clock"]), complex(WIDTH / 2, 24)
-    if match["phase"] == rules.OPENING:
-        yield Group(
-            "round", effects.banner(f"ROUND {match['round']}", centre, 9, clock / rules.OPENING_STEPS)
-        )
-    elif match["phase"] == rules.FIGHTING and clock < 10:
-        yield Group("box", effects.banner("BOX!", centre, 11, clock / 20, GOLD))
-    elif match["phase"] == rules.CLOSING:
-        knockout = (match["boxers"]["stance"] == rules.DOWN).any()
-        text = "K.O." if knockout else "DRAW" if match["round_winner"] == NO_SEAT else "TIME"
-        yield Group("end", effects.banner(text, centre, 12, clock / rules.CLOSING_STEPS, GOLD))

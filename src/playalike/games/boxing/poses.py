@@ -6,22 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from playalike.games.art.figure import Pose
+from playalike.games.art.stances import BLOCK, CHEERING, FALLING, FLOORED, HEAD_HURT, WINDED, bobbing, eased
 from playalike.games.boxing import rules
 from playalike.games.boxing.rules import BODY_BLOW, HOOK, JAB, LEFT, TABLE, UPPERCUT
 
 GUARD = Pose()
-BLOCK = Pose(-0.03 + 0.82j, 0.05 + 1.24j, 0.4, 0.4, 0.35 + 1.52j, 0.27 + 1.44j)
 TIRED = Pose(-0.02 + 0.83j, 0.12 + 1.23j, 0.3, 0.2, 0.46 + 1.05j, 0.3 + 0.98j)
 DODGES = (
     Pose(-0.1 + 0.58j, 0.14 + 0.9j, -0.3, 0.3, 0.52 + 1.02j, 0.38 + 0.92j),
     Pose(-0.14 + 0.82j, -0.38 + 1.2j, 0.25, 0.0, -0.02 + 1.3j, -0.17 + 1.2j),
 )
-HEAD_HURT = Pose(-0.07 + 0.87j, -0.2 + 1.3j, -0.4, 0.0, 0.2 + 1.16j, -0.02 + 0.98j)
 LIFTED = Pose(-0.05 + 0.93j, -0.2 + 1.37j, -0.7, 0.0, 0.26 + 1.42j, -0.12 + 0.9j, 0.25 + 0.13j)
-WINDED = Pose(-0.2 + 0.82j, 0.06 + 1.18j, 0.3, 0.4, 0.24 + 0.92j, 0.1 + 0.86j)
-FALLING = Pose(-0.35 + 0.75j, -0.68 + 1.02j, -0.4, 0.3, -0.2 + 1.35j, -0.5 + 1.5j, 0.35 + 0.4j, 0.05 + 0.12j)
-FLOORED = Pose(-0.5 + 0.14j, -0.95 + 0.19j, -0.15, 0.5, -1.4 + 0.2j, -0.48 + 0.08j, 0.1 + 0.06j, 0.33 + 0.07j)
-CHEERING = Pose(0.92j, 1.38j, -0.25, 0.3, 0.36 + 1.9j, -0.3 + 1.92j, elbows=0.5)
 
 # For each style: the body drawn back with the fist's place, then the body at full stretch with the fist's.
 _PUNCHES = {
@@ -69,22 +64,20 @@ def pose(boxer: np.void, clock: int, has_won: bool) -> Pose:
     if stance == rules.DODGING:
         return rest.towards(DODGES[move["side"]], min((age + 1) / 2, 1))
     if stance == rules.RECOVERING:
-        return (_punch(move)[1] if move["style"] else DODGES[move["side"]]).towards(rest, _eased(age / steps))
+        return (_punch(move)[1] if move["style"] else DODGES[move["side"]]).towards(rest, eased(age / steps))
     if stance == rules.STUNNED and blow["age"] == age:
         hurt = {UPPERCUT: LIFTED, BODY_BLOW: WINDED}.get(TABLE[blow["move"]]["style"], HEAD_HURT)
         # The fist is seen to arrive before its target gives way.
-        return rest.towards(hurt, 0.35) if age == 0 else hurt.towards(rest, _eased(age / steps))
+        return rest.towards(hurt, 0.35) if age == 0 else hurt.towards(rest, eased(age / steps))
     if stance == rules.DOWN:
         fallen = min(age / FALL_STEPS, 1) * 2
         return HEAD_HURT.towards(FALLING, fallen) if fallen < 1 else FALLING.towards(FLOORED, fallen - 1)
-    return rest.towards(CHEERING, _eased((clock - 14) / 6)) if has_won else rest
+    return rest.towards(CHEERING, eased((clock - 14) / 6)) if has_won else rest
 
 
 def _at_rest(boxer: np.void, clock: int) -> Pose:
-    base = GUARD.towards(TIRED, _eased(1.4 - boxer["stamina"] / rules.TIRED_BELOW))
-    bob = 0.02j * math.sin(clock * 0.5) + 0.012 * math.sin(clock * 0.25)
-    moved = {part: getattr(base, part) + bob for part in ("hips", "chest", "far_hand", "near_hand")}
-    return replace(base, **moved)
+    base = GUARD.towards(TIRED, eased(1.4 - boxer["stamina"] / rules.TIRED_BELOW))
+    return bobbing(base, clock * 0.5)
 
 
 def _punch(move: np.void) -> tuple[Pose, Pose]:
@@ -97,8 +90,3 @@ def _punch(move: np.void) -> tuple[Pose, Pose]:
         return replace(body, far_hand=guard + 0.08, near_hand=fist, twist=1.0 if reaching else -0.2)
 
     return with_fist(back, cocked, False), with_fist(out, landed, True)
-
-
-def _eased(share: float) -> float:
-    share = min(max(share, 0), 1)
-    return share * share * (3 - 2 * share)

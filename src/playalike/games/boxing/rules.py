@@ -8,7 +8,7 @@ from playalike.core.arrays import Records
 from playalike.core.game import NO_CAUSE, NO_SEAT, WIN
 from playalike.core.jit import compiled, constants
 from playalike.core.ledger import announce
-from playalike.games.real_time import match_layout
+from playalike.games.real_time import CLOSING, LONG_AGO, OPENING, PLAYING, match_layout
 
 SEATS, STEPS_A_SECOND = 2, 20
 MOST_ROUNDS, ROUNDS_TO_WIN = 3, 2
@@ -48,15 +48,13 @@ TABLE = np.array(
 DODGE_STEPS, QUEUE_STEPS = 9, 5
 BLOCKED_DELAY, MISSED_DELAY = 2, 7
 GUARDED_SHARE, BROKEN_GUARD_SHARE, COUNTER_SHARE = 0.15, 0.7, 1.5
-WINDING = 12.0
+WINDING = 8.0
 """The stamina that a body blow takes from its target."""
 REST, GUARDED_REST = 1.1, 0.4
-TIRED_BELOW, TIRED_DELAY, TIRED_SHARE = 20.0, 4, 0.6
+TIRED_BELOW, TIRED_DELAY, TIRED_SHARE = 20.0, 4, 0.4
 
 STANCES = ("ready", "blocking", "winding_up", "dodging", "recovering", "stunned", "down")
 READY, BLOCKING, WINDING_UP, DODGING, RECOVERING, STUNNED, DOWN = constants(7)
-PHASES = ("opening", "fighting", "closing")
-OPENING, FIGHTING, CLOSING = constants(3)
 EVENT_KINDS = (
     *("bell", "punch", "dodge", "hit", "counter", "guard_break", "blocked", "dodged", "interrupted"),
     *("knockout", "round_won", WIN),
@@ -87,7 +85,6 @@ BOXER = np.dtype(
 MATCH = match_layout(
     SEATS, ("boxers", BOXER, SEATS), ("round", "i8"), ("phase", "i8"), ("clock", "i8"), ("round_winner", "i8")
 )
-LONG_AGO = 1000
 # Compiled code reads a record's fields as attributes, which type checkers cannot follow.
 Boxer: TypeAlias = Any
 Match: TypeAlias = Any
@@ -123,10 +120,10 @@ def step(match: Match, moves: tuple[int, int]) -> None:
     match.clock += 1
     for seat in range(SEATS):
         pass_time(match.boxers[seat])
-    if match.phase == FIGHTING:
+    if match.phase == PLAYING:
         fight(match, moves)
     elif match.phase == OPENING and match.clock == OPENING_STEPS:
-        match.phase, match.clock = FIGHTING, 0
+        match.phase, match.clock = PLAYING, 0
         announce(match.ledger, BELL, NO_SEAT, NO_CAUSE)
     elif match.phase == CLOSING and match.clock == CLOSING_STEPS:
         if is_decided(match):
@@ -229,7 +226,8 @@ def land_punch(match: Match, seat: int, is_trade: bool) -> None:
     if not defended:
         if punch.style == BODY_BLOW:
             defender.stamina = max(defender.stamina - WINDING, 0.0)
-        stagger(match, 1 - seat)
+        if attacker.power == 1:
+            stagger(match, 1 - seat)
 
 
 @compiled

@@ -10,16 +10,17 @@ from playalike.core.dice import DICE, between, normal, pick, roll
 from playalike.core.jit import compiled
 from playalike.games.boxing import rules
 from playalike.games.boxing.rules import BLOCK, FIRST_PUNCH, LEFT_DODGE, MOVES, NONE, TABLE
+from playalike.games.real_time import LONG_AGO
 
 PUNCHES = len(MOVES) - FIRST_PUNCH
 _STYLES, _SIDES = TABLE["style"][FIRST_PUNCH:].copy(), TABLE["side"][FIRST_PUNCH:].copy()
 _TRAITS = ("skill", "pause", "flurry", "guards", "dodges", "guesses", "careful_below", "temper")
-_MEMORY = ("wait", "punches_left", "last_punch", "guard_for", "threat_age")
+_MEMORY = ("wait", "punches_left", "last_punch", "guard_for", "threat_age", "last_threat")
 MIND = np.dtype(
     [
         ("dice", DICE),
         ("follow_ups", "f8", (PUNCHES + 1, PUNCHES)),
-        *((name, "f8") for name in (*_TRAITS, "agitation", "health")),
+        *((name, "f8") for name in (*_TRAITS, "agitation", "health", "expects")),
         *((name, "i8") for name in _MEMORY),
     ]
 )
@@ -38,7 +39,7 @@ class SimulatedBoxers(Population):
         paths[:-1] *= np.where(_SIDES[:, None] == _SIDES, 1, 1 + 2 * skill)
         mind["follow_ups"] = likes * paths
         mind["skill"], mind["last_punch"] = skill, PUNCHES
-        mind["pause"] = random.uniform(8, 26)
+        mind["pause"] = random.uniform(8, 22)
         mind["flurry"] = random.uniform(0.25, 0.7)
         mind["guards"] = random.beta(1.5, 2)
         mind["dodges"] = random.beta(1.5 + skill, 1.5)
@@ -67,11 +68,15 @@ def think(mind: Mind, seen: Seen) -> int:
         mind.wait = int(mind.pause * roll(mind.dice))
         return NONE
     is_new_threat = seen.other_stance == rules.WINDING_UP and seen.other_stance_age < mind.threat_age
-    mind.threat_age = seen.other_stance_age if seen.other_stance == rules.WINDING_UP else rules.LONG_AGO
-    if is_new_threat and seen.own_busy_for < 4 and roll(mind.dice) < 0.3 + 0.65 * mind.skill:
-        return flinch(mind, int(seen.other_upcoming))
+    mind.threat_age = seen.other_stance_age if seen.other_stance == rules.WINDING_UP else LONG_AGO
+    if is_new_threat:
+        # A punch that comes again and again is expected.
+        mind.expects = 0.5 * mind.expects + 0.5 * (seen.other_upcoming == mind.last_threat)
+        mind.last_threat, alertness = seen.other_upcoming, mind.skill + (1 - mind.skill) * mind.expects
+        if seen.own_busy_for < 4 and roll(mind.dice) < 0.3 + 0.65 * alertness:
+            return flinch(mind, int(seen.other_upcoming), alertness)
     if seen.own_previous in (LEFT_DODGE, rules.RIGHT_DODGE) and seen.own_stance == rules.RECOVERING:
-        if roll(mind.dice) < 0.5 * mind.skill:
+        if roll(mind.dice) < 0.7 * mind.skill:
             mind.wait = mind.guard_for = 0
     elif mind.wait <= 0 and seen.own_stance != rules.DODGING:
         return attack(mind, seen)
@@ -81,10 +86,10 @@ def think(mind: Mind, seen: Seen) -> int:
 
 
 @compiled
-def flinch(mind: Mind, punch: int) -> int:
+def flinch(mind: Mind, punch: int, alertness: float) -> int:
     """The punch was seen late, so this may well come too late as well."""
     mind.punches_left, mind.wait = 0, max(mind.wait, 6)
-    reads_it = roll(mind.dice) < 0.35 + 0.6 * mind.skill
+    reads_it = roll(mind.dice) < 0.35 + 0.6 * alertness
     unblockable = TABLE[punch].style in (rules.UPPERCUT, rules.BODY_BLOW)
     if roll(mind.dice) < mind.dodges or (reads_it and unblockable):
         mind.guard_for = 0
