@@ -1,11 +1,21 @@
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +47,26 @@ def cli(monkeypatch, capsys):
         return Run(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        if os.environ.get("PLAYALIKE_REQUIRE_ALL_TESTS"):
+            pytest.fail("chromium is not on PATH, and this run may skip nothing")
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab. The test fails on any error that it logs, and on any request beyond loopback."""
+    tab, trouble = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    tab.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    tab.on("pageerror", lambda error: trouble.append(str(error)))
+    tab.on("request", lambda request: "//127.0.0.1:" in request.url or trouble.append(request.url))
+    yield tab
+    tab.close()
+    assert trouble == []

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from playalike.core.spec import Number as Number
     from playalike.core.spec import Spec as Spec
     from playalike.core.tell import Tell as Tell
+    from playalike.formats.recorder import Recorder as Recorder
     from playalike.formats.writing import write as write
     from playalike.judge.detector import Detector as Detector
     from playalike.judge.detector import load_detector as load_detector
@@ -54,6 +55,7 @@ _NAMES = {
     "core.plays": ("Plays",),
     "core.spec": ("Choice", "Number", "Spec"),
     "core.tell": ("Tell",),
+    "formats.recorder": ("Recorder",),
     "formats.writing": ("write",),
     "judge.detector": ("Detector", "load_detector"),
     "judge.identity": ("identify",),

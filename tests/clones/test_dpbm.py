@@ -86,8 +86,8 @@ def test_a_later_head_follows_the_earlier_one(two_heads):
 def test_gradients_are_those_of_the_loss(two_heads):
     lesson = two_heads
     model = fit(lesson, epochs=1)
-    decisions, rows = _decisions(lesson, model.features), np.arange(20)
-    shapes = layer_shapes(model.code, model.features, model.settings)
+    decisions, rows = _decisions(lesson.code, lesson.examples(model.features)), np.arange(20)
+    shapes = layer_shapes(model.code, model.features.width, model.settings)
     weights = model.tensors["weights"][1]
     gradient, net = np.zeros_like(weights), Layers.of(weights, shapes)
     for head in range(2):

@@ -30,9 +30,22 @@ def boxing_tricks(game):
 
 
 def fighter_tricks(game):
-    for plan in ("jab", "punch", "kick", "axe kick", "low kick", "sweep", "fireball", "uppercut", "spin kick"):
+    for plan in (
+        "jab",
+        "punch",
+        "kick",
+        "axe kick",
+        "low kick",
+        "sweep",
+        "fireball",
+        "uppercut",
+        "spin kick",
+    ):
         reach = {"fireball": 9, "spin kick": 2.5}.get(plan, 1.3)
-        rules = [Rule("advance", 0.5, [Term("distance")]), Rule(plan, 1, [Term("distance", falling=(reach, reach + 0.1))])]
+        rules = [
+            Rule("advance", 0.5, [Term("distance")]),
+            Rule(plan, 1, [Term("distance", falling=(reach, reach + 0.1))]),
+        ]
         yield plan, FuzzyBot(game.spec, PLANS, rules, pause=1, doubt=0)
     yield "mash", game.bots()["random"].policy
 
@@ -50,7 +63,9 @@ def elements_tricks(game):
 def dodgeball_tricks(game):
     def armed(way):
         def act(m):
-            inputs = dodgeball._inputs(m, np.where(m.seen.own_balls > 0, way(m), dodgeball._pair(m, "to_ball")))
+            inputs = dodgeball._inputs(
+                m, np.where(m.seen.own_balls > 0, way(m), dodgeball._pair(m, "to_ball"))
+            )
             return [*inputs[:3], way.shoots(m), False]
 
         return always(game, act)
@@ -75,11 +90,11 @@ TRICKS = {
 }
 
 
-def leads(name, rank=slice(-4, None)):
-    """For each trick, with a person's reaction time: its mean score less that of the four best simulated players."""
+def leads(name):
+    """Each trick's mean lead over the four best simulated players, given a person's reaction time."""
     game = find_game(name)
     population = game.population()
-    names = sorted((f"simulated:{number}" for number in range(12)), key=population.skill)[rank]
+    names = sorted((f"simulated:{number}" for number in range(12)), key=population.skill)[-4:]
     best = [playalike.Player(name, population) for name in names]
     tricks = [playalike.Player(trick, policy) for trick, policy in TRICKS[name](game)]
     tricks = [replace(wrapped(game, trick, "reaction"), name=trick.name) for trick in tricks]

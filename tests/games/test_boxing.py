@@ -109,7 +109,8 @@ def test_a_tired_boxer_is_slow_and_weak():
     bout = Bout()
     bout.boxers[0]["stamina"] = 5
     assert bout.throw("left_hook").damage() == 0
-    assert bout.play(steps=rules.TIRED_DELAY).damage() == pytest.approx(0.6 * timing("left_hook", "damage"))
+    assert bout.play(steps=rules.TIRED_DELAY).damage() == pytest.approx(0.4 * timing("left_hook", "damage"))
+    assert bout.seen()["other_stance"] == "ready"
 
 
 def test_stamina_returns_more_slowly_behind_a_guard():

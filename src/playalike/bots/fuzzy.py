@@ -60,7 +60,9 @@ class Rater:
         terms = [(list(rule.terms) * widest)[:widest] for rule in rules]
         self._columns = np.array([[spec.names("obs").index(t.observation) for t in row] for row in terms])
         self._corners = np.moveaxis(np.array([[(*t.rising, *t.falling) for t in row] for row in terms]), 2, 0)
-        self._worth = np.array([[rule.desirability * (rule.plan == plan) for plan in plans] for rule in rules])
+        self._worth = np.array(
+            [[rule.desirability * (rule.plan == plan) for plan in plans] for rule in rules]
+        )
 
     def ratings(self, observations: Floats) -> Floats:
         """[seats, plans]: each plan's best rule. A term about something unknown is untrue."""

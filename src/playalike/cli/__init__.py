@@ -10,7 +10,7 @@ from playalike.cli.output import printable, printing_warnings
 from playalike.core.errors import InputError
 from playalike.core.progress import showing
 
-COMMANDS = ("demo", "inspect", "convert", "clone", "play", "judge", "detector")
+COMMANDS = ("demo", "inspect", "convert", "clone", "play", "view", "judge", "detector")
 BAD_INPUT = 2
 
 app = typer.Typer(

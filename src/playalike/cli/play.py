@@ -1,4 +1,4 @@
-"""`playalike play`: bots and clones play a game."""
+"""`playalike play`: a person, bots and clones play a game."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,22 +8,37 @@ import typer
 
 from playalike.cli.logs import LogOptions, read_logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, printable
+from playalike.cli.pages import NoBrowser, Port, show_page
 from playalike.core.errors import InputError, counted, listing
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
+    from playalike.core.game import Game
+    from playalike.core.plays import Plays
+    from playalike.live.sitting import Sitting
 
+ME = "me"
 DEFAULT_EPISODES = 10
 MOST_EPISODES = 1_000_000
 
 
 @with_log_options
 def play(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="kitchen, rps, or a game of your own.")],
-    out: Annotated[Path, typer.Option("--out", "-o", help="The log to write: .parquet, .csv or .jsonl.")],
+    game: Annotated[
+        str,
+        typer.Argument(
+            metavar="GAME",
+            help="boxing, dodgeball, elements, fighter, kitchen, rps, FILE.py, or another library's.",
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="The log to write: a folder, or .parquet, .csv or .jsonl.")
+    ],
     agent: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="One for each seat: a stock bot, or a clone as DIR:NAME."),
+        typer.Option(
+            metavar="NAME", help="One for each seat: me, a stock bot, simulated, or a clone as DIR:NAME."
+        ),
     ] = None,
     clones: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Saved clones, for --agent to name and for --rematch.")
@@ -53,18 +68,23 @@ def play(
     plain: Annotated[
         bool, typer.Option("--plain", help="Play the --clones as they were before tuning.")
     ] = False,
+    name: Annotated[str, typer.Option(help="With --agent me: your name in the recording.")] = ME,
+    port: Port = 0,
+    no_browser: NoBrowser = False,
     seed: Seed = 0,
     as_json: AsJson = False,
     *,
     options: LogOptions,
 ) -> None:
-    """Let bots and clones play a game, and record it."""
+    """Play a game in your browser, or let bots and clones play it, and record it."""
     from playalike.api import playing
     from playalike.core.registry import find_game
     from playalike.formats.writing import check_writable, write
 
     rules, path = find_game(game), check_writable(out)
     seated = _clones(clones, strength, plain)
+    if ME not in (agent or ()) and (name != ME or port or no_browser):
+        raise InputError(f"--name, --port and --no-browser apply only with --agent {ME}.")
     if rematch:
         _check_rematch(
             rematch, path, {"--agent": agent, "--episodes": episodes, "--steps": steps}, setup or []
@@ -82,11 +102,37 @@ def play(
                 f"Say who plays: --agent once for each of the {counted(len(rules.spec.seats), 'seat')}, "
                 f"or --rematch LOG. The stock bots are: {listing(rules.bots(), most=30) or 'none'}."
             )
-        episodes, values = episodes or DEFAULT_EPISODES, _setup_values(setup or [])
+        values = _setup_values(setup or [])
+        if ME in agent:
+            from playalike.api.hosting import hosted
+
+            sitting = hosted(rules, agent, out, name, seated, episodes, values, steps, seed)
+            return _play_in_person(sitting, port, no_browser, seed, as_json)
+        episodes = episodes or DEFAULT_EPISODES
         plays = playing.play(
             rules, agent, clones=seated, episodes=episodes, setup=values, steps=steps, seed=seed
         )
-    write(plays, path)
+    return _say_scores(rules, plays, write(plays, path), seed, as_json)
+
+
+def _play_in_person(sitting: "Sitting", port: int, no_browser: bool, seed: int, as_json: bool) -> None:
+    from playalike.live.page import playing_page
+
+    try:
+        show_page(playing_page(sitting), port, no_browser, sitting.finished)
+    finally:
+        plays = sitting.close()
+    if plays is not None:
+        _say_scores(sitting.game, plays, sitting.out, seed, as_json)
+    elif as_json:
+        print_json({"game": sitting.game.name, "episodes": 0, "decisions": 0, "players": [], "out": None})
+    else:
+        print("No match was played, so nothing was written.")
+
+
+def _say_scores(rules: "Game", plays: "Plays", path: Path, seed: int, as_json: bool) -> None:
+    from playalike.api import playing
+
     result = {
         "game": rules.name,
         "version": rules.version,

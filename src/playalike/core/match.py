@@ -51,20 +51,24 @@ def full_setup(game: Game, setup: Values) -> Values:
     return full
 
 
+def checked(game: Game, match: Match) -> Match:
+    """The match with its whole set-up and its length."""
+    if len(match.players) != len(game.spec.seats):
+        raise InputError(
+            f"{game.name} has {counted(len(game.spec.seats), 'seat')}, "
+            f"not {len(match.players)} ({listing(player.name for player in match.players)})."
+        )
+    if match.length is not None and not 1 <= match.length <= LONGEST_MATCH:
+        raise InputError(f"A match lasts from 1 to {LONGEST_MATCH:,} steps, not {match.length:,}.")
+    return replace(match, setup=full_setup(game, match.setup), length=match.length or game.length)
+
+
 def play(game: Game, matches: Sequence[Match], seed: int = 0) -> Plays:
     """Play the matches side by side. `seed` is the agents'; each match has its own for the rules."""
     if not matches:
         raise InputError("There are no matches to play.")
-    for match in matches:
-        if len(match.players) != len(game.spec.seats):
-            raise InputError(
-                f"{game.name} has {counted(len(game.spec.seats), 'seat')}, "
-                f"not {len(match.players)} ({listing(player.name for player in match.players)})."
-            )
-        if match.length is not None and not 1 <= match.length <= LONGEST_MATCH:
-            raise InputError(f"A match lasts from 1 to {LONGEST_MATCH:,} steps, not {match.length:,}.")
-    matches = [replace(match, setup=full_setup(game, match.setup)) for match in matches]
-    lengths = np.array([match.length or game.length for match in matches])
+    matches = [checked(game, match) for match in matches]
+    lengths = np.array([match.length for match in matches])
     seeds = np.random.default_rng(seed)
     tables = []
     title = f"Playing {counted(len(matches), 'match', 'matches')} of {game.name}"
@@ -81,7 +85,11 @@ def _play_batch(
 ) -> pl.DataFrame:
     state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
     lineup = Lineup(game, matches, seeds)
-    decisions = record(game, state, lengths, lineup.decide, lineup.tell)
+    return labelled(record(game, state, lengths, lineup.decide, lineup.tell), matches)
+
+
+def labelled(decisions: pl.DataFrame, matches: Sequence[Match]) -> pl.DataFrame:
+    """Recorded decisions as a flat table, with each one's episode, player and set-up."""
     seats = pl.DataFrame(
         [
             {

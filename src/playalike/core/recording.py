@@ -69,13 +69,15 @@ def record(
     game: Game, state: Records, lengths: Ints, decide: Decide, tell: Tell | None = None
 ) -> pl.DataFrame:
     """Run matches to their ends. Gives a row per decision, with `match` as an index into the state."""
-    rows = _Rows(game, len(state), int(lengths.sum()) * len(game.spec.seats))
+    rows = Rows(game, len(state), int(lengths.sum()) * len(game.spec.seats))
     for step in turns(game, state, lengths, decide, tell):
         rows.add(*step)
     return rows.table()
 
 
-class _Rows:
+class Rows:
+    """Decisions as they are made, up to the `most` that there can be."""
+
     def __init__(self, game: Game, matches: int, most: int) -> None:
         self._spec = spec = game.spec
         self._kinds, self._count = game.event_kinds, 0
@@ -83,7 +85,7 @@ class _Rows:
         self._keys = np.empty((most, 3), np.int64)
         roles: Sequence[Role] = ("obs", "act", "after")
         self._codes = {role: np.empty((most, len(spec.fields(role))), np.float32) for role in roles}
-        self._rewards = np.zeros(most, np.float32)
+        self._rewards, self._is_news = np.zeros(most, np.float32), np.zeros(most, bool)
         self._masks: list[Bools] = []
         self._rounds: list[Ints] = []
         self._events: list[tuple[Records, Ints]] = [(np.empty(0, EVENT), np.empty(0, np.int64))]
@@ -112,24 +114,36 @@ class _Rows:
         latest, afters = self._latest[told], outcome.afters[told]
         self._rewards[latest] += outcome.rewards[told]
         self._codes["after"][latest] = np.where(np.isnan(afters), self._codes["after"][latest], afters)
+        self._is_news[latest] = True
 
     def table(self) -> pl.DataFrame:
-        used = slice(self._count)
-        columns = {name: pl.Series(self._keys[used, i]) for i, name in enumerate(("match", "step", "seat"))}
+        return self._table(np.arange(self._count))
+
+    def news(self) -> pl.DataFrame:
+        """The rows that have been added or may have changed since this was last asked."""
+        rows = np.flatnonzero(self._is_news[: self._count])
+        self._is_news[rows] = False
+        return self._table(rows)
+
+    def _table(self, rows: Ints) -> pl.DataFrame:
+        columns = {name: pl.Series(self._keys[rows, i]) for i, name in enumerate(("match", "step", "seat"))}
         for role, codes in self._codes.items():
             for index, field in enumerate(self._spec.fields(role)):
-                columns[f"{role}.{field.name}"] = decode_column(field, codes[used, index])
-        columns["reward"] = pl.Series(self._rewards[used]).cast(pl.Float64)
+                columns[f"{role}.{field.name}"] = decode_column(field, codes[rows, index])
+        columns["reward"] = pl.Series(self._rewards[rows]).cast(pl.Float64)
         if self._rounds:
-            columns["round"] = pl.Series(np.concatenate(self._rounds), dtype=pl.Int64)
+            self._rounds = [np.concatenate(self._rounds)]
+            columns["round"] = pl.Series(self._rounds[0][rows], dtype=pl.Int64)
         if self._kinds:
-            events, rows = map(np.concatenate, zip(*self._events, strict=True))
-            columns[event_log.EVENT_LOG] = event_log.cells(events, rows, self._kinds, self._count)
+            events, keepers = map(np.concatenate, zip(*self._events, strict=True))
+            self._events, kept = [(events, keepers)], np.isin(keepers, rows)
+            places = np.searchsorted(rows, keepers[kept])
+            columns[event_log.EVENT_LOG] = event_log.cells(events[kept], places, self._kinds, len(rows))
         if self._masks:
-            masks = np.concatenate(self._masks)
+            self._masks = [np.concatenate(self._masks)]
             for control in self._spec.controls:
                 if isinstance(control, Choice):
-                    part = masks[:, self._spec.mask_slices[control.name]]
+                    part = self._masks[0][rows, self._spec.mask_slices[control.name]]
                     columns[f"legal.{control.name}"] = _legal_lists(control, part)
         return pl.DataFrame(columns)
 

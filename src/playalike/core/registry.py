@@ -8,6 +8,8 @@ from playalike.core.errors import unknown
 from playalike.core.game import Game
 
 Kind = Literal["game", "format", "method", "adapter"]
+_FORMS = {"file": r"\.py(:\w+)?$", "gymnasium": r"-v\d+$", "pettingzoo": r"_v\d+$"}
+"""Names that say by themselves which adapter they need."""
 
 
 def names(kind: Kind) -> list[str]:
@@ -28,10 +30,10 @@ def find_game(game: str | Game) -> Game:
     adapter, _, name = game.partition(":")
     if name and adapter in names("adapter"):
         found: Game = find("adapter", adapter)(name)
-    elif re.search(r"\.py(:\w+)?$", game):
-        found = find("adapter", "file")(game)
-    else:
+    elif game in names("game") or not (fitting := [a for a, form in _FORMS.items() if re.search(form, game)]):
         found = find("game", game)()
+    else:
+        found = find("adapter", fitting[0])(game)
     return found
 
 

@@ -1,1 +1,1 @@
-"""People at browsers, playing in real time."""
+"""Matches with people in them."""

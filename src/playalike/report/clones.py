@@ -10,7 +10,7 @@ from playalike.report import charts, evidence, likeness, rows, tells, words
 from playalike.report import tuning as tuned
 from playalike.report.grades import Grade
 from playalike.report.mixes import mix_view
-from playalike.report.page import macros, packed, render_page
+from playalike.report.page import PAINT, macros, packed, render_page
 from playalike.report.roster import Entry, as_csv, roster
 from playalike.report.sides import sides
 from playalike.report.verdict import verdict
@@ -26,7 +26,7 @@ def render(quality: Quality) -> str:
     return render_page(
         "clones/page.html",
         styles=["clones.css", "likeness.css", *(["tuning.css"] if tuning else [])],
-        scripts=["replays.js"] if tuning else [],
+        scripts=[PAINT, "replays.js"] if tuning else [],
         quality=quality,
         verdict=verdict(quality),
         crowd=crowd,

@@ -24,6 +24,7 @@ SHARED_SCRIPTS = (
     "tables.js",
     "details.js",
 )
+PAINT = "paint.js"
 FRAGMENTS_IN_A_PACK = 50
 
 
@@ -62,6 +63,10 @@ def _policy(scripts: Iterable[str]) -> str:
 
 
 def _static(name: str) -> str:
+    if name == PAINT:
+        # The live pages' module, as a plain script that keeps its other names to itself.
+        module = (files("playalike.web") / "static" / name).read_text(encoding="utf-8")
+        return f"const paint = (() => {{\n{module.replace('export function', 'return function')}}})();"
     return (files(__package__) / "static" / name).read_text(encoding="utf-8")
 
 

@@ -1,31 +1,41 @@
 """What a network is shown: the present situation, and nothing of the match's history."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from playalike.clones import operations
+from playalike.clones.dpbm.settings import DpbmSettings
 from playalike.clones.features import Features
 from playalike.clones.frames import Column, Framing, comes_and_goes
 from playalike.clones.lesson import Lesson
 from playalike.clones.operations import Operation
 from playalike.core.arrays import Bools, Floats
+from playalike.core.errors import unknown
 
 SAMPLE_ROWS = 50_000
 MOST_LEVELS = 64
 """A choice's rarer values are shown as unknown."""
 
 
-def situation(lesson: Lesson, with_last_round: bool) -> Features:
+def situation(lesson: Lesson, settings: DpbmSettings) -> Features:
     sample, framing = lesson.sample(SAMPLE_ROWS), Framing(lesson.code)
     frames = framing.of_plays(sample.plays)[sample.chosen]
     openings = sample.plays.previous(np.zeros(len(sample.plays), bool), True)[sample.chosen]
 
-    def shown(part: slice) -> list[Operation]:
-        signals = (_signal(column, frames[:, column.index], openings) for column in framing.columns[part])
+    def shown(columns: Iterable[Column]) -> list[Operation]:
+        signals = (_signal(column, frames[:, column.index], openings) for column in columns)
         return [operations.show(signal) for signal in signals if signal is not None]
 
-    observed = shown(framing.observed)
-    last_round = shown(framing.own) + shown(framing.outcome) if with_last_round or not observed else []
-    return Features(shown(framing.fixed) + observed + last_round)
+    columns = framing.columns
+    named = dict(zip(lesson.code.spec.names("obs"), columns[framing.observed], strict=True))
+    if strangers := [name for name in settings.inputs if name not in named]:
+        raise unknown("observation", strangers[0], named)
+    observed = shown(named[name] for name in settings.inputs or named)
+    fixed = [] if settings.inputs else shown(columns[framing.fixed])
+    with_last_round = settings.last_round or not observed
+    last_round = shown(columns[framing.own] + columns[framing.outcome]) if with_last_round else []
+    return Features(fixed + observed + last_round)
 
 
 def _signal(column: Column, values: Floats, openings: Bools) -> Operation | None:

@@ -13,62 +13,108 @@ from playalike.clones.distribution import Logits
 from playalike.clones.dpbm.inputs import situation
 from playalike.clones.dpbm.network import Layers
 from playalike.clones.dpbm.settings import DpbmSettings
+from playalike.clones.dpbm.timing import Timing
 from playalike.clones.dpbm.training import Trainer, layer_shapes, output_bounds
 from playalike.clones.lesson import Lesson
-from playalike.clones.model import Model
+from playalike.clones.model import Model, Tensors
 from playalike.core.arrays import Floats, Ints, runs
 
 MOST_THREADS = 8
 
 
 class DpbmModel(Model):
-    """Row `i` of the tensor `weights` is the network of the player with index `i`."""
+    """Row `i` of each tensor belongs to the player with index `i`.
+
+    `weights` is the network for whole actions. With a timed control there are also `choices`, the
+    network for that control, which sees the first `details["inputs"]` features, and `hazards`.
+    """
 
     Settings = DpbmSettings
 
     @classmethod
     def fit(cls, lesson: Lesson, settings: DpbmSettings) -> Self:
-        features = situation(lesson, settings.last_round)
-        trainer = Trainer(lesson, features, settings)
+        shown = situation(lesson, settings)
+        features = Timing(lesson.code, settings.timed).extended(shown) if settings.timed else shown
+        blank = cls(lesson.code, features, lesson.players, settings, {}, {"inputs": shown.width})
         groups = [np.arange(len(lesson)), *_by_player(lesson.plays.player_index[lesson.chosen])]
-        rngs = np.random.default_rng(lesson.seed).spawn(len(groups))
-        weights: list[Floats] = []
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
-            for trained in threads.map(trainer.train, groups, rngs):
-                weights.append(trained)
-                lesson.report(len(weights) / len(groups))
-        return cls(lesson.code, features, lesson.players, settings, {"weights": np.array(weights)}, {})
+        return replace(blank, tensors=blank._learnt(lesson, groups))
 
     def with_player(self, name: str, lesson: Lesson) -> Self:
-        trainer = Trainer(replace(lesson, code=self.code), self.features, self.settings)
-        trained = trainer.train(np.arange(len(lesson)), np.random.default_rng(lesson.seed))
-        weights = np.vstack([self.tensors["weights"], trained])
-        return replace(self, players=[*self.players, name], tensors={"weights": weights})
+        learnt = self._learnt(replace(lesson, code=self.code), [np.arange(len(lesson))])
+        tensors = {key: np.vstack([self.tensors[key], rows]) for key, rows in learnt.items()}
+        return replace(self, players=[*self.players, name], tensors=tensors)
+
+    def _learnt(self, lesson: Lesson, groups: list[Ints]) -> Tensors:
+        """A row of each tensor for each group of the lesson's decisions."""
+        trainer = Trainer(lesson, lesson.examples(self.features), self.features.width, self.settings)
+        tensors = {"weights": _trained(trainer, groups, lesson)}
+        if (timing := self._timing) is None:
+            return tensors
+        deeds, inputs = timing.deeds(lesson), self.details["inputs"]
+        choices = np.zeros((len(groups), sum(map(np.prod, self._choice_shapes))), np.float32)
+        is_deed = deeds.chosen[lesson.chosen]
+        own = [(np.cumsum(is_deed) - 1)[rows[is_deed[rows]]] for rows in groups]
+        # Someone who never acted is left with a blank network, to which every choice is alike.
+        if active := [index for index, rows in enumerate(own) if len(rows)]:
+            examples = timing.examples(deeds, self.features, inputs)
+            trainer = Trainer(replace(deeds, code=timing.code), examples, inputs, self.settings)
+            choices[active] = _trained(trainer, [own[index] for index in active], deeds)
+        return tensors | {"choices": choices, "hazards": timing.hazards(lesson, self.features, groups)}
 
     def logits(self, features: Floats, players: Ints) -> Logits:
         groups = _by_player(players)
 
+        def run(networks: list[Layers], inputs: Floats, start: int, stop: int) -> Floats:
+            logits = np.empty((len(features), stop - start), np.float32)
+            for rows in groups:
+                logits[rows] = networks[players[rows[0]]].logits(inputs[rows], slice(start, stop))
+            return logits
+
         def of_head(head: int, levels: Ints) -> Floats:
-            inputs = features
+            inputs, timing = features, self._timing
             if head:
                 chosen = self.code.starts[self.code.heads[head].controls[0]]
                 inputs = np.hstack([features, self.code.flags(levels)[:, :chosen]])
-            outputs = slice(*self._output_bounds[head : head + 2])
-            logits = np.empty((len(features), len(self.code.heads[head])), np.float32)
-            for rows in groups:
-                logits[rows] = self._networks[players[rows[0]]].logits(inputs[rows], outputs)
-            return logits
+            logits = run(self._networks, inputs, *self._output_bounds[head : head + 2])
+            if timing is None or head != timing.head:
+                return logits
+            choices = run(self._choosers, features[:, : self.details["inputs"]], 0, timing.code.width)
+            return timing.retimed(logits, choices, self.tensors["hazards"][players], self.features, features)
 
         return of_head
 
     @cached_property
+    def _timing(self) -> Timing | None:
+        return Timing(self.code, self.settings.timed) if self.settings.timed else None
+
+    @cached_property
     def _networks(self) -> list[Layers]:
-        shapes = layer_shapes(self.code, self.features, self.settings)
+        shapes = layer_shapes(self.code, self.features.width, self.settings)
         return [Layers.of(weights, shapes) for weights in self.tensors["weights"]]
+
+    @cached_property
+    def _choosers(self) -> list[Layers]:
+        return [Layers.of(weights, self._choice_shapes) for weights in self.tensors["choices"]]
+
+    @cached_property
+    def _choice_shapes(self) -> list[tuple[int, ...]]:
+        assert self._timing is not None
+        return layer_shapes(self._timing.code, self.details["inputs"], self.settings)
 
     @cached_property
     def _output_bounds(self) -> Ints:
         return output_bounds(self.code)
+
+
+def _trained(trainer: Trainer, groups: list[Ints], lesson: Lesson) -> Floats:
+    weights: list[Floats] = []
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
+        for trained in threads.map(
+            trainer.train, groups, np.random.default_rng(lesson.seed).spawn(len(groups))
+        ):
+            weights.append(trained)
+            lesson.report(len(weights) / len(groups))
+    return np.array(weights)
 
 
 def _by_player(players: Ints) -> list[Ints]:

@@ -1,7 +1,7 @@
 """Training networks on some of a lesson's decisions."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -9,8 +9,7 @@ import numpy as np
 from playalike.clones.actions import UNKNOWN, ActionCode
 from playalike.clones.dpbm.network import Adam, Decisions, Layers, descend, forward
 from playalike.clones.dpbm.settings import DpbmSettings
-from playalike.clones.features import Features
-from playalike.clones.lesson import Lesson
+from playalike.clones.lesson import Examples, Lesson
 from playalike.clones.split import some_stretches
 from playalike.core.arrays import Floats, Ints
 
@@ -33,18 +32,20 @@ def output_bounds(code: ActionCode) -> Ints:
     return np.cumsum([0, *map(len, code.heads)])
 
 
-def layer_shapes(code: ActionCode, features: Features, settings: DpbmSettings) -> list[tuple[int, ...]]:
+def layer_shapes(code: ActionCode, inputs: int, settings: DpbmSettings) -> list[tuple[int, ...]]:
     flags_seen = int(code.starts[code.heads[-1].controls[0]])
-    return Layers.shapes(features.width + flags_seen, settings.width, int(output_bounds(code)[-1]))
+    return Layers.shapes(inputs + flags_seen, settings.width, int(output_bounds(code)[-1]))
 
 
 class Trainer:
     """Rows are numbered as the lesson's chosen decisions are. Several threads may train at once."""
 
-    def __init__(self, lesson: Lesson, features: Features, settings: DpbmSettings) -> None:
+    def __init__(
+        self, lesson: Lesson, examples: Iterable[Examples], inputs: int, settings: DpbmSettings
+    ) -> None:
         self._settings = settings
-        self._shapes = layer_shapes(lesson.code, features, settings)
-        self._decisions = _decisions(lesson, features)
+        self._shapes = layer_shapes(lesson.code, inputs, settings)
+        self._decisions = _decisions(lesson.code, examples)
         stretch = len(lesson) // (STRETCHES_PER_PLAYER * len(lesson.players))
         stretch = min(max(stretch, SHORTEST_STRETCH), LONGEST_STRETCH)
         aside = some_stretches(lesson.plays, lesson.chosen, VALIDATION_SHARE, stretch, lesson.seed)
@@ -132,11 +133,11 @@ class _Pupil:
         return sum(forward(self._net, self._decisions, rows, head, 0.0)[-1] for head in heads) / len(rows)
 
 
-def _decisions(lesson: Lesson, features: Features) -> Decisions:
-    code, bounds = lesson.code, output_bounds(lesson.code)
+def _decisions(code: ActionCode, examples: Iterable[Examples]) -> Decisions:
+    bounds = output_bounds(code)
     sizes, inputs, values, targets = [], [], [], []
     legal = [np.empty((0, bounds[-1]), bool)]
-    for batch in lesson.examples(features):
+    for batch in examples:
         dense = np.hstack([batch.features, code.flags(batch.levels)])
         present = dense != 0
         sizes.append(present.sum(axis=1))

@@ -13,7 +13,7 @@ OBSTACLE = np.dtype([("middle", "c16"), ("half", "c16"), ("radius", "f8")])
 """All that lies within `radius` of a box: a pillar, a wall or a crate."""
 
 # One half of each arena: its obstacles, then its balls.
-_HALVES = {
+_HALVES: dict[str, tuple[list[tuple[complex, complex, float]], list[complex]]] = {
     "pillars": (
         [(-6.5 + 2.6j, 0, 0.95), (-6.5 - 2.6j, 0, 0.95), (-1.6 + 1.7j, 0, 0.7)],
         [-9 + 4j, -4 - 0.4j, -0.5 + 4.6j],

@@ -12,7 +12,14 @@ from playalike.core.arrays import Records
 from playalike.core.jit import compiled
 from playalike.core.spec import Choice, Field, Number
 from playalike.games.dodgeball import rules
-from playalike.games.dodgeball.arenas import BALLS, HALF_LENGTH, HALF_WIDTH, is_in_view, length, nearest_obstacle
+from playalike.games.dodgeball.arenas import (
+    BALLS,
+    HALF_LENGTH,
+    HALF_WIDTH,
+    is_in_view,
+    length,
+    nearest_obstacle,
+)
 from playalike.games.dodgeball.rules import SEATS, SIDES, STEPS_A_SECOND
 from playalike.games.real_time import PLAYING
 

@@ -104,7 +104,9 @@ def _marks(player: np.void, seat: int) -> Iterator[Shape]:
     behind = in_picture(player["place"] - 3.5 * player["speed"])
     yield line(place, behind, 2.8, faded(WHITE, 0.6 * streak), 0.4)
     yield disc(place + SHADOW, 3.3, faded(INK, 0.22))
-    yield Ring(place.real, place.imag, 4.5, 0.45, faded(colour, 0.8 * (player["since_dash"] >= rules.DASH_COOLDOWN)))
+    yield Ring(
+        place.real, place.imag, 4.5, 0.45, faded(colour, 0.8 * (player["since_dash"] >= rules.DASH_COOLDOWN))
+    )
     ahead = rules.facing(player, seat).conjugate()
     strength = 1.0 if player["winding"] else 0.55 if player["balls"] else 0.18
     for dot in range(5):
@@ -117,10 +119,15 @@ def _figure(player: np.void, seat: int) -> Iterator[Shape]:
     swing = max(1 - player["since_throw"] / 5, 0) - player["winding"] / rules.WIND_UP
     chest = ahead * complex(math.cos(0.6 * swing), -math.sin(0.6 * swing))
     blinking = player["since_hit"] < rules.SAFE_STEPS and player["since_hit"] % 6 < 3 and player["lives"]
-    shirt = mixed(SEAT_COLOURS[seat], WHITE if player["lives"] else INK, 0.65 * (blinking or not player["lives"]))
+    shirt = mixed(
+        SEAT_COLOURS[seat], WHITE if player["lives"] else INK, 0.65 * (blinking or not player["lives"])
+    )
     pace = 6 * player["speed"].conjugate() * math.sin(2.4 * player["stride"])
     pace /= max(abs(pace) / 2, 1)
-    hands = place + chest * (2.3 - 2.7j), place + chest * (2.2 + 2.2 * swing + (2.7 - 0.8 * max(swing, 0)) * 1j)
+    hands = (
+        place + chest * (2.3 - 2.7j),
+        place + chest * (2.2 + 2.2 * swing + (2.7 - 0.8 * max(swing, 0)) * 1j),
+    )
 
     def outlined(start: complex, end: complex, radius: float, colour: str) -> list[Shape]:
         return [line(start, end, radius + 0.25, INK), line(start, end, radius, colour)]

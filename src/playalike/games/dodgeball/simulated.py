@@ -12,12 +12,23 @@ from playalike.core.jit import compiled
 from playalike.games.dodgeball import rules
 from playalike.games.dodgeball.arenas import HALF_WIDTH, length
 
-_TRAITS = ("skill", "range", "weave", "beat", "leftwards", "wrist", "trigger", "dashes", "sprints", "flinches")
+_TRAITS = (
+    "skill",
+    "range",
+    "weave",
+    "beat",
+    "leftwards",
+    "wrist",
+    "trigger",
+    "dashes",
+    "sprints",
+    "flinches",
+)
 MIND = np.dtype(
     [
         ("dice", DICE),
         ("keys", "c16"),
-        *((name, "f8") for name in (*_TRAITS, "stock", "waver", "strafe", "detour")),
+        *((name, "f8") for name in (*_TRAITS, "stands", "stock", "waver", "strafe", "detour")),
         *((name, "i8") for name in ("strafe_for", "keys_for", "detour_for", "alarm_for")),
     ]
 )
@@ -31,11 +42,12 @@ class SimulatedDodgers(Population):
     def draw(self, mind: np.void, skill: float, random: np.random.Generator) -> None:
         mind["skill"] = skill
         mind["range"] = random.uniform(6, 11)
-        mind["weave"] = random.uniform(0.3, 0.9) + 0.7 * skill
+        mind["weave"] = random.uniform(0.3, 0.7) + 0.9 * skill
+        mind["stands"] = random.beta(1 + 6 * (1 - skill), 1 + 6 * skill)
         mind["beat"] = random.uniform(7, 20)
         mind["leftwards"] = random.beta(4, 4)
-        mind["wrist"] = random.uniform(0.2, 0.55)
-        mind["trigger"] = random.uniform(0.06, 0.3)
+        mind["wrist"] = random.uniform(0.15, 0.4) + 0.5 * skill
+        mind["trigger"] = random.uniform(0.05, 0.15) + 0.3 * skill
         mind["dashes"] = random.beta(1 + 2 * skill, 1.2)
         mind["sprints"] = 0.06 * random.beta(0.6, 2)
         mind["flinches"] = random.beta(1 + 3 * skill, 1.5)
@@ -77,6 +89,14 @@ def run(mind: Mind, seen: Seen, inputs: Any) -> None:
     if mind.keys_for <= 0:
         mind.keys = round_obstacle(mind, seen, wish(mind, seen, own, to_other))
         mind.keys_for = int(between(mind.dice, 2, 6 - 2 * mind.skill))
+        # A novice stops to aim.
+        if (
+            seen.own_balls
+            and seen.other_in_view
+            and seen.other_distance < 13
+            and roll(mind.dice) < mind.stands
+        ):
+            mind.keys, mind.keys_for = 0, int(between(mind.dice, 4, 12))
     inputs.x, inputs.z = key(mind.keys.real), key(mind.keys.imag)
     if seen.own_balls == 0 and seen.own_can_dash and roll(mind.dice) < mind.sprints:
         inputs.dash = True
@@ -114,8 +134,10 @@ def aim(mind: Mind, seen: Seen, inputs: Any) -> None:
     flight = seen.other_distance / (rules.THROW * rules.STEPS_A_SECOND) + 0.2
     lead = complex(seen.other_speed_x, seen.other_speed_z) * flight * (0.1 + 0.6 * mind.skill)
     target = complex(seen.other_x - seen.own_x, seen.other_z - seen.own_z) + lead
-    mind.waver = 0.9 * mind.waver + (4.5 - 3.5 * mind.skill) * normal(mind.dice)
-    off = (math.degrees(math.atan2(target.imag, target.real)) + mind.waver - seen.own_heading + 180) % 360 - 180
+    mind.waver = 0.9 * mind.waver + (5.5 - 5 * mind.skill) * normal(mind.dice)
+    off = (
+        math.degrees(math.atan2(target.imag, target.real)) + mind.waver - seen.own_heading + 180
+    ) % 360 - 180
     if abs(off) > 1.5:
         inputs.rotate = min(max(mind.wrist * off / rules.TURN, -1.0), 1.0)
     tempted = seen.own_balls > 0 and abs(off) < 14 and seen.other_distance < mind.range + 4 - 3 * mind.skill

@@ -90,7 +90,9 @@ def _wizard(wizard: np.void, seat: int, clock: int) -> Iterator[Shape]:
 
     def limb(start: complex, radius: float, end: complex, last: float, colour: str) -> list[Shape]:
         layers = ((0.035, INK), (0, colour))
-        return [line(point(start), point(end), (radius + r) * METRE, c, (last + r) * METRE) for r, c in layers]
+        return [
+            line(point(start), point(end), (radius + r) * METRE, c, (last + r) * METRE) for r, c in layers
+        ]
 
     hand, tip = 0.42 + 0.85j + 0.2 * thrust, 0.55 + 1.5j + (0.5 - 0.48j) * thrust
     lift, element = 0.12j * (not wizard["grounded"]), COLOURS[wizard["element"]]

@@ -271,7 +271,7 @@ def hit(match: Match, shot: Shot, seat: int) -> None:
 
 @compiled
 def wear_down(match: Match) -> None:
-    """Burning and suffering take a point now and then. The storm takes one a step, and so ends every round."""
+    """Burning and suffering take a point now and then. The storm takes one a step, and ends any round."""
     if match.clock == STORM_FROM:
         match.storm_event = announce(match.ledger, STORM, NO_SEAT, NO_CAUSE)
     for seat in range(SEATS):

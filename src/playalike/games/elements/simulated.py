@@ -41,7 +41,7 @@ class SimulatedWizards(Population):
         mind["hops"] = 0.05 * random.beta(0.7, 2)
         mind["leaps"] = random.beta(1 + 3 * skill, 1.5)
         mind["restless"] = random.uniform(0.03, 0.25)
-        mind["heals_below"] = random.uniform(0, 60)
+        mind["heals_below"] = random.uniform(0, 30) + 35 * skill
         mind["cures"] = random.beta(1 + 2 * skill, 3)
 
     def think(self, minds: Records, which: Ints, seen: Records, inputs: Records) -> None:
@@ -114,7 +114,9 @@ def choose_stance(mind: Mind, seen: Seen) -> int:
         return WATER if seen.own_burning else LIGHTNING
     if is_hiding(mind, seen) and not seen.own_burning and not seen.own_suffering:
         return RESTORATION
-    knows_better = mind.answers[target, own] < 0.25 * mind.answers[target].max() and not mind.suits[target, own]
+    knows_better = (
+        mind.answers[target, own] < 0.25 * mind.answers[target].max() and not mind.suits[target, own]
+    )
     if own == RESTORATION or roll(mind.dice) < mind.restless + mind.skill * knows_better:
         return pick(mind.dice, mind.answers[target])
     return own

@@ -26,9 +26,11 @@ CONTROLLER = Controller(
     ),
     lessons=(
         Lesson("Walk, jump and crouch.", ("Left", "Right", "Jump", "Crouch")),
-        Lesson("Light attacks are quick, and heavy ones hurt. Land one.", ("Light punch", "Heavy kick"), "hit"),
         Lesson(
-            "Hold away from your opponent to block. Crouch as well for low kicks; stand for jumps and axe kicks.",
+            "Light attacks are quick, and heavy ones hurt. Land one.", ("Light punch", "Heavy kick"), "hit"
+        ),
+        Lesson(
+            "Hold away from your opponent to block. Crouch for low kicks; stand for jumps and axe kicks.",
             ("Left", "Crouch"),
         ),
         Lesson("Roll from down to forward and punch, for a fireball.", event="special"),

@@ -36,7 +36,9 @@ def draw(match: np.void) -> Picture:
     parts: list[Shape | Group] = [_yard()]
     for seat, fighter in enumerate(fighters):
         size = 0.55 * METRE / (1 + 0.5 * fighter["y"])
-        parts.append(Group(f"shadow {seat}", [Oval(at(fighter["x"], 0).real, FLOOR, size, 1.6, faded(INK, 0.35))]))
+        parts.append(
+            Group(f"shadow {seat}", [Oval(at(fighter["x"], 0).real, FLOOR, size, 1.6, faded(INK, 0.35))])
+        )
     # Whoever attacks is in front, so that the blow is seen to land.
     for seat in sorted(range(rules.SEATS), key=lambda seat: fighters[seat]["action"] >= moves.STANDING):
         fighter = fighters[seat]
@@ -99,8 +101,12 @@ def _effects(fighter: np.void, seat: int, clock: int) -> Iterator[Group]:
         place, pulse = at(ball["x"], BALL_HEIGHT), 1 + 0.1 * math.sin(1.5 * clock)
         tail = place - math.copysign(12, ball["speed"])
         flames = [line(place, tail + 2.5j * side * pulse, 3.6, faded(glow, 0.55), 0.2) for side in (-1, 0, 1)]
-        core = [Glow(place.real, place.imag, 10 * pulse, glow), disc(place, 3.9, glow), disc(place, 2.7, WHITE)]
-        yield Group(f"ball {ball['event']}", flames + core)
+        core: list[Shape] = [
+            Glow(place.real, place.imag, 10 * pulse, glow),
+            disc(place, 3.9, glow),
+            disc(place, 2.7, WHITE),
+        ]
+        yield Group(f"ball {ball['event']}", [*flames, *core])
     special = moves.SPECIAL_OF[fighter["action"]]
     if special and fighter["stance"] in (rules.STARTING, rules.STRIKING):
         aura = at(fighter["x"], fighter["y"] + 1.1)
@@ -113,4 +119,6 @@ def _effects(fighter: np.void, seat: int, clock: int) -> Iterator[Group]:
     if blow["age"] < CALL_STEPS and (blow["combo"] > 1 or blow["result"] == rules.COUNTER):
         text = f"{blow['combo']} HITS" if blow["combo"] > 1 else "COUNTER"
         place = complex(24 if seat else WIDTH - 24, 32)
-        yield Group(f"call {blow['event']}", effects.call_out(text, place, 4.6, blow["age"] / CALL_STEPS, GOLD))
+        yield Group(
+            f"call {blow['event']}", effects.call_out(text, place, 4.6, blow["age"] / CALL_STEPS, GOLD)
+        )

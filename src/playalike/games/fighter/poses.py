@@ -22,7 +22,9 @@ CHARGING = Pose(-0.12 + 0.76j, -0.14 + 1.2j, 0.2, 0.0, -0.3 + 0.98j, -0.4 + 0.84
 def _punch(base: Pose, lean: complex, fist: complex, near: bool) -> Pose:
     body = replace(base, hips=base.hips + lean / 2, chest=base.chest + lean, nod=-0.15)
     guard = body.chest + 0.18 - 0.12j
-    return replace(body, twist=float(near), far_hand=guard if near else fist, near_hand=fist if near else guard)
+    return replace(
+        body, twist=float(near), far_hand=guard if near else fist, near_hand=fist if near else guard
+    )
 
 
 def _kick(hips: complex, chest: complex, foot: complex, other: complex, near: bool) -> Pose:
@@ -68,7 +70,13 @@ def pose(fighter: np.void, clock: int, has_won: bool) -> Pose:
     if stance == rules.FLOORED:
         return _floored(fighter)
     if stance == rules.STUNNED:
-        hurt = HURT_LOW if CROUCHES[action] else stances.HEAD_HURT if fighter["blow"]["y"] > 1.15 else stances.WINDED
+        hurt = (
+            HURT_LOW
+            if CROUCHES[action]
+            else stances.HEAD_HURT
+            if fighter["blow"]["y"] > 1.15
+            else stances.WINDED
+        )
         return rest.towards(hurt, min(0.6 + 0.4 * age, 1) * eased(fighter["busy_for"] / 5))
     if action in (moves.BLOCK_HIGH, moves.BLOCK_LOW):
         return BLOCK_LOW if CROUCHES[action] else stances.BLOCK

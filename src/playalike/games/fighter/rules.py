@@ -15,13 +15,13 @@ from playalike.games.real_time import CLOSING, LONG_AGO, OPENING, PLAYING, match
 SEATS, STEPS_A_SECOND = 2, 30
 MOST_ROUNDS, ROUNDS_TO_WIN = 3, 2
 OPENING_STEPS, ROUND_STEPS, CLOSING_STEPS = 40, 45 * STEPS_A_SECOND, 70
-FULL, CHIP_SHARE, COUNTER_SHARE, GUARD_STUN_SHARE = 100.0, 0.2, 1.25, 0.7
+FULL, CHIP_SHARE, COUNTER_SHARE, GUARD_STUN_SHARE = 100.0, 0.2, 1.25, 0.6
 
 HALF_WIDTH, START, CLOSEST, CLEARS = 3.2, 1.3, 0.72, 0.9
 """Fighters come no closer than `CLOSEST`, unless one is `CLEARS` above the other."""
 WALK, RETREAT, LEAP, LEAP_ACROSS, GRAVITY = 0.062, 0.046, 0.26, 0.09, 0.022
 BROAD, OVERREACH, TALL, CROUCHED, TUCKED = 0.25, 0.22, 1.7, 1.15, 0.35
-PUSH, SLIDE, FLOORED_STEPS, LANDING_STEPS, IMPACT_STEPS = 0.1, 0.78, 30, 2, 3
+PUSH, SLIDE, FLOORED_STEPS, LANDING_STEPS, IMPACT_STEPS = 0.1, 0.78, 24, 2, 3
 UNTOUCHABLE_STEPS, BALL_RADIUS, THREAT_RANGE = 5, 0.2, 1.8
 
 STANCES = ("free", "starting", "striking", "recovering", "guarding", "stunned", "floored")
@@ -31,7 +31,7 @@ EVENT_KINDS = (
     *("knockout", "round_won", WIN),
 )
 BELL, ATTACK, SPECIAL, HIT, COUNTER, BLOCKED, KNOCKDOWN, CLASH, KNOCKOUT, ROUND_WON, MATCH_WON = constants(11)
-NOTHING = np.int64(-1)
+NOTHING = constants(1)[0] - 1
 
 BLOW = np.dtype([*((name, "i8") for name in ("action", "result", "age", "event", "combo")), ("y", "f8")])
 """The latest attack to reach a fighter."""
@@ -162,7 +162,9 @@ def obey(match: Match, seat: int, threatened: bool) -> None:
         begin(fighter, moves.BLOCK_LOW if held.up < 0 else moves.BLOCK_HIGH)
     special = held.special if not fighter.y and not (held.special == FIREBALL and fighter.ball.speed) else 0
     # A plain attack that has connected can be cut short by a special one.
-    cancels = fighter.connected and fighter.stance in (STRIKING, RECOVERING) and fighter.action < moves.JUMPING
+    cancels = (
+        fighter.connected and fighter.stance in (STRIKING, RECOVERING) and fighter.action < moves.JUMPING
+    )
     if held.pressed and (fighter.stance == FREE or (special and cancels and fighter.busy_for > 3)):
         fighter.action = fighter.begun = attack_of(fighter, special)
         attack = TABLE[fighter.action]
@@ -262,7 +264,11 @@ def arriving(attacker: Fighter, defender: Fighter) -> int:
     near = ball.speed and abs(ball.x - defender.x) < BALL_RADIUS + BROAD
     if near and not clears_balls and is_level(ball.action, 0.0, defender):
         return int(ball.action)
-    if attacker.stance != STRIKING or attacker.connected or not is_level(attacker.action, attacker.y, defender):
+    if (
+        attacker.stance != STRIKING
+        or attacker.connected
+        or not is_level(attacker.action, attacker.y, defender)
+    ):
         return NOTHING
     # A limb that is stretched out can be hit too.
     reach = TABLE[attacker.action].reach + BROAD + OVERREACH * (defender.stance in (STRIKING, RECOVERING))

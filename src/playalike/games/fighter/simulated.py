@@ -31,7 +31,10 @@ MIND = np.dtype(
         ("pokes", "f8", (2, JUMPING - STANDING)),
         ("gesture", [(name, "i8") for name in ("direction", "button", "steps")], LONGEST_GESTURE),
         *((name, "f8") for name in (*_TRAITS, "expects")),
-        *((name, "i8") for name in ("air_button", "done", "planned", "committed", "noticed", "habit", "was_attacked")),
+        *(
+            (name, "i8")
+            for name in ("air_button", "done", "planned", "committed", "noticed", "habit", "was_attacked")
+        ),
     ]
 )
 """A gesture is a run of keys, each held for some steps. `pokes` is for when close, and for farther out."""
@@ -44,7 +47,7 @@ class SimulatedFighters(Population):
     mind = MIND
 
     def draw(self, mind: np.void, skill: float, random: np.random.Generator) -> None:
-        habits = random.gamma(1.6, size=APT.shape[1])
+        habits = random.gamma(np.full(len(APT[0]), 1.6))
         habits[[STEP_IN, POKE]] += 1
         habits[THROW_BALL:] *= 0.3 + skill
         mind["intents"] = APT ** (0.6 + 0.6 * skill) * habits
@@ -82,7 +85,7 @@ def think_all(minds: Records, which: Ints, seen: Any, inputs: Any) -> None:
 @compiled
 def learn(mind: Mind, seen: Seen) -> None:
     """An attack that comes again and again is expected."""
-    is_attacked = seen.other_stance in (rules.STARTING, rules.STRIKING, rules.RECOVERING)
+    is_attacked = seen.other_stance in (rules.STARTING, rules.STRIKING)
     if is_attacked and not mind.was_attacked and seen.other_action >= STANDING:
         mind.expects = 0.6 * mind.expects + 0.4 * (seen.other_action == mind.habit)
         mind.habit = seen.other_action
@@ -94,11 +97,12 @@ def notice(mind: Mind, seen: Seen) -> None:
     """Each thing that calls for an answer gets one chance of it."""
     news = NOTHING
     is_open = seen.other_stance == rules.RECOVERING and seen.other_busy_for > 12 and seen.other_rising <= 0
+    is_charging = moves.SPECIAL_OF[int(seen.other_action)] == moves.FIREBALL and seen.other_busy_for > 20
     if is_open and seen.distance < 1.7 and seen.own_busy_for < 4 and seen.fireball_distance > 3:
         news = OPENING
     elif seen.own_stance in (rules.GUARDING, rules.STUNNED):
         news = PRESSURE
-    elif seen.fireball_distance < 3 or (moves.SPECIAL_OF[int(seen.other_action)] == moves.FIREBALL):
+    elif seen.fireball_distance < 2.8 or (is_charging and seen.distance < 3.2):
         news = BALL
     elif seen.other_height > 0 and seen.other_action < moves.FIRST_SPECIAL and seen.distance < 2.6:
         news = JUMPER
@@ -108,7 +112,7 @@ def notice(mind: Mind, seen: Seen) -> None:
     is_alert = roll(mind.dice) < 0.45 + 0.55 * max(mind.skill, mind.expects)
     if not is_new or not is_alert or news == NOTHING or seen.own_height > 0:
         return
-    if news == BALL and roll(mind.dice) < max(mind.vaults, mind.expects) and seen.distance < 3.2:
+    if news == BALL and roll(mind.dice) < max(mind.vaults, mind.expects) and seen.distance > 2:
         perform(mind, JUMP_IN, seen)
     elif news == JUMPER and roll(mind.dice) < mind.anti_air:
         perform(mind, UPPERCUT, seen)
@@ -121,20 +125,23 @@ def notice(mind: Mind, seen: Seen) -> None:
 @compiled
 def punish(mind: Mind, seen: Seen) -> None:
     mind.done = mind.planned = 0
-    if seen.other_busy_for > 18:
-        hold(mind, FORWARD, NO_BUTTON, seen.other_busy_for - 17.0)
-    far = seen.distance > 1.2 and seen.other_busy_for <= 18
-    hold(mind, NEUTRAL, moves.MEDIUM_KICK if far or roll(mind.dice) > mind.strong else moves.HEAVY_PUNCH, 12.0)
+    has_time = seen.other_busy_for > 24
+    if has_time:
+        hold(mind, FORWARD, NO_BUTTON, seen.other_busy_for - 23.0)
+    button = moves.HEAVY_PUNCH if has_time and roll(mind.dice) < mind.strong else moves.MEDIUM_KICK
+    hold(mind, NEUTRAL, button, 10.0)
+    hold(mind, DOWN_BACK, NO_BUTTON, 12.0)
     mind.committed = mind.planned
 
 
 @compiled
 def guard(mind: Mind, seen: Seen, news: int) -> None:
     needed = moves.HIGH if news == JUMPER else TABLE[int(seen.other_action)].guard
-    reads_it = needed != moves.EITHER and roll(mind.dice) < 0.4 + 0.6 * mind.skill
+    reads_it = needed != moves.EITHER and roll(mind.dice) < 0.4 + 0.6 * max(mind.skill, mind.expects)
     low = needed == moves.LOW if reads_it else roll(mind.dice) < mind.crouches
     mind.done = mind.planned = mind.committed = 0
-    steps = seen.own_busy_for + between(mind.dice, 1, 8) if news == PRESSURE else between(mind.dice, 14, 24)
+    expected = (seen.own_busy_for or 5) if news == PRESSURE else 4 * min(seen.distance, 3) + 6
+    steps = expected + between(mind.dice, 1, 7)
     hold(mind, DOWN_BACK if low else BACK, NO_BUTTON, steps)
 
 
@@ -147,7 +154,7 @@ def intend(mind: Mind, seen: Seen) -> None:
             mind.done = mind.planned = mind.committed = 0
             hold(mind, BACK if TABLE[mind.habit].guard == moves.HIGH else DOWN_BACK, NO_BUTTON, 14.0)
             return
-        intent = POKE if band == 0 else STEP_IN
+        intent = POKE if band == 0 else JUMP_IN
     if seen.own_stance == rules.FLOORED or (intent == THROW_BALL and seen.own_fireball):
         intent = TURTLE
     elif seen.other_stance == rules.FLOORED and seen.other_busy_for > 14 and roll(mind.dice) < mind.skill:

@@ -13,6 +13,7 @@ from playalike.core.spec import Choice, Spec, Values
 from playalike.games.chance import Uniform
 from playalike.games.kitchen import observations, picture, rules
 from playalike.games.kitchen.bots import ScriptedCook
+from playalike.games.kitchen.controller import CONTROLLER
 from playalike.games.kitchen.layouts import LAYOUTS, MOVES, STARTS, UP
 from playalike.games.kitchen.rules import SEATS
 from playalike.games.kitchen.tells import TELLS
@@ -35,6 +36,7 @@ class Kitchen(Game):
     idle: Values | None = {"move": "stay"}  # noqa: RUF012
     event_kinds = rules.EVENT_KINDS
     tells = TELLS
+    controller = CONTROLLER
 
     def start(self, setups: Sequence[Values], seeds: Ints) -> Records:
         state = np.zeros(len(setups), rules.MATCH)

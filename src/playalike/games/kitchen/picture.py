@@ -1,10 +1,13 @@
 """The kitchen from above. One unit is one cell."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
-from playalike.core.shapes import Box, Disc, Label, Picture, Shape
+from playalike.core.shapes import Box, Group, Label, Name, Oval, Picture, Ring, Shape
+from playalike.games.art.colours import INK, SEAT_COLOURS, WHITE, faded, mixed, shaded
+from playalike.games.art.effects import disc, line
 from playalike.games.kitchen.layouts import (
     AHEAD,
     DISH_RACK,
@@ -20,65 +23,111 @@ from playalike.games.kitchen.layouts import (
 from playalike.games.kitchen.rules import COOKING_STEPS, DISH, ONION, SOUP
 
 SCORE_HEIGHT = 0.6
-FLOOR_COLOUR, COUNTER_COLOUR, INK = "#f3ead8", "#b08d62", "#2f3136"
-ONION_COLOUR, DISH_COLOUR, SOUP_COLOUR, READY_COLOUR = "#f2c12e", "#ffffff", "#d9731a", "#3fb950"
-COOK_COLOURS = ("#2f6fde", "#1a9a6c")
+FLOOR_COLOURS, COUNTER_COLOUR, STEEL = ("#f3ead8", "#e9dcc3"), "#c39a68", "#59606f"
+ONION_COLOUR, SOUP_COLOUR, READY_COLOUR, SKIN = "#f2c12e", "#e07b1e", "#3fb950", "#e8b48a"
 
 
 def draw(match: np.void) -> Picture:
-    grid = GRIDS[LAYOUTS[match["layout"]]]
-    width, height = len(grid[0]), len(grid)
-    shapes: list[Shape] = [Box(0, 0, width, height + SCORE_HEIGHT, FLOOR_COLOUR)]
+    layout = int(match["layout"])
+    width, height = _size(layout)
+    parts: list[Shape | Group] = [_room(layout)]
+    for cell in np.flatnonzero(TILES[layout] != FLOOR).tolist():
+        place = match["places"][cell]
+        parts += (
+            _pot(place, _middle(cell)) if TILES[layout, cell] == POT else _item(place["item"], _middle(cell))
+        )
+    for seat, cook in enumerate(match["cooks"]):
+        parts += _cook(cook, seat)
+    line_y = height + SCORE_HEIGHT / 2
+    parts.append(Label(width / 2, line_y, f"Soups: {match['soups']}", 0.26, WHITE))
+    for seat, x in enumerate((0.18 * width, 0.82 * width)):
+        parts.append(Name(x, line_y, seat, 0.17, mixed(SEAT_COLOURS[seat], WHITE, 0.45)))
+    return Picture(width, height + SCORE_HEIGHT, tuple(parts))
+
+
+def _size(layout: int) -> tuple[int, int]:
+    grid = GRIDS[LAYOUTS[layout]]
+    return len(grid[0]), len(grid)
+
+
+def _middle(cell: int) -> complex:
+    return complex(cell % WIDTH + 0.5, cell // WIDTH + 0.5)
+
+
+def _square(middle: complex, side: float, colour: str, corner: float = 0) -> Box:
+    return Box(middle.real - side / 2, middle.imag - side / 2, side, side, colour, corner)
+
+
+@cache
+def _room(layout: int) -> Group:
+    width, height = _size(layout)
+    shapes: list[Shape] = [Box(0, 0, width, height + SCORE_HEIGHT, "#232838")]
     for y, x in np.ndindex(height, width):
-        cell = y * WIDTH + x
-        shapes += _station(TILES[match["layout"], cell], match["places"][cell], x + 0.5, y + 0.5)
-    for cook, colour in zip(match["cooks"], COOK_COLOURS, strict=True):
-        shapes += _cook(cook, colour)
-    shapes.append(Label(width / 2, height + SCORE_HEIGHT / 2, f"Soups: {match['soups']}", 0.35, INK))
-    return Picture(width, height + SCORE_HEIGHT, tuple(shapes))
+        tile, middle = TILES[layout, y * WIDTH + x], _middle(y * WIDTH + x)
+        if tile == FLOOR:
+            shapes.append(_square(middle, 1, FLOOR_COLOURS[(x + y) % 2]))
+            continue
+        shapes += [
+            _square(middle, 1, shaded(COUNTER_COLOUR)),
+            _square(middle - 0.02j, 0.94, COUNTER_COLOUR, 0.05),
+        ]
+        if tile in (ONION_CRATE, DISH_RACK):
+            shapes += [_square(middle, 0.84, "#6b4c2c", 0.08), _square(middle, 0.74, "#4d361f", 0.05)]
+            for offset in (-0.15j, -0.17 + 0.15j, 0.17 + 0.15j):
+                shapes += _item(ONION if tile == ONION_CRATE else DISH, middle + offset)
+        elif tile == HATCH:
+            bell = [disc(middle - 0.08j, 0.2, "#d7dbe4"), disc(middle - 0.3j, 0.045, "#d7dbe4")]
+            shapes += [
+                _square(middle, 0.84, "#2c6e49", 0.08),
+                *bell,
+                Box(x + 0.2, y + 0.44, 0.6, 0.3, "#2c6e49"),
+            ]
+            shapes += [line(middle - 0.25 - 0.04j, middle + 0.25 - 0.04j, 0.03, WHITE)]
+            shapes.append(Label(middle.real, middle.imag + 0.2, "serve", 0.2, WHITE))
+        elif tile == POT:
+            shapes += [
+                _square(middle, 0.88, "#2b2f3a", 0.08),
+                line(middle - 0.36, middle + 0.36, 0.06, STEEL),
+            ]
+            shapes += [disc(middle, 0.33, "#8a92a3"), disc(middle, 0.27, "#3c424f")]
+    return Group("room", shapes)
 
 
-def _station(tile: int, place: np.void, x: float, y: float) -> Iterator[Shape]:
-    if tile == FLOOR:
-        return
-    yield Box(x - 0.5, y - 0.5, 1, 1, COUNTER_COLOUR)
-    if tile in (ONION_CRATE, DISH_RACK):
-        yield Box(x - 0.42, y - 0.42, 0.84, 0.84, "#7a5c3a", corner=0.08)
-        for dx, dy in ((-0.18, 0.16), (0.18, 0.16), (0, -0.16)):
-            yield from _item(ONION if tile == ONION_CRATE else DISH, x + dx, y + dy)
-    elif tile == HATCH:
-        yield Box(x - 0.42, y - 0.42, 0.84, 0.84, INK, corner=0.08)
-        yield Label(x, y, "serve", 0.24, DISH_COLOUR)
-    elif tile == POT:
-        yield from _pot(int(place["onions"]), min(int(place["cooked"]) / COOKING_STEPS, 1.0), x, y)
-    else:
-        yield from _item(place["item"], x, y)
-
-
-def _pot(onions: int, progress: float, x: float, y: float) -> Iterator[Shape]:
-    yield Disc(x, y - 0.05, 0.38, INK)
-    if progress == 1:
-        yield Disc(x, y - 0.05, 0.3, SOUP_COLOUR)
-    else:
-        for dx, dy in ((-0.13, 0.04), (0.13, 0.04), (0, -0.19))[:onions]:
-            yield Disc(x + dx, y + dy, 0.12, ONION_COLOUR)
+def _pot(place: np.void, middle: complex) -> Iterator[Shape]:
+    progress = min(int(place["cooked"]) / COOKING_STEPS, 1.0)
     if progress:
-        yield Box(x - 0.4, y + 0.37, 0.8 * progress, 0.09, READY_COLOUR if progress == 1 else DISH_COLOUR)
+        colour = READY_COLOUR if progress == 1 else WHITE
+        yield disc(middle, 0.27, mixed("#8a7a4a", SOUP_COLOUR, progress))
+        yield Box(middle.real - 0.38, middle.imag + 0.35, 0.76 * progress, 0.08, colour, 0.04)
+    if progress == 1:
+        yield Ring(middle.real, middle.imag, 0.33, 0.06, READY_COLOUR)
+    else:
+        for offset in (-0.11 + 0.07j, 0.11 + 0.07j, -0.12j)[: place["onions"]]:
+            yield disc(middle + offset, 0.1, ONION_COLOUR)
 
 
-def _cook(cook: np.void, colour: str) -> Iterator[Shape]:
-    y, x = divmod(int(cook["cell"]), WIDTH)
-    faced_y, faced_x = divmod(int(cook["cell"] + AHEAD[cook["facing"]]), WIDTH)
-    hands = x + 0.5 + 0.3 * (faced_x - x), y + 0.5 + 0.3 * (faced_y - y)
-    yield Disc(x + 0.5, y + 0.5, 0.32, colour)
-    yield Disc(*hands, 0.1, INK)
-    yield from _item(cook["held"], *hands)
+def _cook(cook: np.void, seat: int) -> Iterator[Group]:
+    middle, colour = _middle(int(cook["cell"])), SEAT_COLOURS[seat]
+    ahead = _middle(int(cook["cell"] + AHEAD[cook["facing"]])) - middle
+    reach = 0.3 if cook["held"] else 0.2
+    shapes: list[Shape] = [Oval(middle.real, middle.imag + 0.08, 0.36, 0.33, faded(INK, 0.16))]
+    for side in (-1j, 1j):
+        shapes.append(line(middle + 0.22 * side * ahead, middle + (reach + 0.2 * side) * ahead, 0.07, SKIN))
+    shapes.append(line(middle - 0.14j * ahead, middle + 0.14j * ahead, 0.2, colour))
+    shapes += [disc(middle + 0.07 * ahead, 0.16, SKIN), disc(middle + 0.23 * ahead, 0.04, SKIN)]
+    puffs = [middle + ahead * puff for puff in (-0.14, -0.03 + 0.08j, -0.03 - 0.08j)]
+    shapes += [
+        disc(puff, size, paint) for size, paint in ((0.135, "#b9bfcc"), (0.12, WHITE)) for puff in puffs
+    ]
+    yield Group(f"cook {seat}", shapes)
+    yield Group(f"held {seat}", _item(cook["held"], middle + 0.4 * ahead))
 
 
-def _item(item: int, x: float, y: float) -> Iterator[Shape]:
+def _item(item: int, middle: complex) -> Iterator[Shape]:
     if item == ONION:
-        yield Disc(x, y, 0.16, ONION_COLOUR)
+        yield line(middle + 0.02j, middle - 0.2j, 0.155, shaded(ONION_COLOUR, 0.4), 0.02)
+        yield line(middle + 0.02j, middle - 0.17j, 0.135, ONION_COLOUR, 0.01)
     if item in (DISH, SOUP):
-        yield Disc(x, y, 0.2, DISH_COLOUR)
-    if item == SOUP:
-        yield Disc(x, y, 0.14, SOUP_COLOUR)
+        yield disc(middle, 0.2, "#9aa1b1")
+        yield disc(middle, 0.185, WHITE)
+        yield disc(middle, 0.125, SOUP_COLOUR if item == SOUP else "#e4e8f0")

@@ -6,10 +6,12 @@ import numpy as np
 
 from playalike.core.agent import Player
 from playalike.core.arrays import Bools, Floats, Ints, Records
+from playalike.core.controller import Binding, Controller, Lesson
 from playalike.core.game import Game, Outcome
-from playalike.core.shapes import Box, Disc, Label, Picture, Shape
+from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.chance import Uniform
+from playalike.games.rps import picture
 from playalike.games.rps.bots import STRATEGIES, Bot
 from playalike.games.rps.rules import MOVES, NO_MOVE, OUTCOMES, POINTS, as_moves, outcomes
 from playalike.games.rps.tells import TELLS
@@ -18,7 +20,18 @@ __all__ = ["RockPaperScissors"]
 
 SEATS = 2
 MATCH = np.dtype([("rounds", "i4"), ("moves", "i1", SEATS), ("points", "i4", SEATS)])
-PAPER, INK, SEAT_COLOURS = "#f6f4ef", "#2f3136", ("#2f6fde", "#1a9a6c")
+CONTROLLER = Controller(
+    goal="A win is worth 3 points, a tie none, and a loss costs 1. Look for your opponent's habits.",
+    bindings=tuple(
+        Binding(move.capitalize(), "move", move, (f"Digit{number}", f"Key{move[0].upper()}"), pad)
+        for number, move, pad in zip((1, 2, 3), MOVES, "XAB", strict=True)
+    ),
+    lessons=(
+        Lesson(
+            "Paper wraps rock, scissors cut paper, and rock blunts scissors.", ("Rock", "Paper", "Scissors")
+        ),
+    ),
+)
 
 
 class RockPaperScissors(Game):
@@ -28,6 +41,7 @@ class RockPaperScissors(Game):
     length = 300
     timeouts = ("none",)
     tells = TELLS
+    controller = CONTROLLER
 
     def start(self, setups: Sequence[Values], seeds: Ints) -> Records:
         state = np.zeros(len(setups), MATCH)
@@ -49,16 +63,7 @@ class RockPaperScissors(Game):
         return Outcome(POINTS[results], results[..., None].astype(np.float32))
 
     def picture(self, match: np.void) -> Picture:
-        shapes: list[Shape] = [Box(0, 0, 8, 5, PAPER), Label(4, 0.6, f"Round {match['rounds']}", 0.45, INK)]
-        for x, colour, move, points in zip(
-            (2, 6), SEAT_COLOURS, match["moves"], match["points"], strict=True
-        ):
-            shapes += [
-                Disc(x, 2.5, 1.3, colour),
-                Label(x, 2.5, "" if move == NO_MOVE else MOVES[move], 0.5, PAPER),
-                Label(x, 4.4, f"Points: {points}", 0.4, INK),
-            ]
-        return Picture(8, 5, tuple(shapes))
+        return picture.draw(match)
 
     def bots(self) -> Mapping[str, Player]:
         studied = {name: Player(name, Bot(self.spec, strategy)) for name, strategy in STRATEGIES.items()}

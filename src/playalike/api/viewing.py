@@ -1,0 +1,56 @@
+"""A log, made ready to be looked at."""
+
+from contextlib import suppress
+
+from playalike.clones.collection import Clones
+from playalike.core import registry
+from playalike.core.errors import InputError, listing, unknown
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.replay import replay
+from playalike.core.spec import Spec
+
+
+def pictured(plays: Plays, named: str | None, clones: Clones | None) -> tuple[Plays, Game | None]:
+    """The plays as any clones need them, and their game: the one named, or that of the log or the clones."""
+    game = (
+        registry.find_game(named)
+        if named
+        else registry.stored_game(plays.game) or _game_with_its_columns(plays)
+    )
+    if clones is None:
+        return plays, game
+    if _lacking(plays, clones) and (theirs := game or registry.stored_game(clones.quality["run"]["game"])):
+        with suppress(InputError):
+            plays, game = replay(theirs, plays), theirs
+    if missing := _lacking(plays, clones):
+        raise InputError(
+            f"The log lacks {listing(missing)}, which these clones use. Are they of another game?"
+        )
+    return plays, game
+
+
+def match_number(plays: Plays, wanted: str | None) -> int:
+    """From 0. A match is wanted by its episode or, failing that, by its place from 1."""
+    if wanted is None or wanted in plays.episodes:
+        return 0 if wanted is None else plays.episodes.index(wanted)
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(plays.episodes):
+        return int(wanted) - 1
+    error = unknown("match", wanted, plays.episodes)
+    raise InputError(f"{error} Or give a number from 1 to {len(plays.episodes):,}.")
+
+
+def _lacking(plays: Plays, clones: Clones) -> list[str]:
+    return [
+        name for name in clones.spec.columns("act") + clones.spec.columns("obs") if name not in plays.table
+    ]
+
+
+def _game_with_its_columns(plays: Plays) -> Game | None:
+    """A CSV does not name its game, but no two games have the same fields."""
+
+    def columns(spec: Spec) -> set[str]:
+        return {*spec.columns("obs"), *spec.columns("act"), *spec.columns("after")}
+
+    games = map(registry.find_game, registry.names("game"))
+    return next((game for game in games if columns(game.spec) == columns(plays.spec)), None)

@@ -1,0 +1,30 @@
+"""What our own files say about their table: its spec and its game, under a version."""
+
+import json
+from dataclasses import replace
+
+from playalike.core.errors import InputError, Note
+from playalike.core.spec import Spec
+from playalike.formats.sheet import Sheet
+
+VERSION = 1
+
+
+def described(spec: Spec | None, game: str | None) -> str:
+    """One line of JSON."""
+    return json.dumps({"version": VERSION, "spec": spec and spec.to_json(), "game": game})
+
+
+def with_description(sheet: Sheet, stored: str | bytes) -> Sheet:
+    try:
+        said = json.loads(stored)
+        if said["version"] <= VERSION:
+            spec = None if said["spec"] is None else Spec.from_json(said["spec"])
+            return replace(sheet, spec=spec, game=said["game"])
+    except (ValueError, TypeError, KeyError, RecursionError):
+        message = f"The spec stored in {sheet.name} is damaged, so it is inferred from the values."
+        return replace(sheet, notes=[*sheet.notes, Note("damaged-spec", message)])
+    raise InputError(
+        f"{sheet.name} was written by a newer playalike (format {said['version']}; this one reads "
+        f"up to {VERSION}). Upgrade with: pip install --upgrade playalike"
+    )

@@ -1,0 +1,101 @@
+"""From a person's presses to an action for each step."""
+
+from collections import deque
+from collections.abc import Iterator
+from string import ascii_uppercase
+
+import numpy as np
+
+from playalike.core.arrays import Bools
+from playalike.core.controller import Action, Aim, Binding, Controller
+from playalike.core.game import Game
+from playalike.core.spec import Choice, Field, Value
+
+MOST_WAITING = 3
+"""Presses of one control that may wait for a step. Beyond that, the oldest is forgotten."""
+_ARROWS = ("left", "right", "up", "down")
+
+
+class Hands:
+    """Each control takes its oldest unused press, so that no tap is too short to count; then a held key."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self.controller = game, game.controller or _made_up(game)
+        self._bindings = {binding.label: binding for binding in self.controller.bindings}
+        self._waiting = {name: deque[Binding](maxlen=MOST_WAITING) for name in game.spec.names("act")}
+        self._held: list[Binding] = []
+        self.aim: Aim | None = None
+
+    def press(self, label: str) -> None:
+        if binding := self._bindings.get(label):
+            self._waiting[binding.control].append(binding)
+            self.release(label)
+            self._held += [binding] * binding.held
+
+    def release(self, label: str) -> None:
+        self._held = [binding for binding in self._held if binding.label != label]
+
+    def let_go(self) -> None:
+        self._held, self.aim = [], None
+        for presses in self._waiting.values():
+            presses.clear()
+
+    def allowed(self, mask: Bools | None) -> list[str]:
+        """The labels of the bindings whose values are legal."""
+        spec = self._game.spec
+        choices = {control.name: control for control in spec.controls if isinstance(control, Choice)}
+        return [
+            label
+            for label, binding in self._bindings.items()
+            if mask is None
+            or binding.control not in choices
+            or mask[spec.mask_slices[binding.control]][choices[binding.control].index(binding.value)]
+        ]
+
+    def keep_only(self, labels: list[str]) -> None:
+        self._held = [binding for binding in self._held if binding.label in labels]
+        for presses in self._waiting.values():
+            for binding in [binding for binding in presses if binding.label not in labels]:
+                presses.remove(binding)
+
+    @property
+    def has_decided(self) -> bool:
+        """In a game that waits, every control needs a press, unless it has an idle value to take."""
+        return (any if self._game.idle else all)(self._waiting.values())
+
+    def action(self, match: np.void, seat: int) -> Action:
+        game = self._game
+        action = {control.name: _resting(game, control) for control in game.spec.controls}
+        action |= {binding.control: binding.value for binding in self._held}
+        action |= {name: presses.popleft().value for name, presses in self._waiting.items() if presses}
+        return self.controller.adjust(match, seat, action, self.aim) if self.controller.adjust else action
+
+
+def _resting(game: Game, control: Field) -> Value:
+    if game.idle and (value := game.idle.get(control.name)) is not None:
+        return value
+    return control.values[0] if isinstance(control, Choice) else min(max(0, control.low), control.high)
+
+
+def _made_up(game: Game) -> Controller:
+    """Arrows for values that are named like them, and then digits and letters while they last."""
+    spare: Iterator[str] = iter([*(f"Digit{n}" for n in "1234567890"), *(f"Key{c}" for c in ascii_uppercase)])
+    arrows, bindings, is_timed = set(_ARROWS), [], game.tick_seconds is not None
+    for control in game.spec.controls:
+        rest = _resting(game, control)
+        values = (
+            control.values
+            if isinstance(control, Choice)
+            else (max(control.low, -1), rest, min(control.high, 1))
+        )
+        if not isinstance(control, Choice) and np.isfinite(control.high - control.low):
+            values = (control.low, rest, control.high)
+        for value in dict.fromkeys(values):
+            if is_timed and value == rest:
+                continue
+            label = f"{control.name} {value}" if len(game.spec.controls) > 1 else str(value)
+            pad = value if isinstance(value, str) and value in arrows else None
+            key = f"Arrow{pad.capitalize()}" if pad else next(spare, None)
+            arrows.discard(str(value))
+            bindings.append(Binding(label, control.name, value, (key,) if key else (), pad, held=is_timed))
+    return Controller(f"Score as many {game.score_name} as you can.", tuple(bindings))

@@ -1,0 +1,98 @@
+"""One match with a person in it, a step at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from playalike.core.agent import Agents, Policy, Seat
+from playalike.core.arrays import Bools, Floats, Ints, Records
+from playalike.core.game import WIN, Game
+from playalike.core.match import Lineup, Match, checked, labelled
+from playalike.core.recording import Rows, Turn
+from playalike.core.spec import Spec, Values
+
+
+@dataclass(frozen=True, eq=False)
+class Absent(Policy):
+    """Gives no input. It holds a person's seat in the line-up, and stands still for a tutorial."""
+
+    spec: Spec
+
+    def agents(self, seats: Sequence[Seat], seed: int = 0) -> Agents:
+        return _AbsentAgents(len(self.spec.controls))
+
+
+@dataclass
+class _AbsentAgents(Agents):
+    controls: int
+
+    def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
+        return np.full((len(which), self.controls), np.nan, np.float32)
+
+
+class Hosted:
+    def __init__(self, game: Game, match: Match, seat: int) -> None:
+        self.game, self.match, self.seat = game, checked(game, match), seat
+        self._length = match.length or game.length
+        self.state = game.start([self.match.setup], np.array([match.seed]))
+        self._lineup = Lineup(game, [self.match], np.random.default_rng(match.seed))
+        self._rows = Rows(game, 1, self._length * len(game.spec.seats))
+        self._scores, self._winners = np.zeros(len(game.spec.seats)), set[int]()
+        self.turn, self.unsaved = self._turn(0), 0
+
+    @property
+    def names(self) -> list[str]:
+        return [player.name for player in self.match.players]
+
+    @property
+    def is_over(self) -> bool:
+        return not self.turn.moving.any()
+
+    @property
+    def awaits_person(self) -> bool:
+        return bool(self.turn.moving[0, self.seat])
+
+    @property
+    def mask(self) -> Bools | None:
+        return None if self.turn.masks is None else self.turn.masks[0, self.seat]
+
+    def step(self, action: Values | None) -> Records:
+        """Gives the step's events."""
+        turn, actions = self.turn, self._lineup.decide(self.turn)
+        if action is not None and self.awaits_person:
+            actions[0, self.seat] = self.game.spec.encode("act", action)
+        outcome = self.game.step(self.state, actions)
+        self._lineup.tell(turn, actions, outcome)
+        self._rows.add(turn, actions, outcome)
+        self._scores += outcome.rewards[0]
+        self._winners |= {int(e["seat"]) for e in outcome.events if self.game.event_kinds[e["kind"]] == WIN}
+        self.turn, self.unsaved = self._turn(turn.step + 1), self.unsaved + 1
+        return outcome.events
+
+    def news(self) -> pl.DataFrame:
+        """The rows that are new or have changed since this was last asked."""
+        self.unsaved = 0
+        return labelled(self._rows.news(), [self.match])
+
+    def result(self) -> dict[str, Any]:
+        scores, is_ended = self._scores, not self.game.to_move(self.state).any()
+        # A game that names its winners has none in a match that it played out and left drawn.
+        is_drawn = scores.min() == scores.max() or (is_ended and WIN in self.game.event_kinds)
+        winners = self._winners or (
+            set() if is_drawn else set(np.flatnonzero(scores == scores.max()).tolist())
+        )
+        if not self.is_over:
+            headline = "Match stopped"
+        elif len(winners) == 1:
+            headline = "You win" if self.seat in winners else f"{self.names[min(winners)]} wins"
+        elif WIN not in self.game.event_kinds and not winners:
+            headline = f"{scores[0]:g} {self.game.score_name}"
+        else:
+            headline = "A draw"
+        return {"headline": headline, "scores": list(zip(self.names, scores.round(1).tolist(), strict=True))}
+
+    def _turn(self, step: int) -> Turn:
+        return Turn.of(self.game, self.state, step, self.game.to_move(self.state) & (step < self._length))

@@ -1,0 +1,206 @@
+"""All that one person does at a game's page: the tutorial, matches, and cloning themselves."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from playalike.core.agent import Player
+from playalike.core.errors import InputError
+from playalike.core.game import Game
+from playalike.core.match import Match
+from playalike.core.plays import Plays
+from playalike.formats.recorder import Recording
+from playalike.live.cloning import cloned
+from playalike.live.hands import Hands
+from playalike.live.hosted import Absent, Hosted
+from playalike.live.tutorial import PRAISE_SECONDS, Tutorial
+
+Scene = Literal["lobby", "tutorial", "match", "paused", "result", "cloning", "finished"]
+SAVE_SECONDS = 0.4
+THINKING_SECONDS = 0.4
+"""How long a step lasts in a game that waits, unless it waits for the person."""
+
+
+class Sitting:
+    """It keeps no clock and knows no browser: it is told of each command and each step."""
+
+    def __init__(
+        self, game: Game, matches: Iterator[Match], seat: int, recording: Recording, most: int | None
+    ) -> None:
+        self.game, self.hands, self.out = game, Hands(game), recording.path
+        self.step_seconds = game.tick_seconds or THINKING_SECONDS
+        self.scene: Scene = "lobby"
+        self.finished = threading.Event()
+        self._matches, self._seat, self._recording, self._most = matches, seat, recording, most
+        self._next, self._played, self._trouble = next(matches), 0, ""
+        self._clone: Player | None = None
+        self._faces_clone = self._is_taught = False
+        self._tutorial = Tutorial(())
+        self._rehearse(self._next)
+        self.hosted = Hosted(game, self._next, seat)
+
+    def obey(self, command: str) -> None:
+        """A command that does not fit the scene is ignored: it may have crossed with a change of scene."""
+        match self.scene, command:
+            case "lobby" | "result", "tutorial" if self.hands.controller.lessons:
+                self._tutorial, self._is_taught = Tutorial(self.hands.controller.lessons), True
+                self._practise()
+            case "tutorial", "skip":
+                self._tutorial.skip()
+                self._leave_tutorial_if_over()
+            case "tutorial", "pause":
+                self._enter("lobby")
+            case "lobby" | "result", "play" | "fight" if not self._is_spent:
+                self._start(against_clone=command == "fight")
+            case "match", "pause":
+                self._enter("paused")
+            case "paused", "resume":
+                self._enter("match")
+            case "paused", "stop":
+                self._enter("result")
+            case "lobby" | "result", "clone" if self._can_clone:
+                self._enter("cloning")
+            case "lobby" | "result", "finish":
+                self._enter("finished")
+
+    def press(self, label: str) -> None:
+        if self.scene in ("tutorial", "match"):
+            self.hands.press(label)
+            self._tutorial.pressed(label)
+
+    @property
+    def is_running(self) -> bool:
+        """Whether a step is to come without anything more from the person."""
+        if self.scene not in ("tutorial", "match"):
+            return False
+        self.hands.keep_only(self.allowed)
+        return not self.is_waiting or self.hands.has_decided
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the game has no clock, and it is the person's turn."""
+        return self.game.tick_seconds is None and self.hosted.awaits_person
+
+    @property
+    def allowed(self) -> list[str]:
+        return self.hands.allowed(self.hosted.mask) if self.hosted.awaits_person else []
+
+    def step(self) -> list[str]:
+        """Gives the kinds of event that it made."""
+        hosted, kinds = self.hosted, self.game.event_kinds
+        events = hosted.step(self.hands.action(hosted.state[0], self._seat) if hosted.awaits_person else None)
+        if self.scene == "tutorial":
+            own = [kinds[kind] for kind in events["kind"][events["seat"] == self._seat]]
+            self._tutorial.stepped(own, self.game.tick_seconds or PRAISE_SECONDS)
+            if hosted.is_over:
+                self._practise()
+            self._leave_tutorial_if_over()
+        elif hosted.is_over:
+            self._enter("result")
+        elif self.is_waiting or hosted.unsaved * self.step_seconds >= SAVE_SECONDS:
+            self._save()
+        return [kinds[kind] for kind in events["kind"]]
+
+    async def train(self) -> None:
+        """Clone the person from all their recordings of this game in the same place, and start a match."""
+        name, recording = self._next.players[self._seat].name, self._recording
+        try:
+            self._clone = await cloned(name, recording.companions(), self.clones_folder)
+            self._rehearse(self._against_clone(self._next))
+        except InputError as error:
+            self._enter("result")
+            self._trouble = f"No clone could be made. {error}"
+        else:
+            self._start(against_clone=True)
+            self._enter("paused")
+
+    @property
+    def clones_folder(self) -> Path:
+        named = self._recording.named.absolute()
+        return named.with_name(f"{named.name.partition('.')[0]}-{self._recording.prefix}clones")
+
+    def shown(self) -> dict[str, Any]:
+        """What the page needs to know of the scene."""
+        shown: dict[str, Any] = {"scene": self.scene, "trouble": self._trouble, "names": self.hosted.names}
+        if self.scene in ("tutorial", "match"):
+            return shown | ({"lesson": self._tutorial.shown()} if self.scene == "tutorial" else {})
+        shown |= {
+            "played": self._played,
+            "is_fresh": not self.hosted.turn.step,
+            "can_play": not self._is_spent,
+        }
+        shown |= {
+            "can_clone": self._can_clone,
+            "has_clone": bool(self._clone),
+            "faces_clone": self._faces_clone,
+        }
+        shown["is_taught"] = self._is_taught
+        shown["rivals"] = [
+            player.name for seat, player in enumerate(self._next.players) if seat != self._seat
+        ]
+        return shown | ({"result": self.hosted.result()} if self.scene == "result" else {})
+
+    def close(self) -> Plays | None:
+        if self.scene == "match":
+            self._enter("paused")
+        return self._recording.close()
+
+    @property
+    def _is_spent(self) -> bool:
+        return self._played == self._most
+
+    @property
+    def _can_clone(self) -> bool:
+        return len(self.game.spec.seats) > 1 and not self._is_spent and bool(self._recording.companions())
+
+    def _start(self, against_clone: bool) -> None:
+        match, self._next = self._next, next(self._matches)
+        self._faces_clone = against_clone and self._clone is not None
+        self.hosted = Hosted(
+            self.game, self._against_clone(match) if self._faces_clone else match, self._seat
+        )
+        self._played += 1
+        self._enter("match")
+
+    def _against_clone(self, match: Match) -> Match:
+        assert self._clone is not None
+        return self._with_others(match, self._clone)
+
+    def _with_others(self, match: Match, other: Player) -> Match:
+        return replace(match, players=[p if s == self._seat else other for s, p in enumerate(match.players)])
+
+    def _practise(self) -> None:
+        dummy = Player("dummy", Absent(self.game.spec))
+        self.hosted = Hosted(
+            self.game, replace(self._with_others(self._next, dummy), length=None), self._seat
+        )
+        self.scene = "tutorial"
+
+    def _leave_tutorial_if_over(self) -> None:
+        if self._tutorial.is_over:
+            self._enter("lobby")
+
+    def _rehearse(self, match: Match) -> None:
+        """Whatever has to be compiled or loaded is, before a person is kept waiting in a match."""
+        hosted = Hosted(self.game, match, self._seat)
+        hosted.step(Hands(self.game).action(hosted.state[0], self._seat) if self.game.tick_seconds else None)
+        hosted.news()
+        self.game.picture(hosted.state[0])
+
+    def _enter(self, scene: Scene) -> None:
+        was, self.scene, self._trouble = self.scene, scene, ""
+        self.hands.let_go()
+        if was == "match":
+            self._save()
+        if scene == "lobby":
+            self.hosted = Hosted(self.game, self._next, self._seat)
+
+    def _save(self) -> None:
+        try:
+            if self.hosted.unsaved:
+                self._recording.journal.write(self.hosted.news().write_ndjson())
+        except InputError as error:
+            self.scene = "paused" if self.scene == "match" else self.scene
+            self._trouble = f"{error} Your play is held in memory, and is saved once that is put right."

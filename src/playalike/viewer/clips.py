@@ -1,0 +1,97 @@
+"""A stretch of a recorded match as an MP4 or a GIF."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from importlib.util import find_spec
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from playalike.core.errors import InputError, counted
+from playalike.core.files import replacing
+from playalike.core.progress import stage
+from playalike.viewer.reel import Reel
+from playalike.viewer.stills import still
+
+USUAL_WIDTH = 640
+SHORTEST_FRAME = {".gif": 0.04, ".mp4": 1 / 61}
+"""In seconds. Steps that come faster are skipped."""
+MOST_GIF_PIXELS = 400_000_000
+"""A GIF's frames are all held in memory."""
+PALETTE_FRAMES = 12
+
+
+def check_clip(path: Path) -> str:
+    """Its suffix."""
+    if (suffix := path.suffix.lower()) not in SHORTEST_FRAME:
+        raise InputError(f"{path}: a clip must end in .mp4 or .gif.")
+    if suffix == ".mp4" and find_spec("imageio_ffmpeg") is None:
+        raise InputError(
+            'An MP4 needs an encoder. Save a .gif, or get one with: pip install "playalike[video]"'
+        )
+    return suffix
+
+
+def save_clip(reel: Reel, moments: range, path: Path, width: int = USUAL_WIDTH) -> int:
+    """Gives the number of frames."""
+    suffix = check_clip(path)
+    moments = moments[:: math.ceil(SHORTEST_FRAME[suffix] / reel.step_seconds)]
+    if not moments:
+        raise InputError(f"The clip would be empty: the match has steps {reel.steps[0]} to {reel.steps[-1]}.")
+    with stage(f"Drawing {counted(len(moments), 'frame')}") as report, replacing(path) as scratch:
+
+        def frames(some: range) -> Iterator[Image.Image]:
+            for done, picture in enumerate(reel.pictures(some)):
+                report(done / len(moments))
+                yield still(picture, width, reel.names)
+
+        seconds = moments.step * reel.step_seconds
+        if suffix == ".mp4":
+            _write_mp4(frames(moments), seconds, scratch)
+        else:
+            palette = _palette(list(frames(moments[:: -(-len(moments) // PALETTE_FRAMES)])), len(moments))
+            _write_gif(frames(moments), palette, seconds, len(moments), scratch)
+    return len(moments)
+
+
+def _palette(samples: list[Image.Image], frames: int) -> Image.Image:
+    """One palette for all frames keeps what stands still from flickering, and from being stored again."""
+    if frames > (most := MOST_GIF_PIXELS // math.prod(samples[0].size)):
+        raise InputError(
+            f"A GIF of this size can have {most:,} frames, not {frames:,}. Save less, or an .mp4."
+        )
+    return Image.fromarray(np.vstack([np.asarray(sample) for sample in samples])).quantize(
+        255, Image.Quantize.MEDIANCUT, kmeans=2
+    )
+
+
+def _write_gif(
+    frames: Iterator[Image.Image], palette: Image.Image, seconds: float, count: int, path: Path
+) -> None:
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    # A GIF counts in hundredths of a second, so the frames share out what is left over.
+    durations = 10 * np.diff((100 * seconds * np.arange(count + 1)).round())
+    first.save(path, "GIF", save_all=True, append_images=rest, duration=durations.tolist(), loop=0)
+
+
+def _write_mp4(frames: Iterator[Image.Image], seconds: float, path: Path) -> None:
+    from imageio_ffmpeg import write_frames
+
+    first = next(frames)
+    # H.264 needs sides of even length.
+    options = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-crf", "20", "-movflags", "+faststart", "-f", "mp4"]
+    writer = write_frames(
+        str(path.absolute()),
+        first.size,
+        fps=1 / seconds,
+        quality=None,
+        macro_block_size=1,
+        output_params=options,
+    )
+    with closing(writer):
+        writer.send(None)
+        for frame in chain([first], frames):
+            writer.send(frame.tobytes())

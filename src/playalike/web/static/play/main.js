@@ -1,0 +1,92 @@
+// Passes a person's presses to live/page.py, and shows what comes back.
+
+import { find } from "../dom.js";
+import { Stage } from "../stage.js";
+import { card, gone, lesson } from "./cards.js";
+import { Inputs } from "./inputs.js";
+import { sound } from "./sounds.js";
+
+const REPLACED = 4000;
+/** A card takes no keys for this long, as a person is still hammering them when a match ends. */
+const SETTLING_MILLISECONDS = 700;
+
+const stage = new Stage(find("canvas"));
+const socket = new WebSocket(`ws://${location.host}/play`);
+const send = (message) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
+const command = (name) => send({ command: name });
+const hasSound = () => find("#sound").ariaPressed === "true";
+let game;
+let inputs;
+let scene;
+let settling;
+
+function fill(section, parts) {
+  section.hidden = !parts;
+  section.replaceChildren(...(parts ?? []).filter(Boolean));
+}
+
+function showScene(next) {
+  const wait = next.scene === "result" && scene === "match" ? SETTLING_MILLISECONDS : 0;
+  document.body.dataset.scene = scene = next.scene;
+  const parts = card(game, next, command);
+  fill(find("#card"), parts);
+  fill(find("#lesson"), next.lesson && lesson(next.lesson, command));
+  find("#lesson").classList.toggle("passed", Boolean(next.lesson?.passed));
+  find("#recording").hidden = scene !== "match";
+  find("#pause").hidden = Boolean(parts);
+  inputs.active = !parts;
+  inputs.want(next.lesson?.wanted ?? []);
+  clearTimeout(settling);
+  settling = setTimeout(() => find("#card .main")?.focus(), wait);
+}
+
+function showFrame({ sketch, glides, sounds, allowed }) {
+  stage.show(sketch, glides ? game.step_seconds : 0);
+  inputs.allow(allowed);
+  if (hasSound()) sounds.forEach(sound);
+}
+
+function onPad(name) {
+  const buttons = [...document.querySelectorAll("#card button")];
+  const place = buttons.indexOf(document.activeElement);
+  if (name === "Start") command(scene === "paused" ? "resume" : scene === "tutorial" ? "skip" : "pause");
+  else if (name === "A") buttons[place]?.click();
+  else if (name === "left" || name === "right") buttons.at((place + (name === "left" ? -1 : 1)) % buttons.length)?.focus();
+}
+
+socket.addEventListener("message", ({ data }) => {
+  const message = JSON.parse(data);
+  if (message.game) {
+    game = message.game;
+    document.title = `${game.name} · playalike`;
+    find("#game").textContent = game.name;
+    inputs = new Inputs(game, stage, find("canvas"), find("#keys"), send, onPad);
+  }
+  if (message.frame) showFrame(message.frame);
+  if (message.scene) showScene(message.scene);
+});
+socket.addEventListener("close", ({ code }) => {
+  if (scene === "finished") return;
+  if (inputs) inputs.active = false;
+  for (const part of ["#recording", "#pause", "#lesson"]) find(part).hidden = true;
+  fill(find("#card"), gone(code === REPLACED));
+});
+
+addEventListener("keydown", (event) => {
+  // A key that is still held from the match must not press the card's button.
+  if (event.repeat && event.target.closest("#card")) event.preventDefault();
+  else if (event.code === "Escape" && !event.repeat) command(scene === "paused" ? "resume" : "pause");
+  else if (event.code === "Enter" && scene === "tutorial" && !event.repeat) {
+    event.preventDefault();
+    command("skip");
+  }
+});
+const lookAway = () => scene === "match" && game.is_timed && command("pause");
+addEventListener("blur", lookAway);
+document.addEventListener("visibilitychange", lookAway);
+find("#pause").addEventListener("click", () => command("pause"));
+find("#sound").addEventListener("click", ({ currentTarget: button }) => {
+  button.ariaPressed = String(!hasSound());
+  button.textContent = hasSound() ? "Sound on" : "Sound off";
+  button.blur();
+});

@@ -1,0 +1,98 @@
+from pathlib import Path
+
+import pytest
+
+import playalike
+from playalike.api.hosting import hosted
+from playalike.core.registry import find_game
+from playalike.live.hands import Hands
+
+TURNS = f"{Path(__file__).parents[1]}/adapters/tiny_envs.py:Turns"
+
+
+def moves(hands, steps):
+    return [hands.action(None, 0)["move"] for _ in range(steps)]
+
+
+def test_no_tap_is_lost_and_a_held_key_resumes_after_it():
+    hands = Hands(find_game("boxing"))
+    for label in ("Block", "Left jab", "Right hook"):
+        hands.press(label)
+    assert moves(hands, 5) == ["block", "left_jab", "right_hook", "block", "block"]
+    hands.release("Block")
+    assert moves(hands, 1) == ["none"]
+
+
+def test_the_latest_of_two_held_keys_counts():
+    hands = Hands(find_game("kitchen"))
+    hands.press("Left")
+    hands.press("Up")
+    assert moves(hands, 3) == ["left", "up", "up"]
+    hands.release("Up")
+    assert moves(hands, 1) == ["left"]
+
+
+def test_a_game_that_waits_takes_only_a_legal_press(tmp_path):
+    sitting = hosted(find_game(TURNS), ["random", "me"], tmp_path)
+    sitting.obey("play")
+    sitting.step()
+    (taken,) = {"0", "1", "2", "3"} - set(sitting.allowed)
+    sitting.press(taken)
+    assert not sitting.is_running
+    sitting.press(free := sitting.allowed[0])
+    assert sitting.is_running
+    sitting.step()
+    assert sitting.close().table["act.action"].to_list() == [int(taken), int(free)]
+
+
+@pytest.mark.parametrize(
+    ("game", "others", "steps", "headline"),
+    [("boxing", ["state-machine"], None, "state-machine wins"), ("kitchen", ["cook"], 5, "0 soups")],
+)
+def test_the_result_names_a_winner_or_gives_a_shared_score(tmp_path, game, others, steps, headline):
+    sitting = hosted(find_game(game), ["me", *others], tmp_path, steps=steps)
+    sitting.obey("play")
+    while sitting.is_running:
+        sitting.step()
+    assert sitting.shown()["result"]["headline"] == headline
+
+
+def test_what_befalls_a_seat_after_its_last_row_was_saved_is_saved_too(tmp_path):
+    sitting = hosted(find_game(TURNS), ["me", "random"], tmp_path)
+    sitting.obey("play")
+    while sitting.scene == "match":
+        for label in sitting.allowed[:1]:
+            sitting.press(label)
+        sitting.step()
+    assert playalike.read(tmp_path).table["reward"].to_list() == [0, 0, -1, 1]
+
+
+def test_a_failed_save_pauses_the_match_and_loses_nothing(tmp_path):
+    sitting = hosted(find_game("boxing"), ["me", "random"], tmp_path / "me", steps=30)
+    (tmp_path / "me").touch()
+    sitting.obey("play")
+    while sitting.is_running:
+        sitting.step()
+    assert (sitting.scene, "cannot be written" in sitting.shown()["trouble"]) == ("paused", True)
+    (tmp_path / "me").unlink()
+    sitting.obey("resume")
+    while sitting.is_running:
+        sitting.step()
+    assert len(sitting.close()) == 60
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--agent", "me", "--agent", "me"], "One keyboard"),
+        (["--agent", "me"], "has 2 seats"),
+        (["--agent", "me+slips", "--agent", "random"], "takes no wrappers"),
+        (["--agent", "random", "--agent", "random", "--name", "Ana"], "only with --agent me"),
+        (["--agent", "me", "--agent", "random", "-o", "old.csv"], "already holds a recording"),
+    ],
+)
+def test_mistakes_are_named_before_a_page_opens(cli, tmp_path, monkeypatch, arguments, words):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "old.csv").write_text("earlier play")
+    run = cli("play", "rps", "-o", "me", *arguments)
+    assert (run.status, words in run.err, (tmp_path / "old.csv").read_text()) == (2, True, "earlier play")
