@@ -20,6 +20,7 @@ BENCHMARKS = (
     "tuning",
     "unseen",
     "duels",
+    "rules",
 )
 PAGE = ROOT / "docs" / "figures.md"
 

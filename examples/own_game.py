@@ -99,7 +99,5 @@ class Greedy(playalike.Policy, playalike.Agents):
 if __name__ == "__main__":
     playalike.check_game(Coins())
     plays = playalike.play(Coins(), ["greedy", "greedy+reaction+slips"], episodes=20)
-    for player, coins in (
-        plays.table.group_by("player", maintain_order=True).sum()[["player", "reward"]].rows()
-    ):
-        print(f"{player}: {coins / 20:.1f} coins a match")
+    for (player,), rows in plays.table.group_by("player", maintain_order=True):
+        print(f"{player}: {rows['reward'].sum() / 20:.1f} coins a match")

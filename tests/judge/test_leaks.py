@@ -96,3 +96,11 @@ def test_reaction_tells_say_why_their_column_is_not_used():
     log = log.with_columns(pl.when(BOT).then(0).otherwise(NOISE[: len(log)]).alias("after.rt"))
     assert reason(log).startswith("The column after.rt is left out, as it gives the label away")
     assert "do not share it" in reason(log.filter(BOT).drop("after.rt"), log.filter(~BOT))
+
+
+def test_in_a_game_a_move_that_a_bot_never_makes_is_play_and_no_leak():
+    plays = playalike.play("boxing", ["simulated", "state-machine"], episodes=24, steps=600)
+    assert plays.table.filter(pl.col("act.move") == "left_uppercut")["kind"].unique().to_list() == [
+        "simulated"
+    ]
+    assert playalike.judge_bots(plays, window=50)["leaks"] == []

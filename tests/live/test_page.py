@@ -33,7 +33,7 @@ KEYS = {
     "kitchen": (["cook"], {"ArrowUp": "move=up", "a": "move=left", "Space": "move=interact"}),
     "rps": (["random"], {"r": "move=rock", "2": "move=paper", "s": "move=scissors"}),
     OWN_GAME: (["greedy"], {"ArrowLeft": "move=left", "ArrowRight": "move=right"}),
-    "FrozenLake-v1": ([], {"4": "action=3"}),
+    "FrozenLake-v1": ([], {"3": "action=3"}),
 }
 FAKE_PAD = """
     window.pad = { buttons: Array.from({ length: 16 }, () => ({ pressed: false })), axes: [0, 0, 0, 0] };

@@ -68,7 +68,7 @@ def from_file(name: str) -> Game:
         return _foreign(Path(file).stem, maker)
     if missing := [part for part in ("name", "version", "spec", "length") if not hasattr(made, part)]:
         raise InputError(
-            f"{file}: {found[0]} lacks {listing(missing)}. docs/games.md shows what a game needs."
+            f"{file}: {found[0]} lacks {listing(missing)}. docs/writing-games.md shows what a game needs."
         )
     return made
 

@@ -89,8 +89,10 @@ def _only(found: list[str], target: str) -> str:
 
 
 def _standard_name(column: str) -> str | None:
-    if folded(column) in PLAIN or column == EVENT_LOG:
+    if folded(column) in PLAIN:
         return folded(column)
+    if folded(column) == folded(EVENT_LOG):
+        return EVENT_LOG
     prefix, _, name = (part.strip() for part in column.partition("."))
     if name and prefix.casefold() in (*PREFIXES.values(), "legal"):
         return _field_column(prefix.casefold(), name)

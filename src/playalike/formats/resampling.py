@@ -8,6 +8,7 @@ from collections.abc import Collection
 import polars as pl
 
 from playalike.core.errors import InputError, counted, listing
+from playalike.core.event_log import EVENT_LOG
 from playalike.formats import limits
 from playalike.formats.names import words
 from playalike.formats.rows import FILE, LINE, Rows
@@ -135,9 +136,9 @@ def _with_the_rest(
     columns = [column for column in table.columns if column not in (*STINT, "step")]
     taps = {f"_tap{i}": name for i, name in enumerate(columns) if name.startswith("act.") and name in choices}
     table = table.with_columns(_begun(table[name]).alias(tap) for tap, name in taps.items())
+    special = {"by": pl.last("by"), EVENT_LOG: pl.col(EVENT_LOG).str.join("; ").replace("", None)}
     within = table.group_by(*STINT, "step").agg(
-        pl.sum(name) if name in sums else pl.last(name) if name == "by" else _latest(name)
-        for name in (*columns, *taps)
+        pl.sum(name) if name in sums else special.get(name, _latest(name)) for name in (*columns, *taps)
     )
     ticks = ticks.join(within, on=[*STINT, "step"], how="left", maintain_order="left")
     filled = []
@@ -150,7 +151,7 @@ def _with_the_rest(
             filled.append(pl.col(name).gather(last_row).over(STINT))
         elif name.startswith(("act.", "legal.")):
             filled.append(held.over(STINT))
-        elif not name.startswith("after."):
+        elif not name.startswith("after.") and name != EVENT_LOG:
             filled.append(held.backward_fill().over(STINT))
     ticks = ticks.with_columns(filled)
     return ticks.with_columns(pl.coalesce(tap, name).alias(name) for tap, name in taps.items()).drop(taps)

@@ -45,17 +45,19 @@ def audit(
         for field in spec.fields(role):
             column = f"{role}.{field.name}"
             wanted = any(_names(pattern, column) for pattern in keep)
-            # What a game's rules derive from the inputs follows from play alone.
+            # An input that a game's rules took is play, and so is all that they derive from it.
             table = None if by_rules and role != "act" else rows.of(column, field)
-            whole = (
-                None if table is None else _stuck(table) or (None if role == "act" else _apart(table, field))
-            )
+            whole = None
+            if table is not None and not by_rules:
+                whole = _stuck(table) or (None if role == "act" else _apart(table, field))
             if whole and (role != "act" or kept or field != spec.controls[-1]):
                 leaks.append(_leak(column, None, f'"{column}" gives the label away: {whole}', wanted))
                 if not wanted:
                     continue
             elif table is not None and role != "obs":
                 for value, why in _one_sided(table, field):
+                    if by_rules and value is not None:
+                        continue
                     told = f'"{column}" being {_shown(value)} gives the label away: {why}'
                     leaks.append(
                         _leak(

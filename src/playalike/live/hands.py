@@ -1,7 +1,6 @@
 """From a person's presses to an action for each step."""
 
 from collections import deque
-from collections.abc import Iterator
 from string import ascii_uppercase
 
 import numpy as np
@@ -9,11 +8,12 @@ import numpy as np
 from playalike.core.arrays import Bools
 from playalike.core.controller import Action, Aim, Binding, Controller
 from playalike.core.game import Game
-from playalike.core.spec import Choice, Field, Value
+from playalike.core.spec import Choice, Field, Number, Value
 
 MOST_WAITING = 3
 """Presses of one control that may wait for a step. Beyond that, the oldest is forgotten."""
-_ARROWS = ("left", "right", "up", "down")
+_ARROWS = {way: f"Arrow{way.capitalize()}" for way in ("left", "right", "up", "down")}
+_DIGITS = {digit: f"Digit{digit}" for digit in "1234567890"}
 
 
 class Hands:
@@ -78,24 +78,27 @@ def _resting(game: Game, control: Field) -> Value:
 
 
 def _made_up(game: Game) -> Controller:
-    """Arrows for values that are named like them, and then digits and letters while they last."""
-    spare: Iterator[str] = iter([*(f"Digit{n}" for n in "1234567890"), *(f"Key{c}" for c in ascii_uppercase)])
-    arrows, bindings, is_timed = set(_ARROWS), [], game.tick_seconds is not None
+    """A value that is named like an arrow or a digit gets that key. The rest get others, while they last."""
+    spare = [*_DIGITS.values(), *(f"Key{letter}" for letter in ascii_uppercase), *_ARROWS.values()]
+    bindings, is_timed = [], game.tick_seconds is not None
     for control in game.spec.controls:
         rest = _resting(game, control)
-        values = (
-            control.values
-            if isinstance(control, Choice)
-            else (max(control.low, -1), rest, min(control.high, 1))
-        )
-        if not isinstance(control, Choice) and np.isfinite(control.high - control.low):
-            values = (control.low, rest, control.high)
-        for value in dict.fromkeys(values):
+        for value in dict.fromkeys(
+            control.values if isinstance(control, Choice) else _notches(control, rest)
+        ):
             if is_timed and value == rest:
                 continue
             label = f"{control.name} {value}" if len(game.spec.controls) > 1 else str(value)
-            pad = value if isinstance(value, str) and value in arrows else None
-            key = f"Arrow{pad.capitalize()}" if pad else next(spare, None)
-            arrows.discard(str(value))
-            bindings.append(Binding(label, control.name, value, (key,) if key else (), pad, held=is_timed))
+            fitting = (_ARROWS | _DIGITS).get(str(value))
+            keys = [key for key in spare if key == fitting] or spare[:1]
+            spare = [key for key in spare if key not in keys]
+            pad = str(value) if keys == [fitting] and value in _ARROWS else None
+            bindings.append(Binding(label, control.name, value, tuple(keys), pad, held=is_timed))
     return Controller(f"Score as many {game.score_name} as you can.", tuple(bindings))
+
+
+def _notches(control: Number, rest: Value) -> tuple[Value, ...]:
+    low, high = (
+        end if np.isfinite(end) else float(rest) + np.sign(end) for end in (control.low, control.high)
+    )
+    return float(low), rest, float(high)

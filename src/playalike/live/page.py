@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import FastAPI, WebSocket, WebSocketDisconnect
 
 from playalike.core.controller import Aim
+from playalike.core.game import WIN
 from playalike.core.sketch import Sketcher
 from playalike.live.sitting import Sitting
 from playalike.web.serving import local_app
@@ -132,6 +133,7 @@ class _Visit:
             "step_seconds": sitting.step_seconds,
             "is_timed": sitting.game.tick_seconds is not None,
             "bindings": [asdict(binding) for binding in controller.bindings],
+            "is_contest": WIN in sitting.game.event_kinds,
             "aims": controller.aims,
             "has_tutorial": bool(controller.lessons),
             "out": str(sitting.out),

@@ -118,7 +118,8 @@ class Sitting:
 
     @property
     def clones_folder(self) -> Path:
-        named = self._recording.named.absolute()
+        named = self._recording.named
+        named = named if named.name not in ("", "..") else named.resolve() / "me"
         return named.with_name(f"{named.name.partition('.')[0]}-{self._recording.prefix}clones")
 
     def shown(self) -> dict[str, Any]:

@@ -11,12 +11,15 @@ WINDED = Pose(-0.2 + 0.82j, 0.06 + 1.18j, 0.3, 0.4, 0.24 + 0.92j, 0.1 + 0.86j)
 FALLING = Pose(-0.35 + 0.75j, -0.68 + 1.02j, -0.4, 0.3, -0.2 + 1.35j, -0.5 + 1.5j, 0.35 + 0.4j, 0.05 + 0.12j)
 FLOORED = Pose(-0.5 + 0.14j, -0.95 + 0.19j, -0.15, 0.5, -1.4 + 0.2j, -0.48 + 0.08j, 0.1 + 0.06j, 0.33 + 0.07j)
 CHEERING = Pose(0.92j, 1.38j, -0.25, 0.3, 0.36 + 1.9j, -0.3 + 1.92j, elbows=0.5)
+_UPPER_BODY, _FEET = ("hips", "chest", "far_hand", "near_hand"), ("far_foot", "near_foot")
+
+
+def shifted(pose: Pose, by: complex, parts: tuple[str, ...] = _UPPER_BODY + _FEET) -> Pose:
+    return replace(pose, **{part: getattr(pose, part) + by for part in parts})
 
 
 def bobbing(pose: Pose, turn: float) -> Pose:
-    bob = 0.02j * math.sin(turn) + 0.012 * math.sin(turn / 2)
-    moved = {part: getattr(pose, part) + bob for part in ("hips", "chest", "far_hand", "near_hand")}
-    return replace(pose, **moved)
+    return shifted(pose, 0.02j * math.sin(turn) + 0.012 * math.sin(turn / 2), _UPPER_BODY)
 
 
 def eased(share: float) -> float:

@@ -16,6 +16,7 @@ CROUCH = Pose(-0.1 + 0.38j, 0.1 + 0.78j, -0.25, 0, 0.5 + 0.8j, 0.3 + 0.68j, 0.33
 TUCKED = Pose(0.85j, 0.1 + 1.28j, 0.1, 0, 0.45 + 1.3j, 0.25 + 1.15j, 0.2 + 0.45j, -0.15 + 0.4j)
 BLOCK_LOW = replace(CROUCH, chest=0.02 + 0.79j, nod=0.2, far_hand=0.36 + 1.02j, near_hand=0.28 + 0.9j)
 HURT_LOW = replace(CROUCH, chest=-0.18 + 0.82j, nod=-0.4, far_hand=0.2 + 0.7j, near_hand=0.05 + 0.5j)
+FLOORED = stances.shifted(stances.FLOORED, 0.6)
 CHARGING = Pose(-0.12 + 0.76j, -0.14 + 1.2j, 0.2, 0.0, -0.3 + 0.98j, -0.4 + 0.84j, 0.38 + 0.06j, -0.4 + 0.06j)
 
 
@@ -122,6 +123,6 @@ def _attacking(fighter: np.void, rest: Pose) -> Pose:
 def _floored(fighter: np.void) -> Pose:
     if fighter["y"] or fighter["rise"]:
         fall = stances.HEAD_HURT.towards(stances.FALLING, eased(fighter["age"] / 4))
-        return fall.towards(stances.FLOORED, eased(1 - fighter["y"] / 0.4) * (fighter["rise"] < 0))
+        return fall.towards(FLOORED, eased(1 - fighter["y"] / 0.4) * (fighter["rise"] < 0))
     rising = eased(1 - fighter["busy_for"] / RISING_STEPS) if fighter["health"] else 0
-    return stances.FLOORED.towards(CROUCH, rising)
+    return FLOORED.towards(CROUCH, rising)

@@ -14,7 +14,7 @@ export function card(game, scene, command) {
     return element("div", { className: "choices" }, buttons);
   };
   const trouble = scene.trouble && element("p", { className: "bad", role: "alert" }, scene.trouble);
-  const clone = scene.can_clone && [scene.has_clone ? "Clone me anew" : "Clone me and play it", "clone"];
+  const clone = scene.can_clone && [scene.has_clone ? "Clone me anew" : game.is_contest ? "Clone me and fight it" : "Clone me and play with it", "clone"];
   const fight = scene.can_play && scene.has_clone && ["Play my clone again", "fight"];
   const play = scene.can_play && [scene.rivals.length ? `Play ${unique(scene.rivals)}` : "Play", "play"];
   const tutorial = game.has_tutorial && ["Tutorial", "tutorial"];
@@ -32,7 +32,7 @@ export function card(game, scene, command) {
       return scene.is_fresh && scene.faces_clone
         ? [
             heading("Your clone is ready"),
-            element("p", {}, "It has learnt from your play alone. The more you play, the more like you the next one is."),
+            element("p", {}, "The more you play, the more like you the next one will be."),
             choices(["Start", "resume"]),
             note(`It is saved in ${game.clones}.`),
           ]
@@ -50,7 +50,7 @@ export function card(game, scene, command) {
         choices(fight, clone, play, finish),
       ];
     case "cloning":
-      return [heading("Learning how you play"), element("progress"), note("This takes some tens of seconds.")];
+      return [heading("Learning how you play"), element("progress"), note("After one match, this takes about ten seconds.")];
     case "finished":
       return [heading("Thank you"), note(scene.played ? `Your play is in ${game.out}.` : "No match was played.")];
     default:

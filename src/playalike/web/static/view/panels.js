@@ -3,12 +3,20 @@
 import { element } from "../dom.js";
 
 const NUMBER = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, useGrouping: false });
-const spelt = (value) => (value === null ? "–" : typeof value === "number" && !Number.isInteger(value) ? NUMBER.format(value) : String(value));
 const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(share < 0.1 || share > 0.99 ? 1 : 0)}%`);
 const pair = (name, value) => element("p", { className: "pair" }, element("span", {}, name), element("span", {}, value));
 const pairs = (values) => Object.entries(values).map(([name, value]) => pair(name, spelt(value)));
 const part = (title, rows) => (rows.length ? [element("h3", {}, title), ...rows] : []);
 const MOST_DESTINATIONS = 2;
+
+/** A graph's node holds a number as a range, which may be open at either end. */
+function spelt(value) {
+  if (value === null) return "–";
+  if (typeof value === "number") return Number.isInteger(value) ? String(value) : NUMBER.format(value);
+  if (typeof value !== "object") return String(value);
+  if (value.from === null) return value.below === null ? "any" : `below ${spelt(value.below)}`;
+  return value.below === null ? `${spelt(value.from)} or more` : `${spelt(value.from)} to ${spelt(value.below)}`;
+}
 
 /** A card for each seat, with parts that are filled in later. */
 export function seatCard({ seat, player, kind }) {
@@ -48,7 +56,7 @@ export function graphCard(player, { graph, level, levels, node, visits, edges })
   const about = ` ${zoom}, in ${graph === "player" ? "their own" : "the population's"} graph; ${visits} visits`;
   const arrows = edges.map(({ action, weight, leads_to }) => {
     const ends = leads_to.slice(0, MOST_DESTINATIONS).map((end) => {
-      const changes = Object.entries(end.node).filter(([name, value]) => value !== node[name]);
+      const changes = Object.entries(end.node).filter(([name, value]) => spelt(value) !== spelt(node[name]));
       const text = changes.map(([name, value]) => `${name.replace(/^obs\./, "")} ${spelt(value)}`).join(", ");
       return element("p", { className: "node" }, `→ ${text || "the same node"} `, element("span", { className: "soft" }, `×${end.weight}`));
     });
