@@ -45,7 +45,7 @@ def main() -> None:
     # Like the thesis's judges, this one knows how the players play, and has never been shown a bot.
     judge = playalike.train_detector(people)
     doubts = {
-        name: judge.score(bouts(agents, seed)).seats["bot_probability"].to_numpy()
+        name: judge.score(bouts(agents, seed)).seats["score"].to_numpy()
         for seed, (name, agents) in enumerate(sides.items(), 4)
     }
     print("Shown a match by each, a judge that knows only the players takes the first for the more human:")

@@ -7,6 +7,7 @@ from playalike.bots.fuzzy import Rater, Rule, Term
 from playalike.bots.reaction import Reacting
 from playalike.bots.slips import Slipping
 from playalike.core.errors import InputError
+from playalike.games.boxing.rules import MOVES
 
 SPEC = playalike.Spec(
     (playalike.Number("far", 0, 1e4), playalike.Number("near", 0, 1e4)),
@@ -55,7 +56,7 @@ def test_a_simulated_player_is_the_same_in_every_run_and_unlike_the_next():
     def habits(name, seed):
         table = playalike.play("boxing", [name, "state-machine"], seed=seed, steps=1200).table.filter(seat=0)
         punches = table.filter(pl.col("act.move").str.contains("jab|hook|upper|body"))["act.move"]
-        return np.array([(punches == move).mean() for move in playalike.games.boxing.rules.MOVES])
+        return np.array([(punches == move).mean() for move in MOVES])
 
     first, again, other = habits("simulated:1", 0), habits("simulated:1", 1), habits("simulated:2", 0)
     assert 2 * np.abs(first - again).sum() < np.abs(first - other).sum()

@@ -11,6 +11,8 @@ import pytest
 from scipy.stats import binomtest, spearmanr
 
 import playalike
+from playalike.api.playing import scores as scores_of
+from playalike.core.match import Match, play
 from playalike.core.registry import find_game
 
 pytestmark = pytest.mark.parametrize("name", ["boxing", "dodgeball", "elements", "fighter"])
@@ -50,7 +52,7 @@ def transcript(game, inputs):
 
 def simulated_inputs(game):
     players = [playalike.Player(f"simulated:{seat}", game.population()) for seat in game.spec.seats]
-    plays = playalike.core.match.play(game, [playalike.core.match.Match("", players, {}, PLAYTHROUGH_SEED)])
+    plays = play(game, [Match("", players, {}, PLAYTHROUGH_SEED)])
     actions = np.full((plays.table["step"].max() + 1, len(players), len(game.spec.controls)), np.nan)
     actions[plays.table["step"], plays.table["seat"]] = plays.array("act")
     spelt = (" ".join(",".join(f"{code:.3g}" for code in seat) for seat in step) for step in actions)
@@ -83,7 +85,7 @@ def test_what_they_see_is_within_the_spec(name):
 
 
 def test_skill_pays(name):
-    scores = playalike.api.playing.scores(reference(name))
+    scores = scores_of(reference(name))
     population = find_game(name).population()
     skills = [population.skill(row["player"]) for row in scores]
     assert spearmanr(skills, [row["score"] for row in scores]).statistic > 0.3

@@ -88,8 +88,8 @@ def check_method(method: str, has_game: bool, resume: bool) -> None:
         raise InputError(
             "The gail method tunes clones by letting them play, so it needs a simulator of your game. "
             f"Name one with --game ({listing(registry.names('game'))}), or write your rules as a "
-            'playalike.Game and register it under the entry point "playalike.games", as docs/writing-games.md '
-            "shows. The default method, style, needs no simulator."
+            "playalike.Game, as docs/writing-games.md shows, and name that file. "
+            "The default method, style, needs no simulator."
         )
     if resume and method != TUNED:
         raise InputError(f"Only tuning can be resumed. Add --method {TUNED}, or leave out --resume.")
