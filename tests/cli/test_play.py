@@ -120,7 +120,7 @@ def test_in_a_rematch_setup_names_a_column(cli, clones, out, tmp_path):
         (("play", "kichen", "--agent", "cook"), 'Did you mean "kitchen"?'),
         (("play", "kitchen"), "The stock bots are: cook, random"),
         (("play", "kitchen", "--agent", "cook"), "has 2 seats, not 1"),
-        (("play", "kitchen", "--agent", "me", "--agent", "cook"), "only the command line"),
+        (("play", "kitchen", "--agent", "me+slips", "--agent", "cook"), "takes no wrappers"),
         (("play", "kitchen", "--agent", "cok", "--agent", "cook"), 'Did you mean "cook"?'),
         ((*COOKS, "--setup", "layout"), "NAME=VALUE"),
         ((*COOKS, "--setup", "layout=attic"), 'no kitchen layout "attic"'),

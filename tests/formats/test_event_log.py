@@ -22,3 +22,9 @@ def test_events_and_rounds_stay_with_a_recording(plays, tmp_path, suffix, game):
 def test_resampling_neither_loses_nor_repeats_an_event(plays, rate):
     timed = plays.table.with_columns(time=pl.col("step") / 20).drop("step")
     assert playalike.read(timed, tick_rate=rate).events().drop("step").equals(plays.events().drop("step"))
+
+
+def test_a_replay_that_disagrees_with_the_log_says_so(plays):
+    whole, part = plays.table, plays.table.filter(pl.col("step") >= 100)
+    codes = [[note.code for note in playalike.read(table, game="boxing").notes] for table in (whole, part)]
+    assert ["replay-differs" in found for found in codes] == [False, True]

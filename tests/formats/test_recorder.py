@@ -31,7 +31,7 @@ def test_a_loop_becomes_plays(tmp_path, name):
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == [recorder.path]
 
 
-@pytest.mark.parametrize(("steps", "cut"), [(3, 0), (3, 1), (3, 20), (1, 20), (80, 20)])
+@pytest.mark.parametrize(("steps", "cut"), [(3, 0), (3, 1), (3, 3), (3, 20), (1, 20), (80, 20)])
 def test_a_recording_that_was_never_closed_is_read_up_to_its_last_whole_line(tmp_path, steps, cut):
     record(playalike.Recorder(tmp_path), steps)
     (journal,) = tmp_path.iterdir()
@@ -59,7 +59,10 @@ def test_what_was_played_before_an_error_is_kept(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"action": "left"}, "is a dict"),
+        ({"action": None}, "An action is needed"),
+        ({"after": 3}, "is a dict"),
+        ({"observation": np.zeros((84, 84))}, "1,024 fields"),
+        ({"action": {"move": 3}}, "both text and a number"),
         ({"kind": "person"}, "kind of player"),
         ({"step": 1}, "already decided"),
         ({"step": "soon"}, "whole number"),
@@ -80,3 +83,16 @@ def test_a_journal_from_a_later_version_is_refused(tmp_path):
     journal.write_text(journal.read_text().replace('"version": 1', '"version": 2'))
     with pytest.raises(InputError, match="newer playalike"):
         playalike.read(journal)
+
+
+def test_a_bare_action_and_observation_are_named_as_an_environment_s_are(tmp_path):
+    with playalike.Recorder(tmp_path) as recorder:
+        recorder.add("ana", np.int64(1), 3)
+    assert recorder.plays.table.select("act.action", "obs.observation").rows() == [(1, 3)]
+
+
+def test_two_recorders_given_one_name_both_keep_their_play(tmp_path):
+    for recorder in [playalike.Recorder(tmp_path / "log.parquet") for _ in range(2)]:
+        with recorder:
+            record(recorder)
+    assert len(playalike.read(tmp_path).episodes) == 2

@@ -194,3 +194,11 @@ def test_the_heuristic_bot_tries_every_element_and_lands_hits():
     plays = playalike.play(GAME, ["heuristic"] * 4, episodes=1, steps=2000)
     assert set(plays.table["act.action"]) == set(rules.ACTIONS)
     assert plays.events().filter(kind="knockout").drop_nulls("seat").height >= 6
+
+
+def test_a_crowd_that_fires_at_once_loses_no_event():
+    duel = Duel("fire", "fire")
+    duel.wizards["x"], duel.wizards["y"], duel.wizards["facing"], duel.wizards["element"][2:] = 11.6, 0, 1, 6
+    volleys = [GAME.step(duel.state, np.full((1, 4, 2), 2, np.float32)).events for _ in range(40)]
+    assert max(map(len, volleys)) > 30
+    assert np.concatenate(volleys)["id"].tolist() == list(range(1, duel.state["ledger"]["count"][0]))

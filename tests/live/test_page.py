@@ -14,7 +14,7 @@ import playalike
 from playalike.api.hosting import hosted
 from playalike.core.registry import find_game
 from playalike.core.replay import scripts
-from playalike.live.page import playing_page
+from playalike.live.solo.page import playing_page
 from playalike.web.serving import serving
 
 OWN_GAME = str(Path(__file__).parents[2] / "examples" / "own_game.py")

@@ -96,3 +96,38 @@ def test_mistakes_are_named_before_a_page_opens(cli, tmp_path, monkeypatch, argu
     (tmp_path / "old.csv").write_text("earlier play")
     run = cli("play", "rps", "-o", "me", *arguments)
     assert (run.status, words in run.err, (tmp_path / "old.csv").read_text()) == (2, True, "earlier play")
+
+
+def test_play_that_could_not_be_saved_at_first_is_saved_at_the_end(tmp_path):
+    sitting = hosted(find_game("boxing"), ["me", "random"], tmp_path / "me")
+    (tmp_path / "me").touch()
+    sitting.obey("play")
+    while sitting.is_running:
+        sitting.step()
+    for command in ("stop", "finish"):
+        sitting.obey(command)
+    assert (sitting.scene, "finish again" in sitting.shown()["trouble"]) == ("result", True)
+    (tmp_path / "me").unlink()
+    assert len(sitting.close()) == 16
+
+
+def test_bots_do_not_write_over_a_person_and_a_folder_of_two_games_is_told_apart(cli, tmp_path):
+    for game in ("boxing", "dodgeball"):
+        sitting = hosted(find_game(game), ["me", "random"], tmp_path, steps=3)
+        sitting.obey("play")
+        sitting.step()
+        sitting.close()
+    run = cli("play", "rps", "--agent", "random", "--agent", "random", "-o", sitting.out)
+    assert (run.status, "holds people's play" in run.err) == (2, True)
+    with pytest.raises(playalike.InputError, match="different games: boxing, dodgeball"):
+        playalike.clone(playalike.read(tmp_path))
+    assert playalike.read(tmp_path, game="dodgeball").table["kind"].to_list() == ["human", "bot"]
+
+
+def test_a_key_that_is_held_counts_again_once_it_is_allowed():
+    hands = Hands(find_game("kitchen"))
+    hands.press("Left")
+    hands.keep_only([])
+    assert moves(hands, 1) == ["stay"]
+    hands.keep_only(["Left"])
+    assert moves(hands, 1) == ["left"]

@@ -33,7 +33,9 @@ def from_pettingzoo(name: str) -> Game:
             module = import_module(path)
         except ModuleNotFoundError as error:
             if not f"{path}.".startswith(f"{error.name}."):
-                raise InputError(f'{name} needs "{error.name}", which is not installed.') from error
+                raise InputError(
+                    f'{name} needs "{error.name}", which is not installed. Try: pip install {error.name}'
+                ) from error
         except Exception as error:
             raise InputError(f"{path} could not be loaded: {type(error).__name__}: {error}") from error
         else:

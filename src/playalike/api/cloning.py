@@ -19,6 +19,7 @@ from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import replay
 from playalike.formats.checks import doubts
+from playalike.formats.reading import check_one_game
 from playalike.report.clones import render
 
 REPORT = "report.html"
@@ -59,6 +60,7 @@ def clone(
     if not isinstance(plays, Plays):
         raise InputError(f"clone takes Plays, not {type(plays).__name__}. Get them from playalike.read.")
     check_method(method, game is not None, resume)
+    check_one_game(plays)
     told = plays.notes
     rules = None if game is None else registry.find_game(game)
     if rules is not None:

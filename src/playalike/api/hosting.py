@@ -16,8 +16,9 @@ from playalike.core.match import Match
 from playalike.core.progress import stage
 from playalike.core.spec import Values
 from playalike.formats.recorder import Recording
-from playalike.live.hosted import Absent
-from playalike.live.sitting import Sitting
+from playalike.live.solo.cloning import as_clone
+from playalike.live.solo.hosted import Absent
+from playalike.live.solo.sitting import Sitting
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
@@ -40,7 +41,8 @@ def hosted(
     if not name.strip():
         raise InputError("--name is blank. Give the name under which your play is to be recorded.")
     person, recording = Player(name.strip(), Absent(game.spec), "human"), Recording(out, game.spec, game.name)
-    lineups = Seating(game, [person if agent == ME else agent for agent in agents], clones).lineups(seed)
+    seating = Seating(game, [person if agent == ME else agent for agent in agents], clones)
+    lineups = ([_told_from(person, player) for player in players] for players in seating.lineups(seed))
     seeds = np.random.default_rng(seed)
     matches = (
         Match(f"{recording.name}-{number:02}", players, values, int(seeds.integers(2**31)), steps)
@@ -48,3 +50,7 @@ def hosted(
     )
     with stage(f"Setting up {game.name}"):
         return Sitting(game, matches, agents.index(ME), recording, episodes)
+
+
+def _told_from(person: Player, player: Player) -> Player:
+    return as_clone(player) if player.name == person.name and player is not person else player

@@ -15,6 +15,7 @@ from playalike.bots.wrappers import wrapped, wrapper_names
 from playalike.core.agent import Player
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.game import Game
+from playalike.core.playthrough import RandomPolicy
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
@@ -45,18 +46,19 @@ class _Turns:
 
 class Seating:
     def __init__(self, game: Game, agents: Sequence[str | Player], clones: "Clones | None") -> None:
-        self._game, self._clones, self._stock = game, clones, game.bots()
+        self._game, self._clones, self._stock = game, clones, dict(game.bots())
+        self._stock.setdefault("random", Player("random", RandomPolicy(game.spec)))
         self._population, self._load = game.population(), cache(loaded)
         self._seats = [self._seat(agent) if isinstance(agent, str) else agent for agent in agents]
 
     def lineups(self, seed: int) -> Iterator[list[Player]]:
         """The players of one match after another. No simulated player has two seats in a match."""
         random = np.random.default_rng(seed)
-        taken = {seat.name for seat in self._seats if isinstance(seat, Player)}
+        taken = {seat.name.partition("+")[0] for seat in self._seats if isinstance(seat, Player)}
         numbers = [number for number in range(POPULATION) if f"{SIMULATED}:{number}" not in taken]
         for index in count():
             # The first such seat goes round evenly, and meets the others at random.
-            first = numbers[index % len(numbers)]
+            first = numbers[(seed + index) % len(numbers)]
             drawn = iter([first, *random.permutation([n for n in numbers if n != first]).tolist()])
             yield [seat.of(next(drawn)) if isinstance(seat, _Turns) else seat for seat in self._seats]
 

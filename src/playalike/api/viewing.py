@@ -9,6 +9,7 @@ from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import replay
 from playalike.core.spec import Spec
+from playalike.formats.reading import check_one_game
 
 
 def pictured(plays: Plays, named: str | None, clones: Clones | None) -> tuple[Plays, Game | None]:
@@ -18,6 +19,7 @@ def pictured(plays: Plays, named: str | None, clones: Clones | None) -> tuple[Pl
         if named
         else registry.stored_game(plays.game) or _game_with_its_columns(plays)
     )
+    check_one_game(plays)
     if clones is None:
         return plays, game
     if _lacking(plays, clones) and (theirs := game or registry.stored_game(clones.quality["run"]["game"])):

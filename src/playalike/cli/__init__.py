@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -34,6 +35,9 @@ def _root() -> None:
 
 
 def main() -> None:
+    # A name that the terminal cannot show is spelt out, and does not end the command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with showing(), printing_warnings():
             app(prog_name="playalike")

@@ -1,5 +1,7 @@
 """`playalike play`: a person, bots and clones play a game."""
 
+import secrets
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from playalike.cli.logs import LogOptions, read_logs, with_log_options
-from playalike.cli.output import AsJson, Seed, print_json, printable
+from playalike.cli.output import AsJson, print_json, printable
 from playalike.cli.pages import NoBrowser, Port, show_page
 from playalike.core.errors import InputError, counted, listing
 
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from playalike.clones.collection import Clones
     from playalike.core.game import Game
     from playalike.core.plays import Plays
-    from playalike.live.sitting import Sitting
+    from playalike.live.solo.sitting import Sitting
 
 ME = "me"
 DEFAULT_EPISODES = 10
@@ -71,7 +73,9 @@ def play(
     name: Annotated[str, typer.Option(help="With --agent me: your name in the recording.")] = ME,
     port: Port = 0,
     no_browser: NoBrowser = False,
-    seed: Seed = 0,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**31 - 1, help="0 unless given; with --agent me, drawn afresh.")
+    ] = None,
     as_json: AsJson = False,
     *,
     options: LogOptions,
@@ -83,8 +87,12 @@ def play(
 
     rules, path = find_game(game), check_writable(out)
     seated = _clones(clones, strength, plain)
-    if ME not in (agent or ()) and (name != ME or port or no_browser):
-        raise InputError(f"--name, --port and --no-browser apply only with --agent {ME}.")
+    is_in_person = any(one.partition("+")[0] == ME for one in agent or ())
+    seed = secrets.randbelow(2**31) * is_in_person if seed is None else seed
+    if not is_in_person:
+        if name != ME or port or no_browser:
+            raise InputError(f"--name, --port and --no-browser apply only with --agent {ME}.")
+        _spare_people(path)
     if rematch:
         _check_rematch(
             rematch, path, {"--agent": agent, "--episodes": episodes, "--steps": steps}, setup or []
@@ -103,7 +111,7 @@ def play(
                 f"or --rematch LOG. The stock bots are: {listing(rules.bots(), most=30) or 'none'}."
             )
         values = _setup_values(setup or [])
-        if ME in agent:
+        if is_in_person:
             from playalike.api.hosting import hosted
 
             sitting = hosted(rules, agent, out, name, seated, episodes, values, steps, seed)
@@ -115,8 +123,19 @@ def play(
     return _say_scores(rules, plays, write(plays, path), seed, as_json)
 
 
+def _spare_people(path: Path) -> None:
+    """Bots can play again, and people cannot."""
+    from playalike.formats.reading import read_plays
+
+    kinds = []
+    with suppress(InputError):
+        kinds = read_plays(path, LogOptions()).table["kind"].to_list() if path.is_file() else []
+    if "human" in kinds:
+        raise InputError(f"{path} holds people's play, which would be lost. Choose another name after -o.")
+
+
 def _play_in_person(sitting: "Sitting", port: int, no_browser: bool, seed: int, as_json: bool) -> None:
-    from playalike.live.page import playing_page
+    from playalike.live.solo.page import playing_page
 
     try:
         show_page(playing_page(sitting), port, no_browser, sitting.finished)

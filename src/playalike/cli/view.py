@@ -42,10 +42,21 @@ def view(
     for_clips = {"--from": first, "--to": last, "--width": width, "--json": as_json or None}
     if clip is not None:
         clips.check_clip(clip)
+        if first is not None and last is not None and first > last:
+            raise InputError(f"--from {first} comes after --to {last}.")
     elif given := [flag for flag, value in for_clips.items() if value is not None]:
         raise InputError(f"Add --clip FILE, or leave out {listing(given)}.")
     saved = None if clones is None else loaded(clones)
     plays, game = pictured(read_logs(logs, options), options.game, saved)
+    if game is None:
+        tell(
+            [
+                Note(
+                    "no-picture",
+                    "There is no picture without the game's rules. If you have them, add --game.",
+                )
+            ]
+        )
     number = match_number(plays, match)
     if clip is None:
         page = viewing_page(plays, game, saved, listing((log.name for log in logs), 3), number)

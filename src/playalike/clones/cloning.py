@@ -55,14 +55,14 @@ def make_clones(plays: Plays, order: Order) -> Clones:
             Note("nothing-held-out", "There is too little play to hold any out, so nothing is measured.")
         )
     tell(notes)
-    lesson = _lesson(plays, chosen & ~held, order.seed)
+    lesson = lesson_of(plays, chosen & ~held, order.seed)
     likeness.check_profiles(lesson, order.profiles, order.profiles_by)
 
     with stage(f"Learning from {counted(len(lesson), 'decision')}") as report:
         model = method.fit(replace(lesson, report=report), settings)
     overall, each = _measure(model, lesson, held) if held.any() else (None, {})
     if order.finish and held.any():
-        lesson = _lesson(plays, chosen, order.seed)
+        lesson = lesson_of(plays, chosen, order.seed)
         with stage("Finishing on the held-out play too") as report:
             model = model.finished(replace(lesson, report=report))
 
@@ -104,7 +104,7 @@ def taught(plays: Plays, order: Order) -> tuple[Bools, Bools]:
     return chosen & ~held, held
 
 
-def _lesson(plays: Plays, chosen: Bools, seed: int) -> Lesson:
+def lesson_of(plays: Plays, chosen: Bools, seed: int = 0) -> Lesson:
     order = plays.stints[0]
     return Lesson(plays, chosen, ActionCode.fit(plays.spec, plays.array("act")[order[chosen[order]]]), seed)
 

@@ -61,6 +61,11 @@ class Features:
         each = np.arange(len(frames))
         return self._run(frames, each, each, each, memories, len(frames))
 
+    def absorb(self, frames: Floats, memory: Floats) -> None:
+        """Many decisions in one seat, for their effect on its memory alone."""
+        nowhere = np.zeros(len(frames), np.int64)
+        self._run(frames, np.arange(len(frames)), nowhere, nowhere, memory, 0)
+
     def of_stints(self, frames: Floats, stints: tuple[Ints, Ints]) -> Floats:
         """Every decision of whole stints, as `Plays.stints` gives them."""
         order, bounds = stints

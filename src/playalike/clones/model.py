@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -16,6 +16,7 @@ from playalike.clones.lesson import Lesson
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.errors import InputError
 
 POPULATION = 0
 """The index of the clone of everyone. Players are numbered from 1."""
@@ -58,6 +59,17 @@ class Model(Policy):
     @abstractmethod
     def with_player(self, name: str, lesson: Lesson) -> Self:
         """A new model with one more player, last, who played all of the lesson. The rest stay as they are."""
+
+    def without(self, *names: str) -> Self:
+        """A new model that lacks these players' own parts. What all share stays as it is."""
+        kept = [POPULATION, *(index for name, index in self._indices.items() if name not in names)]
+        return replace(self._only(kept), players=[name for name in self.players if name not in names])
+
+    def _only(self, kept: list[int]) -> Self:
+        """With what belongs to these indices, numbered anew from 0."""
+        raise InputError(
+            f"A {type(self).__name__} cannot forget a player. Make the clones again without them."
+        )
 
     @abstractmethod
     def logits(self, features: Floats, players: Ints) -> Logits:

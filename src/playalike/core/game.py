@@ -50,6 +50,8 @@ class Game(ABC):
     """None for a game that waits for its players."""
     score_name: str = "points"
     """What the rewards count, in the plural."""
+    is_cooperative: bool = False
+    """Whether the seats share one score, so that nobody wins."""
     idle: Values | None = None
     """The action that does nothing, if there is one."""
     event_kinds: tuple[str, ...] = ()

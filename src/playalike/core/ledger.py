@@ -8,7 +8,7 @@ from playalike.core.arrays import Ints, Records
 from playalike.core.game import EVENT
 from playalike.core.jit import compiled
 
-MOST_EVENTS_IN_A_STEP = 32
+MOST_EVENTS_IN_A_STEP = 160
 LEDGER = np.dtype([("count", "i4"), ("latest", EVENT, MOST_EVENTS_IN_A_STEP)])
 Ledger: TypeAlias = Any
 

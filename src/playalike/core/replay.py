@@ -20,6 +20,7 @@ from playalike.core.spec import Choice, Number, Spec
 
 _TICK = pl.col("step") - pl.col("step").min().over("episode")
 NO_ROW = -1
+_START_ADVICE = "Check that the log starts at the start of each match and has its seed as setup.seed, or leave out --game."
 
 
 class Script:
@@ -77,7 +78,21 @@ def replay(game: Game, plays: Plays) -> Plays:
             "the replay takes it that no input came. Check that its steps count the game's own."
         )
         notes.append(Note("missing-inputs", message))
-    return Plays(pl.concat(tables, how="vertical_relaxed"), game.spec, tuple(notes), game=game.name)
+    replayed = Plays(pl.concat(tables, how="vertical_relaxed"), game.spec, game=game.name)
+    return replace(replayed, notes=(*notes, *_disagreements(game, plays, replayed)))
+
+
+def _disagreements(game: Game, logged: Plays, replayed: Plays) -> Iterator[Note]:
+    if not set(logged.spec.names("obs")) & set(game.spec.names("obs")):
+        return
+    own, found = logged.array("obs", game.spec), replayed.array("obs")
+    if (wrong := np.argwhere(np.abs(own - found) > 1e-3 * (1 + np.abs(own)))).size:
+        episode, step = logged.table.select("episode", "step").row(int(wrong[0, 0]))
+        yield Note(
+            "replay-differs",
+            f'The rules of {game.name} do not give the log\'s own observations, first in episode "{episode}" at '
+            f'step {step} ("{game.spec.names("obs")[wrong[0, 1]]}"), and theirs are used. {_START_ADVICE}',
+        )
 
 
 def rematches(game: Game, plays: Plays, stand_in: Callable[[str], Player]) -> list[Match]:
@@ -220,7 +235,7 @@ def _replayed(game: Game, script: Script) -> tuple[pl.DataFrame, int]:
         episode, step, seat = stray.select("episode", "step", "seat").row(0)
         raise InputError(
             f'Episode "{episode}", step {step}: by the rules of {game.name}, seat {seat} is not to move. '
-            "Check that the log starts at the start of each match, or leave out --game."
+            f"{_START_ADVICE}"
         )
     setups = pl.DataFrame(
         [{"match": index, **{f"setup.{k}": v for k, v in m.setup.items()}} for index, m in enumerate(matches)]

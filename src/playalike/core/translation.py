@@ -75,7 +75,7 @@ class Translated(Agents):
         if missing := self._observations.missing:
             raise InputError(
                 f"{who} needs observations that this game does not give ({listing(missing)}). "
-                "Clone the log with --game, so that it learns from the game's own."
+                "If it is of this game, clone the log with --game, so that it learns from the game's own."
             )
         if self._actions_in.missing or self._actions_out.missing:
             raise InputError(

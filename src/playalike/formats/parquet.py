@@ -1,6 +1,7 @@
 """Parquet. Our own files also carry their spec and their game."""
 
 import io
+from pathlib import Path
 
 import polars as pl
 
@@ -17,6 +18,16 @@ _PARTS = 8
 
 def metadata(plays: Plays) -> dict[str, str]:
     return {_KEY: described(plays.spec, plays.game)}
+
+
+def own_metadata(path: Path) -> dict[str, str] | None:
+    """None unless the file is Parquet that we wrote."""
+    try:
+        with path.open("rb") as file:
+            stored = pl.read_parquet_metadata(file).get(_KEY) if file.read(4) == b"PAR1" else None
+    except (pl.exceptions.PolarsError, OSError):
+        return None
+    return None if stored is None else {_KEY: stored}
 
 
 def _read(name: str, content: bytes) -> list[Sheet]:

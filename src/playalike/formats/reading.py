@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from playalike.core.errors import InputError, Note, listing
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import replay
@@ -20,19 +21,40 @@ from playalike.formats.masks import settle_masks
 from playalike.formats.options import LogOptions
 from playalike.formats.pseudonyms import pseudonymise
 from playalike.formats.rows import FILE, LINE, Rows
-from playalike.formats.sources import Source, load
+from playalike.formats.sources import Found, Source, load
 from playalike.formats.specs import note_gaps, spec_of
 from playalike.formats.spellings import note_similar_players
 from playalike.formats.steps import settle_steps
 from playalike.formats.times import settle_times
+
+MIXED_GAMES = "mixed-games"
 
 
 def read_plays(source: Source | Sequence[Source], options: LogOptions, game: Game | None = None) -> Plays:
     if isinstance(source, Plays) and replace(options, game=None) == LogOptions():
         plays = source
     else:
-        plays = _interpret(gather(load(source), options), game)
+        plays = _interpret(gather(_of_one_game(load(source), game), options), game)
     return replay(game, plays) if game else plays
+
+
+def _of_one_game(found: Found, game: Game | None) -> Found:
+    """Our own files name their game, so a folder of several can be told apart."""
+    games = sorted({sheet.game for sheet in found.sheets if sheet.game})
+    if len(games) > 1 and game is not None and game.name in games:
+        found.sheets = [sheet for sheet in found.sheets if sheet.game in (None, game.name)]
+    elif len(games) > 1:
+        message = (
+            f"The files are of different games: {listing(games)}. Name those of one, or pick it with --game."
+        )
+        found.sheets[0] = replace(found.sheets[0], notes=[Note(MIXED_GAMES, message), *found.sheets[0].notes])
+    return found
+
+
+def check_one_game(plays: Plays) -> None:
+    for note in plays.notes:
+        if note.code == MIXED_GAMES:
+            raise InputError(note.message)
 
 
 def _interpret(rows: Rows, game: Game | None) -> Plays:

@@ -3,7 +3,7 @@
 import json
 import math
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from enum import Enum
 from numbers import Integral
@@ -14,11 +14,13 @@ from typing import Any, Self
 from playalike.core.errors import InputError, unknown
 from playalike.core.files import check_folder
 from playalike.core.plays import KINDS, Plays
-from playalike.core.spec import Spec
-from playalike.formats.journal import SUFFIX, Journal
+from playalike.core.spec import ROLES, Spec
+from playalike.formats.journal import SUFFIX, Journal, journal_of
 from playalike.formats.options import LogOptions
 from playalike.formats.reading import read_plays
 from playalike.formats.writing import check_writable, write
+
+MOST_FIELDS = 1024
 
 
 class Recording:
@@ -30,7 +32,7 @@ class Recording:
         self.name = f"{self.prefix}{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         """Unlike that of any other recording."""
         self.path = check_writable(out, f"{self.name}.parquet")
-        self.journal = Journal(self.path.with_name(self.path.name + SUFFIX), spec, game)
+        self.journal = Journal(journal_of(self.path), spec, game)
         check_folder(self.path.parent)
         for path in (self.path, self.journal.path):
             if path.exists():
@@ -51,8 +53,14 @@ class Recording:
         """None if nothing was recorded. If this fails, the journal stays."""
         if self.journal.is_blank:
             return None
-        self.journal.write("")
+        self.journal.close()
+        if not self.journal.path.exists():
+            raise InputError(
+                f"{self.journal.path} has been moved. Wherever it is, it holds the whole recording."
+            )
         plays = read_plays(self.journal.path, LogOptions())
+        if self.path.exists():  # Another recording has taken the name since.
+            self.path = self.path.with_name(f"{self.name}.parquet")
         write(plays, self.path)
         self.journal.path.unlink()
         return plays
@@ -70,15 +78,19 @@ class Recorder:
         self._recording, self._is_closed = Recording(Path(out), spec), False
         self._seats: dict[str, dict[str, int]] = {}
         self._steps: dict[tuple[str, int], int] = {}
-        self.path = self._recording.path
+        self._is_text: dict[str, bool] = {}
         self.plays: Plays | None = None
         """What was recorded, once the recorder is closed."""
+
+    @property
+    def path(self) -> Path:
+        return self._recording.path
 
     def add(
         self,
         player: object,
-        action: Mapping[str, Any],
-        observation: Mapping[str, Any] | None = None,
+        action: Any,
+        observation: Any = None,
         *,
         episode: object = None,
         step: int | None = None,
@@ -102,8 +114,14 @@ class Recorder:
             raise InputError("This recorder is closed. Make a new one.")
         if kind not in KINDS:
             raise unknown("kind of player", kind, KINDS)
-        if not isinstance(action, Mapping) or not action:
-            raise InputError(f'An action is a dict of controls, such as {{"move": "left"}}, not {action!r}.')
+        action, observation = _named(action, "action"), _named(observation, "observation")
+        if not action:
+            raise InputError(
+                'An action is needed: a dict of controls, such as {"move": "left"}, or one value.'
+            )
+        for name, fields in (("after", after), ("legal", legal), ("setup", setup)):
+            if fields is not None and not isinstance(fields, Mapping):
+                raise InputError(f'"{name}" is a dict of fields by name, not {fields!r}.')
         for name, whole in (("step", step), ("seat", seat), ("round", round)):
             if whole is not None and not isinstance(whole, Integral):
                 raise InputError(f'"{name}" must be a whole number, not {whole!r}.')
@@ -122,8 +140,9 @@ class Recorder:
         row |= {"reward": reward, "time": time, "round": round, "team": team, "by": by}
         row |= {"setup": setup, "obs": observation, "legal": legal, "act": action, "after": after}
         given = {name: _plain(value, name) for name, value in row.items() if value is not None}
+        self._check_fields({role: given.get(role) for role in ROLES})
         seats[str(player)], self._steps[episode, seat] = seat, step
-        self._recording.journal.write(f"{json.dumps(given)}\n")
+        self._recording.journal.write(f"{json.dumps(given)}\n".encode())
 
     def close(self) -> Plays | None:
         """Write the log, and give its plays: None if nothing was added."""
@@ -131,11 +150,36 @@ class Recorder:
             self.plays, self._is_closed = self._recording.close(), True
         return self.plays
 
+    def _check_fields(self, fields: dict[str, Any]) -> None:
+        """What the log could not hold is refused now, and not when the session is over."""
+        is_text = {name: isinstance(value, str) for name, value in _leaves(fields)}
+        if len(self._is_text.keys() | is_text) > MOST_FIELDS:
+            raise InputError(
+                f"A recording can have {MOST_FIELDS:,} fields. Record a few numbers that sum up the rest."
+            )
+        if changed := [name for name, kind in is_text.items() if self._is_text.get(name, kind) != kind]:
+            raise InputError(
+                f'"{changed[0]}" has been both text and a number. Keep to one, with None for unknown.'
+            )
+        self._is_text |= is_text
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _named(value: Any, name: str) -> Any:
+    return value if value is None or isinstance(value, Mapping) else {name: value}
+
+
+def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(part, f"{path}.{key}" if path else str(key))
+    elif value is not None:
+        yield path, value
 
 
 def _number(value: Any, name: str) -> float:

@@ -17,7 +17,7 @@ from playalike.core import registry
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
-from playalike.formats import limits
+from playalike.formats import journal, limits
 from playalike.formats.delimited import DELIMITED
 from playalike.formats.frames import PandasFrame, from_pandas, sheet_of
 from playalike.formats.sheet import Format, NotALogError, Sheet
@@ -85,6 +85,8 @@ def _files(path: Path, found: Found) -> Iterator[tuple[Path, bool]]:
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         for inner in sorted(path.rglob("*")):
             hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in inner.relative_to(path).parts)
+            if inner.suffix == journal.SUFFIX and inner.with_suffix("").exists():
+                continue  # It has just become that log.
             if inner.is_file() and not hidden and _by_suffix(inner):
                 yield inner, False
             elif inner.is_file():
@@ -97,7 +99,13 @@ def _files(path: Path, found: Found) -> Iterator[tuple[Path, bool]]:
 
 
 def _add_file(found: Found, path: Path, named: bool) -> None:
-    content = _content(path)
+    try:
+        content = _content(path)
+    except InputError:
+        # A journal is replaced by its log at any moment.
+        if path.suffix != journal.SUFFIX or not path.with_suffix("").exists():
+            raise
+        content = _content(path := path.with_suffix(""))
     recognised = (format for format in _formats() if format.recognises(content[:_OPENING_BYTES]))
     try:
         if not content:
@@ -130,7 +138,11 @@ def _content(path: Path) -> bytes:
             raise InputError(f"{path} is a device. Name a file or a folder of logs.")
         content = path.read_bytes()
     except FileNotFoundError:
-        raise InputError(f"{path} does not exist. Check the path.") from None
+        unfinished = journal.journal_of(path) if path.name else path
+        way = (
+            f"Its recording was not closed: read {unfinished}." if unfinished.exists() else "Check the path."
+        )
+        raise InputError(f"{path} does not exist. {way}") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path and its rights.") from None
     return _unzipped(str(path), content) if content.startswith(b"\x1f\x8b") else content

@@ -50,7 +50,7 @@ def verdict(
             fit = Crossfit.of(learner, sample, case.folds, case.seed)
         results.append((performance(learner.name, fit.main_windows(sample), fit.seats(sample)), learner, fit))
     strongest, learner, fit = max(results, key=lambda result: result[0]["window_auc"]["value"])
-    with stage("Telling the people from each other"):
+    with stage("Telling the reference players from each other"):
         attainable = _between_halves(case, learner, halvings)
     with stage("Comparing fingerprints"):
         fingerprints, resemblance = identity.fingerprints(evidence), _resemblance(case, clones)

@@ -24,6 +24,7 @@ class Hands:
         self._bindings = {binding.label: binding for binding in self.controller.bindings}
         self._waiting = {name: deque[Binding](maxlen=MOST_WAITING) for name in game.spec.names("act")}
         self._held: list[Binding] = []
+        self._allowed = list(self._bindings)
         self.aim: Aim | None = None
 
     def press(self, label: str) -> None:
@@ -53,7 +54,8 @@ class Hands:
         ]
 
     def keep_only(self, labels: list[str]) -> None:
-        self._held = [binding for binding in self._held if binding.label in labels]
+        """A key that is held stays held, and counts again once it is allowed."""
+        self._allowed = labels
         for presses in self._waiting.values():
             for binding in [binding for binding in presses if binding.label not in labels]:
                 presses.remove(binding)
@@ -66,7 +68,7 @@ class Hands:
     def action(self, match: np.void, seat: int) -> Action:
         game = self._game
         action = {control.name: _resting(game, control) for control in game.spec.controls}
-        action |= {binding.control: binding.value for binding in self._held}
+        action |= {binding.control: binding.value for binding in self._held if binding.label in self._allowed}
         action |= {name: presses.popleft().value for name, presses in self._waiting.items() if presses}
         return self.controller.adjust(match, seat, action, self.aim) if self.controller.adjust else action
 

@@ -25,9 +25,8 @@ def lanes(reel: Reel) -> list[dict[str, Any]]:
         ]:
             levels = np.full(len(reel.steps), -1)
             if not isinstance(control, Choice):
-                codes = np.searchsorted(
-                    np.nanquantile(np.append(codes, 0), np.arange(1, SHADES) / SHADES), codes
-                )
+                edges = np.nanquantile(np.append(codes, 0), np.arange(1, SHADES) / SHADES)
+                codes = np.where(np.isnan(codes), np.nan, np.searchsorted(edges, codes))
             levels[moments[own]] = np.nan_to_num(codes[own], nan=-1)
             values, counts = np.unique(levels[moments[own]], return_counts=True)
             if counts.max() > own.sum() / 2:

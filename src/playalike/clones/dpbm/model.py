@@ -44,6 +44,9 @@ class DpbmModel(Model):
         tensors = {key: np.vstack([self.tensors[key], rows]) for key, rows in learnt.items()}
         return replace(self, players=[*self.players, name], tensors=tensors)
 
+    def _only(self, kept: list[int]) -> Self:
+        return replace(self, tensors={name: rows[kept] for name, rows in self.tensors.items()})
+
     def _learnt(self, lesson: Lesson, groups: list[Ints]) -> Tensors:
         """A row of each tensor for each group of the lesson's decisions."""
         trainer = Trainer(lesson, lesson.examples(self.features), self.features.width, self.settings)

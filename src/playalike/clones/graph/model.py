@@ -81,6 +81,14 @@ class GraphModel(Model):
         model.growing = self.growing
         return model
 
+    def _only(self, kept: list[int]) -> Self:
+        """The population's graph is made of the players' edges, so it loses theirs too."""
+        is_kept = np.isin(self.edges.players, kept)
+        edges = self.edges[np.flatnonzero(is_kept)]
+        edges.players[:] = np.searchsorted(kept, edges.players)
+        details = self.details | {"shared": int(is_kept[: self.details["shared"]].sum())}
+        return replace(self, tensors={"edges": edges.table}, details=details)
+
     @property
     def zoom(self) -> list[list[str]]:
         """The columns of each level, finest first."""

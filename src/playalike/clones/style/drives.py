@@ -41,6 +41,11 @@ class Drives:
         by_player = {player: float(np.mean(each)) / 2 for player, each in excesses.items()}
         return by_setup, by_player, float(np.mean(list(by_setup.values()) or 0))
 
+    def only(self, kept: list[int]) -> Self:
+        """Those of these players, numbered anew from 0."""
+        found = {(kept.index(p), setup): drive for (p, setup), drive in self.found.items() if p in kept}
+        return type(self)(found, self.span)
+
     def to_json(self) -> dict[str, Any]:
         return {"found": [[*key, drive] for key, drive in self.found.items()], "span": self.span}
 

@@ -89,6 +89,9 @@ class StyleModel(Model):
         tensors = {**self.tensors, "vectors": np.vstack([self.tensors["vectors"], vector])}
         return replace(self, players=[*self.players, name], tensors=tensors)
 
+    def _only(self, kept: list[int]) -> Self:
+        return replace(self, tensors=self.tensors | {"vectors": self.tensors["vectors"][kept]})
+
     @cached_property
     def network(self) -> Network:
         return Network(self.code, self.features.width, self.tensors["hints"])

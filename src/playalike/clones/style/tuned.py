@@ -73,6 +73,9 @@ class TunedModel(StyleModel):
         tensors = self.tensors | {"vectors": vectors[POPULATION] + EMPHASIS * (vectors - vectors[POPULATION])}
         return replace(self, players=plain.players, tensors=tensors)
 
+    def _only(self, kept: list[int]) -> Self:
+        return replace(super()._only(kept), details=self.drives.only(kept).to_json())
+
     @cached_property
     def network(self) -> Network:
         return DrivenNetwork(self.code, self.features.width, self.tensors["hints"])

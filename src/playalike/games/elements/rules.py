@@ -55,7 +55,7 @@ WIZARD = np.dtype(
 )
 SHOT = np.dtype(
     [
-        *((name, "f8") for name in ("x", "y", "speed")),
+        *((name, "f8") for name in ("x", "y", "speed", "gap")),
         *((name, "i8") for name in ("element", "owner", "steps_left", "event", "fate", "since_fate")),
         ("met", CAUSE),
     ]
@@ -223,7 +223,11 @@ def meet(shot: Shot, victim: Shot) -> None:
     if not shot.steps_left or shot.owner == victim.owner or abs(shot.y - victim.y) > 2 * SHOT_RADIUS:
         return
     fate = table.MEETING[shot.element, victim.element]
-    if fate != table.PASSES and abs(shot.x - victim.x) <= SHOT_RADIUS + abs(shot.speed - victim.speed) / 2:
+    gap = abs(shot.x - victim.x)
+    # Of two that meet it in one step, the nearer decides; or else absorbing goes before destroying.
+    is_first = victim.since_fate > 0 or (gap, -fate) < (victim.gap, -victim.fate)
+    if fate != table.PASSES and is_first and gap <= SHOT_RADIUS + abs(shot.speed - victim.speed) / 2:
+        victim.gap = gap
         victim.fate, victim.since_fate, victim.met.event, victim.met.seat = fate, 0, shot.event, shot.owner
 
 

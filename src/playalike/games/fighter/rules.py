@@ -124,7 +124,7 @@ def fight(match: Match) -> None:
     results = (result_of(blows[0], second), result_of(blows[1], first))
     for seat in range(SEATS):
         if blows[seat] != NOTHING:
-            land(match, seat, blows[seat], results[seat])
+            land(match, seat, blows[seat], results[seat], blows[1 - seat] != NOTHING)
 
 
 @compiled
@@ -292,7 +292,7 @@ def result_of(action: int, defender: Fighter) -> int:
 
 
 @compiled
-def land(match: Match, seat: int, action: int, result: int) -> None:
+def land(match: Match, seat: int, action: int, result: int, is_trade: bool) -> None:
     attacker, defender, attack = match.fighters[seat], match.fighters[1 - seat], TABLE[action]
     is_ball, blocked, blow = SPECIAL_OF[action] == FIREBALL, result == BLOCKED, defender.blow
     share = CHIP_SHARE * (SPECIAL_OF[action] > 0) if blocked else COUNTER_SHARE if result == COUNTER else 1.0
@@ -311,7 +311,7 @@ def land(match: Match, seat: int, action: int, result: int) -> None:
     else:
         attacker.connected = True
         # Against a wall it is the attacker who gives way, so nobody is pinned for ever.
-        if defender.x * way > HALF_WIDTH - BROAD and not attacker.y:
+        if defender.x * way > HALF_WIDTH - BROAD and not attacker.y and not is_trade:
             attacker.speed = -PUSH * way
     defender.speed = PUSH * way
     if blocked:

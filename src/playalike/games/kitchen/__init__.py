@@ -35,6 +35,7 @@ class Kitchen(Game):
     score_name = "soups"
     idle: Values | None = {"move": "stay"}  # noqa: RUF012
     event_kinds = rules.EVENT_KINDS
+    is_cooperative = True
     tells = TELLS
     controller = CONTROLLER
 

@@ -6,7 +6,7 @@ const heading = (text) => element("h2", {}, text);
 const note = (text) => element("p", { className: "note" }, text);
 const unique = (names) => new Intl.ListFormat("en").format(new Set(names));
 
-/** Gives the card's parts for a scene of live/sitting.py, or null while the game has the screen. */
+/** Gives the card's parts for a scene of live/solo/sitting.py, or null while the game has the screen. */
 export function card(game, scene, command) {
   const choices = (...offers) => {
     const buttons = offers.filter(Boolean).map(([text, name]) => element("button", { onclick: () => command(name) }, text));
@@ -25,6 +25,7 @@ export function card(game, scene, command) {
       return [
         heading(game.name),
         element("p", {}, game.goal),
+        trouble,
         scene.is_taught || scene.can_clone ? choices(play, fight, clone, tutorial, finish) : choices(tutorial, play, finish),
         note(`You are "${scene.names[game.seat]}". Matches are recorded in ${game.out}, on this machine.`),
       ];
@@ -67,6 +68,6 @@ export function lesson({ text, number, of, passed }, command) {
 }
 
 export function gone(isReplaced) {
-  const cause = isReplaced ? "The game was opened in another tab." : "The program has stopped. Your play was saved.";
+  const cause = isReplaced ? "The game was opened in another tab." : "The program has stopped.";
   return [heading("Not connected"), element("p", {}, cause)];
 }

@@ -1,4 +1,4 @@
-// Passes a person's presses to live/page.py, and shows what comes back.
+// Passes a person's presses to live/solo/page.py, and shows what comes back.
 
 import { find } from "../dom.js";
 import { Stage } from "../stage.js";

@@ -142,12 +142,14 @@ function listen() {
   };
   for (const [id, act] of Object.entries(actions)) find(`#${id}`).addEventListener("click", (event) => act(event.shiftKey));
   addEventListener("keydown", (event) => {
-    const name = { " ": "play", ArrowLeft: "back", ArrowRight: "forward", i: "from", o: "to" }[event.key];
+    const name = { " ": "play", ArrowLeft: "back", ArrowRight: "forward", i: "from", o: "to", I: "from", O: "to" }[event.key];
     const isOthers = event.target.matches("select") || (event.key === " " && event.target.matches("button"));
     if (!name || isOthers || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     actions[name](event.shiftKey);
   });
+  // A click leaves Space to play and pause. Whoever tabs to a button still has it for that button.
+  for (const button of document.querySelectorAll("button")) button.addEventListener("mousedown", (event) => event.preventDefault());
   find("#scrubber").addEventListener("input", ({ target }) => seek(target.valueAsNumber));
   for (const type of ["pointerdown", "pointermove"]) {
     find("#roll").addEventListener(type, ({ buttons, clientX, currentTarget }) => {

@@ -88,7 +88,7 @@ class Hosted:
             headline = "Match stopped"
         elif len(winners) == 1:
             headline = "You win" if self.seat in winners else f"{self.names[min(winners)]} wins"
-        elif WIN not in self.game.event_kinds and not winners:
+        elif self.game.is_cooperative or len(scores) == 1:
             headline = f"{scores[0]:g} {self.game.score_name}"
         else:
             headline = "A draw"

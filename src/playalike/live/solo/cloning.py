@@ -32,5 +32,12 @@ async def cloned(name: str, logs: Sequence[Path], folder: Path) -> Player:
             process.kill()
     if process.returncode:
         raise InputError(said[-1] if said else "The training was stopped.")
-    policy = (await asyncio.to_thread(load, folder))[name].policy
-    return Player(name + SUFFIX, Wrapped(policy.spec, policy, lambda agents, *_: agents, SUFFIX))
+    return as_clone((await asyncio.to_thread(load, folder))[name])
+
+
+def as_clone(player: Player) -> Player:
+    """Under a name that is not its person's."""
+    policy = player.policy
+    return Player(
+        player.name + SUFFIX, Wrapped(policy.spec, policy, lambda agents, *_: agents, SUFFIX), player.kind
+    )

@@ -9,9 +9,8 @@ from typing import Any
 from fastapi import FastAPI, WebSocket, WebSocketDisconnect
 
 from playalike.core.controller import Aim
-from playalike.core.game import WIN
 from playalike.core.sketch import Sketcher
-from playalike.live.sitting import Sitting
+from playalike.live.solo.sitting import Sitting
 from playalike.web.serving import local_app
 
 MOST_STEPS_BEHIND = 2
@@ -21,14 +20,15 @@ REPLACED = 4000
 
 
 def playing_page(sitting: Sitting) -> FastAPI:
-    app, visits = local_app("play"), list[_Visit]()
+    app, visits, door = local_app("play"), list[_Visit](), asyncio.Lock()
 
     @app.websocket("/play")
     async def play(socket: WebSocket) -> None:
         await socket.accept()
-        if visits:
-            await visits.pop().end()
-        visits.append(visit := _Visit(sitting, socket))
+        async with door:
+            if visits:
+                await visits.pop().end()
+            visits.append(visit := _Visit(sitting, socket))
         await visit.run()
 
     return app
@@ -133,7 +133,7 @@ class _Visit:
             "step_seconds": sitting.step_seconds,
             "is_timed": sitting.game.tick_seconds is not None,
             "bindings": [asdict(binding) for binding in controller.bindings],
-            "is_contest": WIN in sitting.game.event_kinds,
+            "is_contest": not sitting.game.is_cooperative,
             "aims": controller.aims,
             "has_tutorial": bool(controller.lessons),
             "out": str(sitting.out),

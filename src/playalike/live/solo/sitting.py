@@ -12,10 +12,10 @@ from playalike.core.game import Game
 from playalike.core.match import Match
 from playalike.core.plays import Plays
 from playalike.formats.recorder import Recording
-from playalike.live.cloning import cloned
 from playalike.live.hands import Hands
-from playalike.live.hosted import Absent, Hosted
-from playalike.live.tutorial import PRAISE_SECONDS, Tutorial
+from playalike.live.solo.cloning import cloned
+from playalike.live.solo.hosted import Absent, Hosted
+from playalike.live.solo.tutorial import PRAISE_SECONDS, Tutorial
 
 Scene = Literal["lobby", "tutorial", "match", "paused", "result", "cloning", "finished"]
 SAVE_SECONDS = 0.4
@@ -29,7 +29,7 @@ class Sitting:
     def __init__(
         self, game: Game, matches: Iterator[Match], seat: int, recording: Recording, most: int | None
     ) -> None:
-        self.game, self.hands, self.out = game, Hands(game), recording.path
+        self.game, self.hands = game, Hands(game)
         self.step_seconds = game.tick_seconds or THINKING_SECONDS
         self.scene: Scene = "lobby"
         self.finished = threading.Event()
@@ -63,7 +63,7 @@ class Sitting:
             case "lobby" | "result", "clone" if self._can_clone:
                 self._enter("cloning")
             case "lobby" | "result", "finish":
-                self._enter("finished")
+                self._finish()
 
     def press(self, label: str) -> None:
         if self.scene in ("tutorial", "match"):
@@ -115,6 +115,10 @@ class Sitting:
         else:
             self._start(against_clone=True)
             self._enter("paused")
+
+    @property
+    def out(self) -> Path:
+        return self._recording.path
 
     @property
     def clones_folder(self) -> Path:
@@ -198,10 +202,17 @@ class Sitting:
         if scene == "lobby":
             self.hosted = Hosted(self.game, self._next, self._seat)
 
+    def _finish(self) -> None:
+        try:
+            self._recording.journal.close()
+            self._enter("finished")
+        except InputError as error:
+            self._trouble = f"{error} Put that right, and finish again."
+
     def _save(self) -> None:
         try:
             if self.hosted.unsaved:
-                self._recording.journal.write(self.hosted.news().write_ndjson())
+                self._recording.journal.write(self.hosted.news().write_ndjson().encode())
         except InputError as error:
             self.scene = "paused" if self.scene == "match" else self.scene
             self._trouble = f"{error} Your play is held in memory, and is saved once that is put right."

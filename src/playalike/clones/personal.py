@@ -1,0 +1,140 @@
+"""One player's clone, quick enough to learn between two rounds: a linear correction to a shared model.
+
+With no shared model it corrects an even guess, which makes it a logistic regression on the features of
+the `style` method. Either way the loss is convex, and nothing has to be compiled.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy.optimize import minimize
+
+from playalike.clones.actions import UNKNOWN, ActionCode
+from playalike.clones.distribution import Logits
+from playalike.clones.features import Features
+from playalike.clones.lesson import Examples, Lesson
+from playalike.clones.model import POPULATION, Model, Tensors
+from playalike.clones.style.plan import plan
+from playalike.core.arrays import Floats, Ints
+
+PULLS = (500.0, 100.0, 20.0, 4.0, 0.8)
+"""How hard the slopes may be held to zero, in nats. Each is tried until play set aside gets no better."""
+BIAS_SHARE, LONE_BIAS_PULL = 0.1, 0.5
+"""Biases are held by this share of the pull, or only gently where there is no shared model to trust."""
+VALIDATION_SHARE, ITERATIONS = 0.2, 10
+DOUBT = 150
+"""A correction from this many decisions counts half: the start of a match says little of the rest."""
+ILLEGAL = -60.0
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    pass
+
+
+@dataclass(eq=False)
+class PersonalModel(Model):
+    """Whoever is seated, it plays as its one player. Its code and features are those of any `base`."""
+
+    Settings = NoSettings
+    base: Model | None = None
+
+    @classmethod
+    def fit(cls, lesson: Lesson, settings: Any = None) -> Self:
+        features = plan(lesson)[0]
+        return cls(lesson.code, features, [], NoSettings(), _learnt(lesson, features, None), {})
+
+    @classmethod
+    def correcting(cls, base: Model, lesson: Lesson) -> Self:
+        """The lesson has the base's code."""
+        return cls.upon(base, _learnt(lesson, base.features, base))
+
+    @classmethod
+    def upon(cls, base: Model, tensors: Tensors) -> Self:
+        return cls(base.code, base.features, [], NoSettings(), tensors, {}, base)
+
+    def with_player(self, name: str, lesson: Lesson) -> Self:
+        raise NotImplementedError("A personal model has one player.")
+
+    def logits(self, features: Floats, players: Ints) -> Logits:
+        shared = None if self.base is None else self.base.logits(features, np.full(len(features), POPULATION))
+        flags = (features - self.tensors["centre"]) @ self.tensors["slopes"]
+
+        def of_head(head: int, levels: Ints) -> Floats:
+            own: Floats = self.code.summed(head, flags) + self.tensors[f"bias{head}"]
+            return own if shared is None else own + shared(head, levels)
+
+        return of_head
+
+
+def _learnt(lesson: Lesson, features: Features, base: Model | None) -> Tensors:
+    problem = _Problem(lesson.code, list(lesson.examples(features)), base)
+    split = len(lesson) - int(VALIDATION_SHARE * len(lesson))
+    learnt, aside = slice(split), slice(split, None)
+    best, least, chosen = np.zeros(problem.size), np.inf, PULLS[0]
+    # With nothing to correct, the strongest pull is never the best.
+    for pull in PULLS[base is None :] if split < len(lesson) else ():
+        weights = problem.solved(best, learnt, pull)
+        if (loss := problem.cost(weights, aside, 0, 0)[0]) >= least:
+            break
+        best, least, chosen = weights, loss, pull
+    slopes, biases = problem.parts(problem.solved(best, slice(None), chosen))
+    trust = 1.0 if base is None else len(lesson) / (len(lesson) + DOUBT)
+    tensors = {f"bias{head}": trust * bias for head, bias in enumerate(biases)}
+    return tensors | {"centre": problem.centre, "slopes": trust * slopes}
+
+
+class _Problem:
+    """The weights are one vector: a slope for each feature and level, then a bias for each combination."""
+
+    def __init__(self, code: ActionCode, batches: list[Examples], base: Model | None) -> None:
+        inputs, levels = (
+            np.concatenate([getattr(b, part) for b in batches]) for part in ("features", "levels")
+        )
+        shared = None if base is None else base.logits(inputs, np.full(len(inputs), POPULATION))
+        self._code, self._has_base, self.centre = code, base is not None, inputs.mean(axis=0)
+        self._inputs, self._heads = inputs - self.centre, []
+        for index, head in enumerate(code.heads):
+            start = (
+                np.zeros((len(inputs), len(head)), np.float32) if shared is None else shared(index, levels)
+            )
+            if batches[0].allowed is not None:
+                allowed = np.concatenate([batch.allowed for batch in batches if batch.allowed is not None])
+                start = np.where(code.legal(index, allowed), start, np.float32(ILLEGAL))
+            self._heads.append((start, code.combination(index, levels)))
+        self._bounds = np.cumsum([inputs.shape[1] * code.width, *map(len, code.heads)])
+        self.size = int(self._bounds[-1])
+        # A bias meets every row and a slope only some, so the search takes them in different units.
+        self._unit = 1 / np.sqrt(self._inputs.var(axis=0)[:, None] + 0.05)
+
+    def parts(self, weights: Floats) -> tuple[Floats, list[Floats]]:
+        slopes = weights[: self._bounds[0]].reshape(-1, self._code.width) * self._unit
+        biases = [(10 * weights[a:b]).astype(np.float32) for a, b in pairwise(self._bounds)]
+        return slopes.astype(np.float32), biases
+
+    def solved(self, start: Floats, rows: slice, pull: float) -> Floats:
+        pulls = pull, BIAS_SHARE * pull if self._has_base else LONE_BIAS_PULL
+        options = {"maxiter": ITERATIONS, "maxcor": 6}
+        found: Floats = minimize(self.cost, start, (rows, *pulls), "L-BFGS-B", True, options=options).x
+        return found
+
+    def cost(self, weights: Floats, rows: slice, pull: float, bias_pull: float) -> tuple[float, Floats]:
+        """The log-loss and the penalties, and their gradient."""
+        (slopes, biases), inputs, code = self.parts(weights), self._inputs[rows], self._code
+        flags = inputs @ slopes
+        total, flag_errors, bias_slopes = pull / 2 * float(np.square(slopes).sum()), np.zeros_like(flags), []
+        for index, ((start, played), bias) in enumerate(zip(self._heads, biases, strict=True)):
+            logits = start[rows] + code.summed(index, flags) + bias
+            logits -= logits.max(axis=1, keepdims=True)
+            errors, known = np.exp(logits), played[rows] != UNKNOWN
+            sums, targets = errors.sum(axis=1), (np.flatnonzero(known), played[rows][known])
+            total += float(np.log(sums[known]).sum(dtype=float) - logits[targets].sum(dtype=float))
+            total += bias_pull / 2 * float(bias @ bias)
+            errors *= (known / sums)[:, None]
+            errors[targets] -= 1
+            flag_errors += errors @ code.incidence[index].T
+            bias_slopes.append(10 * (errors.sum(axis=0) + bias_pull * bias))
+        gradient = (inputs.T @ flag_errors + pull * slopes) * self._unit
+        return total, np.concatenate([gradient.ravel(), *bias_slopes], dtype=float)

@@ -1,0 +1,1 @@
+"""One person at this machine plays, and is recorded."""

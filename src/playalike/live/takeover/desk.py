@@ -1,0 +1,213 @@
+"""Where every message comes, whoever carries it."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from playalike.clones import operations
+from playalike.clones.collection import Clones
+from playalike.clones.features import Features
+from playalike.core.errors import InputError, counted, unknown
+from playalike.live.takeover.fields import declared, flattened
+from playalike.live.takeover.forgetting import Forgotten, forget
+from playalike.live.takeover.given import Given
+from playalike.live.takeover.match import ORIGINAL, LiveMatch
+from playalike.live.takeover.protocol import Close, Message, Open, Tick
+from playalike.live.takeover.school import School
+from playalike.live.takeover.store import Store
+from playalike.live.takeover.tape import Tape
+
+METHODS = ("personal", "dpbm")
+MOST_MATCHES = 1000
+SWEEP_SECONDS = 0.4
+ORPHAN_SECONDS, IDLE_SECONDS = 60.0, 3600.0
+"""A match is closed after so long without a tick: once its connection has gone, and in any case."""
+FILING_SECONDS = 5.0
+Reply = dict[str, Any]
+_log = logging.getLogger("playalike.live")
+
+
+class InPlayError(InputError):
+    pass
+
+
+@dataclass
+class _Entry:
+    match: LiveMatch
+    opening: Open
+    owner: object
+    """The connection that may tick it, or None if that has gone."""
+    is_resumed: bool = False
+
+
+class Desk:
+    """`tick` never waits. Everything else may wait for the disk, and can be called from any thread."""
+
+    def __init__(
+        self,
+        folder: Path,
+        clones: Clones | None = None,
+        method: str = METHODS[0],
+        most_matches: int = MOST_MATCHES,
+    ) -> None:
+        if method not in METHODS:
+            raise unknown("live method", method, METHODS)
+        self.store, self._given, self._most = Store(folder), clones and Given(clones), most_matches
+        self.school = School(self.store, method)
+        self._entries: dict[str, _Entry] = {}
+        self._lock, self._stopping = threading.RLock(), threading.Event()
+        # The first use compiles, which a tick must not wait for.
+        features = Features([operations.show(operations.column(0))])
+        features.step(np.zeros((1, 1), np.float32), features.blank_memory(1))
+        self._sweeper = threading.Thread(target=self._sweep, daemon=True)
+        self._sweeper.start()
+
+    @property
+    def matches(self) -> dict[str, LiveMatch]:
+        return {name: entry.match for name, entry in self._entries.copy().items()}
+
+    @property
+    def trouble(self) -> str:
+        """Why recordings cannot be written, if they cannot."""
+        return next((match.tape.trouble for match in self.matches.values() if match.tape.trouble), "")
+
+    def handle(self, message: Message, owner: object) -> Reply:
+        if message["type"] == "tick":
+            return self.tick(message, owner)
+        return self.open(message, owner) if message["type"] == "open" else self.close_match(message, owner)
+
+    def open(self, message: Open, owner: object) -> Reply:
+        name, players = message["match"], message["players"]
+        with self._lock:
+            if (entry := self._entries.get(name)) is not None:
+                is_same = (entry.opening["game"], entry.opening["players"]) == (message["game"], players)
+                if entry.owner is not None and not (is_same and message.get("resume")):
+                    raise InputError(f'The match "{name}" is already open. Close it, or choose another name.')
+                if is_same:
+                    entry.owner, entry.is_resumed = owner, True
+                    return {"type": "opened", "match": name}
+                self._finish(name)
+            self._entries[name] = _Entry(self._new_match(message), message, owner)
+        _log.info("opened", extra={"match": name, "game": message["game"], "seats": len(players)})
+        return {"type": "opened", "match": name}
+
+    def tick(self, message: Tick, owner: object) -> Reply:
+        entry = self._entry(name := message["match"], owner)
+        # Whoever lost the line and starts again from an earlier step is playing a new match under the old name.
+        if entry.is_resumed and message["step"] <= entry.match.step:
+            with self._lock:
+                self._finish(name)
+                entry = self._entries[name] = _Entry(self._new_match(entry.opening), entry.opening, owner)
+        seats, entry.is_resumed = entry.match.tick(message), False
+        reply = {"type": "actions", "match": name, "step": message["step"], "seats": seats}
+        return reply | {"warning": entry.match.tape.trouble} if entry.match.tape.trouble else reply
+
+    def close_match(self, message: Close, owner: object) -> Reply:
+        """If this fails the match stays open, and it can be tried again."""
+        with self._lock:
+            match = self._entry(message["match"], owner).match
+            if (seats := message.get("seats")) and not match.has_ended:
+                match.take_news(seats)
+            match.has_ended = True
+            self._finish(message["match"])
+        return {"type": "closed", "match": message["match"]}
+
+    def open_copy(self, name: str, copy: str, owner: object) -> None:
+        """A match that has the other's recording so far, which is not learnt from twice. `fork` sets it going."""
+        original = self._entry(name, owner)
+        self.open(original.opening | {"match": copy}, owner)  # type: ignore[arg-type]
+        match = self._entries[copy].match
+        original.match.tape.copy_to(match.tape, {"episode": match.episode, "by": ORIGINAL})
+
+    def fork(self, name: str, copy: str) -> None:
+        self._entries[copy].match.inherit(self._entries[name].match)
+
+    def leave(self, owner: object) -> None:
+        """Its matches wait a while to be resumed."""
+        for entry in self._entries.copy().values():
+            if entry.owner is owner:
+                entry.owner, entry.match.ticked_at = None, time.monotonic()
+
+    def forget(self, player: str, relearn: bool = False) -> Forgotten:
+        with self._lock:
+            for name, entry in self._entries.copy().items():
+                if player in entry.opening["players"]:
+                    if entry.owner is not None:
+                        raise InPlayError(f'They are playing in the match "{name}". Close it first.')
+                    self._finish(name)
+            with self.school.paused():
+                forgotten = forget(self.store, player, relearn)
+        if self._given and self._given.drop(player):
+            forgotten["remains"] = (
+                f"{forgotten['remains'] or ''} Forget them in the folder of --clones too.".strip()
+            )
+        self.school.catch_up()
+        return forgotten
+
+    def close(self) -> None:
+        """Close every match, and give the school a moment to file them."""
+        self._stopping.set()
+        self._sweeper.join()
+        with self._lock:
+            for name in list(self._entries):
+                try:
+                    self._finish(name)
+                except InputError as error:
+                    _log.error("The end of a match could not be saved: %s", error, extra={"match": name})
+        self.school.quick.wait(FILING_SECONDS)
+        self.school.close()
+        self.store.close()
+
+    def _entry(self, name: str, owner: object) -> _Entry:
+        if (entry := self._entries.get(name)) is None or entry.owner is not owner:
+            raise InputError(f'No match "{name}" is open on this connection. Send "open" first.')
+        return entry
+
+    def _new_match(self, message: Open) -> LiveMatch:
+        players, game = message["players"], message["game"]
+        kinds = message.get("kinds") or ["unknown"] * len(players)
+        if len(kinds) != len(players):
+            raise InputError(f'"kinds" needs one for each of the {counted(len(players), "player")}.')
+        if len(self._entries) >= self._most:
+            raise InputError(
+                f"{counted(self._most, 'match is', 'matches are')} open, which is the limit. Try again later."
+            )
+        setup, course = flattened(message.get("setup") or {}), self.school.course(game)
+        if spec := message.get("spec"):
+            course.spec = declared(spec, len(players))
+        pupils = [self.school.pupil(course, name) for name in players]
+        number, episode = self.store.open_match(game, message["match"], players)
+        tape = Tape(self.store.recording(game, number), course.spec, game)
+        seated = list(zip(pupils, kinds, strict=True))
+        return LiveMatch(course, seated, setup, (number, episode), tape, self._given, self.school.relearn)
+
+    def _finish(self, name: str) -> None:
+        match = self._entries[name].match
+        match.tape.finish()
+        game, records = match.course.name, {pupil.name: asdict(pupil.record) for pupil in match.pupils}
+        self.store.update_match(
+            game, match.number, match.decisions, "closed", records, match.course.repertoire.to_json()
+        )
+        del self._entries[name]
+        self.school.file(game, match.number)
+        match.relearn()
+        _log.info("closed", extra={"match": name, "game": game, "steps": match.step + 1})
+
+    def _sweep(self) -> None:
+        due = time.monotonic()
+        while not self._stopping.wait((due := max(due + SWEEP_SECONDS, time.monotonic())) - time.monotonic()):
+            for name, entry in self._entries.copy().items():
+                entry.match.tape.flush()
+                patience = ORPHAN_SECONDS if entry.owner is None else IDLE_SECONDS
+                # Waiting for the lock would leave the other matches unsaved.
+                if time.monotonic() - entry.match.ticked_at > patience and self._lock.acquire(blocking=False):
+                    with suppress(InputError):
+                        if self._entries.get(name) is entry:
+                            self._finish(name)
+                    self._lock.release()

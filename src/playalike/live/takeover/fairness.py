@@ -1,0 +1,49 @@
+"""Quitting must not pay: a stand-in that is ahead of its player's usual score starts to hesitate."""
+
+import math
+from dataclasses import dataclass
+
+FEWEST_DECISIONS = 50
+MOST_HESITATION = 0.9
+SPELL = 50
+"""It hesitates most when it is ahead by as much as the player's score varies over this many decisions."""
+
+
+@dataclass
+class Record:
+    """A player's rewards in one game, over all their matches: in person, and through stand-ins."""
+
+    decisions: int = 0
+    reward: float = 0.0
+    squares: float = 0.0
+    stand_in_decisions: int = 0
+    stand_in_reward: float = 0.0
+
+    def add(self, in_person: bool, decisions: int, reward: float) -> None:
+        if in_person:
+            self.decisions += decisions
+            self.reward += reward
+            self.squares += reward**2
+        else:
+            self.stand_in_decisions += decisions
+            self.stand_in_reward += reward
+
+    @property
+    def hesitation(self) -> float:
+        """The chance that a stand-in keeps to its last action, in place of deciding."""
+        if self.decisions < FEWEST_DECISIONS:
+            return 0.0
+        usual = self.reward / self.decisions
+        lead = self.stand_in_reward - usual * self.stand_in_decisions
+        spread = math.sqrt(SPELL * max(self.squares / self.decisions - usual**2, 0))
+        return min(lead / max(spread, 1e-9), MOST_HESITATION) if lead > 1e-9 else 0.0
+
+    def summary(self) -> dict[str, float | None]:
+        return {
+            "decisions": self.decisions,
+            "reward_a_decision": self.reward / self.decisions if self.decisions else None,
+            "stand_in_decisions": self.stand_in_decisions,
+            "stand_in_reward_a_decision": (
+                self.stand_in_reward / self.stand_in_decisions if self.stand_in_decisions else None
+            ),
+        }

@@ -1,0 +1,110 @@
+"""The slow work: reading recordings, learning from them and filing them. It runs in a worker's process."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from playalike.clones.actions import UNKNOWN
+from playalike.clones.cloning import lesson_of
+from playalike.clones.dpbm import DpbmModel, DpbmSettings
+from playalike.clones.lesson import Lesson
+from playalike.clones.model import Model
+from playalike.clones.personal import PersonalModel
+from playalike.clones.selection import learnable
+from playalike.clones.style import StyleModel
+from playalike.clones.style.settings import StyleSettings
+from playalike.core.errors import InputError
+from playalike.core.plays import Plays
+from playalike.core.registry import stored_game
+from playalike.formats.journal import journal_of
+from playalike.formats.options import LogOptions
+from playalike.formats.reading import read_plays
+from playalike.formats.writing import write
+from playalike.live.takeover import shelf
+
+FEWEST_DECISIONS, MOST_DECISIONS, MOST_SHARED = 30, 6_000, 60_000
+STRANGE_SHARE = 0.02
+"""A player who does this much that the shared model has no name for gets a clone that does without it."""
+
+
+def file(recording: str) -> dict[str, int]:
+    """Turn a journal into Parquet, and count each player's own decisions."""
+    path = Path(recording)
+    if (plays := _read([path])) is None:
+        journal_of(path).unlink(missing_ok=True)
+        return {}
+    if not path.exists():
+        write(plays, path)
+    journal_of(path).unlink(missing_ok=True)
+    own = plays.table.filter(plays.own_decisions, pl.col("kind") != "bot")
+    return dict(own["player"].value_counts().iter_rows())
+
+
+def refresh(
+    recordings: list[str], players: dict[str, str], shared: str | None, method: str
+) -> dict[str, bool]:
+    """Save each player's clone in their folder. Says, of those with enough play, whether it corrects `shared`."""
+    if (plays := _read(list(map(Path, recordings)))) is None:
+        return {}
+    base, own, made = shelf.shared(Path(shared)) if shared else None, _learnable(plays), {}
+    for name, folder in players.items():
+        theirs = own & (plays.table["player"] == name).to_numpy()
+        if theirs.sum() >= FEWEST_DECISIONS:
+            model = clone_of(lesson_of(plays, theirs), base, method)
+            made[name] = isinstance(model, PersonalModel) and model.base is not None
+            shelf.save(model, Path(folder), Path(shared) if shared and made[name] else None)
+    return made
+
+
+def clone_of(lesson: Lesson, base: Model | None, method: str = "personal") -> Model:
+    """From one player's lesson."""
+    lesson = lesson.of_players(lesson.players).sample(MOST_DECISIONS)
+    if method == "dpbm":
+        game = stored_game(lesson.plays.game)
+        model = DpbmModel.fit(lesson, DpbmSettings(**(game.clone_settings.get("dpbm", {}) if game else {})))
+        return model.without(*model.players)
+    if base is not None and _covers(base, lesson):
+        return PersonalModel.correcting(base, replace(lesson, code=base.code))
+    return PersonalModel.fit(lesson)
+
+
+def share(recordings: list[str], folder: str) -> bool:
+    """Learn from everyone, and keep only the population's clone."""
+    if (plays := _read(list(map(Path, recordings)))) is None or not (own := _learnable(plays)).any():
+        return False
+    model = StyleModel.fit(lesson_of(plays, own).sample(MOST_SHARED), StyleSettings())
+    shelf.save(model.without(*model.players), Path(folder))
+    return True
+
+
+def _read(recordings: list[Path]) -> Plays | None:
+    logs = [log for path in recordings if (log := path if path.exists() else journal_of(path)).exists()]
+    # A journal has a line before its first row.
+    logs = [log for log in logs if log in recordings or _has_a_row(log)]
+    return read_plays(logs, LogOptions()) if logs else None
+
+
+def _has_a_row(journal: Path) -> bool:
+    with journal.open("rb") as lines:
+        return lines.readline().endswith(b"\n") and lines.readline().endswith(b"\n")
+
+
+def _learnable(plays: Plays) -> np.ndarray:
+    try:
+        chosen: np.ndarray = learnable(plays, plays.spec)[0] & (plays.table["kind"] != "bot").to_numpy()
+    except InputError:
+        return np.zeros(len(plays), bool)
+    return chosen
+
+
+def _covers(base: Model, lesson: Lesson) -> bool:
+    spec, code = lesson.plays.spec, base.code
+    if set(spec.names("act")) != set(base.spec.names("act")) or not set(spec.names("obs")) <= set(
+        base.spec.names("obs")
+    ):
+        return False
+    levels = code.levels(lesson.plays.array("act", base.spec)[lesson.chosen])
+    strange = np.any([code.combination(head, levels) == UNKNOWN for head in range(len(code.heads))], axis=0)
+    return bool(strange.mean() <= STRANGE_SHARE)

@@ -1,0 +1,249 @@
+"""One open match: each tick is recorded, and each empty seat is played."""
+
+import logging
+import random
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from playalike.core.agent import Player
+from playalike.core.errors import InputError, counted
+from playalike.core.event_log import EVENT_LOG
+from playalike.live.takeover.fields import flattened
+from playalike.live.takeover.given import Given
+from playalike.live.takeover.protocol import Fields, Seat, Tick
+from playalike.live.takeover.repertoire import is_legal
+from playalike.live.takeover.roll import Course, Pupil
+from playalike.live.takeover.stand_in import Past, StandIn
+from playalike.live.takeover.tape import Row, Tape
+
+REMEMBERED = 200
+"""The decisions of a seat that a stand-in recalls. What is older has all but faded from a clone's memory."""
+CLONE, POPULATION, BOT, DRAWS = STAND_INS = ("clone", "population", "bot", "draws")
+ORIGINAL = "original"
+"""Marks the rows that a fork has from the match that it was forked from."""
+FEWEST_NEW, NEW_SHARE, MOST_NEW = 100, 0.5, 4000
+"""Between rounds, or in a game with none, a clone is refreshed when its player's play has grown by this much."""
+_NO_LEGAL: Fields = {}
+_log = logging.getLogger("playalike.live")
+
+
+@dataclass(eq=False)
+class _Seat:
+    number: int
+    pupil: Pupil
+    kind: str
+    past: deque[Past] = field(default_factory=lambda: deque(maxlen=REMEMBERED))
+    decisions: int = 0
+    """Those made in person."""
+    stand_in: StandIn | None = None
+    unfit: Player | None = None
+
+
+class LiveMatch:
+    """One thread at a time may tick it. `relearn(match, pupils, is_urgent)` must not wait."""
+
+    def __init__(
+        self,
+        course: Course,
+        players: Sequence[tuple[Pupil, str]],
+        setup: Fields,
+        place: tuple[int, str],
+        tape: Tape,
+        given: Given | None,
+        relearn: Callable[["LiveMatch", list[Pupil], bool], None],
+    ) -> None:
+        self.course, self.setup, self.tape, (self.number, self.episode) = course, setup, tape, place
+        self._seats = [_Seat(number, *player) for number, player in enumerate(players)]
+        self._given, self._relearn, self._dice = given, relearn, random.Random(self.episode)
+        self._round: int | None = None
+        self.step, self.ticked_at, self.has_ended = -1, time.monotonic(), False
+
+    @property
+    def pupils(self) -> list[Pupil]:
+        return [seat.pupil for seat in self._seats]
+
+    @property
+    def kinds(self) -> list[str]:
+        return [seat.kind for seat in self._seats]
+
+    @property
+    def decisions(self) -> dict[str, int]:
+        """By player, those that can be learnt from."""
+        counts = Counter[str]()
+        for seat in self._seats:
+            counts[seat.pupil.name] += seat.decisions
+        return counts
+
+    @property
+    def stood_in(self) -> list[str | None]:
+        """Who made each seat's latest decision, if not its player."""
+        return [seat.past[-1].row.get("by") if seat.past else None for seat in self._seats]
+
+    def tick(self, message: Tick) -> list[dict[str, Any] | None]:
+        """A tick that is refused changes nothing."""
+        if message["step"] <= self.step:
+            raise InputError(f"Step {message['step']} cannot follow step {self.step}. Steps must rise.")
+        self.tape.check_room()
+        entries = message["seats"]
+        news, rows = self._checked_news(entries), list(self._rows(message))
+        for seat, row, sent in rows:
+            if sent and "by" not in row and seat.kind != "bot":
+                self.course.repertoire.add(row["act"], sent)
+        if self.course.repertoire.controls is None:
+            for _, row, sent in rows:
+                if not sent:
+                    self.course.repertoire.draw((), row.get("legal", _NO_LEGAL), self.course.spec, self._dice)
+
+        self._take(news)
+        replies: list[dict[str, Any] | None] = [None] * len(entries)
+        for seat, row, sent in rows:
+            if sent:
+                seat.stand_in = None
+            else:
+                row["act"], row["by"] = self._decide(seat, row["obs"], row.get("legal", _NO_LEGAL))
+                replies[seat.number] = {"action": self.course.repertoire.as_sent(row["act"]), "by": row["by"]}
+        self._remember(rows, message)
+        return replies
+
+    def take_news(self, entries: Sequence[Seat | None]) -> None:
+        self._take(self._checked_news(entries))
+
+    def inherit(self, original: "LiveMatch") -> None:
+        """Go on from where another match of the same players stands."""
+        self.step, self._round = original.step, original._round
+        changes = {"episode": self.episode, "by": ORIGINAL}
+        for seat, theirs in zip(self._seats, original._seats, strict=True):
+            seat.past.extend(Past(one.row | changes, dict(one.others)) for one in theirs.past)
+            for one in seat.past:
+                self.tape.note(one.row)
+
+    def relearn(self) -> None:
+        if pupils := [pupil for pupil in dict.fromkeys(self.pupils) if pupil.unlearnt]:
+            self._relearn(self, pupils, False)
+
+    def _checked_news(self, entries: Sequence[Seat | None]) -> list[tuple[_Seat, Seat, Fields | None]]:
+        if len(entries) != len(self._seats):
+            seats = counted(len(self._seats), "seat")
+            raise InputError(
+                f"The match has {seats}, not {len(entries)}. Send null for one with nothing to decide."
+            )
+        return [
+            (seat, entry, (after := entry.get("after")) and flattened(after))
+            for seat, entry in zip(self._seats, entries, strict=True)
+            if entry and seat.past
+        ]
+
+    def _take(self, news: list[tuple[_Seat, Seat, Fields | None]]) -> None:
+        for seat, entry, after in news:
+            row, reward, events = seat.past[-1].row, entry.get("reward"), entry.get("events")
+            if after:
+                row["after"] = row.get("after", {}) | after
+            if events:
+                row[EVENT_LOG] = events
+            if reward is not None:
+                row["reward"] = row.get("reward", 0.0) + reward
+                self._count(seat, row, 0, reward)
+            if after or events or reward is not None:
+                self.tape.note(row)
+
+    def _rows(self, message: Tick) -> Iterator[tuple[_Seat, Row, Fields | None]]:
+        """A row for each seat that has a decision, and its action as sent."""
+        shared = {"episode": self.episode, "step": message["step"]}
+        shared |= {key: value for key in ("time", "round") if (value := message.get(key)) is not None}
+        for seat, entry in zip(self._seats, message["seats"], strict=True):
+            if entry is None or (entry and "observation" not in entry and not entry.get("action")):
+                continue
+            seen, sent = flattened(entry.get("observation") or {}), entry.get("action")
+            row = {**shared, "seat": seat.number, "player": seat.pupil.name, "kind": seat.kind, "obs": seen}
+            if self.setup:
+                row["setup"] = self.setup
+            if (legal := entry.get("legal")) is not None:
+                row["legal"] = self._by_control(legal, sent)
+            if sent:
+                row["act"] = flattened(sent)
+                if by := entry.get("by"):
+                    row["by"] = by
+            yield seat, row, sent
+
+    def _by_control(self, legal: Any, sent: Fields | None) -> Fields:
+        if isinstance(legal, list):
+            spec = self.course.spec
+            controls = sent or self.course.repertoire.controls or (spec.names("act") if spec else ())
+            if len(controls) != 1:
+                raise InputError(
+                    '"legal" must say which control it is for, as in {"move": ["left", "right"]}.'
+                )
+            legal = dict.fromkeys(controls, legal)
+        if empty := [name for name, values in legal.items() if not values]:
+            raise InputError(f'"legal" allows no value of "{empty[0]}". Send null for a seat with no choice.')
+        return dict(legal)
+
+    def _decide(self, seat: _Seat, seen: Fields, legal: Fields) -> tuple[Fields, str]:
+        last = seat.past[-1] if seat.past else None
+        if seat.pupil.unlearnt and (last is None or "by" not in last.row):
+            self._relearn(self, [seat.pupil], True)
+        by, player = next(self._candidates(seat, seen), (DRAWS, None))
+        if player is not None:
+            try:
+                if seat.stand_in is None or seat.stand_in.player is not player:
+                    seat.stand_in = StandIn(
+                        player, seat.number, self.setup, seat.past, self._dice.getrandbits(31)
+                    )
+                hesitates = self._dice.random() < seat.pupil.record.hesitation
+                if last and hesitates and is_legal(action := last.row["act"], legal):
+                    seat.stand_in.watch(last, seen, action)
+                    return action, by
+                if is_legal(action := seat.stand_in.act(last, seen, legal), legal):
+                    return action, by
+            except InputError:
+                pass  # It knows none of the values that are legal here, or was shown text for a number.
+            except Exception:
+                _log.exception("A stand-in failed, and is not used again in this seat.")
+                seat.unfit = player
+        seat.stand_in = None
+        own = [one.row["act"] for one in seat.past if "by" not in one.row]
+        return self.course.repertoire.draw(own, legal, self.course.spec, self._dice), DRAWS
+
+    def _candidates(self, seat: _Seat, seen: Fields) -> Iterator[tuple[str, Player]]:
+        """From the best. What we learnt ourselves can do without an observation; the rest cannot."""
+        given, course, current = self._given, self.course, seat.stand_in and seat.stand_in.player
+        for by, player, is_ours in (
+            (CLONE, given and given.player(seat.pupil.name), False),
+            (CLONE, seat.pupil.clone, True),
+            (POPULATION, given and given.population, False),
+            (POPULATION, course.population, True),
+            (BOT, course.bot, False),
+        ):
+            if player and player is current:
+                yield by, player
+            elif player and player is not seat.unfit:
+                spec, controls = player.policy.spec, course.repertoire.controls
+                if controls in (None, set(spec.names("act"))) and (
+                    is_ours or seen.keys() >= set(spec.names("obs"))
+                ):
+                    yield by, player
+
+    def _remember(self, rows: list[tuple[_Seat, Row, Fields | None]], message: Tick) -> None:
+        actions, is_due = {seat.number: row["act"] for seat, row, _ in rows}, False
+        for seat, row, _ in rows:
+            seat.past.append(Past(row))
+            self.tape.note(row)
+            self._count(seat, row, 1, 0.0)
+            if "by" not in row and seat.kind != "bot":
+                seat.decisions += 1
+                seat.pupil.unlearnt += 1
+                is_due |= seat.pupil.unlearnt >= min(max(FEWEST_NEW, NEW_SHARE * seat.pupil.known), MOST_NEW)
+        for seat in self._seats:
+            if seat.past:
+                seat.past[-1].others.update(actions)
+        was, self._round = self._round, message.get("round")
+        self.step, self.ticked_at = message["step"], time.monotonic()
+        if is_due or was not in (None, self._round):
+            self.relearn()
+
+    def _count(self, seat: _Seat, row: Row, decisions: int, reward: float) -> None:
+        if seat.kind != "bot" and row.get("by") in (None, *STAND_INS):
+            seat.pupil.record.add("by" not in row, decisions, reward)

@@ -1,0 +1,79 @@
+"""Whose turn it is to fill a seat: the person's, or a stand-in's. The clients in other languages do the same."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from playalike.core.errors import InputError, counted
+
+DEADLINE, STEADY = 0.5, 1.0
+LONGEST_WAIT, CALM_SECONDS = 8, 10.0
+REPEAT = "repeat"
+Entry = Mapping[str, Any] | None
+
+
+class Presence:
+    """A seat is lost after `deadline` seconds with no input, and won back by `steady` seconds with no such gap.
+
+    Each time that it is lost again soon, the wait doubles, so a flapping line cannot make the seat jitter.
+    """
+
+    def __init__(self, deadline: float, steady: float) -> None:
+        self._deadline, self._steady, self._wait = deadline, steady, steady
+        self._heard_at = self._returned_at = -math.inf
+        self._steady_since: float | None = None
+        self.is_away = False
+
+    def note(self, has_input: bool, now: float) -> None:
+        if has_input:
+            self._heard_at = now
+            self._steady_since = now if self._steady_since is None else self._steady_since
+            if self.is_away and now - self._steady_since >= self._wait:
+                self.is_away, self._returned_at = False, now
+        elif now - self._heard_at >= self._deadline:
+            if not self.is_away:
+                is_flapping = now - self._returned_at < CALM_SECONDS
+                self._wait = min(2 * self._wait, LONGEST_WAIT * self._steady) if is_flapping else self._steady
+            self.is_away, self._steady_since = True, None
+
+
+class Seats:
+    """Turns what a game has for its seats into a tick, and the reply into an action for each."""
+
+    def __init__(self, count: int, deadline: float = DEADLINE, steady: float = STEADY) -> None:
+        if not (deadline >= 0 and steady >= 0):
+            raise InputError("deadline and steady are in seconds, and cannot be below 0.")
+        self._presences = [Presence(deadline, steady) for _ in range(count)]
+        self._last: list[Any] = [None] * count
+
+    def asked(self, seats: Sequence[Entry], now: float) -> list[Entry]:
+        if len(seats) != len(self._last):
+            raise InputError(f"The match has {counted(len(self._last), 'seat')}, not {len(seats)}.")
+        return [self._entry(number, seat, now) for number, seat in enumerate(seats)]
+
+    def answered(
+        self, asked: Sequence[Entry], replies: Sequence[Entry] | None
+    ) -> list[dict[str, Any] | None]:
+        """With no replies, as when the service cannot be reached, an empty seat repeats its last action."""
+        decisions: list[dict[str, Any] | None] = [None] * len(asked)
+        for number, seat in enumerate(asked):
+            if seat is not None and "observation" in seat:
+                silent = {"action": self._last[number], "by": REPEAT}
+                decided = seat if seat.get("action") else (replies and replies[number]) or silent
+                decisions[number] = {"action": decided["action"], "by": decided.get("by")}
+                self._last[number] = decided["action"] and dict(decided["action"])
+        return decisions
+
+    def _entry(self, number: int, seat: Entry, now: float) -> Entry:
+        if seat is None or not ("observation" in seat or "action" in seat):
+            return seat or None
+        presence, action, last = self._presences[number], seat.get("action"), self._last[number]
+        presence.note(bool(action), now)
+        seat = {"observation": {}, **seat}
+        if presence.is_away:
+            return {**seat, "action": None}
+        legal = seat.get("legal")
+        can_repeat = (
+            last and all(last.get(name) in values for name, values in legal.items()) if legal else last
+        )
+        return seat if action or not can_repeat else {**seat, "action": last, "by": REPEAT}

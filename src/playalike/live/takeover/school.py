@@ -1,0 +1,202 @@
+"""Keeps every clone up to date in the background, and files the matches that are over."""
+
+import logging
+import shutil
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from playalike.clones.model import Model
+from playalike.core.agent import Player
+from playalike.core.errors import InputError
+from playalike.core.registry import stored_game
+from playalike.live.takeover import shelf
+from playalike.live.takeover.chores import Chores
+from playalike.live.takeover.fairness import Record
+from playalike.live.takeover.lessons import MOST_DECISIONS, MOST_SHARED
+from playalike.live.takeover.match import LiveMatch
+from playalike.live.takeover.repertoire import Repertoire
+from playalike.live.takeover.roll import Course, Pupil
+from playalike.live.takeover.store import Store
+from playalike.live.takeover.worker import Worker, WorkerStoppedError
+
+FEWEST_SHARED, MOST_UNSHARED = 500, 2_000_000
+"""The shared model is learnt anew whenever a game's play has doubled, within these bounds."""
+_log = logging.getLogger("playalike.live")
+
+
+class School:
+    def __init__(self, store: Store, method: str) -> None:
+        self._store, self._method, self._lock = store, method, threading.RLock()
+        self._courses = weakref.WeakValueDictionary[str, Course]()
+        self._pupils = weakref.WeakValueDictionary[tuple[str, str], Pupil]()
+        # The shared model takes far longer than anything else, so it has a worker to itself.
+        self.quick, self.slow = Chores(), Chores()
+        self.on_refresh: Callable[[int, float], None] = lambda clones, seconds: None
+        """Told how many clones were refreshed, and how long after they were asked for."""
+        self.quick.worker.start()
+        for game, match in store.rows("SELECT game, id FROM matches WHERE state != 'filed'"):
+            self.file(game, match)
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Ask for every model that is behind the play in the store."""
+        store = self._store
+        for game, *players in store.rows(
+            "SELECT game, name FROM players WHERE learnt < "
+            "(SELECT sum(decisions) FROM seats WHERE seats.game = players.game AND player = name)"
+        ):
+            self._ask(game, players)
+        for (game,) in store.rows("SELECT name FROM games"):
+            self.share(game)
+
+    def course(self, name: str) -> Course:
+        with self._lock:
+            if (course := self._courses.get(name)) is None:
+                actions, shared, _ = self._store.game(name)
+                course = self._courses[name] = Course(name, Repertoire(actions))
+                if game := stored_game(name):
+                    course.spec, course.bot = game.spec, next(iter(game.bots().values()), None)
+                course.population = _loaded(shelf.shared, self._store.shared_model(name, shared))
+            return course
+
+    def pupil(self, course: Course, name: str) -> Pupil:
+        with self._lock:
+            if (pupil := self._pupils.get((course.name, name))) is None:
+                learnt, _, record = self._store.player(course.name, name)
+                clone = _loaded(shelf.load, self._store.clone(course.name, name))
+                pupil = self._pupils[course.name, name] = Pupil(
+                    course, name, Record(**record or {}), clone, learnt
+                )
+            return pupil
+
+    def relearn(self, match: LiveMatch, pupils: list[Pupil], is_urgent: bool) -> None:
+        for pupil in pupils:
+            pupil.known, pupil.unlearnt = pupil.known + pupil.unlearnt, 0
+        self._ask(match.course.name, [pupil.name for pupil in pupils], weakref.ref(match), is_urgent)
+
+    def file(self, game: str, match: int) -> None:
+        self.quick.add(("file", match), partial(self._file, game, match))
+
+    def share(self, game: str) -> None:
+        self.slow.add(game, partial(self._share, game))
+
+    def wait(self, seconds: float) -> bool:
+        """Whether everything was learnt in time."""
+        end = time.monotonic() + seconds
+        while len(self.quick) or len(self.slow):
+            if not (self.quick.wait(end - time.monotonic()) and self.slow.wait(end - time.monotonic())):
+                return False
+        return True
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For changing the store. Afterwards, what is in memory is read from it again."""
+        with self.quick.paused(), self.slow.paused(), self._lock:
+            yield
+            for (game, name), pupil in list(self._pupils.items()):
+                if not self._store.rows("SELECT 1 FROM players WHERE game = ? AND name = ?", game, name):
+                    del self._pupils[game, name]
+                pupil.clone = pupil.clone if self._store.clone(game, name).exists() else None
+            for name, course in list(self._courses.items()):
+                course.population = _loaded(
+                    shelf.shared, self._store.shared_model(name, self._store.game(name)[1])
+                )
+
+    def close(self) -> None:
+        """What is left undone is taken up at the next start."""
+        self.quick.close()
+        self.slow.close()
+
+    def _ask(
+        self,
+        game: str,
+        players: Sequence[str],
+        match: Callable[[], LiveMatch | None] = lambda: None,
+        first: bool = False,
+    ) -> None:
+        self.quick.add(
+            (game, *players), partial(self._refresh, game, players, match, time.monotonic()), first
+        )
+
+    def _refresh(
+        self,
+        game: str,
+        players: Sequence[str],
+        match: Callable[[], LiveMatch | None],
+        since: float,
+        worker: Worker,
+    ) -> None:
+        store = self._store
+        if (live := match()) is not None:
+            live.tape.flush()
+            store.update_match(game, live.number, live.decisions)
+        latest = {name: store.latest(game, name, MOST_DECISIONS) for name in players}
+        number = store.game(game)[1]
+        shared = store.shared_model(game, number) if store.shared_model(game, number).exists() else None
+        recordings = sorted({path for paths, _ in latest.values() for path in paths})
+        folders = {name: store.clone(game, name) for name in players if latest[name][1]}
+        made = worker.do("refresh", recordings, folders, shared, self._method)
+        store.note_clones(game, {name: (latest[name][1], number * made.get(name, 0)) for name in folders})
+        for name in made:
+            with self._lock:
+                pupil = self._pupils.get((game, name))
+            if pupil is not None:
+                pupil.clone = _loaded(shelf.load, folders[name]) or pupil.clone
+        self.on_refresh(len(made), time.monotonic() - since)
+        self._tidy(game)
+        self.share(game)
+
+    def _file(self, game: str, match: int, worker: Worker) -> None:
+        try:
+            decisions = worker.do("file", self._store.recording(game, match))
+        except WorkerStoppedError:
+            raise
+        except InputError:
+            self._store.update_match(game, match, {}, "unreadable")
+            raise
+        self._store.update_match(game, match, decisions, "filed")
+        behind = [p for p in decisions if self._store.player(game, p)[0] < self._store.latest(game, p, 0)[1]]
+        if behind:
+            self._ask(game, behind)
+
+    def _share(self, game: str, worker: Worker) -> None:
+        _, number, known = self._store.game(game)
+        recordings, total = self._store.latest(game, None, MOST_SHARED)
+        if total - known < min(max(known, FEWEST_SHARED), MOST_UNSHARED):
+            return
+        folder = self._store.shared_model(game, number + 1)
+        try:
+            is_made = worker.do("share", recordings, folder)
+        except WorkerStoppedError:
+            raise
+        except InputError:
+            # It is tried again when there is twice the play, and not at every round.
+            self._store.note_shared(game, number, total)
+            raise
+        finally:
+            worker.stop()  # JAX gives no memory back.
+        self._store.note_shared(game, number + is_made, total)
+        if is_made and (course := self._courses.get(game)) is not None:
+            course.population = _loaded(shelf.shared, folder)
+
+    def _tidy(self, game: str) -> None:
+        """Remove the older shared models that no clone rests on any more."""
+        used = {
+            base for (base,) in self._store.rows("SELECT DISTINCT base FROM players WHERE game = ?", game)
+        }
+        for number in set(range(1, self._store.game(game)[1])) - used:
+            shutil.rmtree(self._store.shared_model(game, number), ignore_errors=True)
+
+
+def _loaded(load: Callable[[Path], Model], folder: Path) -> Player | None:
+    """A model that is damaged is done without. It is replaced at the next refresh."""
+    try:
+        return Player("", load(folder)) if (folder / shelf.FORMAT.file).exists() else None
+    except InputError as error:
+        _log.error("%s", error)
+        return None

@@ -1,0 +1,191 @@
+"""What is kept between runs: an index in SQLite, beside recordings and models that are ordinary files.
+
+store.sqlite                         who played in which match, and how each clone stands
+recordings/GAME/00000001.parquet     or .parquet.journal, until the match has been filed
+models/GAME/shared-N/, player-HASH/
+"""
+
+import hashlib
+import json
+import re
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from playalike.core.errors import InputError
+from playalike.core.files import check_folder
+
+VERSION, INDEX = 1, "store.sqlite"
+State = Literal["open", "closed", "filed", "unreadable"]
+_SCHEMA = """
+    CREATE TABLE games (name TEXT PRIMARY KEY, actions TEXT, shared INTEGER, shared_decisions INTEGER);
+    CREATE TABLE matches (id INTEGER PRIMARY KEY AUTOINCREMENT, game TEXT, name TEXT, state TEXT);
+    CREATE INDEX matches_by_name ON matches (game, name);
+    CREATE TABLE seats (game TEXT, player TEXT, match INTEGER, decisions INTEGER, PRIMARY KEY (game, player, match));
+    CREATE TABLE players (game TEXT, name TEXT, learnt INTEGER, base INTEGER, record TEXT, PRIMARY KEY (game, name));
+"""
+
+
+class StoreInUseError(InputError):
+    pass
+
+
+class Store:
+    """One process has it at a time. Its methods may wait for the disk, and any thread may call them."""
+
+    def __init__(self, folder: Path) -> None:
+        check_folder(folder)
+        self.folder, self._lock = folder.absolute(), threading.RLock()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._claim = FileLock(self.folder / ".lock", timeout=0, thread_local=False)
+        try:
+            self._claim.acquire()
+        except Timeout:
+            raise StoreInUseError(f"The store {folder} is in use by another playalike.") from None
+        try:
+            self._open()
+        except InputError:
+            self._claim.release()
+            raise
+        for scratch in self.folder.glob("*/**/.*.part"):
+            scratch.unlink()
+
+    def close(self) -> None:
+        with self._lock, suppress(sqlite3.Error):
+            self._db.close()
+        self._claim.release()
+
+    def recording(self, game: str, match: int) -> Path:
+        return self.folder / "recordings" / _folder_name(game) / f"{match:08}.parquet"
+
+    def models(self, game: str) -> Path:
+        return self.folder / "models" / _folder_name(game)
+
+    def shared_model(self, game: str, number: int) -> Path:
+        return self.models(game) / f"shared-{number}"
+
+    def clone(self, game: str, player: str) -> Path:
+        return self.models(game) / f"player-{_digest(player, 20)}"
+
+    def open_match(self, game: str, name: str, players: Sequence[str]) -> tuple[int, str]:
+        """Its id, and an episode's name that no earlier match of the game has."""
+        with self._changing() as db:
+            db.execute("INSERT OR IGNORE INTO games VALUES (?, 'null', 0, 0)", [game])
+            (uses,) = db.execute(
+                "SELECT count(*) FROM matches WHERE game = ? AND name = ?", [game, name]
+            ).fetchone()
+            number = db.execute("INSERT INTO matches VALUES (NULL, ?, ?, 'open')", [game, name]).lastrowid
+            assert number is not None
+            db.executemany(
+                "INSERT OR IGNORE INTO seats VALUES (?, ?, ?, 0)", [(game, p, number) for p in players]
+            )
+            db.executemany(
+                "INSERT OR IGNORE INTO players VALUES (?, ?, 0, 0, NULL)", [(game, p) for p in players]
+            )
+        return number, f"{name}#{number}" if uses else name
+
+    def update_match(
+        self,
+        game: str,
+        match: int,
+        decisions: Mapping[str, int],
+        state: State | None = None,
+        records: Mapping[str, Any] | None = None,
+        actions: Any = None,
+    ) -> None:
+        """`decisions` are those that each player made themselves."""
+        with self._changing() as db:
+            rows = [(count, game, player, match) for player, count in decisions.items()]
+            db.executemany("UPDATE seats SET decisions = ? WHERE game = ? AND player = ? AND match = ?", rows)
+            db.execute("UPDATE matches SET state = coalesce(?, state) WHERE id = ?", [state, match])
+            kept = [(json.dumps(record), game, player) for player, record in (records or {}).items()]
+            db.executemany("UPDATE players SET record = ? WHERE game = ? AND name = ?", kept)
+            if actions is not None:
+                db.execute("UPDATE games SET actions = ? WHERE name = ?", [json.dumps(actions), game])
+
+    def note_clones(self, game: str, clones: Mapping[str, tuple[int, int]]) -> None:
+        """For each player, the decisions behind their clone and the number of the shared model under it."""
+        with self._changing() as db:
+            rows = [(*facts, game, player) for player, facts in clones.items()]
+            db.executemany("UPDATE players SET learnt = ?, base = ? WHERE game = ? AND name = ?", rows)
+
+    def note_shared(self, game: str, number: int, decisions: int) -> None:
+        with self._changing() as db:
+            db.execute(
+                "UPDATE games SET shared = ?, shared_decisions = ? WHERE name = ?", [number, decisions, game]
+            )
+
+    def remove_player(self, player: str) -> None:
+        with self._changing() as db:
+            db.execute("DELETE FROM seats WHERE player = ?", [player])
+            db.execute("DELETE FROM players WHERE name = ?", [player])
+        # Deleted rows are overwritten, but the log of changes still holds them.
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def game(self, name: str) -> tuple[Any, int, int]:
+        """Some of its actions, the number of its newest shared model, and the decisions known to that."""
+        found = self.rows("SELECT actions, shared, shared_decisions FROM games WHERE name = ?", name)
+        actions, *shared = found[0] if found else ("null", 0, 0)
+        return json.loads(actions), shared[0], shared[1]
+
+    def player(self, game: str, name: str) -> tuple[int, int, Any]:
+        found = self.rows("SELECT learnt, base, record FROM players WHERE game = ? AND name = ?", game, name)
+        learnt, base, record = found[0] if found else (0, 0, None)
+        return learnt, base, json.loads(record or "null")
+
+    def latest(self, game: str, player: str | None, most: int) -> tuple[list[Path], int]:
+        """The latest recordings that hold about `most` decisions, by a player or by anyone; and how many all hold."""
+        matches = self.rows(
+            "SELECT match, sum(decisions) FROM seats JOIN matches ON match = id WHERE seats.game = ? AND decisions > 0 "
+            f"AND state != 'unreadable' {'' if player is None else 'AND player = ?'} GROUP BY match ORDER BY match DESC",
+            *([game] if player is None else [game, player]),
+        )
+        paths, total = [], 0
+        for match, decisions in matches:
+            paths += [self.recording(game, match)] * (total < most)
+            total += decisions
+        return paths, total
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self._failing():
+            return self._db.execute(query, values).fetchall()
+
+    def _open(self) -> None:
+        with self._failing():
+            self._db = db = sqlite3.connect(self.folder / INDEX, check_same_thread=False)
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise InputError(f"{self.folder} was made by a newer playalike (format {version}). Upgrade.")
+            db.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
+            )
+            if not version:
+                db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {VERSION}; COMMIT")
+
+    @contextmanager
+    def _changing(self) -> Iterator[sqlite3.Connection]:
+        with self._failing(), self._db:
+            yield self._db
+
+    @contextmanager
+    def _failing(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except sqlite3.Error as error:
+            raise InputError(f"The store's index cannot be used: {error}. Is the disk full?") from error
+
+
+def _folder_name(game: str) -> str:
+    """A plain name is kept. Any other could be a path, or differ from another only by its case."""
+    is_plain = re.fullmatch(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,39}", game)
+    return game if is_plain else f"{re.sub(r'[^A-Za-z0-9]+', '_', game)[:40]}+{_digest(game, 8)}"
+
+
+def _digest(name: str, digits: int) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:digits]

@@ -1,0 +1,54 @@
+"""A match's rows on their way to its journal. The thread that ticks never waits for the disk."""
+
+import threading
+from collections import deque
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pydantic_core import from_json, to_json
+
+from playalike.core.errors import InputError
+from playalike.core.spec import Spec
+from playalike.formats.journal import Journal, journal_of
+
+Row: TypeAlias = dict[str, Any]
+MOST_UNWRITTEN = 8_000_000
+"""Bytes that are held for one match while the disk refuses them."""
+
+
+class Tape:
+    def __init__(self, recording: Path, spec: Spec | None, game: str) -> None:
+        self._journal, self._lock = Journal(journal_of(recording), spec, game), threading.Lock()
+        self._rows = deque[Row]()
+        self.note = self._rows.append
+        """Takes a row that is new or has changed."""
+        self.trouble = ""
+
+    def check_room(self) -> None:
+        if self.trouble and self._journal.unwritten > MOST_UNWRITTEN:
+            raise InputError(f"This tick was refused, since no more of the match can be held. {self.trouble}")
+
+    def flush(self) -> None:
+        with self._lock:
+            rows = {id(row): row for row in (self._rows.popleft() for _ in range(len(self._rows)))}
+            try:
+                if rows or self.trouble:
+                    self._journal.write(
+                        b"".join(to_json(row, inf_nan_mode="null") + b"\n" for row in rows.values())
+                    )
+                self.trouble = ""
+            except InputError as error:
+                self.trouble = str(error)
+
+    def finish(self) -> None:
+        """Once this returns, the rows would survive a power cut."""
+        self.flush()
+        if self.trouble:
+            raise InputError(self.trouble)
+        with self._lock:
+            self._journal.close()
+
+    def copy_to(self, other: "Tape", changes: Row) -> None:
+        self.flush()
+        for line in [] if self._journal.is_blank else self._journal.path.read_bytes().split(b"\n")[1:-1]:
+            other.note(from_json(line) | changes)
