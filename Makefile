@@ -24,6 +24,7 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/gdlint clients/godot
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ONLY)

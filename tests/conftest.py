@@ -1,10 +1,10 @@
-import os
 import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from needs import needed
 from playwright.sync_api import sync_playwright
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -21,10 +21,7 @@ QUIET = [
 @pytest.fixture(scope="session")
 def data():
     """The folder of real data sets, which is not part of the repository."""
-    if not (SHARED / "data").is_dir():
-        if os.environ.get("PLAYALIKE_REQUIRE_ALL_TESTS"):
-            pytest.fail("../shared/data is missing, and this run may skip nothing")
-        pytest.skip("needs the real data sets in ../shared/data")
+    needed((SHARED / "data").is_dir(), "the real data sets in ../shared/data")
     return SHARED / "data"
 
 
@@ -51,11 +48,7 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        if os.environ.get("PLAYALIKE_REQUIRE_ALL_TESTS"):
-            pytest.fail("chromium is not on PATH, and this run may skip nothing")
-        pytest.skip("needs chromium on PATH")
+    chromium = needed(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 

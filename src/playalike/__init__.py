@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from playalike.api.playing import play as play
     from playalike.api.playing import rematch as rematch
     from playalike.api.reading import read as read
+    from playalike.api.standing_in import StandIns as StandIns
     from playalike.clones.collection import Clones as Clones
     from playalike.clones.collection import load as load
     from playalike.core.agent import Agent as Agent
@@ -47,6 +48,7 @@ _NAMES = {
     "api.judging": ("judge_bots", "train_detector"),
     "api.playing": ("play", "rematch"),
     "api.reading": ("read",),
+    "api.standing_in": ("StandIns",),
     "clones.collection": ("Clones", "load"),
     "core.agent": ("Agent", "Agents", "Player", "Policy", "Seat"),
     "core.conformance": ("check_game",),

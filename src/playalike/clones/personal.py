@@ -73,7 +73,8 @@ def _learnt(lesson: Lesson, features: Features, base: Model | None) -> Tensors:
     problem = _Problem(lesson.code, list(lesson.examples(features)), base)
     split = len(lesson) - int(VALIDATION_SHARE * len(lesson))
     learnt, aside = slice(split), slice(split, None)
-    best, least, chosen = np.zeros(problem.size), np.inf, PULLS[0]
+    best: Floats = np.zeros(problem.size)
+    least, chosen = np.inf, PULLS[0]
     # With nothing to correct, the strongest pull is never the best.
     for pull in PULLS[base is None :] if split < len(lesson) else ():
         weights = problem.solved(best, learnt, pull)

@@ -20,7 +20,10 @@ from playalike.core.spec import Choice, Number, Spec
 
 _TICK = pl.col("step") - pl.col("step").min().over("episode")
 NO_ROW = -1
-_START_ADVICE = "Check that the log starts at the start of each match and has its seed as setup.seed, or leave out --game."
+_START_ADVICE = (
+    "Check that the log starts at the start of each match and has its seed as setup.seed, "
+    "or leave out --game."
+)
 
 
 class Script:
@@ -90,8 +93,9 @@ def _disagreements(game: Game, logged: Plays, replayed: Plays) -> Iterator[Note]
         episode, step = logged.table.select("episode", "step").row(int(wrong[0, 0]))
         yield Note(
             "replay-differs",
-            f'The rules of {game.name} do not give the log\'s own observations, first in episode "{episode}" at '
-            f'step {step} ("{game.spec.names("obs")[wrong[0, 1]]}"), and theirs are used. {_START_ADVICE}',
+            f"The rules of {game.name} do not give the log's own observations, and theirs are used: "
+            f'"{game.spec.names("obs")[wrong[0, 1]]}" differs in episode "{episode}" at step {step}. '
+            f"{_START_ADVICE}",
         )
 
 

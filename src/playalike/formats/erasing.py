@@ -11,7 +11,7 @@ from playalike.formats.writing import write_table
 
 
 def erase_player(path: Path, player: str) -> int | None:
-    """How many rows went, or None for a file that is not our own Parquet or journal. An emptied file goes too."""
+    """How many rows went, or None unless the file is our own Parquet or journal. An emptied one goes too."""
     if path.suffix == journal.SUFFIX:
         return _from_journal(path, player)
     if (metadata := parquet.own_metadata(path)) is None:

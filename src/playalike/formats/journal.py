@@ -75,9 +75,9 @@ class Journal:
 
 def _read(name: str, content: bytes) -> list[Sheet]:
     # The process may have been killed in the middle of a line, and even of a letter.
-    whole, newline, last = content.rpartition(b"\n")
+    whole, newline, rest = content.rpartition(b"\n")
     first, _, lines = (
-        decode(name, whole if newline and _is_torn(last) else content)[0].lstrip().partition("\n")
+        decode(name, whole if newline and _is_torn(rest) else content)[0].lstrip().partition("\n")
     )
     if not first.startswith(MARK):
         raise NotALogError(f'{name} is not one of our journals, which start with "{MARK.strip()}".')

@@ -46,7 +46,8 @@ def check_writable(path: str | Path, name_in_folder: str = NAME_IN_FOLDER) -> Pa
     if _suffix(path) not in _SUFFIXES or path.name.lower().endswith(".parquet.gz"):
         raise InputError(
             f"{path}: a table cannot be written under this ending. "
-            "Use .parquet, .csv, .tsv or .jsonl; the last three may be followed by .gz. For a folder, make it first."
+            "Use .parquet, .csv, .tsv or .jsonl; the last three may be followed by .gz. "
+            "For a folder, make it first."
         )
     nearest = next(folder for folder in path.absolute().parents if folder.exists())
     if not nearest.is_dir():

@@ -13,6 +13,7 @@ from playalike.core.game import WIN, Game
 from playalike.core.match import Lineup, Match, checked, labelled
 from playalike.core.recording import Rows, Turn
 from playalike.core.spec import Spec, Values
+from playalike.live.result import result
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,21 +79,7 @@ class Hosted:
         return labelled(self._rows.news(), [self.match])
 
     def result(self) -> dict[str, Any]:
-        scores, is_ended = self._scores, not self.game.to_move(self.state).any()
-        # A game that names its winners has none in a match that it played out and left drawn.
-        is_drawn = scores.min() == scores.max() or (is_ended and WIN in self.game.event_kinds)
-        winners = self._winners or (
-            set() if is_drawn else set(np.flatnonzero(scores == scores.max()).tolist())
-        )
-        if not self.is_over:
-            headline = "Match stopped"
-        elif len(winners) == 1:
-            headline = "You win" if self.seat in winners else f"{self.names[min(winners)]} wins"
-        elif self.game.is_cooperative or len(scores) == 1:
-            headline = f"{scores[0]:g} {self.game.score_name}"
-        else:
-            headline = "A draw"
-        return {"headline": headline, "scores": list(zip(self.names, scores.round(1).tolist(), strict=True))}
+        return result(self.game, self.state, self.names, self.seat, self._scores, self._winners, self.is_over)
 
     def _turn(self, step: int) -> Turn:
         return Turn.of(self.game, self.state, step, self.game.to_move(self.state) & (step < self._length))

@@ -1,22 +1,18 @@
 """The page at which a person plays, and the clock that steps their match. The rules stay on this side."""
 
 import asyncio
-import math
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 from fastapi import FastAPI, WebSocket, WebSocketDisconnect
 
-from playalike.core.controller import Aim
 from playalike.core.sketch import Sketcher
+from playalike.live.browser import REPLACED, heard, introduction, obey
 from playalike.live.solo.sitting import Sitting
 from playalike.web.serving import local_app
 
 MOST_STEPS_BEHIND = 2
 """After a longer stall the clock gives up catching up, which a person would see as a rush."""
-REPLACED = 4000
-"""The code with which a page is closed when another has been opened."""
 
 
 def playing_page(sitting: Sitting) -> FastAPI:
@@ -67,21 +63,13 @@ class _Visit:
     async def _listen(self) -> None:
         sitting = self._sitting
         while True:
-            try:
-                message = await self._socket.receive_json()
-            except (ValueError, KeyError):
-                continue
-            match message:
+            match await heard(self._socket):
                 case {"down": str(label)}:
                     sitting.press(label)
-                case {"up": str(label)}:
-                    sitting.hands.release(label)
-                case {"aim": [float() | int() as x, float() | int() as y], "is_place": bool(is_place)}:
-                    sitting.hands.aim = Aim(x, y, is_place) if math.isfinite(x + y) else None
-                case {"aim": None}:
-                    sitting.hands.aim = None
                 case {"command": str(command)}:
                     sitting.obey(command)
+                case message:
+                    obey(sitting.hands, message)
             self._news.set()
 
     async def _keep_time(self) -> None:
@@ -125,16 +113,7 @@ class _Visit:
 
     def _introduction(self) -> dict[str, Any]:
         sitting, controller = self._sitting, self._sitting.hands.controller
-        return {
-            "name": sitting.game.name,
-            "goal": controller.goal,
-            "score_name": sitting.game.score_name,
-            "seat": sitting.hosted.seat,
-            "step_seconds": sitting.step_seconds,
-            "is_timed": sitting.game.tick_seconds is not None,
-            "bindings": [asdict(binding) for binding in controller.bindings],
-            "is_contest": not sitting.game.is_cooperative,
-            "aims": controller.aims,
+        return introduction(sitting.game, controller, sitting.hosted.seat) | {
             "has_tutorial": bool(controller.lessons),
             "out": str(sitting.out),
             "clones": str(sitting.clones_folder),

@@ -12,6 +12,7 @@ from playalike.core.game import Game
 from playalike.core.match import Match
 from playalike.core.plays import Plays
 from playalike.formats.recorder import Recording
+from playalike.live.browser import UNTIMED_SECONDS
 from playalike.live.hands import Hands
 from playalike.live.solo.cloning import cloned
 from playalike.live.solo.hosted import Absent, Hosted
@@ -19,8 +20,6 @@ from playalike.live.solo.tutorial import PRAISE_SECONDS, Tutorial
 
 Scene = Literal["lobby", "tutorial", "match", "paused", "result", "cloning", "finished"]
 SAVE_SECONDS = 0.4
-THINKING_SECONDS = 0.4
-"""How long a step lasts in a game that waits, unless it waits for the person."""
 
 
 class Sitting:
@@ -30,7 +29,7 @@ class Sitting:
         self, game: Game, matches: Iterator[Match], seat: int, recording: Recording, most: int | None
     ) -> None:
         self.game, self.hands = game, Hands(game)
-        self.step_seconds = game.tick_seconds or THINKING_SECONDS
+        self.step_seconds = game.tick_seconds or UNTIMED_SECONDS
         self.scene: Scene = "lobby"
         self.finished = threading.Event()
         self._matches, self._seat, self._recording, self._most = matches, seat, recording, most

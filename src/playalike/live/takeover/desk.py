@@ -58,7 +58,7 @@ class Desk:
     ) -> None:
         if method not in METHODS:
             raise unknown("live method", method, METHODS)
-        self.store, self._given, self._most = Store(folder), clones and Given(clones), most_matches
+        self.store, self._given, self._most = Store(folder), Given(clones) if clones else None, most_matches
         self.school = School(self.store, method)
         self._entries: dict[str, _Entry] = {}
         self._lock, self._stopping = threading.RLock(), threading.Event()
@@ -99,7 +99,7 @@ class Desk:
 
     def tick(self, message: Tick, owner: object) -> Reply:
         entry = self._entry(name := message["match"], owner)
-        # Whoever lost the line and starts again from an earlier step is playing a new match under the old name.
+        # Whoever comes back at an earlier step is playing a new match under the old name.
         if entry.is_resumed and message["step"] <= entry.match.step:
             with self._lock:
                 self._finish(name)
@@ -119,9 +119,9 @@ class Desk:
         return {"type": "closed", "match": message["match"]}
 
     def open_copy(self, name: str, copy: str, owner: object) -> None:
-        """A match that has the other's recording so far, which is not learnt from twice. `fork` sets it going."""
+        """A match with the other's recording so far, which is not learnt from twice. `fork` starts it."""
         original = self._entry(name, owner)
-        self.open(original.opening | {"match": copy}, owner)  # type: ignore[arg-type]
+        self.open(original.opening | {"match": copy}, owner)
         match = self._entries[copy].match
         original.match.tape.copy_to(match.tape, {"episode": match.episode, "by": ORIGINAL})
 

@@ -39,7 +39,7 @@ def forget(store: Store, player: str, relearn: bool) -> Forgotten:
     shared = [game for game in games if any(store.models(game).glob("shared-*"))]
     remains = (
         f"The shared model of {', '.join(shared)} may have learnt from their play, though it holds no name. "
-        "To clear it, forget them with --relearn (over HTTP, ?relearn=true): it is then deleted, and the service "
-        "learns it again from the other players."
+        "To clear it, forget them with --relearn (over HTTP, ?relearn=true): it is then deleted, and the "
+        "service learns it again from the other players."
     )
     return Forgotten(decisions=decisions, clones=clones, remains=remains if shared else None)

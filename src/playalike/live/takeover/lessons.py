@@ -45,7 +45,7 @@ def file(recording: str) -> dict[str, int]:
 def refresh(
     recordings: list[str], players: dict[str, str], shared: str | None, method: str
 ) -> dict[str, bool]:
-    """Save each player's clone in their folder. Says, of those with enough play, whether it corrects `shared`."""
+    """Save each clone in its folder. Says, of those with enough play, whether it corrects `shared`."""
     if (plays := _read(list(map(Path, recordings)))) is None:
         return {}
     base, own, made = shelf.shared(Path(shared)) if shared else None, _learnable(plays), {}

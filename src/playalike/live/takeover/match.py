@@ -25,7 +25,7 @@ CLONE, POPULATION, BOT, DRAWS = STAND_INS = ("clone", "population", "bot", "draw
 ORIGINAL = "original"
 """Marks the rows that a fork has from the match that it was forked from."""
 FEWEST_NEW, NEW_SHARE, MOST_NEW = 100, 0.5, 4000
-"""Between rounds, or in a game with none, a clone is refreshed when its player's play has grown by this much."""
+"""Within a round, a clone is refreshed when its player's play has grown by this much."""
 _NO_LEGAL: Fields = {}
 _log = logging.getLogger("playalike.live")
 

@@ -1,4 +1,4 @@
-"""Whose turn it is to fill a seat: the person's, or a stand-in's. The clients in other languages do the same."""
+"""Who fills a seat: the person, or a stand-in. The clients in other languages do the same."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ Entry = Mapping[str, Any] | None
 
 
 class Presence:
-    """A seat is lost after `deadline` seconds with no input, and won back by `steady` seconds with no such gap.
+    """A seat is lost after `deadline` seconds with no input, and won back by `steady` with no such gap.
 
     Each time that it is lost again soon, the wait doubles, so a flapping line cannot make the seat jitter.
     """

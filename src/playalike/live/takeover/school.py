@@ -54,6 +54,14 @@ class School:
         for (game,) in store.rows("SELECT name FROM games"):
             self.share(game)
 
+    @property
+    def jobs(self) -> int:
+        return len(self.quick) + len(self.slow)
+
+    @property
+    def failures(self) -> int:
+        return self.quick.failures + self.slow.failures
+
     def course(self, name: str) -> Course:
         with self._lock:
             if (course := self._courses.get(name)) is None:
@@ -88,7 +96,7 @@ class School:
     def wait(self, seconds: float) -> bool:
         """Whether everything was learnt in time."""
         end = time.monotonic() + seconds
-        while len(self.quick) or len(self.slow):
+        while self.jobs:
             if not (self.quick.wait(end - time.monotonic()) and self.slow.wait(end - time.monotonic())):
                 return False
         return True

@@ -26,8 +26,13 @@ _SCHEMA = """
     CREATE TABLE games (name TEXT PRIMARY KEY, actions TEXT, shared INTEGER, shared_decisions INTEGER);
     CREATE TABLE matches (id INTEGER PRIMARY KEY AUTOINCREMENT, game TEXT, name TEXT, state TEXT);
     CREATE INDEX matches_by_name ON matches (game, name);
-    CREATE TABLE seats (game TEXT, player TEXT, match INTEGER, decisions INTEGER, PRIMARY KEY (game, player, match));
-    CREATE TABLE players (game TEXT, name TEXT, learnt INTEGER, base INTEGER, record TEXT, PRIMARY KEY (game, name));
+    CREATE TABLE seats (
+        game TEXT, player TEXT, match INTEGER, decisions INTEGER, PRIMARY KEY (game, player, match)
+    );
+    CREATE TABLE players (
+        game TEXT, name TEXT, learnt INTEGER, base INTEGER, record TEXT, PRIMARY KEY (game, name)
+    );
+    CREATE INDEX players_by_base ON players (game, base);
 """
 
 
@@ -139,10 +144,11 @@ class Store:
         return learnt, base, json.loads(record or "null")
 
     def latest(self, game: str, player: str | None, most: int) -> tuple[list[Path], int]:
-        """The latest recordings that hold about `most` decisions, by a player or by anyone; and how many all hold."""
+        """The latest recordings that hold `most` decisions, by a player or anyone; and what all hold."""
         matches = self.rows(
-            "SELECT match, sum(decisions) FROM seats JOIN matches ON match = id WHERE seats.game = ? AND decisions > 0 "
-            f"AND state != 'unreadable' {'' if player is None else 'AND player = ?'} GROUP BY match ORDER BY match DESC",
+            "SELECT match, sum(decisions) FROM seats JOIN matches ON match = id "
+            "WHERE seats.game = ? AND decisions > 0 AND state != 'unreadable' "
+            f"{'' if player is None else 'AND player = ?'} GROUP BY match ORDER BY match DESC",
             *([game] if player is None else [game, player]),
         )
         paths, total = [], 0

@@ -1,9 +1,8 @@
 // What the page says between matches. The first button of each card is the one that Enter presses.
 
 import { element } from "../dom.js";
+import { heading, note, scores } from "./screen.js";
 
-const heading = (text) => element("h2", {}, text);
-const note = (text) => element("p", { className: "note" }, text);
 const unique = (names) => new Intl.ListFormat("en").format(new Set(names));
 
 /** Gives the card's parts for a scene of live/solo/sitting.py, or null while the game has the screen. */
@@ -41,12 +40,7 @@ export function card(game, scene, command) {
     case "result":
       return [
         heading(scene.result.headline),
-        element(
-          "table",
-          {},
-          element("tr", {}, element("th"), element("th", {}, game.score_name)),
-          scene.result.scores.map((row) => element("tr", {}, row.map((cell) => element("td", {}, String(cell))))),
-        ),
+        scores(game, scene.result),
         trouble,
         choices(fight, clone, play, finish),
       ];

@@ -1,29 +1,19 @@
 // Passes a person's presses to live/solo/page.py, and shows what comes back.
 
 import { find } from "../dom.js";
-import { Stage } from "../stage.js";
 import { card, gone, lesson } from "./cards.js";
-import { Inputs } from "./inputs.js";
-import { sound } from "./sounds.js";
+import { REPLACED, Screen, fill } from "./screen.js";
 
-const REPLACED = 4000;
 /** A card takes no keys for this long, as a person is still hammering them when a match ends. */
 const SETTLING_MILLISECONDS = 700;
 
-const stage = new Stage(find("canvas"));
 const socket = new WebSocket(`ws://${location.host}/play`);
 const send = (message) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
 const command = (name) => send({ command: name });
-const hasSound = () => find("#sound").ariaPressed === "true";
 let game;
-let inputs;
+let screen;
 let scene;
 let settling;
-
-function fill(section, parts) {
-  section.hidden = !parts;
-  section.replaceChildren(...(parts ?? []).filter(Boolean));
-}
 
 function showScene(next) {
   const wait = next.scene === "result" && scene === "match" ? SETTLING_MILLISECONDS : 0;
@@ -34,16 +24,10 @@ function showScene(next) {
   find("#lesson").classList.toggle("passed", Boolean(next.lesson?.passed));
   find("#recording").hidden = scene !== "match";
   find("#pause").hidden = Boolean(parts);
-  inputs.active = !parts;
-  inputs.want(next.lesson?.wanted ?? []);
+  screen.inputs.active = !parts;
+  screen.inputs.want(next.lesson?.wanted ?? []);
   clearTimeout(settling);
   settling = setTimeout(() => find("#card .main")?.focus(), wait);
-}
-
-function showFrame({ sketch, glides, sounds, allowed }) {
-  stage.show(sketch, glides ? game.step_seconds : 0);
-  inputs.allow(allowed);
-  if (hasSound()) sounds.forEach(sound);
 }
 
 function onPad(name) {
@@ -58,16 +42,14 @@ socket.addEventListener("message", ({ data }) => {
   const message = JSON.parse(data);
   if (message.game) {
     game = message.game;
-    document.title = `${game.name} · playalike`;
-    find("#game").textContent = game.name;
-    inputs = new Inputs(game, stage, find("canvas"), find("#keys"), send, onPad);
+    screen = new Screen(game, send, onPad);
   }
-  if (message.frame) showFrame(message.frame);
+  if (message.frame) screen.show(message.frame);
   if (message.scene) showScene(message.scene);
 });
 socket.addEventListener("close", ({ code }) => {
   if (scene === "finished") return;
-  if (inputs) inputs.active = false;
+  if (screen) screen.inputs.active = false;
   for (const part of ["#recording", "#pause", "#lesson"]) find(part).hidden = true;
   fill(find("#card"), gone(code === REPLACED));
 });
@@ -85,8 +67,3 @@ const lookAway = () => scene === "match" && game.is_timed && command("pause");
 addEventListener("blur", lookAway);
 document.addEventListener("visibilitychange", lookAway);
 find("#pause").addEventListener("click", () => command("pause"));
-find("#sound").addEventListener("click", ({ currentTarget: button }) => {
-  button.ariaPressed = String(!hasSound());
-  button.textContent = hasSound() ? "Sound on" : "Sound off";
-  button.blur();
-});

@@ -1,0 +1,232 @@
+// One match on `playalike serve`. It needs Json.NET, which Unity has as com.unity.nuget.newtonsoft-json.
+
+using System;
+using System.Collections.Concurrent;
+using System.Diagnostics;
+using System.IO;
+using System.Linq;
+using System.Net.WebSockets;
+using System.Text;
+using System.Text.RegularExpressions;
+using System.Threading;
+using System.Threading.Tasks;
+using Newtonsoft.Json;
+using Newtonsoft.Json.Linq;
+
+namespace Playalike
+{
+    /// <summary>A seat in one tick. Each part is anything that Json.NET writes as an object.</summary>
+    public sealed class Seat
+    {
+        public object Observation, Legal, After;
+        /// <summary>Null if no input came from the person.</summary>
+        public object Action;
+        public double? Reward;
+    }
+
+    public sealed class Decision
+    {
+        public JObject Action;
+        /// <summary>Null for the person's own action, or else what stood in.</summary>
+        public string By;
+    }
+
+    /// <summary>Times are in seconds.</summary>
+    public sealed class Options
+    {
+        public double Deadline = 0.5, Steady = 1, Timeout = 0.1;
+        public string Token;
+        public object Setup, Spec;
+        public string[] Kinds;
+    }
+
+    /// <summary>A seat is lost after the deadline with no input, and won back by a spell with no such gap.</summary>
+    sealed class Presence
+    {
+        const double LongestWait = 8, Calm = 10;
+        double heardAt = double.NegativeInfinity, returnedAt = double.NegativeInfinity, wait;
+        double? steadySince;
+        public bool IsAway;
+        public JObject Last;
+
+        public void Note(bool hasInput, double now, Options options)
+        {
+            if (hasInput)
+            {
+                heardAt = now;
+                steadySince = steadySince ?? now;
+                if (IsAway && now - steadySince >= wait) { IsAway = false; returnedAt = now; }
+            }
+            else if (now - heardAt >= options.Deadline)
+            {
+                // A line that flaps has to be steady for longer each time.
+                var doubled = Math.Min(2 * wait, LongestWait * options.Steady);
+                if (!IsAway) wait = now - returnedAt < Calm ? doubled : options.Steady;
+                IsAway = true;
+                steadySince = null;
+            }
+        }
+    }
+
+    /// <summary>One connection. Replies come in the order of the messages.</summary>
+    sealed class Line
+    {
+        readonly ClientWebSocket socket = new ClientWebSocket();
+        readonly ConcurrentQueue<TaskCompletionSource<JObject>> waiting = new ConcurrentQueue<TaskCompletionSource<JObject>>();
+        public readonly Stopwatch Silence = Stopwatch.StartNew();
+        Task sending = Task.FromResult(0);
+        public Task Ended;
+
+        public async Task Connect(Uri uri, double seconds)
+        {
+            using (var limit = new CancellationTokenSource(TimeSpan.FromSeconds(seconds)))
+                await socket.ConnectAsync(uri, limit.Token).ConfigureAwait(false);
+            Ended = Task.Run(Listen);
+        }
+
+        /// <summary>Null if no reply comes in time.</summary>
+        public async Task<JObject> Ask(JObject message, double seconds)
+        {
+            var reply = new TaskCompletionSource<JObject>(TaskCreationOptions.RunContinuationsAsynchronously);
+            var bytes = new ArraySegment<byte>(Encoding.UTF8.GetBytes(message.ToString(Formatting.None)));
+            waiting.Enqueue(reply);
+            sending = sending.ContinueWith(_ => socket.SendAsync(bytes, WebSocketMessageType.Text, true, CancellationToken.None)).Unwrap();
+            await Task.WhenAny(reply.Task, Ended, Task.Delay(TimeSpan.FromSeconds(seconds))).ConfigureAwait(false);
+            if (!reply.Task.IsCompleted) return null;
+            if ((string)reply.Task.Result["type"] == "error") throw new InvalidOperationException((string)reply.Task.Result["message"]);
+            return reply.Task.Result;
+        }
+
+        public void Drop() => socket.Abort();
+
+        async Task Listen()
+        {
+            var buffer = new byte[8192];
+            var text = new MemoryStream();
+            try
+            {
+                while (true)
+                {
+                    var part = await socket.ReceiveAsync(new ArraySegment<byte>(buffer), CancellationToken.None).ConfigureAwait(false);
+                    if (part.MessageType == WebSocketMessageType.Close) return;
+                    text.Write(buffer, 0, part.Count);
+                    if (!part.EndOfMessage) continue;
+                    Silence.Restart();
+                    TaskCompletionSource<JObject> reply;
+                    if (waiting.TryDequeue(out reply)) reply.SetResult(JObject.Parse(Encoding.UTF8.GetString(text.ToArray())));
+                    text.SetLength(0);
+                }
+            }
+            catch (Exception error) when (Match.IsLoss(error)) { }
+        }
+    }
+
+    /// <summary>Await each tick before the next. A lost connection is made again in the background.</summary>
+    public sealed class Match
+    {
+        const double Patience = 10, FirstRetry = 0.1, LongestRetry = 2;
+        readonly Stopwatch clock = Stopwatch.StartNew();
+        Uri uri;
+        JObject opening;
+        Options options;
+        Presence[] presences;
+        volatile Line line;
+        volatile bool hasEnded;
+        int step;
+
+        public static async Task<Match> Open(string address, string name, string game, string[] players, Options options = null)
+        {
+            var o = options ?? new Options();
+            var match = new Match
+            {
+                uri = new Uri(Regex.Replace(Regex.Replace(address, "^http", "ws"), "/(v1/matches)?$", "") + "/v1/matches"),
+                opening = JObject.FromObject(new { type = "open", match = name, game, players, token = o.Token, setup = o.Setup, kinds = o.Kinds, spec = o.Spec }),
+                options = o,
+                presences = players.Select(_ => new Presence()).ToArray(),
+            };
+            await match.Connect().ConfigureAwait(false);
+            match.opening["resume"] = true;
+            var keeping = Task.Run(match.KeepConnected);
+            return match;
+        }
+
+        /// <summary>A null seat has nothing to decide. Deadlines go by the time in the match, if it is given.</summary>
+        public async Task<Decision[]> Tick(Seat[] seats, double? time = null, int? round = null)
+        {
+            var asked = seats.Select((seat, n) => Entry(seat, presences[n], time ?? clock.Elapsed.TotalSeconds)).ToArray();
+            var message = JObject.FromObject(new { type = "tick", match = opening["match"], step = step++, seats = asked, time, round });
+            var current = line;
+            var reply = current == null ? null : await current.Ask(message, options.Timeout).ConfigureAwait(false);
+            if (reply == null && current?.Silence.Elapsed.TotalSeconds > Patience) current.Drop();
+            return asked.Select((seat, n) =>
+            {
+                if (seat?["observation"] == null) return null;
+                var decided = seat["action"] != null ? seat : reply?["seats"][n] as JObject;
+                presences[n].Last = decided == null ? presences[n].Last : (JObject)decided["action"].DeepClone();
+                return new Decision { Action = presences[n].Last, By = decided == null ? "repeat" : (string)decided["by"] };
+            }).ToArray();
+        }
+
+        /// <summary>Ends once the match is safely on disk. The seats may give the last step's After and Reward.</summary>
+        public async Task Close(Seat[] seats = null)
+        {
+            var message = JObject.FromObject(new { type = "close", match = opening["match"], seats = seats?.Select(News) });
+            JObject reply = null;
+            for (var waited = Stopwatch.StartNew(); reply == null && waited.Elapsed.TotalSeconds < Patience;)
+            {
+                var current = line;
+                if (current != null) reply = await current.Ask(message, Patience).ConfigureAwait(false);
+                if (reply == null) await Task.Delay(TimeSpan.FromSeconds(FirstRetry)).ConfigureAwait(false);
+            }
+            hasEnded = true;
+            line?.Drop();
+            if (reply == null) throw new TimeoutException("The service has not confirmed that the match is saved.");
+        }
+
+        internal static bool IsLoss(Exception error) =>
+            error is WebSocketException || error is IOException || error is OperationCanceledException || error is InvalidOperationException;
+
+        static JObject News(Seat seat) => seat == null ? null : JObject.FromObject(new { after = seat.After, reward = seat.Reward });
+
+        JObject Entry(Seat seat, Presence presence, double now)
+        {
+            var entry = News(seat);
+            if (seat == null || (seat.Observation == null && seat.Action == null)) return entry;
+            presence.Note(seat.Action != null, now, options);
+            entry["observation"] = JObject.FromObject(seat.Observation ?? new { });
+            var legal = JObject.FromObject(seat.Legal ?? new { });
+            if (legal.Count > 0) entry["legal"] = legal;
+            if (presence.IsAway) return entry;
+            if (seat.Action != null) entry["action"] = JObject.FromObject(seat.Action);
+            else if (presence.Last != null && legal.Properties().All(p => p.Value.Any(v => JToken.DeepEquals(v, presence.Last[p.Name]))))
+            {
+                entry["action"] = presence.Last;
+                entry["by"] = "repeat";
+            }
+            return entry;
+        }
+
+        async Task Connect()
+        {
+            var fresh = new Line();
+            try
+            {
+                await fresh.Connect(uri, Patience).ConfigureAwait(false);
+                if (await fresh.Ask(opening, Patience).ConfigureAwait(false) == null) throw new IOException("No service answers at " + uri);
+                line = fresh;
+            }
+            finally { if (line != fresh) fresh.Drop(); }
+        }
+
+        async Task KeepConnected()
+        {
+            for (var wait = FirstRetry; !hasEnded; wait = Math.Min(2 * wait, LongestRetry))
+            {
+                if (line != null) { await line.Ended.ConfigureAwait(false); line = null; wait = FirstRetry; }
+                await Task.Delay(TimeSpan.FromSeconds(wait)).ConfigureAwait(false);
+                try { if (!hasEnded) await Connect().ConfigureAwait(false); }
+                catch (Exception error) when (IsLoss(error)) { }
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+"""Taking a player out of whatever we have written."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from playalike.api.cloning import REPORT, write_report
+from playalike.clones import storage
+from playalike.clones.collection import Clones, load
+from playalike.core.errors import InputError, listing
+from playalike.formats.erasing import erase_player
+from playalike.live.takeover import forgetting as live
+from playalike.live.takeover.forgetting import Forgotten
+from playalike.live.takeover.store import INDEX, Store, StoreInUseError
+
+_OTHER_LOGS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".gz", ".xlsx", ".parquet")
+
+
+def forget(player: str, place: Path, relearn: bool = False) -> Forgotten:
+    """`place` is a service's store, a folder of clones, or recordings."""
+    if (place / INDEX).is_file():
+        return _from_store(player, place, relearn)
+    parts = [_from_recordings(player, place)]
+    parts += [_from_clones(player, file.parent) for file in sorted(place.rglob(storage.FORMAT.file))]
+    parts += [_from_store(player, index.parent, relearn) for index in sorted(place.rglob(INDEX))]
+    return Forgotten(
+        decisions=sum(part["decisions"] for part in parts),
+        clones=sum(part["clones"] for part in parts),
+        remains=" ".join(part["remains"] for part in parts if part["remains"]) or None,
+    )
+
+
+def _from_store(player: str, folder: Path, relearn: bool) -> Forgotten:
+    try:
+        store = Store(folder)
+    except StoreInUseError as error:
+        raise InputError(f"{error} Stop it first, or ask it: DELETE /v1/players/NAME.") from None
+    try:
+        return live.forget(store, player, relearn)
+    finally:
+        store.close()
+
+
+def _from_recordings(player: str, place: Path) -> Forgotten:
+    stores = {index.parent for index in place.rglob(INDEX)}
+    files = (
+        [f for f in sorted(place.rglob("*")) if f.is_file() and stores.isdisjoint(f.parents)]
+        if place.is_dir()
+        else [place]
+    )
+    erased = {file: erase_player(file, player) for file in files}
+    others = [file for file, rows in erased.items() if rows is None and file.suffix.lower() in _OTHER_LOGS]
+    remains = (
+        f"Only our own Parquet files and journals are changed. Check these yourself: {listing(others, 6)}."
+    )
+    return Forgotten(
+        decisions=sum(filter(None, erased.values())), clones=0, remains=remains if others else None
+    )
+
+
+def _from_clones(player: str, folder: Path) -> Forgotten:
+    clones = load(folder)
+    if player not in clones:
+        return Forgotten(decisions=0, clones=0, remains=None)
+    gone = [player, *(name for name, members in clones.profiles.items() if player in members)]
+    shutil.rmtree(folder / "checkpoints", ignore_errors=True)
+    has_report = (folder / REPORT).exists()
+    (folder / REPORT).unlink(missing_ok=True)
+    if set(clones) <= {player}:
+        (folder / storage.FORMAT.file).unlink()
+        return Forgotten(decisions=0, clones=1, remains=None)
+    profiles = {name: members for name, members in clones.profiles.items() if name not in gone}
+    quality: Any = _unnamed(dict(clones.quality), player) | {"profiles": profiles}
+    rest = replace(clones, model=clones.model.without(*gone), quality=quality, profiles=profiles)
+    rest.tuned = clones.tuned and clones.tuned.without(*gone)
+    rest.save(folder)
+    if has_report and quality["players"]:
+        write_report(rest, folder)
+    return Forgotten(decisions=0, clones=1, remains=_shared_remains(rest, folder))
+
+
+def _unnamed(quality: dict[str, Any], player: str) -> dict[str, Any]:
+    """Without the player's own figures, or any part that speaks of them. Overall figures stay."""
+
+    def names_them(part: Any) -> bool:
+        return json.dumps(player)[1:-1] in json.dumps(part)
+
+    def in_play(part: Any) -> Any:
+        return part and part | {"players": {k: v for k, v in part["players"].items() if k != player}}
+
+    if tuning := quality["tuning"]:
+        replays = [replay for replay in tuning["replays"] if player not in replay["players"]]
+        tuning = tuning | {
+            "replays": replays,
+            "plain_likeness": None,
+            "plain_in_play": in_play(tuning["plain_in_play"]),
+        }
+    return quality | {
+        "players": [one for one in quality["players"] if one["name"] != player],
+        "warnings": [one for one in quality["warnings"] if not names_them(one["message"])],
+        "in_play": in_play(quality["in_play"]),
+        "likeness": None,
+        "tuning": tuning,
+    }
+
+
+def _shared_remains(clones: Clones, folder: Path) -> str | None:
+    if clones.quality["run"]["method"] == "graph":
+        return None
+    return (
+        f"What the clones in {folder} share was learnt partly from their play, though it holds no name. "
+        "To clear it, run playalike clone again on logs that are without them."
+    )

@@ -1,0 +1,130 @@
+"""Stand-ins for a game that is written in Python: in its own process, or from a service."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Self
+from uuid import uuid4
+
+from playalike.core.errors import InputError
+from playalike.live.client import LocalLine, RemoteLine
+from playalike.live.takeover.presence import DEADLINE, STEADY, Entry, Seats
+
+if TYPE_CHECKING:
+    from playalike.clones.collection import Clones
+
+
+class StandIns:
+    """Records matches, learns each player's clone as they play, and plays the seats of those who drop out.
+
+    Args:
+        where: A folder to keep everything in, or the address of `playalike serve`, as in "ws://127.0.0.1:8765".
+        token: The service's, if it has one.
+        timeout: How long a tick waits for the service, in seconds.
+        clones: With a folder: clones made beforehand, which are used as they are for their players.
+    """
+
+    def __init__(
+        self,
+        where: str | PathLike[str],
+        *,
+        token: str | None = None,
+        timeout: float = 0.1,
+        clones: "Clones | str | PathLike[str] | None" = None,
+    ) -> None:
+        self._address, self._token, self._timeout, self._desk = str(where), token, timeout, None
+        self._matches: set[StandInMatch] = set()
+        if not self._address.startswith(("ws://", "wss://", "http://", "https://")):
+            from playalike.api.seating import loaded
+            from playalike.live.takeover.desk import Desk
+
+            self._desk = Desk(Path(where), None if clones is None else loaded(clones))
+        elif clones is not None:
+            raise InputError("A service has its own clones: start it with playalike serve --clones DIR.")
+
+    def match(
+        self,
+        game: str,
+        players: Sequence[object],
+        *,
+        name: object = None,
+        setup: Mapping[str, Any] | None = None,
+        kinds: Sequence[str] | None = None,
+        spec: Mapping[str, Any] | None = None,
+        deadline: float = DEADLINE,
+        steady: float = STEADY,
+    ) -> "StandInMatch":
+        """Open a match, with a player for each seat.
+
+        Args:
+            deadline: The seconds without input after which a seat is taken over. Until then its last action
+                is repeated. In a game that waits for its players, wait as long as you like and give 0.
+            steady: The seconds of input after which it is handed back; in such a game, 0 too.
+        """
+        seats = Seats(len(players), deadline, steady)
+        opening = {"type": "open", "match": str(uuid4() if name is None else name), "game": game}
+        opening |= {"players": list(map(str, players)), "setup": setup, "kinds": kinds, "spec": spec}  # type: ignore[dict-item]
+        line = (
+            LocalLine(self._desk, opening)
+            if self._desk
+            else RemoteLine(self._address, opening, self._token, self._timeout)
+        )
+        self._matches = {match for match in self._matches if match.is_open}
+        self._matches.add(match := StandInMatch(opening["match"], line, seats))
+        return match
+
+    def close(self) -> None:
+        """Close any match that is still open."""
+        try:
+            for match in self._matches:
+                match.close()
+        finally:
+            if self._desk is not None:
+                self._desk.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class StandInMatch:
+    def __init__(self, name: str, line: LocalLine | RemoteLine, seats: Seats) -> None:
+        self.name, self.is_open, self._line, self._seats, self._step = name, True, line, seats, 0
+
+    def tick(
+        self, seats: Sequence[Entry], *, time: float | None = None, round: int | None = None
+    ) -> list[dict[str, Any] | None]:
+        """Gives each seat's `action`, and `by`: None for the person's own, or what stood in.
+
+        Args:
+            seats: For each, None if it has nothing to decide; or its `observation`, the person's `action` if
+                one came, and any of `legal`, and the `after` and `reward` of its previous decision.
+            time: Seconds into the match. Deadlines go by it, or else by the clock.
+            round: Clones are refreshed whenever it changes.
+        """
+        asked = self._seats.asked(seats, monotonic() if time is None else time)
+        tick = {
+            "type": "tick",
+            "match": self.name,
+            "step": self._step,
+            "seats": asked,
+            "time": time,
+            "round": round,
+        }
+        self._step += 1
+        return self._seats.answered(asked, self._line.tick(tick))
+
+    def close(self, seats: Sequence[Entry] | None = None) -> None:
+        """Returns once the match is safely on disk. `seats` may give the last step's `after` and `reward`."""
+        if self.is_open:
+            self._line.close({"type": "close", "match": self.name, "seats": seats})
+            self.is_open = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,36 @@
+"""`playalike forget`: remove a player's recordings and clones."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from playalike.cli.output import AsJson, print_json, printable
+from playalike.core.errors import InputError, counted
+
+
+def forget(
+    player: Annotated[str, typer.Argument(metavar="PLAYER", help="Their name, exactly as it was recorded.")],
+    places: Annotated[
+        list[Path], typer.Argument(metavar="DIR", help="Stores, clones, or folders of recordings.")
+    ],
+    relearn: Annotated[
+        bool, typer.Option("--relearn", help="Also delete a store's shared models, to be learnt anew.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove a player's recordings and clones. This cannot be undone."""
+    from playalike.api import forgetting
+
+    if missing := [place for place in places if not place.exists()]:
+        raise InputError(f"{missing[0]} does not exist, so nothing was changed. Check the path.")
+    results = [(str(place), forgetting.forget(player, place, relearn)) for place in places]
+    if as_json:
+        print_json({"player": player, "places": [{"place": place, **result} for place, result in results]})
+        return
+    for place, result in results:
+        removed = (
+            f"removed {counted(result['decisions'], 'decision')} and {counted(result['clones'], 'clone')}"
+        )
+        found = removed if result["decisions"] or result["clones"] else f'found nothing of "{player}"'
+        print(printable(f"{place}: {found}. {result['remains'] or ''}".rstrip()))

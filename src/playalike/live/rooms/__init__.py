@@ -1,0 +1,1 @@
+"""Our own games, hosted for several people in their own browsers."""

@@ -1,0 +1,196 @@
+"""A hosted match, from its lobby to its end."""
+
+import asyncio
+import logging
+import random
+import secrets
+import time
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from playalike.core.errors import InputError, unknown
+from playalike.core.match import full_setup
+from playalike.core.recording import LONGEST_MATCH
+from playalike.core.registry import names, stored_game
+from playalike.live.rooms.guests import Guest, aliases
+from playalike.live.rooms.table import HOST, Table
+from playalike.live.takeover.desk import Desk
+
+EMPTY_LOBBY_SECONDS, DESERTED_SECONDS, AFTERWARDS_SECONDS = 3600.0, 120.0, 600.0
+POLL_SECONDS, MOST_STEPS_BEHIND = 0.05, 2
+LATEST_IN_A_ROUND = 10.0
+"""Seconds. A fork that is due in a round comes within this long of its start, or as it ends."""
+_log = logging.getLogger("playalike.live")
+Whole = Annotated[int, Field(ge=1, le=LONGEST_MATCH)]
+
+
+class Fork(BaseModel):
+    """Sometime in this span one person is replaced, and goes on in a copy with the others replaced."""
+
+    model_config = ConfigDict(extra="forbid")
+    by: Literal["round", "step"] = "round"
+    first: Whole = 5
+    last: Whole = 15
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    game: str
+    wait: float = Field(120, ge=0, le=3600, description="Seconds from the first arrival until bots fill up.")
+    setup: dict[str, str | float] = {}
+    steps: Whole | None = Field(None, description="The length of the match, if not the game's own.")
+    fork: Fork | None = None
+
+
+class Room:
+    """Making one may compile the game, so that is done off the event loop."""
+
+    def __init__(self, desk: Desk, plan: Plan) -> None:
+        if (game := stored_game(plan.game)) is None:
+            raise unknown("game", plan.game, names("game"))
+        self.key, self.game, self._desk, self._plan = secrets.token_urlsafe(12), game, desk, plan
+        self._dice, self._guests = random.Random(secrets.randbits(64)), list[Guest]()
+        seed, count = self._dice.getrandbits(31), len(game.spec.seats)
+        self._setup = {**full_setup(game, plan.setup), "seed": seed}
+        # The key lets anyone join, so it stays out of recordings and logs.
+        self.match = f"hosted-{secrets.token_hex(4)}"
+        self._tables = [
+            Table(
+                desk,
+                self.match,
+                game,
+                aliases(count, self._dice),
+                self._setup,
+                seed,
+                plan.steps or game.length,
+            )
+        ]
+        game.step(
+            self._tables[0].state.copy(), np.full((1, count, len(game.spec.controls)), np.nan, np.float32)
+        )
+        self._free_seats = self._dice.sample(range(count), count)
+        self._fork_due = self._drawn_fork()
+        self._fork_step: float | None = None
+        self.scene, self._starts_at = "lobby", time.monotonic() + EMPTY_LOBBY_SECONDS
+        self.changed = asyncio.Event()
+        """Set, and then replaced, whenever there is something new to show."""
+
+    def admit(self, name: str | None, token: str | None) -> Guest:
+        if token is not None:
+            if guest := next((guest for guest in self._guests if guest.holds(token)), None):
+                return guest
+            raise InputError("This browser no longer has a seat in the match.")
+        if self.scene != "lobby" or not self._free_seats:
+            raise InputError("The match has begun without you.")
+        if not name or not (name := name.strip()) or len(name) > 60 or not name.isprintable():
+            raise InputError("Give a name of up to 60 characters.")
+        if any(guest.name == name for guest in self._guests):
+            raise InputError("That name is taken. Give another.")
+        if not self._guests:
+            self._starts_at = time.monotonic() + self._plan.wait
+        self._guests.append(guest := Guest(name, self._free_seats.pop(), self.game))
+        self._tables[0].guests[guest.seat] = guest
+        return guest
+
+    def table_of(self, guest: Guest) -> Table:
+        return next(table for table in self._tables if table.guests.get(guest.seat) is guest)
+
+    def shown(self, guest: Guest) -> dict[str, Any]:
+        """Nothing in it depends on who else is a person, or on which copy the guest is in."""
+        table = self.table_of(guest)
+        if self.scene == "lobby":
+            return {"scene": "lobby", "seconds": max(round(self._starts_at - time.monotonic()), 0)}
+        if self.scene == "over" or table.is_over:
+            return {"scene": "result", "result": table.result(guest.seat)}
+        return {"scene": "match"}
+
+    async def run(self) -> None:
+        while self._free_seats and time.monotonic() < self._starts_at:
+            self._show()
+            await asyncio.sleep(4 * POLL_SECONDS)
+        if not self._guests:
+            return
+        self._free_seats.clear()
+        try:
+            await asyncio.to_thread(self._desk.open, self._opening(), HOST)
+            self.scene = "match"
+            await self._play()
+        except Exception:
+            _log.exception("A hosted match failed.", extra={"match": self.match})
+        self.scene = "over"
+        self._show()
+        for table in self._tables:
+            await self._close(table)
+        await asyncio.sleep(AFTERWARDS_SECONDS)
+
+    def _opening(self) -> Any:
+        guests, seats = self._tables[0].guests, self.game.spec.seats
+        return {
+            "type": "open",
+            "match": self.match,
+            "game": self.game.name,
+            "players": [guests[seat].name if seat in guests else "(bot)" for seat in seats],
+            "kinds": ["human" if seat in guests else "bot" for seat in seats],
+            "setup": self._setup,
+        }
+
+    async def _play(self) -> None:
+        due = began = time.monotonic()
+        tick, copying = self.game.tick_seconds or POLL_SECONDS, None
+        while tables := [table for table in self._tables if not table.is_over]:
+            due = max(due, time.monotonic() - MOST_STEPS_BEHIND * tick) + tick
+            await asyncio.sleep(due - (now := time.monotonic()))
+            if now - max(began, *(guest.heard_at for guest in self._guests)) > DESERTED_SECONDS:
+                break
+            for table in tables:
+                if table.is_due(now := time.monotonic()):
+                    table.step(now)
+            # The recording so far is copied while play goes on, so that nobody sees a hitch.
+            if copying is None and self._is_fork_due():
+                copying = asyncio.create_task(
+                    asyncio.to_thread(self._desk.open_copy, self.match, self._copy, HOST)
+                )
+            elif copying is not None and copying.done() and len(self._tables) == 1:
+                copying.result()
+                present = [guest for guest in self._guests if guest.is_heard(now)] or self._guests
+                self._tables.append(self._tables[0].forked(self._copy, self._dice.choice(present)))
+            self._show()
+        if copying is not None and len(self._tables) == 1:
+            await copying
+            await asyncio.to_thread(self._desk.close_match, {"type": "close", "match": self._copy}, HOST)
+
+    @property
+    def _copy(self) -> str:
+        return f"{self.match}-fork"
+
+    def _drawn_fork(self) -> int | None:
+        if (fork := self._plan.fork) is None:
+            return None
+        if fork.first > fork.last:
+            raise InputError('A fork\'s "first" cannot come after its "last".')
+        if fork.by == "round" and self._tables[0].round is None:
+            raise InputError(f'{self.game.name} has no rounds. Fork "by": "step".')
+        return self._dice.randint(fork.first, fork.last)
+
+    def _is_fork_due(self) -> bool:
+        table, fork, due = self._tables[0], self._plan.fork, self._fork_due
+        if fork is None or due is None:
+            return False
+        if fork.by == "step":
+            return table.turn.step >= due
+        if self._fork_step is None and table.round == due:
+            self._fork_step = table.turn.step + self._dice.uniform(
+                0, LATEST_IN_A_ROUND / (self.game.tick_seconds or 1)
+            )
+        return self._fork_step is not None and (table.turn.step >= self._fork_step or table.round != due)
+
+    async def _close(self, table: Table) -> None:
+        with suppress(InputError):
+            await asyncio.to_thread(self._desk.close_match, table.closing(), HOST)
+
+    def _show(self) -> None:
+        changed, self.changed = self.changed, asyncio.Event()
+        changed.set()

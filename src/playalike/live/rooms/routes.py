@@ -1,0 +1,113 @@
+"""Making a lobby, and the pages of those who follow its link."""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response, WebSocket, WebSocketDisconnect
+
+from playalike.core.errors import InputError
+from playalike.live.browser import REPLACED, heard, introduction, obey
+from playalike.live.rooms.guests import Guest
+from playalike.live.rooms.room import Plan, Room
+from playalike.live.takeover.desk import Desk
+from playalike.web.pace import Pace
+from playalike.web.serving import static_page
+
+MOST_ROOMS = 50
+PATIENCE_SECONDS, MESSAGES_A_SECOND = 10.0, 500
+
+
+def add_rooms(app: FastAPI, private: APIRouter, desk: Desk) -> None:
+    rooms: dict[str, tuple[Room, asyncio.Task[None]]] = {}
+    visits: dict[Guest, asyncio.Task[None]] = {}
+
+    @private.post("/v1/lobbies", status_code=201)
+    async def host(plan: Plan, request: Request) -> dict[str, str]:
+        """Open a lobby for one of our games. Anyone who has its link can take a seat."""
+        if sum(room.scene != "over" for room, _ in rooms.values()) >= MOST_ROOMS:
+            raise HTTPException(429, f"{MOST_ROOMS} lobbies and matches are open, which is the limit.")
+        room = await asyncio.to_thread(Room, desk, plan)
+        rooms[room.key] = room, asyncio.create_task(room.run())
+        rooms[room.key][1].add_done_callback(lambda _: rooms.pop(room.key))
+        return {"link": f"{request.base_url}lobby/{room.key}", "match": room.match}
+
+    @app.get("/lobby/{key}", include_in_schema=False)
+    def page(key: str) -> Response:
+        return static_page("lobby")
+
+    @app.websocket("/lobby/{key}")
+    async def visit(socket: WebSocket, key: str) -> None:
+        await socket.accept()
+        with suppress(WebSocketDisconnect, TimeoutError):
+            try:
+                if key not in rooms:
+                    raise InputError("There is no such lobby. It may be over.")
+                guest = await _admitted(socket, room := rooms[key][0])
+            except InputError as error:
+                await socket.send_json({"refused": str(error)})
+                await socket.close()
+                return
+            if earlier := visits.get(guest):
+                earlier.cancel()
+            showing = visits[guest] = asyncio.create_task(_show(socket, room, guest))
+            listening = asyncio.create_task(_listen(socket, guest))
+            try:
+                await asyncio.wait((showing, listening), return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                showing.cancel()
+                listening.cancel()
+            if visits.get(guest) is showing:
+                del visits[guest]
+                guest.hands.let_go()
+            else:
+                await socket.close(REPLACED)
+
+
+async def _admitted(socket: WebSocket, room: Room) -> Guest:
+    used: str | None
+    match await asyncio.wait_for(heard(socket), PATIENCE_SECONDS):
+        case {"token": str(token)}:
+            guest, used = room.admit(None, token), token
+        case {"join": str(name)}:
+            guest, used = room.admit(name, None), None
+        case _:
+            raise InputError("Give a name.")
+    guest.hands.let_go()
+    about = introduction(room.game, guest.hands.controller, guest.seat) | {
+        "names": room.table_of(guest).names
+    }
+    await socket.send_json({"token": guest.new_token(used), "game": about})
+    return guest
+
+
+async def _listen(socket: WebSocket, guest: Guest) -> None:
+    pace = Pace(MESSAGES_A_SECOND)
+    with suppress(WebSocketDisconnect):
+        while True:
+            obey(guest.hands, await heard(socket))
+            guest.heard(time.monotonic())
+            await pace.wait()
+
+
+async def _show(socket: WebSocket, room: Room, guest: Guest) -> None:
+    """A page that falls behind skips steps, and holds up nobody."""
+    scene: dict[str, Any] = {}
+    step = None
+    with suppress(WebSocketDisconnect, RuntimeError):
+        while True:
+            changed, table, parts = room.changed, room.table_of(guest), []
+            if (frame := table.frame).step != step:
+                follows = step == frame.step - 1
+                rest = json.dumps(
+                    {"glides": follows, "sounds": frame.sounds, "allowed": table.allowed(guest)}
+                )
+                parts.append(f'"frame":{{"sketch":{frame.changes if follows else frame.whole},{rest[1:]}')
+                step = frame.step
+            if scene != (scene := room.shown(guest)):
+                parts.append(f'"scene":{json.dumps(scene)}')
+            if parts:
+                await socket.send_text(f"{{{','.join(parts)}}}")
+            await changed.wait()

@@ -1,0 +1,164 @@
+"""One copy of a hosted match. It goes through the desk like any other game's."""
+
+import copy
+import random
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+from pydantic_core import to_json
+
+from playalike.core import event_log
+from playalike.core.arrays import Bools, Records
+from playalike.core.game import WIN, Game, Outcome
+from playalike.core.recording import Turn
+from playalike.core.sketch import Sketcher
+from playalike.core.spec import Choice, Values
+from playalike.live.result import result
+from playalike.live.rooms.guests import Guest
+from playalike.live.takeover.desk import Desk
+from playalike.live.takeover.presence import DEADLINE, STEADY, Seats
+
+HOST = object()
+"""At the desk, what stands for the connection of every hosted match."""
+CHOOSING_SECONDS, ABSENT_SECONDS = 10.0, 2.0
+"""In a game with no clock: how long a person has to decide, and how long if they let the last chance pass."""
+THINKING_SECONDS = (0.4, 1.6)
+"""How long a stand-in takes there. An answer at once would give it away."""
+
+
+class Frame:
+    """What the table's pages are shown of a step. One that saw the step before needs only the changes."""
+
+    def __init__(self, table: "Table", sounds: list[str]) -> None:
+        self.step, self._picture, self._names = (
+            table.turn.step,
+            table.game.picture(table.state[0]),
+            table.names,
+        )
+        self.sounds, self.changes = sounds, to_json(table.sketcher.sketch(self._picture)).decode()
+
+    @cached_property
+    def whole(self) -> str:
+        return to_json(Sketcher(self._names).sketch(self._picture)).decode()
+
+
+class Table:
+    def __init__(
+        self, desk: Desk, match: str, game: Game, names: Sequence[str], setup: Values, seed: int, length: int
+    ) -> None:
+        self.game, self.match, self.names, self._desk, self._length = game, match, names, desk, length
+        self.guests: dict[int, Guest] = {}
+        """By seat. Any other seat is a stand-in's."""
+        self.state, count = game.start([setup], np.array([seed])), len(names)
+        self._seats = Seats(count, *((DEADLINE, STEADY) if game.tick_seconds else (0, 0)))
+        self._news: list[dict[str, Any]] = [{} for _ in names]
+        self._scores, self._winners, self._dice = np.zeros(count), set[int](), random.Random(seed)
+        self._missed: set[int] = set()
+        self.sketcher = Sketcher(names)
+        self._begin(0, 0.0, [])
+
+    @property
+    def is_over(self) -> bool:
+        return not self.turn.moving.any()
+
+    @property
+    def round(self) -> int | None:
+        return None if self.turn.rounds is None else int(self.turn.rounds[0])
+
+    def allowed(self, guest: Guest) -> list[str]:
+        masks, seat = self.turn.masks, guest.seat
+        return (
+            guest.hands.allowed(None if masks is None else masks[0, seat])
+            if self.turn.moving[0, seat]
+            else []
+        )
+
+    def is_due(self, now: float) -> bool:
+        """With no clock, a step waits for everyone who is there."""
+        if self.game.tick_seconds:
+            return True
+        for seat in np.flatnonzero(self.turn.moving[0]).tolist():
+            guest, waited = self.guests.get(seat), now - self._since
+            if guest is not None and guest.is_heard(now):
+                patience = ABSENT_SECONDS if seat in self._missed else CHOOSING_SECONDS
+                if not guest.hands.has_decided and waited < patience:
+                    return False
+            elif waited < self._thinking:
+                return False
+        return True
+
+    def step(self, now: float) -> None:
+        game, turn = self.game, self.turn
+        asked = self._seats.asked([self._entry(seat, now) for seat in game.spec.seats], now)
+        tick: Any = {
+            "type": "tick",
+            "match": self.match,
+            "step": turn.step,
+            "round": self.round,
+            "seats": asked,
+        }
+        decided = self._seats.answered(asked, self._desk.tick(tick, HOST)["seats"])
+        actions = np.array([[game.spec.encode("act", seat and seat["action"]) for seat in decided]])
+        outcome = game.step(self.state, actions)
+        self._note(outcome, turn.moving)
+        sounds = game.controller.sounds if game.controller else {}
+        kinds = {game.event_kinds[kind] for kind in outcome.events["kind"]}
+        self._begin(turn.step + 1, now, sorted({sounds[kind] for kind in kinds if kind in sounds}))
+
+    def forked(self, match: str, guest: Guest) -> Self:
+        """The guest goes on in the copy, in which everyone else is replaced, and is replaced here."""
+        self._desk.fork(self.match, match)
+        other = copy.copy(self)
+        for part in ("state", "_seats", "_news", "_scores", "_winners", "_dice", "_missed"):
+            setattr(other, part, copy.deepcopy(getattr(self, part)))
+        other.match, other.sketcher, other.guests = match, copy.copy(self.sketcher), {guest.seat: guest}
+        del self.guests[guest.seat]
+        return other
+
+    def closing(self) -> Any:
+        return {"type": "close", "match": self.match, "seats": [news or None for news in self._news]}
+
+    def result(self, seat: int) -> dict[str, Any]:
+        return result(self.game, self.state, self.names, seat, self._scores, self._winners, self.is_over)
+
+    def _begin(self, step: int, now: float, sounds: list[str]) -> None:
+        self.turn = Turn.of(
+            self.game, self.state, step, self.game.to_move(self.state) & (step < self._length)
+        )
+        self._since, self._thinking = now, self._dice.uniform(*THINKING_SECONDS)
+        self.frame = Frame(self, sounds)
+
+    def _entry(self, seat: int, now: float) -> dict[str, Any] | None:
+        spec, turn, entry = self.game.spec, self.turn, dict(self._news[seat])
+        if not turn.moving[0, seat]:
+            return entry or None
+        entry["observation"] = spec.decode("obs", turn.observations[0, seat])
+        if turn.masks is not None:
+            choices = (control for control in spec.controls if isinstance(control, Choice))
+            flags = turn.masks[0, seat]
+            entry["legal"] = {
+                c.name: list(compress(c.values, flags[spec.mask_slices[c.name]])) for c in choices
+            }
+        if (guest := self.guests.get(seat)) is not None:
+            guest.hands.keep_only(self.allowed(guest))
+            if guest.is_heard(now) and (self.game.tick_seconds or guest.hands.has_decided):
+                entry["action"] = guest.hands.action(self.state[0], seat)
+            self._missed = self._missed - {seat} if "action" in entry else self._missed | {seat}
+        return entry
+
+    def _note(self, outcome: Outcome, moving: Bools) -> None:
+        events: Records = outcome.events
+        kinds, keepers = self.game.event_kinds, event_log.keepers(events, moving)
+        self._scores += outcome.rewards[0]
+        self._winners |= {int(event["seat"]) for event in events if kinds[event["kind"]] == WIN}
+        texts = event_log.cells(events, keepers, kinds, len(self.names)) if len(events) else None
+        for seat in self.game.spec.seats:
+            afters = self.game.spec.decode("after", outcome.afters[0, seat])
+            self._news[seat] = {
+                "reward": float(outcome.rewards[0, seat]),
+                "after": {name: value for name, value in afters.items() if value is not None},
+                "events": None if texts is None else texts[seat],
+            }

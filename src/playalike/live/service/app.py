@@ -1,0 +1,102 @@
+"""The service's routes."""
+
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response, WebSocket
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from playalike.core.errors import InputError
+from playalike.live.rooms.routes import add_rooms
+from playalike.live.service import status as reports
+from playalike.live.service.line import Line
+from playalike.live.service.metrics import Metrics
+from playalike.live.service.terms import Terms
+from playalike.live.takeover.desk import Desk, InPlayError
+from playalike.live.takeover.protocol import MESSAGES
+from playalike.web.serving import Scripts, local_app, static_page
+
+BUSY = 1013
+DESCRIPTION = (
+    "Matches are played over a WebSocket at `/v1/matches`, whose messages are the schemas "
+    "`Open`, `Tick` and `Close` below. The routes here are for whoever runs the service."
+)
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def service(desk: Desk, terms: Terms) -> FastAPI:
+    about = {"title": "playalike", "version": version("playalike"), "description": DESCRIPTION}
+    app = local_app("status", terms.origins, terms.token is not None, openapi_url="/openapi.json", **about)
+    metrics, lines = Metrics(desk), set[Line]()
+
+    def check_token(bearer: Bearer) -> None:
+        if not terms.admits(bearer and bearer.credentials):
+            raise HTTPException(401, "This needs the service's token.", {"WWW-Authenticate": "Bearer"})
+
+    @app.exception_handler(InputError)
+    def refuse(request: Request, error: InputError) -> Response:
+        return JSONResponse({"detail": str(error)}, 409 if isinstance(error, InPlayError) else 400)
+
+    @app.websocket("/v1/matches")
+    async def matches(socket: WebSocket) -> None:
+        await socket.accept()
+        if len(lines) >= terms.connections:
+            await socket.close(BUSY, "Too many connections.")
+            return
+        lines.add(line := Line(socket, desk, terms, metrics))
+        try:
+            with metrics.connections.track_inprogress():
+                await line.run()
+        finally:
+            lines.remove(line)
+
+    @app.get("/health", responses={503: {"description": "Recordings cannot be written."}})
+    async def health(response: Response) -> dict[str, str]:
+        """Answers once the service is ready. It needs no token."""
+        response.status_code = 503 if desk.trouble else 200
+        return {"status": "cannot write" if desk.trouble else "ok"}
+
+    private = APIRouter(dependencies=[Depends(check_token)])
+    _add_reports(private, desk, metrics)
+    add_rooms(app, private, desk)
+    app.include_router(private)
+    _add_manual(app)
+    return app
+
+
+def _add_reports(routes: APIRouter, desk: Desk, metrics: Metrics) -> None:
+    @routes.get("/metrics", response_class=Response)
+    def prometheus() -> Response:
+        """In Prometheus's text format."""
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @routes.get("/v1/status")
+    def status() -> dict[str, Any]:
+        """The games, the latest open matches and who is playing each seat."""
+        return reports.status(desk)
+
+    @routes.get("/v1/players")
+    def players(
+        name: str | None = None,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+        offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
+    ) -> list[dict[str, Any]]:
+        """Each player's clone, and their reward in person beside that of their stand-ins."""
+        return reports.players(desk, name, limit, offset)
+
+    @routes.delete(
+        "/v1/players/{player:path}", responses={409: {"description": "They are in an open match."}}
+    )
+    def forget(player: str, relearn: bool = False) -> dict[str, Any]:
+        """Remove a player's recordings and clones. With `relearn`, the shared models are learnt anew too."""
+        return dict(desk.forget(player, relearn))
+
+
+def _add_manual(app: FastAPI) -> None:
+    """Swagger's pages, from files on this machine."""
+    app.mount("/swagger", Scripts(packages=[("fastapi_offline", "static")]))
+    app.get("/docs", include_in_schema=False)(lambda: static_page("manual"))
+    messages = MESSAGES.json_schema(ref_template="#/components/schemas/{model}")["$defs"]
+    app.openapi()["components"]["schemas"] |= messages

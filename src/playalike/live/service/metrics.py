@@ -1,0 +1,42 @@
+"""What the service tells Prometheus. No label holds a name that a client chose."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from playalike.live.takeover.desk import Desk
+from playalike.live.takeover.match import STAND_INS
+
+TICK_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.05, 0.25)
+REFRESH_BUCKETS = (0.25, 1, 2.5, 5, 15, 30, 60, 120, 300, 900)
+
+
+class Metrics:
+    def __init__(self, desk: Desk) -> None:
+        self.registry = registry = CollectorRegistry()
+        school = desk.school
+        ProcessCollector(registry=registry)
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(name, meaning, labels, "playalike", registry=registry)
+
+        def histogram(name: str, meaning: str, buckets: tuple[float, ...]) -> Histogram:
+            return Histogram(name, meaning, namespace="playalike", registry=registry, buckets=buckets)
+
+        def gauge(name: str, meaning: str) -> Gauge:
+            return Gauge(name, meaning, namespace="playalike", registry=registry)
+
+        self.ticks = histogram("tick_seconds", "From reading a tick to having its reply.", TICK_BUCKETS)
+        self.errors = counter("errors", "Messages that were answered with an error.")
+        stood_in = counter("stand_in_decisions", "Decisions made in a player's place.", "by")
+        self.stood_in = {by: stood_in.labels(by) for by in STAND_INS}
+        self.connections = gauge("connections", "Open connections of games.")
+        gauge("open_matches", "Matches that are open.").set_function(lambda: len(desk.matches))
+        gauge("jobs", "Background jobs under way or waiting.").set_function(lambda: school.jobs)
+        gauge("failed_jobs", "Background jobs that have failed.").set_function(lambda: school.failures)
+        refreshes = counter("clones_refreshed", "Clones that were learnt anew.")
+        delays = histogram("refresh_seconds", "From asking for clones to having them.", REFRESH_BUCKETS)
+
+        def note_refresh(clones: int, seconds: float) -> None:
+            refreshes.inc(clones)
+            delays.observe(seconds)
+
+        school.on_refresh = note_refresh

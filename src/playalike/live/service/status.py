@@ -1,0 +1,66 @@
+"""What the service can say about itself and its players."""
+
+from collections import Counter
+from typing import Any
+
+from playalike.core import registry
+from playalike.live.takeover.desk import Desk
+from playalike.live.takeover.fairness import Record
+
+MOST_MATCHES_SHOWN = 50
+
+
+def status(desk: Desk) -> dict[str, Any]:
+    matches, store = desk.matches, desk.store
+    open_by_game = Counter(match.course.name for match in matches.values())
+    games = store.rows(
+        "SELECT name, (SELECT count(*) FROM matches WHERE game = games.name),"
+        " (SELECT count(*) FROM players WHERE game = games.name), shared > 0 AND shared_decisions > 0"
+        " FROM games ORDER BY name LIMIT 200"
+    )
+    return {
+        "trouble": desk.trouble or None,
+        "jobs": desk.school.jobs,
+        "failed_jobs": desk.school.failures,
+        "open_matches": len(matches),
+        "games": [
+            {
+                "game": name,
+                "open": open_by_game[name],
+                "matches": count,
+                "players": players,
+                "has_population": bool(shared),
+            }
+            for name, count, players, shared in games
+        ],
+        "matches": [
+            {
+                "match": name,
+                "game": match.course.name,
+                "step": match.step,
+                "seats": [
+                    {"player": p.name, "by": by} for p, by in zip(match.pupils, match.stood_in, strict=True)
+                ],
+            }
+            for name, match in list(matches.items())[-MOST_MATCHES_SHOWN:]
+        ],
+        "hosted_games": registry.names("game"),
+    }
+
+
+def players(desk: Desk, name: str | None, limit: int, offset: int) -> list[dict[str, Any]]:
+    """Their records are as of their latest closed match."""
+    found = desk.store.rows(
+        "SELECT game, name FROM players WHERE name = coalesce(?, name) ORDER BY game, name LIMIT ? OFFSET ?",
+        *(name, limit, offset),
+    )
+    facts = [(game, player, *desk.store.player(game, player)) for game, player in found]
+    return [
+        {
+            "game": game,
+            "player": player,
+            "learnt_from": learnt if desk.store.clone(game, player).exists() else None,
+        }
+        | Record(**record or {}).summary()
+        for game, player, learnt, _, record in facts
+    ]

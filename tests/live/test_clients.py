@@ -1,0 +1,92 @@
+"""Each client's example, run against the real service."""
+
+import shutil
+import subprocess
+import sys
+from itertools import groupby
+from pathlib import Path
+
+import pytest
+from needs import needed
+from serving import Service
+
+import playalike
+
+ROOT = Path(__file__).parents[2]
+LANGUAGES = ["python", "javascript", "csharp"]
+
+
+def example(language, folder):
+    if language == "python":
+        return [sys.executable, ROOT / "examples" / "stand_ins.py"]
+    if language == "javascript":
+        node = needed(shutil.which("node"), "Node")
+        return [
+            node,
+            "--experimental-websocket",
+            "--no-warnings",
+            ROOT / "clients" / language / "example.mjs",
+        ]
+    compiler = needed(shutil.which("mcs"), "Mono's compiler")
+    library = needed(
+        next(Path("/usr/lib/cli").glob("Newtonsoft.Json*/Newtonsoft.Json.dll"), None), "Json.NET"
+    )
+    sources = (ROOT / "clients" / language).glob("*.cs")
+    subprocess.run([compiler, f"-r:{library}", f"-out:{folder / 'example.exe'}", *sources], check=True)
+    return ["mono", folder / "example.exe"]
+
+
+def fillers(lines):
+    """Runs of who filled the second seat. Which stand-in it was depends on how soon the clone was ready."""
+    kinds = ("stand-in" if by in ("draws", "clone") else by for _, by in map(str.split, lines))
+    return [(kind, len(list(run))) for kind, run in groupby(kinds)]
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("clients") / "store") as running:
+        yield running
+
+
+@pytest.mark.parametrize("language", [*LANGUAGES, "in process"])
+def test_every_client_takes_over_and_hands_back_alike(service, tmp_path, language):
+    is_local = language == "in process"
+    command, store = (
+        example("python" if is_local else language, tmp_path),
+        tmp_path if is_local else service.store,
+    )
+    before = set(store.rglob("0*"))
+    lines = subprocess.run(
+        [*command, store if is_local else service.address], check=True, capture_output=True, text=True
+    ).stdout
+    service.settle()
+    table = playalike.read(list(set(store.rglob("0*")) - before)).table.filter(seat=1)
+    # The recording shows it exactly. A busy machine may make a reply late, and the client then repeats.
+    assert fillers(f"0 {by or 'player'}" for by in table["by"]) == [
+        ("player", 40),
+        ("repeat", 3),
+        ("stand-in", 25),
+        ("player", 32),
+    ]
+    assert {kind for kind, _ in fillers(lines.splitlines()[43:68])} >= {"stand-in"}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_client_plays_on_without_the_service_and_finds_it_again(tmp_path, language):
+    command = example(language, tmp_path)
+    with (
+        Service(tmp_path / "store") as first,
+        subprocess.Popen([*command, first.address], stdout=subprocess.PIPE, text=True) as game,
+    ):
+        game.stdout.readline()
+        first.process.kill()
+        lines = [game.stdout.readline() for _ in range(99)]
+        with Service(tmp_path / "store", port=first.port) as second:
+            assert game.wait(60) == 0
+            assert second.events("closed")
+    assert fillers(lines) == [("player", 39), ("repeat", 28), ("player", 32)]
+
+
+def test_a_wrong_address_is_named(service):
+    with pytest.raises(playalike.InputError, match="No service answers"):
+        playalike.StandIns(f"{service.address}/elsewhere").match("g", ["ana"])

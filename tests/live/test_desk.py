@@ -1,0 +1,271 @@
+import json
+from contextlib import closing
+
+import numpy as np
+import polars as pl
+import pytest
+from serving import habit, opening, played, seen, tick
+
+import playalike
+from playalike.core.errors import InputError
+from playalike.live.takeover.desk import Desk
+from playalike.live.takeover.fairness import Record
+from playalike.live.takeover.presence import Seats
+from playalike.live.takeover.protocol import parsed
+from playalike.live.takeover.stand_in import Past, StandIn
+
+
+class Caller:
+    def __init__(self, desk):
+        self.desk = desk
+
+    def __call__(self, message):
+        return self.desk.handle(parsed(json.dumps(message)), self)
+
+    def play(self, steps, absent=(), **more):
+        return [self(tick(step, played(step, absent), **more))["seats"] for step in steps]
+
+    def settle(self):
+        assert self.desk.school.wait(240)
+        assert not self.desk.school.failures
+
+
+@pytest.fixture(scope="module")
+def shared_desk(tmp_path_factory):
+    with closing(Desk(tmp_path_factory.mktemp("store"))) as desk:
+        yield desk
+
+
+@pytest.fixture
+def call(shared_desk):
+    caller = Caller(shared_desk)
+    yield caller
+    for name in shared_desk.matches:
+        shared_desk.close_match({"match": name}, shared_desk._entries[name].owner)
+
+
+def recorded(call, game):
+    call.settle()
+    return playalike.read(call.desk.store.recording(game, 0).parent)
+
+
+def test_the_stand_in_rises_from_draws_to_the_player_s_clone_and_the_population_s(call):
+    call(opening())
+    call.play(range(20), round=1)
+    assert {seats[1]["by"] for seats in call.play(range(20, 25), [1], round=1)} == {"draws"}
+    call.play(range(25, 90), round=1)
+    call.play([90], round=2)
+    call.settle()
+    replies = call.play(range(91, 151), [0, 1], round=2)
+    assert {seat["by"] for seats in replies for seat in seats} == {"clone"}
+    right = [seats[n]["action"] == habit(n, step) for step, seats in enumerate(replies, 91) for n in (0, 1)]
+    assert np.mean(right) > 0.75
+    call.play(range(151, 400), round=2)
+    assert call({"type": "close", "match": "m"}) == {"type": "closed", "match": "m"}
+    table = recorded(call, "lights").table
+    assert table.filter(seat=1)["by"].rle().struct["value"].to_list() == [None, "draws", None, "clone", None]
+
+    call(opening(players=["new", "bo"]))
+    replies = call.play(range(60), [0, 1])
+    assert {(seats[0]["by"], seats[1]["by"]) for seats in replies} == {("population", "clone")}
+    assert (
+        np.mean(
+            [(s[0]["action"]["move"] == "wait") == (seen(n)["light"] == "red") for n, s in enumerate(replies)]
+        )
+        > 0.75
+    )
+
+
+def test_what_a_stand_in_did_is_never_learnt(call):
+    call(opening(game="mixed"))
+    for step in range(300):
+        call(
+            tick(
+                step,
+                [{"action": {"key": "a"}} if step < 60 else {"action": {"key": "b"}, "by": "repeat"}, None],
+            )
+        )
+    call({"type": "close", "match": "m"})
+    call.settle()
+    call(opening(game="mixed"))
+    replies = [call(tick(step, [{"observation": {}}, None]))["seats"][0] for step in range(40)]
+    assert ({reply["by"] for reply in replies}, call.desk.store.player("mixed", "ana")[0]) == ({"clone"}, 60)
+    assert sum(reply["action"]["key"] == "a" for reply in replies) > 35
+
+
+def test_our_own_game_has_its_bot_unless_the_name_is_only_borrowed(call):
+    game = playalike.pettingzoo_env("boxing")._game
+    observation = game.spec.decode("obs", game.observe(game.start([{}], np.zeros(1, int)))[0, 0])
+    call(opening(game="boxing"))
+    assert call(tick(0, [{"observation": observation}, None]))["seats"][0]["by"] == "bot"
+    call(opening("other", game="boxing"))
+    reply = call(tick(0, [{"action": {"punch": 3}}, {"observation": {"far": 1}}], "other"))
+    assert reply["seats"] == [None, {"action": {"punch": 3}, "by": "draws"}]
+
+
+def test_an_action_comes_back_in_its_own_shape_and_is_legal(call):
+    call(opening(game="nested"))
+    for step in range(120):
+        call(
+            tick(
+                step,
+                [
+                    {
+                        "action": {
+                            "stick": [step % 3 / 2, -1],
+                            "keys": {"fire": step % 2 == 0},
+                            "card": step % 4,
+                        }
+                    },
+                    None,
+                ],
+            )
+        )
+    call.settle()
+    for step, cards, by in ((120, [2, 3], "clone"), (121, [9], "draws")):
+        reply = call(tick(step, [{"observation": {}, "legal": {"card": cards}}, None]))["seats"][0]
+        action = reply["action"]
+        assert (reply["by"], action["card"] in cards, action["stick"][1], list(action["keys"])) == (
+            by,
+            True,
+            -1,
+            ["fire"],
+        )
+
+
+def test_a_declared_spec_serves_before_anyone_has_played(call):
+    call(opening(game="declared", spec={"act": {"move": ["up", "down"], "aim": {"low": 1, "high": 2}}}))
+    action = call(tick(0, [{"observation": {}}, None]))["seats"][0]["action"]
+    assert (action["move"] in ("up", "down"), action["aim"]) == (True, 1)
+
+
+def test_what_follows_a_decision_is_recorded_with_it(call):
+    call(opening(game="turns", setup={"map": "=1+1"}, kinds=["simulated", "bot"]))
+    call(tick(0, [{"action": {"go": 1}}, None], time=0.5, round=1))
+    call(tick(1, [{"reward": 1, "after": {"hit": True}}, {"action": {"go": 2}}], time=1.5, round=1))
+    call({"type": "close", "match": "m", "seats": [{"reward": 2}, {"reward": -3}]})
+    columns = "player", "kind", "setup.map", "after.hit", "reward", "time"
+    assert recorded(call, "turns").table.select(columns).rows() == [
+        ("ana", "simulated", "=1+1", True, 3, 0.5),
+        ("bo", "bot", "=1+1", None, -3, 1.5),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("message", "words"),
+    [
+        ({"type": "hello"}, '"open", "tick" or "close"'),
+        (tick(5, [None, None], "nowhere"), 'No match "nowhere"'),
+        (tick(0, [None, None]), "Steps must rise"),
+        (tick("soon", [None, None]), "step"),
+        (tick(5, [None]), "has 2 seats"),
+        (tick(5, [{"action": {"move": "left"}, "reward": 9}, {"action": "left"}]), "seats.1.action"),
+        (
+            tick(5, [{"action": {"move": "left"}, "reward": 9}, {"observation": {}, "legal": {"move": []}}]),
+            "no value",
+        ),
+        (tick(5, [{"observation": {"x": [0] * 2000}}, None]), "too many"),
+        (opening(game="careful"), "already open"),
+        (opening("new", []), "players"),
+        (opening("new", kinds=["human"]), "one for each"),
+        (opening("new", spec={"act": 3}), "A spec has"),
+    ],
+)
+def test_a_bad_message_is_explained_and_changes_nothing(call, message, words):
+    call(opening(game="careful"))
+    call.play([0])
+    with pytest.raises(InputError, match=words):
+        call(message)
+    call.play([1])
+    assert [pupil.record.reward for pupil in call.desk.matches["m"].pupils] == [0, 0]
+    assert call.desk.matches["m"].decisions == {"ana": 2, "bo": 2}
+
+
+def test_a_match_can_be_resumed_and_its_name_used_again(call):
+    call(opening(game="../Odd Name"))
+    call.play(range(3))
+    other = Caller(call.desk)
+    with pytest.raises(InputError, match="on this connection"):
+        other.play([3])
+    for steps in (range(3, 6), range(2)):
+        other(opening(game="../Odd Name", resume=True))
+        other.play(steps)
+    other({"type": "close", "match": "m"})
+    sizes = recorded(call, "../Odd Name").table.group_by("episode", maintain_order=True).len()
+    assert sizes["len"].to_list() == [12, 4]
+    assert {path.parent.name for path in call.desk.store.folder.rglob("*Odd*")} <= {"recordings", "models"}
+
+
+def test_recalling_the_past_is_the_same_as_having_watched_it():
+    plays = playalike.play("rps", ["prev_move_positive", "opponent_transitions"], episodes=2, steps=60)
+    clone = playalike.clone(plays, holdout=0)["opponent_transitions"]
+    rows, agent, past = plays.table.head(120).to_dicts(), clone.agent(seat=1), []
+    for other, own in zip(rows[::2], rows[1::2], strict=True):
+        row = {
+            "obs": {},
+            "act": {"move": own["act.move"]},
+            "after": {"outcome": own["after.outcome"]},
+            "reward": own["reward"],
+        }
+        past.append(Past(row, {0: {"move": other["act.move"]}, 1: row["act"]}))
+        agent.watch({}, row["act"])
+        agent.outcome(row["after"], row["reward"], {0: past[-1].others[0]})
+    stand_in = StandIn(clone, 1, {}, past, seed=0)
+    ((_, chances),) = stand_in._agents.probabilities(np.zeros(1, int), stand_in._told(past[-1], {}))
+    assert chances[0] == pytest.approx(list(agent.probabilities({})["move"].values()), abs=1e-6)
+
+
+def test_a_stand_in_that_outplays_its_player_is_held_to_their_score(tmp_path):
+    """The clone that is given always follows the light, and the player does so one time in two and a half."""
+    steps = range(1500)
+    table = pl.DataFrame({"player": "ana", "obs.light": [seen(n)["light"] for n in steps]})
+    expert = playalike.clone(
+        playalike.read(table.with_columns(pl.col("obs.light").alias("act.pick"))), method="graph"
+    )
+    random, rewards = np.random.default_rng(0), []
+    with (
+        playalike.StandIns(tmp_path, clones=expert) as stand_ins,
+        stand_ins.match("g", ["ana"], deadline=0) as match,
+    ):
+        for step in steps:
+            light, own = seen(step)["light"], random.choice(["red", "green"])
+            action = {"pick": light if random.random() < 0.4 else own} if step < 500 else None
+            (decision,) = match.tick(
+                [{"observation": {"light": light}, "action": action, "reward": (rewards or [None])[-1]}]
+            )
+            rewards.append(int(decision["action"]["pick"] == light))
+    assert decision["by"] == "clone"
+    assert np.mean(rewards[500:]) == pytest.approx(np.mean(rewards[:500]), abs=0.02)
+    assert Record(500, 350, 350, 500, 300).hesitation == 0
+
+
+def changes(inputs):
+    """Who fills one seat at each tenth of a second."""
+    seats, fillers = Seats(1), []
+    for step, has_input in enumerate(inputs):
+        asked = seats.asked(
+            [{"observation": {}, "action": {"key": 1} if has_input else None}], step / 10 + 1e-6 * step
+        )
+        fillers.append(seats.answered(asked, [{"action": {"key": 2}, "by": "clone"}])[0]["by"])
+    return pl.Series(fillers, dtype=pl.String).rle().struct.unnest().rows()
+
+
+def test_a_short_gap_is_bridged_and_a_long_one_is_taken_over_and_handed_back():
+    assert changes([1] * 5 + [0] * 4 + [1] * 5) == [(5, None), (4, "repeat"), (5, None)]
+    assert changes([1] * 5 + [0] * 20 + [1] * 15) == [(5, None), (4, "repeat"), (26, "clone"), (5, None)]
+
+
+@pytest.mark.parametrize("up", [3, 12, 25])
+def test_a_flapping_line_does_not_make_the_seat_jitter(up):
+    assert sum(by == "clone" for _, by in changes(([1] * up + [0] * 6) * 30)) <= 3
+
+
+def test_the_paper_s_method_can_be_the_live_one(tmp_path):
+    with closing(Desk(tmp_path, method="dpbm")) as desk:
+        call = Caller(desk)
+        call(opening())
+        call.play(range(110))
+        call.settle()
+        replies = call.play(range(110, 150), [1])
+        assert type(desk.matches["m"].pupils[1].clone.policy).__name__ == "DpbmModel"
+    assert np.mean([seats[1]["action"] == habit(1, step) for step, seats in enumerate(replies, 110)]) > 0.8
