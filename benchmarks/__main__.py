@@ -21,6 +21,10 @@ BENCHMARKS = (
     "unseen",
     "duels",
     "rules",
+    "refresh",
+    "handover",
+    "quitting",
+    "load",
 )
 PAGE = ROOT / "docs" / "figures.md"
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp
 
 from playalike.clones import operations
 from playalike.clones.actions import ActionCode
@@ -36,6 +35,14 @@ class Timing:
         self.code = ActionCode.fit(replace(code.spec, controls=(deeds,)), np.zeros((1, 1), np.float32))
         """Of the network that chooses: an output for each value but the idle one."""
         self.head = next(index for index, head in enumerate(code.heads) if self._control in head.controls)
+        combinations, is_timed = (
+            code.heads[self.head].combinations,
+            code.heads[self.head].controls == self._control,
+        )
+        rests = np.unique(combinations * ~is_timed, axis=0, return_inverse=True)[1].ravel()
+        self._levels = combinations[:, is_timed][:, 0]
+        self._alike = [np.flatnonzero(rests == rest) for rest in range(rests.max() + 1)]
+        """The head's combinations, in groups that agree on every other control."""
 
         framing = Framing(code)
         self._last = [operations.show(column.signal) for column in framing.columns[framing.own]]
@@ -80,14 +87,11 @@ class Timing:
         """The head's logits, in which any other controls keep their chances and this one takes its own."""
         acts = np.take_along_axis(hazards, self._waits(features, shown)[:, None], axis=1)
         own = np.insert(
-            np.log(acts) + log_softmax(choices, axis=1), self._idle, np.log1p(-acts[:, 0]), axis=1
+            np.log(acts) + choices - _log_total(choices), self._idle, np.log1p(-acts[:, 0]), axis=1
         )
-        head = self._code.heads[self.head]
-        is_timed = head.controls == self._control
-        mixed: Floats = own[:, head.combinations[:, is_timed][:, 0]]
-        rests = np.unique(head.combinations * ~is_timed, axis=0, return_inverse=True)[1].ravel()
-        for rest in range(rests.max() + 1):
-            mixed[:, rests == rest] += logsumexp(logits[:, rests == rest], axis=1, keepdims=True)
+        mixed: Floats = own[:, self._levels]
+        for alike in self._alike:
+            mixed[:, alike] += _log_total(logits[:, alike])
         return mixed
 
     def _waits(self, features: Features, shown: Floats) -> Ints:
@@ -95,3 +99,8 @@ class Timing:
         spell = shown[:, features.start(self._spell)] * LONGEST_WAIT
         waits: Ints = np.minimum(was_idle * (spell + 1), LONGEST_WAIT).round().astype(np.int64)
         return waits
+
+
+def _log_total(logits: Floats) -> Floats:
+    total: Floats = np.logaddexp.reduce(logits, axis=1, keepdims=True)
+    return total

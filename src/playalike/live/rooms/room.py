@@ -139,6 +139,7 @@ class Room:
 
     async def _play(self) -> None:
         due = began = time.monotonic()
+        self._tables[0].start(began)
         tick, copying = self.game.tick_seconds or POLL_SECONDS, None
         while tables := [table for table in self._tables if not table.is_over]:
             due = max(due, time.monotonic() - MOST_STEPS_BEHIND * tick) + tick

@@ -76,6 +76,9 @@ class Table:
             else []
         )
 
+    def start(self, now: float) -> None:
+        self._since = now
+
     def is_due(self, now: float) -> bool:
         """With no clock, a step waits for everyone who is there."""
         if self.game.tick_seconds:
