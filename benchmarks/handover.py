@@ -18,7 +18,7 @@ from playalike.core.registry import find_game
 from playalike.core.replay import scripts
 from playalike.live.takeover.lessons import clone_of
 from playalike.live.takeover.match import REMEMBERED
-from playalike.live.takeover.stand_in import Past, StandIn
+from playalike.live.takeover.stand_in import Past, Question, StandIn, answer
 
 FOLDS, STEPS, EARLIEST = 3, 200, 200
 GAME = find_game("kitchen")
@@ -90,15 +90,15 @@ def continued(drop: Drop, stand_in: Player, partner: Player) -> pl.DataFrame:
     agents = [
         StandIn(players[seat], seat, match.setup, history[seat], drop.step + seat) for seat in spec.seats
     ]
-    last = [past[-1] for past in history]
+    last, random = [past[-1] for past in history], np.random.default_rng([drop.step, drop.seat])
     for step in range(drop.step, drop.step + STEPS):
         turn = Turn.of(GAME, state, step, GAME.to_move(state))
-        done = {
-            s: agents[s].act(last[s], spec.decode("obs", turn.observations[0, s]), {}) for s in spec.seats
-        }
+        seen = [spec.decode("obs", codes) for codes in turn.observations[0]]
+        answer(questions := [Question(agents[s], last[s], seen[s], {}) for s in spec.seats], random)
+        done = {seat: question.answer for seat, question in enumerate(questions)}
         actions = np.array([[spec.encode("act", done[seat]) for seat in spec.seats]])
         rows.add(turn, actions, outcome := GAME.step(state, actions))
-        last = [Past({"reward": float(reward)}, done) for reward in outcome.rewards[0]]
+        last = [Past({"act": done[s], "reward": float(outcome.rewards[0, s])}, done) for s in spec.seats]
     named = [Player(name, stand_in.policy) for name in drop.plays.table["player"][:2]]
     return labelled(rows.table(), [Match(match.episode, named, match.setup)]).filter(seat=drop.seat)
 
@@ -134,7 +134,7 @@ def run() -> Table:
         table.add(
             name,
             shown(verdict["likeness"]["score"], ".2f"),
-            shown(verdict["detectors"][0]["auc"]),
+            shown(verdict["detectors"][0]["window_auc"]),
             f"{soups:.2f}",
             traced or "",
         )

@@ -73,10 +73,8 @@ async def under_load(service: Service, traffic: Traffic, table: Table) -> None:
         by_clones += traffic.by_clones
         after = await asyncio.to_thread(service.metrics)
         memory.append(after["process_resident_memory_bytes"] / 1e6)
-        print(
-            f"  99% within {np.quantile(parts[-1], 0.99) * 1000:.1f} ms, {memory[-1]:.0f} MB, {after['jobs']:.0f} jobs",
-            flush=True,
-        )
+        slow = np.quantile(parts[-1], 0.99)
+        print(f"  99% within {slow * 1000:.1f} ms, {memory[-1]:.0f} MB, {after['jobs']:.0f} jobs", flush=True)
     for server in servers:
         if server.done():
             server.result()

@@ -211,8 +211,41 @@ def test_recalling_the_past_is_the_same_as_having_watched_it():
         agent.watch({}, row["act"])
         agent.outcome(row["after"], row["reward"], {0: past[-1].others[0]})
     stand_in = StandIn(clone, 1, {}, past, seed=0)
-    ((_, chances),) = stand_in._agents.probabilities(np.zeros(1, int), stand_in._told(past[-1], {}))
-    assert chances[0] == pytest.approx(list(agent.probabilities({})["move"].values()), abs=1e-6)
+    stand_in.catch_up()
+    features = clone.policy.features.step(
+        stand_in.reader.frames([stand_in.line(past[-1], {})]), stand_in.memory
+    )
+    chances = stand_in.agents.distribution(np.zeros(1, int), features, None).marginals()[0]
+    assert chances == pytest.approx(list(agent.probabilities({})["move"].values()), abs=1e-6)
+
+
+def test_ticks_that_are_finished_together_keep_their_own_clones_and_their_own_faults(call):
+    call(opening("taught", game="together"))
+    call.play(range(400), match="taught")
+    call.settle()
+    call({"type": "close", "match": "taught"})
+    call.settle()
+    seatings = {"a": ["ana", "bo"], "b": ["ana", "new"], "c": ["ana", "bo"]}
+    for name, players in seatings.items():
+        call(opening(name, players, game="together"))
+    replies = []
+    for step in range(60):
+        ticks = [tick(step, played(step, [0, 1]), name) for name in seatings]
+        ticks[2]["seats"][0]["observation"] = {"light": "red", "pos": ["far", 1]}
+        replies.append(call.desk.finish_ticks([call.desk.begin_tick(one, call) for one in ticks]))
+    assert {tuple(seat["by"] for reply in step for seat in reply["seats"]) for step in replies} == {
+        ("clone", "clone", "clone", "population", "draws", "clone")
+    }
+    assert (
+        np.mean(
+            [
+                a["seats"][n]["action"] == habit(n, step)
+                for step, (a, *_) in enumerate(replies)
+                for n in (0, 1)
+            ]
+        )
+        > 0.85
+    )
 
 
 def test_a_stand_in_that_outplays_its_player_is_held_to_their_score(tmp_path):

@@ -4,6 +4,7 @@ With no shared model it corrects an even guess, which makes it a logistic regres
 the `style` method. Either way the loss is convex, and nothing has to be compiled.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
@@ -59,14 +60,37 @@ class PersonalModel(Model):
         raise NotImplementedError("A personal model has one player.")
 
     def logits(self, features: Floats, players: Ints) -> Logits:
-        shared = None if self.base is None else self.base.logits(features, np.full(len(features), POPULATION))
         flags = (features - self.tensors["centre"]) @ self.tensors["slopes"]
+        biases = [self.tensors[f"bias{head}"] for head in range(len(self.code.heads))]
+        return _corrected(self.code, self.base, features, flags, biases)
 
-        def of_head(head: int, levels: Ints) -> Floats:
-            own: Floats = self.code.summed(head, flags) + self.tensors[f"bias{head}"]
-            return own if shared is None else own + shared(head, levels)
 
-        return of_head
+def logits_of_many(models: Sequence[Model], features: Floats) -> Logits:
+    """A row by each model. They are one and the same, or a shared model and corrections to it."""
+    first = models[0]
+    if all(model is first for model in models):
+        return first.logits(features, np.full(len(features), POPULATION))
+    code, base = first.code, first.base if isinstance(first, PersonalModel) else first
+    flags = np.zeros((len(features), code.width), np.float32)
+    biases: list[Floats] = [np.zeros((len(features), len(head)), np.float32) for head in code.heads]
+    for row, model in enumerate(models):
+        if model is not base:
+            flags[row] = (features[row] - model.tensors["centre"]) @ model.tensors["slopes"]
+            for head, bias in enumerate(biases):
+                bias[row] = model.tensors[f"bias{head}"]
+    return _corrected(code, base, features, flags, biases)
+
+
+def _corrected(
+    code: ActionCode, base: Model | None, features: Floats, flags: Floats, biases: list[Floats]
+) -> Logits:
+    shared = None if base is None else base.logits(features, np.full(len(features), POPULATION))
+
+    def of_head(head: int, levels: Ints) -> Floats:
+        own: Floats = code.summed(head, flags) + biases[head]
+        return own if shared is None else own + shared(head, levels)
+
+    return of_head
 
 
 def _learnt(lesson: Lesson, features: Features, base: Model | None) -> Tensors:

@@ -52,24 +52,6 @@ class CloneAgents(Agents):
         distribution = self.distribution(which, self.look(which, observations)[0], masks)
         return np.exp(distribution.judge(self.model.code.levels(actions))[0])
 
-    def recall(
-        self,
-        seat: int,
-        observations: Floats,
-        actions: Floats,
-        afters: Floats,
-        rewards: Floats,
-        others: Floats,
-    ) -> None:
-        """As if a seat had watched all these decisions, and been told the outcome of each but the last."""
-        framing, frames = self._framing, np.tile(self._frames[seat], (len(actions), 1))
-        frames[:, framing.observed], frames[1:, framing.own] = observations, framing.as_levels(actions[:-1])
-        levels = framing.as_levels(others).reshape(len(others), others.shape[1] * others.shape[2])
-        frames[1:, framing.outcome] = np.column_stack([afters, rewards, levels])
-        memories = self._memories[[seat]]
-        self.model.features.absorb(frames, memories)
-        self.remember(np.array([seat]), memories, actions[-1:])
-
     def look(self, which: Ints, observations: Floats) -> tuple[Floats, Floats]:
         """The features of a decision, and the memories as they would be after it."""
         frames, memories = self._frames[which], self._memories[which]

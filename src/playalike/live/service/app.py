@@ -1,5 +1,6 @@
 """The service's routes."""
 
+import asyncio
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from playalike.core.errors import InputError
 from playalike.live.rooms.routes import add_rooms
 from playalike.live.service import status as reports
+from playalike.live.service.batcher import Batcher
 from playalike.live.service.line import Line
 from playalike.live.service.metrics import Metrics
 from playalike.live.service.terms import Terms
@@ -29,7 +31,7 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_
 def service(desk: Desk, terms: Terms) -> FastAPI:
     about = {"title": "playalike", "version": version("playalike"), "description": DESCRIPTION}
     app = local_app("status", terms.origins, terms.token is not None, openapi_url="/openapi.json", **about)
-    metrics, lines = Metrics(desk), set[Line]()
+    metrics, batcher, lines = Metrics(desk), Batcher(desk), set[Line]()
 
     def check_token(bearer: Bearer) -> None:
         if not terms.admits(bearer and bearer.credentials):
@@ -45,10 +47,11 @@ def service(desk: Desk, terms: Terms) -> FastAPI:
         if len(lines) >= terms.connections:
             await socket.close(BUSY, "Too many connections.")
             return
-        lines.add(line := Line(socket, desk, terms, metrics))
+        lines.add(line := Line(socket, batcher, terms, metrics))
         try:
             with metrics.connections.track_inprogress():
-                await line.run()
+                # In a task of its own, it wakes without passing through every middleware.
+                await asyncio.create_task(line.run())
         finally:
             lines.remove(line)
 

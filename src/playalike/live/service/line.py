@@ -10,22 +10,23 @@ from fastapi import WebSocket, WebSocketDisconnect
 from pydantic_core import from_json, to_json
 
 from playalike.core.errors import InputError
+from playalike.live.service.batcher import Batcher
 from playalike.live.service.metrics import Metrics
 from playalike.live.service.terms import LONGEST_MESSAGE, Terms
-from playalike.live.takeover.desk import Desk, Reply
+from playalike.live.takeover.desk import Reply
 from playalike.live.takeover.protocol import parsed
 from playalike.web.pace import Pace
 
 PATIENCE_SECONDS = 10.0
-"""For a token, and for a client that has stopped reading."""
+"""For a token."""
 REFUSED = 1008
 _log = logging.getLogger("playalike.live")
 
 
 class Line:
-    def __init__(self, socket: WebSocket, desk: Desk, terms: Terms, metrics: Metrics) -> None:
-        self._socket, self._desk, self._terms, self._metrics = socket, desk, terms, metrics
-        self._pace = Pace(terms.rate)
+    def __init__(self, socket: WebSocket, batcher: Batcher, terms: Terms, metrics: Metrics) -> None:
+        self._socket, self._desk, self._terms, self._metrics = socket, batcher.desk, terms, metrics
+        self._batcher, self._pace = batcher, Pace(terms.rate)
 
     async def run(self) -> None:
         try:
@@ -54,8 +55,8 @@ class Line:
         return event.get("text") or event.get("bytes") or ""
 
     async def _send(self, reply: Reply) -> None:
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            await self._socket.send_text(to_json(reply, inf_nan_mode="null").decode())
+        """A client that has stopped reading holds up only itself, until it misses a ping."""
+        await self._socket.send_text(to_json(reply, inf_nan_mode="null").decode())
 
     async def _answer(self, text: str | bytes) -> Reply:
         start = time.perf_counter()
@@ -66,7 +67,7 @@ class Line:
                 )
             if (message := parsed(text))["type"] != "tick":
                 return await asyncio.to_thread(self._desk.handle, message, self)
-            reply = self._desk.handle(message, self)
+            reply = await self._batcher.tick(message, self)
         except InputError as error:
             return self._error(str(error), text)
         except Exception:

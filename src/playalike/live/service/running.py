@@ -18,6 +18,7 @@ from playalike.web.serving import serving
 
 SWITCH_SECONDS = 0.001
 """How long a background thread may keep a tick from running."""
+COLLECTING_SECONDS, FULL_COLLECTING_SECONDS = 0.1, 3600
 _log = logging.getLogger("playalike.live")
 
 
@@ -32,18 +33,19 @@ def run(new_desk: Callable[[], Desk], terms: Terms, host: str, port: int) -> Non
         # Uvicorn's log of requests would show the links of lobbies.
         with serving(app, port, host, access_log=False, **settings) as address:
             _log.info("listening", extra={"address": address, "store": str(desk.store.folder)})
-            # On Windows, a signal does not interrupt a wait that has no end.
-            while not stop.wait(0.5):
-                pass
+            # Old rows are freed as fast as new ones come, so the collector would never see a reason to run,
+            # and then find them all young at once.
+            while not stop.wait(COLLECTING_SECONDS):
+                gc.collect(1)
             _log.info("stopping", extra={"open_matches": len(desk.matches)})
 
 
 def _fit_the_process() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
-    # A full collection would walk every remembered row while all matches wait. Rows hold no cycles.
+    # A full collection walks every remembered row while all matches wait, so it is made rare.
     gc.collect()
     gc.freeze()
-    gc.set_threshold(20_000, 20, 1000)
+    gc.set_threshold(2000, 5, round(FULL_COLLECTING_SECONDS / COLLECTING_SECONDS))
     with suppress(ImportError, OSError, ValueError):
         import resource
 

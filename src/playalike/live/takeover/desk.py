@@ -3,8 +3,10 @@
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +19,16 @@ from playalike.core.errors import InputError, counted, unknown
 from playalike.live.takeover.fields import declared, flattened
 from playalike.live.takeover.forgetting import Forgotten, forget
 from playalike.live.takeover.given import Given
-from playalike.live.takeover.match import ORIGINAL, LiveMatch
+from playalike.live.takeover.match import ORIGINAL, Asking, LiveMatch
 from playalike.live.takeover.protocol import Close, Message, Open, Tick
 from playalike.live.takeover.school import School
+from playalike.live.takeover.stand_in import answer
 from playalike.live.takeover.store import Store
 from playalike.live.takeover.tape import Tape
 
 METHODS = ("personal", "dpbm")
 MOST_MATCHES = 1000
-SWEEP_SECONDS = 0.4
+SWEEP_SECONDS, SWEEP_PARTS = 0.6, 40
 ORPHAN_SECONDS, IDLE_SECONDS = 60.0, 3600.0
 """A match is closed after so long without a tick: once its connection has gone, and in any case."""
 FILING_SECONDS = 5.0
@@ -47,7 +50,7 @@ class _Entry:
 
 
 class Desk:
-    """`tick` never waits. Everything else may wait for the disk, and can be called from any thread."""
+    """A tick never waits. Everything else may wait for the disk, and can be called from any thread."""
 
     def __init__(
         self,
@@ -60,6 +63,7 @@ class Desk:
             raise unknown("live method", method, METHODS)
         self.store, self._given, self._most = Store(folder), Given(clones) if clones else None, most_matches
         self.school = School(self.store, method)
+        self._random = np.random.default_rng()
         self._entries: dict[str, _Entry] = {}
         self._lock, self._stopping = threading.RLock(), threading.Event()
         # The first use compiles, which a tick must not wait for.
@@ -98,15 +102,27 @@ class Desk:
         return {"type": "opened", "match": name}
 
     def tick(self, message: Tick, owner: object) -> Reply:
+        return self.finish_ticks([self.begin_tick(message, owner)])[0]
+
+    def begin_tick(self, message: Tick, owner: object) -> tuple[LiveMatch, Asking]:
         entry = self._entry(name := message["match"], owner)
         # Whoever comes back at an earlier step is playing a new match under the old name.
         if entry.is_resumed and message["step"] <= entry.match.step:
             with self._lock:
                 self._finish(name)
                 entry = self._entries[name] = _Entry(self._new_match(entry.opening), entry.opening, owner)
-        seats, entry.is_resumed = entry.match.tick(message), False
-        reply = {"type": "actions", "match": name, "step": message["step"], "seats": seats}
-        return reply | {"warning": entry.match.tape.trouble} if entry.match.tape.trouble else reply
+        asking, entry.is_resumed = entry.match.begin(message), False
+        return entry.match, asking
+
+    def finish_ticks(self, begun: Sequence[tuple[LiveMatch, Asking]]) -> list[Reply]:
+        """The more at once, the cheaper each is."""
+        answer([question for _, asking in begun for question in asking.questions.values()], self._random)
+        replies = []
+        for match, asking in begun:
+            name, step = asking.message["match"], asking.message["step"]
+            reply = {"type": "actions", "match": name, "step": step, "seats": match.finish(asking)}
+            replies.append(reply | {"warning": match.tape.trouble} if match.tape.trouble else reply)
+        return replies
 
     def close_match(self, message: Close, owner: object) -> Reply:
         """If this fails the match stays open, and it can be tried again."""
@@ -200,14 +216,24 @@ class Desk:
         _log.info("closed", extra={"match": name, "game": game, "steps": match.step + 1})
 
     def _sweep(self) -> None:
+        """A few matches at a time, since all at once would be felt by every tick."""
         due = time.monotonic()
-        while not self._stopping.wait((due := max(due + SWEEP_SECONDS, time.monotonic())) - time.monotonic()):
+        for turn in cycle(range(SWEEP_PARTS)):
+            due = max(due + SWEEP_SECONDS / SWEEP_PARTS, time.monotonic() - SWEEP_SECONDS)
+            if self._stopping.wait(due - time.monotonic()):
+                return
             for name, entry in self._entries.copy().items():
-                entry.match.tape.flush()
-                patience = ORPHAN_SECONDS if entry.owner is None else IDLE_SECONDS
-                # Waiting for the lock would leave the other matches unsaved.
-                if time.monotonic() - entry.match.ticked_at > patience and self._lock.acquire(blocking=False):
-                    with suppress(InputError):
-                        if self._entries.get(name) is entry:
-                            self._finish(name)
-                    self._lock.release()
+                if entry.match.number % SWEEP_PARTS == turn:
+                    entry.match.tape.flush()
+                    self._close_if_left(name, entry)
+
+    def _close_if_left(self, name: str, entry: _Entry) -> None:
+        patience = ORPHAN_SECONDS if entry.owner is None else IDLE_SECONDS
+        # Waiting for the lock would leave the other matches unsaved.
+        if time.monotonic() - entry.match.ticked_at > patience and self._lock.acquire(blocking=False):
+            try:
+                with suppress(InputError):
+                    if self._entries.get(name) is entry:
+                        self._finish(name)
+            finally:
+                self._lock.release()

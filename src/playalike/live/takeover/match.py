@@ -1,6 +1,5 @@
 """One open match: each tick is recorded, and each empty seat is played."""
 
-import logging
 import random
 import time
 from collections import Counter, deque
@@ -16,7 +15,7 @@ from playalike.live.takeover.given import Given
 from playalike.live.takeover.protocol import Fields, Seat, Tick
 from playalike.live.takeover.repertoire import is_legal
 from playalike.live.takeover.roll import Course, Pupil
-from playalike.live.takeover.stand_in import Past, StandIn
+from playalike.live.takeover.stand_in import Past, Question, StandIn
 from playalike.live.takeover.tape import Row, Tape
 
 REMEMBERED = 200
@@ -27,7 +26,6 @@ ORIGINAL = "original"
 FEWEST_NEW, NEW_SHARE, MOST_NEW = 100, 0.5, 4000
 """Within a round, a clone is refreshed when its player's play has grown by this much."""
 _NO_LEGAL: Fields = {}
-_log = logging.getLogger("playalike.live")
 
 
 @dataclass(eq=False)
@@ -39,7 +37,15 @@ class _Seat:
     decisions: int = 0
     """Those made in person."""
     stand_in: StandIn | None = None
-    unfit: Player | None = None
+
+
+@dataclass(slots=True)
+class Asking:
+    """A tick that waits for its stand-ins."""
+
+    message: Tick
+    rows: list[tuple[_Seat, Row, Fields | None]]
+    questions: dict[int, Question]
 
 
 class LiveMatch:
@@ -82,30 +88,38 @@ class LiveMatch:
         """Who made each seat's latest decision, if not its player."""
         return [seat.past[-1].row.get("by") if seat.past else None for seat in self._seats]
 
-    def tick(self, message: Tick) -> list[dict[str, Any] | None]:
-        """A tick that is refused changes nothing."""
+    def begin(self, message: Tick) -> Asking:
+        """Take a tick in. Its questions are then to be answered, and it is to be finished.
+
+        A tick that is refused changes nothing.
+        """
         if message["step"] <= self.step:
             raise InputError(f"Step {message['step']} cannot follow step {self.step}. Steps must rise.")
         self.tape.check_room()
-        entries = message["seats"]
-        news, rows = self._checked_news(entries), list(self._rows(message))
+        news, rows = self._checked_news(message["seats"]), list(self._rows(message))
         for seat, row, sent in rows:
             if sent and "by" not in row and seat.kind != "bot":
                 self.course.repertoire.add(row["act"], sent)
-        if self.course.repertoire.controls is None:
+        if self.course.repertoire.is_empty:
             for _, row, sent in rows:
                 if not sent:
                     self.course.repertoire.draw((), row.get("legal", _NO_LEGAL), self.course.spec, self._dice)
-
         self._take(news)
-        replies: list[dict[str, Any] | None] = [None] * len(entries)
+        questions = {}
         for seat, row, sent in rows:
             if sent:
                 seat.stand_in = None
-            else:
-                row["act"], row["by"] = self._decide(seat, row["obs"], row.get("legal", _NO_LEGAL))
+            elif question := self._question(seat, row):
+                questions[seat.number] = question
+        return Asking(message, rows, questions)
+
+    def finish(self, asking: Asking) -> list[dict[str, Any] | None]:
+        replies: list[dict[str, Any] | None] = [None] * len(self._seats)
+        for seat, row, sent in asking.rows:
+            if not sent:
+                self._decide(seat, row, asking.questions.get(seat.number))
                 replies[seat.number] = {"action": self.course.repertoire.as_sent(row["act"]), "by": row["by"]}
-        self._remember(rows, message)
+        self._remember(asking.rows, asking.message)
         return replies
 
     def take_news(self, entries: Sequence[Seat | None]) -> None:
@@ -181,31 +195,31 @@ class LiveMatch:
             raise InputError(f'"legal" allows no value of "{empty[0]}". Send null for a seat with no choice.')
         return dict(legal)
 
-    def _decide(self, seat: _Seat, seen: Fields, legal: Fields) -> tuple[Fields, str]:
+    def _question(self, seat: _Seat, row: Row) -> Question | None:
         last = seat.past[-1] if seat.past else None
         if seat.pupil.unlearnt and (last is None or "by" not in last.row):
             self._relearn(self, [seat.pupil], True)
-        by, player = next(self._candidates(seat, seen), (DRAWS, None))
-        if player is not None:
+        row["by"], player = next(self._candidates(seat, row["obs"]), (DRAWS, None))
+        if player is None:
+            seat.stand_in = None
+            return None
+        if seat.stand_in is None or seat.stand_in.player is not player:
             try:
-                if seat.stand_in is None or seat.stand_in.player is not player:
-                    seat.stand_in = StandIn(
-                        player, seat.number, self.setup, seat.past, self._dice.getrandbits(31)
-                    )
-                hesitates = self._dice.random() < seat.pupil.record.hesitation
-                if last and hesitates and is_legal(action := last.row["act"], legal):
-                    seat.stand_in.watch(last, seen, action)
-                    return action, by
-                if is_legal(action := seat.stand_in.act(last, seen, legal), legal):
-                    return action, by
+                seat.stand_in = StandIn(
+                    player, seat.number, self.setup, seat.past, self._dice.getrandbits(31)
+                )
             except InputError:
-                pass  # It knows none of the values that are legal here, or was shown text for a number.
-            except Exception:
-                _log.exception("A stand-in failed, and is not used again in this seat.")
-                seat.unfit = player
-        seat.stand_in = None
-        own = [one.row["act"] for one in seat.past if "by" not in one.row]
-        return self.course.repertoire.draw(own, legal, self.course.spec, self._dice), DRAWS
+                return None  # It cannot read the set-up.
+        return Question(seat.stand_in, last, row["obs"], row.get("legal", _NO_LEGAL))
+
+    def _decide(self, seat: _Seat, row: Row, question: Question | None) -> None:
+        legal, action = row.get("legal", _NO_LEGAL), question and question.answer
+        if action and seat.past and self._dice.random() < seat.pupil.record.hesitation:
+            action = held if is_legal(held := seat.past[-1].row["act"], legal) else action
+        if not action or not is_legal(action, legal):
+            own = [one.row["act"] for one in seat.past if "by" not in one.row]
+            action, row["by"] = self.course.repertoire.draw(own, legal, self.course.spec, self._dice), DRAWS
+        row["act"] = action
 
     def _candidates(self, seat: _Seat, seen: Fields) -> Iterator[tuple[str, Player]]:
         """From the best. What we learnt ourselves can do without an observation; the rest cannot."""
@@ -219,7 +233,7 @@ class LiveMatch:
         ):
             if player and player is current:
                 yield by, player
-            elif player and player is not seat.unfit:
+            elif player:
                 spec, controls = player.policy.spec, course.repertoire.controls
                 if controls in (None, set(spec.names("act"))) and (
                     is_ours or seen.keys() >= set(spec.names("obs"))

@@ -26,6 +26,10 @@ class Repertoire:
     def controls(self) -> set[str] | None:
         return set(self._actions[-1]) if self._actions else None
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._actions
+
     def as_sent(self, flat: Fields) -> Fields:
         """In the shape that the game's own actions have."""
         if self._nested is None or flat.keys() != flattened(self._nested).keys():

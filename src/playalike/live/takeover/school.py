@@ -1,5 +1,6 @@
 """Keeps every clone up to date in the background, and files the matches that are over."""
 
+import json
 import logging
 import shutil
 import threading
@@ -26,6 +27,13 @@ from playalike.live.takeover.worker import Worker, WorkerStoppedError
 
 FEWEST_SHARED, MOST_UNSHARED = 500, 2_000_000
 """The shared model is learnt anew whenever a game's play has doubled, within these bounds."""
+MOST_MOVED = 1000
+_LATEST_PLAYERS = """
+    SELECT json_group_array(player) FROM (
+        SELECT player, max(match) AS latest FROM seats WHERE game = ? AND decisions > 0
+        GROUP BY player ORDER BY latest DESC LIMIT ?
+    ) GROUP BY latest ORDER BY latest DESC
+"""
 _log = logging.getLogger("playalike.live")
 
 
@@ -75,7 +83,9 @@ class School:
     def pupil(self, course: Course, name: str) -> Pupil:
         with self._lock:
             if (pupil := self._pupils.get((course.name, name))) is None:
-                learnt, _, record = self._store.player(course.name, name)
+                learnt, base, record = self._store.player(course.name, name)
+                if learnt and abs(base) != self._store.game(course.name)[1]:
+                    self._ask(course.name, [name])
                 clone = _loaded(shelf.load, self._store.clone(course.name, name))
                 pupil = self._pupils[course.name, name] = Pupil(
                     course, name, Record(**record or {}), clone, learnt
@@ -149,7 +159,8 @@ class School:
         recordings = sorted({path for paths, _ in latest.values() for path in paths})
         folders = {name: store.clone(game, name) for name in players if latest[name][1]}
         made = worker.do("refresh", recordings, folders, shared, self._method)
-        store.note_clones(game, {name: (latest[name][1], number * made.get(name, 0)) for name in folders})
+        bases = {name: number if made.get(name) else -number for name in folders}
+        store.note_clones(game, {name: (latest[name][1], base) for name, base in bases.items()})
         for name in made:
             with self._lock:
                 pupil = self._pupils.get((game, name))
@@ -191,6 +202,9 @@ class School:
         self._store.note_shared(game, number + is_made, total)
         if is_made and (course := self._courses.get(game)) is not None:
             course.population = _loaded(shelf.shared, folder)
+        # Clones on one shared model are better, and decide together. Any others move when they next play.
+        for (players,) in self._store.rows(_LATEST_PLAYERS, game, MOST_MOVED) if is_made else ():
+            self._ask(game, json.loads(players))
 
     def _tidy(self, game: str) -> None:
         """Remove the older shared models that no clone rests on any more."""

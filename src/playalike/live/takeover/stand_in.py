@@ -1,20 +1,26 @@
 """A policy in a person's seat, which knows the match as if it had watched from the start."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from playalike.clones.distribution import Distribution
+from playalike.clones.personal import PersonalModel, logits_of_many
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Player, Seat
-from playalike.core.arrays import Floats
-from playalike.core.spec import Choice, Field
+from playalike.core.arrays import Bools, Floats
+from playalike.core.errors import InputError
 from playalike.live.takeover.protocol import Fields
+from playalike.live.takeover.reader import reader_of
 from playalike.live.takeover.tape import Row
 
 _ONLY = np.zeros(1, np.int64)
 _NOTHING: Fields = {}
+_log = logging.getLogger("playalike.live")
 
 
 @dataclass(slots=True)
@@ -25,54 +31,104 @@ class Past:
     others: dict[int, Fields] = field(default_factory=dict)
 
 
+@dataclass(slots=True)
+class Question:
+    stand_in: "StandIn"
+    last: Past | None
+    observation: Fields
+    legal: Fields
+    answer: Fields | None = None
+    """Stays None if the stand-in knows no legal action, or cannot read the observation."""
+
+
 class StandIn:
     """A clone's memory is brought up to date when it is needed, in one pass over the seat's past.
 
-    So a person at play costs nothing, and a model that was trained a moment ago can take over.
+    So a person at play costs nothing, and a model that was trained a moment ago can take over. What it
+    last did is read from that past too, so it does not matter whether its answer was the action taken.
     """
 
     def __init__(self, player: Player, number: int, setup: Fields, past: Sequence[Past], seed: int) -> None:
-        self.player, self._spec, self._number = player, player.policy.spec, number
-        self._agents = player.policy.agents([Seat(player.name, number, setup)], seed)
-        if past and isinstance(self._agents, CloneAgents):
-            seen = _encoded(self._spec.observations, [one.row["obs"] for one in past])
-            done = _encoded(self._spec.controls, [one.row["act"] for one in past])
-            self._agents.recall(0, seen, done, *self._news(list(past)[:-1]))
+        self.player, self.spec = player, player.policy.spec
+        self._seat, self._unseen = Seat(player.name, number, setup), list(past)
+        self.agents = player.policy.agents([self._seat], seed)
+        self.model = self.agents.model if isinstance(self.agents, CloneAgents) else None
+        self.family: object = self
+        """Stand-ins of one family have the same features, and decide in one call."""
+        if self.model is not None:
+            self.reader, self.memory = reader_of(self.model), self.model.features.blank_memory(1)
+            self._fixed = self.reader.framing.opening([self._seat])[0, self.reader.framing.fixed].tolist()
+            slots = {self.spec.slot(number, seat): seat for seat in self.spec.seats if seat != number}
+            self._others = [slots.get(slot) for slot in range(self.spec.other_seats)]
+            if isinstance(self.model, PersonalModel):
+                self.family = self.model.base or self.model
+            elif not self.model.players:
+                self.family = self.model
 
-    def act(self, last: Past | None, observation: Fields, legal: Fields) -> Fields:
-        spec = self._spec
-        masks = spec.mask({n: v for n, v in legal.items() if n in spec.mask_slices})[None] if legal else None
-        return spec.decode("act", self._agents.act(_ONLY, self._told(last, observation), masks)[0])
+    def line(self, last: Past | None, observation: Fields) -> list[Any]:
+        """A frame, but with actions where a frame has their levels."""
+        reader, row, others = self.reader, last.row if last else _NOTHING, last.others if last else _NOTHING
+        line = self._fixed + reader.observed(observation) + reader.done(row.get("act", _NOTHING))
+        line += [*reader.afters(row.get("after", _NOTHING)), row.get("reward")]
+        for seat in self._others:
+            line += reader.done(others.get(seat, _NOTHING))  # type: ignore[arg-type]
+        return line
 
-    def watch(self, last: Past | None, observation: Fields, action: Fields) -> None:
-        self._agents.watch(_ONLY, self._told(last, observation), self._spec.encode("act", action)[None])
+    def catch_up(self) -> None:
+        if self.model is not None and (past := self._unseen):
+            lines = [self.line(last, one.row["obs"]) for last, one in zip([None, *past], past, strict=False)]
+            self.model.features.absorb(self.reader.frames(lines), self.memory)
+        self._unseen = []
 
-    def _told(self, last: Past | None, observation: Fields) -> Floats:
-        if last is not None:
-            self._agents.outcome(_ONLY, *self._news([last]))
-        return self._spec.encode("obs", observation)[None]
-
-    def _news(self, past: Sequence[Past]) -> tuple[Floats, Floats, Floats]:
-        spec = self._spec
-        others = [_NOTHING] * (len(past) * spec.other_seats)
-        for place, one in enumerate(past):
-            for seat, action in one.others.items():
-                if seat != self._number and (slot := spec.slot(self._number, seat)) is not None:
-                    others[place * spec.other_seats + slot] = action
-        return (
-            _encoded(spec.afters, [one.row.get("after", _NOTHING) for one in past]),
-            np.array([one.row.get("reward") for one in past], np.float32),
-            _encoded(spec.controls, others).reshape(len(past), spec.other_seats, len(spec.controls)),
+    def mask(self, legal: Fields) -> Bools:
+        return self.spec.mask(
+            {name: values for name, values in legal.items() if name in self.spec.mask_slices}
         )
 
 
-def _encoded(fields: Sequence[Field], rows: Sequence[Mapping[str, Any]]) -> Floats:
-    """As `Spec.encode` does, but a field at a time, which for many rows is several times as fast."""
-    codes = np.empty((len(rows), len(fields)), np.float32)
-    for place, item in enumerate(fields):
-        values = [row.get(item.name) for row in rows]
-        known = {value: item.encode(value) for value in set(values)} if isinstance(item, Choice) else None
-        with np.errstate(over="ignore"):
-            codes[:, place] = values if known is None else [known[value] for value in values]
-    codes[np.isinf(codes)] = np.nan
-    return codes
+def answer(questions: Sequence[Question], random: np.random.Generator) -> None:
+    """One decision costs nearly as much as twenty, so those that can be are made together."""
+    families = defaultdict(list)
+    for question in questions:
+        families[id(question.stand_in.family)].append(question)
+    for family in families.values():
+        if not _tried(family, random) and len(family) > 1:
+            for question in family:
+                _tried([question], random)
+
+
+def _tried(questions: list[Question], random: np.random.Generator) -> bool:
+    try:
+        actions = _decided(questions, random)
+    except (InputError, ValueError):
+        return False
+    except Exception:
+        _log.exception("A stand-in failed.")
+        return False
+    for question, codes in zip(questions, actions.tolist(), strict=True):
+        question.answer = question.stand_in.spec.decode("act", codes)
+    return True
+
+
+def _decided(questions: list[Question], random: np.random.Generator) -> Floats:
+    stand_ins = [question.stand_in for question in questions]
+    first, is_masked = stand_ins[0], any(question.legal for question in questions)
+    masks = np.array([q.stand_in.mask(q.legal) for q in questions]) if is_masked else None
+    if (model := first.model) is None:
+        return first.agents.act(_ONLY, first.spec.encode("obs", questions[0].observation)[None], masks)
+    for stand_in in stand_ins:
+        stand_in.catch_up()
+    reader, code = first.reader, model.code
+    lines = np.array([q.stand_in.line(q.last, q.observation) for q in questions], np.float32)
+    previous = lines[:, reader.framing.own].copy()
+    memories = np.concatenate([stand_in.memory for stand_in in stand_ins])
+    features = model.features.step(reader.frames(lines), memories)
+    if first.family is first:
+        assert isinstance(first.agents, CloneAgents)
+        distribution = first.agents.distribution(_ONLY, features, masks)
+    else:
+        logits = logits_of_many([stand_in.model for stand_in in stand_ins if stand_in.model], features)
+        distribution = Distribution(code, len(features), logits, code.allowed(masks))
+    for stand_in, memory in zip(stand_ins, memories, strict=True):
+        stand_in.memory[0] = memory
+    return code.actions(distribution.draw(random), previous, random)

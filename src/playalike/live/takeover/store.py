@@ -114,7 +114,10 @@ class Store:
                 db.execute("UPDATE games SET actions = ? WHERE name = ?", [json.dumps(actions), game])
 
     def note_clones(self, game: str, clones: Mapping[str, tuple[int, int]]) -> None:
-        """For each player, the decisions behind their clone and the number of the shared model under it."""
+        """For each player, the decisions behind their clone and the number of the shared model under it.
+
+        The number is negative if that model was there, and did not fit them.
+        """
         with self._changing() as db:
             rows = [(*facts, game, player) for player, facts in clones.items()]
             db.executemany("UPDATE players SET learnt = ?, base = ? WHERE game = ? AND name = ?", rows)

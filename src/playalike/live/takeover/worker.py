@@ -30,8 +30,8 @@ class Worker:
                 stdout=subprocess.PIPE,
                 env=os.environ | _ONE_THREAD,
                 text=True,
-                # Ctrl+C is for the program, which then stops its workers in good order.
-                start_new_session=True,
+                # Ctrl+C is for the program alone. A session of its own would undo its low priority on Linux.
+                process_group=0 if os.name == "posix" else None,
             )
         return self._process
 

@@ -1,0 +1,43 @@
+"""Gathers the ticks of many connections, so that their stand-ins decide together."""
+
+import asyncio
+
+from playalike.live.takeover.desk import Desk, Reply
+from playalike.live.takeover.match import Asking, LiveMatch
+from playalike.live.takeover.protocol import Tick
+
+GATHERING_SECONDS = 0.004
+"""The least time between two batches, unless both are for the same connection."""
+
+
+class Batcher:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self._begun: list[tuple[LiveMatch, Asking]] = []
+        self._replies: list[asyncio.Future[Reply]] = []
+        self._finished_at, self._latest = 0.0, 0
+
+    async def tick(self, message: Tick, owner: object) -> Reply:
+        begun = self.desk.begin_tick(message, owner)
+        if not begun[1].questions:
+            return self.desk.finish_ticks([begun])[0]
+        loop = asyncio.get_running_loop()
+        if not self._begun:
+            wait = self._finished_at + GATHERING_SECONDS - loop.time()
+            loop.call_later(0 if self._latest == id(owner) else max(wait, 0), self._finish)
+        self._latest = id(owner)
+        self._begun.append(begun)
+        self._replies.append(reply := loop.create_future())
+        return await reply
+
+    def _finish(self) -> None:
+        begun, futures, self._begun, self._replies = self._begun, self._replies, [], []
+        self._finished_at = asyncio.get_running_loop().time()
+        try:
+            for future, reply in zip(futures, self.desk.finish_ticks(begun), strict=True):
+                if not future.done():
+                    future.set_result(reply)
+        except Exception as error:
+            for future in futures:
+                if not future.done():
+                    future.set_exception(error)
