@@ -44,13 +44,17 @@ namespace Playalike
     sealed class Presence
     {
         const double LongestWait = 8, Calm = 10;
-        double heardAt = double.NegativeInfinity, returnedAt = double.NegativeInfinity, wait;
+        double heardAt = double.PositiveInfinity, returnedAt = double.NegativeInfinity, wait;
         double? steadySince;
         public bool IsAway;
         public JObject Last;
 
+        /// <summary>The seat has nothing to decide. Its deadline starts when it next has.</summary>
+        public void Rest() => heardAt = double.PositiveInfinity;
+
         public void Note(bool hasInput, double now, Options options)
         {
+            heardAt = Math.Min(heardAt, now);
             if (hasInput)
             {
                 heardAt = now;
@@ -89,6 +93,7 @@ namespace Playalike
         {
             var reply = new TaskCompletionSource<JObject>(TaskCreationOptions.RunContinuationsAsynchronously);
             var bytes = new ArraySegment<byte>(Encoding.UTF8.GetBytes(message.ToString(Formatting.None)));
+            if (waiting.IsEmpty) Silence.Restart();
             waiting.Enqueue(reply);
             sending = sending.ContinueWith(_ => socket.SendAsync(bytes, WebSocketMessageType.Text, true, CancellationToken.None)).Unwrap();
             await Task.WhenAny(reply.Task, Ended, Task.Delay(TimeSpan.FromSeconds(seconds))).ConfigureAwait(false);
@@ -191,13 +196,14 @@ namespace Playalike
         JObject Entry(Seat seat, Presence presence, double now)
         {
             var entry = News(seat);
-            if (seat == null || (seat.Observation == null && seat.Action == null)) return entry;
-            presence.Note(seat.Action != null, now, options);
+            if (seat == null || (seat.Observation == null && seat.Action == null)) { presence.Rest(); return entry; }
+            var action = JObject.FromObject(seat.Action ?? new { });
+            presence.Note(action.Count > 0, now, options);
             entry["observation"] = JObject.FromObject(seat.Observation ?? new { });
             var legal = JObject.FromObject(seat.Legal ?? new { });
             if (legal.Count > 0) entry["legal"] = legal;
             if (presence.IsAway) return entry;
-            if (seat.Action != null) entry["action"] = JObject.FromObject(seat.Action);
+            if (action.Count > 0) entry["action"] = action;
             else if (presence.Last != null && legal.Properties().All(p => p.Value.Any(v => JToken.DeepEquals(v, presence.Last[p.Name]))))
             {
                 entry["action"] = presence.Last;

@@ -47,7 +47,7 @@ func open(address: String, title: String, game: String, players: Array, more := 
 	_opening = {"type": "open", "match": title, "game": game, "players": players}
 	_opening.merge(more)
 	for _player: Variant in players:
-		_presences.append({"heard": -INF, "returned": -INF, "since": INF, "away": false})
+		_presences.append({"heard": INF, "returned": -INF, "since": INF, "away": false})
 	return await _connect_and_open()
 
 
@@ -72,7 +72,8 @@ func tick(seats: Array, more := {}) -> Array:
 			continue
 		if seat.get("action") == null:
 			var repeated := {"action": _presences[number].get("last"), "by": "repeat"}
-			seat = reply["seats"][number] if reply.has("seats") else repeated
+			var answer: Variant = reply["seats"][number] if reply.has("seats") else null
+			seat = repeated if answer == null else answer
 		_presences[number]["last"] = seat["action"]
 		decisions.append({"action": seat["action"], "by": seat.get("by")})
 	return decisions
@@ -95,19 +96,23 @@ func close(seats: Variant = null) -> bool:
 
 func _entry(seat: Variant, presence: Dictionary, now: float) -> Variant:
 	if seat == null or not (seat.has("observation") or seat.has("action")):
+		presence["heard"] = INF
 		return seat
 	var entry: Dictionary = seat.duplicate(true)
 	entry.merge({"observation": {}})
-	_note(presence, entry.get("action") != null, now)
+	if not entry.get("action"):
+		entry["action"] = null
+	_note(presence, entry["action"] != null, now)
 	if presence["away"]:
 		entry["action"] = null
-	elif entry.get("action") == null and _is_legal(presence["last"], entry.get("legal", {})):
+	elif entry["action"] == null and _is_legal(presence.get("last"), entry.get("legal", {})):
 		entry.merge({"action": presence["last"], "by": "repeat"}, true)
 	return entry
 
 
 ## A line that flaps has to be steady for longer each time.
 func _note(presence: Dictionary, has_input: bool, now: float) -> void:
+	presence["heard"] = minf(presence["heard"], now)
 	if has_input:
 		presence["heard"] = now
 		presence["since"] = minf(presence["since"], now)

@@ -9,7 +9,8 @@ const clock = () => performance.now() / 1000;
 /** A seat is lost after `deadline` seconds with no input, and won back by `steady` with no such gap. */
 class Presence {
   isAway = false;
-  #heardAt = -Infinity;
+  /** Infinite while the seat has nothing to decide. */
+  heardAt = Infinity;
   #returnedAt = -Infinity;
   #steadySince = null;
 
@@ -18,11 +19,12 @@ class Presence {
   }
 
   note(hasInput, now) {
+    this.heardAt = Math.min(this.heardAt, now);
     if (hasInput) {
-      this.#heardAt = now;
+      this.heardAt = now;
       this.#steadySince ??= now;
       if (this.isAway && now - this.#steadySince >= this.wait) [this.isAway, this.#returnedAt] = [false, now];
-    } else if (now - this.#heardAt >= this.deadline) {
+    } else if (now - this.heardAt >= this.deadline) {
       // A line that flaps has to be steady for longer each time.
       const isFlapping = now - this.#returnedAt < CALM;
       if (!this.isAway) this.wait = isFlapping ? Math.min(2 * this.wait, LONGEST_WAIT * this.steady) : this.steady;
@@ -88,19 +90,24 @@ export class Match {
   }
 
   #entry(seat, number, now) {
-    if (!seat || !("observation" in seat || "action" in seat)) return seat ?? null;
     const [presence, last] = [this.#presences[number], this.#last[number]];
-    presence.note(Boolean(seat.action), now);
-    const entry = { ...seat, observation: seat.observation ?? {} };
+    if (!seat || !("observation" in seat || "action" in seat)) {
+      presence.heardAt = Infinity;
+      return seat ?? null;
+    }
+    const hasInput = Object.keys(seat.action ?? {}).length > 0;
+    presence.note(hasInput, now);
+    const entry = { ...seat, observation: seat.observation ?? {}, action: hasInput ? seat.action : null };
     if (presence.isAway) return { ...entry, action: null };
     const canRepeat = last && Object.entries(seat.legal ?? {}).every(([name, values]) => values.includes(last[name]));
-    return seat.action || !canRepeat ? entry : { ...entry, action: last, by: "repeat" };
+    return hasInput || !canRepeat ? entry : { ...entry, action: last, by: "repeat" };
   }
 
   /** Null if no reply comes in time. */
   async #ask(message, seconds) {
     const reply = await new Promise((resolve) => {
       const timer = setTimeout(resolve, 1000 * seconds, null);
+      if (!this.#waiting.length) this.#heardAt = clock();
       this.#waiting.push((answer) => (clearTimeout(timer), resolve(answer)));
       this.#socket.send(JSON.stringify(message));
     });

@@ -302,3 +302,38 @@ def test_the_paper_s_method_can_be_the_live_one(tmp_path):
         replies = call.play(range(110, 150), [1])
         assert type(desk.matches["m"].pupils[1].clone.policy).__name__ == "DpbmModel"
     assert np.mean([seats[1]["action"] == habit(1, step) for step, seats in enumerate(replies, 110)]) > 0.8
+
+
+def test_the_deadline_starts_when_a_seat_is_asked():
+    seats, away = Seats(1), []
+    for now, seat in enumerate([{}, {"action": {"k": 1}}, None, None, {}, {}]):
+        seats.asked([None if seat is None else {"observation": {}} | seat], now)
+        away.append(seats._presences[0].is_away)
+    assert away == [False] * 5 + [True]
+
+
+def test_with_nothing_to_go_by_a_seat_gets_no_action_and_a_warning(call):
+    call(opening(game="blank"))
+    reply = call(tick(0, [{"observation": {}}, None]))
+    assert (reply["seats"], "No action of this game" in reply["warning"]) == ([None, None], True)
+
+
+def test_an_odd_match_does_not_harm_the_others_of_its_game(call):
+    for name in ("odd", "m"):
+        call(opening(name, game="shared"))
+    call.play(range(20))
+    call(tick(0, [{"observation": {"pos": ["far", 1]}, "action": {"other": 1}}, None], "odd"))
+    assert {tuple(seats[1]["action"]) for seats in call.play(range(20, 40), [1])} == {("move",)}
+    call.play(range(40, 200))
+    call.settle()
+    call(tick(1, [{"action": {"other": 2}}, None], "odd"))
+    assert call.play([200], [0])[0][0]["by"] == "clone"
+
+
+def test_a_name_is_forgotten_however_it_was_spelt(call):
+    call(opening(players=["Jose\u0301 ", "bo"], game="spelt"))
+    call.play(range(40))
+    call({"type": "close", "match": "m"})
+    call.settle()
+    assert call.desk.forget("Jos\u00e9") == {"decisions": 40, "clones": 1, "remains": None}
+    assert call.desk.store.game("spelt")[0] is None

@@ -53,6 +53,7 @@ class RemoteLine:
         )
         self._opening, self._timeout = opening | ({"token": token} if token else {}), timeout
         self._ready, self._ended, self._unanswered = threading.Event(), threading.Event(), 0
+        self._heard_at = 0.0
         try:
             self._connect(self._opening)
         except (OSError, WebSocketException) as error:
@@ -103,7 +104,8 @@ class RemoteLine:
     def _ask(self, message: Message, seconds: float) -> Message:
         """Replies come in order, so those to ticks that were given up on are passed over."""
         end = time.monotonic() + seconds
-        self._socket.send(_text(message))
+        text, self._heard_at = _text(message), self._heard_at if self._unanswered else time.monotonic()
+        self._socket.send(text)
         self._unanswered += 1
         while self._unanswered:
             reply: Message = json.loads(self._socket.recv(max(end - time.monotonic(), 0)))

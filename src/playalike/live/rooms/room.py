@@ -18,11 +18,14 @@ from playalike.core.registry import names, stored_game
 from playalike.live.rooms.guests import Guest, aliases
 from playalike.live.rooms.table import HOST, Table
 from playalike.live.takeover.desk import Desk
+from playalike.live.takeover.fields import as_recorded
 
 EMPTY_LOBBY_SECONDS, DESERTED_SECONDS, AFTERWARDS_SECONDS = 3600.0, 120.0, 600.0
 POLL_SECONDS, MOST_STEPS_BEHIND = 0.05, 2
 LATEST_IN_A_ROUND = 10.0
 """Seconds. A fork that is due in a round comes within this long of its start, or as it ends."""
+NOBODY = "(bot)"
+"""The player of an empty seat, in recordings."""
 _log = logging.getLogger("playalike.live")
 Whole = Annotated[int, Field(ge=1, le=LONGEST_MATCH)]
 
@@ -40,6 +43,7 @@ class Plan(BaseModel):
     model_config = ConfigDict(extra="forbid")
     game: str
     wait: float = Field(120, ge=0, le=3600, description="Seconds from the first arrival until bots fill up.")
+    start_when_full: bool = Field(True, description="Or always wait, so that the start gives nothing away.")
     setup: dict[str, str | float] = {}
     steps: Whole | None = Field(None, description="The length of the match, if not the game's own.")
     fork: Fork | None = None
@@ -87,7 +91,7 @@ class Room:
             raise InputError("The match has begun without you.")
         if not name or not (name := name.strip()) or len(name) > 60 or not name.isprintable():
             raise InputError("Give a name of up to 60 characters.")
-        if any(guest.name == name for guest in self._guests):
+        if (name := as_recorded([name])[0]) in (NOBODY, *(guest.name for guest in self._guests)):
             raise InputError("That name is taken. Give another.")
         if not self._guests:
             self._starts_at = time.monotonic() + self._plan.wait
@@ -102,13 +106,13 @@ class Room:
         """Nothing in it depends on who else is a person, or on which copy the guest is in."""
         table = self.table_of(guest)
         if self.scene == "lobby":
-            return {"scene": "lobby", "seconds": max(round(self._starts_at - time.monotonic()), 0)}
+            return {"scene": "lobby"}
         if self.scene == "over" or table.is_over:
             return {"scene": "result", "result": table.result(guest.seat)}
         return {"scene": "match"}
 
     async def run(self) -> None:
-        while self._free_seats and time.monotonic() < self._starts_at:
+        while (self._free_seats or not self._plan.start_when_full) and time.monotonic() < self._starts_at:
             self._show()
             await asyncio.sleep(4 * POLL_SECONDS)
         if not self._guests:
@@ -123,7 +127,7 @@ class Room:
         self.scene = "over"
         self._show()
         for table in self._tables:
-            await self._close(table)
+            await self._close(table.closing())
         await asyncio.sleep(AFTERWARDS_SECONDS)
 
     def _opening(self) -> Any:
@@ -132,7 +136,7 @@ class Room:
             "type": "open",
             "match": self.match,
             "game": self.game.name,
-            "players": [guests[seat].name if seat in guests else "(bot)" for seat in seats],
+            "players": [guests[seat].name if seat in guests else NOBODY for seat in seats],
             "kinds": ["human" if seat in guests else "bot" for seat in seats],
             "setup": self._setup,
         }
@@ -154,14 +158,14 @@ class Room:
                 copying = asyncio.create_task(
                     asyncio.to_thread(self._desk.open_copy, self.match, self._copy, HOST)
                 )
-            elif copying is not None and copying.done() and len(self._tables) == 1:
-                copying.result()
+            elif copying and copying.done() and not copying.exception() and len(self._tables) == 1:
                 present = [guest for guest in self._guests if guest.is_heard(now)] or self._guests
                 self._tables.append(self._tables[0].forked(self._copy, self._dice.choice(present)))
             self._show()
         if copying is not None and len(self._tables) == 1:
-            await copying
-            await asyncio.to_thread(self._desk.close_match, {"type": "close", "match": self._copy}, HOST)
+            if error := (await asyncio.gather(copying, return_exceptions=True))[0]:
+                _log.error("The match could not be forked: %s", error, extra={"match": self.match})
+            await self._close({"type": "close", "match": self._copy})
 
     @property
     def _copy(self) -> str:
@@ -188,9 +192,9 @@ class Room:
             )
         return self._fork_step is not None and (table.turn.step >= self._fork_step or table.round != due)
 
-    async def _close(self, table: Table) -> None:
+    async def _close(self, message: Any) -> None:
         with suppress(InputError):
-            await asyncio.to_thread(self._desk.close_match, table.closing(), HOST)
+            await asyncio.to_thread(self._desk.close_match, message, HOST)
 
     def _show(self) -> None:
         changed, self.changed = self.changed, asyncio.Event()

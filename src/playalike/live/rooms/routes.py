@@ -10,7 +10,7 @@ from fastapi import APIRouter, FastAPI, HTTPException, Request, Response, WebSoc
 
 from playalike.core.errors import InputError
 from playalike.live.browser import REPLACED, heard, introduction, obey
-from playalike.live.rooms.guests import Guest
+from playalike.live.rooms.guests import SILENCE_SECONDS, Guest
 from playalike.live.rooms.room import Plan, Room
 from playalike.live.takeover.desk import Desk
 from playalike.web.pace import Pace
@@ -61,7 +61,7 @@ def add_rooms(app: FastAPI, private: APIRouter, desk: Desk) -> None:
                 listening.cancel()
             if visits.get(guest) is showing:
                 del visits[guest]
-                guest.hands.let_go()
+                guest.heard_at = min(guest.heard_at, time.monotonic() - SILENCE_SECONDS)
             else:
                 await socket.close(REPLACED)
 

@@ -17,7 +17,7 @@ from playalike.core.recording import Turn
 from playalike.core.sketch import Sketcher
 from playalike.core.spec import Choice, Values
 from playalike.live.result import result
-from playalike.live.rooms.guests import Guest
+from playalike.live.rooms.guests import SILENCE_SECONDS, Guest
 from playalike.live.takeover.desk import Desk
 from playalike.live.takeover.presence import DEADLINE, STEADY, Seats
 
@@ -53,7 +53,7 @@ class Table:
         self.guests: dict[int, Guest] = {}
         """By seat. Any other seat is a stand-in's."""
         self.state, count = game.start([setup], np.array([seed])), len(names)
-        self._seats = Seats(count, *((DEADLINE, STEADY) if game.tick_seconds else (0, 0)))
+        self._seats = Seats(count, *((DEADLINE - SILENCE_SECONDS, STEADY) if game.tick_seconds else (0, 0)))
         self._news: list[dict[str, Any]] = [{} for _ in names]
         self._scores, self._winners, self._dice = np.zeros(count), set[int](), random.Random(seed)
         self._missed: set[int] = set()

@@ -6,7 +6,7 @@ from playalike.live.takeover.desk import Desk, Reply
 from playalike.live.takeover.match import Asking, LiveMatch
 from playalike.live.takeover.protocol import Tick
 
-GATHERING_SECONDS = 0.004
+GATHERING_SECONDS = 0.005
 """The least time between two batches, unless both are for the same connection."""
 
 
@@ -18,6 +18,8 @@ class Batcher:
         self._finished_at, self._latest = 0.0, 0
 
     async def tick(self, message: Tick, owner: object) -> Reply:
+        if self.desk.starts_anew(message, owner):
+            await asyncio.to_thread(self.desk.start_anew, message["match"])
         begun = self.desk.begin_tick(message, owner)
         if not begun[1].questions:
             return self.desk.finish_ticks([begun])[0]

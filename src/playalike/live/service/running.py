@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
@@ -18,7 +19,7 @@ from playalike.web.serving import serving
 
 SWITCH_SECONDS = 0.001
 """How long a background thread may keep a tick from running."""
-COLLECTING_SECONDS, FULL_COLLECTING_SECONDS = 0.1, 3600
+FREEZING_SECONDS, COLLECTING_SECONDS = 0.1, 600
 _log = logging.getLogger("playalike.live")
 
 
@@ -33,19 +34,27 @@ def run(new_desk: Callable[[], Desk], terms: Terms, host: str, port: int) -> Non
         # Uvicorn's log of requests would show the links of lobbies.
         with serving(app, port, host, access_log=False, **settings) as address:
             _log.info("listening", extra={"address": address, "store": str(desk.store.folder)})
-            # Old rows are freed as fast as new ones come, so the collector would never see a reason to run,
-            # and then find them all young at once.
-            while not stop.wait(COLLECTING_SECONDS):
-                gc.collect(1)
+            _collect_until(stop)
             _log.info("stopping", extra={"open_matches": len(desk.matches)})
+
+
+def _collect_until(stop: threading.Event) -> None:
+    """The remembered rows hold no cycles, and every match would wait while the collector walked them.
+
+    So whatever lives a moment is put out of its sight, except for one full collection now and then.
+    """
+    collected_at = time.monotonic()
+    while not stop.wait(FREEZING_SECONDS):
+        if time.monotonic() - collected_at > COLLECTING_SECONDS:
+            gc.unfreeze()
+            gc.collect()
+            collected_at = time.monotonic()
+        gc.freeze()
 
 
 def _fit_the_process() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
-    # A full collection walks every remembered row while all matches wait, so it is made rare.
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(2000, 5, round(FULL_COLLECTING_SECONDS / COLLECTING_SECONDS))
+    gc.set_threshold(5000)
     with suppress(ImportError, OSError, ValueError):
         import resource
 

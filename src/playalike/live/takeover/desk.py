@@ -16,7 +16,7 @@ from playalike.clones import operations
 from playalike.clones.collection import Clones
 from playalike.clones.features import Features
 from playalike.core.errors import InputError, counted, unknown
-from playalike.live.takeover.fields import declared, flattened
+from playalike.live.takeover.fields import as_recorded, declared, flattened
 from playalike.live.takeover.forgetting import Forgotten, forget
 from playalike.live.takeover.given import Given
 from playalike.live.takeover.match import ORIGINAL, Asking, LiveMatch
@@ -32,6 +32,7 @@ SWEEP_SECONDS, SWEEP_PARTS = 0.6, 40
 ORPHAN_SECONDS, IDLE_SECONDS = 60.0, 3600.0
 """A match is closed after so long without a tick: once its connection has gone, and in any case."""
 FILING_SECONDS = 5.0
+_NEWS = ("after", "reward", "events")
 Reply = dict[str, Any]
 _log = logging.getLogger("playalike.live")
 
@@ -50,7 +51,7 @@ class _Entry:
 
 
 class Desk:
-    """A tick never waits. Everything else may wait for the disk, and can be called from any thread."""
+    """Beginning and finishing a tick never wait. The rest may wait for the disk, on any thread."""
 
     def __init__(
         self,
@@ -87,14 +88,15 @@ class Desk:
         return self.open(message, owner) if message["type"] == "open" else self.close_match(message, owner)
 
     def open(self, message: Open, owner: object) -> Reply:
-        name, players = message["match"], message["players"]
+        name, players = message["match"], as_recorded(message["players"])
+        message = message | {"players": players}
         with self._lock:
             if (entry := self._entries.get(name)) is not None:
                 is_same = (entry.opening["game"], entry.opening["players"]) == (message["game"], players)
                 if entry.owner is not None and not (is_same and message.get("resume")):
                     raise InputError(f'The match "{name}" is already open. Close it, or choose another name.')
                 if is_same:
-                    entry.owner, entry.is_resumed = owner, True
+                    entry.owner, entry.opening, entry.is_resumed = owner, message, True
                     return {"type": "opened", "match": name}
                 self._finish(name)
             self._entries[name] = _Entry(self._new_match(message), message, owner)
@@ -102,15 +104,30 @@ class Desk:
         return {"type": "opened", "match": name}
 
     def tick(self, message: Tick, owner: object) -> Reply:
+        if self.starts_anew(message, owner):
+            self.start_anew(message["match"])
         return self.finish_ticks([self.begin_tick(message, owner)])[0]
 
+    def starts_anew(self, message: Tick, owner: object) -> bool:
+        """Whoever comes back at an earlier step is playing a new match under the old name."""
+        entry = self._entry(message["match"], owner)
+        return entry.is_resumed and message["step"] <= entry.match.step
+
+    def start_anew(self, name: str) -> None:
+        with self._lock:
+            entry = self._entries[name]
+            self._finish(name)
+            self._entries[name] = _Entry(self._new_match(entry.opening), entry.opening, entry.owner)
+
     def begin_tick(self, message: Tick, owner: object) -> tuple[LiveMatch, Asking]:
-        entry = self._entry(name := message["match"], owner)
-        # Whoever comes back at an earlier step is playing a new match under the old name.
-        if entry.is_resumed and message["step"] <= entry.match.step:
-            with self._lock:
-                self._finish(name)
-                entry = self._entries[name] = _Entry(self._new_match(entry.opening), entry.opening, owner)
+        entry = self._entry(message["match"], owner)
+        # After a gap, news is of decisions that were never recorded.
+        if entry.is_resumed and message["step"] > entry.match.step + 1:
+            seats = [
+                (seat and {k: v for k, v in seat.items() if k not in _NEWS}) or None
+                for seat in message["seats"]
+            ]
+            message = message | {"seats": seats}  # type: ignore[typeddict-item]
         asking, entry.is_resumed = entry.match.begin(message), False
         return entry.match, asking
 
@@ -121,7 +138,8 @@ class Desk:
         for match, asking in begun:
             name, step = asking.message["match"], asking.message["step"]
             reply = {"type": "actions", "match": name, "step": step, "seats": match.finish(asking)}
-            replies.append(reply | {"warning": match.tape.trouble} if match.tape.trouble else reply)
+            warning = match.tape.trouble or asking.warning
+            replies.append(reply | {"warning": warning} if warning else reply)
         return replies
 
     def close_match(self, message: Close, owner: object) -> Reply:
@@ -151,6 +169,7 @@ class Desk:
                 entry.owner, entry.match.ticked_at = None, time.monotonic()
 
     def forget(self, player: str, relearn: bool = False) -> Forgotten:
+        (player,) = as_recorded([player])
         with self._lock:
             for name, entry in self._entries.copy().items():
                 if player in entry.opening["players"]:
@@ -195,13 +214,14 @@ class Desk:
                 f"{counted(self._most, 'match is', 'matches are')} open, which is the limit. Try again later."
             )
         setup, course = flattened(message.get("setup") or {}), self.school.course(game)
-        if spec := message.get("spec"):
-            course.spec = declared(spec, len(players))
+        spec = declared(given, len(players)) if (given := message.get("spec")) else course.spec
         pupils = [self.school.pupil(course, name) for name in players]
         number, episode = self.store.open_match(game, message["match"], players)
-        tape = Tape(self.store.recording(game, number), course.spec, game)
+        tape = Tape(self.store.recording(game, number), spec, game)
         seated = list(zip(pupils, kinds, strict=True))
-        return LiveMatch(course, seated, setup, (number, episode), tape, self._given, self.school.relearn)
+        return LiveMatch(
+            course, spec, seated, setup, (number, episode), tape, self._given, self.school.relearn
+        )
 
     def _finish(self, name: str) -> None:
         match = self._entries[name].match

@@ -3,13 +3,24 @@
 from collections.abc import Iterator
 from typing import Any
 
+import polars as pl
+
 from playalike.core.errors import InputError
 from playalike.core.spec import Choice, Field, Number, Spec
+from playalike.formats import cells
 from playalike.live.takeover.protocol import Fields
 
 MOST_FIELDS, DEEPEST = 1024, 8
 _NESTS = frozenset((dict, list))
 _ROLES = {"act": "controls", "obs": "observations", "after": "afters", "setup": "setups"}
+
+
+def as_recorded(names: list[str]) -> list[str]:
+    """Players' names as a log gives them back, so that the index and the recordings agree."""
+    tidied: list[str] = cells.tidied(pl.Series(names, dtype=pl.String)).to_list()
+    if not all(tidied):
+        raise InputError("Every player needs a name that is not blank.")
+    return tidied
 
 
 def flattened(fields: Fields) -> Fields:

@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from playalike.formats.erasing import erase_player
 from playalike.formats.journal import journal_of
+from playalike.live.takeover.fields import as_recorded
 from playalike.live.takeover.store import Store
 
 
@@ -18,6 +19,8 @@ class Forgotten(TypedDict):
 def forget(store: Store, player: str, relearn: bool) -> Forgotten:
     """The index goes last, so that it can be done again if it is interrupted."""
     decisions = clones = 0
+    (player,) = as_recorded([player])
+    store.remove_scratch()
     matches = store.rows("SELECT game, match FROM seats WHERE player = ?", player)
     for game, match in matches:
         for path in (recording := store.recording(game, match), journal_of(recording)):

@@ -1,5 +1,6 @@
 """The slow work: reading recordings, learning from them and filing them. It runs in a worker's process."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def refresh(
     recordings: list[str], players: dict[str, str], shared: str | None, method: str
 ) -> dict[str, bool]:
     """Save each clone in its folder. Says, of those with enough play, whether it corrects `shared`."""
-    if (plays := _read(list(map(Path, recordings)))) is None:
+    if (plays := _readable(recordings)) is None:
         return {}
     base, own, made = shelf.shared(Path(shared)) if shared else None, _learnable(plays), {}
     for name, folder in players.items():
@@ -72,7 +73,7 @@ def clone_of(lesson: Lesson, base: Model | None, method: str = "personal") -> Mo
 
 def share(recordings: list[str], folder: str) -> bool:
     """Learn from everyone, and keep only the population's clone."""
-    if (plays := _read(list(map(Path, recordings)))) is None or not (own := _learnable(plays)).any():
+    if (plays := _readable(recordings)) is None or not (own := _learnable(plays)).any():
         return False
     model = StyleModel.fit(lesson_of(plays, own).sample(MOST_SHARED), StyleSettings())
     shelf.save(model.without(*model.players), Path(folder))
@@ -84,6 +85,19 @@ def _read(recordings: list[Path]) -> Plays | None:
     # A journal has a line before its first row.
     logs = [log for log in logs if log in recordings or _has_a_row(log)]
     return read_plays(logs, LogOptions()) if logs else None
+
+
+def _readable(recordings: list[str]) -> Plays | None:
+    """Without any that cannot be read, or that clash with later ones, so that they stop no learning."""
+    paths = sorted(map(Path, recordings), reverse=True)
+    with suppress(InputError, FileNotFoundError):
+        return _read(paths)
+    kept = None
+    for path in paths:
+        with suppress(InputError, FileNotFoundError):
+            if (plays := _read([path])) is not None:
+                kept = plays if kept is None else read_plays([kept, plays], LogOptions())
+    return kept
 
 
 def _has_a_row(journal: Path) -> bool:

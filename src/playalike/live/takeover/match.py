@@ -10,10 +10,11 @@ from typing import Any
 from playalike.core.agent import Player
 from playalike.core.errors import InputError, counted
 from playalike.core.event_log import EVENT_LOG
+from playalike.core.spec import Spec
 from playalike.live.takeover.fields import flattened
 from playalike.live.takeover.given import Given
 from playalike.live.takeover.protocol import Fields, Seat, Tick
-from playalike.live.takeover.repertoire import is_legal
+from playalike.live.takeover.repertoire import Example, is_legal
 from playalike.live.takeover.roll import Course, Pupil
 from playalike.live.takeover.stand_in import Past, Question, StandIn
 from playalike.live.takeover.tape import Row, Tape
@@ -25,6 +26,7 @@ ORIGINAL = "original"
 """Marks the rows that a fork has from the match that it was forked from."""
 FEWEST_NEW, NEW_SHARE, MOST_NEW = 100, 0.5, 4000
 """Within a round, a clone is refreshed when its player's play has grown by this much."""
+NOTHING_KNOWN = 'No action of this game is known yet, so a seat got none. Send one, or "legal", or a "spec".'
 _NO_LEGAL: Fields = {}
 
 
@@ -46,6 +48,7 @@ class Asking:
     message: Tick
     rows: list[tuple[_Seat, Row, Fields | None]]
     questions: dict[int, Question]
+    warning: str = ""
 
 
 class LiveMatch:
@@ -54,6 +57,7 @@ class LiveMatch:
     def __init__(
         self,
         course: Course,
+        spec: Spec | None,
         players: Sequence[tuple[Pupil, str]],
         setup: Fields,
         place: tuple[int, str],
@@ -64,6 +68,8 @@ class LiveMatch:
         self.course, self.setup, self.tape, (self.number, self.episode) = course, setup, tape, place
         self._seats = [_Seat(number, *player) for number, player in enumerate(players)]
         self._given, self._relearn, self._dice = given, relearn, random.Random(self.episode)
+        self._spec, self._example = spec, course.repertoire.latest
+        """The game's other matches show what an action is like only until this one has had its own."""
         self._round: int | None = None
         self.step, self.ticked_at, self.has_ended = -1, time.monotonic(), False
 
@@ -98,12 +104,10 @@ class LiveMatch:
         self.tape.check_room()
         news, rows = self._checked_news(message["seats"]), list(self._rows(message))
         for seat, row, sent in rows:
-            if sent and "by" not in row and seat.kind != "bot":
-                self.course.repertoire.add(row["act"], sent)
-        if self.course.repertoire.is_empty:
-            for _, row, sent in rows:
-                if not sent:
-                    self.course.repertoire.draw((), row.get("legal", _NO_LEGAL), self.course.spec, self._dice)
+            if sent and "by" not in row:
+                self._example = Example(row["act"], sent)
+                if seat.kind != "bot":
+                    self.course.repertoire.add(self._example)
         self._take(news)
         questions = {}
         for seat, row, sent in rows:
@@ -118,8 +122,10 @@ class LiveMatch:
         for seat, row, sent in asking.rows:
             if not sent:
                 self._decide(seat, row, asking.questions.get(seat.number))
-                replies[seat.number] = {"action": self.course.repertoire.as_sent(row["act"]), "by": row["by"]}
-        self._remember(asking.rows, asking.message)
+                action = self._example.shaped(row["act"]) if self._example else row["act"]
+                replies[seat.number] = {"action": action, "by": row["by"]} if action else None
+                asking.warning = asking.warning if action else NOTHING_KNOWN
+        self._remember([decided for decided in asking.rows if decided[1]["act"]], asking.message)
         return replies
 
     def take_news(self, entries: Sequence[Seat | None]) -> None:
@@ -145,7 +151,12 @@ class LiveMatch:
                 f"The match has {seats}, not {len(entries)}. Send null for one with nothing to decide."
             )
         return [
-            (seat, entry, (after := entry.get("after")) and flattened(after))
+            (
+                seat,
+                entry,
+                (after := entry.get("after"))
+                and flattened(seat.past[-1].row.get("after", {}) | flattened(after)),
+            )
             for seat, entry in zip(self._seats, entries, strict=True)
             if entry and seat.past
         ]
@@ -154,7 +165,7 @@ class LiveMatch:
         for seat, entry, after in news:
             row, reward, events = seat.past[-1].row, entry.get("reward"), entry.get("events")
             if after:
-                row["after"] = row.get("after", {}) | after
+                row["after"] = after
             if events:
                 row[EVENT_LOG] = events
             if reward is not None:
@@ -184,8 +195,8 @@ class LiveMatch:
 
     def _by_control(self, legal: Any, sent: Fields | None) -> Fields:
         if isinstance(legal, list):
-            spec = self.course.spec
-            controls = sent or self.course.repertoire.controls or (spec.names("act") if spec else ())
+            known = self._example.flat if self._example else self._spec.names("act") if self._spec else ()
+            controls = sent or known
             if len(controls) != 1:
                 raise InputError(
                     '"legal" must say which control it is for, as in {"move": ["left", "right"]}.'
@@ -218,7 +229,8 @@ class LiveMatch:
             action = held if is_legal(held := seat.past[-1].row["act"], legal) else action
         if not action or not is_legal(action, legal):
             own = [one.row["act"] for one in seat.past if "by" not in one.row]
-            action, row["by"] = self.course.repertoire.draw(own, legal, self.course.spec, self._dice), DRAWS
+            like = self._example or self.course.repertoire.latest
+            action, row["by"] = self.course.repertoire.draw(own, like, legal, self._spec, self._dice), DRAWS
         row["act"] = action
 
     def _candidates(self, seat: _Seat, seen: Fields) -> Iterator[tuple[str, Player]]:
@@ -234,7 +246,7 @@ class LiveMatch:
             if player and player is current:
                 yield by, player
             elif player:
-                spec, controls = player.policy.spec, course.repertoire.controls
+                spec, controls = player.policy.spec, set(self._example.flat) if self._example else None
                 if controls in (None, set(spec.names("act"))) and (
                     is_ours or seen.keys() >= set(spec.names("obs"))
                 ):

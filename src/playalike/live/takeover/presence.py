@@ -20,11 +20,16 @@ class Presence:
 
     def __init__(self, deadline: float, steady: float) -> None:
         self._deadline, self._steady, self._wait = deadline, steady, steady
-        self._heard_at = self._returned_at = -math.inf
+        self._heard_at, self._returned_at = math.inf, -math.inf
         self._steady_since: float | None = None
         self.is_away = False
 
+    def rest(self) -> None:
+        """The seat has nothing to decide. Its deadline starts when it next has."""
+        self._heard_at = math.inf
+
     def note(self, has_input: bool, now: float) -> None:
+        self._heard_at = min(self._heard_at, now)
         if has_input:
             self._heard_at = now
             self._steady_since = now if self._steady_since is None else self._steady_since
@@ -66,6 +71,7 @@ class Seats:
 
     def _entry(self, number: int, seat: Entry, now: float) -> Entry:
         if seat is None or not ("observation" in seat or "action" in seat):
+            self._presences[number].rest()
             return seat or None
         presence, action, last = self._presences[number], seat.get("action"), self._last[number]
         presence.note(bool(action), now)

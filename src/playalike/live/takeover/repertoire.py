@@ -3,56 +3,56 @@
 import random
 from collections import deque
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from playalike.core.errors import InputError
 from playalike.core.spec import Choice, Spec
-from playalike.live.takeover.fields import flattened, shaped_like
+from playalike.live.takeover.fields import shaped_like
 from playalike.live.takeover.protocol import Fields
 
 KEPT, STORED, FEWEST_OWN = 256, 32, 10
 
 
-class Repertoire:
-    def __init__(self, stored: Any) -> None:
-        self._actions = deque[Fields](stored["actions"] if stored else (), KEPT)
-        self._nested: Fields | None = stored and stored["nested"]
+class Example(NamedTuple):
+    """An action, which shows the controls and the shape that a game's actions have."""
 
-    def add(self, flat: Fields, as_sent: Fields) -> None:
-        self._actions.append(flat)
-        self._nested = None if flat is as_sent else as_sent
+    flat: Fields
+    as_sent: Fields
 
-    @property
-    def controls(self) -> set[str] | None:
-        return set(self._actions[-1]) if self._actions else None
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._actions
-
-    def as_sent(self, flat: Fields) -> Fields:
-        """In the shape that the game's own actions have."""
-        if self._nested is None or flat.keys() != flattened(self._nested).keys():
-            return flat
-        shaped: Fields = shaped_like(self._nested, flat)
+    def shaped(self, action: Fields) -> Fields:
+        is_nested = self.flat != self.as_sent and action.keys() == self.flat.keys()
+        shaped: Fields = shaped_like(self.as_sent, action) if is_nested else action
         return shaped
 
-    def draw(self, own: Sequence[Fields], legal: Fields, spec: Spec | None, dice: random.Random) -> Fields:
-        """One of the player's own latest actions or, if they are few, one of anyone's."""
-        pools = [own] * (len(own) >= FEWEST_OWN) + [list(self._actions)]
-        for pool in pools:
+
+class Repertoire:
+    def __init__(self, stored: Any) -> None:
+        self._examples = deque((Example(*pair) for pair in stored or ()), KEPT)
+        self.add, self.clear = self._examples.append, self._examples.clear
+
+    @property
+    def latest(self) -> Example | None:
+        return next(reversed(self._examples), None)
+
+    def draw(
+        self,
+        own: Sequence[Fields],
+        like: Example | None,
+        legal: Fields,
+        spec: Spec | None,
+        dice: random.Random,
+    ) -> Fields:
+        """One of the player's own latest actions or, if they are few, anyone's. Empty if nothing is known."""
+        anyone = [one.flat for one in list(self._examples) if like and one.flat.keys() == like.flat.keys()]
+        for pool in [own] * (len(own) >= FEWEST_OWN) + [anyone]:
             if allowed := [action for action in pool if is_legal(action, legal)]:
                 return dice.choice(allowed)
-        action = dict(dice.choice(pools[-1])) if pools[-1] else _anything(spec, dice) if spec else {}
-        action |= {
+        action = like.flat if like else _anything(spec, dice) if spec else {}
+        return action | {
             name: dice.choice(values) for name, values in legal.items() if action.get(name) not in values
         }
-        if not action:
-            raise InputError('No action of this game is known yet. Send one first, or "legal", or a "spec".')
-        return action
 
     def to_json(self) -> Any:
-        return {"actions": list(self._actions)[-STORED:], "nested": self._nested}
+        return list(self._examples)[-STORED:]
 
 
 def is_legal(action: Fields, legal: Fields) -> bool:

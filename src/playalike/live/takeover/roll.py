@@ -15,7 +15,7 @@ class Course:
     name: str
     repertoire: Repertoire
     spec: Spec | None = None
-    """As declared, or as our own game of that name has it."""
+    """That of our own game of this name, if there is one."""
     bot: Player | None = None
     population: Player | None = None
 

@@ -42,6 +42,7 @@ class School:
         self._store, self._method, self._lock = store, method, threading.RLock()
         self._courses = weakref.WeakValueDictionary[str, Course]()
         self._pupils = weakref.WeakValueDictionary[tuple[str, str], Pupil]()
+        self._playing = weakref.WeakValueDictionary[tuple[str, str], LiveMatch]()
         # The shared model takes far longer than anything else, so it has a worker to itself.
         self.quick, self.slow = Chores(), Chores()
         self.on_refresh: Callable[[int, float], None] = lambda clones, seconds: None
@@ -95,7 +96,8 @@ class School:
     def relearn(self, match: LiveMatch, pupils: list[Pupil], is_urgent: bool) -> None:
         for pupil in pupils:
             pupil.known, pupil.unlearnt = pupil.known + pupil.unlearnt, 0
-        self._ask(match.course.name, [pupil.name for pupil in pupils], weakref.ref(match), is_urgent)
+            self._playing[match.course.name, pupil.name] = match
+        self._ask(match.course.name, [pupil.name for pupil in pupils], is_urgent)
 
     def file(self, game: str, match: int) -> None:
         self.quick.add(("file", match), partial(self._file, game, match))
@@ -121,6 +123,8 @@ class School:
                     del self._pupils[game, name]
                 pupil.clone = pupil.clone if self._store.clone(game, name).exists() else None
             for name, course in list(self._courses.items()):
+                if self._store.game(name)[0] is None:
+                    course.repertoire.clear()
                 course.population = _loaded(
                     shelf.shared, self._store.shared_model(name, self._store.game(name)[1])
                 )
@@ -130,27 +134,12 @@ class School:
         self.quick.close()
         self.slow.close()
 
-    def _ask(
-        self,
-        game: str,
-        players: Sequence[str],
-        match: Callable[[], LiveMatch | None] = lambda: None,
-        first: bool = False,
-    ) -> None:
-        self.quick.add(
-            (game, *players), partial(self._refresh, game, players, match, time.monotonic()), first
-        )
+    def _ask(self, game: str, players: Sequence[str], first: bool = False) -> None:
+        self.quick.add((game, *players), partial(self._refresh, game, players, time.monotonic()), first)
 
-    def _refresh(
-        self,
-        game: str,
-        players: Sequence[str],
-        match: Callable[[], LiveMatch | None],
-        since: float,
-        worker: Worker,
-    ) -> None:
+    def _refresh(self, game: str, players: Sequence[str], since: float, worker: Worker) -> None:
         store = self._store
-        if (live := match()) is not None:
+        for live in filter(None, {self._playing.get((game, name)) for name in players}):
             live.tape.flush()
             store.update_match(game, live.number, live.decisions)
         latest = {name: store.latest(game, name, MOST_DECISIONS) for name in players}

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from playalike.clones.distribution import Distribution
+from playalike.clones.model import Model
 from playalike.clones.personal import PersonalModel, logits_of_many
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Player, Seat
@@ -53,7 +54,7 @@ class StandIn:
         self._seat, self._unseen = Seat(player.name, number, setup), list(past)
         self.agents = player.policy.agents([self._seat], seed)
         self.model = self.agents.model if isinstance(self.agents, CloneAgents) else None
-        self.family: object = self
+        self.family: Model | None = None
         """Stand-ins of one family have the same features, and decide in one call."""
         if self.model is not None:
             self.reader, self.memory = reader_of(self.model), self.model.features.blank_memory(1)
@@ -90,7 +91,7 @@ def answer(questions: Sequence[Question], random: np.random.Generator) -> None:
     """One decision costs nearly as much as twenty, so those that can be are made together."""
     families = defaultdict(list)
     for question in questions:
-        families[id(question.stand_in.family)].append(question)
+        families[id(question.stand_in.family or question)].append(question)
     for family in families.values():
         if not _tried(family, random) and len(family) > 1:
             for question in family:
@@ -123,7 +124,7 @@ def _decided(questions: list[Question], random: np.random.Generator) -> Floats:
     previous = lines[:, reader.framing.own].copy()
     memories = np.concatenate([stand_in.memory for stand_in in stand_ins])
     features = model.features.step(reader.frames(lines), memories)
-    if first.family is first:
+    if first.family is None:
         assert isinstance(first.agents, CloneAgents)
         distribution = first.agents.distribution(_ONLY, features, masks)
     else:

@@ -57,6 +57,10 @@ class Store:
         except InputError:
             self._claim.release()
             raise
+        self.remove_scratch()
+
+    def remove_scratch(self) -> None:
+        """What a writer that was killed has left. None may be at work."""
         for scratch in self.folder.glob("*/**/.*.part"):
             scratch.unlink()
 
@@ -130,6 +134,8 @@ class Store:
 
     def remove_player(self, player: str) -> None:
         with self._changing() as db:
+            theirs = "SELECT game FROM players WHERE name = ?"
+            db.execute(f"UPDATE games SET actions = 'null' WHERE name IN ({theirs})", [player])
             db.execute("DELETE FROM seats WHERE player = ?", [player])
             db.execute("DELETE FROM players WHERE name = ?", [player])
         # Deleted rows are overwritten, but the log of changes still holds them.

@@ -37,12 +37,12 @@ function askName(trouble) {
   name.focus();
 }
 
-function showScene({ scene, seconds, result }) {
+function showScene({ scene, result }) {
   const cards = {
     lobby: () => [
       heading("Waiting for players"),
       element("p", {}, game.goal),
-      element("p", {}, `You are ${game.names[game.seat]}. The match starts when it is full, or in ${seconds} s.`),
+      element("p", {}, `You are ${game.names[game.seat]}. The match starts by itself. Keep this page in view.`),
       note(`Anyone with this link can join: ${location.href}`),
     ],
     result: () => [heading(result.headline), scores(game, result)],
