@@ -29,8 +29,8 @@ class Batcher:
             loop.call_later(0 if self._latest == id(owner) else max(wait, 0), self._finish)
         self._latest = id(owner)
         self._begun.append(begun)
-        self._replies.append(reply := loop.create_future())
-        return await reply
+        self._replies.append(loop.create_future())
+        return await self._replies[-1]
 
     def _finish(self) -> None:
         begun, futures, self._begun, self._replies = self._begun, self._replies, [], []

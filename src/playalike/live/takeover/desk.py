@@ -32,7 +32,6 @@ SWEEP_SECONDS, SWEEP_PARTS = 0.6, 40
 ORPHAN_SECONDS, IDLE_SECONDS = 60.0, 3600.0
 """A match is closed after so long without a tick: once its connection has gone, and in any case."""
 FILING_SECONDS = 5.0
-_NEWS = ("after", "reward", "events")
 Reply = dict[str, Any]
 _log = logging.getLogger("playalike.live")
 
@@ -123,11 +122,8 @@ class Desk:
         entry = self._entry(message["match"], owner)
         # After a gap, news is of decisions that were never recorded.
         if entry.is_resumed and message["step"] > entry.match.step + 1:
-            seats = [
-                (seat and {k: v for k, v in seat.items() if k not in _NEWS}) or None
-                for seat in message["seats"]
-            ]
-            message = message | {"seats": seats}  # type: ignore[typeddict-item]
+            for seat in filter(None, message["seats"]):
+                seat.update({"after": None, "reward": None, "events": None})
         asking, entry.is_resumed = entry.match.begin(message), False
         return entry.match, asking
 

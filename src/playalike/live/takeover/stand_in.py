@@ -60,7 +60,7 @@ class StandIn:
             self.reader, self.memory = reader_of(self.model), self.model.features.blank_memory(1)
             self._fixed = self.reader.framing.opening([self._seat])[0, self.reader.framing.fixed].tolist()
             slots = {self.spec.slot(number, seat): seat for seat in self.spec.seats if seat != number}
-            self._others = [slots.get(slot) for slot in range(self.spec.other_seats)]
+            self._others = [slots.get(slot, -1) for slot in range(self.spec.other_seats)]
             if isinstance(self.model, PersonalModel):
                 self.family = self.model.base or self.model
             elif not self.model.players:
@@ -68,11 +68,11 @@ class StandIn:
 
     def line(self, last: Past | None, observation: Fields) -> list[Any]:
         """A frame, but with actions where a frame has their levels."""
-        reader, row, others = self.reader, last.row if last else _NOTHING, last.others if last else _NOTHING
-        line = self._fixed + reader.observed(observation) + reader.done(row.get("act", _NOTHING))
+        reader, row, others = self.reader, last.row if last else _NOTHING, last.others if last else {}
+        line: list[Any] = self._fixed + reader.observed(observation) + reader.done(row.get("act", _NOTHING))
         line += [*reader.afters(row.get("after", _NOTHING)), row.get("reward")]
         for seat in self._others:
-            line += reader.done(others.get(seat, _NOTHING))  # type: ignore[arg-type]
+            line += reader.done(others.get(seat, _NOTHING))
         return line
 
     def catch_up(self) -> None:
