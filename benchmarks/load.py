@@ -51,7 +51,7 @@ class Service:
 async def measured(traffic: Traffic, seconds: float) -> np.ndarray:
     """The delays of the ticks that fall due in the next so many seconds."""
     traffic.delays.clear()
-    traffic.by_clones, start = 0, time.perf_counter()
+    start = time.perf_counter()
     await asyncio.sleep(seconds)
     delays = np.array(traffic.delays)
     return delays[delays[:, 0] >= start, 1] if (delays[:, 0] >= start).any() else delays[:, 1]
@@ -67,10 +67,10 @@ async def under_load(service: Service, traffic: Traffic, table: Table) -> None:
         await asyncio.sleep(SETTLING_SECONDS)
 
     await add_servers(MATCHES)
-    before, parts, memory, by_clones = await asyncio.to_thread(service.metrics), [], [], 0
+    before, parts, memory = await asyncio.to_thread(service.metrics), [], []
+    traffic.by_clones.clear()
     for _ in range(10):
         parts.append(await measured(traffic, 6 * MINUTES))
-        by_clones += traffic.by_clones
         after = await asyncio.to_thread(service.metrics)
         memory.append(after["process_resident_memory_bytes"] / 1e6)
         slow = np.quantile(parts[-1], 0.99)
@@ -82,7 +82,7 @@ async def under_load(service: Service, traffic: Traffic, table: Table) -> None:
     middle, slow, slowest = np.quantile(delays, (0.5, 0.99, 0.999))
     table.add(
         f"replies in {MINUTES:g} minutes",
-        f"{len(delays):,}, {by_clones / len(delays):.1%} with a clone's action",
+        f"{len(delays):,}, {traffic.by_clones[True] / traffic.by_clones.total():.1%} with a clone's action",
         "",
     )
     table.add(

@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -42,7 +43,8 @@ class Traffic:
     scripts: list[list[str]]
     delays: list[tuple[float, float]] = field(default_factory=list)
     """When each tick was due, and how long after that its reply had been read."""
-    by_clones: int = 0
+    by_clones: Counter[bool] = field(default_factory=Counter)
+    """Replies, by whether a clone had a part in them."""
 
     async def server(self, number: int) -> None:
         """One match after another. The first is cut short at random, so that they do not all end together."""
@@ -59,7 +61,7 @@ class Traffic:
                     self.delays.append((due, time.perf_counter() - due))
                     if not reply.startswith('{"type":"actions"'):
                         raise RuntimeError(reply)
-                    self.by_clones += '"clone"' in reply
+                    self.by_clones['"clone"' in reply] += 1
                 await self.ask(socket, {"type": "close", "match": name})
 
     async def introduce(self, servers: int, steps: int) -> None:

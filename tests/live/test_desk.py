@@ -151,6 +151,14 @@ def test_what_follows_a_decision_is_recorded_with_it(call):
     ]
 
 
+def test_numbers_that_json_libraries_refuse_are_recorded(call):
+    call(opening(game="odd numbers"))
+    for step, value in enumerate((float("nan"), 2**70, 0.5)):
+        call(tick(step, [{"observation": {"x": value}, "action": {"go": step}}, None]))
+    call({"type": "close", "match": "m"})
+    assert recorded(call, "odd numbers").table["obs.x"].to_list() == [None, pytest.approx(2.0**70), 0.5]
+
+
 @pytest.mark.parametrize(
     ("message", "words"),
     [

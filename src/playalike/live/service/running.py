@@ -17,9 +17,11 @@ from playalike.live.service.terms import LONGEST_FRAME, Terms
 from playalike.live.takeover.desk import Desk
 from playalike.web.serving import serving
 
-SWITCH_SECONDS = 0.001
+SWITCH_SECONDS = 0.0003
 """How long a background thread may keep a tick from running."""
-FREEZING_SECONDS, COLLECTING_SECONDS = 0.1, 600
+FREEZING_SECONDS = 0.1
+COLLECTING_SECONDS, BUSY_COLLECTING_SECONDS = 60, 3600
+"""Between full collections. With 200 matches open, one holds every tick up for half a second."""
 _log = logging.getLogger("playalike.live")
 
 
@@ -34,18 +36,20 @@ def run(new_desk: Callable[[], Desk], terms: Terms, host: str, port: int) -> Non
         # Uvicorn's log of requests would show the links of lobbies.
         with serving(app, port, host, access_log=False, **settings) as address:
             _log.info("listening", extra={"address": address, "store": str(desk.store.folder)})
-            _collect_until(stop)
+            _collect_until(stop, desk)
             _log.info("stopping", extra={"open_matches": len(desk.matches)})
 
 
-def _collect_until(stop: threading.Event) -> None:
+def _collect_until(stop: threading.Event, desk: Desk) -> None:
     """The remembered rows hold no cycles, and every match would wait while the collector walked them.
 
     So whatever lives a moment is put out of its sight, except for one full collection now and then.
     """
     collected_at = time.monotonic()
     while not stop.wait(FREEZING_SECONDS):
-        if time.monotonic() - collected_at > COLLECTING_SECONDS:
+        if time.monotonic() - collected_at > (
+            BUSY_COLLECTING_SECONDS if desk.matches else COLLECTING_SECONDS
+        ):
             gc.unfreeze()
             gc.collect()
             collected_at = time.monotonic()

@@ -5,6 +5,7 @@ from collections import deque
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import orjson
 from pydantic_core import from_json, to_json
 
 from playalike.core.errors import InputError
@@ -33,9 +34,7 @@ class Tape:
             rows = {id(row): row for row in (self._rows.popleft() for _ in range(len(self._rows)))}
             try:
                 if rows or self.trouble:
-                    self._journal.write(
-                        b"".join(to_json(row, inf_nan_mode="null") + b"\n" for row in rows.values())
-                    )
+                    self._journal.write(b"".join(map(_line, rows.values())))
                 self.trouble = ""
             except InputError as error:
                 self.trouble = str(error)
@@ -52,3 +51,11 @@ class Tape:
         self.flush()
         for line in [] if self._journal.is_blank else self._journal.path.read_bytes().split(b"\n")[1:-1]:
             other.note(from_json(line) | changes)
+
+
+def _line(row: Row) -> bytes:
+    """orjson is three times as fast, but refuses whole numbers past 64 bits and subclasses of float."""
+    try:
+        return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+    except TypeError:
+        return to_json(row, inf_nan_mode="null") + b"\n"
