@@ -108,7 +108,7 @@ def test_a_quote_within_a_cell_is_text(log):
         (b"player,act.move\n", "no rows"),
         (b"player,act.move,act.move\na,b,c\n", 'columns named "act.move"'),
         (bytes(range(256)) * 4, "not text"),
-        (gzip.compress(CLEAN.encode())[:-20], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "cut short"),
         (b"PAR1 and no more", "not a whole Parquet file"),
         (b"PK\x03\x04 and no more", "cannot be opened as a workbook"),
         ((CLEAN + "é" * 20).encode() + b"\xff", "line 5"),
