@@ -9,6 +9,9 @@ import time
 
 import playalike
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
+
 with playalike.StandIns(sys.argv[1]) as stand_ins, stand_ins.match("chase", ["first", "second"]) as match:
     places = [0, 0]
     for step in range(100):

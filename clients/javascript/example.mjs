@@ -1,5 +1,5 @@
 // Two scripted players chase a goal along a line, and the second drops out for a while.
-// With `playalike serve` running:  node example.mjs ws://127.0.0.1:8765
+// With `playalike serve` running:  node --experimental-websocket example.mjs ws://127.0.0.1:8765
 
 import { Match } from "./playalike.mjs";
 

@@ -3,8 +3,22 @@
 const PATIENCE = 10;
 const [FIRST_RETRY, LONGEST_RETRY] = [0.1, 2];
 const [LONGEST_WAIT, CALM] = [8, 10];
+const SEAT_KEYS = ["observation", "action", "legal", "after", "reward", "events", "by"];
 const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 const clock = () => performance.now() / 1000;
+
+/** Each of these slips would pass for a player who has dropped out. */
+function check(seat, number) {
+  const unknown = Object.keys(seat ?? {}).find((key) => !SEAT_KEYS.includes(key));
+  if (unknown) throw new Error(`Seat ${number} has "${unknown}". A seat may have ${SEAT_KEYS.join(", ")}.`);
+  if (typeof (seat?.action ?? {}) !== "object") throw new Error(`The action of seat ${number} must be an object, as in {move: 2}, or null.`);
+}
+
+/** A plain list is for the only control. */
+function allows(legal, action) {
+  if (Array.isArray(legal)) return Object.values(action).every((value) => legal.includes(value));
+  return Object.entries(legal ?? {}).every(([name, values]) => values.includes(action[name]));
+}
 
 /** A seat is lost after `deadline` seconds with no input, and won back by `steady` with no such gap. */
 class Presence {
@@ -64,6 +78,9 @@ export class Match {
    * and `reward`. Gives each `{ action, by }`, where `by` is null for the person's own. Deadlines go by `time`, if given.
    */
   async tick(seats, { time, round } = {}) {
+    if (this.#hasEnded) throw new Error(`The match "${this.#opening.match}" is closed.`);
+    if (seats.length !== this.#last.length) throw new Error(`The match has ${this.#last.length} seats, not ${seats.length}.`);
+    seats.forEach(check);
     const asked = seats.map((seat, number) => this.#entry(seat, number, time ?? clock()));
     const message = { type: "tick", match: this.#opening.match, step: this.#step++, seats: asked, time, round };
     const reply = this.#isReady ? await this.#ask(message, this.#timeout) : null;
@@ -99,7 +116,7 @@ export class Match {
     presence.note(hasInput, now);
     const entry = { ...seat, observation: seat.observation ?? {}, action: hasInput ? seat.action : null };
     if (presence.isAway) return { ...entry, action: null };
-    const canRepeat = last && Object.entries(seat.legal ?? {}).every(([name, values]) => values.includes(last[name]));
+    const canRepeat = last && allows(seat.legal, last);
     return hasInput || !canRepeat ? entry : { ...entry, action: last, by: "repeat" };
   }
 

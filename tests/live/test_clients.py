@@ -1,5 +1,6 @@
 """Each client's example, run against the real service."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -90,3 +91,43 @@ def test_every_client_plays_on_without_the_service_and_finds_it_again(tmp_path, 
 def test_a_wrong_address_is_named(service):
     with pytest.raises(playalike.InputError, match="No service answers"):
         playalike.StandIns(f"{service.address}/elsewhere").match("g", ["ana"])
+
+
+SLIPS = [
+    ([{"observation": {}, "actions": {"go": 1}}], 'has "actions"'),
+    ([{"observation": {}, "action": 0}], "action of seat 0"),
+    ([None, None], "not 2"),
+]
+LISTED = [{"observation": {}, "legal": [1, 2], "action": action} for action in ({"go": 1}, None)]
+
+
+def test_a_slip_in_python_does_not_pass_for_a_player_who_dropped(service):
+    with pytest.raises(playalike.InputError, match=r"ws://localhost:8765"):
+        playalike.StandIns("localhost:8765")
+    stand_ins = playalike.StandIns(service.address, timeout=30)
+    with pytest.raises(playalike.InputError, match="as a list"):
+        stand_ins.match("slips", "ana")
+    with stand_ins.match("slips", ["ana"]) as match:
+        for seats, words in SLIPS:
+            with pytest.raises(playalike.InputError, match=words):
+                match.tick(seats)
+        assert [match.tick([seat], time=0)[0]["by"] for seat in LISTED] == [None, "repeat"]
+    with pytest.raises(playalike.InputError, match="is closed"):
+        match.tick([None])
+
+
+def test_a_slip_in_javascript_does_not_either(service):
+    *node, script = example("javascript", None)
+    program = f"""
+        import {{ Match }} from {json.dumps(script.with_name("playalike.mjs").as_uri())};
+        const options = {{ match: "slips", game: "slips", players: ["ana"], timeout: 30 }};
+        const match = await Match.open("{service.address}", options);
+        const attempt = (seats) => match.tick(seats, {{ time: 0 }}).then(([d]) => d.by, (e) => e.message);
+        for (const [seats] of {json.dumps(SLIPS)}) console.log(await attempt(seats));
+        for (const seat of {json.dumps(LISTED)}) console.log(await attempt([seat]));
+        await match.close();
+        console.log(await attempt([null]));
+    """
+    said = subprocess.check_output([*node, "--input-type=module", "-e", program], text=True, timeout=120)
+    expected = [*(words for _, words in SLIPS), "null", "repeat", "is closed"]
+    assert all(words in line for words, line in zip(expected, said.splitlines(), strict=True)), said

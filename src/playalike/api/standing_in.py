@@ -1,5 +1,6 @@
 """Stand-ins for a game that is written in Python: in its own process, or from a service."""
 
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -13,6 +14,9 @@ from playalike.live.takeover.presence import DEADLINE, STEADY, Entry, Seats
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
+
+SEAT_KEYS = ("observation", "action", "legal", "after", "reward", "events", "by")
+_HOST_AND_PORT = re.compile(r"(\[[\da-f:]+\]|[\w.-]{2,}):\d+/?")
 
 
 class StandIns:
@@ -35,6 +39,8 @@ class StandIns:
     ) -> None:
         self._address, self._token, self._timeout, self._desk = str(where), token, timeout, None
         self._matches: set[StandInMatch] = set()
+        if isinstance(where, str) and _HOST_AND_PORT.fullmatch(where):
+            raise InputError(f'"{where}" looks like an address. For a service, write "ws://{where}".')
         if not self._address.startswith(("ws://", "wss://", "http://", "https://")):
             from playalike.api.seating import loaded
             from playalike.live.takeover.desk import Desk
@@ -62,6 +68,8 @@ class StandIns:
                 is repeated. In a game that waits for its players, wait as long as you like and give 0.
             steady: The seconds of input after which it is handed back; in such a game, 0 too.
         """
+        if isinstance(players, str):
+            raise InputError(f'Give the players as a list with a name for each seat, as in ["{players}"].')
         seats = Seats(len(players), deadline, steady)
         opening = {"type": "open", "match": str(uuid4() if name is None else name), "game": game}
         opening |= {"players": list(map(str, players)), "setup": setup, "kinds": kinds, "spec": spec}  # type: ignore[dict-item]
@@ -105,6 +113,9 @@ class StandInMatch:
             time: Seconds into the match. Deadlines go by it, or else by the clock.
             round: Clones are refreshed whenever it changes.
         """
+        if not self.is_open:
+            raise InputError(f'The match "{self.name}" is closed.')
+        _check(seats)
         asked = self._seats.asked(seats, monotonic() if time is None else time)
         tick = {
             "type": "tick",
@@ -128,3 +139,16 @@ class StandInMatch:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _check(seats: Sequence[Entry]) -> None:
+    """Each of these slips would pass for a player who has dropped out."""
+    for number, seat in enumerate(seats):
+        if seat is None:
+            continue
+        if not isinstance(seat, Mapping):
+            raise InputError(f"Seat {number} must be a dict or None.")
+        if unknown := [key for key in seat if key not in SEAT_KEYS]:
+            raise InputError(f'Seat {number} has "{unknown[0]}". A seat may have {", ".join(SEAT_KEYS)}.')
+        if not isinstance(seat.get("action"), Mapping | None):
+            raise InputError(f'The action of seat {number} must be a dict, as in {{"move": 2}}, or None.')

@@ -78,8 +78,14 @@ class Seats:
         seat = {"observation": {}, **seat}
         if presence.is_away:
             return {**seat, "action": None}
-        legal = seat.get("legal")
-        can_repeat = (
-            last and all(last.get(name) in values for name, values in legal.items()) if legal else last
-        )
-        return seat if action or not can_repeat else {**seat, "action": last, "by": REPEAT}
+        if action or not last or not _allows(seat.get("legal"), last):
+            return seat
+        return {**seat, "action": last, "by": REPEAT}
+
+
+def _allows(legal: Any, action: Mapping[str, Any]) -> bool:
+    """A plain list is for the only control."""
+    if legal is None:
+        return True
+    by_control = legal if isinstance(legal, Mapping) else dict.fromkeys(action, legal)
+    return all(action.get(name) in values for name, values in by_control.items())
