@@ -85,11 +85,17 @@ def replay(game: Game, plays: Plays) -> Plays:
     return replace(replayed, notes=(*notes, *_disagreements(game, plays, replayed)))
 
 
+def differing(logged: Floats, replayed: Floats) -> Bools:
+    """Which observations are further apart than a log's rounding explains. An unknown one never is."""
+    apart: Bools = np.abs(logged - replayed) > 1e-3 * (1 + np.abs(logged))
+    return apart
+
+
 def _disagreements(game: Game, logged: Plays, replayed: Plays) -> Iterator[Note]:
     if not set(logged.spec.names("obs")) & set(game.spec.names("obs")):
         return
     own, found = logged.array("obs", game.spec), replayed.array("obs")
-    if (wrong := np.argwhere(np.abs(own - found) > 1e-3 * (1 + np.abs(own)))).size:
+    if (wrong := np.argwhere(differing(own, found))).size:
         episode, step = logged.table.select("episode", "step").row(int(wrong[0, 0]))
         yield Note(
             "replay-differs",

@@ -65,6 +65,9 @@ class RealTimeGame(Game):
     def to_move(self, state: Records) -> Bools:
         return np.repeat(~state["over"][:, None], len(self.spec.seats), axis=1)
 
+    def round(self, state: Records) -> Ints | None:
+        return state["round"].copy() if "round" in (self.layout.names or ()) else None
+
     def observe(self, state: Records) -> Floats:
         observations = np.zeros((len(state), len(self.spec.seats), len(self.spec.observations)), np.float32)
         self.look(state, as_records(observations, self.spec.observations))

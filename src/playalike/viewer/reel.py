@@ -14,7 +14,7 @@ from playalike.core.event_log import EVENT_LOG
 from playalike.core.film import seated
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.replay import NO_ROW, scripts
+from playalike.core.replay import NO_ROW, differing, scripts
 from playalike.core.shapes import Picture
 from playalike.core.spec import Role
 
@@ -121,7 +121,7 @@ class Reel:
                 self._copies.append(state.copy())
                 rows = script.rows(step)[0]
                 seen, logged = game.observe(state)[0][rows != NO_ROW], recorded[rows[rows != NO_ROW]]
-                if (np.abs(seen - logged) > 1e-3 * (1 + np.abs(logged))).any():
+                if differing(logged, seen).any():
                     raise InputError(
                         f"by step {self.steps[0] + step}, the rules of {game.name} do not give what was "
                         "recorded. The log may be of another version of them, or of part of a match."

@@ -6,7 +6,7 @@ import numpy as np
 
 from playalike.bots.machine import StateMachine
 from playalike.core.agent import Player, Policy
-from playalike.core.arrays import Ints, Records
+from playalike.core.arrays import Records
 from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.boxing import bots, observations, picture, rules
@@ -39,9 +39,6 @@ class Boxing(RealTimeGame):
 
     def look(self, state: Records, seen: Records) -> None:
         observations.observe_all(state, seen)
-
-    def round(self, state: Records) -> Ints:
-        return state["round"].copy()
 
     def picture(self, match: np.void) -> Picture:
         return picture.draw(match)

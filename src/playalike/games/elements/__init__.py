@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from playalike.core.agent import Player, Policy
-from playalike.core.arrays import Bools, Ints, Records
+from playalike.core.arrays import Bools, Records
 from playalike.core.playthrough import RandomPolicy
 from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
@@ -47,9 +47,6 @@ class Elements(RealTimeGame):
 
     def look(self, state: Records, seen: Records) -> None:
         observations.observe_all(state, seen)
-
-    def round(self, state: Records) -> Ints:
-        return state["round"].copy()
 
     def picture(self, match: np.void) -> Picture:
         return picture.draw(match)

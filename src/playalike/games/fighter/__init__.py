@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from playalike.core.agent import Player, Policy
-from playalike.core.arrays import Floats, Ints, Records
+from playalike.core.arrays import Floats, Records
 from playalike.core.playthrough import RandomPolicy
 from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
@@ -52,9 +52,6 @@ class Fighter(RealTimeGame):
         """The action that the step's keys began, if any."""
         begun = state["fighters"]["begun"][..., None]
         return np.where(begun == rules.NOTHING, np.nan, begun).astype(np.float32)
-
-    def round(self, state: Records) -> Ints:
-        return state["round"].copy()
 
     def picture(self, match: np.void) -> Picture:
         return picture.draw(match)

@@ -12,11 +12,11 @@ from pydantic_core import to_json
 
 from playalike.core import event_log
 from playalike.core.arrays import Bools, Records
-from playalike.core.game import WIN, Game, Outcome
+from playalike.core.game import Game, Outcome
 from playalike.core.recording import Turn
 from playalike.core.sketch import Sketcher
 from playalike.core.spec import Choice, Values
-from playalike.live.result import result
+from playalike.live.result import Tally
 from playalike.live.rooms.guests import SILENCE_SECONDS, Guest
 from playalike.live.takeover.desk import Desk
 from playalike.live.takeover.presence import DEADLINE, STEADY, Seats
@@ -55,7 +55,7 @@ class Table:
         self.state, count = game.start([setup], np.array([seed])), len(names)
         self._seats = Seats(count, *((DEADLINE - SILENCE_SECONDS, STEADY) if game.tick_seconds else (0, 0)))
         self._news: list[dict[str, Any]] = [{} for _ in names]
-        self._scores, self._winners, self._dice = np.zeros(count), set[int](), random.Random(seed)
+        self._tally, self._dice = Tally(count), random.Random(seed)
         self._missed: set[int] = set()
         self.sketcher = Sketcher(names)
         self._begin(0, 0.0, [])
@@ -115,7 +115,7 @@ class Table:
         """The guest goes on in the copy, in which everyone else is replaced, and is replaced here."""
         self._desk.fork(self.match, match)
         other = copy.copy(self)
-        for part in ("state", "_seats", "_news", "_scores", "_winners", "_dice", "_missed"):
+        for part in ("state", "_seats", "_news", "_tally", "_dice", "_missed"):
             setattr(other, part, copy.deepcopy(getattr(self, part)))
         other.match, other.sketcher, other.guests = match, copy.copy(self.sketcher), {guest.seat: guest}
         del self.guests[guest.seat]
@@ -125,7 +125,7 @@ class Table:
         return {"type": "close", "match": self.match, "seats": [news or None for news in self._news]}
 
     def result(self, seat: int) -> dict[str, Any]:
-        return result(self.game, self.state, self.names, seat, self._scores, self._winners, self.is_over)
+        return self._tally.result(self.game, self.state, self.names, seat, self.is_over)
 
     def _begin(self, step: int, now: float, sounds: list[str]) -> None:
         self.turn = Turn.of(
@@ -155,8 +155,7 @@ class Table:
     def _note(self, outcome: Outcome, moving: Bools) -> None:
         events: Records = outcome.events
         kinds, keepers = self.game.event_kinds, event_log.keepers(events, moving)
-        self._scores += outcome.rewards[0]
-        self._winners |= {int(event["seat"]) for event in events if kinds[event["kind"]] == WIN}
+        self._tally.add(self.game, outcome)
         texts = event_log.cells(events, keepers, kinds, len(self.names)) if len(events) else None
         for seat in self.game.spec.seats:
             afters = self.game.spec.decode("after", outcome.afters[0, seat])

@@ -9,11 +9,11 @@ import polars as pl
 
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints, Records
-from playalike.core.game import WIN, Game
+from playalike.core.game import Game
 from playalike.core.match import Lineup, Match, checked, labelled
 from playalike.core.recording import Rows, Turn
 from playalike.core.spec import Spec, Values
-from playalike.live.result import result
+from playalike.live.result import Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Hosted:
         self.state = game.start([self.match.setup], np.array([match.seed]))
         self._lineup = Lineup(game, [self.match], np.random.default_rng(match.seed))
         self._rows = Rows(game, 1, self._length * len(game.spec.seats))
-        self._scores, self._winners = np.zeros(len(game.spec.seats)), set[int]()
+        self._tally = Tally(len(game.spec.seats))
         self.turn, self.unsaved = self._turn(0), 0
 
     @property
@@ -68,8 +68,7 @@ class Hosted:
         outcome = self.game.step(self.state, actions)
         self._lineup.tell(turn, actions, outcome)
         self._rows.add(turn, actions, outcome)
-        self._scores += outcome.rewards[0]
-        self._winners |= {int(e["seat"]) for e in outcome.events if self.game.event_kinds[e["kind"]] == WIN}
+        self._tally.add(self.game, outcome)
         self.turn, self.unsaved = self._turn(turn.step + 1), self.unsaved + 1
         return outcome.events
 
@@ -79,7 +78,7 @@ class Hosted:
         return labelled(self._rows.news(), [self.match])
 
     def result(self) -> dict[str, Any]:
-        return result(self.game, self.state, self.names, self.seat, self._scores, self._winners, self.is_over)
+        return self._tally.result(self.game, self.state, self.names, self.seat, self.is_over)
 
     def _turn(self, step: int) -> Turn:
         return Turn.of(self.game, self.state, step, self.game.to_move(self.state) & (step < self._length))

@@ -13,8 +13,9 @@ from playalike.core.event_log import EVENT_LOG
 from playalike.core.spec import Spec
 from playalike.live.takeover.fields import flattened
 from playalike.live.takeover.given import Given
+from playalike.live.takeover.presence import is_legal
 from playalike.live.takeover.protocol import Fields, Seat, Tick
-from playalike.live.takeover.repertoire import Example, is_legal
+from playalike.live.takeover.repertoire import Example
 from playalike.live.takeover.roll import Course, Pupil
 from playalike.live.takeover.stand_in import Past, Question, StandIn
 from playalike.live.takeover.tape import Row, Tape

@@ -78,12 +78,12 @@ class Seats:
         seat = {"observation": {}, **seat}
         if presence.is_away:
             return {**seat, "action": None}
-        if action or not last or not _allows(seat.get("legal"), last):
+        if action or not last or not is_legal(last, seat.get("legal")):
             return seat
         return {**seat, "action": last, "by": REPEAT}
 
 
-def _allows(legal: Any, action: Mapping[str, Any]) -> bool:
+def is_legal(action: Mapping[str, Any], legal: Any) -> bool:
     """A plain list is for the only control."""
     if legal is None:
         return True

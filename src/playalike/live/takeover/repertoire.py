@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from playalike.core.spec import Choice, Spec
 from playalike.live.takeover.fields import shaped_like
+from playalike.live.takeover.presence import is_legal
 from playalike.live.takeover.protocol import Fields
 
 KEPT, STORED, FEWEST_OWN = 256, 32, 10
@@ -53,10 +54,6 @@ class Repertoire:
 
     def to_json(self) -> Any:
         return list(self._examples)[-STORED:]
-
-
-def is_legal(action: Fields, legal: Fields) -> bool:
-    return all(action.get(name) in values for name, values in legal.items())
 
 
 def _anything(spec: Spec, dice: random.Random) -> Fields:
