@@ -17,8 +17,8 @@ from playalike.core.recording import Rows, Turn
 from playalike.core.registry import find_game
 from playalike.core.replay import scripts
 from playalike.live.takeover.lessons import clone_of
-from playalike.live.takeover.match import REMEMBERED
-from playalike.live.takeover.stand_in import Past, Question, StandIn, answer
+from playalike.live.takeover.past import REMEMBERED, Decision
+from playalike.live.takeover.stand_in import Question, StandIn, answer
 
 FOLDS, STEPS, EARLIEST = 3, 200, 200
 GAME = find_game("kitchen")
@@ -65,7 +65,7 @@ def stand_ins(drop: Drop) -> dict[str, Player]:
     return {OWN: Player("", own), POPULATION: Player("", drop.shared), RANDOM: GAME.bots()["random"]}
 
 
-def pasts(drop: Drop) -> list[list[Past]]:
+def pasts(drop: Drop) -> list[list[Decision]]:
     spec, found = GAME.spec, [[], []]
     recent = drop.plays.table.filter(
         pl.col("step").is_between(drop.step - REMEMBERED, drop.step - 1)
@@ -75,7 +75,7 @@ def pasts(drop: Drop) -> list[list[Past]]:
         for row in pair:
             seen = {name: row[f"obs.{name}"] for name in spec.names("obs")}
             found[row["seat"]].append(
-                Past({"obs": seen, "act": actions[row["seat"]], "reward": row["reward"]}, actions)
+                Decision({"obs": seen, "act": actions[row["seat"]], "reward": row["reward"]}, actions)
             )
     return found
 
@@ -98,7 +98,7 @@ def continued(drop: Drop, stand_in: Player, partner: Player) -> pl.DataFrame:
         done = {seat: question.answer for seat, question in enumerate(questions)}
         actions = np.array([[spec.encode("act", done[seat]) for seat in spec.seats]])
         rows.add(turn, actions, outcome := GAME.step(state, actions))
-        last = [Past({"act": done[s], "reward": float(outcome.rewards[0, s])}, done) for s in spec.seats]
+        last = [Decision({"act": done[s], "reward": float(outcome.rewards[0, s])}, done) for s in spec.seats]
     named = [Player(name, stand_in.policy) for name in drop.plays.table["player"][:2]]
     return labelled(rows.table(), [Match(match.episode, named, match.setup)]).filter(seat=drop.seat)
 

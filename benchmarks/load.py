@@ -104,14 +104,16 @@ async def under_load(service: Service, traffic: Traffic, table: Table) -> None:
     table.require(slow <= SLOWEST and not after["failed_jobs"], "replies under load")
     table.require(memory[-1] <= (1 + MOST_GROWTH) * memory[1], "flat memory")
 
-    ceiling = 0
-    while slow <= SLOWEST:
-        ceiling = len(servers)
-        await add_servers(MORE_MATCHES)
-        slow = np.quantile(await measured(traffic, TRIAL_SECONDS), 0.99)
+    tried, rises = {MATCHES: slow}, slow <= SLOWEST
+    while (tried[len(servers)] <= SLOWEST) == rises and len(servers) > MORE_MATCHES:
+        for _ in range(0 if rises else MORE_MATCHES):
+            servers.pop().cancel()
+        await add_servers(MORE_MATCHES if rises else 0)
+        tried[len(servers)] = np.quantile(await measured(traffic, TRIAL_SECONDS), 0.99)
+    ceiling = max((matches for matches, slow in tried.items() if slow <= SLOWEST), default=0)
     table.add(
         "the most matches with 99% within 20 ms",
-        f"{ceiling}; with {len(servers)} it is {slow * 1000:.0f} ms",
+        f"{ceiling}; with {ceiling + MORE_MATCHES} it is {tried[ceiling + MORE_MATCHES] * 1000:.0f} ms",
         "",
     )
     for server in servers:

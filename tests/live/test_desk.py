@@ -10,9 +10,11 @@ import playalike
 from playalike.core.errors import InputError
 from playalike.live.takeover.desk import Desk
 from playalike.live.takeover.fairness import Record
+from playalike.live.takeover.past import REMEMBERED, Decision, Past
 from playalike.live.takeover.presence import Seats
 from playalike.live.takeover.protocol import parsed
-from playalike.live.takeover.stand_in import Past, StandIn
+from playalike.live.takeover.stand_in import StandIn
+from playalike.live.takeover.tape import Tape
 
 
 class Caller:
@@ -215,7 +217,7 @@ def test_recalling_the_past_is_the_same_as_having_watched_it():
             "after": {"outcome": own["after.outcome"]},
             "reward": own["reward"],
         }
-        past.append(Past(row, {0: {"move": other["act.move"]}, 1: row["act"]}))
+        past.append(Decision(row, {0: {"move": other["act.move"]}, 1: row["act"]}))
         agent.watch({}, row["act"])
         agent.outcome(row["after"], row["reward"], {0: past[-1].others[0]})
     stand_in = StandIn(clone, 1, {}, past, seed=0)
@@ -225,6 +227,33 @@ def test_recalling_the_past_is_the_same_as_having_watched_it():
     )
     chances = stand_in.agents.distribution(np.zeros(1, int), features, None).marginals()[0]
     assert chances == pytest.approx(list(agent.probabilities({})["move"].values()), abs=1e-6)
+
+
+def test_a_past_gives_back_its_latest_decisions_and_tapes_each_as_it_ended(tmp_path):
+    tape = Tape(tmp_path / "match.parquet", None, "mine")
+    past, steps = Past(tape), range(REMEMBERED + 5)
+    for step in steps:
+        latest = past.add({"episode": "m", "step": step, "seat": 0, "player": "ana", "act": {"x": step}})
+        if step % 3 == 0:
+            tape.flush()
+        latest.others[1], latest.row["reward"] = {"x": -step}, float(step)
+        tape.note(latest.row)
+    tape.finish()
+    assert [(one.row["reward"], one.others) for one in past] == [(s, {1: {"x": -s}}) for s in steps[5:]]
+    assert playalike.read(tmp_path).table["reward"].to_list() == list(steps)
+
+
+def test_a_clone_that_is_asked_for_in_many_companies_is_learnt_once(call):
+    call(opening("m", game="company"))
+    call.play(range(40))
+    school, made = call.desk.school, []
+    school.on_refresh = lambda clones, seconds: made.append(clones)
+    with school.quick.paused():
+        match = call.desk.matches["m"]
+        for pupils in (match.pupils, match.pupils[:1], match.pupils[1:], match.pupils[::-1]):
+            school.relearn(match, pupils, is_urgent=False)
+    assert school.wait(120)
+    assert sum(made) == len(match.pupils)
 
 
 def test_ticks_that_are_finished_together_keep_their_own_clones_and_their_own_faults(call):

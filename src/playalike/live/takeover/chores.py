@@ -18,7 +18,7 @@ class Chores:
 
     def __init__(self) -> None:
         self.worker, self._jobs, self._changed = Worker(), OrderedDict[Hashable, Job](), threading.Condition()
-        self._is_busy = self._is_paused = self._is_closed = False
+        self._is_busy = self.is_paused = self._is_closed = False
         self.failures = 0
         threading.Thread(target=self._run, daemon=True).start()
 
@@ -41,7 +41,7 @@ class Chores:
     def paused(self) -> Iterator[None]:
         """The job under way is broken off, and starts again afterwards."""
         with self._changed:
-            self._is_paused = True
+            self.is_paused = True
             while self._is_busy:
                 self.worker.stop()
                 self._changed.wait(0.05)
@@ -49,7 +49,7 @@ class Chores:
             yield
         finally:
             with self._changed:
-                self._is_paused = False
+                self.is_paused = False
                 self._changed.notify_all()
 
     def close(self) -> None:
@@ -62,14 +62,14 @@ class Chores:
             with self._changed:
                 self._is_busy = False
                 self._changed.notify_all()
-                self._changed.wait_for(lambda: self._is_closed or (self._jobs and not self._is_paused))
+                self._changed.wait_for(lambda: self._is_closed or (self._jobs and not self.is_paused))
                 if self._is_closed:
                     return
                 (key, job), self._is_busy = self._jobs.popitem(last=False), True
             try:
                 job(self.worker)
             except Exception as error:
-                if isinstance(error, WorkerStoppedError) and self._is_paused:
+                if isinstance(error, WorkerStoppedError) and self.is_paused:
                     self.add(key, job, first=True)
                 else:
                     self.failures += 1

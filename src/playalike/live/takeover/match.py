@@ -2,9 +2,9 @@
 
 import random
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from playalike.core.agent import Player
@@ -13,15 +13,14 @@ from playalike.core.event_log import EVENT_LOG
 from playalike.core.spec import Spec
 from playalike.live.takeover.fields import flattened
 from playalike.live.takeover.given import Given
+from playalike.live.takeover.past import Past
 from playalike.live.takeover.presence import is_legal
 from playalike.live.takeover.protocol import Fields, Seat, Tick
 from playalike.live.takeover.repertoire import Example
 from playalike.live.takeover.roll import Course, Pupil
-from playalike.live.takeover.stand_in import Past, Question, StandIn
+from playalike.live.takeover.stand_in import Question, StandIn
 from playalike.live.takeover.tape import Row, Tape
 
-REMEMBERED = 200
-"""The decisions of a seat that a stand-in recalls. What is older has all but faded from a clone's memory."""
 CLONE, POPULATION, BOT, DRAWS = STAND_INS = ("clone", "population", "bot", "draws")
 ORIGINAL = "original"
 """Marks the rows that a fork has from the match that it was forked from."""
@@ -36,10 +35,14 @@ class _Seat:
     number: int
     pupil: Pupil
     kind: str
-    past: deque[Past] = field(default_factory=lambda: deque(maxlen=REMEMBERED))
+    past: Past
     decisions: int = 0
     """Those made in person."""
     stand_in: StandIn | None = None
+
+
+_News = tuple[_Seat, Row, Seat, Fields | None]
+"""A seat, its latest row, what a tick says of it, and all that is then known of what followed."""
 
 
 @dataclass(slots=True)
@@ -67,7 +70,7 @@ class LiveMatch:
         relearn: Callable[["LiveMatch", list[Pupil], bool], None],
     ) -> None:
         self.course, self.setup, self.tape, (self.number, self.episode) = course, setup, tape, place
-        self._seats = [_Seat(number, *player) for number, player in enumerate(players)]
+        self._seats = [_Seat(number, *player, Past(tape)) for number, player in enumerate(players)]
         self._given, self._relearn, self._dice = given, relearn, random.Random(self.episode)
         self._spec, self._example = spec, course.repertoire.latest
         """The game's other matches show what an action is like only until this one has had its own."""
@@ -93,7 +96,7 @@ class LiveMatch:
     @property
     def stood_in(self) -> list[str | None]:
         """Who made each seat's latest decision, if not its player."""
-        return [seat.past[-1].row.get("by") if seat.past else None for seat in self._seats]
+        return [last.row.get("by") if (last := seat.past.last) else None for seat in self._seats]
 
     def begin(self, message: Tick) -> Asking:
         """Take a tick in. Its questions are then to be answered, and it is to be finished.
@@ -137,15 +140,14 @@ class LiveMatch:
         self.step, self._round = original.step, original._round
         changes = {"episode": self.episode, "by": ORIGINAL}
         for seat, theirs in zip(self._seats, original._seats, strict=True):
-            seat.past.extend(Past(one.row | changes, dict(one.others)) for one in theirs.past)
-            for one in seat.past:
-                self.tape.note(one.row)
+            for one in theirs.past:
+                seat.past.add(one.row | changes).others.update(one.others)
 
     def relearn(self) -> None:
         if pupils := [pupil for pupil in dict.fromkeys(self.pupils) if pupil.unlearnt]:
             self._relearn(self, pupils, False)
 
-    def _checked_news(self, entries: Sequence[Seat | None]) -> list[tuple[_Seat, Seat, Fields | None]]:
+    def _checked_news(self, entries: Sequence[Seat | None]) -> list[_News]:
         if len(entries) != len(self._seats):
             seats = counted(len(self._seats), "seat")
             raise InputError(
@@ -154,17 +156,17 @@ class LiveMatch:
         return [
             (
                 seat,
+                last.row,
                 entry,
-                (after := entry.get("after"))
-                and flattened(seat.past[-1].row.get("after", {}) | flattened(after)),
+                (after := entry.get("after")) and flattened(last.row.get("after", {}) | flattened(after)),
             )
             for seat, entry in zip(self._seats, entries, strict=True)
-            if entry and seat.past
+            if entry and (last := seat.past.last)
         ]
 
-    def _take(self, news: list[tuple[_Seat, Seat, Fields | None]]) -> None:
-        for seat, entry, after in news:
-            row, reward, events = seat.past[-1].row, entry.get("reward"), entry.get("events")
+    def _take(self, news: list[_News]) -> None:
+        for seat, row, entry, after in news:
+            reward, events = entry.get("reward"), entry.get("events")
             if after:
                 row["after"] = after
             if events:
@@ -208,7 +210,7 @@ class LiveMatch:
         return dict(legal)
 
     def _question(self, seat: _Seat, row: Row) -> Question | None:
-        last = seat.past[-1] if seat.past else None
+        last = seat.past.last
         if seat.pupil.unlearnt and (last is None or "by" not in last.row):
             self._relearn(self, [seat.pupil], True)
         row["by"], player = next(self._candidates(seat, row["obs"]), (DRAWS, None))
@@ -226,11 +228,10 @@ class LiveMatch:
 
     def _decide(self, seat: _Seat, row: Row, question: Question | None) -> None:
         legal, action = row.get("legal", _NO_LEGAL), question and question.answer
-        if action and seat.past and self._dice.random() < seat.pupil.record.hesitation:
-            action = held if is_legal(held := seat.past[-1].row["act"], legal) else action
+        if action and (last := seat.past.last) and self._dice.random() < seat.pupil.record.hesitation:
+            action = held if is_legal(held := last.row["act"], legal) else action
         if not action or not is_legal(action, legal):
-            own = [one.row["act"] for one in seat.past if "by" not in one.row]
-            like = self._example or self.course.repertoire.latest
+            own, like = seat.past.own_actions, self._example or self.course.repertoire.latest
             action, row["by"] = self.course.repertoire.draw(own, like, legal, self._spec, self._dice), DRAWS
         row["act"] = action
 
@@ -256,16 +257,15 @@ class LiveMatch:
     def _remember(self, rows: list[tuple[_Seat, Row, Fields | None]], message: Tick) -> None:
         actions, is_due = {seat.number: row["act"] for seat, row, _ in rows}, False
         for seat, row, _ in rows:
-            seat.past.append(Past(row))
-            self.tape.note(row)
+            seat.past.add(row)
             self._count(seat, row, 1, 0.0)
             if "by" not in row and seat.kind != "bot":
                 seat.decisions += 1
                 seat.pupil.unlearnt += 1
                 is_due |= seat.pupil.unlearnt >= min(max(FEWEST_NEW, NEW_SHARE * seat.pupil.known), MOST_NEW)
         for seat in self._seats:
-            if seat.past:
-                seat.past[-1].others.update(actions)
+            if last := seat.past.last:
+                last.others.update(actions)
         was, self._round = self._round, message.get("round")
         self.step, self.ticked_at = message["step"], time.monotonic()
         if is_due or was not in (None, self._round):

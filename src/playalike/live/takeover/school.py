@@ -43,6 +43,8 @@ class School:
         self._courses = weakref.WeakValueDictionary[str, Course]()
         self._pupils = weakref.WeakValueDictionary[tuple[str, str], Pupil]()
         self._playing = weakref.WeakValueDictionary[tuple[str, str], LiveMatch]()
+        self._waiting: dict[tuple[str, str], float] = {}
+        """Since when each player's clone has been asked for. However often that is, it is learnt once."""
         # The shared model takes far longer than anything else, so it has a worker to itself.
         self.quick, self.slow = Chores(), Chores()
         self.on_refresh: Callable[[int, float], None] = lambda clones, seconds: None
@@ -135,9 +137,26 @@ class School:
         self.slow.close()
 
     def _ask(self, game: str, players: Sequence[str], first: bool = False) -> None:
-        self.quick.add((game, *players), partial(self._refresh, game, players, time.monotonic()), first)
+        if players := [name for name in players if first or (game, name) not in self._waiting]:
+            for name in players:
+                self._waiting.setdefault((game, name), time.monotonic())
+            self.quick.add((game, *players), partial(self._refresh_waiting, game, players), first)
 
-    def _refresh(self, game: str, players: Sequence[str], since: float, worker: Worker) -> None:
+    def _refresh_waiting(self, game: str, players: Sequence[str], worker: Worker) -> None:
+        asked = {name: since for name in players if (since := self._waiting.pop((game, name), None))}
+        if not asked:
+            return
+        try:
+            made = self._refresh(game, list(asked), worker)
+        except WorkerStoppedError:
+            if self.quick.is_paused:
+                self._waiting.update({(game, name): since for name, since in asked.items()})
+            raise
+        self.on_refresh(made, time.monotonic() - min(asked.values()))
+        self._tidy(game)
+        self.share(game)
+
+    def _refresh(self, game: str, players: Sequence[str], worker: Worker) -> int:
         store = self._store
         for live in filter(None, {self._playing.get((game, name)) for name in players}):
             live.tape.flush()
@@ -155,9 +174,7 @@ class School:
                 pupil = self._pupils.get((game, name))
             if pupil is not None:
                 pupil.clone = _loaded(shelf.load, folders[name]) or pupil.clone
-        self.on_refresh(len(made), time.monotonic() - since)
-        self._tidy(game)
-        self.share(game)
+        return len(made)
 
     def _file(self, game: str, match: int, worker: Worker) -> None:
         try:
@@ -168,15 +185,15 @@ class School:
             self._store.update_match(game, match, {}, "unreadable")
             raise
         self._store.update_match(game, match, decisions, "filed")
-        behind = [p for p in decisions if self._store.player(game, p)[0] < self._store.latest(game, p, 0)[1]]
+        behind = [p for p in decisions if self._store.player(game, p)[0] < self._store.decisions(game, p)]
         if behind:
             self._ask(game, behind)
 
     def _share(self, game: str, worker: Worker) -> None:
         _, number, known = self._store.game(game)
-        recordings, total = self._store.latest(game, None, MOST_SHARED)
-        if total - known < min(max(known, FEWEST_SHARED), MOST_UNSHARED):
+        if self._store.decisions(game, None) - known < min(max(known, FEWEST_SHARED), MOST_UNSHARED):
             return
+        recordings, total = self._store.latest(game, None, MOST_SHARED)
         folder = self._store.shared_model(game, number + 1)
         try:
             is_made = worker.do("share", recordings, folder)

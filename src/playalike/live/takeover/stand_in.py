@@ -2,8 +2,8 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,9 @@ from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Player, Seat
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError
+from playalike.live.takeover.past import Decision
 from playalike.live.takeover.protocol import Fields
 from playalike.live.takeover.reader import reader_of
-from playalike.live.takeover.tape import Row
 
 _ONLY = np.zeros(1, np.int64)
 _NOTHING: Fields = {}
@@ -25,17 +25,9 @@ _log = logging.getLogger("playalike.live")
 
 
 @dataclass(slots=True)
-class Past:
-    """One of a seat's decisions, and the latest that each seat did from then until its next."""
-
-    row: Row
-    others: dict[int, Fields] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
 class Question:
     stand_in: "StandIn"
-    last: Past | None
+    last: Decision | None
     observation: Fields
     legal: Fields
     answer: Fields | None = None
@@ -49,7 +41,9 @@ class StandIn:
     last did is read from that past too, so it does not matter whether its answer was the action taken.
     """
 
-    def __init__(self, player: Player, number: int, setup: Fields, past: Sequence[Past], seed: int) -> None:
+    def __init__(
+        self, player: Player, number: int, setup: Fields, past: Iterable[Decision], seed: int
+    ) -> None:
         self.player, self.spec = player, player.policy.spec
         self._seat, self._unseen = Seat(player.name, number, setup), list(past)
         self.agents = player.policy.agents([self._seat], seed)
@@ -66,7 +60,7 @@ class StandIn:
             elif not self.model.players:
                 self.family = self.model
 
-    def line(self, last: Past | None, observation: Fields) -> list[Any]:
+    def line(self, last: Decision | None, observation: Fields) -> list[Any]:
         """A frame, but with actions where a frame has their levels."""
         reader, row, others = self.reader, last.row if last else _NOTHING, last.others if last else {}
         line: list[Any] = self._fixed + reader.observed(observation) + reader.done(row.get("act", _NOTHING))

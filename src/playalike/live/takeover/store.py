@@ -154,21 +154,29 @@ class Store:
 
     def latest(self, game: str, player: str | None, most: int) -> tuple[list[Path], int]:
         """The latest recordings that hold `most` decisions, by a player or anyone; and what all hold."""
-        matches = self.rows(
-            "SELECT match, sum(decisions) FROM seats JOIN matches ON match = id "
-            "WHERE seats.game = ? AND decisions > 0 AND state != 'unreadable' "
-            f"{'' if player is None else 'AND player = ?'} GROUP BY match ORDER BY match DESC",
-            *([game] if player is None else [game, player]),
-        )
+        matches = self._of_seats("match, sum(decisions)", game, player, "GROUP BY match ORDER BY match DESC")
         paths, total = [], 0
         for match, decisions in matches:
-            paths += [self.recording(game, match)] * (total < most)
+            if total < most:
+                paths.append(self.recording(game, match))
             total += decisions
         return paths, total
+
+    def decisions(self, game: str, player: str | None) -> int:
+        """Made in person, by a player or by anyone."""
+        return int(self._of_seats("total(decisions)", game, player)[0][0])
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._failing():
             return self._db.execute(query, values).fetchall()
+
+    def _of_seats(self, columns: str, game: str, player: str | None, rest: str = "") -> list[Any]:
+        return self.rows(
+            f"SELECT {columns} FROM seats JOIN matches ON match = id "
+            "WHERE seats.game = ? AND decisions > 0 AND state != 'unreadable' "
+            f"{'' if player is None else 'AND player = ?'} {rest}",
+            *([game] if player is None else [game, player]),
+        )
 
     def _open(self) -> None:
         with self._failing():

@@ -20,10 +20,19 @@ MOST_UNWRITTEN = 8_000_000
 class Tape:
     def __init__(self, recording: Path, spec: Spec | None, game: str) -> None:
         self._journal, self._lock = Journal(journal_of(recording), spec, game), threading.Lock()
-        self._rows = deque[Row]()
-        self.note = self._rows.append
-        """Takes a row that is new or has changed."""
-        self.trouble = ""
+        self._changed: dict[int, Row] = {}
+        self._settled, self.trouble = deque[bytes](), ""
+
+    def note(self, row: Row) -> None:
+        """A seat's latest row, which is new or has changed."""
+        self._changed[row["seat"]] = row
+
+    def settle(self, row: Row) -> bytes:
+        """The line of a row that will change no more."""
+        line = line_of(row)
+        if self._changed.pop(row["seat"], None) is not None:
+            self._settled.append(line)
+        return line
 
     def check_room(self) -> None:
         if self.trouble and self._journal.unwritten > MOST_UNWRITTEN:
@@ -31,10 +40,11 @@ class Tape:
 
     def flush(self) -> None:
         with self._lock:
-            rows = {id(row): row for row in (self._rows.popleft() for _ in range(len(self._rows)))}
+            lines = [self._settled.popleft() for _ in range(len(self._settled))]
+            lines += [line_of(row) for seat in list(self._changed) if (row := self._changed.pop(seat, None))]
             try:
-                if rows or self.trouble:
-                    self._journal.write(b"".join(map(_line, rows.values())))
+                if lines or self.trouble:
+                    self._journal.write(b"".join(lines))
                 self.trouble = ""
             except InputError as error:
                 self.trouble = str(error)
@@ -50,12 +60,12 @@ class Tape:
     def copy_to(self, other: "Tape", changes: Row) -> None:
         self.flush()
         for line in [] if self._journal.is_blank else self._journal.path.read_bytes().split(b"\n")[1:-1]:
-            other.note(from_json(line) | changes)
+            other._settled.append(line_of(from_json(line) | changes))
 
 
-def _line(row: Row) -> bytes:
+def line_of(value: object) -> bytes:
     """orjson is three times as fast, but refuses whole numbers past 64 bits and subclasses of float."""
     try:
-        return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+        return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
     except TypeError:
-        return to_json(row, inf_nan_mode="null") + b"\n"
+        return to_json(value, inf_nan_mode="null") + b"\n"

@@ -1,0 +1,49 @@
+"""What a seat has lately seen and done, for a stand-in to recall."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import orjson
+
+from playalike.live.takeover.protocol import Fields
+from playalike.live.takeover.tape import Row, Tape, line_of
+
+REMEMBERED = 200
+"""What is older has all but faded from a clone's memory."""
+
+
+@dataclass(slots=True)
+class Decision:
+    """One of a seat's decisions, and the latest that each seat did from then until its next."""
+
+    row: Row
+    others: dict[int, Fields] = field(default_factory=dict)
+
+
+class Past:
+    """Only the last decision can still change, so the rest are kept as JSON.
+
+    As dicts they take three times the memory, and freeing them once they had gone cold slowed every tick.
+    """
+
+    def __init__(self, tape: Tape) -> None:
+        self.last: Decision | None = None
+        self.own_actions = deque[Fields](maxlen=REMEMBERED)
+        self._tape, self._earlier = tape, deque[bytes](maxlen=REMEMBERED - 1)
+
+    def add(self, row: Row) -> Decision:
+        if (last := self.last) is not None:
+            self._earlier.append(self._tape.settle(last.row) + line_of(list(last.others.items())))
+        self.last = Decision(row)
+        self._tape.note(row)
+        if "by" not in row:
+            self.own_actions.append(row["act"])
+        return self.last
+
+    def __iter__(self) -> Iterator[Decision]:
+        for lines in self._earlier:
+            row, others = map(orjson.loads, lines.splitlines())
+            yield Decision(row, dict(others))
+        if self.last is not None:
+            yield self.last
