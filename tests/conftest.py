@@ -25,6 +25,13 @@ def data():
     return SHARED / "data"
 
 
+@pytest.fixture(scope="session")
+def samples():
+    """The folder of other tools' real files, which is not part of the repository either."""
+    needed((SHARED / "formats").is_dir(), "the sample files in ../shared/formats")
+    return SHARED / "formats"
+
+
 @dataclass
 class Run:
     status: int

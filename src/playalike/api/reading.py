@@ -38,7 +38,9 @@ def read(
     choice: Names | None = None,
     number: Names | None = None,
     decimal: str | None = None,
+    align: str | None = None,
     skip_bad_rows: bool = False,
+    salvage: bool = False,
     pseudonymise: bool = False,
     map: str | Path | None = None,
     game: str | Game | None = None,
@@ -56,7 +58,9 @@ def read(
         time_unit: "s", "ms", "us" or "ns", where the unit of `time` is inferred wrongly.
         choice, number: Fields to read as choices, or as numbers, whatever they look like.
         decimal: "point" or "comma", where numbers such as 1,234 could be either.
+        align: For a .demo file, whether an observation's action is in the "same" record or the "next".
         skip_bad_rows: Count rows that cannot be used and go on, where the default is to stop.
+        salvage: Read as much as is whole of a recording that was cut short.
         pseudonymise: Replace the players' names with keyed hashes.
         map: A TOML file with any of these options. Those given here win.
         game: Replay the inputs through this game's rules, to recover the observations.

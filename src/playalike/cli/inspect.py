@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
+from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, print_json, printable
 from playalike.core.errors import counted, tell
 
@@ -16,20 +16,26 @@ _WIDEST_CELL = 40
 @with_log_options
 def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None:
     """Show what is in a log, and what looks wrong."""
+    from playalike.core.registry import find_game
     from playalike.formats.checks import doubts
+    from playalike.formats.reading import plays_in
+    from playalike.formats.sources import load
     from playalike.formats.summary import summarise
 
-    plays = read_logs(logs, options)
+    game, files = find_game(options.game) if options.game else None, load(logs, options)
+    counts, plays = files.counts(), plays_in(files, options, game)
+    del files
+    tell(plays.notes)
     found = doubts(plays)
-    summary = summarise(plays, [*plays.notes, *found])
+    summary = counts | summarise(plays, [*plays.notes, *found])
     if as_json:
         print_json(summary)
     else:
-        print("\n".join(_lines(summary)), flush=True)
+        print("\n".join(_lines(summary, counts)), flush=True)
     tell(found)
 
 
-def _lines(summary: Mapping[str, Any]) -> Iterator[str]:
+def _lines(summary: Mapping[str, Any], counts: Mapping[str, int]) -> Iterator[str]:
     game = f" of {_cell(summary['game'])}" if summary["game"] else ""
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary["kinds"].items())
     who = counted(summary["players"], "player") + (
@@ -37,6 +43,8 @@ def _lines(summary: Mapping[str, Any]) -> Iterator[str]:
     )
     play = f"{counted(summary['decisions'], 'decision')} in {counted(summary['episodes'], 'episode')}"
     yield f"{play}{game}, by {who}"
+    if counts:
+        yield "Read from " + ", ".join(f"{count:,} {name}" for name, count in counts.items())
     for role, heading in _HEADINGS.items():
         if fields := [field for field in summary["fields"] if field["role"] == role]:
             yield f"\n{heading}"

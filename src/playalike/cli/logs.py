@@ -19,7 +19,7 @@ __all__ = ["LogOptions", "Logs", "read_logs", "with_log_options"]
 Command = Callable[..., None]
 Logs = Annotated[
     list[Path],
-    typer.Argument(metavar="LOG", help="Files or folders: CSV, TSV, JSON, JSON Lines, Parquet or xlsx."),
+    typer.Argument(metavar="LOG", help="Files, folders or archives of tables, recordings or replays."),
 ]
 
 
@@ -56,6 +56,8 @@ _OPTIONS = (
     _Option("choice", "NAMES", "Read these fields as choices."),
     _Option("number", "NAMES", "Read these fields as numbers."),
     _Option("decimal", "point|comma", "The decimal mark, where 1,234 could be either."),
+    _Option("align", "same|next", "In a .demo file, which record has the action chosen on an observation."),
+    _Option("salvage", None, "Read as much as is whole of a recording that was cut short.", bool),
     _Option("skip_bad_rows", None, "Count rows that cannot be used, and go on.", bool),
     _Option("pseudonymise", None, "Replace the players' names with keyed hashes.", bool),
     _Option("map", "FILE", "A TOML file with any of these options.", Path | None),

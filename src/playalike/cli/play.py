@@ -83,9 +83,9 @@ def play(
     """Play a game in your browser, or let bots and clones play it, and record it."""
     from playalike.api import playing
     from playalike.core.registry import find_game
-    from playalike.formats.writing import check_writable, write
+    from playalike.formats.writing import check_target, write
 
-    rules, path = find_game(game), check_writable(out)
+    rules, path = find_game(game), check_target(out)
     seated = _clones(clones, strength, plain)
     is_in_person = any(one.partition("+")[0] == ME for one in agent or ())
     seed = secrets.randbelow(2**31) * is_in_person if seed is None else seed

@@ -105,6 +105,20 @@ def _stored(field: Field) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
+class Sensor:
+    """One of the arrays in which an engine hands its observations over."""
+
+    name: str
+    shape: tuple[int, ...]
+    is_image: bool = False
+
+    @property
+    def observations(self) -> list[str]:
+        """The fields that hold its numbers, in order. An image has none."""
+        return [] if self.is_image else [f"{self.name}.{place}" for place in range(math.prod(self.shape))]
+
+
+@dataclass(frozen=True)
 class Spec:
     """A game's named controls, and what is known before a decision, after it and all match long."""
 
@@ -115,6 +129,8 @@ class Spec:
     seats: tuple[int, ...] = (0,)
     most_seats: int = 0
     """The most seats in one match, where that is fewer than `seats` lists."""
+    sensors: tuple[Sensor, ...] = ()
+    """For a recording made in Unity, in the order of its model's inputs."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "most_seats", self.most_seats or len(self.seats))
@@ -193,6 +209,8 @@ class Spec:
 
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {role: [_stored(field) for field in self.fields(role)] for role in ROLES}
+        if self.sensors:
+            fields["sensors"] = [asdict(sensor) for sensor in self.sensors]
         return {**fields, "seats": list(self.seats), "most_seats": self.most_seats}
 
     @classmethod
@@ -209,4 +227,7 @@ class Spec:
             setups=fields("setup"),
             seats=tuple(data["seats"]),
             most_seats=data["most_seats"],
+            sensors=tuple(
+                Sensor(**item | {"shape": tuple(item["shape"])}) for item in data.get("sensors", ())
+            ),
         )

@@ -12,6 +12,7 @@ from playalike.formats import limits
 from playalike.formats.formulas import restored
 from playalike.formats.frames import check_distinct
 from playalike.formats.headers import SAMPLE_ROWS, find_header
+from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Fault, Format, Sheet
 from playalike.formats.text import decode, split_lines
 
@@ -20,7 +21,7 @@ _QUOTED = r'"(?:[^"]|"")*"'
 _ROWS_AT_ONCE = 50_000
 
 
-def _read(name: str, content: bytes) -> list[Sheet]:
+def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
     text, notes = decode(name, content)
     lines = split_lines(name, text)
     sample = lines.head(SAMPLE_ROWS).to_list()

@@ -20,6 +20,7 @@ from playalike.core.plays import ORDER
 from playalike.core.spec import Spec
 from playalike.formats.description import described, with_description
 from playalike.formats.json_text import JSON
+from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Format, NotALogError, Sheet
 from playalike.formats.text import decode, opening
 
@@ -73,7 +74,7 @@ class Journal:
             raise InputError(f"{self.path} cannot be written: {error.strerror or error}.") from error
 
 
-def _read(name: str, content: bytes) -> list[Sheet]:
+def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
     # The process may have been killed in the middle of a line, and even of a letter.
     whole, newline, rest = content.rpartition(b"\n")
     first, _, lines = (
@@ -83,7 +84,7 @@ def _read(name: str, content: bytes) -> list[Sheet]:
         raise NotALogError(f'{name} is not one of our journals, which start with "{MARK.strip()}".')
     if not lines.strip():
         raise NotALogError(f"{name} is a recording in which nothing was played.")
-    (sheet,) = JSON.read(name, f"\n{lines}".encode())
+    (sheet,) = JSON.read(name, f"\n{lines}".encode(), options)
     if set(ORDER) <= set(sheet.table.columns):
         last = sheet.table.select(pl.struct(ORDER).is_last_distinct()).to_series()
         places = None if sheet.lines is None else sheet.lines.filter(last)

@@ -12,6 +12,7 @@ import polars as pl
 from playalike.core.errors import InputError
 from playalike.formats import limits
 from playalike.formats.frames import sheet_of
+from playalike.formats.options import LogOptions
 from playalike.formats.records import records_in, sheet_of_records, unfolded
 from playalike.formats.sheet import Fault, Format, NotALogError, Sheet
 from playalike.formats.text import decode, opening, split_lines
@@ -23,7 +24,7 @@ _MOST_BRACKETS_FOR_POLARS = 128
 _FIRST_LINES = 100
 
 
-def _read(name: str, content: bytes) -> list[Sheet]:
+def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
     text, notes = decode(name, content)
     if not text.strip():
         raise NotALogError(f"{name} is empty. Check that the log was saved.")

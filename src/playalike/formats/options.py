@@ -14,6 +14,7 @@ Names: TypeAlias = str | Sequence[str]
 
 SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 DECIMAL_MARKS = ("point", "comma")
+ALIGNMENTS = ("same", "next")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class LogOptions:
     choice: tuple[str, ...] = ()
     number: tuple[str, ...] = ()
     decimal: str | None = None
+    align: str | None = None
     skip_bad_rows: bool = False
+    salvage: bool = False
     pseudonymise: bool = False
     game: str | None = None
 
@@ -52,6 +55,8 @@ class LogOptions:
             raise unknown("time unit", self.time_unit, SECONDS_PER_UNIT)
         if self.decimal not in (None, *DECIMAL_MARKS):
             raise unknown("decimal mark", self.decimal, DECIMAL_MARKS)
+        if self.align not in (None, *ALIGNMENTS):
+            raise unknown("alignment", self.align, ALIGNMENTS)
 
     @classmethod
     def of(cls, given: Mapping[str, Any], map_file: str | Path | None = None) -> Self:

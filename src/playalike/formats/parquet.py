@@ -10,6 +10,7 @@ from playalike.core.plays import Plays
 from playalike.formats import limits
 from playalike.formats.description import described, with_description
 from playalike.formats.frames import sheet_of
+from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Format, Sheet
 
 _KEY = "playalike"
@@ -30,7 +31,7 @@ def own_metadata(path: Path) -> dict[str, str] | None:
     return None if stored is None else {_KEY: stored}
 
 
-def _read(name: str, content: bytes) -> list[Sheet]:
+def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
     try:
         stored = pl.read_parquet_metadata(io.BytesIO(content)).get(_KEY)
         scan = pl.scan_parquet(io.BytesIO(content))

@@ -32,9 +32,12 @@ MIXED_GAMES = "mixed-games"
 
 def read_plays(source: Source | Sequence[Source], options: LogOptions, game: Game | None = None) -> Plays:
     if isinstance(source, Plays) and replace(options, game=None) == LogOptions():
-        plays = source
-    else:
-        plays = _interpret(gather(_of_one_game(load(source), game), options), game)
+        return replay(game, source) if game else source
+    return plays_in(load(source, options), options, game)
+
+
+def plays_in(found: Found, options: LogOptions, game: Game | None = None) -> Plays:
+    plays = _interpret(gather(_of_one_game(found, game), options), game)
     return replay(game, plays) if game else plays
 
 

@@ -69,7 +69,7 @@ class Rows:
             self.check_not_empty()
 
     def fault(self, place: str, cause: str, count: int, way_out: str = "") -> None:
-        if not self.options.skip_bad_rows:
+        if not (self.options.skip_bad_rows or self.options.salvage):
             more = f" {counted(count - 1, 'more row is', 'more rows are')} like it." if count > 1 else ""
             ways = f"Fix the row, {way_out + ', ' if way_out else ''}or skip such rows with --skip-bad-rows."
             raise InputError(f"{place}: {cause}{more}\n{ways}")

@@ -1,13 +1,16 @@
 """What a format hands over: a file's table as it was found, before any column has a meaning."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from playalike.core.errors import InputError, Note
+from playalike.core.plays import Plays
 from playalike.core.spec import Spec
+from playalike.formats.options import LogOptions
 
 
 class Fault(NamedTuple):
@@ -34,6 +37,8 @@ class Sheet:
     notes: Sequence[Note] = ()
     spec: Spec | None = None
     game: str | None = None
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """What the file holds in its own terms, such as records, for `inspect` to add up."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,12 @@ class Format:
     """A kind of file. Register yours under the entry-point group `playalike.formats`."""
 
     suffixes: tuple[str, ...]
-    read: Callable[[str, bytes], Sequence[Sheet]]
+    read: Callable[[str, bytes, LogOptions], Sequence[Sheet]]
     """From a file's name and its content, already un-gzipped."""
     recognises: Callable[[bytes], bool] = lambda _: False
     """Whether a file that starts with these bytes is surely of this format, whatever its name."""
+    write: Callable[[Plays, Path], Sequence[Note]] | None = None
+    """Writes the whole file or nothing, and says what the format could not hold."""
 
 
 class NotALogError(InputError):

@@ -5,22 +5,23 @@ import gzip
 import io
 import os
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
 import polars as pl
 
-from playalike.core import registry
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.formats import journal, limits
 from playalike.formats.delimited import DELIMITED
 from playalike.formats.frames import PandasFrame, from_pandas, sheet_of
-from playalike.formats.sheet import Format, NotALogError, Sheet
+from playalike.formats.known import by_suffix, formats
+from playalike.formats.options import LogOptions
+from playalike.formats.sheet import NotALogError, Sheet
 
 Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame | Plays
 
@@ -36,6 +37,12 @@ class Found:
     """Sheets that came with a folder or a workbook, and so need not be logs."""
     passed_over: list[str] = field(default_factory=list)
 
+    def counts(self) -> dict[str, int]:
+        total = Counter[str]()
+        for sheet in self.sheets:
+            total.update(sheet.counts)
+        return dict(total)
+
     def notes(self) -> list[Note]:
         if not self.passed_over:
             return []
@@ -43,7 +50,7 @@ class Found:
         return [Note("skipped-files", f"Passed over {count} with no play in a known form: {names}.")]
 
 
-def load(source: Source | Sequence[Source]) -> Found:
+def load(source: Source | Sequence[Source], options: LogOptions) -> Found:
     sources = list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     found = Found()
     files: dict[Path, tuple[Path, bool]] = {}
@@ -55,14 +62,14 @@ def load(source: Source | Sequence[Source]) -> Found:
             found.sheets.append(_table_sheet("table" if len(sources) == 1 else f"table {index}", item))
     if len(files) < _FILES_WORTH_A_PROGRESS_BAR:
         for path, named in files.values():
-            _add_file(found, path, named)
+            _add_file(found, path, named, options)
     else:
         with stage(f"Reading {len(files):,} files") as report:
             for index, (path, named) in enumerate(files.values()):
-                _add_file(found, path, named)
+                _add_file(found, path, named, options)
                 report(index / len(files))
     if not found.sheets:
-        suffixes = sorted(suffix for format in _formats() for suffix in format.suffixes)
+        suffixes = sorted(suffix for format in formats().values() for suffix in format.suffixes)
         raise InputError(
             f"There are no logs in {listing(sources) or 'an empty list'}. Those in a folder must end in "
             f"{listing(suffixes)}; a file with another ending can be named by itself."
@@ -87,7 +94,7 @@ def _files(path: Path, found: Found) -> Iterator[tuple[Path, bool]]:
             hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in inner.relative_to(path).parts)
             if inner.suffix == journal.SUFFIX and inner.with_suffix("").exists():
                 continue  # It has just become that log.
-            if inner.is_file() and not hidden and _by_suffix(inner):
+            if inner.is_file() and not hidden and by_suffix(inner):
                 yield inner, False
             elif inner.is_file():
                 found.passed_over.append(str(inner))
@@ -98,7 +105,7 @@ def _files(path: Path, found: Found) -> Iterator[tuple[Path, bool]]:
         yield path, True
 
 
-def _add_file(found: Found, path: Path, named: bool) -> None:
+def _add_file(found: Found, path: Path, named: bool, options: LogOptions) -> None:
     try:
         content = _content(path)
     except InputError:
@@ -106,11 +113,11 @@ def _add_file(found: Found, path: Path, named: bool) -> None:
         if path.suffix != journal.SUFFIX or not path.with_suffix("").exists():
             raise
         content = _content(path := path.with_suffix(""))
-    recognised = (format for format in _formats() if format.recognises(content[:_OPENING_BYTES]))
+    recognised = (format for format in formats().values() if format.recognises(content[:_OPENING_BYTES]))
     try:
         if not content:
             raise NotALogError(f"{path} is empty. Check that the log was saved.")
-        sheets = (next(recognised, None) or _by_suffix(path) or DELIMITED).read(str(path), content)
+        sheets = (next(recognised, None) or by_suffix(path) or DELIMITED).read(str(path), content, options)
     except NotALogError:
         if named:
             raise
@@ -119,16 +126,6 @@ def _add_file(found: Found, path: Path, named: bool) -> None:
     found.sheets.extend(sheets)
     if not named or len(sheets) > 1:
         found.optional.update(sheet.name for sheet in sheets)
-
-
-@cache
-def _formats() -> list[Format]:
-    return [registry.find("format", name) for name in registry.names("format")]
-
-
-def _by_suffix(path: Path) -> Format | None:
-    name = path.name.lower().removesuffix(".gz")
-    return next((format for format in _formats() if name.endswith(format.suffixes)), None)
 
 
 def _content(path: Path) -> bytes:

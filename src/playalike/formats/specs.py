@@ -24,6 +24,7 @@ def spec_of(rows: Rows, choices: set[str]) -> Spec:
         setups=fields("setup"),
         seats=tuple(sorted(seats)),
         most_seats=max([most, *(spec.most_seats for spec in stored)]),  # type: ignore[arg-type, type-var]
+        sensors=stored[0].sensors if len({spec.sensors for spec in stored}) == 1 else (),
     )
 
 

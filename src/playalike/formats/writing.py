@@ -1,25 +1,57 @@
-"""Plays as a flat table that reads back the same."""
+"""Plays as a flat table that reads back the same, or in another tool's format."""
 
 import gzip
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, cast
 
 import polars as pl
 
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, Note, tell, unknown
 from playalike.core.event_log import EVENT_LOG
 from playalike.core.files import replacing
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS, Plays
 from playalike.formats import parquet
 from playalike.formats.formulas import defused
+from playalike.formats.known import by_suffix, formats
 
 NAME_IN_FOLDER = "plays.parquet"
 
 
-def write(plays: Plays, path: str | Path) -> Path:
-    """Write the whole file or nothing, and return its path. A path with no suffix is a folder."""
-    return write_table(_flat_table(plays), check_writable(path), parquet.metadata(plays))
+def write(plays: Plays, path: str | Path, to: str | None = None) -> Path:
+    """Write the whole file or nothing, and return its path. A path with no suffix is a folder.
+
+    The suffix says which format, unless `to` names one. What it cannot hold is logged as a warning.
+    """
+    path, notes = written(plays, path, to)
+    tell(notes)
+    return path
+
+
+def written(plays: Plays, path: str | Path, to: str | None = None) -> tuple[Path, Sequence[Note]]:
+    path = check_target(path, to)
+    if writer := _writer(path, to):
+        return path, writer(plays, path)
+    return write_table(_flat_table(plays), path, parquet.metadata(plays)), ()
+
+
+def check_target(path: str | Path, to: str | None = None) -> Path:
+    """The file that `write` would make. Call it before long work, to refuse a bad path early."""
+    if _writer(Path(path), to) is None:
+        return check_writable(path)
+    _check_place(Path(path))
+    return Path(path)
+
+
+def _writer(path: Path, to: str | None) -> Callable[[Plays, Path], Sequence[Note]] | None:
+    """None for a flat table."""
+    if to is None:
+        format = None if path.suffix.lower() == ".gz" else by_suffix(path)
+        return format.write if format else None
+    writers = {name: format.write for name, format in formats().items() if format.write}
+    if to not in writers:
+        raise unknown("format to write called", to, writers)
+    return writers[to]
 
 
 def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None = None) -> Path:
@@ -37,7 +69,7 @@ def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None
 
 
 def check_writable(path: str | Path, name_in_folder: str = NAME_IN_FOLDER) -> Path:
-    """The file that `write` would make. Call it before long work, to refuse a bad path early."""
+    """As `check_target`, where only a flat table will do."""
     path = Path(path)
     if path.is_dir() and _suffix(path) in _SUFFIXES:
         raise InputError(f"{path} is a folder. Choose another name for the file.")
@@ -49,10 +81,14 @@ def check_writable(path: str | Path, name_in_folder: str = NAME_IN_FOLDER) -> Pa
             "Use .parquet, .csv, .tsv or .jsonl; the last three may be followed by .gz. "
             "For a folder, make it first."
         )
+    _check_place(path)
+    return path
+
+
+def _check_place(path: Path) -> None:
     nearest = next(folder for folder in path.absolute().parents if folder.exists())
     if not nearest.is_dir():
         raise InputError(f"{path} cannot be written: {nearest} is not a folder. Choose another place.")
-    return path
 
 
 def _suffix(path: Path) -> str:

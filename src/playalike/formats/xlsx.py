@@ -12,10 +12,11 @@ from playalike.core.errors import InputError, Note, listing
 from playalike.formats import limits
 from playalike.formats.frames import check_distinct
 from playalike.formats.headers import SAMPLE_ROWS, find_header, unnamed
+from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Format, NotALogError, Sheet
 
 
-def _read(name: str, content: bytes) -> list[Sheet]:
+def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
     try:
         notes = _survey(name, content)
         book = fastexcel.read_excel(content)
