@@ -1,16 +1,21 @@
 """playalike convert"""
 
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
+from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, print_json, printable
-from playalike.core.errors import InputError, counted, tell
+from playalike.core.errors import InputError, Note, counted, tell
 
-_LOSSES = {"unused-columns", "skipped-rows", "resampled", "too-many-values"}
+if TYPE_CHECKING:
+    from playalike.formats.provenance.graph import Graph
+    from playalike.formats.sources import Found
+
+_LOSSES = {"unused-columns", "skipped-rows", "resampled", "too-many-values", "salvaged"}
 
 Out = Annotated[
     Path,
@@ -22,25 +27,74 @@ To = Annotated[
     str | None,
     typer.Option(metavar="FORMAT", help="Write godot, minari, provenance or unity, whatever OUT ends in."),
 ]
+State = Annotated[
+    str | None,
+    typer.Option(metavar="NAMES", help="Keep only these of what is observed, with * wildcards; or none."),
+]
 
 
 @with_log_options
-def convert(logs: Logs, out: Out, to: To = None, as_json: AsJson = False, *, options: LogOptions) -> None:
+def convert(
+    logs: Logs, out: Out, to: To = None, state: State = None, as_json: AsJson = False, *, options: LogOptions
+) -> None:
     """Merge logs into one flat table, which every command reads with no options, or into another format."""
+    from playalike.core.registry import find_game
+    from playalike.formats.known import by_suffix, formats
+    from playalike.formats.provenance import PROVENANCE
+    from playalike.formats.provenance.sheets import graphs_in
+    from playalike.formats.provenance.state import with_state
+    from playalike.formats.reading import plays_in
+    from playalike.formats.sources import load
     from playalike.formats.summary import counts
     from playalike.formats.writing import check_target, written
 
-    path = check_target(out, to)
-    plays = read_logs(logs, options)
-    if path.resolve() in map(Path.resolve, logs) and _LOSSES & {note.code for note in plays.notes}:
+    path, game = check_target(out, to), find_game(options.game) if options.game else None
+    files = load(logs, options)
+    graphs, is_log = graphs_in(files.sheets), path.resolve() in map(Path.resolve, logs)
+    # Any option but --salvage asks for other plays than the graphs hold, such as plays without names.
+    is_unchanged = state is None and replace(options, salvage=False) == LogOptions()
+    is_graph = (formats()[to] if to else by_suffix(path)) is PROVENANCE
+    if is_graph and is_unchanged and len(graphs) == len(files.sheets):
+        _keep_whole(path, is_log and options.salvage)
+        return _merge(files, graphs, path, as_json)
+    plays = plays_in(files, options, game)
+    tell(plays.notes)
+    _keep_whole(path, is_log and bool(graphs or state or _LOSSES & {note.code for note in plays.notes}))
+    del files, graphs
+    if state is not None:
+        plays = with_state(plays, [name.strip() for name in state.split(",")])
+    notes = written(plays, path, to)[1]
+    tell(notes)
+    return _say(counts(plays), path, [*plays.notes, *notes], as_json)
+
+
+def _keep_whole(path: Path, would_lose: bool) -> None:
+    if would_lose:
         raise InputError(
             f"{path} is the log itself, and part of it would be lost. Choose another name after -o."
         )
-    notes = written(plays, path, to)[1]
+
+
+def _merge(files: "Found", graphs: Mapping[str, "Graph"], path: Path, as_json: bool) -> None:
+    from playalike.formats.provenance.merging import merge
+    from playalike.formats.reading import NO_DECISIONS, NoDecisionsError, plays_in
+    from playalike.formats.summary import NO_COUNTS, counts
+
+    try:
+        plays = plays_in(files, LogOptions())
+        held, notes = counts(plays), list(plays.notes)
+    except NoDecisionsError as error:
+        held, notes = NO_COUNTS, [Note(NO_DECISIONS, str(error))]
+    notes += merge(graphs, path)
     tell(notes)
+    _say(held | files.counts(), path, notes, as_json)
+
+
+def _say(counts: Mapping[str, int], path: Path, notes: Sequence[Note], as_json: bool) -> None:
     if as_json:
-        warnings = [asdict(note) for note in (*plays.notes, *notes)]
-        print_json({**counts(plays), "output": str(path), "warnings": warnings})
-    else:
-        by = counted(len(plays.players), "player")
-        print(printable(f"Wrote {counted(len(plays), 'decision')} by {by} to {path}"))
+        return print_json({**counts, "output": str(path), "warnings": [asdict(note) for note in notes]})
+    what = f"{counted(counts['decisions'], 'decision')} by {counted(counts['players'], 'player')}"
+    if "vertices" in counts:
+        vertices, edges = counted(counts["vertices"], "vertex", "vertices"), counted(counts["edges"], "edge")
+        what += f", in {vertices} and {edges},"
+    return print(printable(f"Wrote {what} to {path}"))

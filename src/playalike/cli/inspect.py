@@ -5,7 +5,7 @@ from typing import Any
 
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, print_json, printable
-from playalike.core.errors import counted, tell
+from playalike.core.errors import Note, counted, tell
 
 _HEADINGS = {"act": "Controls", "obs": "Seen before deciding", "after": "Known afterwards", "setup": "Set-up"}
 _MOST_PLAYERS = 12
@@ -18,16 +18,22 @@ def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None
     """Show what is in a log, and what looks wrong."""
     from playalike.core.registry import find_game
     from playalike.formats.checks import doubts
-    from playalike.formats.reading import plays_in
+    from playalike.formats.reading import NO_DECISIONS, NoDecisionsError, plays_in
     from playalike.formats.sources import load
-    from playalike.formats.summary import summarise
+    from playalike.formats.summary import summarise, without_decisions
 
     game, files = find_game(options.game) if options.game else None, load(logs, options)
-    counts, plays = files.counts(), plays_in(files, options, game)
-    del files
-    tell(plays.notes)
-    found = doubts(plays)
-    summary = counts | summarise(plays, [*plays.notes, *found])
+    counts = files.counts()
+    try:
+        plays = plays_in(files, options, game)
+    except NoDecisionsError as error:
+        found = [Note(NO_DECISIONS, str(error))]
+        summary = counts | without_decisions(*found)
+    else:
+        del files
+        tell(plays.notes)
+        found = doubts(plays)
+        summary = counts | summarise(plays, [*plays.notes, *found])
     if as_json:
         print_json(summary)
     else:
@@ -39,7 +45,7 @@ def _lines(summary: Mapping[str, Any], counts: Mapping[str, int]) -> Iterator[st
     game = f" of {_cell(summary['game'])}" if summary["game"] else ""
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary["kinds"].items())
     who = counted(summary["players"], "player") + (
-        "" if [*summary["kinds"]] == ["unknown"] else f" ({kinds})"
+        "" if {*summary["kinds"]} <= {"unknown"} else f" ({kinds})"
     )
     play = f"{counted(summary['decisions'], 'decision')} in {counted(summary['episodes'], 'episode')}"
     yield f"{play}{game}, by {who}"
@@ -54,8 +60,9 @@ def _lines(summary: Mapping[str, Any], counts: Mapping[str, int]) -> Iterator[st
                     for field in fields
                 ]
             )
-    yield "\nPlayers"
-    yield from _player_lines(summary["by_player"])
+    if summary["by_player"]:
+        yield "\nPlayers"
+        yield from _player_lines(summary["by_player"])
 
 
 def _values(field: Mapping[str, Any], rows: int) -> str:

@@ -13,7 +13,7 @@ from playalike.core.game import NO_CAUSE, NO_SEAT
 
 EVENT_LOG = "event_log"
 KIND = r"[\w-]+"
-_ENTRY = rf"^(?<id>\d{{1,18}}) (?<kind>{KIND})(?: seat=(?<by>\d{{1,18}}))?(?: cause=(?<cause>\d{{1,18}}))?$"
+_ENTRY = rf"^(?<id>\d{{1,18}}) (?<kind>{KIND})(?: seat=(?<seat>\d{{1,18}}))?(?: cause=(?<cause>\d{{1,18}}))?$"
 
 
 def keepers(events: Records, moving: Bools) -> Ints:
@@ -23,25 +23,41 @@ def keepers(events: Records, moving: Bools) -> Ints:
 
 
 def cells(events: Records, rows: Ints, kinds: Sequence[str], height: int) -> pl.Series:
-    """The column, given the row that keeps each event."""
+    """The column, given a game's events and the row that keeps each."""
     table = pl.DataFrame({"row": rows, **{name: events[name].copy() for name in ("id", "seat", "cause")}})
+    named = table.with_columns(
+        kind=pl.Series(kinds, dtype=pl.String).gather(events["kind"].astype(np.int64)),
+        seat=pl.when(pl.col("seat") != NO_SEAT).then("seat"),
+        cause=pl.when(pl.col("cause") != NO_CAUSE).then("cause"),
+    )
+    return column_of(named, height)
+
+
+def column_of(events: pl.DataFrame, height: int) -> pl.Series:
+    """The column, from a table such as `by_row` gives."""
     entry = pl.concat_str(
         "id",
-        pl.Series(kinds, dtype=pl.String).gather(events["kind"].astype(np.int64)),
-        pl.when(pl.col("seat") != NO_SEAT).then(pl.format("seat={}", "seat")),
-        pl.when(pl.col("cause") != NO_CAUSE).then(pl.format("cause={}", "cause")),
+        "kind",
+        pl.format("seat={}", "seat"),
+        pl.format("cause={}", "cause"),
         separator=" ",
         ignore_nulls=True,
     )
-    texts = table.select("row", text=entry).group_by("row").agg(pl.col("text").str.join("; ")).sort("row")
+    texts = events.select("row", text=entry).group_by("row").agg(pl.col("text").str.join("; ")).sort("row")
     empty = pl.repeat(None, height, dtype=pl.String, eager=True).alias(EVENT_LOG)
     return empty.scatter(texts["row"], texts["text"]) if texts.height else empty
 
 
-def listed(table: pl.DataFrame) -> pl.DataFrame:
-    """A row for each event in a flat table."""
-    log = pl.col(EVENT_LOG).cast(pl.String) if EVENT_LOG in table.columns else pl.lit(None, pl.String)
-    entries = table.select("episode", "step", entry=log.str.split("; ")).drop_nulls().explode("entry")
+def by_row(table: pl.DataFrame) -> pl.DataFrame:
+    """Each event in a flat table: the `row` that keeps it, its `id`, `kind`, `seat` and `cause`."""
+    log = table.get_column(EVENT_LOG, default=pl.Series(dtype=pl.String)).cast(pl.String)
+    entries = log.str.split("; ").to_frame("entry").with_row_index("row").drop_nulls().explode("entry")
     parts = entries.with_columns(pl.col("entry").str.extract_groups(_ENTRY)).unnest("entry").drop_nulls("id")
-    typed = parts.rename({"by": "seat"}).cast(dict.fromkeys(("id", "seat", "cause"), pl.Int64))
-    return typed.sort("episode", "step", "id")
+    return parts.cast(dict.fromkeys(("id", "seat", "cause"), pl.Int64))
+
+
+def listed(table: pl.DataFrame) -> pl.DataFrame:
+    """A row for each event in a flat table, in the order in which they happened."""
+    events = by_row(table)
+    moments = table.select("episode", "step")[events["row"]]
+    return moments.hstack(events.drop("row")).sort("episode", "step", "id")

@@ -28,6 +28,12 @@ from playalike.formats.steps import settle_steps
 from playalike.formats.times import settle_times
 
 MIXED_GAMES = "mixed-games"
+NO_DECISIONS = "no-decisions"
+"""The code of a note by which a sheet says why its file, though sound, has no rows."""
+
+
+class NoDecisionsError(InputError):
+    """The files were read, and nobody decides anything in them."""
 
 
 def read_plays(source: Source | Sequence[Source], options: LogOptions, game: Game | None = None) -> Plays:
@@ -37,8 +43,19 @@ def read_plays(source: Source | Sequence[Source], options: LogOptions, game: Gam
 
 
 def plays_in(found: Found, options: LogOptions, game: Game | None = None) -> Plays:
-    plays = _interpret(gather(_of_one_game(found, game), options), game)
+    plays = _interpret(gather(_of_one_game(_with_decisions(found), game), options), game)
     return replay(game, plays) if game else plays
+
+
+def _with_decisions(found: Found) -> Found:
+    idle = [sheet for sheet in found.sheets if any(note.code == NO_DECISIONS for note in sheet.notes)]
+    if not idle:
+        return found
+    notes, left_out = [note for sheet in idle for note in sheet.notes], set(map(id, idle))
+    if len(idle) == len(found.sheets):
+        raise NoDecisionsError(" ".join(note.message for note in idle[0].notes))
+    first, *rest = (sheet for sheet in found.sheets if id(sheet) not in left_out)
+    return replace(found, sheets=[replace(first, notes=[*first.notes, *notes]), *rest])
 
 
 def _of_one_game(found: Found, game: Game | None) -> Found:

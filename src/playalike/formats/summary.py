@@ -10,6 +10,8 @@ from playalike.core.errors import Note
 from playalike.core.plays import Plays
 from playalike.core.spec import ROLES, Choice, Field, Role
 
+NO_COUNTS = {"decisions": 0, "episodes": 0, "players": 0}
+
 
 def counts(plays: Plays) -> dict[str, int]:
     return {"decisions": len(plays), "episodes": len(plays.episodes), "players": len(plays.players)}
@@ -31,6 +33,12 @@ def summarise(plays: Plays, notes: Sequence[Note]) -> dict[str, Any]:
         "by_player": players.sort("decisions", "player", descending=[True, False]).to_dicts(),
         "warnings": [asdict(note) for note in notes],
     }
+
+
+def without_decisions(why: Note) -> dict[str, Any]:
+    """What `summarise` gives, for files that hold no play."""
+    nothing: dict[str, Any] = {"kinds": {}, "seats": [], "game": None, "fields": [], "by_player": []}
+    return {**NO_COUNTS, **nothing, "warnings": [asdict(why)]}
 
 
 def _field(plays: Plays, role: Role, item: Field) -> dict[str, Any]:
