@@ -7,7 +7,10 @@ from pathlib import PurePath
 
 from playalike.core import registry
 from playalike.core.errors import InputError
+from playalike.formats.compression import bare
 from playalike.formats.sheet import Format
+
+OPENING_BYTES = 4096
 
 
 @cache
@@ -16,8 +19,12 @@ def formats() -> dict[str, Format]:
 
 
 def by_suffix(path: PurePath) -> Format | None:
-    name = path.name.lower().removesuffix(".gz")
+    name = bare(path.name).lower()
     return next((format for format in formats().values() if name.endswith(format.suffixes)), None)
+
+
+def by_content(content: bytes) -> Format | None:
+    return next((format for format in formats().values() if format.recognises(content[:OPENING_BYTES])), None)
 
 
 @contextmanager

@@ -1,12 +1,16 @@
 """How large a log may be. Each limit is far above real logs, and stops a broken file quickly."""
 
+from dataclasses import dataclass
+
 from playalike.core.errors import InputError
 
 FILE_BYTES = 2 * 1024**3
-"""Of one text file or workbook, once decompressed."""
+"""Of one file or a whole archive, once decompressed."""
 COMPRESSION_RATIO = 500
 """Logs shrink about 20 times, and a run of one byte 1,000 times."""
 ALWAYS_UNPACKED_BYTES = 32 * 1024**2
+MEMBERS = 200_000
+"""Files and folders in one archive."""
 LINE_BYTES = 16 * 1024**2
 NESTING = 32
 COLUMNS = 4096
@@ -31,6 +35,27 @@ def check_unpacked(name: str, size: int, packed_size: int) -> None:
         raise InputError(
             f"{name} unpacks to more than the limit of {COMPRESSION_RATIO} times its size. "
             "If it really is a log, unpack it first."
+        )
+
+
+@dataclass
+class Allowance:
+    """What one file on disk may unpack to, shared by everything inside it."""
+
+    name: str
+    packed_size: int
+    spent: int = 0
+
+    def spend(self, size: int) -> None:
+        self.spent += size
+        check_unpacked(self.name, self.spent, self.packed_size)
+
+
+def check_members(name: str, count: int) -> None:
+    if count > MEMBERS:
+        raise InputError(
+            f"{name} holds more than the limit of {MEMBERS:,} files. "
+            "Unpack it and name the folder, or split it into several archives."
         )
 
 

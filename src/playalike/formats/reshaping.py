@@ -9,6 +9,8 @@ import polars as pl
 
 from playalike.core.errors import InputError
 from playalike.formats import cells, limits
+from playalike.formats.archives import folder_name
+from playalike.formats.compression import bare
 from playalike.formats.names import folded, matching, selected
 from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Sheet
@@ -41,10 +43,14 @@ def parts(name: str) -> list[str]:
     return [part.strip() for part in name.split(",")]
 
 
+def uses_paths(options: LogOptions) -> bool:
+    return any(part in FROM_PATH for name in (options.episode, options.player) for part in parts(name or ""))
+
+
 def _with_joined(sheet: Sheet, name: str) -> Sheet:
     """A column such as `id,game` or `@folder`, if the sheet has all of its parts."""
     path = Path(sheet.name).absolute()
-    places = dict(zip(FROM_PATH, (Path(path.name.removesuffix(".gz")).stem, path.parent.name), strict=True))
+    places = dict(zip(FROM_PATH, (Path(bare(path.name)).stem, folder_name(path.parent.name)), strict=True))
     pieces = []
     for part in parts(name):
         found = matching(part, sheet.table.columns)

@@ -13,6 +13,12 @@ from playalike.core.spec import Spec
 from playalike.formats.options import LogOptions
 
 
+class File(NamedTuple):
+    name: str
+    """The path as the user gave it. Inside an archive, the archive's path and then the file's own."""
+    content: bytes
+
+
 class Fault(NamedTuple):
     """A row that could not be taken apart."""
 
@@ -47,11 +53,13 @@ class Format:
 
     suffixes: tuple[str, ...]
     read: Callable[[str, bytes, LogOptions], Sequence[Sheet]]
-    """From a file's name and its content, already un-gzipped."""
+    """From a file's name and its content, already decompressed."""
     recognises: Callable[[bytes], bool] = lambda _: False
     """Whether a file that starts with these bytes is surely of this format, whatever its name."""
     write: Callable[[Plays, Path], Sequence[Note]] | None = None
     """Writes the whole file or nothing, and says what the format could not hold."""
+    read_many: Callable[[Sequence[File], LogOptions], Sequence[Sheet]] | None = None
+    """Takes all of the format's files at once, in place of `read`, where one at a time would be slow."""
 
 
 class NotALogError(InputError):

@@ -15,6 +15,9 @@ from playalike.formats.headers import SAMPLE_ROWS, find_header, unnamed
 from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Format, NotALogError, Sheet
 
+_OFFICE_ZIP = re.compile(rb"PK\x03\x04.{26}(\[Content_Types]|_rels/|docProps/|xl/)", re.DOTALL)
+"""A workbook is a zip, told from an archive by the name of its first part."""
+
 
 def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
     try:
@@ -47,9 +50,12 @@ def _sheet(name: str, grid: pl.DataFrame, notes: list[Note]) -> Sheet:
 def _survey(name: str, content: bytes) -> list[Note]:
     """Check the workbook's size before it is loaded, and find the cells that would load as empty."""
     errors = []
+    limits.check_members(name, content.count(b"PK\x01\x02"))
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if not any(part.startswith("xl/") for part in archive.namelist()):
-            raise NotALogError(f"{name} is a zip archive. Unpack it, and name the folder.")
+            raise NotALogError(
+                f"{name} holds no workbook. If it is an archive of logs, end its name in .zip."
+            )
         limits.check_unpacked(name, sum(part.file_size for part in archive.infolist()), len(content))
         for part in filter(re.compile(r"xl/worksheets/[^/]+$").match, archive.namelist()):
             cells = archive.read(part)
@@ -74,4 +80,4 @@ def _column_number(letters: bytes) -> int:
     return 26 * _column_number(letters[:-1]) + letters[-1] - ord("A") + 1 if letters else 0
 
 
-XLSX = Format((".xlsx", ".xlsm"), _read, lambda start: start.startswith(b"PK\x03\x04"))
+XLSX = Format((".xlsx", ".xlsm"), _read, lambda start: bool(_OFFICE_ZIP.match(start)))

@@ -1,0 +1,76 @@
+"""Files compressed with gzip, bzip2 or xz, known by their first bytes."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from playalike.core.errors import InputError
+from playalike.formats.limits import Allowance
+
+_OPENERS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    rb"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
+    rb"BZh\d1AY&SY": bz2.BZ2File,
+    rb"\xfd7zXZ\x00": lzma.LZMAFile,
+}
+_DAMAGE = (OSError, zlib.error, lzma.LZMAError)
+_CHUNK_BYTES = 1024**2
+_UNMEASURED_BYTES = 128 * 1024**2
+"""More than this is measured before it is kept, so that a bomb is refused in little memory."""
+
+
+class Unpacked(NamedTuple):
+    content: bytes
+    is_cut_short: bool = False
+
+
+def bare(name: str) -> str:
+    """A file's name without the ending of its compression."""
+    return re.sub(r"\.(gz|bz2|xz)$", "", name, flags=re.IGNORECASE)
+
+
+def decompressed(name: str, content: bytes, allowance: Allowance) -> Unpacked:
+    """Content that is not compressed comes back as it is."""
+    if _stream(content) is None:
+        return Unpacked(content)
+    kept, size, is_cut_short = io.BytesIO(), 0, False
+    try:
+        for chunk in _chunks(content):
+            allowance.spend(len(chunk))
+            if (size := size + len(chunk)) <= _UNMEASURED_BYTES:
+                kept.write(chunk)
+    except EOFError:
+        is_cut_short = True
+    except _DAMAGE:
+        raise InputError(f"{name} is compressed, and damaged. Copy it again.") from None
+    if size > _UNMEASURED_BYTES:
+        kept.seek(0)
+        with suppress(EOFError):
+            kept.writelines(_chunks(content))
+    return Unpacked(kept.getvalue(), is_cut_short)
+
+
+def peek(start: bytes, size: int) -> bytes:
+    """The first bytes of what a file holds, as far as its own first bytes show them."""
+    try:
+        return stream.read1(size) if (stream := _stream(start)) else start[:size]
+    except (EOFError, *_DAMAGE):
+        return b""
+
+
+def _stream(content: bytes) -> io.BufferedIOBase | None:
+    return next(
+        (opener(io.BytesIO(content)) for mark, opener in _OPENERS.items() if re.match(mark, content)), None
+    )
+
+
+def _chunks(content: bytes) -> Iterator[bytes]:
+    stream = _stream(content)
+    # Unlike read, read1 hands over all that comes before a cut.
+    while stream and (chunk := stream.read1(_CHUNK_BYTES)):
+        yield chunk
