@@ -45,7 +45,7 @@ def settle_fields(rows: Rows) -> set[str]:
             settle_numbers(rows, column)
         elif not rows[column].count() and not stored:
             _drop_empty(rows, column)
-        elif column in as_choice or masked or any(isinstance(item, Choice) for item in stored):
+        elif column in as_choice or masked or _is_stored_as_choice(rows[column], stored):
             _settle_choice(rows, column, stored)
             choices.add(column)
         elif stored:
@@ -77,6 +77,12 @@ def settle_numbers(rows: Rows, column: str, way_out: str = "") -> None:
         where = f"{counted(count, 'row')}, such as {quoted(row[column])} in {rows.place(row)}"
         rows.note("unknown-values", f"{label} is taken as not known in {where}.")
     rows.table = rows.table.with_columns(pl.col("_number").alias(column)).drop("_number")
+
+
+def _is_stored_as_choice(values: pl.Series, stored: list[Field]) -> bool:
+    """A stick that one file shows only at rest and at its end is still a number if another says so."""
+    kinds = {type(item) for item in stored}
+    return kinds == {Choice} or (Choice in kinds and not values.dtype.is_numeric())
 
 
 def _overridden(rows: Rows, option: str) -> set[str]:

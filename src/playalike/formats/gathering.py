@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from pathlib import PurePath
 
 import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.event_log import EVENT_LOG
-from playalike.formats import cells, mapping
+from playalike.formats import cells, mapping, minari
 from playalike.formats.events import event_columns
 from playalike.formats.guessing import likely_player, unmapped_error
+from playalike.formats.images import image_columns
 from playalike.formats.mapping import Plan
 from playalike.formats.names import folded, matching
 from playalike.formats.options import LogOptions
@@ -22,6 +24,7 @@ _NAMES = ("episode", "player", "kind", "team", "by", "key", "event", EVENT_LOG)
 
 
 def gather(found: Found, options: LogOptions) -> Rows:
+    _drop_metadata(found)
     sheets, options = reshaped([_without_filler(sheet) for sheet in found.sheets], options)
     planned = _logs_among(found, sheets, options)
     rows = Rows(pl.DataFrame(), [sheet for sheet, _ in planned], options)
@@ -48,6 +51,14 @@ def gather(found: Found, options: LogOptions) -> Rows:
     return rows
 
 
+def _drop_metadata(found: Found) -> None:
+    """The JSON beside a Minari data set's episodes is part of it: neither a log nor a stray file."""
+    paths = (PurePath(sheet.name) for sheet in found.sheets)
+    described = {str(path.with_name(minari.METADATA)) for path in paths if path.name == minari.DATA}
+    found.sheets = [sheet for sheet in found.sheets if sheet.name not in described]
+    found.passed_over[:] = [name for name in found.passed_over if name not in described]
+
+
 def _logs_among(found: Found, sheets: list[Sheet], options: LogOptions) -> list[tuple[Sheet, Plan]]:
     for sheet in sheets:
         if sheet.faults and sheet.table.is_empty():
@@ -65,7 +76,7 @@ def _logs_among(found: Found, sheets: list[Sheet], options: LogOptions) -> list[
             )
             sources = {role: [column] for role, column in event_columns(free).items()} | sources
         if not mapping.unanswered(sources, nameless):
-            planned.append((sheet, sources))
+            planned.append((sheet, sources | {name: [name] for name in image_columns(sheet.table)}))
         elif sheet.name in found.optional:
             strangers.append((sheet, sources))
         else:

@@ -1,6 +1,7 @@
 """Parquet. Our own files also carry their spec and their game."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +11,7 @@ from playalike.core.plays import Plays
 from playalike.formats import limits
 from playalike.formats.description import described, with_description
 from playalike.formats.frames import sheet_of
+from playalike.formats.images import image_columns
 from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Format, Sheet
 
@@ -39,8 +41,11 @@ def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
         table = _collected(scan)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise InputError(f"{name} is not a whole Parquet file. Copy or export it again.") from None
+    if stored is None:
+        return [sheet_of(name, table)]
+    images = [table.drop_in_place(column) for column in image_columns(table)]
     sheet = sheet_of(name, table)
-    return [sheet if stored is None else with_description(sheet, stored)]
+    return [with_description(replace(sheet, table=sheet.table.with_columns(images)), stored)]
 
 
 def _collected(scan: pl.LazyFrame) -> pl.DataFrame:

@@ -7,12 +7,13 @@ from typing import IO, cast
 
 import polars as pl
 
-from playalike.core.errors import InputError, Note, tell, unknown
+from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.event_log import EVENT_LOG
 from playalike.core.files import replacing
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS, Plays
 from playalike.formats import parquet
 from playalike.formats.formulas import defused
+from playalike.formats.images import image_columns
 from playalike.formats.known import by_suffix, formats
 
 NAME_IN_FOLDER = "plays.parquet"
@@ -32,7 +33,14 @@ def written(plays: Plays, path: str | Path, to: str | None = None) -> tuple[Path
     path = check_target(path, to)
     if writer := _writer(path, to):
         return path, writer(plays, path)
-    return write_table(_flat_table(plays), path, parquet.metadata(plays)), ()
+    table, notes = _flat_table(plays), []
+    if _suffix(path) != ".parquet" and (images := image_columns(table)):
+        table = table.drop(images)
+        message = (
+            f"Text has no place for images, so {listing(images)} is left out. Parquet and .demo keep them."
+        )
+        notes.append(Note("unwritten-columns", message))
+    return write_table(table, path, parquet.metadata(plays)), notes
 
 
 def check_target(path: str | Path, to: str | None = None) -> Path:
@@ -108,6 +116,7 @@ def _flat_table(plays: Plays) -> pl.DataFrame:
         *spec.columns("after"),
         "reward",
         EVENT_LOG,
+        *image_columns(plays.table),
     ]
     return plays.table.select(plays.table[name] for name in dict.fromkeys(columns) if name in plays.table)
 
