@@ -8,16 +8,20 @@ import numpy as np
 import polars as pl
 import pytest
 from PIL import Image
+from pingu import FIGHT
 from playwright.sync_api import expect
 
 import playalike
-from playalike.api.viewing import pictured
+from playalike.api.viewing import pictured, read_with_graphs
 from playalike.core.registry import find_game
 from playalike.core.replay import scripts
+from playalike.formats.options import LogOptions
+from playalike.viewer.causes import MOST_LANES, Causes
 from playalike.viewer.opinions import Opinions
 from playalike.viewer.page import viewing_page
 from playalike.viewer.reel import Reel
 from playalike.viewer.stills import still
+from playalike.viewer.trace import trace_of
 from playalike.web.serving import serving
 
 
@@ -39,8 +43,8 @@ def strange():
 
 
 @contextmanager
-def viewing(page, plays, clones=None):
-    with serving(viewing_page(*pictured(plays, None, clones), clones, "log")) as address:
+def viewing(page, plays, clones=None, provenance=()):
+    with serving(viewing_page(*pictured(plays, None, clones), clones, "log", 0, provenance)) as address:
         page.goto(address)
         expect(page.locator("#clock")).to_contain_text("step 0")
         yield page
@@ -100,6 +104,7 @@ def test_a_log_of_an_unknown_game_is_shown_without_a_picture(page, strange):
         page.keyboard.press("ArrowRight")
         expect(page.locator("#clock")).to_have_text("step 5")
         expect(page.locator("#picture")).to_be_hidden()
+        expect(page.locator("#causes")).to_be_hidden()
         expect(page.locator("#seats article")).to_contain_text(["<i>a</i> seat 3", "bidy"])
 
 
@@ -164,3 +169,52 @@ def test_a_log_without_a_picture_is_clipped_as_cards(cli, strange, tmp_path):
 def test_mistakes_are_named(cli, bouts, tmp_path, arguments, words):
     run = cli("view", playalike.write(bouts, tmp_path), *arguments)
     assert (run.status, words in run.err) == (2, True)
+
+
+def test_the_graph_leads_from_a_hit_back_to_its_throw(page):
+    duel = playalike.play("dodgeball", ["simulated:1", "simulated:2"], episodes=1)
+    events = duel.events()
+    hit = events.filter(kind="hit").row(0, named=True)
+    throw = events.filter(id=hit["cause"]).row(0, named=True)
+    with viewing(page, duel):
+        page.locator("#scrubber").fill(str(hit["step"]))
+        now = page.locator(f"#causes [data-moment='{hit['step']}'] text")
+        expect(now).to_contain_text(["hit", "1", "1"])
+        expect(page.locator("#causes .lane text")).to_have_text(["simulated:1", "simulated:2", "the game"])
+        expect(page.locator("#causes .arrow title", has_text="hit +1")).to_have_count(1)
+        page.locator(f"#causes [data-moment='{throw['step']}']", has_text="throw").first.click()
+        expect(page.locator("#clock")).to_contain_text(f"step {throw['step']} ")
+        expect(page.locator("#causes [data-moment]").last).to_contain_class("ahead")
+
+
+def test_another_tool_s_graph_shows_its_entities_and_every_cause_as_text(page, tmp_path):
+    (path := tmp_path / "fight.xml").write_text(FIGHT.replace("Potion", "&lt;b>Tea&lt;/b>"))
+    plays, provenance = read_with_graphs([path], LogOptions())
+    with viewing(page, plays, provenance=provenance):
+        expect(page.locator("#causes .entity text")).to_have_text("<b>Tea</b>")
+        expect(page.locator("#causes .arrow title")).to_have_text(["Damage -12.5", "Damage +1", "Healing +5"])
+        page.get_by_role("button", name="Taking Hit, at 2.00 s").press("Enter")
+        expect(page.locator("#clock")).to_have_text("step 2 · 2.00 s")
+
+
+def test_every_moment_of_a_crowded_graph_is_shown_with_its_causes(samples):
+    plays, provenance = read_with_graphs([samples / "pingu-provenance" / "Angry_Robots.xml"], LogOptions())
+    reel = Reel(plays, plays.episodes[0], None)
+    causes, earlier = Causes(reel, trace_of(reel.plays, provenance)), 0
+    for moment in range(len(reel)):
+        shown = causes.around(moment, 8)
+        nodes = {node["node"]: node for node in shown["nodes"]}
+        assert moment in {node["moment"] for node in nodes.values()}
+        assert len({(node["column"], node["lane"]) for node in nodes.values()}) == len(nodes)
+        assert len(shown["lanes"]) <= MOST_LANES
+        placed = [(nodes[k["cause"]], nodes[k["effect"]]) for k in shown["links"] if k["cause"] in nodes]
+        assert all(cause["column"] < effect["column"] for cause, effect in placed)
+        earlier += any(cause["column"] < 0 for cause, _ in placed)
+    assert earlier > 100
+
+
+def test_rewards_without_events_are_traced_to_the_decisions():
+    rows = {"player": ["a"] * 3, "act.move": ["rock", "rock", "rock"], "reward": [0, 0, -1]}
+    nodes, links = trace_of(playalike.read(pl.DataFrame(rows)))
+    assert nodes.select("step", "label").rows() == [(0, "rock"), (2, "rock"), (2, "-1")]
+    assert links.select("effect", "cause").rows() == [(nodes["key"][2], nodes["key"][1])]

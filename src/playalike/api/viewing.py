@@ -1,6 +1,8 @@
 """A log, made ready to be looked at."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from playalike.clones.collection import Clones
 from playalike.core import registry
@@ -9,7 +11,18 @@ from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import replay
 from playalike.core.spec import Spec
-from playalike.formats.reading import check_one_game
+from playalike.formats.options import LogOptions
+from playalike.formats.provenance.graph import Graph
+from playalike.formats.provenance.sheets import graphs_in
+from playalike.formats.reading import check_one_game, plays_in
+from playalike.formats.sources import load
+
+
+def read_with_graphs(logs: Sequence[Path], options: LogOptions) -> tuple[Plays, list[Graph]]:
+    """The plays, and the provenance that other tools recorded, which says more than a table can."""
+    game, files = registry.find_game(options.game) if options.game else None, load(logs, options)
+    graphs = graphs_in(sheet for sheet in files.sheets if sheet.spec is None)
+    return plays_in(files, options, game), list(graphs.values())
 
 
 def pictured(plays: Plays, named: str | None, clones: Clones | None) -> tuple[Plays, Game | None]:

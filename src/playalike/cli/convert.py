@@ -77,15 +77,15 @@ def _keep_whole(path: Path, would_lose: bool) -> None:
 
 def _merge(files: "Found", graphs: Mapping[str, "Graph"], path: Path, as_json: bool) -> None:
     from playalike.formats.provenance.merging import merge
-    from playalike.formats.reading import NO_DECISIONS, NoDecisionsError, plays_in
+    from playalike.formats.reading import NoDecisionsError, plays_in
     from playalike.formats.summary import NO_COUNTS, counts
 
     try:
-        plays = plays_in(files, LogOptions())
-        held, notes = counts(plays), list(plays.notes)
-    except NoDecisionsError as error:
-        held, notes = NO_COUNTS, [Note(NO_DECISIONS, str(error))]
-    notes += merge(graphs, path)
+        held = counts(plays_in(files, LogOptions()))
+    except NoDecisionsError:
+        held = NO_COUNTS
+    # What a table would leave empty or drop does not befall a graph.
+    notes = [*files.notes(), *(note for sheet in files.sheets for note in sheet.notes), *merge(graphs, path)]
     tell(notes)
     _say(held | files.counts(), path, notes, as_json)
 

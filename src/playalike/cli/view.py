@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
+from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, print_json, printable
 from playalike.cli.pages import NoBrowser, Port, show_page
 from playalike.core.errors import InputError, Note, counted, listing, tell
@@ -34,7 +34,7 @@ def view(
 ) -> None:
     """Replay a log in your browser, or save a clip of it."""
     from playalike.api.seating import loaded
-    from playalike.api.viewing import match_number, pictured
+    from playalike.api.viewing import match_number, pictured, read_with_graphs
     from playalike.viewer import clips
     from playalike.viewer.page import viewing_page
     from playalike.viewer.reel import Reel
@@ -47,7 +47,9 @@ def view(
     elif given := [flag for flag, value in for_clips.items() if value is not None]:
         raise InputError(f"Add --clip FILE, or leave out {listing(given)}.")
     saved = None if clones is None else loaded(clones)
-    plays, game = pictured(read_logs(logs, options), options.game, saved)
+    plays, graphs = read_with_graphs(logs, options)
+    tell(plays.notes)
+    plays, game = pictured(plays, options.game, saved)
     if game is None:
         tell(
             [
@@ -59,7 +61,7 @@ def view(
         )
     number = match_number(plays, match)
     if clip is None:
-        page = viewing_page(plays, game, saved, listing((log.name for log in logs), 3), number)
+        page = viewing_page(plays, game, saved, listing((log.name for log in logs), 3), number, graphs)
         return show_page(page, port, no_browser)
     reel = Reel(plays, plays.episodes[number], game)
     tell([Note("no-picture", reel.caveat)] if reel.caveat else [])

@@ -1,5 +1,6 @@
-"""A match's inputs from start to end, as a lane for each control of each seat."""
+"""A match's inputs from start to end, as a lane for each control of the busiest seats."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from playalike.core.arrays import runs
 from playalike.core.spec import Choice
 from playalike.viewer.reel import Reel
 
-MOST_LANES, SHADES, SLICES = 24, 8, 4000
+MOST_LANES, MOST_SEATS, SHADES, SLICES = 24, 8, 8, 4000
 
 
 def lanes(reel: Reel) -> list[dict[str, Any]]:
@@ -18,11 +19,11 @@ def lanes(reel: Reel) -> list[dict[str, Any]]:
     actions, seats = plays.array("act"), plays.table["seat"].to_numpy()
     # A long match has more steps than a screen has pixels.
     stride = -(-len(reel.steps) // SLICES)
-    for seat in reel.seats[:MOST_LANES]:
-        own = seats == seat["seat"]
-        for control, codes in list(zip(plays.spec.controls, actions.T, strict=True))[
-            : MOST_LANES // len(reel.seats) or 1
-        ]:
+    busiest = sorted(seat for seat, _ in Counter(seats.tolist()).most_common(MOST_SEATS))
+    controls = list(zip(plays.spec.controls, actions.T, strict=True))[: MOST_LANES // len(busiest)]
+    for seat in busiest:
+        own = seats == seat
+        for control, codes in controls:
             levels = np.full(len(reel.steps), -1)
             if not isinstance(control, Choice):
                 edges = np.nanquantile(np.append(codes, 0), np.arange(1, SHADES) / SHADES)
@@ -34,7 +35,6 @@ def lanes(reel: Reel) -> list[dict[str, Any]]:
             levels = np.maximum.reduceat(levels, np.arange(0, len(levels), stride))
             bounds = runs(levels)
             spans = np.column_stack([bounds[:-1] * stride, np.diff(bounds) * stride, levels[bounds[:-1]]])
-            found.append(
-                {"seat": seat["seat"], "control": control.name, "runs": spans[spans[:, 2] >= 0].tolist()}
-            )
+            caption = f"{reel.caption(seat)} · {control.name}"
+            found.append({"caption": caption, "runs": spans[spans[:, 2] >= 0].tolist()})
     return found

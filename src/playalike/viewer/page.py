@@ -2,10 +2,10 @@
 
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import polars as pl
 from fastapi import FastAPI, Query, Request, Response
@@ -17,33 +17,48 @@ from playalike.core.errors import InputError
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.sketch import Sketcher
+from playalike.formats.provenance.graph import Graph
+from playalike.viewer.causes import Causes
 from playalike.viewer.clips import save_clip
 from playalike.viewer.lanes import lanes
 from playalike.viewer.opinions import Opinions
 from playalike.viewer.reel import Reel
+from playalike.viewer.trace import trace_of
 from playalike.web.serving import local_app
 
-MOST_MOMENTS, REELS_KEPT = 200, 4
+MOST_MOMENTS, MOST_COLUMNS, REELS_KEPT = 200, 60, 4
 Count = Annotated[int, Query(ge=0)]
 
 
+class _Match(NamedTuple):
+    reel: Reel
+    causes: Causes
+    opinions: Opinions | None
+
+
 def viewing_page(
-    plays: Plays, game: Game | None, clones: Clones | None, title: str, first: int = 0
+    plays: Plays,
+    game: Game | None,
+    clones: Clones | None,
+    title: str,
+    first: int = 0,
+    graphs: Sequence[Graph] = (),
 ) -> FastAPI:
-    """Matches are asked for by their place in the log."""
+    """Matches are asked for by their place in the log. `graphs` is any provenance that it was read from."""
     app, lock = local_app("view"), threading.Lock()
 
     @lru_cache(REELS_KEPT)
-    def opened(match: int) -> tuple[Reel, Opinions | None]:
+    def opened(match: int) -> _Match:
         if match >= len(plays.episodes):
             raise InputError(f"The log has no match {match + 1}.")
         reel = Reel(plays, plays.episodes[match], game)
-        return reel, None if clones is None else Opinions(clones, reel)
+        causes = Causes(reel, trace_of(reel.plays, graphs))
+        return _Match(reel, causes, None if clones is None else Opinions(clones, reel))
 
-    def answer(match: int, work: Callable[[Reel, Opinions | None], Any]) -> Response:
+    def answer(match: int, work: Callable[[_Match], Any]) -> Response:
         # Another library's game may keep something outside its state.
         with lock:
-            return Response(to_json(work(*opened(match)), inf_nan_mode="null"), media_type="application/json")
+            return Response(to_json(work(opened(match)), inf_nan_mode="null"), media_type="application/json")
 
     @app.exception_handler(InputError)
     def refuse(request: Request, error: InputError) -> Response:
@@ -57,20 +72,26 @@ def viewing_page(
 
     @app.get("/match")
     def outline(match: Count) -> Response:
-        return answer(match, lambda reel, _: _outline(reel))
+        return answer(match, lambda it: _outline(it.reel) | {"has_causes": bool(it.causes)})
 
     @app.get("/moments")
     def moments(match: Count, start: Count, count: Annotated[int, Query(ge=1, le=MOST_MOMENTS)]) -> Response:
-        return answer(match, lambda reel, _: _moments(reel, range(len(reel))[start : start + count]))
+        return answer(match, lambda it: _moments(it.reel, range(len(it.reel))[start : start + count]))
+
+    @app.get("/causes")
+    def causes(match: Count, moment: Count, columns: Annotated[int, Query(ge=1)]) -> Response:
+        return answer(
+            match, lambda it: it.causes.around(moment, min(columns, MOST_COLUMNS)) if it.causes else None
+        )
 
     @app.get("/opinions")
     def opinions(match: Count, moment: Count) -> Response:
-        return answer(match, lambda _, opinions: [] if opinions is None else opinions.at(moment))
+        return answer(match, lambda it: [] if it.opinions is None else it.opinions.at(moment))
 
     @app.get("/clip")
     def clip(match: Count, start: Count, stop: Count, kind: Literal["mp4", "gif"]) -> Response:
         with lock, tempfile.TemporaryDirectory() as folder:
-            reel, path = opened(match)[0], Path(folder) / f"clip.{kind}"
+            reel, path = opened(match).reel, Path(folder) / f"clip.{kind}"
             save_clip(reel, range(len(reel))[start:stop], path)
             return Response(path.read_bytes(), media_type="video/mp4" if kind == "mp4" else "image/gif")
 
@@ -82,7 +103,6 @@ def _outline(reel: Reel) -> dict[str, Any]:
     return {
         "moments": len(reel),
         "step_seconds": reel.step_seconds,
-        "is_timed": reel.tick_seconds is not None,
         "seats": reel.seats,
         "setup": {name: first[f"setup.{name}"] for name in reel.plays.spec.names("setup")},
         "has_picture": reel.has_picture,
@@ -94,7 +114,8 @@ def _outline(reel: Reel) -> dict[str, Any]:
 def _moments(reel: Reel, moments: range) -> list[dict[str, Any]]:
     """Each sketch leaves out what is as in the one before it."""
     found: list[dict[str, Any]] = [
-        {"step": reel.step(moment), "decisions": reel.decisions(moment)} for moment in moments
+        {"step": reel.step(moment), "seconds": reel.seconds(moment), "decisions": reel.decisions(moment)}
+        for moment in moments
     ]
     if reel.has_picture and moments:
         sketcher = Sketcher(reel.names)

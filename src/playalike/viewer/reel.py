@@ -70,6 +70,18 @@ class Reel:
     def step(self, moment: int) -> int | None:
         return int(self.steps[moment]) if moment < len(self.steps) else None
 
+    def seconds(self, moment: int) -> float | None:
+        """By the log's own times, or else by the game's pace."""
+        rows, table = self.rows(moment), self.plays.table
+        logged: float | None = table["time"][rows[0]] if rows and "time" in table else None
+        return moment * self.tick_seconds if logged is None and self.tick_seconds else logged
+
+    def caption(self, number: int) -> str:
+        """A seat's player, with its number if they fill several."""
+        name = next((seat["player"] for seat in self.seats if seat["seat"] == number), None)
+        namesakes = sum(seat["player"] == name for seat in self.seats)
+        return str(name) if namesakes == 1 else f"{name or 'seat'} {number}"
+
     def between(self, first: int | None, last: int | None) -> range:
         """The moments from one step to another, or from the start, or to the end."""
         start = 0 if first is None else np.searchsorted(self.steps, first)

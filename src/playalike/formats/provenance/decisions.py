@@ -87,15 +87,18 @@ def _single_activities(activities: pl.DataFrame) -> pl.DataFrame:
 
 
 def _players(graph: Graph, agents: pl.DataFrame, options: LogOptions) -> Columns:
-    """Agents of one name are one player in several seats. `--bot-values` takes names and Unity's tags."""
+    """Agents that share a name are told apart by their seats. `--bot-values` takes names and Unity's tags."""
     label = pl.col("label").str.strip_chars().replace(AGENT, "")
     named = [pl.lit(graph.attribute(agents, key)) for key in ("Name", "ObjectName", "ObjectTag")]
-    name, object_name, tag = (text.str.strip_chars().replace("", None) for text in named)
-    player = pl.coalesce(name, label.replace("", None), object_name, "id")
+    own_name, object_name, tag = (text.str.strip_chars().replace("", None) for text in named)
+    name = pl.coalesce(own_name, label.replace("", None), object_name, "id")
+    player = (
+        pl.when(name.is_duplicated()).then(pl.format("{} {}", name, pl.int_range(pl.len()))).otherwise(name)
+    )
     if not options.bot_values or options.kind:
         return agents.select(player=player).to_dict()
     is_tagged = tag.str.to_lowercase().is_in([value.lower() for value in options.bot_values])
-    return agents.select(player=player, kind=pl.when(is_tagged).then(tag).otherwise(player)).to_dict()
+    return agents.select(player=player, kind=pl.when(is_tagged).then(tag).otherwise(name)).to_dict()
 
 
 def _known_before(seats: pl.Series, own: pl.Series, opening: pl.Series) -> pl.Series:
@@ -111,7 +114,7 @@ def _influences(
     edges = graph.related(INFLUENCE).with_columns(value=values.number(pl.col("value"))).drop_nulls("value")
     felt = edges.join(deciding.select("vertex", "row"), left_on="source", right_on="vertex")
     sums = felt.group_by(vertex="row", name="influence").agg(pl.sum("value")).sort("name")
-    rows = pl.select(vertex=pl.int_range(height, dtype=sums["vertex"].dtype))
+    rows = pl.select(vertex=pl.int_range(height).cast(sums["vertex"].dtype))
     for influence, column in spread(name, sums, rows).items():
         yield f"after.influence.{influence}", column.fill_null(0)
 

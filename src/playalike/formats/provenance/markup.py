@@ -29,7 +29,7 @@ def restored(text: str) -> str:
 
 def write_graphs(graphs: Iterable[Graph], path: Path) -> list[Note]:
     """As one graph, so no two may share an id. Only one's vertices are held at a time."""
-    edges = []
+    edges: list[pl.DataFrame] = []
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<{ROOT}>\n<vertices>\n')
         for graph in graphs:

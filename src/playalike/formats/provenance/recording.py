@@ -80,7 +80,7 @@ class _Recording:
         )
 
     def graph(self) -> Graph:
-        vertices, attributes, count = [], [], 0
+        vertices, attributes, count = [], list[pl.DataFrame](), 0
         for sort in self._vertices():
             numbers = pl.int_range(count, count := count + len(sort.rows), dtype=pl.UInt32, eager=True)
             labels = pl.lit(sort.labels if isinstance(sort.labels, str) else layout.as_values(sort.labels))

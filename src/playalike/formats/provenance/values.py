@@ -28,7 +28,7 @@ def is_identifier(name: str) -> bool:
 
 def fields(attributes: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
     """A vector such as `(0.8, 0.0, -0.6)` becomes `NAME.x`, `NAME.y` and `NAME.z`."""
-    found = {}
+    found: dict[str, pl.Series] = {}
     for name, values in attributes.items():
         text = pl.select(plain(pl.lit(values))).to_series()
         axes = _axes(text)
@@ -45,5 +45,5 @@ def _axes(text: pl.Series) -> dict[str, pl.Series]:
     lengths = parts.list.len().drop_nulls().unique()
     if len(lengths) > 1 or lengths[0] > len(_AXES):
         return {}
-    axes = {axis: pl.lit(parts).list.get(place) for place, axis in enumerate(_AXES[: lengths[0]])}
-    return pl.select(**{axis: plain(part) for axis, part in axes.items()}).to_dict()
+    axes = enumerate(_AXES[: lengths[0]])
+    return pl.select(plain(pl.lit(parts).list.get(place)).alias(axis) for place, axis in axes).to_dict()

@@ -2,11 +2,14 @@
 
 import { element, find } from "../dom.js";
 import { Stage } from "../stage.js";
+import { columnsThatFit, drawCauses, onChoosingMoment } from "./causes.js";
 import { events, graphCard, seatCard, showDecision, showOpinion } from "./panels.js";
 import { Reel, ask } from "./reel.js";
 import { drawRoll } from "./roll.js";
 
 const CLIP_SECONDS = 10;
+/** With more seats than this, only those that decide have their cards shown. */
+const FEW_SEATS = 8;
 const stage = new Stage(find("#picture"));
 let log;
 let reel;
@@ -41,14 +44,23 @@ function catchingUp(work) {
 const stepSeconds = () => reel.step_seconds / Number(find("#speed").value);
 
 const showMoment = catchingUp(async (wanted, at) => {
-  const { step, sketch, decisions } = await wanted.at(at);
+  const { step, seconds, sketch, decisions } = await wanted.at(at);
   if (wanted !== reel) return;
   if (sketch) stage.show(sketch, since === null ? 0 : stepSeconds());
-  for (const card of cards) showDecision(card, decisions.find(({ seat }) => seat === card.seat));
-  const time = reel.is_timed ? ` · ${(at * reel.step_seconds).toFixed(2)} s` : "";
+  for (const card of cards) {
+    const decision = decisions.find(({ seat }) => seat === card.seat);
+    showDecision(card, decision);
+    card.hidden = !decision && cards.length > FEW_SEATS;
+  }
+  const time = seconds === null ? "" : ` · ${seconds.toFixed(2)} s`;
   find("#clock").value = find("#scrubber").ariaValueText = (step === null ? "the end" : `step ${step}`) + time;
   const happened = events(decisions, reel.seats);
   if (happened || since === null) find("#events").textContent = happened;
+});
+
+const showCauses = catchingUp(async (wanted, at) => {
+  const graph = wanted.has_causes && (await wanted.causes(at, columnsThatFit()));
+  if (graph && wanted === reel) drawCauses(graph, at);
 });
 
 const showOpinions = catchingUp(async (wanted, at) => {
@@ -65,6 +77,7 @@ function go(wanted) {
   find("#scrubber").value = moment;
   find("#head").style.left = `${(100 * moment) / reel.moments}%`;
   showMoment();
+  showCauses();
   if (log.has_clones) showOpinions();
 }
 
@@ -125,6 +138,7 @@ async function open(match) {
   find("#setup").textContent = Object.entries(reel.setup).map((entry) => entry.join(" ")).join(", ");
   find("#seats").replaceChildren(...cards);
   find("#picture").hidden = !reel.has_picture;
+  find("#causes").hidden = !reel.has_causes;
   find("main").classList.toggle("pictureless", !reel.has_picture);
   find("#span").hidden = true;
   find("#scrubber").max = reel.moments - 1;
@@ -159,7 +173,11 @@ function listen() {
   }
   for (const button of document.querySelectorAll("[data-clip]")) button.addEventListener("click", () => save(button));
   find("#match").addEventListener("change", ({ target }) => open(target.selectedIndex));
-  addEventListener("resize", () => drawRoll(reel));
+  onChoosingMoment(seek);
+  addEventListener("resize", () => {
+    drawRoll(reel);
+    showCauses();
+  });
 }
 
 addEventListener("unhandledrejection", (event) => {

@@ -39,6 +39,10 @@ export class Reel {
     return (await ask("/opinions", { match: this.match, moment })).json();
   }
 
+  async causes(moment, columns) {
+    return (await ask("/causes", { match: this.match, moment, columns })).json();
+  }
+
   #block(number) {
     if (!this.#blocks.has(number)) {
       if (this.#blocks.size >= BLOCKS_KEPT) this.#blocks.delete(this.#blocks.keys().next().value);

@@ -2,10 +2,8 @@
 
 import { element, find } from "../dom.js";
 
-export function drawRoll({ lanes, seats, moments }) {
-  const names = new Map(seats.map(({ seat, player }) => [seat, player]));
-  const captions = lanes.map(({ seat, control }) => element("p", {}, `${names.get(seat)} · ${control}`));
-  find("#lane-names").replaceChildren(...captions);
+export function drawRoll({ lanes, moments }) {
+  find("#lane-names").replaceChildren(...lanes.map(({ caption }) => element("p", {}, caption)));
   const canvas = find("#roll canvas");
   canvas.width = canvas.clientWidth * devicePixelRatio;
   canvas.height = canvas.clientHeight * devicePixelRatio;
