@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from playalike.api.cloning import clone as clone
     from playalike.api.cloning import write_report as write_report
     from playalike.api.environments import pettingzoo_env as pettingzoo_env
+    from playalike.api.exporting import export as export
     from playalike.api.judging import judge_bots as judge_bots
     from playalike.api.judging import train_detector as train_detector
     from playalike.api.playing import play as play
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "api.cloning": ("clone", "write_report"),
     "api.environments": ("pettingzoo_env",),
+    "api.exporting": ("export",),
     "api.judging": ("judge_bots", "train_detector"),
     "api.playing": ("play", "rematch"),
     "api.reading": ("read",),

@@ -75,6 +75,7 @@ def _from_clones(player: str, folder: Path) -> Forgotten:
     quality: Any = _unnamed(dict(clones.quality), player) | {"profiles": profiles}
     rest = replace(clones, model=clones.model.without(*gone), quality=quality, profiles=profiles)
     rest.tuned = clones.tuned and clones.tuned.without(*gone)
+    rest.memoryless = clones.memoryless and clones.memoryless.without(*gone)
     rest.save(folder)
     if has_report and quality["players"]:
         write_report(rest, folder)

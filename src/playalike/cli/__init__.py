@@ -11,7 +11,19 @@ from playalike.cli.output import printable, printing_warnings
 from playalike.core.errors import InputError
 from playalike.core.progress import showing
 
-COMMANDS = ("demo", "inspect", "convert", "clone", "play", "view", "judge", "detector", "serve", "forget")
+COMMANDS = (
+    "demo",
+    "inspect",
+    "convert",
+    "clone",
+    "play",
+    "view",
+    "judge",
+    "detector",
+    "export",
+    "serve",
+    "forget",
+)
 BAD_INPUT = 2
 
 app = typer.Typer(

@@ -110,7 +110,7 @@ def play(
                 f"Say who plays: --agent once for each of the {counted(len(rules.spec.seats), 'seat')}, "
                 f"or --rematch LOG. The stock bots are: {listing(rules.bots(), most=30) or 'none'}."
             )
-        values = _setup_values(setup or [])
+        values = setup_values(setup or [])
         if is_in_person:
             from playalike.api.hosting import hosted
 
@@ -190,7 +190,7 @@ def _check_rematch(logs: list[Path], out: Path, fixed: dict[str, object], setup:
         raise InputError(f"{out} is the log to be played again. Choose another name after -o.")
 
 
-def _setup_values(items: list[str]) -> dict[str, str]:
+def setup_values(items: list[str]) -> dict[str, str]:
     values = {}
     for item in items:
         name, equals, value = item.partition("=")

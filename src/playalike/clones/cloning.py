@@ -11,13 +11,15 @@ import polars as pl
 from playalike.clones import likeness
 from playalike.clones.actions import ActionCode
 from playalike.clones.collection import Clones
+from playalike.clones.frames import Framing
 from playalike.clones.lesson import Lesson
 from playalike.clones.model import Model
-from playalike.clones.quality import PlayerQuality, Quality, Run, Standing
+from playalike.clones.quality import Limit, PlayerQuality, Quality, Run, Standing
 from playalike.clones.scoring import log_losses
 from playalike.clones.selection import learnable
 from playalike.clones.split import Split, held_out, some_stretches
 from playalike.clones.standing import Trial, standings
+from playalike.clones.style.lapses import Blanks
 from playalike.core import registry
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import Note, counted, tell
@@ -60,7 +62,9 @@ def make_clones(plays: Plays, order: Order) -> Clones:
 
     with stage(f"Learning from {counted(len(lesson), 'decision')}") as report:
         model = method.fit(replace(lesson, report=report), settings)
-    overall, each = _measure(model, lesson, held) if held.any() else (None, {})
+    with stage("Learning again without memory, for engines that have none") as report:
+        memoryless = model.memoryless(replace(lesson, report=report))
+    overall, each = _measure(model, memoryless, lesson, held) if held.any() else (None, {})
     if order.finish and held.any():
         lesson = lesson_of(plays, chosen, order.seed)
         with stage("Finishing on the held-out play too") as report:
@@ -69,8 +73,6 @@ def make_clones(plays: Plays, order: Order) -> Clones:
     styles = likeness.styles(model, lesson)
     places, map_explains = likeness.flat_map(styles)
     profiles = likeness.profiles(lesson, styles, order.profiles, order.profiles_by) if order.profiles else {}
-    for name, members in profiles.items():
-        model = model.with_player(name, lesson.of_players(members))
     quality = Quality(
         run=Run(
             method=order.method,
@@ -80,6 +82,7 @@ def make_clones(plays: Plays, order: Order) -> Clones:
             holdout=order.holdout,
             finished=order.finish,
             game=plays.game,
+            masked=any(column.startswith("legal.") for column in plays.table.columns),
             data_hash=plays.digest(),
             versions={name: version(name) for name in ("playalike", "jax", "numba", "numpy", "polars")},
         ),
@@ -94,7 +97,10 @@ def make_clones(plays: Plays, order: Order) -> Clones:
         tuning=None,
         warnings=[{"code": note.code, "message": note.message} for note in (*plays.notes, *notes)],
     )
-    return Clones(model, quality, profiles)
+    clones = Clones(model, quality, profiles, memoryless=memoryless)
+    for name, members in profiles.items():
+        clones._learn(name, lesson.of_players(members))
+    return clones
 
 
 def taught(plays: Plays, order: Order) -> tuple[Bools, Bools]:
@@ -109,7 +115,9 @@ def lesson_of(plays: Plays, chosen: Bools, seed: int = 0) -> Lesson:
     return Lesson(plays, chosen, ActionCode.fit(plays.spec, plays.array("act")[order[chosen[order]]]), seed)
 
 
-def _measure(model: Model, lesson: Lesson, held: Bools) -> tuple[Standing, dict[str, Standing]]:
+def _measure(
+    model: Model, memoryless: Model | None, lesson: Lesson, held: Bools
+) -> tuple[Standing, dict[str, Standing]]:
     test = replace(lesson, chosen=held)
     trials = []
     with stage("Trying with less data") as report:
@@ -119,7 +127,12 @@ def _measure(model: Model, lesson: Lesson, held: Bools) -> tuple[Standing, dict[
                 trials.append(Trial(share, less, log_losses(model.from_less(lesson, less), test)))
             report(share / sum(CURVE_SHARES))
     with stage(f"Measuring on {counted(len(test), 'held-out decision')}") as report:
-        return standings(model, lesson.chosen, replace(test, report=report), trials)
+        blanks = Blanks(model.features, Framing(model.code))
+        limited: dict[Limit, Floats] = {
+            "memory": log_losses(memoryless or model, test, blanks.history),
+            "outcomes": log_losses(model, test, blanks.outcomes),
+        }
+        return standings(model, lesson.chosen, replace(test, report=report), trials, limited)
 
 
 def _players(plays: Plays, chosen: Bools, each: dict[str, Standing], places: Floats) -> list[PlayerQuality]:

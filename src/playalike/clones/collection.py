@@ -45,6 +45,8 @@ class Clones(Mapping[str, Player]):
     """Each profile's members."""
     tuned: TunedModel | None = None
     """Where there is one, it does the playing."""
+    memoryless: Model | None = None
+    """For engines that give a clone no memory. It has not learnt from the held-out play."""
 
     def __getitem__(self, name: str) -> Player:
         if name not in self:
@@ -112,16 +114,21 @@ class Clones(Mapping[str, Player]):
         tell(notes)
         new = [name for name in lesson.players if name not in self]
         for name in new:
-            self.model = self.model.with_player(name, lesson.of_players([name]))
-        self.tuned = self.tuned and self.tuned.following(self.model)
+            self._learn(name, lesson.of_players([name]))
         return new
+
+    def _learn(self, name: str, lesson: Lesson) -> None:
+        self.model = self.model.with_player(name, lesson)
+        self.tuned = self.tuned and self.tuned.following(self.model)
+        if (other := self.memoryless) is not None:
+            self.memoryless = other.with_player(name, replace(lesson, code=other.code))
 
     def save(self, folder: str | PathLike[str]) -> None:
         about = {"method": self.quality["run"]["method"], "profiles": self.profiles, "quality": self.quality}
-        storage.write(Path(folder), self.model, self.tuned, about)
+        storage.write(Path(folder), storage.Models(self.model, self.tuned, self.memoryless), about)
 
 
 def load(folder: str | PathLike[str]) -> Clones:
     """Clones that were saved in a folder."""
-    model, tuned, about = storage.read(Path(folder))
-    return Clones(model, about["quality"], about["profiles"], tuned)
+    (model, tuned, memoryless), about = storage.read(Path(folder))
+    return Clones(model, about["quality"], about["profiles"], tuned, memoryless)

@@ -40,6 +40,14 @@ class Features:
         """These features, with more columns after them."""
         return type(self)([*self._places, *outputs])
 
+    @property
+    def operations(self) -> list[Operation]:
+        """Each after its inputs."""
+        return list(self._places)
+
+    def memory_start(self, operation: Operation) -> int:
+        return int(self._program[self._places[operation]]["memory"])
+
     def start(self, output: Operation) -> int:
         """The first of an output's columns."""
         return int(self._program[self._places[output]]["output"])

@@ -56,6 +56,10 @@ class Model(Policy):
         """What only some rows of this model's lesson would have taught, for a learning curve."""
         return self.fit(lesson.only(rows), self.settings)
 
+    def memoryless(self, lesson: Lesson) -> Self | None:
+        """A model of the same lesson that sees only the present, if this one sees more and can make one."""
+        return None
+
     @abstractmethod
     def with_player(self, name: str, lesson: Lesson) -> Self:
         """A new model with one more player, last, who played all of the lesson. The rest stay as they are."""

@@ -14,6 +14,7 @@ counting: the player's share of each action. markov: their shares after each las
 repeat: each control as it last was, as often as the player repeats it, and otherwise by their shares.
 """
 BASELINES: tuple[Predictor, ...] = ("counting", "markov", "repeat")
+Limit = Literal["memory", "outcomes"]
 
 
 class Score(TypedDict):
@@ -34,6 +35,8 @@ class Standing(TypedDict):
     best_baseline: Predictor
     gains: dict[Literal["baseline", "population", "others"], Figure]
     """By how much the own clone's log-loss is lower than the best baseline's, and so on, paired."""
+    without: dict[Limit, Figure]
+    """By how much it is higher in an engine that cannot give a clone these."""
     curve: list["CurvePoint"]
     """Models that learnt from more and more of everyone's play, scored on this same held-out play."""
     mix: dict[str, "Mix"]
@@ -157,6 +160,8 @@ class Run(TypedDict):
     finished: bool
     """Whether the saved clones went on to learn from the held-out play too."""
     game: str | None
+    masked: bool
+    """Whether the log says which actions were legal."""
     data_hash: str
     versions: dict[str, str]
 

@@ -1,6 +1,6 @@
 """A model's guesses on recorded decisions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,12 +24,12 @@ class Guesses:
     """The same, as the clones would have played."""
 
 
-def log_losses(model: Model, test: Lesson) -> Floats:
-    """Each chosen decision's log-loss under its own player's clone."""
-    own = model.indices(test.plays.players)[test.plays.player_index]
-    return np.concatenate(
-        [_score(model, batch, own[batch.rows])[0] for batch in test.examples(model.features)]
-    )
+def log_losses(model: Model, test: Lesson, withheld: Bools | None = None) -> Floats:
+    """Each chosen decision's log-loss under its own player's clone, which may be denied some features."""
+    own, batches = model.indices(test.plays.players)[test.plays.player_index], test.examples(model.features)
+    if withheld is not None:
+        batches = (replace(batch, features=batch.features * ~withheld) for batch in batches)
+    return np.concatenate([_score(model, batch, own[batch.rows])[0] for batch in batches])
 
 
 def guesses(model: Model, test: Lesson) -> Guesses:

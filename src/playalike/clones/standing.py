@@ -1,6 +1,6 @@
 """Held-out guesses summed up, for everyone and for each player."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from playalike.clones.baselines import Baselines
 from playalike.clones.lesson import Lesson
 from playalike.clones.model import Model
-from playalike.clones.quality import BASELINES, CurvePoint, Mix, Predictor, Score, Standing
+from playalike.clones.quality import BASELINES, CurvePoint, Limit, Mix, Predictor, Score, Standing
 from playalike.clones.scoring import guesses
 from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.intervals import means, within
@@ -29,9 +29,10 @@ class Trial:
 
 
 def standings(
-    model: Model, learnt: Bools, test: Lesson, trials: Sequence[Trial]
+    model: Model, learnt: Bools, test: Lesson, trials: Sequence[Trial], limited: Mapping[Limit, Floats]
 ) -> tuple[Standing, dict[str, Standing]]:
-    results = _Results(model, learnt, test, trials)
+    """`limited` has the log-losses under each limit."""
+    results = _Results(model, learnt, test, trials, limited)
     by_player = np.argsort(results.players, kind="stable")
     each = np.split(by_player, runs(results.players[by_player])[1:-1])
     names = test.plays.players
@@ -41,8 +42,15 @@ def standings(
 
 
 class _Results:
-    def __init__(self, model: Model, learnt: Bools, test: Lesson, trials: Sequence[Trial]) -> None:
-        plays = test.plays
+    def __init__(
+        self,
+        model: Model,
+        learnt: Bools,
+        test: Lesson,
+        trials: Sequence[Trial],
+        limited: Mapping[Limit, Floats],
+    ) -> None:
+        plays, self._limited = test.plays, limited
         self._code, self._seed = model.code, test.seed
         self.players, self._episodes = plays.player_index[test.chosen], plays.episode_index[test.chosen]
         baselines = Baselines(plays, model.code, learnt, test.chosen)
@@ -60,14 +68,18 @@ class _Results:
         best = min(BASELINES, key=lambda name: loss[name].mean())
         rivals: dict[Any, Floats] = {"baseline": loss[best]}
         rivals |= {name: loss[name] for name in loss if name in ("population", "others")}
-        gains = means(np.column_stack([*rivals.values()]) - loss["clone"][:, None], groups, self._seed)
+        rivals |= {limit: losses[rows] for limit, losses in self._limited.items()}
+        paired = means(np.column_stack([*rivals.values()]) - loss["clone"][:, None], groups, self._seed)
+        gains = dict(zip(rivals, paired, strict=True))
+        without = {limit: gains.pop(limit) for limit in self._limited}
         return Standing(
             decisions=len(rows),
             changes=int(changes.sum()),
             scores=self._summed(rows, groups),
             scores_on_changes=self._summed(rows[changes], groups[changes]) if changes.any() else {},
             best_baseline=best,
-            gains=dict(zip(rivals, gains, strict=True)),
+            gains=gains,
+            without=without,
             curve=[
                 CurvePoint(
                     share=t.share,

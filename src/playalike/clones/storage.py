@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from playalike.clones.actions import ActionCode
 from playalike.clones.features import Features
@@ -12,32 +12,46 @@ from playalike.core import bundle, registry
 from playalike.core.spec import Spec
 
 FORMAT = bundle.Format("clones", "clones.safetensors", version=1, made_by="playalike clone LOG")
-_TUNED = "tuned/"
 
 
-def write(folder: Path, model: Model, tuned: TunedModel | None, about: dict[str, Any]) -> None:
+class Models(NamedTuple):
+    plain: Model
+    tuned: TunedModel | None
+    memoryless: Model | None
+
+
+def write(folder: Path, models: Models, about: dict[str, Any]) -> None:
+    plain, tuned, memoryless = models
     description = {
-        **described(model),
+        **described(plain),
         "tuned": tuned
         and {"features": tuned.features.to_json(), "details": tuned.details, "strength": tuned.strength},
+        "memoryless": memoryless and described(memoryless),
         "about": about,
     }
-    more = {_TUNED + name: value for name, value in tuned.tensors.items()} if tuned else {}
-    bundle.write(FORMAT, folder, description, model.tensors | more)
+    tensors = dict(plain.tensors)
+    for part, model in (("tuned", tuned), ("memoryless", memoryless)):
+        tensors |= {f"{part}/{name}": value for name, value in model.tensors.items()} if model else {}
+    bundle.write(FORMAT, folder, description, tensors)
 
 
-def read(path: Path) -> tuple[Model, TunedModel | None, dict[str, Any]]:
+def read(path: Path) -> tuple[Models, dict[str, Any]]:
     """What `write` was given."""
     description, tensors = bundle.read(FORMAT, path)
-    more = {name.removeprefix(_TUNED): tensors.pop(name) for name in list(tensors) if name.startswith(_TUNED)}
-    model = rebuilt(registry.find("method", description["about"]["method"]), description, tensors)
-    if (own := description["tuned"]) is None:
-        return model, None, description["about"]
-    features = Features.from_json(own["features"])
-    tuned = TunedModel(
-        model.code, features, model.players, model.settings, more, own["details"], own["strength"]
-    )
-    return model, tuned, description["about"]
+
+    def taken(part: str) -> Tensors:
+        names = [name for name in tensors if name.startswith(f"{part}/")]
+        return {name.partition("/")[2]: tensors.pop(name) for name in names}
+
+    method, theirs = registry.find("method", description["about"]["method"]), taken("tuned")
+    memoryless = (own := description["memoryless"]) and rebuilt(method, own, taken("memoryless"))
+    plain, tuned = rebuilt(method, description, tensors), None
+    if own := description["tuned"]:
+        features = Features.from_json(own["features"])
+        tuned = TunedModel(
+            plain.code, features, plain.players, plain.settings, theirs, own["details"], own["strength"]
+        )
+    return Models(plain, tuned, memoryless), description["about"]
 
 
 def described(model: Model) -> dict[str, Any]:

@@ -67,24 +67,24 @@ class DpbmModel(Model):
     def logits(self, features: Floats, players: Ints) -> Logits:
         groups = _by_player(players)
 
-        def run(networks: list[Layers], inputs: Floats, start: int, stop: int) -> Floats:
-            logits = np.empty((len(features), stop - start), np.float32)
+        def of_head(head: int, levels: Ints) -> Floats:
+            chosen = self.code.starts[self.code.heads[head].controls[0]]
+            flags = self.code.flags(levels)[:, :chosen] if head else features[:, :0]
+            logits = np.empty((len(features), len(self.code.heads[head])), np.float32)
             for rows in groups:
-                logits[rows] = networks[players[rows[0]]].logits(inputs[rows], slice(start, stop))
+                logits[rows] = self.logits_of(players[rows[0]], head, features[rows], flags[rows])
             return logits
 
-        def of_head(head: int, levels: Ints) -> Floats:
-            inputs, timing = features, self._timing
-            if head:
-                chosen = self.code.starts[self.code.heads[head].controls[0]]
-                inputs = np.hstack([features, self.code.flags(levels)[:, :chosen]])
-            logits = run(self._networks, inputs, *self._output_bounds[head : head + 2])
-            if timing is None or head != timing.head:
-                return logits
-            choices = run(self._choosers, features[:, : self.details["inputs"]], 0, timing.code.width)
-            return timing.retimed(logits, choices, self.tensors["hazards"][players], self.features, features)
-
         return of_head
+
+    def logits_of(self, player: int, head: int, features: Floats, earlier_flags: Floats) -> Floats:
+        """One player's. Export traces this, so it changes no array in place."""
+        inputs = np.concatenate([features[:, : self.features.width], earlier_flags], axis=1)
+        logits = self._networks[player].logits(inputs, slice(*self._output_bounds[head : head + 2]))
+        if (timing := self._timing) is None or head != timing.head:
+            return logits
+        choices = self._choosers[player].logits(features[:, : self.details["inputs"]], slice(None))
+        return timing.retimed(logits, choices, self.tensors["hazards"][player], self.features, features)
 
     @cached_property
     def _timing(self) -> Timing | None:

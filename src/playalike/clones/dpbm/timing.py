@@ -39,7 +39,7 @@ class Timing:
             code.heads[self.head].combinations,
             code.heads[self.head].controls == self._control,
         )
-        rests = np.unique(combinations * ~is_timed, axis=0, return_inverse=True)[1].ravel()
+        self._groups = rests = np.unique(combinations * ~is_timed, axis=0, return_inverse=True)[1].ravel()
         self._levels = combinations[:, is_timed][:, 0]
         self._alike = [np.flatnonzero(rests == rest) for rest in range(rests.max() + 1)]
         """The head's combinations, in groups that agree on every other control."""
@@ -70,7 +70,10 @@ class Timing:
     def hazards(self, lesson: Lesson, features: Features, groups: list[Ints]) -> Floats:
         """[groups, wait so far]: the chance of acting now. Drawing on it gives the group's own waits."""
         parts = [
-            (self._waits(features, batch.features), batch.levels[:, self._control] != self._idle)
+            (
+                self._waits(features, batch.features)[:, 0].astype(int),
+                batch.levels[:, self._control] != self._idle,
+            )
             for batch in lesson.examples(features)
         ]
         waits, acted = map(np.concatenate, zip(*parts, strict=True))
@@ -85,22 +88,23 @@ class Timing:
         self, logits: Floats, choices: Floats, hazards: Floats, features: Features, shown: Floats
     ) -> Floats:
         """The head's logits, in which any other controls keep their chances and this one takes its own."""
-        acts = np.take_along_axis(hazards, self._waits(features, shown)[:, None], axis=1)
-        own = np.insert(
-            np.log(acts) + choices - _log_total(choices), self._idle, np.log1p(-acts[:, 0]), axis=1
-        )
-        mixed: Floats = own[:, self._levels]
-        for alike in self._alike:
-            mixed[:, alike] += _log_total(logits[:, alike])
+        is_wait = self._waits(features, shown) == np.arange(LONGEST_WAIT + 1)
+        acts = (is_wait * hazards).sum(axis=1, keepdims=True)
+        deeds = np.log(acts) + choices - _log_total(choices)
+        own = np.concatenate([deeds[:, : self._idle], np.log(1 - acts), deeds[:, self._idle :]], axis=1)
+        groups = np.concatenate([_log_total(logits[:, alike]) for alike in self._alike], axis=1)
+        mixed: Floats = own[:, self._levels] + groups[:, self._groups]
         return mixed
 
-    def _waits(self, features: Features, shown: Floats) -> Ints:
-        was_idle = shown[:, features.start(self._last[self._control]) + self._idle]
-        spell = shown[:, features.start(self._spell)] * LONGEST_WAIT
-        waits: Ints = np.minimum(was_idle * (spell + 1), LONGEST_WAIT).round().astype(np.int64)
+    def _waits(self, features: Features, shown: Floats) -> Floats:
+        """[rows, 1]"""
+        was_idle = shown[:, [features.start(self._last[self._control]) + self._idle]]
+        spell = shown[:, [features.start(self._spell)]] * LONGEST_WAIT
+        waits: Floats = np.rint(np.minimum(was_idle * (spell + 1), LONGEST_WAIT))
         return waits
 
 
 def _log_total(logits: Floats) -> Floats:
-    total: Floats = np.logaddexp.reduce(logits, axis=1, keepdims=True)
+    best = logits.max(axis=1, keepdims=True)
+    total: Floats = best + np.log(np.exp(logits - best).sum(axis=1, keepdims=True))
     return total

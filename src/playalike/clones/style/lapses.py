@@ -16,6 +16,8 @@ from playalike.clones.style.batches import Batch
 from playalike.core.arrays import Floats
 
 LAPSE_SHARES = (0.82, 0.1, 0.04, 0.04)
+PRESENT = 3
+"""The shortest reach."""
 
 
 class Blanks:
@@ -28,8 +30,8 @@ class Blanks:
         nothing = np.zeros(features.width, bool)
         counts = features.resting_on(lambda op: op.kind in (Kind.AVERAGE, Kind.HABIT))
         memory = features.resting_on(lambda op: op.memory > 0)
-        history = memory | features.resting_on(lambda op: reads_from(op, framing.own.start))
-        outcomes = features.resting_on(lambda op: reads_from(op, framing.outcome.start))
+        history = self.history = memory | features.resting_on(lambda op: reads_from(op, framing.own.start))
+        outcomes = self.outcomes = features.resting_on(lambda op: reads_from(op, framing.outcome.start))
         self.lapses: Floats = 1 - np.array([nothing, counts, history, outcomes], np.float32)
         """No lapse; no running counts; a fresh start; a game that never calls `outcome`."""
         self.reaches: Floats = 1 - np.array([nothing, counts, memory, history], np.float32)

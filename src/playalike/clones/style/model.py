@@ -12,7 +12,7 @@ from playalike.clones.lesson import Lesson
 from playalike.clones.model import Model
 from playalike.clones.split import held_out, some_stretches
 from playalike.clones.style.batches import gather
-from playalike.clones.style.lapses import Blanks
+from playalike.clones.style.lapses import PRESENT, Blanks
 from playalike.clones.style.network import Network
 from playalike.clones.style.plan import plan
 from playalike.clones.style.settings import StyleSettings
@@ -45,13 +45,14 @@ class StyleModel(Model):
             aside = some_stretches(lesson.plays, lesson.chosen, share, VALIDATION_STRETCH, lesson.seed)
         features, hints = plan(lesson)
         trainer = Trainer(lesson, features, hints, settings)
+        longest = 0 if settings.memory else PRESENT
         if aside.any():
-            reaches = range(len(trainer.blanks.reaches) if len(lesson) <= SMALL_LESSON else 1)
+            reaches = range(longest, 1 + (PRESENT if len(lesson) <= SMALL_LESSON else longest))
             result = min(trainer.search(aside, reaches), key=lambda tried: tried.loss)
             if again:
                 result = trainer.train(result.reach, result.epochs, result.doubt)
         else:
-            result = trainer.train(0, BLIND_EPOCHS, 0)
+            result = trainer.train(longest, BLIND_EPOCHS, 0)
         details = {"reach": result.reach, "epochs": result.epochs, "doubt": result.doubt}
         return cls(
             lesson.code, features, lesson.players, settings, {**result.weights, "hints": hints}, details
@@ -77,8 +78,17 @@ class StyleModel(Model):
         if not aside.any():
             return super().from_less(lesson, rows)
         less, hints = lesson.only(rows | aside), self.tensors["hints"]
-        [result] = Trainer(less, self.features, hints, self.settings).search(aside, [0])
+        [result] = Trainer(less, self.features, hints, self.settings).search(aside, [self.details["reach"]])
         return replace(self, players=less.players, tensors={**result.weights, "hints": hints})
+
+    def memoryless(self, lesson: Lesson) -> Self | None:
+        from playalike.clones.style.training import Trainer
+
+        if self.details["reach"] == PRESENT:
+            return None
+        details, hints = self.details | {"reach": PRESENT}, self.tensors["hints"]
+        result = Trainer(lesson, self.features, hints, self.settings).train(**details)
+        return replace(self, tensors={**result.weights, "hints": hints}, details=details)
 
     def with_player(self, name: str, lesson: Lesson) -> Self:
         from playalike.clones.style.vectors import fit_vector

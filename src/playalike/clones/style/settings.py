@@ -19,6 +19,8 @@ class StyleSettings:
     """The share of inputs and hidden units left out of each step of training."""
     anonymous: float = 0.2
     """The share of decisions learnt without their player, which is what teaches the population's clone."""
+    memory: bool = True
+    """Without it, a clone sees nothing but the present observation."""
 
     def __post_init__(self) -> None:
         for name, most in (("width", 4096), ("vector", 1024), ("effort", 1000), ("learning_rate", 0.1)):

@@ -63,7 +63,7 @@ class TunedModel(StyleModel):
             if name.startswith("head") and value.ndim == 2:
                 margins = [(0, 0 if name.endswith("earlier") else width), (0, width if "." in name else 0)]
             tensors[name] = np.pad(value, margins[: value.ndim])
-        tensors["reach"][plain.features.width :] = 1
+        tensors["reach"][plain.features.width :] = plain.settings.memory
         tensors["centre"][plain.features.width :] = 0.5
         return cls(plain.code, features, plain.players, plain.settings, tensors, Drives().to_json())
 

@@ -1,0 +1,101 @@
+"""Clones in, a file for an engine out."""
+
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from playalike.api.seating import loaded
+from playalike.clones.collection import Clones
+from playalike.clones.export import godot, plain, unity
+from playalike.clones.export.clone import Clone
+from playalike.clones.export.file import serialised, shape_of
+from playalike.clones.export.losses import lost
+from playalike.clones.model import Model
+from playalike.clones.runtime import CloneAgents
+from playalike.core.agent import Seat
+from playalike.core.errors import InputError, listing, tell, unknown
+from playalike.core.files import replacing
+from playalike.core.spec import Choice, Spec, Values
+
+TARGETS = {"onnx": plain.wired, "unity": unity.wired, "godot": godot.wired}
+POPULATION = "population"
+
+
+def export(
+    clones: Clones | str | PathLike[str],
+    path: str | PathLike[str],
+    *,
+    player: str | None = None,
+    target: str = "onnx",
+    seat: int | None = None,
+    setup: Values | None = None,
+    outcomes: bool = False,
+) -> dict[str, Any]:
+    """Write one player's clone as a self-contained ONNX file, and say what its inputs and outputs are.
+
+    Args:
+        player: A player, a profile or "population". It may be left out where there is one player.
+        target: "unity" for ML-Agents, "godot" for Godot RL Agents, or "onnx" for any runtime.
+        seat, setup: Where the clone will play. They are fixed in the file.
+        outcomes: For Unity: the observations end with what followed the clone's last decision.
+
+    Whatever the target's limits cost is in the result's `warnings`, and is logged.
+    """
+    if target not in TARGETS:
+        raise unknown("target", target, TARGETS)
+    if outcomes and target == "godot":
+        raise InputError("A model in Godot has no memory, so it cannot be told of outcomes. Leave that out.")
+    clones, path = loaded(clones), Path(path)
+    if path.is_dir() or path.suffix.lower() != ".onnx":
+        raise InputError(f"{path} must be a file that ends in .onnx, by which engines know a model.")
+    place = Seat(_name(clones, player), _seat(clones.spec, seat), _setup(clones.spec, setup or {}))
+    whole = seated(clones.tuned or clones.model, place)
+    clone = replace(whole, has_outcomes=outcomes or target == "onnx")
+    if target == "godot":
+        clone = replace(seated(clones.memoryless, place) if clones.memoryless else clone, has_memory=False)
+    inputs, outputs, layout = TARGETS[target](clone)
+    notes = list(lost(clones, whole, clone))
+    about = {
+        "target": target,
+        "player": place.player,
+        "seat": place.number,
+        "setup": dict(place.setup),
+        "inputs": {tensor.attributes["name"]: shape_of(tensor) for tensor in inputs},
+        "outputs": {name: shape_of(array) for name, array in outputs.items()},
+        "layout": layout,
+    }
+    with replacing(path) as scratch:
+        scratch.write_bytes(serialised(inputs, outputs, about))
+    tell(notes)
+    return {"output": str(path), **about, "warnings": list(map(asdict, notes))}
+
+
+def seated(model: Model, seat: Seat) -> Clone:
+    agents = model.agents_as(model.indices([seat.player]), [seat], 0)
+    assert isinstance(agents, CloneAgents)
+    return Clone(agents, seat)
+
+
+def _name(clones: Clones, player: str | None) -> str:
+    if player is None and len(clones) > 1:
+        raise InputError(f"Say whose clone to export with --player: {listing([*clones, POPULATION])}.")
+    name = next(iter(clones), POPULATION) if player is None else str(player)
+    return name if name == POPULATION else clones[name].name
+
+
+def _seat(spec: Spec, seat: int | None) -> int:
+    if seat is not None and seat not in spec.seats:
+        raise unknown("seat", seat, spec.seats)
+    return spec.seats[0] if seat is None else seat
+
+
+def _setup(spec: Spec, given: Values) -> Values:
+    fields, setup = {item.name: item for item in spec.setups}, {}
+    for name, value in given.items():
+        if (item := fields.get(name)) is None:
+            raise unknown("set-up field", name, fields)
+        if isinstance(item, Choice) and item.index(value) is None:
+            raise unknown(f"value of {name}", value, item.values)
+        setup[name] = item.decode(item.encode(value))
+    return setup

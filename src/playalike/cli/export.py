@@ -1,0 +1,71 @@
+"""playalike export"""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from playalike.cli.output import AsJson, print_json, printable
+from playalike.cli.play import setup_values
+from playalike.core.errors import listing
+
+_ENGINES = {"onnx": "any ONNX runtime", "unity": "Unity ML-Agents", "godot": "Godot RL Agents"}
+_MOST_FIELDS = 8
+
+
+def export(
+    clones: Annotated[Path, typer.Argument(metavar="DIR", help="Saved clones.")],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="An .onnx file.")],
+    player: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A player, a profile, or population.")
+    ] = None,
+    target: Annotated[Literal["onnx", "unity", "godot"], typer.Option(help="What will run it.")] = "onnx",
+    seat: Annotated[int | None, typer.Option(metavar="N", help="Its seat; the first unless given.")] = None,
+    setup: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Part of the set-up that it will play in.")
+    ] = None,
+    strength: Annotated[
+        float | None, typer.Option(help="For tuned clones: from -1, weaker, to 1, stronger.")
+    ] = None,
+    outcomes: Annotated[
+        bool, typer.Option("--outcomes", help="For Unity: also observe what followed the last decision.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a player's clone as one ONNX file, which an engine runs with no Python."""
+    from playalike.api import exporting
+    from playalike.api.seating import loaded
+
+    saved = loaded(clones) if strength is None else loaded(clones).at_strength(strength)
+    about = exporting.export(
+        saved,
+        out,
+        player=player,
+        target=target,
+        seat=seat,
+        setup=setup_values(setup or []),
+        outcomes=outcomes,
+    )
+    if as_json:
+        print_json(about)
+    else:
+        print(printable("\n".join(_lines(about, out.stat().st_size))))
+
+
+def _lines(about: Mapping[str, Any], size: int) -> Iterator[str]:
+    file = f"{about['output']} ({size / 1e6:.1f} MB)"
+    yield f"Wrote the clone of {about['player']} for {_ENGINES[about['target']]} to {file}"
+    for heading, arrays in (("Inputs", about["inputs"]), ("Outputs", about["outputs"])):
+        yield f"\n{heading}"
+        for name, shape in arrays.items():
+            fields = listing(map(_field, about["layout"].get(name, ())), _MOST_FIELDS)
+            yield f"  {name} [{', '.join(map(str, shape))}]{': ' * bool(fields)}{fields}"
+    yield "\n--json lists every place in each array, and so does the file's metadata."
+
+
+def _field(field: Mapping[str, Any]) -> str:
+    pairs = list(zip(field.get("codes", ()), field.get("values", ()), strict=False))
+    if any(code != value for code, value in pairs):
+        return f"{field['name']} ({listing((f'{code:g}={value}' for code, value in pairs), _MOST_FIELDS)})"
+    return f"{field['name']} / {field['scale']:g}" if field.get("scale", 1) != 1 else str(field["name"])

@@ -1,0 +1,1 @@
+"""A clone as one ONNX file, which an engine runs with no Python."""

@@ -1,0 +1,76 @@
+"""From tensors to the bytes of an ONNX file."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from playalike.clones.export.tensor import INPUT, Array, Tensor
+
+OPSET, IR_VERSION = 15, 8
+"""The newest that both Unity's Sentis and Godot's plugin load."""
+KEY, VERSION = "playalike", 1
+"""Of the description among the file's metadata."""
+BATCH = "batch"
+
+
+def serialised(inputs: Sequence[Tensor], outputs: Mapping[str, Array], about: Mapping[str, Any]) -> bytes:
+    """An output that is a NumPy array is a constant, and has no batch."""
+    names: dict[object, str] = {id(tensor): tensor.attributes["name"] for tensor in inputs}
+    nodes, constants = list[onnx.NodeProto](), list[onnx.TensorProto]()
+
+    def name_of(array: Array) -> str:
+        if isinstance(array, Tensor):
+            return names[id(array)]
+        if (key := (array.dtype, array.shape, array.tobytes())) not in names:
+            names[key] = f"constant_{len(constants)}"
+            constants.append(numpy_helper.from_array(array, names[key]))
+        return names[key]
+
+    for tensor in _in_order(list(outputs.values())):
+        if tensor.op != INPUT:
+            name = names[id(tensor)] = f"{tensor.op.lower()}_{len(nodes)}"
+            sources = list(map(name_of, tensor.inputs))
+            nodes.append(helper.make_node(tensor.op, sources, [name], name, **tensor.attributes))
+    nodes += [helper.make_node("Identity", [name_of(array)], [name], name) for name, array in outputs.items()]
+    graph = helper.make_graph(
+        nodes,
+        "clone",
+        [_declared(names[id(tensor)], tensor) for tensor in inputs],
+        [_declared(name, array) for name, array in outputs.items()],
+        constants,
+    )
+    model = helper.make_model(
+        graph,
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        ir_version=IR_VERSION,
+        producer_name="playalike",
+        producer_version=version("playalike"),
+    )
+    helper.set_model_props(model, {KEY: json.dumps({"version": VERSION, **about}, allow_nan=False)})
+    onnx.checker.check_model(model, full_check=True)
+    return bytes(model.SerializeToString())
+
+
+def shape_of(array: Array) -> list[int | str]:
+    return [BATCH, *map(int, array.shape[1:])] if isinstance(array, Tensor) else list(array.shape)
+
+
+def _in_order(outputs: list[Array]) -> Iterator[Tensor]:
+    """Whatever the outputs need, each after its own inputs. Chains are too long for recursion."""
+    done, stack = set[int](), [array for array in outputs if isinstance(array, Tensor)]
+    while stack:
+        if waiting := [one for one in stack[-1].inputs if isinstance(one, Tensor) and id(one) not in done]:
+            stack += waiting
+        elif id(tensor := stack.pop()) not in done:
+            done.add(id(tensor))
+            yield tensor
+
+
+def _declared(name: str, array: Array) -> onnx.ValueInfoProto:
+    kind = helper.np_dtype_to_tensor_dtype(np.dtype(array.dtype))
+    return helper.make_tensor_value_info(name, kind, shape_of(array))

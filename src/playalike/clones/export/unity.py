@@ -1,0 +1,94 @@
+"""The `unity` target: a model of version 3 for Unity ML-Agents."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from playalike.clones.export.clone import Clone
+from playalike.clones.export.signals import Signals
+from playalike.clones.export.tensor import Array, Tensor, entries, given
+from playalike.clones.export.wiring import Wired, branch, described, outcome_fields, read
+from playalike.core.spec import Choice, Field, Spec
+
+MODEL_VERSION = 3
+
+
+def wired(clone: Clone, with_probabilities: bool = False) -> Wired:
+    """The probabilities are for checking it, and Unity has no use for them."""
+    spec, controls = clone.code.spec, len(clone.code.sizes)
+    told = outcome_fields(spec) if clone.has_outcomes else []
+    inputs, layout, seen = _sensors(spec, told)
+    observed, outcome = (
+        seen.columns(slice(len(spec.observations))),
+        seen.columns(slice(len(spec.observations), None)),
+    )
+
+    branches = {at: branch(c) for at, c in enumerate(spec.controls) if isinstance(c, Choice)}
+    sizes = np.array([indices.max() + 1 for indices in branches.values()], np.int64)
+    starts, masks, legal = np.cumsum(sizes) - sizes, given("action_masks", sizes.sum().item()), None
+    if branches:
+        inputs.append(masks)
+        legal = masks[
+            :, np.concatenate([start + own for start, own in zip(starts, branches.values(), strict=True)])
+        ]
+
+    # Unity does not hand the last action back, so it goes into the memory, with flags that it is known.
+    size = 2 * controls + clone.features.memory if clone.remembers or not inputs else 0
+    last = memory = None
+    if size:
+        inputs.append(given("recurrent_in", 1, size))
+        flat = inputs[-1].reshape(-1, size)
+        last, memory = Signals(flat[:, :controls], flat[:, controls : 2 * controls]), flat[:, 2 * controls :]
+    decision = clone.decide(inputs[-1], observed, last, outcome if told else None, legal, memory)
+
+    outputs = {"version_number": _constant([MODEL_VERSION]), "memory_size": _constant([size])}
+    actions = {"": decision.action, "deterministic_": decision.likeliest}
+    if numbers := [at for at in range(controls) if at not in branches]:
+        outputs |= {f"{kind}continuous_actions": action[:, numbers] for kind, action in actions.items()}
+        outputs["continuous_action_output_shape"] = _constant([len(numbers)])
+        layout["continuous_actions"] = [described(spec.controls[at]) for at in numbers]
+    if branches:
+        parts = [masks[:, start : start + size] for start, size in zip(starts, sizes, strict=True)]
+        for kind, action in actions.items():
+            indices = [entries(own, action[:, [at]]) for at, own in branches.items()]
+            joined: Array = np.concatenate(list(map(_allowed, indices, parts)), axis=1)
+            outputs[f"{kind}discrete_actions"] = joined.astype(np.int64)
+        outputs["discrete_action_output_shape"] = _constant([sizes])
+        layout["discrete_actions"] = [described(spec.controls[at], own) for at, own in branches.items()]
+    if size:
+        kept = np.concatenate([decision.action, np.ones((1, controls)), decision.memory], axis=1)
+        outputs["recurrent_out"] = kept.reshape(-1, 1, size)
+    return Wired(
+        inputs, outputs | {"probabilities": decision.probabilities} if with_probabilities else outputs, layout
+    )
+
+
+def _sensors(spec: Spec, told: list[Field]) -> tuple[list[Tensor], dict[str, list[dict[str, Any]]], Signals]:
+    """Those of the recording, if it was made in Unity. Whatever else it sees comes in one more."""
+    names = [name for sensor in spec.sensors for name in sensor.observations]
+    places = {name: place for place, name in enumerate(names)}
+    rest = [item for item in spec.observations if item.name not in places] + told
+    shapes = [sensor.shape for sensor in spec.sensors] + [(len(rest),)] * bool(rest)
+    inputs = [given(f"obs_{number}", *shape) for number, shape in enumerate(shapes)]
+    images = {number for number, sensor in enumerate(spec.sensors) if sensor.is_image}
+    vectors: list[Array] = [
+        sensor.reshape(-1, math.prod(sensor.shape))
+        for number, sensor in enumerate(inputs)
+        if number not in images and all(sensor.shape)
+    ]
+    layout = {f"obs_{len(inputs) - 1}": list(map(described, rest))} if rest else {}
+    if not (fields := [*spec.observations, *told]):
+        return inputs, layout, Signals.unknown(0)
+    spare = iter(range(len(names), len(names) + len(rest)))
+    order = [places[item.name] if item.name in places else next(spare) for item in spec.observations]
+    return inputs, layout, read(fields, np.concatenate(vectors, axis=1)[:, [*order, *spare]])
+
+
+def _allowed(index: Tensor, mask: Tensor) -> Array:
+    """The mask may allow only actions that were never recorded, and then the first of those is taken."""
+    return ((mask > 0.5) * (1 + (index == np.arange(mask.shape[1])))).argmax(axis=1, keepdims=True)
+
+
+def _constant(values: Array) -> Array:
+    return np.array(values, np.float32)

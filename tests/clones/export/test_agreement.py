@@ -1,0 +1,206 @@
+"""Exported clones against native ones, over whole recorded episodes."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+from exported import ONLY, Session, chances, coded
+from scipy.stats import chi2_contingency, chisquare
+from scipy.stats.contingency import crosstab
+
+import playalike
+from playalike.api.exporting import seated
+from playalike.clones.export import godot, plain, unity
+from playalike.clones.export.wiring import branch, outcome_fields
+from playalike.clones.operations import Kind
+from playalike.clones.style.tuned import TunedModel
+from playalike.core.spec import Choice
+
+CLOSE = 1e-4
+DRAWS = 4000
+
+
+def with_masks(plays, control):
+    """Each row allows what was played, and some of the rest."""
+    rng, (field,) = np.random.default_rng(0), [c for c in plays.spec.controls if c.name == control]
+    legal = [
+        [v for v in field.values if v == own or rng.random() < 0.5] for own in plays.table[f"act.{control}"]
+    ]
+    return replace(plays, table=plays.table.with_columns(pl.Series(f"legal.{control}", legal)))
+
+
+def with_a_lean(plays):
+    """One more control, with too many values to share a head, some of which clash with a way to move."""
+    lean = 3 * plays.table["act.z"] + np.random.default_rng(0).uniform(-1, 1, len(plays))
+    spec = replace(plays.spec, controls=(*plays.spec.controls, playalike.Number("lean", -4, 4)))
+    return playalike.Plays(plays.table.with_columns(lean.alias("act.lean")), spec)
+
+
+@cache
+def recorded(game):
+    if game == "rps":
+        return playalike.play(
+            "rps", ["prev_move_positive+slips", "opponent_transitions"], episodes=8, steps=150
+        )
+    plays = playalike.play(game, ["simulated:1", "simulated:2"], episodes=6, steps=240)
+    return with_a_lean(with_masks(with_masks(plays, "x"), "dash")) if game == "dodgeball" else plays
+
+
+@cache
+def cloned(game, method):
+    timed = "move=none" if game == "boxing" else "z=0"
+    settings = {"epochs": 5, "last_round": True, "timed": timed} if method == "dpbm" else {}
+    clones = playalike.clone(
+        recorded(game), method=method.replace("tuned", "style"), holdout=0, settings=settings
+    )
+    if method not in ("style", "tuned"):
+        return clones
+    # So little play leaves most of the memory unused, and all of it is to be compared.
+    rng, model = np.random.default_rng(0), clones.model
+    model.tensors["reach"][:] = 1
+    model.tensors["first"] += rng.normal(0, 0.05, model.tensors["first"].shape)
+    if method == "tuned":
+        clones.tuned = tuned = TunedModel.starting_from(model, 300).following(model)
+        tuned.details = {"found": [[1, [0.0], 0.7]], "span": 1.0}
+        tuned.tensors["head0"] += rng.normal(0, 0.05, tuned.tensors["head0"].shape)
+    return clones
+
+
+class Stint:
+    """The first seat of a game's first match, with what followed each decision."""
+
+    def __init__(self, game):
+        plays = recorded(game)
+        match, self.spec = plays.filter(pl.col("episode") == plays.episodes[0]), plays.spec
+        own, other = (match.filter(pl.col("seat") == seat) for seat in (0, 1))
+        first = own.table.row(0, named=True)
+        setup = {name: first[f"setup.{name}"] for name in self.spec.names("setup")}
+        self.seat = playalike.Seat(first["player"], 0, setup)
+        self.observations, self.actions, self.masks = own.array("obs"), own.array("act"), own.masks()
+        self.afters, self.rewards, self.others = own.array("after"), own.rewards(), other.array("act")
+        if self.masks is None:
+            self.masks = np.ones((len(own), self.spec.mask_width), bool)
+        self.steps = [slice(step, step + 1) for step in range(len(own))]
+
+    def tell(self, agents, now):
+        agents.outcome(ONLY, self.afters[now], self.rewards[now], self.others[now][:, None])
+        news = np.column_stack([self.afters[now], self.rewards[now], self.others[now]])
+        return coded(outcome_fields(self.spec), news)
+
+
+CASES = [
+    ("rps", "style"),
+    ("rps", "graph"),
+    ("dodgeball", "style"),
+    ("dodgeball", "tuned"),
+    ("dodgeball", "dpbm"),
+    ("dodgeball", "graph"),
+    ("boxing", "dpbm"),
+]
+
+
+def followed(session, stint, agents):
+    """At some steps, the inputs and the outputs. Both clones watch every step."""
+    spec = stint.spec
+    given = {name: np.full_like(zeros, np.nan) for name, zeros in session.zeros().items()}
+    given["memory"] = session.zeros().get("memory")
+    for now in stint.steps:
+        given |= {"observation": coded(spec.observations, stint.observations[now]), "legal": stint.masks[now]}
+        out = session(**given)
+        if is_compared(agents, now):
+            yield now, given, out
+        agents.watch(ONLY, stint.observations[now], stint.actions[now])
+        given = {"memory": out.get("next_memory"), "last_action": coded(spec.controls, stint.actions[now])}
+        given["outcome"] = stint.tell(agents, now)
+
+
+def is_compared(agents, now):
+    """With several heads, a native clone is slow to state its probabilities."""
+    return len(agents.model.code.heads) == 1 or now.start % 15 == 0
+
+
+def test_the_cases_cover_every_operation_and_way_of_drawing():
+    models = [cloned(*case).model for case in CASES]
+    assert {one.kind for model in models for one in model.features.operations} == set(Kind)
+    assert any(len(model.code.heads) > 1 and len(model.code.clashes) for model in models)
+
+
+@pytest.mark.parametrize(("game", "method"), CASES)
+def test_probabilities_agree_over_a_whole_episode(game, method, tmp_path):
+    clones, stint, path = cloned(game, method), Stint(game), tmp_path / "clone.onnx"
+    playalike.export(clones, path, player=stint.seat.player, setup=stint.seat.setup)
+    agents, ours = clones[stint.seat.player].policy.agents([stint.seat]), []
+    for now, _, out in followed(Session(path), stint, agents):
+        ours.append(chances(agents, stint.observations[now], stint.masks[now]))
+        assert np.abs(out["probabilities"] - ours[-1]).max() < CLOSE
+    assert np.std(ours, axis=0).max() > 0.02
+
+
+@pytest.mark.parametrize(("game", "method"), [("boxing", "dpbm"), ("dodgeball", "style")])
+def test_whole_actions_are_drawn_as_often_as_natively(game, method):
+    stint = Stint(game)
+    graph = plain.wired(clone := seated(cloned(game, method).model, stint.seat))
+    del graph.outputs["probabilities"]
+    session, drawn = Session(graph), []
+    for now, given, _ in followed(session, stint, clone.agents):
+        if now.start in (45, 90):
+            theirs = session(**{name: np.repeat(given[name], DRAWS, axis=0) for name in session.inputs})
+            drawn.append(coded(stint.spec.controls, native_draws(clone.agents, stint, now.start)))
+            assert same_frequencies(theirs["action"], drawn[-1])
+    assert not same_frequencies(*drawn)
+
+
+def native_draws(agents, stint, step):
+    rng, code = np.random.default_rng(step), agents.model.code
+    features = np.repeat(agents.look(ONLY, stint.observations[step : step + 1])[0], DRAWS, axis=0)
+    masks, seats = np.repeat(stint.masks[step : step + 1], DRAWS, axis=0), np.zeros(DRAWS, int)
+    last = np.repeat(stint.actions[step - 1 : step], DRAWS, axis=0)
+    return code.actions(agents.distribution(seats, features, masks).draw(rng), last, rng)
+
+
+def same_frequencies(first, second):
+    """By a test of homogeneity, with rare actions pooled."""
+    kinds = np.unique(np.vstack([first, second]), axis=0, return_inverse=True)[1].ravel()
+    kinds = np.where(np.bincount(kinds)[kinds] < 12, -1, kinds)
+    return chi2_contingency(crosstab(np.arange(len(kinds)) < len(first), kinds).count).pvalue > 0.001
+
+
+@pytest.mark.parametrize("has_outcomes", [False, True])
+@pytest.mark.parametrize(("game", "method"), [("rps", "style"), ("dodgeball", "tuned"), ("boxing", "dpbm")])
+def test_in_unity_a_clone_remembers_its_own_draws_and_obeys_masks(game, method, has_outcomes):
+    clones, stint = cloned(game, method), Stint(game)
+    clone = replace(seated(clones.tuned or clones.model, stint.seat), has_outcomes=has_outcomes)
+    session, agents, spec = Session(unity.wired(clone, with_probabilities=True)), clone.agents, stint.spec
+    memory, news = session.zeros()["recurrent_in"], np.full((1, len(outcome_fields(spec))), np.nan)
+    for now in stint.steps:
+        seen = np.hstack([coded(spec.observations, stint.observations[now]), *[news] * has_outcomes])
+        seen = np.nan_to_num(seen, nan=np.finfo(np.float32).min)
+        out = session(obs_0=seen, action_masks=stint.masks[now], recurrent_in=memory)
+        if is_compared(agents, now):
+            ours = chances(agents, stint.observations[now], stint.masks[now])
+            assert np.abs(out["probabilities"] - ours).max() < CLOSE
+        starts = [part.start for part in spec.mask_slices.values()]
+        for kind in ("discrete_actions", "deterministic_discrete_actions"):
+            assert stint.masks[now][0, starts + out[kind][0]].all()
+        choices, numbers = iter(out["discrete_actions"][0]), iter(out.get("continuous_actions", [[]])[0])
+        action = [next(choices if isinstance(control, Choice) else numbers) for control in spec.controls]
+        agents.watch(ONLY, stint.observations[now], np.array([action], np.float32))
+        memory, news = out["recurrent_out"], stint.tell(agents, now) if has_outcomes else None
+
+
+@pytest.mark.parametrize("method", ["style", "dpbm", "graph"])
+def test_in_godot_every_decision_is_as_a_native_clones_first(method):
+    clones, stint = cloned("dodgeball", method), Stint("dodgeball")
+    clone = replace(seated(clones.memoryless or clones.model, stint.seat), has_memory=False)
+    session, spec = Session(godot.wired(clone, with_probabilities=True)), stint.spec
+    some = stint.observations[::60]
+    out = session(obs=coded(spec.observations, some), state_ins=np.ones(len(some)))
+    ours = np.vstack([chances(clone.agents, one[None]) for one in some])
+    assert np.abs(out["probabilities"] - ours).max() < CLOSE
+
+    seen = np.repeat(coded(spec.observations, some[1:2]), 1000, axis=0)
+    drawn = Session(godot.wired(clone))(obs=seen, state_ins=np.ones(len(seen)))["output"]
+    counts = np.bincount(drawn[:, :3].argmax(axis=1), minlength=3)[branch(spec.controls[0])]
+    assert chisquare(counts, ours[1, :3] * len(drawn)).pvalue > 0.001
