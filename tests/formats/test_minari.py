@@ -110,6 +110,22 @@ def test_the_file_alone_has_its_spaces_inferred(tmp_path, notes):
     assert "inferred-spaces" in notes(plays)
 
 
+@pytest.mark.parametrize(
+    "damage", [('"seats": [', '"seats": [[], '), ('"name": "x"', '"name": []'), ("{", "")]
+)
+def test_damaged_metadata_costs_only_the_names(damage, tmp_path, notes):
+    path = write(read(TABLE), tmp_path / "duel-v0", "minari") / "data/metadata.json"
+    path.write_text(path.read_text().replace(*damage))
+    plays = read(tmp_path / "duel-v0/data/main_data.hdf5")
+    assert "inferred-spaces" in notes(plays)
+    assert plays.table["obs.observation.0"].to_list() == TABLE["obs.x"].to_list()
+
+
+def test_metadata_alone_is_explained(log, refusal):
+    path = log('{"total_episodes": 2, "data_format": "arrow"}', "maze-v0/data/metadata.json")
+    assert 'data_format="hdf5"' in refusal(path.parents[1])
+
+
 def test_minari_loads_what_we_write(tmp_path):
     write(read(TABLE), tmp_path / "duel-v0", "minari")
     data_set = minari.load_dataset("duel-v0")

@@ -160,6 +160,14 @@ def test_files_merge_and_players_can_be_named(log):
     assert read(files, player="Cy").players == ["Cy"]
 
 
+def test_an_observation_may_be_added_between_recordings(log, notes):
+    old, new = (log(demo([record([1] * size, [1])] * 2), f"{size}.demo") for size in (1, 3))
+    plays = read([old, new])
+    assert plays.spec.sensors == (Sensor("obs_0", (3,)),)
+    assert "matched by place" in notes(plays)["different-sensors"]
+    assert '"obs.obs_0.1", "obs.obs_0.2" are not in' in notes(plays)["absent-column"]
+
+
 def loaded(path):
     """Pairs as Unity's loader makes them: a record's observation and action, the next one's outcome."""
     content, records = path.read_bytes(), []

@@ -57,6 +57,11 @@ def _drop_metadata(found: Found) -> None:
     described = {str(path.with_name(minari.METADATA)) for path in paths if path.name == minari.DATA}
     found.sheets = [sheet for sheet in found.sheets if sheet.name not in described]
     found.passed_over[:] = [name for name in found.passed_over if name not in described]
+    if all(map(minari.is_metadata, found.sheets)):
+        raise InputError(
+            f"{found.sheets[0].name} only describes a Minari data set. Name the data set's folder. "
+            'If it has no main_data.hdf5, save it again with data_format="hdf5".'
+        )
 
 
 def _logs_among(found: Found, sheets: list[Sheet], options: LogOptions) -> list[tuple[Sheet, Plan]]:
@@ -169,10 +174,14 @@ def _column(sheet: Sheet, target: str, sources: list[str]) -> pl.Series:
 
 
 def _note_absent_columns(rows: Rows, planned: list[tuple[Sheet, Plan]]) -> None:
+    absent = defaultdict(list)
     for target in rows.columns("obs.", "act.", "after.", "setup."):
-        if lacking := [sheet.name for sheet, sources in planned if target not in sources]:
-            message = f"{rows.label(target)} is not in {listing(lacking, 3)}, and is left empty there."
-            rows.note("absent-column", message)
+        if lacking := tuple(sheet.name for sheet, sources in planned if target not in sources):
+            absent[lacking].append(rows.label(target))
+    for lacking, labels in absent.items():
+        verb = "is" if len(labels) == 1 else "are"
+        message = f"{listing(labels, 6)} {verb} not in {listing(lacking, 3)}, and {verb} left empty there."
+        rows.note("absent-column", message)
 
 
 def _note_unnoticed_events(rows: Rows, sheet: Sheet, sources: Plan) -> None:

@@ -50,6 +50,8 @@ class _Rows:
         items = _WORD.sub(lambda word: _WORDS[word[0]], text).split(b",") if text.strip() else []
         if len(items) > limits.COLUMNS:
             raise _DamageError(f"an {self.what} has more than the limit of {limits.COLUMNS:,} numbers")
+        if self.count == MOST_OBSERVATIONS:
+            raise _DamageError(f"there are more than the limit of {MOST_OBSERVATIONS:,} {self.what}s")
         self.width = len(items) if self.width is None else self.width
         if len(items) != self.width:
             raise _DamageError(

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from playalike.core.errors import counted
-from playalike.core.spec import Choice, Field, Number, Spec
+from playalike.core.errors import counted, listing
+from playalike.core.spec import Choice, Field, Number, Sensor, Spec
 from playalike.formats.fields import field_columns, stored_fields
 from playalike.formats.rows import Rows
 from playalike.formats.steps import STINT
@@ -24,7 +24,7 @@ def spec_of(rows: Rows, choices: set[str]) -> Spec:
         setups=fields("setup"),
         seats=tuple(sorted(seats)),
         most_seats=max([most, *(spec.most_seats for spec in stored)]),  # type: ignore[arg-type, type-var]
-        sensors=stored[0].sensors if len({spec.sensors for spec in stored}) == 1 else (),
+        sensors=_sensors(rows),
     )
 
 
@@ -50,6 +50,22 @@ def note_gaps(rows: Rows) -> None:
                 f"{rows.label(column)} is set-up, but changes within a match, as in {rows.place(row)}. "
                 "If it is meant to, make it an observation.",
             )
+
+
+def _sensors(rows: Rows) -> tuple[Sensor, ...]:
+    """Where observations were added between recordings, those of the file that has them all."""
+    layouts = {sheet.spec.sensors: sheet.name for sheet in rows.sheets if sheet.spec}
+    if len(layouts) <= 1:
+        return next(iter(layouts), ())
+    parts = {
+        each: {part for sensor in each for part in sensor.observations or [repr(sensor)]} for each in layouts
+    }
+    rows.note(
+        "different-sensors",
+        f"The sensors differ between {listing(layouts.values(), 3)}, and their numbers are matched by place. "
+        "Check that the files are of one agent, and that any new observations were added at the end.",
+    )
+    return next((each for each in layouts if all(parts[each] >= other for other in parts.values())), ())
 
 
 def _choice(rows: Rows, column: str) -> Choice:

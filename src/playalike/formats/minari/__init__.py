@@ -14,6 +14,10 @@ OWN_KEY = "playalike"
 """In the metadata, our names for the arrays. In an episode's attributes, who played it and where."""
 
 
+def is_metadata(sheet: Sheet) -> bool:
+    return Path(sheet.name).name == METADATA and {"total_episodes", "data_format"} <= {*sheet.table.columns}
+
+
 def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
     with importing_extra("minari", f"Reading {name}"):
         from playalike.formats.minari.reading import read

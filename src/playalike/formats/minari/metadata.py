@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +52,15 @@ def _described(said: Any) -> Metadata:
             else:
                 metadata.boxes.add(path)
     if own := said.get(OWN_KEY):
-        metadata.spec = Spec.from_json(own["spec"])
+        metadata.spec = _spec(own["spec"])
         metadata.fields = {path: list(map(str, names)) for path, names in own["fields"].items()}
     return metadata
+
+
+def _spec(stored: Any) -> Spec:
+    spec = Spec.from_json(stored)
+    hash(spec)  # Fails if a list stands where a name or a number should.
+    return replace(spec, afters=(), seats=tuple(map(int, spec.seats)), most_seats=int(spec.most_seats))
 
 
 def _leaves(path: str, space: Any) -> Iterator[tuple[str, Any]]:

@@ -122,7 +122,7 @@ def _as_we_wrote(arrays: Arrays, said: Metadata) -> tuple[list[pl.Series], Spec]
     in_order = [*said.spec.columns("obs"), *said.spec.columns("act")]
     if not columns.keys() >= set(in_order):
         return None
-    return [columns[name] for name in in_order], replace(said.spec, afters=())
+    return [columns[name] for name in in_order], said.spec
 
 
 def _by_spaces(name: str, arrays: Arrays, said: Metadata) -> tuple[list[pl.Series], Spec | None]:
