@@ -170,6 +170,20 @@ def test_a_bad_hand_is_refused_by_name_or_skipped(log, tmp_path, refusal, notes,
     assert cause in notes(plays)["skipped-hands"]
 
 
+def test_a_file_that_a_crash_left_as_zeros_is_refused_or_skipped(log, tmp_path, refusal):
+    log(hand(), "1.phh")
+    log(bytes(512), "2.phh")
+    assert "2.phh is not text" in refusal(tmp_path)
+    assert read(tmp_path, salvage=True).episodes == ["1"]
+
+
+def test_the_user_says_who_is_a_bot(log):
+    path = log(hand(), "hand.phh")
+    assert set(read(path).table["kind"]) == {"unknown"}
+    table = read(path, player="player", kind="player", bot_values="bo").table
+    assert dict(table.select("player", "kind").rows()) == {"ana": "human", "bo": "bot", "cy": "human"}
+
+
 def test_the_whole_hands_of_a_cut_file_are_salvaged(log, refusal):
     path = log(f"[1]\n{hand()}[2]\n{hand()[:205]}\n", "hands.phhs")
     assert "hand [2]" in refusal(path)

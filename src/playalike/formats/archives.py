@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from playalike.core.errors import InputError
 from playalike.formats import limits
@@ -24,7 +24,8 @@ _ZIP_HEADER = struct.Struct("<4s2xHH4xII4xHH")
 _ENCRYPTED, _SIZES_FOLLOW, _UTF8_NAME = 0x1, 0x8, 0x800
 _CHUNK_BYTES = 16 * 1024
 _TAR_HEADER_BYTES = 64 * 1024
-_TAR_EXTENSIONS = b"xgXLK"
+_TAR_SHARED_FIELDS = 32
+"""tarfile copies these into every entry."""
 
 Members = Iterator[tuple[str, bytes]]
 """Each file's path and content. It raises EOFError where the archive was cut short."""
@@ -159,32 +160,31 @@ def _deflated_size(content: bytes, start: int, allowance: Allowance) -> int:
     return end - len(inflater.unused_data) - start
 
 
-class _TarEntry(tarfile.TarInfo):
-    @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
-        """tarfile takes a broken header for the end of the archive, and trusts the size of any other."""
-        if len(buf) < tarfile.BLOCKSIZE:
-            raise EOFError
-        try:
-            entry = super().frombuf(buf, encoding, errors)
-        except tarfile.HeaderError as error:
-            raise tarfile.ReadError if any(buf) else error from None
-        if entry.size < 0 or (entry.type in _TAR_EXTENSIONS and entry.size > _TAR_HEADER_BYTES):
+class _TarHeaders(io.BytesIO):
+    """What tarfile reads from. It would trust a header's size, and take a cut for the end of the archive."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is None or not 0 <= size <= _TAR_HEADER_BYTES:
             raise tarfile.ReadError
-        return entry
+        if len(header := super().read(size)) < size:
+            raise EOFError
+        return header
 
 
 def _tar_members(name: str, content: bytes) -> Members:
-    with tarfile.TarFile(fileobj=io.BytesIO(content), tarinfo=_TarEntry) as archive:
+    with tarfile.TarFile(fileobj=_TarHeaders(content)) as archive:
         for count, entry in enumerate(archive, 1):
             limits.check_members(name, count)
             if entry.issym() or entry.islnk():
                 raise _not_a_plain_file(name, entry.name, "a link")
             if entry.issparse():
                 raise _not_a_plain_file(name, entry.name, "a sparse file")
-            if entry.size < 0:
+            if entry.size < 0 or len(archive.pax_headers) > _TAR_SHARED_FIELDS:
                 raise tarfile.ReadError
-            if entry.isfile() and entry.offset_data + entry.size <= len(content):
-                yield entry.name, content[entry.offset_data : entry.offset_data + entry.size]
-            if archive.offset > len(content):
+            if entry.offset_data + entry.size > len(content):
                 raise EOFError
+            if entry.isfile():
+                yield entry.name, content[entry.offset_data : entry.offset_data + entry.size]
+        # tarfile also stops, without a word, at a broken header.
+        if any(content[archive.offset : archive.offset + tarfile.BLOCKSIZE]):
+            raise tarfile.ReadError

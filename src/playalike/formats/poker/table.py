@@ -59,7 +59,13 @@ class _Hands:
 
     def add(self, file: File, title: str) -> Iterator[int]:
         """Yields the length of each hand's text, once it is read."""
-        text, notes = decode(*file)
+        try:
+            text, notes = decode(*file)
+        except InputError as error:
+            if not self._may_skip:
+                raise
+            self._skipped.append(str(error))
+            return
         self._encodings += notes
         for passage in passages(text):
             place = f"{file.name}, hand [{passage.heading}]" if passage.heading else file.name
