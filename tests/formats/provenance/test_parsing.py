@@ -62,6 +62,7 @@ HOSTILE = {
     "limit of 4 MB": graph(f"<vertex note='{'x' * 30_000_000}'/>"),
     "line 3: this vertex has no ID": graph(vertex("a", "Agent", "x"), "<vertex/>" * 1_000_000),
     'line 3: a second vertex has the ID "a"': graph(vertex("a", "Agent", "x") * 2),
+    "line 2: this edge has no sourceID": graph("<edge/>" * 1_000_000),
     "cut short, before any whole vertex": FIGHT[:40],
     "with --salvage": FIGHT[:-30],
     "an encoding that cannot be read": '<?xml version="1.0" encoding="shift_jis"?>' + FIGHT,

@@ -28,6 +28,8 @@ EDGE_TAGS = {
 ATTRIBUTE_TAGS = {"name": "name", "value": "value"}
 
 _RELATION = r"(?i)^(was[a-z]+(by|with|to|from)|used|actedonbehalfof)$"
+_NONE = -1
+"""As an index, it finds a null that is added at the end."""
 _ALWAYS_ALLOWED_CELLS = 2_000_000
 _CELLS_FOR_EACH_ATTRIBUTE = 50
 
@@ -76,19 +78,24 @@ class Graph:
 
 def spread(name: str, attributes: pl.DataFrame, vertices: pl.DataFrame) -> dict[str, pl.Series]:
     """For each attribute that any of these vertices has, in the order of the file, the values of all."""
-    places = vertices.select("vertex").with_row_index("place")
-    found = attributes.select("vertex", "name", "value").join(places, on="vertex", maintain_order="left")
-    width = found["name"].n_unique()
-    limits.check_shape(name, places.height, width)
-    if places.height * width > max(_ALWAYS_ALLOWED_CELLS, _CELLS_FOR_EACH_ATTRIBUTE * found.height):
+    # By numbers alone, since joining and grouping the text would take several times its memory.
+    owners, wanted = attributes["vertex"].to_numpy(), vertices["vertex"].to_numpy()
+    places = np.full(max(owners.max(initial=0), wanted.max(initial=0)) + 1, _NONE, np.int32)
+    places[wanted] = np.arange(len(wanted))
+    sources = np.flatnonzero(places[owners] != _NONE)
+    names = attributes["name"].cast(pl.Categorical).gather(sources)
+    distinct = names.unique(maintain_order=True).cast(pl.String)
+    _check_size(name, len(wanted), len(distinct), len(sources))
+    table = np.full((len(distinct), len(wanted)), _NONE, np.int32)
+    table[names.cast(pl.Enum(distinct)).to_physical().to_numpy(), places[owners[sources]]] = sources
+    values = attributes["value"].extend_constant(None, 1).rechunk()
+    return {attribute: values.gather(rows) for attribute, rows in zip(distinct, table, strict=True)}
+
+
+def _check_size(name: str, height: int, width: int, filled: int) -> None:
+    limits.check_shape(name, height, width)
+    if height * width > max(_ALWAYS_ALLOWED_CELLS, _CELLS_FOR_EACH_ATTRIBUTE * filled):
         raise InputError(
-            f"{name} has {width:,} attribute names, most of them on few of its {places.height:,} vertices, "
+            f"{name} has {width:,} attribute names, most of them on few of its {height:,} vertices, "
             "which is too sparse for a table. Record the same attributes on every activity."
         )
-    columns = {}
-    for (attribute,), part in found.drop("vertex").partition_by("name", as_dict=True).items():
-        # -1 is the null that is added at the end.
-        sources = np.full(places.height, -1)
-        sources[part["place"].to_numpy()] = np.arange(part.height)
-        columns[str(attribute)] = part["value"].extend_constant(None, 1).gather(sources)
-    return columns

@@ -153,11 +153,16 @@ class _Reader:
         if element.tag == "vertex":
             self._keep_vertex(element)
         elif element.tag == "edge":
-            self.edges.rows.append(_fields(element, EDGE_TAGS))
+            self._keep_edge(element)
         elif element.tag == "edgesRightToLeft":
             self._points_forwards = (element.text or "").strip().lower() == "false"
         if element.tag in ("vertex", "edge"):
             self._last_record_end = self._parser.CurrentByteIndex
+
+    def _keep_edge(self, element: Element) -> None:
+        if element.find("sourceID") is None and element.find("targetID") is None:
+            raise InputError(f"{self._place}: this edge has no sourceID and no targetID. Remove it.")
+        self.edges.rows.append(_fields(element, EDGE_TAGS))
 
     def _keep_vertex(self, element: Element) -> None:
         number = self.vertices.count

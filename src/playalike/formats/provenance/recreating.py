@@ -1,7 +1,6 @@
 """The flat table of a graph that we wrote. It needs no edge, so a file cut short keeps its first matches."""
 
-import json
-
+import orjson
 import polars as pl
 
 from playalike.core import event_log
@@ -37,7 +36,10 @@ def recorded_sheet(name: str, graph: Graph) -> Sheet:
     if events.height:
         columns.append(_event_log(_with_attributes(graph, events, "seat", "cause"), frames))
     text = frozenset(column for column, kind in types.items() if kind == "text")
-    return with_description(Sheet(name, pl.DataFrame(columns), frames["line"], "line", text), description)
+    sheet = with_description(Sheet(name, pl.DataFrame(columns), frames["line"], "line", text), description)
+    if not isinstance(sheet.game, str | None):
+        raise _damaged(name, "its game is not a name")
+    return sheet
 
 
 def _said(name: str, graph: Graph, attribute: str) -> str:
@@ -51,10 +53,10 @@ def _said(name: str, graph: Graph, attribute: str) -> str:
 def _column_types(name: str, graph: Graph) -> dict[str, str]:
     try:
         version = int(_said(name, graph, layout.FORMAT))
-        types = json.loads(_said(name, graph, layout.COLUMNS)) if version <= layout.VERSION else None
+        types = orjson.loads(_said(name, graph, layout.COLUMNS)) if version <= layout.VERSION else None
     except InputError:
         raise
-    except (ValueError, RecursionError):
+    except ValueError:
         raise _damaged(name, "what it says of its format cannot be read") from None
     if version > layout.VERSION:
         raise InputError(
