@@ -25,6 +25,11 @@ BENCHMARKS = (
     "handover",
     "quitting",
     "load",
+    "poker",
+    "provenance",
+    "credit",
+    "tracing",
+    "export",
 )
 PAGE = ROOT / "docs" / "figures.md"
 

@@ -9,8 +9,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 from playalike.clones.export.file import serialised
-from playalike.clones.export.wiring import codes
 from playalike.core.spec import Choice
+from playalike.formats.codes import codes
 
 ONLY = np.zeros(1, np.int64)
 

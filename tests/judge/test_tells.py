@@ -13,6 +13,7 @@ from playalike.core.tell import Tell
 from playalike.games.kitchen import Kitchen
 from playalike.games.rps import RockPaperScissors
 from playalike.judge.evidence import Evidence, Source
+from playalike.judge.leaks import on_equal_terms
 from playalike.judge.tells import BUILT_IN, skill_gap, tells
 from playalike.judge.tells.comparison import Effect, Origins
 from playalike.judge.windows import Windows, segments, usual_length
@@ -67,6 +68,27 @@ def test_a_cycle_is_repetition_though_it_is_as_varied_as_chance():
     findings = found(lambda rng, bot: {"act.move": MOVES[np.arange(STEPS) % 3]} if bot else anything(rng))
     assert_tells(findings["repetition"], 1 / 3, 1, 0.05)
     assert findings["variety"]["candidates"]["median"] == pytest.approx(3)
+
+
+def throws(rng, bot):
+    """Bots hit with every other throw, and people with three in a row out of twelve."""
+    log, hits = [None] * STEPS, np.arange(24) % 2 == 0 if bot else np.arange(24) % 12 < 3
+    for number, hit in enumerate(hits):
+        log[10 * number] = f"{2 * number} throw seat=0"
+        log[10 * number + 7] = f"{2 * number + 1} {'splat' if hit else 'miss'} seat=0 cause={2 * number}"
+    return anything(rng) | {"event_log": log, "reward": [float("splat" in str(entry)) for entry in log]}
+
+
+def test_accuracy_and_repeated_mistakes_are_traced_from_effects_to_their_causes():
+    findings = found(throws)
+    assert_tells(findings["accuracy"], 0.25, 0.5, 0.001)
+    assert_tells(findings["repeated mistakes"], 16 / 17, 0, 0.001)
+    assert "An attempt (throw) works if it causes a success (splat)." in findings["accuracy"]["meaning"]
+
+
+def test_events_that_only_one_side_has_are_not_used():
+    table = log_of(throws).with_columns(pl.when(pl.col("player").str.starts_with("p")).then("event_log"))
+    assert "reward" in found_in(on_equal_terms(evidence_of(table))[0])["accuracy"]["meaning"]
 
 
 def test_variety_leaves_idling_aside():

@@ -56,7 +56,7 @@ def test_every_reward_is_learnt_from_even_on_a_matchs_last_step(plays, clones):
     found = fixtures(plays, clones)
     skill, rng = Skill(found, TuningSettings()), np.random.default_rng(0)
     practice = Practice(NOUGHTS, found, skill, Budget(10_000, np.inf), rng)
-    played = practice.round(TunedModel.starting_from(clones.model, 5), 1024)
+    played = practice.round(TunedModel.starting_from(clones.model, 5), 1024, TuningSettings())
     assert np.count_nonzero(played.rewards) > 100
     assert not played.rewards[played.successors == CUT].any()
     assert (played.successors != CUT).mean() > 0.85

@@ -11,11 +11,12 @@ from playalike.clones import storage
 from playalike.clones.collection import Clones, load
 from playalike.core.errors import InputError, listing
 from playalike.formats.erasing import erase_player
+from playalike.formats.known import by_suffix
 from playalike.live.takeover import forgetting as live
 from playalike.live.takeover.forgetting import Forgotten
 from playalike.live.takeover.store import INDEX, Store, StoreInUseError
 
-_OTHER_LOGS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".gz", ".xlsx", ".parquet")
+_PACKED = (".gz", ".bz2", ".xz", ".tgz", ".tar", ".zip")
 
 
 def forget(player: str, place: Path, relearn: bool = False) -> Forgotten:
@@ -51,13 +52,17 @@ def _from_recordings(player: str, place: Path) -> Forgotten:
         else [place]
     )
     erased = {file: erase_player(file, player) for file in files}
-    others = [file for file, rows in erased.items() if rows is None and file.suffix.lower() in _OTHER_LOGS]
+    others = [file for file, rows in erased.items() if rows is None and _may_be_a_log(file)]
     remains = (
         f"Only our own Parquet files and journals are changed. Check these yourself: {listing(others, 6)}."
     )
     return Forgotten(
         decisions=sum(filter(None, erased.values())), clones=0, remains=remains if others else None
     )
+
+
+def _may_be_a_log(file: Path) -> bool:
+    return by_suffix(file) is not None or file.suffix.lower() in _PACKED
 
 
 def _from_clones(player: str, folder: Path) -> Forgotten:

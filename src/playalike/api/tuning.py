@@ -99,6 +99,10 @@ def _settings(game: Game, given: Mapping[str, Any], checkpoints: Path | None, re
         raise InputError(f'{game.name} has no stock bots, so leave out the setting "others".')
     if settings.others and settings.others not in list(game.bots()):
         raise unknown(f"{game.name} bot", settings.others, game.bots())
+    if settings.credit and not game.event_kinds:
+        raise InputError(f'{game.name} reports no events to trace, so leave out the setting "credit".')
+    if strangers := [kind for kind in settings.objectives if kind not in game.event_kinds]:
+        raise unknown(f"{game.name} event", strangers[0], game.event_kinds)
     if (settings.keep_at or resume) and checkpoints is None:
         raise InputError("keep_at and resume need a folder. Name one with checkpoints=.")
     return settings

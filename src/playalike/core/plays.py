@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from playalike.core import event_log
 from playalike.core.arrays import Bools, Floats, Ints, runs
+from playalike.core.causes import traced
 from playalike.core.columns import encode_column
 from playalike.core.errors import InputError, Note, listing
 from playalike.core.spec import REWARD, ROLES, Choice, Role, Spec
@@ -170,6 +171,13 @@ class Plays:
     def events(self) -> pl.DataFrame:
         """What the game said happened: `episode`, `step`, `id`, `kind`, `seat`, and the id of the `cause`."""
         return event_log.listed(self.table)
+
+    def causes(self) -> pl.DataFrame:
+        """Each event that has a cause, beside every event that led to it, `depth` edges back.
+
+        Those have the columns of `events` with `cause_` in front. Their step and seat name the decision.
+        """
+        return traced(self.events())
 
     def digest(self) -> str:
         """A hash of the data, the same however the log was saved."""

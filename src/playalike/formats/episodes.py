@@ -7,6 +7,7 @@ import polars as pl
 
 from playalike.core.errors import InputError, counted, listing
 from playalike.formats import cells, limits
+from playalike.formats.compression import bare
 from playalike.formats.rows import FILE, LINE, Rows, quoted
 
 _SHARE_THAT_DIFFERS_IN_ANOTHER_MATCH = 0.2
@@ -104,7 +105,7 @@ def _short_names(rows: Rows) -> list[str]:
 
 def _stem(name: str) -> str:
     file, colon, worksheet = name.partition(".xlsx:")
-    return f"{file}:{worksheet}" if colon else Path(name.removesuffix(".gz")).stem
+    return f"{file}:{worksheet}" if colon else Path(bare(name)).stem
 
 
 def _reused_names(rows: Rows) -> pl.Series:

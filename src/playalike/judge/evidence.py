@@ -35,7 +35,7 @@ class Source:
 class Evidence:
     """Only whole decisions of the player's own are kept, so that a time-out leaves no trace.
 
-    Every array but `stints` has a row for each decision, in the array form.
+    Every array but the two tables has a row for each decision, in the array form.
     """
 
     code: ActionCode
@@ -52,6 +52,8 @@ class Evidence:
     rewards: Floats
     others: Ints
     """The levels of the latest action by another seat before this decision."""
+    events: pl.DataFrame
+    """Everyone's: `match`, `id`, `kind`, `seat`, `cause`, and that seat's `reward` and `row` then, if any."""
     game: str | None = field(default=None, kw_only=True)
 
     @classmethod
@@ -97,6 +99,7 @@ class Evidence:
             afters=of_role("after"),
             rewards=gathered(1, lambda batch: batch.rewards()[:, None])[:, 0],
             others=np.nan_to_num(held_over(others, stints["start"].to_numpy()), nan=UNKNOWN).astype(np.int32),
+            events=pl.concat(map(_events, range(len(sources)), sources, places)),
             game=games.pop() if len(games) == 1 else None,
         )
 
@@ -198,6 +201,13 @@ def _keys(source: Source, number: int, actions: Floats) -> pl.DataFrame:
     )
     kept = source.plays.own_decisions & (source.sides != BYSTANDER) & ~np.isnan(actions.sum(axis=1))
     return keys.with_row_index("row").filter(kept)
+
+
+def _events(number: int, source: Source, places: Ints) -> pl.DataFrame:
+    plays, keys = source.plays, ["episode", "step", "seat"]
+    rows = plays.table.select(*keys, reward=plays.rewards(), row=pl.Series(places).replace(-1, None))
+    events = plays.events().join(rows, keys, "left").with_columns(pl.col("reward").fill_nan(None))
+    return events.with_columns(match=pl.format("{} {}", number, "episode")).drop("episode", "step")
 
 
 def _stints(keys: pl.DataFrame) -> pl.DataFrame:

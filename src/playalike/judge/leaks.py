@@ -75,7 +75,7 @@ def audit(
 
 
 def on_equal_terms(evidence: Evidence) -> tuple[Evidence, list[Note]]:
-    """Without rewards or opponents that one side's log has and the other's lacks altogether."""
+    """Without rewards, events or opponents that one side's log has and the other's lacks altogether."""
     sides, lost = evidence.of_stint("side"), []
 
     def one_sided(logged: Bools) -> bool:
@@ -84,6 +84,8 @@ def on_equal_terms(evidence: Evidence) -> tuple[Evidence, list[Note]]:
     if one_sided(~np.isnan(evidence.rewards)):
         evidence = replace(evidence, rewards=np.full_like(evidence.rewards, np.nan))
         lost.append("rewards")
+    if one_sided(np.isin(np.arange(len(evidence)), evidence.events["row"].drop_nulls())):
+        evidence = replace(evidence, events=evidence.events.clear())
     if one_sided(evidence.opposed):
         evidence = evidence.unopposed()
         lost.append("other seats' actions")

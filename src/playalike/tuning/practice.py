@@ -11,6 +11,7 @@ from playalike.core.intervals import Figure, means
 from playalike.tuning.budget import Budget
 from playalike.tuning.experience import Diary, Experience
 from playalike.tuning.fixtures import NOBODY, Fixtures
+from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import Skill
 from playalike.tuning.wave import Wave
 
@@ -38,13 +39,13 @@ class Practice:
         self._waves: list[Wave] = []
         self._schedule = self._in_rotation()
 
-    def round(self, model: TunedModel, decisions: int) -> Experience:
+    def round(self, model: TunedModel, decisions: int, settings: TuningSettings) -> Experience:
         """Play on until so many decisions are made. The skill is told of every match that ends."""
         if not self._waves:
             self._waves = [self._started_earlier(model, wave / WAVES) for wave in range(WAVES)]
         diary = Diary(model, decisions, spare=self._size * len(self._game.spec.seats))
         for index in range(WAVES):
-            while not self._waves[index].fill(diary, decisions * (index + 1) / WAVES):
+            while not self._waves[index].fill(diary, decisions * (index + 1) / WAVES, settings):
                 self._skill.note(self._waves[index].results())
                 self._waves[index] = self._varied(model)
         return diary.close()

@@ -53,6 +53,10 @@ class TuningSettings:
     """The penalty for each nat of log-loss on the recorded play."""
     game_reward: float | str = MATCH_SKILL
     """The reward for each of the game's points; or as much as makes each clone score what its player does."""
+    credit: float = 0.0
+    """The share of each such point that goes to the decisions that caused it, by the game's events."""
+    objectives: Sequence[str] = ()
+    """Kinds of event that each earn their seat a further point in practice."""
 
     sees: str = "actions"
     """What the discriminator is shown: "states" alone, or "actions" too."""
@@ -73,6 +77,12 @@ class TuningSettings:
                 raise InputError(f'The setting "{name}" must be above 0 and at most {most}.')
         if not 0 <= self.discount < 1:
             raise InputError(f'The setting "discount" must be at least 0 and below 1, not {self.discount}.')
+        if not 0 <= self.credit <= 1:
+            raise InputError(f'The setting "credit" is a share, from 0 to 1, not {self.credit}.')
+        kinds: Any = self.objectives.split(",") if isinstance(self.objectives, str) else self.objectives
+        if not isinstance(kinds, list | tuple):
+            raise InputError(f'"objectives" lists kinds of event, as in pick_up,win, not {kinds!r}.')
+        object.__setattr__(self, "objectives", [str(kind).strip() for kind in kinds if kind])
         weight = self.game_reward
         if weight != MATCH_SKILL and (isinstance(weight, str | bool) or not _is_finite(weight)):
             raise InputError(f'The setting "game_reward" is a number or "{MATCH_SKILL}", not {weight!r}.')

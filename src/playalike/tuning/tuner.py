@@ -71,11 +71,11 @@ class Tuner:
         """A round at a time. One thread learns from each while the other already plays the next."""
         record, size, began = self.record, self.budget.round, time.monotonic() - self.record.seconds
         with ThreadPoolExecutor(1) as thread, threadpool_limits(1, "blas"):
-            played = self._practice.round(self.model(), size)
+            played = self._practice.round(self.model(), size, self.settings)
             while self.spent < 1 and not record.diverged:
                 pace = min(2 - 2 * self.spent, 1.0) if record.steps >= WARM_UP_ROUNDS * size else 0.0
                 model, learning = self.model(), thread.submit(self._learn_from, played, pace)
-                following = self._practice.round(model, size)
+                following = self._practice.round(model, size, self.settings)
                 caught, reading = learning.result()
                 record.steps, record.seconds = record.steps + size, time.monotonic() - began
                 score, miss = self.skill.score, self.skill.miss

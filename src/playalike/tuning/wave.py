@@ -12,8 +12,10 @@ from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.game import Game
 from playalike.core.match import Lineup, Match
 from playalike.core.recording import turns
+from playalike.tuning.credit import Credit
 from playalike.tuning.experience import CUT, ENDED, Diary
 from playalike.tuning.fixtures import NOBODY, Fixtures
+from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import Results
 
 
@@ -29,7 +31,7 @@ class _Apprentices(TunedAgents):
         self.write_in(None)
 
     def write_in(self, diary: Diary | None) -> None:
-        self.diary, self._latest = diary, np.full(len(self.players), CUT)
+        self.diary, self.latest = diary, np.full(len(self.players), CUT)
         if diary is not None:
             self.model = diary.model
 
@@ -42,23 +44,23 @@ class _Apprentices(TunedAgents):
         if self.diary is not None:
             matches = wave.chosen[wave.matches[which]]
             twins = wave.fixtures.twins(matches, wave.seats[which], self.decisions[which])
-            imagined, before = matches >= wave.fixtures.recorded, self._latest[which]
+            imagined, before = matches >= wave.fixtures.recorded, self.latest[which]
             rows = self.diary.add(self._seen, self.vectors[which], actions, masks, twins, imagined)
             self.diary.successors[before[before != CUT]] = rows[before != CUT]
-            self._latest[which] = rows
+            self.latest[which] = rows
         self.decisions[which] += 1
         return actions
 
     def outcome(self, which: Ints, afters: Floats, rewards: Floats, others: Floats) -> None:
         super().outcome(which, afters, rewards, others)
-        rewards, rows = np.nan_to_num(rewards), self._latest[which]
+        rewards, rows = np.nan_to_num(rewards), self.latest[which]
         self.scores[which] += rewards
         if self.diary is not None:
             self.diary.rewards[rows[rows != CUT]] += rewards[rows != CUT]
 
     def end(self, over: Bools) -> None:
         if self.diary is not None:
-            self.diary.successors[self._latest[over & (self._latest != CUT)]] = ENDED
+            self.diary.successors[self.latest[over & (self.latest != CUT)]] = ENDED
 
 
 class Wave(Policy):
@@ -76,6 +78,7 @@ class Wave(Policy):
         rng, self._game = np.random.default_rng(seed), game
         self._state = game.start([match.setup for match in matches], rng.integers(2**31, size=len(matches)))
         lineup, self._lengths = Lineup(game, matches, rng), np.array([match.length for match in matches])
+        self._credit: Credit | None = None
         self._turns = turns(game, self._state, self._lengths, lineup.decide, lineup.tell)
 
     def _taken_over(self, index: int) -> Match:
@@ -93,17 +96,25 @@ class Wave(Policy):
         """False once every match is over."""
         if (played := next(self._turns, None)) is None:
             return False
+        if self._credit is not None and len(played[2].events):
+            rows = np.full(played[0].moving.shape, CUT)
+            rows[self.matches, self.seats] = self.clones.latest
+            # A match that was stopped runs on beside the longer ones, and pays nothing.
+            self._credit.pay(played[2], np.where(played[0].moving.any(axis=1)[:, None], rows, CUT))
         over = (self._game.to_move(self._state).sum(axis=1) == 0) | (played[0].step + 1 >= self._lengths)
         self.clones.end(over[self.matches])
         return True
 
-    def fill(self, diary: Diary, decisions: float) -> bool:
+    def fill(self, diary: Diary, decisions: float, settings: TuningSettings) -> bool:
         """Play until the diary holds so many decisions. False if the matches are over first."""
         self.clones.write_in(diary)
+        if settings.credit or settings.objectives:
+            self._credit = Credit(self._game, settings, diary.rewards)
         while diary.filled < decisions and self.step():
             pass
         # A wave outlives its use until the garbage collector finds it, and a diary is large.
         self.clones.write_in(None)
+        self._credit = None
         return diary.filled >= decisions
 
     def results(self) -> Results:

@@ -13,10 +13,11 @@ from scipy.stats.contingency import crosstab
 import playalike
 from playalike.api.exporting import seated
 from playalike.clones.export import godot, plain, unity
-from playalike.clones.export.wiring import branch, outcome_fields
+from playalike.clones.export.wiring import outcome_fields
 from playalike.clones.operations import Kind
 from playalike.clones.style.tuned import TunedModel
 from playalike.core.spec import Choice
+from playalike.formats.codes import branch
 
 CLOSE = 1e-4
 DRAWS = 4000

@@ -5,8 +5,9 @@ import numpy as np
 from playalike.clones.export.clone import Clone
 from playalike.clones.export.signals import Signals
 from playalike.clones.export.tensor import entries, given
-from playalike.clones.export.wiring import Wired, branch, described, read
+from playalike.clones.export.wiring import Wired, described, read
 from playalike.core.spec import Choice, Number
+from playalike.formats.codes import branch
 
 NEVER = -100.0
 """The logit of all but the action drawn, which the plugin then takes whether it samples or not."""

@@ -8,8 +8,9 @@ import numpy as np
 from playalike.clones.export.clone import Clone
 from playalike.clones.export.signals import Signals
 from playalike.clones.export.tensor import Array, Tensor, entries, given
-from playalike.clones.export.wiring import Wired, branch, described, outcome_fields, read
+from playalike.clones.export.wiring import Wired, described, outcome_fields, read
 from playalike.core.spec import Choice, Field, Spec
+from playalike.formats.codes import branch
 
 MODEL_VERSION = 3
 

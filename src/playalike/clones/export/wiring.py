@@ -9,10 +9,8 @@ import numpy as np
 
 from playalike.clones.export.signals import Signals
 from playalike.clones.export.tensor import Array, Tensor, entries
-from playalike.core.arrays import Floats, Ints
 from playalike.core.spec import REWARD, Choice, Field, Spec
-
-LONGEST_BRANCH = 256
+from playalike.formats.codes import codes
 
 
 class Wired(NamedTuple):
@@ -21,21 +19,6 @@ class Wired(NamedTuple):
     inputs: list[Tensor]
     outputs: dict[str, Array]
     layout: dict[str, list[dict[str, Any]]]
-
-
-def codes(choice: Choice) -> Floats:
-    """A number or a flag stands for itself, and text is given by its place among the values."""
-    if not isinstance(choice.values[0], str):
-        own = np.array(choice.values, np.float32)
-        if len(np.unique(own)) == len(own):
-            return own
-    return np.arange(len(choice.values), dtype=np.float32)
-
-
-def branch(choice: Choice) -> Ints:
-    """Each value's index as a discrete action. Logged indices are kept, though some may never have come."""
-    is_index = all(isinstance(value, int) and 0 <= value < LONGEST_BRANCH for value in choice.values)
-    return np.array(choice.values, np.int64) if is_index else np.arange(len(choice.values))
 
 
 def outcome_fields(spec: Spec) -> list[Field]:
