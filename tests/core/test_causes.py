@@ -16,7 +16,7 @@ def test_a_win_is_traced_to_the_decisions_behind_it():
 
 
 def test_edges_that_lead_nowhere_or_round_in_a_circle_end():
-    log = ["1 a cause=2", "2 b cause=1", "3 c cause=2", "4 d cause=0", None]
+    log = ["1 a cause=2", "2 b cause=1", "3 c cause=2", "4 d cause=0; 2 b cause=1", None]
     plays = playalike.read(pl.DataFrame({"player": "ana", "act.x": [0, 1, 0, 1, 0], "event_log": log}))
     assert plays.causes().select("kind", "cause_kind").rows() == [("b", "a"), ("c", "b"), ("c", "a")]
     assert plays.filter(pl.col("step") == 4).causes().is_empty()

@@ -19,6 +19,14 @@ SOUND = json.dumps(EPISODES, separators=(",", ":"))
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
 
+def test_two_players_files_of_one_name_are_not_one_match(tmp_path):
+    for name in ("ana", "bo"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "run.json").write_text(SOUND)
+    plays = read(tmp_path, player="@folder")
+    assert (plays.players, plays.spec.seats, len(plays.episodes)) == (["ana", "bo"], (0,), 4)
+
+
 @pytest.mark.parametrize("text", [SOUND, "\ufeff" + json.dumps(EPISODES, indent="\t") + "\r\n"])
 def test_each_action_goes_with_the_observation_before_it(text, log, notes):
     plays = read(log(text.encode(), "ana.json"))

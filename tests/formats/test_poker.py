@@ -52,9 +52,9 @@ def seen(plays, step, *names):
 def test_a_hand_is_its_decisions_whatever_the_file_is_called(log):
     table = read(log(hand(), "hand.txt")).table
     assert table.select("player", "act.move", "act.raise_size", "legal.move").rows()[3:9] == [
-        ("ana", "call", 0, ["call", "raise"]),
-        ("bo", "call", 0, ["call", "raise"]),
-        ("cy", "raise", 0.5, ["call", "raise"]),
+        ("ana", "call", 0, ["fold", "call", "raise"]),
+        ("bo", "call", 0, ["fold", "call", "raise"]),
+        ("cy", "raise", 0.5, ["fold", "call", "raise"]),
         ("ana", "raise", 0.75, ["fold", "call", "raise"]),
         ("bo", "fold", 0, ["fold", "call", "raise"]),
         ("cy", "call", 0, ["fold", "call", "raise"]),

@@ -81,14 +81,37 @@ def throws(rng, bot):
 
 def test_accuracy_and_repeated_mistakes_are_traced_from_effects_to_their_causes():
     findings = found(throws)
-    assert_tells(findings["accuracy"], 0.25, 0.5, 0.001)
-    assert_tells(findings["repeated mistakes"], 16 / 17, 0, 0.001)
-    assert "An attempt (throw) works if it causes a success (splat)." in findings["accuracy"]["meaning"]
+    assert_tells(findings["accuracy of attempts"], 0.25, 0.5, 0.001)
+    assert_tells(findings["repeated failures"], 16 / 17, 0, 0.001)
+    assert "(throw) works if it causes a success (splat)." in findings["repeated failures"]["meaning"]
+
+
+@pytest.mark.parametrize(
+    ("effect", "is_success"),
+    [
+        ("hit seat=0", True),
+        ("Taking_Hit seat=1", True),
+        ("Taking_Hit seat=0", False),
+        ("death seat=0", False),
+        ("no_hit seat=1", False),
+        ("scored seat=1", False),
+    ],
+)
+def test_a_success_is_good_for_its_cause_or_harms_another(effect, is_success):
+    def script(rng, bot):
+        log = throws(rng, bot)["event_log"]
+        return anything(rng) | {
+            "event_log": [entry and entry.replace("splat seat=0", effect) for entry in log]
+        }
+
+    assert (found(script)["accuracy of attempts"]["unsupported"] is None) == is_success
 
 
 def test_events_that_only_one_side_has_are_not_used():
     table = log_of(throws).with_columns(pl.when(pl.col("player").str.starts_with("p")).then("event_log"))
-    assert "reward" in found_in(on_equal_terms(evidence_of(table))[0])["accuracy"]["meaning"]
+    evidence, (note,) = on_equal_terms(evidence_of(table))
+    assert "events" in note.message
+    assert "accuracy of attempts" not in found_in(evidence)
 
 
 def test_variety_leaves_idling_aside():

@@ -29,13 +29,13 @@ function choiceInput({ values }) {
   return { parts: [select], read: () => values[select.selectedIndex - 1] ?? null };
 }
 
-function numberInput({ name, low, high }) {
+function numberInput({ name, low, high, whole }) {
   const box = element("input", { type: "number", step: "any", placeholder: "unknown", ariaLabel: name });
   const read = () => (box.value === "" ? null : box.valueAsNumber);
   if (!(low < high)) return { parts: [box], read };
 
   // Tab skips the slider, so that a long form has one stop for each field.
-  const step = 10 ** Math.floor(Math.log10((high - low) / 20));
+  const step = Math.max(10 ** Math.floor(Math.log10((high - low) / 20)), whole ? 1 : 0);
   const [min, max] = [Math.floor(low / step), Math.ceil(high / step)].map((steps) => Number((steps * step).toPrecision(12)));
   const slider = element("input", { type: "range", min, max, step, tabIndex: -1, ariaHidden: true });
   slider.defaultValue = (low + high) / 2;

@@ -8,7 +8,7 @@ import typer
 
 from playalike.cli.output import AsJson, print_json, printable
 from playalike.cli.play import setup_values
-from playalike.core.errors import listing
+from playalike.core.errors import InputError, listing
 
 _ENGINES = {"onnx": "any ONNX runtime", "unity": "Unity ML-Agents", "godot": "Godot RL Agents"}
 _MOST_FIELDS = 8
@@ -31,6 +31,9 @@ def export(
     outcomes: Annotated[
         bool, typer.Option("--outcomes", help="For Unity: also observe what followed the last decision.")
     ] = False,
+    sizes: Annotated[
+        str, typer.Option(metavar="N,N", help="For Godot: the size of each action in get_action_space.")
+    ] = "",
     as_json: AsJson = False,
 ) -> None:
     """Write a player's clone as one ONNX file, which an engine runs with no Python."""
@@ -46,11 +49,19 @@ def export(
         seat=seat,
         setup=setup_values(setup or []),
         outcomes=outcomes,
+        sizes=_sizes(sizes),
     )
     if as_json:
         print_json(about)
     else:
         print(printable("\n".join(_lines(about, out.stat().st_size))))
+
+
+def _sizes(text: str) -> list[int]:
+    try:
+        return [int(size) for size in text.split(",") if text]
+    except ValueError:
+        raise InputError(f'--sizes takes whole numbers, as in 2,3, not "{text}".') from None
 
 
 def _lines(about: Mapping[str, Any], size: int) -> Iterator[str]:
@@ -61,6 +72,9 @@ def _lines(about: Mapping[str, Any], size: int) -> Iterator[str]:
         for name, shape in arrays.items():
             fields = listing(map(_field, about["layout"].get(name, ())), _MOST_FIELDS)
             yield f"  {name} [{', '.join(map(str, shape))}]{': ' * bool(fields)}{fields}"
+    if space := about["layout"].get("action_space"):
+        actions = listing((f"{one['action_type']} of size {one['size']}" for one in space), len(space))
+        yield f"\nget_action_space must list: {actions}. If yours differs, give its --sizes."
     yield "\n--json lists every place in each array, and so does the file's metadata."
 
 

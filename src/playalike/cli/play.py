@@ -34,7 +34,7 @@ def play(
         ),
     ],
     out: Annotated[
-        Path, typer.Option("--out", "-o", help="The log to write: a folder, or .parquet, .csv or .jsonl.")
+        Path, typer.Option("--out", "-o", help="The log to write: a folder, or any file that convert writes.")
     ],
     agent: Annotated[
         list[str] | None,

@@ -44,7 +44,7 @@ def read(path: Path) -> tuple[Models, dict[str, Any]]:
         return {name.partition("/")[2]: tensors.pop(name) for name in names}
 
     method, theirs = registry.find("method", description["about"]["method"]), taken("tuned")
-    memoryless = (own := description["memoryless"]) and rebuilt(method, own, taken("memoryless"))
+    memoryless = (own := description.get("memoryless")) and rebuilt(method, own, taken("memoryless"))
     plain, tuned = rebuilt(method, description, tensors), None
     if own := description["tuned"]:
         features = Features.from_json(own["features"])

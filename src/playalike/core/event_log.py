@@ -57,7 +57,11 @@ def by_row(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def listed(table: pl.DataFrame) -> pl.DataFrame:
-    """A row for each event in a flat table, in the order in which they happened."""
+    """One row for each event in a flat table, however often it is told, in the order in which they came."""
     events = by_row(table)
     moments = table.select("episode", "step")[events["row"]]
-    return moments.hstack(events.drop("row")).sort("episode", "step", "id")
+    return (
+        moments.hstack(events.drop("row"))
+        .unique(["episode", "id"], keep="first")
+        .sort("episode", "step", "id")
+    )

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 from playalike.core.errors import InputError, Note
 from playalike.core.spec import Spec
@@ -15,13 +16,23 @@ def described(spec: Spec | None, game: str | None) -> str:
     return json.dumps({"version": VERSION, "spec": spec and spec.to_json(), "game": game})
 
 
+def stored_spec(stored: Any) -> Spec:
+    """From a file that anyone may have changed. It fails now, and not in the middle of the work."""
+    spec = Spec.from_json(stored)
+    hash(spec)  # A list may stand where a name or a number should.
+    return replace(spec, seats=tuple(map(int, spec.seats)), most_seats=int(spec.most_seats))
+
+
 def with_description(sheet: Sheet, stored: str | bytes) -> Sheet:
     try:
         said = json.loads(stored)
         if said["version"] <= VERSION:
-            spec = None if said["spec"] is None else Spec.from_json(said["spec"])
-            return replace(sheet, spec=spec, game=said["game"])
-    except (ValueError, TypeError, KeyError, RecursionError):
+            if not isinstance(said["game"], str | None):
+                raise TypeError
+            return replace(
+                sheet, spec=None if said["spec"] is None else stored_spec(said["spec"]), game=said["game"]
+            )
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         message = f"The spec stored in {sheet.name} is damaged, so it is inferred from the values."
         return replace(sheet, notes=[*sheet.notes, Note("damaged-spec", message)])
     raise InputError(

@@ -126,9 +126,11 @@ def _reused_names(rows: Rows) -> pl.Series:
     )
     differs = (pl.col("files") > 1) & (pl.col("versions") > 1)
     clashes = moments.group_by("episode").agg(differs.sum().alias("differ"), (pl.col("files") > 1).sum())
+    alone = table.group_by("episode").agg(pl.n_unique("player"), seats=pl.n_unique(who))
+    strangers = alone.filter(pl.col("player") > pl.col("seats"))["episode"]
     lone_clash_counts = "step" not in rows and "time" not in rows
     other_play = clashes.filter(
         pl.col("differ") > pl.col("files") * _SHARE_THAT_DIFFERS_IN_ANOTHER_MATCH,
-        pl.col("differ") > (0 if lone_clash_counts else 1),
+        (pl.col("differ") > (0 if lone_clash_counts else 1)) | pl.col("episode").is_in(strangers.implode()),
     )
     return pl.concat([other_players["episode"], other_play["episode"]]).unique()

@@ -28,6 +28,7 @@ def keys(player: str, episodes: Ints) -> pl.DataFrame:
     return pl.DataFrame({"episode": episodes}).select(
         episode=pl.lit(f"{player}/") + pl.col("episode").cast(pl.String).str.zfill(digits),
         step=np.arange(len(episodes)) - bounds[:-1].repeat(np.diff(bounds)),
+        seat=0,
         player=pl.lit(player),
     )
 

@@ -86,6 +86,7 @@ def on_equal_terms(evidence: Evidence) -> tuple[Evidence, list[Note]]:
         lost.append("rewards")
     if one_sided(np.isin(np.arange(len(evidence)), evidence.events["row"].drop_nulls())):
         evidence = replace(evidence, events=evidence.events.clear())
+        lost.append("events")
     if one_sided(evidence.opposed):
         evidence = evidence.unopposed()
         lost.append("other seats' actions")

@@ -50,4 +50,4 @@ class Credit:
     def _chain(self, match: int, cause: int) -> Iterator[_Event]:
         while cause != NO_CAUSE and (event := self._events.get((match, cause))):
             yield event
-            cause = event.cause
+            cause = event.cause if event.cause < cause else NO_CAUSE

@@ -12,7 +12,10 @@ import playalike
 from playalike import InputError
 
 FLOAT, WHOLE, B = "tensor(float)", "tensor(int64)", "batch"
-NOT_IN_SENTIS = {"If", "Loop", "Scan", "GRU", "RNN", "Unique", "EyeLike", "BitShift", "Multinomial"}
+OPERATORS = """Abs Add And ArgMax Cast Concat ConstantOfShape CumSum Div Equal Exp Floor Gather
+GatherElements Greater GreaterOrEqual Identity Less Log MatMul Max Min Mul Neg Not Or RandomUniformLike
+ReduceMax ReduceSum Reshape Round Shape Sign Slice Sqrt Sub Tanh Tile Where"""
+"""Before adding one, check that Unity's runtime has it."""
 
 
 def log(*controls, observed=True):
@@ -23,6 +26,9 @@ def log(*controls, observed=True):
         "steer": np.clip(offset * 20, -45, 45).round(1),
         "gear": np.repeat(rng.choice([0, 1, 3], rows // 20), 20),
         "throttle": rng.random(rows),
+        "stick.0": np.full(rows, 0.25) + offset / 100,
+        "stick.1": np.full(rows, -0.5) + offset / 100,
+        "card": np.repeat(rng.integers(90, size=rows // 4), 4).astype(str).astype(object) + "c",
         "gun": np.where(light == "red", "fire", "hold"),
     }
     table = {"player": "ana", "episode": np.arange(rows) // 200, "reward": rng.integers(2, size=rows)}
@@ -52,7 +58,7 @@ def test_a_file_is_whole_and_old_enough_for_both_engines(clones, target, tmp_pat
     model = onnx.load(tmp_path / "clone.onnx")
     assert [path.name for path in tmp_path.iterdir()] == ["clone.onnx"]
     assert (model.ir_version, [(one.domain, one.version) for one in model.opset_import]) == (8, [("", 15)])
-    assert NOT_IN_SENTIS.isdisjoint(node.op_type for node in model.graph.node)
+    assert {node.op_type for node in model.graph.node} <= set(OPERATORS.split())
     assert onnx.TensorProto.DOUBLE not in {tensor.data_type for tensor in model.graph.initializer}
     assert (session.about["version"], session.about["layout"]) == (1, about["layout"])
     # Unity runs a model once on zeros, masks included, when it loads it.
@@ -127,6 +133,45 @@ def test_godot_gets_each_name_type_and_shape_and_the_clones_play(clones, tmp_pat
     assert (gun.argmax(axis=1) == np.repeat([0, 1], 300)).mean() > 0.9
 
 
+def as_the_plugin_reads(output, space):
+    """Its deterministic way, in which a logit must be above 0 to count."""
+    values, actions = iter(output), []
+    for action in space:
+        own = [next(values) for _ in range(action["size"])]
+        if action["action_type"] == "discrete":
+            actions.append(int(np.argmax([0, *own])) - 1)
+        else:
+            actions += own
+            assert not any(next(values) for _ in own)
+    assert next(values, None) is None
+    return actions
+
+
+@pytest.mark.parametrize(("sizes", "found"), [((), [2, 2]), ((1, 1, 5), [1, 1, 5])])
+def test_godot_lays_actions_out_by_their_sizes(sizes, found, tmp_path):
+    clones = playalike.clone(log("stick.0", "stick.1", "gun"), method="graph", holdout=0)
+    session, about = written(clones, tmp_path, "godot", sizes=sizes)
+    space, (output,) = about["layout"]["action_space"], session(obs=[[0, 0]], state_ins=[1])["output"]
+    assert [action["size"] for action in space] == found
+    x, y, gun = as_the_plugin_reads(output, space)
+    assert (x, y, gun in (0, 1)) == (pytest.approx(0.25, abs=0.05), pytest.approx(-0.5, abs=0.05), True)
+
+
+def test_a_control_with_many_values_is_exported_faithfully(tmp_path):
+    clones = playalike.clone(log("card"), holdout=0)
+    session, agent = written(clones, tmp_path, "onnx")[0], clones["ana"].agent()
+    given = session.zeros() | {"legal": np.ones((1, len(clones.spec.controls[0].values)))}
+    unknown, seen = (
+        {name: given[name] + np.nan for name in ("last_action", "outcome")},
+        {"offset": 0, "light": "green"},
+    )
+    memory = session(**given | unknown).get("next_memory")
+    agent.watch(seen, {"card": clones.spec.controls[0].values[0]})
+    out = session(**given | {"outcome": unknown["outcome"], "memory": memory})["probabilities"][0]
+    assert out == pytest.approx(list(agent.probabilities(seen)["card"].values()), abs=1e-4)
+    assert out.argmax() == 0
+
+
 def test_godot_gets_no_padding_where_all_actions_are_continuous(tmp_path):
     clones = playalike.clone(log("steer", "throttle"), method="dpbm", holdout=0, settings={"epochs": 2})
     assert written(clones, tmp_path, "godot")[0].outputs["output"].shape == [B, 2]
@@ -181,6 +226,8 @@ def test_the_command_says_how_to_wire_the_file(clones, tmp_path, cli):
         ({"seat": 4}, 'no seat "4"'),
         ({"setup": {"map": 1}}, 'no set-up field "map"'),
         ({"target": "godot", "outcomes": True}, "no memory"),
+        ({"target": "godot", "sizes": [2, 4, 2]}, "as in 1, 4, 1, 2"),
+        ({"target": "godot", "sizes": [1, 3, 1, 2]}, "do not fit"),
         ({"path": "clones.safetensors"}, "ends in .onnx"),
     ],
 )

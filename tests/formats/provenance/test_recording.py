@@ -163,7 +163,6 @@ def test_a_recording_cut_short_keeps_its_first_frames(cli, duels, recorded, log)
         (b"columns</name><value>{", b"columns</name><value>[", "has been changed"),
         (b"<name>seat</name><value>0<", b"<name>seat</name><value>zero<", '"zero" in "seat"'),
         (b'{"episode"', b'{"\\ud800"', "has been changed"),
-        (b'"game": "dodgeball"', b'"game": [1]', "its game is not a name"),
         (b"<type>Agent<", b"<type>Entity<", "has no agent's ObjectID"),
     ],
 )

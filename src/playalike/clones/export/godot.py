@@ -1,46 +1,78 @@
 """The `godot` target: a model for the Godot RL Agents plugin, which has no memory and no masks."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
 import numpy as np
 
 from playalike.clones.export.clone import Clone
 from playalike.clones.export.signals import Signals
 from playalike.clones.export.tensor import entries, given
 from playalike.clones.export.wiring import Wired, described, read
-from playalike.core.spec import Choice, Number
-from playalike.formats.codes import branch
+from playalike.core.errors import InputError, listing
+from playalike.core.spec import Choice, Field, Number
+from playalike.formats.codes import branch, branch_size
 
-NEVER = -100.0
-"""The logit of all but the action drawn, which the plugin then takes whether it samples or not."""
+DRAWN, NOT_DRAWN = 20.0, -20.0
+"""Logits that the plugin obeys whether it samples or not. Some releases pass over any that is not above 0."""
 
 
-def wired(clone: Clone, with_probabilities: bool = False) -> Wired:
-    """The probabilities are for checking it, and the plugin has no use for them."""
-    spec = clone.code.spec
+def wired(clone: Clone, sizes: Sequence[int] = (), with_probabilities: bool = False) -> Wired:
+    """`sizes` are those in the game's action space. The probabilities are for checking the graph."""
+    spec, controls = clone.code.spec, clone.code.spec.controls
     seen, state = given("obs", max(len(spec.observations), 1)), given("state_ins")
     decision = clone.decide(seen, read(spec.observations, seen) if spec.observations else Signals.unknown(0))
-    is_mixed = any(isinstance(control, Choice) for control in spec.controls)
-    parts, actions = [], []
-    for at, control in enumerate(spec.controls):
-        action = decision.action[:, [at]]
-        if isinstance(control, Choice):
-            indices = branch(control)
-            parts.append(np.where(entries(indices, action) == np.arange(indices.max() + 1), 0, NEVER))
-            actions.append(described(control, indices))
+    is_mixed = any(isinstance(control, Choice) for control in controls)
+    parts, meanings, space = [], [], []
+    for at, size in _actions(controls, sizes or list(_usual_sizes(controls))):
+        if isinstance(first := controls[at], Choice):
+            index = entries(branch(first), decision.action[:, [at]])
+            parts.append(np.where(index == np.arange(size), DRAWN, NOT_DRAWN))
+            meanings.append(described(first, branch(first)))
         else:
-            factor = scale(control, float(np.abs(clone.code.bins[at].samples).max()))
-            # Among discrete actions the plugin expects a spread after each mean, and skips it.
-            parts.append(np.pad(action / factor, ((0, 0), (0, int(is_mixed)))))
-            actions.append(described(control) | {"scale": factor})
+            scales = [_scale(clone, control) for control in range(at, at + size)]
+            # Among discrete actions the plugin expects spreads after an action's means, and skips them.
+            parts.append(np.pad(decision.action[:, at : at + size] / scales, ((0, 0), (0, size * is_mixed))))
+            meanings += [described(c) | {"scale": by} for c, by in zip(controls[at:], scales, strict=False)]
+        kind = "discrete" if isinstance(first, Choice) else "continuous"
+        space.append({"name": first.name, "action_type": kind, "size": size})
     outputs = {"output": np.concatenate(parts, axis=1), "state_outs": state}
-    layout = {"obs": list(map(described, spec.observations)), "output": actions}
-    return Wired(
-        [seen, state],
-        outputs | {"probabilities": decision.probabilities} if with_probabilities else outputs,
-        layout,
-    )
+    outputs |= {"probabilities": decision.probabilities} if with_probabilities else {}
+    observed = list(map(described, spec.observations)) or [{"name": "any one number"}]
+    return Wired([seen, state], outputs, {"obs": observed, "output": meanings, "action_space": space})
 
 
-def scale(control: Number, largest_drawn: float) -> float:
+def _usual_sizes(controls: Sequence[Field]) -> Iterator[int]:
+    """Numbers side by side with names such as `move.0` and `move.1` are one action."""
+
+    def action_of(control: Field) -> object:
+        return (isinstance(control, Number) and control.name.rpartition(".")[0]) or control
+
+    for _, (first, *rest) in groupby(controls, action_of):
+        yield branch_size(first) if isinstance(first, Choice) else 1 + len(rest)
+
+
+def _actions(controls: Sequence[Field], sizes: Sequence[int]) -> list[tuple[int, int]]:
+    """Each action's first control, and its size."""
+    actions, at = [], 0
+    for size in sizes:
+        if at < len(controls) and isinstance(first := controls[at], Choice):
+            fits, covers = branch_size(first) <= size <= max(branch_size(first), 4096), 1
+        else:
+            fits, covers = size > 0 and all(isinstance(c, Number) for c in controls[at : at + size]), size
+        actions.append((at, size))
+        at = at + covers if fits else len(controls) + 1
+    if at != len(controls):
+        raise InputError(
+            f"The sizes {listing(sizes)} do not fit the controls {listing(c.name for c in controls)}. Give "
+            f"the size of each action in get_action_space, in order, as in {listing(_usual_sizes(controls))}."
+        )
+    return actions
+
+
+def _scale(clone: Clone, control: int) -> float:
     """The plugin cuts numbers off at -1 and 1, so wider ones are divided by this."""
-    widest = max(abs(control.low), abs(control.high))
-    return max(widest if np.isfinite(widest) else largest_drawn, 1.0)
+    field = clone.code.spec.controls[control]
+    assert isinstance(field, Number)
+    widest = max(abs(field.low), abs(field.high))
+    return max(widest if np.isfinite(widest) else float(np.abs(clone.code.bins[control].samples).max()), 1.0)

@@ -55,6 +55,6 @@ def described(item: Field, numbers: Array = None) -> dict[str, Any]:
     if isinstance(item, Choice):
         numbers = codes(item) if numbers is None else numbers
         return {"name": item.name, "values": list(item.values), "codes": numbers.tolist()}
-    return {"name": item.name} | {
+    return {"name": item.name, "whole": item.whole} | {
         end: at for end in ("low", "high") if math.isfinite(at := getattr(item, end))
     }

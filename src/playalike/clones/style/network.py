@@ -120,7 +120,7 @@ class Network:
         trust, levels = outputs[:, : self.hints], outputs[:, self.hints : levels_end]
         levels = levels + (features[:, self._hint_features] * (trust @ self._hint_owners)) @ self._hint_flags
         for feature, flag, owner, length in self._long_hints:
-            hinted = features[:, feature : feature + length] * trust[:, owner, None]
+            hinted = features[:, feature : feature + length] * trust[:, owner : owner + 1]
             levels = levels + xp.pad(hinted, ((0, 0), (flag, self.code.width - flag - length)))
         logits = self.code.summed(index, levels)
         return logits + outputs[:, levels_end:] if len(head.controls) > 1 else logits

@@ -12,6 +12,7 @@ import numpy as np
 from playalike.core.errors import Note
 from playalike.core.spec import Spec
 from playalike.formats import limits
+from playalike.formats.description import stored_spec
 from playalike.formats.minari import METADATA, OWN_KEY
 
 _LONGEST = 64 * 1024**2
@@ -58,9 +59,7 @@ def _described(said: Any) -> Metadata:
 
 
 def _spec(stored: Any) -> Spec:
-    spec = Spec.from_json(stored)
-    hash(spec)  # Fails if a list stands where a name or a number should.
-    return replace(spec, afters=(), seats=tuple(map(int, spec.seats)), most_seats=int(spec.most_seats))
+    return replace(stored_spec(stored), afters=())
 
 
 def _leaves(path: str, space: Any) -> Iterator[tuple[str, Any]]:

@@ -113,7 +113,7 @@ def _facing(state: State, earlier: list[Decision], big_blind: float) -> Decision
     if "equity" in seen:
         seen["edge"] = seen["equity"] ** len(rivals) - seen["pot_odds"]
         seen["edge_against_strong"] = seen["equity_against_strong"] - seen["pot_odds"]
-    legal = [FOLD] * (price > 0) + [CALL] + [RAISE] * state.can_complete_bet_or_raise_to()
+    legal = [FOLD, CALL] + [RAISE] * state.can_complete_bet_or_raise_to()
     return Decision(seat, seen, legal, float(max(state.bets)), pot + price)
 
 

@@ -15,7 +15,7 @@ from playalike.core.errors import InputError, Note, counted
 from playalike.core.progress import stage
 from playalike.formats.compression import bare
 from playalike.formats.options import LogOptions
-from playalike.formats.poker.betting import FOLD, played
+from playalike.formats.poker.betting import played
 from playalike.formats.poker.notation import BadHandError, hand_of, passages
 from playalike.formats.sheet import File, Sheet
 from playalike.formats.text import decode
@@ -128,10 +128,7 @@ class _Hands:
                 "player": names[decision.seat] or f"p{decision.seat + 1}",
                 "act.move": decision.move,
                 "act.raise_size": decision.size,
-                # The rules allow a fold where a check is free, but a clone should not be offered it.
-                "legal.move": [FOLD, *decision.legal]
-                if decision.move not in decision.legal
-                else decision.legal,
+                "legal.move": decision.legal,
                 "reward": result.winnings[decision.seat] if step == last_steps[decision.seat] else 0.0,
                 **{f"obs.{name}": value for name, value in decision.seen.items()},
             }

@@ -36,10 +36,7 @@ def recorded_sheet(name: str, graph: Graph) -> Sheet:
     if events.height:
         columns.append(_event_log(_with_attributes(graph, events, "seat", "cause"), frames))
     text = frozenset(column for column, kind in types.items() if kind == "text")
-    sheet = with_description(Sheet(name, pl.DataFrame(columns), frames["line"], "line", text), description)
-    if not isinstance(sheet.game, str | None):
-        raise _damaged(name, "its game is not a name")
-    return sheet
+    return with_description(Sheet(name, pl.DataFrame(columns), frames["line"], "line", text), description)
 
 
 def _said(name: str, graph: Graph, attribute: str) -> str:

@@ -11,7 +11,7 @@ from playalike.core.spec import Field
 from playalike.core.tell import Tell
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence
 from playalike.judge.findings import Spread, TellFinding
-from playalike.judge.tells import adaptation, habits, mistakes, reactions, skill
+from playalike.judge.tells import adaptation, attempts, habits, mistakes, reactions, skill
 from playalike.judge.tells.added import as_measure
 from playalike.judge.tells.comparison import Effect, Origins
 from playalike.judge.tells.measure import Measure, Sample, UnsupportedError
@@ -39,6 +39,8 @@ BUILT_IN = (
     adaptation.drift,
     skill.skill,
 )
+TRACED = (attempts.accuracy, attempts.repeated_failures)
+"""For logs whose events have causes."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,9 @@ def tells(
     """The strongest first and the unsupported last. An added tell replaces an earlier one of its name."""
     scene = Scene(evidence, windows, game, unused_afters or {})
     added = map(as_measure, (*(game.tells if game else ()), *extra))
+    traced = TRACED if evidence.events["cause"].count() else ()
     compared, unsupported = [], []
-    for measure in {measure.name: measure for measure in (*BUILT_IN, *added)}.values():
+    for measure in {measure.name: measure for measure in (*BUILT_IN, *traced, *added)}.values():
         try:
             compared.append(_compare(measure, scene, seed))
         except UnsupportedError as reason:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from playalike.core.arrays import Bools, Floats, Ints
-from playalike.judge.tells.attempts import find_attempts
+from playalike.core.arrays import Bools, Ints
 from playalike.judge.tells.measure import Sample, UnsupportedError, measure
 from playalike.judge.tells.scene import Scene
 from playalike.judge.tells.sequences import NEVER, combined, last_time, only, since
@@ -21,8 +20,6 @@ FEWEST_SETBACKS = 3
 )
 def accuracy(scene: Scene) -> Sample:
     windows = scene.windows
-    if attempts := scene.once(find_attempts):
-        return Sample(scene.spells, _by_spell(scene, attempts.rows, attempts.worked), "share", attempts.basis)
     outcomes = scene.outcomes if scene.outcomes and scene.outcomes.successes.any() else None
     # A reward comes too late, or for too many reasons, to be preferred to an action's own effect.
     if (outcomes is None or outcomes.column == "reward") and scene.useless is not None:
@@ -41,13 +38,6 @@ def accuracy(scene: Scene) -> Sample:
     less="repeat their mistakes less",
 )
 def repeated_mistakes(scene: Scene) -> Sample:
-    if attempts := scene.once(find_attempts):
-        after_failure = ~attempts.worked[:-1] & (np.diff(scene.spell[attempts.rows]) == 0)
-        alike = (np.diff(attempts.endings) == 0) & ~attempts.worked[1:]
-        shares = _by_spell(scene, attempts.rows[1:][after_failure], alike[after_failure])
-        return Sample(
-            scene.spells, shares, "share", f"{attempts.basis} Here the next must fail in the same way."
-        )
     rows = np.flatnonzero(scene.active)
     failed, actions = _failures(scene)[rows], scene.evidence.whole[rows]
     earlier = last_time(_situations(scene, rows))
@@ -72,11 +62,6 @@ def change_after_setback(scene: Scene) -> Sample:
     shift = spells.means(only(stung, changes)) - spells.means(only(~stung & ~scene.opens, changes))
     enough = np.bincount(scene.spell, follows) >= FEWEST_SETBACKS
     return Sample(spells, only(enough, shift), "share", f"Setbacks are read from {scene.outcomes.column}.")
-
-
-def _by_spell(scene: Scene, rows: Ints, flags: Bools) -> Floats:
-    counts, sums = (np.bincount(scene.spell[rows], each, len(scene.spells)) for each in (None, flags))
-    return only(counts > 0, sums / np.maximum(counts, 1))
 
 
 def _failures(scene: Scene) -> Bools:
