@@ -1,6 +1,9 @@
 import json
 
 import polars as pl
+import pytest
+
+import playalike
 
 
 def test_a_mapped_log_becomes_a_flat_table(cli, tmp_path):
@@ -17,6 +20,17 @@ def test_a_mapped_log_becomes_a_flat_table(cli, tmp_path):
     assert pl.read_ndjson(out).to_dicts() == [
         {"episode": "log", "step": 0, "seat": 0, "player": "ana", "kind": "unknown", "act.key": "left"}
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "to"), [("log.parquet", ["--to", "godot"]), ("log.demo", []), ("log.demo", ["--to", "godot"])]
+)
+@pytest.mark.parametrize("by_folder", [False, True])
+def test_a_log_is_not_replaced_by_a_format_that_holds_less(name, to, by_folder, cli, tmp_path):
+    path = playalike.write(playalike.play("rps", ["random", "random"], episodes=1), tmp_path / name)
+    content = path.read_bytes()
+    run = cli("convert", tmp_path if by_folder else path, *to, "-o", path)
+    assert (run.status, "is the log itself" in run.err, path.read_bytes()) == (2, True, content)
 
 
 def test_a_failed_conversion_leaves_its_own_input_whole(cli, tmp_path):

@@ -19,7 +19,8 @@ from playalike.core.errors import InputError, listing, tell, unknown
 from playalike.core.files import replacing
 from playalike.core.spec import Choice, Spec, Values
 
-TARGETS = ("onnx", "unity", "godot")
+_ENGINES = {"unity": unity.wired, "godot": godot.wired}
+TARGETS = ("onnx", *_ENGINES)
 POPULATION = "population"
 
 
@@ -41,7 +42,7 @@ def export(
         target: "unity" for ML-Agents, "godot" for Godot RL Agents, or "onnx" for any runtime.
         seat, setup: Where the clone will play. They are fixed in the file.
         outcomes: For Unity: the observations end with what followed the clone's last decision.
-        sizes: For Godot: the size of each action in the game's action space, in order.
+        sizes: Those of the agent's branches in Unity, or of the actions in Godot's action space.
 
     Whatever the target's limits cost is in the result's `warnings`, and is logged.
     """
@@ -49,8 +50,8 @@ def export(
         raise unknown("target", target, TARGETS)
     if outcomes and target == "godot":
         raise InputError("A model in Godot has no memory, so it cannot be told of outcomes. Leave that out.")
-    if sizes and target != "godot":
-        raise InputError("Only a model for Godot needs the sizes of its actions. Leave them out.")
+    if sizes and target == "onnx":
+        raise InputError("Only a model for an engine needs the sizes of its actions. Leave them out.")
     clones, path = loaded(clones), Path(path)
     if path.is_dir() or path.suffix.lower() != ".onnx":
         raise InputError(f"{path} must be a file that ends in .onnx, by which engines know a model.")
@@ -59,9 +60,7 @@ def export(
     clone = replace(whole, has_outcomes=outcomes or target == "onnx")
     if target == "godot":
         clone = replace(seated(clones.memoryless, place) if clones.memoryless else clone, has_memory=False)
-        inputs, outputs, layout = godot.wired(clone, sizes)
-    else:
-        inputs, outputs, layout = (unity if target == "unity" else plain).wired(clone)
+    inputs, outputs, layout = _ENGINES[target](clone, sizes) if target in _ENGINES else plain.wired(clone)
     notes = list(lost(clones, whole, clone))
     about = {
         "target": target,

@@ -40,6 +40,7 @@ def convert(
     """Merge logs into one flat table, which every command reads with no options, or into another format."""
     from playalike.core.registry import find_game
     from playalike.formats.known import by_suffix, formats
+    from playalike.formats.parquet import PARQUET
     from playalike.formats.provenance import PROVENANCE
     from playalike.formats.provenance.sheets import graphs_in
     from playalike.formats.provenance.state import with_state
@@ -50,16 +51,22 @@ def convert(
 
     path, game = check_target(out, to), find_game(options.game) if options.game else None
     files = load(logs, options)
-    graphs, is_log = graphs_in(files.sheets), path.resolve() in map(Path.resolve, logs)
+    graphs, place = graphs_in(files.sheets), path.resolve()
+    read = {log.resolve() for log in (*logs, *(Path(sheet.name) for sheet in files.sheets))}
+    # A Minari data set is a folder.
+    is_log = place in read or any(place in log.parents for log in read)
     # Any option but --salvage asks for other plays than the graphs hold, such as plays without names.
     is_unchanged = state is None and replace(options, salvage=False) == LogOptions()
-    is_graph = (formats()[to] if to else by_suffix(path)) is PROVENANCE
-    if is_graph and is_unchanged and len(graphs) == len(files.sheets):
+    format = formats()[to] if to else by_suffix(path)
+    if format is PROVENANCE and is_unchanged and len(graphs) == len(files.sheets):
         _keep_whole(path, is_log and options.salvage)
         return _merge(files, graphs, path, as_json)
     plays = plays_in(files, options, game)
     tell(plays.notes)
-    _keep_whole(path, is_log and bool(graphs or state or _LOSSES & {note.code for note in plays.notes}))
+    holds_less = (format and format.write) or (plays.spec.sensors and format is not PARQUET)
+    _keep_whole(
+        path, is_log and bool(holds_less or graphs or state or _LOSSES & {n.code for n in plays.notes})
+    )
     del files, graphs
     if state is not None:
         plays = with_state(plays, [name.strip() for name in state.split(",")])

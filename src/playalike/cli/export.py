@@ -1,5 +1,6 @@
 """playalike export"""
 
+import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,7 +12,7 @@ from playalike.cli.play import setup_values
 from playalike.core.errors import InputError, listing
 
 _ENGINES = {"onnx": "any ONNX runtime", "unity": "Unity ML-Agents", "godot": "Godot RL Agents"}
-_MOST_FIELDS = 8
+_MOST_VALUES, _WIDTH = 12, 100
 
 
 def export(
@@ -32,7 +33,7 @@ def export(
         bool, typer.Option("--outcomes", help="For Unity: also observe what followed the last decision.")
     ] = False,
     sizes: Annotated[
-        str, typer.Option(metavar="N,N", help="For Godot: the size of each action in get_action_space.")
+        str, typer.Option(metavar="N,N", help="Of Unity's branches, or of the actions in Godot's space.")
     ] = "",
     as_json: AsJson = False,
 ) -> None:
@@ -70,16 +71,20 @@ def _lines(about: Mapping[str, Any], size: int) -> Iterator[str]:
     for heading, arrays in (("Inputs", about["inputs"]), ("Outputs", about["outputs"])):
         yield f"\n{heading}"
         for name, shape in arrays.items():
-            fields = listing(map(_field, about["layout"].get(name, ())), _MOST_FIELDS)
-            yield f"  {name} [{', '.join(map(str, shape))}]{': ' * bool(fields)}{fields}"
+            fields = ", ".join(map(_field, about["layout"].get(name, ())))
+            line = f"{name} [{', '.join(map(str, shape))}]{': ' * bool(fields)}{fields}"
+            yield textwrap.fill(line, _WIDTH, initial_indent="  ", subsequent_indent="    ")
+    if branches := about["layout"].get("discrete_actions"):
+        sizes = ", ".join(str(branch["size"]) for branch in branches)
+        yield f"\nThe agent's branches must have the sizes {sizes}. If yours are larger, give their --sizes."
     if space := about["layout"].get("action_space"):
         actions = listing((f"{one['action_type']} of size {one['size']}" for one in space), len(space))
         yield f"\nget_action_space must list: {actions}. If yours differs, give its --sizes."
-    yield "\n--json lists every place in each array, and so does the file's metadata."
+    yield "\n--json has every field's values and codes, and so has the file's metadata."
 
 
 def _field(field: Mapping[str, Any]) -> str:
     pairs = list(zip(field.get("codes", ()), field.get("values", ()), strict=False))
     if any(code != value for code, value in pairs):
-        return f"{field['name']} ({listing((f'{code:g}={value}' for code, value in pairs), _MOST_FIELDS)})"
+        return f"{field['name']} ({listing((f'{code:g}={value}' for code, value in pairs), _MOST_VALUES)})"
     return f"{field['name']} / {field['scale']:g}" if field.get("scale", 1) != 1 else str(field["name"])

@@ -50,7 +50,7 @@ def _lines(summary: Mapping[str, Any], counts: Mapping[str, int]) -> Iterator[st
     play = f"{counted(summary['decisions'], 'decision')} in {counted(summary['episodes'], 'episode')}"
     yield f"{play}{game}, by {who}"
     if counts:
-        yield "Read from " + ", ".join(f"{count:,} {name}" for name, count in counts.items())
+        yield "In the files: " + ", ".join(f"{name} {count:,}" for name, count in counts.items())
     for role, heading in _HEADINGS.items():
         if fields := [field for field in summary["fields"] if field["role"] == role]:
             yield f"\n{heading}"

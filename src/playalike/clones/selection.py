@@ -38,7 +38,8 @@ def learnable(plays: Plays, spec: Spec, bots: bool = False) -> tuple[Bools, list
     if not chosen.any():
         raise InputError(
             "The log has no decision to learn from: every row lacks a control, is illegal or was played "
-            "by a stand-in. `playalike inspect` shows how it was read."
+            "by a stand-in. `playalike inspect` shows how it was read. Files of different games must be "
+            "cloned apart."
         )
     wanted = np.unique(plays.player_index if bots else plays.player_index[~by_bots])
     if len(silent := np.setdiff1d(wanted, plays.player_index[chosen])):

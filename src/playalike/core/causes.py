@@ -9,7 +9,7 @@ DEEPEST = 64
 def traced(events: pl.DataFrame) -> pl.DataFrame:
     """A row for each event and each that led to it."""
     causes = events.select("episode", pl.exclude("episode").name.prefix("cause_"))
-    effects, found = events, []
+    effects, found = events, list[pl.DataFrame]()
     while len(found) < DEEPEST and (not found or effects.height):
         # An id is always above its cause's, so a damaged log cannot lead round in a circle.
         reached = effects.filter(pl.col("cause") < pl.col("id")).rename({"cause": "cause_id"})

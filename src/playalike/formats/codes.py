@@ -1,5 +1,7 @@
 """The numbers that stand for a choice's values in an engine's arrays."""
 
+import re
+
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints
@@ -9,8 +11,8 @@ LONGEST_BRANCH = 256
 
 
 def codes(choice: Choice) -> Floats:
-    """As an observation. A number or a flag stands for itself, and text is its place among the values."""
-    if not isinstance(choice.values[0], str):
+    """As an observation. A number, a flag or digits stand for themselves, and a word is its place."""
+    if all(not isinstance(value, str) or re.fullmatch("[0-9]{1,7}", value) for value in choice.values):
         own = np.array(choice.values, np.float32)
         if len(np.unique(own)) == len(own):
             return own

@@ -1,6 +1,7 @@
 """Which match and which seat each row belongs to."""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 import polars as pl
@@ -31,8 +32,15 @@ def settle_episodes(rows: Rows) -> None:
         rows.note(
             "reused-episode-names",
             f"Different files give one name to different matches ({counted(len(reused), 'name')}). "
-            "They are kept apart, with the file's name in front.",
+            "They are kept apart, with the file's name in front."
+            + " If each folder is another player's, add --player @folder."
+            * _named_after_alike_files(rows),
         )
+
+
+def _named_after_alike_files(rows: Rows) -> bool:
+    stems = Counter(_stem(sheet.name) for sheet in rows.sheets)
+    return any(stems[player] > 1 for player in rows["player"].unique())
 
 
 def _name_players(rows: Rows, file_name: pl.Expr) -> None:

@@ -40,13 +40,18 @@ def written(plays: Plays, path: str | Path, to: str | None = None) -> tuple[Path
             f"Text has no place for images, so {listing(images)} is left out. Parquet and .demo keep them."
         )
         notes.append(Note("unwritten-columns", message))
+    if _suffix(path) != ".parquet" and plays.spec.sensors:
+        message = "Text keeps no sensors or branch sizes. To export for the same scene, use Parquet."
+        notes.append(Note("unwritten-spec", message))
     return write_table(table, path, parquet.metadata(plays)), notes
 
 
 def check_target(path: str | Path, to: str | None = None) -> Path:
     """The file that `write` would make. Call it before long work, to refuse a bad path early."""
     if _writer(Path(path), to) is None:
-        return check_writable(path)
+        return check_writable(
+            path, more="Other tools' formats are .demo and .xml, and convert --to godot or minari. "
+        )
     _check_place(Path(path))
     return Path(path)
 
@@ -76,7 +81,7 @@ def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None
     return path
 
 
-def check_writable(path: str | Path, name_in_folder: str = NAME_IN_FOLDER) -> Path:
+def check_writable(path: str | Path, name_in_folder: str = NAME_IN_FOLDER, more: str = "") -> Path:
     """As `check_target`, where only a flat table will do."""
     path = Path(path)
     if path.is_dir() and _suffix(path) in _SUFFIXES:
@@ -87,7 +92,7 @@ def check_writable(path: str | Path, name_in_folder: str = NAME_IN_FOLDER) -> Pa
         raise InputError(
             f"{path}: a table cannot be written under this ending. "
             "Use .parquet, .csv, .tsv or .jsonl; the last three may be followed by .gz. "
-            "For a folder, make it first."
+            f"{more}For a folder, make it first."
         )
     _check_place(path)
     return path

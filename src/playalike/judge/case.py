@@ -144,7 +144,7 @@ def _check_play(evidence: Evidence, windows: Windows, sources: Sequence[Source])
         count = stints.filter(side=side)[unit].n_unique()
         if count < FOLDS and any(side in source.sides for source in sources):
             raise InputError(
-                f"{count or 'None'} of the {name} made {SHORTEST} decisions in a row, "
+                f"{f'Only {count}' if count else 'None'} of the {name} made {SHORTEST} decisions in a row, "
                 f"which is too little to judge. Five folds need at least {FOLDS}."
             )
 

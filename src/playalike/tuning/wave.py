@@ -100,7 +100,7 @@ class Wave(Policy):
             rows = np.full(played[0].moving.shape, CUT)
             rows[self.matches, self.seats] = self.clones.latest
             # A match that was stopped runs on beside the longer ones, and pays nothing.
-            self._credit.pay(played[2], np.where(played[0].moving.any(axis=1)[:, None], rows, CUT))
+            self._credit.pay(played[2], np.where(played[0].moving.any(axis=1, keepdims=True), rows, CUT))
         over = (self._game.to_move(self._state).sum(axis=1) == 0) | (played[0].step + 1 >= self._lengths)
         self.clones.end(over[self.matches])
         return True

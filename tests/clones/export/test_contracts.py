@@ -1,6 +1,8 @@
 """The names, types and shapes that each engine asks for, and the `export` command."""
 
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -106,8 +108,8 @@ def test_unity_gets_nothing_for_actions_or_memory_that_a_clone_lacks(control, la
 
 
 def test_unity_never_gets_a_masked_action_even_if_only_an_unrecorded_one_is_left(clones, tmp_path):
-    session, _ = written(clones, tmp_path, "unity")
-    masks = np.random.default_rng(0).random((3000, 6)) < 0.4
+    session, _ = written(clones, tmp_path, "unity", sizes=[4, 3])
+    masks = np.random.default_rng(0).random((3000, 7)) < 0.4
     masks = masks[masks[:, :4].any(axis=1) & masks[:, 4:].any(axis=1)]
     out = session(**session.zeros(len(masks)) | {"action_masks": masks})
     for name in ("discrete_actions", "deterministic_discrete_actions"):
@@ -208,10 +210,20 @@ def test_the_clone_without_memory_is_saved_and_follows_who_is_added_and_forgotte
     assert np.array_equal(left.tensors["vectors"], more.memoryless.tensors["vectors"][[0, 2]])
 
 
+def test_the_manuals_example_runs(clones, tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[3] / "docs" / "export.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    for each in (clones, playalike.clone(log("gun"), method="graph", holdout=0)):
+        playalike.export(each, "ana.onnx")
+        exec(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[-1], names := {})
+        assert np.isfinite(names["inputs"]["last_action"]).all()
+
+
 def test_the_command_says_how_to_wire_the_file(clones, tmp_path, cli):
     clones.save(tmp_path)
     run = cli("export", tmp_path, "--player", "ana", "--target", "unity", "-o", tmp_path / "ana.onnx")
     assert "obs_0 [batch, 2]: offset, light (0=green, 1=red)" in run.out
+    assert "the sizes 4, 2" in run.out
     about = json.loads(
         cli("export", tmp_path, "--player", "population", "-o", tmp_path / "all.onnx", "--json").out
     )
@@ -228,6 +240,7 @@ def test_the_command_says_how_to_wire_the_file(clones, tmp_path, cli):
         ({"target": "godot", "outcomes": True}, "no memory"),
         ({"target": "godot", "sizes": [2, 4, 2]}, "as in 1, 4, 1, 2"),
         ({"target": "godot", "sizes": [1, 3, 1, 2]}, "do not fit"),
+        ({"target": "unity", "sizes": [3, 2]}, "at least 4, 2"),
         ({"path": "clones.safetensors"}, "ends in .onnx"),
     ],
 )

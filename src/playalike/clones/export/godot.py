@@ -8,7 +8,7 @@ import numpy as np
 from playalike.clones.export.clone import Clone
 from playalike.clones.export.signals import Signals
 from playalike.clones.export.tensor import entries, given
-from playalike.clones.export.wiring import Wired, described, read
+from playalike.clones.export.wiring import Wired, described, is_room, read
 from playalike.core.errors import InputError, listing
 from playalike.core.spec import Choice, Field, Number
 from playalike.formats.codes import branch, branch_size
@@ -57,7 +57,7 @@ def _actions(controls: Sequence[Field], sizes: Sequence[int]) -> list[tuple[int,
     actions, at = [], 0
     for size in sizes:
         if at < len(controls) and isinstance(first := controls[at], Choice):
-            fits, covers = branch_size(first) <= size <= max(branch_size(first), 4096), 1
+            fits, covers = is_room(size, branch_size(first)), 1
         else:
             fits, covers = size > 0 and all(isinstance(c, Number) for c in controls[at : at + size]), size
         actions.append((at, size))

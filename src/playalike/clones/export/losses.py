@@ -5,48 +5,57 @@ from collections.abc import Iterator
 from playalike.clones.collection import Clones
 from playalike.clones.export.clone import Clone
 from playalike.clones.operations import Kind
-from playalike.clones.quality import Limit
+from playalike.clones.quality import Limit, Standing
 from playalike.core.errors import Note, listing
+
+NEGLIGIBLE = 0.005
+"""In nats. So small a cost of doing without outcomes is not worth a warning."""
 
 
 def lost(clones: Clones, whole: Clone, exported: Clone) -> Iterator[Note]:
     """`whole` is the clone as it plays in Python."""
-    withheld = whole.relied_on & (whole.blanks.outcomes if exported.has_memory else whole.blanks.history)
-    if not exported.has_memory and withheld.any():
-        how = (
-            "this clone plays as if every decision were its first"
-            if clones.memoryless is None
-            else "this is a clone that was learnt without one"
-        )
-        yield Note("no-memory", f"Godot gives a model no memory, so {how}.{_cost(clones, whole, 'memory')}")
-        if clones.tuned and clones.memoryless:
-            yield Note("not-tuned", "It is not tuned. For one that is, clone with --set memory=false.")
-    elif not exported.has_outcomes and withheld.any():
-        message = (
-            "The clone is not told of rewards, results or the other seats' actions; --outcomes adds them."
-        )
-        yield Note("no-outcomes", message + _cost(clones, whole, "outcomes"))
-    if not exported.has_memory and clones.quality["run"]["masked"]:
+    players = {one["name"]: one["held_out"] for one in clones.quality["players"]}
+    standing = players.get(whole.seat.player) or clones.quality["held_out"]
+    if not exported.has_memory:
+        yield from _of_godot(clones, whole, standing)
+    elif (
+        not exported.has_outcomes
+        and (whole.relied_on & whole.blanks.outcomes).any()
+        and (standing is None or standing["without"]["outcomes"]["value"] > NEGLIGIBLE)
+    ):
         yield Note(
-            "no-masks", "Godot gives a model no mask, so your game must refuse illegal actions itself."
+            "no-outcomes",
+            "The clone is not told of rewards, results or the other seats' actions. "
+            f"{_cost(standing, 'outcomes')} To tell it, add --outcomes.",
         )
     if unset := _unset(exported):
         message = f"The clone plays better if it knows {listing(unset)}. Give each with --setup NAME=VALUE."
         yield Note("no-setup", message)
 
 
-def _cost(clones: Clones, clone: Clone, limit: Limit) -> str:
-    own = next(
-        (one["held_out"] for one in clones.quality["players"] if one["name"] == clone.seat.player), None
-    )
-    if (standing := own or clones.quality["held_out"]) is None:
-        return " What that costs was not measured, since no play was held out."
+def _of_godot(clones: Clones, whole: Clone, standing: Standing | None) -> Iterator[Note]:
+    if (whole.relied_on & whole.blanks.history).any():
+        how = "was learnt without one" if clones.memoryless else "plays as if every decision were its first"
+        yield Note(
+            "no-memory", f"Godot gives a model no memory, so this clone {how}. {_cost(standing, 'memory')}"
+        )
+    if clones.tuned and clones.memoryless:
+        yield Note("not-tuned", "It is not tuned. For one that is, clone with --set memory=false.")
+    if clones.quality["run"]["masked"]:
+        yield Note("no-masks", "Godot gives a model no mask, so your game must refuse illegal actions.")
+
+
+def _cost(standing: Standing | None, limit: Limit) -> str:
+    if standing is None:
+        return "What that costs was not measured, since no play was held out."
     before, rise = standing["scores"]["clone"]["log_loss"]["value"], standing["without"][limit]
-    return (
-        f" On {'their' if own else 'all players’'} held-out play, that takes the log-loss "
-        f"from {before:.3f} to {before + rise['value']:.3f} "
-        f"(a change of {rise['low']:+.3f} to {rise['high']:+.3f})."
+    interval = (
+        ""
+        if rise["low"] is None
+        else f" (95% interval of the change: {rise['low']:+.3f} to {rise['high']:+.3f})"
     )
+    after = before + rise["value"]
+    return f"That takes its log-loss on held-out play from {before:.3f} to {after:.3f}{interval}."
 
 
 def _unset(clone: Clone) -> list[str]:

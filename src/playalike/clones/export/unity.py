@@ -1,6 +1,7 @@
 """The `unity` target: a model of version 3 for Unity ML-Agents."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,26 +9,25 @@ import numpy as np
 from playalike.clones.export.clone import Clone
 from playalike.clones.export.signals import Signals
 from playalike.clones.export.tensor import Array, Tensor, entries, given
-from playalike.clones.export.wiring import Wired, described, outcome_fields, read
+from playalike.clones.export.wiring import Wired, described, is_room, outcome_fields, read
+from playalike.core.errors import InputError, listing
 from playalike.core.spec import Choice, Field, Spec
-from playalike.formats.codes import branch
+from playalike.formats.codes import branch, branch_size
 
 MODEL_VERSION = 3
 
 
-def wired(clone: Clone, with_probabilities: bool = False) -> Wired:
-    """The probabilities are for checking it, and Unity has no use for them."""
+def wired(clone: Clone, sizes: Sequence[int] = (), with_probabilities: bool = False) -> Wired:
+    """`sizes` are those of the agent's branches. The probabilities are for checking the graph."""
     spec, controls = clone.code.spec, len(clone.code.sizes)
     told = outcome_fields(spec) if clone.has_outcomes else []
     inputs, layout, seen = _sensors(spec, told)
-    observed, outcome = (
-        seen.columns(slice(len(spec.observations))),
-        seen.columns(slice(len(spec.observations), None)),
-    )
+    observed = seen.columns(slice(len(spec.observations)))
+    outcome = seen.columns(slice(len(spec.observations), None))
 
     branches = {at: branch(c) for at, c in enumerate(spec.controls) if isinstance(c, Choice)}
-    sizes = np.array([indices.max() + 1 for indices in branches.values()], np.int64)
-    starts, masks, legal = np.cumsum(sizes) - sizes, given("action_masks", sizes.sum().item()), None
+    sizes = _branch_sizes(spec, sizes)
+    starts, masks, legal = np.cumsum(sizes) - sizes, given("action_masks", sum(sizes)), None
     if branches:
         inputs.append(masks)
         legal = masks[
@@ -56,13 +56,26 @@ def wired(clone: Clone, with_probabilities: bool = False) -> Wired:
             joined: Array = np.concatenate(list(map(_allowed, indices, parts)), axis=1)
             outputs[f"{kind}discrete_actions"] = joined.astype(np.int64)
         outputs["discrete_action_output_shape"] = _constant([sizes])
-        layout["discrete_actions"] = [described(spec.controls[at], own) for at, own in branches.items()]
+        layout["discrete_actions"] = [
+            described(spec.controls[at], branches[at]) | {"size": width}
+            for at, width in zip(branches, sizes, strict=True)
+        ]
     if size:
         kept = np.concatenate([decision.action, np.ones((1, controls)), decision.memory], axis=1)
         outputs["recurrent_out"] = kept.reshape(-1, 1, size)
     return Wired(
         inputs, outputs | {"probabilities": decision.probabilities} if with_probabilities else outputs, layout
     )
+
+
+def _branch_sizes(spec: Spec, asked: Sequence[int]) -> list[int]:
+    least = [branch_size(control) for control in spec.controls if isinstance(control, Choice)]
+    if asked and (len(asked) != len(least) or not all(map(is_room, asked, least))):
+        raise InputError(
+            f"The sizes {listing(asked)} do not fit the discrete actions. "
+            f"Give one for each branch, of at least {listing(least) or 'none'}."
+        )
+    return list(asked or least)
 
 
 def _sensors(spec: Spec, told: list[Field]) -> tuple[list[Tensor], dict[str, list[dict[str, Any]]], Signals]:

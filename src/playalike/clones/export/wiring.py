@@ -12,6 +12,8 @@ from playalike.clones.export.tensor import Array, Tensor, entries
 from playalike.core.spec import REWARD, Choice, Field, Spec
 from playalike.formats.codes import codes
 
+MOST_UNPLAYED = 4096
+
 
 class Wired(NamedTuple):
     """A graph, and what each place in its arrays means, by their names."""
@@ -19,6 +21,11 @@ class Wired(NamedTuple):
     inputs: list[Tensor]
     outputs: dict[str, Array]
     layout: dict[str, list[dict[str, Any]]]
+
+
+def is_room(size: int, needed: int) -> bool:
+    """A game's discrete action may have values that were never played."""
+    return needed <= size <= needed + MOST_UNPLAYED
 
 
 def outcome_fields(spec: Spec) -> list[Field]:

@@ -38,7 +38,8 @@ def decision_sheet(name: str, graph: Graph, activities: pl.DataFrame, options: L
 
     columns = {"step": rows["step"], "seat": rows["seat"], "time": rows["time"]}
     columns |= {key: column.gather(rows["seat"]) for key, column in _players(graph, agents, options).items()}
-    columns |= {f"act.{key}": latest(column) for key, column in inputs.items()} or {LABEL: rows["label"]}
+    label = {} if options.action and rows["label"].n_unique() == 1 else {LABEL: rows["label"]}
+    columns |= {f"act.{key}": latest(column) for key, column in inputs.items()} or label
     for key, column in state.items():
         own, opening = latest(column.head(activities.height)), column.tail(agents.height)
         columns |= {f"obs.{key}": _known_before(rows["seat"], own, opening), f"after.{key}": own}
