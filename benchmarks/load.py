@@ -69,10 +69,12 @@ async def under_load(service: Service, traffic: Traffic, table: Table) -> None:
     await add_servers(MATCHES)
     before, parts, memory = await asyncio.to_thread(service.metrics), [], []
     traffic.by_clones.clear()
+    spent = [time.process_time()]
     for _ in range(10):
         parts.append(await measured(traffic, 6 * MINUTES))
         after = await asyncio.to_thread(service.metrics)
         memory.append(after["process_resident_memory_bytes"] / 1e6)
+        spent.append(time.process_time())
         slow = np.quantile(parts[-1], 0.99)
         print(f"  99% within {slow * 1000:.1f} ms, {memory[-1]:.0f} MB, {after['jobs']:.0f} jobs", flush=True)
     for server in servers:
@@ -90,6 +92,10 @@ async def under_load(service: Service, traffic: Traffic, table: Table) -> None:
         f"{middle * 1000:.1f}, {slow * 1000:.1f}, {slowest * 1000:.0f} ms",
         "99% within 20 ms",
     )
+    table.add("99% in each tenth", ", ".join(f"{np.quantile(p, 0.99) * 1000:.0f}" for p in parts) + " ms", "")
+    # Its work is always the same, so this shows how the machine's speed varied.
+    shares = np.diff(spent) / (6 * MINUTES)
+    table.add("the generator's share of one core in each", ", ".join(f"{share:.0%}" for share in shares), "")
     table.add(
         "the service's share of one core", f"{rose['process_cpu_seconds_total'] / (60 * MINUTES):.0%}", ""
     )
@@ -136,4 +142,7 @@ def run() -> Table:
             gc.enable()
             service.process.terminate()
             service.process.wait()
+            for line in (Path(folder) / "log").read_text().splitlines():
+                if '"error"' in line.lower():
+                    print(line, file=sys.stderr)
     return table

@@ -233,7 +233,16 @@ def test_a_past_gives_back_its_latest_decisions_and_tapes_each_as_it_ended(tmp_p
     tape = Tape(tmp_path / "match.parquet", None, "mine")
     past, steps = Past(tape), range(REMEMBERED + 5)
     for step in steps:
-        latest = past.add({"episode": "m", "step": step, "seat": 0, "player": "ana", "act": {"x": step}})
+        latest = past.add(
+            {
+                "episode": "m",
+                "step": step,
+                "seat": 0,
+                "player": "ana",
+                "obs": {"id": 2**70},
+                "act": {"x": step},
+            }
+        )
         if step % 3 == 0:
             tape.flush()
         latest.others[1], latest.row["reward"] = {"x": -step}, float(step)

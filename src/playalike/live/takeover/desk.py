@@ -28,7 +28,7 @@ from playalike.live.takeover.tape import Tape
 
 METHODS = ("personal", "dpbm")
 MOST_MATCHES = 1000
-SWEEP_SECONDS, SWEEP_PARTS = 0.6, 40
+SWEEP_SECONDS, SWEEP_PARTS = 0.7, 28
 ORPHAN_SECONDS, IDLE_SECONDS = 60.0, 3600.0
 """A match is closed after so long without a tick: once its connection has gone, and in any case."""
 FILING_SECONDS = 5.0

@@ -173,6 +173,7 @@ class LiveMatch:
                 row[EVENT_LOG] = events
             if reward is not None:
                 row["reward"] = row.get("reward", 0.0) + reward
+            if reward:
                 self._count(seat, row, 0, reward)
             if after or events or reward is not None:
                 self.tape.note(row)
@@ -262,7 +263,8 @@ class LiveMatch:
             if "by" not in row and seat.kind != "bot":
                 seat.decisions += 1
                 seat.pupil.unlearnt += 1
-                is_due |= seat.pupil.unlearnt >= min(max(FEWEST_NEW, NEW_SHARE * seat.pupil.known), MOST_NEW)
+                if seat.pupil.unlearnt >= FEWEST_NEW:
+                    is_due |= seat.pupil.unlearnt >= min(NEW_SHARE * seat.pupil.known, MOST_NEW)
         for seat in self._seats:
             if last := seat.past.last:
                 last.others.update(actions)

@@ -22,7 +22,7 @@ class Decision:
 
 
 class Past:
-    """Only the last decision can still change, so the rest are kept as JSON.
+    """Whatever can no longer change is kept as JSON: the last observation, and all of earlier decisions.
 
     As dicts they take three times the memory, and freeing them once they had gone cold slowed every tick.
     """
@@ -35,6 +35,7 @@ class Past:
     def add(self, row: Row) -> Decision:
         if (last := self.last) is not None:
             self._earlier.append(self._tape.settle(last.row) + line_of(list(last.others.items())))
+        row["obs"] = orjson.Fragment(line_of(row["obs"])[:-1])
         self.last = Decision(row)
         self._tape.note(row)
         if "by" not in row:
@@ -46,4 +47,4 @@ class Past:
             row, others = map(orjson.loads, lines.splitlines())
             yield Decision(row, dict(others))
         if self.last is not None:
-            yield self.last
+            yield Decision(orjson.loads(line_of(self.last.row)), self.last.others)

@@ -3,6 +3,7 @@
 import random
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from playalike.core.spec import Choice, Spec
@@ -32,7 +33,10 @@ class Repertoire:
 
     @property
     def latest(self) -> Example | None:
-        return next(reversed(self._examples), None)
+        # One step, since a match may open on one thread while a tick adds an example on another.
+        with suppress(IndexError):
+            return self._examples[-1]
+        return None
 
     def draw(
         self,

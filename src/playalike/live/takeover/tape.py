@@ -68,4 +68,6 @@ def line_of(value: object) -> bytes:
     try:
         return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
     except TypeError:
-        return to_json(value, inf_nan_mode="null") + b"\n"
+        return (
+            to_json(value, inf_nan_mode="null", fallback=lambda part: from_json(orjson.dumps(part))) + b"\n"
+        )
