@@ -29,7 +29,7 @@ def lost(clones: Clones, whole: Clone, exported: Clone) -> Iterator[Note]:
             f"{_cost(standing, 'outcomes')} To tell it, add --outcomes.",
         )
     if unset := _unset(exported):
-        message = f"The clone plays better if it knows {listing(unset)}. Give each with --setup NAME=VALUE."
+        message = f"The clone was learnt knowing {listing(unset)}. Give each with --setup NAME=VALUE."
         yield Note("no-setup", message)
 
 

@@ -21,7 +21,7 @@ SWITCH_SECONDS = 0.0003
 """How long a background thread may keep a tick from running."""
 FREEZING_SECONDS = 0.1
 COLLECTING_SECONDS, BUSY_COLLECTING_SECONDS = 60, 3600
-"""Between full collections. With 200 matches open, one holds every tick up for half a second."""
+"""Between full collections. With 200 matches open, one holds every tick up for a third of a second."""
 _log = logging.getLogger("playalike.live")
 
 
