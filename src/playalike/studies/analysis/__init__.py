@@ -1,0 +1,1 @@
+"""From a study's answers to its results."""

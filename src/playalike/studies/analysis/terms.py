@@ -1,0 +1,18 @@
+"""What is best settled before the answers are seen."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Share = Annotated[float, Field(gt=0, lt=0.5)]
+
+
+class Terms(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+    alpha: Share = 0.05
+    """The rate of false findings that each test is allowed."""
+    margin: Share = 0.1
+    """A difference under this counts as none: in a share of verdicts, or as a share of a scale's range."""
+    everyone: bool = False
+    """Whether judges who are marked as excluded are analysed too."""
+    seed: Annotated[int, Field(ge=0)] = 0
