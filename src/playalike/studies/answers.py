@@ -22,9 +22,11 @@ _CLIP: Schema = {"condition": _TEXT, "player": _TEXT, "kind": _TEXT, "clip": _TE
 
 ANSWERS: Mapping[Design, Schema] = {
     # A row for each pair of clips. `first`, `second` and `chosen` are conditions.
+    # `reason_for` is human where the reason speaks for the chosen clip, and bot where against the other.
     "pairwise": {
         **_TRIAL,
-        **{"first": _TEXT, "second": _TEXT, "chosen": _TEXT, "sureness": _WHOLE, "reason": _TEXT},
+        **{"first": _TEXT, "second": _TEXT, "chosen": _TEXT, "sureness": _WHOLE},
+        **{"reason": _TEXT, "reason_for": _TEXT},
         **{
             f"{side}_{name}": _CLIP[name]
             for name in ("kind", "clip", "detector")
