@@ -1,0 +1,44 @@
+"""Answers as CSV files that a spreadsheet, R or `read_answers` can open."""
+
+from pathlib import Path
+
+import polars as pl
+
+from playalike.core.errors import InputError
+from playalike.core.files import check_folder, write_text
+from playalike.formats.formulas import defused
+from playalike.studies.answers import DRY_RUN, FILES, Answers
+
+
+def csv_text(table: pl.DataFrame) -> str:
+    """It opens with a byte-order mark, without which Excel garbles text that is not ASCII."""
+    cells = table.with_columns(defused(pl.col(pl.String)).name.keep())
+    return cells.write_csv(include_bom=True, quote_style="non_numeric")
+
+
+def csv_texts(answers: Answers) -> dict[str, str]:
+    """By file name. Of the tables with no rows, only the answers themselves get a file."""
+    mark = {DRY_RUN: True} if answers.is_dry_run else {}
+    tables: dict[str, pl.DataFrame] = {name: getattr(answers, part) for part, name in FILES.items()}
+    return {
+        name: csv_text(table.with_columns(**mark))
+        for name, table in tables.items()
+        if table.height or name == FILES["table"]
+    }
+
+
+def write_answers(answers: Answers, folder: Path) -> list[Path]:
+    """Each file is written whole or not at all. Those of an earlier export that now have no rows go."""
+    check_folder(folder)
+    texts = csv_texts(answers)
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    for stale in (folder / name for name in FILES.values() if name not in texts):
+        try:
+            stale.unlink(missing_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"{stale} is left from an earlier export and cannot be removed: {error.strerror}. "
+                "Close it, or choose another folder."
+            ) from error
+    return [folder / name for name in texts]
