@@ -51,8 +51,8 @@ class Clip {
     this.#label();
   }
 
-  point(reason) {
-    Object.assign(this.#mark, { className: "mark bad", textContent: "Watch to the end", title: reason });
+  point() {
+    Object.assign(this.#mark, { className: "mark bad", textContent: "Watch to the end" });
     this.#toggle.focus({ preventScroll: true });
     this.element.scrollIntoView({ block: "center" });
   }
@@ -88,7 +88,7 @@ class Clip {
   #label() {
     this.element.classList.toggle("playing", playing === this);
     this.#toggle.replaceChildren(playing === this ? "Pause" : "Play", unseen(` ${this.name}`));
-    if (this.isWatched) Object.assign(this.#mark, { className: "mark watched", textContent: "✓ Watched", title: "" });
+    if (this.isWatched) Object.assign(this.#mark, { className: "mark watched", textContent: "✓ Watched" });
   }
 }
 

@@ -27,7 +27,7 @@ function wayBack(address, signal) {
 
 export function ending({ code, redirect }, signal) {
   const receipt = code && [
-    element("p", {}, "Your code"),
+    element("p", {}, "Your personal code"),
     element("code", { id: "code" }, code),
     element("p", { className: "soft" }, "Keep it. Quote it to the researcher if you ever want your answers erased."),
   ];

@@ -8,6 +8,7 @@ import { ask, insist } from "./server.js";
 import { Tally } from "./tally.js";
 import { listed } from "./words.js";
 
+const MOST_NAMED = 3;
 const RETRYING = "Your answers have not been sent yet, as the study cannot be reached. They are kept here. Trying again…";
 
 /** `onNext` is given the state that follows the answer. */
@@ -29,6 +30,7 @@ export function sheet({ number, page }, draft, signal, onNext) {
 
   function update() {
     const names = unwatched().map((clip) => clip.name);
+    if (names.length > MOST_NAMED + 1) names.push(`${names.splice(MOST_NAMED).length} more`);
     owed.textContent = names.length ? `Still to watch to the end: ${listed(names)}.` : "";
     tally?.refresh();
     refresh?.();

@@ -19,9 +19,9 @@ export class Tally {
   refresh() {
     const entries = this.options.map((option, place) => {
       const spare = this.given(option).length - this.times;
-      const count = `${spare + this.times} of ${this.times}${spare > 0 ? ", too many" : spare ? "" : " ✓"}`;
-      const entry = element("li", { className: spare > 0 ? "over" : spare ? "" : "full" }, element("b", {}, option), " ");
-      entry.append(element("span", {}, count));
+      const count = ` ${spare + this.times} of ${this.times}${spare ? "" : " ✓"}`;
+      const verdict = spare > 0 && element("span", { className: "verdict" }, ", too many");
+      const entry = element("li", { className: spare > 0 ? "over" : spare ? "" : "full" }, element("b", {}, option), count, verdict);
       entry.dataset.hue = place;
       return entry;
     });
