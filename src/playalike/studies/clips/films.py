@@ -1,0 +1,55 @@
+"""A clip of a recorded match as sketches, which a browser plays with `web/static/stage.js`."""
+
+import json
+import struct
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.replay import scripts
+from playalike.core.shapes import Group, Picture
+from playalike.core.sketch import Sketcher
+from playalike.studies.clips.marker import marked
+from playalike.studies.clips.stretches import Pace
+
+FORMAT = 1
+_GZIP_WITH_COMMENT = b"\x1f\x8b\x08\x10\0\0\0\0\0\xff"
+"""A header with no name, time or system, after which come a comment and a zero."""
+
+
+def film(game: Game, match: Plays, seat: int, start: int, pace: Pace) -> bytes:
+    """As JSON."""
+    sketcher, before, frames = Sketcher(), dict[str, Group](), []
+    for picture in _pictures(game, match, start, pace):
+        shown = marked(picture, seat)
+        # The sketcher leaves out a group only if it is the very object that it was given before.
+        parts = [
+            before[p.key] if isinstance(p, Group) and before.get(p.key) == p else p for p in shown.shapes
+        ]
+        before = {part.key: part for part in parts if isinstance(part, Group)}
+        frames.append(sketcher.sketch(Picture(shown.width, shown.height, tuple(parts))))
+    whole = {"format": FORMAT, "step_seconds": pace.stride * pace.tick_seconds, "frames": frames}
+    return json.dumps(whole, separators=(",", ":")).encode()
+
+
+def pack_alike(paths: Sequence[Path]) -> None:
+    """Compress films in place, so that all have one size both before and after."""
+    longest = max(path.stat().st_size for path in paths)
+    bodies = []
+    for path in paths:
+        text = path.read_bytes().ljust(longest)
+        bodies.append(zlib.compress(text, wbits=-15) + struct.pack("<II", zlib.crc32(text), longest % 2**32))
+    largest = max(map(len, bodies))
+    for path, body in zip(paths, bodies, strict=True):
+        path.write_bytes(_GZIP_WITH_COMMENT + b" " * (largest - len(body)) + b"\0" + body)
+
+
+def _pictures(game: Game, match: Plays, start: int, pace: Pace) -> Iterator[Picture]:
+    (script,) = scripts(game, match)
+    state = script.start()
+    for step in range(start + pace.steps):
+        game.step(state, script.actions(step))
+        if step >= start and (step - start + 1) % pace.stride == 0:
+            yield game.picture(state[0])
