@@ -104,3 +104,9 @@ def _folder_and_player(name: str) -> tuple[str, str] | None:
     """Either half of DIR:NAME may itself hold a colon, so the split is where a folder exists."""
     splits = ((name[:at], name[at + 1 :]) for at in reversed(range(len(name))) if name[at] == ":")
     return next((split for split in splits if os.path.exists(split[0])), None)  # noqa: PTH110
+
+
+def anchored(agent: str) -> str:
+    """The same agent, by a name that holds in any working folder."""
+    saved = _folder_and_player(agent)
+    return agent if saved is None else f"{os.path.abspath(saved[0])}:{saved[1]}"  # noqa: PTH100

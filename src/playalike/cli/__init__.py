@@ -22,6 +22,7 @@ COMMANDS = (
     "detector",
     "export",
     "serve",
+    "study",
     "forget",
 )
 BAD_INPUT = 2

@@ -6,56 +6,41 @@ import random
 import secrets
 import time
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
 
+from playalike.core.agent import Player
 from playalike.core.errors import InputError, unknown
 from playalike.core.match import full_setup
-from playalike.core.recording import LONGEST_MATCH
 from playalike.core.registry import names, stored_game
 from playalike.live.rooms.guests import Guest, aliases
+from playalike.live.rooms.plan import Plan
 from playalike.live.rooms.table import HOST, Table
 from playalike.live.takeover.desk import Desk
 from playalike.live.takeover.fields import as_recorded
 
-EMPTY_LOBBY_SECONDS, DESERTED_SECONDS, AFTERWARDS_SECONDS = 3600.0, 120.0, 600.0
+EMPTY_LOBBY_SECONDS, DESERTED_SECONDS = 3600.0, 120.0
 POLL_SECONDS, MOST_STEPS_BEHIND = 0.05, 2
 LATEST_IN_A_ROUND = 10.0
 """Seconds. A fork that is due in a round comes within this long of its start, or as it ends."""
 NOBODY = "(bot)"
 """The player of an empty seat, in recordings."""
 _log = logging.getLogger("playalike.live")
-Whole = Annotated[int, Field(ge=1, le=LONGEST_MATCH)]
-
-
-class Fork(BaseModel):
-    """Sometime in this span one person is replaced, and goes on in a copy with the others replaced."""
-
-    model_config = ConfigDict(extra="forbid")
-    by: Literal["round", "step"] = "round"
-    first: Whole = 5
-    last: Whole = 15
-
-
-class Plan(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-    game: str
-    wait: float = Field(120, ge=0, le=3600, description="Seconds from the first arrival until bots fill up.")
-    start_when_full: bool = Field(True, description="Or always wait, so that the start gives nothing away.")
-    setup: dict[str, str | float] = {}
-    steps: Whole | None = Field(None, description="The length of the match, if not the game's own.")
-    fork: Fork | None = None
 
 
 class Room:
-    """Making one may compile the game, so that is done off the event loop."""
+    """Making one may compile the game, so that is done off the event loop.
 
-    def __init__(self, desk: Desk, plan: Plan) -> None:
+    A `rival` plays the seats that stay empty, in place of stand-ins. Its link admits only those whom the
+    host has seated if it `is_private`.
+    """
+
+    def __init__(self, desk: Desk, plan: Plan, rival: Player | None = None, is_private: bool = False) -> None:
         if (game := stored_game(plan.game)) is None:
             raise unknown("game", plan.game, names("game"))
         self.key, self.game, self._desk, self._plan = secrets.token_urlsafe(12), game, desk, plan
+        self._rival, self._is_private = rival, is_private
         self._dice, self._guests = random.Random(secrets.randbits(64)), list[Guest]()
         seed, count = self._dice.getrandbits(31), len(game.spec.seats)
         self._setup = {**full_setup(game, plan.setup), "seed": seed}
@@ -82,12 +67,19 @@ class Room:
         self.changed = asyncio.Event()
         """Set, and then replaced, whenever there is something new to show."""
 
+    @property
+    def has_a_seat(self) -> bool:
+        return self.scene == "lobby" and bool(self._free_seats)
+
     def admit(self, name: str | None, token: str | None) -> Guest:
-        if token is not None:
-            if guest := next((guest for guest in self._guests if guest.holds(token)), None):
-                return guest
-            raise InputError("This browser no longer has a seat in the match.")
-        if self.scene != "lobby" or not self._free_seats:
+        if token is None and not self._is_private:
+            return self.seat(name)
+        if guest := next((guest for guest in self._guests if guest.holds(token or "")), None):
+            return guest
+        raise InputError("This browser no longer has a seat in the match.")
+
+    def seat(self, name: str | None) -> Guest:
+        if not self.has_a_seat:
             raise InputError("The match has begun without you.")
         if not name or not (name := name.strip()) or len(name) > 60 or not name.isprintable():
             raise InputError("Give a name of up to 60 characters.")
@@ -102,12 +94,15 @@ class Room:
     def table_of(self, guest: Guest) -> Table:
         return next(table for table in self._tables if table.guests.get(guest.seat) is guest)
 
+    def is_over_for(self, guest: Guest) -> bool:
+        return self.scene == "over" or self.table_of(guest).is_over
+
     def shown(self, guest: Guest) -> dict[str, Any]:
         """Nothing in it depends on who else is a person, or on which copy the guest is in."""
         table = self.table_of(guest)
         if self.scene == "lobby":
             return {"scene": "lobby"}
-        if self.scene == "over" or table.is_over:
+        if self.is_over_for(guest):
             return {"scene": "result", "result": table.result(guest.seat)}
         return {"scene": "match"}
 
@@ -128,22 +123,22 @@ class Room:
         self._show()
         for table in self._tables:
             await self._close(table.closing())
-        await asyncio.sleep(AFTERWARDS_SECONDS)
 
     def _opening(self) -> Any:
         guests, seats = self._tables[0].guests, self.game.spec.seats
+        other = NOBODY if self._rival is None else self._rival.name
         return {
             "type": "open",
             "match": self.match,
             "game": self.game.name,
-            "players": [guests[seat].name if seat in guests else NOBODY for seat in seats],
+            "players": [guests[seat].name if seat in guests else other for seat in seats],
             "kinds": ["human" if seat in guests else "bot" for seat in seats],
             "setup": self._setup,
         }
 
     async def _play(self) -> None:
         due = began = time.monotonic()
-        self._tables[0].start(began)
+        self._tables[0].start(began, self._rival)
         tick, copying = self.game.tick_seconds or POLL_SECONDS, None
         while tables := [table for table in self._tables if not table.is_over]:
             due = max(due, time.monotonic() - MOST_STEPS_BEHIND * tick) + tick

@@ -11,41 +11,45 @@ from fastapi import APIRouter, FastAPI, HTTPException, Request, Response, WebSoc
 from playalike.core.errors import InputError
 from playalike.live.browser import REPLACED, heard, introduction, obey
 from playalike.live.rooms.guests import SILENCE_SECONDS, Guest
-from playalike.live.rooms.room import Plan, Room
+from playalike.live.rooms.plan import Plan
+from playalike.live.rooms.room import Room
 from playalike.live.takeover.desk import Desk
 from playalike.web.pace import Pace
 from playalike.web.serving import static_page
 
 MOST_ROOMS = 50
-PATIENCE_SECONDS, MESSAGES_A_SECOND = 10.0, 500
+PATIENCE_SECONDS, MESSAGES_A_SECOND, AFTERWARDS_SECONDS = 10.0, 500, 600.0
 
 
-def add_rooms(app: FastAPI, private: APIRouter, desk: Desk) -> None:
-    rooms: dict[str, tuple[Room, asyncio.Task[None]]] = {}
-    visits: dict[Guest, asyncio.Task[None]] = {}
+class Lobbies:
+    """The rooms that are open, each with a WebSocket at `/lobby/KEY`."""
 
-    @private.post("/v1/lobbies", status_code=201)
-    async def host(plan: Plan, request: Request) -> dict[str, str]:
-        """Open a lobby for one of our games. Anyone who has its link can take a seat."""
-        if sum(room.scene != "over" for room, _ in rooms.values()) >= MOST_ROOMS:
-            raise HTTPException(429, f"{MOST_ROOMS} lobbies and matches are open, which is the limit.")
-        room = await asyncio.to_thread(Room, desk, plan)
-        rooms[room.key] = room, asyncio.create_task(room.run())
-        rooms[room.key][1].add_done_callback(lambda _: rooms.pop(room.key))
-        return {"link": f"{request.base_url}lobby/{room.key}", "match": room.match}
+    def __init__(self, app: FastAPI) -> None:
+        self._rooms: dict[str, tuple[Room, asyncio.Task[None]]] = {}
+        self._visits: dict[Guest, asyncio.Task[None]] = {}
+        app.websocket("/lobby/{key}")(self._visit)
 
-    @app.get("/lobby/{key}", include_in_schema=False)
-    def page(key: str) -> Response:
-        return static_page("lobby")
+    @property
+    def is_full(self) -> bool:
+        return sum(room.scene != "over" for room, _ in self._rooms.values()) >= MOST_ROOMS
 
-    @app.websocket("/lobby/{key}")
-    async def visit(socket: WebSocket, key: str) -> None:
+    def open(self, room: Room) -> asyncio.Task[None]:
+        """The task ends once the match is on disk. Its result can be seen for a while after."""
+        running = asyncio.create_task(room.run())
+        self._rooms[room.key], later = (room, running), asyncio.get_running_loop().call_later
+        running.add_done_callback(
+            lambda _: later(AFTERWARDS_SECONDS if room.scene == "over" else 0, self._rooms.pop, room.key)
+        )
+        return running
+
+    async def _visit(self, socket: WebSocket, key: str) -> None:
+        visits = self._visits
         await socket.accept()
         with suppress(WebSocketDisconnect, TimeoutError):
             try:
-                if key not in rooms:
+                if key not in self._rooms:
                     raise InputError("There is no such lobby. It may be over.")
-                guest = await _admitted(socket, room := rooms[key][0])
+                guest = await _admitted(socket, room := self._rooms[key][0])
             except InputError as error:
                 await socket.send_json({"refused": str(error)})
                 await socket.close()
@@ -64,6 +68,22 @@ def add_rooms(app: FastAPI, private: APIRouter, desk: Desk) -> None:
                 guest.heard_at = min(guest.heard_at, time.monotonic() - SILENCE_SECONDS)
             else:
                 await socket.close(REPLACED)
+
+
+def add_rooms(app: FastAPI, private: APIRouter, desk: Desk) -> None:
+    lobbies = Lobbies(app)
+
+    @private.post("/v1/lobbies", status_code=201)
+    async def host(plan: Plan, request: Request) -> dict[str, str]:
+        """Open a lobby for one of our games. Anyone who has its link can take a seat."""
+        if lobbies.is_full:
+            raise HTTPException(429, f"{MOST_ROOMS} lobbies and matches are open, which is the limit.")
+        lobbies.open(room := await asyncio.to_thread(Room, desk, plan))
+        return {"link": f"{request.base_url}lobby/{room.key}", "match": room.match}
+
+    @app.get("/lobby/{key}", include_in_schema=False)
+    def page(key: str) -> Response:
+        return static_page("lobby")
 
 
 async def _admitted(socket: WebSocket, room: Room) -> Guest:

@@ -2,6 +2,7 @@
 
 import copy
 import random
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
@@ -11,15 +12,18 @@ import numpy as np
 from pydantic_core import to_json
 
 from playalike.core import event_log
-from playalike.core.arrays import Bools, Records
+from playalike.core.agent import Player
+from playalike.core.arrays import Bools, Floats, Records
 from playalike.core.game import Game, Outcome
+from playalike.core.match import Lineup, Match
 from playalike.core.recording import Turn
 from playalike.core.sketch import Sketcher
 from playalike.core.spec import Choice, Values
 from playalike.live.result import Tally
 from playalike.live.rooms.guests import SILENCE_SECONDS, Guest
+from playalike.live.solo.hosted import Absent
 from playalike.live.takeover.desk import Desk
-from playalike.live.takeover.presence import DEADLINE, STEADY, Seats
+from playalike.live.takeover.presence import DEADLINE, REPEAT, STEADY, Seats
 
 HOST = object()
 """At the desk, what stands for the connection of every hosted match."""
@@ -57,6 +61,10 @@ class Table:
         self._news: list[dict[str, Any]] = [{} for _ in names]
         self._tally, self._dice = Tally(count), random.Random(seed)
         self._missed: set[int] = set()
+        self._setup = setup
+        self._rivals: Lineup | None = None
+        self.deciders = [Counter[str | None]() for _ in names]
+        """For each seat, how many decisions each stand-in made. None counts those of the seat's own player."""
         self.sketcher = Sketcher(names)
         self._begin(0, 0.0, [])
 
@@ -76,8 +84,14 @@ class Table:
             else []
         )
 
-    def start(self, now: float) -> None:
+    def start(self, now: float, rival: Player | None) -> None:
         self._since = now
+        if rival is not None:
+            person = Player("", Absent(self.game.spec))
+            players = [person if seat in self.guests else rival for seat in self.game.spec.seats]
+            self._rivals = Lineup(
+                self.game, [Match(self.match, players, self._setup)], np.random.default_rng()
+            )
 
     def is_due(self, now: float) -> bool:
         """With no clock, a step waits for everyone who is there."""
@@ -95,7 +109,8 @@ class Table:
 
     def step(self, now: float) -> None:
         game, turn = self.game, self.turn
-        asked = self._seats.asked([self._entry(seat, now) for seat in game.spec.seats], now)
+        by_rivals = None if self._rivals is None else self._rivals.decide(turn)
+        asked = self._seats.asked([self._entry(seat, now, by_rivals) for seat in game.spec.seats], now)
         tick: Any = {
             "type": "tick",
             "match": self.match,
@@ -106,6 +121,11 @@ class Table:
         decided = self._seats.answered(asked, self._desk.tick(tick, HOST)["seats"])
         actions = np.array([[game.spec.encode("act", seat and seat["action"]) for seat in decided]])
         outcome = game.step(self.state, actions)
+        if self._rivals is not None:
+            self._rivals.tell(turn, actions, outcome)
+        for counts, decision in zip(self.deciders, decided, strict=True):
+            if decision is not None:
+                counts[None if decision["by"] == REPEAT else decision["by"]] += 1
         self._note(outcome, turn.moving)
         sounds = game.controller.sounds if game.controller else {}
         kinds = {game.event_kinds[kind] for kind in outcome.events["kind"]}
@@ -115,7 +135,7 @@ class Table:
         """The guest goes on in the copy, in which everyone else is replaced, and is replaced here."""
         self._desk.fork(self.match, match)
         other = copy.copy(self)
-        for part in ("state", "_seats", "_news", "_tally", "_dice", "_missed"):
+        for part in ("state", "_seats", "_news", "_tally", "_dice", "_missed", "deciders"):
             setattr(other, part, copy.deepcopy(getattr(self, part)))
         other.match, other.sketcher, other.guests = match, copy.copy(self.sketcher), {guest.seat: guest}
         del self.guests[guest.seat]
@@ -134,7 +154,7 @@ class Table:
         self._since, self._thinking = now, self._dice.uniform(*THINKING_SECONDS)
         self.frame = Frame(self, sounds)
 
-    def _entry(self, seat: int, now: float) -> dict[str, Any] | None:
+    def _entry(self, seat: int, now: float, by_rivals: Floats | None) -> dict[str, Any] | None:
         spec, turn, entry = self.game.spec, self.turn, dict(self._news[seat])
         if not turn.moving[0, seat]:
             return entry or None
@@ -150,6 +170,8 @@ class Table:
             if guest.is_heard(now) and (self.game.tick_seconds or guest.hands.has_decided):
                 entry["action"] = guest.hands.action(self.state[0], seat)
             self._missed = self._missed - {seat} if "action" in entry else self._missed | {seat}
+        elif by_rivals is not None:
+            entry["action"] = spec.decode("act", by_rivals[0, seat])
         return entry
 
     def _note(self, outcome: Outcome, moving: Bools) -> None:

@@ -58,11 +58,12 @@ class Desk:
         clones: Clones | None = None,
         method: str = METHODS[0],
         most_matches: int = MOST_MATCHES,
+        shares: bool = True,
     ) -> None:
         if method not in METHODS:
             raise unknown("live method", method, METHODS)
         self.store, self._given, self._most = Store(folder), Given(clones) if clones else None, most_matches
-        self.school = School(self.store, method)
+        self.school = School(self.store, method, shares)
         self._random = np.random.default_rng()
         self._entries: dict[str, _Entry] = {}
         self._lock, self._stopping = threading.RLock(), threading.Event()

@@ -47,9 +47,9 @@ def refresh(
     recordings: list[str], players: dict[str, str], shared: str | None, method: str
 ) -> dict[str, bool]:
     """Save each clone in its folder. Says, of those with enough play, whether it corrects `shared`."""
-    if (plays := _readable(recordings)) is None:
+    if (plays := readable(recordings)) is None:
         return {}
-    base, own, made = shelf.shared(Path(shared)) if shared else None, _learnable(plays), {}
+    base, own, made = shelf.shared(Path(shared)) if shared else None, own_rows(plays), {}
     for name, folder in players.items():
         theirs = own & (plays.table["player"] == name).to_numpy()
         if theirs.sum() >= FEWEST_DECISIONS:
@@ -73,7 +73,7 @@ def clone_of(lesson: Lesson, base: Model | None, method: str = "personal") -> Mo
 
 def share(recordings: list[str], folder: str) -> bool:
     """Learn from everyone, and keep only the population's clone."""
-    if (plays := _readable(recordings)) is None or not (own := _learnable(plays)).any():
+    if (plays := readable(recordings)) is None or not (own := own_rows(plays)).any():
         return False
     model = StyleModel.fit(lesson_of(plays, own).sample(MOST_SHARED), StyleSettings())
     shelf.save(model.without(*model.players), Path(folder))
@@ -87,7 +87,7 @@ def _read(recordings: list[Path]) -> Plays | None:
     return read_plays(logs, LogOptions()) if logs else None
 
 
-def _readable(recordings: list[str]) -> Plays | None:
+def readable(recordings: list[str]) -> Plays | None:
     """Without any that cannot be read, or that clash with later ones, so that they stop no learning."""
     paths = sorted(map(Path, recordings), reverse=True)
     with suppress(InputError, FileNotFoundError):
@@ -105,7 +105,7 @@ def _has_a_row(journal: Path) -> bool:
         return lines.readline().endswith(b"\n") and lines.readline().endswith(b"\n")
 
 
-def _learnable(plays: Plays) -> np.ndarray:
+def own_rows(plays: Plays) -> np.ndarray:
     try:
         chosen: np.ndarray = learnable(plays, plays.spec)[0] & (plays.table["kind"] != "bot").to_numpy()
     except InputError:

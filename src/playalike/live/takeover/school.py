@@ -38,8 +38,9 @@ _log = logging.getLogger("playalike.live")
 
 
 class School:
-    def __init__(self, store: Store, method: str) -> None:
-        self._store, self._method, self._lock = store, method, threading.RLock()
+    def __init__(self, store: Store, method: str, shares: bool = True) -> None:
+        """Unless it `shares`, no model is learnt from more than one player."""
+        self._store, self._method, self._shares, self._lock = store, method, shares, threading.RLock()
         self._courses = weakref.WeakValueDictionary[str, Course]()
         self._pupils = weakref.WeakValueDictionary[tuple[str, str], Pupil]()
         self._playing = weakref.WeakValueDictionary[tuple[str, str], LiveMatch]()
@@ -105,7 +106,8 @@ class School:
         self.quick.add(("file", match), partial(self._file, game, match))
 
     def share(self, game: str) -> None:
-        self.slow.add(game, partial(self._share, game))
+        if self._shares:
+            self.slow.add(game, partial(self._share, game))
 
     def wait(self, seconds: float) -> bool:
         """Whether everything was learnt in time."""

@@ -11,7 +11,7 @@ import re
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -70,7 +70,7 @@ class Store:
         self._claim.release()
 
     def recording(self, game: str, match: int) -> Path:
-        return self.folder / "recordings" / _folder_name(game) / f"{match:08}.parquet"
+        return _recording(self.folder, game, match)
 
     def models(self, game: str) -> Path:
         return self.folder / "models" / _folder_name(game)
@@ -202,6 +202,20 @@ class Store:
                 yield
         except sqlite3.Error as error:
             raise InputError(f"The store's index cannot be used: {error}. Is the disk full?") from error
+
+
+def recordings_of(folder: Path, player: str) -> list[Path]:
+    """It only reads, so the store may be in use."""
+    try:
+        with closing(sqlite3.connect(f"{(folder / INDEX).absolute().as_uri()}?mode=ro", uri=True)) as db:
+            matches = db.execute("SELECT game, match FROM seats WHERE player = ?", [player]).fetchall()
+    except sqlite3.Error as error:
+        raise InputError(f"{folder / INDEX} cannot be read: {error}.") from error
+    return [_recording(folder, game, match) for game, match in matches]
+
+
+def _recording(folder: Path, game: str, match: int) -> Path:
+    return folder / "recordings" / _folder_name(game) / f"{match:08}.parquet"
 
 
 def _folder_name(game: str) -> str:

@@ -1,0 +1,69 @@
+"""What becomes of a study's answers."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from playalike.core.errors import InputError, tell
+from playalike.core.files import check_folder
+from playalike.studies import plan
+from playalike.studies.analysis.terms import Terms
+from playalike.studies.answers import Answers, Design
+from playalike.studies.dry_run import dry_run
+from playalike.studies.gathering import gathered
+from playalike.studies.study import DRY_RUN, MATCHES, RESULTS, Study
+
+if TYPE_CHECKING:
+    from playalike.studies.analysis.findings import Findings
+
+
+def answers_of(study: Study) -> Answers:
+    """It only reads, so the study can go on being served."""
+    with closing(study.store(writes=False)) as store:
+        answers = gathered(study.plan, store)
+    play, matches = study.plan.play, study.folder / MATCHES
+    if play is None or study.plan.design != "substitution" or not matches.exists():
+        return answers
+    from playalike.studies.models import measured
+
+    return replace(answers, models=measured(matches, answers.judges["judge"].to_list(), play.method))
+
+
+def analysed(
+    source: Path,
+    design: Design | None,
+    columns: Mapping[str, str],
+    people: Sequence[str],
+    terms: Mapping[str, Any],
+    out: Path | None,
+) -> tuple["Findings", Path]:
+    """The findings and their report. `terms` go before the study's own."""
+    from playalike.studies.results import REPORT, findings_of
+    from playalike.studies.tables.reading import read_answers
+
+    if source.suffix == ".toml" or (source / plan.FILE).is_file():
+        study = Study.open(source)
+        if columns or people or design not in (None, study.plan.design):
+            raise InputError(
+                f"{source} is a {study.plan.design} study. --design, --column and --people are for files."
+            )
+        check_folder(out := out or study.folder / RESULTS)
+        answers, usual, rules = answers_of(study), study.plan.analysis, study.plan.themes
+    else:
+        check_folder(out := out or Path(f"{source.absolute().name.partition('.')[0]}-{RESULTS}"))
+        answers, usual, rules = read_answers(source, design, columns, people), Terms(), None
+    tell(answers.notes)
+    return findings_of(answers, usual.model_copy(update=terms), rules, out), out / REPORT
+
+
+def rehearsed(folder: Path, judges: int, insight: float, seed: int) -> tuple["Findings", Path]:
+    from playalike.studies.results import REPORT, findings_of
+    from playalike.studies.tables.writing import write_answers
+
+    study = Study.open(folder)
+    tell(study.dealer.notes)
+    answers, out = dry_run(study.dealer, judges, insight, seed), study.folder / DRY_RUN
+    write_answers(answers, out)
+    return findings_of(answers, study.plan.analysis, study.plan.themes, out), out / REPORT

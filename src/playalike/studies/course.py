@@ -1,0 +1,49 @@
+"""All the pages that one judge goes through, in order."""
+
+from random import Random
+
+from playalike.studies.designs.base import Dealer
+from playalike.studies.pages import AGREES, CONSENT, DECLINES, Page
+from playalike.studies.plan import Plan
+from playalike.studies.questions import Question
+
+_OPINIONS = ["Strongly disagree", "Disagree", "Neither", "Agree", "Strongly agree"]
+_WELCOME = "Thank you for coming. You can stop at any time."
+
+
+def first_page(plan: Plan) -> Page:
+    """Nothing is kept of a visitor until they answer it."""
+    if plan.covert:
+        return Page(kind="welcome", heading=plan.title, text=plan.texts.welcome or _WELCOME)
+    return _consent(plan.title, plan.texts.welcome, plan.texts.consent)
+
+
+def course(dealer: Dealer, place: int) -> list[Page]:
+    plan = dealer.plan
+    dice = Random(f"{plan.seed} {place}")
+    trials = dealer.deal(place, dice)
+    for check in range(plan.attention_checks, 0, -1):
+        # Spread evenly, and never before the first trial that counts.
+        after = plan.practice + max(round(check * dealer.trials / (plan.attention_checks + 1)), 1)
+        trials.insert(after, [_attention_check(dice)])
+    about = [Page(kind="questions", heading="About you", questions=plan.about)] * bool(plan.about)
+    work = [page for trial in trials for page in trial]
+    for number, question in enumerate(plan.afterwards, 1):
+        heading = f"Question {number} of {len(plan.afterwards)}"
+        work.append(Page(kind="questions", heading=heading, questions=[question]))
+    heading = "What this study is about"
+    if plan.covert:
+        return [first_page(plan), *work, _consent(heading, plan.texts.debrief, plan.texts.consent), *about]
+    return [first_page(plan), *about, *work, Page(kind="debrief", heading=heading, text=plan.texts.debrief)]
+
+
+def _consent(heading: str, *texts: str) -> Page:
+    question = Question(name=CONSENT, text="Do you agree?", options=[AGREES, DECLINES], required=True)
+    return Page(kind="consent", heading=heading, text="\n\n".join(filter(None, texts)), questions=[question])
+
+
+def _attention_check(dice: Random) -> Page:
+    expected = dice.choice([opinion for opinion in _OPINIONS if opinion != "Neither"])
+    text = f'Players differ in many ways. To show that you are reading, please choose "{expected}".'
+    question = Question(name="opinion", text=text, options=_OPINIONS, required=True)
+    return Page(kind="check", heading="A quick question", questions=[question], expected=expected)

@@ -1,0 +1,75 @@
+"""Simulated judges go through the study. Their answers are held in memory, and never meet real ones."""
+
+from contextlib import closing
+from random import Random
+
+from playalike.studies.answers import BOT, HUMAN, Answers
+from playalike.studies.designs.balance import shuffled
+from playalike.studies.designs.base import Dealer
+from playalike.studies.designs.substitution import about_the_match
+from playalike.studies.gathering import gathered
+from playalike.studies.pages import AGREES, CONSENT, Opponent, Page, Values
+from playalike.studies.questions import Question, Value
+from playalike.studies.reception import Reception, Visitor
+from playalike.studies.store import Store
+
+REMARKS = (
+    "It kept repeating one move.",
+    "The reactions were too fast.",
+    "It made mistakes.",
+    "There was more variety.",
+    "It seemed to have a plan.",
+    "Hard to say.",
+)
+
+
+def dry_run(dealer: Dealer, judges: int, insight: float, seed: int) -> Answers:
+    """In a share `insight` of their trials they see through every bot. In the rest they guess."""
+    dice = Random(seed)
+    with closing(Store(None, dealer.plan.design)) as store:
+        reception = Reception(dealer, store)
+        for number in range(judges):
+            visitor = Visitor(str(number))
+            reception.answer(visitor, 0, {} if dealer.plan.covert else {CONSENT: AGREES})
+            while present := reception.present(visitor):
+                judge, page = present
+                if page.kind == "match":
+                    following = store.page(judge.name, judge.answered + 1)[0]
+                    store.answer(judge.name, judge.answered, {}, _after_a_match(dealer, following, dice))
+                else:
+                    is_seen_through = page.trial is not None and dice.random() < insight
+                    values = guessed(page, dice) | (dealer.insight(page, dice) if is_seen_through else {})
+                    reception.answer(visitor, judge.answered, values)
+        return gathered(dealer.plan, store, is_dry_run=True)
+
+
+def guessed(page: Page, dice: Random) -> Values:
+    """By someone who agrees to take part and reads with care, but can tell nothing from the play."""
+    values = {question.name: _guess(question, dice) for question in page.questions}
+    if page.evenly is not None:
+        options = next(q.options or [] for q in page.questions if q.name in page.evenly.questions)
+        values |= zip(page.evenly.questions, shuffled(options * page.evenly.times, dice), strict=True)
+    if page.kind in ("consent", "check"):
+        return dict.fromkeys(values, page.expected or AGREES)
+    return values
+
+
+def _guess(question: Question, dice: Random) -> Value:
+    if question.points:
+        return dice.randint(1, question.points)
+    if question.range:
+        low, high = question.range
+        return min(max(round(dice.uniform(low, high)), low), high)
+    return dice.choice(question.options or REMARKS)
+
+
+def _after_a_match(dealer: Dealer, page: Page, dice: Random) -> Page:
+    """Nothing is played. The opponents are a person, a clone that took over from one, and a stock bot."""
+    if page.kind != "guesses" or dealer.plan.play is None:
+        return page
+    opponents = [
+        Opponent(condition=HUMAN, kind=HUMAN),
+        Opponent(condition=dealer.plan.play.method, kind=BOT, swapped=True),
+        Opponent(condition="heuristic", kind=BOT),
+    ]
+    return about_the_match(page, {f"Seat {n}": one for n, one in enumerate(shuffled(opponents, dice))}, None)

@@ -1,0 +1,66 @@
+"""From the store to tidy tables. Only those who gave consent are in them."""
+
+from datetime import UTC, datetime
+
+import polars as pl
+
+from playalike.core.errors import Note, counted
+from playalike.studies.answers import ANSWERS, JUDGES, QUESTIONS, Answers
+from playalike.studies.designs import DEALERS
+from playalike.studies.designs.base import Row
+from playalike.studies.plan import Plan
+from playalike.studies.reception import attention
+from playalike.studies.store import Answered, Judge, Store
+
+INATTENTIVE = "failed an attention check"
+
+
+def gathered(plan: Plan, store: Store, is_dry_run: bool = False) -> Answers:
+    rows, questions, judges, unasked = list[Row](), list[Row](), list[Row](), 0
+    for listed in store.judges():
+        # One judge at a time, so that those who are answering do not wait.
+        with store.held():
+            judge, answers = store.judge(listed.name), store.answers(listed.name)
+        if judge is None or not judge.has_consented:
+            unasked += judge is not None
+            continue
+        judges.append(_about(judge, answers))
+        for one in answers:
+            if one.page.trial is not None:
+                trial = {"judge": judge.name, "trial": str(one.page.trial)}
+                rows += [trial | row for row in DEALERS[plan.design].rows(one.page, one.values)]
+            elif one.page.kind == "questions":
+                questions += _replies(judge, one)
+    left_out = f"Left out: {counted(unasked, 'visitor')} who had not yet been asked for consent."
+    return Answers(
+        plan.design,
+        pl.DataFrame(rows, ANSWERS[plan.design]),
+        pl.DataFrame(questions, QUESTIONS),
+        pl.DataFrame(judges, JUDGES),
+        title=plan.title,
+        is_dry_run=is_dry_run,
+        notes=[Note("no-consent", left_out)] if unasked else [],
+    )
+
+
+def _about(judge: Judge, answers: list[Answered]) -> Row:
+    passed, failed = attention(answers)
+    return {
+        "judge": judge.name,
+        "started": datetime.fromtimestamp(judge.started, UTC).isoformat(timespec="seconds"),
+        "seconds": round(answers[-1].at - judge.started, 1),
+        "finished": judge.has_finished,
+        "checks_passed": passed,
+        "checks_failed": failed,
+        "excluded": INATTENTIVE if failed else None,
+        "prolific_study": judge.prolific_study,
+        "prolific_session": judge.prolific_session,
+    }
+
+
+def _replies(judge: Judge, one: Answered) -> list[Row]:
+    return [
+        {"judge": judge.name, "question": q.name, "wording": q.text, "form": q.form, "answer": str(answer)}
+        for q in one.page.questions
+        if (answer := one.values.get(q.name)) is not None
+    ]

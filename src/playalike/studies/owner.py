@@ -1,0 +1,83 @@
+"""The researcher's page, and the token that it needs."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
+from fastapi.responses import FileResponse
+
+from playalike.core.errors import InputError
+from playalike.live.service.terms import SHORTEST_TOKEN, Terms
+from playalike.studies.app import PAGES
+from playalike.studies.gathering import gathered
+from playalike.studies.reception import Reception, erase_judge
+
+TOKEN_FILE, REPORT = "owner.token", "report.html"
+
+
+def owners_token(folder: Path, given: str | None) -> str:
+    """Unless one is given, it is made once and kept in the study's folder, for its owner's eyes."""
+    path = folder / TOKEN_FILE
+    try:
+        if not given and not (path.exists() and path.read_text("utf-8").strip()):
+            with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
+                file.write(secrets.token_urlsafe(24))
+        token = given or path.read_text("utf-8").strip()
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"The owner's token cannot be kept in {path}: {error}. Give one with --token."
+        ) from None
+    if len(token) < SHORTEST_TOKEN:
+        raise InputError(f"The owner's token needs at least {SHORTEST_TOKEN} characters.")
+    return token
+
+
+def add_owners_routes(app: FastAPI, reception: Reception, token: str) -> None:
+    plan, store, terms = reception.plan, reception.store, Terms(token)
+
+    def check_token(request: Request) -> None:
+        if not terms.admits(request.headers.get("authorization")):
+            raise HTTPException(401, "This needs the owner's token.", {"WWW-Authenticate": "Bearer"})
+
+    private = APIRouter(dependencies=[Depends(check_token)])
+
+    @private.get("/api/results")
+    def summary(request: Request) -> dict[str, Any]:
+        from playalike.studies.tables.writing import csv_texts
+
+        answers, leavers = gathered(plan, store, reception.is_preview), store.leavers()
+        counts = {
+            "started": store.count(),
+            "finished": answers.judges["finished"].sum(),
+            "excluded": answers.judges["excluded"].count(),
+            "declined": leavers["declined"],
+            "withdrawn": leavers["withdrawn"],
+        }
+        about = {"title": plan.title, "design": plan.design, "is_preview": reception.is_preview}
+        files = [*csv_texts(answers), *([REPORT] if len(answers.table) else [])]
+        return about | {"link": str(request.base_url), "counts": counts, "files": files}
+
+    @private.get("/api/results/{name}")
+    def download(name: str) -> Response:
+        from playalike.studies.report import study_report
+        from playalike.studies.results import findings_of
+        from playalike.studies.tables.writing import csv_texts
+
+        answers = gathered(plan, store, reception.is_preview)
+        if name == REPORT:
+            text = study_report(findings_of(answers, plan.analysis, plan.themes, None))
+        elif (table := csv_texts(answers).get(name)) is not None:
+            text = table
+        else:
+            raise HTTPException(404, "There is no such file.")
+        headers = {"content-disposition": f'attachment; filename="{name}"'}
+        return Response(text, media_type="text/html" if name == REPORT else "text/csv", headers=headers)
+
+    @private.delete("/api/judges/{name:path}")
+    def erase(name: str) -> dict[str, bool]:
+        return {"erased": erase_judge(store, name) is not None}
+
+    app.include_router(private)
+    app.get("/results")(lambda: FileResponse(PAGES / "results.html"))

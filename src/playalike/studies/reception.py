@@ -1,0 +1,155 @@
+"""What a judge can do: see their page, answer it, or leave. It knows no HTTP, so a dry run uses it too."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from playalike.core.errors import InputError
+from playalike.studies.course import course, first_page
+from playalike.studies.designs.base import Dealer
+from playalike.studies.pages import CONSENT, DECLINES, Page
+from playalike.studies.store import Answered, Judge, Leaving, Store
+
+UNASKED_SECONDS = 24 * 3600
+"""How long the answers of a covert study are kept for someone who has not yet been asked for consent."""
+State = dict[str, Any]
+_FAREWELLS: Mapping[Leaving, tuple[str, str]] = {
+    "declined": ("Thank you for your time", "You are not in the study, and nothing of yours is kept."),
+    "withdrawn": ("You have withdrawn", "Your answers have been erased."),
+}
+
+
+@dataclass(frozen=True)
+class Visitor:
+    key: str
+    """Their browser's secret."""
+    participant: str | None = None
+    """An id from their link. With one, they are the same judge in any browser."""
+    study: str | None = None
+    session: str | None = None
+
+
+class Reception:
+    def __init__(self, dealer: Dealer, store: Store, is_preview: bool = False) -> None:
+        self.plan, self.store, self.is_preview, self._dealer = dealer.plan, store, is_preview, dealer
+        self._pages = len(course(dealer, 0))
+
+    def judge(self, visitor: Visitor) -> Judge | None:
+        return self.store.judge(self._handle(visitor))
+
+    def present(self, visitor: Visitor) -> tuple[Judge, Page] | None:
+        """The page that a judge has yet to answer."""
+        with self.store.held():
+            if (judge := self.judge(visitor)) is None or judge.has_finished:
+                return None
+            return judge, self.store.page(judge.name, judge.answered)[0]
+
+    def state(self, visitor: Visitor) -> State:
+        plan, store = self.plan, self.store
+        with store.held():
+            if judge := self.judge(visitor):
+                number, count = judge.answered, judge.pages
+                page = (
+                    self._thanks(judge)
+                    if judge.has_finished
+                    else store.page(judge.name, number)[0].shown(plan.must_watch)
+                )
+            else:
+                turned_away = self._turned_away(visitor)
+                number, count = self._pages if turned_away else 0, self._pages
+                page = turned_away or first_page(plan).shown(plan.must_watch)
+        state = {"title": plan.title, "is_preview": self.is_preview, "can_withdraw": judge is not None}
+        return state | {"number": number, "count": count, "page": page}
+
+    def answer(self, visitor: Visitor, number: int, given: Mapping[str, Any]) -> State:
+        """The first answer to a page stands. Any other, and any to a page that is not theirs, is not kept."""
+        store, differs, declines = self.store, False, False
+        with store.held():
+            judge = self.judge(visitor)
+            if judge is not None and number < judge.answered:
+                page, kept = store.page(judge.name, number)
+                differs = page.kind != "match" and page.checked(given) != kept
+            elif number == (judge.answered if judge else 0) and (page_due := self._due(visitor, judge)):
+                values = page_due.checked(given)
+                if declines := page_due.kind == "consent" and values[CONSENT] == DECLINES:
+                    store.erase(judge, "declined", self._browser(visitor))
+                else:
+                    store.answer((judge or self._enrolled(visitor)).name, number, values)
+        if declines:
+            store.scrub()
+        return self.state(visitor) | ({"was_answered": True} if differs else {})
+
+    def withdraw(self, visitor: Visitor) -> State:
+        with self.store.held():
+            if judge := self.judge(visitor):
+                self.store.erase(judge, "withdrawn", self._browser(visitor))
+        self.store.scrub()
+        return self.state(visitor)
+
+    def drop_the_unasked(self) -> None:
+        store, long_ago = self.store, time.time() - UNASKED_SECONDS
+        with store.held():
+            lapsed = [
+                judge for judge in store.judges() if not judge.has_consented and judge.started < long_ago
+            ]
+            for judge in lapsed:
+                store.erase(judge, "lapsed")
+        if lapsed:
+            store.scrub()
+
+    def _due(self, visitor: Visitor, judge: Judge | None) -> Page | None:
+        if judge is None:
+            return None if self._turned_away(visitor) else first_page(self.plan)
+        page = None if judge.has_finished else self.store.page(judge.name, judge.answered)[0]
+        if page is not None and page.kind == "match":
+            raise InputError("Play the match first.")
+        return page
+
+    def _enrolled(self, visitor: Visitor) -> Judge:
+        deal = partial(course, self._dealer)
+        return self.store.enrol(self._handle(visitor), deal, (visitor.study, visitor.session))
+
+    def _turned_away(self, visitor: Visitor) -> State | None:
+        if why := self.store.why_left(self._browser(visitor)):
+            return _end(*_FAREWELLS[why], redirect=self.plan.prolific.declined)
+        if self.store.count() >= self.plan.most_judges:
+            return _end("This study is full", "Thank you for your interest.")
+        return None
+
+    def _thanks(self, judge: Judge) -> State:
+        prolific, (passed, failed) = self.plan.prolific, attention(self.store.answers(judge.name))
+        address = prolific.inattentive if failed and not passed else ""
+        return _end("Thank you", "Your answers are saved.", judge.name, address or prolific.completed)
+
+    def _handle(self, visitor: Visitor) -> str:
+        return handle_of(self.store, visitor.participant) if visitor.participant else self._browser(visitor)
+
+    def _browser(self, visitor: Visitor) -> str:
+        return self.store.digest(f"browser {visitor.key}")
+
+
+def handle_of(store: Store, participant: str) -> str:
+    return store.digest(f"participant {participant}")
+
+
+def erase_judge(store: Store, name_or_id: str) -> Judge | None:
+    """At their request, by their pseudonym or by the id in their link."""
+    asked = name_or_id.strip()
+    with store.held():
+        if judge := store.judge(handle_of(store, asked)) or store.judge(asked.lower()):
+            store.erase(judge, "withdrawn")
+    store.scrub()
+    return judge
+
+
+def attention(answers: Sequence[Answered]) -> tuple[int, int]:
+    """How many checks they passed, and how many they failed."""
+    checks = [one for one in answers if one.page.kind == "check"]
+    passed = sum(one.page.expected in one.values.values() for one in checks)
+    return passed, len(checks) - passed
+
+
+def _end(heading: str, text: str, code: str | None = None, redirect: str = "") -> State:
+    return {"kind": "end", "heading": heading, "text": text, "code": code, "redirect": redirect or None}

@@ -1,0 +1,27 @@
+"""Answers in; findings, a report and the themes to correct, out."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from playalike.core.files import write_text
+from playalike.studies.analysis.analyse import analyse
+from playalike.studies.analysis.corrections import themed
+from playalike.studies.analysis.findings import Findings
+from playalike.studies.analysis.terms import Terms
+from playalike.studies.analysis.themes import THEMES
+from playalike.studies.answers import Answers
+from playalike.studies.report import study_report
+
+REPORT, FINDINGS, CORRECTIONS = "report.html", "results.json", "themes.csv"
+Rules = Mapping[str, Sequence[str]] | None
+
+
+def findings_of(answers: Answers, terms: Terms, rules: Rules, out: Path | None) -> Findings:
+    """With `out`, the results are saved there, and any corrections to the themes are read from there."""
+    reasons = themed(answers, THEMES if rules is None else rules, out and out / CORRECTIONS)
+    findings = analyse(answers, terms, reasons)
+    if out is not None:
+        write_text(out / FINDINGS, json.dumps(findings, indent=1, allow_nan=False))
+        write_text(out / REPORT, study_report(findings))
+    return findings

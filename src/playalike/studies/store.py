@@ -1,0 +1,220 @@
+"""Judges and their answers, in one SQLite file. A change is on disk when its method returns."""
+
+import hmac
+import json
+import secrets
+import sqlite3
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from playalike.core.errors import InputError
+from playalike.studies.answers import Design
+from playalike.studies.pages import AGREES, CONSENT, Page, Values
+
+FILE, VERSION = "answers.sqlite", 1
+PREFIX = "judge-"
+"""Of every pseudonym."""
+Leaving = Literal["declined", "withdrawn", "lapsed"]
+_SCHEMA = """
+    CREATE TABLE study (design TEXT, secret TEXT, places INTEGER);
+    CREATE TABLE judges (
+        name TEXT PRIMARY KEY, handle TEXT UNIQUE, started REAL, pages INTEGER, answered INTEGER,
+        has_consented INTEGER, prolific_study TEXT, prolific_session TEXT
+    );
+    CREATE TABLE pages (
+        judge TEXT REFERENCES judges ON DELETE CASCADE, number INTEGER, page TEXT, answer TEXT, at REAL,
+        PRIMARY KEY (judge, number)
+    );
+    CREATE TABLE leavers (browser TEXT UNIQUE, why TEXT);
+"""
+_JUDGE = "SELECT name, started, pages, answered, has_consented, prolific_study, prolific_session FROM judges"
+
+
+class StoreError(InputError):
+    """The fault is the machine's, and trying again later may work."""
+
+
+class StudyInUseError(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Judge:
+    name: str
+    started: float
+    pages: int
+    answered: int
+    has_consented: bool
+    prolific_study: str | None
+    prolific_session: str | None
+
+    @property
+    def has_finished(self) -> bool:
+        return self.answered == self.pages
+
+
+@dataclass(frozen=True)
+class Answered:
+    page: Page
+    values: Values
+    at: float
+
+
+class Store:
+    """Any thread may use it. One process writes; others may read meanwhile. With no folder it is in memory."""
+
+    def __init__(self, folder: Path | None, design: Design, writes: bool = True) -> None:
+        self._lock, self._claim = threading.RLock(), None
+        self._path = None if folder is None else folder.absolute() / FILE
+        if self._path is not None and writes:
+            self._claim = FileLock(self._path.with_name(".lock"), timeout=0, thread_local=False)
+            try:
+                self._claim.acquire()
+            except Timeout:
+                raise StudyInUseError(f"The study in {folder} is already being served.") from None
+            except OSError as error:
+                raise InputError(f"{folder} cannot be written to: {error.strerror}.") from None
+        try:
+            self._open(design, writes)
+        except InputError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with self._lock, suppress(sqlite3.Error, AttributeError):
+            self._db.close()
+        if self._claim is not None:
+            self._claim.release()
+
+    @contextmanager
+    def held(self) -> Iterator[sqlite3.Connection]:
+        """Whatever is done within is one transaction: it sees one state, and is kept whole or not at all."""
+        try:
+            with self._lock:
+                if self._db.in_transaction:
+                    yield self._db
+                    return
+                with self._db:
+                    self._db.execute("BEGIN")
+                    yield self._db
+        except sqlite3.Error as error:
+            raise StoreError(f"{self._path} cannot be used: {error}. Is the disk full?") from error
+
+    def digest(self, text: str) -> str:
+        """Stands for an id or a browser's key, neither of which is kept."""
+        return hmac.digest(self._secret, text.encode(errors="replace"), "sha256").hex()
+
+    def judge(self, handle_or_name: str) -> Judge | None:
+        with self.held() as db:
+            row = db.execute(f"{_JUDGE} WHERE handle = ?1 OR name = ?1", [handle_or_name]).fetchone()
+        return row and Judge(*row)
+
+    def judges(self) -> list[Judge]:
+        with self.held() as db:
+            return [Judge(*row) for row in db.execute(f"{_JUDGE} ORDER BY rowid")]
+
+    def count(self) -> int:
+        with self.held() as db:
+            return int(db.execute("SELECT count(*) FROM judges").fetchone()[0])
+
+    def enrol(
+        self, handle: str, deal: Callable[[int], Sequence[Page]], prolific: Sequence[str | None]
+    ) -> Judge:
+        """`deal` is given the number of judges who came before."""
+        name = PREFIX + secrets.token_hex(5)
+        with self.held() as db:
+            pages = deal(db.execute("SELECT places FROM study").fetchone()[0])
+            db.execute("UPDATE study SET places = places + 1")
+            db.execute(
+                "INSERT INTO judges VALUES (?, ?, ?, ?, 0, 0, ?, ?)",
+                [name, handle, started := time.time(), len(pages), *prolific],
+            )
+            rows = [(name, number, _text(page)) for number, page in enumerate(pages)]
+            db.executemany("INSERT INTO pages VALUES (?, ?, ?, NULL, NULL)", rows)
+        return Judge(name, started, len(pages), 0, False, *prolific)
+
+    def page(self, judge: str, number: int) -> tuple[Page, Values | None]:
+        """And its answer."""
+        with self.held() as db:
+            page, answer = db.execute(
+                "SELECT page, answer FROM pages WHERE judge = ? AND number = ?", [judge, number]
+            ).fetchone()
+        return Page.model_validate_json(page), answer and json.loads(answer)
+
+    def answers(self, judge: str) -> list[Answered]:
+        query = "SELECT page, answer, at FROM pages WHERE judge = ? AND at IS NOT NULL ORDER BY number"
+        with self.held() as db:
+            rows = db.execute(query, [judge]).fetchall()
+        return [Answered(Page.model_validate_json(page), json.loads(values), at) for page, values, at in rows]
+
+    def answer(self, judge: str, number: int, values: Values, following: Page | None = None) -> None:
+        """Only the judge's present page takes an answer. `following` takes the place of the next."""
+        with self.held() as db:
+            if db.execute(
+                "UPDATE judges SET answered = answered + 1, has_consented = has_consented OR ? "
+                "WHERE name = ? AND answered = ?",
+                [values.get(CONSENT) == AGREES, judge, number],
+            ).rowcount:
+                where = "WHERE judge = ? AND number = ?"
+                db.execute(
+                    f"UPDATE pages SET answer = ?, at = ? {where}",
+                    [json.dumps(values), time.time(), judge, number],
+                )
+                if following is not None:
+                    db.execute(f"UPDATE pages SET page = ? {where}", [_text(following), judge, number + 1])
+
+    def erase(self, judge: Judge | None, why: Leaving, browser: str | None = None) -> None:
+        """All that is left is a count, and that this browser is not to be asked again."""
+        with self.held() as db:
+            db.execute("DELETE FROM judges WHERE name = ?", [judge and judge.name])
+            db.execute("INSERT OR IGNORE INTO leavers VALUES (?, ?)", [browser, why])
+
+    def scrub(self) -> None:
+        """Deleted rows are overwritten, but until this the log of changes still holds them."""
+        with self._lock, suppress(sqlite3.Error):
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def why_left(self, browser: str) -> Leaving | None:
+        with self.held() as db:
+            row = db.execute("SELECT why FROM leavers WHERE browser = ?", [browser]).fetchone()
+        return row[0] if row else None
+
+    def leavers(self) -> Counter[Leaving]:
+        with self.held() as db:
+            return Counter(dict(db.execute("SELECT why, count(*) FROM leavers GROUP BY why").fetchall()))
+
+    def _open(self, design: Design, writes: bool) -> None:
+        address = (
+            ":memory:" if self._path is None else f"{self._path.as_uri()}?mode={'rwc' if writes else 'ro'}"
+        )
+        try:
+            self._db = db = sqlite3.connect(address, uri=True, check_same_thread=False, isolation_level=None)
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise InputError(f"{self._path} was made by a newer playalike (format {version}). Upgrade.")
+            if writes:
+                db.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
+                    "PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON"
+                )
+            if not version:
+                first = f"INSERT INTO study VALUES ('{design}', '{secrets.token_hex(32)}', 0);"
+                db.executescript(f"BEGIN; {_SCHEMA} {first} PRAGMA user_version = {VERSION}; COMMIT")
+            stored, secret = db.execute("SELECT design, secret FROM study").fetchone()
+        except sqlite3.Error as error:
+            raise StoreError(f"{self._path} cannot be opened: {error}.") from error
+        if stored != design:
+            raise InputError(f"{self._path} is of a {stored} study. For a {design} study, make a new folder.")
+        self._secret = secret.encode()
+
+
+def _text(page: Page) -> str:
+    return page.model_dump_json(exclude_defaults=True)
