@@ -20,7 +20,7 @@ PLAYERS = {"ana": "people", "bo": "people", "cy": "people", "graph": "graph", "s
 
 
 def made_study(folder, design, play=None, changes=()):
-    """With films of a fifth of a second. `changes` are pairs of a pattern in its file, and what replaces it."""
+    """With very short films. `changes` are pairs of a pattern in its file, and what replaces it."""
     (folder / FOLDER).mkdir(parents=True)
     clips = []
     for player, condition in {} if play else PLAYERS.items():

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,18 @@ from playalike.formats.known import by_suffix
 from playalike.live.takeover import forgetting as live
 from playalike.live.takeover.forgetting import Forgotten
 from playalike.live.takeover.store import INDEX, Store, StoreInUseError
+from playalike.studies import store as study_store
+from playalike.studies.reception import erase_judge
+from playalike.studies.store import PRACTISING
+from playalike.studies.study import MATCHES, Study
 
 _PACKED = (".gz", ".bz2", ".xz", ".tgz", ".tar", ".zip")
 
 
 def forget(player: str, place: Path, relearn: bool = False) -> Forgotten:
-    """`place` is a service's store, a folder of clones, or recordings."""
+    """`place` is a service's store, a study, a folder of clones, or recordings."""
+    if (place / study_store.FILE).is_file():
+        return _from_study(player, place)
     if (place / INDEX).is_file():
         return _from_store(player, place, relearn)
     parts = [_from_recordings(player, place)]
@@ -30,6 +37,24 @@ def forget(player: str, place: Path, relearn: bool = False) -> Forgotten:
         decisions=sum(part["decisions"] for part in parts),
         clones=sum(part["clones"] for part in parts),
         remains=" ".join(part["remains"] for part in parts if part["remains"]) or None,
+    )
+
+
+def _from_study(judge: str, folder: Path) -> Forgotten:
+    study = Study.open(folder)
+    try:
+        store = study.store(writes=True)
+    except study_store.StudyInUseError as error:
+        raise InputError(f"{error} Stop it first, or erase them on its results page.") from None
+    with closing(store):
+        if (erased := erase_judge(store, judge)) is None:
+            return Forgotten(decisions=0, clones=0, remains=None)
+    names = [erased.name, erased.name + PRACTISING] if (folder / MATCHES).exists() else []
+    played = [_from_store(name, folder / MATCHES, False) for name in names]
+    return Forgotten(
+        decisions=erased.answered + sum(part["decisions"] for part in played),
+        clones=sum(part["clones"] for part in played),
+        remains="Export and analyse the study again, since earlier results still hold their answers.",
     )
 
 

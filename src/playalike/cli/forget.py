@@ -12,7 +12,7 @@ from playalike.core.errors import InputError, counted
 def forget(
     player: Annotated[str, typer.Argument(metavar="PLAYER", help="Their name, exactly as it was recorded.")],
     places: Annotated[
-        list[Path], typer.Argument(metavar="DIR", help="Stores, clones, or folders of recordings.")
+        list[Path], typer.Argument(metavar="DIR", help="Stores, studies, clones, or folders of recordings.")
     ],
     relearn: Annotated[
         bool, typer.Option("--relearn", help="Also delete a store's shared models, to be learnt anew.")

@@ -25,13 +25,11 @@ from playalike.studies.answers import BOT, HUMAN
 from playalike.studies.designs.substitution import about_the_match
 from playalike.studies.pages import Opponent, Page
 from playalike.studies.plan import Play
-from playalike.studies.store import PREFIX, Judge, Store
+from playalike.studies.store import PRACTISING, PREFIX, Judge, Store
 
 PRACTICE_SECONDS, PRACTICE_TURNS, READING_SECONDS = 30, 5, 6
 PRESENT_SHARE, PERSON_SHARE = 0.5, 0.9
 """Of a seat's decisions made in person: for a match to count, and for an opponent to count as a person."""
-PRACTISING = " (practice)"
-"""After a judge's name in recordings, so that their clone does not learn from it."""
 _log = logging.getLogger("playalike.live")
 
 

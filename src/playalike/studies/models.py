@@ -1,4 +1,4 @@
-"""How long each player's clone takes to train, and how well it predicts them, as Pfau and others report it."""
+"""How long each player's clone takes to train, and how well it predicts them."""
 
 import time
 from collections.abc import Sequence

@@ -65,7 +65,7 @@ class Scale(_Part):
 
 class Play(RoomPlan):
     method: Literal["dpbm", "personal"] = "dpbm"
-    opponents: dict[Words, Words] = {}
+    opponents: dict[Words, Words] = Field(default_factory=dict)
     """For each condition that is rated, its agent."""
 
 

@@ -22,6 +22,8 @@ from playalike.studies.pages import AGREES, CONSENT, Page, Values
 FILE, VERSION = "answers.sqlite", 1
 PREFIX = "judge-"
 """Of every pseudonym."""
+PRACTISING = " (practice)"
+"""After a pseudonym in recordings, so that their clone does not learn from it."""
 Leaving = Literal["declined", "withdrawn", "lapsed"]
 _SCHEMA = """
     CREATE TABLE study (design TEXT, secret TEXT, places INTEGER);
@@ -69,7 +71,7 @@ class Answered:
 
 
 class Store:
-    """Any thread may use it. One process writes; others may read meanwhile. With no folder it is in memory."""
+    """Any thread may use it. One process writes, and others may read. With no folder it is in memory."""
 
     def __init__(self, folder: Path | None, design: Design, writes: bool = True) -> None:
         self._lock, self._claim = threading.RLock(), None

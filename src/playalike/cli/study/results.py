@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from playalike.cli.output import AsJson, Seed, print_json, printable, say
-from playalike.cli.study.options import Alpha, Design, Folder, Margin, People, names_in
+from playalike.cli.study.options import Design, Folder, People, names_in
 from playalike.core.errors import InputError, counted, listing, tell
 
 if TYPE_CHECKING:
     from playalike.studies.analysis.findings import Findings
 
+Alpha = Annotated[
+    float | None, typer.Option(min=0.0001, max=0.4999, help="The rate of false findings; 0.05.")
+]
+Margin = Annotated[
+    float | None, typer.Option(min=0.001, max=0.4999, help="What counts as no difference; 0.1.")
+]
 Out = Annotated[Path | None, typer.Option("--out", "-o", metavar="DIR", help="DIR/results unless given.")]
 
 

@@ -6,7 +6,6 @@ import typer
 
 from playalike.cli.output import AsJson, print_json, say
 from playalike.cli.study.options import Design
-from playalike.core.errors import counted
 
 
 def size(
@@ -16,7 +15,7 @@ def size(
     conditions: Annotated[int, typer.Option(help="How many are compared, people among them.")] = 3,
     answers_each: Annotated[
         int | None,
-        typer.Option(help="By one judge on one pair or condition; as in a new study unless given."),
+        typer.Option(help="By one judge, on one pair or condition."),
     ] = None,
     likeness: Annotated[float, typer.Option(help="The correlation between one judge's answers.")] = 0.1,
     power: Annotated[float, typer.Option(help="The chance of finding what is there.")] = 0.8,
@@ -39,7 +38,7 @@ def size(
     if as_json:
         return print_json(needed)
     return say(
-        f"It takes {counted(needed['judges_for_difference'], 'judge')} to find a difference of {difference:g}, "
+        f"It takes {needed['judges_for_difference']:,} judges to find a difference of {difference:g}, "
         f"and {needed['judges_for_equivalence']:,} to show that there is none beyond {margin:g}.",
         needed["assumptions"],
     )

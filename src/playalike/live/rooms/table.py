@@ -64,7 +64,7 @@ class Table:
         self._setup = setup
         self._rivals: Lineup | None = None
         self.deciders = [Counter[str | None]() for _ in names]
-        """For each seat, how many decisions each stand-in made. None counts those of the seat's own player."""
+        """For each seat, how many decisions each stand-in made. None stands for the seat's player."""
         self.sketcher = Sketcher(names)
         self._begin(0, 0.0, [])
 

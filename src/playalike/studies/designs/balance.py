@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def latin_row(items: Sequence[T], row: int) -> list[T]:
-    """Of Williams's square: over its rows, each item comes in every position, and after every other, equally."""
+    """Of Williams's square: each item comes equally often in every position, and after every other."""
     size = len(items)
     zigzag = [(step + 1) // 2 if step % 2 else -(step // 2) for step in range(size)]
     order = [items[(row + step) % size] for step in zigzag]

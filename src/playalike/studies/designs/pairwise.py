@@ -35,7 +35,7 @@ class Pairwise(Dealer):
         self._pairs = list(combinations(self._clips.decks, 2))
         if not self._pairs:
             raise InputError(
-                f"A pairwise study compares conditions, and the clips have only {listing(self._clips.decks)}. "
+                f"A pairwise study compares conditions, and has only {listing(self._clips.decks)}. "
                 "Name others, as in human=people.parquet bot=bots.parquet."
             )
         self._cap(2, 2)
