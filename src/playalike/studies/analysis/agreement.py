@@ -1,0 +1,101 @@
+"""How well judges agree with each other, and with the detector."""
+
+import polars as pl
+
+from playalike.studies.analysis import classical
+from playalike.studies.analysis.comparisons import rate
+from playalike.studies.analysis.context import Context
+from playalike.studies.analysis.findings import Agreement, Detector, JudgedClip
+from playalike.studies.analysis.kinds import CALLED_HUMAN, is_person
+from playalike.studies.analysis.pairwise import CHOSE_FIRST, CLIPS, turned, unlike
+from playalike.studies.analysis.sample import TINY, Sample
+from playalike.studies.answers import Design
+
+
+def between_judges(table: pl.DataFrame, design: Design, context: Context) -> list[Agreement]:
+    """Empty for substitution, whose answers do not say which judges met the same opponent."""
+    if design == "substitution":
+        return []
+    if design == "pairwise":
+        rows = turned(unlike(table), pl.col("first") > pl.col("second"))
+        has_clips = not any(rows[name].has_nulls() for name in CLIPS)
+        rows = rows.with_columns(unit=pl.struct("first", "second", *(CLIPS if has_clips else ())))
+        # Which condition of a pair comes first is arbitrary, so each choice is also counted turned round.
+        found = [_alpha(rows, CHOSE_FIRST, "choices", f"pairs of {_units(has_clips)}", centre=0.5)]
+    else:
+        has_clips = not table["clip"].has_nulls()
+        rows = table.with_columns(unit="clip" if has_clips else "condition")
+        if design == "rating":
+            items = rows.partition_by("item", maintain_order=True)
+            found = [_alpha(part, pl.col("rating"), part["item"][0], _units(has_clips)) for part in items]
+        else:
+            found = [_alpha(rows, CALLED_HUMAN, "calls", _units(has_clips))]
+    if None in found:
+        context.warn(
+            "Agreement between judges cannot be measured without answers that differ, "
+            "and two things that were each shown to two named judges."
+        )
+    return [agreement for agreement in found if agreement]
+
+
+def _units(has_clips: bool) -> str:
+    return "clips" if has_clips else "conditions"
+
+
+def _alpha(
+    rows: pl.DataFrame, value: pl.Expr, about: str, unit: str, centre: float | None = None
+) -> Agreement | None:
+    """Krippendorff's for intervals, which for two values is also the nominal one. A repeat is left out."""
+    rows = rows.select("judge", "unit", value=value.cast(pl.Float64)).drop_nulls()
+    rows = rows.unique(["judge", "unit"], keep="first", maintain_order=True).filter(pl.len().over("unit") > 1)
+    units = rows.group_by("unit", maintain_order=True).agg(spread=pl.col("value").var() * pl.len())
+    if len(units) < 2:
+        return None
+    values = rows["value"].to_numpy()
+    expected = float(values.var(ddof=1) if centre is None else ((values - centre) ** 2).mean())
+    if expected <= TINY:
+        return None
+    alpha = 1 - float(units["spread"].sum()) / len(values) / expected
+    return Agreement(about=about, unit=unit, alpha=alpha, units=len(units), judges=rows["judge"].n_unique())
+
+
+def with_detector(showings: pl.DataFrame, verdicts: pl.DataFrame, context: Context) -> Detector | None:
+    clips = (
+        showings.drop_nulls(["clip", "detector"])
+        .group_by("clip")
+        .agg(
+            pl.col("condition", "kind").first(),
+            verdicts=pl.len(),
+            judges=pl.col("humanness").mean(),
+            detector=1 - pl.col("detector").first(),
+        )
+        .sort("clip")
+    )
+    if clips.is_empty():
+        return None
+    by_judges, by_detector = clips["judges"].to_numpy(), clips["detector"].to_numpy()
+    spearman = classical.correlation(by_judges, by_detector, context.terms.alpha, by_rank=True)
+    if spearman is None:
+        context.warn("The judges' correlation with the detector needs four clips that both tell apart.")
+    compared, marked = verdicts.drop_nulls("agrees"), verdicts.drop_nulls("detector_is_right")
+    known = clips.with_columns(is_person=is_person()).drop_nulls("is_person")
+    judges_auc, detector_auc = (
+        classical.auc(known[side].to_numpy(), known["is_person"].to_numpy())
+        for side in ("judges", "detector")
+    )
+    if judges_auc is None:
+        context.warn("The judges and the detector have no AUC, which needs clips of both people and bots.")
+    return Detector(
+        clips=[
+            JudgedClip(
+                clip=clip, condition=condition, kind=kind, verdicts=count, judges=judges, detector=detector
+            )
+            for clip, condition, kind, count, judges, detector in clips.rows()
+        ],
+        spearman=spearman,
+        agree=rate(Sample.of(compared, pl.col("agrees")), context) if len(compared) else None,
+        judges_accuracy=marked.select(pl.col("is_right").mean()).item(),
+        detector_accuracy=marked.select(pl.col("detector_is_right").mean()).item(),
+        judges_auc=judges_auc,
+        detector_auc=detector_auc,
+    )

@@ -1,0 +1,144 @@
+"""Rates, means and comparisons on each basis, and the conclusions drawn from them."""
+
+from collections.abc import Mapping, Sequence
+from typing import get_args
+
+import numpy as np
+from scipy import special
+
+from playalike.core.intervals import Figure, within
+from playalike.studies.analysis.context import Context
+from playalike.studies.analysis.estimates import Estimate, difference, estimate
+from playalike.studies.analysis.figures import Basis, Comparison, Conclusion, Inference, Rate
+from playalike.studies.analysis.sample import FEWEST_CLIPS, FEWEST_JUDGES, Sample
+
+BASES: tuple[Basis, ...] = get_args(Basis)
+
+
+def holm(values: Sequence[float]) -> list[float]:
+    order = np.argsort(values)
+    adjusted = np.empty(len(values))
+    adjusted[order] = np.maximum.accumulate(np.asarray(values)[order] * np.arange(len(values), 0, -1))
+    return [min(value, 1.0) for value in adjusted.tolist()]
+
+
+def exact_interval(count: int, total: int, alpha: float) -> tuple[float, float]:
+    """Clopper and Pearson's."""
+    low = special.betaincinv(count, total - count + 1, alpha / 2) if count else 0
+    high = special.betaincinv(count + 1, total - count, 1 - alpha / 2) if count < total else 1
+    return float(low), float(high)
+
+
+def exact_against_half(count: int, total: int, context: Context) -> Inference:
+    alpha, margin = context.terms.alpha, context.terms.margin
+    low, high = exact_interval(count, total, alpha)
+    inner_low, inner_high = exact_interval(count, total, 2 * alpha)
+    fewer, more = sorted((count, total - count))
+    return Inference(
+        low=low - 0.5,
+        high=high - 0.5,
+        inner_low=inner_low - 0.5,
+        inner_high=inner_high - 0.5,
+        p=min(2 * float(special.bdtr(fewer, total, 0.5)), 1.0),
+        p_equivalence=float(special.bdtr(more, total, 0.5 + margin)),
+    )
+
+
+def soundest(sample: Sample, is_share: bool) -> tuple[Basis, Estimate | None]:
+    """The estimate that allows for the most."""
+    basis: Basis = "plain" if sample.by_judge is None else "by_clip" if sample.by_clip else "by_judge"
+    return basis, estimate(sample, basis, is_share)
+
+
+def rate(sample: Sample, context: Context) -> Rate:
+    """Of a sample of ones and noughts, all weighted alike."""
+    count, total = int(sample.values.sum()), len(sample.values)
+    low, high = exact_interval(count, total, context.terms.alpha)
+    exact = Figure(value=count / total, low=low, high=high)
+    basis, found = soundest(sample, is_share=True)
+    share = exact if basis == "plain" or found is None else within(found.interval(context.terms.alpha), 0, 1)
+    return Rate(count=count, total=total, exact=exact, share={**share, "value": count / total}, basis=basis)
+
+
+def against(
+    sample: Sample, null: float, plain: Inference | None, context: Context, *, is_share: bool
+) -> Comparison:
+    """The sample's mean less `null`."""
+    margin, alpha = context.terms.margin, context.terms.alpha
+    tests = {
+        basis: found.inference(null, margin, alpha)
+        for basis in BASES[1:]
+        if (found := estimate(sample, basis, is_share))
+    }
+    _check([sample], tests, context)
+    tests |= {"plain": plain} if plain else {}
+    return comparison(sample.mean - null, margin, tests, sample.judges is not None)
+
+
+def share_against_half(sample: Sample, context: Context) -> Comparison:
+    plain = exact_against_half(int(sample.values.sum()), len(sample.values), context)
+    return against(sample, 0.5, plain, context, is_share=True)
+
+
+def between(first: Sample, second: Sample, margin: float, context: Context, *, is_share: bool) -> Comparison:
+    tests = {
+        basis: found.inference(0, margin, context.terms.alpha)
+        for basis in BASES
+        if (found := difference(first, second, basis, is_share))
+    }
+    _check([first, second], tests, context)
+    knows_judges = first.judges is not None and second.judges is not None
+    return comparison(first.mean - second.mean, margin, tests, knows_judges)
+
+
+def comparison(
+    value: float, margin: float, tests: Mapping[Basis, Inference], knows_judges: bool
+) -> Comparison:
+    """Undecided until `conclude` has seen it among its fellows."""
+    # Many answers from two judges make a small plain p, and say nothing of other judges.
+    sound = BASES[:0:-1] if knows_judges else BASES[:1]
+    basis = next((basis for basis in sound if basis in tests), None)
+    test = tests[basis] if basis else None
+    return Comparison(
+        difference=Figure(
+            value=value, low=test["low"] if test else None, high=test["high"] if test else None
+        ),
+        margin=margin,
+        plain=tests.get("plain"),
+        by_judge=tests.get("by_judge"),
+        by_clip=tests.get("by_clip"),
+        basis=basis,
+        p=test["p"] if test else None,
+        p_holm=None,
+        p_equivalence=test["p_equivalence"] if test else None,
+        conclusion="undecided",
+    )
+
+
+def conclude(family: Sequence[Comparison], context: Context) -> None:
+    """Fill in the adjusted p and the conclusion of comparisons that are read together."""
+    tested = [(each, each["p"]) for each in family if each["p"] is not None]
+    if len(tested) < len(family):
+        context.warn(
+            "Some comparisons have too few answers to test, and are left undecided. "
+            f"Each side needs answers from at least {FEWEST_JUDGES} judges."
+        )
+    alpha = context.terms.alpha
+    for (each, _), adjusted in zip(tested, holm([p for _, p in tested]), strict=True):
+        each["p_holm"] = adjusted
+        is_equivalent = each["p_equivalence"] is not None and each["p_equivalence"] < alpha
+        each["conclusion"] = _conclusion(adjusted < alpha, is_equivalent)
+
+
+def _conclusion(is_different: bool, is_equivalent: bool) -> Conclusion:
+    if is_different:
+        return "both" if is_equivalent else "different"
+    return "equivalent" if is_equivalent else "undecided"
+
+
+def _check(samples: Sequence[Sample], tests: Mapping[Basis, Inference], context: Context) -> None:
+    if "by_judge" in tests and "by_clip" not in tests and any(sample.clips for sample in samples):
+        context.warn(
+            f"Some conditions have fewer than {FEWEST_CLIPS} clips, so their results hold for those clips "
+            "and may not for others. Show more clips of each condition."
+        )

@@ -1,0 +1,139 @@
+"""Made-up answers with a known truth, to check that the tests keep their stated rates and power."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import special
+
+from playalike.core.arrays import Floats, Ints
+from playalike.studies.answers import ANSWERS, BOT, HUMAN, Answers, Design
+
+PLAYERS, PEOPLE, GROUP = 5, 3, 3
+POINTS = 10
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Each answer comes from a normal impression. The last three fields are shares of its variance."""
+
+    judges: int = 30
+    answers_each: int = 4
+    """On each pair or condition."""
+    clips: int = 0
+    """Of each condition. With none, answers name no clip."""
+    leaning: float = 0.0
+    """From the judge, whatever they are shown."""
+    taste: float = 0.0
+    """From what the judge makes of that pair or condition."""
+    luck: float = 0.0
+    """From the clip."""
+
+
+def tidy(design: Design, **columns: Any) -> Answers:
+    """Answers from some of their columns, as sequences or as one value for every row."""
+    given = pl.DataFrame({name: np.asarray(values).tolist() for name, values in columns.items()})
+    return Answers(
+        design,
+        pl.DataFrame(
+            given[name].cast(kind) if name in columns else pl.Series(name, [None] * len(given), kind)
+            for name, kind in ANSWERS[design].items()
+        ),
+    )
+
+
+def pairwise(panel: Panel, share: float, rng: np.random.Generator) -> Answers:
+    """A person, chosen in that share of pairs, and a bot. Either may come first."""
+    judges, _, clips, impressions = _impressions(panel, 1, rng, sides=2)
+    is_turned = rng.random(len(judges)) < 0.5
+    first, second = np.where(is_turned, BOT, HUMAN), np.where(is_turned, HUMAN, BOT)
+    columns = {"first": first, "second": second, "first_kind": first, "second_kind": second}
+    if clips:
+        columns["first_clip"], columns["second_clip"] = np.where(is_turned, clips[::-1], clips)
+    chosen = np.where(impressions < special.ndtri(share), HUMAN, BOT)
+    return tidy("pairwise", judge=judges, trial=np.arange(len(judges)), chosen=chosen, **columns)
+
+
+def substitution(panel: Panel, rates: Sequence[float], rng: np.random.Generator) -> Answers:
+    """People and then bots, each called human at its rate."""
+    judges, conditions, _, impressions = _impressions(panel, len(rates), rng)
+    calls = np.where(impressions < special.ndtri(np.array(rates))[conditions], HUMAN, BOT)
+    return tidy("substitution", judge=judges, condition=conditions, kind=_kinds(conditions == 0), call=calls)
+
+
+def rating(panel: Panel, means: Sequence[float], rng: np.random.Generator) -> Answers:
+    """Whole ratings from 1 to 10, whose SD is about a quarter of that range."""
+    judges, conditions, clips, impressions = _impressions(panel, len(means), rng)
+    # Nine marks, each given or not, keep ratings on the scale and their mean exact.
+    marks = (np.array(means)[conditions] - 1) / (POINTS - 1)
+    chances = special.ndtr(special.ndtri(marks) * np.hypot(1, 0.58) + 0.58 * impressions)
+    ratings = 1 + rng.binomial(POINTS - 1, chances)
+    named = {"clip": clips[0]} if clips else {}
+    return tidy(
+        "rating", judge=judges, condition=conditions, item="overall", rating=ratings, points=POINTS, **named
+    )
+
+
+def sorting(design: Design, panel: Panel, skill: float, bias: float, rng: np.random.Generator) -> Answers:
+    """Judges who on average know that share of the clips and guess the rest.
+
+    A guessed call is "human" at the rate `bias`, on average. Judges differ in both.
+    """
+    players = np.repeat(np.arange(PLAYERS), GROUP if design == "grouping" else 1)
+    shape = (panel.judges, panel.answers_each, len(players))
+
+    def varied(share: float, count: int) -> NDArray[np.bool_]:
+        own = np.sqrt(panel.leaning) * rng.normal(size=(panel.judges, 1, 1))
+        return np.asarray(
+            own + np.sqrt(1 - panel.leaning) * rng.normal(size=(*shape[:2], count)) < special.ndtri(share)
+        )
+
+    is_known = varied(skill, len(players))
+    # Known clips keep their places, and the others are shuffled among theirs.
+    places = np.argsort(is_known, kind="stable")
+    shuffled = np.argsort(np.where(is_known, 1 + np.arange(len(players)), rng.random(shape)))
+    given = np.empty(shape, int)
+    np.put_along_axis(given, places, players[shuffled], axis=-1)
+    calls = np.where(varied(skill, PLAYERS), np.arange(PLAYERS) < PEOPLE, varied(bias, PLAYERS))
+    if design == "grouping":
+        calls = np.take_along_axis(calls, given, axis=-1)
+    judges, trials, clips = np.indices(shape).reshape(3, -1)
+    kinds = _kinds(players[clips] < PEOPLE)
+    return tidy(
+        design,
+        judge=judges,
+        trial=trials,
+        condition=kinds,
+        kind=kinds,
+        player=players[clips],
+        clip=clips,
+        call=_kinds(calls.ravel()),
+        **{"group" if design == "grouping" else "paired_with": given.ravel()},
+    )
+
+
+def _kinds(is_human: NDArray[np.bool_]) -> NDArray[np.str_]:
+    return np.where(is_human, HUMAN, BOT)
+
+
+def _impressions(
+    panel: Panel, count: int, rng: np.random.Generator, sides: int = 1
+) -> tuple[Ints, Ints, list[Ints], Floats]:
+    """Each answer's judge, condition, clips and standard normal impression."""
+    judges, conditions, _ = np.indices((panel.judges, count, panel.answers_each)).reshape(3, -1)
+    impressions = (
+        np.sqrt(panel.leaning) * rng.normal(size=panel.judges)[judges]
+        + np.sqrt(panel.taste) * rng.normal(size=(panel.judges, count))[judges, conditions]
+        + np.sqrt(1 - panel.leaning - panel.taste - panel.luck) * rng.normal(size=len(judges))
+    )
+    clips = []
+    for side in range(sides if panel.clips else 0):
+        # A judge sees every clip once before any comes up again.
+        orders = np.argsort(rng.random((panel.judges * count, panel.clips)))
+        shown = orders[:, np.arange(panel.answers_each) % panel.clips].ravel() + conditions * panel.clips
+        impressions += np.sqrt(panel.luck / sides) * rng.normal(size=count * panel.clips)[shown]
+        clips.append(shown + side * count * panel.clips)
+    return judges, conditions, clips, impressions
