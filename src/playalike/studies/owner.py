@@ -13,6 +13,7 @@ from playalike.live.service.terms import SHORTEST_TOKEN, Terms
 from playalike.studies.app import PAGES
 from playalike.studies.gathering import gathered
 from playalike.studies.reception import Reception, erase_judge
+from playalike.studies.tables.writing import csv_texts
 
 TOKEN_FILE, REPORT = "owner.token", "report.html"
 
@@ -45,8 +46,6 @@ def add_owners_routes(app: FastAPI, reception: Reception, token: str) -> None:
 
     @private.get("/api/results")
     def summary(request: Request) -> dict[str, Any]:
-        from playalike.studies.tables.writing import csv_texts
-
         answers, leavers = gathered(plan, store, reception.is_preview), store.leavers()
         counts = {
             "started": store.count(),
@@ -61,12 +60,12 @@ def add_owners_routes(app: FastAPI, reception: Reception, token: str) -> None:
 
     @private.get("/api/results/{name}")
     def download(name: str) -> Response:
-        from playalike.studies.report import study_report
-        from playalike.studies.results import findings_of
-        from playalike.studies.tables.writing import csv_texts
-
         answers = gathered(plan, store, reception.is_preview)
         if name == REPORT:
+            # SciPy is slow to load, and judges should not wait for it after a restart.
+            from playalike.studies.report import study_report
+            from playalike.studies.results import findings_of
+
             text = study_report(findings_of(answers, plan.analysis, plan.themes, None))
         elif (table := csv_texts(answers).get(name)) is not None:
             text = table
