@@ -36,7 +36,6 @@ def on_numbers(chosen: Chosen, wanted: Wanted) -> Iterator[Note]:
 
 
 def on_balance(chosen: Chosen, length: int, tick_seconds: float) -> Iterator[Note]:
-    chosen = {name: cuts for name, cuts in chosen.items() if cuts}
     if len(chosen) < 2:
         return
     for trait, way_out in WAYS_OUT.items():

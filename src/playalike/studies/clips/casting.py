@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from playalike.core.errors import InputError, Note, counted, listing
+from playalike.core.errors import InputError, Note, counted, listing, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.studies.answers import BOT, HUMAN, SIMULATED
 from playalike.studies.clips.sources import Source
-from playalike.studies.clips.stretches import Pace, Stint, stints_in
+from playalike.studies.clips.stretches import Pace, Stint, fitting_pace, stints_in
 from playalike.studies.clips.takes import Take, check_wanted, on_guessing, told_apart
 from playalike.studies.clips.wanted import Kind, Wanted
 
@@ -40,9 +40,7 @@ class _Role:
     condition: str = ""
 
 
-def takes_in(
-    game: Game, recordings: Sequence[Recording], wanted: Wanted, pace: Pace
-) -> tuple[list[Take], list[Note]]:
+def takes_in(game: Game, recordings: Sequence[Recording], wanted: Wanted) -> tuple[list[Take], Pace]:
     notes: list[Note] = []
     roles = [role for recording in recordings for role in _roles(game, recording, notes)]
     players = [role.stint.player for role in roles]
@@ -50,6 +48,13 @@ def takes_in(
     roles = [role for role in roles if not wanted.players or role.stint.player in wanted.players]
     watched = _watched(roles, wanted, notes)
     check_wanted(wanted, players, [role.condition for role in watched])
+    conditions = defaultdict[str, list[Stint]](list)
+    for role in watched:
+        conditions[role.condition].append(role.stint)
+    if (pace := fitting_pace(game, conditions, wanted)) != Pace.of(game, wanted.seconds):
+        message = f"Clips last {pace.seconds:.3g} seconds, since few matches have {wanted.seconds:g} of play."
+        notes.append(Note("shorter-clips", message))
+    tell(notes)
     takes = [
         Take(
             role.condition,
@@ -62,8 +67,8 @@ def takes_in(
         )
         for role in watched
     ]
-    _check_lengths(takes, watched, pace)
-    return told_apart([take for take in takes if take.starts]), notes
+    _check_lengths(takes, pace)
+    return told_apart([take for take in takes if take.starts]), pace
 
 
 def _roles(game: Game, recording: Recording, notes: list[Note]) -> Iterator[_Role]:
@@ -130,13 +135,11 @@ def _by_kind(roles: Sequence[_Role], everyone: Sequence[_Role], notes: list[Note
     for recording in dict.fromkeys(role.recording for role in roles if role.kind == UNKNOWN):
         own, path = [role for role in roles if role.recording is recording], recording.source.path
         unsaid = {role.stint.player for role in own if role.kind == UNKNOWN}
-        message = (
-            f"{path} does not say whether {listing(sorted(unsaid), 3)} are people or bots"
-            f"{{}}. Give it as human={path} or NAME={path}, or name the column that says with --kind."
-        )
+        cause = f"{path} does not say who is a person and who a bot among {listing(sorted(unsaid), 3)}"
+        way_out = f"Give it as human={path} or NAME={path}, or name the column that says with --kind."
         if all(role.kind == UNKNOWN or role.is_adversary for role in own):
-            raise InputError(message.replace("{}", ""))
-        notes.append(Note("unknown-kind", message.replace("{}", ", so they are not watched")))
+            raise InputError(f"{cause}. {way_out}")
+        notes.append(Note("unknown-kind", f"{cause}, so they are not watched. {way_out}"))
 
     people = {role.stint.player for role in everyone if role.stint.kind != BOT and not role.is_stock}
     others = defaultdict[Recording, set[str]](set)
@@ -160,20 +163,13 @@ def _by_kind(roles: Sequence[_Role], everyone: Sequence[_Role], notes: list[Note
     return [replace(role, condition=condition(role)) for role in roles if role.kind != UNKNOWN]
 
 
-def _check_lengths(takes: Sequence[Take], roles: Sequence[_Role], pace: Pace) -> None:
+def _check_lengths(takes: Sequence[Take], pace: Pace) -> None:
     shown = {take.condition for take in takes if take.starts}
-    for condition in dict.fromkeys(take.condition for take in takes if take.condition not in shown):
-        stints = [role.stint for role in roles if role.condition == condition]
-        asked = pace.steps * pace.tick_seconds
-        longest = min(asked, max(len(stint.live) for stint in stints) * pace.tick_seconds)
-        shorter = (
-            seconds
-            for seconds in range(int(longest), 0, -1)
-            if any(stint.starts(round(seconds / pace.tick_seconds)) for stint in stints)
+    if missing := [take.condition for take in takes if take.condition not in shown]:
+        matches = counted(
+            len({take.match for take in takes if take.condition == missing[0]}), "match", "matches"
         )
-        way_out = f"Try --seconds {most} or less" if (most := next(shorter, 0)) else "Record more of it"
         raise InputError(
-            f'"{condition}" never plays for {asked:.3g} seconds in a row in its '
-            f"{counted(len({stint.episode for stint in stints}), 'match', 'matches')}. "
-            f"{way_out}, or pick other players with --players."
+            f'"{missing[0]}" never plays for {pace.seconds:.3g} seconds in a row in its {matches}. '
+            "Ask for fewer --seconds, record more, or pick other players with --players."
         )

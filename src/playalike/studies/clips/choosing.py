@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from playalike.core.errors import InputError
 from playalike.studies.answers import BOT
 from playalike.studies.clips.takes import Cut, Take
 from playalike.studies.clips.wanted import Wanted
@@ -28,6 +29,11 @@ def choose(takes: Sequence[Take], length: int, wanted: Wanted) -> dict[str, list
     for _ in range(wanted.each):
         if not chooser.add_one_each():
             break
+    if crowded := [name for name, cuts in chooser.cuts.items() if not cuts]:
+        raise InputError(
+            f'The only play of "{crowded[0]}" is in the clips of others, and none is shown twice. '
+            "Ask for fewer --seconds, or record more."
+        )
     return chooser.cuts
 
 

@@ -1,10 +1,12 @@
 """A clip of a recorded match as sketches, which a browser plays with `web/static/stage.js`."""
 
-import json
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from playalike.core.game import Game
 from playalike.core.plays import Plays
@@ -15,6 +17,8 @@ from playalike.studies.clips.marker import marked
 from playalike.studies.clips.stretches import Pace
 
 FORMAT = 1
+_JSON = TypeAdapter[Any](Any)
+"""It writes numbers several times as fast as the standard library."""
 _GZIP_WITH_COMMENT = b"\x1f\x8b\x08\x10\0\0\0\0\0\xff"
 """A header with no name, time or system, after which come a comment and a zero."""
 
@@ -29,9 +33,9 @@ def film(game: Game, match: Plays, seat: int, start: int, pace: Pace) -> bytes:
             before[p.key] if isinstance(p, Group) and before.get(p.key) == p else p for p in shown.shapes
         ]
         before = {part.key: part for part in parts if isinstance(part, Group)}
-        frames.append(sketcher.sketch(Picture(shown.width, shown.height, tuple(parts))))
-    whole = {"format": FORMAT, "step_seconds": pace.stride * pace.tick_seconds, "frames": frames}
-    return json.dumps(whole, separators=(",", ":")).encode()
+        frames.append(_JSON.dump_json(sketcher.sketch(Picture(shown.width, shown.height, tuple(parts)))))
+    seconds = round(pace.stride * pace.tick_seconds, 6)
+    return b'{"format":%d,"step_seconds":%a,"frames":[%b]}' % (FORMAT, seconds, b",".join(frames))
 
 
 def pack_alike(paths: Sequence[Path]) -> None:

@@ -15,18 +15,16 @@ from playalike.studies.clips.choosing import choose
 from playalike.studies.clips.clip import FILM, Clip
 from playalike.studies.clips.films import film, pack_alike
 from playalike.studies.clips.scores import probabilities
-from playalike.studies.clips.stretches import Pace
 from playalike.studies.clips.wanted import Wanted
 
 
 def cut_recordings(
     game: Game, recordings: Sequence[Recording], wanted: Wanted, folder: Path
 ) -> list[tuple[Clip, Origin]]:
-    pace = Pace.of(game, wanted.seconds)
     with stage("Choosing the clips"):
-        takes, notes = takes_in(game, recordings, wanted, pace)
+        takes, pace = takes_in(game, recordings, wanted)
         chosen = choose(takes, pace.steps, wanted)
-    tell([*notes, *on_numbers(chosen, wanted), *on_balance(chosen, pace.steps, pace.tick_seconds)])
+    tell([*on_numbers(chosen, wanted), *on_balance(chosen, pace.steps, pace.tick_seconds)])
     cuts = [cut for own in chosen.values() for cut in own]
     chances = probabilities(game, recordings, takes, cuts, pace.steps, wanted)
     places = {r.match(episode): (r, episode) for r in recordings for episode in r.plays.episodes}

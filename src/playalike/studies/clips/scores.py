@@ -85,7 +85,7 @@ def _hushed() -> Iterator[None]:
 
 
 def _joined(game: Game, recordings: Sequence[Recording], matches: Sequence[str], optional: int) -> Plays:
-    """One log, whose episodes are these matches with steps from 0. The last few are left out if it is long."""
+    """One log of these matches, with steps from 0. The last `optional` are kept only if there is room."""
     logs = {recording.source.path: recording for recording in recordings}.values()
     sizes = {
         r.match(name): size for r in logs for name, size in r.plays.table["episode"].value_counts().rows()

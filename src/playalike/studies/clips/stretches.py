@@ -1,6 +1,7 @@
 """The stretches of a recorded match that are fit to be shown. One rule serves every condition."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,9 +13,13 @@ from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import NO_ROW, Script, differing, scripts
 from playalike.games.real_time import PLAYING, RealTimeGame
+from playalike.studies.clips.wanted import Wanted
 from playalike.viewer.reel import UNTIMED_SECONDS
 
-MOST_FRAMES_A_SECOND = 20
+MOST_FRAMES_A_SECOND = 12
+"""The browser glides between them. Drawing them is most of the wait for a study."""
+FEWEST_SECONDS = 3
+"""Clips are never shortened further than this."""
 LEAST_LIVE = 0.75
 """The share of a clip that is play. The rest may be a pause between rounds, or inputs that came late."""
 STEPS_BETWEEN_CHECKS = 32
@@ -31,8 +36,12 @@ class Pace:
     @classmethod
     def of(cls, game: Game, seconds: float) -> Self:
         tick = game.tick_seconds or UNTIMED_SECONDS
-        stride = int(np.ceil(1 / (tick * MOST_FRAMES_A_SECOND) - 1e-6))
+        stride = math.ceil(1 / (tick * MOST_FRAMES_A_SECOND) - 1e-6)
         return cls(tick, stride, stride * max(round(seconds / (tick * stride)), 2))
+
+    @property
+    def seconds(self) -> float:
+        return self.steps * self.tick_seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +61,8 @@ class Stint:
 
     def starts(self, steps: int) -> list[int]:
         """As many stretches as fit without overlap, each from the first step that will do."""
+        if steps > len(self.live):
+            return []
         first, half = np.arange(len(self.live) - steps + 1), steps // 2
 
         def count(flags: Bools, begin: int, end: int) -> np.ndarray:
@@ -66,6 +77,20 @@ class Stint:
             if not starts or start >= starts[-1] + steps:
                 starts.append(start)
         return starts
+
+
+def fitting_pace(game: Game, conditions: Mapping[str, Sequence[Stint]], wanted: Wanted) -> Pace:
+    """Shorter than was wanted where most matches are, since the few long ones would not be typical."""
+
+    def suits(stints: Sequence[Stint], pace: Pace) -> bool:
+        counts = [len(stint.starts(pace.steps)) for stint in stints]
+        return sum(counts) >= 2 * wanted.each or 2 * np.count_nonzero(counts) >= len(counts)
+
+    longest = max(len(stint.live) for stints in conditions.values() for stint in stints)
+    below = min(math.ceil(wanted.seconds) - 1, int(longest * (game.tick_seconds or UNTIMED_SECONDS)))
+    paces = [Pace.of(game, seconds) for seconds in (wanted.seconds, *range(below, FEWEST_SECONDS - 1, -1))]
+    suited = (pace for pace in paces if all(suits(stints, pace) for stints in conditions.values()))
+    return next(suited, paces[0])
 
 
 def stints_in(game: Game, plays: Plays) -> Iterator[Stint]:
