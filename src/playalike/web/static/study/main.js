@@ -8,6 +8,7 @@ import { sheet } from "./sheet.js";
 import { button, paragraphs } from "./words.js";
 
 const ALREADY = "That page had already been answered, perhaps in another tab, so the first answers were kept.";
+const AGAIN = "That match could not be counted. Please play another, and keep it in view until it ends.";
 /** Aborted when its page leaves the screen, which stops that page's clips, calls and timers. */
 let showing = new AbortController();
 let isUntouched = true;
@@ -26,7 +27,7 @@ function body(state, signal) {
   if (state.page.kind === "end") return ending(state.page, signal);
   if (state.page.kind !== "match") return sheet(state, draft, signal, show);
   const play = button("Play", () => location.assign(`/match${location.search}`), { className: "main" });
-  return element("div", { className: "actions" }, play);
+  return element("div", { className: "actions" }, play, draft.wasPlayed ? element("p", { id: "again" }, AGAIN) : null);
 }
 
 function show(state) {

@@ -2,6 +2,7 @@
 
 import { element, find } from "../dom.js";
 import { REPLACED, Screen, fill, heading, note, scores } from "../play/screen.js";
+import { Draft } from "./memory.js";
 import { ask, insist } from "./server.js";
 import { button } from "./words.js";
 
@@ -13,6 +14,7 @@ const NO_MATCH = 409;
 let socket;
 let screen;
 let game;
+let draft;
 let title = document.title;
 let isSeated = false;
 
@@ -41,6 +43,8 @@ function showScene({ scene, result }) {
     result: () => [heading(result.headline), scores(game, result), offer("Continue", goBack)],
   };
   showCard(scene, cards[scene]?.());
+  // If the study's page is still this one afterwards, it has to say why.
+  if (scene === "result") draft.save({ wasPlayed: true });
 }
 
 function seat(about) {
@@ -74,6 +78,7 @@ async function connect() {
   try {
     const state = await insist(() => ask("/api/state"), showAway);
     if (state.page.kind !== "match") return goBack();
+    draft = new Draft(state);
     find("#title").textContent = document.title = title = state.is_preview ? `Preview · ${state.title}` : state.title;
     open(await insist(() => ask("/api/match", {}), showAway));
   } catch ({ status, message }) {
