@@ -14,6 +14,8 @@ from playalike.studies.answers import ANSWERS, BOT, HUMAN, Answers, Design
 
 PLAYERS, PEOPLE, GROUP = 5, 3, 3
 POINTS = 10
+WEIGHT = 0.56
+"""Of the impression in a rating. It gives ratings mid-scale an SD of a quarter of the range."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def rating(panel: Panel, means: Sequence[float], rng: np.random.Generator) -> An
     judges, conditions, clips, impressions = _impressions(panel, len(means), rng)
     # Nine marks, each given or not, keep ratings on the scale and their mean exact.
     marks = (np.array(means)[conditions] - 1) / (POINTS - 1)
-    chances = special.ndtr(special.ndtri(marks) * np.hypot(1, 0.58) + 0.58 * impressions)
+    chances = special.ndtr(special.ndtri(marks) * np.hypot(1, WEIGHT) + WEIGHT * impressions)
     ratings = 1 + rng.binomial(POINTS - 1, chances)
     named = {"clip": clips[0]} if clips else {}
     return tidy(
