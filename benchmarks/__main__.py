@@ -30,6 +30,8 @@ BENCHMARKS = (
     "credit",
     "tracing",
     "export",
+    "calibration",
+    "judges",
 )
 PAGE = ROOT / "docs" / "figures.md"
 

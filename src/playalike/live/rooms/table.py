@@ -124,8 +124,8 @@ class Table:
         if self._rivals is not None:
             self._rivals.tell(turn, actions, outcome)
         for counts, decision in zip(self.deciders, decided, strict=True):
-            if decision is not None:
-                counts[None if decision["by"] == REPEAT else decision["by"]] += 1
+            if decision is not None and decision["by"] != REPEAT:
+                counts[decision["by"]] += 1
         self._note(outcome, turn.moving)
         sounds = game.controller.sounds if game.controller else {}
         kinds = {game.event_kinds[kind] for kind in outcome.events["kind"]}

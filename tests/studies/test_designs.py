@@ -1,0 +1,125 @@
+"""What each design deals, and what becomes of it."""
+
+import json
+from collections import Counter
+from itertools import pairwise
+
+import polars as pl
+import pytest
+from studies.running import made_study
+
+from playalike.core.errors import InputError
+from playalike.studies.course import course
+from playalike.studies.designs.balance import latin_row
+from playalike.studies.dry_run import dry_run
+from playalike.studies.study import Study
+
+PLAY = {"game": "elements"}
+
+
+def dealer(tmp_path, design, *changes, play=None):
+    return Study.open(made_study(tmp_path / "study", design, play, changes)).dealer
+
+
+def trials(dealer, place):
+    return [page for page in course(dealer, place) if page.trial]
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 5, 6])
+def test_a_latin_square_balances_positions_and_neighbours(size):
+    rows = [latin_row(range(size), row) for row in range(2 * size)]
+    assert set(Counter(entry for row in rows for entry in enumerate(row)).values()) == {2}
+    neighbours = Counter(pair for row in rows for pair in pairwise(row))
+    assert (len(neighbours), set(neighbours.values())) == (size * (size - 1), {2})
+
+
+def test_pairs_sides_and_clips_are_balanced(tmp_path):
+    pairs = dealer(tmp_path, "pairwise", ("^practice = true", "practice = false"))
+    hands = [trials(pairs, place) for place in range(12)]
+    sides = Counter(tuple(clip.condition for clip in page.clips) for hand in hands for page in hand)
+    assert (len(sides), set(sides.values())) == (6, {18})
+    assert set(Counter(frozenset(c.condition for c in hand[0].clips) for hand in hands).values()) == {4}
+    for hand in hands:
+        assert len({clip.name for page in hand for clip in page.clips}) == 18
+        own = Counter(tuple(clip.condition for clip in page.clips) for page in hand)
+        assert set(own.values()) == {1, 2}
+    uses = Counter(clip.name for hand in hands for page in hand for clip in page.clips if not clip.is_bot)
+    assert (len(uses), set(uses.values())) == (18, {4})
+
+
+def test_the_cap_on_clips_drops_trials_and_counts_the_practice(tmp_path):
+    capped = dealer(tmp_path, "pairwise", ("^most_clips = 30", "most_clips = 9"))
+    assert sum(len(page.clips) for page in course(capped, 0)) == 8
+    assert "3 trials, not 9" in capped.notes[0].message
+    with pytest.raises(InputError, match="even one trial needs 19"):
+        dealer(tmp_path / "other", "grouping", ("^most_clips = 30", "most_clips = 18"))
+
+
+def test_attention_checks_are_spread_among_the_trials(tmp_path):
+    pages = course(dealer(tmp_path, "pairwise", ("^attention_checks = 1", "attention_checks = 2")), 0)
+    assert [before.trial for before, page in pairwise(pages) if page.kind == "check"] == [3, 6]
+
+
+@pytest.mark.parametrize(("design", "each"), [("matching", 2), ("grouping", 3)])
+def test_five_players_come_with_distinct_clips_in_no_telling_order(tmp_path, design, each):
+    sorting, firsts = dealer(tmp_path, design), Counter()
+    for place in range(100):
+        clips = [clip for page in course(sorting, place) for clip in page.clips]
+        assert len(set(clips)) == len(clips)
+        for page in trials(sorting, place):
+            assert list(Counter(clip.player for clip in page.clips).values()) == [each] * 5
+        firsts[page.clips[0].player] += 1
+    assert min(firsts.values()) >= 10
+
+
+def test_judges_who_see_through_everything_are_always_right(tmp_path):
+    def table(design, play=None):
+        return dry_run(dealer(tmp_path / design, design, play=play), 4, 1.0, 0).table
+
+    is_right = (pl.col("call") == "bot") == (pl.col("kind") == "bot")
+    mixed = table("pairwise").filter(pl.col("first_kind") != pl.col("second_kind"))
+    assert (len(mixed), set(mixed["chosen"])) == (24, {"people"})
+    assert len(table("matching").filter(is_right, pl.col("player") == pl.col("paired_with"))) == 40
+    groups = table("grouping").filter(is_right).group_by("judge", "group", "player").len()
+    assert groups["len"].to_list() == [3] * 20
+    assert set(table("rating").filter(rating=10)["condition"]) == {"people"}
+    assert len(table("substitution", PLAY).filter(is_right)) == 12
+
+
+@pytest.mark.parametrize("design", ["pairwise", "matching", "grouping", "rating", "substitution"])
+def test_a_dry_run_is_marked_and_leaves_no_answers(tmp_path, cli, design):
+    folder = made_study(tmp_path / "study", design, PLAY if design == "substitution" else None)
+    run = cli("study", "dry-run", folder, "--json")
+    assert run.status == 0, run.err
+    assert json.loads(run.out)["is_dry_run"]
+    assert "dry run" in (folder / "dry-run" / "report.html").read_text().lower()
+    assert "has no answers yet" in cli("study", "analyse", folder).err
+    again = cli("study", "analyse", folder / "dry-run" / "answers.csv", "-o", tmp_path / "again", "--json")
+    assert json.loads(again.out)[design] == json.loads(run.out)[design]
+    assert json.loads(again.out)["is_dry_run"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (("^trials = 9", "trails = 9"), 'there is no setting "trails"'),
+        (("^trials = 9", "trials = 0"), 'in "trials", it should be greater than or equal to 1'),
+        (("^format = 1", "format = 2"), "newer playalike"),
+        (("^title = .*", "title = “Curly”"), "straight quotes"),
+        (('"gender"', '"age"'), "two questions have the name age"),
+        ((r"range = \[18, 120\]", "range = [18, 120], points = 5"), "about number 1.*only one of"),
+        (('^completed = ""', 'completed = "javascript:alert(1)"'), "give a completion code"),
+        (("^alpha = 0.05", "alpha = 5"), "analysis alpha"),
+        (('^design = "pairwise"', 'design = "rating"'), r"needs \[rating\]"),
+    ],
+)
+def test_a_slip_in_the_file_is_named(tmp_path, change, cause):
+    with pytest.raises(InputError, match=cause):
+        dealer(tmp_path, "pairwise", change)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_the_file_may_be_saved_by_notepad(tmp_path, encoding):
+    file = made_study(tmp_path / "study", "pairwise", changes=[("Who is", "Qui a été")]) / "study.toml"
+    file.write_text(file.read_text("utf-8"), encoding, newline="\r\n")
+    assert Study.open(file).plan.title == "Qui a été playing?"
