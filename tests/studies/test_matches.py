@@ -33,7 +33,7 @@ def exported(cli, folder, name="answers.csv"):
 
 def players_recorded(folder):
     files = (folder / "matches" / "recordings").rglob("*.parquet")
-    return {player for file in files for player in pl.read_parquet(file)["player"]}
+    return {player for file in files for player in pl.read_parquet(file.read_bytes())["player"]}
 
 
 def test_two_judges_meet_and_each_sees_the_other_swapped(tmp_path, cli):
