@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from playalike.core.game import Game as Game
     from playalike.core.game import Outcome as Outcome
     from playalike.core.plays import Plays as Plays
+    from playalike.core.senses import Senses as Senses
+    from playalike.core.senses import Thing as Thing
     from playalike.core.spec import Choice as Choice
     from playalike.core.spec import Number as Number
     from playalike.core.spec import Spec as Spec
@@ -57,6 +59,7 @@ _NAMES = {
     "core.errors": ("InputError",),
     "core.game": ("EVENT", "NO_CAUSE", "NO_SEAT", "Game", "Outcome"),
     "core.plays": ("Plays",),
+    "core.senses": ("Senses", "Thing"),
     "core.spec": ("Choice", "Number", "Spec"),
     "core.tell": ("Tell",),
     "formats.recorder": ("Recorder",),

@@ -1,7 +1,7 @@
 """Pure, seeded rules that step many matches at once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
@@ -63,6 +63,10 @@ class Game(ABC):
     """How a person plays it. Without one, keys are made up from the spec."""
     clone_settings: Mapping[str, Mapping[str, Any]] = MappingProxyType({})
     """For each method of cloning, the settings that suit this game. A user's own go before them."""
+    norms: Mapping[str, Callable[[Floats, Floats], Bools]] = MappingProxyType({})
+    """What people would not do here. From rows of observations and of actions, each says which to veto."""
+    layer_names: tuple[str, ...] = ()
+    total_names: tuple[str, ...] = ()
 
     @abstractmethod
     def start(self, setups: Sequence[Values], seeds: Ints) -> Records:
@@ -82,6 +86,14 @@ class Game(ABC):
 
     def round(self, state: Records) -> Ints | None:
         """[matches]: the round that each is in, from 1, or None for a game without rounds."""
+        return None
+
+    def layers(self, state: Records) -> Floats | None:
+        """[matches, seats, layers, rows, columns], from 0 to 1: each seat's map, for the detector."""
+        return None
+
+    def totals(self, state: Records) -> Floats | None:
+        """[matches, seats, totals]: each seat's running numbers so far, for the detector."""
         return None
 
     @abstractmethod

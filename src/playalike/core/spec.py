@@ -7,6 +7,7 @@ is one float32 per field: a choice's index among its values or the number itself
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
+from dataclasses import field as attribute
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, listing, unknown
+from playalike.core.senses import Senses
 
 Value: TypeAlias = str | int | float | bool
 Values: TypeAlias = Mapping[str, Value | None]
@@ -131,6 +133,8 @@ class Spec:
     """The most seats in one match, where that is fewer than `seats` lists."""
     sensors: tuple[Sensor, ...] = ()
     """For a recording made in Unity, in the order of its model's inputs."""
+    senses: Senses = attribute(default_factory=Senses, compare=False)
+    """Only a game's own spec has them. They are not stored with its recordings."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "most_seats", self.most_seats or len(self.seats))
