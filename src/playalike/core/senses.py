@@ -1,4 +1,4 @@
-"""What a game's observations and controls mean, as far as human limits need to know. All of it is optional."""
+"""What a game's observations and controls mean, as far as human limits need to know."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
