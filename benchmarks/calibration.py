@@ -75,7 +75,20 @@ def run(studies: int = STUDIES) -> Table:
             power = _rate(_repeat(maker, studies)[""], "by_judge", key) or 0
             table.add(truth, f"{design}, the {judges} judges planned", finding, "", f"{power:.3f}", "", POWER)
             table.require(power >= LEAST_POWER, f"the planned power for {finding} in {design}")
+    _add_clips(table, studies)
     return table
+
+
+def _add_clips(table: Table, studies: int) -> None:
+    """What the planned size, which counts on many clips, gives with few. There is no target."""
+    planned = size("pairwise", conditions=2)
+    judges, leaning = planned["judges_for_difference"], sin(pi / 2 * planned["likeness"])
+    for clips in (3, 6, 20):
+        panel = Panel(judges, planned["answers_each"], clips, leaning)
+        found = _repeat(partial(simulate.pairwise, panel, 0.65), studies)[""]
+        cells = [f"{_rate(found, basis, 'p'):.3f}" for basis in ("by_judge", "by_clip")]
+        study = f"pairwise, the {judges} judges planned, {clips} clips that are alike"
+        table.add("a difference of 0.15", study, "a difference", "", *cells, "")
 
 
 def _repeat(maker: Maker, studies: int) -> dict[str, list[Comparison]]:

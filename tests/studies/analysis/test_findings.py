@@ -67,6 +67,15 @@ def test_clips_widen_the_interval_or_are_warned_of(clips, basis):
     assert any("fewer than 3 clips" in warning for warning in findings["warnings"]) == (basis == "by_judge")
 
 
+def test_a_result_that_rests_on_one_odd_clip_is_undecided_and_says_why():
+    rows = {"judge": np.repeat(range(60), 3), "first_clip": list("abc") * 60, "second_clip": list("xyz") * 60}
+    chosen = ["human", "human", "bot", "human", "bot", "human"] * 30
+    findings = analyse(tidy("pairwise", **rows, first="human", second="bot", chosen=chosen))
+    comparison = findings["pairwise"]["pairs"][0]["comparison"]
+    assert (comparison["by_judge"]["p"] < 0.001, comparison["conclusion"]) == (True, "undecided")
+    assert any("More clips" in warning for warning in findings["warnings"])
+
+
 def test_side_bias_is_not_a_good_condition_that_mostly_came_first():
     first, second = ["a", "a", "a", "b"] * 30, ["b", "b", "b", "a"] * 30
     rows = {"judge": np.repeat(range(30), 4), "first": first, "second": second}

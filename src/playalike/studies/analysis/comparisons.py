@@ -128,6 +128,18 @@ def conclude(family: Sequence[Comparison], context: Context) -> None:
         each["p_holm"] = adjusted
         is_equivalent = each["p_equivalence"] is not None and each["p_equivalence"] < alpha
         each["conclusion"] = _conclusion(adjusted < alpha, is_equivalent)
+        if each["conclusion"] == "undecided" and _is_for_want_of_clips(each, alpha, len(tested)):
+            context.warn(
+                "Some undecided comparisons are settled for the clips that were shown, but not for others "
+                "like them. More clips of each condition would help more than more judges."
+            )
+
+
+def _is_for_want_of_clips(found: Comparison, alpha: float, family: int) -> bool:
+    test = found["by_judge"]
+    if test is None or found["basis"] != "by_clip":
+        return False
+    return test["p"] * family < alpha or test["p_equivalence"] < alpha
 
 
 def _conclusion(is_different: bool, is_equivalent: bool) -> Conclusion:

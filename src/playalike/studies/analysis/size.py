@@ -133,7 +133,7 @@ def size(
             f"A difference of {difference:g} is found in {power:.0%} of studies, with an alpha of {alpha:g} "
             f"for {counted(comparisons, 'comparison')} together.",
             f"Equivalence within {margin:g} is shown in {power:.0%} of studies if there is no difference.",
-            "Each condition has many clips or matches. With few it takes more judges, "
+            "Each condition has many clips or matches: aim for 20. With fewer the power is lower, "
             "and no number of judges makes up for clips that differ widely.",
             "Judges who are excluded or who do not finish come on top.",
         ],
