@@ -41,6 +41,7 @@ def test_a_spreadsheet_may_save_it_its_own_way(study):
         ("b.mp4,us,bo,bot,", 'condition "us" is of kind bot here and human above'),
         ("b.mp4,it,ana,bot,", 'player "ana" is of kind bot'),
         ("b.mp4,them,ana,human,", "another name"),
+        ("b.mp4,Us,bo,human,", "Spell them alike"),
         ("d.json.gz,us,bo,human,", "mixed with videos"),
         ("big.mp4,us,bo,human,", "5 bytes and the others 4"),
         ("b.mp4,,bo,human,", '"condition" is empty'),

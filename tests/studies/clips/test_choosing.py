@@ -64,3 +64,11 @@ def test_five_players_are_those_with_most_matches_and_bots_of_two_conditions():
     chosen = choose(takes, LENGTH, Wanted(each=3, by_player=True))
     matches = {player: len({cut.take.match for cut in cuts}) for player, cuts in chosen.items()}
     assert matches == dict.fromkeys(["p3", "p4", "p5", "x1", "y1"], 3)
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_of_equal_players_those_in_the_bots_seat_are_taken(seat):
+    people = [take("human", f"p{n}", f"m{n}", n % 2) for n in range(8)]
+    bots = [take(name, name, name, seat) for name in "xy"]
+    chosen = choose(people + bots, LENGTH, Wanted(each=2, by_player=True))
+    assert [cut.take.seat for cuts in chosen.values() for cut in cuts] == [seat] * 10

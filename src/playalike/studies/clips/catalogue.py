@@ -99,6 +99,12 @@ def _check_names(listed: Sequence[tuple[str, Clip]]) -> None:
     for place, clip in listed:
         if seen.setdefault(("clip", clip.name), clip) is not clip:
             raise InputError(f"{place}: {clip.name} is listed twice. Delete one of its rows.")
+        spelling = folded(clip.condition).rstrip(".")
+        if (earlier := seen.setdefault(("spelling", spelling), clip)).condition != clip.condition:
+            raise InputError(
+                f"{place}: {quoted(clip.condition)} and {quoted(earlier.condition)} would be two conditions. "
+                "Spell them alike, or give them names that differ more."
+            )
         for what, name in (("condition", clip.condition), ("player", clip.player)):
             if (earlier := seen.setdefault((what, name), clip)).kind != clip.kind:
                 raise InputError(

@@ -38,9 +38,17 @@ def choose(takes: Sequence[Take], length: int, wanted: Wanted) -> dict[str, list
 
 
 def _five(players: Mapping[str, Sequence[Take]], each: int) -> list[str]:
-    def plenty(name: str) -> tuple[int, int]:
+    """Of equals, those who sat in the same seat, since one who always sat elsewhere would stand out."""
+    sat = {name: {take.seat for take in takes} for name, takes in players.items()}
+    lineups = {seat: _five_for(seat, players, each) for seat in sorted(set().union(*sat.values()))}
+    return lineups[max(lineups, key=lambda seat: sum(seat in sat[name] for name in lineups[seat]))]
+
+
+def _five_for(seat: int, players: Mapping[str, Sequence[Take]], each: int) -> list[str]:
+    def plenty(name: str) -> tuple[int, int, int]:
         takes = players[name]
-        return min(sum(len(take.starts) for take in takes), each), len({take.match for take in takes})
+        clips, matches = sum(len(take.starts) for take in takes), {take.match for take in takes}
+        return min(clips, each), len(matches), sum(take.seat == seat for take in takes)
 
     ranked = sorted(players, key=plenty, reverse=True)
     people, bots = ([n for n in ranked if (players[n][0].kind == BOT) is side] for side in (False, True))

@@ -84,7 +84,7 @@ def fitting_pace(game: Game, conditions: Mapping[str, Sequence[Stint]], wanted: 
 
     def suits(stints: Sequence[Stint], pace: Pace) -> bool:
         counts = [len(stint.starts(pace.steps)) for stint in stints]
-        return sum(counts) >= 2 * wanted.each or 2 * np.count_nonzero(counts) >= len(counts)
+        return sum(counts) >= 2 * wanted.each or 2 * counts.count(0) <= len(counts)
 
     longest = max(len(stint.live) for stints in conditions.values() for stint in stints)
     below = min(math.ceil(wanted.seconds) - 1, int(longest * (game.tick_seconds or UNTIMED_SECONDS)))
