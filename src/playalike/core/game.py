@@ -108,6 +108,10 @@ class Game(ABC):
     def picture(self, match: np.void) -> Picture:
         """One match as a spectator sees it."""
 
+    def picture_for(self, match: np.void, seat: int) -> Picture:
+        """One match as a person in this seat is shown it. A game that hides things leaves them out."""
+        return self.picture(match)
+
     def bots(self) -> Mapping[str, Player]:
         """The game's stock bots, by name."""
         return {}
