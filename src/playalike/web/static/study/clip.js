@@ -6,6 +6,7 @@ import { Refusal, download, insist } from "./server.js";
 import { button, clipName, unseen } from "./words.js";
 
 const AT_ONCE = 3;
+const UNPLAYABLE = "This clip cannot be played. Please reload the page, or try another browser.";
 let playing = null;
 
 document.addEventListener("visibilitychange", () => document.hidden && playing?.pause());
@@ -81,8 +82,7 @@ class Clip {
 
   #fail(error) {
     this.pause();
-    const cause = error instanceof Refusal ? error.message : "This clip cannot be played.";
-    this.#status.textContent = `${cause} Please reload the page, or try another browser.`;
+    this.#status.textContent = error instanceof Refusal ? error.message : UNPLAYABLE;
   }
 
   #label() {

@@ -93,4 +93,6 @@ setInterval(() => document.hidden || send({}), BEAT_MILLISECONDS);
 find("#card").addEventListener("keydown", (event) => event.repeat && event.preventDefault());
 // A thumb that rests on a control is not asking for a menu.
 find("#keys").addEventListener("contextmenu", (event) => event.preventDefault());
+// The study's own page is where one can withdraw, or come back to the same seat.
+find("#leave").addEventListener("click", goBack);
 connect();
