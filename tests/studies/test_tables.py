@@ -81,6 +81,24 @@ def test_an_export_reads_back_unchanged(design, is_dry_run, tmp_path):
     assert_same(read_answers(tmp_path / "out" / "answers.csv", design), answers)
 
 
+@pytest.mark.parametrize("text", ["a;b\n" * 300, 'it said "hi" , \r\n"so" \n', " \nact. 1,2,3,4,5,6,7,8,9"])
+def test_no_reason_can_mislead_the_reader(text, tmp_path):
+    answers = whole("pairwise", table=table(ANSWERS["pairwise"], [ROWS["pairwise"][0] | {"reason": text}]))
+    write_answers(answers, tmp_path)
+    assert_same(read_answers(tmp_path), answers)
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"), [('"3","1"\n', "the row has 2 cells"), (None, '"x" in "sureness"')]
+)
+def test_a_fault_in_an_export_is_found_by_its_line(ending, message, tmp_path):
+    text = csv_texts(whole("pairwise"))["answers.csv"]
+    faulty = text + (ending or text.splitlines()[-1].replace(",3,", ",x,"))
+    (tmp_path / "answers.csv").write_text(faulty, encoding="utf-8")
+    with pytest.raises(InputError, match=f"line 12: {message}"):
+        read_answers(tmp_path)
+
+
 def test_an_export_reads_from_an_archive(tmp_path):
     with zipfile.ZipFile(tmp_path / "study.zip", "w") as archive:
         for name, text in csv_texts(whole("rating")).items():
@@ -164,6 +182,15 @@ def test_repeats_that_could_be_either_are_refused(read, text):
         read(text)
 
 
+def test_repeats_need_the_column_of_their_trial(read):
+    with pytest.raises(InputError, match="--column trial=NAME"):
+        read("id,game,opponent,guess\n" + "1,,a,bot\n" * 10 + "1,,a,human\n" * 10)
+
+
+def test_a_slip_in_the_name_of_a_trial_is_pointed_out(read):
+    assert "those on line 2 have one" in notes(read(rounds().replace("0,g,", "0,gg,", 1)))["lone-rows"]
+
+
 def test_several_opponents_in_a_match_each_count(read):
     answers = read("player,match,actual,verdict\n" + "1,1,human,human\n1,1,human,human\n1,1,dpbm,bot\n")
     assert tally(answers, "judge", "kind") == {("1", "human"): 2, ("1", "bot"): 1}
@@ -188,6 +215,14 @@ def test_a_choice_may_name_a_side(read):
         ("1", "fsm", "fast"),
         ("2", "fsm", None),
     ]
+
+
+def test_names_and_counts_as_people_type_them(read):
+    answers = read(
+        "first,second,first_chosen,second_chosen\nana,fsm,1.2E+01,0\nana,fsm.,1.0,1\nana,fsm,0,0\n"
+    )
+    assert tally(answers, "second", "chosen") == {("fsm", "ana"): 13, ("fsm", "fsm"): 1}
+    assert notes(answers)["merged-spellings"] == 't.csv: read "fsm." as "fsm".'
 
 
 def test_a_spreadsheets_habits(read):

@@ -11,12 +11,11 @@ import polars as pl
 from playalike.core.errors import InputError, Note, counted, tell
 from playalike.core.files import write_text
 from playalike.formats.names import folded, matching
-from playalike.formats.options import LogOptions
-from playalike.formats.sources import load
 from playalike.studies.analysis.keywords import Rules, finder
 from playalike.studies.analysis.themes import Said, reasons_of, tagged
 from playalike.studies.answers import Answers
 from playalike.studies.tables.grid import Grid
+from playalike.studies.tables.opening import sheets_in
 from playalike.studies.tables.writing import csv_text
 
 FILE_NAME = "themes.csv"
@@ -54,7 +53,7 @@ def _read(path: Path) -> tuple[list[Kept], list[str]]:
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder.")
-        sheet = load(path, LogOptions()).sheets[0]
+        sheet = sheets_in(path)[0]
         sources = {name: hit[0] for name in COLUMNS if (hit := matching(name, sheet.table.columns))}
         for name in (name for name in COLUMNS if name not in sources and name != "automatic"):
             raise InputError(f'{path} has no column "{name}".')

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Self
 
 import polars as pl
@@ -19,7 +20,7 @@ FLAGS = {
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"), False),
 }
 # Not 1.000, which may be a thousand.
-_WHOLE = r"^[-+]?\d{1,15}(\.00?)?$"
+_WHOLE = r"^[-+]?(\d{1,15}(\.00?)?|\d(\.\d+)?[eE]\+?0?\d)$"
 
 
 @dataclass
@@ -57,7 +58,8 @@ class Grid:
         return f'"{self.sources.get(column, column)}"'
 
     def note(self, code: str, message: str) -> None:
-        self.notes.append(Note(code, f"{self.sheet.name}: {message}"))
+        # Notes go into reports that others read, who need not see where the file was kept.
+        self.notes.append(Note(code, f"{PurePath(self.sheet.name).name}: {message}"))
 
     def refuse(self, bad: pl.Expr | pl.Series, cause: Callable[[Row], str], way_out: str) -> None:
         """Stop at the first of these rows, if there is one."""
@@ -99,8 +101,10 @@ class Grid:
                 self._parse_numbers(name, kind)
 
     def _parse_numbers(self, name: str, kind: type[pl.DataType]) -> None:
-        numbers = as_numbers(self[name])
-        fits = self[name].str.contains(_WHOLE) if kind.is_integer() else numbers.cast(pl.Float64).is_finite()
+        numbers = as_numbers(self[name]).cast(pl.Float64)
+        fits = numbers.is_finite()
+        if kind.is_integer():
+            fits = self[name].str.contains(_WHOLE) & (numbers == numbers.floor())
         numbers = numbers.set(~fits.fill_null(False), None).cast(kind)
         what = "a whole number" if kind.is_integer() else "a number"
         self._settle(name, numbers, what, "Write it in digits alone, or leave it empty.")

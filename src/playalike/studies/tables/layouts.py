@@ -51,6 +51,8 @@ def _clean(grid: Grid, design: Design) -> None:
         grid.pass_over(is_blank(grid[answer]), "no-answer", f"with nothing in {grid.label(answer)}")
     if grid.table.is_empty():
         raise InputError(f"{grid.sheet.name} has column names but no answers. Check that it was saved.")
+    optional = [name for name in ("judge", "trial", "seat", "item", "points") if name not in NEEDED[design]]
+    grid.table = grid.table.drop(name for name in optional if name in grid and not grid[name].count())
     for column in (*NEEDED[design], *(["item"] if "item" in grid else [])):
         grid.require(column)
     for columns in (["first", "second"], ["condition"], ["item"]):
@@ -71,7 +73,7 @@ def _merge_spellings(grid: Grid, columns: list[str]) -> None:
 
 
 def _alike(text: pl.Expr) -> pl.Expr:
-    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s_]+", " ")
+    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s_]+", " ").str.strip_suffix(".")
 
 
 def _settle_choices(grid: Grid) -> None:
@@ -104,7 +106,7 @@ def _settle_scale(grid: Grid, is_export: bool) -> None:
     if "item" not in grid:
         grid.put(item=pl.lit(grid.sources["rating"]))
     way_out = 'Fix the cell, or give the top of the scale in a column "points".'
-    if not is_export and "points" not in grid:
+    if "points" not in grid and not is_export:
         top = next((points for points in USUAL_SCALES if (grid["rating"] <= points).all()), None)
         is_stray = (rating > 10) & ((rating > 10).mean() < _STRAY_SHARE)
         grid.refuse_cells("rating", is_stray, "is far above the other ratings", way_out)

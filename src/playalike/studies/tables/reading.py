@@ -7,9 +7,7 @@ import polars as pl
 
 from playalike.core.errors import InputError, Note, listing, unknown
 from playalike.formats.names import folded, matching
-from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Sheet
-from playalike.formats.sources import load
 from playalike.studies.answers import (
     DESIGNS,
     DRY_RUN,
@@ -24,6 +22,7 @@ from playalike.studies.answers import (
 from playalike.studies.tables.columns import columns_of, designs_of, exported_design, roles, unrecognised
 from playalike.studies.tables.grid import Grid
 from playalike.studies.tables.layouts import tidy_table
+from playalike.studies.tables.opening import sheets_in
 
 _BESIDE: Mapping[str, tuple[Schema, tuple[str, ...]]] = {
     "questions": (QUESTIONS, ("judge", "question", "answer")),
@@ -47,7 +46,7 @@ def read_answers(
     if design not in (None, *DESIGNS):
         raise unknown("design", design, DESIGNS)
     path = _main_file(Path(path).expanduser())
-    sheets = load(path, LogOptions()).sheets
+    sheets = sheets_in(path)
     sheet = _main_sheet(path, sheets, columns)
     design = design or _design(sheet, columns)
     is_export = exported_design(sheet) is not None
@@ -118,7 +117,7 @@ def _note_columns(grid: Grid, stated: Mapping[str, str], is_export: bool) -> Non
         if ours not in stated and folded(ours) != folded(theirs)
     ]
     if guessed and not is_export:
-        grid.note("assumed-columns", f"read {listing(guessed)}. Change any with --column OURS=THEIRS.")
+        grid.note("assumed-columns", f"read {listing(guessed)}. Change any with --column OURS=YOURS.")
     unused = [name for name in grid.sheet.table.columns if name not in grid.sources.values()]
     if unused := [name for name in unused if grid.sheet.table[name].count()]:
         grid.note("unused-columns", f"did not use {listing(unused)}.")
@@ -146,7 +145,7 @@ def _beside(path: Path, main: Sheet, sheets: Sequence[Sheet]) -> dict[str, Grid]
     for part, (schema, needed) in _BESIDE.items():
         file = Path(main.name).with_name(FILES[part])
         if file.parent == path.parent and file.is_file():
-            known[str(file)] = load(file, LogOptions()).sheets[0]
+            known[str(file)] = sheets_in(file)[0]
         if sheet := known.get(str(file)):
             found = {
                 name: hit[0] for name in (*schema, DRY_RUN) if (hit := matching(name, sheet.table.columns))
