@@ -119,6 +119,25 @@ const charts = (() => {
     });
   }
 
+  function scores({ scores, most, chance }, width) {
+    const counts = [...d3.rollup(scores, (same) => same.length, Number)];
+    const whole = (tick) => (Number.isInteger(tick) ? String(tick) : "");
+    const bars = { x1: ([score]) => score - 0.42, x2: ([score]) => score + 0.42, y: "1" };
+    return Plot.plot({
+      width,
+      height: 170,
+      marginTop: 28,
+      marginBottom: 42,
+      x: { label: "Points", domain: [-0.5, most + 0.5], labelAnchor: "center", labelArrow: false },
+      y: { label: null, grid: true, ticks: 3, tickFormat: whole, tickSize: 0 },
+      marks: [
+        Plot.rectY(counts, { ...bars, fill: "var(--kin)" }),
+        Plot.ruleX([chance], { stroke: "var(--ink)", strokeDasharray: "4 4" }),
+        Plot.textX([chance], { text: () => "chance", frameAnchor: "top", dy: -14, fill: "var(--ink)" }),
+      ],
+    });
+  }
+
   function map({ points }, width) {
     const height = Math.min(540, Math.max(300, width * 0.6), 160 + 40 * points.length);
     const [across, up] = [d3.extent(points, (point) => point.x), d3.extent(points, (point) => point.y)];
@@ -232,7 +251,7 @@ const charts = (() => {
     return [low < 0 ? low - room : Math.max(0, low - room), high + room];
   }
 
-  const kinds = { curve, progress, histograms, map, agreement, calibration };
+  const kinds = { curve, progress, histograms, scores, map, agreement, calibration };
 
   function draw(element) {
     const spec = JSON.parse(element.dataset.chart);

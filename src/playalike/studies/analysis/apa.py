@@ -10,7 +10,7 @@ from playalike.studies.analysis.figures import Correlation, Mean, Statistic
 
 def number(value: float) -> str:
     """To two places, or three for a small one, which would otherwise read as nothing."""
-    return words.decimal(value, 3 if 0 < abs(value) < 0.01 else 2)
+    return words.decimal(value, 3 if 0.0005 <= abs(value) < 0.005 else 2)
 
 
 def bounded(value: float, places: int = 2) -> str:

@@ -26,8 +26,6 @@ _MARGINS = {
 def results_section(findings: Findings) -> list[str]:
     levels = Levels(findings["terms"]["alpha"])
     paragraphs = [" ".join(_sample(findings))]
-    if not findings["counts"]["answers"]:
-        return paragraphs
     if pairwise := findings["pairwise"]:
         paragraphs += on_pairwise(pairwise, levels)
     if sorting := findings["sorting"]:
@@ -62,14 +60,14 @@ def _sample(findings: Findings) -> Iterator[str]:
     if counts["excluded"]:
         reasons = "; ".join(f"{one['reason']}: {one['judges']:,}" for one in counts["excluded"])
         marked = counted(sum(one["judges"] for one in counts["excluded"]), "judge")
-        yield f"We {'excluded' if counts['left_out'] else 'kept'} {marked} who met a rule for exclusion ({reasons})."
-    if counts["answers"]:
-        yield (
-            f"Tests of a difference were two-sided, with α = {f'{alpha:g}'.removeprefix('0')}. Equivalence "  # noqa: RUF001
-            f"was tested by two one-sided tests (TOST), with a margin of {margin_in_words(findings)}."
-        )
-        if counts["judges"] is None:
-            yield "The answers name no judges, so all were taken as independent."
+        verb = "excluded" if counts["left_out"] else "kept"
+        yield f"We {verb} {marked} who met a rule for exclusion ({reasons})."
+    yield (
+        f"Tests of a difference were two-sided, at a level of {f'{alpha:g}'.removeprefix('0')}. Equivalence "
+        f"was tested by two one-sided tests (TOST), with a margin of {margin_in_words(findings)}."
+    )
+    if counts["judges"] is None:
+        yield "The answers name no judges, so all were taken as independent."
 
 
 def _on_judges(findings: Findings) -> Iterator[str]:
@@ -94,13 +92,16 @@ def _on_experience(experience: Experience, alpha: float) -> Iterator[str]:
     if p < alpha:
         yield f"A judge’s share of right verdicts was related to their experience, {test}."
     else:
-        yield f"We found no significant relation between experience and right verdicts, {test}, which does not rule one out."
+        yield (
+            f"We found no significant relation between experience and right verdicts, {test}, "
+            "which does not rule one out."
+        )
 
 
 def _on_detector(detector: Detector) -> Iterator[str]:
     if spearman := detector["spearman"]:
         test = apa.correlation("r", spearman)
-        yield f"Over clips, the judges’ verdicts and an automatic detector’s had a Spearman’s {test}."
+        yield f"Over clips, the correlation of the judges with an automatic detector was Spearman’s {test}."
     judges, machine = detector["judges_accuracy"], detector["detector_accuracy"]
     if judges is not None and machine is not None:
         yield (

@@ -18,6 +18,7 @@ from playalike.studies.analysis.findings import (
     Pairwise,
     Rating,
     Reasons,
+    Score,
     Sorting,
     Substitution,
 )
@@ -59,9 +60,10 @@ def on_pairwise(pairwise: Pairwise, levels: Levels) -> Iterator[str]:
 
 
 def _on_reasons(reasons: Reasons) -> Iterator[str]:
+    corrected, without = (f"{n:,}" if n else "none" for n in (reasons["corrected"], reasons["without_theme"]))
     yield (
         f"Judges gave {counted(reasons['total'], 'reason')}, which keyword rules sorted into themes "
-        f"automatically; we corrected {reasons['corrected']:,}, and {reasons['without_theme']:,} had no theme."
+        f"automatically; we corrected {corrected}, and {without} lacked a theme."
     )
     for call, counts in (
         ("human", [(one["human_right"], one["theme"]) for one in reasons["themes"]]),
@@ -74,21 +76,23 @@ def _on_reasons(reasons: Reasons) -> Iterator[str]:
 
 def on_sorting(sorting: Sorting, levels: Levels) -> Iterator[str]:
     for score in sorting["scores"]:
-
-        def points(share: float, out_of: int = score["out_of"]) -> str:
-            return apa.number(share * out_of)
-
-        yield (
-            f"On {score['name']} ({score['meaning'].rstrip('.')}; out of {score['out_of']}), "
-            f"{counted(score['points']['count'], 'judge')} scored {apa.mean(score['points'])}. Random guessing "
-            f"scores M = {apa.number(score['chance_mean'])}, SD = {apa.number(score['chance_sd'])}, and the "
-            f"judges’ own answers, shuffled, score {apa.number(score['expected'])}. The judges’ lead was "
-            f"{levels.estimate(score['comparison']['difference'], points, ' points')}. "
-            + _tested(score["comparison"], levels, points, "from chance").replace(
-                _BASES["by_judge"] + "t", "T"
-            )
-        )
+        yield _on_score(score, levels)
     yield _calls(sorting["conditions"], levels)
+
+
+def _on_score(score: Score, levels: Levels) -> str:
+    def points(share: float) -> str:
+        return apa.number(share * score["out_of"])
+
+    judges, comparison = counted(score["points"]["count"], "judge"), score["comparison"]
+    return (
+        f"On {score['name']} ({score['meaning']}; out of {score['out_of']}), {judges} scored "
+        f"{apa.mean(score['points'])}. Random guessing scores M = {apa.number(score['chance_mean'])}, "
+        f"SD = {apa.number(score['chance_sd'])}, and the judges’ own answers, shuffled, score "
+        f"{apa.number(score['expected'])}. The judges’ lead over that was "
+        f"{levels.estimate(comparison['difference'], points, ' points')}. "
+        + _tested(comparison, levels, points, "from chance")
+    )
 
 
 def on_rating(rating: Rating, levels: Levels) -> Iterator[str]:
@@ -104,7 +108,8 @@ def _on_item(item: Item, levels: Levels) -> Iterator[str]:
         found = "a" if test["p"] < levels.alpha else "no"
         yield (
             f"A Friedman test found {found} significant difference between the conditions, "
-            f"{apa.statistic('χ²', test, friedman['judges'])}, Kendall’s W = {apa.bounded(friedman['kendalls_w'])}."
+            f"{apa.statistic('χ²', test, friedman['judges'])}, "
+            f"Kendall’s W = {apa.bounded(friedman['kendalls_w'])}."
         )
     if len(item["pairs"]) > MOST_PAIRS:
         yield from _on_many_pairs(item, levels)
@@ -124,7 +129,10 @@ def _on_item(item: Item, levels: Levels) -> Iterator[str]:
 def _on_many_pairs(item: Item, levels: Levels) -> Iterator[str]:
     if ranks := [pair["wilcoxon"] for pair in item["pairs"] if pair["wilcoxon"]]:
         count = sum(test["p_holm"] < levels.alpha for test in ranks)
-        yield f"Of {counted(len(ranks), 'Wilcoxon signed-rank test')} between pairs, {count:,} stayed significant after Holm’s correction."
+        yield (
+            f"Of {counted(len(ranks), 'Wilcoxon signed-rank test')} between pairs, "
+            f"{counted(count, 'was', 'were')} significant after Holm’s correction."
+        )
     for conclusions, opening in (
         (("equivalent", "both"), "Equivalence of the means was shown for"),
         (("undecided",), "Neither a difference in means nor equivalence was shown for"),
@@ -179,13 +187,13 @@ def _on_scale(scale: Noticed, levels: Levels) -> str:
 
 
 def _on_models(models: Models) -> Iterator[str]:
-    clones = counted(models["count"], "clone")
+    yield f"We trained {counted(models['count'], 'clone')}, one for each player."
     if seconds := models["seconds"]:
-        yield f"Training the {clones} took {apa.mean(seconds)} seconds each."
+        yield f"Training time in seconds was {apa.mean(seconds)}."
     if accuracy := models["accuracy"]:
         baseline = models["baseline"]
         usual = f", against {apa.mean(baseline)} for always giving the usual action" if baseline else ""
-        yield f"On held-out play, the accuracy of the {clones} was {apa.mean(accuracy)}{usual}."
+        yield f"Accuracy on held-out play was {apa.mean(accuracy)}{usual}."
     if link := models["accuracy_with_decisions"]:
         yield f"Accuracy and the amount of play had a correlation of {apa.correlation('r', link)}."
 
@@ -217,7 +225,8 @@ def _calls(conditions: Sequence[CalledHuman], levels: Levels) -> str:
 
 
 def _rate(rate: Rate, levels: Levels) -> str:
-    return f"{rate['count']:,} of {counted(rate['total'], 'case')} ({levels.estimate(rate['share'], words.fine_percent)})"
+    share = levels.estimate(rate["share"], words.fine_percent)
+    return f"{rate['count']:,} of {counted(rate['total'], 'case')} ({share})"
 
 
 def _hundredths(share: float) -> str:
