@@ -133,6 +133,8 @@ class Participant:
             assert kind not in ("end", "refused"), self.tab.inner_text("main")
             self.kinds.append(kind)
             if kind == "match":
+                # A browser that is starved of time seems absent, and is then asked to play again.
+                assert self.kinds.count(kind) < 20, "no match is counted"
                 self.play()
                 continue
             self.watch()

@@ -85,11 +85,15 @@ def test_a_second_tab_cannot_replace_an_answer(judge, context, served):
     number = judge.go_to("questions").number
     late = Participant(context.new_page(), served.address)
     late.write("age", 100)
+    # A tab that is behind another draws about one frame a second.
+    judge.tab.bring_to_front()
     judge.fill_in()
     judge.go_on()
+    late.tab.bring_to_front()
     late.go_on()
     assert late.number == number + 1
     expect(late.tab.locator("#notice")).to_contain_text("the first answers were kept")
+    late.tab.close()
     code = judge.finish()
     assert stored(served)[code] == judge.given
 
@@ -166,7 +170,9 @@ def test_prolific_is_told_only_once_the_answers_are_stored(context, tmp_path):
         changes = [*SHORT, ('^completed = ""', f'completed = "{address}complete?cc=C0DE"')]
         with Served(made_study(tmp_path / "s", "pairwise", changes=changes)) as served:
             link = f"{served.address}/?STUDY_ID=s&SESSION_ID=visit&PROLIFIC_PID="
-            judge = Participant(context.new_page(), f"{link}first").go_to("end")
+            judge = Participant(context.new_page(), f"{link}first").go_to("pairwise").go_to("text")
+            judge.fill_in()
+            judge.button("Continue").click()
             expect(judge.tab.locator("h1")).to_have_text("Submitted")
             assert found == [("C0DE", [(True, "visit")])]
             assert list(stored(served).values()) == [judge.given]

@@ -104,14 +104,11 @@ def test_rating_opponents_in_play(page, tmp_path):
         assert rows == [("chance", item, rating) for item, rating in given.items()]
 
 
-def test_substitution_by_touch(browser, tmp_path):
+def test_substitution_on_a_phone(browser, tmp_path):
     changes = [NO_PRACTICE, ("^# steps.*", "steps = 40"), ("^wait = 120", "wait = 0")]
-    folder, sent = made_study(tmp_path / "s", "substitution", {"game": "elements"}, changes), []
+    folder = made_study(tmp_path / "s", "substitution", {"game": "elements"}, changes)
     with Served(folder) as served, profile(browser, **PHONE) as phone:
-        tab = phone.new_page()
-        tab.on("websocket", lambda socket: socket.on("framesent", lambda text: sent.append(json.loads(text))))
-        judge = Thumb(tab, served.address).go_to("guesses")
-        assert any("down" in message for message in sent)
+        judge = Thumb(tab := phone.new_page(), served.address).go_to("guesses")
         expect(tab.get_by_role("img", name="The last moment of the match")).to_be_visible()
         code = judge.finish()
         assert stored(served) == {code: judge.given}
@@ -119,9 +116,11 @@ def test_substitution_by_touch(browser, tmp_path):
         assert tidy(served).table["call"].to_list() == [CALLS[call] for call in guesses.values()]
 
 
-def test_a_seat_in_the_lobby_outlasts_a_reload_and_goes_to_the_latest_tab(browser, tmp_path):
-    folder = made_study(tmp_path / "s", "substitution", {"game": "elements"}, [NO_PRACTICE])
-    with Served(folder) as served, profile(browser) as context:
+def test_a_seat_outlasts_a_reload_goes_to_the_latest_tab_and_is_played_by_touch(browser, tmp_path):
+    folder = made_study(
+        tmp_path / "s", "substitution", {"game": "elements"}, [NO_PRACTICE, ("^wait = 120", "wait = 3600")]
+    )
+    with Served(folder) as served, profile(browser, **PHONE) as context:
         judge = Participant(first := context.new_page(), f"{served.address}/match")
         assert judge.kind == "text"
         judge.go_to("match").button("Play").click()
@@ -132,6 +131,17 @@ def test_a_seat_in_the_lobby_outlasts_a_reload_and_goes_to_the_latest_tab(browse
         expect(first.locator("#you")).to_have_text(name)
         (second := context.new_page()).goto(first.url)
         expect(second.locator("#you")).to_have_text(name)
-        judge.button("Play here instead").click()
+        with first.expect_websocket() as socket:
+            judge.button("Play here instead").click()
         expect(second.locator("#card")).to_contain_text("You are playing in another tab")
         expect(first.locator("#card")).to_contain_text("Waiting for other players")
+
+        for other in (served.judge() for _ in range(3)):
+            other.go_to("match")
+            other.http.post("/api/match").raise_for_status()
+        first.wait_for_selector("body[data-scene=match]")
+        with socket.value.expect_event("framesent", lambda text: "down" in text) as press:
+            first.locator("#keys button", has_text="Jump").tap()
+        assert json.loads(press.value) == {"down": "Jump"}
+        judge.button("Leave").tap()
+        expect(judge.button("Withdraw from the study")).to_be_visible()
