@@ -11,7 +11,7 @@ from playalike.core.ledger import events_since
 from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.chance import Uniform
-from playalike.games.kitchen import observations, picture, rules
+from playalike.games.kitchen import layers, observations, picture, rules
 from playalike.games.kitchen.bots import ScriptedCook
 from playalike.games.kitchen.controller import CONTROLLER
 from playalike.games.kitchen.layouts import LAYOUTS, MOVES, STARTS, UP
@@ -38,6 +38,8 @@ class Kitchen(Game):
     is_cooperative = True
     tells = TELLS
     controller = CONTROLLER
+    layer_names = layers.LAYER_NAMES
+    total_names = layers.TOTAL_NAMES
 
     def start(self, setups: Sequence[Values], seeds: Ints) -> Records:
         state = np.zeros(len(setups), rules.MATCH)
@@ -51,6 +53,12 @@ class Kitchen(Game):
 
     def observe(self, state: Records) -> Floats:
         return observations.observe(state)
+
+    def layers(self, state: Records) -> Floats:
+        return layers.layers(state)
+
+    def totals(self, state: Records) -> Floats:
+        return layers.totals(state)
 
     def step(self, state: Records, actions: Floats) -> Outcome:
         soups, events = state["soups"].copy(), state["ledger"]["count"].copy()
