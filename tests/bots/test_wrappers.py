@@ -68,7 +68,7 @@ def test_a_simulated_player_is_the_same_in_every_run_and_unlike_the_next():
         ("boxing", "random+reaction=soon", "a time in seconds"),
         ("boxing", "random+slip", 'Did you mean "slips"'),
         ("boxing", "random+scripted-movement", "no boxing wrapper"),
-        ("rps", "random+reaction", "waits for its players"),
+        ("rps", "random+reaction", "needs a clock, which rps lacks"),
         ("rps", "simulated", "no simulated players"),
     ],
 )

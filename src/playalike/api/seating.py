@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +21,7 @@ from playalike.core.playthrough import RandomPolicy
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
 
-ME, SIMULATED = "me", "simulated"
+ME, SIMULATED, FITTED = "me", "simulated", "fitted"
 POPULATION = 12
 """How many players take turns in the seats named `simulated`."""
 
@@ -66,14 +67,22 @@ class Seating:
         if self._clones is not None and name in self._clones:
             return self._clones[name]
         base, plus, wrapper = name.rpartition("+")
-        is_wrapper = wrapper.partition("=")[0] in wrapper_names(self._game)
+        is_wrapper = wrapper.partition("=")[0] in (FITTED, *wrapper_names(self._game))
         # A clone's name or folder may hold a plus of its own.
         if not plus or (not is_wrapper and _folder_and_player(name)):
             return self._unwrapped(name)
         seat = self._seat(base)
         if isinstance(seat, _Turns):
-            return _Turns(wrapped(self._game, seat.player, wrapper))
-        return wrapped(self._game, seat, wrapper)
+            return _Turns(self._wrapped(seat.player, wrapper))
+        return self._wrapped(seat, wrapper)
+
+    def _wrapped(self, player: Player, wrapper: str) -> Player:
+        name, _, argument = wrapper.partition("=")
+        if name == FITTED:
+            from playalike.tuning.loop.fitted import Fitted
+
+            return Fitted.load(Path(argument), self._game).around(self._game, player, f"+{wrapper}")
+        return wrapped(self._game, player, wrapper, list(self._clones.values()) if self._clones else ())
 
     def _unwrapped(self, name: str) -> Player | _Turns:
         game = self._game

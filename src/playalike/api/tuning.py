@@ -11,11 +11,10 @@ import polars as pl
 from playalike.api.rematching import rematched, warn
 from playalike.clones.cloning import Order, make_clones, taught
 from playalike.clones.collection import Clones
-from playalike.clones.in_play import in_play, stand_ins
+from playalike.clones.in_play import in_play
 from playalike.clones.lesson import Lesson
 from playalike.clones.quality import Comparison, Tuning
 from playalike.clones.replays import replays
-from playalike.clones.style.model import StyleModel
 from playalike.clones.style.settings import StyleSettings
 from playalike.core.arrays import Bools
 from playalike.core.errors import InputError, Note, tell, unknown
@@ -24,7 +23,7 @@ from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.core.settings import checked_settings, setting_names
 from playalike.tuning.checkpoints import Checkpoints, has_a_run, plain_clones
-from playalike.tuning.fixtures import Fixtures, playable
+from playalike.tuning.fixtures import playable
 from playalike.tuning.settings import MATCH_SKILL, PRESETS, TuningSettings
 from playalike.tuning.tuner import Tuner
 
@@ -65,11 +64,7 @@ def _tuned(
     resume: bool,
 ) -> tuple[Clones, Tuning]:
     """The tuned clones and the course of their run, with nothing yet of how they play."""
-    plain = clones.model
-    assert isinstance(plain, StyleModel)
-    stand_in, _ = stand_ins(game, lesson.plays, clones, settings.others)
-    fixtures = Fixtures.of(game, lesson, plain, stand_in, game.bots().get(settings.others))
-    tuner = Tuner(game, fixtures, plain, settings)
+    tuner = Tuner.of(game, lesson, clones, settings)
     notes = _run(tuner, Checkpoints(checkpoints, clones, tuner) if checkpoints else None, resume)
     warn(clones, *notes, *_notes(game, tuner))
     model, dial = tuner.settle()

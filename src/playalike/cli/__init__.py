@@ -20,6 +20,8 @@ COMMANDS = (
     "view",
     "judge",
     "detector",
+    "limits",
+    "improve",
     "export",
     "serve",
     "study",

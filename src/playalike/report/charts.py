@@ -37,6 +37,21 @@ def progress(
     return curve(points, levels, x="Steps", y=y) | {"kind": "progress", "end": end, "kept": kept}
 
 
+def rounds(
+    figures: Sequence[Figure], marks: Mapping[int, float], levels: Mapping[str, float], *, y: str, kept: int
+) -> Chart:
+    """A figure for each round with its interval, and a ring at each of `marks`."""
+    ends = [[end and _short(end) for end in (one["value"], one["low"], one["high"])] for one in figures]
+    return {
+        "kind": "rounds",
+        "points": [[number, *figure] for number, figure in enumerate(ends)],
+        "marks": [(number, _short(mark)) for number, mark in marks.items()],
+        "levels": [(name, _short(level)) for name, level in levels.items()],
+        "y": y,
+        "kept": kept,
+    }
+
+
 def histograms(bins: Sequence[str], player: Sequence[float], clone: Sequence[float]) -> Chart:
     """Two sets of shares over the same bins."""
     return {

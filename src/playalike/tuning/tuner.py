@@ -5,12 +5,15 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Self
 
 import jax
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from playalike.clones.collection import Clones
+from playalike.clones.in_play import stand_ins
+from playalike.clones.lesson import Lesson
 from playalike.clones.quality import DialPoint, TuningPoint
 from playalike.clones.style.batches import gather
 from playalike.clones.style.drives import Drives
@@ -48,6 +51,14 @@ class Tuner:
         self.discriminator = Discriminator(start, settings, own) if settings.imitation else None
         self._people = gather(lesson, start.features, plain.players)
         self._practice = Practice(game, fixtures, self.skill, self.budget, for_practice)
+
+    @classmethod
+    def of(cls, game: Game, lesson: Lesson, clones: Clones, settings: TuningSettings) -> Self:
+        plain = clones.model
+        assert isinstance(plain, StyleModel)
+        stand_in, _ = stand_ins(game, lesson.plays, clones, settings.others)
+        fixtures = Fixtures.of(game, lesson, plain, stand_in, game.bots().get(settings.others))
+        return cls(game, fixtures, plain, settings)
 
     @property
     def spent(self) -> float:

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from playalike.cli.logs import LogOptions, with_log_options
-from playalike.cli.output import AsJson, Seed, print_json, say
-from playalike.cli.study.options import Design, Folder, People, names_in
+from playalike.cli.output import AsJson, Seed, names_in, print_json, say
+from playalike.cli.study.options import Design, Folder, People
 from playalike.core.errors import counted, listing
 
 
@@ -22,7 +22,7 @@ def new(
     design: Design = "pairwise",
     seconds: Annotated[float, typer.Option(help="The length of a clip.")] = 15,
     clips: Annotated[
-        int | None, typer.Option(help="For each condition or player; 12 or 6 unless given.")
+        int | None, typer.Option(help="For each condition or player; 20 or 6 unless given.")
     ] = None,
     players: Annotated[str, typer.Option(metavar="NAMES", help="Show only these.")] = "",
     people: People = "",
@@ -40,7 +40,7 @@ def new(
     from playalike.studies.clips.wanted import Wanted
     from playalike.studies.plan import FILE
 
-    each = (6 if design in ("matching", "grouping") else 12) if clips is None else clips
+    each = (6 if design in ("matching", "grouping") else 20) if clips is None else clips
     wanted = Wanted(seconds, each, False, names_in(players), names_in(people), detector, sound, seed)
     made = new_study(folder, design, sources or [], agent or [], options, wanted, interview)
     counts = made.dealer.conditions

@@ -9,7 +9,3 @@ Design = Literal["pairwise", "matching", "grouping", "rating", "substitution"]
 """As in studies/answers.py, which is too slow to import for `--help`."""
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 People = Annotated[str, typer.Option(metavar="NAMES", help="Conditions that are people, beside `human`.")]
-
-
-def names_in(listed: str) -> list[str]:
-    return [name.strip() for name in listed.split(",") if name.strip()]

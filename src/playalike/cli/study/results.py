@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from playalike.cli.output import AsJson, Seed, print_json, printable, say
-from playalike.cli.study.options import Design, Folder, People, names_in
+from playalike.cli.output import AsJson, Seed, names_in, print_json, printable, say
+from playalike.cli.study.options import Design, Folder, People
 from playalike.core.errors import InputError, counted, listing, tell
 
 if TYPE_CHECKING:

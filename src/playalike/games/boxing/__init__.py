@@ -11,6 +11,7 @@ from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.boxing import bots, observations, picture, rules
 from playalike.games.boxing.controller import CONTROLLER
+from playalike.games.boxing.senses import SENSES
 from playalike.games.boxing.simulated import SimulatedBoxers
 from playalike.games.chance import Uniform
 from playalike.games.real_time import RealTimeGame
@@ -21,7 +22,12 @@ __all__ = ["Boxing"]
 class Boxing(RealTimeGame):
     name = "boxing"
     version = 1
-    spec = Spec(controls=(Choice("move", rules.MOVES),), observations=observations.OBSERVATIONS, seats=(0, 1))
+    spec = Spec(
+        controls=(Choice("move", rules.MOVES),),
+        observations=observations.OBSERVATIONS,
+        senses=SENSES,
+        seats=(0, 1),
+    )
     length = rules.MOST_ROUNDS * (rules.OPENING_STEPS + rules.ROUND_STEPS + rules.CLOSING_STEPS)
     tick_seconds = 1 / rules.STEPS_A_SECOND
     score_name = "points of net damage"

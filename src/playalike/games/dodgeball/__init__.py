@@ -13,6 +13,7 @@ from playalike.core.spec import Choice, Number, Spec, Values
 from playalike.games.dodgeball import bots, observations, picture, rules
 from playalike.games.dodgeball.arenas import ARENAS
 from playalike.games.dodgeball.controller import CONTROLLER
+from playalike.games.dodgeball.senses import SENSES
 from playalike.games.dodgeball.simulated import SimulatedDodgers
 from playalike.games.real_time import RealTimeGame
 
@@ -31,6 +32,7 @@ class Dodgeball(RealTimeGame):
             Choice("dash", (False, True)),
         ),
         observations=observations.OBSERVATIONS,
+        senses=SENSES,
         setups=(Choice("arena", ARENAS),),
         seats=(0, 1),
     )

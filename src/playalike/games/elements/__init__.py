@@ -11,6 +11,7 @@ from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.elements import bots, observations, picture, rules
 from playalike.games.elements.controller import CONTROLLER
+from playalike.games.elements.senses import SENSES
 from playalike.games.elements.simulated import SimulatedWizards
 from playalike.games.real_time import CLOSING, RealTimeGame
 
@@ -23,6 +24,7 @@ class Elements(RealTimeGame):
     spec = Spec(
         controls=(Choice("move", rules.MOVES), Choice("action", rules.ACTIONS)),
         observations=observations.OBSERVATIONS,
+        senses=SENSES,
         seats=tuple(range(rules.SEATS)),
     )
     length = rules.ROUNDS * (rules.OPENING_STEPS + rules.STORM_FROM + rules.FULL + rules.CLOSING_STEPS)

@@ -11,6 +11,7 @@ from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.fighter import bots, moves, observations, picture, rules
 from playalike.games.fighter.controller import CONTROLLER
+from playalike.games.fighter.senses import SENSES
 from playalike.games.fighter.simulated import SimulatedFighters
 from playalike.games.real_time import LONG_AGO, RealTimeGame
 
@@ -27,6 +28,7 @@ class Fighter(RealTimeGame):
             Choice("button", moves.BUTTONS),
         ),
         observations=observations.OBSERVATIONS,
+        senses=SENSES,
         afters=(Choice("action", moves.ACTIONS),),
         seats=(0, 1),
     )

@@ -16,6 +16,7 @@ from playalike.games.kitchen.bots import ScriptedCook
 from playalike.games.kitchen.controller import CONTROLLER
 from playalike.games.kitchen.layouts import LAYOUTS, MOVES, STARTS, UP
 from playalike.games.kitchen.rules import SEATS
+from playalike.games.kitchen.senses import SENSES
 from playalike.games.kitchen.tells import TELLS
 
 __all__ = ["Kitchen"]
@@ -27,6 +28,7 @@ class Kitchen(Game):
     spec = Spec(
         controls=(Choice("move", MOVES),),
         observations=observations.OBSERVATIONS,
+        senses=SENSES,
         setups=(Choice("layout", LAYOUTS),),
         seats=(0, 1),
     )

@@ -94,6 +94,31 @@ const charts = (() => {
     });
   }
 
+  function rounds({ points, marks, levels, y, kept }, width) {
+    const ends = points.flatMap(([, ...figure]) => figure).filter((end) => end !== null);
+    const heights = [...ends, ...[...marks, ...levels].map(([, height]) => height)];
+    const halo = { fill: "currentColor", stroke: "var(--paper)", strokeWidth: 4 };
+    const title = ([round, height]) => `Round ${round}: ${height}`;
+    return Plot.plot({
+      width,
+      height: 230,
+      marginTop: 28,
+      marginBottom: 42,
+      x: { label: "Round", ticks: points.map(([round]) => round), tickFormat: "d", inset: 20, labelAnchor: "center", labelArrow: false },
+      y: { label: y, domain: padded(d3.extent(heights), 0.1, 0.02), grid: true, ticks: 5, labelArrow: false },
+      marks: [
+        Plot.ruleY(levels, { y: "1", strokeDasharray: "4 4" }),
+        Plot.ruleX([kept], { stroke: "var(--doubt)" }),
+        Plot.textX([kept], { text: () => "kept", frameAnchor: "top", dy: -12, fill: "var(--doubt)" }),
+        Plot.ruleX(points, { x: "0", y1: "2", y2: "3", stroke: "var(--clone)", strokeOpacity: 0.35, strokeWidth: 6 }),
+        Plot.line(points, { x: "0", y: "1", stroke: "var(--clone)", strokeWidth: 2 }),
+        Plot.dot(points, { x: "0", y: "1", fill: "var(--clone)", r: 4, title, tip: true }),
+        Plot.dot(marks, { x: "0", y: "1", stroke: "var(--player)", r: 4, title, tip: true }),
+        Plot.text(levels, { y: "1", text: "0", frameAnchor: "left", dx: 6, dy: -9, ...halo }),
+      ],
+    });
+  }
+
   function histograms({ bins, player, clone }, width) {
     const places = d3.range(bins.length);
     const bars = (shares, from, fill) =>
@@ -251,7 +276,7 @@ const charts = (() => {
     return [low < 0 ? low - room : Math.max(0, low - room), high + room];
   }
 
-  const kinds = { curve, progress, histograms, scores, map, agreement, calibration };
+  const kinds = { curve, progress, rounds, histograms, scores, map, agreement, calibration };
 
   function draw(element) {
     const spec = JSON.parse(element.dataset.chart);

@@ -1,0 +1,1 @@
+"""Human limits, which can be put round any agent. They answer Świechowski and Ślęzak's challenges."""

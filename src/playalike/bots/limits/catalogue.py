@@ -1,0 +1,130 @@
+"""Every limit: its amount, and what it needs of a game. They apply in this order, from the agent outwards."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from playalike.bots import reaction, slips
+from playalike.bots.limits import hands, lessons, manners, moods, perception
+from playalike.bots.limits.body import Body
+from playalike.core.agent import Agents
+from playalike.core.arrays import Floats
+from playalike.core.errors import InputError, listing
+
+HABITS, VARIETY = "habits", "variety"
+Make = Callable[[Agents, Body, Floats, int], Agents]
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    meaning: str
+    """Of its amount."""
+    usual: float
+    most: float
+    span: tuple[float, float]
+    """What a search tries: from an amount that changes next to nothing, to a strong one."""
+    needs: tuple[str, ...]
+    make: Make | None = None
+    """None for those that `limited.py` applies itself."""
+
+    def lacking(self, body: Body) -> list[str]:
+        return [need for need in self.needs if not _NEEDS[need](body)]
+
+    def check(self, body: Body) -> None:
+        if lacking := self.lacking(body):
+            raise InputError(
+                f'"+{self.name}" needs {listing(lacking)}, which {body.game.name} lacks. '
+                f"`playalike limits {body.game.name}` lists the limits that fit it."
+            )
+
+    def amount(self, given: str | float | None) -> float:
+        try:
+            amount = self.usual if given is None else float(given)
+        except (ValueError, TypeError):
+            amount = -1
+        if not 0 <= amount <= self.most:
+            raise InputError(
+                f'"+{self.name}" takes {self.meaning}, from 0 to {self.most:g}, '
+                f'as in +{self.name}={self.usual:g}; not "{given}".'
+            )
+        return amount
+
+
+def _placed(body: Body) -> int:
+    return sum(thing.place is not None for thing in body.senses.things)
+
+
+def _has_a_norm(body: Body) -> bool:
+    senses = body.senses
+    has_friends = any(thing.side == "friend" and thing.place for thing in senses.things)
+    aims = senses.place and (senses.facing or len(senses.aim) == 2)
+    return bool(body.game.norms or (has_friends and aims and senses.attacks))
+
+
+CLOCK, KEYS, RIVAL, PLACE = "a clock", "a choice control", "another seat", "the player's place"
+REST, FACING, THINGS, SIGHTS = "a way to do nothing", "a facing", "things to watch", "things with places"
+CROWD, SOUNDS, AIM, MOVES = "several things with places", "sounds", "an aim", "inputs that move"
+FROLICS, FAVOURS = "inputs that are just for fun", "favours or attacks"
+NORMS, IDLE = "norms, or friends in the line of fire", "an idle action"
+_NEEDS: dict[str, Callable[[Body], object]] = {
+    CLOCK: lambda body: body.is_timed,
+    KEYS: lambda body: body.choices,
+    RIVAL: lambda body: body.spec.other_seats,
+    PLACE: lambda body: body.senses.place,
+    IDLE: lambda body: body.game.idle,
+    REST: lambda body: body.senses.passes or (body.is_timed and body.game.idle),
+    FACING: lambda body: body.senses.facing,
+    THINGS: lambda body: body.senses.things,
+    SIGHTS: _placed,
+    CROWD: lambda body: _placed(body) > 1,
+    SOUNDS: lambda body: body.senses.sounds,
+    AIM: lambda body: body.senses.aim,
+    MOVES: lambda body: body.senses.moves,
+    FROLICS: lambda body: body.senses.frolics,
+    FAVOURS: lambda body: body.senses.favours or body.senses.attacks,
+    NORMS: _has_a_norm,
+}
+
+
+def _slipping(agents: Agents, body: Body, shares: Floats, seed: int) -> Agents:
+    return slips.Slipping(agents, body.spec, body.game.tick_seconds, body.game.idle, shares, seed)
+
+
+def _reacting(agents: Agents, body: Body, seconds: Floats, seed: int) -> Agents:
+    return reaction.Reacting(agents, body.spec, body.step, seconds, seed)
+
+
+_CHANCES, _TIME, _SECONDS = "a share of the chances", "a share of the time", "a time in seconds"
+LIMITS = {
+    limit.name: limit
+    for limit in (
+        Limit("adapt", _CHANCES, 0.7, 1, (0, 1), (KEYS, RIVAL), lessons.Adapting),
+        Limit("wary", _CHANCES, 0.7, 1, (0, 1), (KEYS,), lessons.Wary),
+        Limit("unstuck", _SECONDS, 1.5, 600, (10, 0.3), (PLACE, MOVES), lessons.Unsticking),
+        Limit("favours", _CHANCES, 0.5, 1, (0, 0.9), (FAVOURS, RIVAL), manners.Reciprocating),
+        Limit(HABITS, "how far it leans to the clones", 0.5, 1, (0, 1), ()),
+        Limit("tilt", "a share of the decisions", 0.5, 1, (0, 1), (KEYS,), moods.Tilting),
+        Limit("playful", _TIME, 0.03, 1, (0, 0.2), (FROLICS,), moods.Playing),
+        Limit("idle", _TIME, 0.1, 1, (0, 0.7), (REST,), moods.Idling),
+        Limit("tired", "a share of the time, after ten minutes", 0.1, 1, (0, 0.6), (), moods.Tiring),
+        Limit("norms", _CHANCES, 1, 1, (0, 1), (NORMS,), manners.Mannered),
+        Limit("rate", "presses a second", 6, 100, (20, 1.5), (CLOCK, KEYS, IDLE), hands.Pacing),
+        Limit("aim", "a share of the aim's range", 0.03, 1, (0, 0.2), (AIM,), hands.Aiming),
+        Limit("slips", "a share of the inputs", slips.USUAL_SHARE, 1, (0, 0.25), (), _slipping),
+        Limit(perception.VIEW, "an angle in degrees", 120, 360, (360, 60), (PLACE, FACING, SIGHTS)),
+        Limit(perception.ATTENTION, "a number of things", 2, 100, (8, 0.3), (THINGS,)),
+        Limit(perception.CROWD, "a chance for each other thing", 0.03, 1, (0, 0.2), (CROWD,)),
+        Limit(perception.HEARING, "a share of a sound's range", 0.1, 1, (0, 0.4), (SOUNDS,)),
+        Limit(perception.MEMORY, _SECONDS, 5, 3600, (60, 1), (THINGS,)),
+        Limit(
+            "reaction",
+            _SECONDS,
+            reaction.USUAL_SECONDS,
+            reaction.LONGEST_SECONDS,
+            (0, 0.6),
+            (CLOCK,),
+            _reacting,
+        ),
+        Limit(VARIETY, "a spread from seat to seat", 0.3, 2, (0, 0.8), ()),
+    )
+}

@@ -1,0 +1,83 @@
+"""Any policy, under some limits."""
+
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from playalike.bots.limits.body import Body
+from playalike.bots.limits.catalogue import HABITS, LIMITS, VARIETY
+from playalike.bots.limits.habits import Leaning
+from playalike.bots.limits.perception import MEMORY, SENSES, Perceiving
+from playalike.core.agent import Agents, Player, Policy, Seat
+from playalike.core.errors import InputError
+from playalike.core.game import Game
+from playalike.core.spec import Spec
+from playalike.core.translation import agents_for
+
+Amounts = Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Limited(Policy):
+    spec: Spec
+    game: Game
+    inner: Policy
+    amounts: Callable[[Seat], Amounts]
+    """Every seat has the same limits, and a search gives each its own amounts."""
+    inner_name: Callable[[str], str]
+    """From a seat's player to the name by which the inner policy knows them."""
+    people: Sequence[Player] = ()
+    """Clones of one model. Each seat takes its habits from one of them."""
+
+    def agents(self, seats: Sequence[Seat], seed: int = 0) -> Agents:
+        body, each = Body(self.game), [self.amounts(seat) for seat in seats]
+        amounts = {name: np.array([own[name] for own in each], float) for name in each[0]}
+
+        def random(name: str) -> Any:
+            # The inner agents keep the seed, and each limit has its own, so that adding one changes no other.
+            return np.random.default_rng([seed, zlib.crc32(name.encode())])
+
+        spread = amounts.pop(VARIETY, 0)
+        for name, usual in amounts.items():
+            quirks = np.exp(spread * random(f"{VARIETY} {name}").normal(size=len(seats)))
+            amounts[name] = np.minimum(usual * quirks, LIMITS[name].most)
+        agents = agents_for(
+            self.inner, self.spec, [replace(s, player=self.inner_name(s.player)) for s in seats], seed
+        )
+        for name, limit in LIMITS.items():
+            own_seed = int(random(name).integers(2**31))
+            if name == MEMORY and (senses := {sense: amounts[sense] for sense in SENSES if sense in amounts}):
+                agents = Perceiving(agents, body, senses, own_seed)
+            elif name == HABITS and name in amounts:
+                agents = Leaning(agents, self._clones(seats, random("people")), amounts[name], own_seed)
+            elif limit.make is not None and name in amounts:
+                agents = limit.make(agents, body, amounts[name], own_seed)
+        return agents
+
+    def _clones(self, seats: Sequence[Seat], random: np.random.Generator) -> Agents:
+        drawn = random.integers(len(self.people), size=len(seats))
+        theirs = [replace(seat, player=self.people[n].name) for seat, n in zip(seats, drawn, strict=True)]
+        return agents_for(self.people[0].policy, self.spec, theirs, int(random.integers(2**31)))
+
+
+def limited(
+    game: Game, player: Player, amounts: Amounts, suffix: str, people: Sequence[Player] = ()
+) -> Player:
+    """Limits that a player already has are kept, unless they are given again."""
+    body, inner, name = Body(game), player.policy, player.name
+    for limit in amounts:
+        LIMITS[limit].check(body)
+
+    def inner_name(seated: str) -> str:
+        shorter = seated.removesuffix(suffix)
+        return player.policy.inner_name(shorter) if isinstance(player.policy, Limited) else shorter
+
+    if isinstance(inner, Limited):
+        amounts, people, inner = {**inner.amounts(Seat(name)), **amounts}, people or inner.people, inner.inner
+    if HABITS in amounts and not people:
+        raise InputError(f'"+{HABITS}" leans towards clones of people. Name a folder of them with --clones.')
+    policy = Limited(game.spec, game, inner, lambda _: amounts, inner_name, people)
+    return Player(name + suffix, policy, player.kind)

@@ -1,0 +1,129 @@
+"""Some people's recorded matches, which a bot can play again in their seats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from playalike.bots.limits.limited import Limited
+from playalike.core import match
+from playalike.core.agent import Player, Policy
+from playalike.core.errors import InputError, counted, listing
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.playthrough import RandomPolicy
+from playalike.core.recognition import recognised_bots
+from playalike.core.replay import rematches
+from playalike.judge.evidence import PERSON
+from playalike.judge.folds import FOLDS
+from playalike.judge.sides import take_sides
+from playalike.tuning.loop.fitted import Fitted
+
+
+@dataclass(frozen=True)
+class Band:
+    """For a seat's score in a match. Its ends are the people's quartiles unless given."""
+
+    low: float
+    mean: float
+    high: float
+
+    def miss(self, score: float, share: float = 1.0) -> float:
+        """How far outside the middle `share` of it a score is, in widths."""
+        width = self.high - self.low or max(abs(self.mean), 1.0)
+        outside = abs(score - (self.low + self.high) / 2) - share * (self.high - self.low) / 2
+        return max(outside, 0.0) / width
+
+
+class Arena:
+    def __init__(self, game: Game, plays: Plays, band: tuple[float, float] | None = None) -> None:
+        self.people = people_in(plays)
+        theirs = plays.table.filter(pl.col("player").is_in(self.people))["episode"].unique()
+        self.game, self.plays = game, plays.filter(pl.col("episode").is_in(theirs.implode()))
+        self._others = _recorded_bots(game, self.plays, self.people)
+        self.matches = rematches(game, self.plays, lambda name: Player(name, RandomPolicy(game.spec)))
+        scores = seat_scores(self.plays.filter(pl.col("player").is_in(self.people)))
+        low, high = band or np.quantile(scores["score"].to_numpy(), (0.25, 0.75)).tolist()
+        self.band = Band(low, float(scores["score"].to_numpy().mean()), high)
+        self._scores = dict(scores.group_by("episode").agg(pl.col("score").mean()).iter_rows())
+
+    def seated(self, recorded: match.Match, policy: Policy, name: str = "") -> match.Match:
+        """With the policy in the people's seats: under their names, or one that marks the match too."""
+        players = [self._others.get(one.name) or Player(name or one.name, policy) for one in recorded.players]
+        return replace(recorded, players=players, episode=name + recorded.episode)
+
+    def replayed(self, bot: Player, fitted: Fitted, seed: int) -> Plays:
+        """Only the bot's seats are of the kind `bot`. Each has its person's name, and so their fold."""
+        policy = Limited(
+            self.game.spec, self.game, bot.policy, lambda _: fitted.amounts, lambda _: bot.name, fitted.people
+        )
+        matches = [self.seated(one, policy) for one in self.matches]
+        return match.play(self.game, matches, seed)
+
+    def some(self, count: int, random: np.random.Generator) -> tuple[list[match.Match], float]:
+        """Matches spread over the set-ups, and by how much people score more in those than overall."""
+        by_setup: dict[str, list[match.Match]] = {}
+        for place in random.permutation(len(self.matches)):
+            setup = {name: value for name, value in self.matches[place].setup.items() if name != "seed"}
+            by_setup.setdefault(repr(sorted(setup.items())), []).append(self.matches[place])
+        ranked = [
+            (rank, one, np.mean([self._scores[alike.episode] for alike in group]))
+            for group in by_setup.values()
+            for rank, one in enumerate(group)
+        ]
+        drawn = sorted(ranked, key=lambda entry: entry[0])[:count]
+        return [one for _, one, _ in drawn], float(np.mean([usual for *_, usual in drawn])) - self.band.mean
+
+
+def people_in(plays: Plays) -> list[str]:
+    (source,), _ = take_sides(plays, None)
+    return plays.table["player"].filter(source.sides == PERSON).unique().sort().to_list()
+
+
+def seat_scores(plays: Plays) -> pl.DataFrame:
+    return plays.table.group_by("episode", "seat", "player").agg(score=pl.col("reward").sum())
+
+
+def parted(plays: Plays, share: float, seed: int) -> tuple[Plays, Plays]:
+    """The matches of most of the people, and those of the rest. Nobody is in both."""
+    people, random = people_in(plays), np.random.default_rng(seed)
+    seats = plays.table.select("episode", "player").unique().filter(pl.col("player").is_in(people))
+    who, where = (seats[key].rank("dense").cast(pl.Int64).to_numpy() - 1 for key in ("player", "episode"))
+    met = coo_array((np.ones(len(who)), (who, where)))
+    count, circles = connected_components(met @ met.T, directed=False)
+    wanted = max(round(share * len(people)), FOLDS)
+    # Whole circles of people who have met lose no match. Where they are too large, mixed matches are dropped.
+    if np.bincount(circles).max() > wanted:
+        count, circles = len(people), np.arange(len(people))
+    order = random.permutation(count)
+    aside = order[: np.searchsorted(np.cumsum(np.bincount(circles)[order]), wanted) + 1]
+    sides = (
+        seats.with_columns(aside=np.isin(circles[who], aside)).group_by("episode").agg(pl.col("aside").mean())
+    )
+    parts = [
+        plays.filter(pl.col("episode").is_in(sides.filter(aside=side)["episode"].implode()))
+        for side in (0, 1)
+    ]
+    if (fewest := min(len(people_in(part)) if len(part) else 0 for part in parts)) < FOLDS:
+        raise InputError(
+            f"The loop needs {FOLDS} people to learn from, and {FOLDS} who never met them for the verdict. "
+            f"Of this log's {counted(len(people), 'person', 'people')}, one part would have {fewest}. "
+            "Record more people."
+        )
+    return parts[0], parts[1]
+
+
+def _recorded_bots(game: Game, plays: Plays, people: Sequence[str]) -> dict[str, Player]:
+    """They play their seats again, and are not judged."""
+    if not (others := [name for name in plays.players if name not in people]):
+        return {}
+    bots, _ = recognised_bots(game, plays)
+    if strangers := [name for name in others if name not in bots]:
+        raise InputError(
+            f"The people played with {listing(strangers, 5)}, who cannot be seated again: they are neither "
+            f"people nor stock bots of {game.name}. Leave those matches out."
+        )
+    return {name: replace(bots[name], name=name, kind="unknown") for name in others}

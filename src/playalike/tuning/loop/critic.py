@@ -1,0 +1,81 @@
+"""A detector that was trained on one bot's play, and can then be asked about another's."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from playalike.core.arrays import Floats
+from playalike.core.intervals import Figure
+from playalike.core.plays import Plays
+from playalike.judge.case import Case, Terms
+from playalike.judge.crossfit import Crossfit
+from playalike.judge.detectors import LEARNERS
+from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Evidence, Source
+from playalike.judge.ranges import Ranges
+from playalike.judge.sample import Sample
+from playalike.judge.summaries import Signals
+from playalike.judge.windows import Windows, segments
+
+LEARNER, REASONS = LEARNERS["trees"], 3
+FARTHEST = 3.0
+"""In the people's standard deviations. No one summary may count for more."""
+
+
+@dataclass(frozen=True)
+class Critic:
+    case: Case
+    fit: Crossfit
+
+    @classmethod
+    def of(cls, people: Plays, names: list[str], bots: Plays, seed: int) -> Self:
+        sides = np.where(people.table["player"].is_in(names).to_numpy(), PERSON, BYSTANDER)
+        case = Case.open([Source(people, sides), _candidates(bots)], [], Terms(seed=seed), for_verdict=True)
+        return cls(case, Crossfit.of(LEARNER, case.sample, case.folds, seed))
+
+    @property
+    def auc(self) -> Figure:
+        """Out of fold, on the bot that it was trained on."""
+        return self.fit.main_windows(self.case.sample).auc()
+
+    def reasons(self) -> list[str]:
+        sample = self.case.sample
+        bots = np.flatnonzero(sample.bots)
+        parts = [LEARNER.contributions(learnt, sample, bots) for learnt in self.fit.models.values()]
+        ranges = Ranges.of(sample, np.flatnonzero(~sample.bots))
+        return ranges.reasons(sample, bots, np.mean(np.array(parts), axis=0), REASONS)
+
+    def sample_of(self, bots: Plays) -> Sample:
+        own = self.case.sample
+        evidence = Evidence.of([_candidates(bots)], self.case.evidence.spec, self.case.evidence.code)
+        windows = Windows.covering(segments(evidence), own.lengths[0])
+        return Sample.cut(Signals(evidence, own.signals.vocabulary), windows, [], own.lengths)
+
+    def scores(self, sample: Sample) -> Floats:
+        """[folds, windows]: log-odds that a bot played."""
+        return np.array(
+            [LEARNER.scores(one, sample, np.arange(len(sample))) for one in self.fit.models.values()]
+        )
+
+    def auc_on(self, bots: Plays) -> float:
+        """Each fold's model compares the bot with people whom it has not seen."""
+        people, aucs = self.fit.windows[self.fit.counted & ~self.fit.windows.bots], []
+        for fold, theirs in zip(self.fit.models, self.scores(self.sample_of(bots)), strict=True):
+            if len(own := people.scores[people.folds == fold]):
+                aucs.append(roc_auc_score(np.repeat([0, 1], [len(own), len(theirs)]), np.append(own, theirs)))
+        return float(np.mean(aucs))
+
+    def distance(self, summaries: Floats) -> float:
+        """Of some windows from the people's. Unlike a detector's score, it still falls when far from them."""
+        sample = self.case.sample
+        people, theirs = (
+            np.ma.masked_invalid(sample.summaries.values[~sample.bots]),
+            np.ma.masked_invalid(summaries),
+        )
+        gaps = np.abs(theirs.mean(axis=0) - people.mean(axis=0)) / people.std(axis=0)
+        return float(np.ma.minimum(gaps, FARTHEST).mean())
+
+
+def _candidates(bots: Plays) -> Source:
+    return Source(bots, np.where((bots.table["kind"] == "bot").to_numpy(), CANDIDATE, BYSTANDER))

@@ -1,0 +1,28 @@
+"""Tuning by play, a part at a time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from playalike.clones.cloning import Order, taught
+from playalike.clones.collection import Clones
+from playalike.clones.lesson import Lesson
+from playalike.tuning.fixtures import playable
+from playalike.tuning.loop.arena import Arena
+from playalike.tuning.settings import TuningSettings
+from playalike.tuning.tuner import Tuner
+
+
+class Practising:
+    def __init__(self, arena: Arena, clones: Clones, order: Order, steps: int, parts: int) -> None:
+        practised, tuned_on, _ = playable(arena.game, arena.plays, *taught(arena.plays, order))
+        lesson = Lesson(practised, tuned_on, clones.model.code, order.seed)
+        self._tuner = Tuner.of(arena.game, lesson, clones, TuningSettings(steps=steps))
+        self._learning, self._clones, self._parts, self._done = self._tuner.learn(), clones, parts, 0
+
+    def further(self, report: Callable[[float], None]) -> Clones:
+        self._done += 1
+        for _ in self._learning:
+            report(share := self._tuner.spent * self._parts - self._done + 1)
+            if share >= 1 and self._done < self._parts:
+                break
+        return replace(self._clones, tuned=self._tuner.model())

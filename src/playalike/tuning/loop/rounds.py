@@ -1,0 +1,57 @@
+"""The loop itself, and its verdict."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from playalike.core.agent import Player
+from playalike.core.intervals import means
+from playalike.core.plays import Plays
+from playalike.core.progress import stage
+from playalike.judge.improvement import Round, Standing
+from playalike.tuning.loop.arena import Arena, seat_scores
+from playalike.tuning.loop.critic import Critic
+from playalike.tuning.loop.fitted import Fitted
+
+FOOLED = 0.75
+"""A detector whose AUC has fallen below this is retrained."""
+Improve = Callable[[Sequence[Critic], Callable[[float], None]], Fitted]
+"""One round's work against these detectors. It reports the share that is done."""
+
+
+@dataclass(frozen=True)
+class Loop:
+    rounds: list[Round]
+    kept: int
+    fitted: Fitted
+
+
+def looped(arena: Arena, bot: Player, start: Fitted, improve: Improve, rounds: int, seed: int) -> Loop:
+    """Fooled detectors are kept beside the new ones, or the bot would go back to what they had caught."""
+    critics, versions, record = list[Critic](), [start], list[Round]()
+    for number in range(rounds + 1):
+        if number:
+            with stage(f"Round {number} of {rounds}") as report:
+                versions.append(improve(critics, report))
+        plays = arena.replayed(bot, versions[-1], seed + number)
+        before = critics[-1].auc_on(plays) if critics else None
+        critic, standing = judged(arena, plays, seed)
+        if retrained := before is None or before < FOOLED:
+            critics.append(critic)
+        amounts = dict(versions[-1].amounts)
+        record.append(
+            Round(**standing, number=number, auc_before=before, retrained=retrained, amounts=amounts)
+        )
+    kept = min(record, key=lambda one: (arena.band.miss(one["score"]["value"]), one["auc"]["value"]))[
+        "number"
+    ]
+    return Loop(record, kept, versions[kept])
+
+
+def judged(arena: Arena, plays: Plays, seed: int) -> tuple[Critic, Standing]:
+    critic = Critic.of(arena.plays, arena.people, plays, seed)
+    seats = seat_scores(plays.filter(pl.col("kind") == "bot")).sort("episode", "seat")
+    (score,) = means(seats.select("score").to_numpy(), seats["episode"].rank("dense").to_numpy(), seed)
+    in_band = not arena.band.miss(score["value"])
+    return critic, Standing(auc=critic.auc, score=score, in_band=in_band, reasons=critic.reasons())

@@ -1,0 +1,95 @@
+"""Amounts for a bot's limits, found by CMA-ES. All of a generation's candidates play in one batch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from cmaes import CMA
+
+from playalike.bots.limits.catalogue import LIMITS
+from playalike.bots.limits.limited import Limited
+from playalike.clones.collection import Clones
+from playalike.core import match
+from playalike.core.agent import Player
+from playalike.core.arrays import Floats
+from playalike.core.plays import Plays
+from playalike.tuning.loop.arena import Arena, seat_scores
+from playalike.tuning.loop.critic import Critic
+from playalike.tuning.loop.fitted import Fitted
+
+CANDIDATES, FIRST_STEP = 16, 0.3
+FEWEST_MATCHES, MOST_MATCHES, DECISIONS = 4, 40, 12_000
+"""For each candidate."""
+BOUNDS, SLIGHT = (-0.5, 1.2), 0.03
+"""Along a limit's span, from 0 to 1. The room below 0 lets it rest at nothing; a slight one is dropped."""
+DISTANCE_WEIGHT, SKILL_WEIGHT, SAFE_SHARE = 8.0, 10.0, 0.5
+"""Against a detector's log-odds. Skill is free within this share of the band, to allow for chance."""
+
+
+class Search:
+    def __init__(
+        self, arena: Arena, bot: Player, names: Sequence[str], clones: Clones | None, seed: int
+    ) -> None:
+        self._arena, self._bot, self._names, self.clones = arena, bot, list(names), clones
+        self._random = np.random.default_rng(seed)
+        # It needs two dimensions, so a lone limit gets a spare one.
+        size = max(len(names), 2)
+        self._optimiser = CMA(np.zeros(size), FIRST_STEP, np.tile(BOUNDS, (size, 1)), 100, seed, CANDIDATES)
+        each = len(arena.plays) / len(arena.matches)
+        self._matches = int(np.clip(round(DECISIONS / each), FEWEST_MATCHES, MOST_MATCHES))
+
+    @property
+    def best(self) -> Fitted:
+        mean = self._optimiser.mean
+        amounts = {name: float(f"{amount:.3g}") for name, amount in self._amounts(mean).items()}
+        return Fitted(
+            {name: amounts[name] for name, at in zip(amounts, mean, strict=False) if at > SLIGHT}, self.clones
+        )
+
+    def generation(self, critics: Sequence[Critic], heeds_detectors: bool = True) -> None:
+        """Without `heeds_detectors`, it only draws the bot's summaries and skill towards the people's."""
+        points = [self._optimiser.ask() for _ in range(CANDIDATES)]
+        matches, advantage = self._arena.some(self._matches, self._random)
+        plays = self._played([self._amounts(point) for point in points], matches)
+        scores = (
+            seat_scores(plays.filter(pl.col("kind") == "bot")).group_by("player").agg(pl.col("score").mean())
+        )
+        costs = np.zeros(CANDIDATES)
+        for name, score in scores.iter_rows():
+            costs[int(name)] = SKILL_WEIGHT * self._arena.band.miss(score - advantage, SAFE_SHARE)
+        for critic in critics:
+            sample = critic.sample_of(plays)
+            whose, caught = (
+                np.array([int(name) for name in sample.of("player")]),
+                critic.scores(sample).mean(axis=0),
+            )
+            for number in range(CANDIDATES):
+                if not (own := whose == number).any():
+                    costs[number] += 1e6
+                    continue
+                cost = DISTANCE_WEIGHT * critic.distance(sample.summaries.values[own])
+                costs[number] += (cost + heeds_detectors * caught[own].mean()) / len(critics)
+        self._optimiser.tell(list(zip(points, costs.tolist(), strict=True)))
+
+    def _amounts(self, point: Floats) -> dict[str, float]:
+        return {
+            name: float(np.interp(at, (0, 1), LIMITS[name].span))
+            for name, at in zip(self._names, point, strict=False)
+        }
+
+    def _played(self, candidates: list[dict[str, float]], matches: list[match.Match]) -> Plays:
+        game, bot, people = self._arena.game, self._bot, Fitted({}, self.clones).people
+        policy = Limited(
+            game.spec,
+            game,
+            bot.policy,
+            lambda seat: candidates[int(seat.player)],
+            lambda _: bot.name,
+            people,
+        )
+        seated = [
+            self._arena.seated(one, policy, f"{number} ")
+            for number in range(len(candidates))
+            for one in matches
+        ]
+        return match.play(game, seated, int(self._random.integers(2**31)))
