@@ -85,7 +85,7 @@ def _beside(count, rng):
         (judge, int(n), n / 400, 0.5 + n / 4000, 0.4) for judge in names for n in [rng.uniform(99, 999)]
     ]
     return {
-        "questions": pl.DataFrame(questions, QUESTIONS, orient="row"),
+        "questions": pl.DataFrame([dict(zip(QUESTIONS, row, strict=False)) for row in questions], QUESTIONS),
         "judges": pl.DataFrame(judges, JUDGES),
         "models": pl.DataFrame(models, MODELS, orient="row"),
     }

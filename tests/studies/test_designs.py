@@ -2,17 +2,23 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import polars as pl
 import pytest
 from studies.running import made_study
 
 from playalike.core.errors import InputError
+from playalike.studies.analysis.analyse import analyse
+from playalike.studies.answers import ANSWERS, Answers
+from playalike.studies.clips.catalogue import read_catalogue, write_catalogue
 from playalike.studies.course import course
 from playalike.studies.designs.balance import latin_row
 from playalike.studies.dry_run import dry_run
 from playalike.studies.study import Study
+from playalike.studies.template import template
 
 PLAY = {"game": "elements"}
 
@@ -95,7 +101,8 @@ def test_a_dry_run_is_marked_and_leaves_no_answers(tmp_path, cli, design):
     assert "dry run" in (folder / "dry-run" / "report.html").read_text().lower()
     assert "has no answers yet" in cli("study", "analyse", folder).err
     again = cli("study", "analyse", folder / "dry-run" / "answers.csv", "-o", tmp_path / "again", "--json")
-    assert json.loads(again.out)[design] == json.loads(run.out)[design]
+    part = design if design in json.loads(run.out) else "sorting"
+    assert json.loads(again.out)[part] == json.loads(run.out)[part]
     assert json.loads(again.out)["is_dry_run"]
 
 
@@ -109,6 +116,8 @@ def test_a_dry_run_is_marked_and_leaves_no_answers(tmp_path, cli, design):
         (('"gender"', '"age"'), "two questions have the name age"),
         ((r"range = \[18, 120\]", "range = [18, 120], points = 5"), "about number 1.*only one of"),
         (('^completed = ""', 'completed = "javascript:alert(1)"'), "give a completion code"),
+        ((r"\Z", 'afterwards = [{ name = "a", text = "b" }]'), "Move it above the first"),
+        (('^completed = ""', "completed = 1234"), "put it in quotes"),
         (("^alpha = 0.05", "alpha = 5"), "analysis alpha"),
         (('^design = "pairwise"', 'design = "rating"'), r"needs \[rating\]"),
     ],
@@ -123,3 +132,47 @@ def test_the_file_may_be_saved_by_notepad(tmp_path, encoding):
     file = made_study(tmp_path / "study", "pairwise", changes=[("Who is", "Qui a été")]) / "study.toml"
     file.write_text(file.read_text("utf-8"), encoding, newline="\r\n")
     assert Study.open(file).plan.title == "Qui a été playing?"
+
+
+def test_an_interview_comes_before_the_guesses(tmp_path):
+    folder = made_study(tmp_path / "study", "substitution", PLAY)
+    play = {"length": 100, "has_many_rounds": True, **PLAY}
+    (folder / "study.toml").write_text(template("substitution", 0, 0, play, interview=True), "utf-8")
+    kinds = [page.kind for page in course(Study.open(folder).dealer, 0)]
+    assert kinds == [
+        "welcome",
+        *["match"] * 2,
+        *["questions"] * 6,
+        "guesses",
+        *["questions"] * 5,
+        "consent",
+        "about",
+    ]
+
+
+def test_few_players_who_differ_by_chance_are_not_taken_for_a_difference_between_conditions():
+    random, found = np.random.default_rng(0), Counter()
+    for _ in range(60):
+        appeal, shown = random.normal(0, 0.7, (2, 3)), random.integers(12, size=(2, 150))
+        first_wins = random.logistic(size=150) < appeal[0, shown[0] // 4] - appeal[1, shown[1] // 4]
+        rows = {
+            "judge": [str(row // 3) for row in range(150)],
+            "chosen": np.where(first_wins, "first", "second"),
+        }
+        for side, clips in zip(("first", "second"), shown, strict=True):
+            rows |= {
+                side: side,
+                f"{side}_clip": clips.astype(str),
+                f"{side}_player": (clips // 4).astype(str),
+            }
+        table = pl.concat([pl.DataFrame(schema=ANSWERS["pairwise"]), pl.DataFrame(rows)], how="diagonal")
+        found[analyse(Answers("pairwise", table))["pairwise"]["pairs"][0]["comparison"]["conclusion"]] += 1
+    assert found["different"] <= 7
+
+
+def test_a_pair_shares_its_scene(tmp_path):
+    folder = made_study(tmp_path / "study", "pairwise", changes=[("^trials = 9", "trials = 3")])
+    clips = read_catalogue(folder)
+    write_catalogue(folder, [replace(clip, scene=f"map {place % 2}") for place, clip in enumerate(clips)])
+    pages = [page for place in range(10) for page in trials(Study.open(folder).dealer, place)]
+    assert {len({clip.scene for clip in page.clips}) for page in pages} == {1}

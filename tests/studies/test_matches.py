@@ -1,12 +1,17 @@
 """Studies in which the judges play."""
 
 import json
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import polars as pl
+import pytest
 from serving import until
 from studies.running import Served, made_study
 from websockets.sync.client import connect
+
+from playalike.studies.matches import opponent
 
 NO_PRACTICE = ("^practice = true", "practice = false")
 
@@ -18,7 +23,9 @@ def played(served, judge, is_there=True):
         socket.send(json.dumps({"token": seat["token"]}))
         while not messages or messages[-1].get("scene", {}).get("scene") != "result":
             if is_there:
-                socket.send("{}")
+                socket.send(
+                    json.dumps({"down": messages[0]["game"]["bindings"][0]["label"]} if messages else {})
+                )
             try:
                 messages.append(json.loads(socket.recv(0.05)))
             except TimeoutError:
@@ -36,37 +43,58 @@ def players_recorded(folder):
     return {player for file in files for player in pl.read_parquet(file.read_bytes())["player"]}
 
 
-def test_two_judges_meet_and_each_sees_the_other_swapped(tmp_path, cli):
-    changes = [
-        NO_PRACTICE,
-        ("^wait = 120", "wait = 2\nsteps = 200"),
-        ("first = 12, last = 25", "first = 120, last = 120"),
-    ]
-    folder = made_study(tmp_path / "study", "substitution", {"game": "elements"}, changes)
+def test_two_judges_meet_and_each_sees_the_other_swapped_for_a_clone(tmp_path, cli):
+    changes = [NO_PRACTICE, ("^wait = 120", "wait = 2\nsteps = 120"), ("= 12, last = 25", "= 50, last = 50")]
+    folder = made_study(
+        tmp_path / "study", "substitution", {"game": "elements"}, [*changes, ("^trials = 1", "trials = 2")]
+    )
     with Served(folder) as served, ThreadPoolExecutor() as threads:
         judges = [served.judge(), served.judge()]
-        states = [judge.go_to("match") for judge in judges]
-        assert judges[0].send(states[0]["number"], {}).json()["detail"] == "Play the match first."
-        sent = list(threads.map(lambda judge: played(served, judge), judges))
-        for judge, messages in zip(judges, sent, strict=True):
-            game, page = messages[0]["game"], judge.state["page"]
-            others = [name for seat, name in enumerate(game["names"]) if seat != game["seat"]]
-            assert [question["text"] for question in page["questions"]] == others
-            everything = json.dumps([messages, page])
-            assert not [word for word in ("heuristic", "dpbm", "swapped", "judge-") if word in everything]
+        for _ in range(2):
+            states = [judge.go_to("match") for judge in judges]
+            assert judges[0].send(states[0]["number"], {}).json()["detail"] == "Play the match first."
+            sent = list(threads.map(lambda judge: played(served, judge), judges))
+            for judge, messages in zip(judges, sent, strict=True):
+                game, page = messages[0]["game"], judge.state["page"]
+                others = [name for seat, name in enumerate(game["names"]) if seat != game["seat"]]
+                assert [question["text"] for question in page["questions"]] == others
+                everything = json.dumps([messages, page])
+                assert not [word for word in ("heuristic", "dpbm", "swapped", "judge-") if word in everything]
+            until(lambda: len(list(folder.rglob("player-*/*.safetensors"))) == 2)
         codes = [judge.go_to("end")["page"]["code"] for judge in judges]
-        until(lambda: len(list(folder.rglob("*.parquet"))) == 2)
+        until(lambda: len(list(folder.rglob("*.parquet"))) == 4)
 
         answers = exported(cli, folder)
-        assert answers.group_by("judge").agg(pl.col("swapped").sum())["swapped"].to_list() == [1, 1]
-        assert set(answers.filter(swapped=False)["condition"]) == {"heuristic"}
-        assert set(answers["kind"]) == {"bot"}
+        assert answers.filter(swapped=True, trial=2)["condition"].to_list() == ["dpbm", "dpbm"]
+        assert answers.filter(swapped=False).select("condition", "stood_in").rows() == [("heuristic", 1)] * 8
         models = pl.read_csv(folder / "results" / "models.csv")
         assert sorted(models["judge"]) == sorted(codes)
-        assert (models["accuracy"] == 1).all(), "they never pressed a key, which is easily learnt"
+        assert (models["accuracy"] > 0.9).all(), "they held one key, which is easily learnt"
 
         judges[0].http.post("/api/withdraw")
         until(lambda: players_recorded(folder) == {codes[1], "(bot)"})
+        judges[1].http.post("/api/withdraw")
+    # The server was killed before it could take them out of the recordings.
+    cli("forget", codes[1], folder)
+    assert players_recorded(folder) == {"(bot)"}
+    assert not list(folder.rglob("player-*"))
+
+
+@pytest.mark.parametrize(
+    ("deciders", "inputs", "is_theirs", "condition"),
+    [
+        ({None: 95, "clone": 5}, 9, True, "human"),
+        ({None: 100}, 0, True, "mixed"),
+        ({None: 85, "clone": 15}, 9, True, "mixed"),
+        ({None: 95, "clone": 5}, 9, False, "mixed"),
+        ({None: 60, "clone": 30, "bot": 10}, 9, False, "dpbm"),
+    ],
+)
+def test_a_seat_is_named_for_what_played_it(deciders, inputs, is_theirs, condition):
+    table = SimpleNamespace(
+        deciders=[Counter(deciders)], inputs=[inputs], guests={0: None} if is_theirs else {}
+    )
+    assert opponent(table, 0, {"clone": "dpbm"}).condition == condition
 
 
 def test_each_opponent_is_played_and_rated_and_a_match_that_was_missed_is_played_again(tmp_path, cli):

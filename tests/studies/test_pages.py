@@ -124,7 +124,7 @@ def test_a_seat_outlasts_a_reload_goes_to_the_latest_tab_and_is_played_by_touch(
         judge = Participant(first := context.new_page(), f"{served.address}/match")
         assert judge.kind == "text"
         judge.go_to("match").button("Play").click()
-        expect(first.locator("#card")).to_contain_text("Waiting for other players")
+        expect(first.locator("#card")).to_contain_text("Getting the match ready")
         name = first.inner_text("#you")
         assert "http" not in first.inner_text("#card")
         first.reload()
@@ -134,7 +134,7 @@ def test_a_seat_outlasts_a_reload_goes_to_the_latest_tab_and_is_played_by_touch(
         with first.expect_websocket() as socket:
             judge.button("Play here instead").click()
         expect(second.locator("#card")).to_contain_text("You are playing in another tab")
-        expect(first.locator("#card")).to_contain_text("Waiting for other players")
+        expect(first.locator("#card")).to_contain_text("Getting the match ready")
 
         for other in (served.judge() for _ in range(3)):
             other.go_to("match")

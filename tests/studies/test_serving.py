@@ -196,6 +196,9 @@ def test_answers_outlive_a_kill_and_can_be_exported_meanwhile(tmp_path, cli):
         assert second.judge().state["count"] == state["count"] - 6
         (row,) = table(second)
     assert row["reason"] == "kept"
+    file = folder / "study.toml"
+    file.write_text(file.read_text().replace("[exclude]", f'[exclude]\n{row["judge"]} = "a colleague"'))
+    assert "Every judge who answered is marked as excluded" in cli("study", "analyse", folder).err
     assert "removed" in cli("forget", row["judge"], folder).out
     assert b"kept" not in on_disk(folder).replace(b"is kept", b"")
 

@@ -17,8 +17,7 @@ from playalike.live.takeover import forgetting as live
 from playalike.live.takeover.forgetting import Forgotten
 from playalike.live.takeover.store import INDEX, Store, StoreInUseError
 from playalike.studies import store as study_store
-from playalike.studies.reception import erase_judge
-from playalike.studies.store import PRACTISING
+from playalike.studies.erasing import erase_judge, forget_leavers
 from playalike.studies.study import MATCHES, Study
 
 _PACKED = (".gz", ".bz2", ".xz", ".tgz", ".tar", ".zip")
@@ -47,14 +46,11 @@ def _from_study(judge: str, folder: Path) -> Forgotten:
     except study_store.StudyInUseError as error:
         raise InputError(f"{error} Stop it first, or erase them on its results page.") from None
     with closing(store):
-        if (erased := erase_judge(store, judge)) is None:
-            return Forgotten(decisions=0, clones=0, remains=None)
-    names = [erased.name, erased.name + PRACTISING] if (folder / MATCHES).exists() else []
-    played = [_from_store(name, folder / MATCHES, False) for name in names]
+        erased = erase_judge(store, judge)
+        decisions, clones = forget_leavers(store, folder / MATCHES)
+    remains = "Export and analyse the study again, since earlier results still hold their answers."
     return Forgotten(
-        decisions=erased.answered + sum(part["decisions"] for part in played),
-        clones=sum(part["clones"] for part in played),
-        remains="Export and analyse the study again, since earlier results still hold their answers.",
+        decisions=decisions + (erased.answered if erased else 0), clones=clones, remains=erased and remains
     )
 
 

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from fastapi import FastAPI
 
-from playalike.core.errors import InputError, listing, tell, unknown
+from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.files import check_folder, write_text
+from playalike.core.progress import stage
 from playalike.core.registry import names, stored_game
 from playalike.formats.options import LogOptions
 from playalike.studies import plan
@@ -21,6 +22,7 @@ from playalike.studies.answers import Design
 from playalike.studies.app import study_app
 from playalike.studies.clips.clip import CATALOGUE, FOLDER
 from playalike.studies.clips.wanted import Wanted
+from playalike.studies.erasing import drop_the_unasked, forget_leavers
 from playalike.studies.owner import add_owners_routes
 from playalike.studies.reception import Reception
 from playalike.studies.store import Store
@@ -80,6 +82,8 @@ def running(study: Study, token: str, origins: list[str], is_preview: bool = Fal
         kept_in = Path(stack.enter_context(tempfile.TemporaryDirectory())) if is_preview else study.folder
         store = stack.enter_context(closing(Store(kept_in, study.plan.design)))
         reception = Reception(study.dealer, store, is_preview)
+        # Once the matches are closed, those who left during one can be taken out of it.
+        stack.callback(forget_leavers, store, kept_in / MATCHES)
         matches = None if study.plan.play is None else _matches(study, store, kept_in, stack)
         app, stop = study_app(study.folder, reception, matches, origins), threading.Event()
         add_owners_routes(app, reception, token)
@@ -138,18 +142,27 @@ def _matches(study: Study, store: Store, kept_in: Path, stack: ExitStack) -> "Ma
     assert play is not None
     try:
         game = _game(play.game)
+        _check_fork(play)
         rivals = _rivals(game, play.opponents)
         # With no shared model, an empty seat gets the stock bot as in the paper, and erasing leaves nothing.
         desk = stack.enter_context(closing(Desk(kept_in / MATCHES, method=play.method, shares=False)))
-        return Matches(play, game, rivals, store, desk)
+        with stage(f"Setting up {game.name}, which is slow only the first time"):
+            return Matches(play, game, rivals, store, desk)
     except InputError as error:
         raise InputError(f"{study.folder / plan.FILE}, under [play]: {error}") from None
+
+
+def _check_fork(play: plan.Play) -> None:
+    fork = play.fork
+    if fork is not None and play.steps is not None and (fork.by == "round" or fork.last >= play.steps):
+        message = f"Matches end after {play.steps:,} steps, perhaps before the fork. Then nobody is swapped."
+        tell([Note("late-fork", f'{message} Fork by "step", well before the end.')])
 
 
 def _keep_tidy(reception: Reception, matches: "Matches | None", stop: threading.Event) -> None:
     while True:
         try:
-            reception.drop_the_unasked()
+            drop_the_unasked(reception.store)
             if matches is not None:
                 matches.forget_leavers()
         except InputError as error:

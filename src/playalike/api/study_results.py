@@ -1,7 +1,7 @@
 """What becomes of a study's answers."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from playalike.studies import plan
 from playalike.studies.analysis.terms import Terms
 from playalike.studies.answers import Answers, Design
 from playalike.studies.dry_run import dry_run
+from playalike.studies.erasing import drop_the_unasked, forget_leavers
 from playalike.studies.gathering import gathered
 from playalike.studies.study import DRY_RUN, MATCHES, RESULTS, Study
 
@@ -20,8 +21,11 @@ if TYPE_CHECKING:
 
 
 def answers_of(study: Study) -> Answers:
-    """It only reads, so the study can go on being served."""
+    """The study can go on being served. If it is not, what its server would have erased is erased here."""
     with closing(study.store(writes=False)) as store:
+        with suppress(InputError), closing(study.store(writes=True)) as own:
+            drop_the_unasked(own)
+            forget_leavers(own, study.folder / MATCHES)
         answers = gathered(study.plan, store)
     play, matches = study.plan.play, study.folder / MATCHES
     if play is None or study.plan.design != "substitution" or not matches.exists():
@@ -54,6 +58,10 @@ def analysed(
     else:
         check_folder(out := out or Path(f"{source.absolute().name.partition('.')[0]}-{RESULTS}"))
         answers, usual, rules = read_answers(source, design, columns, people), Terms(), None
+        # An export that lies in its study is analysed on that study's terms.
+        home = (source if source.is_dir() else source.parent).absolute().parent
+        if (home / plan.FILE).is_file() and (own := plan.read_plan(home)).design == answers.design:
+            usual, rules = own.analysis, own.themes
     tell(answers.notes)
     return findings_of(answers, usual.model_copy(update=terms), rules, out), out / REPORT
 

@@ -13,7 +13,7 @@ class Thing:
     """Someone or something that a player has to keep an eye on."""
 
     observations: Sequence[str]
-    """All that is known only by looking at it, its place and its health included."""
+    """All that is known only by looking at it, its place and its health included. * is any ending."""
     place: tuple[str, str] | None = None
     """On the same axes as the player's own."""
     side: Literal["friend", "foe"] | None = None

@@ -96,6 +96,12 @@ class Translated(Agents):
         own_others[:, :shared] = self._actions_in(others[:, :shared])
         self._agents.outcome(which, self._afters(afters), rewards, own_others)
 
+    def likelihood(
+        self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None = None
+    ) -> Floats:
+        seen, done = self._observations(observations), self._actions_in(actions)
+        return self._agents.likelihood(which, seen, done, self._masks(len(which), masks))
+
     def _masks(self, count: int, masks: Bools | None) -> Bools:
         """The game's masks in the agent's terms, ruling out values that the game does not have."""
         own_masks = np.ones((count, self._own.mask_width), bool)

@@ -25,11 +25,15 @@ ANSWERS: Mapping[Design, Schema] = {
     # `reason_for` is human where the reason speaks for the chosen clip, and bot where against the other.
     "pairwise": {
         **_TRIAL,
-        **{"first": _TEXT, "second": _TEXT, "chosen": _TEXT, "sureness": _WHOLE},
-        **{"reason": _TEXT, "reason_for": _TEXT},
+        "first": _TEXT,
+        "second": _TEXT,
+        "chosen": _TEXT,
+        "sureness": _WHOLE,
+        "reason": _TEXT,
+        "reason_for": _TEXT,
         **{
             f"{side}_{name}": _CLIP[name]
-            for name in ("kind", "clip", "detector")
+            for name in ("kind", "player", "clip", "detector")
             for side in ("first", "second")
         },
     },
@@ -39,11 +43,27 @@ ANSWERS: Mapping[Design, Schema] = {
     "grouping": {**_TRIAL, **_CLIP, "group": _TEXT, "call": _TEXT},
     # A row for each item of each clip or match. The scale runs from 1 to `points`.
     "rating": {**_TRIAL, **_CLIP, "item": _TEXT, "rating": _NUMBER, "points": _WHOLE},
-    # A row for each verdict on an opponent. `swapped` marks a seat that a stand-in took over from a person.
-    "substitution": {**_TRIAL, "condition": _TEXT, "kind": _TEXT, "call": _TEXT, "swapped": pl.Boolean},
+    # A row for each verdict on an opponent. `swapped` marks a seat that a stand-in took over from a person,
+    # and `stood_in` is the share of its decisions that stand-ins made.
+    "substitution": {
+        **_TRIAL,
+        "condition": _TEXT,
+        "kind": _TEXT,
+        "call": _TEXT,
+        "swapped": pl.Boolean,
+        "stood_in": _NUMBER,
+    },
 }
-QUESTIONS: Schema = {"judge": _TEXT, "question": _TEXT, "wording": _TEXT, "form": _TEXT, "answer": _TEXT}
-"""`form` is choice, scale, number or text."""
+QUESTIONS: Schema = {
+    "judge": _TEXT,
+    "question": _TEXT,
+    "wording": _TEXT,
+    "form": _TEXT,
+    "answer": _TEXT,
+    "points": _WHOLE,
+    "about_them": pl.Boolean,
+}
+"""`form` is choice, scale, number or text. A question `about_them` is of the judge, and not of the play."""
 JUDGES: Schema = {
     "judge": _TEXT,
     "started": _TEXT,

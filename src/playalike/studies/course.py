@@ -26,15 +26,22 @@ def course(dealer: Dealer, place: int) -> list[Page]:
         # Spread evenly, and never before the first trial that counts.
         after = plan.practice + max(round(check * dealer.trials / (plan.attention_checks + 1)), 1)
         trials.insert(after, [_attention_check(dice)])
-    about = [Page(kind="questions", heading="About you", questions=plan.about)] * bool(plan.about)
+    about = [Page(kind="about", heading="About you", questions=plan.about)] * bool(plan.about)
     work = [page for trial in trials for page in trial]
-    for number, question in enumerate(plan.afterwards, 1):
-        heading = f"Question {number} of {len(plan.afterwards)}"
-        work.append(Page(kind="questions", heading=heading, questions=[question]))
+    # An interview that followed the guesses could not show who suspected a bot unprompted.
+    last = len(work) - (work[-1].kind == "guesses")
+    work = [*work[:last], *_one_a_page(plan.interview), *work[last:], *_one_a_page(plan.afterwards)]
     heading = "What this study is about"
     if plan.covert:
         return [first_page(plan), *work, _consent(heading, plan.texts.debrief, plan.texts.consent), *about]
     return [first_page(plan), *about, *work, Page(kind="debrief", heading=heading, text=plan.texts.debrief)]
+
+
+def _one_a_page(questions: list[Question]) -> list[Page]:
+    return [
+        Page(kind="questions", heading=f"Question {number} of {len(questions)}", questions=[question])
+        for number, question in enumerate(questions, 1)
+    ]
 
 
 def _consent(heading: str, *texts: str) -> Page:

@@ -34,8 +34,8 @@ def dry_run(dealer: Dealer, judges: int, insight: float, seed: int) -> Answers:
             while present := reception.present(visitor):
                 judge, page = present
                 if page.kind == "match":
-                    following = store.page(judge.name, judge.answered + 1)[0]
-                    store.answer(judge.name, judge.answered, {}, _after_a_match(dealer, following, dice))
+                    store.revise(judge, "guesses", lambda guesses: _after_a_match(dealer, guesses, dice))
+                    store.answer(judge.name, judge.answered, {})
                 else:
                     is_seen_through = page.trial is not None and dice.random() < insight
                     values = guessed(page, dice) | (dealer.insight(page, dice) if is_seen_through else {})
@@ -65,8 +65,7 @@ def _guess(question: Question, dice: Random) -> Value:
 
 def _after_a_match(dealer: Dealer, page: Page, dice: Random) -> Page:
     """Nothing is played. The opponents are a person, a clone that took over from one, and a stock bot."""
-    if page.kind != "guesses" or dealer.plan.play is None:
-        return page
+    assert dealer.plan.play is not None
     opponents = [
         Opponent(condition=HUMAN, kind=HUMAN),
         Opponent(condition=dealer.plan.play.method, kind=BOT, swapped=True),

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from playalike.core.errors import Note, counted
+from playalike.core.errors import Note, counted, listing
 from playalike.studies.answers import ANSWERS, JUDGES, QUESTIONS, Answers
 from playalike.studies.designs import DEALERS
 from playalike.studies.designs.base import Row
@@ -24,14 +24,19 @@ def gathered(plan: Plan, store: Store, is_dry_run: bool = False) -> Answers:
         if judge is None or not judge.has_consented:
             unasked += judge is not None
             continue
-        judges.append(_about(judge, answers))
+        judges.append(_about(judge, answers, plan.exclude.get(judge.name)))
         for one in answers:
             if one.page.trial is not None:
                 trial = {"judge": judge.name, "trial": str(one.page.trial)}
                 rows += [trial | row for row in DEALERS[plan.design].rows(one.page, one.values)]
-            elif one.page.kind == "questions":
+            elif one.page.kind in ("about", "questions"):
                 questions += _replies(judge, one)
-    left_out = f"Left out: {counted(unasked, 'visitor')} who had not yet been asked for consent."
+    notes = []
+    if unasked:
+        message = f"Left out: {counted(unasked, 'visitor')} who had not yet been asked for consent."
+        notes.append(Note("no-consent", f"{message} Export again after a day, which erases them."))
+    if strangers := plan.exclude.keys() - {row["judge"] for row in judges} if not is_dry_run else ():
+        notes.append(Note("no-such-judge", f"[exclude] names no judge of this study: {listing(strangers)}."))
     return Answers(
         plan.design,
         pl.DataFrame(rows, ANSWERS[plan.design]),
@@ -39,11 +44,11 @@ def gathered(plan: Plan, store: Store, is_dry_run: bool = False) -> Answers:
         pl.DataFrame(judges, JUDGES),
         title=plan.title,
         is_dry_run=is_dry_run,
-        notes=[Note("no-consent", left_out)] if unasked else [],
+        notes=notes,
     )
 
 
-def _about(judge: Judge, answers: list[Answered]) -> Row:
+def _about(judge: Judge, answers: list[Answered], reason: str | None) -> Row:
     passed, failed = attention(answers)
     return {
         "judge": judge.name,
@@ -52,7 +57,7 @@ def _about(judge: Judge, answers: list[Answered]) -> Row:
         "finished": judge.has_finished,
         "checks_passed": passed,
         "checks_failed": failed,
-        "excluded": INATTENTIVE if failed else None,
+        "excluded": reason or (INATTENTIVE if failed else None),
         "prolific_study": judge.prolific_study,
         "prolific_session": judge.prolific_session,
     }
@@ -61,6 +66,7 @@ def _about(judge: Judge, answers: list[Answered]) -> Row:
 def _replies(judge: Judge, one: Answered) -> list[Row]:
     return [
         {"judge": judge.name, "question": q.name, "wording": q.text, "form": q.form, "answer": str(answer)}
+        | {"points": q.points, "about_them": one.page.kind == "about"}
         for q in one.page.questions
         if (answer := one.values.get(q.name)) is not None
     ]

@@ -23,13 +23,16 @@ from playalike.live.takeover import match as takeover
 from playalike.live.takeover.desk import Desk, InPlayError
 from playalike.studies.answers import BOT, HUMAN
 from playalike.studies.designs.substitution import about_the_match
+from playalike.studies.erasing import leavers_among
 from playalike.studies.pages import Opponent, Page
 from playalike.studies.plan import Play
-from playalike.studies.store import PRACTISING, PREFIX, Judge, Store
+from playalike.studies.store import PRACTISING, Judge, Store
 
 PRACTICE_SECONDS, PRACTICE_TURNS, READING_SECONDS = 30, 5, 6
-PRESENT_SHARE, PERSON_SHARE = 0.5, 0.9
-"""Of a seat's decisions made in person: for a match to count, and for an opponent to count as a person."""
+PRESENT_SHARE = 0.5
+"""Of a judge's decisions, the share to be made in person for their match to count."""
+PERSON_SHARE, BOT_SHARE, MIXED = 0.1, 0.2, "mixed"
+"""Stand-ins make at most the first share of a person's decisions, and at least the second of a bot's."""
 _log = logging.getLogger("playalike.live")
 
 
@@ -78,10 +81,9 @@ class Matches:
 
     def forget_leavers(self) -> None:
         """Anyone who is still in a match is left until the next time."""
-        for (player,) in self._desk.store.rows("SELECT DISTINCT name FROM players"):
-            if player.startswith(PREFIX) and self._store.judge(player.removesuffix(PRACTISING)) is None:
-                with suppress(InPlayError):
-                    self._desk.forget(player)
+        for player in leavers_among(self._desk.store.rows("SELECT DISTINCT name FROM players"), self._store):
+            with suppress(InPlayError):
+                self._desk.forget(player)
 
     async def _room_for(self, page: Page) -> Room:
         plan: RoomPlan = self._play
@@ -113,34 +115,39 @@ class Matches:
             while not room.is_over_for(guest):
                 await room.changed.wait()
             table = room.table_of(guest)
-            if table.is_over and (page.is_practice or _in_person(table, guest.seat) >= PRESENT_SHARE):
-                await asyncio.to_thread(self._record, judge, table, guest.seat)
+            has_played = table.inputs[guest.seat] and 1 - _stood_in(table, guest.seat) >= PRESENT_SHARE
+            if table.is_over and (page.is_practice or has_played):
+                await asyncio.to_thread(self._record, judge, page, table, guest.seat)
         except InputError as error:
             _log.error("The end of a match could not be saved: %s", error)
         finally:
             del self._places[judge.name]
 
-    def _record(self, judge: Judge, table: Table, seat: int) -> None:
+    def _record(self, judge: Judge, page: Page, table: Table, seat: int) -> None:
+        others = [other for other in table.game.spec.seats if other != seat]
+        opponents = {table.names[other]: opponent(table, other, self._names) for other in others}
         with self._store.held():
             if self._store.judge(judge.name) is None:
                 return
-            following = self._store.page(judge.name, judge.answered + 1)[0]
-            if following.kind == "guesses":
-                others = [other for other in table.game.spec.seats if other != seat]
-                opponents = {table.names[other]: self._opponent(table, other) for other in others}
-                following = about_the_match(following, opponents, json.loads(table.frame.whole))
-            self._store.answer(judge.name, judge.answered, {"match": table.match}, following)
-
-    def _opponent(self, table: Table, seat: int) -> Opponent:
-        stand_ins = {by: count for by, count in table.deciders[seat].items() if by is not None}
-        # After a fork a seat is no longer its person's, however much of the match they had played.
-        if not stand_ins or (seat in table.guests and _in_person(table, seat) >= PERSON_SHARE):
-            return Opponent(condition=HUMAN, kind=HUMAN)
-        chief = max(stand_ins, key=stand_ins.__getitem__)
-        return Opponent(
-            condition=self._names.get(chief, chief), kind=BOT, swapped=_in_person(table, seat) > 0
-        )
+            if not page.is_practice:
+                picture = json.loads(table.frame.whole)
+                self._store.revise(
+                    judge, "guesses", lambda guesses: about_the_match(guesses, opponents, picture)
+                )
+            self._store.answer(judge.name, judge.answered, {"match": table.match})
 
 
-def _in_person(table: Table, seat: int) -> float:
-    return table.deciders[seat][None] / max(table.deciders[seat].total(), 1)
+def opponent(table: Table, seat: int, names: Mapping[str, str]) -> Opponent:
+    """A bot that played only a moment would pass on its person's credit, so such a seat is neither."""
+    share = round(_stood_in(table, seat), 3)
+    if share >= BOT_SHARE:
+        chief = next(by for by, _ in table.deciders[seat].most_common() if by is not None)
+        swapped = table.deciders[seat][None] > 0
+        return Opponent(condition=names.get(chief, chief), kind=BOT, swapped=swapped, stood_in=share)
+    if share <= PERSON_SHARE and seat in table.guests and table.inputs[seat]:
+        return Opponent(condition=HUMAN, kind=HUMAN, stood_in=share)
+    return Opponent(condition=MIXED, kind=None, stood_in=share)
+
+
+def _stood_in(table: Table, seat: int) -> float:
+    return 1 - table.deciders[seat][None] / max(table.deciders[seat].total(), 1)

@@ -2,20 +2,25 @@
 
 import os
 import secrets
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, Note
 from playalike.live.service.terms import SHORTEST_TOKEN, Terms
 from playalike.studies.app import PAGES
+from playalike.studies.erasing import erase_judge
 from playalike.studies.gathering import gathered
-from playalike.studies.reception import Reception, erase_judge
+from playalike.studies.reception import Reception
 from playalike.studies.tables.writing import csv_texts
 
 TOKEN_FILE, REPORT = "owner.token", "report.html"
+INTERIM = (
+    "This is an interim report. Corrected themes and the clones' figures need `playalike study analyse`."
+)
 
 
 def owners_token(folder: Path, given: str | None) -> str:
@@ -66,6 +71,7 @@ def add_owners_routes(app: FastAPI, reception: Reception, token: str) -> None:
             from playalike.studies.report import study_report
             from playalike.studies.results import findings_of
 
+            answers = replace(answers, notes=[*answers.notes, Note("interim", INTERIM)])
             text = study_report(findings_of(answers, plan.analysis, plan.themes, None))
         elif (table := csv_texts(answers).get(name)) is not None:
             text = table

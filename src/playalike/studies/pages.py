@@ -12,10 +12,16 @@ from playalike.studies.questions import Question, Value
 
 Values = dict[str, Value]
 Kind = (
-    Literal["welcome", "consent", "questions", "check", "debrief"]
+    Literal["welcome", "consent", "about", "questions", "check", "debrief"]
     | Literal["pairwise", "matching", "grouping", "rating", "match", "guesses"]
 )
-_SHOWN_AS = {"welcome": "text", "consent": "text", "debrief": "text", "check": "questions"}
+_SHOWN_AS = {
+    "welcome": "text",
+    "consent": "text",
+    "debrief": "text",
+    "check": "questions",
+    "about": "questions",
+}
 CONSENT, AGREES, DECLINES = "consent", "I agree to take part", "I do not agree"
 
 
@@ -30,8 +36,9 @@ class Opponent(BaseModel):
     """Who really played a seat of a match."""
 
     condition: str
-    kind: str
+    kind: str | None
     swapped: bool = False
+    stood_in: float | None = None
 
 
 class Page(BaseModel):

@@ -84,6 +84,8 @@ class Plan(_Part):
     attention_checks: Annotated[int, Field(ge=0, le=20)] = 0
     about: list[Question] = []
     """Asked together, once consent is given."""
+    interview: list[Question] = []
+    """Asked one a page, after the trials but before the last guesses at who was a bot."""
     afterwards: list[Question] = []
     """Asked one a page, after the trials."""
     texts: Texts
@@ -91,11 +93,13 @@ class Plan(_Part):
     play: Play | None = None
     prolific: Prolific = Prolific()
     analysis: Terms = Terms()
+    exclude: dict[Words, Words] = {}
+    """The codes of judges whom analysis leaves out, each with the reason."""
     themes: dict[Words, list[Words]] | None = None
 
     @model_validator(mode="after")
     def _fits_its_design(self) -> Self:
-        names = Counter(question.name for question in (*self.about, *self.afterwards))
+        names = Counter(question.name for question in (*self.about, *self.interview, *self.afterwards))
         if twice := [name for name, count in names.items() if count > 1]:
             raise ValueError(f"two questions have the name {listing(twice)}")
         if self.design == "rating" and self.rating is None:
@@ -118,9 +122,8 @@ def read_plan(folder: Path) -> Plan:
             f"{path} cannot be read: {error.strerror}. Name a folder that `playalike study new` made."
         ) from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(
-            f'{path} is not TOML: {error}. Text goes in straight quotes, as in "this".'
-        ) from None
+        hint = 'Text goes in straight quotes, as in "this", and each question on one line.'
+        raise InputError(f"{path} is not TOML: {error}. {hint}") from None
     if isinstance(version := entries.get("format"), int) and version > VERSION:
         raise InputError(f"{path} was made by a newer playalike (format {version}). Upgrade.")
     try:
@@ -131,6 +134,10 @@ def read_plan(folder: Path) -> Plan:
 
 def _fault(fault: Any) -> str:
     place = " ".join(f"number {part + 1}" if isinstance(part, int) else part for part in fault["loc"])
+    if len(fault["loc"]) > 1 and (stray := fault["loc"][1]) in Plan.model_fields.keys() - {"seed"}:
+        return f'"{stray}" stands under [{fault["loc"][0]}]. Move it above the first [heading]'
+    if fault["type"] == "string_type" and isinstance(fault["input"], int | float):
+        return f'"{place}" is text, so put it in quotes'
     if fault["type"] == "extra_forbidden":
         return f'there is no setting "{place}". Check its spelling, and the [heading] that it stands under'
     if fault["type"] == "missing":

@@ -1,6 +1,5 @@
 """What a judge can do: see their page, answer it, or leave. It knows no HTTP, so a dry run uses it too."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,8 +11,6 @@ from playalike.studies.designs.base import Dealer
 from playalike.studies.pages import CONSENT, DECLINES, Page
 from playalike.studies.store import Answered, Judge, Leaving, Store
 
-UNASKED_SECONDS = 24 * 3600
-"""How long the answers of a covert study are kept for someone who has not yet been asked for consent."""
 State = dict[str, Any]
 _FAREWELLS: Mapping[Leaving, tuple[str, str]] = {
     "declined": ("Thank you for your time", "You are not in the study, and nothing of yours is kept."),
@@ -73,8 +70,11 @@ class Reception:
                 differs = page.kind != "match" and page.checked(given) != kept
             elif number == (judge.answered if judge else 0) and (page_due := self._due(visitor, judge)):
                 values = page_due.checked(given)
-                if declines := page_due.kind == "consent" and values[CONSENT] == DECLINES:
-                    store.erase(judge, "declined", self._browser(visitor))
+                declines = page_due.kind == "consent" and values[CONSENT] == DECLINES
+                if declines and judge:
+                    store.erase(judge, "declined")
+                elif declines:
+                    store.turn_away(self._handle(visitor), "declined")
                 else:
                     store.answer((judge or self._enrolled(visitor)).name, number, values)
         if declines:
@@ -84,20 +84,9 @@ class Reception:
     def withdraw(self, visitor: Visitor) -> State:
         with self.store.held():
             if judge := self.judge(visitor):
-                self.store.erase(judge, "withdrawn", self._browser(visitor))
+                self.store.erase(judge, "withdrawn")
         self.store.scrub()
         return self.state(visitor)
-
-    def drop_the_unasked(self) -> None:
-        store, long_ago = self.store, time.time() - UNASKED_SECONDS
-        with store.held():
-            lapsed = [
-                judge for judge in store.judges() if not judge.has_consented and judge.started < long_ago
-            ]
-            for judge in lapsed:
-                store.erase(judge, "lapsed")
-        if lapsed:
-            store.scrub()
 
     def _due(self, visitor: Visitor, judge: Judge | None) -> Page | None:
         if judge is None:
@@ -112,7 +101,7 @@ class Reception:
         return self.store.enrol(self._handle(visitor), deal, (visitor.study, visitor.session))
 
     def _turned_away(self, visitor: Visitor) -> State | None:
-        if why := self.store.why_left(self._browser(visitor)):
+        if why := self.store.why_left(self._handle(visitor)):
             return _end(*_FAREWELLS[why], redirect=self.plan.prolific.declined)
         if self.store.count() >= self.plan.most_judges:
             return _end("This study is full", "Thank you for your interest.")
@@ -124,24 +113,7 @@ class Reception:
         return _end("Thank you", "Your answers are saved.", judge.name, address or prolific.completed)
 
     def _handle(self, visitor: Visitor) -> str:
-        return handle_of(self.store, visitor.participant) if visitor.participant else self._browser(visitor)
-
-    def _browser(self, visitor: Visitor) -> str:
-        return self.store.digest(f"browser {visitor.key}")
-
-
-def handle_of(store: Store, participant: str) -> str:
-    return store.digest(f"participant {participant}")
-
-
-def erase_judge(store: Store, name_or_id: str) -> Judge | None:
-    """At their request, by their pseudonym or by the id in their link."""
-    asked = name_or_id.strip()
-    with store.held():
-        if judge := store.judge(handle_of(store, asked)) or store.judge(asked.lower()):
-            store.erase(judge, "withdrawn")
-    store.scrub()
-    return judge
+        return self.store.handle(visitor.participant, visitor.key)
 
 
 def attention(answers: Sequence[Answered]) -> tuple[int, int]:

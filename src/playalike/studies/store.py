@@ -35,7 +35,7 @@ _SCHEMA = """
         judge TEXT REFERENCES judges ON DELETE CASCADE, number INTEGER, page TEXT, answer TEXT, at REAL,
         PRIMARY KEY (judge, number)
     );
-    CREATE TABLE leavers (browser TEXT UNIQUE, why TEXT);
+    CREATE TABLE leavers (handle TEXT UNIQUE, why TEXT);
 """
 _JUDGE = "SELECT name, started, pages, answered, has_consented, prolific_study, prolific_session FROM judges"
 
@@ -110,8 +110,9 @@ class Store:
         except sqlite3.Error as error:
             raise StoreError(f"{self._path} cannot be used: {error}. Is the disk full?") from error
 
-    def digest(self, text: str) -> str:
-        """Stands for an id or a browser's key, neither of which is kept."""
+    def handle(self, participant: str | None, key: str) -> str:
+        """Stands for the id in a link or, without one, for a browser's key. Neither is kept."""
+        text = f"participant {participant}" if participant else f"browser {key}"
         return hmac.digest(self._secret, text.encode(errors="replace"), "sha256").hex()
 
     def judge(self, handle_or_name: str) -> Judge | None:
@@ -157,36 +158,47 @@ class Store:
             rows = db.execute(query, [judge]).fetchall()
         return [Answered(Page.model_validate_json(page), json.loads(values), at) for page, values, at in rows]
 
-    def answer(self, judge: str, number: int, values: Values, following: Page | None = None) -> None:
-        """Only the judge's present page takes an answer. `following` takes the place of the next."""
+    def answer(self, judge: str, number: int, values: Values) -> None:
+        """Only the judge's present page takes an answer."""
         with self.held() as db:
             if db.execute(
                 "UPDATE judges SET answered = answered + 1, has_consented = has_consented OR ? "
                 "WHERE name = ? AND answered = ?",
                 [values.get(CONSENT) == AGREES, judge, number],
             ).rowcount:
-                where = "WHERE judge = ? AND number = ?"
                 db.execute(
-                    f"UPDATE pages SET answer = ?, at = ? {where}",
+                    "UPDATE pages SET answer = ?, at = ? WHERE judge = ? AND number = ?",
                     [json.dumps(values), time.time(), judge, number],
                 )
-                if following is not None:
-                    db.execute(f"UPDATE pages SET page = ? {where}", [_text(following), judge, number + 1])
 
-    def erase(self, judge: Judge | None, why: Leaving, browser: str | None = None) -> None:
-        """All that is left is a count, and that this browser is not to be asked again."""
+    def revise(self, judge: Judge, kind: str, revised: Callable[[Page], Page]) -> None:
+        """The judge's next page of this kind."""
         with self.held() as db:
-            db.execute("DELETE FROM judges WHERE name = ?", [judge and judge.name])
-            db.execute("INSERT OR IGNORE INTO leavers VALUES (?, ?)", [browser, why])
+            for number in range(judge.answered, judge.pages):
+                if (page := self.page(judge.name, number)[0]).kind == kind:
+                    change = "UPDATE pages SET page = ? WHERE judge = ? AND number = ?"
+                    db.execute(change, [_text(revised(page)), judge.name, number])
+                    return
+
+    def erase(self, judge: Judge, why: Leaving) -> None:
+        """Only their handle is left, so that nobody who has read the debriefing starts again."""
+        with self.held() as db:
+            (handle,) = db.execute("SELECT handle FROM judges WHERE name = ?", [judge.name]).fetchone()
+            db.execute("DELETE FROM judges WHERE name = ?", [judge.name])
+            self.turn_away(None if why == "lapsed" else handle, why)
+
+    def turn_away(self, handle: str | None, why: Leaving) -> None:
+        with self.held() as db:
+            db.execute("INSERT OR IGNORE INTO leavers VALUES (?, ?)", [handle, why])
 
     def scrub(self) -> None:
         """Deleted rows are overwritten, but until this the log of changes still holds them."""
         with self._lock, suppress(sqlite3.Error):
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def why_left(self, browser: str) -> Leaving | None:
+    def why_left(self, handle: str) -> Leaving | None:
         with self.held() as db:
-            row = db.execute("SELECT why FROM leavers WHERE browser = ?", [browser]).fetchone()
+            row = db.execute("SELECT why FROM leavers WHERE handle = ?", [handle]).fetchone()
         return row[0] if row else None
 
     def leavers(self) -> Counter[Leaving]:

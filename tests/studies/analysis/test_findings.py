@@ -17,7 +17,7 @@ from playalike.studies.answers import JUDGES, MODELS, QUESTIONS
 
 def asked(question, form, answers):
     rows = [(str(judge), question, "Well?", form, str(answer)) for judge, answer in enumerate(answers)]
-    return pl.DataFrame(rows, QUESTIONS, orient="row")
+    return pl.DataFrame([dict(zip(QUESTIONS, row, strict=False)) for row in rows], QUESTIONS)
 
 
 def test_excluded_judges_are_left_out_everywhere_unless_asked_for():

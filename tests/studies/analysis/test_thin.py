@@ -41,7 +41,7 @@ def made(design, judges, rng):
     return replace(
         answers,
         table=answers.table.with_columns(**extras).cast(ANSWERS[design]),
-        questions=pl.DataFrame(asked, QUESTIONS, orient="row"),
+        questions=pl.DataFrame([dict(zip(QUESTIONS, row, strict=False)) for row in asked], QUESTIONS),
         models=pl.DataFrame(models, MODELS, orient="row"),
     )
 

@@ -9,9 +9,11 @@ from playalike.studies.analysis.admission import admit, admitted, count, distinc
 from playalike.studies.analysis.agreement import between_judges, with_detector
 from playalike.studies.analysis.context import Context
 from playalike.studies.analysis.findings import Findings
+from playalike.studies.analysis.kinds import is_person
 from playalike.studies.analysis.pairwise import analyse_pairwise
 from playalike.studies.analysis.questions import answered, experience, summarise
 from playalike.studies.analysis.rating import analyse_rating, with_points
+from playalike.studies.analysis.sample import FEWEST_CLIPS
 from playalike.studies.analysis.sorting import RULES, analyse_sorting
 from playalike.studies.analysis.substitution import analyse_substitution
 from playalike.studies.analysis.terms import Terms
@@ -31,6 +33,7 @@ def analyse(answers: Answers, terms: Terms = _USUAL_TERMS, reasons: pl.DataFrame
         context.warn(note.message)
     kept = admit(answers, context)
     table = with_points(kept.table, context) if design == "rating" else kept.table
+    _check_players(table, context)
     questions, verdicts = answered(kept.questions), verdicts_of(table, design)
     if reasons is not None:
         reasons = admitted(reasons, answers, context)
@@ -58,8 +61,24 @@ def analyse(answers: Answers, terms: Terms = _USUAL_TERMS, reasons: pl.DataFrame
     )
 
 
+def _check_players(table: pl.DataFrame, context: Context) -> None:
+    sides = (
+        [("condition", "")]
+        if "item" in table
+        else [(side, f"{side}_") for side in ("first", "second") if side in table]
+    )
+    for condition, prefix in sides:
+        people = table.filter(is_person(f"{prefix}kind")).drop_nulls(f"{prefix}player")
+        if people.select((pl.col(f"{prefix}player").n_unique().over(condition) < FEWEST_CLIPS).any()).item():
+            context.warn(
+                f"Some clips of people show fewer than {FEWEST_CLIPS} named players, so the results hold for "
+                "those players and may not for others. Show more, or name them in clips.csv."
+            )
+
+
 def _hash(answers: Answers) -> str:
+    """Without the clones' figures, whose times differ from run to run."""
     digest = hashlib.sha256(answers.design.encode())
-    for table in (answers.table, answers.questions, answers.judges, answers.models):
+    for table in (answers.table, answers.questions, answers.judges):
         digest.update(table.select(sorted(table.columns)).write_csv().encode())
     return digest.hexdigest()[:16]

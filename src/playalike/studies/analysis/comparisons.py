@@ -131,7 +131,7 @@ def conclude(family: Sequence[Comparison], context: Context) -> None:
         if each["conclusion"] == "undecided" and _is_for_want_of_clips(each, alpha, len(tested)):
             context.warn(
                 "Some undecided comparisons are settled for the clips that were shown, but not for others "
-                "like them. More clips of each condition would help more than more judges."
+                "like them. More clips, and of more players, would help more than more judges."
             )
 
 

@@ -8,7 +8,7 @@ from playalike.report import words
 from playalike.studies.analysis.contrasts import Contrast, contrasts, named
 from playalike.studies.analysis.findings import Findings, Score
 
-_MOST_NAMES = _MOST_CLAUSES = 2
+_MOST_NAMES = 2
 _STANDINGS = {
     "ahead": "{bots} seemed more human than {people}",
     "equivalent": "{bots} passed for {people}",
@@ -53,7 +53,7 @@ def _against_people(compared: Sequence[Contrast], crowd: str) -> str:
         for standing, clause in _STANDINGS.items()
         if standing in standings
     ]
-    return "; ".join(clauses[:_MOST_CLAUSES])
+    return "; ".join(clauses)
 
 
 def _against_each_other(compared: Sequence[Contrast]) -> str:

@@ -17,12 +17,14 @@ from playalike.studies.analysis.questions import wording_of
 from playalike.studies.analysis.sample import TINY, Sample
 
 POINTS = 7
-"""The answers do not say how long a scale is. The paper's length is assumed, unless an answer is higher."""
+"""The paper's length of scale, for answers that do not give their own."""
 
 
 def compare_scales(questions: pl.DataFrame, judges: pl.DataFrame, context: Context) -> list[Noticed]:
     """`judges` has `judge` and `spotted`, for those who had a swap among their opponents."""
-    scales = questions.filter(pl.col("form") == "scale").drop_nulls("number")
+    scales = questions.filter(pl.col("form") == "scale", pl.col("about_them").ne_missing(True)).drop_nulls(
+        "number"
+    )
     found = []
     for rows in scales.partition_by("question", maintain_order=True):
         means = rows.group_by("judge").agg(pl.col("number").mean()).join(judges, on="judge").sort("judge")
@@ -42,7 +44,9 @@ def compare_scales(questions: pl.DataFrame, judges: pl.DataFrame, context: Conte
 
 def _compare(rows: pl.DataFrame, spotted: Floats, missed: Floats, context: Context) -> Noticed:
     alpha, gap = context.terms.alpha, float(spotted.mean() - missed.mean())
-    margin = context.terms.margin * (max(POINTS, ceil(rows["number"].to_numpy().max())) - 1)
+    margin = context.terms.margin * (
+        max(rows["points"][0] or POINTS, ceil(rows["number"].to_numpy().max())) - 1
+    )
     df, smallness = len(spotted) + len(missed) - 2, 1 / len(spotted) + 1 / len(missed)
     pooled = float(spotted.var() * len(spotted) + missed.var() * len(missed)) / max(df, 1)
     tests: dict[Basis, Inference] = {}

@@ -32,7 +32,7 @@ def turned(rows: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
     return rows.with_columns(
         pl.when(where).then(pl.col(other + part)).otherwise(pl.col(side + part)).alias(side + part)
         for side, other in (("first", "second"), ("second", "first"))
-        for part in ("", "_kind", "_clip", "_detector")
+        for part in ("", "_kind", "_player", "_clip", "_detector")
     )
 
 

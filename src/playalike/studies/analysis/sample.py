@@ -51,7 +51,9 @@ class Sample:
         weights = np.ones(len(rows)) if weight is None else rows.select(weight).to_series().to_numpy()
         judges = rows["judge"].hash().to_numpy() if rows["judge"].count() else None
         known = [] if any(rows[name].has_nulls() for name in clips) else clips
-        return cls(values, weights / weights.sum(), judges, [rows[name].hash().to_numpy() for name in known])
+        return cls(
+            values, weights / weights.sum(), judges, [_units(rows, name).hash().to_numpy() for name in known]
+        )
 
     @cached_property
     def mean(self) -> float:
@@ -95,6 +97,12 @@ class Sample:
         # A cluster pulls the mean towards itself, and so seems to err less than it does.
         errors = np.bincount(clusters, self.weights * (self.values - self.mean)) / np.sqrt(1 - shares)
         return Clusters(names, errors, float(1 / (shares @ shares)))
+
+
+def _units(rows: pl.DataFrame, clips: str) -> pl.Series:
+    """One player's clips are alike too, so where there are enough players, they are the sample."""
+    players = rows.get_column(clips.replace("clip", "player"), default=pl.Series([None]))
+    return rows[clips] if players.has_nulls() or players.n_unique() < FEWEST_CLIPS else players
 
 
 def _crossed(first: Ints, second: Ints) -> Ints:

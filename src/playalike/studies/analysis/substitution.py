@@ -32,6 +32,12 @@ def analyse_substitution(
     pairs = [_pair(first, second, samples, context) for first, second in combinations(samples, 2)]
     conclude([pair["comparison"] for pair in pairs], context)
     swaps = table.filter("swapped").drop_nulls("judge")
+    if table["swapped"].count() and swaps.is_empty():
+        context.warn("No judge met a seat that had been swapped. That takes two or more judges in one match.")
+    elif len(swaps) and set(swaps["condition"]) <= set(table.filter(swapped=False)["condition"]):
+        context.warn(
+            "Every swap was to the stock bot, as no clone was ready in time. Let the fork come later."
+        )
     judges = swaps.group_by("judge", maintain_order=True).agg(spotted=(~CALLED_HUMAN).any())
     return Substitution(
         conditions=called_human(table, "condition", context),

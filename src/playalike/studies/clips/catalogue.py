@@ -22,7 +22,7 @@ from playalike.studies.answers import BOT, HUMAN, SIMULATED
 from playalike.studies.clips.clip import CATALOGUE, FILM, FOLDER, VIDEO, Clip
 from playalike.studies.clips.wanted import Kind
 
-NEEDED, OPTIONAL = ("clip", "condition", "player", "kind"), ("match", "detector")
+NEEDED, OPTIONAL = ("clip", "condition", "player", "kind"), ("match", "detector", "scene")
 Origin = Mapping[str, str | int | float]
 """Where a clip was cut from, as further columns. They are for the researcher, and are not read back."""
 
@@ -78,7 +78,15 @@ def _clip(place: str, row: Mapping[str, str]) -> Clip:
             f"{place}: {quoted(row['kind'])} is not a kind. Write {HUMAN}, {BOT} or {SIMULATED}."
         )
     chance = _probability(place, row.get("detector", ""))
-    return Clip(name, row["condition"], row["player"], cast(Kind, kind), row.get("match", ""), chance)
+    return Clip(
+        name,
+        row["condition"],
+        row["player"],
+        cast(Kind, kind),
+        row.get("match", ""),
+        chance,
+        row.get("scene", ""),
+    )
 
 
 def _probability(place: str, cell: str) -> float | None:

@@ -22,6 +22,8 @@ class Clip:
     """Clips that have the same one were cut from one match or one video."""
     detector: float | None = None
     """Our detector's probability that a bot played."""
+    scene: str = ""
+    """Its map or layout. A pair of clips has one scene where it can."""
 
     @property
     def is_bot(self) -> bool:

@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from pydantic import TypeAdapter
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import scripts
-from playalike.core.shapes import Group, Picture
+from playalike.core.shapes import Group, Label, Picture
 from playalike.core.sketch import Sketcher
 from playalike.studies.clips.marker import marked
 from playalike.studies.clips.stretches import Pace
@@ -27,7 +28,7 @@ def film(game: Game, match: Plays, seat: int, start: int, pace: Pace) -> bytes:
     """As JSON."""
     sketcher, before, frames = Sketcher(), dict[str, Group](), []
     for picture in _pictures(game, match, start, pace):
-        shown = marked(picture, seat)
+        shown = marked(_unscored(picture, game), seat)
         # The sketcher leaves out a group only if it is the very object that it was given before.
         parts = [
             before[p.key] if isinstance(p, Group) and before.get(p.key) == p else p for p in shown.shapes
@@ -48,6 +49,16 @@ def pack_alike(paths: Sequence[Path]) -> None:
     largest = max(map(len, bodies))
     for path, body in zip(paths, bodies, strict=True):
         path.write_bytes(_GZIP_WITH_COMMENT + b" " * (largest - len(body)) + b"\0" + body)
+
+
+def _unscored(picture: Picture, game: Game) -> Picture:
+    """A running total would tell a strong bot from a person before the clip had begun."""
+    kept = (
+        part
+        for part in picture.shapes
+        if not (isinstance(part, Label) and part.text.lower().startswith(game.score_name))
+    )
+    return replace(picture, shapes=tuple(kept))
 
 
 def _pictures(game: Game, match: Plays, start: int, pace: Pace) -> Iterator[Picture]:

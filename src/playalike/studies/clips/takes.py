@@ -34,9 +34,8 @@ class Cut:
     def clip(self, suffix: str, detector: float | None = None) -> Clip:
         """Its name owes nothing to the seed, from which anyone could work out the order of the names."""
         take = self.take
-        return Clip(
-            secrets.token_hex(8) + suffix, take.condition, take.player, take.kind, take.match, detector
-        )
+        name, scene = secrets.token_hex(8) + suffix, take.traits.get("set-up", "")
+        return Clip(name, take.condition, take.player, take.kind, take.match, detector, scene)
 
 
 def check_wanted(wanted: Wanted, players: Sequence[str], conditions: Sequence[str]) -> None:

@@ -49,3 +49,9 @@ class Decks:
             )
             hands[name] = iter([hand[n % len(hand)] for n in range(needed)])
         return [next(hands[name]) for name in names]
+
+    def match_scene(self, clips: list[Clip], at: int, scene: str, dice: Random) -> None:
+        """Change the clip there for one of this scene, if its deck has one that is not among the clips."""
+        if clips[at].scene != scene:
+            deck = next(deck for deck in self.decks.values() if clips[at] in deck)
+            clips[at] = dice.choice([c for c in deck if c.scene == scene and c not in clips] or [clips[at]])

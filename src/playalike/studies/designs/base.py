@@ -8,12 +8,13 @@ from typing import Any, ClassVar
 
 from playalike.core.errors import InputError, Note, counted
 from playalike.studies.answers import BOT, HUMAN
-from playalike.studies.clips.clip import Clip
+from playalike.studies.clips.clip import FILM, Clip
 from playalike.studies.pages import Page, Values
 from playalike.studies.plan import FILE, Plan
 from playalike.studies.questions import Question
 
 CALLS = {"Person": HUMAN, "Bot": BOT}
+MARKED = " In each clip, judge only the player who is marked WATCH."
 Row = dict[str, Any]
 Trial = list[Page]
 
@@ -27,6 +28,7 @@ class Dealer(ABC):
         self.plan, self.trials = plan, plan.trials
         self.conditions = Counter(clip.condition for clip in clips)
         """How many clips each has."""
+        self._has_films = any(clip.name.endswith(FILM) for clip in clips)
         self.notes: list[Note] = []
 
     @abstractmethod
@@ -64,14 +66,14 @@ class Dealer(ABC):
 
     @property
     def _instructions(self) -> str:
-        return self.plan.texts.instructions or self.instructions
+        return self.plan.texts.instructions or self.instructions + MARKED * self._has_films
 
 
 def call(name: str, text: str) -> Question:
     return Question(name=name, text=text, options=list(CALLS), required=True)
 
 
-def true_call(kind: str) -> str:
+def true_call(kind: str | None) -> str:
     return "Bot" if kind == BOT else "Person"
 
 

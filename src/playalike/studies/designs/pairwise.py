@@ -5,7 +5,7 @@ from itertools import combinations
 from operator import attrgetter
 from random import Random
 
-from playalike.core.errors import InputError, listing
+from playalike.core.errors import InputError, Note, listing
 from playalike.studies.answers import BOT, HUMAN
 from playalike.studies.clips.clip import Clip
 from playalike.studies.designs.balance import Decks, in_rounds, shuffled
@@ -27,7 +27,7 @@ QUESTIONS = [
 
 
 class Pairwise(Dealer):
-    instructions = "Watch both clips, then say which player is more likely to be a person."
+    instructions = "Watch both clips, then say which is more likely to show a person playing."
 
     def __init__(self, plan: Plan, clips: Sequence[Clip]) -> None:
         super().__init__(plan, clips)
@@ -39,6 +39,8 @@ class Pairwise(Dealer):
                 "Name others, as in human=people.parquet bot=bots.parquet."
             )
         self._cap(2, 2)
+        if min(self.conditions.values()) < 2 * self.trials / len(self.conditions):
+            self.notes.append(Note("repeats", "Judges will see some clips twice. Make more with --clips."))
 
     def deal(self, place: int, dice: Random) -> list[Trial]:
         # Judges come in twos, with one order and opposite sides. Sides that took turns could be foreseen.
@@ -52,6 +54,9 @@ class Pairwise(Dealer):
         for pair in order:
             conditions += pair[::-1] if next(turns[pair]) != is_mirrored else pair
         clips = self._clips.deal(conditions, place, dice)
+        for at in range(0, len(clips), 2):
+            kept, other = shuffled((at, at + 1), dice)
+            self._clips.match_scene(clips, other, clips[kept].scene, dice)
         blank = Page(kind="pairwise", heading="", text=self._instructions, labels=LABELS, questions=QUESTIONS)
         pages = [blank.model_copy(update={"clips": clips[at : at + 2]}) for at in range(0, len(clips), 2)]
         return self._numbered([[page] for page in pages], "Pair")
@@ -65,7 +70,7 @@ class Pairwise(Dealer):
             "reason_for": GROUNDS.get(str(values.get("reason_for"))),
         }
         for side, clip in zip(("first", "second"), page.clips, strict=True):
-            row |= {side: clip.condition, f"{side}_kind": clip.kind}
+            row |= {side: clip.condition, f"{side}_kind": clip.kind, f"{side}_player": clip.player}
             row |= {f"{side}_clip": clip.name, f"{side}_detector": clip.detector}
         return [row]
 

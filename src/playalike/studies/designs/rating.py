@@ -74,4 +74,8 @@ class Rating(Dealer):
 
 
 def _rated(page: Page) -> Row:
-    return described(page.clips[0]) if page.clips else page.opponents[0].model_dump(exclude={"swapped"})
+    return (
+        described(page.clips[0])
+        if page.clips
+        else page.opponents[0].model_dump(include={"condition", "kind"})
+    )

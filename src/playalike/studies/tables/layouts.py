@@ -108,7 +108,9 @@ def _settle_scale(grid: Grid, is_export: bool) -> None:
     way_out = 'Fix the cell, or give the top of the scale in a column "points".'
     if "points" not in grid and not is_export:
         top = next((points for points in USUAL_SCALES if (grid["rating"] <= points).all()), None)
-        is_stray = (rating > 10) & ((rating > 10).mean() < _STRAY_SHARE)
+        # One high value alone, such as 99, is most often a code for no answer.
+        is_code = (rating.filter(rating > 10).n_unique() == 1) & (rating <= 10).any()
+        is_stray = (rating > 10) & (is_code | ((rating > 10).mean() < _STRAY_SHARE))
         grid.refuse_cells("rating", is_stray, "is far above the other ratings", way_out)
         grid.refuse_cells("rating", rating > USUAL_SCALES[-1], "is beyond any usual scale", way_out)
         grid.put(points=pl.lit(top, pl.Int64))

@@ -35,7 +35,7 @@ const showAway = () => showCard("away", [heading("Connecting again…"), note("Y
 function showScene({ scene, result }) {
   const cards = {
     lobby: () => [
-      heading("Waiting for other players"),
+      heading("Getting the match ready"),
       element("p", {}, game.goal),
       element("p", {}, `You are ${game.names[game.seat]}. The match starts by itself. Keep this page in view.`),
       note("Play with the keys shown below, or by touching those buttons."),

@@ -1,6 +1,6 @@
-// What this browser keeps for a participant. It may serve several, whom their links tell apart.
+// What this browser keeps. It has one key, and the server tells its participants apart by their links.
 
-const PREFIX = `study ${location.search} `;
+const PREFIX = "study ";
 
 /** Storage may be refused or full, and a study has to go on without it. */
 function attempt(action) {
@@ -37,7 +37,7 @@ export class Draft {
 
   /** Drops the drafts of all other pages. Another study may have been served at this address before. */
   constructor({ title, number, page }) {
-    this.#name = `draft ${JSON.stringify([title, number, page.kind])}`;
+    this.#name = `draft ${JSON.stringify([location.search, title, number, page.kind])}`;
     const isStale = (name) => name.startsWith(`${PREFIX}draft `) && name !== PREFIX + this.#name;
     attempt((storage) => Object.keys(storage).filter(isStale).forEach((name) => storage.removeItem(name)));
     Object.assign(this, { values: {}, watched: [] }, recall(this.#name));
