@@ -37,20 +37,27 @@ class Population(Policy):
     def think(self, minds: Records, which: Ints, seen: Records, inputs: Records) -> None:
         """Let each `minds[which[row]]` look at `seen[row]` and set `inputs[row]`, which starts idle."""
 
+    def sit(self, mind: np.void, seat: Seat) -> None:
+        """Tell a mind what it knows before its match begins, such as the map."""
+
     def skill(self, name: str) -> float:
         return self._drawn(name, np.zeros(1, self.mind)[0])[0]
 
     def agents(self, seats: Sequence[Seat], seed: int = 0) -> Agents:
         game, random = self._game, np.random.default_rng(seed)
-        assert game.tick_seconds is not None
         minds = np.zeros(len(seats), self.mind)
         skills, quirks = np.array([self._drawn(seat.player, minds[i]) for i, seat in enumerate(seats)]).T
         minds["dice"]["state"] = random.integers(2**63, size=len(seats))
+        for mind, seat in zip(minds, seats, strict=True):
+            self.sit(mind, seat)
+        thinking = _Thinking(self, minds, game.spec.encode("act", game.idle))
+        if game.tick_seconds is None:
+            # Nobody is late in a game that waits, and its players' slips are among their habits.
+            return thinking
         strays = np.exp(QUIRK * quirks + FORM * random.normal(size=len(seats)))
         seconds = np.interp(skills, (0, 1), REACTION_SECONDS) * strays
         shares = np.asarray(np.interp(skills, (0, 1), SLIP_SHARES))
         seeds = random.integers(2**31, size=2).tolist()
-        thinking = _Thinking(self, minds, game.spec.encode("act", game.idle))
         reacting = Reacting(thinking, game.spec, game.tick_seconds, seconds, seeds[0])
         return Slipping(reacting, game.spec, game.tick_seconds, game.idle, shares, seeds[1])
 

@@ -4,17 +4,20 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from playalike.core.agent import Player
+from playalike.core.agent import Player, Policy
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.game import Game, Outcome
 from playalike.core.ledger import events_since
 from playalike.core.playthrough import RandomPolicy
 from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Number, Spec, Values
-from playalike.games.tactics import layers, observations, rules
+from playalike.games.tactics import layers, observations, picture, rules
+from playalike.games.tactics.controller import CONTROLLER
 from playalike.games.tactics.maps import HALF_LENGTH, HALF_WIDTH, MAPS
 from playalike.games.tactics.senses import SENSES
+from playalike.games.tactics.simulated import SimulatedCommanders
 from playalike.games.tactics.state import DECISIONS, EVENT_KINDS, ORDERS, SEATS, TURNS, UNDECIDED, openings
+from playalike.games.tactics.tells import TELLS
 
 __all__ = ["Tactics"]
 
@@ -36,6 +39,8 @@ class Tactics(Game):
     length = SEATS * TURNS * DECISIONS
     idle: Values | None = {"order": "wait", "x": 0.0, "y": 0.0}  # noqa: RUF012
     event_kinds = EVENT_KINDS
+    tells = TELLS
+    controller = CONTROLLER
     layer_names = layers.LAYER_NAMES
     total_names = layers.TOTAL_NAMES
 
@@ -74,7 +79,13 @@ class Tactics(Game):
         return Outcome(logs["scores"] - scores, afters, events_since(logs["ledger"], events))
 
     def picture(self, match: np.void) -> Picture:
-        return Picture(160, 90, ())
+        return picture.draw(match)
+
+    def picture_for(self, match: np.void, seat: int) -> Picture:
+        return picture.draw(match, seat)
 
     def bots(self) -> Mapping[str, Player]:
         return {"random": Player("random", RandomPolicy(self.spec))}
+
+    def population(self) -> Policy:
+        return SimulatedCommanders(self)

@@ -80,9 +80,7 @@ def can(area: int, unit: Unit, order: int) -> bool:
         return bool(unit.ammo < weapon.magazine)
     if order == USE:
         return link_at(area, unit.place) != NOTHING
-    if 0 <= gadget < GADGETS:
-        return bool(unit.gadgets[gadget] > 0)
-    return bool(order != FACE or not unit.watching)
+    return bool(unit.gadgets[gadget] > 0) if 0 <= gadget < GADGETS else True
 
 
 @compiled

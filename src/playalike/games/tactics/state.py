@@ -45,7 +45,7 @@ DAMAGED, EXPLODED, KNOCKED_OUT, WATCHED, WATCH_SHOT, CAPTURED, TIME, WON, GADGET
 
 BARREL, GENERATOR, LAID_MINE = constants(3)
 OBJECT_KINDS = np.array(
-    [(15, 45, 2.6), (150, 35, 2.2), (1, 50, 2.0)], [("health", "i8"), ("damage", "i8"), ("blast", "f8")]
+    [(15, 45, 2.6), (90, 35, 2.2), (1, 50, 2.0)], [("health", "i8"), ("damage", "i8"), ("blast", "f8")]
 )
 UNDECIDED, ELIMINATION, DOMINATION, DEVASTATION, TURN_LIMIT = constants(5)
 
