@@ -26,10 +26,12 @@ class Hands:
         self._held: list[Binding] = []
         self._allowed = list(self._bindings)
         self.aim: Aim | None = None
+        self._aim_at_press: Aim | None = None
 
     def press(self, label: str) -> None:
         if binding := self._bindings.get(label):
             self._waiting[binding.control].append(binding)
+            self._aim_at_press = self.aim
             self.release(label)
             self._held += [binding] * binding.held
 
@@ -69,8 +71,10 @@ class Hands:
         game = self._game
         action = {control.name: _resting(game, control) for control in game.spec.controls}
         action |= {binding.control: binding.value for binding in self._held if binding.label in self._allowed}
+        # A game that waits goes by where the click was, and not where the mouse has gone since.
+        aim = self._aim_at_press if game.tick_seconds is None and self.has_decided else self.aim
         action |= {name: presses.popleft().value for name, presses in self._waiting.items() if presses}
-        return self.controller.adjust(match, seat, action, self.aim) if self.controller.adjust else action
+        return self.controller.adjust(match, seat, action, aim) if self.controller.adjust else action
 
 
 def _resting(game: Game, control: Field) -> Value:

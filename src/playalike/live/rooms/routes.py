@@ -124,7 +124,8 @@ async def _show(socket: WebSocket, room: Room, guest: Guest) -> None:
                 rest = json.dumps(
                     {"glides": follows, "sounds": frame.sounds, "allowed": table.allowed(guest)}
                 )
-                parts.append(f'"frame":{{"sketch":{frame.changes if follows else frame.whole},{rest[1:]}')
+                sketch = frame.sketch_for(guest.seat, follows=follows)
+                parts.append(f'"frame":{{"sketch":{sketch},{rest[1:]}')
                 step = frame.step
             if scene != (scene := room.shown(guest)):
                 parts.append(f'"scene":{json.dumps(scene)}')

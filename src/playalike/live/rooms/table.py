@@ -43,6 +43,14 @@ class Frame:
             table.names,
         )
         self.sounds, self.changes = sounds, to_json(table.sketcher.sketch(self._picture)).decode()
+        self._game, hides = table.game, type(table.game).picture_for is not Game.picture_for
+        self._state = table.state.copy() if hides else None
+
+    def sketch_for(self, seat: int, *, follows: bool) -> str:
+        """All seats share the spectator's, unless the game gives each a picture of its own."""
+        if self._state is None:
+            return self.changes if follows else self.whole
+        return to_json(Sketcher(self._names).sketch(self._game.picture_for(self._state[0], seat))).decode()
 
     @cached_property
     def whole(self) -> str:
@@ -65,6 +73,8 @@ class Table:
         self._rivals: Lineup | None = None
         self.deciders = [Counter[str | None]() for _ in names]
         """For each seat, how many decisions each stand-in made. None stands for the seat's player."""
+        self.inputs = [0] * count
+        """For each seat, how many of its player's own decisions did something."""
         self.sketcher = Sketcher(names)
         self._begin(0, 0.0, [])
 
@@ -123,9 +133,10 @@ class Table:
         outcome = game.step(self.state, actions)
         if self._rivals is not None:
             self._rivals.tell(turn, actions, outcome)
-        for counts, decision in zip(self.deciders, decided, strict=True):
+        for seat, decision in enumerate(decided):
             if decision is not None and decision["by"] != REPEAT:
-                counts[decision["by"]] += 1
+                self.deciders[seat][decision["by"]] += 1
+                self.inputs[seat] += decision["by"] is None and decision["action"] != game.idle
         self._note(outcome, turn.moving)
         sounds = game.controller.sounds if game.controller else {}
         kinds = {game.event_kinds[kind] for kind in outcome.events["kind"]}
@@ -135,7 +146,7 @@ class Table:
         """The guest goes on in the copy, in which everyone else is replaced, and is replaced here."""
         self._desk.fork(self.match, match)
         other = copy.copy(self)
-        for part in ("state", "_seats", "_news", "_tally", "_dice", "_missed", "deciders"):
+        for part in ("state", "_seats", "_news", "_tally", "_dice", "_missed", "deciders", "inputs"):
             setattr(other, part, copy.deepcopy(getattr(self, part)))
         other.match, other.sketcher, other.guests = match, copy.copy(self.sketcher), {guest.seat: guest}
         del self.guests[guest.seat]

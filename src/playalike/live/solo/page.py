@@ -102,7 +102,7 @@ class _Visit:
                 self._sketcher = Sketcher(hosted.names)
             sounds = sitting.hands.controller.sounds
             message["frame"] = {
-                "sketch": self._sketcher.sketch(sitting.game.picture(hosted.state[0])),
+                "sketch": self._sketcher.sketch(sitting.game.picture_for(hosted.state[0], hosted.seat)),
                 "glides": hosted is self._pictured[0],
                 "sounds": sorted({sounds[kind] for kind in events if kind in sounds}),
                 "allowed": sitting.allowed,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from playalike.core.agent import Player
+from playalike.core.controller import Aim
 from playalike.core.errors import InputError
 from playalike.core.game import Game
 from playalike.core.match import Match
@@ -188,10 +189,15 @@ class Sitting:
 
     def _rehearse(self, match: Match) -> None:
         """Whatever has to be compiled or loaded is, before a person is kept waiting in a match."""
-        hosted = Hosted(self.game, match, self._seat)
-        hosted.step(Hands(self.game).action(hosted.state[0], self._seat) if self.game.tick_seconds else None)
+        hosted, hands = Hosted(self.game, match, self._seat), Hands(self.game)
+        picture = self.game.picture_for(hosted.state[0], self._seat)
+        hands.aim = Aim(picture.width / 2, picture.height / 2, is_place=True)
+        action = hands.action(hosted.state[0], self._seat)
+        hosted.step(action if self.game.tick_seconds else None)
+        # Where seats take turns, the others may not have had theirs.
+        if not hosted.is_over and not hosted.awaits_person:
+            hosted.step(None)
         hosted.news()
-        self.game.picture(hosted.state[0])
 
     def _enter(self, scene: Scene) -> None:
         was, self.scene, self._trouble = self.scene, scene, ""

@@ -33,6 +33,8 @@ export class Inputs {
   #holders = new Map();
   #padHeld = [];
   #isAimingByPad = false;
+  /** In a game that waits and aims, a held binding needs a place: it stays in hand until the next click. */
+  #inHand = null;
 
   /** `onPad` is told of each button of the gamepad as it goes down. */
   constructor(game, stage, canvas, legend, send, onPad) {
@@ -47,7 +49,12 @@ export class Inputs {
       if (this.#active && !isShortcut && this.#key(event.code, true, event.repeat)) event.preventDefault();
     });
     addEventListener("keyup", (event) => this.#key(event.code, false));
-    canvas.addEventListener("mousedown", (event) => this.#key(`Mouse${event.button}`, true));
+    canvas.addEventListener("mousedown", (event) => {
+      // A finger gives no warning of where it will land.
+      if (game.aims && this.#active) send({ aim: stage.place(event), is_place: true });
+      if (this.#inHand === null) this.#key(`Mouse${event.button}`, true);
+      else this.#putDown(event.button === 0);
+    });
     addEventListener("mouseup", (event) => this.#key(`Mouse${event.button}`, false));
     addEventListener("blur", () => this.#letGo());
     if (game.aims) {
@@ -75,6 +82,7 @@ export class Inputs {
 
   allow(labels) {
     for (const [label, button] of this.#buttons) button.disabled = !labels.includes(label);
+    if (!labels.includes(this.#inHand)) this.#putDown(false);
   }
 
   #button({ label }) {
@@ -108,15 +116,40 @@ export class Inputs {
     return binding !== undefined;
   }
 
+  /** Whether the press only changes what is in hand. */
+  #takeUp(label, holder) {
+    const { aims, is_timed: isTimed, bindings } = this.#game;
+    if (!aims || isTimed) return false;
+    const { held, keys } = bindings.find((binding) => binding.label === label);
+    const [button, was] = [this.#buttons.get(label), this.#inHand];
+    this.#putDown(false);
+    if (held && label !== was && !button.disabled) {
+      this.#inHand = label;
+      button.classList.add("down");
+    }
+    // The button that stands for a click points at nothing.
+    return held || (holder === "pointer" && keys.includes("Mouse0"));
+  }
+
+  #putDown(isUsed) {
+    const label = this.#inHand;
+    if (label === null) return;
+    this.#inHand = null;
+    this.#buttons.get(label).classList.remove("down");
+    if (isUsed) for (const way of ["down", "up"]) this.#send({ [way]: label });
+  }
+
   #hold(label, holder, isDown) {
     const holders = this.#holders.get(label) ?? this.#holders.set(label, new Set()).get(label);
     if (isDown === holders.has(holder) || (isDown && !this.#active)) return;
+    if (isDown && this.#takeUp(label, holder)) return;
     holders[isDown ? "add" : "delete"](holder);
     if (isDown || !holders.size) this.#send({ [isDown ? "down" : "up"]: label });
     this.#buttons.get(label).classList.toggle("down", holders.size > 0);
   }
 
   #letGo() {
+    this.#putDown(false);
     for (const [label, holders] of this.#holders) for (const holder of holders) this.#hold(label, holder, false);
   }
 
