@@ -18,6 +18,7 @@ PLAYERS = {
     "fighter": "simulated",
     "kitchen": "cook",
     "rps": "random",
+    "tactics": "simulated",
 }
 
 
