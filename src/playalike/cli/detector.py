@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from playalike.cli.compare import compare
 from playalike.cli.judging import Against, Controls, Keep, Window, read_both, speaking_of, warning_of
 from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, say
@@ -144,6 +145,9 @@ def score(
     ]
     headline = f"{counted(len(players), 'account')}: {verdicts}."
     return say(headline, lines, *(f"Wrote {target}" for target in targets))
+
+
+detector.command()(compare)
 
 
 def _reworded(scores: "pl.DataFrame", who: "Sides") -> "pl.DataFrame":

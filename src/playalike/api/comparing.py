@@ -1,0 +1,53 @@
+"""Plays in; how well maps, running numbers and match summaries each tell its bots from its people, out."""
+
+from playalike.core import registry
+from playalike.core.errors import InputError, tell
+from playalike.core.game import Game
+from playalike.core.plays import Plays
+from playalike.core.replay import replay
+from playalike.judge.maps.comparison import Comparison, compare
+from playalike.judge.maps.models import STEPS
+from playalike.judge.sides import take_sides
+
+
+def compare_detectors(
+    plays: Plays,
+    against: Plays | None = None,
+    *,
+    game: str | Game | None = None,
+    training_steps: int = STEPS,
+    seed: int = 0,
+) -> Comparison:
+    """The table of Świechowski and Ślęzak's paper for this log, by five-fold cross-validation.
+
+    Args:
+        against: The people, if they are not in `plays`.
+        game: The rules that the matches are replayed through, if the logs do not say.
+        training_steps: Of each network in each fold. Thousands of seats can use more.
+    """
+    if training_steps < 1:
+        raise InputError(f"A network needs at least 1 training step, not {training_steps}.")
+    rules = _rules([plays] if against is None else [plays, against], game)
+    plays, against = _replayed(rules, plays), None if against is None else _replayed(rules, against)
+    return compare(rules, *take_sides(plays, against), seed, training_steps)
+
+
+def _rules(logs: list[Plays], game: str | Game | None) -> Game:
+    for log in logs:
+        if not isinstance(log, Plays):
+            raise InputError(f"This takes Plays, not {type(log).__name__}. Get them from playalike.read.")
+    own = {log.game for log in logs if log.game}
+    if len(own) > 1:
+        raise InputError(f"The logs are not of one game: {logs[0].game} and {logs[-1].game}.")
+    if game is None and not own & set(registry.names("game")):
+        raise InputError(
+            "Maps and running numbers come from replaying each match, and the log does not name an installed "
+            "game. Name it with --game. `playalike detector train` needs no game."
+        )
+    return registry.find_game(own.pop() if game is None else game)
+
+
+def _replayed(game: Game, plays: Plays) -> Plays:
+    replayed = replay(game, plays)
+    tell(note for note in replayed.notes if note not in plays.notes)
+    return replayed

@@ -1,0 +1,83 @@
+"""Every seat scored and called by models that have seen neither its player nor its match."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import TypedDict
+
+import numpy as np
+
+from playalike.core.arrays import Bools, Floats
+from playalike.core.errors import InputError
+from playalike.core.intervals import Figure
+from playalike.core.parallel import in_threads
+from playalike.core.progress import stage
+from playalike.judge import separation
+from playalike.judge.folds import FOLDS, Folds
+from playalike.judge.maps.models import Model
+from playalike.judge.maps.tapes import Tapes
+
+
+class Row(TypedDict):
+    """One model's figures, over seats and out of fold."""
+
+    model: str
+    macro_f1: Figure
+    precision_people: Figure | None
+    """None where it called nobody a person."""
+    recall_people: Figure
+    auc: Figure
+
+
+def crossfit(
+    models: Sequence[Model], tapes: Tapes, bots: Bools, folds: Folds, seed: int
+) -> tuple[list[Row], Bools]:
+    """A row for each model, and the seats that its figures count."""
+    usable = [fold for fold in range(FOLDS) if len(np.unique(bots[folds.learns(fold)])) == 2]
+    counted = folds.counted & np.isin(folds.player, usable)
+    if len(np.unique(bots[counted])) < 2:
+        raise InputError(
+            "The same few players meet in nearly every match, so none can be held out from the rest. "
+            "Record more matches between different players."
+        )
+    margins, jobs = np.zeros((len(models), len(bots))), list(product(usable, range(len(models))))
+    done = []
+    with stage("Training the detectors") as report:
+
+        def run(job: tuple[int, int]) -> None:
+            fold, model = job
+            taught, asked = np.flatnonzero(folds.learns(fold)), folds.player == fold
+            scores = models[model].scores(tapes, taught, bots[taught], seed + fold)
+            margins[model, asked] = scores[asked] - threshold(scores[taught], bots[taught])
+            done.append(job)
+            report(len(done) / len(jobs))
+
+        in_threads(run, jobs)
+    rows = [_row(m.name, own, bots, folds, counted) for m, own in zip(models, margins, strict=True)]
+    return rows, counted
+
+
+def threshold(scores: Floats, bots: Bools) -> float:
+    """The bar that calls as many of these seats people as there are.
+
+    Both sides weigh the same in training, so a bar of 0 would bury the rare one in false alarms.
+    """
+    people = int((~bots).sum())
+    return float(np.sort(scores)[people - 1 : people + 1].mean())
+
+
+def _row(name: str, margins: Floats, bots: Bools, folds: Folds, counted: Bools) -> Row:
+    margins, bots, groups = margins[counted], bots[counted], folds.group[counted]
+    accused = margins > 0
+
+    def passed_people_among(seats: Bools) -> Figure:
+        return separation.resampled(
+            lambda weights: float(weights[~accused & ~bots].sum() / weights[seats].sum()), bots, groups
+        )
+
+    return Row(
+        model=name,
+        macro_f1=separation.macro_f1(accused, bots, groups),
+        precision_people=None if accused.all() else passed_people_among(~accused),
+        recall_people=passed_people_among(~bots),
+        auc=separation.auc(margins, bots, folds.player[counted], groups),
+    )

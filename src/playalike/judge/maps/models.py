@@ -1,0 +1,103 @@
+"""The four models of the paper's table. Each learns from some seats, and scores them all."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.judge.detectors.base import balanced
+from playalike.judge.maps import network
+from playalike.judge.maps.network import MAPS, NUMBERS, Arrays
+from playalike.judge.maps.tapes import Tapes
+
+BATCH, CROP = 16, 32
+"""A network learns from crops, which are many more than the seats and quicker to go through."""
+STEPS = 400
+SEATS_AT_ONCE = 8
+ROUNDS = 100
+TREES = {
+    "objective": "binary:logistic",
+    "base_score": 0.5,
+    "eta": 0.1,
+    "max_depth": 3,
+    "subsample": 0.8,
+    "colsample_bytree": 0.6,
+    "nthread": 1,
+}
+
+
+class Model(ABC):
+    name: str
+
+    @abstractmethod
+    def scores(self, tapes: Tapes, taught: Ints, bots: Bools, seed: int) -> Floats:
+        """Every seat's, the higher the more like a bot. `bots` labels the `taught` seats alone."""
+
+
+@dataclass(frozen=True)
+class Trees(Model):
+    name: str
+
+    def scores(self, tapes: Tapes, taught: Ints, bots: Bools, seed: int) -> Floats:
+        import xgboost
+
+        data = xgboost.DMatrix(tapes.summaries[taught], bots, weight=balanced(bots, np.zeros_like(taught)))
+        booster = xgboost.train({**TREES, "seed": seed}, data, ROUNDS)
+        scores: Floats = booster.inplace_predict(tapes.summaries, predict_type="margin")
+        return scores
+
+
+@dataclass(frozen=True)
+class Network(Model):
+    name: str
+    branches: tuple[str, ...]
+    steps: int
+
+    def scores(self, tapes: Tapes, taught: Ints, bots: Bools, seed: int) -> Floats:
+        rng, numbers = np.random.default_rng(seed), standardised(tapes, taught)
+
+        def read(seats: Ints, offsets: Ints, length: int) -> tuple[Arrays, Bools]:
+            rows, present = tapes.rows(seats, offsets, length)
+            inputs: Arrays = {NUMBERS: numbers[rows[1:]]} if NUMBERS in self.branches else {}
+            if MAPS in self.branches and tapes.maps is not None:
+                inputs[MAPS] = tapes.maps[rows]
+            return inputs, present
+
+        state = network.start(read(taught, np.zeros_like(taught), 0)[0], rng)
+        # Each side fills half of a batch, however rare it is.
+        labels = np.arange(BATCH) >= BATCH // 2
+        for step in range(self.steps):
+            seats = np.concatenate([rng.choice(taught[bots == side], BATCH // 2) for side in (False, True)])
+            offsets = rng.integers(np.maximum(tapes.lengths[seats] - CROP, 0) + 1)
+            state = network.learn(state, *read(seats, offsets, CROP), labels, 1 - step / self.steps)
+
+        count, longest = len(tapes.lengths), int(tapes.lengths.max())
+        batches = np.resize(np.arange(count), (-(-count // SEATS_AT_ONCE), SEATS_AT_ONCE))
+        scores = [network.score(state[0], *read(seats, np.zeros_like(seats), longest)) for seats in batches]
+        return np.concatenate(scores)[:count]
+
+
+def models(tapes: Tapes, steps: int) -> list[Model]:
+    """In the order of the paper's table."""
+    networks = {"maps and numbers": (MAPS, NUMBERS), "numbers only": (NUMBERS,), "maps only": (MAPS,)}
+    return [
+        *(
+            Network(name, branches, steps)
+            for name, branches in networks.items()
+            if tapes.maps is not None or MAPS not in branches
+        ),
+        Trees(f"XGBoost on {tapes.summaries.shape[1]} match summaries"),
+    ]
+
+
+def standardised(tapes: Tapes, taught: Ints) -> Floats:
+    """[states, 2 × totals]: each number and its latest change, on the scale of the taught seats' alone."""
+    changes = np.diff(tapes.numbers, axis=0, prepend=tapes.numbers[:1])
+    changes[tapes.starts] = 0
+    values = np.column_stack([tapes.numbers, changes])
+    known = values[np.repeat(np.isin(np.arange(len(tapes.lengths)), taught), tapes.lengths)].astype(float)
+    spread = np.where(np.ptp(known, axis=0) > 0, known.std(axis=0), np.inf)
+    # A rare event is dozens of deviations out, and would drown the rest.
+    squashed: Floats = np.arcsinh((values - known.mean(axis=0)) / spread).astype(np.float32)
+    return squashed
