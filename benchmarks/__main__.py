@@ -32,6 +32,9 @@ BENCHMARKS = (
     "export",
     "calibration",
     "judges",
+    "tactics",
+    "maps",
+    "loop",
 )
 PAGE = ROOT / "docs" / "figures.md"
 

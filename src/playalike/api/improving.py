@@ -21,7 +21,7 @@ from playalike.core.progress import stage
 from playalike.core.replay import replay
 from playalike.judge.improvement import Improvement, Part
 from playalike.report.improvement import render
-from playalike.tuning.loop.arena import Arena, parted
+from playalike.tuning.loop.arena import Arena, Band, parted
 from playalike.tuning.loop.critic import Critic
 from playalike.tuning.loop.fitted import Fitted
 from playalike.tuning.loop.rounds import judged, looped
@@ -33,8 +33,8 @@ HELD_OUT = 0.4
 
 @dataclass(frozen=True)
 class Effort:
-    rounds: int = 5
-    generations: int = 4
+    rounds: int = 4
+    generations: int = 3
     """Of the search, in each round."""
     tune: int = 0
     """Decisions that the clones practise, over all the rounds."""
@@ -52,7 +52,11 @@ def improve(game: Game, plays: Plays, agent: str | None, effort: Effort, out: Pa
             f"--tune tunes the clones behind {HABITS}. Add that to --limits, or leave out --tune."
         )
     bot, seed = _bot(game, agent or "random"), effort.seed
-    loop, held_out = (Arena(game, part, effort.band) for part in parted(replay(game, plays), HELD_OUT, seed))
+    plays = replay(game, plays)
+    most, rest = parted(plays, HELD_OUT, seed)
+    # The search knows only its own people's skill. The verdict asks for that of all the people.
+    whole = Band.of(plays, effort.band)
+    loop, held_out = Arena(game, most, effort.band), Arena(game, rest, (whole.low, whole.high))
     clones = _clones(loop, seed) if HABITS in names or not agent else None
     start = Fitted({} if agent else {HABITS: 1}, clones)
     found = looped(loop, bot, start, _improver(loop, bot, names, start, effort), effort.rounds, seed)

@@ -23,8 +23,8 @@ def improve(
     limits: Annotated[
         str, typer.Option(metavar="NAMES", help="Those to search; all that fit unless given.")
     ] = "",
-    rounds: Annotated[int, typer.Option(min=1, max=100)] = 5,
-    generations: Annotated[int, typer.Option(min=1, max=1000, help="Of the search, in each round.")] = 4,
+    rounds: Annotated[int, typer.Option(min=1, max=100)] = 4,
+    generations: Annotated[int, typer.Option(min=1, max=1000, help="Of the search, in each round.")] = 3,
     tune: Annotated[
         int | None,
         typer.Option(min=LEAST_TUNING, metavar="STEPS", help="Let the clones practise so many decisions."),

@@ -16,7 +16,7 @@ _KEYWORDS = {
     "misses, missing, mistake*, error*, sloppy, clums*",
     "variety": "variet*, varied, varies, vary*, variation*, different, divers*, mix*, unpredictable, "
     "not predictable, not repe*",
-    "strategy": "strateg*, tactic*, plan, plans, plann*, adapt*, bait*, feint*, countered, countering, anticipat*",
+    "strategy": "strateg*, tactic*, plan, plans, plann*, adapt*, bait*, feint*, countered, anticipat*",
     "result": "win, wins, winn*, won, lose*, losing, lost, beat*, defeat*, knock*, ko, score*, result*",
 }
 THEMES = {theme: keywords.split(", ") for theme, keywords in _KEYWORDS.items()}

@@ -40,8 +40,8 @@ _USUAL = {
     "kind": "actual truth is_bot is_human",
     "call": "guess verdict judgement judgment guessed judged called answer response "
     "guessed_human guessed_bot judged_human judged_bot called_human called_bot",
-    "first": "left left_clip left_video clip_a a clip_1 video_a video_1 condition_a condition_1 option_a agent_a",
-    "second": "right right_clip right_video clip_b b clip_2 video_b video_2 condition_b condition_2 option_b agent_b",
+    "first": "left left_clip clip_a a clip_1 video_a video_1 condition_a condition_1 option_a agent_a",
+    "second": "right right_clip clip_b b clip_2 video_b video_2 condition_b condition_2 option_b agent_b",
     "chosen": "choice picked selected preferred winner more_human guess verdict answer response",
     "sureness": "confidence certainty",
     "reason": "why comment explanation justification",

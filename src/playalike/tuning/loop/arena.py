@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -31,11 +32,23 @@ class Band:
     mean: float
     high: float
 
-    def miss(self, score: float, share: float = 1.0) -> float:
-        """How far outside the middle `share` of it a score is, in widths."""
-        width = self.high - self.low or max(abs(self.mean), 1.0)
-        outside = abs(score - (self.low + self.high) / 2) - share * (self.high - self.low) / 2
-        return max(outside, 0.0) / width
+    @property
+    def width(self) -> float:
+        return self.high - self.low or max(abs(self.mean), 1.0)
+
+    @property
+    def aim(self) -> float:
+        """As near the people's mean as leaves room for chance."""
+        return float(np.clip(self.mean, *np.interp((0.25, 0.75), (0, 1), (self.low, self.high))))
+
+    def miss(self, score: float) -> float:
+        return max(self.low - score, score - self.high, 0.0)
+
+    @classmethod
+    def of(cls, plays: Plays, ends: tuple[float, float] | None = None) -> Self:
+        scores = seat_scores(plays.filter(pl.col("player").is_in(people_in(plays))))["score"].to_numpy()
+        low, high = ends or np.quantile(scores, (0.25, 0.75)).tolist()
+        return cls(low, float(scores.mean()), high)
 
 
 class Arena:
@@ -46,8 +59,7 @@ class Arena:
         self._others = _recorded_bots(game, self.plays, self.people)
         self.matches = rematches(game, self.plays, lambda name: Player(name, RandomPolicy(game.spec)))
         scores = seat_scores(self.plays.filter(pl.col("player").is_in(self.people)))
-        low, high = band or np.quantile(scores["score"].to_numpy(), (0.25, 0.75)).tolist()
-        self.band = Band(low, float(scores["score"].to_numpy().mean()), high)
+        self.band = Band.of(self.plays, band)
         self._scores = dict(scores.group_by("episode").agg(pl.col("score").mean()).iter_rows())
 
     def seated(self, recorded: match.Match, policy: Policy, name: str = "") -> match.Match:

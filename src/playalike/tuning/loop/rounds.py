@@ -16,6 +16,7 @@ from playalike.tuning.loop.fitted import Fitted
 
 FOOLED = 0.75
 """A detector whose AUC has fallen below this is retrained."""
+MOST_CRITICS = 3
 Improve = Callable[[Sequence[Critic], Callable[[float], None]], Fitted]
 """One round's work against these detectors. It reports the share that is done."""
 
@@ -28,12 +29,12 @@ class Loop:
 
 
 def looped(arena: Arena, bot: Player, start: Fitted, improve: Improve, rounds: int, seed: int) -> Loop:
-    """Fooled detectors are kept beside the new ones, or the bot would go back to what they had caught."""
+    """The last few fooled detectors stay beside the new one, or the bot would slip back."""
     critics, versions, record = list[Critic](), [start], list[Round]()
     for number in range(rounds + 1):
         if number:
             with stage(f"Round {number} of {rounds}") as report:
-                versions.append(improve(critics, report))
+                versions.append(improve(critics[-MOST_CRITICS:], report))
         plays = arena.replayed(bot, versions[-1], seed + number)
         before = critics[-1].auc_on(plays) if critics else None
         critic, standing = judged(arena, plays, seed)

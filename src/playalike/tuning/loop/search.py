@@ -17,13 +17,15 @@ from playalike.tuning.loop.arena import Arena, seat_scores
 from playalike.tuning.loop.critic import Critic
 from playalike.tuning.loop.fitted import Fitted
 
-CANDIDATES, FIRST_STEP = 16, 0.3
+CANDIDATES, FIRST_STEP = 12, 0.3
 FEWEST_MATCHES, MOST_MATCHES, DECISIONS = 4, 40, 12_000
 """For each candidate."""
 BOUNDS, SLIGHT = (-0.5, 1.2), 0.03
 """Along a limit's span, from 0 to 1. The room below 0 lets it rest at nothing; a slight one is dropped."""
-DISTANCE_WEIGHT, SKILL_WEIGHT, SAFE_SHARE = 8.0, 10.0, 0.5
-"""Against a detector's log-odds. Skill is free within this share of the band, to allow for chance."""
+DISTANCE_WEIGHT, SKILL_WEIGHT, LEEWAY = 8.0, 6.0, 0.15
+"""Against a detector's log-odds. Skill is measured in widths of the band, and is free within the leeway."""
+THRIFT = 0.5
+"""The cost of a limit at full strength, so that one which changes nothing is left out."""
 
 
 class Search:
@@ -54,9 +56,9 @@ class Search:
         scores = (
             seat_scores(plays.filter(pl.col("kind") == "bot")).group_by("player").agg(pl.col("score").mean())
         )
-        costs = np.zeros(CANDIDATES)
+        costs, band = THRIFT * np.clip(points, 0, 1).sum(axis=1), self._arena.band
         for name, score in scores.iter_rows():
-            costs[int(name)] = SKILL_WEIGHT * self._arena.band.miss(score - advantage, SAFE_SHARE)
+            costs[int(name)] += SKILL_WEIGHT * max(abs(score - advantage - band.aim) / band.width - LEEWAY, 0)
         for critic in critics:
             sample = critic.sample_of(plays)
             whose, caught = (

@@ -1,0 +1,101 @@
+"""The loop, on simulated players who are a stock bot with slips of a known size."""
+
+import json
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+import playalike
+from playalike.core.errors import InputError
+from playalike.tuning.loop.arena import parted, people_in
+
+BOT, SLIPS = "prev_move_positive", 0.2
+
+
+def crowd(pairs, names):
+    plays = playalike.play("rps", [f"{BOT}+slips={SLIPS}"] * 2, episodes=pairs, steps=200)
+    number = pl.col("episode").rank("dense") - 1
+    table = plays.table.with_columns(
+        player=pl.format("p{}", names(number, pl.col("seat"))), kind=pl.lit("simulated")
+    )
+    return replace(plays, table=table)
+
+
+@pytest.fixture(scope="module")
+def log(tmp_path_factory):
+    path = tmp_path_factory.mktemp("loop") / "people.parquet"
+    playalike.write(crowd(24, lambda match, seat: 2 * match + seat), path)
+    return path
+
+
+def result(run):
+    assert run.status == 0, run.err
+    return json.loads(run.out)
+
+
+def test_fitting_finds_the_peoples_amount_and_can_be_seated(cli, log, tmp_path):
+    options = "--agent", BOT, "--limits", "slips", "--generations", 5, "-o", tmp_path, "--json"
+    fitted = result(cli("limits", "rps", "--fit", log, *options))
+    assert fitted["amounts"]["slips"] == pytest.approx(SLIPS, abs=0.05)
+    assert fitted["distance"][1] < fitted["distance"][0] / 2
+    by_folder, by_name = (
+        playalike.play("rps", [agent, "random"]).table["act.move"]
+        for agent in (fitted["agent"], f"{BOT}+slips={fitted['amounts']['slips']}")
+    )
+    assert by_folder.equals(by_name)
+    with pytest.raises(InputError, match="fitted to rps, not to kitchen"):
+        playalike.play("kitchen", [f"cook+fitted={tmp_path}", "cook"])
+
+
+def test_the_loop_fools_a_fresh_detector_and_its_page_shows_the_rounds(cli, log, tmp_path, page):
+    options = (
+        "--agent",
+        BOT,
+        "--limits",
+        "slips,tired",
+        "--rounds",
+        2,
+        "--band",
+        0,
+        400,
+        "-o",
+        tmp_path,
+        "--json",
+    )
+    found = result(cli("improve", log, *options))
+    assert found["before"]["auc"]["value"] > 0.95
+    assert found["after"]["auc"]["value"] < 0.75
+    assert found["is_simulated"]
+    assert found["loop"]["people"] + found["held_out"]["people"] == 48
+    for one in found["rounds"][1:]:
+        assert one["retrained"] == (one["auc_before"] < 0.75)
+    page.set_content((tmp_path / "report.html").read_text("utf-8"))
+    page.wait_for_selector(".chart svg")
+    assert page.locator(".chart svg").count() == 2
+    assert "simulated players who took no part" in page.inner_text("main")
+
+
+def test_with_no_agent_the_clones_are_tuned(cli, log, tmp_path):
+    found = result(cli("improve", log, "--tune", 20_000, "--rounds", 2, "-o", tmp_path, "--json"))
+    assert [one["amounts"] for one in found["rounds"]] == [{"habits": 1}] * 3
+    moves = playalike.play("rps", [f"random+fitted={tmp_path}", "random"]).table.filter(seat=0)["act.move"]
+    assert (moves == moves.shift()).mean() < 0.27, "the players seldom repeat a move, and a random bot does"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        lambda match, seat: 2 * (match // 3) + seat,
+        lambda match, seat: (match + seat * (1 + match // 20)) % 20,
+    ],
+)
+def test_nobody_is_in_both_the_loop_and_the_verdict(names):
+    most, rest = parted(crowd(60, names), 0.4, 0)
+    assert not set(people_in(most)) & set(people_in(rest))
+    assert len(people_in(most)) >= len(people_in(rest)) >= 5
+
+
+def test_too_few_people_are_refused():
+    with pytest.raises(InputError, match="Record more people"):
+        parted(crowd(4, lambda match, seat: 2 * match + seat), 0.4, 0)
