@@ -89,9 +89,13 @@ def _read_maps(weights: Arrays, shades: Array) -> Array:
     # A few hundred seats are too few to learn from that a move is the difference between two maps.
     seen = jnp.concatenate([maps[1:], CHANGE_GAIN * (maps[1:] - maps[:-1])], axis=-1)
     near = jax.nn.relu(_dense(weights, "patches", seen)).reshape(-1, rows, columns, FILTERS)
-    kernel = weights["surroundings"].reshape(3, 3, FILTERS, HIDDEN)
-    wide = jax.lax.conv_general_dilated(near, kernel, (2, 2), "SAME", None, None, ("NHWC", "HWIO", "NHWC"))
-    found = jax.nn.relu(wide.max(axis=(1, 2)) + weights["surroundings.bias"])
+    near = jnp.pad(near, ((0, 0), (1, 1), (1, 1), (0, 0)))
+    # As a product of matrices, since the gradient of JAX's own convolution is slow on a CPU.
+    around = [
+        near[:, row : row + rows : 2, column : column + columns : 2] for row, column in np.ndindex(3, 3)
+    ]
+    wide = _dense(weights, "surroundings", jnp.concatenate(around, axis=-1))
+    found = jax.nn.relu(wide.reshape(len(near), -1, HIDDEN).max(axis=1))
     return found.reshape(states - 1, seats, HIDDEN)
 
 
