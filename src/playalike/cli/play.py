@@ -30,7 +30,7 @@ def play(
         str,
         typer.Argument(
             metavar="GAME",
-            help="boxing, dodgeball, elements, fighter, kitchen, rps, tactics, FILE.py, or another library's.",
+            help="boxing, dodgeball, elements, fighter, kitchen, rps, tactics, FILE.py or another library's.",
         ),
     ],
     out: Annotated[

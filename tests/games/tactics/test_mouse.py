@@ -18,7 +18,7 @@ from playalike.live.solo.page import playing_page
 from playalike.web.serving import serving
 
 
-def clicked(match, point, seat=0, button="Select, walk or shoot"):
+def clicked(match, point, seat=0, button="Point"):
     hands = Hands(GAME)
     hands.aim = Aim(point.real, point.imag, True)
     hands.press(button)

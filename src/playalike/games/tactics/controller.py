@@ -53,7 +53,7 @@ def _clicked(view: View, seat: int, point: complex) -> tuple[str, complex]:
 
 
 _BINDINGS = (
-    Binding("Select, walk or shoot", "order", "wait", ("Mouse0",)),
+    Binding("Point", "order", "wait", ("Mouse0",)),
     Binding("Next unit", "order", "next", ("KeyN",)),
     Binding("Shoot", "order", "shoot", ("KeyS",), held=True),
     Binding("Burst", "order", "burst", ("KeyB",), held=True),

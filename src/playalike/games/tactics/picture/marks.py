@@ -2,7 +2,8 @@
 
 import cmath
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -58,18 +59,17 @@ def _watched(area: int, unit: np.void, colour: str) -> Shape:
 def _choices(view: View, unit: np.void) -> Iterator[Shape]:
     """How far it can walk; how far and still shoot; and the range of its weapon."""
     place, weapon, middle = complex(unit["place"]), WEAPONS[unit["weapon"]], in_picture(unit["place"])
+    run, dot_colour = cache(lambda way: open_run(view.board, place, way)), faded(GOLD, 0.8)
     for points in (unit["points"], max(unit["points"] - weapon["cost"], 0)):
-        yield _reach(view.board, place, points * PACE)
+        yield _reach(place, run, float(points * PACE))
     for dot in range(RANGE_DOTS):
-        yield disc(
-            middle + cmath.rect(weapon["range"] * METRE, math.tau * dot / RANGE_DOTS), 0.2, faded(GOLD, 0.8)
-        )
+        yield disc(middle + cmath.rect(weapon["range"] * METRE, math.tau * dot / RANGE_DOTS), 0.2, dot_colour)
     yield Glow(middle.real, middle.imag, 5.5, faded(GOLD, 0.8))
     yield Ring(middle.real, middle.imag, 3.1, 0.4, GOLD)
 
 
-def _reach(board: np.void, place: complex, farthest: float) -> Shape:
-    return fan(place, lambda way: min(farthest, open_run(board, place, way)), REACH_RAYS, faded(WHITE, 0.2))
+def _reach(place: complex, run: Callable[[complex], float], farthest: float) -> Shape:
+    return fan(place, lambda way: min(farthest, run(way)), REACH_RAYS, faded(WHITE, 0.2))
 
 
 def _chances(view: View, unit: np.void) -> Iterator[Shape]:
