@@ -4,8 +4,8 @@ import pytest
 
 import playalike
 from playalike.bots.fuzzy import Rater, Rule, Term
-from playalike.bots.reaction import Reacting
-from playalike.bots.slips import Slipping
+from playalike.bots.limits.reaction import Reacting
+from playalike.bots.limits.slips import Slipping
 from playalike.core.errors import InputError
 from playalike.games.boxing.rules import MOVES
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from playalike.bots.reaction import Reacting
-from playalike.bots.slips import Slipping
+from playalike.bots.limits.reaction import Reacting
+from playalike.bots.limits.slips import Slipping
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.game import Game

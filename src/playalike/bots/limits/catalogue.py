@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from playalike.bots import reaction, slips
-from playalike.bots.limits import hands, lessons, manners, moods, perception
+from playalike.bots.limits import hands, lessons, manners, moods, perception, reaction, slips
 from playalike.bots.limits.body import Body
 from playalike.core.agent import Agents
 from playalike.core.arrays import Floats
