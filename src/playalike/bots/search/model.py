@@ -1,0 +1,145 @@
+"""What a game gives the search, and what it gets back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
+
+import numba
+import numpy as np
+from numba import types
+
+from playalike.bots.search.tree import NODE, OPTIONS, TREE, ListMoves, Play, Score, expand, grow
+from playalike.core.arrays import Floats, Ints, Records
+from playalike.core.dice import DICE
+
+NODES_AN_ITERATION = 12
+"""Once they run out, the search goes on without growing."""
+RAREST = 1e-3
+"""As a share of the likeliest move's chance. No prior rules a move out."""
+NO_WORLD = np.dtype([("unused", "u1")])
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Rules for searching. A `state` is a small record that moves change, and a `world` one that they do not.
+
+    If any of the three functions is not compiled, the same search runs in the interpreter.
+    """
+
+    state: np.dtype[np.void]
+    list_moves: ListMoves
+    """(world, state, options): set `count`, which is 0 at the end, and that many `moves`, up to 512.
+
+    Also set `side`, 0 or 1, if there are two; and `weights`, if the settings use them.
+    """
+    play: Play
+    """(world, state, move, dice)"""
+    score: Score
+    """(world, state): for side 0, at the end or wherever a simulation is cut short.
+
+    With two sides it goes from -1 to 1, which are a loss and a win. Alone, any scale will do.
+    """
+    world: np.dtype[np.void] = NO_WORLD
+    is_alone: bool = False
+    has_chance: bool = False
+
+    @cached_property
+    def loop(self) -> Callable[..., None]:
+        dispatcher: Any = grow
+        if not all(hasattr(function, "py_func") for function in (self.list_moves, self.play, self.score)):
+            return cast(Callable[..., None], getattr(dispatcher, "py_func", grow))
+        tree, node, options, dice, world, state = map(
+            numba.from_dtype, (TREE, NODE, OPTIONS, DICE, self.world, self.state)
+        )
+        # Typed by their signatures, and not as themselves, the functions let the loop be cached.
+        functions = (
+            types.void(world, state, options),
+            types.void(world, state, types.int64, dice),
+            types.float64(world, state),
+        )
+        arguments = tree, node[::1], world, state[::1], types.uint8[:, ::1]
+        return cast(
+            Callable[..., None],
+            dispatcher.compile((*arguments, *map(types.FunctionType, functions), types.int64)),
+        )
+
+
+@dataclass(frozen=True)
+class Settings:
+    exploration: float = 0.7
+    """As a share of the gap between the best and the worst score seen."""
+    horizon: int = 500
+    """The random moves after which a simulation is cut short."""
+    uses_weights: bool = False
+    """Whether the model's weights guide both the tree (PUCT) and the simulations."""
+    solves: bool = True
+    """Whether, with no chance, it proves what it can, and stops once the root is proved."""
+    lean: float = 0.1
+    """The score that it would give up for a first move that the prior finds e times as likely."""
+
+
+@dataclass(frozen=True)
+class Found:
+    line: list[int]
+    """The best move. Alone and with no chance, the rest of the best simulation follows it."""
+    value: float
+    iterations: int
+    """Fewer than were allowed, if the root was solved."""
+
+
+def search(
+    model: Model,
+    state: Any,
+    iterations: int,
+    settings: Settings = Settings(),
+    *,
+    world: Any = None,
+    prior: Callable[[Ints], Floats] | None = None,
+    seed: int = 0,
+) -> Found:
+    """`prior` gives the chances of the first moves, in any scale. A compiled search releases the GIL."""
+    world = np.zeros(1, model.world)[0] if world is None else world
+    states = np.zeros(2, model.state)
+    states[:] = state
+    tree = _seedling(model, settings, seed)
+    model.list_moves(world, states[0], tree["options"])
+    if (count := int(tree["options"]["count"])) == 0:
+        return Found([], model.score(world, states[0]), 0)
+    nodes = np.empty(1 + count + NODES_AN_ITERATION * iterations, NODE)
+    nodes[0], first = 0, nodes[1 : 1 + count]
+    expand(tree, nodes, nodes[0])
+    if prior is not None:
+        chances = prior(first["move"])
+        chances = np.maximum(chances / max(chances.max(), 1e-30), RAREST)
+        weights = first["prior"] * chances
+        first["prior"], first["bonus"] = weights / weights.sum(), settings.lean * np.log(chances)
+    memory, functions = states.view(np.uint8).reshape(2, -1), (model.list_moves, model.play, model.score)
+    # Record arrays let the interpreter read fields as compiled code does.
+    model.loop(tree, nodes.view(np.recarray), world, states, memory, *functions, max(iterations, 1))
+    root = nodes[0]
+    if model.is_alone and not model.has_chance:
+        line = tree["best_line"][: tree["best_length"]].tolist()
+    else:
+        line = [_best_move(root, first)]
+    return Found(line, float(root["value"]), int(root["visits"]))
+
+
+def _seedling(model: Model, settings: Settings, seed: int) -> Any:
+    tree = np.zeros(1, TREE).view(np.recarray)[0]
+    tree["dice"]["state"], tree["size"], tree["options"]["weights"] = seed, 1, 1
+    tree["low"], tree["high"], tree["best"] = np.inf, -np.inf, -np.inf
+    tree["is_alone"], tree["has_chance"] = model.is_alone, model.has_chance
+    tree["exploration"], tree["horizon"] = settings.exploration, settings.horizon
+    tree["uses_weights"], tree["solves"] = settings.uses_weights, settings.solves and not model.has_chance
+    return tree
+
+
+def _best_move(root: Any, children: Records) -> int:
+    """The most visited that is not a sure loss, unless the best is known."""
+    values, is_solved = root["sign"] * children["value"], children["is_solved"]
+    if root["is_solved"]:
+        merits = np.where(is_solved, values + children["bonus"], -np.inf)
+    else:
+        merits = np.where(is_solved & (values <= -1), -1, children["visits"])
+    return int(children["move"][merits.argmax()])

@@ -1,0 +1,53 @@
+"""A clone as a search's prior, to lean it towards the moves that people make."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from playalike.core.agent import Player, Policy, Seat
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.errors import InputError
+from playalike.core.spec import Choice, Spec
+from playalike.core.translation import Translated
+
+
+@runtime_checkable
+class TakesPrior(Protocol):
+    def with_prior(self, prior: Player | Policy) -> Policy:
+        """The same way to play, but leaning. A bare policy is asked for the seats' own players."""
+
+
+class Prior(Translated):
+    """Sits behind each seat, to say what it would do there. Tell it all by `watch` and `outcome`."""
+
+    def __init__(self, prior: Player | Policy, spec: Spec, seats: Sequence[Seat], seed: int) -> None:
+        policy = prior.policy if isinstance(prior, Player) else prior
+        if isinstance(prior, Player):
+            seats = [replace(seat, player=prior.name) for seat in seats]
+        if len(policy.spec.seats) == len(spec.seats):
+            seats = [replace(seat, number=policy.spec.seats[seat.number]) for seat in seats]
+        super().__init__(policy.agents(seats, seed), policy.spec, spec, f'The prior "{seats[0].player}"')
+
+    def chances(self, seat: int, observation: Floats, mask: Bools | None, actions: Floats) -> Floats:
+        """Of each action, taking its controls as independent. A NaN control is one that does not matter.
+
+        A number counts by how likely it is beside a typical draw, so that having to aim costs nothing.
+        """
+        which: Ints = np.array([seat])
+        masks = self._masks(1, None if mask is None else mask[None])
+        try:
+            stated = self._agents.probabilities(which, self._observations(observation[None]), masks)
+        except NotImplementedError:
+            raise InputError(f"{self._who} cannot state its probabilities. A clone can.") from None
+        chances = np.ones(len(actions))
+        for place, control, own_place, _ in self._actions_in.pairs:
+            (values, (shares,)), codes = stated[own_place], actions[:, place]
+            gaps = np.abs(codes[:, None] - [control.encode(value) for value in values])
+            if isinstance(control, Choice):
+                chance = (gaps == 0) @ shares
+            else:
+                chance = shares[gaps.argmin(axis=1)] / (shares @ shares)
+            chances *= np.where(np.isnan(codes), 1, chance)
+        return chances
