@@ -12,6 +12,7 @@ from playalike.core.playthrough import RandomPolicy
 from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Number, Spec, Values
 from playalike.games.tactics import layers, observations, picture, rules
+from playalike.games.tactics.bot import stock_bots
 from playalike.games.tactics.controller import CONTROLLER
 from playalike.games.tactics.maps import HALF_LENGTH, HALF_WIDTH, MAPS
 from playalike.games.tactics.senses import SENSES
@@ -85,7 +86,7 @@ class Tactics(Game):
         return picture.draw(match, seat)
 
     def bots(self) -> Mapping[str, Player]:
-        return {"random": Player("random", RandomPolicy(self.spec))}
+        return stock_bots(self.spec) | {"random": Player("random", RandomPolicy(self.spec))}
 
     def population(self) -> Policy:
         return SimulatedCommanders(self)
