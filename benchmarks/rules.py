@@ -23,6 +23,7 @@ PLAYERS = {
     "fighter": "simulated",
     "kitchen": "cook",
     "rps": "random",
+    "tactics": "simulated",
 }
 RECORDED, COPIES, STEPS, RUNS = 16, 16, 600, 5
 LEAST_RATE, LEAST_LEAD = 200_000, 100

@@ -66,7 +66,7 @@ def main() -> None:
         exact = stats.permutation_test(
             (values,), lambda order: stats.spearmanr(order, detection).statistic, permutation_type="pairings"
         )
-        print(f"Spearman's rho of {label} with detection: {exact.statistic:+.2f} (p = {exact.pvalue:.2f})")
+        print(f"Spearman's rho of {label} with detection: {exact.statistic:+.2f} (p {exact.pvalue:.2f})")
     print(
         "\nThis shows very little. Seven games need a correlation of about 0.8 to be told from none. And these"
         "\nplayers are scripts that we wrote: how hard they are to clone says how we wrote them, and nothing"

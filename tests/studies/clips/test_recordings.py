@@ -156,3 +156,10 @@ def test_too_few_bots_give_no_scores_unless_a_detector_is_named(tmp_path, caplog
     assert caplog.text.count("3 people and 3 bots") == 1
     people, bots = by_kind(make(tmp_path, *sources, detector=tmp_path / "saved", seconds=6))
     assert max(people) < min(bots)
+
+
+def test_the_running_count_of_soups_is_left_out(tmp_path):
+    write(playalike.play("kitchen", ["cook"] * 2, episodes=1, steps=100), tmp_path / "cooks.parquet")
+    (clip,) = make_clips(tmp_path / "study", ["cooks.parquet"], LogOptions(), Wanted(seconds=1, each=1))
+    film = gzip.decompress((tmp_path / "study" / "clips" / clip.name).read_bytes())
+    assert (b"serve" in film, b"Soups" in film) == (True, False)
