@@ -9,6 +9,7 @@ import pytest
 
 import playalike
 from playalike import Agents, Choice, InputError, Number, Player, Policy, Seat, Senses, Spec, Thing
+from playalike.api.seating import Seating
 from playalike.bots.limits.body import Body
 from playalike.bots.limits.catalogue import HABITS, LIMITS
 from playalike.bots.limits.limited import limited
@@ -272,3 +273,11 @@ def test_every_limit_that_fits_a_game_plays_it_legally(name):
 def test_a_limit_says_what_it_lacks(agent, words):
     with pytest.raises(InputError, match=words):
         playalike.play("kitchen", [agent, "cook"])
+
+
+def test_a_search_takes_a_prior_by_name():
+    game = find_game("tactics")
+    (leaning,) = next(Seating(game, ["search+prior=simulated:1"], None).lineups(0))
+    assert (leaning.name, leaning.policy.prior.name) == ("search+prior=simulated:1", "simulated:1")
+    with pytest.raises(InputError, match="straight after a bot that searches"):
+        Seating(game, ["random+prior=simulated:1"], None)

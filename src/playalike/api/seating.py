@@ -21,7 +21,7 @@ from playalike.core.playthrough import RandomPolicy
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
 
-ME, SIMULATED, FITTED = "me", "simulated", "fitted"
+ME, SIMULATED, FITTED, PRIOR = "me", "simulated", "fitted", "prior"
 POPULATION = 12
 """How many players take turns in the seats named `simulated`."""
 
@@ -67,7 +67,7 @@ class Seating:
         if self._clones is not None and name in self._clones:
             return self._clones[name]
         base, plus, wrapper = name.rpartition("+")
-        is_wrapper = wrapper.partition("=")[0] in (FITTED, *wrapper_names(self._game))
+        is_wrapper = wrapper.partition("=")[0] in (FITTED, PRIOR, *wrapper_names(self._game))
         # A clone's name or folder may hold a plus of its own.
         if not plus or (not is_wrapper and _folder_and_player(name)):
             return self._unwrapped(name)
@@ -78,11 +78,24 @@ class Seating:
 
     def _wrapped(self, player: Player, wrapper: str) -> Player:
         name, _, argument = wrapper.partition("=")
+        if name == PRIOR:
+            return self._with_prior(player, argument)
         if name == FITTED:
             from playalike.tuning.loop.fitted import Fitted
 
             return Fitted.load(Path(argument), self._game).around(self._game, player, f"+{wrapper}")
         return wrapped(self._game, player, wrapper, list(self._clones.values()) if self._clones else ())
+
+    def _with_prior(self, player: Player, name: str) -> Player:
+        from playalike.bots.search.prior import TakesPrior
+
+        if not isinstance(player.policy, TakesPrior):
+            raise InputError(
+                f'"+{PRIOR}" goes straight after a bot that searches, and "{player.name}" is none.'
+            )
+        if not name or isinstance(prior := self._seat(name), _Turns):
+            raise InputError(f'"+{PRIOR}" takes a clone, as in +{PRIOR}=ana with --clones DIR.')
+        return replace(player, name=f"{player.name}+{PRIOR}={name}", policy=player.policy.with_prior(prior))
 
     def _unwrapped(self, name: str) -> Player | _Turns:
         game = self._game
