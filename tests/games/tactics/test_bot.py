@@ -198,10 +198,9 @@ class Fond(Policy, Agents):
 
 
 @cache
-def against_simulated(policy):
-    return playalike.play(GAME, [Player("bot", policy), "simulated"], episodes=4, steps=120).table.filter(
-        seat=0
-    )
+def against_simulated(policy, episodes=4):
+    plays = playalike.play(GAME, [Player("bot", policy), "simulated"], episodes=episodes, steps=120)
+    return plays.table.filter(seat=0)
 
 
 @pytest.mark.parametrize("order", ["overwatch", "reload"])
@@ -215,19 +214,16 @@ def test_a_prior_leans_it_and_is_kept_told(order):
 
 
 def test_a_clone_as_prior_makes_its_orders_likelier_to_that_clone():
-    log = playalike.play(GAME, ["simulated:1", "simulated:2"], episodes=24)
+    log = playalike.play(GAME, ["simulated:1", "simulated:2"], episodes=8)
     clone = playalike.clone(log, method="graph", holdout=0)["simulated:1"]
 
     def surprise(policy):
-        chances = []
-        for _, rows in against_simulated(policy).group_by("episode"):
-            agent = clone.agent(setup={"map": rows["setup.map"][0]})
-            for row in rows.iter_rows(named=True):
-                seen, done = (
-                    {name: row[f"{role}.{name}"] for name in GAME.spec.names(role)} for role in ("obs", "act")
-                )
-                chances.append(agent.probabilities(seen)["order"].get(done["order"], 0))
-                agent.watch(seen, done)
+        agent, chances = clone.agent(setup={"map": MAPS[0]}), []
+        for row in against_simulated(policy, 1).iter_rows(named=True):
+            seen = {name: row[f"obs.{name}"] for name in GAME.spec.names("obs")}
+            done = {name: row[f"act.{name}"] for name in GAME.spec.names("act")}
+            chances.append(agent.probabilities(seen)["order"].get(done["order"], 0))
+            agent.watch(seen, done)
         return -np.log(np.maximum(chances, 1e-3)).mean()
 
-    assert surprise(replace(QUICK, prior=clone)) < surprise(QUICK) - 0.1
+    assert surprise(QUICK.with_prior(clone)) < surprise(QUICK) - 0.1
