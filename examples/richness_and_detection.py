@@ -54,7 +54,7 @@ def measured(game: str) -> tuple[float, float, float]:
 def main() -> None:
     logging.getLogger("playalike").setLevel(logging.ERROR)  # it would warn that the samples are small
     print("Richness: nats in one decision, given only how often each action is taken.")
-    print("Effort: the share of that which a clone cannot foresee. Detection: the judge's AUC.\n")
+    print("Effort: the share of that which a clone cannot foresee. Detection: the AUC.\n")
     print(f"{'':10}richness  effort  detection")
     rows = []
     for game in GAMES:
@@ -68,7 +68,7 @@ def main() -> None:
         )
         print(f"Spearman's rho of {label} with detection: {exact.statistic:+.2f} (p {exact.pvalue:.2f})")
     print(
-        "\nThis shows very little. Seven games need a correlation of about 0.8 to be told from none. And these"
+        "\nThis shows very little. With seven games, only a rho above 0.78 can be told from none. And these"
         "\nplayers are scripts that we wrote: how hard they are to clone says how we wrote them, and nothing"
         "\nof people. The hypothesis needs people's play of several games."
     )

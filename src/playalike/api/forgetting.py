@@ -50,7 +50,9 @@ def _from_study(judge: str, folder: Path) -> Forgotten:
         decisions, clones = forget_leavers(store, folder / MATCHES)
     remains = "Export and analyse the study again, since earlier results still hold their answers."
     return Forgotten(
-        decisions=decisions + (erased.answered if erased else 0), clones=clones, remains=erased and remains
+        decisions=decisions + (erased.answered if erased else 0),
+        clones=clones,
+        remains=remains if erased else None,
     )
 
 

@@ -40,7 +40,7 @@ def skill(score: Score, crowd: str) -> str:
 
 def _against_people(compared: Sequence[Contrast], crowd: str) -> str:
     """A bot stands where it did worst, so it passes only against all the people and on every item."""
-    outcomes, standings = defaultdict(list), defaultdict(list)
+    outcomes, standings = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for one in compared:
         if one.bot is not None:
             conclusion = one.comparison["conclusion"]
