@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from playalike.api.cloning import clone as clone
     from playalike.api.cloning import write_report as write_report
+    from playalike.api.comparing import compare_detectors as compare_detectors
     from playalike.api.environments import pettingzoo_env as pettingzoo_env
     from playalike.api.exporting import export as export
     from playalike.api.judging import judge_bots as judge_bots
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 
 _NAMES = {
     "api.cloning": ("clone", "write_report"),
+    "api.comparing": ("compare_detectors",),
     "api.environments": ("pettingzoo_env",),
     "api.exporting": ("export",),
     "api.judging": ("judge_bots", "train_detector"),
