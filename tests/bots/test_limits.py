@@ -135,6 +135,34 @@ def test_memory_of_what_is_out_of_sight_blurs_and_then_goes():
     assert np.isnan(run({"attention": 2}, seen=seen)[1]["foe_x"][1:]).all()
 
 
+def test_a_foe_that_appears_behind_is_not_seen_and_one_that_is_gone_is_not_recalled():
+    class Mortal(Yard):
+        foe = replace(Yard.spec.senses.things[0], remains="own_health")
+        spec = replace(Yard.spec, senses=replace(Yard.spec.senses, things=[foe]))
+
+    assert np.isnan(run({"view": 90}, seen=lambda step: {"foe_x": -10})[1]["foe_x"][0]).mean() > 0.9
+    fate = [{"own_health": 1}, *({"foe_x": NAN, "foe_y": NAN, "own_health": left} for left in (1, 0))]
+    shown = run({"memory": 60}, seen=fate.__getitem__, steps=3, game=Mortal)[1]["foe_x"]
+    assert np.isnan(shown).mean(axis=1).tolist() == [0, 0, 1]
+
+
+def test_in_a_game_that_waits_a_pause_stays_a_pause_and_wariness_spares_the_end_of_a_turn():
+    class Turns(Yard):
+        tick_seconds = None
+        spec = replace(Yard.spec, senses=replace(Yard.spec.senses, passes={"do": ["wait"]}))
+
+    assert set(run({"idle": 0.5, "tired": 1}, game=Turns)[0][..., 0].ravel()) == {RIGHT, WAIT}
+    done, _ = run(
+        {"wary": 1},
+        lambda step: (LEFT, DANCE)[step % 2],
+        lambda step: {"own_health": 100 - 30 * (step >= 2)},
+        6,
+        game=Turns,
+    )
+    assert share(done[1::2], DANCE) == 1
+    assert share(done[4], LEFT) < 0.7
+
+
 def test_tiredness_brings_more_lapses_as_the_match_goes_on():
     done, _ = run({"tired": 1}, steps=1200)
     assert share(done[:200], WAIT) < 0.03
@@ -273,6 +301,11 @@ def test_every_limit_that_fits_a_game_plays_it_legally(name):
 def test_a_limit_says_what_it_lacks(agent, words):
     with pytest.raises(InputError, match=words):
         playalike.play("kitchen", [agent, "cook"])
+
+
+def test_no_agent_in_tactics_is_told_the_other_seats_orders(tmp_path):
+    playalike.write(playalike.play("tactics", ["random"] * 2, episodes=1, steps=20), tmp_path / "log.parquet")
+    assert playalike.read(tmp_path / "log.parquet").spec.other_seats == 0
 
 
 def test_a_search_takes_a_prior_by_name():

@@ -7,8 +7,11 @@ import polars as pl
 import pytest
 
 import playalike
+from playalike.bots.wrappers import wrapped
 from playalike.core.errors import InputError
-from playalike.tuning.loop.arena import parted, people_in
+from playalike.core.registry import find_game
+from playalike.tuning.loop.arena import Arena, parted, people_in, seat_scores
+from playalike.tuning.loop.search import Search
 
 BOT, SLIPS = "prev_move_positive", 0.2
 
@@ -76,6 +79,23 @@ def test_the_loop_fools_a_fresh_detector_and_its_page_shows_the_rounds(cli, log,
     assert "simulated players who took no part" in page.inner_text("main")
 
 
+def test_the_search_keeps_to_a_band_that_is_not_the_peoples_and_replaces_the_bots_own_amount():
+    game = find_game("rps")
+    plays = playalike.play(game, ["random+adapt=0.9", BOT], episodes=6, steps=200)
+    theirs = pl.when(seat=0).then
+    table = plays.table.with_columns(
+        player=theirs("episode").otherwise("player"), kind=theirs(pl.lit("simulated")).otherwise("kind")
+    )
+    arena = Arena(game, replace(plays, table=table), band=(200, 300))
+    assert arena.band.mean > 400
+    bot = wrapped(game, game.bots()["random"], "adapt=1")
+    search = Search(arena, bot, ["adapt"], None, 0)
+    for _ in range(5):
+        search.generation([])
+    scores = seat_scores(arena.replayed(bot, search.best, 0).filter(pl.col("kind") == "bot"))
+    assert (len(scores), arena.band.miss(scores["score"].mean())) == (6, 0)
+
+
 def test_with_no_agent_the_clones_are_tuned(cli, log, tmp_path):
     found = result(cli("improve", log, "--tune", 20_000, "--rounds", 2, "-o", tmp_path, "--json"))
     assert [one["amounts"] for one in found["rounds"]] == [{"habits": 1}] * 3
@@ -99,3 +119,5 @@ def test_nobody_is_in_both_the_loop_and_the_verdict(names):
 def test_too_few_people_are_refused():
     with pytest.raises(InputError, match="Record more people"):
         parted(crowd(4, lambda match, seat: 2 * match + seat), 0.4, 0)
+    with pytest.raises(InputError, match="has 0 who are not marked as bots"):
+        parted(playalike.play("rps", ["random"] * 2), 0.4, 0)

@@ -24,7 +24,7 @@ from playalike.report.improvement import render
 from playalike.tuning.loop.arena import Arena, Band, parted
 from playalike.tuning.loop.critic import Critic
 from playalike.tuning.loop.fitted import Fitted
-from playalike.tuning.loop.rounds import judged, looped
+from playalike.tuning.loop.rounds import looped, verdict
 from playalike.tuning.loop.search import Search
 
 REPORT, RESULTS = "report.html", "results.json"
@@ -62,9 +62,7 @@ def improve(game: Game, plays: Plays, agent: str | None, effort: Effort, out: Pa
     found = looped(loop, bot, start, _improver(loop, bot, names, start, effort), effort.rounds, seed)
     found.fitted.save(out, game)
     # Only now are these people looked at.
-    before, after = (
-        judged(held_out, held_out.replayed(bot, one, seed), seed)[1] for one in (start, found.fitted)
-    )
+    before, after = (verdict(held_out, bot, one, seed) for one in (start, found.fitted))
     result = Improvement(
         game=game.name,
         score_name=game.score_name,

@@ -20,6 +20,8 @@ class Thing:
     health: str | None = None
     hides: bool = False
     """Whether its observations are unknown while it is out of sight. Otherwise that means that it is gone."""
+    remains: str | None = None
+    """For one that hides: an observation that is above 0 for as long as there is anything to recall."""
 
 
 @dataclass(frozen=True)

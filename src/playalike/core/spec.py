@@ -133,6 +133,8 @@ class Spec:
     """The most seats in one match, where that is fewer than `seats` lists."""
     sensors: tuple[Sensor, ...] = ()
     """For a recording made in Unity, in the order of its model's inputs."""
+    hides_actions: bool = False
+    """Whether a seat is never told what the others did, since that would show what it cannot see."""
     senses: Senses = attribute(default_factory=Senses, compare=False)
     """Only a game's own spec has them. They are not stored with its recordings."""
 
@@ -198,6 +200,8 @@ class Spec:
     @property
     def other_seats(self) -> int:
         """How many other seats' actions a seat is told of."""
+        if self.hides_actions:
+            return 0
         if self.most_seats <= 2:
             return self.most_seats - 1
         return min(len(self.seats) - 1, MOST_OTHER_SEATS)
@@ -215,6 +219,8 @@ class Spec:
         fields: dict[str, Any] = {role: [_stored(field) for field in self.fields(role)] for role in ROLES}
         if self.sensors:
             fields["sensors"] = [asdict(sensor) for sensor in self.sensors]
+        if self.hides_actions:
+            fields["hides_actions"] = True
         return {**fields, "seats": list(self.seats), "most_seats": self.most_seats}
 
     @classmethod
@@ -231,6 +237,7 @@ class Spec:
             setups=fields("setup"),
             seats=tuple(data["seats"]),
             most_seats=data["most_seats"],
+            hides_actions=bool(data.get("hides_actions")),
             sensors=tuple(
                 Sensor(**item | {"shape": tuple(item["shape"])}) for item in data.get("sensors", ())
             ),

@@ -23,6 +23,7 @@ def spec_of(rows: Rows, choices: set[str]) -> Spec:
         afters=fields("after"),
         setups=fields("setup"),
         seats=tuple(sorted(seats)),
+        hides_actions=any(spec.hides_actions for spec in stored),
         most_seats=max([most, *(spec.most_seats for spec in stored)]),  # type: ignore[arg-type, type-var]
         sensors=_sensors(rows),
     )

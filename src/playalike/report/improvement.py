@@ -24,6 +24,8 @@ def summary(found: Improvement) -> Summary:
     ]
     if (after["auc"]["low"] or 0) > 0.5 and after["reasons"]:
         sentences.append(f"What most gives it away now: {after['reasons'][0]}")
+    if fall >= CLEAR_FALL and (after["auc"]["high"] or 1) >= before["auc"]["value"]:
+        sentences.insert(1, f"So few {people} leave room for no gain at all. Record more to be sure of it.")
     if fall < CLEAR_FALL:
         return Summary(
             "The detector finds the bot about as easily as before", tuple(sentences), "same", "bad"

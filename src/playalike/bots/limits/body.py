@@ -87,11 +87,12 @@ class Body:
         """What is done in place of these: nothing or, where something has to be, a pass or anything else."""
         others = self.with_one_of(~self.pressed(actions), actions, masks, random)
         if self.senses.passes:
-            return self._legal_or(
-                self.with_one_of(self._passes, actions, masks, random), others, masks, actions
-            )
+            passing = self.with_one_of(self._passes, actions, masks, random)
+            can_pass = self.uses(passing, self._passes) & self.is_legal(passing, masks)
+            return np.where(can_pass[:, None], passing, others)
         if self.is_timed and self.game.idle:
-            return self._legal_or(np.broadcast_to(self.idle, actions.shape), actions, masks)
+            idle = np.broadcast_to(self.idle, actions.shape)
+            return np.where(self.is_legal(idle, masks)[:, None], idle, actions)
         return others
 
     def without(self, flags: Bools, actions: Floats, masks: Bools | None, random: Generator) -> Floats:
@@ -105,12 +106,6 @@ class Body:
 
     def is_legal(self, actions: Floats, masks: Bools | None) -> Bools:
         return np.ones(len(actions), bool) if masks is None else ~self.uses(actions, ~masks)
-
-    def _legal_or(
-        self, wanted: Floats, other: Floats, masks: Bools | None, but: Floats | None = None
-    ) -> Floats:
-        fits = self.is_legal(wanted, masks) & (but is None or (wanted != but).any(axis=1))
-        return np.where(fits[:, None], wanted, other)
 
     @cached_property
     def _passes(self) -> Bools:

@@ -60,11 +60,12 @@ def _has_a_norm(body: Body) -> bool:
     return bool(body.game.norms or (has_friends and aims and senses.attacks))
 
 
-CLOCK, KEYS, RIVAL, PLACE = "a clock", "a choice control", "another seat", "the player's place"
+CLOCK, KEYS, RIVAL, PLACE = "a clock", "a choice control", "the other seats' actions", "the player's place"
 REST, FACING, THINGS, SIGHTS = "a way to do nothing", "a facing", "things to watch", "things with places"
 CROWD, SOUNDS, AIM, MOVES = "several things with places", "sounds", "an aim", "inputs that move"
 FROLICS, FAVOURS = "inputs that are just for fun", "favours or attacks"
 NORMS, IDLE = "norms, or friends in the line of fire", "an idle action"
+LAPSE = "a choice control, or an idle action"
 _NEEDS: dict[str, Callable[[Body], object]] = {
     CLOCK: lambda body: body.is_timed,
     KEYS: lambda body: body.choices,
@@ -81,6 +82,7 @@ _NEEDS: dict[str, Callable[[Body], object]] = {
     MOVES: lambda body: body.senses.moves,
     FROLICS: lambda body: body.senses.frolics,
     FAVOURS: lambda body: body.senses.favours or body.senses.attacks,
+    LAPSE: lambda body: body.choices or (body.is_timed and body.game.idle),
     NORMS: _has_a_norm,
 }
 
@@ -93,31 +95,99 @@ def _reacting(agents: Agents, body: Body, seconds: Floats, seed: int) -> Agents:
     return reaction.Reacting(agents, body.spec, body.step, seconds, seed)
 
 
-_CHANCES, _TIME, _SECONDS = "a share of the chances", "a share of the time", "a time in seconds"
 LIMITS = {
     limit.name: limit
     for limit in (
-        Limit("adapt", _CHANCES, 0.7, 1, (0, 1), (KEYS, RIVAL), lessons.Adapting),
-        Limit("wary", _CHANCES, 0.7, 1, (0, 1), (KEYS,), lessons.Wary),
-        Limit("unstuck", _SECONDS, 1.5, 600, (10, 0.3), (PLACE, MOVES), lessons.Unsticking),
-        Limit("favours", _CHANCES, 0.5, 1, (0, 0.9), (FAVOURS, RIVAL), manners.Reciprocating),
+        Limit(
+            "adapt",
+            "the share of clear chances on which it exploits an opponent",
+            0.7,
+            1,
+            (0, 1),
+            (KEYS, RIVAL),
+            lessons.Adapting,
+        ),
+        Limit(
+            "wary",
+            "the share of chances on which it avoids what hurt it",
+            0.7,
+            1,
+            (0, 1),
+            (KEYS,),
+            lessons.Wary,
+        ),
+        Limit(
+            "unstuck",
+            "the seconds until it gives up a blocked way",
+            1.5,
+            600,
+            (10, 0.3),
+            (PLACE, MOVES),
+            lessons.Unsticking,
+        ),
+        Limit(
+            "favours",
+            "the share of favours that it returns",
+            0.5,
+            1,
+            (0, 0.9),
+            (FAVOURS, RIVAL),
+            manners.Reciprocating,
+        ),
         Limit(HABITS, "how far it leans to the clones", 0.5, 1, (0, 1), ()),
-        Limit("tilt", "a share of the decisions", 0.5, 1, (0, 1), (KEYS,), moods.Tilting),
-        Limit("playful", _TIME, 0.03, 1, (0, 0.2), (FROLICS,), moods.Playing),
-        Limit("idle", _TIME, 0.1, 1, (0, 0.7), (REST,), moods.Idling),
-        Limit("tired", "a share of the time, after ten minutes", 0.1, 1, (0, 0.6), (), moods.Tiring),
-        Limit("norms", _CHANCES, 1, 1, (0, 1), (NORMS,), manners.Mannered),
+        Limit(
+            "tilt",
+            "the share of its decisions that are rash after a setback",
+            0.5,
+            1,
+            (0, 1),
+            (KEYS,),
+            moods.Tilting,
+        ),
+        Limit(
+            "playful",
+            "the share of the time that it fools about",
+            0.03,
+            1,
+            (0, 0.2),
+            (FROLICS,),
+            moods.Playing,
+        ),
+        Limit("idle", "the share of the time that it pauses", 0.1, 1, (0, 0.7), (REST,), moods.Idling),
+        Limit(
+            "tired",
+            "the share of the time lost to lapses after ten minutes",
+            0.1,
+            1,
+            (0, 0.6),
+            (LAPSE,),
+            moods.Tiring,
+        ),
+        Limit(
+            "norms", "the share of unseemly acts that it refuses", 1, 1, (0, 1), (NORMS,), manners.Mannered
+        ),
         Limit("rate", "presses a second", 6, 100, (20, 1.5), (CLOCK, KEYS, IDLE), hands.Pacing),
         Limit("aim", "a share of the aim's range", 0.03, 1, (0, 0.2), (AIM,), hands.Aiming),
-        Limit("slips", "a share of the inputs", slips.USUAL_SHARE, 1, (0, 0.25), (), _slipping),
+        Limit(
+            "slips", "the share of its inputs that it fumbles", slips.USUAL_SHARE, 1, (0, 0.25), (), _slipping
+        ),
         Limit(perception.VIEW, "an angle in degrees", 120, 360, (360, 60), (PLACE, FACING, SIGHTS)),
-        Limit(perception.ATTENTION, "a number of things", 2, 100, (8, 0.3), (THINGS,)),
-        Limit(perception.CROWD, "a chance for each other thing", 0.03, 1, (0, 0.2), (CROWD,)),
+        Limit(perception.ATTENTION, "how many things it keeps track of", 2, 100, (8, 0.3), (THINGS,)),
+        Limit(
+            perception.CROWD,
+            "the chance of mistaking a thing for each other one",
+            0.03,
+            1,
+            (0, 0.2),
+            (CROWD,),
+        ),
         Limit(perception.HEARING, "a share of a sound's range", 0.1, 1, (0, 0.4), (SOUNDS,)),
-        Limit(perception.MEMORY, _SECONDS, 5, 3600, (60, 1), (THINGS,)),
+        Limit(
+            perception.MEMORY, "the seconds that it recalls what is out of sight", 5, 3600, (60, 1), (THINGS,)
+        ),
         Limit(
             "reaction",
-            _SECONDS,
+            "a time in seconds",
             reaction.USUAL_SECONDS,
             reaction.LONGEST_SECONDS,
             (0, 0.6),

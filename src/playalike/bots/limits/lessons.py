@@ -10,6 +10,7 @@ from playalike.core.arrays import Bools, Floats, Ints
 
 BLAME_SECONDS, REGRET_SECONDS = 0.7, 20.0
 """How long after a press a setback is put down to it, and how long that is then remembered."""
+TURN_FADING = 0.7
 ESCAPE_SECONDS, NEAR = 0.5, 0.02
 """How long it tries another way; and the share of the map within which it has not moved."""
 FEWEST_TRIES, CLEAR_GAIN, HABIT_SECONDS = 3.0, 0.2, 120.0
@@ -23,6 +24,12 @@ class Learning(Feeling):
         body = self._body
         self._is_press = ~body.pressed(body.idle)
         self._fading = math.exp(-body.step / BLAME_SECONDS) if body.is_timed else 0.0
+        if (
+            not body.is_timed
+            and (deeds := body.flags(body.senses.moves) | body.flags(body.senses.attacks)).any()
+        ):
+            # What befalls a player after their turn is down to what they did in it, not to ending it.
+            self._is_press, self._fading = deeds, TURN_FADING
         self._held = np.zeros((seats, body.spec.mask_width), bool)
 
     def _presses(self, which: Ints, actions: Floats) -> Bools:

@@ -63,21 +63,33 @@ class Limited(Policy):
         return agents_for(self.people[0].policy, self.spec, theirs, int(random.integers(2**31)))
 
 
+def under(
+    game: Game,
+    player: Player,
+    amounts: Callable[[Seat], Amounts],
+    name: Callable[[str], str],
+    people: Sequence[Player],
+) -> Limited:
+    """Limits that the player already has are kept, unless they are given again. `name` gives back theirs."""
+    if not isinstance(had := player.policy, Limited):
+        return Limited(game.spec, game, had, amounts, name, people)
+    kept = had.amounts(Seat(player.name))
+    return Limited(
+        game.spec,
+        game,
+        had.inner,
+        lambda seat: {**kept, **amounts(seat)},
+        lambda seated: had.inner_name(name(seated)),
+        people or had.people,
+    )
+
+
 def limited(
     game: Game, player: Player, amounts: Amounts, suffix: str, people: Sequence[Player] = ()
 ) -> Player:
-    """Limits that a player already has are kept, unless they are given again."""
-    body, inner, name = Body(game), player.policy, player.name
     for limit in amounts:
-        LIMITS[limit].check(body)
-
-    def inner_name(seated: str) -> str:
-        shorter = seated.removesuffix(suffix)
-        return player.policy.inner_name(shorter) if isinstance(player.policy, Limited) else shorter
-
-    if isinstance(inner, Limited):
-        amounts, people, inner = {**inner.amounts(Seat(name)), **amounts}, people or inner.people, inner.inner
-    if HABITS in amounts and not people:
+        LIMITS[limit].check(Body(game))
+    policy = under(game, player, lambda _: amounts, lambda seated: seated.removesuffix(suffix), people)
+    if HABITS in amounts and not policy.people:
         raise InputError(f'"+{HABITS}" leans towards clones of people. Name a folder of them with --clones.')
-    policy = Limited(game.spec, game, inner, lambda _: amounts, inner_name, people)
-    return Player(name + suffix, policy, player.kind)
+    return Player(player.name + suffix, policy, player.kind)

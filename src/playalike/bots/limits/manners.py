@@ -63,6 +63,8 @@ class Reciprocating(Layer):
         body = self._body
         helped = which[body.uses(others, self._favours).any(axis=1) & self._happens(self._amounts[which])]
         attacked = which[body.uses(others, self._attacks).any(axis=1)]
+        # Only the others' own decisions can show that they hold their fire.
+        self._peace[which] += body.step * ~np.isnan(others).all(axis=(1, 2))
         self._owed[helped], self._peace[attacked] = DEBT_SECONDS, 0
         self._is_willing[attacked] = self._happens(self._amounts[attacked])
         super().outcome(which, afters, rewards, others)
@@ -74,9 +76,8 @@ class Reciprocating(Layer):
             repays = (self._owed[which] > 0) & body.uses(kind, self._favours)
             self._owed[which] = np.where(repays, 0, self._owed[which] - body.step)
             return np.where(repays[:, None], kind, actions)
-        peace = self._peace[which] = self._peace[which] + body.step
         # Goodwill is weighed again now and then, or two who both have it would never fight.
         again = which[self._happens(np.full(len(which), body.step / TRUCE_SECONDS))]
         self._is_willing[again] = self._happens(self._amounts[again])
-        holds_fire = (peace > TRUCE_SECONDS) & self._is_willing[which]
+        holds_fire = (self._peace[which] > TRUCE_SECONDS) & self._is_willing[which]
         return body.without(holds_fire[:, None] & self._attacks, actions, masks, self._random)

@@ -33,7 +33,11 @@ class Perceiving(Agents):
         self._placed = np.array([index for index, thing in enumerate(self._things) if thing.place], np.int64)
         names = [name for thing in self._things for name in thing.place or ()]
         self._axes, self._map = body.places(names), body.bounds(names)
-        self._hides = np.array([thing.hides and MEMORY in amounts for thing in self._things], bool)
+        self._hides = np.array([thing.hides for thing in self._things], bool)
+        self._mortal = np.array(
+            [index for index, thing in enumerate(self._things) if thing.remains], np.int64
+        )
+        self._remains = body.places([thing.remains for thing in self._things if thing.remains])
         self._recalled = np.full((seats, width), np.nan, np.float32)
         self._unseen, self._lasts = np.zeros((2, seats, len(self._things)))
         self._attended = np.ones((seats, len(self._things)), bool)
@@ -66,7 +70,9 @@ class Perceiving(Agents):
             seen[:, self._axes] = self._mixed_up(which, observations, noticed[:, self._placed], glances)
         if ATTENTION in amounts:
             noticed &= self._attending(which, noticed, glances)
-        return self._with_recalled(which, seen, noticed, ~noticed & (there | self._hides))
+        lingers = np.tile(self._hides & (MEMORY in amounts), (len(which), 1))
+        lingers[:, self._mortal] &= observations[:, self._remains] > 0
+        return self._with_recalled(which, seen, noticed, ~noticed & (there | lingers))
 
     def _misheard(self, which: Ints, sounds: Floats) -> Floats:
         """A sound is heard wrongly once, and not anew at each step."""
@@ -121,8 +127,8 @@ class Perceiving(Agents):
             recalled[:, self._axes] = (recalled[:, self._axes] + drift).clip(low, high)
             recalled[(unseen > lasts) @ self._owns] = np.nan
         else:
-            # Only `memory` makes a thing unknown, which not every agent can cope with.
-            recalled = np.where(np.isnan(recalled), seen, recalled)
+            # An agent need not cope with an unknown that its game never gives it.
+            recalled = np.where(np.isnan(recalled) & ~(self._hides @ self._owns), seen, recalled)
         perceived = self._recalled[which] = np.where(missed @ self._owns, recalled, seen)
         return perceived
 

@@ -35,6 +35,7 @@ class Tactics(Game):
         observations=observations.OBSERVATIONS,
         setups=(Choice("map", MAPS),),
         seats=(0, 1),
+        hides_actions=True,
         senses=SENSES,
     )
     length = SEATS * TURNS * DECISIONS

@@ -11,6 +11,7 @@ import numpy as np
 from playalike.bots.search import Prior, Settings
 from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.errors import unknown
 from playalike.core.spec import Spec
 from playalike.games.tactics.bot_commander import Commander
 from playalike.games.tactics.maps import HALF_LENGTH, HALF_WIDTH, MAPS
@@ -50,7 +51,7 @@ class SearchBot(Policy):
 class Commanders(Agents):
     def __init__(self, bot: SearchBot, seats: Sequence[Seat], seed: int) -> None:
         seeds = np.random.default_rng(seed).integers(2**63, size=len(seats)).tolist()
-        areas = [MAPS.index(str(seat.setup.get("map") or MAPS[0])) for seat in seats]
+        areas = [_area(seat) for seat in seats]
         self.each = [
             Commander(area, bot.iterations, bot.settings, own) for area, own in zip(areas, seeds, strict=True)
         ]
@@ -99,3 +100,9 @@ def stock_bots(spec: Spec) -> dict[str, Player]:
         "utility": UtilityBot(spec),
     }
     return {name: Player(name, policy) for name, policy in policies.items()}
+
+
+def _area(seat: Seat) -> int:
+    if (name := str(seat.setup.get("map") or MAPS[0])) not in MAPS:
+        raise unknown("tactics map", name, MAPS)
+    return MAPS.index(name)

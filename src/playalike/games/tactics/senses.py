@@ -8,7 +8,9 @@ from playalike.games.tactics.state import SQUAD
 
 def _foe(name: str) -> Thing:
     looks = tuple(f"{name}_{field.name}" for field in LOOKS)
-    return Thing(looks, (f"{name}_x", f"{name}_y"), "foe", f"{name}_health", hides=True)
+    return Thing(
+        looks, (f"{name}_x", f"{name}_y"), "foe", f"{name}_health", hides=True, remains=f"{name}_standing"
+    )
 
 
 def _friend(name: str) -> Thing:
@@ -26,7 +28,12 @@ SENSES = Senses(
         *(_foe(f"foe{number}") for number in range(SQUAD)),
         *(_friend(f"friend{number}") for number in range(SQUAD)),
         # It repeats one of the foes, so it has no side to be counted on.
-        Thing(tuple(f"target_{field.name}" for field in TARGET), ("target_x", "target_y"), hides=True),
+        Thing(
+            tuple(f"target_{field.name}" for field in TARGET),
+            ("target_x", "target_y"),
+            hides=True,
+            remains="target_health",
+        ),
     ),
     sounds=("sound_x", "sound_y"),
     aim=("x", "y"),

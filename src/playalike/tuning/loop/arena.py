@@ -1,5 +1,6 @@
 """Some people's recorded matches, which a bot can play again in their seats."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,10 +10,10 @@ import polars as pl
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from playalike.bots.limits.limited import Limited
+from playalike.bots.limits.limited import under
 from playalike.core import match
 from playalike.core.agent import Player, Policy
-from playalike.core.errors import InputError, counted, listing
+from playalike.core.errors import InputError, Note, counted, listing, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.playthrough import RandomPolicy
@@ -54,6 +55,7 @@ class Band:
 class Arena:
     def __init__(self, game: Game, plays: Plays, band: tuple[float, float] | None = None) -> None:
         self.people = people_in(plays)
+        _check_enough(self.people, FOLDS)
         theirs = plays.table.filter(pl.col("player").is_in(self.people))["episode"].unique()
         self.game, self.plays = game, plays.filter(pl.col("episode").is_in(theirs.implode()))
         self._others = _recorded_bots(game, self.plays, self.people)
@@ -69,9 +71,7 @@ class Arena:
 
     def replayed(self, bot: Player, fitted: Fitted, seed: int) -> Plays:
         """Only the bot's seats are of the kind `bot`. Each has its person's name, and so their fold."""
-        policy = Limited(
-            self.game.spec, self.game, bot.policy, lambda _: fitted.amounts, lambda _: bot.name, fitted.people
-        )
+        policy = under(self.game, bot, lambda _: fitted.amounts, lambda _: bot.name, fitted.people)
         matches = [self.seated(one, policy) for one in self.matches]
         return match.play(self.game, matches, seed)
 
@@ -102,7 +102,8 @@ def seat_scores(plays: Plays) -> pl.DataFrame:
 def parted(plays: Plays, share: float, seed: int) -> tuple[Plays, Plays]:
     """The matches of most of the people, and those of the rest. Nobody is in both."""
     people, random = people_in(plays), np.random.default_rng(seed)
-    seats = plays.table.select("episode", "player").unique().filter(pl.col("player").is_in(people))
+    _check_enough(people, 2 * FOLDS)
+    seats = seat_scores(plays).filter(pl.col("player").is_in(people)).sort("episode", "seat")
     who, where = (seats[key].rank("dense").cast(pl.Int64).to_numpy() - 1 for key in ("player", "episode"))
     met = coo_array((np.ones(len(who)), (who, where)))
     count, circles = connected_components(met @ met.T, directed=False)
@@ -110,8 +111,12 @@ def parted(plays: Plays, share: float, seed: int) -> tuple[Plays, Plays]:
     # Whole circles of people who have met lose no match. Where they are too large, mixed matches are dropped.
     if np.bincount(circles).max() > wanted:
         count, circles = len(people), np.arange(len(people))
-    order = random.permutation(count)
-    aside = order[: np.searchsorted(np.cumsum(np.bincount(circles)[order]), wanted) + 1]
+    # Evenly from the weakest to the strongest, or the two parts might differ in skill by chance.
+    skills = np.bincount(circles[who], seats["score"].to_numpy()) / np.bincount(circles[who])
+    taken = math.ceil(wanted * count / len(people))
+    aside = np.lexsort((random.random(count), skills))[
+        ((np.arange(taken) + random.random()) * count / taken).astype(int)
+    ]
     sides = (
         seats.with_columns(aside=np.isin(circles[who], aside)).group_by("episode").agg(pl.col("aside").mean())
     )
@@ -125,7 +130,20 @@ def parted(plays: Plays, share: float, seed: int) -> tuple[Plays, Plays]:
             f"Of this log's {counted(len(people), 'person', 'people')}, one part would have {fewest}. "
             "Record more people."
         )
+    if dropped := len(sides) - sum(len(part.episodes) for part in parts):
+        message = (
+            f"Left out: {counted(dropped, 'match', 'matches')} with people of both the loop and the verdict."
+        )
+        tell([Note("mixed-matches", message)])
     return parts[0], parts[1]
+
+
+def _check_enough(people: Sequence[str], fewest: int) -> None:
+    if len(people) < fewest:
+        raise InputError(
+            f"This needs {fewest} people, and the log has {len(people)} who are not marked as bots. "
+            "Record more people."
+        )
 
 
 def _recorded_bots(game: Game, plays: Plays, people: Sequence[str]) -> dict[str, Player]:

@@ -15,6 +15,7 @@ from playalike.core.files import write_text
 from playalike.core.game import Game
 
 FILE, VERSION, CLONES = "limits.json", 1, "habits"
+_WAY_OUT = "+fitted=DIR takes a folder that `playalike limits --fit` or `playalike improve` wrote."
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,9 @@ class Fitted:
             stored = json.loads(file.read_bytes())
             version, name, given = int(stored["format"]), stored["game"], dict(stored["amounts"])
         except OSError as error:
-            raise InputError(
-                f"{file} cannot be read: {error.strerror}. "
-                "+fitted= takes a folder that `playalike limits --fit` or `playalike improve` wrote."
-            ) from None
-        except (ValueError, LookupError, TypeError, RecursionError) as error:
-            raise InputError(f"{file} is damaged ({type(error).__name__}: {error}). Fit it again.") from None
+            raise InputError(f"{file} cannot be read: {error.strerror}. {_WAY_OUT}") from None
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise InputError(f"{file} holds no fitted limits. {_WAY_OUT}") from None
         if version > VERSION:
             raise InputError(f"{file} was made by a newer playalike (format {version}). Upgrade.")
         if name != game.name:

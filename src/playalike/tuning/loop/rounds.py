@@ -9,6 +9,8 @@ from playalike.core.agent import Player
 from playalike.core.intervals import means
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
+from playalike.judge.crossfit import Crossfit
+from playalike.judge.detectors import LEARNERS
 from playalike.judge.improvement import Round, Standing
 from playalike.tuning.loop.arena import Arena, seat_scores
 from playalike.tuning.loop.critic import Critic
@@ -56,3 +58,13 @@ def judged(arena: Arena, plays: Plays, seed: int) -> tuple[Critic, Standing]:
     (score,) = means(seats.select("score").to_numpy(), seats["episode"].rank("dense").to_numpy(), seed)
     in_band = not arena.band.miss(score["value"])
     return critic, Standing(auc=critic.auc, score=score, in_band=in_band, reasons=critic.reasons())
+
+
+def verdict(arena: Arena, bot: Player, fitted: Fitted, seed: int) -> Standing:
+    """By the stronger detector. The recurrent one reads no summaries, which the search has been matching."""
+    critic, standing = judged(arena, arena.replayed(bot, fitted, seed), seed)
+    if standing["auc"]["value"] < 1:
+        sample = critic.case.sample
+        other = Crossfit.of(LEARNERS["recurrent"], sample, critic.case.folds, seed).main_windows(sample).auc()
+        standing["auc"] = max(standing["auc"], other, key=lambda auc: auc["value"])
+    return standing

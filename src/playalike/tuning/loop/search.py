@@ -7,10 +7,10 @@ import polars as pl
 from cmaes import CMA
 
 from playalike.bots.limits.catalogue import LIMITS
-from playalike.bots.limits.limited import Limited
+from playalike.bots.limits.limited import Limited, under
 from playalike.clones.collection import Clones
 from playalike.core import match
-from playalike.core.agent import Player
+from playalike.core.agent import Player, Seat
 from playalike.core.arrays import Floats
 from playalike.core.plays import Plays
 from playalike.tuning.loop.arena import Arena, seat_scores
@@ -44,9 +44,10 @@ class Search:
     def best(self) -> Fitted:
         mean = self._optimiser.mean
         amounts = {name: float(f"{amount:.3g}") for name, amount in self._amounts(mean).items()}
-        return Fitted(
-            {name: amounts[name] for name, at in zip(amounts, mean, strict=False) if at > SLIGHT}, self.clones
-        )
+        # One that the bot came with would be back at its old amount if it were dropped.
+        had = policy.amounts(Seat("")) if isinstance(policy := self._bot.policy, Limited) else {}
+        kept = [name for name, at in zip(amounts, mean, strict=False) if at > SLIGHT or name in had]
+        return Fitted({name: amounts[name] for name in kept}, self.clones)
 
     def generation(self, critics: Sequence[Critic], heeds_detectors: bool = True) -> None:
         """Without `heeds_detectors`, it only draws the bot's summaries and skill towards the people's."""
@@ -81,14 +82,7 @@ class Search:
 
     def _played(self, candidates: list[dict[str, float]], matches: list[match.Match]) -> Plays:
         game, bot, people = self._arena.game, self._bot, Fitted({}, self.clones).people
-        policy = Limited(
-            game.spec,
-            game,
-            bot.policy,
-            lambda seat: candidates[int(seat.player)],
-            lambda _: bot.name,
-            people,
-        )
+        policy = under(game, bot, lambda seat: candidates[int(seat.player)], lambda _: bot.name, people)
         seated = [
             self._arena.seated(one, policy, f"{number} ")
             for number in range(len(candidates))
