@@ -107,7 +107,12 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         infos, masks = [{"to_move": moves} for moves in game.to_move(state)[0].tolist()], game.legal(state)
         for info, mask in zip(infos, [] if masks is None else masks[0].astype(np.int8), strict=False):
             parts = tuple(mask[part] for part in game.spec.mask_slices.values())
-            info["action_mask"] = parts[0] if len(parts) == 1 else parts
+            if len(parts) == len(game.spec.controls):
+                info["action_mask"] = parts[0] if len(parts) == 1 else parts
+            else:
+                # With numbers among the controls the space is a Dict, whose mask has None for each of those.
+                by_name = dict(zip(game.spec.mask_slices, parts, strict=True))
+                info["action_mask"] = {name: by_name.get(name) for name in game.spec.names("act")}
         agents = self.possible_agents
         return dict(zip(agents, seen.astype(np.float32), strict=True)), dict(zip(agents, infos, strict=True))
 
