@@ -1,5 +1,6 @@
 """Plays in; how well maps, running numbers and match summaries each tell its bots from its people, out."""
 
+from playalike.api.judging import games_named
 from playalike.core import registry
 from playalike.core.errors import InputError, tell
 from playalike.core.game import Game
@@ -33,12 +34,7 @@ def compare_detectors(
 
 
 def _rules(logs: list[Plays], game: str | Game | None) -> Game:
-    for log in logs:
-        if not isinstance(log, Plays):
-            raise InputError(f"This takes Plays, not {type(log).__name__}. Get them from playalike.read.")
-    own = {log.game for log in logs if log.game}
-    if len(own) > 1:
-        raise InputError(f"The logs are not of one game: {logs[0].game} and {logs[-1].game}.")
+    own = games_named(logs)
     if game is None and not own & set(registry.names("game")):
         raise InputError(
             "Maps and running numbers come from replaying each match, and the log does not name an installed "

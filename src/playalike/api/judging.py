@@ -84,17 +84,23 @@ def train_detector(
     return train(case, learner, false_accusations, bot_kind)
 
 
-def _under_one_game(
-    plays: Plays, against: Plays | None, game: str | Game | None
-) -> tuple[Plays, Plays | None, Game | None]:
-    """Where one log came from a game, the other's inputs are replayed through it too."""
-    logs = [plays] if against is None else [plays, against]
+def games_named(logs: Sequence[Plays]) -> set[str]:
+    """One or none. Logs of several games are refused."""
     for log in logs:
         if not isinstance(log, Plays):
             raise InputError(f"This takes Plays, not {type(log).__name__}. Get them from playalike.read.")
     games = {log.game for log in logs if log.game}
     if len(games) > 1:
-        raise InputError(f"The logs are not of one game: {plays.game} and {logs[-1].game}.")
+        raise InputError(f"The logs are not of one game: {logs[0].game} and {logs[-1].game}.")
+    return games
+
+
+def _under_one_game(
+    plays: Plays, against: Plays | None, game: str | Game | None
+) -> tuple[Plays, Plays | None, Game | None]:
+    """Where one log came from a game, the other's inputs are replayed through it too."""
+    logs = [plays] if against is None else [plays, against]
+    games = games_named(logs)
     if game is not None:
         rules = registry.find_game(game)
         return replay(rules, plays), against and replay(rules, against), rules

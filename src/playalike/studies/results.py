@@ -6,20 +6,20 @@ from pathlib import Path
 
 from playalike.core.files import write_text
 from playalike.studies.analysis.analyse import analyse
-from playalike.studies.analysis.corrections import themed
+from playalike.studies.analysis.corrections import FILE_NAME, themed
 from playalike.studies.analysis.findings import Findings
 from playalike.studies.analysis.terms import Terms
 from playalike.studies.analysis.themes import THEMES
 from playalike.studies.answers import Answers
 from playalike.studies.report import study_report
 
-REPORT, FINDINGS, CORRECTIONS = "report.html", "results.json", "themes.csv"
+REPORT, FINDINGS = "report.html", "results.json"
 Rules = Mapping[str, Sequence[str]] | None
 
 
 def findings_of(answers: Answers, terms: Terms, rules: Rules, out: Path | None) -> Findings:
     """With `out`, the results are saved there, and any corrections to the themes are read from there."""
-    reasons = themed(answers, THEMES if rules is None else rules, out and out / CORRECTIONS)
+    reasons = themed(answers, THEMES if rules is None else rules, out and out / FILE_NAME)
     findings = analyse(answers, terms, reasons)
     if out is not None:
         write_text(out / FINDINGS, json.dumps(findings, indent=1, allow_nan=False))
