@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from playalike.core.agent import Policy as Policy
     from playalike.core.agent import Seat as Seat
     from playalike.core.conformance import check_game as check_game
+    from playalike.core.crews import workers as workers
     from playalike.core.errors import InputError as InputError
     from playalike.core.game import EVENT as EVENT
     from playalike.core.game import NO_CAUSE as NO_CAUSE
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from playalike.core.spec import Choice as Choice
     from playalike.core.spec import Number as Number
     from playalike.core.spec import Spec as Spec
+    from playalike.core.streamed import StreamedPlays as StreamedPlays
     from playalike.core.tell import Tell as Tell
     from playalike.formats.recorder import Recorder as Recorder
     from playalike.formats.writing import write as write
@@ -58,11 +60,13 @@ _NAMES = {
     "clones.collection": ("Clones", "load"),
     "core.agent": ("Agent", "Agents", "Player", "Policy", "Seat"),
     "core.conformance": ("check_game",),
+    "core.crews": ("workers",),
     "core.errors": ("InputError",),
     "core.game": ("EVENT", "NO_CAUSE", "NO_SEAT", "Game", "Outcome"),
     "core.plays": ("Plays",),
     "core.senses": ("Senses", "Thing"),
     "core.spec": ("Choice", "Number", "Spec"),
+    "core.streamed": ("StreamedPlays",),
     "core.tell": ("Tell",),
     "formats.recorder": ("Recorder",),
     "formats.writing": ("write",),

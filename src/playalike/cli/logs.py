@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, overload
 
 import typer
 
+from playalike.cli.workers import with_workers
 from playalike.core.errors import tell
 from playalike.formats.options import LogOptions, flag
 
@@ -70,7 +71,7 @@ def with_log_options(command: Command) -> Command: ...
 @overload
 def with_log_options(*, without: Sequence[str]) -> Callable[[Command], Command]: ...
 def with_log_options(command: Command | None = None, *, without: Sequence[str] = ()) -> Any:
-    """Give a command the log options, which reach it together as its parameter `options`.
+    """Give a command the log options, which reach it together as its parameter `options`, and workers.
 
     An option is left out if it is in `without`, or if the command has a parameter of that name.
     """
@@ -88,7 +89,7 @@ def with_log_options(command: Command | None = None, *, without: Sequence[str] =
     parameters = [*(own[name] for name in own if name != "options"), *map(_parameter, added)]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+    return with_workers(run)
 
 
 def read_logs(paths: Sequence[Path], options: LogOptions) -> "Plays":

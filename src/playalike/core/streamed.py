@@ -1,0 +1,141 @@
+"""Plays too large for memory, kept on disk and taken a part at a time."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from playalike.core.errors import Note
+from playalike.core.plays import Plays
+from playalike.core.spec import Spec
+
+MOST_ROWS, MOST_CELLS = 1_500_000, 60_000_000
+"""What is held in memory at once. A larger log is streamed."""
+PARTS_IN_MEMORY = 4
+
+
+def rows_in_memory(columns: int) -> int:
+    return min(MOST_ROWS, MOST_CELLS // columns)
+
+
+def rows_in_a_part(columns: int) -> int:
+    return max(rows_in_memory(columns) // PARTS_IN_MEMORY, 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StreamedPlays:
+    """A log as parts with one spec, each of which is `Plays`. They last as long as this object does.
+
+    A part holds whole episodes. Only an episode too long for one goes on in the next.
+    """
+
+    spec: Spec
+    census: pl.DataFrame
+    """How many `decisions` each `player`, of which `kind`, made in each `episode` of each `part`."""
+    folder: tempfile.TemporaryDirectory[str]
+    notes: tuple[Note, ...] = ()
+    game: str | None = None
+
+    @classmethod
+    def of(cls, parts: Iterable[Plays]) -> Self:
+        """The parts must have the same spec, game and columns. Their notes are not kept."""
+        folder, counts = tempfile.TemporaryDirectory(prefix="playalike-"), []
+        for number, part in enumerate(parts):
+            part.table.write_parquet(_file(folder.name, number), compression="lz4")
+            each = part.table.group_by("episode", "player", "kind", maintain_order=True).len("decisions")
+            counts.append(each.with_columns(pl.col("decisions").cast(pl.Int64), part=number))
+        return cls(part.spec, pl.concat(counts), folder, game=part.game)
+
+    def __len__(self) -> int:
+        return int(self.census["decisions"].sum())
+
+    def __repr__(self) -> str:
+        sizes = len(self), len(self.episodes), len(self.players)
+        return "<StreamedPlays: {:,} decisions, {:,} episodes, {:,} players>".format(*sizes)
+
+    def __iter__(self) -> Iterator[Plays]:
+        return map(self.part, range(self.parts))
+
+    @cached_property
+    def parts(self) -> int:
+        return self.census["part"].n_unique()
+
+    @cached_property
+    def players(self) -> list[str]:
+        return self.census["player"].unique().sort().to_list()
+
+    @cached_property
+    def episodes(self) -> list[str]:
+        return self.census["episode"].unique().sort().to_list()
+
+    def part(self, number: int) -> Plays:
+        return Plays(self._scan(number).collect(), self.spec, game=self.game)
+
+    def sample(self, rows: int | None = None, seed: int = 0) -> Plays:
+        """About `rows` decisions, or as many as memory holds, shared as evenly as can be among the players.
+
+        It takes whole episodes where they fit, and otherwise their beginnings.
+        """
+        rows = rows or rows_in_memory(len(self._scan(0).collect_schema()))
+        lengths = self._lengths(rows, seed)
+        tables = [
+            self._scan(number)
+            .join(some.lazy().drop("part"), on="episode", maintain_order="left")
+            .filter(pl.int_range(pl.len()).over("episode") < pl.col("length"))
+            .drop("length")
+            .collect()
+            for (number,), some in sorted(lengths.partition_by("part", as_dict=True).items())
+        ]
+        return Plays(pl.concat(tables, rechunk=True), self.spec, self.notes, game=self.game)
+
+    def _lengths(self, rows: int, seed: int) -> pl.DataFrame:
+        """The `length` to take of each `episode` in each `part`: the most that any of its players needs."""
+        pieces = pl.struct("part", "episode").rank("dense") - 1
+        census = self.census.with_columns(piece=pieces.cast(pl.Int64))
+        luck = np.random.default_rng(seed).random(census["piece"].n_unique())
+        census = census.with_columns(luck=luck[census["piece"].to_numpy()]).sort("luck", maintain_order=True)
+        census = census.with_columns(
+            before=pl.col("decisions").cum_sum().over("player") - pl.col("decisions"),
+            whole=pl.col("decisions").sum().over("piece"),
+        )
+
+        def taking(allowance: int) -> pl.DataFrame:
+            share = ((allowance - pl.col("before")) / pl.col("decisions")).clip(0, 1)
+            length = (share * pl.col("whole")).ceil().max().cast(pl.Int64)
+            return census.group_by("part", "episode").agg(length=length).filter(pl.col("length") > 0)
+
+        # The largest allowance for each player that fits, by bisection.
+        low, high = 1, len(self)
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (middle, high) if taking(middle)["length"].sum() <= rows else (low, middle - 1)
+        return taking(low)
+
+    def noting(self, notes: Iterable[Note]) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+    def _scan(self, number: int) -> pl.LazyFrame:
+        return pl.scan_parquet(_file(self.folder.name, number), glob=False)
+
+
+def _file(folder: str, number: int) -> Path:
+    return Path(folder, f"{number}.parquet")
+
+
+def in_memory(plays: Plays | StreamedPlays, purpose: str, seed: int = 0) -> Plays:
+    """The plays or, of streamed ones, a sample with a note that says so."""
+    if isinstance(plays, Plays):
+        return plays
+    sample = plays.sample(seed=seed)
+    if len(sample) == len(plays):
+        return sample
+    message = (
+        f"The log is too large to hold at once, so {purpose} {len(sample):,} of its {len(plays):,} "
+        "decisions, drawn evenly from the players."
+    )
+    return replace(sample, notes=(*sample.notes, Note("sampled", message)))
