@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from playalike.api.playing import play as play
     from playalike.api.playing import rematch as rematch
     from playalike.api.reading import read as read
+    from playalike.api.reading import stream as stream
     from playalike.api.standing_in import StandIns as StandIns
     from playalike.clones.collection import Clones as Clones
     from playalike.clones.collection import load as load
@@ -55,7 +56,7 @@ _NAMES = {
     "api.exporting": ("export",),
     "api.judging": ("judge_bots", "train_detector"),
     "api.playing": ("play", "rematch"),
-    "api.reading": ("read",),
+    "api.reading": ("read", "stream"),
     "api.standing_in": ("StandIns",),
     "clones.collection": ("Clones", "load"),
     "core.agent": ("Agent", "Agents", "Player", "Policy", "Seat"),

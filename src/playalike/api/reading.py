@@ -1,15 +1,22 @@
 """Logs in, Plays out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from inspect import signature
 from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 from playalike.core.errors import tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.registry import find_game
+from playalike.core.streamed import StreamedPlays
 from playalike.formats.options import LogOptions, Names
 from playalike.formats.reading import read_plays
 from playalike.formats.sources import Source
+from playalike.formats.streaming import stream_plays
+
+Parameters = ParamSpec("Parameters")
+Opened = TypeVar("Opened", Plays, StreamedPlays)
 
 
 def read(
@@ -70,10 +77,39 @@ def read(
 
     Whatever was assumed or left out is in the result's `notes`, and is logged as a warning.
     """
-    given = {name: value for name, value in locals().items() if name not in ("source", "map", "game")}
+    return _opened(read_plays, **locals())
+
+
+def _with_parameters_of(
+    model: Callable[Parameters, object],
+) -> Callable[[Callable[..., Opened]], Callable[Parameters, Opened]]:
+    def adopt(function: Callable[..., Opened]) -> Callable[Parameters, Opened]:
+        returned = signature(function).return_annotation
+        function.__signature__ = signature(model).replace(return_annotation=returned)  # type: ignore[attr-defined]
+        return function
+
+    return adopt
+
+
+@_with_parameters_of(read)
+def stream(source: Source | Sequence[Source], **options: Any) -> StreamedPlays:
+    """As `read`, with the same options, for a log that may be larger than memory.
+
+    Its decisions are kept in the system's temporary folder for as long as the result lasts.
+    """
+    return _opened(stream_plays, **signature(read).bind(source, **options).arguments)
+
+
+def _opened(
+    reader: Callable[[Source | Sequence[Source], LogOptions, Game | None], Opened],
+    source: Source | Sequence[Source],
+    map: str | Path | None = None,
+    game: str | Game | None = None,
+    **given: object,
+) -> Opened:
     options = LogOptions.of(given, map)
     game = game or options.game
-    plays = read_plays(source, options, find_game(game) if game else None)
+    plays = reader(source, options, find_game(game) if game else None)
     already_told = source.notes if isinstance(source, Plays) else ()
     tell(note for note in plays.notes if note not in already_told)
     return plays

@@ -14,8 +14,9 @@ from playalike.formats.options import LogOptions, flag
 
 if TYPE_CHECKING:
     from playalike.core.plays import Plays
+    from playalike.core.streamed import StreamedPlays
 
-__all__ = ["LogOptions", "Logs", "read_logs", "with_log_options"]
+__all__ = ["LogOptions", "Logs", "open_logs", "read_logs", "with_log_options"]
 
 Command = Callable[..., None]
 Logs = Annotated[
@@ -98,6 +99,16 @@ def read_logs(paths: Sequence[Path], options: LogOptions) -> "Plays":
     from playalike.formats.reading import read_plays
 
     plays = read_plays(paths, options, find_game(options.game) if options.game else None)
+    tell(plays.notes)
+    return plays
+
+
+def open_logs(paths: Sequence[Path], options: LogOptions) -> "Plays | StreamedPlays":
+    """As `read_logs`, but a log that is too large for memory is streamed."""
+    from playalike.core.registry import find_game
+    from playalike.formats.streaming import open_plays
+
+    plays = open_plays(paths, options, find_game(options.game) if options.game else None)
     tell(plays.notes)
     return plays
 
