@@ -17,6 +17,7 @@ from safetensors import SafetensorError, safe_open
 
 from playalike.core.errors import InputError
 from playalike.core.files import replacing
+from playalike.core.places import Place, fetched, inside, is_url, remote, shown
 
 _DESCRIPTION = "description.json"
 """A tensor of bytes, since a header has a size limit that the results of many players could pass."""
@@ -36,22 +37,25 @@ class Format:
 
 
 def write(
-    kind: Format, folder: Path, description: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    kind: Format, folder: Place, description: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
 ) -> None:
     tensors = {name: np.array(array, order="C", copy=None) for name, array in arrays.items()}
     tensors[_DESCRIPTION] = np.frombuffer(json.dumps(description, allow_nan=False).encode(), np.uint8)
     header = {"format": kind.name, "version": str(kind.version), "sha256": _digest(tensors)}
-    with replacing(folder / kind.file) as scratch:
+    with replacing(inside(folder, kind.file)) as scratch:
         scratch.write_bytes(safetensors.numpy.save(tensors, header))
 
 
-def read(kind: Format, path: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+def read(kind: Format, place: Place) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     """The description and the arrays, from the file or its folder."""
-    file = path / kind.file if path.is_dir() else path
-    if not file.is_file():
-        raise InputError(f"{path} holds no {kind.holds}. That takes: {kind.made_by} -o {path}")
+    files = [place] if ".safetensors?" in str(place) else [inside(place, kind.file), place]
+    if (found := next(filter(_is_file, files), None)) is None:
+        raise InputError(
+            f"{shown(place)} holds no {kind.holds}. That takes: {kind.made_by} -o {shown(place)}"
+        )
+    file = shown(found)
     try:
-        with safe_open(file, framework="numpy") as opened:
+        with fetched(found) as copy, safe_open(copy, framework="numpy") as opened:
             header = opened.metadata() or {}
             _check_version(kind, file, header)
             tensors = {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
@@ -62,7 +66,11 @@ def read(kind: Format, path: Path) -> tuple[dict[str, Any], dict[str, NDArray[An
     return json.loads(tensors.pop(_DESCRIPTION).tobytes()), tensors
 
 
-def _check_version(kind: Format, file: Path, header: dict[str, str]) -> None:
+def _is_file(place: Place) -> bool:
+    return remote(place).kind() == "file" if is_url(place) else Path(place).is_file()
+
+
+def _check_version(kind: Format, file: str, header: dict[str, str]) -> None:
     if header.get("format") != kind.name or not header.get("version", "").isdecimal():
         raise InputError(f"{file} holds no {kind.holds}. Name the folder that `{kind.made_by}` wrote.")
     if int(header["version"]) > kind.version:

@@ -8,11 +8,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from playalike.core.errors import InputError
+from playalike.core.places import Place, is_url, local, remote, shown, uploading
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path to write to, which takes the place of `path` if the block ends well."""
+def replacing(place: Place) -> Iterator[Path]:
+    """A scratch path to write to, which replaces the file or the URL's object if the block ends well."""
+    with uploading(place) as path, _replacing(path) as scratch:
+        yield scratch
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{secrets.token_hex(6)}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -40,13 +47,27 @@ def sync_folder(folder: Path) -> None:
             os.close(handle)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Place, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 
+def check_place(folder: Place) -> None:
+    """As `check_folder`, where a URL will do as well."""
+    if not is_url(folder):
+        return check_folder(Path(folder))
+    if (target := remote(folder)).kind() == "file":
+        raise InputError(f"{shown(folder)} is a file, so it cannot be a folder. Choose another place.")
+    (probe := target.at(f".{secrets.token_hex(6)}.part")).write(b"")
+    # The right to write need not come with the right to delete.
+    with suppress(InputError):
+        probe.remove()
+    return None
+
+
 def check_folder(folder: Path) -> None:
     """Refuse, before any long work, a place that results could not be written to."""
+    local(folder)
     nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, so {folder} cannot be a folder. Choose another place.")
