@@ -46,12 +46,21 @@ def constants(count: int) -> list[int]:
 
 def compiled(function: Function) -> Function:
     """Compile on first call. Compiled code may use only its own folder, the one above and the core."""
+    return _compiled(function)
+
+
+def vectorised(function: Function) -> Function:
+    """As `compiled`, for arithmetic on several numbers at once: it may round otherwise, and never raises."""
+    return _compiled(function, fastmath={"contract", "reassoc", "arcp", "nsz"}, error_model="numpy")
+
+
+def _compiled(function: Function, **options: Any) -> Function:
     source = Path(function.__code__.co_filename)
     folder = _code_folder(source.parent) if source.is_file() else None
     config: Any = numba.config
     users_folder = config.CACHE_DIR
     config.CACHE_DIR = str(folder)
     try:
-        return cast(Function, numba.njit(cache=folder is not None, nogil=True)(function))
+        return cast(Function, numba.njit(cache=folder is not None, nogil=True, **options)(function))
     finally:
         config.CACHE_DIR = users_folder
