@@ -16,6 +16,7 @@ from playalike.core import registry
 from playalike.core.errors import InputError, listing, tell
 from playalike.core.files import write_text
 from playalike.core.game import Game
+from playalike.core.places import inside, local, url_of
 from playalike.core.plays import Plays
 from playalike.core.replay import replay
 from playalike.formats.checks import doubts
@@ -72,7 +73,7 @@ def clone(
     if method == TUNED and rules is not None:
         from playalike.api.tuning import tuned_clones
 
-        return tuned_clones(rules, plays, order, None if checkpoints is None else Path(checkpoints), resume)
+        return tuned_clones(rules, plays, order, None if checkpoints is None else local(checkpoints), resume)
     clones = make_clones(plays, order)
     if rules is not None and (again := rematched(rules, plays, clones, seed)) is not None:
         clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
@@ -97,8 +98,8 @@ def check_method(method: str, has_game: bool, resume: bool) -> None:
         raise InputError(f"Only tuning can be resumed. Add --method {TUNED}, or leave out --resume.")
 
 
-def write_report(clones: Clones, path: str | PathLike[str]) -> Path:
-    """Write the page that says how good the clones are, to an .html file or into a folder."""
-    file = Path(path) if Path(path).suffix.lower() in (".html", ".htm") else Path(path) / REPORT
+def write_report(clones: Clones, path: str | PathLike[str]) -> Path | str:
+    """Write the page that says how good the clones are, to an .html file or into a folder or URL."""
+    file = path if Path(path).suffix.lower() in (".html", ".htm") else inside(path, REPORT)
     write_text(file, render(clones.quality))
-    return file
+    return url_of(file) or Path(file)

@@ -17,6 +17,7 @@ from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Seat
 from playalike.core.errors import InputError, listing, tell, unknown
 from playalike.core.files import replacing
+from playalike.core.places import shown
 from playalike.core.spec import Choice, Spec, Values
 
 _ENGINES = {"unity": unity.wired, "godot": godot.wired}
@@ -52,9 +53,9 @@ def export(
         raise InputError("A model in Godot has no memory, so it cannot be told of outcomes. Leave that out.")
     if sizes and target == "onnx":
         raise InputError("Only a model for an engine needs the sizes of its actions. Leave them out.")
-    clones, path = loaded(clones), Path(path)
-    if path.is_dir() or path.suffix.lower() != ".onnx":
-        raise InputError(f"{path} must be a file that ends in .onnx, by which engines know a model.")
+    clones = loaded(clones)
+    if Path(path).is_dir() or Path(path).suffix.lower() != ".onnx":
+        raise InputError(f"{shown(path)} must be a file that ends in .onnx, by which engines know a model.")
     place = Seat(_name(clones, player), _seat(clones.spec, seat), _setup(clones.spec, setup or {}))
     whole = seated(clones.tuned or clones.model, place)
     clone = replace(whole, has_outcomes=outcomes or target == "onnx")
@@ -72,9 +73,9 @@ def export(
         "layout": layout,
     }
     with replacing(path) as scratch:
-        scratch.write_bytes(serialised(inputs, outputs, about))
+        size = scratch.write_bytes(serialised(inputs, outputs, about))
     tell(notes)
-    return {"output": str(path), **about, "warnings": list(map(asdict, notes))}
+    return {"output": shown(path), "bytes": size, **about, "warnings": list(map(asdict, notes))}
 
 
 def seated(model: Model, seat: Seat) -> Clone:

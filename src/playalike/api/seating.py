@@ -16,6 +16,7 @@ from playalike.bots.wrappers import wrapped, wrapper_names
 from playalike.core.agent import Player
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.game import Game
+from playalike.core.places import is_url
 from playalike.core.playthrough import RandomPolicy
 
 if TYPE_CHECKING:
@@ -125,10 +126,14 @@ class Seating:
 def _folder_and_player(name: str) -> tuple[str, str] | None:
     """Either half of DIR:NAME may itself hold a colon, so the split is where a folder exists."""
     splits = ((name[:at], name[at + 1 :]) for at in reversed(range(len(name))) if name[at] == ":")
+    if is_url(name):
+        # The name is what follows the first colon of the URL's path, past any password and port.
+        found = re.fullmatch(r"(.+?://[^/]*/[^:]*|.+?://[^/:]+):(.+)", name)
+        return found and (found[1], found[2])
     return next((split for split in splits if os.path.exists(split[0])), None)  # noqa: PTH110
 
 
 def anchored(agent: str) -> str:
     """The same agent, by a name that holds in any working folder."""
     saved = _folder_and_player(agent)
-    return agent if saved is None else f"{os.path.abspath(saved[0])}:{saved[1]}"  # noqa: PTH100
+    return agent if saved is None or is_url(agent) else f"{os.path.abspath(saved[0])}:{saved[1]}"  # noqa: PTH100

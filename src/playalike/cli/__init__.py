@@ -9,6 +9,7 @@ import typer
 
 from playalike.cli.output import printable, printing_warnings
 from playalike.core.errors import InputError
+from playalike.core.places import without_credentials
 from playalike.core.progress import showing
 
 COMMANDS = (
@@ -57,7 +58,7 @@ def main() -> None:
         with showing(), printing_warnings():
             app(prog_name="playalike")
     except InputError as error:
-        print(printable(str(error)), file=sys.stderr)
+        print(printable(without_credentials(str(error))), file=sys.stderr)
         sys.exit(BAD_INPUT)
     except BrokenPipeError:
         # The reader has left, as `head` does; Python would complain again while flushing.

@@ -8,7 +8,8 @@ import typer
 from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, printable, say
 from playalike.core.errors import InputError, counted, listing
-from playalike.core.files import check_folder
+from playalike.core.files import check_place
+from playalike.core.places import is_url, local, shown
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
@@ -46,7 +47,9 @@ def clone(
     as_json: AsJson = False,
 ) -> None:
     """Learn a clone of every player, and report how good each is."""
-    check_folder(out)
+    if resume:
+        local(out, "checkpoints are kept only on a local disk, so there is nothing to resume")
+    check_place(out)
     if add:
         if settings or profiles or resume or steps or minutes or method != "style":
             raise InputError(
@@ -74,7 +77,7 @@ def clone(
         profiles=profiles,
         profiles_by=profiles_by,
         settings=given | budget,
-        checkpoints=out / "checkpoints",
+        checkpoints=None if is_url(out) else out / "checkpoints",
         resume=resume,
         seed=seed,
     )
@@ -93,8 +96,8 @@ def deliver(clones: "Clones", out: Path, as_json: bool) -> None:
         own = quality["held_out"]["scores"]["clone"] if quality["held_out"] else None
         return print_json(
             {
-                "clones": str(out),
-                "report": str(report),
+                "clones": shown(out),
+                "report": shown(report),
                 "verdict": asdict(said),
                 "log_loss": own and own["log_loss"]["value"],
                 "accuracy": own and own["accuracy"]["value"],
@@ -104,8 +107,8 @@ def deliver(clones: "Clones", out: Path, as_json: bool) -> None:
             }
         )
     profiles = [f"Profile {name}: {listing(members, 6)}" for name, members in clones.profiles.items()]
-    saved = f"Saved {counted(len(clones), 'clone')} in {out}"
-    return say(said.headline, said.sentences, *profiles, saved, f"Report: {report.resolve()}")
+    saved = f"Saved {counted(len(clones), 'clone')} in {shown(out)}"
+    return say(said.headline, said.sentences, *profiles, saved, f"Report: {shown(report, absolute=True)}")
 
 
 def _add(logs: list[Path], out: Path, options: LogOptions, seed: int, bots: bool, as_json: bool) -> None:
@@ -115,11 +118,11 @@ def _add(logs: list[Path], out: Path, options: LogOptions, seed: int, bots: bool
     added = clones.add(read_logs(logs, options), seed, bots)
     clones.save(out)
     if as_json:
-        print_json({"clones": str(out), "added": added})
+        print_json({"clones": shown(out), "added": added})
     else:
         print(
             printable(
-                f"Added {listing(added) or 'nobody'} to {out}. The report does not cover added players."
+                f"Added {listing(added) or 'nobody'} to {shown(out)}. The report does not cover added players."
             )
         )
 

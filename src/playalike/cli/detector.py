@@ -10,7 +10,8 @@ from playalike.cli.judging import Against, Controls, Keep, Window, read_both, sp
 from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, say
 from playalike.core.errors import InputError, Note, counted, tell
-from playalike.core.files import check_folder, write_text
+from playalike.core.files import check_place, write_text
+from playalike.core.places import shown
 
 if TYPE_CHECKING:
     import polars as pl
@@ -46,7 +47,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Learn to tell a log's bots from its people. With people alone, learn to rank outliers."""
-    check_folder(out)
+    check_place(out)
     by_name = bot_kind is not None and bot_kind in ("player", options.player)
     plays, people = read_both(logs, against, options, None if by_name else bot_kind)
 
@@ -70,13 +71,13 @@ def train(
     write_text(out / "detector.html", page)
     if as_json:
         figures = {"macro_f1": found and found["macro_f1"]["value"], "auc": found and found["auc"]["value"]}
-        print_json({"detector": str(out), "headline": said.headline, **figures, **trained.training})
+        print_json({"detector": shown(out), "headline": said.headline, **figures, **trained.training})
     else:
         say(
             said.headline,
             said.sentences,
-            f"Saved the detector in {out}",
-            f"Report: {(out / 'detector.html').resolve()}",
+            f"Saved the detector in {shown(out)}",
+            f"Report: {shown(out / 'detector.html', absolute=True)}",
         )
 
 
@@ -128,7 +129,7 @@ def score(
     if as_json:
         return print_json(
             {
-                "out": str(targets[0]),
+                "out": shown(targets[0]),
                 "false_accusations": rate,
                 "verdicts": counts,
                 "accounts": players.to_dicts(),
@@ -144,7 +145,7 @@ def score(
         f"The threshold is set to flag {words.rate(rate)} of {who.people} wrongly. Look before you act.",
     ]
     headline = f"{counted(len(players), 'account')}: {verdicts}."
-    return say(headline, lines, *(f"Wrote {target}" for target in targets))
+    return say(headline, lines, *(f"Wrote {shown(target)}" for target in targets))
 
 
 detector.command()(compare)

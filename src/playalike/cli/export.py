@@ -55,7 +55,7 @@ def export(
     if as_json:
         print_json(about)
     else:
-        print(printable("\n".join(_lines(about, out.stat().st_size))))
+        print(printable("\n".join(_lines(about))))
 
 
 def _sizes(text: str) -> list[int]:
@@ -65,8 +65,8 @@ def _sizes(text: str) -> list[int]:
         raise InputError(f'--sizes takes whole numbers, as in 2,3, not "{text}".') from None
 
 
-def _lines(about: Mapping[str, Any], size: int) -> Iterator[str]:
-    file = f"{about['output']} ({size / 1e6:.1f} MB)"
+def _lines(about: Mapping[str, Any]) -> Iterator[str]:
+    file = f"{about['output']} ({about['bytes'] / 1e6:.1f} MB)"
     yield f"Wrote the clone of {about['player']} for {_ENGINES[about['target']]} to {file}"
     for heading, arrays in (("Inputs", about["inputs"]), ("Outputs", about["outputs"])):
         yield f"\n{heading}"

@@ -9,7 +9,8 @@ import typer
 from playalike.cli.judging import Against, Controls, Keep, Window, read_both, speaking_of
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, say
-from playalike.core.files import check_folder, write_text
+from playalike.core.files import check_place, write_text
+from playalike.core.places import shown
 
 CHECK_FAILED = 1
 
@@ -39,7 +40,7 @@ def judge(
 ) -> None:
     """Say how human-like the bots in a log are, and what gives them away."""
     if out is not None:
-        check_folder(out)
+        check_place(out)
     plays, people = read_both(logs, against, options)
 
     from playalike.api.judging import judge_bots
@@ -74,13 +75,17 @@ def judge(
     if as_json:
         print_json(result)
     else:
-        page = f"Report: {(out / 'verdict.html').resolve()}" if out else "For the full report, add -o DIR."
+        page = (
+            f"Report: {shown(out / 'verdict.html', absolute=True)}"
+            if out
+            else "For the full report, add -o DIR."
+        )
         say(said.headline, said.sentences, page)
     if result["passed"] is False:
-        shown = math.floor(score * 1000) / 1000  # Rounded up, it could equal the bar that it missed.
+        floored = math.floor(score * 1000) / 1000  # Rounded up, it could equal the bar that it missed.
         sys.stdout.flush()
         print(
-            f"The {sides(verdict).score}, {shown:.3f}, is below the {min_likeness} asked for.",
+            f"The {sides(verdict).score}, {floored:.3f}, is below the {min_likeness} asked for.",
             file=sys.stderr,
         )
         raise typer.Exit(CHECK_FAILED)

@@ -12,6 +12,7 @@ from playalike.cli.logs import LogOptions, read_logs, with_log_options
 from playalike.cli.output import AsJson, print_json, printable
 from playalike.cli.pages import NoBrowser, Port, show_page
 from playalike.core.errors import InputError, counted, listing
+from playalike.core.places import fetched, shown
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
@@ -128,10 +129,12 @@ def _spare_people(path: Path) -> None:
     from playalike.formats.reading import read_plays
 
     kinds = []
-    with suppress(InputError):
-        kinds = read_plays(path, LogOptions()).table["kind"].to_list() if path.is_file() else []
+    with suppress(InputError), fetched(path) as copy:
+        kinds = read_plays(copy, LogOptions()).table["kind"].to_list() if copy.is_file() else []
     if "human" in kinds:
-        raise InputError(f"{path} holds people's play, which would be lost. Choose another name after -o.")
+        raise InputError(
+            f"{shown(path)} holds people's play, which would be lost. Choose another name after -o."
+        )
 
 
 def _play_in_person(sitting: "Sitting", port: int, no_browser: bool, seed: int, as_json: bool) -> None:
@@ -160,7 +163,7 @@ def _say_scores(rules: "Game", plays: "Plays", path: Path, seed: int, as_json: b
         "decisions": len(plays),
         "score_name": rules.score_name,
         "players": playing.scores(plays),
-        "out": str(path),
+        "out": shown(path),
     }
     (print_json if as_json else _print_scores)(result)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
@@ -125,10 +124,10 @@ class Clones(Mapping[str, Player]):
 
     def save(self, folder: str | PathLike[str]) -> None:
         about = {"method": self.quality["run"]["method"], "profiles": self.profiles, "quality": self.quality}
-        storage.write(Path(folder), storage.Models(self.model, self.tuned, self.memoryless), about)
+        storage.write(folder, storage.Models(self.model, self.tuned, self.memoryless), about)
 
 
 def load(folder: str | PathLike[str]) -> Clones:
-    """Clones that were saved in a folder."""
-    (model, tuned, memoryless), about = storage.read(Path(folder))
+    """Clones that were saved in a folder, or at an fsspec URL."""
+    (model, tuned, memoryless), about = storage.read(folder)
     return Clones(model, about["quality"], about["profiles"], tuned, memoryless)

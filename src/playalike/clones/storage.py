@@ -1,7 +1,6 @@
 """Clones on disk."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from playalike.clones.actions import ActionCode
@@ -9,6 +8,7 @@ from playalike.clones.features import Features
 from playalike.clones.model import Model, Tensors
 from playalike.clones.style.tuned import TunedModel
 from playalike.core import bundle, registry
+from playalike.core.places import Place
 from playalike.core.spec import Spec
 
 FORMAT = bundle.Format("clones", "clones.safetensors", version=1, made_by="playalike clone LOG")
@@ -20,7 +20,7 @@ class Models(NamedTuple):
     memoryless: Model | None
 
 
-def write(folder: Path, models: Models, about: dict[str, Any]) -> None:
+def write(folder: Place, models: Models, about: dict[str, Any]) -> None:
     plain, tuned, memoryless = models
     description = {
         **described(plain),
@@ -35,7 +35,7 @@ def write(folder: Path, models: Models, about: dict[str, Any]) -> None:
     bundle.write(FORMAT, folder, description, tensors)
 
 
-def read(path: Path) -> tuple[Models, dict[str, Any]]:
+def read(path: Place) -> tuple[Models, dict[str, Any]]:
     """What `write` was given."""
     description, tensors = bundle.read(FORMAT, path)
 

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 from playalike.core.errors import InputError, unknown
 from playalike.core.files import check_folder
+from playalike.core.places import local
 from playalike.core.plays import KINDS, Plays
 from playalike.core.spec import ROLES, Spec
 from playalike.formats.journal import SUFFIX, Journal, journal_of
@@ -27,6 +28,7 @@ class Recording:
     """A journal, and the log that it becomes. No earlier recording is ever written over."""
 
     def __init__(self, out: Path, spec: Spec | None = None, game: str | None = None) -> None:
+        local(out, "a recording is written to a local disk as it is played")
         stem = "".join(letter if letter.isalnum() else "_" for letter in game or "plays")
         self.named, self.prefix = out, f"{stem}-"
         self.name = f"{self.prefix}{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

@@ -2,13 +2,13 @@
 
 from dataclasses import asdict, dataclass
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from playalike.clones.actions import ActionCode
 from playalike.clones.model import Tensors
 from playalike.core import bundle
 from playalike.core.errors import InputError
+from playalike.core.places import shown
 from playalike.core.plays import Plays
 from playalike.core.spec import Spec
 from playalike.judge.calibration import Calibration
@@ -73,18 +73,18 @@ class Detector:
         tensors = {
             f"{n}/{name}": value for n, model in enumerate(self.models) for name, value in model.items()
         }
-        bundle.write(FORMAT, Path(folder), description, tensors | {"ranges": self.ranges.percentiles})
+        bundle.write(FORMAT, folder, description, tensors | {"ranges": self.ranges.percentiles})
 
 
 def load_detector(folder: str | PathLike[str]) -> Detector:
-    """A detector that was saved in a folder."""
-    stored, tensors = bundle.read(FORMAT, Path(folder))
+    """A detector that was saved in a folder, or at an fsspec URL."""
+    stored, tensors = bundle.read(FORMAT, folder)
     try:
         return _restored(stored, tensors)
     except (TypeError, LookupError, ValueError) as error:
         raise InputError(
-            f"The detector in {folder} does not fit this version of playalike. "
-            f"Train it again: {FORMAT.made_by} -o {folder}"
+            f"The detector in {shown(folder)} does not fit this version of playalike. "
+            f"Train it again: {FORMAT.made_by} -o {shown(folder)}"
         ) from error
 
 
