@@ -13,6 +13,9 @@ $(READY): pyproject.toml requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
 
+$(BIN)/uv:
+	$(MAKE) install
+
 demo: $(READY)
 	$(BIN)/playalike demo -o demo
 
@@ -24,11 +27,12 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry src
 	$(BIN)/gdlint clients/godot
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ONLY)
 
-lock: $(READY)
-	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate --quiet -o requirements.lock
+# The dev extra takes in all the others but gpu, which is gigabytes.
+lock: | $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet -o requirements.lock
