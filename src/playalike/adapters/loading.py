@@ -70,7 +70,8 @@ def from_file(name: str) -> Game:
         return _foreign(Path(file).stem, maker)
     if missing := [part for part in ("name", "version", "spec", "length") if not hasattr(made, part)]:
         raise InputError(
-            f"{file}: {found[0]} lacks {listing(missing)}. docs/writing-games.md shows what a game needs."
+            f"{file}: {found[0]} lacks {listing(missing)}. "
+            "help(playalike.Game) says what a game needs, as does docs/writing-games.md in the source."
         )
     return made
 

@@ -15,7 +15,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, check_version
 from playalike.core.files import replacing
 from playalike.core.places import Place, fetched, inside, is_url, remote, shown
 
@@ -57,7 +57,7 @@ def read(kind: Format, place: Place) -> tuple[dict[str, Any], dict[str, NDArray[
     try:
         with fetched(found) as copy, safe_open(copy, framework="numpy") as opened:
             header = opened.metadata() or {}
-            _check_version(kind, file, header)
+            _check_header(kind, file, header)
             tensors = {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
     except (SafetensorError, OSError) as error:
         raise InputError(f"{file} is damaged, or holds no {kind.holds} ({error}). Make it again.") from error
@@ -70,14 +70,10 @@ def _is_file(place: Place) -> bool:
     return remote(place).kind() == "file" if is_url(place) else Path(place).is_file()
 
 
-def _check_version(kind: Format, file: str, header: dict[str, str]) -> None:
+def _check_header(kind: Format, file: str, header: dict[str, str]) -> None:
     if header.get("format") != kind.name or not header.get("version", "").isdecimal():
         raise InputError(f"{file} holds no {kind.holds}. Name the folder that `{kind.made_by}` wrote.")
-    if int(header["version"]) > kind.version:
-        raise InputError(
-            f"{file} has format version {header['version']}, and this playalike reads up to {kind.version}. "
-            "Upgrade playalike."
-        )
+    check_version(file, int(header["version"]), kind.version)
 
 
 def _digest(tensors: Mapping[str, NDArray[Any]]) -> str:

@@ -70,7 +70,7 @@ class _Cluster(Crew):
         try:
             from distributed import Client
         except ImportError:
-            raise InputError('--cluster needs Dask. Install playalike with the "cluster" extra.') from None
+            raise InputError('--cluster needs Dask. Get it with: pip install "playalike[cluster]"') from None
         try:
             self._client: Any = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:

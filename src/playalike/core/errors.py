@@ -10,6 +10,19 @@ class InputError(ValueError):
     """Input that cannot be used. The message names the place, the cause and the way out."""
 
 
+class NewerFormatError(InputError):
+    """The file is sound, so it must never be repaired, replaced or passed over as damaged."""
+
+
+def check_version(what: object, found: int, known: int) -> None:
+    """Before anything else in a stored file is looked at, since any of it may have changed."""
+    if found > known:
+        raise NewerFormatError(
+            f"{what} was written by a newer playalike (format {found}; this one reads up to {known}). "
+            "Upgrade playalike."
+        )
+
+
 @dataclass(frozen=True)
 class Note:
     """Something the user should know, which did not stop the work."""

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from playalike.core.errors import InputError, Note
+from playalike.core.errors import Note, check_version
 from playalike.core.spec import Spec
 from playalike.formats.sheet import Sheet
 
@@ -23,19 +23,23 @@ def stored_spec(stored: Any) -> Spec:
     return replace(spec, seats=tuple(map(int, spec.seats)), most_seats=int(spec.most_seats))
 
 
+def check_not_newer(name: object, stored: str | bytes | None) -> None:
+    """A damaged description passes, since the table can do without it."""
+    try:
+        version = int(json.loads(stored or "")["version"])
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        return
+    check_version(name, version, VERSION)
+
+
 def with_description(sheet: Sheet, stored: str | bytes) -> Sheet:
+    check_not_newer(sheet.name, stored)
     try:
         said = json.loads(stored)
-        if said["version"] <= VERSION:
-            if not isinstance(said["game"], str | None):
-                raise TypeError
-            return replace(
-                sheet, spec=None if said["spec"] is None else stored_spec(said["spec"]), game=said["game"]
-            )
+        if not (isinstance(said["version"], int) and isinstance(said["game"], str | None)):
+            raise TypeError
+        spec = None if said["spec"] is None else stored_spec(said["spec"])
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         message = f"The spec stored in {sheet.name} is damaged, so it is inferred from the values."
         return replace(sheet, notes=[*sheet.notes, Note("damaged-spec", message)])
-    raise InputError(
-        f"{sheet.name} was written by a newer playalike (format {said['version']}; this one reads "
-        f"up to {VERSION}). Upgrade with: pip install --upgrade playalike"
-    )
+    return replace(sheet, spec=spec, game=said["game"])

@@ -7,6 +7,7 @@ import polars as pl
 
 from playalike.core.files import replacing
 from playalike.formats import journal, parquet
+from playalike.formats.description import check_not_newer
 from playalike.formats.writing import write_table
 
 
@@ -29,6 +30,7 @@ def _from_journal(path: Path, player: str) -> int | None:
     first, *lines = path.read_bytes().split(b"\n")
     if not first.startswith(journal.MARK.encode()):
         return None
+    check_not_newer(path, first.removeprefix(journal.MARK.encode()))
     kept, gone = [first], set()
     for line in lines:
         try:

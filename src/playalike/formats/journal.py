@@ -18,7 +18,7 @@ from playalike.core.errors import InputError
 from playalike.core.files import sync_folder
 from playalike.core.plays import ORDER
 from playalike.core.spec import Spec
-from playalike.formats.description import described, with_description
+from playalike.formats.description import check_not_newer, described, with_description
 from playalike.formats.json_text import JSON
 from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Format, NotALogError, Sheet
@@ -82,6 +82,7 @@ def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
     )
     if not first.startswith(MARK):
         raise NotALogError(f'{name} is not one of our journals, which start with "{MARK.strip()}".')
+    check_not_newer(name, first.removeprefix(MARK))
     if not lines.strip():
         raise NotALogError(f"{name} is a recording in which nothing was played.")
     (sheet,) = JSON.read(name, f"\n{lines}".encode(), options)

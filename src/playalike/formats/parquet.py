@@ -9,7 +9,7 @@ import polars as pl
 from playalike.core.errors import InputError
 from playalike.core.plays import Plays
 from playalike.formats import limits
-from playalike.formats.description import described, with_description
+from playalike.formats.description import check_not_newer, described, with_description
 from playalike.formats.frames import sheet_of
 from playalike.formats.images import image_columns
 from playalike.formats.options import LogOptions
@@ -30,6 +30,7 @@ def own_metadata(path: Path) -> dict[str, str] | None:
             stored = pl.read_parquet_metadata(file).get(_KEY) if file.read(4) == b"PAR1" else None
     except (pl.exceptions.PolarsError, OSError):
         return None
+    check_not_newer(path, stored)
     return None if stored is None else {_KEY: stored}
 
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from playalike.core.errors import InputError, listing
+from playalike.core.errors import InputError, check_version, listing
 from playalike.formats.text import decode
 from playalike.live.rooms.plan import Plan as RoomPlan
 from playalike.studies.analysis.terms import Terms
@@ -124,8 +124,8 @@ def read_plan(folder: Path) -> Plan:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = 'Text goes in straight quotes, as in "this", and each question on one line.'
         raise InputError(f"{path} is not TOML: {error}. {hint}") from None
-    if isinstance(version := entries.get("format"), int) and version > VERSION:
-        raise InputError(f"{path} was made by a newer playalike (format {version}). Upgrade.")
+    if isinstance(version := entries.get("format"), int):
+        check_version(path, version, VERSION)
     try:
         return Plan.model_validate(entries)
     except ValidationError as error:

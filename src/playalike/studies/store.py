@@ -15,7 +15,7 @@ from typing import Literal
 
 from filelock import FileLock, Timeout
 
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, check_version
 from playalike.studies.answers import Design
 from playalike.studies.pages import AGREES, CONSENT, Page, Values
 
@@ -212,8 +212,7 @@ class Store:
         try:
             self._db = db = sqlite3.connect(address, uri=True, check_same_thread=False, isolation_level=None)
             (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > VERSION:
-                raise InputError(f"{self._path} was made by a newer playalike (format {version}). Upgrade.")
+            check_version(self._path, version, VERSION)
             if writes:
                 db.executescript(
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "

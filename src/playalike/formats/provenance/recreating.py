@@ -4,7 +4,7 @@ import orjson
 import polars as pl
 
 from playalike.core import event_log
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, check_version
 from playalike.formats import limits
 from playalike.formats.description import with_description
 from playalike.formats.provenance import layout
@@ -49,17 +49,12 @@ def _said(name: str, graph: Graph, attribute: str) -> str:
 
 def _column_types(name: str, graph: Graph) -> dict[str, str]:
     try:
-        version = int(_said(name, graph, layout.FORMAT))
-        types = orjson.loads(_said(name, graph, layout.COLUMNS)) if version <= layout.VERSION else None
+        check_version(name, int(_said(name, graph, layout.FORMAT)), layout.VERSION)
+        types = orjson.loads(_said(name, graph, layout.COLUMNS))
     except InputError:
         raise
     except ValueError:
         raise _damaged(name, "what it says of its format cannot be read") from None
-    if version > layout.VERSION:
-        raise InputError(
-            f"{name} was written by a newer playalike (provenance format {version}; this one reads "
-            f"up to {layout.VERSION}). Upgrade with: pip install --upgrade playalike"
-        )
     if not isinstance(types, dict) or event_log.EVENT_LOG in types:
         raise _damaged(name, f'"{layout.COLUMNS}" does not list its columns')
     return {column: str(kind) for column, kind in types.items()}

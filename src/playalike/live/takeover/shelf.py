@@ -9,6 +9,7 @@ from playalike.clones.model import Model
 from playalike.clones.personal import PersonalModel
 from playalike.clones.style import StyleModel
 from playalike.core import bundle
+from playalike.core.errors import InputError, NewerFormatError
 
 FORMAT = bundle.Format("live-model", "model.safetensors", version=1, made_by="playalike serve")
 _KINDS: dict[str, type[Model]] = {"personal": PersonalModel, "style": StyleModel, "dpbm": DpbmModel}
@@ -19,6 +20,7 @@ def save(model: Model, folder: Path, base: Path | None = None) -> None:
     """A correction to a shared model only names the folder beside it that has the rest."""
     kind = next(name for name, kind in _KINDS.items() if isinstance(model, kind))
     description = {"base": base.name} if base else {"kind": kind, **storage.described(model)}
+    _check_replaceable(folder)
     bundle.write(FORMAT, folder, description, model.tensors)
 
 
@@ -35,3 +37,12 @@ def shared(folder: Path) -> Model:
     if (model := _bases.get(key)) is None:
         model = _bases[key] = load(folder)
     return model
+
+
+def _check_replaceable(folder: Path) -> None:
+    try:
+        bundle.read(FORMAT, folder)
+    except NewerFormatError:
+        raise
+    except InputError:
+        return

@@ -17,7 +17,7 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, check_version
 from playalike.core.files import check_folder
 
 VERSION, INDEX = 1, "store.sqlite"
@@ -55,7 +55,7 @@ class Store:
         try:
             self._open()
         except InputError:
-            self._claim.release()
+            self.close()
             raise
         self.remove_scratch()
 
@@ -65,7 +65,7 @@ class Store:
             scratch.unlink()
 
     def close(self) -> None:
-        with self._lock, suppress(sqlite3.Error):
+        with self._lock, suppress(sqlite3.Error, AttributeError):
             self._db.close()
         self._claim.release()
 
@@ -182,8 +182,7 @@ class Store:
         with self._failing():
             self._db = db = sqlite3.connect(self.folder / INDEX, check_same_thread=False)
             (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > VERSION:
-                raise InputError(f"{self.folder} was made by a newer playalike (format {version}). Upgrade.")
+            check_version(self.folder, version, VERSION)
             db.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
             )
@@ -208,6 +207,7 @@ def recordings_of(folder: Path, player: str) -> list[Path]:
     """It only reads, so the store may be in use."""
     try:
         with closing(sqlite3.connect(f"{(folder / INDEX).absolute().as_uri()}?mode=ro", uri=True)) as db:
+            check_version(folder, db.execute("PRAGMA user_version").fetchone()[0], VERSION)
             matches = db.execute("SELECT game, match FROM seats WHERE player = ?", [player]).fetchall()
     except sqlite3.Error as error:
         raise InputError(f"{folder / INDEX} cannot be read: {error}.") from error

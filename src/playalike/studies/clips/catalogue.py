@@ -20,6 +20,7 @@ from playalike.formats.sources import load
 from playalike.formats.writing import write_table
 from playalike.studies.answers import BOT, HUMAN, SIMULATED
 from playalike.studies.clips.clip import CATALOGUE, FILM, FOLDER, VIDEO, Clip
+from playalike.studies.clips.films import check_not_newer
 from playalike.studies.clips.wanted import Kind
 
 NEEDED, OPTIONAL = ("clip", "condition", "player", "kind"), ("match", "detector", "scene")
@@ -140,6 +141,8 @@ def _check_files(listed: Sequence[tuple[str, Clip]], folder: Path) -> None:
             raise InputError(
                 f"{place}: there is no file {quoted(clip.name)} in {folder}. Put it back, or delete the row."
             ) from None
+        if clip.name.endswith(FILM):
+            check_not_newer(folder / clip.name)
     usual = Counter(sizes).most_common(1)[0][0]
     for (place, clip), size in zip(listed, sizes, strict=True):
         if size != usual:

@@ -1,5 +1,7 @@
 """A clip of a recorded match as sketches, which a browser plays with `web/static/stage.js`."""
 
+import gzip
+import re
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
@@ -9,6 +11,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from playalike.core.errors import check_version
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import scripts
@@ -49,6 +52,17 @@ def pack_alike(paths: Sequence[Path]) -> None:
     largest = max(map(len, bodies))
     for path, body in zip(paths, bodies, strict=True):
         path.write_bytes(_GZIP_WITH_COMMENT + b" " * (largest - len(body)) + b"\0" + body)
+
+
+def check_not_newer(path: Path) -> None:
+    """A film that cannot be unpacked passes here, and is reported by the page that shows it."""
+    try:
+        with gzip.open(path) as packed:
+            opening = packed.read(32)
+    except (OSError, EOFError, zlib.error):
+        return
+    if stated := re.match(rb'{"format": ?(\d+)', opening):
+        check_version(path, int(stated[1]), FORMAT)
 
 
 def _unscored(picture: Picture, game: Game) -> Picture:

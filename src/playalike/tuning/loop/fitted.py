@@ -10,7 +10,7 @@ from playalike.bots.limits.catalogue import HABITS, LIMITS
 from playalike.bots.limits.limited import limited
 from playalike.clones.collection import Clones, load
 from playalike.core.agent import Player
-from playalike.core.errors import InputError, unknown
+from playalike.core.errors import InputError, NewerFormatError, check_version, unknown
 from playalike.core.files import write_text
 from playalike.core.game import Game
 
@@ -46,13 +46,14 @@ class Fitted:
         file = folder if folder.is_file() else folder / FILE
         try:
             stored = json.loads(file.read_bytes())
-            version, name, given = int(stored["format"]), stored["game"], dict(stored["amounts"])
+            check_version(file, int(stored["format"]), VERSION)
+            name, given = stored["game"], dict(stored["amounts"])
+        except NewerFormatError:
+            raise
         except OSError as error:
             raise InputError(f"{file} cannot be read: {error.strerror}. {_WAY_OUT}") from None
         except (ValueError, LookupError, TypeError, RecursionError):
             raise InputError(f"{file} holds no fitted limits. {_WAY_OUT}") from None
-        if version > VERSION:
-            raise InputError(f"{file} was made by a newer playalike (format {version}). Upgrade.")
         if name != game.name:
             raise InputError(f"{file} was fitted to {name}, not to {game.name}.")
         if strange := [limit for limit in given if limit not in LIMITS]:
