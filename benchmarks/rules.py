@@ -2,16 +2,14 @@
 
 import json
 import subprocess
-import sys
 import time
-import venv
 from pathlib import Path
 
 import numpy as np
 
 import playalike
 from benchmarks.common import Table
-from playalike.core.jit import cache_folder
+from benchmarks.peers import python_of
 from playalike.core.registry import find_game
 from playalike.core.replay import scripts
 from playalike.games.kitchen.layouts import GRIDS
@@ -27,7 +25,7 @@ PLAYERS = {
 }
 RECORDED, COPIES, STEPS, RUNS = 16, 16, 600, 5
 LEAST_RATE, LEAST_LEAD = 200_000, 100
-PEER, LAYOUT = "overcooked==0.2.1", "cramped_room"
+LAYOUT = "cramped_room"
 
 
 def recorded(name: str) -> playalike.Plays:
@@ -53,11 +51,7 @@ def rate(plays: playalike.Plays, copies: int, matches: int = RECORDED, observing
 
 def peer_rate(plays: playalike.Plays) -> float:
     """The same inputs through the package, which needs an environment of its own."""
-    folder = cache_folder() / "peers" / "overcooked"
-    python = folder / ("Scripts" if sys.platform == "win32" else "bin") / "python"
-    if not python.exists():
-        venv.create(folder, with_pip=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", PEER], check=True, capture_output=True)
+    python = python_of("overcooked")
     moves = plays.table["act.move"].to_numpy().reshape(RECORDED, STEPS, 2).tolist()
     asked = json.dumps({"grid": GRIDS[LAYOUT], "matches": moves})
     script = Path(__file__).with_name("rules_peer.py")

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from small_models import CONNECT_FOUR, LOCK, NIM, SECRET, nim
+from small_models import LOCK, NIM, SECRET, nim
 from tiny_game import TicTacToe
 
 import playalike
+from benchmarks.speed.connect_four import CONNECT_FOUR
 from playalike.bots.search import GameSearch, Settings, TakesPrior, search
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
