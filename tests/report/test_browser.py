@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from report import made_up, made_up_findings
 
-from playalike.report import detector, judgement
+from playalike.report import clones, detector, judgement
 from playalike.report.roster import as_csv, roster
 
 NAMES = ".roster [data-opens]"
@@ -59,6 +59,48 @@ def test_players_can_be_paged_sorted_searched_and_saved(show):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
     assert Path(download.value.path()).read_text(encoding="utf-8-sig") == as_csv(roster(made))
+
+
+def test_among_ten_thousand_players_the_last_is_found_and_the_file_is_small(show, tmp_path):
+    made = made_up.quality(10_000)
+    made["players"][9_000]["decisions"] = 9_999
+    page = show(made)
+    assert (tmp_path / "report.html").stat().st_size < 5e6
+
+    page.get_by_role("searchbox").fill("player 10000")
+    expect(page.locator(NAMES)).to_have_text(["player 10000"], timeout=60_000)
+    page.locator(NAMES).click()
+    loss = made["players"][-1]["held_out"]["scores"]["clone"]["log_loss"]["value"]
+    expect(page.locator("#detail .chosen")).to_contain_text(f"{loss:.3f}", timeout=60_000)
+    page.keyboard.press("Escape")
+
+    page.locator("[type=search]").fill("")
+    for _ in range(2):
+        page.locator("[data-sort]", has_text="Decisions").click()
+    page.locator(NAMES).first.click()
+    expect(page.locator(TITLE)).to_have_text("player 9001")
+    expect(page.locator("#detail")).to_contain_text("Action mix")
+
+
+def test_players_in_a_crowd_keep_their_names_and_their_own_figures(show, monkeypatch):
+    monkeypatch.setattr(clones, "MOST_IN_FULL", 1)
+    made = made_up.tuned(made_up.HOSTILE_NAMES)
+    made["players"][3]["held_out"] = None
+    page = show(made, width=360)
+    expect(page.locator(NAMES)).to_have_count(len(made["players"]))
+    page.locator(NAMES).first.click()
+    for entry in roster(made):
+        expect(page.locator(TITLE)).to_have_js_property("textContent", entry.player["name"])
+        assert page.locator("#detail .badge").first.text_content() == entry.grade.label
+        assert page.locator("#detail .scoreboard").count() == (entry.player["held_out"] is not None)
+        assert page.evaluate("detail.scrollWidth === detail.clientWidth")
+        page.locator("[data-step='1']").dispatch_event("click")
+    expect(page.locator("#detail")).to_contain_text(f"{entry.plain_in_play['clone']['score']['value']:.2f}")
+    page.keyboard.press("Escape")
+    for name in made_up.HOSTILE_NAMES[:9]:
+        page.get_by_role("searchbox").fill(name)
+        assert names_shown(page) == [name]
+    assert page.evaluate("window.ran") is None
 
 
 def test_a_player_opens_from_the_keyboard_and_from_the_map(show):

@@ -101,8 +101,8 @@ class Scale:
         return f"left:{(min(one, other) - self.least) * unit:.1f}%;width:{abs(other - one) * unit:.1f}%"
 
 
-def _plain(points: Iterable[Point]) -> list[dict[str, Any]]:
-    return [point._replace(x=_short(point.x), y=_short(point.y))._asdict() for point in points]
+def _plain(points: Iterable[Point]) -> list[Point]:
+    return [point._replace(x=_short(point.x), y=_short(point.y)) for point in points]
 
 
 def _short(value: float) -> float:

@@ -1,5 +1,7 @@
 """The page that says how good each clone is."""
 
+import heapq
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
@@ -15,6 +17,9 @@ from playalike.report.roster import Entry, as_csv, roster
 from playalike.report.sides import sides
 from playalike.report.verdict import verdict
 
+MOST_IN_FULL = 500
+"""The players whose details are written out. The browser makes the others' from the CSV, more briefly."""
+
 
 def render(quality: Quality) -> str:
     """One HTML file that works offline."""
@@ -26,7 +31,7 @@ def render(quality: Quality) -> str:
     return render_page(
         "clones/page.html",
         styles=["clones.css", "likeness.css", *(["tuning.css"] if tuning else [])],
-        scripts=[PAINT, "replays.js"] if tuning else [],
+        scripts=["brief.js", *([PAINT, "replays.js"] if tuning else [])],
         quality=quality,
         verdict=verdict(quality),
         crowd=crowd,
@@ -36,6 +41,7 @@ def render(quality: Quality) -> str:
         scratch=tuned.from_scratch(tuning),
         noun=tuned.noun(tuning),
         entries=entries,
+        most_in_full=MOST_IN_FULL,
         tally={grade: tally[grade] for grade in Grade if tally[grade]},
         style_map=_style_map(entries, list(quality["profiles"])),
         score_chart=in_play and _agreement(entries, in_play, tuning, "score"),
@@ -61,11 +67,13 @@ def _helpers(tuning: Tuning | None) -> dict[str, object]:
     }
 
 
-def _details(entries: list[Entry], in_play: InPlay | None, tuning: Tuning | None) -> Iterator[str]:
+def _details(entries: list[Entry], in_play: InPlay | None, tuning: Tuning | None) -> Iterator[str | None]:
     detail = macros("clones/player.html", **_helpers(tuning)).detail
+    busiest = heapq.nlargest(MOST_IN_FULL, entries, key=lambda entry: entry.player["decisions"])
+    in_full = {entry.number for entry in busiest}
     with stage("Writing the report") as report:
         for entry in entries:
-            yield detail(entry, in_play)
+            yield detail(entry, in_play) if entry.number in in_full else None
             report(entry.number / len(entries))
 
 
@@ -98,8 +106,10 @@ def _agreement(
     entries: list[Entry], in_play: InPlay, tuning: Tuning | None, measure: Literal["score", "longest_stall"]
 ) -> charts.Chart | None:
     factor, unit = (1.0, in_play["score_name"]) if measure == "score" else words.stall_unit(in_play)
-    if sum(entry.in_play is not None for entry in entries) < 2:
+    entries = [entry for entry in entries if entry.in_play]
+    if len(entries) < 2:
         return None
+    entries = entries[:: math.ceil(len(entries) / MOST_IN_FULL)]
     labels = rows.labels(tuning)
     # A point of no group is grey beside those of one, as plain clones are everywhere on the page.
     plain = [(entry, entry.plain_in_play, None, labels["plain"]) for entry in entries]

@@ -20,6 +20,7 @@ SHARED_SCRIPTS = (
     "vendor/licences.js",
     "vendor/d3.min.js",
     "vendor/plot.umd.min.js",
+    "packs.js",
     "charts.js",
     "tables.js",
     "details.js",
@@ -43,12 +44,17 @@ def macros(template: str, **context: Any) -> Any:
     return _environment().get_template(template).make_module(context)
 
 
-def packed(fragments: Iterable[str]) -> list[str]:
-    """Fragments of HTML as details.js opens them on demand. They are much alike, so they shrink tenfold."""
+def pack(value: object) -> str:
+    """JSON as packs.js opens it."""
+    return base64.b64encode(gzip.compress(json.dumps(value).encode(), 6, mtime=0)).decode()
+
+
+def packed(fragments: Iterable[str | None]) -> list[str]:
+    """Fragments of HTML, to be opened a few at a time. They are much alike, so they shrink tenfold."""
     remaining = iter(fragments)
     packs = []
     while batch := list(islice(remaining, FRAGMENTS_IN_A_PACK)):
-        packs.append(base64.b64encode(gzip.compress(json.dumps(batch).encode(), 6, mtime=0)).decode())
+        packs.append(pack(batch))
     return packs
 
 
@@ -82,8 +88,13 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals.update(
-        words=words, counted=counted, charts=charts, Scale=charts.Scale, pack_size=FRAGMENTS_IN_A_PACK
+        words=words,
+        counted=counted,
+        charts=charts,
+        Scale=charts.Scale,
+        pack_size=FRAGMENTS_IN_A_PACK,
+        each=map,
     )
     environment.filters["reworded"] = lambda sentence, sides: sides.reworded(sentence)
-    environment.filters["thousands"] = "{:,}".format
+    environment.filters.update(thousands="{:,}".format, pack=pack)
     return environment

@@ -19,6 +19,16 @@ const charts = (() => {
   const shortened = (text, most) =>
     [...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text;
   const percent = d3.format(".3~p");
+  const named = (points) => points.map(([x, y, label, group, opens]) => ({ x, y, label, group, opens }));
+  const halo = { fill: "currentColor", stroke: "var(--paper)", strokeWidth: 4 };
+  const across = (label, scale) => ({ label, labelAnchor: "center", labelArrow: false, ...scale });
+  const up = (label, heights, room, ticks) => ({
+    label,
+    domain: padded(d3.extent(heights), room, 0.02),
+    grid: true,
+    ticks,
+    labelArrow: false,
+  });
 
   function curve({ points, levels, x, y }, width) {
     const heights = [...points, ...levels].map(([, height]) => height);
@@ -27,22 +37,8 @@ const charts = (() => {
       height: 230,
       marginTop: 28,
       marginBottom: 42,
-      x: {
-        type: "log",
-        label: x,
-        ticks: points.map(([share]) => share),
-        tickFormat: percent,
-        inset: 14,
-        labelAnchor: "center",
-        labelArrow: false,
-      },
-      y: {
-        label: y,
-        domain: padded(d3.extent(heights), 0.15, 0.02),
-        grid: true,
-        ticks: 5,
-        labelArrow: false,
-      },
+      x: across(x, { type: "log", ticks: points.map(([share]) => share), tickFormat: percent, inset: 14 }),
+      y: up(y, heights, 0.15, 5),
       marks: [
         Plot.ruleY(levels, { y: "1", strokeDasharray: "4 4" }),
         Plot.text(levels, { y: "1", text: "0", frameAnchor: "right", dy: -9 }),
@@ -60,28 +56,14 @@ const charts = (() => {
   function progress({ points, levels, x, y, end, kept }, width) {
     const heights = [...points, ...levels].map(([, height]) => height);
     const marked = kept === null ? [] : [kept];
-    const halo = { fill: "currentColor", stroke: "var(--paper)", strokeWidth: 4 };
     const title = ([steps, height]) => `${d3.format(",")(steps)} steps: ${height}`;
     return Plot.plot({
       width,
       height: 200,
       marginTop: 28,
       marginBottom: 42,
-      x: {
-        label: x,
-        domain: [0, Math.max(1, end, points.at(-1)[0])],
-        ticks: 5,
-        tickFormat: d3.format("~s"),
-        labelAnchor: "center",
-        labelArrow: false,
-      },
-      y: {
-        label: y,
-        domain: padded(d3.extent(heights), 0.15, 0.02),
-        grid: true,
-        ticks: 4,
-        labelArrow: false,
-      },
+      x: across(x, { domain: [0, Math.max(1, end, points.at(-1)[0])], ticks: 5, tickFormat: d3.format("~s") }),
+      y: up(y, heights, 0.15, 4),
       marks: [
         Plot.ruleY(levels, { y: "1", strokeDasharray: "4 4" }),
         Plot.ruleX(marked, { stroke: "var(--doubt)" }),
@@ -97,15 +79,14 @@ const charts = (() => {
   function rounds({ points, marks, levels, y, kept }, width) {
     const ends = points.flatMap(([, ...figure]) => figure).filter((end) => end !== null);
     const heights = [...ends, ...[...marks, ...levels].map(([, height]) => height)];
-    const halo = { fill: "currentColor", stroke: "var(--paper)", strokeWidth: 4 };
     const title = ([round, height]) => `Round ${round}: ${height}`;
     return Plot.plot({
       width,
       height: 230,
       marginTop: 28,
       marginBottom: 42,
-      x: { label: "Round", ticks: points.map(([round]) => round), tickFormat: "d", inset: 20, labelAnchor: "center", labelArrow: false },
-      y: { label: y, domain: padded(d3.extent(heights), 0.1, 0.02), grid: true, ticks: 5, labelArrow: false },
+      x: across("Round", { ticks: points.map(([round]) => round), tickFormat: "d", inset: 20 }),
+      y: up(y, heights, 0.1, 5),
       marks: [
         Plot.ruleY(levels, { y: "1", strokeDasharray: "4 4" }),
         Plot.ruleX([kept], { stroke: "var(--doubt)" }),
@@ -153,7 +134,7 @@ const charts = (() => {
       height: 170,
       marginTop: 28,
       marginBottom: 42,
-      x: { label: "Points", domain: [-0.5, most + 0.5], labelAnchor: "center", labelArrow: false },
+      x: across("Points", { domain: [-0.5, most + 0.5] }),
       y: { label: null, grid: true, ticks: 3, tickFormat: whole, tickSize: 0 },
       marks: [
         Plot.rectY(counts, { ...bars, fill: "var(--kin)" }),
@@ -163,14 +144,15 @@ const charts = (() => {
     });
   }
 
-  function map({ points }, width) {
+  function map(spec, width) {
+    const points = named(spec.points);
     const height = Math.min(540, Math.max(300, width * 0.6), 160 + 40 * points.length);
-    const [across, up] = [d3.extent(points, (point) => point.x), d3.extent(points, (point) => point.y)];
+    const [xs, ys] = [d3.extent(points, (point) => point.x), d3.extent(points, (point) => point.y)];
     // One scale for both directions, or distances would mislead.
-    const perPixel = Math.max((across[1] - across[0]) / (width - 80), (up[1] - up[0]) / (height - 60));
+    const perPixel = Math.max((xs[1] - xs[0]) / (width - 80), (ys[1] - ys[0]) / (height - 60));
     const around = (extent, pixels) =>
       [-1, 1].map((side) => d3.mean(extent) + (side * perPixel * pixels) / 2);
-    const [x, y] = [around(across, width), around(up, height)];
+    const [x, y] = [around(xs, width), around(ys, height)];
     const pixel = (point) => [(point.x - x[0]) / perPixel, (y[1] - point.y) / perPixel];
     const labels = points.length <= MOST_LABELLED ? placedLabels(points, pixel, width) : [];
     return Plot.plot({
@@ -188,7 +170,8 @@ const charts = (() => {
     });
   }
 
-  function agreement({ points, x, y }, width) {
+  function agreement({ x, y, ...spec }, width) {
+    const points = named(spec.points);
     const domain = padded(d3.extent([0, ...points.flatMap((point) => [point.x, point.y])]), 0.04, 0.5);
     const marked = dots(points, (point) => `${point.label}\n${x}: ${point.x}\n${y}: ${point.y}`);
     return aroundDiagonal({ domain }, x, y, width, marked);
@@ -236,7 +219,7 @@ const charts = (() => {
       y: "y",
       r: points.length > 1000 ? 1.8 : crowded ? 3.5 : 5.5,
       fill: (point) => (grouped && point.group === null ? "var(--rule)" : colour(point.group)),
-      fillOpacity: crowded ? 0.6 : 0.85,
+      fillOpacity: points.length > 3000 ? 0.4 : crowded ? 0.6 : 0.85,
       symbol: (point) => symbol(point.group),
       title,
       tip: true,

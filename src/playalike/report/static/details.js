@@ -12,25 +12,22 @@
 
   async function fragment(number) {
     parsedPacks ??= JSON.parse(packs.textContent);
-    const bytes = Uint8Array.from(atob(parsedPacks[Math.floor(number / packSize)]), (byte) =>
-      byte.charCodeAt(0),
-    );
-    const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-    return (await new Response(unpacked).json())[number % packSize];
+    const html = (await unpacked(parsedPacks[Math.floor(number / packSize)]))[number % packSize];
+    return html === null ? brief(number) : document.createRange().createContextualFragment(html);
   }
 
   // The detail before or after this one, as the table is now sorted and searched.
   function neighbour(step) {
-    const order = tables.listedRows().map((row) => Number(row.querySelector("[data-opens]")?.dataset.opens));
+    const order = tables.listedRows().map((row) => Number(row.opens));
     const place = order.indexOf(current);
     return place < 0 ? undefined : order[place + step];
   }
 
   async function open(number) {
     current = number;
-    const html = await fragment(number);
+    const detail = await fragment(number);
     if (number !== current) return;
-    article.innerHTML = html;
+    article.replaceChildren(detail);
     for (const button of steps) button.ariaDisabled = neighbour(Number(button.dataset.step)) === undefined;
     if (!dialog.open) dialog.showModal();
     charts.drawWithin(article);
