@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from playalike.api.cloning import REPORT, write_report
+from playalike.api.forgetting_at_url import from_share, through_a_copy
 from playalike.clones import storage
 from playalike.clones.collection import Clones, load
 from playalike.core.errors import InputError, listing
+from playalike.core.places import Place, inside, is_url, remote
 from playalike.formats.erasing import erase_player
 from playalike.formats.known import by_suffix
-from playalike.live.takeover import forgetting as live
-from playalike.live.takeover.forgetting import Forgotten
+from playalike.live.sharing.ledger import UNTOLD, forget_everywhere, has_shared
+from playalike.live.sharing.share import MARK
+from playalike.live.takeover.forgetting import Forgotten, leaving
 from playalike.live.takeover.store import INDEX, Store, StoreInUseError
 from playalike.studies import store as study_store
 from playalike.studies.erasing import erase_judge, forget_leavers
@@ -23,13 +26,23 @@ from playalike.studies.study import MATCHES, Study
 _PACKED = (".gz", ".bz2", ".xz", ".tgz", ".tar", ".zip")
 
 
-def forget(player: str, place: Path, relearn: bool = False) -> Forgotten:
-    """`place` is a service's store, a study, a folder of clones, or recordings."""
+def exists(place: Place) -> bool:
+    return remote(place).kind() is not None if is_url(place) else Path(place).exists()
+
+
+def forget(player: str, place: Place, relearn: bool = False) -> Forgotten:
+    """`place` is a service's store or share, a study, a folder of clones, or recordings."""
+    if exists(inside(place, MARK)):
+        return from_share(player, place, relearn)
+    if is_url(place):
+        return through_a_copy(place, lambda copy: forget(player, copy, relearn))
+    place = Path(place)
     if (place / study_store.FILE).is_file():
         return _from_study(player, place)
     if (place / INDEX).is_file():
         return _from_store(player, place, relearn)
-    parts = [_from_recordings(player, place)]
+    parts = [from_share(player, mark.parent, relearn) for mark in sorted(place.rglob(MARK))]
+    parts += [_from_recordings(player, place)]
     parts += [_from_clones(player, file.parent) for file in sorted(place.rglob(storage.FORMAT.file))]
     parts += [_from_store(player, index.parent, relearn) for index in sorted(place.rglob(INDEX))]
     return Forgotten(
@@ -62,13 +75,14 @@ def _from_store(player: str, folder: Path, relearn: bool) -> Forgotten:
     except StoreInUseError as error:
         raise InputError(f"{error} Stop it first, or ask it: DELETE /v1/players/NAME.") from None
     try:
-        return live.forget(store, player, relearn)
+        forgotten = forget_everywhere(store, player, relearn)
+        return leaving(forgotten, UNTOLD) if has_shared(store) else forgotten
     finally:
         store.close()
 
 
 def _from_recordings(player: str, place: Path) -> Forgotten:
-    stores = {index.parent for index in place.rglob(INDEX)}
+    stores = {index.parent for name in (INDEX, MARK) for index in place.rglob(name)}
     files = (
         [f for f in sorted(place.rglob("*")) if f.is_file() and stores.isdisjoint(f.parents)]
         if place.is_dir()

@@ -27,6 +27,7 @@ class StandIns:
         token: The service's, if it has one.
         timeout: How long a tick waits for the service, in seconds.
         clones: With a folder: clones made beforehand, which are used as they are for their players.
+        share: With a folder: an fsspec URL or a path, through which it shares its players with other stores.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class StandIns:
         token: str | None = None,
         timeout: float = 0.1,
         clones: "Clones | str | PathLike[str] | None" = None,
+        share: str | PathLike[str] | None = None,
     ) -> None:
         self._address, self._token, self._timeout, self._desk = str(where), token, timeout, None
         self._matches: set[StandInMatch] = set()
@@ -45,9 +47,11 @@ class StandIns:
             from playalike.api.seating import loaded
             from playalike.live.takeover.desk import Desk
 
-            self._desk = Desk(Path(where), None if clones is None else loaded(clones))
+            self._desk = Desk(Path(where), None if clones is None else loaded(clones), share=share)
         elif clones is not None:
             raise InputError("A service has its own clones: start it with playalike serve --clones DIR.")
+        elif share is not None:
+            raise InputError("A service has its own share: start it with playalike serve --share URL.")
 
     def match(
         self,

@@ -1,18 +1,19 @@
 """`playalike forget`: remove a player's recordings and clones."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from playalike.cli.output import AsJson, print_json, printable
 from playalike.core.errors import InputError, counted
+from playalike.core.places import shown
 
 
 def forget(
     player: Annotated[str, typer.Argument(metavar="PLAYER", help="Their name, exactly as it was recorded.")],
     places: Annotated[
-        list[Path], typer.Argument(metavar="DIR", help="Stores, studies, clones, or folders of recordings.")
+        list[str],
+        typer.Argument(metavar="DIR", help="Stores, shares, studies, clones or recordings; also URLs."),
     ],
     relearn: Annotated[
         bool, typer.Option("--relearn", help="Also delete a store's shared models, to be learnt anew.")
@@ -22,9 +23,9 @@ def forget(
     """Remove a player's recordings and clones. This cannot be undone."""
     from playalike.api import forgetting
 
-    if missing := [place for place in places if not place.exists()]:
-        raise InputError(f"{missing[0]} does not exist, so nothing was changed. Check the path.")
-    results = [(str(place), forgetting.forget(player, place, relearn)) for place in places]
+    if missing := [place for place in places if not forgetting.exists(place)]:
+        raise InputError(f"{shown(missing[0])} does not exist, so nothing was changed. Check the path.")
+    results = [(shown(place), forgetting.forget(player, place, relearn)) for place in places]
     if as_json:
         print_json({"player": player, "places": [{"place": place, **result} for place, result in results]})
         return

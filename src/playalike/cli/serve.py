@@ -14,6 +14,9 @@ def serve(
     store: Annotated[Path, typer.Option(metavar="DIR", help="For recordings and clones.")] = Path(
         "playalike-store"
     ),
+    share: Annotated[
+        str | None, typer.Option(metavar="URL", help="A place through which services share their players.")
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = PORT,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")
@@ -48,7 +51,7 @@ def serve(
 
     terms = Terms(token or None, [url.rstrip("/") for url in origin or ()], max_rate, 2 * max_matches + 16)
     run(
-        lambda: Desk(store, None if clones is None else loaded(clones), method, max_matches),
+        lambda: Desk(store, None if clones is None else loaded(clones), method, max_matches, share=share),
         terms,
         host,
         port,

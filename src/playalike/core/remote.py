@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, unknown
 from playalike.core.files import replacing
 from playalike.core.places import inside, shown, without_credentials
 
@@ -27,15 +27,25 @@ class MissingError(InputError):
     pass
 
 
-class Remote:
-    def __init__(self, url: str) -> None:
-        self.url = url
+def check_backend(url: str) -> None:
+    """It connects to nothing."""
+    for scheme in re.findall(r"(?:^|::)([a-zA-Z][\w+-]+)(?=::|://)", url):
         try:
-            self._system, self._path = fsspec.core.url_to_fs(url)
+            fsspec.get_filesystem_class(scheme)
         except ImportError as error:
             package = getattr(error.__cause__, "name", None) or error.name
             way = f"Run: pip install {package.partition('.')[0]}" if package else str(error)
-            raise InputError(f"{self} needs a package that is not installed. {way}") from None
+            raise InputError(f"{shown(url)} needs a package that is not installed. {way}") from None
+        except ValueError:
+            raise unknown("kind of URL", scheme, fsspec.available_protocols()) from None
+
+
+class Remote:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        check_backend(url)
+        try:
+            self._system, self._path = fsspec.core.url_to_fs(url)
         except Exception as error:
             raise self._explained(error, "opened") from None
 

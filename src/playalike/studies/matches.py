@@ -20,7 +20,8 @@ from playalike.live.rooms.room import Room
 from playalike.live.rooms.routes import Lobbies
 from playalike.live.rooms.table import Table
 from playalike.live.takeover import match as takeover
-from playalike.live.takeover.desk import Desk, InPlayError
+from playalike.live.takeover.desk import Desk
+from playalike.live.takeover.forgetting import InPlayError
 from playalike.studies.answers import BOT, HUMAN
 from playalike.studies.designs.substitution import about_the_match
 from playalike.studies.erasing import leavers_among

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from playalike.core.agent import Player
-from playalike.core.errors import InputError, unknown
+from playalike.core.errors import InputError
 from playalike.core.match import full_setup
-from playalike.core.registry import names, stored_game
+from playalike.core.registry import registered_game
 from playalike.live.rooms.guests import Guest, aliases
 from playalike.live.rooms.plan import Plan
 from playalike.live.rooms.table import HOST, Table
@@ -37,8 +37,7 @@ class Room:
     """
 
     def __init__(self, desk: Desk, plan: Plan, rival: Player | None = None, is_private: bool = False) -> None:
-        if (game := stored_game(plan.game)) is None:
-            raise unknown("game", plan.game, names("game"))
+        game = registered_game(plan.game)
         self.key, self.game, self._desk, self._plan = secrets.token_urlsafe(12), game, desk, plan
         self._rival, self._is_private = rival, is_private
         self._dice, self._guests = random.Random(secrets.randbits(64)), list[Guest]()

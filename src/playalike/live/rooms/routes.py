@@ -33,14 +33,13 @@ class Lobbies:
     def is_full(self) -> bool:
         return sum(room.scene != "over" for room, _ in self._rooms.values()) >= MOST_ROOMS
 
-    def open(self, room: Room) -> asyncio.Task[None]:
-        """The task ends once the match is on disk. Its result can be seen for a while after."""
+    def open(self, room: Room) -> None:
+        """Its result can be seen for a while after the match."""
         running = asyncio.create_task(room.run())
         self._rooms[room.key], later = (room, running), asyncio.get_running_loop().call_later
         running.add_done_callback(
             lambda _: later(AFTERWARDS_SECONDS if room.scene == "over" else 0, self._rooms.pop, room.key)
         )
-        return running
 
     async def _visit(self, socket: WebSocket, key: str) -> None:
         visits = self._visits

@@ -16,7 +16,8 @@ from playalike.live.service.batcher import Batcher
 from playalike.live.service.line import Line
 from playalike.live.service.metrics import Metrics
 from playalike.live.service.terms import Terms
-from playalike.live.takeover.desk import Desk, InPlayError
+from playalike.live.takeover.desk import Desk
+from playalike.live.takeover.forgetting import InPlayError
 from playalike.live.takeover.protocol import MESSAGES
 from playalike.web.serving import Scripts, local_app, static_page
 

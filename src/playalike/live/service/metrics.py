@@ -32,6 +32,11 @@ class Metrics:
         gauge("open_matches", "Matches that are open.").set_function(lambda: len(desk.matches))
         gauge("jobs", "Background jobs under way or waiting.").set_function(lambda: school.jobs)
         gauge("failed_jobs", "Background jobs that have failed.").set_function(lambda: school.failures)
+        if courier := desk.courier:
+            failing = gauge("share_failing", "1 while the share cannot be used.")
+            failing.set_function(lambda: bool(courier.trouble))
+            unsent = gauge("unsent_matches", "Matches that the share has yet to get.")
+            unsent.set_function(lambda: courier.status()["unsent_matches"])
         refreshes = counter("clones_refreshed", "Clones that were learnt anew.")
         delays = histogram("refresh_seconds", "From asking for clones to having them.", REFRESH_BUCKETS)
 

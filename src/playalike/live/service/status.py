@@ -20,6 +20,7 @@ def status(desk: Desk) -> dict[str, Any]:
     )
     return {
         "trouble": desk.trouble or None,
+        "share": desk.courier and desk.courier.status(),
         "jobs": desk.school.jobs,
         "failed_jobs": desk.school.failures,
         "open_matches": len(matches),

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
 from itertools import cycle
 from pathlib import Path
@@ -16,8 +16,12 @@ from playalike.clones import operations
 from playalike.clones.collection import Clones
 from playalike.clones.features import Features
 from playalike.core.errors import InputError, counted, unknown
+from playalike.core.places import Place, url_of
+from playalike.core.remote import check_backend
+from playalike.live.sharing.courier import Courier
+from playalike.live.sharing.ledger import UNTOLD, forget_everywhere, has_shared
 from playalike.live.takeover.fields import as_recorded, declared, flattened
-from playalike.live.takeover.forgetting import Forgotten, forget
+from playalike.live.takeover.forgetting import Forgotten, InPlayError, forget, leaving
 from playalike.live.takeover.given import Given
 from playalike.live.takeover.match import ORIGINAL, Asking, LiveMatch
 from playalike.live.takeover.protocol import Close, Message, Open, Tick
@@ -31,13 +35,9 @@ MOST_MATCHES = 1000
 SWEEP_SECONDS, SWEEP_PARTS = 0.7, 28
 ORPHAN_SECONDS, IDLE_SECONDS = 60.0, 3600.0
 """A match is closed after so long without a tick: once its connection has gone, and in any case."""
-FILING_SECONDS = 5.0
+FILING_SECONDS, SHARED_FILING_SECONDS, SHARING_SECONDS = 5.0, 30.0, 5.0
 Reply = dict[str, Any]
 _log = logging.getLogger("playalike.live")
-
-
-class InPlayError(InputError):
-    pass
 
 
 @dataclass
@@ -59,9 +59,12 @@ class Desk:
         method: str = METHODS[0],
         most_matches: int = MOST_MATCHES,
         shares: bool = True,
+        share: Place | None = None,
     ) -> None:
         if method not in METHODS:
             raise unknown("live method", method, METHODS)
+        if share is not None:
+            check_backend(share := url_of(share) or str(Path(share).absolute()))
         self.store, self._given, self._most = Store(folder), Given(clones) if clones else None, most_matches
         self.school = School(self.store, method, shares)
         self._random = np.random.default_rng()
@@ -72,6 +75,9 @@ class Desk:
         features.step(np.zeros((1, 1), np.float32), features.blank_memory(1))
         self._sweeper = threading.Thread(target=self._sweep, daemon=True)
         self._sweeper.start()
+        self.courier = None if share is None else Courier(share, self.store, self.school, self._erase)
+        if self.courier:
+            self.courier.start()
 
     @property
     def matches(self) -> dict[str, LiveMatch]:
@@ -166,21 +172,9 @@ class Desk:
                 entry.owner, entry.match.ticked_at = None, time.monotonic()
 
     def forget(self, player: str, relearn: bool = False) -> Forgotten:
-        (player,) = as_recorded([player])
-        with self._lock:
-            for name, entry in self._entries.copy().items():
-                if player in entry.opening["players"]:
-                    if entry.owner is not None:
-                        raise InPlayError(f'They are playing in the match "{name}". Close it first.')
-                    self._finish(name)
-            with self.school.paused():
-                forgotten = forget(self.store, player, relearn)
-        if self._given and self._given.drop(player):
-            forgotten["remains"] = (
-                f"{forgotten['remains'] or ''} Forget them in the folder of --clones too.".strip()
-            )
-        self.school.catch_up()
-        return forgotten
+        forgotten = self._erase(as_recorded([player])[0], relearn, is_news=True)
+        is_told = self.courier.tell(SHARING_SECONDS) if self.courier else not has_shared(self.store)
+        return forgotten if is_told else leaving(forgotten, UNTOLD)
 
     def close(self) -> None:
         """Close every match, and give the school a moment to file them."""
@@ -192,9 +186,25 @@ class Desk:
                     self._finish(name)
                 except InputError as error:
                     _log.error("The end of a match could not be saved: %s", error, extra={"match": name})
-        self.school.quick.wait(FILING_SECONDS)
+        self.school.quick.wait(SHARED_FILING_SECONDS if self.courier else FILING_SECONDS)
+        if self.courier:
+            self.courier.close(SHARING_SECONDS)
         self.school.close()
         self.store.close()
+
+    def _erase(self, player: str, relearn: bool, is_news: bool = False) -> Forgotten:
+        with self._lock:
+            for name, entry in self._entries.copy().items():
+                if player in entry.opening["players"]:
+                    if entry.owner is not None:
+                        raise InPlayError(f'They are playing in the match "{name}". Close it first.')
+                    self._finish(name)
+            with self.courier.lock if self.courier else nullcontext(), self.school.paused():
+                forgotten = (forget_everywhere if is_news else forget)(self.store, player, relearn)
+        if self._given and self._given.drop(player):
+            forgotten = leaving(forgotten, "Forget them in the folder of --clones too.")
+        self.school.catch_up()
+        return forgotten
 
     def _entry(self, name: str, owner: object) -> _Entry:
         if (entry := self._entries.get(name)) is None or entry.owner is not owner:
@@ -216,6 +226,8 @@ class Desk:
         number, episode = self.store.open_match(game, message["match"], players)
         tape = Tape(self.store.recording(game, number), spec, game)
         seated = list(zip(pupils, kinds, strict=True))
+        if self.courier:
+            self.courier.opened(number, [pupil for pupil, kind in seated if kind != "bot"])
         return LiveMatch(
             course, spec, seated, setup, (number, episode), tape, self._given, self.school.relearn
         )

@@ -3,10 +3,15 @@
 import shutil
 from typing import TypedDict
 
+from playalike.core.errors import InputError
 from playalike.formats.erasing import erase_player
 from playalike.formats.journal import journal_of
 from playalike.live.takeover.fields import as_recorded
 from playalike.live.takeover.store import Store
+
+
+class InPlayError(InputError):
+    pass
 
 
 class Forgotten(TypedDict):
@@ -14,6 +19,10 @@ class Forgotten(TypedDict):
     clones: int
     remains: str | None
     """What still bears their mark, and how to clear it."""
+
+
+def leaving(forgotten: Forgotten, remains: str) -> Forgotten:
+    return forgotten | {"remains": f"{forgotten['remains'] or ''} {remains}".strip()}
 
 
 def forget(store: Store, player: str, relearn: bool) -> Forgotten:

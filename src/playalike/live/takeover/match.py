@@ -126,7 +126,8 @@ class LiveMatch:
         for seat, row, sent in asking.rows:
             if not sent:
                 self._decide(seat, row, asking.questions.get(seat.number))
-                action = self._example.shaped(row["act"]) if self._example else row["act"]
+                example = self._example or self.course.repertoire.latest
+                action = example.shaped(row["act"]) if example else row["act"]
                 replies[seat.number] = {"action": action, "by": row["by"]} if action else None
                 asking.warning = asking.warning if action else NOTHING_KNOWN
         self._remember([decided for decided in asking.rows if decided[1]["act"]], asking.message)

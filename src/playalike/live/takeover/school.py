@@ -20,7 +20,7 @@ from playalike.live.takeover.chores import Chores
 from playalike.live.takeover.fairness import Record
 from playalike.live.takeover.lessons import MOST_DECISIONS, MOST_SHARED
 from playalike.live.takeover.match import LiveMatch
-from playalike.live.takeover.repertoire import Repertoire
+from playalike.live.takeover.repertoire import Example, Repertoire
 from playalike.live.takeover.roll import Course, Pupil
 from playalike.live.takeover.store import Store
 from playalike.live.takeover.worker import Worker, WorkerStoppedError
@@ -101,6 +101,14 @@ class School:
             pupil.known, pupil.unlearnt = pupil.known + pupil.unlearnt, 0
             self._playing[match.course.name, pupil.name] = match
         self._ask(match.course.name, [pupil.name for pupil in pupils], is_urgent)
+
+    def take_in(self, game: str, name: str, example: Example | None) -> None:
+        """The store may have gained play of theirs that was recorded elsewhere."""
+        course, pupil = self._courses.get(game), self._pupils.get((game, name))
+        if example and course and course.repertoire.latest is None:
+            course.repertoire.add(example)
+        if self._store.player(game, name)[0] < self._store.decisions(game, name):
+            self._ask(game, [name], first=pupil is not None and pupil.clone is None)
 
     def file(self, game: str, match: int) -> None:
         self.quick.add(("file", match), partial(self._file, game, match))

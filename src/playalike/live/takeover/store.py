@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 
 from playalike.core.errors import InputError, check_version
 from playalike.core.files import check_folder
+from playalike.core.places import local
 
 VERSION, INDEX = 1, "store.sqlite"
 State = Literal["open", "closed", "filed", "unreadable"]
@@ -44,7 +45,7 @@ class Store:
     """One process has it at a time. Its methods may wait for the disk, and any thread may call them."""
 
     def __init__(self, folder: Path) -> None:
-        check_folder(folder)
+        check_folder(local(folder, "a store is a database on a local disk; only --share takes a URL"))
         self.folder, self._lock = folder.absolute(), threading.RLock()
         self.folder.mkdir(parents=True, exist_ok=True)
         self._claim = FileLock(self.folder / ".lock", timeout=0, thread_local=False)
@@ -79,23 +80,15 @@ class Store:
         return self.models(game) / f"shared-{number}"
 
     def clone(self, game: str, player: str) -> Path:
-        return self.models(game) / f"player-{_digest(player, 20)}"
+        return self.models(game) / f"player-{digest(player, 20)}"
 
     def open_match(self, game: str, name: str, players: Sequence[str]) -> tuple[int, str]:
         """Its id, and an episode's name that no earlier match of the game has."""
-        with self._changing() as db:
-            db.execute("INSERT OR IGNORE INTO games VALUES (?, 'null', 0, 0)", [game])
+        with self.changing() as db:
             (uses,) = db.execute(
                 "SELECT count(*) FROM matches WHERE game = ? AND name = ?", [game, name]
             ).fetchone()
-            number = db.execute("INSERT INTO matches VALUES (NULL, ?, ?, 'open')", [game, name]).lastrowid
-            assert number is not None
-            db.executemany(
-                "INSERT OR IGNORE INTO seats VALUES (?, ?, ?, 0)", [(game, p, number) for p in players]
-            )
-            db.executemany(
-                "INSERT OR IGNORE INTO players VALUES (?, ?, 0, 0, NULL)", [(game, p) for p in players]
-            )
+            add_seats(db, game, number := add_match(db, game, name, "open"), players)
         return number, f"{name}#{number}" if uses else name
 
     def update_match(
@@ -108,7 +101,7 @@ class Store:
         actions: Any = None,
     ) -> None:
         """`decisions` are those that each player made themselves."""
-        with self._changing() as db:
+        with self.changing() as db:
             rows = [(count, game, player, match) for player, count in decisions.items()]
             db.executemany("UPDATE seats SET decisions = ? WHERE game = ? AND player = ? AND match = ?", rows)
             db.execute("UPDATE matches SET state = coalesce(?, state) WHERE id = ?", [state, match])
@@ -122,18 +115,18 @@ class Store:
 
         The number is negative if that model was there, and did not fit them.
         """
-        with self._changing() as db:
+        with self.changing() as db:
             rows = [(*facts, game, player) for player, facts in clones.items()]
             db.executemany("UPDATE players SET learnt = ?, base = ? WHERE game = ? AND name = ?", rows)
 
     def note_shared(self, game: str, number: int, decisions: int) -> None:
-        with self._changing() as db:
+        with self.changing() as db:
             db.execute(
                 "UPDATE games SET shared = ?, shared_decisions = ? WHERE name = ?", [number, decisions, game]
             )
 
     def remove_player(self, player: str) -> None:
-        with self._changing() as db:
+        with self.changing() as db:
             theirs = "SELECT game FROM players WHERE name = ?"
             db.execute(f"UPDATE games SET actions = 'null' WHERE name IN ({theirs})", [player])
             db.execute("DELETE FROM seats WHERE player = ?", [player])
@@ -190,7 +183,7 @@ class Store:
                 db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {VERSION}; COMMIT")
 
     @contextmanager
-    def _changing(self) -> Iterator[sqlite3.Connection]:
+    def changing(self) -> Iterator[sqlite3.Connection]:
         with self._failing(), self._db:
             yield self._db
 
@@ -201,6 +194,18 @@ class Store:
                 yield
         except sqlite3.Error as error:
             raise InputError(f"The store's index cannot be used: {error}. Is the disk full?") from error
+
+
+def add_match(db: sqlite3.Connection, game: str, name: str, state: State) -> int:
+    db.execute("INSERT OR IGNORE INTO games VALUES (?, 'null', 0, 0)", [game])
+    number = db.execute("INSERT INTO matches VALUES (NULL, ?, ?, ?)", [game, name, state]).lastrowid
+    assert number is not None
+    return number
+
+
+def add_seats(db: sqlite3.Connection, game: str, match: int, players: Sequence[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO seats VALUES (?, ?, ?, 0)", [(game, p, match) for p in players])
+    db.executemany("INSERT OR IGNORE INTO players VALUES (?, ?, 0, 0, NULL)", [(game, p) for p in players])
 
 
 def recordings_of(folder: Path, player: str) -> list[Path]:
@@ -221,8 +226,8 @@ def _recording(folder: Path, game: str, match: int) -> Path:
 def _folder_name(game: str) -> str:
     """A plain name is kept. Any other could be a path, or differ from another only by its case."""
     is_plain = re.fullmatch(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,39}", game)
-    return game if is_plain else f"{re.sub(r'[^A-Za-z0-9]+', '_', game)[:40]}+{_digest(game, 8)}"
+    return game if is_plain else f"{re.sub(r'[^A-Za-z0-9]+', '_', game)[:40]}+{digest(game, 8)}"
 
 
-def _digest(name: str, digits: int) -> str:
+def digest(name: str, digits: int) -> str:
     return hashlib.sha256(name.encode()).hexdigest()[:digits]

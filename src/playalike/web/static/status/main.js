@@ -29,9 +29,10 @@ function table(id, columns, rows) {
 async function refresh() {
   const status = await ask("/v1/status");
   const players = await ask("/v1/players?limit=50");
-  complain(status.trouble);
+  complain(status.trouble ?? status.share?.trouble);
   find("main").hidden = false;
   find("#summary").textContent = `Open matches: ${status.open_matches} · jobs waiting: ${status.jobs} · failed: ${status.failed_jobs}`;
+  if (status.share) find("#summary").append(` · matches not yet shared: ${status.share.unsent_matches}`);
   if (!find("select").length) find("select").append(...status.hosted_games.map((name) => new Option(name)));
   const seated = ({ player, by }) => (by ? `${player} → ${by}` : player);
   table(

@@ -1,0 +1,172 @@
+"""The one thread that waits for the share."""
+
+import logging
+import math
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from playalike.core.errors import InputError
+from playalike.core.places import shown
+from playalike.live.sharing.exchange import Exchange
+from playalike.live.sharing.ledger import Ledger
+from playalike.live.sharing.share import Share
+from playalike.live.takeover.roll import Pupil
+from playalike.live.takeover.school import School
+from playalike.live.takeover.store import Store
+
+REST_SECONDS, NEWS_SECONDS = 0.5, 5.0
+"""Between rounds; and between visits to a share when there is nothing to do there, or it has failed."""
+BATCH = 16
+"""Players to look for and matches to send in one round, so that neither keeps the other waiting."""
+SECOND_LOOK_SECONDS, LONGEST_GAP = 15.0, 30.0
+_log = logging.getLogger("playalike.live")
+
+
+@dataclass
+class _Search:
+    pupil: weakref.ref[Pupil]
+    since: float
+    due: float
+
+
+class Courier:
+    """`erase(name, relearn)` takes a player out of the store, without telling the share."""
+
+    def __init__(
+        self, place: str, store: Store, school: School, erase: Callable[[str, bool], object]
+    ) -> None:
+        self._place, self._store, self._school, self._erase = place, store, school, erase
+        self._ledger, self.lock = Ledger(store), threading.RLock()
+        self._exchange: Exchange | None = None
+        self._ledger.join(place)
+        self._searches: dict[tuple[str, str], _Search] = {}
+        self._changed, self._woken = threading.Condition(), threading.Event()
+        self._begun = self._ended = 0
+        self._visited_at, self._is_closed, self.trouble = -math.inf, False, ""
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def status(self) -> dict[str, Any]:
+        return {
+            "place": shown(self._place),
+            "trouble": self.trouble or None,
+            "unsent_matches": self._ledger.unsent_count,
+            "players_to_look_for": len(self._due()),
+            "players_to_forget": self._ledger.due_count,
+        }
+
+    def opened(self, match: int, pupils: Iterable[Pupil]) -> None:
+        self._ledger.note_open(match)
+        now = time.monotonic()
+        self._searches.update({(p.course.name, p.name): _Search(weakref.ref(p), now, now) for p in pupils})
+        self._woken.set()
+
+    def tell(self, seconds: float) -> bool:
+        """Whether, in that time, the share has dropped everyone who was forgotten here."""
+        self._visit_within(seconds)
+        return not (self._ledger.due("announce") or self._ledger.due("clear"))
+
+    def wait(self, seconds: float) -> bool:
+        """Whether, in that time, a fresh visit was made and left nothing to do at the share."""
+        end = time.monotonic() + seconds
+        while self._visit_within(end - time.monotonic()) and not self.trouble:
+            if not self._has_work():
+                return True
+        return False
+
+    def close(self, seconds: float) -> None:
+        """What cannot be sent in that time goes at the next start."""
+        self._searches.clear()
+        self.wait(seconds)
+        self._is_closed = True
+        self._woken.set()
+
+    def _visit_within(self, seconds: float) -> bool:
+        with self._changed:
+            self._visited_at, begun = -math.inf, self._begun
+            self._woken.set()
+            return self._changed.wait_for(lambda: self._ended > begun, seconds)
+
+    def _run(self) -> None:
+        while not self._is_closed:
+            self._woken.clear()
+            self._round()
+            with suppress(InputError):
+                if not self.trouble and self._has_work():
+                    continue
+            self._woken.wait(REST_SECONDS)
+
+    def _round(self) -> None:
+        troubles = []
+
+        def went_well(step: Callable[[], None]) -> bool:
+            try:
+                step()
+            except InputError as error:
+                troubles.append(str(error))
+            except Exception as error:
+                troubles.append(f"Sharing failed: {type(error).__name__}. The service's log says why.")
+                _log.exception("Sharing failed.")
+            return not troubles
+
+        with self._changed, suppress(InputError):
+            is_time = time.monotonic() - self._visited_at >= NEWS_SECONDS
+            if not is_time and (self.trouble or not self._has_work()):
+                return
+            self._begun, self._visited_at = self._begun + 1, time.monotonic()
+        if went_well(self._hear):
+            # A share that can only be read is still of use.
+            went_well(self._look)
+            went_well(self._send)
+        with self._changed:
+            if (trouble := next(iter(troubles), "")) != self.trouble and not self._is_closed:
+                _log.warning("%s", trouble or "The share can be used again.")
+            self.trouble, self._ended = trouble, self._begun
+            self._changed.notify_all()
+
+    def _hear(self) -> None:
+        # Some backends connect as they are made.
+        self._exchange = self._exchange or Exchange(Share(self._place), self._store, self._ledger, self.lock)
+        try:
+            self._exchange.hear()
+        finally:
+            self._exchange.erase(self._erase)
+
+    def _send(self) -> None:
+        assert self._exchange is not None
+        self._exchange.announce()
+        for game, match in self._ledger.unsent(BATCH):
+            self._exchange.send(game, match)
+
+    def _look(self) -> None:
+        """Their last match may still be on its way, so a player is looked for more than once."""
+        assert self._exchange is not None
+        for key, search in self._due()[:BATCH]:
+            # If this fails, the others go first next time.
+            search.due = time.monotonic()
+            self._school.take_in(*key, self._exchange.borrow(*key))
+            age, pupil = search.due - search.since, search.pupil()
+            if pupil is not None and pupil.clone is None:
+                search.due += min(max(age, 1.0), LONGEST_GAP)
+            elif pupil is not None and age < SECOND_LOOK_SECONDS:
+                search.due = search.since + SECOND_LOOK_SECONDS
+            elif self._searches.get(key) is search:
+                self._searches.pop(key, None)
+
+    def _due(self) -> list[tuple[tuple[str, str], _Search]]:
+        now, searches = time.monotonic(), self._searches.copy().items()
+        for key, search in searches:
+            if search.pupil() is None and self._searches.get(key) is search:
+                self._searches.pop(key, None)
+        due = [(key, search) for key, search in searches if search.due <= now and search.pupil()]
+        return sorted(due, key=lambda item: item[1].due)
+
+    def _has_work(self) -> bool:
+        return bool(self._due() or self._ledger.unsent(1) or self._ledger.due("announce"))

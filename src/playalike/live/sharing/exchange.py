@@ -1,0 +1,116 @@
+"""Each thing that passes between a store and its share. Any of them may be broken off and done again."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from playalike.live.sharing.ledger import Ledger
+from playalike.live.sharing.parcels import Contents, DamagedError, packed, unpacked, write_match
+from playalike.live.sharing.share import NewerError, Parcel, Share, hashed
+from playalike.live.takeover.forgetting import InPlayError
+from playalike.live.takeover.lessons import MOST_DECISIONS
+from playalike.live.takeover.repertoire import Example
+from playalike.live.takeover.store import Store
+
+MOST_BORROWED = 100
+"""Of a player's latest matches, however short they are."""
+_log = logging.getLogger("playalike.live")
+
+
+class Exchange:
+    """`lock` keeps forgetting apart from work on recordings. It is never held while the share is asked."""
+
+    def __init__(self, share: Share, store: Store, ledger: Ledger, lock: threading.RLock) -> None:
+        self._share, self._store, self._ledger, self._lock = share, store, ledger, lock
+        self._unreadable: set[Parcel] = set()
+
+    def hear(self) -> None:
+        heard_at, asked_at = self._ledger.heard_at, time.time()
+        self._share.check(may_be_new=not heard_at)
+        self._ledger.hear(list(self._share.notices(heard_at)))
+        self._ledger.heard_at = asked_at
+
+    def erase(self, forget: Callable[[str, bool], object]) -> None:
+        """Someone who is in an open match is forgotten once it has closed."""
+        with self._lock:
+            due = self._ledger.due("erase")
+        names = self._ledger.names({notice.player for notice in due}) if due else {}
+        for notice in due:
+            with suppress(InPlayError):
+                # With their name already gone, the shared models are all that is left to clear.
+                if notice.player in names or notice.relearn:
+                    forget(names.get(notice.player, notice.player), notice.relearn)
+                self._ledger.discharge("erase", notice)
+
+    def announce(self) -> None:
+        for notice in self._ledger.due("announce"):
+            self._share.announce(notice)
+            self._ledger.discharge("announce", notice)
+        # Whoever had the player clears up, so a parcel that lands late is removed by its sender.
+        for notice in self._ledger.due("clear"):
+            self._share.clear(notice.player, self._ledger.life(notice.player))
+            self._ledger.discharge("clear", notice)
+
+    def send(self, game: str, match: int) -> None:
+        with self._lock:
+            leaving, files = self._leaving(), {}
+            parcels = {n: p for n, p in self._ledger.parcels(game, match).items() if p.player not in leaving}
+            if any(parcel.decisions for parcel in parcels.values()):
+                example = (self._store.game(game)[0] or [None])[-1]
+                try:
+                    files = packed(self._store.recording(game, match), parcels, example)
+                except DamagedError as error:
+                    _log.error("%s", error)
+        for parcel, content in files.items():
+            self._share.put(parcel, content)
+        self._ledger.note_sent(match)
+
+    def borrow(self, game: str, player: str) -> Example | None:
+        """Take in those of their latest matches that the store lacks. Any that came show an action."""
+        life, latest, decisions = self._ledger.life(hashed(player)), [], 0
+        for parcel in reversed(self._share.parcels(hashed(player), hashed(game))):
+            if parcel.life < life:
+                self._share.remove(parcel)
+            elif parcel.decisions and decisions < MOST_DECISIONS and len(latest) < MOST_BORROWED:
+                latest.append(parcel)
+                decisions += parcel.decisions
+        example = None
+        for parcel in reversed(latest):
+            if self._ledger.lacks(game, player, parcel) and (own := self._fetched(parcel)):
+                self._keep(game, [own, *filter(None, map(self._fetched, own.companions))])
+                example = own.example
+        return example
+
+    def _fetched(self, parcel: Parcel) -> Contents | None:
+        if (
+            parcel in self._unreadable
+            or not self._is_valid(parcel)
+            or (content := self._share.get(parcel)) is None
+        ):
+            return None
+        try:
+            return unpacked(parcel, content)
+        except DamagedError as error:
+            self._unreadable.add(parcel)
+            _log.error("%s", error)
+            return None
+        except NewerError:
+            self._unreadable.add(parcel)
+            raise
+
+    def _keep(self, game: str, contents: list[Contents]) -> None:
+        with self._lock:
+            # Someone may have been forgotten while these were on their way.
+            if contents := [one for one in contents if self._is_valid(one.parcel)]:
+                # The index goes first, so that `forget` would find the file.
+                match = self._ledger.borrow(game, contents[0].parcel, [one.player for one in contents])
+                write_match(contents, self._store.recording(game, match))
+                self._store.update_match(game, match, {one.player: one.parcel.decisions for one in contents})
+
+    def _is_valid(self, parcel: Parcel) -> bool:
+        return parcel.life == self._ledger.life(parcel.player) and parcel.player not in self._leaving()
+
+    def _leaving(self) -> set[str]:
+        return {notice.player for notice in self._ledger.due("erase")}

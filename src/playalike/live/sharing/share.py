@@ -1,0 +1,152 @@
+"""The place that services have in common. No file in it is ever changed, so none needs a lock.
+
+playalike-share.json                 the format's version
+play/AB/PLAYER/GAME/PARCEL.parquet   one player's rows of one match; PLAYER and GAME are hashes
+forgotten/DAY/NOTICE.json            a player is to be forgotten by every service
+"""
+
+import json
+import re
+import secrets
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+
+from playalike.core.errors import InputError
+from playalike.core.places import Place, remote
+from playalike.core.remote import MissingError
+from playalike.live.takeover.store import digest
+
+VERSION, MARK = 1, "playalike-share.json"
+_STAMP = json.dumps({"version": VERSION}).encode()
+_HASH, _DAY_SECONDS = "([0-9a-f]{32})", 86_400
+_PARCEL = re.compile(rf"play/../{_HASH}/{_HASH}/(\d{{14}})-{_HASH}-(\d{{1,9}})-(\d{{1,9}})\.parquet")
+_NOTICE = re.compile(rf"(\d{{14}})-{_HASH}-[0-9a-f]{{8}}(-relearn)?\.json")
+
+
+def hashed(name: str) -> str:
+    return digest(name, 32)
+
+
+def now() -> int:
+    """In milliseconds, as every time in a share is."""
+    return time.time_ns() // 1_000_000
+
+
+def check_version(version: int, of: object) -> None:
+    if version > VERSION:
+        raise NewerError(
+            f"{of} was written by a newer playalike (format {version}; this one reads up to {VERSION}). "
+            "Upgrade playalike."
+        )
+
+
+class NewerError(InputError):
+    pass
+
+
+@dataclass(frozen=True, order=True)
+class Parcel:
+    """All of this is in its name, so a listing says what is worth fetching."""
+
+    player: str
+    game: str
+    opened: int
+    match: str
+    decisions: int
+    life: int
+    """How many notices about the player its sender had heard. One more voids it, however late it lands."""
+
+    @property
+    def path(self) -> str:
+        name = f"{self.opened:014}-{self.match}-{self.decisions}-{self.life}.parquet"
+        return f"{_folder(self.player)}/{self.game}/{name}"
+
+    @classmethod
+    def at(cls, path: str) -> Self | None:
+        part = _PARCEL.fullmatch(path)
+        return part and cls(part[1], part[2], int(part[3]), part[4], int(part[5]), int(part[6]))
+
+
+@dataclass(frozen=True)
+class Notice:
+    name: str
+    time: int
+    player: str
+    relearn: bool
+
+    @classmethod
+    def named(cls, name: str) -> Self | None:
+        part = _NOTICE.fullmatch(name)
+        return part and cls(name, int(part[1]), part[2], bool(part[3]))
+
+    @classmethod
+    def about(cls, name: str, relearn: bool) -> Self:
+        at, player = now(), hashed(name)
+        return cls(
+            f"{at:014}-{player}-{secrets.token_hex(4)}{'-relearn' * relearn}.json", at, player, relearn
+        )
+
+
+class Share:
+    def __init__(self, place: Place) -> None:
+        self._root = remote(place)
+
+    def check(self, may_be_new: bool) -> None:
+        """A drive that is not mounted looks empty, and what was written there would never be seen."""
+        mark = self._root.at(MARK)
+        try:
+            version = int(json.loads(mark.read())["version"])
+        except MissingError:
+            if may_be_new:
+                return mark.write(_STAMP)
+            raise InputError(f"{mark} has gone. Mount or restore the share, or name a new one.") from None
+        except InputError:
+            raise
+        except (ValueError, TypeError, KeyError):
+            raise InputError(f"{mark} is damaged. It should hold {_STAMP.decode()}.") from None
+        return check_version(version, f"The share {self._root}")
+
+    def parcels(self, player: str, game: str | None = None) -> list[Parcel]:
+        """From the oldest. Only the player's own folder is listed."""
+        folder = _folder(player) if game is None else f"{_folder(player)}/{game}"
+        names = self._root.at(folder).files() if game is None else self._root.at(folder).names()
+        return sorted(filter(None, (Parcel.at(f"{folder}/{name}") for name in names)))
+
+    def get(self, parcel: Parcel) -> bytes | None:
+        try:
+            return self._root.at(parcel.path).read()
+        except MissingError:
+            return None
+
+    def put(self, parcel: Parcel, content: bytes) -> None:
+        self._root.at(parcel.path).write(content)
+
+    def remove(self, parcel: Parcel) -> None:
+        self._root.at(parcel.path).remove()
+
+    def clear(self, player: str, life: int | None = None) -> int:
+        """Remove their parcels from before this life, or all. Gives the decisions that were in them."""
+        void = [parcel for parcel in self.parcels(player) if life is None or parcel.life < life]
+        for parcel in void:
+            self.remove(parcel)
+        return sum(parcel.decisions for parcel in void)
+
+    def announce(self, notice: Notice) -> None:
+        self._root.at("forgotten", _day(time.time()), notice.name).write(_STAMP)
+
+    def notices(self, since: float) -> Iterator[Notice]:
+        """Those announced from the day before, to allow for slow clocks."""
+        days, first = self._root.at("forgotten"), _day(max(since - _DAY_SECONDS, 0))
+        for day in days.names():
+            yield from filter(None, map(Notice.named, days.at(day).names() if day >= first else ()))
+
+
+def _folder(player: str) -> str:
+    return f"play/{player[:2]}/{player}"
+
+
+def _day(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d}"
