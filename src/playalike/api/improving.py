@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,12 +17,13 @@ from playalike.core.agent import Player
 from playalike.core.errors import InputError, unknown
 from playalike.core.files import check_folder, write_text
 from playalike.core.game import Game
+from playalike.core.parallel import spread
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.core.replay import replay
 from playalike.judge.improvement import Improvement, Part
 from playalike.report.improvement import render
-from playalike.tuning.loop.arena import Arena, Band, parted
+from playalike.tuning.loop.arena import Arena, Band, parted, peoples_scores
 from playalike.tuning.loop.critic import Critic
 from playalike.tuning.loop.fitted import Fitted
 from playalike.tuning.loop.rounds import looped, verdict
@@ -52,17 +54,20 @@ def improve(game: Game, plays: Plays, agent: str | None, effort: Effort, out: Pa
             f"--tune tunes the clones behind {HABITS}. Add that to --limits, or leave out --tune."
         )
     bot, seed = _bot(game, agent or "random"), effort.seed
-    plays = replay(game, plays)
+    plays = _replayed(game, plays)
     most, rest = parted(plays, HELD_OUT, seed)
     # The search knows only its own people's skill. The verdict asks for that of all the people.
-    whole = Band.of(plays, effort.band)
+    whole = Band.of(peoples_scores(plays), effort.band)
     loop, held_out = Arena(game, most, effort.band), Arena(game, rest, (whole.low, whole.high))
     clones = _clones(loop, seed) if HABITS in names or not agent else None
     start = Fitted({} if agent else {HABITS: 1}, clones)
     found = looped(loop, bot, start, _improver(loop, bot, names, start, effort), effort.rounds, seed)
     found.fitted.save(out, game)
     # Only now are these people looked at.
-    before, after = (verdict(held_out, bot, one, seed) for one in (start, found.fitted))
+    with stage("Judging the bot before and after") as report:
+        before, after = spread(
+            partial(verdict, held_out, bot, seed=seed), (start, found.fitted), report=report
+        )
     result = Improvement(
         game=game.name,
         score_name=game.score_name,
@@ -90,7 +95,7 @@ def fit_limits(
 ) -> tuple[Fitted, float, float]:
     """And the bot's distance from the people before and after, in their standard deviations."""
     names, bot = _searched(game, limits, with_habits=False), _bot(game, agent)
-    arena = Arena(game, replay(game, plays))
+    arena = Arena(game, _replayed(game, plays))
     search = Search(arena, bot, names, _clones(arena, seed) if HABITS in names else None, seed)
     plain = arena.replayed(bot, Fitted({}), seed)
     critic = Critic.of(arena.plays, arena.people, plain, seed)
@@ -101,6 +106,12 @@ def fit_limits(
     both = plain, arena.replayed(bot, search.best, seed)
     before, after = (critic.distance(critic.sample_of(one).summaries.values) for one in both)
     return search.best, before, after
+
+
+def _replayed(game: Game, plays: Plays) -> Plays:
+    if plays.game not in (None, game.name):
+        raise InputError(f"The log is of {plays.game}, not of {game.name}. Name the game that it is of.")
+    return replay(game, plays)
 
 
 def _improver(

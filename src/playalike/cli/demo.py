@@ -5,12 +5,14 @@ import typer
 
 from playalike.cli.clone import deliver
 from playalike.cli.output import AsJson, Seed
+from playalike.cli.workers import with_workers
 from playalike.core.files import check_folder
 
 STEPS, MOST_MINUTES = 3_000_000, 2.0
 """Less than a full run, so that the whole demo takes under five minutes."""
 
 
+@with_workers
 def demo(
     out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Where to write.")] = Path("demo"),
     seed: Seed = 0,

@@ -1,21 +1,27 @@
 """Workers in other processes: this machine's, or a Dask cluster's."""
 
-import logging
-import pickle
+import os
+import signal
+import sys
+import tempfile
+import threading
+import time
+import warnings
+import weakref
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, nullcontext
-from functools import lru_cache
 from importlib.metadata import version
-from logging.handlers import BufferingHandler
+from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from playalike.core.errors import InputError, listing
 from playalike.core.parallel import Crew, cores, employing
+from playalike.core.parcels import Answer, answered, delivered, packed
 
 SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 60
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
-_log = logging.getLogger("playalike")
 
 
 @contextmanager
@@ -45,28 +51,70 @@ class _Processes(Crew):
         self.size = size
         threads = dict.fromkeys(THREAD_LIMITS, str(max(cores() // size, 1)))
         # JAX would otherwise claim most of a GPU's memory in the first of them.
-        self._pool = ProcessPoolExecutor(size, env=threads | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"})
+        env = threads | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+        self._pool = ProcessPoolExecutor(size, initializer=_follow, initargs=(os.getpid(),), env=env)
+        self._folder = tempfile.TemporaryDirectory(prefix="playalike-", ignore_cleanup_errors=True)
 
     def engage(self, work: Callable[[Any], Any]) -> Callable[[Any], Future[Any]]:
-        packed = _packed(work)
-        return lambda piece: self._pool.submit(_do, packed, _packed(piece))
+        # Through a file, which each worker reads once. As an argument it would go with every piece.
+        file = Path(self._folder.name, uuid4().hex)
+        file.write_bytes(packed(work))
+
+        def start(piece: Any) -> Future[Any]:
+            with _unbroken():
+                started: Future[Any] = self._pool.submit(_answered_here, sys.path, file, packed(piece))
+            return started
+
+        weakref.finalize(start, file.unlink, missing_ok=True)
+        return start
 
     def collect(self, started: Future[Any]) -> Any:
-        from loky import BrokenProcessPool
-
-        try:
-            return _delivered(*started.result())
-        except BrokenProcessPool as error:
-            raise InputError(
-                "A worker process was ended, most likely for want of memory. Try fewer --jobs."
-            ) from error
+        with _unbroken():
+            return delivered(started.result())
 
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)
+        self._folder.cleanup()
+
+
+@contextmanager
+def _unbroken() -> Iterator[None]:
+    from loky import BrokenProcessPool
+
+    try:
+        yield
+    except BrokenProcessPool as error:
+        raise InputError(
+            "A worker process was ended, most likely for want of memory. Try fewer --jobs."
+        ) from error
+
+
+def _follow(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and ends if that is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    # Windows keeps a dead parent's id, and in a virtual environment a launcher stands between the two.
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _answered_here(paths: list[str], work: Path, piece: bytes) -> Answer:
+    """The parent may have found a game's folder since this worker was started."""
+    sys.path.extend([path for path in paths if path not in sys.path])
+    return answered(work.name, work, piece)
 
 
 class _Cluster(Crew):
     def __init__(self, address: str) -> None:
+        if not isinstance(address, str) or not address.rpartition("://")[2].partition(":")[0].strip():
+            raise InputError(
+                f"--cluster takes a scheduler's address, as in tcp://HOST:8786, not {address!r}."
+            )
         try:
             from distributed import Client
         except ImportError:
@@ -95,46 +143,28 @@ class _Cluster(Crew):
 
     def engage(self, work: Callable[[Any], Any]) -> Callable[[Any], Future[Any]]:
         # A task's result, unlike scattered data, is made again if the worker that holds it dies.
-        packed = self._client.submit(bytes, _packed(work), pure=False)
-        return lambda piece: self._client.submit(_do, packed, _packed(piece), pure=False)
+        held = self._submit(bytes, packed(work))
+        return lambda piece: self._submit(answered, str(held.key), held, packed(piece))
+
+    def _submit(self, *call: Any) -> Any:
+        with warnings.catch_warnings():
+            # Dask's advice, to load the data on the workers, is not something that a user could follow.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(*call, pure=False)
 
     def collect(self, started: Future[Any]) -> Any:
         from distributed import KilledWorker
 
         try:
-            return _delivered(*started.result())
+            return delivered(started.result())
         except KilledWorker as error:
             raise InputError(
                 "One piece of work ended every worker that took it, most likely for want of memory."
             ) from error
+        except CancelledError as error:
+            raise InputError(
+                "The scheduler went away before the work was done. Start it, and run again."
+            ) from error
 
     def close(self) -> None:
         self._client.close()
-
-
-def _packed(anything: object) -> bytes:
-    """Unlike plain pickles, these can hold a game or an agent from the user's own script."""
-    import cloudpickle
-
-    packed: bytes = cloudpickle.dumps(anything)
-    return packed
-
-
-_unpacked = lru_cache(maxsize=1)(pickle.loads)
-
-
-def _do(work: bytes, piece: bytes) -> tuple[bytes, list[str]]:
-    """In a worker. Its warnings go back with the result, since nobody reads its terminal."""
-    heard = BufferingHandler(capacity=10**6)
-    _log.addHandler(heard)
-    try:
-        result = _unpacked(work)(pickle.loads(piece))
-    finally:
-        _log.removeHandler(heard)
-    return _packed(result), [record.getMessage() for record in heard.buffer]
-
-
-def _delivered(result: bytes, warnings: list[str]) -> Any:
-    for warning in warnings:
-        _log.warning("%s", warning)
-    return pickle.loads(result)

@@ -1,7 +1,9 @@
 """Players meet in a game, and the result is Plays."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,6 +13,7 @@ from playalike.core.agent import Agents, Player, Seat
 from playalike.core.arrays import Floats, Ints
 from playalike.core.errors import InputError, counted, listing, unknown
 from playalike.core.game import Game, Outcome
+from playalike.core.parallel import spread
 from playalike.core.plays import KEY_COLUMNS, Plays
 from playalike.core.progress import stage
 from playalike.core.recording import LONGEST_MATCH, Turn, batches, record
@@ -68,24 +71,30 @@ def play(game: Game, matches: Sequence[Match], seed: int = 0) -> Plays:
     if not matches:
         raise InputError("There are no matches to play.")
     matches = [checked(game, match) for match in matches]
-    lengths = np.array([match.length for match in matches])
-    seeds = np.random.default_rng(seed)
-    tables = []
     title = f"Playing {counted(len(matches), 'match', 'matches')} of {game.name}"
-    # Each step's sums are so small that threads would spend longer waiting for each other.
-    with stage(title) as report, threadpool_limits(1, "blas"):
-        for batch in batches(lengths):
-            tables.append(_play_batch(game, matches[batch], lengths[batch], seeds))
-            report(batch.stop / len(matches))
+    with stage(title) as report:
+        tables = list(spread(partial(_play_batch, game, matches), _pieces(matches, seed), report=report))
     return Plays(pl.concat(tables, how="vertical_relaxed"), game.spec, game=game.name)
 
 
-def _play_batch(
-    game: Game, matches: Sequence[Match], lengths: Ints, seeds: np.random.Generator
-) -> pl.DataFrame:
-    state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
-    lineup = Lineup(game, matches, seeds)
-    return labelled(record(game, state, lengths, lineup.decide, lineup.tell), matches)
+def _pieces(matches: Sequence[Match], seed: int) -> list[tuple[slice, np.random.Generator]]:
+    """Each batch, with its agents' seeds. Smaller ones would be slower, as a step costs the same for few."""
+    seeds, pieces = np.random.default_rng(seed), []
+    for batch in batches(np.array([match.length for match in matches])):
+        pieces.append((batch, deepcopy(seeds)))
+        # Its lineup will draw one for each policy.
+        seeds.integers(2**31, size=len({id(one.policy) for match in matches[batch] for one in match.players}))
+    return pieces
+
+
+def _play_batch(game: Game, every: Sequence[Match], piece: tuple[slice, np.random.Generator]) -> pl.DataFrame:
+    batch, seeds = piece
+    matches = every[batch]
+    # Each step's sums are so small that threads would spend longer waiting for each other.
+    with threadpool_limits(1, "blas"):
+        state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
+        lineup, lengths = Lineup(game, matches, seeds), np.array([match.length for match in matches])
+        return labelled(record(game, state, lengths, lineup.decide, lineup.tell), matches)
 
 
 def labelled(decisions: pl.DataFrame, matches: Sequence[Match]) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from playalike.core.errors import InputError, Note, tell
 from playalike.core.progress import Report
 
 Given = TypeVar("Given")
@@ -20,6 +21,10 @@ Made = TypeVar("Made")
 
 PIECES_AHEAD = 2
 """For each worker. More would only pile up results that are waiting for their turn."""
+
+
+class CannotTravelError(InputError):
+    """Something that cannot be sent to another process, such as an open window or connection."""
 
 
 class Crew(ABC):
@@ -78,25 +83,35 @@ def spread(
 
     `work` travels to each worker once with all that it holds, and must change nothing but its result.
     Without workers it runs here or, where it is compiled and `threads` is set, on a thread for each core.
+    So does work that cannot travel, with a warning.
     """
     count, crew = len(pieces) if isinstance(pieces, Sized) else None, _crew.get()
-    if count == 1 or (crew is None and not threads):
-        results: Iterator[Made] = map(work, pieces)
+    if count != 1 and crew is not None and (start := _engaged(crew, work)):
+        results: Iterator[Made] = _in_order(crew, start, pieces)
     else:
-        results = _in_threads(work, pieces) if crew is None else _in_order(crew, work, pieces)
+        results = _in_threads(work, pieces) if threads and count != 1 else map(work, pieces)
     for done, result in enumerate(results, 1):
         if report and count:
             report(done / count)
         yield result
 
 
+def _engaged(crew: Crew, work: Callable[[Given], Made]) -> Callable[[Given], Future[Any]] | None:
+    try:
+        return crew.engage(work)
+    except CannotTravelError as error:
+        message = f"Some of the work cannot be sent to the workers ({error}), so this process does it."
+        tell([Note("stays-here", message)])
+        return None
+
+
 def _in_threads(work: Callable[[Given], Made], pieces: Iterable[Given]) -> Iterator[Made]:
     with closing(_Threads()) as crew:
-        yield from _in_order(crew, work, pieces)
+        yield from _in_order(crew, crew.engage(work), pieces)
 
 
-def _in_order(crew: Crew, work: Callable[[Given], Made], pieces: Iterable[Given]) -> Iterator[Made]:
-    start, started = crew.engage(work), deque[Future[Any]]()
+def _in_order(crew: Crew, start: Callable[[Given], Future[Any]], pieces: Iterable[Given]) -> Iterator[Any]:
+    started = deque[Future[Any]]()
     try:
         for piece in pieces:
             started.append(start(piece))
@@ -107,7 +122,3 @@ def _in_order(crew: Crew, work: Callable[[Given], Made], pieces: Iterable[Given]
     finally:
         for unwanted in started:
             unwanted.cancel()
-
-
-def in_threads(work: Callable[[Given], Made], each: Iterable[Given]) -> list[Made]:
-    return list(_in_threads(work, each))

@@ -1,6 +1,8 @@
 """Every window scored by a model that has seen neither its player nor its match."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,10 +12,11 @@ from playalike.clones.model import Tensors
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError
 from playalike.core.intervals import Figure
-from playalike.core.parallel import in_threads
+from playalike.core.parallel import spread
 from playalike.judge import separation
 from playalike.judge.detectors import OUTLIERS, Learner
 from playalike.judge.folds import FOLDS, Folds
+from playalike.judge.ranges import Ranges
 from playalike.judge.sample import Sample
 
 
@@ -50,6 +53,29 @@ class Units:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """Windows to learn from, with their labels, and other windows to score."""
+
+    lesson: Ints
+    bots: Bools
+    asked: Ints
+    seed: int
+
+
+def tried(learner: Learner, sample: Sample, trials: Sequence[Trial]) -> list[tuple[Tensors, Floats]]:
+    """Each trial's model and scores."""
+    # The limit is the process's, so threads that each set and lifted their own would undo one another's.
+    with threadpool_limits(1, "blas"):
+        return list(spread(partial(_run, learner, learner.needs(sample)), trials, threads=True))
+
+
+def _run(learner: Learner, sample: Sample, trial: Trial) -> tuple[Tensors, Floats]:
+    with threadpool_limits(1, "blas"):
+        learnt = learner.fit(sample, trial.lesson, trial.bots, trial.seed)
+        return learnt, learner.scores(learnt, sample, trial.asked) if len(trial.asked) else np.empty(0)
+
+
+@dataclass(frozen=True)
 class Crossfit:
     models: dict[int, Tensors]
     """By fold."""
@@ -75,16 +101,13 @@ class Crossfit:
         sides = 1 if learner is OUTLIERS else 2
         lessons = {fold: np.flatnonzero(usable & folds.learns(fold)[sample.stint]) for fold in range(FOLDS)}
         lessons = {fold: which for fold, which in lessons.items() if len(np.unique(labels[which])) == sides}
-        scores = np.full(len(sample), np.nan)
-
-        def run(fold: int) -> Tensors:
-            learnt = learner.fit(sample, lessons[fold], labels[lessons[fold]], seed + fold)
-            if len(asked := np.flatnonzero(own_fold == fold)):
-                scores[asked] = learner.scores(learnt, sample, asked)
-            return learnt
-
-        with threadpool_limits(1, "blas"):
-            models = dict(zip(lessons, in_threads(run, lessons), strict=True))
+        trials = [
+            Trial(which, labels[which], np.flatnonzero(own_fold == fold), seed + fold)
+            for fold, which in lessons.items()
+        ]
+        models, scores = {}, np.full(len(sample), np.nan)
+        for fold, trial, outcome in zip(lessons, trials, tried(learner, sample, trials), strict=True):
+            models[fold], scores[trial.asked] = outcome
         counted = folds.counted[sample.stint] & ~np.isnan(scores)
         if len(np.unique(labels[counted & usable & sample.main])) < sides:
             raise InputError(
@@ -100,3 +123,11 @@ class Crossfit:
 
     def seats(self, sample: Sample) -> Units:
         return self.main_windows(sample).pooled(sample.stint[self.counted & sample.main])
+
+    def reasons(self, learner: Learner, sample: Sample, most: int) -> list[str]:
+        """What gives the bots away to these models."""
+        bots = np.flatnonzero(sample.bots)
+        each = [learner.contributions(learnt, sample, bots) for learnt in self.models.values()]
+        parts = [part for part in each if part is not None]
+        ranges = Ranges.of(sample, np.flatnonzero(~sample.bots))
+        return ranges.reasons(sample, bots, np.mean(parts, axis=0) if parts else None, most)

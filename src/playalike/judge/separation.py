@@ -38,6 +38,15 @@ def auc(scores: Floats, bots: Bools, folds: Ints, groups: Ints) -> Figure:
 
     Each fold has its own model, and comparing across models would pull chance below a half.
     """
+    return resampled(_weighted_auc(scores, bots, folds), bots, groups)
+
+
+def bare_auc(scores: Floats, bots: Bools, folds: Ints) -> float:
+    """`auc` without its interval."""
+    return float(_weighted_auc(scores, bots, folds)(np.ones(len(scores))))
+
+
+def _weighted_auc(scores: Floats, bots: Bools, folds: Ints) -> Callable[[Floats], float]:
     if not any(0 < bots[folds == fold].mean() < 1 for fold in np.unique(folds)):
         folds = np.zeros_like(folds)
     parts = []
@@ -55,7 +64,7 @@ def auc(scores: Floats, bots: Bools, folds: Ints, groups: Ints) -> Figure:
             pairs += of_bots.sum() * of_people.sum()
         return wins / pairs if pairs else np.nan
 
-    return resampled(statistic, bots, groups)
+    return statistic
 
 
 def macro_f1(accused: Bools, bots: Bools, groups: Ints) -> Figure:

@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playalike.core.arrays import Bools
+from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, unknown
-from playalike.core.parallel import in_threads
 from playalike.core.progress import stage
 from playalike.judge.case import Case
-from playalike.judge.crossfit import Units
+from playalike.judge.crossfit import Trial, Units, tried
 from playalike.judge.detectors import Learner
 from playalike.judge.evidence import CANDIDATE
 from playalike.judge.findings import UnseenKind
@@ -56,24 +55,24 @@ def unseen_kinds(
         values: NDArray[Any] = stints[column].to_numpy()
         return np.isin(values, values[picked])
 
-    def trial(numbered: tuple[int, str]) -> UnseenKind | None:
-        number, kind = numbered
+    trials = {}
+    for number, kind in enumerate(kinds):
         people = (stints["side"] != CANDIDATE).to_numpy() & (case.folds.player == number % FOLDS)
         tested = kinds[kind] | people
         apart = ~sharing("match", tested) & ~sharing("account", people)
         lesson = np.flatnonzero(apart[sample.stint] & trusted)
         asked = np.flatnonzero(tested[sample.stint] & sample.main & trusted)
-        if any(len(np.unique(sample.bots[which])) < 2 for which in (lesson, asked)):
-            return None
-        scores = learner.scores(learner.fit(sample, lesson, sample.bots[lesson], case.seed), sample, asked)
-        stint = sample.stint[asked]
-        seats = Units(
-            scores, sample.bots[asked], np.zeros_like(stint), case.folds.group[stint], stint
-        ).pooled(stint)
+        if all(len(np.unique(sample.bots[which])) == 2 for which in (lesson, asked)):
+            trials[kind] = Trial(lesson, sample.bots[lesson], asked, case.seed)
+    if not trials:
+        return []
+
+    def found(kind: str, scores: Floats) -> UnseenKind:
+        bots, stint = sample.bots[trials[kind].asked], sample.stint[trials[kind].asked]
+        seats = Units(scores, bots, np.zeros_like(stint), case.folds.group[stint], stint).pooled(stint)
         caught = seats.scores[seats.bots] > limit
         return UnseenKind(kind=kind, seats=len(caught), auc=seats.auc(), caught=float(caught.mean()))
 
-    if not kinds:
-        return []
     with stage("Leaving out each kind of bot"):
-        return [result for result in in_threads(trial, enumerate(kinds)) if result is not None]
+        outcomes = tried(learner, sample, list(trials.values()))
+        return [found(kind, scores) for kind, (_, scores) in zip(trials, outcomes, strict=True)]

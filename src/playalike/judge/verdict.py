@@ -18,7 +18,6 @@ from playalike.judge.detectors import Learner
 from playalike.judge.evidence import CANDIDATE, PERSON
 from playalike.judge.findings import Likeness, Resemblance, Verdict
 from playalike.judge.folds import FOLDS, Folds
-from playalike.judge.ranges import Ranges
 from playalike.judge.tells import skill_gap, tells
 from playalike.judge.windows import joins_matches
 
@@ -65,7 +64,7 @@ def verdict(
             score=likeness(strongest["window_auc"]), detector=learner.name, attainable=attainable
         ),
         detectors=[result[0] for result in results],
-        reasons=_reasons(case, learner, fit) if told_apart else [],
+        reasons=fit.reasons(learner, sample, REASONS) if told_apart else [],
         tells=found,
         skill=skill_gap(evidence, game.score_name if game else "points", case.seed),
         resemblance=resemblance,
@@ -108,15 +107,6 @@ def _between_halves(case: Case, learner: Learner, halvings: int) -> Figure | Non
     return likeness(
         Figure(value=value, low=None, high=None) if np.isnan(low) else Figure(value=value, low=low, high=high)
     )
-
-
-def _reasons(case: Case, learner: Learner, fit: Crossfit) -> list[str]:
-    sample = case.sample
-    candidates = np.flatnonzero(sample.bots)
-    each = [learner.contributions(learnt, sample, candidates) for learnt in fit.models.values()]
-    parts = [part for part in each if part is not None]
-    ranges = Ranges.of(sample, np.flatnonzero(~sample.bots))
-    return ranges.reasons(sample, candidates, np.mean(parts, axis=0) if parts else None, REASONS)
 
 
 def _resemblance(case: Case, clones: Clones | None) -> Resemblance | None:

@@ -1,7 +1,8 @@
 """The one interface of all detectors."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -14,6 +15,10 @@ class Learner(ABC):
     """It keeps no state: what it learns is a dict of arrays. `which` picks windows of the sample."""
 
     name: ClassVar[str]
+
+    def needs(self, sample: Sample) -> Sample:
+        """What a worker must be sent. The decisions behind the summaries are most of a sample's size."""
+        return replace(sample, signals=cast(Any, None))
 
     @abstractmethod
     def fit(self, sample: Sample, which: Ints, bots: Bools, seed: int) -> Tensors:

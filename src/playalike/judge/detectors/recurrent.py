@@ -18,6 +18,9 @@ WINDOWS_AT_ONCE = 64
 class Recurrent(Learner):
     name = "recurrent"
 
+    def needs(self, sample: Sample) -> Sample:
+        return sample
+
     def fit(self, sample: Sample, which: Ints, bots: Bools, seed: int) -> Tensors:
         from playalike.judge.detectors import gru
 

@@ -69,7 +69,8 @@ class Trees(Learner):
 
     def scores(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
         by_trees = _booster(learnt).inplace_predict(_with_scale(sample, which), predict_type="margin")
-        by_line = _standard(learnt, sample, which) @ learnt["slopes"] + learnt["intercept"]
+        # A product of matrices would round a window's score differently among other windows.
+        by_line = (_standard(learnt, sample, which) * learnt["slopes"]).sum(axis=1) + learnt["intercept"]
         scores: Floats = (1 - LINEAR_SHARE) * by_trees + LINEAR_SHARE * by_line
         return scores
 

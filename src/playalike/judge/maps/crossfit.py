@@ -9,7 +9,7 @@ import numpy as np
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError
 from playalike.core.intervals import Figure
-from playalike.core.parallel import in_threads
+from playalike.core.parallel import spread
 from playalike.core.progress import stage
 from playalike.judge import separation
 from playalike.judge.folds import FOLDS, Folds
@@ -40,18 +40,16 @@ def crossfit(
             "Record more matches between different players."
         )
     margins, jobs = np.zeros((len(models), len(bots))), list(product(usable, range(len(models))))
-    done = []
+
+    def run(job: tuple[int, int]) -> Floats:
+        fold, model = job
+        taught = np.flatnonzero(folds.learns(fold))
+        scores = models[model].scores(tapes, taught, bots[taught], seed + fold)
+        return scores[folds.player == fold] - threshold(scores[taught], bots[taught])
+
     with stage("Training the detectors") as report:
-
-        def run(job: tuple[int, int]) -> None:
-            fold, model = job
-            taught, asked = np.flatnonzero(folds.learns(fold)), folds.player == fold
-            scores = models[model].scores(tapes, taught, bots[taught], seed + fold)
-            margins[model, asked] = scores[asked] - threshold(scores[taught], bots[taught])
-            done.append(job)
-            report(len(done) / len(jobs))
-
-        in_threads(run, jobs)
+        for (fold, model), own in zip(jobs, spread(run, jobs, threads=True, report=report), strict=True):
+            margins[model, folds.player == fold] = own
     rows = [_row(m.name, own, bots, folds, counted) for m, own in zip(models, margins, strict=True)]
     return rows, counted
 

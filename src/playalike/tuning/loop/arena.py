@@ -46,23 +46,22 @@ class Band:
         return max(self.low - score, score - self.high, 0.0)
 
     @classmethod
-    def of(cls, plays: Plays, ends: tuple[float, float] | None = None) -> Self:
-        scores = seat_scores(plays.filter(pl.col("player").is_in(people_in(plays))))["score"].to_numpy()
+    def of(cls, seats: pl.DataFrame, ends: tuple[float, float] | None = None) -> Self:
+        scores = seats["score"].to_numpy()
         low, high = ends or np.quantile(scores, (0.25, 0.75)).tolist()
         return cls(low, float(scores.mean()), high)
 
 
 class Arena:
     def __init__(self, game: Game, plays: Plays, band: tuple[float, float] | None = None) -> None:
-        self.people = people_in(plays)
+        seats = peoples_scores(plays)
+        self.people: list[str] = seats["player"].unique().sort().to_list()
         _check_enough(self.people, FOLDS)
-        theirs = plays.table.filter(pl.col("player").is_in(self.people))["episode"].unique()
-        self.game, self.plays = game, plays.filter(pl.col("episode").is_in(theirs.implode()))
+        self.game, self.plays = game, plays.filter(pl.col("episode").is_in(seats["episode"].implode()))
         self._others = _recorded_bots(game, self.plays, self.people)
         self.matches = rematches(game, self.plays, lambda name: Player(name, RandomPolicy(game.spec)))
-        scores = seat_scores(self.plays.filter(pl.col("player").is_in(self.people)))
-        self.band = Band.of(self.plays, band)
-        self._scores = dict(scores.group_by("episode").agg(pl.col("score").mean()).iter_rows())
+        self.band = Band.of(seats, band)
+        self._scores = dict(seats.group_by("episode").agg(pl.col("score").mean()).iter_rows())
 
     def seated(self, recorded: match.Match, policy: Policy, name: str = "") -> match.Match:
         """With the policy in the people's seats: under their names, or one that marks the match too."""
@@ -81,11 +80,10 @@ class Arena:
         for place in random.permutation(len(self.matches)):
             setup = {name: value for name, value in self.matches[place].setup.items() if name != "seed"}
             by_setup.setdefault(repr(sorted(setup.items())), []).append(self.matches[place])
-        ranked = [
-            (rank, one, np.mean([self._scores[alike.episode] for alike in group]))
-            for group in by_setup.values()
-            for rank, one in enumerate(group)
-        ]
+        ranked = []
+        for group in by_setup.values():
+            usual = np.mean([self._scores[one.episode] for one in group])
+            ranked += [(rank, one, usual) for rank, one in enumerate(group)]
         drawn = sorted(ranked, key=lambda entry: entry[0])[:count]
         return [one for _, one, _ in drawn], float(np.mean([usual for *_, usual in drawn])) - self.band.mean
 
@@ -96,14 +94,21 @@ def people_in(plays: Plays) -> list[str]:
 
 
 def seat_scores(plays: Plays) -> pl.DataFrame:
-    return plays.table.group_by("episode", "seat", "player").agg(score=pl.col("reward").sum())
+    """In a fixed order, so that their sums are the same in every run."""
+    return plays.table.group_by("episode", "seat", "player", maintain_order=True).agg(
+        score=pl.col("reward").sum()
+    )
+
+
+def peoples_scores(plays: Plays) -> pl.DataFrame:
+    return seat_scores(plays).filter(pl.col("player").is_in(people_in(plays)))
 
 
 def parted(plays: Plays, share: float, seed: int) -> tuple[Plays, Plays]:
     """The matches of most of the people, and those of the rest. Nobody is in both."""
-    people, random = people_in(plays), np.random.default_rng(seed)
+    seats, random = peoples_scores(plays).sort("episode", "seat"), np.random.default_rng(seed)
+    people = seats["player"].unique().to_list()
     _check_enough(people, 2 * FOLDS)
-    seats = seat_scores(plays).filter(pl.col("player").is_in(people)).sort("episode", "seat")
     who, where = (seats[key].rank("dense").cast(pl.Int64).to_numpy() - 1 for key in ("player", "episode"))
     met = coo_array((np.ones(len(who)), (who, where)))
     count, circles = connected_components(met @ met.T, directed=False)
@@ -148,7 +153,7 @@ def _check_enough(people: Sequence[str], fewest: int) -> None:
 
 def _recorded_bots(game: Game, plays: Plays, people: Sequence[str]) -> dict[str, Player]:
     """They play their seats again, and are not judged."""
-    if not (others := [name for name in plays.players if name not in people]):
+    if not (others := sorted(set(plays.players) - set(people))):
         return {}
     bots, _ = recognised_bots(game, plays)
     if strangers := [name for name in others if name not in bots]:

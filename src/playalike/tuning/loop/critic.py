@@ -1,10 +1,10 @@
 """A detector that was trained on one bot's play, and can then be asked about another's."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from playalike.core.arrays import Floats
 from playalike.core.intervals import Figure
@@ -13,8 +13,8 @@ from playalike.judge.case import Case, Terms
 from playalike.judge.crossfit import Crossfit
 from playalike.judge.detectors import LEARNERS
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Evidence, Source
-from playalike.judge.ranges import Ranges
 from playalike.judge.sample import Sample
+from playalike.judge.separation import bare_auc
 from playalike.judge.summaries import Signals
 from playalike.judge.windows import Windows, segments
 
@@ -40,11 +40,7 @@ class Critic:
         return self.fit.main_windows(self.case.sample).auc()
 
     def reasons(self) -> list[str]:
-        sample = self.case.sample
-        bots = np.flatnonzero(sample.bots)
-        parts = [LEARNER.contributions(learnt, sample, bots) for learnt in self.fit.models.values()]
-        ranges = Ranges.of(sample, np.flatnonzero(~sample.bots))
-        return ranges.reasons(sample, bots, np.mean(np.array(parts), axis=0), REASONS)
+        return self.fit.reasons(LEARNER, self.case.sample, REASONS)
 
     def sample_of(self, bots: Plays) -> Sample:
         own = self.case.sample
@@ -60,21 +56,24 @@ class Critic:
 
     def auc_on(self, bots: Plays) -> float:
         """Each fold's model compares the bot with people whom it has not seen."""
-        people, aucs = self.fit.windows[self.fit.counted & ~self.fit.windows.bots], []
-        for fold, theirs in zip(self.fit.models, self.scores(self.sample_of(bots)), strict=True):
-            if len(own := people.scores[people.folds == fold]):
-                aucs.append(roc_auc_score(np.repeat([0, 1], [len(own), len(theirs)]), np.append(own, theirs)))
-        return float(np.mean(aucs))
+        people = self.fit.windows[self.fit.counted & ~self.fit.windows.bots]
+        theirs = self.scores(self.sample_of(bots))
+        scores = np.append(people.scores, theirs)
+        folds = np.append(people.folds, np.repeat(list(self.fit.models), theirs.shape[1]))
+        return bare_auc(scores, np.arange(len(scores)) >= len(people), folds)
 
     def distance(self, summaries: Floats) -> float:
         """Of some windows from the people's. Unlike a detector's score, it still falls when far from them."""
-        sample = self.case.sample
-        people, theirs = (
-            np.ma.masked_invalid(sample.summaries.values[~sample.bots]),
-            np.ma.masked_invalid(summaries),
-        )
-        gaps = np.abs(theirs.mean(axis=0) - people.mean(axis=0)) / people.std(axis=0)
+        mean, spread = self._people
+        gaps = np.abs(np.ma.masked_invalid(summaries).mean(axis=0) - mean) / spread
         return float(np.ma.minimum(gaps, FARTHEST).mean())
+
+    @cached_property
+    def _people(self) -> tuple[Any, Any]:
+        """The mean and the spread of each of their summaries."""
+        sample = self.case.sample
+        values = np.ma.masked_invalid(sample.summaries.values[~sample.bots])
+        return values.mean(axis=0), values.std(axis=0)
 
 
 def _candidates(bots: Plays) -> Source:

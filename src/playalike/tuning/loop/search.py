@@ -1,6 +1,7 @@
 """Amounts for a bot's limits, found by CMA-ES. All of a generation's candidates play in one batch."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from playalike.clones.collection import Clones
 from playalike.core import match
 from playalike.core.agent import Player, Seat
 from playalike.core.arrays import Floats
+from playalike.core.parallel import spread
 from playalike.core.plays import Plays
 from playalike.tuning.loop.arena import Arena, seat_scores
 from playalike.tuning.loop.critic import Critic
@@ -26,6 +28,8 @@ DISTANCE_WEIGHT, SKILL_WEIGHT, LEEWAY = 8.0, 6.0, 0.15
 """Against a detector's log-odds. Skill is measured in widths of the band, and is free within the leeway."""
 THRIFT = 0.5
 """The cost of a limit at full strength, so that one which changes nothing is left out."""
+TOO_LITTLE_PLAY = 1e6
+"""The cost of a candidate that leaves no window to judge."""
 
 
 class Search:
@@ -60,18 +64,8 @@ class Search:
         costs, band = THRIFT * np.clip(points, 0, 1).sum(axis=1), self._arena.band
         for name, score in scores.iter_rows():
             costs[int(name)] += SKILL_WEIGHT * max(abs(score - advantage - band.aim) / band.width - LEEWAY, 0)
-        for critic in critics:
-            sample = critic.sample_of(plays)
-            whose, caught = (
-                np.array([int(name) for name in sample.of("player")]),
-                critic.scores(sample).mean(axis=0),
-            )
-            for number in range(CANDIDATES):
-                if not (own := whose == number).any():
-                    costs[number] += 1e6
-                    continue
-                cost = DISTANCE_WEIGHT * critic.distance(sample.summaries.values[own])
-                costs[number] += (cost + heeds_detectors * caught[own].mean()) / len(critics)
+        for own in spread(partial(_costs, plays, heeds_detectors), critics):
+            costs += own / len(critics)
         self._optimiser.tell(list(zip(points, costs.tolist(), strict=True)))
 
     def _amounts(self, point: Floats) -> dict[str, float]:
@@ -89,3 +83,14 @@ class Search:
             for one in matches
         ]
         return match.play(game, seated, int(self._random.integers(2**31)))
+
+
+def _costs(plays: Plays, heeds_detector: bool, critic: Critic) -> Floats:
+    """Each candidate's, in one critic's eyes."""
+    sample, costs = critic.sample_of(plays), np.full(CANDIDATES, TOO_LITTLE_PLAY)
+    whose, caught = np.array([int(name) for name in sample.of("player")]), critic.scores(sample).mean(axis=0)
+    for number in np.unique(whose):
+        own = whose == number
+        distance = critic.distance(sample.summaries.values[own])
+        costs[number] = DISTANCE_WEIGHT * distance + heeds_detector * caught[own].mean()
+    return costs
