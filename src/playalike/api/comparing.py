@@ -1,19 +1,20 @@
 """Plays in; how well maps, running numbers and match summaries each tell its bots from its people, out."""
 
-from playalike.api.judging import games_named
+from playalike.api.judging import games_named, held
 from playalike.core import registry
 from playalike.core.errors import InputError, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import replay
+from playalike.core.streamed import StreamedPlays
 from playalike.judge.maps.comparison import Comparison, compare
 from playalike.judge.maps.models import STEPS
 from playalike.judge.sides import take_sides
 
 
 def compare_detectors(
-    plays: Plays,
-    against: Plays | None = None,
+    plays: Plays | StreamedPlays,
+    against: Plays | StreamedPlays | None = None,
     *,
     game: str | Game | None = None,
     training_steps: int = STEPS,
@@ -28,6 +29,7 @@ def compare_detectors(
     """
     if training_steps < 1:
         raise InputError(f"A network needs at least 1 training step, not {training_steps}.")
+    plays, against = held(plays, against, seed)
     rules = _rules([plays] if against is None else [plays, against], game)
     plays, against = _replayed(rules, plays), None if against is None else _replayed(rules, against)
     return compare(rules, *take_sides(plays, against), seed, training_steps)

@@ -10,6 +10,7 @@ from playalike.core.errors import InputError
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import replay
+from playalike.core.streamed import StreamedPlays
 from playalike.core.tell import Tell
 from playalike.formats.options import Names
 from playalike.judge.calibration import check_share
@@ -17,14 +18,15 @@ from playalike.judge.case import Case, Terms
 from playalike.judge.detector import Detector
 from playalike.judge.detectors import LEARNERS, find_learner
 from playalike.judge.findings import Verdict
+from playalike.judge.selection import selected
 from playalike.judge.sides import take_sides
 from playalike.judge.training import train
 from playalike.judge.verdict import verdict
 
 
 def judge_bots(
-    plays: Plays,
-    against: Plays | None = None,
+    plays: Plays | StreamedPlays,
+    against: Plays | StreamedPlays | None = None,
     *,
     controls: Names | None = None,
     keep: Names = (),
@@ -37,6 +39,8 @@ def judge_bots(
 ) -> Verdict:
     """How human-like the bots in `plays` are, and what gives them away.
 
+    Of a streamed log it takes a sample, and warns of that.
+
     Args:
         against: The people, if they are not in `plays`.
         controls: Judge only these controls.
@@ -48,7 +52,7 @@ def judge_bots(
         clones: Trace the candidates to their people by these clones, and not by fingerprints.
     """
     learners = list(LEARNERS.values()) if detector == "all" else [find_learner(detector)]
-    plays, against, rules = _under_one_game(plays, against, game)
+    plays, against, rules = _under_one_game(*held(plays, against, seed), game)
     saved = None if clones is None else loaded(clones)
     terms = Terms(_listed(controls), _listed(keep), window, seed)
     case = Case.open(*take_sides(plays, against), terms, for_verdict=True)
@@ -56,8 +60,8 @@ def judge_bots(
 
 
 def train_detector(
-    plays: Plays,
-    against: Plays | None = None,
+    plays: Plays | StreamedPlays,
+    against: Plays | StreamedPlays | None = None,
     *,
     controls: Names | None = None,
     keep: Names = (),
@@ -78,10 +82,19 @@ def train_detector(
     """
     learner = find_learner(detector)
     check_share("The false-accusation rate", false_accusations)
-    plays, against, _ = _under_one_game(plays, against, game)
+    plays, against, _ = _under_one_game(*held(plays, against, seed), game)
     terms = Terms(_listed(controls), _listed(keep), window, seed)
     case = Case.open(*take_sides(plays, against), terms, for_verdict=False)
     return train(case, learner, false_accusations, bot_kind)
+
+
+def held(
+    plays: Plays | StreamedPlays, against: Plays | StreamedPlays | None, seed: int
+) -> tuple[Plays, Plays | None]:
+    """Both in memory."""
+    if against is None:
+        return selected(plays, seed), None
+    return selected(plays, seed, share=0.5), selected(against, seed, share=0.5)
 
 
 def games_named(logs: Sequence[Plays]) -> set[str]:

@@ -82,7 +82,10 @@ class StreamedPlays:
         It takes whole episodes where they fit, and otherwise their beginnings.
         """
         rows = rows or rows_in_memory(len(self._scan(0).collect_schema()))
-        lengths = self._lengths(rows, seed)
+        return self.beginnings(self._lengths(rows, seed))
+
+    def beginnings(self, lengths: pl.DataFrame) -> Plays:
+        """The first rows of some episodes: the `length` to take of each `episode` in each `part`."""
         tables = [
             self._scan(number)
             .join(some.lazy().drop("part"), on="episode", maintain_order="left")

@@ -11,6 +11,7 @@ from playalike.core.errors import InputError
 from playalike.core.places import shown
 from playalike.core.plays import Plays
 from playalike.core.spec import Spec
+from playalike.core.streamed import StreamedPlays
 from playalike.judge.calibration import Calibration
 from playalike.judge.detectors import OUTLIERS, Learner, find_learner
 from playalike.judge.findings import Training
@@ -44,7 +45,11 @@ class Detector:
         return f"<Detector by {self.learner.name}, on windows of {self.lengths[0]} decisions>"
 
     def score(
-        self, plays: Plays, *, false_accusations: float | None = None, bot_share: float | None = None
+        self,
+        plays: Plays | StreamedPlays,
+        *,
+        false_accusations: float | None = None,
+        bot_share: float | None = None,
     ) -> "Scores":
         """A verdict on every seat in every match, and on every account. The log's labels are not read.
 

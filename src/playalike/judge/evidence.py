@@ -21,6 +21,7 @@ PERSON, CANDIDATE, BYSTANDER = 0, 1, -1
 """The sides. A bystander is not judged, and counts only as the others' opponent."""
 ROWS_AT_ONCE = 100_000
 ROWS_FOR_BINS = 200_000
+NOTHING_TO_JUDGE = "There is no whole decision to judge. `playalike inspect` shows how the log was read."
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Evidence:
     events: pl.DataFrame
     """Everyone's: `match`, `id`, `kind`, `seat`, `cause`, and that seat's `reward` and `row` then, if any."""
     game: str | None = field(default=None, kw_only=True)
+    of_short_matches: bool | None = field(default=None, kw_only=True)
+    """Where this is only a part of a log: whether the whole log's matches are too short to judge alone."""
 
     @classmethod
     def of(cls, sources: Sequence[Source], spec: Spec, code: ActionCode | None = None) -> Self:
@@ -65,9 +68,7 @@ class Evidence:
             how="diagonal_relaxed",
         ).sort("side", "player", "source", "episode", "seat", "step")
         if keys.is_empty():
-            raise InputError(
-                "There is no whole decision to judge. `playalike inspect` shows how the log was read."
-            )
+            raise InputError(NOTHING_TO_JUDGE)
         origin, rows = keys["source"].to_numpy(), keys["row"].to_numpy()
         places = [np.full(len(source.plays), -1) for source in sources]
         for number, place in enumerate(places):

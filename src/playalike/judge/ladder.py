@@ -9,7 +9,6 @@ from playalike.core.arrays import Ints, runs
 from playalike.judge import separation
 from playalike.judge.calibration import Calibration, accusations, one_each
 from playalike.judge.crossfit import Crossfit, Units
-from playalike.judge.evidence import Evidence
 from playalike.judge.findings import Rung
 from playalike.judge.folds import FOLDS
 from playalike.judge.sample import Sample
@@ -33,9 +32,9 @@ def standard_for(standards: Sequence[Standard], decisions: int) -> Standard | No
     return next((s for s in reversed(standards) if decisions >= NEAR_ENOUGH * s.decisions), None)
 
 
-def usual_standard(standards: Sequence[Standard], evidence: Evidence) -> Standard:
+def usual_standard(standards: Sequence[Standard], account_sizes: Ints) -> Standard:
     """The one for as much play as a typical account has."""
-    return standard_for(standards, int(np.median(np.bincount(evidence.of_stint("account"))))) or standards[0]
+    return standard_for(standards, int(np.median(account_sizes))) or standards[0]
 
 
 def ladder(

@@ -1,6 +1,7 @@
 """The range that people cover in each summary, and reasons told against it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -34,7 +35,9 @@ class Ranges:
         low, median, high = np.moveaxis(self.percentiles[sample.scale[which]], 1, 0)
         values = sample.summaries.values[which]
         # A share cannot be known more finely than a few decisions in the window.
-        grain = np.where(high > low, (high - low) / 4, np.abs(median)) + 2 / sample.windows.sizes[which, None]
+        grain = (
+            np.where(high > low, (high - low) / 4, np.abs(median)) + 2 / sample.windows[which].sizes[:, None]
+        )
         reach = np.maximum(np.where(values > median, high - median, median - low), grain)
         deviations: Floats = np.nan_to_num(np.abs(values - median) / reach)
         return deviations
@@ -54,7 +57,9 @@ class Ranges:
             reason = _Reason(name, float(value), median[index], low[index], high[index])
             if reason.shown[0] != reason.shown[1] and not any(map(reason.repeats, told)):
                 told.append(reason)
-        return [reason.sentence() for reason in told[:most]]
+            if len(told) == most:
+                break
+        return [reason.sentence() for reason in told]
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ class _Reason:
     low: float
     high: float
 
-    @property
+    @cached_property
     def shown(self) -> list[str]:
         return [_shown(self.name, number) for number in (self.value, self.median, self.low, self.high)]
 

@@ -31,7 +31,7 @@ def train(case: Case, learner: Learner, rate: float, bot_kind: str | None) -> De
             fit = Crossfit.of(learner, sample, case.folds, case.seed, taught=trusted)
 
     standards, rungs = ladder(sample, fit, doubted, rate, case.seed)
-    usual = usual_standard(standards, case.evidence)
+    usual = usual_standard(standards, np.bincount(case.evidence.of_stint("account")))
     ranges = Ranges.of(sample, np.flatnonzero(~sample.bots & trusted))
     seats = fit.seats(sample)
     bot_share = float(seats.bots.mean())

@@ -32,7 +32,13 @@ def typical_lengths(evidence: Evidence, bounds: Ints) -> list[int]:
 
 def joins_matches(evidence: Evidence) -> bool:
     """Whether matches are too short to judge one at a time, as hands of poker are."""
-    return bool(np.median((evidence.stints["stop"] - evidence.stints["start"]).to_numpy()) < SHORTEST)
+    if evidence.of_short_matches is not None:
+        return evidence.of_short_matches
+    return are_short((evidence.stints["stop"] - evidence.stints["start"]).to_numpy())
+
+
+def are_short(stint_sizes: Ints) -> bool:
+    return bool(np.median(stint_sizes) < SHORTEST)
 
 
 def segments(evidence: Evidence, *parted_by: Ints) -> Ints:

@@ -19,6 +19,9 @@ from playalike.judge.identity.stretches import Stretches, whole_decisions
 from playalike.judge.identity.tally import summed_up
 from playalike.judge.windows import SHORTEST, USUAL_LENGTH, Windows, segments
 
+MOST_TRIALS = 50_000_000
+"""Of a clone on a decision. With many clones, the judge traces only as many players as keep within this."""
+
 
 def identify(
     clones: Clones, plays: Plays, *, window: int = USUAL_LENGTH, known: Plays | None = None
@@ -101,7 +104,7 @@ def resemblance_by_likelihood(
         # A person and their clone bear one name, so the other side's is taken off.
         nameless = pl.when(pl.Series(rows)).then("player").otherwise(pl.lit("")).alias("player")
         plays = replace(plays, table=plays.table.with_columns(nameless))
-        named = pl.col("player").is_in(list(clones))
+        named = pl.col("player").is_in(chosen)
         # Whole matches are kept, since the other seats are part of what a clone sees.
         plays = plays.filter(named.any().over("episode"))
         if not whole_decisions(plays, clones.spec).any():
@@ -110,8 +113,10 @@ def resemblance_by_likelihood(
         return found.with_columns(hit=pl.col("likeliest") == pl.col("player"), chance=1 / len(clones))
 
     real, tried = judged or (np.ones(len(people), bool), np.ones(len(candidates), bool))
-    names = candidates.table["player"].filter(tried).unique()
-    if len(set(clones) & set(names)) < 2 or (theirs := traced(candidates, tried)) is None:
+    names = sorted(set(clones) & set(candidates.table["player"].filter(tried).unique()))
+    share = MOST_TRIALS / (len(clones) * max(len(people), len(candidates)))
+    chosen = np.random.default_rng(0).permutation(names)[: max(int(share * len(names)), 2)].tolist()
+    if len(names) < 2 or (theirs := traced(candidates, tried)) is None:
         return None
     logs = [people] if real.all() else [people, people.filter(real)]
     learnt_from = any(log.digest() == clones.quality["run"]["data_hash"] for log in logs)
