@@ -120,11 +120,8 @@ def _add(logs: list[Path], out: Path, options: LogOptions, seed: int, bots: bool
     if as_json:
         print_json({"clones": shown(out), "added": added})
     else:
-        print(
-            printable(
-                f"Added {listing(added) or 'nobody'} to {shown(out)}. The report does not cover added players."
-            )
-        )
+        said = f"Added {listing(added) or 'nobody'} to {shown(out)}."
+        print(printable(f"{said} The report does not cover added players."))
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -10,6 +10,7 @@ import typer
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, print_json, printable
 from playalike.core.errors import InputError, Note, counted, tell
+from playalike.core.places import shown
 
 if TYPE_CHECKING:
     from playalike.formats.provenance.graph import Graph
@@ -99,9 +100,9 @@ def _merge(files: "Found", graphs: Mapping[str, "Graph"], path: Path, as_json: b
 
 def _say(counts: Mapping[str, int], path: Path, notes: Sequence[Note], as_json: bool) -> None:
     if as_json:
-        return print_json({**counts, "output": str(path), "warnings": [asdict(note) for note in notes]})
+        return print_json({**counts, "output": shown(path), "warnings": [asdict(note) for note in notes]})
     what = f"{counted(counts['decisions'], 'decision')} by {counted(counts['players'], 'player')}"
     if "vertices" in counts:
         vertices, edges = counted(counts["vertices"], "vertex", "vertices"), counted(counts["edges"], "edge")
         what += f", in {vertices} and {edges},"
-    return print(printable(f"Wrote {what} to {path}"))
+    return print(printable(f"Wrote {what} to {shown(path)}"))
