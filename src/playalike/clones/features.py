@@ -7,7 +7,10 @@ import numpy as np
 
 from playalike.clones import kernel
 from playalike.clones.operations import Kind, Operation
-from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.arrays import Bools, Floats, Ints, Records
+
+Program = tuple[Records, Floats]
+"""The instructions and their numbers, as `kernel.run` takes them."""
 
 
 class Features:
@@ -28,7 +31,7 @@ class Features:
             numbers += operation.numbers
             self.memory += operation.memory
             self.width += operation.outputs
-        self._numbers = np.array(numbers, np.float32)
+        self.program: Program = self._program, np.array(numbers, np.float32)
 
     def _add(self, operation: Operation) -> None:
         if operation not in self._places:
@@ -60,6 +63,18 @@ class Features:
         return np.repeat(
             np.array(found, bool), np.array([operation.outputs for operation in self._places], int)
         )
+
+    def program_for(self, columns: Bools) -> Program:
+        """One that makes only these columns, each in its usual place."""
+        program, operations = self._program, self.operations
+        needed = np.array([columns[self.start(op) :][: op.outputs].any() for op in operations], bool)
+        for place in reversed(range(len(operations))):
+            for source in operations[place].inputs:
+                needed[self._places[source]] |= needed[place]
+        program, places = program[needed], np.append(np.cumsum(needed) - 1, kernel.NO_INPUT)
+        for source_field in ("first", "second", "third"):
+            program[source_field] = places[program[source_field]]
+        return program, self.program[1]
 
     def blank_memory(self, seats: int) -> Floats:
         return np.zeros((seats, self.memory), np.float32)
@@ -99,7 +114,7 @@ class Features:
     ) -> Floats:
         # A spare last row takes the outputs that are not wanted.
         out = np.zeros((rows + 1, self.width), np.float32)
-        kernel.run(self._program, self._numbers, frames, order, seats, places, memories, out)
+        kernel.run(*self.program, frames, order, seats, places, memories, out)
         return out[:rows]
 
     def to_json(self) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """The compiled meaning of `operations`. Training and play both run this code and no other.
 
-Each operation runs over a block of decisions before the next one starts. `x` and `y` are its input
-signals over the block, and `seats` says whose memory each decision uses.
+Each operation runs over a block of decisions before the next one starts. `x` and `y` number its input
+signals and `z` its own, and `seats` says whose memory each decision uses.
 """
 
 import math
@@ -10,7 +10,7 @@ import numpy as np
 
 from playalike.clones.operations import Kind
 from playalike.core.arrays import Floats, Ints, Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, lean
 
 INSTRUCTION = np.dtype(
     [
@@ -46,75 +46,97 @@ def run(
     """Go through the frames in `order`, the i-th with `memories[seats[i]]` and into `out[places[i]]`."""
     # The spare last signal is what NO_INPUT reads.
     signals = np.zeros((len(program) + 1, min(BLOCK, len(order))), np.float32)
+    _run(program, numbers, frames, order, seats, places, memories, out, signals)
+
+
+@lean
+def _run(
+    program: Records,
+    numbers: Floats,
+    frames: Floats,
+    order: Ints,
+    seats: Ints,
+    places: Ints,
+    memories: Floats,
+    out: Floats,
+    signals: Floats,
+) -> None:
+    # Plain indices throughout: for one decision, making a view costs more than the operation itself.
     for start in range(0, len(order), BLOCK):
-        block = slice(start, start + BLOCK)
-        sources, block_seats, rows = order[block], seats[block], places[block]
-        for index in range(len(program)):
-            op = program[index]
-            x, y, signal = signals[op["first"]], signals[op["second"]], signals[index]
-            given, levels = numbers[op["numbers"] : op["numbers_end"]], program[op["first"]]["size"]
-            kind, at, to = op["kind"], op["memory"], op["output"]
+        count = min(BLOCK, len(order) - start)
+        for z in range(len(program)):
+            op = program[z]
+            kind, size, x, y = op["kind"], op["size"], op["first"], op["second"]
+            given, given_end, at, to = op["numbers"], op["numbers_end"], op["memory"], op["output"]
+            levels = program[x]["size"]
 
             if kind == Kind.COLUMN:
-                for i in range(len(rows)):
-                    value = frames[sources[i], int(given[0])]
+                for i in range(count):
+                    value = frames[order[start + i], int(numbers[given])]
                     # Levels index memory without checks, so one that is out of range counts as unknown.
-                    signal[i] = value if op["size"] == 0 or 0 <= value < op["size"] else math.nan
-            elif kind == Kind.PREVIOUS:
-                for i, seat in enumerate(block_seats):
-                    signal[i] = memories[seat, at + 1] if memories[seat, at] else math.nan
-                    memories[seat, at] = not math.isnan(x[i])
-                    memories[seat, at + 1] = 0.0 if math.isnan(x[i]) else x[i]
-            elif kind == Kind.DIFFERENCE:
-                for i in range(len(rows)):
-                    signal[i] = x[i] - y[i]
-            elif kind == Kind.SCALE:
-                for i in range(len(rows)):
-                    signal[i] = _asinh((x[i] - given[0]) / given[1])
-            elif kind == Kind.BUCKET:
-                for i in range(len(rows)):
-                    signal[i] = math.nan if math.isnan(x[i]) else 0.0
-                    for edge in given:
-                        signal[i] += x[i] >= edge
-            elif kind == Kind.LOOKUP:
-                for i in range(len(rows)):
-                    signal[i] = math.nan if math.isnan(x[i]) or given[int(x[i])] < 0 else given[int(x[i])]
-            elif kind == Kind.OFFSET:
-                for i in range(len(rows)):
-                    signal[i] = x[i] - y[i] + (levels if x[i] < y[i] else 0)
-            elif kind == Kind.PAIR:
-                for i in range(len(rows)):
-                    signal[i] = x[i] * (op["size"] // levels) + y[i]
-            elif kind == Kind.AGE:
-                for i, seat in enumerate(block_seats):
-                    signal[i] = math.nan
-                    if not math.isnan(x[i]):
-                        signal[i] = memories[seat, at] if x[i] == memories[seat, at + 1] else 0.0
-                        memories[seat, at], memories[seat, at + 1] = signal[i] + 1, x[i]
+                    signals[z, i] = value if size == 0 or 0 <= value < size else math.nan
             elif kind == Kind.SHOW:
-                for i, row in enumerate(rows):
-                    if not math.isnan(x[i]):
-                        out[row, to + (int(x[i]) if levels else 0)] = 1.0 if levels else x[i]
+                for i in range(count):
+                    value = signals[x, i]
+                    if not math.isnan(value):
+                        out[places[start + i], to + (int(value) if levels else 0)] = 1.0 if levels else value
+            elif kind == Kind.SCALE:
+                for i in range(count):
+                    signals[z, i] = _asinh((signals[x, i] - numbers[given]) / numbers[given + 1])
+            elif kind == Kind.PREVIOUS:
+                for i in range(count):
+                    seat, value = seats[start + i], signals[x, i]
+                    signals[z, i] = memories[seat, at + 1] if memories[seat, at] else math.nan
+                    memories[seat, at] = not math.isnan(value)
+                    memories[seat, at + 1] = 0.0 if math.isnan(value) else value
+            elif kind == Kind.DIFFERENCE:
+                for i in range(count):
+                    signals[z, i] = signals[x, i] - signals[y, i]
+            elif kind == Kind.BUCKET:
+                for i in range(count):
+                    signals[z, i] = math.nan if math.isnan(signals[x, i]) else 0.0
+                    for edge in range(given, given_end):
+                        signals[z, i] += signals[x, i] >= numbers[edge]
+            elif kind == Kind.LOOKUP:
+                for i in range(count):
+                    found = -1.0 if math.isnan(signals[x, i]) else numbers[given + int(signals[x, i])]
+                    signals[z, i] = math.nan if found < 0 else found
+            elif kind == Kind.OFFSET:
+                for i in range(count):
+                    steps = signals[x, i] - signals[y, i]
+                    signals[z, i] = steps + (levels if steps < 0 else 0)
+            elif kind == Kind.PAIR:
+                for i in range(count):
+                    signals[z, i] = signals[x, i] * (size // levels) + signals[y, i]
+            elif kind == Kind.AGE:
+                for i in range(count):
+                    seat, value, signals[z, i] = seats[start + i], signals[x, i], math.nan
+                    if not math.isnan(value):
+                        signals[z, i] = memories[seat, at] if value == memories[seat, at + 1] else 0.0
+                        memories[seat, at], memories[seat, at + 1] = signals[z, i] + 1, value
             elif kind == Kind.CODE:
-                for i, row in enumerate(rows):
-                    out[row, to] = 0.0 if math.isnan(x[i]) else x[i] + 1
-            elif kind == Kind.RAMPS:
-                _ramps(x, given, rows, out[:, to:])
-            elif kind == Kind.AVERAGE:
-                _average(x, levels, given[0], rows, block_seats, memories[:, at:], out[:, to:])
-            elif kind == Kind.HABIT:
-                starts = signals[op["third"]]
-                _habit(x, y, starts, levels, given[0], rows, block_seats, memories[:, at:], out[:, to:])
+                for i in range(count):
+                    out[places[start + i], to] = 0.0 if math.isnan(signals[x, i]) else signals[x, i] + 1
+            else:
+                rows, theirs = places[start : start + count], seats[start : start + count]
+                if kind == Kind.RAMPS:
+                    _ramps(signals[x], numbers[given:given_end], rows, out[:, to:])
+                elif kind == Kind.AVERAGE:
+                    _average(signals[x], levels, numbers[given], rows, theirs, memories[:, at:], out[:, to:])
+                elif kind == Kind.HABIT:
+                    done, situations, starts = signals[x], signals[y], signals[op["third"]]
+                    memory, decay = memories[:, at:], numbers[given]
+                    _habit(done, situations, starts, levels, decay, rows, theirs, memory, out[:, to:])
 
 
-@compiled
+@lean
 def _asinh(x: float) -> float:
     """Several times as fast as the library's, and finite for any size."""
     size = np.float32(1e9) if abs(x) > 1e9 else np.float32(abs(x))
     return math.copysign(np.log(size + np.sqrt(size * size + np.float32(1))), x)
 
 
-@compiled
+@lean
 def _ramps(x: Floats, edges: Floats, rows: Ints, out: Floats) -> None:
     for i, row in enumerate(rows):
         for ramp in range(len(edges) - 1):
@@ -126,7 +148,7 @@ def _ramps(x: Floats, edges: Floats, rows: Ints, out: Floats) -> None:
                 )
 
 
-@compiled
+@lean
 def _average(
     x: Floats, levels: int, decay: float, rows: Ints, seats: Ints, memories: Floats, out: Floats
 ) -> None:
@@ -143,13 +165,13 @@ def _average(
             out[row, place] = memories[seat, place] / (memories[seat, width] + 1)
 
 
-@compiled
+@lean
 def _faded(value: float, decay: float) -> float:
     """Cut to zero in the end, since arithmetic on the very smallest floats is slow."""
     return value * decay if abs(value) > 1e-12 else 0.0
 
 
-@compiled
+@lean
 def _habit(
     done: Floats,
     situations: Floats,

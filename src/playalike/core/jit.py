@@ -49,9 +49,34 @@ def compiled(function: Function) -> Function:
     return _compiled(function)
 
 
+def lean(function: Function) -> Function:
+    """As `compiled`, without counting references to arrays. It can neither make one nor return one."""
+    return _compiled(function, _nrt=False)
+
+
 def vectorised(function: Function) -> Function:
     """As `compiled`, for arithmetic on several numbers at once: it may round otherwise, and never raises."""
     return _compiled(function, fastmath={"contract", "reassoc", "arcp", "nsz"}, error_model="numpy")
+
+
+def unchecked(function: Function) -> Function:
+    """A compiled function that skips the microseconds of finding its arguments' types.
+
+    Every call must give the very types of the first, down to each array's layout. Arrays that cannot
+    be written to are taken for those that can, so it must write only to its caller's own.
+    """
+    entries: list[Callable[..., Any]] = []
+
+    def call(*arguments: Any) -> Any:
+        if not entries:
+            types = (
+                numba.typeof(np.copy(each) if isinstance(each, np.ndarray) else each) for each in arguments
+            )
+            compile_for = getattr(function, "compile", None)
+            entries.append(compile_for(tuple(types)) if compile_for else function)
+        return entries[0](*arguments)
+
+    return cast(Function, call)
 
 
 def _compiled(function: Function, **options: Any) -> Function:

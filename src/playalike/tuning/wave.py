@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from playalike.clones.distribution import Distribution
 from playalike.clones.style.tuned import TunedAgents, TunedModel
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
@@ -35,17 +34,13 @@ class _Apprentices(TunedAgents):
         if diary is not None:
             self.model = diary.model
 
-    def distribution(self, which: Ints, features: Floats, masks: Bools | None) -> Distribution:
-        self._seen = features
-        return super().distribution(which, features, masks)
-
     def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
-        actions, wave = super().act(which, observations, masks), self._wave
+        (actions, seen), wave = self.act_openly(which, observations, masks), self._wave
         if self.diary is not None:
             matches = wave.chosen[wave.matches[which]]
             twins = wave.fixtures.twins(matches, wave.seats[which], self.decisions[which])
             imagined, before = matches >= wave.fixtures.recorded, self.latest[which]
-            rows = self.diary.add(self._seen, self.vectors[which], actions, masks, twins, imagined)
+            rows = self.diary.add(seen, self.vectors[which], actions, masks, twins, imagined)
             self.diary.successors[before[before != CUT]] = rows[before != CUT]
             self.latest[which] = rows
         self.decisions[which] += 1

@@ -14,7 +14,7 @@ from playalike.clones.graph.nodes import FLOOR
 from playalike.clones.model import Model
 from playalike.clones.runtime import CloneAgents
 from playalike.clones.style import StyleModel
-from playalike.clones.style.tuned import TunedAgents
+from playalike.clones.style.agents import StyleAgents
 from playalike.core.arrays import Ints
 from playalike.core.errors import InputError
 
@@ -35,7 +35,8 @@ def traced(model: Model, agents: CloneAgents, features: Array) -> Logits:
 
 @traced.register
 def _style(model: StyleModel, agents: CloneAgents, features: Array) -> Logits:
-    vector = agents.vectors if isinstance(agents, TunedAgents) else model.tensors["vectors"][agents.players]
+    assert isinstance(agents, StyleAgents)
+    vector = agents.vectors
     network, weights = model.network, model.tensors
     hidden = network.hidden(np, weights, features, vector)
     return lambda head, earlier: network.logits(

@@ -1,5 +1,6 @@
 """The `style` method."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
@@ -7,15 +8,19 @@ from typing import Self
 import numpy as np
 
 from playalike.clones.distribution import Logits
+from playalike.clones.features import Program
 from playalike.clones.frames import Framing
 from playalike.clones.lesson import Lesson
 from playalike.clones.model import Model
 from playalike.clones.split import held_out, some_stretches
+from playalike.clones.style.agents import StyleAgents
 from playalike.clones.style.batches import gather
 from playalike.clones.style.lapses import PRESENT, Blanks
+from playalike.clones.style.layout import Choices, Layers, choices_of, layers_of
 from playalike.clones.style.network import Network
 from playalike.clones.style.plan import plan
 from playalike.clones.style.settings import StyleSettings
+from playalike.core.agent import Seat
 from playalike.core.arrays import Bools, Floats, Ints
 
 VALIDATION_SHARE, VALIDATION_ROWS, VALIDATION_STRETCH = 0.2, 4_000, 20
@@ -105,6 +110,17 @@ class StyleModel(Model):
     @cached_property
     def network(self) -> Network:
         return Network(self.code, self.features.width, self.tensors["hints"])
+
+    @cached_property
+    def program(self) -> Program:
+        return self.features.program_for(self.tensors["reach"] > 0)
+
+    @cached_property
+    def laid_out(self) -> tuple[Layers, Choices]:
+        return layers_of(self.tensors, self.code), choices_of(self.tensors, self.code)
+
+    def agents_as(self, players: Ints, seats: Sequence[Seat], seed: int) -> StyleAgents:
+        return StyleAgents(self, players, self.tensors["vectors"][players], seats, seed)
 
     def logits(self, features: Floats, players: Ints) -> Logits:
         return self.logits_as(features, self.tensors["vectors"][players])

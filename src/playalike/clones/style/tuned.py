@@ -9,15 +9,14 @@ from typing import Self
 import numpy as np
 
 from playalike.clones import operations as op
-from playalike.clones.distribution import Distribution
 from playalike.clones.frames import Framing
 from playalike.clones.model import POPULATION, Model
-from playalike.clones.runtime import CloneAgents
+from playalike.clones.style.agents import StyleAgents
 from playalike.clones.style.drives import Drives
 from playalike.clones.style.model import StyleModel
 from playalike.clones.style.network import Array, Network, Weights
 from playalike.core.agent import Seat
-from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.arrays import Floats, Ints
 
 CLOCK_RAMPS = 4
 EMPHASIS = 1.2
@@ -89,15 +88,12 @@ class TunedModel(StyleModel):
         return TunedAgents(self, players, self.drives.of(players, setups, self.strength), seats, seed)
 
 
-class TunedAgents(CloneAgents):
+class TunedAgents(StyleAgents):
     model: TunedModel
 
     def __init__(
         self, model: TunedModel, players: Ints, drives: Floats, seats: Sequence[Seat], seed: int
     ) -> None:
-        super().__init__(model, players, seats, seed)
-        self.vectors = np.column_stack([model.tensors["vectors"][players], drives]).astype(np.float32)
-
-    def distribution(self, which: Ints, features: Floats, masks: Bools | None) -> Distribution:
-        logits, code = self.model.logits_as(features, self.vectors[which]), self.model.code
-        return Distribution(code, len(features), logits, code.allowed(masks))
+        super().__init__(
+            model, players, np.column_stack([model.tensors["vectors"][players], drives]), seats, seed
+        )

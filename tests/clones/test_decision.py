@@ -1,0 +1,128 @@
+"""The compiled decision against the NumPy code that scores, explains and is exported."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from made_up_logs import solo
+
+from playalike import Seat
+from playalike.clones.cloning import lesson_of
+from playalike.clones.frames import Framing
+from playalike.clones.runtime import CloneAgents
+from playalike.clones.style.lapses import Blanks
+from playalike.clones.style.model import StyleModel
+from playalike.clones.style.network import Network
+from playalike.clones.style.plan import plan
+from playalike.clones.style.settings import StyleSettings
+from playalike.clones.style.tuned import TunedAgents, TunedModel
+
+ROWS = 3000
+
+
+@cache
+def log(numeric):
+    """Two buttons that share a head, and two wide controls that clash with each other."""
+    rng = np.random.default_rng(0)
+    aim, left = rng.integers(30, size=ROWS), rng.random(ROWS) < 0.5
+    gear = np.where(
+        aim < 15, rng.integers(3, size=ROWS), rng.integers(30, size=ROWS) * (rng.random(ROWS) < 0.5)
+    )
+    columns = {"obs.wind": rng.normal(size=ROWS), "obs.zone": rng.choice(list("abc"), ROWS)}
+    columns |= {"act.left": left, "act.right": ~left & (rng.random(ROWS) < 0.5)}
+    columns |= {"act.aim": [f"a{each}" for each in aim], "act.gear": [f"g{each}" for each in gear]}
+    return solo(columns | ({"act.stick": np.repeat(rng.random(ROWS // 3), 3)} if numeric else {}))
+
+
+def untrained(numeric=False, reach=0, tuned=False):
+    """Large random weights, so that every one of them matters."""
+    plays, rng = log(numeric), np.random.default_rng(1)
+    lesson = lesson_of(plays, plays.own_decisions)
+    features, hints = plan(lesson)
+    used = Blanks(features, Framing(lesson.code)).reaches[reach]
+    weights = Network(lesson.code, features.width, hints).initial(
+        rng.random(features.width) * used, used, 24, 4, 2, rng
+    )
+    model = StyleModel(
+        lesson.code, features, lesson.players, StyleSettings(24, 4), weights | {"hints": hints}, {}
+    )
+    model = TunedModel.starting_from(model, 50) if tuned else model
+    stirred = {
+        name: (value + rng.normal(0, 0.2, value.shape)).astype(np.float32)
+        for name, value in model.tensors.items()
+        if name not in ("hints", "reach", "centre")
+    }
+    return replace(model, tensors=model.tensors | stirred)
+
+
+def pair(model, count):
+    seats = [Seat(("ana", "bo", "new")[seat % 3]) for seat in range(count)]
+    if isinstance(model, TunedModel):
+        players, drives = model.indices(seat.player for seat in seats), np.linspace(-1, 1, count)
+        return [TunedAgents(model, players, drives, seats, 5) for _ in range(2)]
+    return [model.agents(seats, 5) for _ in range(2)]
+
+
+def situations(rng, count):
+    return np.column_stack([rng.normal(size=count), rng.integers(3, size=count)]).astype(np.float32)
+
+
+@pytest.mark.parametrize("count", [1, 200, 3300])
+@pytest.mark.parametrize(("reach", "tuned"), [(0, False), (2, False), (0, True)])
+def test_it_draws_the_very_same_actions(count, reach, tuned):
+    model, rng = untrained(reach=reach, tuned=tuned), np.random.default_rng(2)
+    assert len(model.code.heads) > 1
+    assert len(model.code.clashes)
+    quick, plain = pair(model, count)
+    for step in range(12 if count < 1000 else 2):
+        which, seen = rng.permutation(count)[: count * 3 // 4 + 1], situations(rng, count * 3 // 4 + 1)
+        masks = np.hstack(
+            [np.ones((len(which), 4), bool), rng.random((len(which), model.code.width - 4)) < 0.6]
+        )
+        masks = masks if step % 2 else None
+        np.testing.assert_array_equal(
+            quick.act(which, seen, masks), CloneAgents.act(plain, which, seen, masks)
+        )
+
+
+def test_it_can_show_all_of_its_features():
+    model, rng, which = untrained(reach=2), np.random.default_rng(2), np.arange(3)
+    quick, plain = pair(model, 3)
+    for _ in range(4):
+        seen = situations(rng, 3)
+        actions, features = quick.act_openly(which, seen, None)
+        np.testing.assert_array_equal(features, plain.look(which, seen)[0])
+        plain.watch(which, seen, actions)
+
+
+def test_a_number_is_drawn_from_its_bins_and_held_as_often():
+    model, which = untrained(numeric=True), np.arange(4000)
+    seen, bins = np.zeros((len(which), 2), np.float32), model.code.bins[4]
+    quick, plain = pair(model, len(which))
+    ours = [quick.act(which, seen)[:, 4] for _ in range(2)]
+    theirs = [CloneAgents.act(plain, which, seen)[:, 4] for _ in range(2)]
+    assert np.isin(ours, bins.samples).all()
+    assert len(np.unique(ours)) == pytest.approx(len(np.unique(theirs)), rel=0.1)
+    assert np.mean(ours) == pytest.approx(np.mean(theirs), abs=0.02)
+    stayed = bins.levels(ours[0]) == bins.levels(ours[1])
+    assert (ours[0] == ours[1])[stayed].mean() == pytest.approx(bins.hold, abs=0.05)
+
+
+def test_a_mask_wins_over_what_was_played():
+    model, which = untrained(), np.arange(100)
+    masks = np.tile(model.spec.mask({"left": [True]}), (100, 1))
+    masks[::2] = model.spec.mask({"left": [True], "right": [True]})
+    actions = pair(model, 100)[0].act(which, np.zeros((100, 2)), masks)
+    assert {tuple(row) for row in actions[::2, :2]} == {(1, 1)}
+    assert {tuple(row) for row in actions[1::2, :2]} == {(1, 0)}
+
+
+def test_arrays_that_do_not_fit_are_refused():
+    agents = pair(untrained(), 2)[0]
+    with pytest.raises(IndexError, match="names a seat"):
+        agents.act([2], np.zeros((1, 2)))
+    with pytest.raises(ValueError, match="broadcast"):
+        agents.act([0], np.zeros((1, 3)))
+    with pytest.raises(ValueError, match="broadcast"):
+        agents.act([0], np.zeros((1, 2)), np.ones((1, 3), bool))
