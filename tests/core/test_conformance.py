@@ -134,7 +134,7 @@ def test_a_turn_based_game_with_masks_conforms():
 
 
 def test_the_game_in_the_manual_conforms():
-    manual = (Path(__file__).parents[2] / "docs/writing-games.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/writing-games.md").read_text("utf-8")
     example = next(block for block in manual.split("```python") if "class Nim" in block).partition("```")[0]
     exec(example, names := {})
     assert check_game(names["Nim"]()) is None

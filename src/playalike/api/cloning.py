@@ -91,7 +91,7 @@ def check_method(method: str, has_game: bool, resume: bool) -> None:
         raise InputError(
             "The gail method tunes clones by letting them play, so it needs a simulator of your game. "
             f"Name one with --game ({listing(registry.names('game'))}), or write your rules as a "
-            "playalike.Game, as docs/writing-games.md in playalike's source shows, and name that file. "
+            "playalike.Game, as docs/reference/writing-games.md in the source shows, and name that file. "
             "The default method, style, needs no simulator."
         )
     if resume and method != TUNED:

@@ -11,5 +11,5 @@ class Summary:
     headline: str
     sentences: tuple[str, ...]
     code: str
-    """For scripts: one word for the headline. docs/report.md lists them."""
+    """For scripts: one word for the headline. docs/reference/report.md lists them."""
     tone: Tone

@@ -211,7 +211,7 @@ def test_the_clone_without_memory_is_saved_and_follows_who_is_added_and_forgotte
 
 
 def test_the_manuals_example_runs(clones, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[3] / "docs" / "export.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs/reference/export.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     for each in (clones, playalike.clone(log("gun"), method="graph", holdout=0)):
         playalike.export(each, "ana.onnx")

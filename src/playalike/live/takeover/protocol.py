@@ -1,4 +1,4 @@
-"""The messages that a game sends. docs/service.md explains them."""
+"""The messages that a game sends. docs/reference/service.md explains them."""
 
 from typing import Annotated, Any, Literal, NotRequired, TypeAlias
 
