@@ -1,0 +1,149 @@
+"""The sentences of the verdict on clones, each about one thing that was measured."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from playalike.clones.quality import Comparison, InPlay, Quality, Standing
+from playalike.core.errors import counted
+from playalike.judge.findings import Verdict
+from playalike.report import likeness, words
+from playalike.report.evidence import (
+    LEAST_ACCURACY_LEAD,
+    Gap,
+    best_rule_accuracy,
+    gap,
+    guesses_blindly,
+    lead,
+)
+from playalike.report.grades import Grade, grades
+from playalike.report.sides import on_kept_leaks, sides
+
+
+@dataclass(frozen=True)
+class Voice:
+    """The words that change with how many players there are, and of what kind."""
+
+    clones: str
+    players: str
+    one: bool
+
+    def verb(self, plural: str, singular: str | None = None) -> str:
+        return (singular or plural + "s") if self.one else plural
+
+
+def score_gap(comparison: Comparison) -> Gap:
+    return gap(comparison["clone"]["score"], comparison["person"]["score"])
+
+
+def on_prediction(standing: Standing | None, overall: Grade, voice: Voice) -> Iterator[str]:
+    if standing is None:
+        yield "A clone can be measured only on play that it has not learnt from."
+        yield "Clone again with --holdout 0.2. If the log is too short to spare any, record more play."
+        return
+    scores = standing["scores"]
+    if overall is Grade.LEAK:
+        yield (
+            f"The first guess was right {words.fine_percent(scores['clone']['accuracy']['value'])} of the "
+            "time, and an observation seems to hold the answer. It will not be there in a real match."
+        )
+        yield "Leave that column out, or list it under --after if it is known only later, and clone again."
+        return
+    rule_name = words.PREDICTOR_NAMES[standing["best_baseline"]].lower()
+    yield (
+        f"On {counted(standing['decisions'], 'decision')} that {'it' if voice.one else 'they'} had not seen, "
+        f"the {voice.clones} typically gave a {words.chance(scores['clone']['log_loss']['value'])} chance to "
+        f"what the player really did. The best simple rule, “{rule_name}”, gave "
+        f"{words.chance(scores[standing['best_baseline']]['log_loss']['value'])}."
+    )
+    own, rule = scores["clone"]["accuracy"]["value"], best_rule_accuracy(scores)["value"]
+    if overall in (Grade.PERSONAL, Grade.SOUND) and own - rule < LEAST_ACCURACY_LEAD:
+        yield (
+            f"The lead is in weighing the chances: the first guess was right {words.percent(own)} of the "
+            f"time, and a simple rule’s {words.percent(rule)}."
+        )
+    elif overall is Grade.THIN:
+        yield "That is too little play to tell skill from luck. Record more matches and clone again."
+    elif overall is Grade.UNCLEAR:
+        yield "The data allow both a real lead and none. That does not make them equal: more play would tell."
+    elif overall in (Grade.LEVEL, Grade.WORSE):
+        if guesses_blindly(standing):
+            yield "Guessing blindly would do as well, which is what a log of random actions looks like."
+        yield (
+            "The play may hold no further pattern, the log may lack what the player was reacting to, "
+            "or there may be too little of it to learn from."
+        )
+
+
+def on_style(standing: Standing, quality: Quality) -> str:
+    personal = list(grades(quality).values()).count(Grade.PERSONAL)
+    total = len(quality["players"])
+    against_everyone = lead(standing, "population")
+    opening = {
+        "ahead": "On the whole, a player’s own clone predicts them better than one clone of everyone does",
+        "behind": "On the whole, one clone of everyone predicts players better than their own clones do",
+        "slight": "On the whole, a player’s own clone adds only a little to one clone of everyone",
+        "level": "On the whole, a player’s own clone adds little or nothing to one clone of everyone",
+    }.get(
+        against_everyone, "It is not clear that a player’s own clone does better than one clone of everyone"
+    )
+    return (
+        f"{opening}. Taken one at a time, {f'{personal:,}' if personal else 'none'} of the {total:,} clearly "
+        f"{'beat' if personal > 1 else 'beats'} both that and the simple rules."
+    )
+
+
+def on_score(in_play: InPlay, voice: Voice) -> str:
+    overall = in_play["overall"]
+    clone, player = overall["clone"]["score"], overall["person"]["score"]
+    figures = (
+        f"Playing {counted(overall['matches'], 'match', 'matches')} again, the {voice.clones} averaged "
+        f"{words.amount(clone['value'])} {in_play['score_name']} and the {voice.players} "
+        f"{words.amount(player['value'])}"
+    )
+    apart = gap(clone, player)
+    if apart == "unknown":
+        return f"{figures}, which is too few matches to compare."
+    if apart == "unclear":
+        return f"{figures}. Any gap is within the noise, which does not show that they play alike."
+    if clone["value"] >= 0 and player["value"] > 0:
+        return f"{figures}: {words.percent(clone['value'] / player['value'])} as much."
+    return f"{figures}, clearly {'less' if apart == 'below' else 'more'} for the {voice.clones}."
+
+
+def on_unseen(unseen: Comparison, score_name: str, voice: Voice) -> str:
+    score, theirs = (words.amount(unseen[side]["score"]["value"]) for side in ("clone", "person"))
+    clear = ", a clear gap" if score_gap(unseen) in ("below", "above") else ""
+    return (
+        f"In {counted(unseen['matches'], 'match', 'matches')} left out of all training, the "
+        f"{voice.clones} averaged {score} {score_name} and the {voice.players} {theirs}{clear}."
+    )
+
+
+def on_stalls(in_play: InPlay, voice: Voice) -> str:
+    clone, player = (in_play["overall"][side]["longest_stall"] for side in ("clone", "person"))
+    factor, unit = words.stall_unit(in_play)
+    differ = words.amount(clone["value"] * factor) != words.amount(player["value"] * factor)
+    doubt = ", a gap that may be chance" if differ and gap(clone, player) == "unclear" else ""
+    return (
+        f"The longest {words.stall_name(in_play)} in a match averaged "
+        f"{words.amount(clone['value'] * factor)} {unit} for the {voice.clones} and "
+        f"{words.amount(player['value'] * factor)} for the {voice.players}{doubt}."
+    )
+
+
+def on_likeness(judgement: Verdict, noun: str) -> Iterator[str]:
+    on_score = likeness.on_score(judgement, sides(judgement, noun))
+    yield " ".join(filter(None, (on_score, *on_kept_leaks(judgement), likeness.on_tells(judgement))))
+
+
+def on_kinds(quality: Quality) -> Iterator[str]:
+    kinds = Counter(player["kind"] for player in quality["players"])
+    total = len(quality["players"])
+    for kind, one, many in (("simulated", "simulated", "simulated"), ("bot", "a bot", "bots")):
+        if kinds[kind] == total:
+            who = f"This player is {one}" if total == 1 else f"These players are {many}"
+            yield f"{who}, so nothing here shows how well a human would be cloned."
+        elif kinds[kind]:
+            are = f"is {one}" if kinds[kind] == 1 else f"are {many}"
+            yield f"Of the {total:,} players, {kinds[kind]:,} {are}."
