@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from fastapi import FastAPI
 
-from playalike.core.errors import InputError, Note, listing, tell, unknown
+from playalike.core.errors import InputError, Note, listing, tell
 from playalike.core.files import check_folder, write_text
 from playalike.core.progress import stage
-from playalike.core.registry import names, stored_game
+from playalike.core.registry import names, registered_game
 from playalike.formats.options import LogOptions
 from playalike.studies import plan
 from playalike.studies.answers import Design
@@ -111,7 +111,8 @@ def _play(design: Design, game_name: str | None, agents: Sequence[str]) -> dict[
 
     if design == "rating" and game_name is None:
         raise InputError(f"Say which game they play, with --game: {listing(names('game'))}.")
-    game, opponents = _game(game_name or SUBSTITUTION_GAME), {agent: anchored(agent) for agent in agents}
+    game = registered_game(game_name or SUBSTITUTION_GAME)
+    opponents = {agent: anchored(agent) for agent in agents}
     _rivals(game, opponents)
     has_many_rounds = game.name == SUBSTITUTION_GAME
     return {
@@ -120,12 +121,6 @@ def _play(design: Design, game_name: str | None, agents: Sequence[str]) -> dict[
         "has_many_rounds": has_many_rounds,
         "opponents": opponents,
     }
-
-
-def _game(name: str) -> "Game":
-    if (game := stored_game(name)) is None:
-        raise unknown("game", name, names("game"))
-    return game
 
 
 def _rivals(game: "Game", opponents: dict[str, str]) -> dict[str, "Player"]:
@@ -141,7 +136,7 @@ def _matches(study: Study, store: Store, kept_in: Path, stack: ExitStack) -> "Ma
     play = study.plan.play
     assert play is not None
     try:
-        game = _game(play.game)
+        game = registered_game(play.game)
         _check_fork(play)
         rivals = _rivals(game, play.opponents)
         # With no shared model, an empty seat gets the stock bot as in the paper, and erasing leaves nothing.

@@ -37,6 +37,12 @@ def find_game(game: str | Game) -> Game:
     return found
 
 
+def registered_game(name: str) -> Game:
+    """For a name from a file or a request, which must never decide what code is run."""
+    game: Game = find("game", name)()
+    return game
+
+
 def stored_game(name: str | None) -> Game | None:
-    """The registered game that a file names, if any. A name in a file must never decide what code is run."""
-    return find_game(name) if name is not None and name in names("game") else None
+    """The registered game that a file names, if any."""
+    return registered_game(name) if name is not None and name in names("game") else None
