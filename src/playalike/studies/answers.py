@@ -88,6 +88,8 @@ FILES = {"table": "answers.csv", "questions": "questions.csv", "judges": "judges
 """Where `study export` puts each table."""
 DRY_RUN = "dry_run"
 """A column, true in every row, of each file that simulated judges filled."""
+USUAL_SCALES = (5, 7, 10, 100)
+"""The tops of rating scales, for answers that do not say how long theirs is."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """From the store to tidy tables. Only those who gave consent are in them."""
 
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import polars as pl
 
@@ -15,22 +16,37 @@ from playalike.studies.store import Answered, Judge, Store
 INATTENTIVE = "failed an attention check"
 
 
+class JudgesRows(NamedTuple):
+    about: Row
+    trials: list[Row]
+    replies: list[Row]
+
+
+def rows_of(listed: Judge, plan: Plan, store: Store) -> JudgesRows | None:
+    """None without consent, or once they have left. The store is held for one judge, so nobody waits."""
+    with store.held():
+        judge, answers = store.judge(listed.name), store.answers(listed.name)
+    if judge is None or not judge.has_consented:
+        return None
+    own = JudgesRows(_about(judge, answers, plan.exclude.get(judge.name)), [], [])
+    for one in answers:
+        if one.page.trial is not None:
+            trial = {"judge": judge.name, "trial": str(one.page.trial)}
+            own.trials.extend(trial | row for row in DEALERS[plan.design].rows(one.page, one.values))
+        elif one.page.kind in ("about", "questions"):
+            own.replies.extend(_replies(judge, one))
+    return own
+
+
 def gathered(plan: Plan, store: Store, is_dry_run: bool = False) -> Answers:
     rows, questions, judges, unasked = list[Row](), list[Row](), list[Row](), 0
     for listed in store.judges():
-        # One judge at a time, so that those who are answering do not wait.
-        with store.held():
-            judge, answers = store.judge(listed.name), store.answers(listed.name)
-        if judge is None or not judge.has_consented:
-            unasked += judge is not None
+        if (own := rows_of(listed, plan, store)) is None:
+            unasked += not listed.has_consented
             continue
-        judges.append(_about(judge, answers, plan.exclude.get(judge.name)))
-        for one in answers:
-            if one.page.trial is not None:
-                trial = {"judge": judge.name, "trial": str(one.page.trial)}
-                rows += [trial | row for row in DEALERS[plan.design].rows(one.page, one.values)]
-            elif one.page.kind in ("about", "questions"):
-                questions += _replies(judge, one)
+        judges.append(own.about)
+        rows += own.trials
+        questions += own.replies
     notes = []
     if unasked:
         message = f"Left out: {counted(unasked, 'visitor')} who had not yet been asked for consent."

@@ -15,7 +15,8 @@ from playalike.studies.app import PAGES
 from playalike.studies.erasing import erase_judge
 from playalike.studies.gathering import gathered
 from playalike.studies.reception import Reception
-from playalike.studies.tables.writing import csv_texts
+from playalike.studies.tables.writing import csv_texts, file_names
+from playalike.studies.tally import Tally
 
 TOKEN_FILE, REPORT = "owner.token", "report.html"
 INTERIM = (
@@ -42,6 +43,7 @@ def owners_token(folder: Path, given: str | None) -> str:
 
 def add_owners_routes(app: FastAPI, reception: Reception, token: str) -> None:
     plan, store, terms = reception.plan, reception.store, Terms(token)
+    tally = Tally(plan, store)
 
     def check_token(request: Request) -> None:
         if not terms.admits(request.headers.get("authorization")):
@@ -51,16 +53,10 @@ def add_owners_routes(app: FastAPI, reception: Reception, token: str) -> None:
 
     @private.get("/api/results")
     def summary(request: Request) -> dict[str, Any]:
-        answers, leavers = gathered(plan, store, reception.is_preview), store.leavers()
-        counts = {
-            "started": store.count(),
-            "finished": answers.judges["finished"].sum(),
-            "excluded": answers.judges["excluded"].count(),
-            "declined": leavers["declined"],
-            "withdrawn": leavers["withdrawn"],
-        }
+        found = tally.counts()
+        counts = {name: found[name] for name in ("started", "finished", "excluded", "declined", "withdrawn")}
         about = {"title": plan.title, "design": plan.design, "is_preview": reception.is_preview}
-        files = [*csv_texts(answers), *([REPORT] if len(answers.table) else [])]
+        files = [*file_names(found), *([REPORT] if found["table"] else [])]
         return about | {"link": str(request.base_url), "counts": counts, "files": files}
 
     @private.get("/api/results/{name}")

@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
-
-from playalike.core.errors import InputError, check_version
+from playalike.core.database import claimed, connected
+from playalike.core.errors import InputError
 from playalike.studies.answers import Design
 from playalike.studies.pages import AGREES, CONSENT, Page, Values
 
@@ -76,14 +75,8 @@ class Store:
     def __init__(self, folder: Path | None, design: Design, writes: bool = True) -> None:
         self._lock, self._claim = threading.RLock(), None
         self._path = None if folder is None else folder.absolute() / FILE
-        if self._path is not None and writes:
-            self._claim = FileLock(self._path.with_name(".lock"), timeout=0, thread_local=False)
-            try:
-                self._claim.acquire()
-            except Timeout:
-                raise StudyInUseError(f"The study in {folder} is already being served.") from None
-            except OSError as error:
-                raise InputError(f"{folder} cannot be written to: {error.strerror}.") from None
+        if folder is not None and writes:
+            self._claim = claimed(folder, StudyInUseError(f"The study in {folder} is already being served."))
         try:
             self._open(design, writes)
         except InputError:
@@ -206,21 +199,9 @@ class Store:
             return Counter(dict(db.execute("SELECT why, count(*) FROM leavers GROUP BY why").fetchall()))
 
     def _open(self, design: Design, writes: bool) -> None:
-        address = (
-            ":memory:" if self._path is None else f"{self._path.as_uri()}?mode={'rwc' if writes else 'ro'}"
-        )
+        first = f"INSERT INTO study VALUES ('{design}', '{secrets.token_hex(32)}', 0);"
         try:
-            self._db = db = sqlite3.connect(address, uri=True, check_same_thread=False, isolation_level=None)
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            check_version(self._path, version, VERSION)
-            if writes:
-                db.executescript(
-                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
-                    "PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON"
-                )
-            if not version:
-                first = f"INSERT INTO study VALUES ('{design}', '{secrets.token_hex(32)}', 0);"
-                db.executescript(f"BEGIN; {_SCHEMA} {first} PRAGMA user_version = {VERSION}; COMMIT")
+            self._db = db = connected(self._path, VERSION, _SCHEMA + first if writes else None)
             stored, secret = db.execute("SELECT design, secret FROM study").fetchone()
         except sqlite3.Error as error:
             raise StoreError(f"{self._path} cannot be opened: {error}.") from error

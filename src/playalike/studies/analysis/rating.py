@@ -15,8 +15,8 @@ from playalike.studies.analysis.context import Context
 from playalike.studies.analysis.findings import Friedman, Item, Rated, RatedPair, Rating, Wilcoxon
 from playalike.studies.analysis.kinds import kind_of, split
 from playalike.studies.analysis.sample import Sample
+from playalike.studies.answers import USUAL_SCALES
 
-USUAL_POINTS = (5, 7, 10, 100)
 _ONE_VOICE_EACH = pl.when(pl.col("judge").is_null()).then(1.0).otherwise(1 / pl.len().over("judge"))
 
 
@@ -27,7 +27,7 @@ def with_points(table: pl.DataFrame, context: Context) -> pl.DataFrame:
     if not table["points"].has_nulls():
         return table
     highest = float(table.filter(pl.col("points").is_null())["rating"].to_numpy().max())
-    points = next((points for points in USUAL_POINTS if points >= highest), ceil(highest))
+    points = next((points for points in USUAL_SCALES if points >= highest), ceil(highest))
     context.warn(
         f"The answers do not say how long the scale is, so the margin takes it to run from 1 to {points}. "
         'If that is wrong, add a column "points".'

@@ -7,14 +7,13 @@ import polars as pl
 from playalike.core.errors import InputError, listing
 from playalike.formats.cells import is_blank
 from playalike.formats.rows import LINE, quoted
-from playalike.studies.answers import ANSWERS, BOT, HUMAN, SIMULATED, Design
+from playalike.studies.answers import ANSWERS, BOT, HUMAN, SIMULATED, USUAL_SCALES, Design
 from playalike.studies.tables.columns import ANSWER, COUNTS, NEEDED
 from playalike.studies.tables.grid import Grid
 from playalike.studies.tables.kinds import assign_kinds, parse_kinds
 from playalike.studies.tables.repeats import count_repeats_once, note_duplicates
 
 MOST_VERDICTS = 1_000_000
-USUAL_SCALES = (5, 7, 10, 100)
 _STRAY_SHARE = 0.02
 _SIDES = {
     **dict.fromkeys(("first", "left", "a", "1", "1st", "clip a", "clip 1"), "first"),

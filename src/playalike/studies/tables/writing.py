@@ -1,5 +1,6 @@
 """Answers as CSV files that a spreadsheet, R or `read_answers` can open."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
@@ -16,14 +17,18 @@ def csv_text(table: pl.DataFrame) -> str:
     return cells.write_csv(include_bom=True, quote_style="non_numeric")
 
 
+def file_names(heights: Mapping[str, int]) -> list[str]:
+    """Of the tables with no rows, only the answers themselves get a file."""
+    return [name for part, name in FILES.items() if heights[part] or part == "table"]
+
+
 def csv_texts(answers: Answers) -> dict[str, str]:
-    """By file name. Of the tables with no rows, only the answers themselves get a file."""
+    """By file name."""
     mark = {DRY_RUN: True} if answers.is_dry_run else {}
-    tables: dict[str, pl.DataFrame] = {name: getattr(answers, part) for part, name in FILES.items()}
+    tables: dict[str, pl.DataFrame] = {part: getattr(answers, part) for part in FILES}
+    names = file_names({part: table.height for part, table in tables.items()})
     return {
-        name: csv_text(table.with_columns(**mark))
-        for name, table in tables.items()
-        if table.height or name == FILES["table"]
+        name: csv_text(tables[part].with_columns(**mark)) for part, name in FILES.items() if name in names
     }
 
 
