@@ -1,7 +1,11 @@
 """Plays too large for memory, kept on disk and taken a part at a time."""
 
+import io
+import shutil
 import tempfile
+import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +14,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from playalike.core.errors import Note
+from playalike.core.errors import InputError, Note
 from playalike.core.plays import Plays
 from playalike.core.spec import Spec
 
@@ -27,6 +31,26 @@ def rows_in_a_part(columns: int) -> int:
     return max(rows_in_memory(columns) // PARTS_IN_MEMORY, 1)
 
 
+@contextmanager
+def using_scratch() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"A large log is kept in the temporary folder, {tempfile.tempdir}, which cannot take it: "
+            f"{error.strerror or error}. Make room there, or name another folder in the variable TMPDIR."
+        ) from error
+
+
+class Scratch:
+    """A folder in the system's temporary one. It is removed with this object, if not before."""
+
+    def __init__(self) -> None:
+        with using_scratch():
+            self.name = tempfile.mkdtemp(prefix="playalike-")
+        self.cleanup = weakref.finalize(self, shutil.rmtree, self.name, ignore_errors=True)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class StreamedPlays:
     """A log as parts with one spec, each of which is `Plays`. They last as long as this object does.
@@ -37,16 +61,18 @@ class StreamedPlays:
     spec: Spec
     census: pl.DataFrame
     """How many `decisions` each `player`, of which `kind`, made in each `episode` of each `part`."""
-    folder: tempfile.TemporaryDirectory[str]
+    folder: Scratch
     notes: tuple[Note, ...] = ()
     game: str | None = None
 
     @classmethod
     def of(cls, parts: Iterable[Plays]) -> Self:
         """The parts must have the same spec, game and columns. Their notes are not kept."""
-        folder, counts = tempfile.TemporaryDirectory(prefix="playalike-"), []
+        folder, counts = Scratch(), []
         for number, part in enumerate(parts):
-            part.table.write_parquet(_file(folder.name, number), compression="lz4")
+            part.table.write_parquet(content := io.BytesIO(), compression="lz4")
+            with using_scratch():
+                _file(folder.name, number).write_bytes(content.getbuffer())
             each = part.table.group_by("episode", "player", "kind", maintain_order=True).len("decisions")
             counts.append(each.with_columns(pl.col("decisions").cast(pl.Int64), part=number))
         return cls(part.spec, pl.concat(counts), folder, game=part.game)
@@ -75,6 +101,10 @@ class StreamedPlays:
 
     def part(self, number: int) -> Plays:
         return Plays(self._scan(number).collect(), self.spec, game=self.game)
+
+    def scan(self) -> pl.LazyFrame:
+        """All the rows, for a query that Polars can stream."""
+        return pl.scan_parquet([_file(self.folder.name, number) for number in range(self.parts)], glob=False)
 
     def sample(self, rows: int | None = None, seed: int = 0) -> Plays:
         """About `rows` decisions, or as many as memory holds, shared as evenly as can be among the players.
@@ -128,6 +158,10 @@ class StreamedPlays:
 
 def _file(folder: str, number: int) -> Path:
     return Path(folder, f"{number}.parquet")
+
+
+def scan(plays: Plays | StreamedPlays) -> pl.LazyFrame:
+    return plays.table.lazy() if isinstance(plays, Plays) else plays.scan()
 
 
 def in_memory(plays: Plays | StreamedPlays, purpose: str, seed: int = 0) -> Plays:
