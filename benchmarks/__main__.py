@@ -25,6 +25,7 @@ BENCHMARKS = (
     "handover",
     "quitting",
     "load",
+    "sizes",
     "poker",
     "provenance",
     "credit",

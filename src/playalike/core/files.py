@@ -58,7 +58,10 @@ def check_place(folder: Place) -> None:
         return check_folder(Path(folder))
     if (target := remote(folder)).kind() == "file":
         raise InputError(f"{shown(folder)} is a file, so it cannot be a folder. Choose another place.")
-    (probe := target.at(f".{secrets.token_hex(6)}.part")).write(b"")
+    try:
+        (probe := target.at(name := f".{secrets.token_hex(6)}.part")).write(b"")
+    except InputError as error:
+        raise InputError(str(error).replace(f"/{name}", "")) from None
     # The right to write need not come with the right to delete.
     with suppress(InputError):
         probe.remove()

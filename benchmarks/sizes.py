@@ -1,0 +1,95 @@
+"""The bytes that the load's matches leave behind, and the processor time of filing and sharing them."""
+
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from pathlib import Path
+from statistics import mean, median
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.common import Table
+from benchmarks.traffic import GAME, SEATS, scripts
+from playalike.formats.journal import journal_of
+from playalike.live.sharing.exchange import Exchange
+from playalike.live.sharing.ledger import Ledger
+from playalike.live.sharing.share import Share
+from playalike.live.takeover import lessons
+from playalike.live.takeover.desk import Desk
+from playalike.live.takeover.protocol import parsed
+from playalike.live.takeover.store import Store
+
+MATCHES = 4
+PLAYERS = [f"player {seat}" for seat in range(SEATS)]
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
+
+
+def kilobytes(files: Iterable[Path], each: int = 1) -> str:
+    return f"{sum(file.stat().st_size for file in files) / each / 1000:,.0f} kB"
+
+
+def exchange(store: Store, share: Path) -> Exchange:
+    (ledger := Ledger(store)).join(str(share))
+    return Exchange(Share(share), store, ledger, threading.RLock())
+
+
+def record(desk: Desk, script: list[str]) -> None:
+    desk.open({"type": "open", "match": "m", "game": GAME, "players": PLAYERS}, desk)
+    for step, rest in enumerate(script):
+        desk.tick(parsed(f'{{"type":"tick","match":"m","step":{step},{rest}'), desk)
+    desk.close_match({"type": "close", "match": "m"}, desk)
+
+
+def measure(folder: Path, desk: Desk, table: Table) -> None:
+    store, played, numbers = desk.store, scripts(None)[:MATCHES], range(1, MATCHES + 1)
+    for script in played:
+        record(desk, script)
+    recordings = [store.recording(GAME, number) for number in numbers]
+    table.add("ticks in a match", f"{mean(map(len, played)):,.0f}", "")
+    table.add("a match's journal", kilobytes(map(journal_of, recordings), MATCHES), "")
+    filing = median(seconds(lessons.file, str(recording)) for recording in recordings)
+    table.add("a match, filed as Parquet", kilobytes(recordings, MATCHES), f"{filing:.2f} s")
+
+    sender = exchange(store, folder / "share")
+    sending = median(seconds(sender.send, GAME, number) for number in numbers)
+    table.add(
+        "a match, sent to a share", kilobytes(folder.glob("share/**/*.parquet"), MATCHES), f"{sending:.2f} s"
+    )
+    with closing(Store(folder / "other")) as other:
+        taking = seconds(exchange(other, folder / "share").borrow, GAME, PLAYERS[0])
+    table.add(
+        "a new player's latest matches, taken from it",
+        kilobytes(folder.glob("other/**/*.parquet")),
+        f"{taking:.2f} s",
+    )
+
+    names, shared = list(map(str, recordings)), store.shared_model(GAME, 1)
+    lessons.share(names[:1], str(shared))
+    table.add("the shared model", kilobytes(shared.iterdir()), "")
+    clones = {name: store.clone(GAME, name) for name in PLAYERS}
+    learning = median(
+        seconds(lessons.refresh, names, {name: str(clone)}, str(shared), "personal")
+        for name, clone in clones.items()
+    )
+    files = [file for clone in clones.values() for file in clone.iterdir()]
+    table.add("a clone, learnt from those matches' files", kilobytes(files, SEATS), f"{learning:.2f} s")
+
+
+def run() -> Table:
+    table = Table(("what", "size", "processor time"))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        threadpool_limits(1),
+        closing(Desk(Path(folder, "store"))) as desk,
+    ):
+        # The school's work is done here instead, where it can be timed.
+        desk.school.close()
+        measure(Path(folder), desk, table)
+    return table
