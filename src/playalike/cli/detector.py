@@ -7,7 +7,7 @@ import typer
 
 from playalike.cli.compare import compare
 from playalike.cli.judging import Against, Controls, Keep, Window, read_both, speaking_of, warning_of
-from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
+from playalike.cli.logs import LogOptions, Logs, open_logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, say
 from playalike.core.errors import InputError, Note, counted, tell
 from playalike.core.files import check_place, write_text
@@ -112,7 +112,7 @@ def score(
     ):
         raise InputError("The scores would overwrite a log, or each other. Choose other names for them.")
     loaded = load_detector(folder)
-    plays, who = read_logs(logs, options), sides(loaded.training, "bot")
+    plays, who = open_logs(logs, options), sides(loaded.training, "bot")
     with warning_of(who):
         scores = loaded.score(plays, false_accusations=false_accusations, bot_share=bot_share)
     seats, players = _reworded(scores.seats, who), _reworded(scores.accounts, who)

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from playalike.cli.logs import LogOptions, read_logs
+from playalike.cli.logs import LogOptions, open_logs
 from playalike.core.errors import InputError
 
 if TYPE_CHECKING:
     from playalike.core.plays import Plays
+    from playalike.core.streamed import StreamedPlays
     from playalike.report.sides import Sides
 
 Against = Annotated[
@@ -28,52 +29,59 @@ Window = Annotated[
 
 def read_both(
     logs: Sequence[Path], against: Sequence[Path] | None, options: LogOptions, bot_kind: str | None = None
-) -> "tuple[Plays, Plays | None]":
+) -> "tuple[Plays | StreamedPlays, Plays | StreamedPlays | None]":
     """The column options are for both logs, unless one of them is a flat table that needs none.
 
     The column `bot_kind` is read as a set-up, from `logs` alone.
     """
-    from playalike.judge.evidence import packed
-
     if not against:
-        return packed(_read(logs, options, bot_kind)), None
+        return _read(logs, options, bot_kind), None
     plain = LogOptions(
         game=options.game, skip_bad_rows=options.skip_bad_rows, pseudonymise=options.pseudonymise
     )
     both, failures = [], []
     for paths, extra in ((logs, bot_kind), (against, None)):
         try:
-            both.append(packed(_read(paths, options, extra)))
+            both.append(_read(paths, options, extra))
         except InputError as error:
             failures.append(error)
             if len(failures) > 1 or options == plain:
                 raise failures[0] from None
             try:
-                both.append(packed(_read(paths, plain, extra)))
+                both.append(_read(paths, plain, extra))
             except InputError:
                 raise error from None
     return both[0], both[1]
 
 
-def _read(paths: Sequence[Path], options: LogOptions, setup: str | None) -> "Plays":
+def _read(paths: Sequence[Path], options: LogOptions, setup: str | None) -> "Plays | StreamedPlays":
     if setup is None or setup in options.setup:
-        return read_logs(paths, options)
+        return _open(paths, options)
     try:
-        return read_logs(paths, replace(options, setup=(*options.setup, setup)))
+        return _open(paths, replace(options, setup=(*options.setup, setup)))
     except InputError:
         # A flat table may have it already, as setup.NAME.
-        plays = read_logs(paths, options)
-        if f"setup.{setup.removeprefix('setup.')}" not in plays.table:
+        plays = _open(paths, options)
+        if setup.removeprefix("setup.") not in plays.spec.names("setup"):
             raise
         return plays
 
 
+def _open(paths: Sequence[Path], options: LogOptions) -> "Plays | StreamedPlays":
+    from playalike.core.plays import Plays
+    from playalike.judge.evidence import packed
+
+    plays = open_logs(paths, options)
+    return packed(plays) if isinstance(plays, Plays) else plays
+
+
 @contextmanager
-def speaking_of(reference: "Plays") -> Iterator[None]:
+def speaking_of(reference: "Plays | StreamedPlays") -> Iterator[None]:
     """Have the judge's warnings and errors call this log's players what its pages call them."""
+    from playalike.core.plays import Plays
     from playalike.report.sides import sides_for
 
-    kinds = set(reference.table["kind"].unique())
+    kinds = set((reference.table if isinstance(reference, Plays) else reference.census)["kind"].unique())
     kind = next((kind for kind in ("human", "simulated", "unknown") if kind in kinds), "human")
     who = sides_for(kind)
     try:

@@ -70,7 +70,7 @@ class _Processes(Crew):
 
     def collect(self, started: Future[Any]) -> Any:
         with _unbroken():
-            return delivered(started.result())
+            return delivered(super().collect(started))
 
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)

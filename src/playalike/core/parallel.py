@@ -8,7 +8,7 @@ import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -37,6 +37,9 @@ class Crew(ABC):
         """A function that starts `work` on one piece."""
 
     def collect(self, started: Future[Any]) -> Any:
+        # Polars sets up Ctrl-C so that it does not end a wait that has no time limit.
+        while not wait([started], timeout=0.2).done:
+            pass
         return started.result()
 
     @abstractmethod

@@ -15,7 +15,7 @@ import polars as pl
 
 from playalike.core.arrays import Ints, runs
 from playalike.core.plays import Plays
-from playalike.core.streamed import StreamedPlays
+from playalike.core.streamed import StreamedPlays, using_scratch
 from playalike.judge.evidence import Evidence
 from playalike.judge.windows import Windows, are_short
 
@@ -68,8 +68,11 @@ class Lots:
         mixed = pl.concat(keys).sort(_KEYS, maintain_order=True)
         lots = mixed["opens"].cum_sum().filter(mixed["opens"] == 0).to_numpy()
         for first, past in pairwise(runs(lots)):
-            self._places.setdefault(int(lots[first]), []).append(self._file.seek(0, os.SEEK_END))
-            pickle.dump(_only(evidence, np.arange(first, past)), self._file, pickle.HIGHEST_PROTOCOL)
+            share = _only(evidence, np.arange(first, past))
+            with using_scratch():
+                self._places.setdefault(int(lots[first]), []).append(self._file.seek(0, os.SEEK_END))
+                pickle.dump(share, self._file, pickle.HIGHEST_PROTOCOL)
+                self._file.flush()
         self._stints.append(evidence.stints.select("player", size=pl.col("stop") - pl.col("start")))
 
     def account_sizes(self) -> Ints:
