@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install demo test lint bench lock
+.PHONY: install demo test lint bench lock samples check-install check-oldest check-newest
 
 install: $(READY)
 
@@ -29,6 +29,20 @@ lint: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/deptry src
 	$(BIN)/gdlint clients/godot
+
+# SOURCE is wheel or git. ON is the Python to install for.
+SOURCE ?= wheel
+ON ?= $(BIN)/python
+CHECK = $(BIN)/python .ci/check_install.py --source $(SOURCE) --python $(ON)
+
+check-install: $(READY)
+	$(CHECK)
+
+check-oldest check-newest: check-%: $(READY)
+	$(CHECK) --versions $*
+
+samples: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m stored.make
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,0 +1,185 @@
+"""Adds a sample of each format whose present version has none: `make samples`.
+
+A sample stands for the files that users hold, so it is never made again.
+Each maker fills a folder, and gives what must be found in it.
+"""
+
+import json
+import tempfile
+from contextlib import chdir, closing
+from dataclasses import asdict
+from io import BytesIO
+from pathlib import Path
+from random import Random
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from stored import contents
+from stored.scripted_play import ON_GREEN, decision, lights, rps, suspects
+from stored.versions import EXPECTED, FILES, FORMATS, digests, present_folder
+
+import playalike
+from playalike.api.studies import new_study
+from playalike.core.registry import find_game
+from playalike.formats.options import LogOptions
+from playalike.live.takeover.desk import Desk
+from playalike.live.takeover.protocol import parsed
+from playalike.studies.clips.catalogue import read_catalogue
+from playalike.studies.clips.wanted import Wanted
+from playalike.studies.dry_run import guessed
+from playalike.studies.gathering import gathered
+from playalike.studies.pages import AGREES, CONSENT
+from playalike.studies.reception import Reception, Visitor
+from playalike.tuning.loop.fitted import Fitted
+
+SMALL = {"width": 16, "vector": 4}
+TUNING = SMALL | {"steps": 10_000, "discriminator_width": 8}
+PEOPLE = ("ana", "prev_move_positive"), ("bo", "opponent_prev_move_nil")
+
+
+def logged(log, folder):
+    playalike.write(log, folder / "log.parquet")
+    return log
+
+
+def plays(folder):
+    log = logged(lights(episodes=2, steps=5), folder)
+    recorder = playalike.Recorder(folder / "killed.parquet", log.spec)
+    for row in log.table.to_dicts():
+        parts = {role: contents.fields(row, role) for role in ("after", "legal", "setup")}
+        plain = {name: value for name, value in row.items() if "." not in name}
+        recorder.add(
+            action=contents.fields(row, "act"), observation=contents.fields(row, "obs"), **parts, **plain
+        )
+    fight = playalike.play("boxing", ["simulated:1", "state-machine"], episodes=1, steps=45)
+    playalike.write(fight, folder / "boxing.parquet")
+    same = dict.fromkeys(["log.parquet", "killed.parquet.journal"], contents.of_plays(log))
+    return same | {"boxing.parquet": contents.of_plays(fight)}
+
+
+def provenance(folder):
+    playalike.write(log := lights(episodes=2, steps=5), folder / "log.xml", to="provenance")
+    return {"log.xml": contents.of_plays(log)}
+
+
+def clones(folder):
+    log = logged(lights(), folder)
+    made = {
+        "style": playalike.clone(log, settings=SMALL, profiles=2),
+        "dpbm": playalike.clone(log, method="dpbm"),
+        "graph": playalike.clone(log, method="graph"),
+    }
+    for method, one in made.items():
+        one.save(folder / method)
+    return {method: contents.of_clones(one, log) for method, one in made.items()}
+
+
+def tuning(folder):
+    log = logged(rps(*PEOPLE), folder)
+    tuned = playalike.clone(log, method="gail", game="rps", settings=TUNING, checkpoints=folder / "run")
+    tuned.save(folder / "tuned")
+    return {
+        "settings": TUNING,
+        "steps": tuned.quality["tuning"]["steps"],
+        "tuned": contents.of_clones(tuned, log),
+        "latest": contents.of_clones(playalike.load(folder / "run" / "latest"), log),
+    }
+
+
+def onnx(folder):
+    log = lights()
+    cloned = playalike.clone(log, settings=SMALL)
+    about = playalike.export(cloned, folder / "ana.onnx", player="ana", setup={"map": "town"})
+    seen = {"light": "green", "gap": 4.5}
+    chances = cloned["ana"].agent(setup=about["setup"]).probabilities(seen)
+    return {
+        "layout": about["layout"],
+        "seen": seen,
+        "chances": [p for c in chances.values() for p in c.values()],
+    }
+
+
+def detector(folder):
+    log, labelled = logged(suspects(2, 2, seed=1), folder), suspects(10, 10, seed=0)
+    made = {
+        "trees": playalike.train_detector(labelled, false_accusations=0.1),
+        "recurrent": playalike.train_detector(labelled, false_accusations=0.1, detector="recurrent"),
+        "outliers": playalike.train_detector(suspects(10, 0, seed=0), false_accusations=0.1),
+    }
+    for name, one in made.items():
+        one.save(folder / name)
+    return {name: contents.of_detector(one, log) for name, one in made.items()}
+
+
+def limits(folder):
+    log = logged(rps(*PEOPLE), folder)
+    fitted = Fitted({"slips": 0.125, "habits": 0.5}, playalike.clone(log, method="graph"))
+    fitted.save(folder, find_game("rps"))
+    return {"amounts": fitted.amounts, "habits": contents.of_clones(fitted.clones, log)}
+
+
+def _hold_match(desk, game, steps):
+    dice, match = Random(steps), {"match": f"{steps} steps"}
+
+    def send(**message):
+        desk.handle(parsed(json.dumps(message | match)), desk)
+
+    send(type="open", game=game, players=list(ON_GREEN), kinds=["simulated"] * 2)
+    for step in range(steps):
+        seats = [dict(zip(("observation", "action"), decision(name, dice), strict=True)) for name in ON_GREEN]
+        send(type="tick", step=step, seats=seats)
+    send(type="close")
+
+
+def store(folder):
+    """A game for each kind of live model, and a last match that is still a journal."""
+    games = {"shared": ("personal", 300), "alone": ("personal", 100), "paper": ("dpbm", 100)}
+    for game, (method, steps) in games.items():
+        with closing(Desk(folder / "store", method=method)) as desk:
+            _hold_match(desk, game, steps)
+            assert desk.school.wait(600)
+            assert not desk.school.failures
+            if game == "paper":
+                desk.school.close()
+                _hold_match(desk, game, 5)
+    return {game: contents.of_store(folder / "store", game) for game in games}
+
+
+def study(folder):
+    bots = rps(("steady", "win_nil_lose_positive"), ("dice", "random"), "bot", seed=1)
+    # A study notes where its clips were cut from, so the logs are named without their folder.
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        playalike.write(rps(*PEOPLE), "people.parquet")
+        playalike.write(bots, "bots.parquet")
+        sources = ["people=people.parquet", "bots=bots.parquet"]
+        made = new_study(folder / "study", "pairwise", sources, [], LogOptions(), Wanted(2, 4), False)
+    with closing(made.store(writes=True)) as answers:
+        reception, dice = Reception(made.dealer, answers), Random(0)
+        for visitor in (Visitor(f"key {number}", f"scripted {number}") for number in range(3)):
+            reception.answer(visitor, 0, {CONSENT: AGREES})
+            while present := reception.present(visitor):
+                reception.answer(visitor, present[0].answered, guessed(present[1], dice))
+        return {
+            "plan": made.plan.model_dump(mode="json", exclude_unset=True),
+            "clips": list(map(asdict, read_catalogue(made.folder))),
+            "answers": contents.of_answers(gathered(made.plan, answers)),
+        }
+
+
+def add_sample(maker):
+    with tempfile.TemporaryDirectory() as scratch:
+        held, packed = json.dumps(maker(Path(scratch))), BytesIO()
+        with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+            for name in digests(Path(scratch)):
+                content = Path(scratch, name).read_bytes()
+                assert tempfile.gettempdir().encode() not in content, f"{name} holds a path"
+                archive.writestr(name, content)
+    (folder := present_folder(maker.__name__)).mkdir()
+    (folder / FILES).write_bytes(packed.getvalue())
+    (folder / EXPECTED).write_text(held + "\n")
+
+
+if __name__ == "__main__":
+    for kind in FORMATS:
+        if not present_folder(kind).exists():
+            add_sample(globals()[kind])
+            print(f"Added {present_folder(kind).name}")
