@@ -71,7 +71,7 @@ def from_file(name: str) -> Game:
     if missing := [part for part in ("name", "version", "spec", "length") if not hasattr(made, part)]:
         raise InputError(
             f"{file}: {found[0]} lacks {listing(missing)}. "
-            "help(playalike.Game) says what a game needs, as does the source's docs/reference/writing-games.md."
+            "help(playalike.Game) says what a game needs, as does docs/reference/writing-games.md."
         )
     return made
 

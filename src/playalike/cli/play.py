@@ -210,7 +210,8 @@ def setup_values(items: list[str]) -> dict[str, str]:
 def _print_scores(result: dict[str, Any]) -> None:
     rows = [("player", "matches", f"{result['score_name']} a match")]
     rows += [
-        (printable(row["player"]), f"{row['matches']:,}", f"{row['score']:z,.1f}") for row in result["players"]
+        (printable(row["player"]), f"{row['matches']:,}", f"{row['score']:z,.1f}")
+        for row in result["players"]
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for player, matches, score in rows:
