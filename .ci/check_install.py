@@ -60,12 +60,9 @@ def check(source: str, versions: str, interpreter: str, scratch: Path) -> None:
         install = [*UV, "pip", "install", "--python", python, "-c", resolved(versions, python, scratch)]
     run(*install, f"playalike @ {url}")
     # No code that was compiled earlier may stand in for the installed.
-    apart = {
-        "PLAYALIKE_CACHE": scratch / "cache",
-        "PLAYALIKE_REQUIRE_ALL_TESTS": 1,
-        "PYTHONDONTWRITEBYTECODE": "",
-    }
-    run(sys.executable, "-m", "pytest", "tests/installed", PLAYALIKE_INSTALLED_IN=environment, **apart)
+    apart = {"PLAYALIKE_CACHE": scratch / "cache", "PYTHONDONTWRITEBYTECODE": ""}
+    where = {"PLAYALIKE_INSTALLED_IN": environment, "PLAYALIKE_REQUIRE_ALL_TESTS": 1}
+    run(sys.executable, "-m", "pytest", "tests/installed", **where, **apart)
     if versions != "locked":
         run(*install, f"playalike[{','.join(EXTRAS)}] @ {url}", *TEST_TOOLS)
         run(python, "-m", "pytest", *CROSS_SECTION, **apart)
