@@ -61,7 +61,7 @@ def test_a_time_budget_ends_the_run_after_some_learning(cli, log, tmp_path, capl
     [
         (("--method", "gail"), "needs a simulator of your game"),
         (("--steps", "1e5"), "for --method gail"),
-        (("--resume",), "Only tuning can be resumed"),
+        (("--resume",), "There is no run to resume"),
         ((*QUICK, "--resume"), "no run to resume"),
         ((*QUICK, "--steps", "0"), "above 0"),
         ((*QUICK, "--steps", "50"), "at least 10,000 steps"),

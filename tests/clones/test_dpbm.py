@@ -55,7 +55,7 @@ def test_each_player_has_their_own_network_and_a_stranger_gets_everyones():
 
 def test_a_new_player_leaves_the_others_alone():
     model = fit(lesson_of(duel("ana", True)))
-    more = model.with_player("bo", lesson_of(duel("bo", False)))
+    more = model.with_players({"bo": lesson_of(duel("bo", False))})
     assert np.array_equal(more.tensors["weights"][:2], model.tensors["weights"])
     assert agent(more, "bo").probabilities({"health": 10})["attack"][True] > 0.9
 

@@ -188,7 +188,7 @@ def test_growth_is_saved_even_for_someone_new(tmp_path):
 
 def test_a_new_player_leaves_the_others_alone():
     model = fit(BOUT, zoom=ZOOM)
-    more = model.with_player("cy", lesson_of(BOUT.with_columns(pl.lit("jab").alias("act.move"))))
+    more = model.with_players({"cy": lesson_of(BOUT.with_columns(pl.lit("jab").alias("act.move")))})
     for name in ("ana", "a stranger"):
         assert chances(more, "jab", 90, name) == chances(model, "jab", 90, name)
     assert chances(more, "jab", 90, "cy")["jab"] > 0.8

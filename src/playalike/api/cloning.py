@@ -19,6 +19,7 @@ from playalike.core.game import Game
 from playalike.core.places import inside, local, url_of
 from playalike.core.plays import Plays
 from playalike.core.replay import replay
+from playalike.core.streamed import StreamedPlays, in_memory
 from playalike.formats.checks import doubts
 from playalike.formats.reading import check_one_game
 from playalike.report.clones import render
@@ -28,7 +29,7 @@ TUNED = "gail"
 
 
 def clone(
-    plays: Plays,
+    plays: Plays | StreamedPlays,
     *,
     method: str = "style",
     game: str | Game | None = None,
@@ -54,30 +55,44 @@ def clone(
         bots: Clone the log's bots as well.
         profiles, profiles_by: Group the players into this many profiles, by "style" or by "skill".
         settings: The method's own, by name.
-        checkpoints, resume: For "gail": a folder to save its progress in, and whether to go on from there.
+        checkpoints, resume: A folder to save progress in, and whether to go on from there.
 
+    Streamed plays are measured on a sample. The "style" method then finishes on them all.
     The figures are in the result's `quality`. Doubts about the log are logged as warnings.
     """
-    if not isinstance(plays, Plays):
+    if not isinstance(plays, Plays | StreamedPlays):
         raise InputError(f"clone takes Plays, not {type(plays).__name__}. Get them from playalike.read.")
-    check_method(method, game is not None, resume)
-    check_one_game(plays)
-    told = plays.notes
-    rules = None if game is None else registry.find_game(game)
-    if rules is not None:
-        plays = replay(rules, plays)
+    check_method(method, game is not None)
+    told, rules = plays.notes, None if game is None else registry.find_game(game)
+    plays, whole = _to_learn_from(plays, rules, method, finish, seed)
     plays = replace(plays, notes=(*plays.notes, *doubts(plays), *(unseated(rules, plays) if rules else ())))
     tell(note for note in plays.notes if note not in told)
     settings = {**_suited(plays, rules, method), **(settings or {})}
     order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings, seed)
+    folder = None if checkpoints is None else local(checkpoints)
     if method == TUNED and rules is not None:
         from playalike.api.tuning import tuned_clones
 
-        return tuned_clones(rules, plays, order, None if checkpoints is None else local(checkpoints), resume)
-    clones = make_clones(plays, order)
+        return tuned_clones(rules, plays, order, folder, resume)
+    clones = make_clones(plays, order, whole, folder, resume)
     if rules is not None and (again := rematched(rules, plays, clones, seed)) is not None:
         clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
     return clones
+
+
+def _to_learn_from(
+    given: Plays | StreamedPlays, rules: Game | None, method: str, finish: bool, seed: int
+) -> tuple[Plays, StreamedPlays | None]:
+    """Plays in memory and, if they are only a sample and the method can use it, the whole."""
+    streams = finish and method != TUNED and registry.find("method", method).streams
+    plays = in_memory(given, "the clones are measured on" if streams else "the clones learn from", seed)
+    check_one_game(plays)
+    whole = given if streams and isinstance(given, StreamedPlays) and len(plays) < len(given) else None
+    if rules is None:
+        return plays, whole
+    if whole is not None and (whole.game, whole.spec) != (rules.name, rules.spec):
+        whole = StreamedPlays.of(replay(rules, part) for part in whole)
+    return replay(rules, plays), whole
 
 
 def _suited(plays: Plays, given: Game | None, method: str) -> Mapping[str, Any]:
@@ -86,7 +101,7 @@ def _suited(plays: Plays, given: Game | None, method: str) -> Mapping[str, Any]:
     return game.clone_settings.get(method, {}) if game is not None and game.spec == plays.spec else {}
 
 
-def check_method(method: str, has_game: bool, resume: bool) -> None:
+def check_method(method: str, has_game: bool) -> None:
     if method == TUNED and not has_game:
         raise InputError(
             "The gail method tunes clones by letting them play, so it needs a simulator of your game. "
@@ -94,8 +109,6 @@ def check_method(method: str, has_game: bool, resume: bool) -> None:
             "playalike.Game, as docs/reference/writing-games.md in the source shows, and name that file. "
             "The default method, style, needs no simulator."
         )
-    if resume and method != TUNED:
-        raise InputError(f"Only tuning can be resumed. Add --method {TUNED}, or leave out --resume.")
 
 
 def write_report(clones: Clones, path: str | PathLike[str]) -> Path | str:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from playalike.api.rematching import rematched, warn
+from playalike.clones.checkpoints import unfinished
 from playalike.clones.cloning import Order, make_clones, taught
 from playalike.clones.collection import Clones
 from playalike.clones.in_play import in_play
@@ -40,7 +41,10 @@ def tuned_clones(game: Game, plays: Plays, order: Order, checkpoints: Path | Non
         tell([Note("replacing-run", message)])
     chosen, held = taught(plays, order)
     practised, tuned_on, notes = playable(game, plays, chosen, held)
-    clones = plain_clones(checkpoints, plays, order) if checkpoints and resume else make_clones(plays, order)
+    if checkpoints and resume and not unfinished(checkpoints):
+        clones = plain_clones(checkpoints, plays, order)
+    else:
+        clones, resume = make_clones(plays, order, None, checkpoints, resume), False
     lesson = Lesson(practised, tuned_on, clones.model.code, order.seed)
     warn(clones, *notes)
     tuned, tuning = _tuned(game, lesson, clones, settings, checkpoints, resume)

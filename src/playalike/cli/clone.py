@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
+from playalike.cli.logs import LogOptions, Logs, open_logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, printable, say
 from playalike.core.errors import InputError, counted, listing
 from playalike.core.files import check_place
@@ -40,7 +40,7 @@ def clone(
     ] = None,
     minutes: Annotated[float | None, typer.Option(metavar="N", help="For gail: how long to tune.")] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="For gail: go on from the checkpoint in DIR.")
+        bool, typer.Option("--resume", help="Go on from the checkpoint in DIR.")
     ] = False,
     add: Annotated[bool, typer.Option("--add", help="Add new players to the clones already in DIR.")] = False,
     seed: Seed = 0,
@@ -61,13 +61,13 @@ def clone(
 
     from playalike.api import cloning
 
-    cloning.check_method(method, options.game is not None, resume)
+    cloning.check_method(method, options.game is not None)
     if budget and method != cloning.TUNED:
         raise InputError(f"--steps and --minutes are for --method {cloning.TUNED}. Add that, and --game.")
     if budget and min(budget.values()) <= 0:
         raise InputError("--steps and --minutes must be above 0.")
     clones = cloning.clone(
-        read_logs(logs, options),
+        open_logs(logs, options),
         method=method,
         game=options.game,
         holdout=holdout,
@@ -115,7 +115,7 @@ def _add(logs: list[Path], out: Path, options: LogOptions, seed: int, bots: bool
     from playalike.clones.collection import load
 
     clones = load(out)
-    added = clones.add(read_logs(logs, options), seed, bots)
+    added = clones.add(open_logs(logs, options), seed, bots)
     clones.save(out)
     if as_json:
         print_json({"clones": shown(out), "added": added})

@@ -1,35 +1,34 @@
 """The main job: learn from most of a log, measure on the rest, then learn from all of it."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from playalike.clones import likeness
 from playalike.clones.actions import ActionCode
+from playalike.clones.checkpoints import Checkpoints, checkpointing, digest
 from playalike.clones.collection import Clones
-from playalike.clones.frames import Framing
 from playalike.clones.lesson import Lesson
+from playalike.clones.long_lesson import LongLesson
 from playalike.clones.model import Model
-from playalike.clones.quality import Limit, PlayerQuality, Quality, Run, Standing
-from playalike.clones.scoring import log_losses
-from playalike.clones.selection import learnable
-from playalike.clones.split import Split, held_out, some_stretches
-from playalike.clones.standing import Trial, standings
-from playalike.clones.style.lapses import Blanks
+from playalike.clones.quality import PlayerQuality, Quality, Run, Standing
+from playalike.clones.selection import appearances, learnable
+from playalike.clones.sequels import sequels
+from playalike.clones.split import Split, held_out
 from playalike.core import registry
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import Note, counted, tell
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.core.settings import checked_settings
+from playalike.core.streamed import StreamedPlays
 
-CURVE_SHARES = (1 / 16, 1 / 4)
-CURVE_STRETCH = 25
-FEWEST_FOR_A_TRIAL = 100
+CROWD = 1000
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,14 @@ class Order:
     seed: int = 0
 
 
-def make_clones(plays: Plays, order: Order) -> Clones:
+def make_clones(
+    plays: Plays,
+    order: Order,
+    whole: StreamedPlays | None = None,
+    checkpoints: Path | None = None,
+    resume: bool = False,
+) -> Clones:
+    """If the plays are a sample of a `whole`, the clones are measured on them and finished on that."""
     method: type[Model] = registry.find("method", order.method)
     settings = checked_settings(method.Settings, order.settings, order.method)
     chosen, notes = learnable(plays, plays.spec, order.bots)
@@ -59,37 +65,32 @@ def make_clones(plays: Plays, order: Order) -> Clones:
     tell(notes)
     lesson = lesson_of(plays, chosen & ~held, order.seed)
     likeness.check_profiles(lesson, order.profiles, order.profiles_by)
+    run = _run(plays, whole, order, settings)
 
-    with stage(f"Learning from {counted(len(lesson), 'decision')}") as report:
-        model = method.fit(replace(lesson, report=report), settings)
-    with stage("Learning again without memory, for engines that have none") as report:
-        memoryless = model.memoryless(replace(lesson, report=report))
-    overall, each = _measure(model, memoryless, lesson, held) if held.any() else (None, {})
-    if order.finish and held.any():
-        lesson = lesson_of(plays, chosen, order.seed)
-        with stage("Finishing on the held-out play too") as report:
-            model = model.finished(replace(lesson, report=report))
+    with checkpointing(checkpoints, digest(run, order.bots), resume) as kept:
+        lesson = replace(lesson, checkpoints=kept)
+        with stage(f"Learning from {counted(len(lesson), 'decision')}") as report:
+            model = method.fit(replace(lesson, report=report), settings)
+        is_finishing = order.finish and bool(held.any())
+        last = replace(lesson_of(plays, chosen, order.seed), checkpoints=kept) if is_finishing else lesson
+        learnt = sequels(model, lesson, held, last if is_finishing and whole is None else None)
+        model, counts = learnt.finished, appearances(plays, chosen)
+        if whole is not None:
+            long = LongLesson.beyond(last, whole)
+            with stage(f"Finishing on all {len(long):,} decisions") as report:
+                model, counts = model.finished_on_all(last, replace(long, report=report)), long.appearances
 
-    styles = likeness.styles(model, lesson)
-    places, map_explains = likeness.flat_map(styles)
-    profiles = likeness.profiles(lesson, styles, order.profiles, order.profiles_by) if order.profiles else {}
+        with stage("Mapping the players' styles") if len(model.players) > CROWD else nullcontext():
+            styles = likeness.styles(model, last)
+            places, map_explains = likeness.flat_map(styles)
+    sampled = styles[model.indices(last.players) - 1]
+    profiles = likeness.profiles(last, sampled, order.profiles, order.profiles_by) if order.profiles else {}
     quality = Quality(
-        run=Run(
-            method=order.method,
-            settings=asdict(settings),
-            seed=order.seed,
-            split=order.split,
-            holdout=order.holdout,
-            finished=order.finish,
-            game=plays.game,
-            masked=any(column.startswith("legal.") for column in plays.table.columns),
-            data_hash=plays.digest(),
-            versions={name: version(name) for name in ("playalike", "jax", "numba", "numpy", "polars")},
-        ),
-        decisions=int(chosen.sum()),
-        episodes=len(np.unique(plays.episode_index[chosen])),
-        held_out=overall,
-        players=_players(plays, chosen, each, places),
+        run=run,
+        decisions=int(counts["decisions"].sum()),
+        episodes=counts["episode"].n_unique(),
+        held_out=learnt.overall,
+        players=_players(counts, learnt.each, places),
         map_explains=map_explains,
         profiles=profiles,
         in_play=None,
@@ -97,10 +98,25 @@ def make_clones(plays: Plays, order: Order) -> Clones:
         tuning=None,
         warnings=[{"code": note.code, "message": note.message} for note in (*plays.notes, *notes)],
     )
-    clones = Clones(model, quality, profiles, memoryless=memoryless)
-    for name, members in profiles.items():
-        clones._learn(name, lesson.of_players(members))
+    clones = Clones(model, quality, profiles, memoryless=learnt.memoryless)
+    last = replace(last, checkpoints=Checkpoints())
+    clones._learn({name: last.of_players(members) for name, members in profiles.items()})
     return clones
+
+
+def _run(plays: Plays, whole: StreamedPlays | None, order: Order, settings: Any) -> Run:
+    return Run(
+        method=order.method,
+        settings=asdict(settings),
+        seed=order.seed,
+        split=order.split,
+        holdout=order.holdout,
+        finished=order.finish,
+        game=plays.game,
+        masked=any(column.startswith("legal.") for column in plays.table.columns),
+        data_hash=(plays if whole is None else whole).digest(),
+        versions={name: version(name) for name in ("playalike", "jax", "numba", "numpy", "polars")},
+    )
 
 
 def taught(plays: Plays, order: Order) -> tuple[Bools, Bools]:
@@ -115,32 +131,10 @@ def lesson_of(plays: Plays, chosen: Bools, seed: int = 0) -> Lesson:
     return Lesson(plays, chosen, ActionCode.fit(plays.spec, plays.array("act")[order[chosen[order]]]), seed)
 
 
-def _measure(
-    model: Model, memoryless: Model | None, lesson: Lesson, held: Bools
-) -> tuple[Standing, dict[str, Standing]]:
-    test = replace(lesson, chosen=held)
-    trials = []
-    with stage("Trying with less data") as report:
-        for share in CURVE_SHARES:
-            less = some_stretches(lesson.plays, lesson.chosen, share, CURVE_STRETCH, lesson.seed)
-            if less.sum() >= FEWEST_FOR_A_TRIAL:
-                trials.append(Trial(share, less, log_losses(model.from_less(lesson, less), test)))
-            report(share / sum(CURVE_SHARES))
-    with stage(f"Measuring on {counted(len(test), 'held-out decision')}") as report:
-        blanks = Blanks(model.features, Framing(model.code))
-        limited: dict[Limit, Floats] = {
-            "memory": log_losses(memoryless or model, test, blanks.history),
-            "outcomes": log_losses(model, test, blanks.outcomes),
-        }
-        return standings(model, lesson.chosen, replace(test, report=report), trials, limited)
-
-
-def _players(plays: Plays, chosen: Bools, each: dict[str, Standing], places: Floats) -> list[PlayerQuality]:
+def _players(counts: pl.DataFrame, each: dict[str, Standing], places: Floats) -> list[PlayerQuality]:
     facts = (
-        plays.table.select("player", "kind", "episode")
-        .filter(chosen)
-        .group_by("player")
-        .agg(pl.col("kind").first(), pl.len(), pl.col("episode").n_unique())
+        counts.group_by("player")
+        .agg(pl.col("kind").first(), pl.sum("decisions"), pl.col("episode").n_unique())
         .sort("player")
     )
     return [

@@ -16,6 +16,7 @@ from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.plays import Plays
 from playalike.core.spec import Spec
+from playalike.core.streamed import StreamedPlays, in_memory
 
 
 class UnknownPlayerError(InputError, KeyError):
@@ -95,8 +96,9 @@ class Clones(Mapping[str, Player]):
         """The player's own clone or, where they have none, the population's under their name."""
         return Player(str(name), self.tuned or self.model)
 
-    def add(self, plays: Plays, seed: int = 0, bots: bool = False) -> list[str]:
+    def add(self, plays: Plays | StreamedPlays, seed: int = 0, bots: bool = False) -> list[str]:
         """Clone those players who have no clone yet, and give their names. No other clone changes."""
+        plays = in_memory(plays, "new clones learn from", seed)
         needed = self.spec.columns("act") + self.spec.columns("obs")
         if missing := [column for column in needed if column not in plays.table]:
             game = self.quality["run"]["game"]
@@ -110,17 +112,16 @@ class Clones(Mapping[str, Player]):
             notes.append(
                 Note("already-cloned", f"These players keep the clones they have: {listing(known)}.")
             )
-        tell(notes)
-        new = [name for name in lesson.players if name not in self]
-        for name in new:
-            self._learn(name, lesson.of_players([name]))
-        return new
+        tell([*(note for note in plays.notes if note.code == "sampled"), *notes])
+        new = {name: theirs for name, theirs in lesson.each_player() if name not in self}
+        self._learn(new)
+        return list(new)
 
-    def _learn(self, name: str, lesson: Lesson) -> None:
-        self.model = self.model.with_player(name, lesson)
-        self.tuned = self.tuned and self.tuned.following(self.model)
-        if (other := self.memoryless) is not None:
-            self.memoryless = other.with_player(name, replace(lesson, code=other.code))
+    def _learn(self, lessons: Mapping[str, Lesson]) -> None:
+        if lessons:
+            self.model = self.model.with_players(lessons)
+            self.tuned = self.tuned and self.tuned.following(self.model)
+            self.memoryless = self.memoryless and self.memoryless.with_players(lessons)
 
     def save(self, folder: str | PathLike[str]) -> None:
         about = {"method": self.quality["run"]["method"], "profiles": self.profiles, "quality": self.quality}

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from playalike.clones.actions import ActionCode
+from playalike.clones.checkpoints import Checkpoints
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
-from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.plays import Plays
 from playalike.core.progress import Report
 
@@ -41,6 +43,7 @@ class Lesson:
     seed: int = 0
     report: Report = field(default=lambda _: None)
     """To be told the share of the learning that is done."""
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
 
     def __len__(self) -> int:
         return int(self.chosen.sum())
@@ -49,12 +52,33 @@ class Lesson:
     def players(self) -> list[str]:
         return [self.plays.players[index] for index in np.unique(self.plays.player_index[self.chosen])]
 
+    @cached_property
+    def sizes(self) -> Ints:
+        """Each player's decisions."""
+        return np.unique(self.plays.player_index[self.chosen], return_counts=True)[1]
+
+    @property
+    def mark(self) -> bytes:
+        """Tells it from other lessons of the same plays."""
+        return np.packbits(self.chosen).tobytes()
+
     def only(self, rows: Bools) -> Self:
         return replace(self, chosen=self.chosen & rows)
 
     def of_players(self, names: list[str]) -> Self:
         theirs = self.only(self.plays.table["player"].is_in(names).to_numpy())
         return theirs.episodes(np.unique(self.plays.episode_index[theirs.chosen]))
+
+    def each_player(self) -> Iterator[tuple[str, Self]]:
+        """As `of_players` for one at a time, without going through all the rows for each."""
+        plays, bounds = self.plays, runs(self.plays.episode_index)
+        pairs = np.unique(plays.player_index[self.chosen] * len(bounds) + plays.episode_index[self.chosen])
+        players, episodes = np.divmod(pairs, len(bounds))
+        for start, stop in pairwise(runs(players)):
+            rows = np.concatenate([np.arange(*bounds[each : each + 2]) for each in episodes[start:stop]])
+            chosen = self.chosen[rows] & (plays.player_index[rows] == players[start])
+            own = replace(self, plays=replace(plays, table=plays.table[rows]), chosen=chosen)
+            yield plays.players[players[start]], own
 
     def examples(self, features: Features) -> Iterator[Examples]:
         """The chosen decisions, a batch of episodes or a part of a long one at a time."""

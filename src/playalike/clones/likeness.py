@@ -15,13 +15,16 @@ SITUATIONS = 256
 SITUATIONS_FROM = 30_000
 MOST_NUMBERS = 1024
 """A style is at most this many numbers, so that thousands of players' styles fit in memory."""
+MOST_QUESTIONS = 500_000
+"""To all the clones together."""
 
 
 def styles(model: Model, lesson: Lesson) -> Floats:
-    """[players, numbers]: square roots of probabilities, so that distances are Hellinger's."""
+    """[the model's players, numbers]: square roots of probabilities, so that distances are Hellinger's."""
     rng = np.random.default_rng(lesson.seed)
     sample = lesson.sample(SITUATIONS_FROM)
-    count = min(SITUATIONS, len(sample), max(MOST_NUMBERS // model.code.width, 16))
+    affordable = min(MOST_NUMBERS // model.code.width, MOST_QUESTIONS // len(model.players))
+    count = min(SITUATIONS, len(sample), max(affordable, 16))
     asked = np.zeros(len(sample.plays), bool)
     asked[rng.choice(np.flatnonzero(sample.chosen), count, replace=False)] = True
     batches = list(sample.only(asked).examples(model.features))
@@ -33,7 +36,7 @@ def styles(model: Model, lesson: Lesson) -> Floats:
         .marginals(paths=2)
         .astype(np.float32)
         .ravel()
-        for index in model.indices(lesson.players)
+        for index in model.indices(model.players)
     ]
     return np.sqrt(np.array(answers) / count)
 

@@ -1,7 +1,7 @@
 """What every way of cloning provides."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias
@@ -13,10 +13,12 @@ from playalike.clones.actions import ActionCode
 from playalike.clones.distribution import Distribution, Logits
 from playalike.clones.features import Features
 from playalike.clones.lesson import Lesson
+from playalike.clones.long_lesson import LongLesson
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError
+from playalike.core.parallel import spread
 
 POPULATION = 0
 """The index of the clone of everyone. Players are numbered from 1."""
@@ -30,6 +32,8 @@ class Model(Policy):
 
     Settings: ClassVar[type]
     """A dataclass of the method's settings, each a JSON value with a default."""
+    streams: ClassVar[bool] = False
+    """Whether it has `finished_on_all`."""
 
     code: ActionCode
     features: Features
@@ -52,6 +56,10 @@ class Model(Policy):
         """A new model of a lesson that holds all that this one learnt from, and more."""
         return self.fit(lesson, self.settings)
 
+    def finished_on_all(self, sample: Lesson, lesson: LongLesson) -> Self:
+        """As `finished`, for methods that can learn from a stream."""
+        raise NotImplementedError
+
     def from_less(self, lesson: Lesson, rows: Bools) -> Self:
         """What only some rows of this model's lesson would have taught, for a learning curve."""
         return self.fit(lesson.only(rows), self.settings)
@@ -61,8 +69,17 @@ class Model(Policy):
         return None
 
     @abstractmethod
-    def with_player(self, name: str, lesson: Lesson) -> Self:
-        """A new model with one more player, last, who played all of the lesson. The rest stay as they are."""
+    def own_part(self, index: int, lesson: Lesson) -> Tensors:
+        """Rows to add to some tensors, for a new player with this index who played all of the lesson."""
+
+    def with_players(self, lessons: Mapping[str, Lesson]) -> Self:
+        """A new model with these players last. The rest stay as they are."""
+        numbered = [
+            *enumerate((replace(each, code=self.code) for each in lessons.values()), len(self.players) + 1)
+        ]
+        parts = list(spread(lambda piece: self.own_part(*piece), numbered))
+        grown = {name: np.vstack([self.tensors[name], *(part[name] for part in parts)]) for name in parts[0]}
+        return replace(self, players=[*self.players, *lessons], tensors=self.tensors | grown)
 
     def without(self, *names: str) -> Self:
         """A new model that lacks these players' own parts. What all share stays as it is."""

@@ -56,7 +56,7 @@ class PersonalModel(Model):
     def upon(cls, base: Model, tensors: Tensors) -> Self:
         return cls(base.code, base.features, [], NoSettings(), tensors, {}, base)
 
-    def with_player(self, name: str, lesson: Lesson) -> Self:
+    def own_part(self, index: int, lesson: Lesson) -> Tensors:
         raise NotImplementedError("A personal model has one player.")
 
     def logits(self, features: Floats, players: Ints) -> Logits:

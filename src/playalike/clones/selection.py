@@ -1,6 +1,7 @@
 """Which rows of a log are a player's own decisions, fit to learn from."""
 
 import numpy as np
+import polars as pl
 
 from playalike.core.arrays import Bools
 from playalike.core.errors import InputError, Note, counted, listing
@@ -10,6 +11,28 @@ from playalike.core.spec import Choice, Spec
 
 def learnable(plays: Plays, spec: Spec, bots: bool = False) -> tuple[Bools, list[Note]]:
     """The rows to learn from, and a note for each kind left out. All rows still count as history."""
+    chosen, notes = usable(plays, spec)
+    by_bots = (plays.table["kind"] == "bot").to_numpy()
+    if not bots and (chosen & by_bots).any():
+        if (chosen & ~by_bots).any():
+            chosen &= ~by_bots
+        else:
+            notes.append(Note("only-bots", "Every player in the log is a bot, so the bots are cloned."))
+    if not chosen.any():
+        raise InputError(
+            "The log has no decision to learn from: every row lacks a control, is illegal or was played "
+            "by a stand-in. `playalike inspect` shows how it was read. Files of different games must be "
+            "cloned apart."
+        )
+    wanted = np.unique(plays.player_index if bots else plays.player_index[~by_bots])
+    if len(silent := np.setdiff1d(wanted, plays.player_index[chosen])):
+        names = listing(plays.players[index] for index in silent)
+        notes.append(Note("no-decisions", f"No clone for {names}, who made no decision to learn from."))
+    return chosen, notes
+
+
+def usable(plays: Plays, spec: Spec) -> tuple[Bools, list[Note]]:
+    """Anyone's own decisions that are whole, known and legal."""
     actions = plays.array("act", spec)
     chosen, notes = plays.own_decisions.copy(), []
 
@@ -28,24 +51,13 @@ def learnable(plays: Plays, spec: Spec, bots: bool = False) -> tuple[Bools, list
         )
     leave_out(np.isnan(actions.max(axis=1)), "unknown-actions", "with a value that the clones do not have")
     leave_out(_illegal(plays, spec), "illegal-actions", "that the log's own `legal` column rules out")
-
-    by_bots = (plays.table["kind"] == "bot").to_numpy()
-    if not bots and (chosen & by_bots).any():
-        if (chosen & ~by_bots).any():
-            chosen &= ~by_bots
-        else:
-            notes.append(Note("only-bots", "Every player in the log is a bot, so the bots are cloned."))
-    if not chosen.any():
-        raise InputError(
-            "The log has no decision to learn from: every row lacks a control, is illegal or was played "
-            "by a stand-in. `playalike inspect` shows how it was read. Files of different games must be "
-            "cloned apart."
-        )
-    wanted = np.unique(plays.player_index if bots else plays.player_index[~by_bots])
-    if len(silent := np.setdiff1d(wanted, plays.player_index[chosen])):
-        names = listing(plays.players[index] for index in silent)
-        notes.append(Note("no-decisions", f"No clone for {names}, who made no decision to learn from."))
     return chosen, notes
+
+
+def appearances(plays: Plays, chosen: Bools) -> pl.DataFrame:
+    """The chosen `decisions` of each `player`, of which `kind`, in each `episode`."""
+    keys = plays.table.select("player", "kind", "episode").filter(chosen)
+    return keys.group_by(pl.all(), maintain_order=True).agg(decisions=pl.len().cast(pl.Int64))
 
 
 def _illegal(plays: Plays, spec: Spec) -> Bools:

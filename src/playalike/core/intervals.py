@@ -1,5 +1,6 @@
 """Means with intervals that respect how alike one player's or one match's decisions are."""
 
+from functools import lru_cache
 from typing import TypedDict
 
 import numpy as np
@@ -25,23 +26,30 @@ def means(values: Floats, groups: Ints, seed: int = 0) -> list[Figure]:
 
     The interval is Student's around the resampled spread, since percentiles are too narrow for few groups.
     """
-    # Pooling groups at random keeps them independent, and the work bounded.
-    rng = np.random.default_rng(seed)
     distinct, groups = np.unique(groups, return_inverse=True)
-    groups = rng.permutation(len(distinct))[groups] % MOST_GROUPS
+    pools, weights = _resamples(len(distinct), seed)
+    groups = pools[groups]
     sizes = np.bincount(groups)
     count = len(sizes)
     sums = np.column_stack([np.bincount(groups, column) for column in values.T])
     centres = sums.sum(axis=0) / sizes.sum()
     if count < FEWEST_GROUPS:
         return [Figure(value=centre, low=None, high=None) for centre in centres.tolist()]
-    weights = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES)
     spreads = (weights @ sums / (weights @ sizes)[:, None]).std(axis=0) * np.sqrt(count / (count - 1))
     margins = special.stdtrit(count - 1, 0.975) * spreads
     return [
         Figure(value=centre, low=centre - margin, high=centre + margin)
         for centre, margin in zip(centres.tolist(), margins.tolist(), strict=True)
     ]
+
+
+@lru_cache(maxsize=32)
+def _resamples(groups: int, seed: int) -> tuple[Ints, Floats]:
+    """Each group's pool, and how often each pool is in each resample. Many players ask for the same."""
+    # Pooling groups at random keeps them independent, and the work bounded.
+    rng, count = np.random.default_rng(seed), min(groups, MOST_GROUPS)
+    pools = rng.permutation(groups) % MOST_GROUPS
+    return pools, rng.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
 
 
 def within(figure: Figure, low: float, high: float = np.inf) -> Figure:

@@ -1,5 +1,6 @@
 """Plays too large for memory, kept on disk and taken a part at a time."""
 
+import hashlib
 import io
 import shutil
 import tempfile
@@ -148,6 +149,10 @@ class StreamedPlays:
             middle = (low + high + 1) // 2
             low, high = (middle, high) if taking(middle)["length"].sum() <= rows else (low, middle - 1)
         return taking(low)
+
+    def digest(self) -> str:
+        """A hash of the data, and of how it is cut into parts."""
+        return hashlib.sha256("".join(part.digest() for part in self).encode()).hexdigest()
 
     def noting(self, notes: Iterable[Note]) -> Self:
         return replace(self, notes=(*self.notes, *notes))

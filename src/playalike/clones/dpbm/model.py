@@ -1,7 +1,5 @@
 """One network for each player, and one for them all."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -18,8 +16,9 @@ from playalike.clones.dpbm.training import Trainer, layer_shapes, output_bounds
 from playalike.clones.lesson import Lesson
 from playalike.clones.model import Model, Tensors
 from playalike.core.arrays import Floats, Ints, runs
+from playalike.core.parallel import spread
 
-MOST_THREADS = 8
+MOST_PIECES = 64
 
 
 class DpbmModel(Model):
@@ -39,10 +38,8 @@ class DpbmModel(Model):
         groups = [np.arange(len(lesson)), *_by_player(lesson.plays.player_index[lesson.chosen])]
         return replace(blank, tensors=blank._learnt(lesson, groups))
 
-    def with_player(self, name: str, lesson: Lesson) -> Self:
-        learnt = self._learnt(replace(lesson, code=self.code), [np.arange(len(lesson))])
-        tensors = {key: np.vstack([self.tensors[key], rows]) for key, rows in learnt.items()}
-        return replace(self, players=[*self.players, name], tensors=tensors)
+    def own_part(self, index: int, lesson: Lesson) -> Tensors:
+        return self._learnt(lesson, [np.arange(len(lesson))])
 
     def _only(self, kept: list[int]) -> Self:
         return replace(self, tensors={name: rows[kept] for name, rows in self.tensors.items()})
@@ -110,13 +107,17 @@ class DpbmModel(Model):
 
 
 def _trained(trainer: Trainer, groups: list[Ints], lesson: Lesson) -> Floats:
-    weights: list[Floats] = []
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
-        for trained in threads.map(
-            trainer.train, groups, np.random.default_rng(lesson.seed).spawn(len(groups))
-        ):
-            weights.append(trained)
-            lesson.report(len(weights) / len(groups))
+    """The first group is the largest, and so a piece of work by itself."""
+    pupils = list(zip(groups, np.random.default_rng(lesson.seed).spawn(len(groups)), strict=True))
+    checkpoint = lesson.checkpoints.of(lesson.mark, lesson.code.spec.names("act"), trainer.shapes)
+    weights = [] if (saved := checkpoint.restored()) is None else list(saved[1]["weights"])
+    bounds = sorted({0, *np.linspace(1, len(groups), MOST_PIECES).astype(int).tolist()})
+    pieces = [pupils[start:stop] for start, stop in pairwise(bounds) if start >= len(weights)]
+    for trained in spread(lambda piece: [trainer.train(*pupil) for pupil in piece], pieces, threads=True):
+        weights += trained
+        if checkpoint.is_due(at_the_end=len(weights) == len(groups)):
+            checkpoint.save({}, {"weights": np.array(weights)})
+        lesson.report(len(weights) / len(groups))
     return np.array(weights)
 
 

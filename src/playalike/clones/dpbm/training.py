@@ -44,7 +44,7 @@ class Trainer:
         self, lesson: Lesson, examples: Iterable[Examples], inputs: int, settings: DpbmSettings
     ) -> None:
         self._settings = settings
-        self._shapes = layer_shapes(lesson.code, inputs, settings)
+        self.shapes = layer_shapes(lesson.code, inputs, settings)
         self._decisions = _decisions(lesson.code, examples)
         stretch = len(lesson) // (STRETCHES_PER_PLAYER * len(lesson.players))
         stretch = min(max(stretch, SHORTEST_STRETCH), LONGEST_STRETCH)
@@ -53,7 +53,7 @@ class Trainer:
 
     def train(self, rows: Ints, rng: np.random.Generator) -> Floats:
         """The weights of a new network."""
-        pupil = _Pupil(self._decisions, self._shapes, self._settings, rows, rng)
+        pupil = _Pupil(self._decisions, self.shapes, self._settings, rows, rng)
         if not self._settings.stop_early:
             for part in pupil.parts(rows, self._settings.epochs):
                 pupil.learn(part)

@@ -1,6 +1,6 @@
 """An acting graph for each player, and one for them all."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
@@ -18,7 +18,7 @@ from playalike.clones.graph.settings import GraphSettings
 from playalike.clones.graph.situations import Aspect, aspects, candidates, full_names
 from playalike.clones.graph.tuning import Tuner
 from playalike.clones.lesson import Lesson
-from playalike.clones.model import Model
+from playalike.clones.model import Model, Tensors
 from playalike.core.agent import Agents, Seat
 from playalike.core.arrays import Floats, Ints
 
@@ -73,11 +73,11 @@ class GraphModel(Model):
         details = {"zoom": zoom, "labels": labels, "strengths": strengths, "shared": len(edges)}
         return cls(lesson.code, features, list(lesson.players), settings, {"edges": edges.table}, details)
 
-    def with_player(self, name: str, lesson: Lesson) -> Self:
-        index = np.full(len(lesson.plays), len(self.players) + 1)
-        theirs = Edges.learnt(replace(lesson, code=self.code), self.features, index)
-        table = np.vstack([self.edges.table, theirs.table])
-        model = replace(self, players=[*self.players, name], tensors={"edges": table})
+    def own_part(self, index: int, lesson: Lesson) -> Tensors:
+        return {"edges": Edges.learnt(lesson, self.features, np.full(len(lesson.plays), index)).table}
+
+    def with_players(self, lessons: Mapping[str, Lesson]) -> Self:
+        model = super().with_players(lessons)
         model.growing = self.growing
         return model
 

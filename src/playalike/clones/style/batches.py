@@ -1,6 +1,7 @@
 """A lesson as an endless stream of shuffled batches, in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from playalike.clones.actions import ActionCode
 from playalike.clones.features import Features
 from playalike.clones.lesson import Lesson
+from playalike.clones.long_lesson import LongLesson
 from playalike.core.arrays import Bools, Floats, Ints
 
 BYTES_AT_ONCE = 600_000_000
@@ -41,6 +43,12 @@ class Batch(NamedTuple):
         return Batch._make(np.take(part, rows, axis=0) for part in self)
 
 
+Loaded = tuple[Batch, Ints]
+"""A batch that holds some rows, and their places there."""
+Stream = Iterator[Callable[[], Batch]]
+"""Batches of so many steps of so many rows. One that is not called for costs next to nothing."""
+
+
 def gather(lesson: Lesson, features: Features, players: list[str]) -> Batch:
     """All of a lesson, at half precision."""
     numbers = {name: index for index, name in enumerate(players, 1)}
@@ -64,29 +72,60 @@ class Feed:
 
     def __init__(self, lesson: Lesson, features: Features) -> None:
         self._lesson, self._features = lesson, features
-        self._groups = len(lesson) * features.width * 2 // BYTES_AT_ONCE + 1
+        self._groups = _groups(len(lesson), features)
         self._whole = gather(lesson, features, lesson.players) if self._groups == 1 else None
 
     def part(self, rows: Bools) -> Batch:
         data, places = self._load(self._lesson.only(rows))
         return data.take(places)
 
-    def stream(self, rows: Bools, shape: tuple[int, int], rng: np.random.Generator) -> Iterator[Batch]:
-        """Batches whose arrays start with `shape`: so many steps of so many rows."""
-        lesson, size = self._lesson.only(rows), shape[0] * shape[1]
+    def stream(self, rows: Bools, shape: tuple[int, int], rng: np.random.Generator) -> Stream:
+        lesson = self._lesson.only(rows)
         episodes = np.unique(lesson.plays.episode_index[lesson.chosen])
         groups = min(self._groups, len(episodes))
-        loaded = self._load(lesson) if groups == 1 else None
+        whole = cache(partial(self._load, lesson))
         while True:
             for group in np.array_split(rng.permutation(episodes), groups):
-                data, places = loaded or self._load(lesson.episodes(group))
-                order = np.resize(rng.permutation(places), -(-len(places) // size) * size)
-                for some in order.reshape(-1, *shape):
-                    yield data.take(some)
-                del data
+                part = lesson if groups == 1 else lesson.episodes(group)
+                yield from _shuffled(
+                    whole if groups == 1 else partial(self._load, part), len(part), shape, rng
+                )
 
-    def _load(self, part: Lesson) -> tuple[Batch, Ints]:
-        """A batch that holds the part, and its places there."""
+    def _load(self, part: Lesson) -> Loaded:
         if self._whole is None:
-            return gather(part, self._features, self._lesson.players), np.arange(len(part))
+            return _loaded(part, self._features, self._lesson.players)
         return self._whole, np.flatnonzero(part.chosen[self._lesson.chosen])
+
+
+def portions_for(lesson: LongLesson, features: Features) -> int:
+    return max(lesson.plays.parts, _groups(len(lesson), features))
+
+
+def _groups(rows: int, features: Features) -> int:
+    return rows * features.width * 2 // BYTES_AT_ONCE + 1
+
+
+def long_stream(
+    lesson: LongLesson, features: Features, shape: tuple[int, int], rng: np.random.Generator
+) -> Stream:
+    while True:
+        for part in lesson.portions(portions_for(lesson, features), rng):
+            yield from _shuffled(partial(_loaded, part, features, lesson.players), len(part), shape, rng)
+
+
+def _loaded(part: Lesson, features: Features, players: list[str]) -> Loaded:
+    return gather(part, features, players), np.arange(len(part))
+
+
+def _shuffled(
+    load: Callable[[], Loaded], rows: int, shape: tuple[int, int], rng: np.random.Generator
+) -> Stream:
+    loaded, size = cache(load), shape[0] * shape[1]
+
+    def take(some: Ints) -> Batch:
+        data, places = loaded()
+        return data.take(places[some])
+
+    for some in np.resize(rng.permutation(rows), -(-rows // size) * size).reshape(-1, *shape):
+        yield partial(take, some)
+    loaded.cache_clear()

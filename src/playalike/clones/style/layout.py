@@ -15,7 +15,7 @@ CACHE_LINE = 64
 
 
 class Layers(NamedTuple):
-    """Each is one matrix, whose last row is its bias: the two hidden ones, then each head's mix and output."""
+    """Each is a matrix with its bias as the last row: two hidden ones, then each head's mix and output."""
 
     weights: Floats
     shapes: Ints
@@ -36,7 +36,7 @@ class Choices(NamedTuple):
 
 
 def layers_of(weights: Weights, code: ActionCode) -> Layers:
-    """The hidden layers see the player's vector after their inputs, and the heads the earlier heads' flags."""
+    """After their inputs, hidden layers see the player's vector, and heads the earlier heads' flags."""
     first_bias = weights["first.bias"] - weights["centre"] @ weights["first"]
     matrices = [
         [weights["first"] * weights["reach"][:, None], VECTOR_GAIN * weights["first.player"], first_bias],

@@ -11,7 +11,8 @@ from playalike.clones.distribution import Logits
 from playalike.clones.features import Program
 from playalike.clones.frames import Framing
 from playalike.clones.lesson import Lesson
-from playalike.clones.model import Model
+from playalike.clones.long_lesson import LongLesson
+from playalike.clones.model import Model, Tensors
 from playalike.clones.split import held_out, some_stretches
 from playalike.clones.style.agents import StyleAgents
 from playalike.clones.style.batches import gather
@@ -36,6 +37,7 @@ class StyleModel(Model):
     """Its `details` are the reach, epochs and doubt that did best on play set aside from training."""
 
     Settings = StyleSettings
+    streams = True
 
     @classmethod
     def fit(cls, lesson: Lesson, settings: StyleSettings) -> Self:
@@ -64,9 +66,12 @@ class StyleModel(Model):
         )
 
     def finished(self, lesson: Lesson) -> Self:
+        return self.finished_on_all(lesson, lesson)
+
+    def finished_on_all(self, sample: Lesson, lesson: Lesson | LongLesson) -> Self:
         from playalike.clones.style.training import Trainer
 
-        features, hints = plan(lesson)
+        features, hints = plan(sample)
         result = Trainer(lesson, features, hints, self.settings).train(**self.details)
         tensors = {**result.weights, "hints": hints}
         return replace(self, code=lesson.code, features=features, players=lesson.players, tensors=tensors)
@@ -95,14 +100,13 @@ class StyleModel(Model):
         result = Trainer(lesson, self.features, hints, self.settings).train(**details)
         return replace(self, tensors={**result.weights, "hints": hints}, details=details)
 
-    def with_player(self, name: str, lesson: Lesson) -> Self:
+    def own_part(self, index: int, lesson: Lesson) -> Tensors:
         from playalike.clones.style.vectors import fit_vector
 
         data = gather(lesson.sample(ROWS_FOR_A_VECTOR), self.features, [])
         blanks = Blanks(self.features, Framing(self.code))
         vector = fit_vector(self.network, self.tensors, data, blanks, np.random.default_rng(lesson.seed))
-        tensors = {**self.tensors, "vectors": np.vstack([self.tensors["vectors"], vector])}
-        return replace(self, players=[*self.players, name], tensors=tensors)
+        return {"vectors": vector[None]}
 
     def _only(self, kept: list[int]) -> Self:
         return replace(self, tensors=self.tensors | {"vectors": self.tensors["vectors"][kept]})

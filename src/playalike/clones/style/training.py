@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 
 import jax
 import numpy as np
@@ -10,22 +11,14 @@ import numpy as np
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
 from playalike.clones.lesson import Lesson
-from playalike.clones.style.batches import Batch, Feed
-from playalike.clones.style.descent import (
-    NOISE_ROWS,
-    Luck,
-    Noise,
-    Pace,
-    State,
-    descend,
-    dropout_pool,
-    mean_loss,
-)
+from playalike.clones.long_lesson import LongLesson
+from playalike.clones.style.batches import Batch, Feed, Stream, long_stream, portions_for
+from playalike.clones.style.descent import NOISE_ROWS, Luck, Noise, Pace, descend, dropout_pool, mean_loss
 from playalike.clones.style.lapses import LAPSE_SHARES, Blanks
-from playalike.clones.style.network import Network, Weights
+from playalike.clones.style.network import Network
+from playalike.clones.style.run import Result, Run
 from playalike.clones.style.settings import StyleSettings
 from playalike.core.arrays import Bools, Ints
-from playalike.core.errors import InputError
 
 STEPS_A_CALL = 16
 LARGE_BATCH, SMALL_BATCH = 256, 64
@@ -39,26 +32,17 @@ DOUBTS = (0, 10, 50, 250)
 """A player with this many decisions is moved halfway back to the population."""
 DOUBT_GAIN = 0.002
 PATIENCE = 4
-REAL_GAIN = 0.0005
-
-
-@dataclass(frozen=True)
-class Result:
-    weights: Weights
-    """An average over about the last epoch, which acts like an ensemble."""
-    reach: int
-    epochs: int
-    doubt: int = 0
-    loss: float = math.nan
 
 
 class Trainer:
-    def __init__(self, lesson: Lesson, features: Features, hints: Ints, settings: StyleSettings) -> None:
-        self._lesson, self._feed, self._settings = lesson, Feed(lesson, features), settings
+    def __init__(
+        self, lesson: Lesson | LongLesson, features: Features, hints: Ints, settings: StyleSettings
+    ) -> None:
+        self._lesson, self._features, self._settings = lesson, features, settings
         self._network = Network(lesson.code, features.width, hints)
-        self._rng = np.random.default_rng(lesson.seed)
+        self._rng, self._runs = np.random.default_rng(lesson.seed), 0
         self.blanks = Blanks(features, Framing(lesson.code))
-        self._batch = LARGE_BATCH if len(lesson) >= 32 * LARGE_BATCH else SMALL_BATCH
+        self._shape = STEPS_A_CALL, LARGE_BATCH if len(lesson) >= 32 * LARGE_BATCH else SMALL_BATCH
         self._most_epochs = math.ceil(
             settings.effort * EPOCHS * (AT_ROWS / max(len(lesson), 500)) ** FALL_OFF
         )
@@ -68,71 +52,89 @@ class Trainer:
         ]
         self._noise = jax.device_put(Noise(pools, self.blanks.lapses))
 
+    @cached_property
+    def _feed(self) -> Feed:
+        assert isinstance(self._lesson, Lesson)
+        return Feed(self._lesson, self._features)
+
     def search(self, aside: Bools, reaches: Sequence[int]) -> Iterator[Result]:
         """For each reach, the epoch that does best on the rows set aside."""
+        assert isinstance(self._lesson, Lesson)
         learnt = self._lesson.chosen & ~aside
-        validation, batches = (
-            jax.device_put(self.blanks.lapsed(self._feed.part(aside), self._rng)),
-            self._stream(learnt),
-        )
+        validation = jax.device_put(self.blanks.lapsed(self._feed.part(aside), self._rng))
+        batches = self._feed.stream(learnt, self._shape, self._rng)
         for reach in reaches:
-            best, last_gain = None, 0
-            for result in self._epochs(batches, int(learnt.sum()), reach, self._most_epochs):
-                loss = float(mean_loss(self._network, result.weights, validation))
-                if best is None or loss < best.loss:
-                    last_gain = result.epochs if best is None or loss < best.loss - REAL_GAIN else last_gain
-                    best = replace(result, loss=loss)
-                if result.epochs - last_gain >= max(PATIENCE, self._most_epochs // 4):
-                    break
-            assert best is not None
+            best = self._run(batches, int(learnt.sum()), reach, self._most_epochs, validation)
             doubted = [self._doubted(best, doubt) for doubt in DOUBTS]
             losses = [float(mean_loss(self._network, each.weights, validation)) for each in doubted]
             least = next(place for place, loss in enumerate(losses) if loss <= min(losses) + DOUBT_GAIN)
             yield replace(doubted[least], loss=losses[least])
 
     def train(self, reach: int, epochs: int, doubt: int) -> Result:
-        batches = self._stream(self._lesson.chosen)
-        *_, result = self._epochs(batches, len(self._lesson), reach, min(epochs, self._most_epochs))
-        return self._doubted(result, doubt)
+        if isinstance(lesson := self._lesson, Lesson):
+            batches, rows = self._feed.stream(lesson.chosen, self._shape, self._rng), len(lesson)
+        else:
+            batches = long_stream(lesson, self._features, self._shape, self._rng)
+            # Each portion is filled up to a whole call, and an epoch must still reach the last.
+            rows = len(lesson) + portions_for(lesson, self._features) * math.prod(self._shape)
+        return self._doubted(self._run(batches, rows, reach, min(epochs, self._most_epochs)), doubt)
 
     def _doubted(self, result: Result, doubt: int) -> Result:
-        sizes = np.unique(self._lesson.plays.player_index[self._lesson.chosen], return_counts=True)[1][
-            :, None
-        ]
         vectors = result.weights["vectors"].copy()
-        vectors[1:] -= (vectors[1:] - vectors[0]) * (doubt / (sizes + doubt))
+        vectors[1:] -= (vectors[1:] - vectors[0]) * (doubt / (self._lesson.sizes[:, None] + doubt))
         return replace(result, weights=result.weights | {"vectors": vectors}, doubt=doubt)
 
-    def _stream(self, rows: Bools) -> Iterator[Batch]:
-        return self._feed.stream(rows, (STEPS_A_CALL, self._batch), self._rng)
+    def _run(
+        self, batches: Stream, rows: int, reach: int, epochs: int, validation: Batch | None = None
+    ) -> Result:
+        """After a checkpoint, what it has done is passed over with the same draws of chance."""
+        calls = math.ceil(rows / math.prod(self._shape))
+        pace, run = self._pace(rows, calls * STEPS_A_CALL), self._start(next(batches)(), rows, reach, epochs)
+        now, patience = run.standing, max(PATIENCE, self._most_epochs // 4)
+        for epoch in range(epochs):
+            for call in range(epoch * calls, (epoch + 1) * calls):
+                take, (named, luck) = next(batches), self._luck()
+                if call == now.calls:
+                    batch = take()
+                    batch = batch._replace(players=batch.players * named)
+                    # This batch was made while the last one ran; waiting keeps more from piling up.
+                    jax.block_until_ready(run.state.moments.count)
+                    run.state = descend(self._network, run.state, batch, luck, self._noise, pace)
+                    now.calls += 1
+                    run.keep()
+                    self._lesson.report(call / calls / epochs)
+            if epoch == now.epochs:
+                weights = run.average()
+                loss = None if validation is None else float(mean_loss(self._network, weights, validation))
+                run.end_epoch(weights, loss)
+                now.is_over = now.epochs == epochs or now.epochs - now.last_gain >= patience
+                run.keep()
+            if now.is_over and epoch + 1 == now.epochs:
+                break
+        return Result(run.best, reach, now.best_epochs)
 
-    def _epochs(self, batches: Iterator[Batch], rows: int, reach: int, epochs: int) -> Iterator[Result]:
-        settings, rng, network = self._settings, self._rng, self._network
-        calls = math.ceil(rows / self._batch / STEPS_A_CALL)
-        steps = calls * STEPS_A_CALL
-        pace = Pace(
-            rate=float(settings.learning_rate),
-            decay=min(1 / (DECAY_EPOCHS * steps * settings.learning_rate), MOST_DECAY),
+    def _start(self, sample: Batch, rows: int, reach: int, epochs: int) -> Run:
+        lesson, settings, used = self._lesson, self._settings, self.blanks.reaches[reach]
+        centre = sample.features.mean(axis=(0, 1), dtype=np.float32) * used
+        sizes = settings.width, settings.vector, len(lesson.players)
+        self._runs += 1
+        checkpoint = lesson.checkpoints.of(lesson.mark, self._runs, rows, reach, epochs)
+        return Run.starting(self._network.initial(centre, used, *sizes, self._rng), checkpoint)
+
+    def _pace(self, rows: int, steps: int) -> Pace:
+        """`steps` make an epoch."""
+        rate = float(self._settings.learning_rate)
+        return Pace(
+            rate=rate,
+            decay=min(1 / (DECAY_EPOCHS * steps * rate), MOST_DECAY),
             lasso=LASSO / max(rows, 1000),
             averaging=1 / steps,
             steps=float(steps * self._most_epochs),
         )
-        used = self.blanks.reaches[reach]
-        centre = next(batches).features.mean(axis=(0, 1), dtype=np.float32) * used
-        players = len(self._lesson.players)
-        state = State.of(network.initial(centre, used, settings.width, settings.vector, players, rng))
-        for epoch in range(epochs):
-            for call in range(calls):
-                batch = next(batches)
-                shape = batch.players.shape
-                batch = batch._replace(players=batch.players * (rng.random(shape) >= settings.anonymous))
-                starts = rng.integers(NOISE_ROWS - self._batch, size=(STEPS_A_CALL, len(self._noise.pools)))
-                luck = Luck(starts, rng.choice(len(LAPSE_SHARES), shape, p=LAPSE_SHARES))
-                # This batch was made while the last one ran; waiting keeps more from piling up.
-                jax.block_until_ready(state.moments.count)
-                state = descend(network, state, batch, luck, self._noise, pace)
-                self._lesson.report((epoch + call / calls) / epochs)
-            weights = {name: np.array(value) for name, value in state.average.items()}
-            if not all(np.isfinite(value).all() for value in weights.values()):
-                raise InputError("Training diverged. Try a lower learning_rate.")
-            yield Result(weights, reach, epoch + 1)
+
+    def _luck(self) -> tuple[Bools, Luck]:
+        """Which rows of a call keep their player, and the rest of its chance."""
+        rng, (steps, rows) = self._rng, self._shape
+        named = rng.random(self._shape) >= self._settings.anonymous
+        starts = rng.integers(NOISE_ROWS - rows, size=(steps, len(self._noise.pools)))
+        return named, Luck(starts, rng.choice(len(LAPSE_SHARES), self._shape, p=LAPSE_SHARES))
