@@ -12,6 +12,7 @@ BENCHMARKS = (
     "identity",
     "chance",
     "cost",
+    "growth",
     "detection",
     "null",
     "leaks",
