@@ -119,3 +119,16 @@ def test_a_file_that_is_no_log_is_refused_by_name(log, refusal, content, cause):
     message = refusal(path)
     assert str(path) in message
     assert cause in message
+
+
+@pytest.mark.parametrize(
+    "said", ["a;b;c\n" * 9 + "d", "x\nplayer,act.go,more,yet\ny", 'he said "hi" , then\n"bye" ']
+)
+def test_the_lines_within_a_quoted_cell_are_only_text(log, said):
+    cell = said.replace('"', '""')
+    plays = read(log(f'who,said\nana,"{cell}"\nbo, "fine" \n'.encode()), player="who", action="said")
+    assert plays.table["act.said"].to_list() == [said.strip(), "fine"]
+
+
+def test_a_header_may_have_a_line_break_in_a_name(log, refusal):
+    assert "line 4:" in refusal(log('player,"act.first\nmove"\nana,left\n,right\n'))

@@ -1,5 +1,6 @@
 """playalike convert"""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,9 +11,11 @@ import typer
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, print_json, printable
 from playalike.core.errors import InputError, Note, counted, tell
-from playalike.core.places import shown
+from playalike.core.places import Place, shown, uploading, url_of
 
 if TYPE_CHECKING:
+    from playalike.core.plays import Plays
+    from playalike.core.streamed import StreamedPlays
     from playalike.formats.provenance.graph import Graph
     from playalike.formats.sources import Found
 
@@ -44,42 +47,54 @@ def convert(
     from playalike.formats.parquet import PARQUET
     from playalike.formats.provenance import PROVENANCE
     from playalike.formats.provenance.sheets import graphs_in
-    from playalike.formats.provenance.state import with_state
-    from playalike.formats.reading import plays_in
-    from playalike.formats.sources import load
+    from playalike.formats.streaming import opening, plays_of
     from playalike.formats.summary import counts
-    from playalike.formats.writing import check_target, written
+    from playalike.formats.writing import check_target, writer_of, written
 
     path, game = check_target(out, to), find_game(options.game) if options.game else None
-    files = load(logs, options)
-    graphs, place = graphs_in(files.sheets), path.resolve()
-    read = {log.resolve() for log in (*logs, *(Path(sheet.name) for sheet in files.sheets))}
-    # A Minari data set is a folder.
-    is_log = place in read or any(place in log.parents for log in read)
-    # Any option but --salvage asks for other plays than the graphs hold, such as plays without names.
-    is_unchanged = state is None and replace(options, salvage=False) == LogOptions()
-    format = formats()[to] if to else by_suffix(path)
-    if format is PROVENANCE and is_unchanged and len(graphs) == len(files.sheets):
-        _keep_whole(path, is_log and options.salvage)
-        return _merge(files, graphs, path, as_json)
-    plays = plays_in(files, options, game)
+    format, is_flat = formats()[to] if to else by_suffix(path), writer_of(path, to) is None
+    with opening(logs, options, game, room=1 if is_flat else math.inf) as files:
+        is_log = _is_among(path, [*logs, *(sheet.name for sheet in files.sheets)])
+        # Any option but --salvage asks for other plays than the graphs hold, such as plays without names.
+        is_unchanged = state is None and replace(options, salvage=False) == LogOptions()
+        if format is PROVENANCE and is_unchanged and len(graphs_in(files.sheets)) == len(files.sheets):
+            _keep_whole(path, is_log and options.salvage)
+            return _merge(files, graphs_in(files.sheets), path, as_json)
+        has_graphs, plays = "vertices" in files.counts(), plays_of(files, options, game)
     tell(plays.notes)
-    holds_less = (format and format.write) or (plays.spec.sensors and format is not PARQUET)
+    holds_less = not is_flat or (plays.spec.sensors and format is not PARQUET)
     _keep_whole(
-        path, is_log and bool(holds_less or graphs or state or _LOSSES & {n.code for n in plays.notes})
+        path, is_log and bool(holds_less or has_graphs or state or _LOSSES & {n.code for n in plays.notes})
     )
-    del files, graphs
     if state is not None:
-        plays = with_state(plays, [name.strip() for name in state.split(",")])
+        plays = _with_state(plays, [name.strip() for name in state.split(",")])
     notes = written(plays, path, to)[1]
     tell(notes)
     return _say(counts(plays), path, [*plays.notes, *notes], as_json)
 
 
+def _is_among(path: Path, logs: Sequence[Place]) -> bool:
+    def settled(place: Place) -> Path:
+        return Path(shown(str(url_of(place) or place).removeprefix("file://"), absolute=True))
+
+    # A Minari data set is a folder.
+    place = settled(path)
+    return any(settled(log).is_relative_to(place) for log in logs)
+
+
+def _with_state(plays: "Plays | StreamedPlays", names: list[str]) -> "Plays | StreamedPlays":
+    from playalike.core.streamed import StreamedPlays
+    from playalike.formats.provenance.state import with_state
+
+    if isinstance(plays, StreamedPlays):
+        return StreamedPlays.of(with_state(part, names) for part in plays).noting(plays.notes)
+    return with_state(plays, names)
+
+
 def _keep_whole(path: Path, would_lose: bool) -> None:
     if would_lose:
         raise InputError(
-            f"{path} is the log itself, and part of it would be lost. Choose another name after -o."
+            f"{shown(path)} is the log itself, and part of it would be lost. Choose another name after -o."
         )
 
 
@@ -93,7 +108,9 @@ def _merge(files: "Found", graphs: Mapping[str, "Graph"], path: Path, as_json: b
     except NoDecisionsError:
         held = NO_COUNTS
     # What a table would leave empty or drop does not befall a graph.
-    notes = [*files.notes(), *(note for sheet in files.sheets for note in sheet.notes), *merge(graphs, path)]
+    notes = [*files.notes(), *(note for sheet in files.sheets for note in sheet.notes)]
+    with uploading(path) as local:
+        notes += merge(graphs, local)
     tell(notes)
     _say(held | files.counts(), path, notes, as_json)
 

@@ -18,19 +18,19 @@ def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None
     """Show what is in a log, and what looks wrong."""
     from playalike.core.registry import find_game
     from playalike.formats.checks import doubts
-    from playalike.formats.reading import NO_DECISIONS, NoDecisionsError, plays_in
-    from playalike.formats.sources import load
+    from playalike.formats.reading import NO_DECISIONS, NoDecisionsError
+    from playalike.formats.streaming import opening, plays_of
     from playalike.formats.summary import summarise, without_decisions
 
-    game, files = find_game(options.game) if options.game else None, load(logs, options)
-    counts = files.counts()
+    game = find_game(options.game) if options.game else None
     try:
-        plays = plays_in(files, options, game)
+        with opening(logs, options, game) as files:
+            counts = files.counts()
+            plays = plays_of(files, options, game)
     except NoDecisionsError as error:
         found = [Note(NO_DECISIONS, str(error))]
         summary = counts | without_decisions(*found)
     else:
-        del files
         tell(plays.notes)
         found = doubts(plays)
         summary = counts | summarise(plays, [*plays.notes, *found])

@@ -7,6 +7,7 @@ import polars as pl
 
 from playalike.core.errors import InputError
 from playalike.formats.rows import quoted
+from playalike.formats.verdicts import Verdicts
 
 NO_VALUE = ("na", "n/a", "#n/a", "nan", "-nan", "<na>", "null", "none", "nil", "undefined", "\\n", "-", "?")
 """What stands for a missing number. In a column of text these are values like any other."""
@@ -96,13 +97,20 @@ def _items(cell: str) -> list[str]:
 
 
 def with_plain_numbers(
-    table: pl.DataFrame, columns: list[str], stated: str | None, assumed: str | None, place: str
+    table: pl.DataFrame,
+    columns: list[str],
+    stated: str | None,
+    assumed: str | None,
+    place: str,
+    whole_file: Verdicts | None = None,
 ) -> pl.DataFrame:
     """Respell numbers such as 1.234,5 or 1 234.5 as 1234.5. A file has one decimal mark throughout."""
     odd = {name: _respaced(table[name]) for name in columns if _has_odd_numbers(table[name])}
-    if not odd:
+    lead = _lead_of_point(list(odd.values())) if odd else None
+    is_odd, evident = (whole_file or Verdicts()).on(("decimal mark", place), _odd_mark, lead)
+    if not is_odd:
         return table
-    mark = stated or _evident_mark(list(odd.values())) or assumed
+    mark = stated or evident or assumed
     if mark is None and any(column.str.contains(",").any() for column in odd.values()):
         mark = _evident_mark([table[name] for name in columns]) or _refuse_ambiguity(odd, place)
     respelt = []
@@ -128,11 +136,19 @@ def _respaced(column: pl.Series) -> pl.Series:
     return column.str.replace_all("[ '’]", "").zip_with(column.str.contains(_SPACED), column)
 
 
-def _evident_mark(columns: list[pl.Series]) -> str | None:
-    def fitting(style: str) -> int:
-        return sum(int(column.str.contains(style).sum()) for column in columns)
+def _odd_mark(leads: list[int | None]) -> tuple[bool, str | None]:
+    return any(lead is not None for lead in leads), _mark(sum(filter(None, leads)))
 
-    lead = fitting(_POINT_STYLE) - fitting(_COMMA_STYLE)
+
+def _evident_mark(columns: list[pl.Series]) -> str | None:
+    return _mark(_lead_of_point(columns))
+
+
+def _lead_of_point(columns: list[pl.Series]) -> int:
+    return sum(int(c.str.contains(_POINT_STYLE).sum() - c.str.contains(_COMMA_STYLE).sum()) for c in columns)
+
+
+def _mark(lead: int) -> str | None:
     return None if lead == 0 else "point" if lead > 0 else "comma"
 
 

@@ -8,17 +8,19 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from pathlib import Path
+from typing import IO, Any, NamedTuple
 
 from playalike.core.errors import InputError
 from playalike.formats.limits import Allowance
 
-_OPENERS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+_OPENERS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     rb"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
     rb"BZh\d1AY&SY": bz2.BZ2File,
     rb"\xfd7zXZ\x00": lzma.LZMAFile,
 }
 _DAMAGE = (OSError, zlib.error, lzma.LZMAError)
+_MARK_BYTES = 16
 _CHUNK_BYTES = 1024**2
 _UNMEASURED_BYTES = 128 * 1024**2
 """More than this is measured before it is kept, so that a bomb is refused in little memory."""
@@ -55,6 +57,38 @@ def decompressed(name: str, content: bytes, allowance: Allowance) -> Unpacked:
     return Unpacked(kept.getvalue(), is_cut_short)
 
 
+def is_compressed(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _opener(file.read(_MARK_BYTES)) is not None
+
+
+def opened(path: Path, allowance: Allowance) -> io.BufferedReader:
+    """What a file holds, decompressed as it is read. One that is cut short ends in EOFError."""
+    file = path.open("rb")
+    opener = _opener(file.peek(_MARK_BYTES))
+    return io.BufferedReader(_Measured(file, opener(file) if opener else file, allowance), _CHUNK_BYTES)
+
+
+class _Measured(io.RawIOBase):
+    def __init__(self, file: IO[bytes], stream: io.BufferedIOBase, allowance: Allowance) -> None:
+        self._file, self._stream, self._allowance = file, stream, allowance
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            size = self._stream.readinto1(buffer)
+        except _DAMAGE:
+            raise InputError(f"{self._allowance.name} is damaged. Copy it again.") from None
+        self._allowance.spend(size)
+        return size
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
+
+
 def peek(start: bytes, size: int) -> bytes:
     """The first bytes of what a file holds, as far as its own first bytes show them."""
     try:
@@ -63,10 +97,12 @@ def peek(start: bytes, size: int) -> bytes:
         return b""
 
 
+def _opener(start: bytes) -> Callable[[IO[bytes]], io.BufferedIOBase] | None:
+    return next((opener for mark, opener in _OPENERS.items() if re.match(mark, start)), None)
+
+
 def _stream(content: bytes) -> io.BufferedIOBase | None:
-    return next(
-        (opener(io.BytesIO(content)) for mark, opener in _OPENERS.items() if re.match(mark, content)), None
-    )
+    return opener(io.BytesIO(content)) if (opener := _opener(content)) else None
 
 
 def _chunks(content: bytes) -> Iterator[bytes]:

@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import polars as pl
 
@@ -17,14 +18,21 @@ from playalike.formats.sheet import Fault, Format, Sheet
 from playalike.formats.text import decode, split_lines
 
 SEPARATORS = ",;\t|"
-_QUOTED = r'"(?:[^"]|"")*"'
+_INSIDE = r'(?:[^"]|"")*'
+_QUOTED = f'"{_INSIDE}"'
+_WHOLE_CELLS = rf'(?: *"{_INSIDE}+" *[{SEPARATORS}]|(?! *")[^{SEPARATORS}]*+[{SEPARATORS}])*+'
+_OPEN_CELL = re.compile(rf'{_WHOLE_CELLS} *"{_INSIDE}+\Z')
+_STILL_OPEN = re.compile(rf'{_INSIDE}+(?:" *[{SEPARATORS}]{_WHOLE_CELLS} *"{_INSIDE}+)?')
+_CLOSED_CELL = re.compile(rf'{_INSIDE}+" *(?:[{SEPARATORS}]|$)')
+_LONGEST_CELL = 128 * 1024
+"""The standard reader's limit."""
 _ROWS_AT_ONCE = 50_000
 
 
 def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
     text, notes = decode(name, content)
     lines = split_lines(name, text)
-    sample = lines.head(SAMPLE_ROWS).to_list()
+    sample = _first_rows(lines)
     if stated := re.fullmatch(r'"?sep=([,;\t|])"?\s*', sample[0], re.IGNORECASE):
         sample[0] = ""
     separator = stated[1] if stated else max(SEPARATORS, key=lambda mark: _evenness(sample, mark))
@@ -32,14 +40,15 @@ def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
     limits.check_shape(name, len(lines), len(names))
     check_distinct(name, names)
 
-    body = lines.to_frame().with_row_index("number", offset=1).slice(header + 1)
+    above = header + 1 + sample[header].count("\n")
+    body = lines.to_frame().with_row_index("number", offset=1).slice(above)
     body = body.filter(pl.col("line").str.contains(rf"[^\s{re.escape(separator)}\x00\x1a]"))
     cell = rf'(?:{_QUOTED}|[^"{re.escape(separator)}]*)'
     regular = rf"^{cell}(?:{re.escape(separator)}{cell})*$"
     if '"' not in text or body["line"].str.contains(regular).all():
         table, places, faults = _split_regular(body, separator, len(names))
     else:
-        table, places, faults = _split_irregular(lines.slice(header + 1), header + 2, separator, len(names))
+        table, places, faults = _split_irregular(lines.slice(above), above + 1, separator, len(names))
     if "'" in text:
         table = table.select(restored(pl.all()))
     table.columns = names
@@ -57,6 +66,30 @@ def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
     quoted = _quoted_columns(table, numbers, lines, sample[header], separator)
     decimal = "comma" if separator == ";" else None
     return [Sheet(name, table, numbers, "line", quoted, decimal, sorted(faults), notes + title)]
+
+
+def whole_rows(lines: Iterable[str]) -> Iterator[str]:
+    """Lines, each with its line break, joined where a quoted cell runs over several."""
+    rest, returned = iter(lines), deque[str]()
+    while line := returned.popleft() if returned else next(rest, ""):
+        if line.count('"') % 2 and _OPEN_CELL.match(line):
+            taken, size = [], 0
+            while size <= _LONGEST_CELL and (more := returned.popleft() if returned else next(rest, "")):
+                taken.append(more)
+                size += len(more)
+                if not _STILL_OPEN.fullmatch(more):
+                    break
+            if taken and _CLOSED_CELL.match(taken[-1]):
+                line += "".join(taken)
+            else:
+                returned.extendleft(reversed(taken))
+        yield line
+
+
+def _first_rows(lines: pl.Series) -> list[str]:
+    """A row of several lines stands on its first, and leaves the others blank."""
+    rows = islice(whole_rows(f"{line}\n" for line in lines), SAMPLE_ROWS)
+    return [text for row in rows for text in (row[:-1], *[""] * (row.count("\n") - 1))]
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -104,10 +137,10 @@ def _split_irregular(
     lines: pl.Series, first: int, separator: str, width: int
 ) -> tuple[pl.DataFrame, pl.DataFrame, list[Fault]]:
     """Line breaks within quotes, spaces around them and stray ones need the slower standard reader."""
-    lines = lines.str.replace_all(rf'" +({re.escape(separator)}|$)', '"$1') + "\n"
+    texts = _without_spaces_after_quotes(lines.to_list(), separator)
     schema = {str(index): pl.String for index in range(width)}
     parts, rows, places, faults = [], [], [], []
-    for index, cells in _records(lines.to_list(), separator):
+    for index, cells in _records(texts, separator):
         if cells is None:
             faults.append(Fault(first + index, 'a quote (") is not closed where its cell ends.'))
         elif "".join(cells).strip():
@@ -120,6 +153,16 @@ def _split_irregular(
     table = pl.concat([*parts, pl.DataFrame(rows, schema, orient="row")])
     counts = dict.fromkeys(("number", "cells", "filled"), pl.Int64)
     return table, pl.DataFrame(places, counts, orient="row"), faults
+
+
+def _without_spaces_after_quotes(lines: list[str], separator: str) -> list[str]:
+    """The standard reader refuses those after a closing quote. Those within a cell are part of it."""
+    mark = re.escape(separator)
+    spaced, cell = re.compile(rf'" +(?:{mark}|$)'), re.compile(rf'((?:^|{mark}) *"{_INSIDE}+") *(?={mark}|$)')
+    rows = (
+        cell.sub(r"\1", row) if spaced.search(row) else row for row in whole_rows(f"{x}\n" for x in lines)
+    )
+    return [f"{line}\n" for row in rows for line in row[:-1].split("\n")]
 
 
 def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str] | None]]:

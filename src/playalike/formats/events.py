@@ -35,10 +35,11 @@ def spread_keys(rows: Rows) -> None:
     """Give each row the state of every key after its event. Rows with no key only carry observations."""
     down = _is_down(pl.col("event"))
     rows.refuse(
+        "event",
         pl.col("key").is_not_null() & down.is_null(),
         lambda row: f"{quoted(row['event'] or '')} in {rows.label('event')} is neither down nor up.",
     )
-    keys = rows["key"].drop_nulls().unique().sort().to_list()
+    keys = rows.whole_log.distinct("keys", rows["key"].drop_nulls().unique())
     if not 0 < len(keys) <= limits.KEYS:
         raise InputError(
             f"{rows.sheets[0].name}: {rows.label('key')} has {counted(len(keys), 'key')}, and there must be "

@@ -1,12 +1,15 @@
-"""From the paths that a user names (files, folders, globs, archives) to the contents of their logs."""
+"""From the paths that a user names (files, folders, globs, archives, URLs) to the contents of their logs."""
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from playalike.core.errors import InputError, Note, counted
+from playalike.core.places import Place, fetched, is_url, shown
 from playalike.formats import archives, journal, limits
 from playalike.formats.compression import decompressed, peek
 from playalike.formats.delimited import DELIMITED
@@ -19,6 +22,8 @@ from playalike.formats.xlsx import XLSX
 _HIDDEN = (".", "~$", "__MACOSX")
 _LEFTOVERS = (".bak", ".old", ".orig", ".tmp", ".part", ".crdownload", "~")
 _LINE_BY_LINE = (DELIMITED, JSON, journal.JOURNAL)
+_WILD_END = re.compile(r"/([^/]*[*?\[][^@]*)?$")
+_FILES_WORTH_A_PROGRESS_BAR, _BYTES_WORTH_A_PROGRESS_BAR = 200, 64 * 1024**2
 
 
 class Log(NamedTuple):
@@ -29,14 +34,36 @@ class Log(NamedTuple):
 
 
 class Finder:
-    def __init__(self, named: Iterable[Path], salvage: bool) -> None:
+    """What is at a URL is copied to the temporary folder, until the finder is closed."""
+
+    def __init__(self, salvage: bool) -> None:
         self.passed_over: list[str] = []
         self.notes: list[Note] = []
         self._salvage = salvage
         self._files: dict[Path, tuple[Path, bool]] = {}
-        for item in named:
-            for path, is_named in self._on_disk(item):
+        self._fetched: dict[Path, str] = {}
+        self._names: set[str] = set()
+        self._copies = ExitStack()
+
+    def add(self, place: Place) -> None:
+        if is_url(place):
+            local, name = self._copies.enter_context(fetched(place)), shown(place).removesuffix("?***")
+            # A glob's files come in a copy of the last folder before its wildcards.
+            self._fetched[local] = _WILD_END.sub("", name) if local.is_dir() else name
+        else:
+            local = Path(place).expanduser()
+        for path, is_named in self._on_disk(local):
+            if (name := self._name(path)) not in self._names:
+                self._names.add(name)
                 self._files.setdefault(path.resolve(), (path, is_named))
+
+    def close(self) -> None:
+        self._copies.close()
+
+    @property
+    def is_long(self) -> bool:
+        sizes = (os.path.getsize(path) for path in self._files if os.path.isfile(path))  # noqa: PTH113, PTH202
+        return len(self) >= _FILES_WORTH_A_PROGRESS_BAR or sum(sizes) >= _BYTES_WORTH_A_PROGRESS_BAR
 
     def __len__(self) -> int:
         return len(self._files)
@@ -44,6 +71,13 @@ class Finder:
     def __iter__(self) -> Iterator[Iterator[Log]]:
         """The logs in each file on disk."""
         return (self._logs_in(path, is_named) for path, is_named in self._files.values())
+
+    def _name(self, path: Path) -> str:
+        """As the user knows it."""
+        for copy in (path, *path.parents) if self._fetched else ():
+            if copy in self._fetched:
+                return "/".join([self._fetched[copy], *path.relative_to(copy).parts])
+        return str(path)
 
     def _on_disk(self, path: Path) -> Iterator[tuple[Path, bool]]:
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
@@ -53,7 +87,7 @@ class Finder:
                 if inner.is_file() and _may_be_a_log(inner.relative_to(path), inner):
                     yield inner, False
                 elif inner.is_file():
-                    self.passed_over.append(str(inner))
+                    self.passed_over.append(self._name(inner))
         elif not os.path.lexists(path) and (matches := sorted(glob.glob(str(path), recursive=True))):  # noqa: PTH207
             for match in matches:
                 yield from self._on_disk(Path(match))
@@ -68,19 +102,20 @@ class Finder:
             if path.suffix != journal.SUFFIX or not path.with_suffix("").exists():
                 raise
             content = _bytes_of(path := path.with_suffix(""))
-        allowance = Allowance(str(path), len(content))
-        content, is_cut_short = decompressed(str(path), content, allowance)
-        if not _is_archive(path, content):
+        name = self._name(path)
+        allowance = Allowance(name, len(content))
+        content, is_cut_short = decompressed(name, content, allowance)
+        if not is_archive(path, content):
             yield self._log(path, content, is_cut_short, is_named)
             return
-        archive = archives.opened(str(path), content, allowance)
+        archive = archives.opened(name, content, allowance)
         del content
         if archive.is_cut_short and not archive.files:
             raise InputError(
-                f"{path} is cut short, and cannot be opened as a workbook or an archive. Copy it again."
+                f"{name} is cut short, and cannot be opened as a workbook or an archive. Copy it again."
             )
         if is_cut_short or archive.is_cut_short:
-            self._cut_short(path, f"the {counted(len(archive.files), 'whole file')} in it")
+            self._cut_short(name, f"the {counted(len(archive.files), 'whole file')} in it")
         yield from self._logs_in_archive(path, archive, allowance)
 
     def _logs_in_archive(self, path: Path, archive: archives.Archive, allowance: Allowance) -> Iterator[Log]:
@@ -89,14 +124,14 @@ class Finder:
         for inner in sorted(archive.files):
             packed, member = archive.files.pop(inner), path / inner
             if not _may_be_a_log(inner, packed):
-                self.passed_over.append(str(member))
+                self.passed_over.append(self._name(member))
                 continue
             if any(copy / inner in self._files and _bytes_of(copy / inner) == packed for copy in unpacked_to):
                 continue
-            content, is_cut_short = decompressed(str(member), packed, allowance)
-            if _is_archive(inner, content):
+            content, is_cut_short = decompressed(self._name(member), packed, allowance)
+            if is_archive(inner, content):
                 raise InputError(
-                    f"{path}: {inner} is an archive inside an archive. "
+                    f"{self._name(path)}: {inner} is an archive inside an archive. "
                     "Unpack the outer one, and name the folder."
                 )
             allowance.spend(archives.declared_bytes(content))
@@ -105,16 +140,16 @@ class Finder:
     def _log(self, path: Path, content: bytes, is_cut_short: bool, is_named: bool) -> Log:
         format = by_content(content) or by_suffix(path) or DELIMITED
         if is_cut_short:
-            self._cut_short(path, "what comes before the cut")
+            self._cut_short(self._name(path), "what comes before the cut")
             if format in _LINE_BY_LINE:
                 # Half a line could pass for a whole one: 0.2 for 0.25.
                 content = content.rpartition(b"\n")[0] or content
-        return Log(File(str(path), content), format, is_named)
+        return Log(File(self._name(path), content), format, is_named)
 
-    def _cut_short(self, path: Path, rest: str) -> None:
+    def _cut_short(self, name: str, rest: str) -> None:
         if not self._salvage:
-            raise InputError(f"{path} is cut short. Copy it again, or read {rest} with --salvage.")
-        self.notes.append(Note("salvaged", f"{path} is cut short. Read {rest}."))
+            raise InputError(f"{name} is cut short. Copy it again, or read {rest} with --salvage.")
+        self.notes.append(Note("salvaged", f"{name} is cut short. Read {rest}."))
 
 
 def _may_be_a_log(inner: PurePath, source: Path | bytes) -> bool:
@@ -128,7 +163,7 @@ def _may_be_a_log(inner: PurePath, source: Path | bytes) -> bool:
     return by_content(peek(start[:OPENING_BYTES], OPENING_BYTES)) not in (None, JSON)
 
 
-def _is_archive(path: PurePath, content: bytes) -> bool:
+def is_archive(path: PurePath, content: bytes) -> bool:
     return archives.is_archive(content) and by_content(content) is not XLSX and by_suffix(path) is not XLSX
 
 

@@ -8,15 +8,17 @@ import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.event_log import EVENT_LOG
+from playalike.core.spec import ROLES, Field
 from playalike.formats import cells, mapping, minari
+from playalike.formats.episodes import short_names
 from playalike.formats.events import event_columns
 from playalike.formats.guessing import likely_player, unmapped_error
 from playalike.formats.images import image_columns
 from playalike.formats.mapping import Plan
 from playalike.formats.names import folded, matching
 from playalike.formats.options import LogOptions
-from playalike.formats.reshaping import parts, reshaped
-from playalike.formats.rows import FILE, LINE, Rows
+from playalike.formats.reshaping import columns_of, parts, reshaped
+from playalike.formats.rows import FILE, LINE, BadRows, Rows
 from playalike.formats.sheet import Sheet
 from playalike.formats.sources import Found
 
@@ -24,34 +26,55 @@ _NAMES = ("episode", "player", "kind", "team", "by", "key", "event", EVENT_LOG)
 
 
 def gather(found: Found, options: LogOptions) -> Rows:
-    _drop_metadata(found)
-    sheets, options = reshaped([_without_filler(sheet) for sheet in found.sheets], options)
-    planned = _logs_among(found, sheets, options)
-    rows = Rows(pl.DataFrame(), [sheet for sheet, _ in planned], options)
-    for note in (*found.notes(), *_one_of_each_kind(rows)):
-        rows.note(note.code, note.message)
-    _respell_alike([sources for _, sources in planned])
-    tables = [_standard_table(rows, index, sources) for index, (_, sources) in enumerate(planned)]
-    rows.table = cells.stacked(tables)
+    drop_metadata(found)
+    rows, plans = planned(found, *reshaped([without_filler(sheet) for sheet in found.sheets], options))
+    pairs = list(zip(rows.sheets, plans, strict=True))
+    rows.table = cells.stacked([standard_table(rows, index, *pair) for index, pair in enumerate(pairs)])
     rows.check_not_empty()
-
-    untyped = set()
-    joined = {folded(part) for name in (options.episode, options.player) for part in parts(name or "")}
-    unused: dict[str, None] = {}
-    for sheet, sources in planned:
-        rows.sources |= {target: columns[0] for target, columns in sources.items()}
-        untyped |= {target for target, columns in sources.items() if columns[0] not in sheet.text_columns}
-        left = mapping.unused(sheet.table.columns, sources)
-        unused |= dict.fromkeys(n for n in left if sheet.table[n].count() and folded(n) not in joined)
-    rows.text_columns = rows.sources.keys() - untyped
-    if unused:
-        rows.note("unused-columns", f"Not used: {listing(unused, 30)}.")
-    _note_absent_columns(rows, planned)
-    _note_unnoticed_events(rows, *planned[0])
+    note_columns(rows, plans, [name for pair in pairs for name in unused_columns(*pair)])
     return rows
 
 
-def _drop_metadata(found: Found) -> None:
+def planned(found: Found, sheets: list[Sheet], options: LogOptions) -> tuple[Rows, list[Plan]]:
+    """The sheets that are logs, as rows that have no table yet, and where each has its columns."""
+    logs = _logs_among(found, sheets, options)
+    sheets, plans = [sheet for sheet, _ in logs], [sources for _, sources in logs]
+    rows = Rows(pl.DataFrame(), sheets, options, pl.Series(short_names(sheets)), _stored_fields(sheets))
+    for note in (*found.notes(), *_one_of_each_kind(rows)):
+        rows.note(note.code, note.message)
+    _respell_alike(plans)
+    untyped = set()
+    for sheet, sources in logs:
+        rows.sources |= {target: columns[0] for target, columns in sources.items()}
+        untyped |= {target for target, columns in sources.items() if columns[0] not in sheet.text_columns}
+    rows.text_columns = rows.sources.keys() - untyped
+    return rows, plans
+
+
+def unused_columns(sheet: Sheet, sources: Plan) -> list[str]:
+    return [name for name in mapping.unused(sheet.table.columns, sources) if sheet.table[name].count()]
+
+
+def note_columns(rows: Rows, plans: list[Plan], unused: list[str]) -> None:
+    joined = {
+        folded(part) for name in (rows.options.episode, rows.options.player) for part in parts(name or "")
+    }
+    if unused := [name for name in dict.fromkeys(unused) if folded(name) not in joined]:
+        rows.note("unused-columns", f"Not used: {listing(unused, 30)}.")
+    _note_absent_columns(rows, list(zip(rows.sheets, plans, strict=True)))
+    _note_unnoticed_events(rows, rows.sheets[0], plans[0])
+
+
+def _stored_fields(sheets: list[Sheet]) -> dict[str, list[Field]]:
+    stored: dict[str, dict[Field, None]] = defaultdict(dict)
+    for spec in dict.fromkeys(sheet.spec for sheet in sheets if sheet.spec):
+        for role in ROLES:
+            for item in spec.fields(role):
+                stored[f"{role}.{item.name}"][item] = None
+    return {column: list(fields) for column, fields in stored.items()}
+
+
+def drop_metadata(found: Found) -> None:
     """The JSON beside a Minari data set's episodes is part of it: neither a log nor a stray file."""
     paths = (PurePath(sheet.name) for sheet in found.sheets)
     described = {str(path.with_name(minari.METADATA)) for path in paths if path.name == minari.DATA}
@@ -69,7 +92,7 @@ def _logs_among(found: Found, sheets: list[Sheet], options: LogOptions) -> list[
         if sheet.faults and sheet.table.is_empty():
             line, cause = sheet.faults[0]
             raise InputError(f"{sheet.name}, {sheet.unit} {line}: {cause} No row can be read; fix the file.")
-    columns = list(dict.fromkeys(column for sheet in sheets for column in sheet.table.columns))
+    columns = columns_of(sheets)
     mapping.check_named_columns(columns, options, sheets[0].name + " and the rest" * (len(sheets) > 1))
     planned, strangers = [], []
     nameless = bool(options.action or options.key) and not options.player and not likely_player(columns)
@@ -93,7 +116,7 @@ def _logs_among(found: Found, sheets: list[Sheet], options: LogOptions) -> list[
     return planned
 
 
-def _without_filler(sheet: Sheet) -> Sheet:
+def without_filler(sheet: Sheet) -> Sheet:
     """Drop empty rows, and headers that were repeated where files were joined end to end."""
     table = sheet.table
     lines = pl.int_range(1, table.height + 1, eager=True) if sheet.lines is None else sheet.lines
@@ -133,11 +156,12 @@ def _respell_alike(plans: list[Plan]) -> None:
         sources.update(renamed)
 
 
-def _standard_table(rows: Rows, index: int, sources: Plan) -> pl.DataFrame:
-    sheet, options = rows.sheets[index], rows.options
+def standard_table(rows: Rows, index: int, sheet: Sheet, sources: Plan) -> pl.DataFrame:
+    options = rows.options
     if sheet.faults:
         line, cause = sheet.faults[0]
-        rows.fault(f"{sheet.name}, {sheet.unit} {line}", cause, len(sheet.faults))
+        example = f"{sheet.name}, {sheet.unit} {line}: {cause}"
+        rows.fault(BadRows(index, -1, (index, line), example, len(sheet.faults)))
     table = pl.DataFrame([_column(sheet, target, columns) for target, columns in sources.items()])
     chosen = {name for pattern in options.choice for name in matching(pattern, sheet.table.columns)}
     numeric = [
@@ -148,7 +172,9 @@ def _standard_table(rows: Rows, index: int, sources: Plan) -> pl.DataFrame:
         and source not in sheet.text_columns | chosen
         and not any(matching(pattern, [target.partition(".")[2]]) for pattern in options.choice)
     ]
-    table = cells.with_plain_numbers(table, numeric, options.decimal, sheet.decimal, sheet.name)
+    table = cells.with_plain_numbers(
+        table, numeric, options.decimal, sheet.decimal, sheet.name, rows.whole_log
+    )
     assert sheet.lines is not None
     return table.with_columns(sheet.lines.cast(pl.UInt32).alias(LINE), pl.lit(index, pl.UInt32).alias(FILE))
 

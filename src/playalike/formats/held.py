@@ -7,6 +7,7 @@ import polars as pl
 
 from playalike.formats import limits
 from playalike.formats.rows import Rows
+from playalike.formats.verdicts import sorted_union
 
 
 def spread_held_keys(rows: Rows) -> None:
@@ -20,8 +21,7 @@ def spread_held_keys(rows: Rows) -> None:
         if columns != [f"{stem}.{index}" for index in range(len(columns))] or len(columns) > limits.KEYS:
             continue
         items = [rows[column] for column in columns]
-        keys = _keys(items)
-        if keys and not any(sheet.spec for sheet in rows.sheets):
+        if not rows.stored and (keys := _keys(rows, stem, items)):
             held = {
                 f"{stem}.{key}": pl.any_horizontal(item.eq_missing(key) for item in items) for key in keys
             }
@@ -30,14 +30,23 @@ def spread_held_keys(rows: Rows) -> None:
             rows.note("held-keys", f'"{name}" is read as a list of the keys held, and each is a button.')
 
 
-def _keys(items: list[pl.Series]) -> list[str]:
+def _keys(rows: Rows, stem: str, items: list[pl.Series]) -> list[str]:
     """The words in them, if these are lists of varying length that hold no word twice."""
-    if any(item.dtype != pl.String for item in items) or not items[-1].has_nulls():
+    whole_log = rows.whole_log
+    if any(item.dtype != pl.String for item in items):
         return []
-    if any((first.is_null() & second.is_not_null()).any() for first, second in pairwise(items)):
+    if not whole_log.anywhere(("short lists", stem), items[-1].has_nulls()):
         return []
-    if any((first == second).any() for first, second in combinations(items, 2)):
+    has_holes = any((first.is_null() & second.is_not_null()).any() for first, second in pairwise(items))
+    if whole_log.anywhere(
+        ("no set", stem), has_holes or any((a == b).any() for a, b in combinations(items, 2))
+    ):
         return []
-    keys = pl.concat(items).drop_nulls().unique().sort()
-    is_words = keys.cast(pl.Float64, strict=False).count() * 2 < len(keys)
-    return keys.to_list() if is_words and len(keys) <= limits.KEYS else []
+    keys = pl.concat(items).drop_nulls().unique().head(limits.KEYS + 1)
+    return whole_log.on(("held keys", stem), _few_words, set(keys))
+
+
+def _few_words(parts: list[set[str]]) -> list[str]:
+    keys = sorted_union(parts)
+    is_words = pl.Series(keys, dtype=pl.String).cast(pl.Float64, strict=False).count() * 2 < len(keys)
+    return keys if is_words and len(keys) <= limits.KEYS else []

@@ -50,4 +50,4 @@ def _check_column(rows: Rows, column: str, item: Field, what: str) -> None:
         bad = values.is_not_null() & ~cells.as_numbers(values).is_between(item.low, item.high).fill_null(
             False
         )
-    rows.refuse(bad, lambda row: f"{quoted(row[column])} is not a value of {what} ({allowed}).")
+    rows.refuse(column, bad, lambda row: f"{quoted(row[column])} is not a value of {what} ({allowed}).")

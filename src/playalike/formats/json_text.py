@@ -31,13 +31,13 @@ def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
     if "/" in text or "#" in text or "`" in text:
         text = _COMMENT_LINES.sub("", text)
     try:
-        sheet = _from_lines(name, text) if _has_a_record_a_line(text) else _from_document(name, text)
+        sheet = _from_lines(name, text) if has_a_record_a_line(text) else _from_document(name, text)
     except RecursionError:
         raise limits.too_deep(name) from None
     return [replace(sheet, notes=notes)]
 
 
-def _has_a_record_a_line(text: str) -> bool:
+def has_a_record_a_line(text: str) -> bool:
     first = re.match(r"\s*\{.*\n\s*\{", text) or re.match(r"\s*[^\[\s].*\n\s*\{.*\}\s*\n\s*\{", text)
     return first is not None and not first[0].partition("\n")[0].rstrip().endswith("[")
 
@@ -72,7 +72,8 @@ def _read_by_polars(name: str, lines: pl.DataFrame) -> Sheet | None:
         return None
     text = frozenset(name for name in sheet.text_columns if not _is_ever_bare(texts, sheet.table[name]))
     # Polars finds the fields in no fixed order.
-    order = dict.fromkeys([*first.columns, *sorted(sheet.table.columns)])
+    later = sorted((c.is_not_null().arg_max(), c.name) for c in sheet.table if c.name not in first)
+    order = [*first.columns, *(column for _, column in later)]
     table = pl.DataFrame([sheet.table[column] for column in order if column in sheet.table])
     return Sheet(name, table, lines["number"], "line", text)
 

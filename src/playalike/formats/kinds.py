@@ -8,6 +8,7 @@ from playalike.core.errors import listing
 from playalike.core.plays import KINDS
 from playalike.formats.names import words
 from playalike.formats.rows import Rows, quoted
+from playalike.formats.verdicts import sorted_union
 
 BOT_WORDS = {"bot", "ai", "cpu", "npc", "computer", "agent", "robot", "machine", "scripted", "clone"}
 HUMAN_WORDS = {"human", "person", "people", "real"}
@@ -25,20 +26,26 @@ def settle_kinds(rows: Rows) -> None:
     bots = {_spelling(value) for value in rows.options.bot_values}
     if bots:
         kinds = {value: "bot" if _spelling(value) in bots else _other_kind(value) for value in values}
-        if absent := [
-            value for value in rows.options.bot_values if _spelling(value) not in map(_spelling, values)
-        ]:
-            message = f"{rows.label('kind')} never has {listing(absent)}. Its values are {listing(values)}."
-            rows.note("unused-bot-values", message)
+        rows.review("bot values", _note_absent_bot_values, set(values))
     else:
         column = rows.sources["kind"]
         kinds = {value: kind for value in values if (kind := obvious_kind(column, value))}
     rows.refuse(
+        "kind",
         ~pl.col("kind").is_in(pl.Series(list(kinds), dtype=pl.String).implode()),
         lambda row: f"{quoted(row['kind'])} in {rows.label('kind')} could mean a person or a bot.",
         f"say which of {listing(values, 6)} mean a bot with --bot-values",
     )
     rows.put(kind=pl.col("kind").replace(kinds).fill_null("unknown"))
+
+
+def _note_absent_bot_values(rows: Rows, parts: list[set[str]]) -> None:
+    values = sorted_union(parts)
+    if absent := [
+        value for value in rows.options.bot_values if _spelling(value) not in map(_spelling, values)
+    ]:
+        message = f"{rows.label('kind')} never has {listing(absent)}. Its values are {listing(values)}."
+        rows.note("unused-bot-values", message)
 
 
 def obvious_kind(column: str, value: str) -> str | None:

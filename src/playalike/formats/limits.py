@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from playalike.core.errors import InputError
 
 FILE_BYTES = 2 * 1024**3
-"""Of one file or a whole archive, once decompressed."""
+"""Of a file that is read whole or of an archive, once decompressed."""
 COMPRESSION_RATIO = 500
 """Logs shrink about 20 times, and a run of one byte 1,000 times."""
 ALWAYS_UNPACKED_BYTES = 32 * 1024**2
@@ -16,6 +16,7 @@ NESTING = 32
 COLUMNS = 4096
 ROWS = 100_000_000
 CELLS = 1_000_000_000
+ROWS_IN_A_BYTE = 8
 SHEET_CELLS = 50_000_000
 LIST_ITEMS = 1024
 """A longer list is not spread over columns."""
@@ -25,8 +26,8 @@ SEATS = 4096
 TICKS = 20_000_000
 
 
-def check_unpacked(name: str, size: int, packed_size: int) -> None:
-    if size > FILE_BYTES:
+def check_unpacked(name: str, size: int, packed_size: int, is_streamed: bool = False) -> None:
+    if size > FILE_BYTES and not is_streamed:
         raise InputError(
             f"{name} holds more than the limit of {FILE_BYTES // 1024**2:,} MB. "
             "Split it into several files, or save it as Parquet."
@@ -45,10 +46,11 @@ class Allowance:
     name: str
     packed_size: int
     spent: int = 0
+    is_streamed: bool = False
 
     def spend(self, size: int) -> None:
         self.spent += size
-        check_unpacked(self.name, self.spent, self.packed_size)
+        check_unpacked(self.name, self.spent, self.packed_size, self.is_streamed)
 
 
 def check_members(name: str, count: int) -> None:
@@ -70,6 +72,12 @@ def check_shape(name: str, rows: int, columns: int) -> None:
             f"{name} has {rows:,} rows of {columns:,} columns, and the limits are {ROWS:,} rows and "
             f"{CELLS:,} cells. Export fewer columns or fewer matches."
         )
+
+
+def check_streamed_shape(name: str, rows: int, columns: int, size: int) -> None:
+    """Past the limits, a file must be as large as so many real rows would make it."""
+    is_plausible = rows <= size * ROWS_IN_A_BYTE and rows * columns <= size * COMPRESSION_RATIO
+    check_shape(name, 0 if is_plausible else rows, columns)
 
 
 def too_deep(place: str) -> InputError:

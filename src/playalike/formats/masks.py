@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from playalike.core.errors import counted
 from playalike.formats import cells
-from playalike.formats.rows import Rows, quoted
+from playalike.formats.rows import Amount, Rows, quoted
+from playalike.formats.verdicts import sorted_union
 
 
 def settle_masks(rows: Rows, choices: set[str]) -> None:
@@ -17,10 +17,10 @@ def settle_masks(rows: Rows, choices: set[str]) -> None:
         _flags_as_values(rows, column, control)
         items = rows[column].explode().drop_nulls().unique()
         typed = _like(items, rows[control])
-        if items.is_empty():
-            rows.put(**{column: rows[column].cast(pl.List(rows[control].dtype))})
-        elif typed.has_nulls():
+        if rows.whole_log.anywhere(("legal words", column), typed.has_nulls()):
             rows.put(**{control: cells.as_text(rows[control])})
+        elif items.is_empty():
+            rows.put(**{column: rows[column].cast(pl.List(rows[control].dtype))})
         else:
             retyped = pl.element().replace_strict(items, typed, return_dtype=typed.dtype)
             rows.put(**{column: pl.col(column).list.eval(retyped)})
@@ -29,15 +29,23 @@ def settle_masks(rows: Rows, choices: set[str]) -> None:
 
 def _flags_as_values(rows: Rows, column: str, control: str) -> None:
     """An action mask such as [1, 0, 1], with a flag for each of the actions 0, 1 and 2."""
-    lengths, actions = rows[column].list.len().drop_nulls().unique(), rows[control]
-    if len(lengths) != 1 or lengths[0] < 3 or not actions.dtype.is_integer():
+    lengths, actions = set(rows[column].list.len().drop_nulls().unique()), rows[control]
+    if not actions.dtype.is_integer():
         return
     flags = cells.as_flags(rows[column].explode().drop_nulls().unique().str.strip_suffix(".0"))
-    if flags.has_nulls() or not actions.is_between(0, lengths[0] - 1).all():
+    ends = {end for end in (actions.min(), actions.max()) if isinstance(end, int)}
+    if not rows.whole_log.on(("flag masks", column), _are_flags, (lengths, ends, flags.has_nulls())):
         return
     allowed = pl.element().str.strip_suffix(".0").str.to_lowercase().is_in(["1", "true"])
     rows.put(**{column: pl.col(column).list.eval(allowed.arg_true().cast(pl.String))})
     rows.note("flag-masks", f"{rows.label(column)} is read as a flag for each action, counting from 0.")
+
+
+def _are_flags(parts: list[tuple[set[int], set[int], bool]]) -> bool:
+    lengths, actions = sorted_union([part[0] for part in parts]), sorted_union([part[1] for part in parts])
+    if len(lengths) != 1 or any(has_strays for _, _, has_strays in parts):
+        return False
+    return lengths[0] >= 3 and all(0 <= action < lengths[0] for action in actions)
 
 
 def _like(items: pl.Series, control: pl.Series) -> pl.Series:
@@ -54,8 +62,12 @@ def _note_illegal_actions(rows: Rows, column: str, control: str) -> None:
     legal, chosen = pl.col(column), pl.col(control)
     row, count = rows.first((legal.list.len() > 0) & chosen.is_not_null() & ~legal.list.contains(chosen))
     if count:
-        rows.note(
+        rows.tally(
             "illegal-actions",
-            f"In {counted(count, 'row')} the action is not in {rows.label(column)}, such as "
+            column,
+            row,
+            "In ",
+            Amount(count, "row"),
+            f" the action is not in {rows.label(column)}, such as "
             f"{quoted(row[control])} in {rows.place(row)}. The list must hold the values allowed.",
         )

@@ -58,6 +58,15 @@ class LogOptions:
         if self.align not in (None, *ALIGNMENTS):
             raise unknown("alignment", self.align, ALIGNMENTS)
 
+    @property
+    def skips_bad_rows(self) -> bool:
+        return self.skip_bad_rows or self.salvage
+
+    @property
+    def asks_nothing(self) -> bool:
+        """Of the table itself. A game may still be named."""
+        return self == LogOptions(game=self.game)
+
     @classmethod
     def of(cls, given: Mapping[str, Any], map_file: str | Path | None = None) -> Self:
         """Options as a user gave them, on top of those in a map file."""

@@ -1,13 +1,15 @@
 """Parquet. Our own files also carry their spec and their game."""
 
 import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from playalike.core.errors import InputError
-from playalike.core.plays import Plays
+from playalike.core.spec import Spec
 from playalike.formats import limits
 from playalike.formats.description import check_not_newer, described, with_description
 from playalike.formats.frames import sheet_of
@@ -19,8 +21,8 @@ _KEY = "playalike"
 _PARTS = 8
 
 
-def metadata(plays: Plays) -> dict[str, str]:
-    return {_KEY: described(plays.spec, plays.game)}
+def metadata(spec: Spec, game: str | None) -> dict[str, str]:
+    return {_KEY: described(spec, game)}
 
 
 def own_metadata(path: Path) -> dict[str, str] | None:
@@ -34,19 +36,34 @@ def own_metadata(path: Path) -> dict[str, str] | None:
     return None if stored is None else {_KEY: stored}
 
 
-def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
     try:
-        stored = pl.read_parquet_metadata(io.BytesIO(content)).get(_KEY)
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise InputError(f"{name} is not a whole Parquet file. Copy or export it again.") from None
+
+
+def width(scan: pl.LazyFrame) -> int:
+    """Its columns once nested fields are spread, going by the first row."""
+    return sheet_of("", scan.head(1).collect()).table.width or 1
+
+
+def sheet_with(name: str, table: pl.DataFrame, metadata: Mapping[str, str]) -> Sheet:
+    if _KEY not in metadata:
+        return sheet_of(name, table)
+    images = [table.drop_in_place(column) for column in image_columns(table)]
+    sheet = sheet_of(name, table)
+    return with_description(replace(sheet, table=sheet.table.with_columns(images)), metadata[_KEY])
+
+
+def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
+    with refusing_damage(name):
+        stored = pl.read_parquet_metadata(io.BytesIO(content))
         scan = pl.scan_parquet(io.BytesIO(content))
         limits.check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         table = _collected(scan)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        raise InputError(f"{name} is not a whole Parquet file. Copy or export it again.") from None
-    if stored is None:
-        return [sheet_of(name, table)]
-    images = [table.drop_in_place(column) for column in image_columns(table)]
-    sheet = sheet_of(name, table)
-    return [with_description(replace(sheet, table=sheet.table.with_columns(images)), stored)]
+    return [sheet_with(name, table, stored)]
 
 
 def _collected(scan: pl.LazyFrame) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 import hmac
 import os
 import secrets
+from collections.abc import Callable
 
 import polars as pl
 from platformdirs import user_config_path
@@ -14,21 +15,27 @@ KEY_VARIABLE = "PLAYALIKE_PSEUDONYM_KEY"
 _DIGITS = 12
 
 
-def pseudonymise(rows: Rows) -> None:
+def pseudonymiser(rows: Rows, names: pl.Series) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    """What replaces these players' names in a table."""
     key, origin = _key()
+    rows.note("pseudonymised", f"Names are replaced by hashes, keyed with {origin}. Keep that key private.")
 
     def hashed(prefix: str, names: pl.Series) -> dict[str, str]:
         return {
             name: f"{prefix}-{hmac.digest(key, name.encode(), 'sha256').hex()[:_DIGITS]}" for name in names
         }
 
-    names, episodes = rows["player"].unique(), rows["episode"].unique()
+    def pseudonymised(table: pl.DataFrame) -> pl.DataFrame:
+        # Files, and so episodes, are often named after who played.
+        episodes = table["episode"].unique()
+        telling = episodes.filter(episodes.str.contains_any(list(players), ascii_case_insensitive=True))
+        return table.with_columns(
+            pl.col("episode").replace(hashed("episode", telling)),
+            *(pl.col(name).replace(players) for name in ("player", "by", "team") if name in table),
+        )
+
     players = hashed("player", names)
-    # Files, and so episodes, are often named after who played.
-    telling = episodes.filter(episodes.str.contains_any(names.to_list(), ascii_case_insensitive=True))
-    rows.put(episode=pl.col("episode").replace(hashed("episode", telling)))
-    rows.put(**{name: pl.col(name).replace(players) for name in ("player", "by", "team") if name in rows})
-    rows.note("pseudonymised", f"Names are replaced by hashes, keyed with {origin}. Keep that key private.")
+    return pseudonymised
 
 
 def _key() -> tuple[bytes, str]:

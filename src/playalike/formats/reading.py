@@ -19,7 +19,7 @@ from playalike.formats.held import spread_held_keys
 from playalike.formats.kinds import settle_kinds
 from playalike.formats.masks import settle_masks
 from playalike.formats.options import LogOptions
-from playalike.formats.pseudonyms import pseudonymise
+from playalike.formats.pseudonyms import pseudonymiser
 from playalike.formats.rows import FILE, LINE, Rows
 from playalike.formats.sources import Found, Source, load
 from playalike.formats.specs import note_gaps, spec_of
@@ -37,14 +37,25 @@ class NoDecisionsError(InputError):
 
 
 def read_plays(source: Source | Sequence[Source], options: LogOptions, game: Game | None = None) -> Plays:
-    if isinstance(source, Plays) and replace(options, game=None) == LogOptions():
+    if isinstance(source, Plays) and options.asks_nothing:
         return replay(game, source) if game else source
     return plays_in(load(source, options), options, game)
 
 
 def plays_in(found: Found, options: LogOptions, game: Game | None = None) -> Plays:
-    plays = _interpret(gather(_of_one_game(_with_decisions(found), game), options), game)
+    rows = gather(with_play(found, game), options)
+    choices = interpret(rows, game)
+    if options.pseudonymise:
+        rows.table = pseudonymiser(rows, rows["player"].unique())(rows.table)
+    spec = spec_of(rows, choices)
+    plays = Plays(rows.table, spec, tuple(rows.notes()), game=stored_game(rows, spec))
+    del rows
     return replay(game, plays) if game else plays
+
+
+def with_play(found: Found, game: Game | None) -> Found:
+    """Without the sheets that hold none, or that of another game."""
+    return _of_one_game(_with_decisions(found), game)
 
 
 def _with_decisions(found: Found) -> Found:
@@ -77,7 +88,8 @@ def check_one_game(plays: Plays) -> None:
             raise InputError(note.message)
 
 
-def _interpret(rows: Rows, game: Game | None) -> Plays:
+def interpret(rows: Rows, game: Game | None) -> set[str]:
+    """Make the table that of Plays, and say which of its columns are choices."""
     settle_episodes(rows)
     note_similar_players(rows)
     settle_kinds(rows)
@@ -101,12 +113,8 @@ def _interpret(rows: Rows, game: Game | None) -> Plays:
     else:
         settle_steps(rows)
     note_gaps(rows)
-    if rows.options.pseudonymise:
-        pseudonymise(rows)
-
-    spec = spec_of(rows, choices)
-    table = rows.table.drop(FILE, LINE, "key", "event", strict=False)
-    return Plays(table, spec, tuple(rows.notes()), game=_stored_game(rows, spec))
+    rows.table = rows.table.drop(FILE, LINE, "key", "event", strict=False)
+    return choices
 
 
 def _settle_plain_numbers(rows: Rows) -> None:
@@ -121,10 +129,16 @@ def _settle_plain_numbers(rows: Rows) -> None:
         # A seed may be any text, and a long one must not pass through a float.
         text = cells.as_text(rows[SEED])
         whole = text.str.strip_suffix(".0").cast(pl.Int64, strict=False)
-        rows.put(**{SEED: whole if whole.count() == text.count() else text})
+        rows.put(
+            **{
+                SEED: whole
+                if rows.whole_log.everywhere("whole seeds", whole.count() == text.count())
+                else text
+            }
+        )
 
 
-def _stored_game(rows: Rows, spec: Spec) -> str | None:
+def stored_game(rows: Rows, spec: Spec) -> str | None:
     """The game that gave the observations, if every file names the same and the table still fits it."""
     games = {sheet.game if sheet.spec == spec else None for sheet in rows.sheets}
     return games.pop() if len(games) == 1 else None

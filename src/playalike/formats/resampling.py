@@ -4,15 +4,17 @@ A tick observes what was known when it began, and acts as the player did while i
 """
 
 from collections.abc import Collection
+from typing import Any
 
 import polars as pl
 
-from playalike.core.errors import InputError, counted, listing
+from playalike.core.errors import InputError, listing
 from playalike.core.event_log import EVENT_LOG
 from playalike.formats import limits
 from playalike.formats.names import words
-from playalike.formats.rows import FILE, LINE, Rows
+from playalike.formats.rows import FILE, LINE, Amount, Rows
 from playalike.formats.steps import STINT, typical_gap
+from playalike.formats.verdicts import commonest, sorted_union
 
 USUAL_RATES = (10, 20, 30, 60)
 _SLOWEST_REAL_TIME_GAP = 0.5
@@ -25,8 +27,8 @@ _ROUNDING = 1e-6
 
 def tick_rate(rows: Rows, of_events: bool) -> float | None:
     """The rate to resample to, if the log is to be resampled."""
-    asked = rows.options.tick_rate
-    if "time" not in rows or not rows["time"].count():
+    asked, whole_log, weight = rows.options.tick_rate, rows.whole_log, rows.table.height
+    if "time" not in rows or not whole_log.anywhere("timed", rows["time"].count()):
         if asked:
             raise InputError(
                 f"{rows.sheets[0].name}: --tick-rate needs times. Name their column with --time."
@@ -35,30 +37,37 @@ def tick_rate(rows: Rows, of_events: bool) -> float | None:
     if of_events:
         # Fast enough that three gaps in four between a player's events span a tick.
         short = typical_gap(rows.table, 0.25)
-        return asked or next((rate for rate in USUAL_RATES if rate * short >= 1 - _ROUNDING), USUAL_RATES[-1])
+        enough = next((rate for rate in USUAL_RATES if rate * short >= 1 - _ROUNDING), USUAL_RATES[-1])
+        return asked or whole_log.usual("rate", enough, weight)
     if "step" in rows and not asked:
         return None
     gap = typical_gap(rows.table)
-    if "step" in rows and gap > _SLOWEST_REAL_TIME_GAP:
+    if "step" in rows and whole_log.usual("turns", gap > _SLOWEST_REAL_TIME_GAP, weight):
         rows.note(
             "not-resampled", "The log has steps of its own, at the pace of turns, so it is not resampled."
         )
         return None
-    uneven = typical_gap(rows.table, 0.9) > _UNEVEN * typical_gap(rows.table, 0.1)
-    if not asked and uneven and gap <= _SLOWEST_REAL_TIME_GAP:
-        rate = min(USUAL_RATES, key=lambda rate: abs(rate - 1 / gap))
+    if not asked:
+        uneven = typical_gap(rows.table, 0.9) > _UNEVEN * typical_gap(rows.table, 0.1)
+        is_worth_it = uneven and gap <= _SLOWEST_REAL_TIME_GAP
+        rate = min(USUAL_RATES, key=lambda rate: abs(rate - 1 / gap)) if is_worth_it else None
+        rows.review("uneven timing", _note_uneven_timing, {rate: weight})
+    return asked
+
+
+def _note_uneven_timing(rows: Rows, rates: list[dict[int | None, int]]) -> None:
+    if rate := commonest(rates):
         rows.note(
             "uneven-timing",
             "The rows are unevenly timed, and each counts as one decision. "
             f"If the game runs in real time, resample it with --tick-rate {rate}.",
         )
-    return asked
 
 
 def resample(rows: Rows, rate: float | None, choices: Collection[str], of_events: bool) -> None:
     """One row for each seat and tick. With no rate, the log's own steps are the ticks."""
     clock = "time" if rate else "step"
-    rows.refuse(pl.col(clock).is_null(), lambda _: f"{rows.label(clock)} is empty.")
+    rows.refuse(clock, pl.col(clock).is_null(), lambda _: f"{rows.label(clock)} is empty.")
     start = pl.col(clock).min().over("episode")
     table = rows.table.with_columns(_start=start, _at=(pl.col(clock) - start) * float(rate or 1))
     table = table.sort("_at", FILE, LINE).drop("step", "time", strict=False)
@@ -73,7 +82,7 @@ def resample(rows: Rows, rate: float | None, choices: Collection[str], of_events
     table = table.drop("_start").with_columns(step=_tick("_at"))
     ticks = _with_observations(ticks, table, rows.columns("obs."))
     sums = _movements(rows, choices, of_events)
-    ticks = _with_the_rest(ticks, table.drop("_at", *rows.columns("obs.")), choices, {"reward", *sums})
+    ticks = _with_the_rest(rows, ticks, table.drop("_at", *rows.columns("obs.")), choices, {"reward", *sums})
     if of_events:
         ticks = ticks.with_columns(
             ticks[name].fill_null(False)
@@ -84,9 +93,9 @@ def resample(rows: Rows, rate: float | None, choices: Collection[str], of_events
         ticks = ticks.with_columns(time=(pl.col("_start") + pl.col("step") / rate).round(9))
     else:
         ticks = ticks.with_columns(pl.col("step") + pl.col("_start"))
-    made = f"{counted(rows.table.height, 'key event' if of_events else 'row')} became"
+    made = Amount(rows.table.height, "key event" if of_events else "row"), " became "
     pace = f"at {rate:g} a second. Set another rate with --tick-rate" if rate else "at one a step"
-    rows.note("resampled", f"{made} {counted(ticks.height, 'decision')} {pace}.")
+    rows.tally("resampled", "", {}, *made, Amount(ticks.height, "decision"), f" {pace}.")
     rows.table = ticks.drop("_start")
 
 
@@ -131,11 +140,11 @@ def _with_observations(ticks: pl.DataFrame, table: pl.DataFrame, columns: list[s
 
 
 def _with_the_rest(
-    ticks: pl.DataFrame, table: pl.DataFrame, choices: Collection[str], sums: Collection[str]
+    rows: Rows, ticks: pl.DataFrame, table: pl.DataFrame, choices: Collection[str], sums: Collection[str]
 ) -> pl.DataFrame:
     columns = [column for column in table.columns if column not in (*STINT, "step")]
     taps = {f"_tap{i}": name for i, name in enumerate(columns) if name.startswith("act.") and name in choices}
-    table = table.with_columns(_begun(table[name]).alias(tap) for tap, name in taps.items())
+    table = table.with_columns(_begun(rows, table[name]).alias(tap) for tap, name in taps.items())
     special = {"by": pl.last("by"), EVENT_LOG: pl.col(EVENT_LOG).str.join("; ").replace("", None)}
     within = table.group_by(*STINT, "step").agg(
         pl.sum(name) if name in sums else special.get(name, _latest(name)) for name in (*columns, *taps)
@@ -161,9 +170,16 @@ def _latest(column: str) -> pl.Expr:
     return pl.col(column).drop_nulls().last()
 
 
-def _begun(control: pl.Series) -> pl.Expr:
+def _begun(rows: Rows, control: pl.Series) -> pl.Expr:
     """The value where a control leaves its rest, so that a tap counts even if it ends within its tick."""
-    column = pl.col(control.name)
-    is_button = control.dtype == pl.Boolean or set(control.drop_nulls().unique()) <= {0, 1}
-    rest = pl.lit(0).cast(control.dtype) if is_button else column.drop_nulls().mode().min()
+    column, counts = (
+        pl.col(control.name),
+        dict(control.alias("value").drop_nulls().value_counts().iter_rows()),
+    )
+    rest = pl.lit(rows.whole_log.on(("rest", control.name), _rest, counts)).cast(control.dtype)
     return pl.when(column.ne_missing(column.shift().over(STINT)) & (column != rest)).then(column)
+
+
+def _rest(counts: list[dict[Any, int]]) -> Any:
+    values = sorted_union([set(part) for part in counts])
+    return 0 if set(values) <= {0, 1} else commonest([dict.fromkeys(values, 0), *counts])

@@ -21,12 +21,15 @@ _FIELD_OPTIONS = ("action", "observe", "after", "setup", "legal")
 _SEAT_OPTIONS = ("player", "kind", "reward", "team", "by")
 
 
-def reshaped(sheets: Sequence[Sheet], options: LogOptions) -> tuple[list[Sheet], LogOptions]:
-    """The sheets with the columns that the options ask for, and the options that select them."""
-    columns = list(dict.fromkeys(column for sheet in sheets for column in sheet.table.columns))
-    named = [getattr(options, option) or "" for option in _SEAT_OPTIONS]
-    named += [item.rpartition("=")[2] for option in _FIELD_OPTIONS for item in getattr(options, option)]
-    if marked := [name for name in named if name.count(SEAT_MARK) == 1 and not matching(name, columns)]:
+def reshaped(
+    sheets: Sequence[Sheet], options: LogOptions, columns: Sequence[str] = ()
+) -> tuple[list[Sheet], LogOptions]:
+    """The sheets with the columns that the options ask for, and the options that select them.
+
+    If they are only some of a log's sheets, `columns` are those of all.
+    """
+    columns = columns or columns_of(sheets)
+    if marked := seat_patterns(options, columns):
         if options.seat:
             raise InputError(f'The {SEAT_MARK} in "{marked[0]}" already gives the seat. Leave out --seat.')
         sheets = [_row_for_each_seat(sheet, marked, options) for sheet in sheets]
@@ -37,6 +40,16 @@ def reshaped(sheets: Sequence[Sheet], options: LogOptions) -> tuple[list[Sheet],
         if not matching(name, columns):
             sheets = [_with_joined(sheet, name) for sheet in sheets]
     return list(sheets), options
+
+
+def columns_of(sheets: Sequence[Sheet]) -> list[str]:
+    return list(dict.fromkeys(column for sheet in sheets for column in sheet.table.columns))
+
+
+def seat_patterns(options: LogOptions, columns: Sequence[str]) -> list[str]:
+    named = [getattr(options, option) or "" for option in _SEAT_OPTIONS]
+    named += [item.rpartition("=")[2] for option in _FIELD_OPTIONS for item in getattr(options, option)]
+    return [name for name in named if name.count(SEAT_MARK) == 1 and not matching(name, columns)]
 
 
 def parts(name: str) -> list[str]:

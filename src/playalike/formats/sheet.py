@@ -60,6 +60,8 @@ class Format:
     """Writes the whole file or nothing, and says what the format could not hold."""
     read_many: Callable[[Sequence[File], LogOptions], Sequence[Sheet]] | None = None
     """Takes all of the format's files at once, in place of `read`, where one at a time would be slow."""
+    in_batches: bool = False
+    """Whether `read_many` may be given some of them at a time, since each file's rows stand alone."""
 
 
 class NotALogError(InputError):

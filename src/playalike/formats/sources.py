@@ -1,28 +1,27 @@
-"""From what a user names (files, folders, globs, archives, tables) to sheets."""
+"""From what a user names (files, folders, globs, archives, URLs, tables) to sheets."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TypeAlias
 
 import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
+from playalike.core.places import shown
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
-from playalike.formats.finding import Finder, Log
+from playalike.core.streamed import StreamedPlays
+from playalike.formats.batches import readings
+from playalike.formats.finding import Finder
 from playalike.formats.frames import PandasFrame, from_pandas, sheet_of
 from playalike.formats.known import formats
 from playalike.formats.options import LogOptions
-from playalike.formats.reshaping import uses_paths
-from playalike.formats.sheet import File, Format, NotALogError, Sheet
+from playalike.formats.sheet import Sheet
 
-Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame | Plays
-
-_FILES_WORTH_A_PROGRESS_BAR = 200
+Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame | Plays | StreamedPlays
 
 
 @dataclass
@@ -32,6 +31,12 @@ class Found:
     """Sheets that came with a folder, an archive or a workbook, and so need not be logs."""
     passed_over: list[str] = field(default_factory=list)
     salvaged: list[Note] = field(default_factory=list)
+
+    def add(self, sheet: Sheet) -> None:
+        self.sheets.append(sheet)
+
+    def add_table(self, name: str, table: object) -> None:
+        self.add(table_sheet(name, table))
 
     def counts(self) -> dict[str, int]:
         total = Counter[str]()
@@ -48,41 +53,46 @@ class Found:
 
 
 def load(source: Source | Sequence[Source], options: LogOptions) -> Found:
-    sources = list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]
-    paths = [Path(item).expanduser() for item in sources if isinstance(item, str | os.PathLike)]
-    finder = Finder(paths, options.salvage)
-    found = Found(passed_over=finder.passed_over, salvaged=finder.notes)
-    for index, item in enumerate(sources, 1):
-        if not isinstance(item, str | os.PathLike):
-            found.sheets.append(_table_sheet("table" if len(sources) == 1 else f"table {index}", item))
-    _add_files(found, finder, options)
-    if not found.sheets:
-        suffixes = sorted(suffix for format in formats().values() for suffix in format.suffixes)
-        raise InputError(
-            f"There are no logs in {listing(sources) or 'an empty list'}. Those in a folder or an archive "
-            f"should end in {listing(suffixes, 30)}; a file with another ending can be named by itself."
-        )
+    fill(found := Found(), Finder(options.salvage), source, options)
     return found
 
 
+def fill(found: Found, finder: Finder, source: Source | Sequence[Source], options: LogOptions) -> None:
+    sources = list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    with closing(finder):
+        for index, item in enumerate(sources, 1):
+            if isinstance(item, str | os.PathLike):
+                finder.add(item)
+            else:
+                found.add_table("table" if len(sources) == 1 else f"table {index}", item)
+        _add_files(found, finder, options)
+    if not found.sheets:
+        suffixes = sorted(suffix for format in formats().values() for suffix in format.suffixes)
+        named = listing(shown(item) for item in sources if isinstance(item, str | os.PathLike))
+        raise InputError(
+            f"There are no logs in {named or 'an empty list'}. Those in a folder or an archive "
+            f"should end in {listing(suffixes, 30)}; a file with another ending can be named by itself."
+        )
+
+
 def _add_files(found: Found, finder: Finder, options: LogOptions) -> None:
-    together: dict[Format, list[File]] = defaultdict(list)
-    is_long = len(finder) >= _FILES_WORTH_A_PROGRESS_BAR
-    with stage(f"Reading {len(finder):,} files") if is_long else nullcontext(lambda _: None) as report:
-        for index, logs in enumerate(finder):
-            for log in logs:
-                # A sheet of many files could not say which of them a row came from.
-                if log.format.read_many and log.file.content and not uses_paths(options):
-                    together[log.format].append(log.file)
-                else:
-                    _add_log(found, log, options)
-            report(index / len(finder))
-    for format, files in together.items():
-        assert format.read_many
-        found.sheets.extend(format.read_many(files, options))
+    refusals, title = [], f"Reading {counted(len(finder), 'file')}"
+    with stage(title) if finder.is_long else nullcontext(lambda _: None) as report:
+        for reading in readings(finder, options, report):
+            while reading.sheets:
+                found.add(reading.sheets.pop(0))
+            found.optional.update(reading.optional)
+            found.passed_over += reading.passed_over
+            refusals += [reading.refusal] if reading.refusal else []
+    if refusals and not found.sheets:
+        raise refusals[0]
+    found.passed_over = list(dict.fromkeys([*finder.passed_over, *found.passed_over]))
+    found.salvaged = finder.notes
 
 
-def _table_sheet(name: str, table: object) -> Sheet:
+def table_sheet(name: str, table: object) -> Sheet:
+    if isinstance(table, StreamedPlays):
+        return Sheet(name, pl.concat(part.table for part in table), spec=table.spec, game=table.game)
     if isinstance(table, Plays):
         return Sheet(name, table.table, spec=table.spec, game=table.game)
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
@@ -90,19 +100,3 @@ def _table_sheet(name: str, table: object) -> Sheet:
     if isinstance(table, PandasFrame) and hasattr(table, "columns"):
         return sheet_of(name, from_pandas(name, table))
     raise InputError(f"A {type(table).__name__} is not a log. Give a path, or a Polars or pandas table.")
-
-
-def _add_log(found: Found, log: Log, options: LogOptions) -> None:
-    name, content = log.file
-    try:
-        if not content:
-            raise NotALogError(f"{name} is empty. Check that the log was saved.")
-        sheets = log.format.read(name, content, options)
-    except NotALogError:
-        if log.is_named:
-            raise
-        found.passed_over.append(name)
-        return
-    found.sheets.extend(sheets)
-    if not log.is_named or len(sheets) > 1:
-        found.optional.update(sheet.name for sheet in sheets)

@@ -1,11 +1,13 @@
 """The spec that a typed table implies, widened by any that its files carry."""
 
+from typing import Any
+
 import polars as pl
 
-from playalike.core.errors import counted, listing
+from playalike.core.errors import listing
 from playalike.core.spec import Choice, Field, Number, Sensor, Spec
-from playalike.formats.fields import field_columns, stored_fields
-from playalike.formats.rows import Rows
+from playalike.formats.fields import field_columns
+from playalike.formats.rows import Amount, Rows
 from playalike.formats.steps import STINT
 
 
@@ -35,22 +37,42 @@ def note_gaps(rows: Rows) -> None:
     if controls:
         row, count = rows.first(pl.any_horizontal(rows[column].is_null() for column in controls))
         label = rows.label(next(column for column in controls if row[column] is None))
-        rows.note(
+        rows.tally(
             "empty-controls",
-            f"No input is recorded in {counted(count, 'row')}, such as {label} in {rows.place(row)}. "
-            "They stay in the log, and are not learnt from.",
+            "",
+            row,
+            "No input is recorded in ",
+            Amount(count, "row"),
+            f", such as {label} in {rows.place(row)}. They stay in the log, and are not learnt from.",
         )
     for column in rows.columns("setup."):
-        value = pl.col(column)
+        first = _first_of_stint(rows, column)
         if rows[column].has_nulls():
-            rows.put(**{column: value.fill_null(value.drop_nulls().first().over(STINT))})
-        row, count = rows.first(value != value.first().over(STINT))
+            rows.put(**{column: pl.col(column).fill_null(first)})
+        row, count = rows.first(pl.col(column) != first)
         if count:
-            rows.note(
+            rows.tally(
                 "changing-setup",
+                column,
+                row,
                 f"{rows.label(column)} is set-up, but changes within a match, as in {rows.place(row)}. "
                 "If it is meant to, make it an observation.",
             )
+
+
+def _first_of_stint(rows: Rows, column: str) -> pl.Expr:
+    if rows.stretch is None:
+        return pl.col(column).drop_nulls().first().over(STINT)
+    episode, number = rows.stretch
+    own = dict(rows.table.select("seat", rows[column]).drop_nulls().unique("seat", keep="first").iter_rows())
+    firsts = rows.whole_log.on(("first", column, episode), _earliest, (number, own))
+    values = pl.Series(list(firsts.values()), strict=False)
+    return pl.col("seat").replace_strict(list(firsts), values, default=None) if firsts else pl.col(column)
+
+
+def _earliest(stretches: list[tuple[int, dict[int, Any]]]) -> dict[int, Any]:
+    latest_first = sorted(stretches, key=lambda stretch: -stretch[0])
+    return {seat: value for _, values in latest_first for seat, value in values.items()}
 
 
 def _sensors(rows: Rows) -> tuple[Sensor, ...]:
@@ -74,7 +96,7 @@ def _choice(rows: Rows, column: str) -> Choice:
     values = set(cells.drop_nulls().unique())
     if (mask := f"legal.{name}") in rows and column.startswith("act."):
         values |= set(rows[mask].explode().drop_nulls().unique())
-    stored = [item for item in stored_fields(rows, column) if isinstance(item, Choice)]
+    stored = [item for item in rows.stored.get(column, ()) if isinstance(item, Choice)]
     stored = [item for item in stored if all(type(value) is type(item.values[0]) for value in values)]
     if len(set(stored)) == 1 and values <= set(stored[0].values):
         return stored[0]
@@ -85,7 +107,7 @@ def _choice(rows: Rows, column: str) -> Choice:
 
 def _number(rows: Rows, column: str) -> Number:
     cells = rows[column]
-    stored = [item for item in stored_fields(rows, column) if isinstance(item, Number)]
+    stored = [item for item in rows.stored.get(column, ()) if isinstance(item, Number)]
     # Through text, so that a float32's 0.1 stays 0.1.
     ends = pl.Series([cells.min(), cells.max()], dtype=cells.dtype).drop_nulls().cast(pl.String)
     bounds = [float(end) for end in ends]

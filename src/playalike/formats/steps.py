@@ -2,11 +2,12 @@
 
 import polars as pl
 
-from playalike.core.errors import counted
 from playalike.core.plays import ORDER
-from playalike.formats.rows import FILE, LINE, Row, Rows
+from playalike.formats.rows import FILE, LINE, Amount, Row, Rows
 
 STINT = ("episode", "seat")
+COUNTED = "_counted"
+"""Steps by the order of rows, where they had to be counted before a long episode was cut."""
 QUICKEST_REACTION_SECONDS = 0.1
 _EARLIER_ROWS = pl.int_range(pl.len())
 
@@ -16,7 +17,9 @@ def settle_steps(rows: Rows) -> None:
     if "step" in rows:
         unnumbered = pl.col("step").is_null()
         rows.refuse(
-            unnumbered & ~unnumbered.all().over("episode"), lambda _: f"{rows.label('step')} is empty."
+            "step",
+            unnumbered & ~unnumbered.all().over("episode"),
+            lambda _: f"{rows.label('step')} is empty.",
         )
         numbered = rows.table.filter(~unnumbered)
         rows.table = rows.table.filter(unnumbered)
@@ -24,7 +27,7 @@ def settle_steps(rows: Rows) -> None:
         numbered = rows.table.clear()
     if rows.table.height:
         rows.table = _with_steps(rows)
-    rows.table = pl.concat([rows.table, numbered], how="diagonal_relaxed")
+    rows.table = pl.concat([rows.table, numbered], how="diagonal_relaxed").drop(COUNTED, strict=False)
     _settle_duplicates(rows)
 
 
@@ -34,28 +37,32 @@ def typical_gap(table: pl.DataFrame, quantile: float = 0.5) -> float:
     return float(gaps["gap"].quantile(quantile) or 0)
 
 
+def has_a_row_a_round(table: pl.DataFrame, *who: str | pl.Expr) -> bool:
+    return not table["round"].has_nulls() and not table.select(*who, "round").is_duplicated().any()
+
+
 def _with_steps(rows: Rows) -> pl.DataFrame:
-    table = rows.table
-    if "round" in rows and not table["round"].has_nulls():  # noqa: SIM102
-        if not table.select(*STINT, "round").is_duplicated().any():
-            return table.with_columns(step="round")
-    if "time" in rows and table["time"].count():
+    table, whole_log = rows.table, rows.whole_log
+    if "round" in rows and whole_log.everywhere("rounds are steps", has_a_row_a_round(table, *STINT)):
+        return table.with_columns(step="round")
+    if "time" in rows and whole_log.anywhere("ordered by time", table["time"].count()):
         rows.refuse(
-            pl.col("time").is_null(), lambda _: f"{rows.label('time')} is empty, and gives the order."
+            "time", pl.col("time").is_null(), lambda _: f"{rows.label('time')} is empty, and gives the order."
         )
-        return _by_time(rows.table)
+        # Rounded, so that the parts of a log agree on it.
+        together = float(f"{min(QUICKEST_REACTION_SECONDS, typical_gap(rows.table) / 2):.2g}")
+        return _by_time(rows.table, whole_log.usual("simultaneous", together, table.height))
     if table["seat"].n_unique() > 1:
         rows.note(
             "assumed-order",
             "With no step or time column, the seats are taken to decide at the same moments, in the order "
             "of the rows. If they take turns, number the turns and name that column with --step.",
         )
-    return _by_row_order(table)
+    return table.with_columns(step=COUNTED) if COUNTED in table else _by_row_order(table)
 
 
-def _by_time(table: pl.DataFrame) -> pl.DataFrame:
+def _by_time(table: pl.DataFrame, together: float) -> pl.DataFrame:
     """Rows too close together for one to answer the other make one moment."""
-    together = min(QUICKEST_REACTION_SECONDS, typical_gap(table) / 2)
     table = table.sort("episode", "time", FILE, LINE)
     table = table.with_columns(_moment=(pl.col("time").diff().abs() > together).fill_null(True).cum_sum())
     table = table.with_columns(_turn=_EARLIER_ROWS.over(*STINT, "_moment"))
@@ -87,11 +94,10 @@ def _settle_duplicates(rows: Rows) -> None:
     distinct = suspects.filter(suspects.select(content).hash_rows().is_first_distinct())
     if copies := suspects.height - distinct.height:
         first = suspects.join(distinct, on=[FILE, LINE], how="anti", maintain_order="left").head(1)
-        example = f" The first is {rows.place(first.row(0, named=True))}." if first.height else ""
-        rows.note(
-            "duplicate-rows",
-            f"Left out {counted(copies, 'exact copy', 'exact copies')} of other rows.{example}",
-        )
+        row = first.row(0, named=True) if first.height else {}
+        example = f" The first is {rows.place(row)}." if row else ""
+        amount = Amount(copies, "exact copy", "exact copies")
+        rows.tally("duplicate-rows", "", row, "Left out ", amount, f" of other rows.{example}")
     rows.table = pl.concat([distinct, rows.table.filter(~shared)])
 
     def conflict(row: Row) -> str:
@@ -103,4 +109,4 @@ def _settle_duplicates(rows: Rows) -> None:
         )
 
     way_out = "name the columns that tell such rows apart with --episode and --seat"
-    rows.refuse(~pl.struct(ORDER).is_first_distinct(), conflict, way_out)
+    rows.refuse("step", ~pl.struct(ORDER).is_first_distinct(), conflict, way_out)

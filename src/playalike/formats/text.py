@@ -24,7 +24,7 @@ _SAMPLE = 65_536
 def decode(name: str, content: bytes) -> tuple[str, list[Note]]:
     """The text, with Unix line ends, and a note if the encoding had to be guessed."""
     notes = []
-    encoding = _evident_encoding(name, content[:_SAMPLE])
+    encoding = evident_encoding(name, content[:_SAMPLE])
     try:
         text = content.decode(encoding or "utf-8")
     except UnicodeDecodeError as error:
@@ -60,7 +60,7 @@ def opening(content: bytes) -> str:
     return content.decode(marked, errors="ignore").replace("\0", "").lstrip()
 
 
-def _evident_encoding(name: str, start: bytes) -> str | None:
+def evident_encoding(name: str, start: bytes) -> str | None:
     for mark, encoding in _MARKS.items():
         if start.startswith(mark):
             return encoding

@@ -1,20 +1,22 @@
 """Players with too few decisions for a clone of their own."""
 
-import numpy as np
+import polars as pl
 
-from playalike.core.arrays import Bools
 from playalike.core.errors import Note, counted, listing
 from playalike.core.plays import Plays
+from playalike.core.streamed import StreamedPlays, scan
 
 FEWEST_DECISIONS = 100
 
 
-def little_data(plays: Plays, cloned: Bools) -> list[Note]:
-    decisions = np.bincount(plays.player_index, cloned & plays.own_decisions).astype(int)
-    wanted = np.bincount(plays.player_index, cloned) > 0
-    few = sorted(
-        (decisions[i], plays.players[i]) for i in np.flatnonzero(wanted & (decisions < FEWEST_DECISIONS))
-    )
+def little_data(plays: Plays | StreamedPlays) -> list[Note]:
+    """Bots count only where there is nobody else."""
+    table = scan(plays)
+    is_own = pl.all_horizontal(pl.col(column).is_not_null() for column in plays.spec.columns("act"))
+    is_own &= pl.col("by").is_null() if "by" in table.collect_schema() else True
+    each = table.group_by("player", is_bot=pl.col("kind") == "bot").agg(own=is_own.sum())
+    cloned = each.collect(engine="streaming").filter(pl.col("is_bot") == pl.col("is_bot").all())
+    few = sorted(cloned.filter(pl.col("own") < FEWEST_DECISIONS).select("own", "player").iter_rows())
     if not few:
         return []
     message = (

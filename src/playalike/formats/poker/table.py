@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"[0-9]+")
 
 def sheet_of_hands(files: Sequence[File], options: LogOptions) -> Sheet:
     name = files[0].name if len(files) == 1 else _shared_folder(files)
-    hands = _Hands(may_skip=options.skip_bad_rows or options.salvage)
+    hands = _Hands(may_skip=options.skips_bad_rows)
     size, done = sum(len(file.content) for file in files), 0
     is_long = size > _BYTES_WORTH_A_PROGRESS_BAR
     with stage("Reading poker hands") if is_long else nullcontext(lambda _: None) as report:

@@ -1,34 +1,27 @@
 """Slippi replays of Super Smash Bros. Melee. Each is an episode, with a decision a frame for each port."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 
 from playalike.core.errors import InputError, Note
-from playalike.core.progress import stage
 from playalike.formats.options import LogOptions
 from playalike.formats.sheet import File, Format, Sheet
 from playalike.formats.slippi.decisions import sheet_of_replay
 from playalike.formats.slippi.decoding import Decoder, decoder
 from playalike.formats.slippi.events import SIGNATURE, mended
 
-_REPLAYS_WORTH_A_PROGRESS_BAR = 20
-
 
 def _read_many(files: Sequence[File], options: LogOptions) -> list[Sheet]:
     sheets: list[Sheet] = []
     skipped: list[Note] = []
-    is_long = len(files) >= _REPLAYS_WORTH_A_PROGRESS_BAR
-    progress = stage(f"Reading {len(files):,} replays") if is_long else nullcontext(lambda _: None)
-    with decoder(files[0].name) as decode, progress as report:
-        for index, file in enumerate(files):
+    with decoder(files[0].name) as decode:
+        for file in files:
             try:
                 sheets.append(_sheet(file, decode, options.salvage))
             except InputError as error:
-                if not (options.salvage or options.skip_bad_rows) or len(skipped) == len(files) - 1:
+                if not options.skips_bad_rows or len(skipped) == len(files) - 1:
                     raise
                 skipped.append(Note("skipped-replays", f"Skipped a replay. {error}"))
-            report(index / len(files))
     return [replace(sheets[0], notes=[*sheets[0].notes, *skipped]), *sheets[1:]]
 
 
@@ -49,4 +42,5 @@ SLIPPI = Format(
     lambda name, content, options: _read_many([File(name, content)], options),
     lambda start: start.startswith(SIGNATURE),
     read_many=_read_many,
+    in_batches=True,
 )

@@ -1,29 +1,57 @@
-"""Logs that are too large for memory, read a part at a time."""
+"""Logs that are too large for memory, read a part at a time into what reading them whole would give.
 
-from collections.abc import Sequence
+Large files are cut, and their sheets shelved on disk. Those get the standard column names, are dealt into
+piles of whole episodes, and each pile is interpreted as a small log is, under the verdicts of the whole.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.streamed import StreamedPlays, rows_in_a_part, rows_in_memory
+from playalike.core.streamed import StreamedPlays
 from playalike.formats.options import LogOptions
-from playalike.formats.reading import read_plays
-from playalike.formats.sources import Source
+from playalike.formats.reading import plays_in, with_play
+from playalike.formats.sources import Source, fill
+from playalike.formats.streaming.cutting import Cutter
+from playalike.formats.streaming.interpreting import interpreted
+from playalike.formats.streaming.keeping import columns_in, kept
+from playalike.formats.streaming.shelving import Shelving
+from playalike.formats.streaming.standardising import standardised
 
 
 def stream_plays(
     source: Source | Sequence[Source], options: LogOptions, game: Game | None = None
 ) -> StreamedPlays:
-    return _in_parts(read_plays(source, options, game))
+    if isinstance(source, Plays | StreamedPlays) and options.asks_nothing:
+        return kept([source] if isinstance(source, Plays) else source, source.notes, game)
+    with opening(source, options, game, room=-1) as found:
+        plays = plays_of(found, options, game)
+    assert isinstance(plays, StreamedPlays)
+    return plays
 
 
 def open_plays(
     source: Source | Sequence[Source], options: LogOptions, game: Game | None = None
 ) -> Plays | StreamedPlays:
     """Streamed only if the log is large."""
-    plays = read_plays(source, options, game)
-    return plays if len(plays) <= rows_in_memory(plays.table.width) else _in_parts(plays)
+    with opening(source, options, game) as found:
+        return plays_of(found, options, game)
 
 
-def _in_parts(plays: Plays) -> StreamedPlays:
-    parts = (part for _, part in plays.batches(rows_in_a_part(plays.table.width)))
-    return StreamedPlays.of(parts).noting(plays.notes)
+@contextmanager
+def opening(
+    source: Source | Sequence[Source], options: LogOptions, game: Game | None, room: float = 1.0
+) -> Iterator[Shelving]:
+    """As `load`, but what takes more than this share of memory is on disk until the block ends."""
+    with closing(Shelving(room=room, least_columns=columns_in(game))) as found:
+        fill(found, Cutter(options.salvage, room), source, options)
+        yield found
+
+
+def plays_of(found: Shelving, options: LogOptions, game: Game | None) -> Plays | StreamedPlays:
+    if found.shelf is None:
+        return plays_in(found, options, game)
+    return interpreted(
+        standardised(with_play(found, game), found.piles, options, found.shelf), game, found.shelf
+    )
