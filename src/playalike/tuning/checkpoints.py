@@ -111,6 +111,7 @@ def plain_clones(folder: Path, plays: Plays, order: Order) -> Clones:
     """Those that the saved run started from, if it is the one asked for."""
     if not has_a_run(folder):
         raise InputError(f"There is no run to resume in {folder}. Leave out --resume.")
+    bundle.read(FORMAT, folder / LATEST)  # If it is damaged or newer, that is said before any long work.
     clones = load(folder / LATEST).plain
     run = clones.quality["run"]
     if run["data_hash"] != plays.digest():

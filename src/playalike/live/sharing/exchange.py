@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from playalike.core.errors import NewerFormatError
 from playalike.live.sharing.ledger import Ledger
 from playalike.live.sharing.parcels import Contents, DamagedError, packed, unpacked, write_match
-from playalike.live.sharing.share import NewerError, Parcel, Share, hashed
+from playalike.live.sharing.share import Parcel, Share, hashed
 from playalike.live.takeover.forgetting import InPlayError
 from playalike.live.takeover.lessons import MOST_DECISIONS
 from playalike.live.takeover.repertoire import Example
@@ -96,7 +97,7 @@ class Exchange:
             self._unreadable.add(parcel)
             _log.error("%s", error)
             return None
-        except NewerError:
+        except NewerFormatError:
             self._unreadable.add(parcel)
             raise
 

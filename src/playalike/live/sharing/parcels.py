@@ -12,9 +12,9 @@ from typing import Any
 
 import polars as pl
 
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, check_version
 from playalike.formats.writing import write_table
-from playalike.live.sharing.share import VERSION, Parcel, check_version, hashed
+from playalike.live.sharing.share import VERSION, Parcel, hashed
 from playalike.live.takeover.repertoire import Example
 
 _KEY, _DESCRIPTION = "playalike-share", "playalike"
@@ -58,7 +58,7 @@ def unpacked(parcel: Parcel, content: bytes) -> Contents:
     try:
         metadata = pl.read_parquet_metadata(io.BytesIO(content))
         about = json.loads(metadata[_KEY])
-        check_version(about["version"], f"The share's {parcel.path}")
+        check_version(f"The share's {parcel.path}", about["version"], VERSION)
         rows = pl.read_parquet(content).sort("step", "seat").cast({"episode": pl.String})
         (player,) = rows["player"].unique()
         if hashed(player) != parcel.player:

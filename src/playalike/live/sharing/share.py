@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
 
-from playalike.core.errors import InputError
+from playalike.core.errors import InputError, check_version
 from playalike.core.places import Place, remote
 from playalike.core.remote import MissingError
 from playalike.live.takeover.store import digest
@@ -33,18 +33,6 @@ def hashed(name: str) -> str:
 def now() -> int:
     """In milliseconds, as every time in a share is."""
     return time.time_ns() // 1_000_000
-
-
-def check_version(version: int, of: object) -> None:
-    if version > VERSION:
-        raise NewerError(
-            f"{of} was written by a newer playalike (format {version}; this one reads up to {VERSION}). "
-            "Upgrade playalike."
-        )
-
-
-class NewerError(InputError):
-    pass
 
 
 @dataclass(frozen=True, order=True)
@@ -107,7 +95,7 @@ class Share:
             raise
         except (ValueError, TypeError, KeyError):
             raise InputError(f"{mark} is damaged. It should hold {_STAMP.decode()}.") from None
-        return check_version(version, f"The share {self._root}")
+        return check_version(f"The share {self._root}", version, VERSION)
 
     def parcels(self, player: str, game: str | None = None) -> list[Parcel]:
         """From the oldest. Only the player's own folder is listed."""
