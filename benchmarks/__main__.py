@@ -8,6 +8,7 @@ from importlib import import_module
 from benchmarks.common import DATA, ROOT
 
 BENCHMARKS = (
+    "speed",
     "prediction",
     "identity",
     "chance",

@@ -54,7 +54,8 @@ class _Chasers(Agents):
         return (logits + self._rng.gumbel(size=logits.shape)).argmax(axis=1)[:, None].astype(np.float32)
 
 
-def logged(matches: int, seed: int) -> Plays:
-    policy, seeds = _Scripted(), np.random.default_rng(seed).integers(2**20, size=matches).tolist()
+def played(matches: int, seed: int, policy: Policy | None = None) -> Plays:
+    """By each player in turn: the scripted ones, or their clones."""
+    policy, seeds = policy or _Scripted(), np.random.default_rng(seed).integers(2**20, size=matches).tolist()
     players = [Player(str(number % PLAYERS), policy, "simulated") for number in range(matches)]
     return play(Chase(), [Match(f"{n:04}", [players[n]], seed=seeds[n]) for n in range(matches)], seed)

@@ -91,7 +91,7 @@ def gail(folder: Path) -> Iterator[Lap]:
     """From random weights and with no reward but the discriminator's, so that what it learns is by GAIL."""
     import playalike
     from benchmarks.speed import workload
-    from benchmarks.speed.chase import Chase
+    from benchmarks.speed.chase import Chase, played
     from playalike.tuning.settings import TuningSettings
     from playalike.tuning.tuner import Tuner
 
@@ -102,7 +102,8 @@ def gail(folder: Path) -> Iterator[Lap]:
         before = tuner.record.steps
         with Lap() as lap:
             list(islice(rounds, terms.ROUNDS_A_LAP if number else 1))
-        lap.count, lap.check = tuner.record.steps - before, tuner.skill.score or 0.0
+        lap.count = tuner.record.steps - before
+        lap.check = float(played(terms.TRIAL_MATCHES, 2, tuner.model()).rewards().sum()) / terms.TRIAL_MATCHES
         yield lap
 
 

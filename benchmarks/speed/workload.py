@@ -8,13 +8,15 @@ import numpy as np
 
 import playalike
 from benchmarks.speed import terms
-from benchmarks.speed.chase import logged
+from benchmarks.speed.chase import played
+from benchmarks.speed.chase_rules import LENGTH
 from playalike.clones.cloning import lesson_of
 from playalike.clones.features import Features
 from playalike.clones.lesson import Lesson
 from playalike.clones.style.model import StyleModel
 from playalike.clones.style.plan import plan
 from playalike.clones.style.settings import StyleSettings
+from playalike.clones.style.tuned import TunedModel
 from playalike.core.arrays import Floats, Ints
 
 STYLE = StyleSettings(width=terms.WIDTH)
@@ -22,7 +24,7 @@ CLONES, CROWD = "clones", "crowd"
 
 
 def lesson(held_out: bool = False) -> Lesson:
-    plays = logged(terms.HELD_OUT_MATCHES, 1) if held_out else logged(terms.MATCHES, 0)
+    plays = played(terms.HELD_OUT_MATCHES, 1) if held_out else played(terms.MATCHES, 0)
     return lesson_of(plays, np.ones(len(plays), bool))
 
 
@@ -66,7 +68,7 @@ def prepare(folder: Path) -> None:
         held_actions=held_actions,
         observations=taught.plays.array("obs"),
     )
-    (folder / terms.GAIL_TERMS).write_text(json.dumps(_gail_terms()), "utf-8")
+    (folder / terms.GAIL_TERMS).write_text(json.dumps(_gail_terms(model)), "utf-8")
 
 
 def _crowded(model: StyleModel) -> StyleModel:
@@ -77,7 +79,7 @@ def _crowded(model: StyleModel) -> StyleModel:
     return replace(model, players=[f"{number:05}" for number in range(terms.CROWD)], tensors=tensors)
 
 
-def _gail_terms() -> dict[str, float]:
+def _gail_terms(model: StyleModel) -> dict[str, float]:
     from playalike.tuning import discriminator, ppo
     from playalike.tuning.budget import Budget
     from playalike.tuning.settings import TuningSettings
@@ -85,6 +87,7 @@ def _gail_terms() -> dict[str, float]:
     settings = TuningSettings(steps=terms.GAIL_STEPS)
     steps = Budget.of(settings, 0).round
     return {
+        "inputs": TunedModel.starting_from(model, LENGTH).features.width,
         "round": steps,
         "batch": ppo.BATCH,
         "clip": ppo.CLIP,
