@@ -15,9 +15,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
-
-from playalike.core.errors import InputError, check_version
+from playalike.core.database import claimed, connected
+from playalike.core.errors import InputError
 from playalike.core.files import check_folder
 from playalike.core.places import local
 
@@ -48,13 +47,10 @@ class Store:
         check_folder(local(folder, "a store is a database on a local disk; only --share takes a URL"))
         self.folder, self._lock = folder.absolute(), threading.RLock()
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._claim = FileLock(self.folder / ".lock", timeout=0, thread_local=False)
+        self._claim = claimed(folder, StoreInUseError(f"The store {folder} is in use by another playalike."))
         try:
-            self._claim.acquire()
-        except Timeout:
-            raise StoreInUseError(f"The store {folder} is in use by another playalike.") from None
-        try:
-            self._open()
+            with self._failing():
+                self._db = connected(self.folder / INDEX, VERSION, _SCHEMA)
         except InputError:
             self.close()
             raise
@@ -171,17 +167,6 @@ class Store:
             *([game] if player is None else [game, player]),
         )
 
-    def _open(self) -> None:
-        with self._failing():
-            self._db = db = sqlite3.connect(self.folder / INDEX, check_same_thread=False)
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            check_version(self.folder, version, VERSION)
-            db.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
-            )
-            if not version:
-                db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {VERSION}; COMMIT")
-
     @contextmanager
     def changing(self) -> Iterator[sqlite3.Connection]:
         with self._failing(), self._db:
@@ -211,8 +196,7 @@ def add_seats(db: sqlite3.Connection, game: str, match: int, players: Sequence[s
 def recordings_of(folder: Path, player: str) -> list[Path]:
     """It only reads, so the store may be in use."""
     try:
-        with closing(sqlite3.connect(f"{(folder / INDEX).absolute().as_uri()}?mode=ro", uri=True)) as db:
-            check_version(folder, db.execute("PRAGMA user_version").fetchone()[0], VERSION)
+        with closing(connected(folder / INDEX, VERSION)) as db:
             matches = db.execute("SELECT game, match FROM seats WHERE player = ?", [player]).fetchall()
     except sqlite3.Error as error:
         raise InputError(f"{folder / INDEX} cannot be read: {error}.") from error
