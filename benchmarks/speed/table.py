@@ -42,7 +42,7 @@ def measured() -> Table:
 def _raced(
     work: str, folder: Path, *others: tuple[str, str], laps: int = terms.LAPS
 ) -> tuple[str, list[Side]]:
-    """Our starts, and the sides with ours first. It starts once with an empty cache, and then races on that."""
+    """Our cold and warm starts, and the sides. Ours is first, and races on the cache that it has filled."""
     cache = folder / f"compiled-{work}"
     with Side(OURS, work, folder, cache) as cold:
         pass
