@@ -44,6 +44,10 @@ class Spy(Agents):
     def outcome(self, which, afters, rewards, others):
         self.given = afters, others
 
+    def probabilities(self, which, observations, masks=None):
+        shares = masks * [1, 1, 3]
+        return [(OWN.controls[0].values, shares / shares.sum(axis=1, keepdims=True))]
+
 
 @pytest.fixture
 def spy():
@@ -59,6 +63,13 @@ def test_fields_match_by_name_and_choices_by_value(spy):
 def test_masks_rule_out_what_is_illegal_and_what_the_game_lacks(spy):
     Translated(spy, OWN, GAME, "ana").act(BOTH, SEEN, np.array([[1, 1, 1], [1, 0, 1]], bool))
     assert_array_equal(spy.given[1], [[0, 1, 1], [0, 0, 1]])
+
+
+def test_probabilities_are_of_the_games_own_values(spy):
+    masks = np.array([[1, 1, 1], [0, 1, 1]], bool)
+    [(values, shares)] = Translated(spy, OWN, GAME, "ana").probabilities(BOTH, SEEN, masks)
+    assert values == ("rock", "paper", "scissors")
+    assert_array_equal(shares, [[0.75, 0.25, 0], [0, 1, 0]])
 
 
 def test_watched_actions_and_outcomes_are_translated(spy):

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from playalike.core.agent import Agents, Policy, Seat
+from playalike.core.agent import Agents, Chances, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, listing
 from playalike.core.spec import Choice, Field, Number, Role, Spec
@@ -95,6 +95,17 @@ class Translated(Agents):
         shared = min(self._own.other_seats, self._game.other_seats)
         own_others[:, :shared] = self._actions_in(others[:, :shared])
         self._agents.outcome(which, self._afters(afters), rewards, own_others)
+
+    def probabilities(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Chances:
+        seen, own_masks = self._observations(observations), self._masks(len(which), masks)
+        stated, chances = self._agents.probabilities(which, seen, own_masks), []
+        for own_place, _, _, control in self._actions_out.pairs:
+            values, shares = stated[own_place]
+            if isinstance(control, Choice):
+                codes = np.array([control.encode(value) for value in values])
+                values, shares = control.values, shares @ (codes[:, None] == np.arange(len(control.values)))
+            chances.append((values, shares))
+        return chances
 
     def likelihood(
         self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None = None

@@ -10,7 +10,7 @@ from playalike.core.agent import Player, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError
 from playalike.core.spec import Choice, Spec
-from playalike.core.translation import Translated
+from playalike.core.translation import agents_for
 
 
 @runtime_checkable
@@ -19,16 +19,14 @@ class TakesPrior(Protocol):
         """The same way to play, but leaning. A bare policy is asked for the seats' own players."""
 
 
-class Prior(Translated):
+class Prior:
     """Sits behind each seat, to say what it would do there. Tell it all by `watch` and `outcome`."""
 
     def __init__(self, prior: Player | Policy, spec: Spec, seats: Sequence[Seat], seed: int) -> None:
-        policy = prior.policy if isinstance(prior, Player) else prior
         if isinstance(prior, Player):
-            seats = [replace(seat, player=prior.name) for seat in seats]
-        if len(policy.spec.seats) == len(spec.seats):
-            seats = [replace(seat, number=policy.spec.seats[seat.number]) for seat in seats]
-        super().__init__(policy.agents(seats, seed), policy.spec, spec, f'The prior "{seats[0].player}"')
+            prior, seats = prior.policy, [replace(seat, player=prior.name) for seat in seats]
+        self._agents, self._spec, self._name = agents_for(prior, spec, seats, seed), spec, seats[0].player
+        self.watch, self.outcome = self._agents.watch, self._agents.outcome
 
     def chances(self, seat: int, observation: Floats, mask: Bools | None, actions: Floats) -> Floats:
         """Of each action, taking its controls as independent. A NaN control is one that does not matter.
@@ -36,14 +34,16 @@ class Prior(Translated):
         A number counts by how likely it is beside a typical draw, so that having to aim costs nothing.
         """
         which: Ints = np.array([seat])
-        masks = self._masks(1, None if mask is None else mask[None])
         try:
-            stated = self._agents.probabilities(which, self._observations(observation[None]), masks)
+            stated = self._agents.probabilities(
+                which, observation[None], None if mask is None else mask[None]
+            )
         except NotImplementedError:
-            raise InputError(f"{self._who} cannot state its probabilities. A clone can.") from None
+            raise InputError(
+                f'The prior "{self._name}" cannot state its probabilities. A clone can.'
+            ) from None
         chances = np.ones(len(actions))
-        for place, control, own_place, _ in self._actions_in.pairs:
-            (values, (shares,)), codes = stated[own_place], actions[:, place]
+        for control, (values, (shares,)), codes in zip(self._spec.controls, stated, actions.T, strict=True):
             gaps = np.abs(codes[:, None] - [control.encode(value) for value in values])
             if isinstance(control, Choice):
                 chance = (gaps == 0) @ shares
