@@ -14,6 +14,7 @@ BENCHMARKS = (
     "chance",
     "cost",
     "growth",
+    "workers",
     "detection",
     "null",
     "leaks",

@@ -54,7 +54,7 @@ def improve(game: Game, plays: Plays, agent: str | None, effort: Effort, out: Pa
             f"--tune tunes the clones behind {HABITS}. Add that to --limits, or leave out --tune."
         )
     bot, seed = _bot(game, agent or "random"), effort.seed
-    plays = _replayed(game, plays)
+    plays = replay(game, plays)
     most, rest = parted(plays, HELD_OUT, seed)
     # The search knows only its own people's skill. The verdict asks for that of all the people.
     whole = Band.of(peoples_scores(plays), effort.band)
@@ -95,7 +95,7 @@ def fit_limits(
 ) -> tuple[Fitted, float, float]:
     """And the bot's distance from the people before and after, in their standard deviations."""
     names, bot = _searched(game, limits, with_habits=False), _bot(game, agent)
-    arena = Arena(game, _replayed(game, plays))
+    arena = Arena(game, replay(game, plays))
     search = Search(arena, bot, names, _clones(arena, seed) if HABITS in names else None, seed)
     plain = arena.replayed(bot, Fitted({}), seed)
     critic = Critic.of(arena.plays, arena.people, plain, seed)
@@ -106,12 +106,6 @@ def fit_limits(
     both = plain, arena.replayed(bot, search.best, seed)
     before, after = (critic.distance(critic.sample_of(one).summaries.values) for one in both)
     return search.best, before, after
-
-
-def _replayed(game: Game, plays: Plays) -> Plays:
-    if plays.game not in (None, game.name):
-        raise InputError(f"The log is of {plays.game}, not of {game.name}. Name the game that it is of.")
-    return replay(game, plays)
 
 
 def _improver(

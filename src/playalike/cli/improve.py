@@ -1,13 +1,17 @@
 """`playalike improve`: the loop between a bot and the detector."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
 from playalike.cli.output import AsJson, Seed, names_in, print_json, say
 from playalike.core.errors import InputError
+
+if TYPE_CHECKING:
+    from playalike.core.plays import Plays
 
 USUAL_TUNING, LEAST_TUNING = 3_000_000, 10_000
 
@@ -45,7 +49,7 @@ def improve(
         raise InputError(f"--band takes the lowest score and then the highest, not {band[0]:g} {band[1]:g}.")
     if limits and not agent:
         raise InputError("--limits are put round a bot. Name one with --agent.")
-    plays = read_logs(logs, options)
+    plays = _read(logs, options)
     if (game := find_game(options.game) if options.game else stored_game(plays.game)) is None:
         raise InputError("The bot has to play, so this needs the game's rules. Name them with --game.")
     steps = tune or (0 if agent else USUAL_TUNING)
@@ -57,3 +61,28 @@ def improve(
     verdict = summary(found)
     seat = f'Seat it with: --agent "{agent or "random"}+fitted={out}"'
     return say(verdict.headline, verdict.sentences, seat, f"The report is in {out / improving.REPORT}")
+
+
+def _read(logs: list[Path], options: LogOptions) -> "Plays":
+    """The usual advice for a log that does not fit the game is to leave out --game, which is needed here."""
+    from playalike.core.registry import find_game
+    from playalike.formats.reading import read_plays
+
+    if not options.game:
+        return read_logs(logs, options)
+    name = find_game(options.game).name
+    try:
+        return read_logs(logs, options)
+    except InputError as error:
+        try:
+            own = read_plays(logs, replace(options, game=None)).game
+        except InputError:
+            raise error from None
+        if own not in (None, name):
+            raise InputError(
+                f"The log is of {own}, not of {name}. Give a log of {name}, or leave out --game."
+            ) from None
+        cause = str(error).replace(", or leave out --game", "")
+        raise InputError(
+            f"The log does not fit {name}, which the bot is to play. Is it of another game? {cause}"
+        ) from None

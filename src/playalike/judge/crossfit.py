@@ -19,6 +19,9 @@ from playalike.judge.folds import FOLDS, Folds
 from playalike.judge.ranges import Ranges
 from playalike.judge.sample import Sample
 
+WINDOWS_AT_ONCE = 4096
+"""Scoring and explaining both make several copies of the windows' summaries."""
+
 
 @dataclass(frozen=True)
 class Units:
@@ -72,7 +75,9 @@ def tried(learner: Learner, sample: Sample, trials: Sequence[Trial]) -> list[tup
 def _run(learner: Learner, sample: Sample, trial: Trial) -> tuple[Tensors, Floats]:
     with threadpool_limits(1, "blas"):
         learnt = learner.fit(sample, trial.lesson, trial.bots, trial.seed)
-        return learnt, learner.scores(learnt, sample, trial.asked) if len(trial.asked) else np.empty(0)
+        starts = range(0, len(trial.asked), WINDOWS_AT_ONCE)
+        scores = [learner.scores(learnt, sample, trial.asked[at : at + WINDOWS_AT_ONCE]) for at in starts]
+        return learnt, np.concatenate(scores) if scores else np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -126,7 +131,7 @@ class Crossfit:
 
     def reasons(self, learner: Learner, sample: Sample, most: int) -> list[str]:
         """What gives the bots away to these models."""
-        bots = np.flatnonzero(sample.bots)
+        bots = np.flatnonzero(sample.bots)[:: sample.bots.sum() // WINDOWS_AT_ONCE + 1]
         each = [learner.contributions(learnt, sample, bots) for learnt in self.models.values()]
         parts = [part for part in each if part is not None]
         ranges = Ranges.of(sample, np.flatnonzero(~sample.bots))
