@@ -55,6 +55,13 @@ def test_suspects_are_offered_as_the_cause_of_an_overshoot_only_if_there_are_eno
     assert summary(made).headline.endswith("than was asked.")
 
 
+def test_of_very_many_suspects_the_page_lists_the_likeliest():
+    suspects = [{"player": f"player-{n:04}", "bot_probability": 0.9, "reasons": []} for n in range(1500)]
+    text = text_of(render(training(suspects=suspects)))
+    assert text.count("player-") == 50
+    assert "the likeliest 50 of 1,500 accounts" in text
+
+
 def test_every_rung_and_suspect_is_on_the_page():
     text = text_of(render(training()))
     assert "25 Not enough to say 20.0% 10.0% to 30.0%" in text

@@ -37,6 +37,14 @@ def test_the_headline_rests_on_the_interval(score, attainable, code):
     assert summary(verdict(score, attainable)).code == code
 
 
+def test_of_very_many_candidates_the_page_lists_the_two_ends():
+    made = verdict()
+    made["resemblance"]["each"] = {f"player-{number:04}": number / 10_000 for number in range(10_000)}
+    page = render(made)
+    assert [f"player-{n:04}" in page for n in (0, 49, 50, 9949, 9950, 9999)] == [1, 1, 0, 0, 1, 1]
+    assert "of 10,000 candidates" in text_of(page)
+
+
 def test_a_high_score_is_not_flattered():
     alone, with_tells = verdict(HIGH, tells=[]), verdict(HIGH)
     assert "does not make them the same" in said(alone)

@@ -103,7 +103,9 @@ def _engaged(crew: Crew, work: Callable[[Given], Made]) -> Callable[[Given], Fut
     try:
         return crew.engage(work)
     except CannotTravelError as error:
-        message = f"Some of the work cannot be sent to the workers ({error}), so this process does it."
+        message = (
+            f"Some of the work cannot be sent to the workers ({error.__cause__}), so this process does it."
+        )
         tell([Note("stays-here", message)])
         return None
 

@@ -35,7 +35,9 @@ def packed(anything: object) -> bytes:
         try:
             parcel: bytes = cloudpickle.dumps(anything)
         except Exception as error:
-            raise CannotTravelError(str(error)) from error
+            raise CannotTravelError(
+                f"Some of the work cannot pass between processes ({error}). Leave out --jobs and --cluster."
+            ) from error
         finally:
             for module in own:
                 cloudpickle.unregister_pickle_by_value(module)

@@ -50,7 +50,7 @@ class Trees(Learner):
         values, scales = sample.summaries.values[which], sample.scale[which]
         weights = balanced(bots, scales)
         data = xgboost.QuantileDMatrix(
-            _with_scale(sample, which), bots, weight=weights, max_bin=SETTINGS["max_bin"]
+            _with_scale(sample, which), bots, weight=weights, max_bin=SETTINGS["max_bin"], nthread=1
         )
         booster = xgboost.train({**SETTINGS, "seed": seed}, data, ROUNDS)
         full = np.ma.masked_invalid(values[scales == scales.min()].astype(np.float64))
@@ -77,7 +77,7 @@ class Trees(Learner):
     def contributions(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
         import xgboost
 
-        data = xgboost.DMatrix(_with_scale(sample, which))
+        data = xgboost.DMatrix(_with_scale(sample, which), nthread=1)
         by_trees = _booster(learnt).predict(data, pred_contribs=True, approx_contribs=True)[:, :-2]
         parts: Floats = (1 - LINEAR_SHARE) * by_trees + LINEAR_SHARE * _standard(
             learnt, sample, which

@@ -42,7 +42,8 @@ class Trees(Model):
     def scores(self, tapes: Tapes, taught: Ints, bots: Bools, seed: int) -> Floats:
         import xgboost
 
-        data = xgboost.DMatrix(tapes.summaries[taught], bots, weight=balanced(bots, np.zeros_like(taught)))
+        weights = balanced(bots, np.zeros_like(taught))
+        data = xgboost.DMatrix(tapes.summaries[taught], bots, weight=weights, nthread=1)
         booster = xgboost.train({**TREES, "seed": seed}, data, ROUNDS)
         scores: Floats = booster.inplace_predict(tapes.summaries, predict_type="margin")
         return scores
