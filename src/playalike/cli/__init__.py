@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -43,6 +44,8 @@ for _name in COMMANDS:
         app.add_typer(_command, name=_name)
     else:
         app.command(_name)(_command)
+# What is loaded by now lasts to the end, and searching it for garbage would take a sixth of `--help`.
+gc.freeze()
 
 
 @app.callback()
