@@ -52,3 +52,14 @@ def test_a_log_is_not_replaced_by_less_than_it_held(cli, tmp_path):
     path, content = tmp_path / "log.csv", "player,ping,act.move\nana,31,left\n"
     path.write_text(content)
     assert (cli("convert", path, "-o", path).status, path.read_text()) == (2, content)
+
+
+def test_a_large_log_goes_from_one_url_to_another_in_parts(cli, tmp_path, monkeypatch):
+    rows = "".join(f"m{row % 4},p{row % 4},{row},{row % 7},{row % 3}\n" for row in range(600))
+    (tmp_path / "log.csv").write_text(f"episode,player,obs.x,obs.y,act.go\n{rows}")
+    log, out = f"file://{tmp_path}/log.csv", f"file://{tmp_path}/flat.csv"
+    assert cli("convert", log, "--state", "y", "-o", tmp_path / "whole.csv").status == 0
+    monkeypatch.setattr("playalike.core.streamed.MOST_ROWS", 500)
+    assert f"600 decisions by 4 players to {out}" in cli("convert", log, "--state", "y", "-o", out).out
+    assert (tmp_path / "flat.csv").read_text() == (tmp_path / "whole.csv").read_text()
+    assert "is the log itself" in cli("convert", tmp_path / "log.csv", "--state", "y", "-o", log).err

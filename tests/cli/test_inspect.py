@@ -46,3 +46,13 @@ def test_the_likely_command_is_quoted_for_the_shell(cli, tmp_path):
 def test_the_log_options_import_nothing_heavy():
     code = "import sys, playalike.cli.inspect; print({'numpy', 'polars', 'numba', 'jax'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_large_log_has_exact_counts_and_doubts_from_a_sample(cli, tmp_path, monkeypatch):
+    rows = "".join(f"m{row % 5},p{row % 5},{row},{row // 599}\n" for row in range(600))
+    (path := tmp_path / "log.csv").write_text(f"episode,player,obs.x,act.go\n{rows}")
+    whole = json.loads(cli("inspect", path, "--json").out)
+    monkeypatch.setattr("playalike.core.streamed.MOST_ROWS", 490)
+    streamed = json.loads(cli("inspect", path, "--json").out)
+    assert "490 of its 600" in streamed["warnings"].pop()["message"]
+    assert streamed == whole

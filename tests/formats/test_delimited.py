@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from playalike.api.reading import read
+from playalike.formats.compression import zstd
 
 CLEAN = """\
 episode,step,player,obs.x,act.move
@@ -33,6 +34,7 @@ SAVED = {
     "windows line ends": CLEAN.replace("\n", "\r\n").encode(),
     "mac line ends": CLEAN.replace("\n", "\r").encode(),
     "gzipped": gzip.compress(CLEAN.encode()),
+    "zstd": zstd.compress(CLEAN.encode()),
     "title": "Play test,,,,\nExported:,Monday\n\n" + CLEAN,
     "comments": "# a, b, c, d, e\n" + CLEAN + "# end\n",
     "empty rows": CLEAN.replace("\n", "\n\n,,,,\n"),
@@ -122,7 +124,7 @@ def test_a_file_that_is_no_log_is_refused_by_name(log, refusal, content, cause):
 
 
 @pytest.mark.parametrize(
-    "said", ["a;b;c\n" * 9 + "d", "x\nplayer,act.go,more,yet\ny", 'he said "hi" , then\n"bye" ']
+    "said", ["a;b;c\n" * 9 + "d", "x\nplayer,act.go,more,yet\ny", "act.now", 'he said "hi" , then\n"bye" ']
 )
 def test_the_lines_within_a_quoted_cell_are_only_text(log, said):
     cell = said.replace('"', '""')

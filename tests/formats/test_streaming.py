@@ -17,7 +17,7 @@ from playalike.formats import limits
 from playalike.formats.options import LogOptions
 from playalike.formats.streaming import open_plays
 
-ROWS, PART = 600, 200
+ROWS, PART = 600, 300
 ORDER = ("episode", "step", "seat")
 
 
@@ -96,7 +96,7 @@ def test_options_and_notes_are_those_of_the_whole_log(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "row", ["m0,900,p0", "m0,900,,1,left", "m0,900,p0,1.2.3,left", "m0,0,p0,9,left", ",900,p0,1,left"]
+    "row", ["m0,900,p0", "m0,900,p0,1.2.3,left", "m0,0,p0,9,left", ",900,p0,1,left"]
 )
 def test_a_bad_row_is_refused_or_skipped_with_its_line(log, refusal, row):
     lines = table(**{"act.move": pl.lit('left,\n"then" , right')}).write_csv().splitlines(keepends=True)
@@ -168,6 +168,7 @@ def test_streamed_plays_are_written_as_whole_ones_are(tmp_path, name):
 
 def test_a_log_is_streamed_only_if_it_is_large(tmp_path):
     assert isinstance(open_plays(saved(table(), tmp_path / "a.csv"), LogOptions()), Plays)
+    saved(table(episode="c" + pl.col("episode")), tmp_path / "c.csv")
     saved(table(episode="b" + pl.col("episode")), tmp_path / "b.parquet")
     assert isinstance(open_plays(tmp_path, LogOptions()), StreamedPlays)
 

@@ -69,7 +69,9 @@ def _full_batches(
             together = log.format if is_together else None
             (batch := waiting[together]).append(log)
             if (together is None or together.in_batches) and (
-                len(batch) == _MOST_FILES or sum(len(log.file.content) for log in batch) >= _MOST_BYTES
+                log.is_piece
+                or len(batch) == _MOST_FILES
+                or sum(len(log.file.content) for log in batch) >= _MOST_BYTES
             ):
                 yield Batch(waiting.pop(together), together)
         report(index / len(finder))

@@ -1,10 +1,11 @@
-"""Files compressed with gzip, bzip2 or xz, known by their first bytes."""
+"""Files compressed with gzip, bzip2, xz or zstd, known by their first bytes."""
 
 import bz2
 import gzip
 import io
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,12 +15,18 @@ from typing import IO, Any, NamedTuple
 from playalike.core.errors import InputError
 from playalike.formats.limits import Allowance
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 _OPENERS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     rb"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
     rb"BZh\d1AY&SY": bz2.BZ2File,
     rb"\xfd7zXZ\x00": lzma.LZMAFile,
+    rb"\x28\xb5\x2f\xfd": zstd.ZstdFile,
 }
-_DAMAGE = (OSError, zlib.error, lzma.LZMAError)
+_DAMAGE = (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 _MARK_BYTES = 16
 _CHUNK_BYTES = 1024**2
 _UNMEASURED_BYTES = 128 * 1024**2
@@ -33,7 +40,7 @@ class Unpacked(NamedTuple):
 
 def bare(name: str) -> str:
     """A file's name without the ending of its compression."""
-    return re.sub(r"\.(gz|bz2|xz)$", "", name, flags=re.IGNORECASE)
+    return re.sub(r"\.(gz|bz2|xz|zst)$", "", name, flags=re.IGNORECASE)
 
 
 def decompressed(name: str, content: bytes, allowance: Allowance) -> Unpacked:

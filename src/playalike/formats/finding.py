@@ -31,6 +31,8 @@ class Log(NamedTuple):
     format: Format
     is_named: bool
     """Whether the user named it, rather than its folder or its archive."""
+    is_piece: bool = False
+    """Of a large file. It is a batch by itself."""
 
 
 class Finder:

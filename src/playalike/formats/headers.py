@@ -19,10 +19,8 @@ def find_header(name: str, rows: Sequence[Cells]) -> tuple[int, list[str], list[
         raise NotALogError(f"{name} is empty. Check that the log was saved.")
     usual = median([count for count in filled.values() if count > 1] or [1])
     wide = [index for index, count in filled.items() if count >= max(usual * 2 / 3, min(usual, 2))]
-    header = next(
-        (index for index in wide if any(cell.casefold().startswith("act.") for cell in texts[index])),
-        next((index for index in wide if not texts[index][0].startswith(("#", "//"))), wide[0]),
-    )
+    first = next((index for index in wide if not texts[index][0].startswith(("#", "//"))), wide[0])
+    header = next((index for index in wide if _is_ours(texts[index], filled[index] > filled[first])), first)
     names = texts[header]
     while not names[-1]:
         names.pop()
@@ -31,6 +29,12 @@ def find_header(name: str, rows: Sequence[Cells]) -> tuple[int, list[str], list[
         message = f"{name}: {counted(above, 'line')} above the header on line {header + 1} passed over."
         notes.append(Note("title", message))
     return header, [literal(title) or unnamed(index) for index, title in enumerate(names)], notes
+
+
+def _is_ours(row: Sequence[str], is_wider: bool) -> bool:
+    """Whether it has the standard names. One cell that starts with "act." may be anyone's text."""
+    cells = [cell.casefold() for cell in row]
+    return any(cell.startswith("act.") for cell in cells) and (is_wider or "player" in cells)
 
 
 def unnamed(index: int) -> str:

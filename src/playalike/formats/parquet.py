@@ -17,6 +17,7 @@ from playalike.formats.images import image_columns
 from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Format, Sheet
 
+MARK = b"PAR1"
 _KEY = "playalike"
 _PARTS = 8
 
@@ -29,7 +30,7 @@ def own_metadata(path: Path) -> dict[str, str] | None:
     """None unless the file is Parquet that we wrote."""
     try:
         with path.open("rb") as file:
-            stored = pl.read_parquet_metadata(file).get(_KEY) if file.read(4) == b"PAR1" else None
+            stored = pl.read_parquet_metadata(file).get(_KEY) if file.read(4) == MARK else None
     except (pl.exceptions.PolarsError, OSError):
         return None
     check_not_newer(path, stored)
@@ -73,4 +74,4 @@ def _collected(scan: pl.LazyFrame) -> pl.DataFrame:
     return pl.DataFrame([c for part in parts if part for c in scan.select(pl.nth(*part)).collect().rechunk()])
 
 
-PARQUET = Format((".parquet", ".pq"), _read, lambda start: start.startswith(b"PAR1"))
+PARQUET = Format((".parquet", ".pq"), _read, lambda start: start.startswith(MARK))

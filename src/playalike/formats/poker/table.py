@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import polars as pl
 from pokerkit import HandHistory
 
 from playalike.core.errors import InputError, Note, counted
+from playalike.core.parallel import spread
 from playalike.core.progress import stage
 from playalike.formats.compression import bare
 from playalike.formats.options import LogOptions
@@ -21,19 +23,16 @@ from playalike.formats.sheet import File, Sheet
 from playalike.formats.text import decode
 
 _ROWS_AT_ONCE = 10_000
-_BYTES_WORTH_A_PROGRESS_BAR = 500_000
+_BYTES_IN_A_BATCH = 250_000
 _NUMBER = re.compile(r"[0-9]+")
 
 
 def sheet_of_hands(files: Sequence[File], options: LogOptions) -> Sheet:
     name = files[0].name if len(files) == 1 else _shared_folder(files)
-    hands = _Hands(may_skip=options.skips_bad_rows)
-    size, done = sum(len(file.content) for file in files), 0
-    is_long = size > _BYTES_WORTH_A_PROGRESS_BAR
-    with stage("Reading poker hands") if is_long else nullcontext(lambda _: None) as report:
-        for file, title in zip(files, _titles(files), strict=True):
-            for length in hands.add(file, title):
-                report((done := done + length) / size)
+    hands, batches = _Hands(options.skips_bad_rows), _batches(files)
+    with stage("Reading poker hands") if len(batches) > 1 else nullcontext(None) as report:
+        for more in spread(partial(_read, options.skips_bad_rows), batches, report=report):
+            hands.extend(more)
     table = hands.table(name)
     text = frozenset(column.name for column in table if column.dtype == pl.String)
     return Sheet(
@@ -44,6 +43,23 @@ def sheet_of_hands(files: Sequence[File], options: LogOptions) -> Sheet:
         notes=hands.notes(),
         counts={"hands": len(hands.titles)},
     )
+
+
+def _batches(files: Sequence[File]) -> list[list[tuple[File, str]]]:
+    """The files with their titles."""
+    batches, size = defaultdict(list), 0
+    for file, title in zip(files, _titles(files), strict=True):
+        batches[size // _BYTES_IN_A_BATCH].append((file, title))
+        size += len(file.content)
+    return list(batches.values())
+
+
+def _read(may_skip: bool, batch: list[tuple[File, str]]) -> "_Hands":
+    hands = _Hands(may_skip)
+    for file, title in batch:
+        hands.add(file, title)
+    hands.pack()
+    return hands
 
 
 class _Hands:
@@ -57,8 +73,7 @@ class _Hands:
         self._unrecorded: list[str] = []
         self._encodings: list[Note] = []
 
-    def add(self, file: File, title: str) -> Iterator[int]:
-        """Yields the length of each hand's text, once it is read."""
+    def add(self, file: File, title: str) -> None:
         try:
             text, notes = decode(*file)
         except InputError as error:
@@ -79,11 +94,17 @@ class _Hands:
                     ) from None
                 self._skipped.append(f"{place}: {error}")
             if len(self._rows) >= _ROWS_AT_ONCE:
-                self._pack()
-            yield len(passage.text)
+                self.pack()
+
+    def extend(self, more: "_Hands") -> None:
+        self._parts += [part.with_columns(pl.col("episode") + len(self.titles)) for part in more._parts]
+        self.titles += more.titles
+        self._skipped += more._skipped
+        self._unnamed += more._unnamed
+        self._unrecorded += more._unrecorded
+        self._encodings += more._encodings
 
     def table(self, name: str) -> pl.DataFrame:
-        self._pack()
         if not self._parts:
             why = f"Every hand is bad, as in {self._skipped[0]}" if self._skipped and not self.titles else ""
             raise InputError(
@@ -135,7 +156,7 @@ class _Hands:
             for step, decision in steps
         ]
 
-    def _pack(self) -> None:
+    def pack(self) -> None:
         if self._rows:
             self._parts.append(pl.DataFrame(self._rows, infer_schema_length=None))
             self._rows = []

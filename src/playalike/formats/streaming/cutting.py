@@ -18,10 +18,8 @@ from playalike.formats.finding import Finder, Log, is_archive
 from playalike.formats.json_text import JSON, has_a_record_a_line
 from playalike.formats.known import by_content, by_suffix
 from playalike.formats.limits import Allowance
-from playalike.formats.options import LogOptions
 from playalike.formats.sheet import File, Format, Sheet
 from playalike.formats.streaming.lines import PIECE_BYTES, pieces_of
-from playalike.formats.streaming.shelf import packed, unpacked
 from playalike.formats.text import evident_encoding, opening
 
 _START_BYTES, _BLOCK_BYTES = 256 * 1024, 1024**2
@@ -45,7 +43,9 @@ class Cutter(Finder):
             return
         name = self._name(path)
         try:
-            yield from (Log(File(name, content), format, is_named) for content, format in pieces)
+            yield from (
+                Log(File(name, content), format, is_named, is_piece=True) for content, format in pieces
+            )
         except EOFError:
             self._cut_short(name, "what comes before the cut")
 
@@ -109,12 +109,13 @@ def _slices(
     size = path.stat().st_size
     limits.check_streamed_shape(name, rows, columns, size)
     length = max(min(streamed.rows_in_a_part(columns), rows * PIECE_BYTES // size), 1)
-    format = Format((), partial(_read_slice, parquet.own_metadata(path)))
+    metadata = parquet.own_metadata(path) or {}
     for start in range(0, rows, length):
         with parquet.refusing_damage(name):
-            content = packed(scan.slice(start, length).collect())
-        yield content, format
+            table = scan.slice(start, length).collect()
+        # The rows travel with their reader, which saves writing them out as a file again.
+        yield parquet.MARK, Format((), partial(_read_slice, table, metadata))
 
 
-def _read_slice(metadata: dict[str, str] | None, name: str, content: bytes, _: LogOptions) -> list[Sheet]:
-    return [parquet.sheet_with(name, unpacked(content).rechunk(), metadata or {})]
+def _read_slice(table: pl.DataFrame, metadata: dict[str, str], name: str, *_: object) -> list[Sheet]:
+    return [parquet.sheet_with(name, table, metadata)]

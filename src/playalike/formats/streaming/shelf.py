@@ -44,8 +44,8 @@ class Pile:
 
 
 def packed(table: pl.DataFrame) -> bytes:
-    """Small enough to keep, or to send to a worker."""
-    table.write_ipc(content := io.BytesIO(), compression="lz4")
+    """To keep, or to send to a worker. Even the quickest compression would take longer than the reading."""
+    table.write_ipc(content := io.BytesIO())
     return content.getvalue()
 
 

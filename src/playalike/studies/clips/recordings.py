@@ -7,6 +7,7 @@ import polars as pl
 
 from playalike.core.errors import counted, tell
 from playalike.core.game import Game
+from playalike.core.places import shown
 from playalike.core.progress import stage
 from playalike.studies.clips.balance import on_balance, on_numbers
 from playalike.studies.clips.casting import Recording, takes_in
@@ -36,7 +37,7 @@ def cut_recordings(
             (folder / clip.name).write_bytes(film(game, match, cut.take.seat, cut.start, pace))
             first = match.table["step"][0] + cut.start
             where = {"seat": cut.take.seat, "first_step": first, "last_step": first + pace.steps - 1}
-            made.append((clip, {"source": str(recording.source.path), "episode": episode, **where}))
+            made.append((clip, {"source": shown(recording.source.path), "episode": episode, **where}))
             report(len(made) / len(cuts))
         pack_alike([folder / clip.name for clip, _ in made])
     return made

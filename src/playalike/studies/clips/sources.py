@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from playalike.core.errors import InputError
+from playalike.core.places import is_url
 from playalike.formats.known import by_suffix
 
 VIDEO_SUFFIXES = (
@@ -52,6 +53,8 @@ def _source(text: str) -> Source:
     # A condition may hold an `=` too, as in `bot+reaction=0.3`, so the split is where a path exists.
     splits = [("", text), *((text[:at], text[at + 1 :]) for at, mark in enumerate(text) if mark == "=")]
     for condition, place in splits:
+        if is_url(place):
+            return Source(Path(place), condition.strip())
         if place and os.path.exists(path := os.path.expanduser(place)):  # noqa: PTH110, PTH111
             return Source(Path(path), condition.strip())
     condition, place = splits[min(1, len(splits) - 1)]

@@ -20,7 +20,7 @@ def sheets_in(path: Path) -> list[Sheet]:
 
 
 def _as_we_wrote_it(path: Path) -> Sheet | None:
-    """Guessing the separator and the header goes line by line, which a judge's own lines could mislead."""
+    """The log reader changes line ends and refuses control characters, which a judge may have typed."""
     if not path.is_file():
         return None
     with suppress(OSError, UnicodeError, csv.Error):
