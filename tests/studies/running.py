@@ -1,22 +1,30 @@
-"""Small studies, `playalike study serve` in a process of its own, and a judge who needs no browser."""
+"""Small studies, their server, and a judge who needs no browser."""
 
 import gzip
 import json
 import re
 import secrets
+import ssl
 import subprocess
 import sys
+from contextlib import ExitStack
+from functools import cached_property
 
 import httpx
 from serving import until
 
+from playalike.api.studies import running
 from playalike.studies.clips.catalogue import write_catalogue
 from playalike.studies.clips.clip import FILM, FOLDER, Clip
 from playalike.studies.plan import FILE
+from playalike.studies.study import Study
 from playalike.studies.template import template
+from playalike.web.serving import serving
 
 TOKEN = "a-token-for-the-owner"
 PLAYERS = {"ana": "people", "bo": "people", "cy": "people", "graph": "graph", "stock": "stock"}
+NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+"""Left to itself, each client would first load every root certificate."""
 
 
 def made_study(folder, design, play=None, changes=()):
@@ -29,7 +37,7 @@ def made_study(folder, design, play=None, changes=()):
             disc = [["disc", 1 + len(clips) % 8, 1 + len(clips) // 8, 0.5, "#f0b545"]]
             film = {
                 "format": 1,
-                "step_seconds": 0.1,
+                "step_seconds": 0.01,
                 "frames": [{"width": 9, "height": 5, "groups": [[None, disc]]}] * 2,
             }
             (folder / FOLDER / name).write_bytes(gzip.compress(json.dumps(film).encode(), 0, mtime=0))
@@ -47,33 +55,21 @@ def made_study(folder, design, play=None, changes=()):
 
 
 class Served:
-    def __init__(self, folder, *options, port=0):
-        self.folder, self.log = folder, folder.with_suffix(".log")
-        command = [
-            sys.executable,
-            "-m",
-            "playalike",
-            "study",
-            "serve",
-            folder,
-            "--port",
-            port,
-            "--token",
-            TOKEN,
-        ]
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(list(map(str, [*command, *options])), stderr=log)
-        link = re.compile(r"judges: (\S+)/\n")
-        started = until(lambda: self.process.poll() is not None or link.search(self.log.read_text()))
-        assert started is not True, self.log.read_text()
-        self.address = started[1]
-        self.owner = self.client(TOKEN)
-        self.port = self.owner.base_url.port
+    """On a thread of this process, which saves the seconds that a new one takes to start."""
+
+    def __init__(self, folder, is_preview=False):
+        self.folder, self._stack = folder, ExitStack()
+        app = self._stack.enter_context(running(Study.open(folder), TOKEN, [], is_preview))
+        self.address = self._stack.enter_context(serving(app)).removesuffix("/")
+
+    @cached_property
+    def owner(self):
+        return self.client(TOKEN)
 
     def client(self, key, **params):
         headers = {"authorization": f"Bearer {key}"}
         return httpx.Client(
-            base_url=self.address, headers=headers, params=params, trust_env=False, timeout=60
+            base_url=self.address, headers=headers, params=params, trust_env=False, timeout=60, verify=NO_TLS
         )
 
     def judge(self, **params):
@@ -81,6 +77,23 @@ class Served:
 
     def __enter__(self):
         return self
+
+    def __exit__(self, *_):
+        self._stack.close()
+
+
+class ServedApart(Served):
+    """By `playalike study serve`, in a process that is killed at the end."""
+
+    def __init__(self, folder, *options, port=0):
+        self.folder, log = folder, folder.with_suffix(".log")
+        command = [sys.executable, "-m", "playalike", "study", "serve", folder, "--port", str(port)]
+        with log.open("w") as file:
+            self.process = subprocess.Popen([*command, "--token", TOKEN, *options], stderr=file)
+        link = re.compile(r"judges: (\S+)/\n")
+        started = until(lambda: self.process.poll() is not None or link.search(log.read_text()))
+        assert started is not True, log.read_text()
+        self.address = started[1]
 
     def __exit__(self, *_):
         self.process.kill()

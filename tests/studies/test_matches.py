@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 from serving import until
-from studies.running import Served, made_study
+from studies.running import Served, ServedApart, made_study
 from websockets.sync.client import connect
 
 from playalike.studies.matches import opponent
@@ -48,7 +48,7 @@ def test_two_judges_meet_and_each_sees_the_other_swapped_for_a_clone(tmp_path, c
     folder = made_study(
         tmp_path / "study", "substitution", {"game": "elements"}, [*changes, ("^trials = 1", "trials = 2")]
     )
-    with Served(folder) as served, ThreadPoolExecutor() as threads:
+    with ServedApart(folder) as served, ThreadPoolExecutor() as threads:
         judges = [served.judge(), served.judge()]
         for _ in range(2):
             states = [judge.go_to("match") for judge in judges]

@@ -182,7 +182,7 @@ def test_prolific_is_told_only_once_the_answers_are_stored(context, tmp_path):
 def test_markup_stays_text_and_a_preview_says_so(page, tmp_path):
     texts = ["Who is playing\\?", "Taking part is voluntary", "How old are you\\?", "Another", "Daily"]
     folder = made_study(tmp_path / "s", "pairwise", changes=[(text, MARKUP) for text in texts])
-    with Served(folder, "--preview") as served:
+    with Served(folder, is_preview=True) as served:
         judge = Participant(page, served.address)
         expect(page.locator("#preview")).to_be_visible()
         assert page.title() == MARKUP

@@ -7,7 +7,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from studies.running import PLAYERS, Judge, Served, first_answers, made_study
+from studies.running import PLAYERS, Judge, Served, ServedApart, first_answers, made_study
 
 from playalike.studies.pages import DECLINES
 
@@ -20,7 +20,7 @@ PROLIFIC += [(r'^inattentive = ""', 'inattentive = "CARELESS"')]
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
-    with Served(
+    with ServedApart(
         made_study(tmp_path_factory.mktemp("serving") / "study", "pairwise", changes=PROLIFIC)
     ) as running:
         yield running
@@ -59,6 +59,25 @@ def test_prolific_sends_a_judge_back_only_at_the_end_and_their_id_is_not_kept(se
     assert (row["prolific_study"], row["prolific_session"], row["finished"]) == ("st-1", "se-1", "true")
     assert b"5f1c0ffee" not in on_disk(served.folder)
     assert served.judge(PROLIFIC_PID="5f1c0ffee").state["page"] == state["page"]
+
+
+def test_the_owners_counts_and_files_follow_the_answers(tmp_path):
+    with Served(made_study(tmp_path / "study", "pairwise")) as served:
+
+        def summary():
+            found = served.owner.get("/api/results").json()
+            return [found["counts"][name] for name in ("started", "finished", "excluded")], found["files"]
+
+        assert summary() == ([0, 0, 0], ["answers.csv"])
+        (judge := served.judge()).answer()
+        assert summary() == ([1, 0, 0], ["answers.csv", "judges.csv"])
+        while "opinion" not in first_answers(judge.answer()["page"]):
+            pass
+        judge.answer(opinion="Neither")
+        judge.go_to("end")
+        assert summary() == ([1, 1, 1], ["answers.csv", "questions.csv", "judges.csv", "report.html"])
+        judge.http.post("/api/withdraw")
+        assert (summary(), counts(served)["withdrawn"]) == (([0, 0, 0], ["answers.csv"]), 1)
 
 
 def test_links_that_prolific_did_not_fill_in_are_not_one_judge(served):
@@ -180,7 +199,7 @@ def test_the_owner_erases_by_code_or_by_id(served):
 
 def test_answers_outlive_a_kill_and_can_be_exported_meanwhile(tmp_path, cli):
     folder = made_study(tmp_path / "study", "pairwise")
-    with Served(folder) as first:
+    with ServedApart(folder) as first:
         judge = first.judge()
         judge.go_to("pairwise")
         judge.answer()
@@ -191,7 +210,7 @@ def test_answers_outlive_a_kill_and_can_be_exported_meanwhile(tmp_path, cli):
     (folder / "study.toml").write_text(
         (folder / "study.toml").read_text().replace("trials = 9", "trials = 3")
     )
-    with Served(folder, port=first.port) as second:
+    with ServedApart(folder, port=first.owner.base_url.port) as second:
         assert Judge(second.client(judge.http.headers["authorization"][7:])).state == state
         assert second.judge().state["count"] == state["count"] - 6
         (row,) = table(second)
@@ -223,7 +242,7 @@ def test_a_covert_study_keeps_only_those_who_consent_afterwards(tmp_path):
 
 def test_a_preview_keeps_nothing_and_a_full_study_turns_people_away(tmp_path):
     folder = made_study(tmp_path / "study", "grouping", changes=[("^most_judges = 2000", "most_judges = 1")])
-    with Served(folder, "--preview") as served:
+    with ServedApart(folder, "--preview") as served:
         judge = served.judge()
         state = judge.go_to("grouping")
         assert state["is_preview"]

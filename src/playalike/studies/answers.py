@@ -101,9 +101,9 @@ class Answers:
 
     design: Design
     table: pl.DataFrame
-    questions: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=QUESTIONS))
-    judges: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=JUDGES))
-    models: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=MODELS))
+    questions: pl.DataFrame = field(default_factory=pl.DataFrame(schema=QUESTIONS).clone)
+    judges: pl.DataFrame = field(default_factory=pl.DataFrame(schema=JUDGES).clone)
+    models: pl.DataFrame = field(default_factory=pl.DataFrame(schema=MODELS).clone)
     title: str = ""
     is_dry_run: bool = False
     notes: Sequence[Note] = ()

@@ -17,9 +17,13 @@ UNLIKE, MANY = Panel(leaning=0.2, taste=0.3), Panel(100, leaning=0.2, taste=0.3)
 CLIPS = Panel(clips=6, leaning=0.1, taste=0.1, luck=0.15)
 
 
-def rates(maker, key, name="", studies=STUDIES):
+def made_up(maker, studies=STUDIES):
     rng = np.random.default_rng(0)
-    found = [headlines(maker(rng))[name] for _ in range(studies)]
+    return [headlines(maker(rng)) for _ in range(studies)]
+
+
+def rates(studies, key, name=""):
+    found = [study[name] for study in studies]
     return {
         basis: np.mean([comparison[basis][key] < 0.05 for comparison in found])
         for basis in ("plain", "by_judge", "by_clip")
@@ -39,7 +43,7 @@ def rates(maker, key, name="", studies=STUDIES):
     ],
 )
 def test_judges_who_differ(maker, key):
-    found = rates(maker, key)
+    found = rates(made_up(maker), key)
     assert LOW <= found["by_judge"] <= HIGH
     assert found["plain"] > found["by_judge"]
 
@@ -48,16 +52,15 @@ def test_judges_who_differ(maker, key):
     "maker", [partial(simulate.pairwise, CLIPS, 0.5), partial(simulate.rating, CLIPS, (6, 6))]
 )
 def test_clips_that_differ(maker):
-    found = rates(maker, "p")
+    found = rates(made_up(maker), "p")
     assert LOW <= found["by_clip"] <= HIGH < found["by_judge"]
 
 
-@pytest.mark.parametrize(
-    ("design", "score"), [("matching", "M1"), ("matching", "M2"), ("grouping", "G1"), ("grouping", "G2")]
-)
-def test_sorters_with_a_bias_and_no_skill(design, score):
-    maker = partial(simulate.sorting, design, Panel(20, 1, leaning=0.3), 0, 0.8)
-    assert LOW <= rates(maker, "p", score, studies=300)["by_judge"] <= HIGH
+@pytest.mark.parametrize(("design", "scores"), [("matching", ("M1", "M2")), ("grouping", ("G1", "G2"))])
+def test_sorters_with_a_bias_and_no_skill(design, scores):
+    studies = made_up(partial(simulate.sorting, design, Panel(20, 1, leaning=0.3), 0, 0.8), 300)
+    for score in scores:
+        assert LOW <= rates(studies, "p", score)["by_judge"] <= HIGH, score
 
 
 def test_the_rank_tests_of_ratings():

@@ -2,6 +2,7 @@ import gzip
 import json
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -25,9 +26,14 @@ def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@cache
+def played(agent, rival, matches, seed):
+    return playalike.play("rps", [agent, rival], episodes=matches, steps=60, seed=seed)
+
+
 def log(path, kind, agent="random", players=3, matches=6, rival=STOCK, seed=0):
     """Scripted play under made-up names and the given kind, against a stock bot or one another."""
-    plays = playalike.play("rps", [agent, rival or agent], episodes=matches, steps=60, seed=seed)
+    plays = played(agent, rival or agent, matches, seed)
     own = (pl.col("seat") == 0) | (rival is None)
     name = pl.format("name-{}", (pl.col("episode").rank("dense") + pl.col("seat")) % players)
     table = plays.table.with_columns(
@@ -72,8 +78,8 @@ def test_a_film_shows_the_steps_that_the_catalogue_names(tmp_path):
         labels = [[s[3] for s in frame["groups"][0][1] if s[0] == "label"] for frame in frames]
         moves = [[text for text in texts if text in ("rock", "paper", "scissors")] for texts in labels]
         steps = pl.col("step").is_between(row["first_step"], row["last_step"])
-        played = table.filter(steps, episode=row["episode"], seat=row["seat"])["act.move"]
-        assert [both[row["seat"]] for both in moves] == played.to_list()
+        made = table.filter(steps, episode=row["episode"], seat=row["seat"])["act.move"]
+        assert [both[row["seat"]] for both in moves] == made.to_list()
 
 
 def test_the_adversary_is_watched_only_for_want_of_another_bot(tmp_path, caplog):

@@ -38,13 +38,11 @@ class Panel:
 def tidy(design: Design, **columns: Any) -> Answers:
     """Answers from some of their columns, as sequences or as one value for every row."""
     given = pl.DataFrame({name: np.asarray(values).tolist() for name, values in columns.items()})
-    return Answers(
-        design,
-        pl.DataFrame(
-            given[name].cast(kind) if name in columns else pl.Series(name, [None] * len(given), kind)
-            for name, kind in ANSWERS[design].items()
-        ),
+    cells = (
+        (pl.col(name) if name in columns else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in ANSWERS[design].items()
     )
+    return Answers(design, given.select(cells))
 
 
 def pairwise(panel: Panel, share: float, rng: np.random.Generator) -> Answers:
