@@ -1,23 +1,10 @@
 // A seat in a match of live/rooms. It is kept by a token, which lets this browser come back to it.
 
-import { element, find } from "../dom.js";
-import { REPLACED, Screen, fill, heading, note, scores } from "../play/screen.js";
+import { element } from "../dom.js";
+import { REPLACED, heading, note } from "../play/screen.js";
+import { RETRY_MILLISECONDS, briefing, join, outcome, showCard } from "../play/seat.js";
 
-const BEAT_MILLISECONDS = 100;
-const RETRY_MILLISECONDS = 1000;
 const KEY = `playalike ${location.pathname}`;
-let socket;
-let screen;
-let game;
-let isSeated = false;
-
-const send = (message) => isSeated && socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
-
-function showCard(scene, parts) {
-  document.body.dataset.scene = scene;
-  fill(find("#card"), parts);
-  if (screen) screen.inputs.active = !parts;
-}
 
 function askName(trouble) {
   const name = element("input", { required: true, maxLength: 60, ariaLabel: "Your name", placeholder: "Your name" });
@@ -39,49 +26,33 @@ function askName(trouble) {
 
 function showScene({ scene, result }) {
   const cards = {
-    lobby: () => [
-      heading("Waiting for players"),
-      element("p", {}, game.goal),
-      element("p", {}, `You are ${game.names[game.seat]}. The match starts by itself. Keep this page in view.`),
-      note(`Anyone with this link can join: ${location.href}`),
-    ],
-    result: () => [heading(result.headline), scores(game, result)],
+    lobby: () => [heading("Waiting for players"), ...briefing(), note(`Anyone with this link can join: ${location.href}`)],
+    result: () => outcome(result),
   };
   showCard(scene, cards[scene]?.());
 }
 
-function seat(token, about) {
-  localStorage.setItem(KEY, token);
-  [isSeated, game] = [true, about];
-  screen ??= new Screen(game, send);
-  find("#you").textContent = `You are ${game.names[game.seat]}`;
-}
-
 function connect(greeting) {
   let refusal;
-  socket = new WebSocket(location.href.replace(/^http/, "ws").replace(/#.*/, ""));
-  socket.addEventListener("open", ({ target }) => target.send(JSON.stringify(greeting)));
-  socket.addEventListener("message", ({ data }) => {
-    const message = JSON.parse(data);
+
+  function onMessage(message) {
     refusal = message.refused;
-    if (message.token) seat(message.token, message.game);
-    if (message.frame) screen.show(message.frame);
+    if (message.token) localStorage.setItem(KEY, message.token);
     if (message.scene) showScene(message.scene);
-  });
-  socket.addEventListener("close", ({ code }) => {
-    const token = (isSeated || greeting.token) && localStorage.getItem(KEY);
-    isSeated = false;
-    if (document.body.dataset.scene === "result") return;
+  }
+
+  function onClose(code, wasSeated) {
+    const token = (wasSeated || greeting.token) && localStorage.getItem(KEY);
     if (code === REPLACED) return showCard("gone", [heading("You are playing in another tab")]);
     if (refusal && token) localStorage.removeItem(KEY);
     if (refusal || !token) return askName(refusal ?? "The service cannot be reached.");
     showCard("away", [heading("Connecting again…"), note("Your seat is kept for you.")]);
     setTimeout(() => connect({ token: localStorage.getItem(KEY) }), RETRY_MILLISECONDS);
-  });
+  }
+
+  join(location.href.replace(/#.*/, ""), greeting, onMessage, onClose);
 }
 
-// Whoever looks away is not playing, and a stand-in takes their seat until they look back.
-setInterval(() => document.hidden || send({}), BEAT_MILLISECONDS);
 const token = localStorage.getItem(KEY);
 if (token) connect({ token });
 else askName();
