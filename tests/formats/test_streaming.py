@@ -78,6 +78,16 @@ def test_what_only_the_last_row_shows_holds_for_the_whole_log(tmp_path, suffix):
     assert streamed.census.group_by("episode").agg(pl.n_unique("part"))["part"].max() == 1
 
 
+@pytest.mark.parametrize("suffix", [".jsonl", ".parquet"])
+def test_lists_may_grow_and_a_broken_line_may_come_among_them(tmp_path, suffix):
+    seen = pl.Series([[1]] * (ROWS - 1) + [[1, 2]])
+    frame = table(**{"obs.seen": seen, "obs.z": 1.5, "legal.move": pl.lit(["left", "right"])})
+    path = saved(frame, tmp_path / f"log{suffix}")
+    if suffix == ".jsonl":
+        path.write_text(path.read_text() + '{"player"')
+    assert_alike(path, skip_bad_rows=True)
+
+
 def test_options_and_notes_are_those_of_the_whole_log(tmp_path):
     row = pl.int_range(pl.len())
     frame = table(
@@ -95,9 +105,7 @@ def test_options_and_notes_are_those_of_the_whole_log(tmp_path):
     assert {note.code for note in streamed.notes} >= {"duplicate-rows", "unknown-values", "illegal-actions"}
 
 
-@pytest.mark.parametrize(
-    "row", ["m0,900,p0", "m0,900,p0,1.2.3,left", "m0,0,p0,9,left", ",900,p0,1,left"]
-)
+@pytest.mark.parametrize("row", ["m0,900,p0", "m0,900,p0,1.2.3,left", "m0,0,p0,9,left", ",900,p0,1,left"])
 def test_a_bad_row_is_refused_or_skipped_with_its_line(log, refusal, row):
     lines = table(**{"act.move": pl.lit('left,\n"then" , right')}).write_csv().splitlines(keepends=True)
     path = log("".join([*lines[:501], f"{row}\n", *lines[501:], row.replace("m0", "m5")]))

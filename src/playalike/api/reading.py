@@ -52,7 +52,7 @@ def read(
     map: str | Path | None = None,
     game: str | Game | None = None,
 ) -> Plays:
-    """Read play logs: a file, a folder, a glob, a Polars or pandas table, or a list of these.
+    """Read play logs: a file, a folder, a glob, a URL, a Polars or pandas table, or a list of these.
 
     A table with the standard column names needs no options. For any other, the options from
     `episode` to `by` name its columns; those that take several accept `*` wildcards.
@@ -110,6 +110,6 @@ def _opened(
     options = LogOptions.of(given, map)
     game = game or options.game
     plays = reader(source, options, find_game(game) if game else None)
-    already_told = source.notes if isinstance(source, Plays) else ()
+    already_told = source.notes if isinstance(source, Plays | StreamedPlays) else ()
     tell(note for note in plays.notes if note not in already_told)
     return plays

@@ -30,11 +30,19 @@ def tidied(text: pl.Series) -> pl.Series:
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    """Also for ids that have passed through floats: 7.0 becomes "7"."""
+    """Also for ids that have passed through floats: 7.0 becomes "7". Lists become JSON."""
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if column.dtype == pl.Duration:
         return (column.dt.total_microseconds() / 1e6).cast(pl.String)
+    if column.dtype == pl.List:
+        wrapped = column.alias("list").to_frame().to_struct().struct.json_encode()
+        return (
+            wrapped.str.strip_prefix('{"list":')
+            .str.strip_suffix("}")
+            .replace("null", None)
+            .alias(column.name)
+        )
     return column.cast(pl.String)
 
 

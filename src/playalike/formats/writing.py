@@ -16,6 +16,7 @@ from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS, Plays
 from playalike.core.spec import Spec
 from playalike.core.streamed import StreamedPlays, scan
 from playalike.formats import parquet
+from playalike.formats.cells import as_text
 from playalike.formats.formulas import defused
 from playalike.formats.images import image_columns
 from playalike.formats.known import by_suffix, formats
@@ -168,7 +169,7 @@ def _flat_columns(spec: Spec, table: pl.DataFrame) -> list[str]:
 
 
 def _write_delimited(table: pl.DataFrame, file: IO[bytes], separator: str, with_header: bool) -> None:
-    table = table.with_columns(_as_json(column) for column in table if column.dtype == pl.List)
+    table = table.with_columns(as_text(column) for column in table if column.dtype == pl.List)
     # Quotes around all text, and nothing else, tell the choice "344" from the number 344.
     cells = table.with_columns(_in_quotes(defused(pl.col(pl.String))))
     if with_header:
@@ -179,9 +180,3 @@ def _write_delimited(table: pl.DataFrame, file: IO[bytes], separator: str, with_
 
 def _in_quotes(text: pl.Expr) -> pl.Expr:
     return text.str.replace_all('"', '""', literal=True).str.replace("^", '"') + '"'
-
-
-def _as_json(lists: pl.Series) -> pl.Series:
-    wrapped = lists.alias("list").to_frame().to_struct().struct.json_encode()
-    texts = wrapped.str.strip_prefix('{"list":').str.strip_suffix("}")
-    return texts.replace("null", None).alias(lists.name)
