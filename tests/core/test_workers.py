@@ -167,6 +167,22 @@ def test_folds_and_scores_are_the_same(cluster, small_pieces):
         assert found() == here
 
 
+def test_reading_and_cloning_are_the_same(cluster, monkeypatch, tmp_path):
+    monkeypatch.setattr("playalike.formats.batches._MOST_FILES", 2)
+    for (player,), rows in (
+        mixed(people=6, bots=[cycling], steps=60).partition_by("player", as_dict=True).items()
+    ):
+        rows.write_csv(tmp_path / f"{player}.csv")
+
+    def found():
+        clones = playalike.clone(plays := playalike.read(tmp_path), settings={"effort": 0.1})
+        return plays.digest(), {name: values.tobytes() for name, values in clones.model.tensors.items()}
+
+    with workers(cluster=cluster.address):
+        there = found()
+    assert there == found()
+
+
 def test_the_loop_is_the_same(cluster, monkeypatch, tmp_path):
     # As if always fooled, so that the second round has two detectors to share out.
     monkeypatch.setattr("playalike.tuning.loop.rounds.FOOLED", 2)

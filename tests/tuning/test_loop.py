@@ -96,7 +96,10 @@ def test_the_search_keeps_to_a_band_that_is_not_the_peoples_and_replaces_the_bot
     assert (len(scores), arena.band.miss(scores["score"].mean())) == (6, 0)
 
 
-def test_with_no_agent_the_clones_are_tuned(cli, log, tmp_path):
+def test_with_no_agent_the_clones_are_tuned(cli, log, tmp_path, monkeypatch):
+    # Nothing here rests on how well the detectors learn.
+    monkeypatch.setattr("playalike.judge.detectors.trees.ROUNDS", 2)
+    monkeypatch.setattr("playalike.judge.detectors.recurrent.MOST_CALLS", 1)
     found = result(cli("improve", log, "--tune", 20_000, "--rounds", 2, "-o", tmp_path, "--json"))
     assert [one["amounts"] for one in found["rounds"]] == [{"habits": 1}] * 3
     moves = playalike.play("rps", [f"random+fitted={tmp_path}", "random"]).table.filter(seat=0)["act.move"]
@@ -114,6 +117,17 @@ def test_nobody_is_in_both_the_loop_and_the_verdict(names):
     most, rest = parted(crowd(60, names), 0.4, 0)
     assert not set(people_in(most)) & set(people_in(rest))
     assert len(people_in(most)) >= len(people_in(rest)) >= 5
+
+
+def test_a_log_of_another_game_is_refused(cli, log, tmp_path):
+    pl.read_parquet(log, columns=["episode", "seat", "player", "act.move"]).write_csv(tmp_path / "bare.csv")
+    named, bare = (
+        cli("improve", one, "--game", "kitchen", "-o", tmp_path) for one in (log, tmp_path / "bare.csv")
+    )
+    assert named.status == bare.status == 2
+    assert "The log is of rps, not of kitchen." in named.err
+    assert "Is it of another game?" in bare.err
+    assert "leave out --game" not in bare.err
 
 
 def test_too_few_people_are_refused():
