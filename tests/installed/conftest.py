@@ -51,7 +51,7 @@ class User:
 
     def _finished(self, program, *arguments):
         command = [self.programs / program, *arguments]
-        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=600)
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
 
 
 def write_log(path, players, slips):

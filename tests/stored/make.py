@@ -15,7 +15,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from stored import contents
 from stored.scripted_play import ON_GREEN, decision, lights, rps, suspects
-from stored.versions import EXPECTED, FILES, FORMATS, digests, present_folder
+from stored.sharing import share
+from stored.versions import EXPECTED, FILES, digests, present_folder
 
 import playalike
 from playalike.api.studies import new_study
@@ -179,7 +180,7 @@ def add_sample(maker):
 
 
 if __name__ == "__main__":
-    for kind in FORMATS:
-        if not present_folder(kind).exists():
-            add_sample(globals()[kind])
-            print(f"Added {present_folder(kind).name}")
+    for maker in (plays, provenance, clones, tuning, onnx, detector, limits, store, share, study):
+        if not (folder := present_folder(maker.__name__)).exists():
+            add_sample(maker)
+            print(f"Added {folder.name}")

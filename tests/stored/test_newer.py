@@ -49,6 +49,10 @@ def limits(file):
     file.write_text(json.dumps({"format": NEWER}))
 
 
+def mark(file):
+    file.write_text(DESCRIPTION)
+
+
 def plan(file):
     file.write_text(f"format = {NEWER}")
 
@@ -69,6 +73,7 @@ REFUSALS = [
     ("limits", "limits.json", limits, "play rps --agent random+fitted=. --agent random -o new.csv"),
     ("store", "store/store.sqlite", database, "serve --store store --port 0"),
     ("store", "store/store.sqlite", database, "forget ana store"),
+    ("share", "share/*.json", mark, "forget ana share"),
     ("study", "study/study.toml", plan, "study serve study --port 0"),
     ("study", "study/answers.sqlite", database, "study export study"),
     ("study", "study/answers.sqlite", database, "forget judge-0 study"),

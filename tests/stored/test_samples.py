@@ -4,6 +4,7 @@ import ast
 import json
 import shutil
 import subprocess
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,13 +15,17 @@ from exported import Session
 from needs import needed
 from stored import contents
 from stored.scripted_play import ON_GREEN
-from stored.versions import FORMATS, folders, present_folder
+from stored.sharing import joined
+from stored.versions import FORMATS, SHORT_LIVED, folders, present_folder
 from studies.browsing import Participant
 
 import playalike
 from playalike.api.studies import running
 from playalike.api.study_results import answers_of
 from playalike.core.registry import find_game
+from playalike.live.sharing.ledger import Ledger
+from playalike.live.sharing.share import hashed
+from playalike.live.takeover.store import Store
 from playalike.studies.clips.catalogue import read_catalogue
 from playalike.studies.study import Study
 from playalike.tuning.loop.fitted import Fitted
@@ -56,7 +61,7 @@ def declared_versions():
 
 
 def test_every_format_has_a_sample_of_its_present_version():
-    listed = {place for places in FORMATS.values() for place in places}
+    listed = {place for places in FORMATS.values() for place in places} | SHORT_LIVED
     assert set(declared_versions()) == listed, "List it in versions.py, and give it a maker in make.py."
     assert [kind for kind in FORMATS if not present_folder(kind).is_dir()] == [], "Run: make samples"
 
@@ -158,6 +163,18 @@ def test_a_store_keeps_its_recordings_and_its_clones_stand_in(sample):
             match = stand_ins.match(game, list(ON_GREEN), deadline=0)
             seats = match.tick([{"observation": GREEN}] * 2, time=0)
             assert [seat["by"] for seat in seats] == ["clone", "clone"]
+
+
+@each("share")
+def test_a_share_gives_its_play_to_a_new_store_and_keeps_its_notices(sample):
+    place = sample.folder / "share"
+    with joined(sample.folder / "new", place) as (store, ledger, exchange):
+        exchange.borrow("lights", "ana")
+        borrowed = playalike.read(store.recording("lights", 1))
+        check_same(contents.of_table(borrowed.table), sample.holds)
+        assert [ledger.life(hashed(name)) for name in ("gone", "ana")] == [1, 0]
+    with closing(Store(sample.folder / "store")) as sender:
+        assert (Ledger(sender).unsent_count, Ledger(sender).life(hashed("gone"))) == (0, 1)
 
 
 @each("study")

@@ -17,9 +17,12 @@ FORMATS = {
     "detector": ["judge.detector:FORMAT"],
     "limits": ["tuning.loop.fitted:VERSION"],
     "store": ["live.takeover.store:VERSION", "live.takeover.shelf:FORMAT"],
+    "share": ["live.sharing.share:VERSION"],
     "study": ["studies.plan:VERSION", "studies.store:VERSION", "studies.clips.films:FORMAT"],
 }
 """For each kind of sample, where the versions of its parts are declared."""
+SHORT_LIVED = {"clones.checkpoints:FORMAT"}
+"""Unfinished training, which no other version of playalike takes up."""
 
 
 def present_folder(kind):
