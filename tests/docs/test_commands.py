@@ -9,8 +9,9 @@ from docs.pages import PAGES, ROOT, blocks, name_of, shell_commands, spans
 from playalike.cli import app
 
 PROGRAM = typer.main.get_command(app)
+MAKE_TARGETS = " ".join(re.findall(r"(?m)^(\w[\w -]*):", (ROOT / "Makefile").read_text("utf-8"))).split()
 PLACEHOLDER = re.compile(r"[A-Z][A-Z_.=]*|\.\.\.")
-OTHERS_OPTIONS = {"--experimental-websocket"}
+OTHERS_OPTIONS = {"--experimental-websocket", "--force-reinstall"}
 """Of other programs that the manual names."""
 
 
@@ -53,8 +54,9 @@ def faults(text):
                 if found := fault(words, is_whole):
                     yield f"playalike {' '.join(words)}: {found}"
             elif program == "make":
-                targets = re.findall(r"^(\w[\w-]*):", (ROOT / "Makefile").read_text("utf-8"), re.MULTILINE)
-                yield from (f"make has no target {w}" for w in words if "=" not in w and w not in targets)
+                yield from (
+                    f"make has no target {w}" for w in words if "=" not in w and w not in MAKE_TARGETS
+                )
     known = options_of(PROGRAM)
     for span in spans(text):
         if (flag := re.match(r"--[a-z][a-z-]*", span)) and flag[0] not in known | OTHERS_OPTIONS:
