@@ -12,7 +12,7 @@ import numpy as np
 
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
-from playalike.core.match import full_setup
+from playalike.core.match import Lineup, Match, full_setup
 from playalike.core.registry import registered_game
 from playalike.live.rooms.guests import Guest, aliases
 from playalike.live.rooms.plan import Plan
@@ -56,15 +56,21 @@ class Room:
                 plan.steps or game.length,
             )
         ]
-        game.step(
-            self._tables[0].state.copy(), np.full((1, count, len(game.spec.controls)), np.nan, np.float32)
-        )
+        self._rehearse(self._tables[0])
         self._free_seats = self._dice.sample(range(count), count)
         self._fork_due = self._drawn_fork()
         self._fork_step: float | None = None
         self.scene, self._starts_at = "lobby", time.monotonic() + EMPTY_LOBBY_SECONDS
         self.changed = asyncio.Event()
         """Set, and then replaced, whenever there is something new to show."""
+
+    def _rehearse(self, table: Table) -> None:
+        """The rules and a stand-in that searches are compiled on first use, which no step must wait for."""
+        game, count = self.game, len(table.names)
+        game.step(table.state.copy(), np.full((1, count, len(game.spec.controls)), np.nan, np.float32))
+        if bot := self._desk.school.course(game.name).bot:
+            match = Match(self.match, [bot] * count, self._setup)
+            Lineup(game, [match], np.random.default_rng(0)).decide(table.turn)
 
     @property
     def has_a_seat(self) -> bool:
