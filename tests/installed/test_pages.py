@@ -5,14 +5,18 @@ import re
 import pytest
 from canvas import COLOURS
 from playwright.sync_api import expect
+from stored.scripted_play import rps
 from studies.browsing import Participant
+
+import playalike
 
 
 @pytest.fixture(scope="module")
 def recording(user):
-    matches = "play rps --episodes 8 --steps 40"
-    user.run(f"{matches} --agent prev_move_positive --agent random -o one.parquet")
-    user.run(f"{matches} --agent bot_prev_move --agent prev_move_negative --seed 1 -o other.parquet")
+    people = rps(("ana", "prev_move_positive"), ("bo", "opponent_prev_move_nil"))
+    bots = rps(("steady", "win_nil_lose_positive"), ("dice", "random"), "bot", seed=1)
+    playalike.write(people, user.folder / "one.parquet")
+    playalike.write(bots, user.folder / "other.parquet")
     return "one.parquet"
 
 
