@@ -70,7 +70,7 @@ class Exchange:
 
     def borrow(self, game: str, player: str) -> Example | None:
         """Take in those of their latest matches that the store lacks. Any that came show an action."""
-        life, latest, decisions = self._ledger.life(hashed(player)), [], 0
+        life, latest, decisions = self._ledger.life(hashed(player)), list[Parcel](), 0
         for parcel in reversed(self._share.parcels(hashed(player), hashed(game))):
             if parcel.life < life:
                 self._share.remove(parcel)
