@@ -17,7 +17,8 @@ from playalike.tuning.wave import Wave
 
 WAVES = 3
 """They start at different times, so that each round holds early play and late."""
-MATCHES_IN_A_WAVE = (4, 96)
+FEWEST_MATCHES, USUAL_MATCHES, DECISIONS_IN_A_WAVE = 4, 96, 50_000
+"""Much of a step's cost is the same for few matches as for many, so more short ones share a wave."""
 WAVES_IN_A_RUN, STEPS_IN_A_ROUND = 20, 16
 """Waves are made small enough to end this often, and to go this far between updates."""
 
@@ -34,8 +35,9 @@ class Practice:
         most = min(
             budget.round / (WAVES * STEPS_IN_A_ROUND * seats),
             budget.likely_steps / (WAVES_IN_A_RUN * decisions),
+            max(USUAL_MATCHES, DECISIONS_IN_A_WAVE / decisions),
         )
-        self._size = int(np.clip(most, *MATCHES_IN_A_WAVE))
+        self._size = max(int(most), FEWEST_MATCHES)
         self._waves: list[Wave] = []
         self._schedule = self._in_rotation()
 
@@ -58,9 +60,7 @@ class Practice:
 
     def scores_at(self, model: TunedModel, changes: list[float]) -> list[Figure]:
         """What one seat of each match scores with its drive changed. The matches are the same for each."""
-        chosen = np.resize(self._rng.permutation(self._fixtures.recorded), 2 * self._size)[
-            : MATCHES_IN_A_WAVE[1]
-        ]
+        chosen = np.resize(self._rng.permutation(self._fixtures.recorded), 2 * self._size)[:USUAL_MATCHES]
         cloned = self._fixtures.part[chosen] != NOBODY
         seats = (cloned * (1 + self._rng.random(cloned.shape))).argmax(axis=1)
         changed = seats[:, None] == np.arange(cloned.shape[1])
