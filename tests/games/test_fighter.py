@@ -134,7 +134,7 @@ def test_low_attacks_need_a_low_guard_and_overheads_a_high_one(attack, guard, re
 
 
 def test_a_blocked_special_still_takes_a_little():
-    assert Bout(apart=2).play("236hp").wait(30, "1").damage() == pytest.approx(0.2 * 6)
+    assert Bout(apart=2).play("236hp").wait(30, "1").damage() == pytest.approx(0.2 * 5)
 
 
 def test_only_one_fireball_is_out_at_a_time_and_two_cancel_out():

@@ -38,7 +38,7 @@ class Limited(Policy):
 
         def random(name: str) -> Any:
             # The inner agents keep the seed, and each limit has its own, so that adding one changes no other.
-            return np.random.default_rng([seed, 1 if name == "reaction" else zlib.crc32(name.encode())])
+            return np.random.default_rng([seed, zlib.crc32(name.encode())])
 
         spread = amounts.pop(VARIETY, 0)
         for name, usual in amounts.items():

@@ -20,7 +20,7 @@ __all__ = ["Fighter"]
 
 class Fighter(RealTimeGame):
     name = "fighter"
-    version = 1
+    version = 2
     spec = Spec(
         controls=(
             Choice("horizontal", moves.HORIZONTALS),
