@@ -4,6 +4,7 @@ from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from playalike.clones.lesson import Lesson
 from playalike.clones.model import Model
@@ -31,14 +32,14 @@ def styles(model: Model, lesson: Lesson) -> Floats:
     features = np.concatenate([batch.features for batch in batches])
     masks = [batch.allowed for batch in batches if batch.allowed is not None]
     allowed = np.concatenate(masks) if masks else None
-    answers = [
-        model.distribution(features, np.full(count, index), allowed)
-        .marginals(paths=2)
-        .astype(np.float32)
-        .ravel()
-        for index in model.indices(model.players)
-    ]
-    return np.sqrt(np.array(answers) / count)
+    answers = np.empty((len(model.players), count * model.code.width), np.float32)
+    # On such small products, threads mostly wait for each other.
+    with threadpool_limits(1, "blas"):
+        for index, answer in enumerate(answers, 1):
+            answer[:] = (
+                model.distribution(features, np.full(count, index), allowed).marginals(paths=2).ravel()
+            )
+    return np.sqrt(answers / count)
 
 
 def flat_map(styles: Floats) -> tuple[Floats, float]:

@@ -64,9 +64,14 @@ class Model(Policy):
         """What only some rows of this model's lesson would have taught, for a learning curve."""
         return self.fit(lesson.only(rows), self.settings)
 
-    def memoryless(self, lesson: Lesson) -> Self | None:
-        """A model of the same lesson that sees only the present, if this one sees more and can make one."""
-        return None
+    @property
+    def can_shed_memory(self) -> bool:
+        """Whether it sees more than the present, and has `memoryless`."""
+        return False
+
+    def memoryless(self, lesson: Lesson) -> Self:
+        """A model of the same lesson that sees only the present."""
+        raise NotImplementedError
 
     @abstractmethod
     def own_part(self, index: int, lesson: Lesson) -> Tensors:

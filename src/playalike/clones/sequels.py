@@ -45,6 +45,8 @@ def sequels(model: Model, lesson: Lesson, held: Bools, last: Lesson | None) -> S
 
 
 def _memoryless(model: Model, lesson: Lesson) -> Model | None:
+    if not model.can_shed_memory:
+        return None
     with stage("Learning again without memory, for engines that have none") as report:
         return model.memoryless(replace(lesson, report=report))
 

@@ -91,11 +91,13 @@ class StyleModel(Model):
         [result] = Trainer(less, self.features, hints, self.settings).search(aside, [self.details["reach"]])
         return replace(self, players=less.players, tensors={**result.weights, "hints": hints})
 
-    def memoryless(self, lesson: Lesson) -> Self | None:
+    @property
+    def can_shed_memory(self) -> bool:
+        return bool(self.details["reach"] != PRESENT)
+
+    def memoryless(self, lesson: Lesson) -> Self:
         from playalike.clones.style.training import Trainer
 
-        if self.details["reach"] == PRESENT:
-            return None
         details, hints = self.details | {"reach": PRESENT}, self.tensors["hints"]
         result = Trainer(lesson, self.features, hints, self.settings).train(**details)
         return replace(self, tensors={**result.weights, "hints": hints}, details=details)
