@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from tempfile import SpooledTemporaryFile
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -105,7 +106,9 @@ def _only(evidence: Evidence, which: Ints) -> Evidence:
 
 def _joined(parts: Sequence[Evidence]) -> Evidence:
     stints = _renumbered(pl.concat(part.stints for part in parts))
-    arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS}
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS
+    }
     order = stints.select(pl.arg_sort_by(*_KEYS, "seat")).to_series().to_numpy()
     return _only(replace(parts[0], stints=stints, **arrays), order)
 

@@ -45,7 +45,8 @@ def crossfit(
         fold, model = job
         taught = np.flatnonzero(folds.learns(fold))
         scores = models[model].scores(tapes, taught, bots[taught], seed + fold)
-        return scores[folds.player == fold] - threshold(scores[taught], bots[taught])
+        own: Floats = scores[folds.player == fold] - threshold(scores[taught], bots[taught])
+        return own
 
     with stage("Training the detectors") as report:
         for (fold, model), own in zip(jobs, spread(run, jobs, threads=True, report=report), strict=True):
