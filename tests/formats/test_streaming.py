@@ -183,7 +183,7 @@ def test_a_log_is_streamed_only_if_it_is_large(tmp_path):
 
 def test_size_limits_give_way_to_a_real_log_and_not_to_a_bomb(tmp_path, log, monkeypatch, refusal):
     monkeypatch.setattr(limits, "FILE_BYTES", 10_000)
-    monkeypatch.setattr(limits, "ROWS", 500)
+    monkeypatch.setattr(limits, "ROWS", 550)
     monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", 100_000)
     for path in (saved(table(), tmp_path / "log.csv"), saved(table(), tmp_path / "log.parquet")):
         assert "limit" in refusal(path)

@@ -153,7 +153,10 @@ def _evident_mark(columns: list[pl.Series]) -> str | None:
 
 
 def _lead_of_point(columns: list[pl.Series]) -> int:
-    return sum(int(c.str.contains(_POINT_STYLE).sum() - c.str.contains(_COMMA_STYLE).sum()) for c in columns)
+    def fitting(style: str) -> int:
+        return sum(int(column.str.contains(style).sum()) for column in columns)
+
+    return fitting(_POINT_STYLE) - fitting(_COMMA_STYLE)
 
 
 def _mark(lead: int) -> str | None:

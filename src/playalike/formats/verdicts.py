@@ -6,7 +6,7 @@ A part answers from its own evidence at first. Once all have been heard, those t
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, SupportsFloat, TypeVar
 
 Evidence = TypeVar("Evidence")
 Verdict = TypeVar("Verdict")
@@ -37,9 +37,9 @@ class Verdicts:
     def everywhere(self, topic: Hashable, is_so: object) -> bool:
         return self.on(topic, all, bool(is_so))
 
-    def more(self, topic: Hashable, these: float, those: float) -> bool:
+    def more(self, topic: Hashable, these: SupportsFloat, those: SupportsFloat) -> bool:
         """Whether there are more of these than of those."""
-        return self.on(topic, _is_positive, these - those)
+        return self.on(topic, _is_positive, float(these) - float(those))
 
     def distinct(self, topic: Hashable, values: Iterable[Any]) -> list[Any]:
         return self.on(topic, sorted_union, set(values))
