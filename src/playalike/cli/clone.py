@@ -39,9 +39,7 @@ def clone(
         float | None, typer.Option(metavar="N", help="For gail: decisions to practise, as in 2e6.")
     ] = None,
     minutes: Annotated[float | None, typer.Option(metavar="N", help="For gail: how long to tune.")] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on from the checkpoint in DIR.")
-    ] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint in DIR.")] = False,
     add: Annotated[bool, typer.Option("--add", help="Add new players to the clones already in DIR.")] = False,
     seed: Seed = 0,
     as_json: AsJson = False,

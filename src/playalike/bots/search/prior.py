@@ -24,7 +24,7 @@ class Prior:
 
     def __init__(self, prior: Player | Policy, spec: Spec, seats: Sequence[Seat], seed: int) -> None:
         if isinstance(prior, Player):
-            prior, seats = prior.policy, [replace(seat, player=prior.name) for seat in seats]
+            seats, prior = [replace(seat, player=prior.name) for seat in seats], prior.policy
         self._agents, self._spec, self._name = agents_for(prior, spec, seats, seed), spec, seats[0].player
         self.watch, self.outcome = self._agents.watch, self._agents.outcome
 

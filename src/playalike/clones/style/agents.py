@@ -70,5 +70,5 @@ class StyleAgents(CloneAgents):
 
 def _fitted(given: Any, shape: tuple[int, ...], dtype: type) -> Any:
     """Compiled code checks neither types nor bounds."""
-    array = np.ascontiguousarray(given, dtype)
+    array: Any = np.ascontiguousarray(given, dtype)
     return array if array.shape == shape else np.broadcast_to(array, shape).copy()

@@ -17,7 +17,7 @@ from playalike.core.jit import compiled, lean, unchecked, vectorised
 BLOCK = 48
 """Seats at a time: few enough to stay in the cache, and for BLAS to keep to one thread."""
 FIRST, SECOND, HEADS = range(3)
-PADE_ABOVE, PADE_BELOW = np.float32([135135, 17325, 378, 1]), np.float32([135135, 62370, 3150, 28])
+PADE_ABOVE, PADE_BELOW = np.array([[135135, 17325, 378, 1], [135135, 62370, 3150, 28]], np.float32)
 
 
 class Seats(NamedTuple):

@@ -45,7 +45,7 @@ def layers_of(weights: Weights, code: ActionCode) -> Layers:
     earlier = int(code.starts[code.heads[-1].controls[0]])
     for head in range(len(code.heads)):
         output, bias = weights[f"head{head}"], weights[f"head{head}.bias"]
-        mix = [np.zeros((0, len(output)))]
+        mix: list[Floats] = [np.zeros((0, len(output)))]
         if head:
             mix = [
                 weights[f"head{head}.mix"],
