@@ -58,7 +58,7 @@ def check(source: str, versions: str, interpreter: str, scratch: Path) -> None:
         install = [python, "-m", "pip", "install", "--quiet", "--no-compile", "-c", "requirements.lock"]
     else:
         install = [*UV, "pip", "install", "--python", python, "-c", resolved(versions, python, scratch)]
-    run(*install, f"playalike @ {url}")
+    run(*install, url)
     # No code that was compiled earlier may stand in for the installed.
     apart = {"PLAYALIKE_CACHE": scratch / "cache", "PYTHONDONTWRITEBYTECODE": ""}
     where = {"PLAYALIKE_INSTALLED_IN": environment, "PLAYALIKE_REQUIRE_ALL_TESTS": 1}
