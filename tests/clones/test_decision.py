@@ -1,5 +1,6 @@
 """The compiled decision against the NumPy code that scores, explains and is exported."""
 
+import pickle
 from dataclasses import replace
 from functools import cache
 
@@ -84,6 +85,14 @@ def test_it_draws_the_very_same_actions(count, reach, tuned):
         np.testing.assert_array_equal(
             quick.act(which, seen, masks), CloneAgents.act(plain, which, seen, masks)
         )
+
+
+def test_a_copy_plays_on_by_itself():
+    agents, seen, which = pair(untrained(), 3)[0], situations(np.random.default_rng(2), 3), np.arange(3)
+    agents.act(which, seen)
+    copy = pickle.loads(pickle.dumps(agents))
+    first, second = ([each.act(which, seen) for _ in range(5)] for each in (agents, copy))
+    np.testing.assert_array_equal(first, second)
 
 
 def test_it_can_show_all_of_its_features():

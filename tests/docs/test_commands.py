@@ -6,9 +6,9 @@ import pytest
 import typer
 from docs.pages import PAGES, ROOT, blocks, name_of, shell_commands, spans
 
-from playalike.cli import app
+from playalike.cli import application
 
-PROGRAM = typer.main.get_command(app)
+PROGRAM = typer.main.get_command(application())
 MAKE_TARGETS = " ".join(re.findall(r"(?m)^(\w[\w -]*):", (ROOT / "Makefile").read_text("utf-8"))).split()
 PLACEHOLDER = re.compile(r"[A-Z][A-Z_.=]*|\.\.\.")
 OTHERS_OPTIONS = {"--experimental-websocket", "--force-reinstall"}

@@ -5,7 +5,7 @@ import typer
 from docs.pages import PAGES, ROOT, anchors, links, name_of
 
 import playalike
-from playalike.cli import app
+from playalike.cli import application
 
 INDEX = ROOT / "docs/reference/README.md"
 
@@ -65,7 +65,7 @@ def commands_of(group):
 
 
 def test_the_index_lists_exactly_the_commands():
-    assert listed("Commands") == sorted(commands_of(typer.main.get_command(app)))
+    assert listed("Commands") == sorted(commands_of(typer.main.get_command(application())))
 
 
 def test_the_index_lists_exactly_the_public_names():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from playalike.api.rematching import rematched
+from playalike.clones.checkpoints import tidying
 from playalike.clones.cloning import Order, make_clones
 from playalike.clones.collection import Clones
 from playalike.clones.in_play import unseated
@@ -22,6 +23,7 @@ from playalike.core.replay import replay
 from playalike.core.streamed import StreamedPlays, in_memory
 from playalike.formats.checks import doubts
 from playalike.formats.reading import check_one_game
+from playalike.formats.streaming.keeping import kept
 from playalike.report.clones import render
 
 REPORT = "report.html"
@@ -70,13 +72,14 @@ def clone(
     settings = {**_suited(plays, rules, method), **(settings or {})}
     order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings, seed)
     folder = None if checkpoints is None else local(checkpoints)
-    if method == TUNED and rules is not None:
-        from playalike.api.tuning import tuned_clones
+    with tidying(folder, resume):
+        if method == TUNED and rules is not None:
+            from playalike.api.tuning import tuned_clones
 
-        return tuned_clones(rules, plays, order, folder, resume)
-    clones = make_clones(plays, order, whole, folder, resume)
-    if rules is not None and (again := rematched(rules, plays, clones, seed)) is not None:
-        clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
+            return tuned_clones(rules, plays, order, folder, resume)
+        clones = make_clones(plays, order, whole, folder, resume)
+        if rules is not None and (again := rematched(rules, plays, clones, seed)) is not None:
+            clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
     return clones
 
 
@@ -85,14 +88,15 @@ def _to_learn_from(
 ) -> tuple[Plays, StreamedPlays | None]:
     """Plays in memory and, if they are only a sample and the method can use it, the whole."""
     streams = finish and method != TUNED and registry.find("method", method).streams
+    check_one_game(given)
+    if rules and isinstance(given, StreamedPlays):
+        # Before sampling, since the rules need each match from its start.
+        if (given.game, given.spec) != (rules.name, rules.spec):
+            given = kept(given, given.notes, rules)
+        rules = None
     plays = in_memory(given, "the clones are measured on" if streams else "the clones learn from", seed)
-    check_one_game(plays)
     whole = given if streams and isinstance(given, StreamedPlays) and len(plays) < len(given) else None
-    if rules is None:
-        return plays, whole
-    if whole is not None and (whole.game, whole.spec) != (rules.name, rules.spec):
-        whole = StreamedPlays.of(replay(rules, part) for part in whole)
-    return replay(rules, plays), whole
+    return plays if rules is None else replay(rules, plays), whole
 
 
 def _suited(plays: Plays, given: Game | None, method: str) -> Mapping[str, Any]:

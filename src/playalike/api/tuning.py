@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from playalike.api.rematching import rematched, warn
-from playalike.clones.checkpoints import unfinished
+from playalike.clones.checkpoints import discard, unfinished
 from playalike.clones.cloning import Order, make_clones, taught
 from playalike.clones.collection import Clones
 from playalike.clones.in_play import in_play
@@ -69,7 +69,13 @@ def _tuned(
 ) -> tuple[Clones, Tuning]:
     """The tuned clones and the course of their run, with nothing yet of how they play."""
     tuner = Tuner.of(game, lesson, clones, settings)
-    notes = _run(tuner, Checkpoints(checkpoints, clones, tuner) if checkpoints else None, resume)
+    kept = Checkpoints(checkpoints, clones, tuner) if checkpoints else None
+    if kept and resume:
+        kept.restore()
+    elif kept and checkpoints:
+        kept.save()
+        discard(checkpoints)
+    notes = _run(tuner, kept)
     warn(clones, *notes, *_notes(game, tuner))
     model, dial = tuner.settle()
     record = tuner.record
@@ -107,11 +113,7 @@ def _settings(game: Game, given: Mapping[str, Any], checkpoints: Path | None, re
     return settings
 
 
-def _run(tuner: Tuner, checkpoints: Checkpoints | None, resume: bool) -> list[Note]:
-    if checkpoints and resume:
-        checkpoints.restore()
-    elif checkpoints:
-        checkpoints.save()
+def _run(tuner: Tuner, checkpoints: Checkpoints | None) -> list[Note]:
     with stage("Tuning by playing") as report:
         try:
             for _ in tuner.learn():

@@ -1,9 +1,11 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
-import gc
 import io
 import os
+import signal
 import sys
+import threading
+from collections.abc import Collection
 from importlib import import_module
 
 import typer
@@ -13,53 +15,53 @@ from playalike.core.errors import InputError
 from playalike.core.places import without_credentials
 from playalike.core.progress import showing
 
-COMMANDS = (
-    "demo",
-    "inspect",
-    "convert",
-    "clone",
-    "play",
-    "view",
-    "judge",
-    "detector",
-    "limits",
-    "improve",
-    "export",
-    "serve",
-    "study",
-    "forget",
-)
+COMMANDS = {
+    "demo": "Clone real people who played Overcooked.",
+    "inspect": "Show what is in a log, and what looks wrong.",
+    "convert": "Merge logs into one flat table, or another format.",
+    "clone": "Learn a clone of every player, and report how good each is.",
+    "play": "Play a game in your browser, or let bots and clones play it.",
+    "view": "Replay a log in your browser, or save a clip of it.",
+    "judge": "Say how human-like a log's bots are, and what gives them away.",
+    "detector": "Train a detector of bots, and score logs with it.",
+    "limits": "List the human limits that bots can be given, or fit them.",
+    "improve": "Make a bot harder to tell from the people in a log.",
+    "export": "Write a player's clone as one ONNX file, for an engine.",
+    "serve": "Record matches, and stand in for players who drop out.",
+    "study": "Turing tests: have people judge your bots.",
+    "forget": "Remove a player's recordings and clones.",
+}
 BAD_INPUT = 2
 
-app = typer.Typer(
-    help="Bots that play like your players.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for _name in COMMANDS:
-    _command = getattr(import_module(f"playalike.cli.{_name}"), _name)
-    if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_name)
-    else:
-        app.command(_name)(_command)
-# What is loaded by now lasts to the end, and searching it for garbage would take a sixth of `--help`.
-gc.freeze()
 
-
-@app.callback()
-def _root() -> None:
-    pass
+def application(needed: Collection[str] = COMMANDS) -> typer.Typer:
+    """The other commands are only listed, since loading them all would be half of a start."""
+    app = typer.Typer(
+        help="Bots that play like your players.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name, summary in COMMANDS.items():
+        command = getattr(import_module(f"playalike.cli.{name}"), name) if name in needed else lambda: None
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, short_help=summary)
+        else:
+            app.command(name, short_help=summary)(command)
+    return app
 
 
 def main() -> None:
     # A name that the terminal cannot show is spelt out, and does not end the command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if threading.current_thread() is threading.main_thread():
+        # An orderly exit removes a streamed log's scratch files.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with showing(), printing_warnings():
-            app(prog_name="playalike")
+            application(COMMANDS.keys() & sys.argv[1:])(prog_name="playalike")
     except InputError as error:
         print(printable(without_credentials(str(error))), file=sys.stderr)
         sys.exit(BAD_INPUT)

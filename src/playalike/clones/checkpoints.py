@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import NDArray
 
@@ -25,11 +25,12 @@ _JOB = re.compile(r"unfinished-[0-9a-f]{16}")
 class Checkpoint:
     """Of one run of training. Without a folder it keeps nothing."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, resume: bool) -> None:
+        self._resume = resume
         self._folder, self._saved_at, self._is_saved = folder, time.monotonic(), False
 
     def restored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]] | None:
-        if self._folder is None or not (self._folder / FORMAT.file).is_file():
+        if not self._resume or self._folder is None or not (self._folder / FORMAT.file).is_file():
             return None
         return bundle.read(FORMAT, self._folder)
 
@@ -48,10 +49,38 @@ class Checkpoints:
     """Of one job, which has several runs."""
 
     folder: Path | None = None
+    resume: bool = False
+
+    @classmethod
+    def begin(cls, folder: Path | None, job: str, resume: bool) -> Self:
+        """`job` is a `digest` of all that decides the result."""
+        if folder is None:
+            if resume:
+                raise InputError("resume needs a folder. Name one with checkpoints=.")
+            return cls()
+        own, earlier = (folder / f"unfinished-{job}").absolute(), unfinished(folder)
+        if resume and not own.is_dir():
+            raise InputError(
+                f"The run in {folder} had another log, other options or another version of playalike. "
+                "Give the same, or leave out --resume."
+                if earlier
+                else f"There is no run to resume in {folder}. Leave out --resume."
+            )
+        if not resume and any(any(each.iterdir()) for each in earlier):
+            message = f"The run in {folder} will be replaced. To go on from it, stop now and add --resume."
+            tell([Note("replacing-run", message)])
+        try:
+            own.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"{folder} cannot be written: {error.strerror}. Choose another place."
+            ) from error
+        return cls(own, resume)
 
     def of(self, *run: object) -> Checkpoint:
         """`run` tells it from the job's others. A worker on another machine lacks the folder."""
-        return Checkpoint(self.folder / digest(*run) if self.folder and self.folder.is_dir() else None)
+        is_here = self.folder is not None and self.folder.is_dir()
+        return Checkpoint(self.folder / digest(*run) if self.folder and is_here else None, self.resume)
 
 
 def digest(*parts: object) -> str:
@@ -65,48 +94,30 @@ def unfinished(folder: Path) -> list[Path]:
     return [job for job in folder.glob("unfinished-*") if _JOB.fullmatch(job.name)]
 
 
+def discard(folder: Path) -> None:
+    for job in unfinished(folder):
+        shutil.rmtree(job, ignore_errors=True)
+
+
 @contextmanager
-def checkpointing(folder: Path | None, job: str, resume: bool) -> Iterator[Checkpoints]:
-    """They are removed once the block has ended well. `job` is a `digest` of all that decides the result."""
+def tidying(folder: Path | None, resume: bool) -> Iterator[None]:
+    """Unfinished training goes once the block has ended well, and so do folders that were made for it."""
     if folder is None:
-        if resume:
-            raise InputError("resume needs a folder. Name one with checkpoints=.")
-        yield Checkpoints()
+        yield
         return
-    own, earlier = (folder / f"unfinished-{job}").absolute(), unfinished(folder)
-    if resume and not own.is_dir():
-        raise InputError(
-            f"The run in {folder} had another log, other options or another version of playalike. "
-            "Give the same, or leave out --resume."
-            if earlier
-            else f"There is no run to resume in {folder}. Leave out --resume."
-        )
-    if not resume:
-        if any(any(each.iterdir()) for each in earlier):
-            tell(
-                [
-                    Note(
-                        "replacing-run",
-                        f"The unfinished run in {folder} is replaced. --resume goes on from one.",
-                    )
-                ]
-            )
-        for each in earlier:
-            shutil.rmtree(each)
-    made = [place for place in (own, *own.parents) if not place.exists()]
+    made = [place for place in (folder, *folder.parents) if not place.exists()] or [folder] * resume
     try:
-        own.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another place.") from error
-    try:
-        yield Checkpoints(own)
-        shutil.rmtree(own)
+        yield
+        discard(folder)
+    except InputError:
+        made = [*(unfinished(folder) if made and not resume else ()), *made]
+        raise
     except KeyboardInterrupt:
-        made, resume = [], False
-        tell([Note("interrupted", "Training was stopped. The same command with --resume goes on.")])
+        if unfinished(folder):
+            tell([Note("interrupted", "Training was stopped. The same command with --resume goes on.")])
         raise
     finally:
         # Only those that are empty go.
-        for place in [own, own.parent][: 2 * resume] + made:
+        for place in made:
             with suppress(OSError):
                 place.rmdir()

@@ -11,7 +11,7 @@ import polars as pl
 
 from playalike.clones import likeness
 from playalike.clones.actions import ActionCode
-from playalike.clones.checkpoints import Checkpoints, checkpointing, digest
+from playalike.clones.checkpoints import Checkpoints, digest
 from playalike.clones.collection import Clones
 from playalike.clones.lesson import Lesson
 from playalike.clones.long_lesson import LongLesson
@@ -67,22 +67,22 @@ def make_clones(
     likeness.check_profiles(lesson, order.profiles, order.profiles_by)
     run = _run(plays, whole, order, settings)
 
-    with checkpointing(checkpoints, digest(run, order.bots), resume) as kept:
-        lesson = replace(lesson, checkpoints=kept)
-        with stage(f"Learning from {counted(len(lesson), 'decision')}") as report:
-            model = method.fit(replace(lesson, report=report), settings)
-        is_finishing = order.finish and bool(held.any())
-        last = replace(lesson_of(plays, chosen, order.seed), checkpoints=kept) if is_finishing else lesson
-        learnt = sequels(model, lesson, held, last if is_finishing and whole is None else None)
-        model, counts = learnt.finished, appearances(plays, chosen)
-        if whole is not None:
-            long = LongLesson.beyond(last, whole)
-            with stage(f"Finishing on all {len(long):,} decisions") as report:
-                model, counts = model.finished_on_all(last, replace(long, report=report)), long.appearances
+    kept = Checkpoints.begin(checkpoints, digest(run, order.bots), resume)
+    lesson = replace(lesson, checkpoints=kept)
+    with stage(f"Learning from {counted(len(lesson), 'decision')}") as report:
+        model = method.fit(replace(lesson, report=report), settings)
+    is_finishing = order.finish and bool(held.any())
+    last = replace(lesson_of(plays, chosen, order.seed), checkpoints=kept) if is_finishing else lesson
+    learnt = sequels(model, lesson, held, last if is_finishing and whole is None else None)
+    model, counts = learnt.finished, appearances(plays, chosen)
+    if whole is not None:
+        long = LongLesson.beyond(last, whole)
+        with stage(f"Finishing on all {len(long):,} decisions") as report:
+            model, counts = model.finished_on_all(last, replace(long, report=report)), long.appearances
 
-        with stage("Mapping the players' styles") if len(model.players) > CROWD else nullcontext():
-            styles = likeness.styles(model, last)
-            places, map_explains = likeness.flat_map(styles)
+    with stage("Mapping the players' styles") if len(model.players) > CROWD else nullcontext():
+        styles = likeness.styles(model, last)
+        places, map_explains = likeness.flat_map(styles)
     sampled = styles[model.indices(last.players) - 1]
     profiles = likeness.profiles(last, sampled, order.profiles, order.profiles_by) if order.profiles else {}
     quality = Quality(

@@ -19,10 +19,10 @@ INSTRUCTION = np.dtype(
         ("first", "i4"),
         ("second", "i4"),
         ("third", "i4"),
-        ("numbers", "i4"),
-        ("numbers_end", "i4"),
-        ("memory", "i4"),
-        ("output", "i4"),
+        ("numbers", "u4"),
+        ("numbers_end", "u4"),
+        ("memory", "u4"),
+        ("output", "u4"),
     ]
 )
 NO_INPUT = -1
@@ -46,11 +46,11 @@ def run(
     """Go through the frames in `order`, the i-th with `memories[seats[i]]` and into `out[places[i]]`."""
     # The spare last signal is what NO_INPUT reads.
     signals = np.zeros((len(program) + 1, min(BLOCK, len(order))), np.float32)
-    _run(program, numbers, frames, order, seats, places, memories, out, signals)
+    run_with(program, numbers, frames, order, seats, places, memories, out, signals)
 
 
 @lean
-def _run(
+def run_with(
     program: Records,
     numbers: Floats,
     frames: Floats,
@@ -61,12 +61,15 @@ def _run(
     out: Floats,
     signals: Floats,
 ) -> None:
+    """As `run`, given room for a block's signals."""
     # Plain indices throughout: for one decision, making a view costs more than the operation itself.
     for start in range(0, len(order), BLOCK):
         count = min(BLOCK, len(order) - start)
         for z in range(len(program)):
             op = program[z]
-            kind, size, x, y = op["kind"], op["size"], op["first"], op["second"]
+            # Unsigned, so that no index is checked for counting from the end.
+            x, y = np.uint32(max(op["first"], 0)), np.uint32(max(op["second"], 0))
+            kind, size = op["kind"], op["size"]
             given, given_end, at, to = op["numbers"], op["numbers_end"], op["memory"], op["output"]
             levels = program[x]["size"]
 

@@ -46,7 +46,8 @@ def constants(count: int) -> list[int]:
 
 def compiled(function: Function) -> Function:
     """Compile on first call. Compiled code may use only its own folder, the one above and the core."""
-    return _compiled(function)
+    # Said outright, or it would be inherited from a `lean` caller.
+    return _compiled(function, _nrt=True)
 
 
 def lean(function: Function) -> Function:
@@ -55,28 +56,26 @@ def lean(function: Function) -> Function:
 
 
 def vectorised(function: Function) -> Function:
-    """As `compiled`, for arithmetic on several numbers at once: it may round otherwise, and never raises."""
-    return _compiled(function, fastmath={"contract", "reassoc", "arcp", "nsz"}, error_model="numpy")
+    """As `lean`, for arithmetic on several numbers at once: it may round otherwise, and never raises."""
+    liberties = {"contract", "reassoc", "arcp", "nsz"}
+    return _compiled(function, _nrt=False, fastmath=liberties, error_model="numpy")
 
 
-def unchecked(function: Function) -> Function:
-    """A compiled function that skips the microseconds of finding its arguments' types.
+class Unchecked:
+    """A compiled function whose `call` skips the microseconds of finding its arguments' types.
 
     Every call must give the very types of the first, down to each array's layout. Arrays that cannot
     be written to are taken for those that can, so it must write only to its caller's own.
     """
-    entries: list[Callable[..., Any]] = []
 
-    def call(*arguments: Any) -> Any:
-        if not entries:
-            types = (
-                numba.typeof(np.copy(each) if isinstance(each, np.ndarray) else each) for each in arguments
-            )
-            compile_for = getattr(function, "compile", None)
-            entries.append(compile_for(tuple(types)) if compile_for else function)
-        return entries[0](*arguments)
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        self.call: Callable[..., Any] = self._first_call if hasattr(function, "compile") else function
 
-    return cast(Function, call)
+    def _first_call(self, *arguments: Any) -> Any:
+        writable = (np.copy(each) if isinstance(each, np.ndarray) else each for each in arguments)
+        self.call = self._function.compile(tuple(map(numba.typeof, writable)))
+        return self.call(*arguments)
 
 
 def _compiled(function: Function, **options: Any) -> Function:

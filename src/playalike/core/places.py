@@ -22,6 +22,7 @@ _SCHEME = r"[a-zA-Z][a-zA-Z0-9+_-]+"
 """Two letters at least, since one is a Windows drive."""
 _URL = re.compile(rf"(?:{_SCHEME}::)*{_SCHEME}:(?:/|$)")
 _SHORTENED = re.compile(rf"(^|::)({_SCHEME}):(?:/(?!/)|$)")
+_HOSTLESS = ("file", "local")
 _LOGIN = re.compile(rf"({_SCHEME}:/+)([^/\s:]*:\S*|[^/\s]+)@")
 _QUERY = re.compile(rf"({_SCHEME}:/[^\s?]*)\?(\S*=\S*)")
 
@@ -31,7 +32,7 @@ def url_of(place: Place) -> str | None:
     text = place.as_posix() if isinstance(place, PurePath) else os.fspath(place)
     if not _URL.match(text):
         return None
-    return _SHORTENED.sub(lambda part: f"{part[1]}{part[2]}://{'/' * (part[2] == 'file')}", text)
+    return _SHORTENED.sub(lambda part: f"{part[1]}{part[2]}://{'/' * (part[2] in _HOSTLESS)}", text)
 
 
 def is_url(place: Place) -> bool:
@@ -41,7 +42,8 @@ def is_url(place: Place) -> bool:
 def shown(place: Place, absolute: bool = False) -> str:
     """For a message or a result: a URL is without its credentials."""
     if (url := url_of(place)) is not None:
-        return without_credentials(url)
+        # Here the URL's end is known, so a password may have spaces.
+        return without_credentials(url.replace(" ", "\0")).replace("\0", " ")
     return str(Path(place).resolve() if absolute else Path(place))
 
 

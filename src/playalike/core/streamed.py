@@ -148,7 +148,10 @@ class StreamedPlays:
         while low < high:
             middle = (low + high + 1) // 2
             low, high = (middle, high) if taking(middle)["length"].sum() <= rows else (low, middle - 1)
-        return taking(low)
+        # Even one decision each can be too many, where players are countless or appear only briefly.
+        taken = taking(low).sort("part", "episode").sample(fraction=1, shuffle=True, seed=seed % 2**63)
+        room = rows - (pl.col("length").cum_sum() - pl.col("length"))
+        return taken.with_columns(length=pl.min_horizontal("length", room)).filter(pl.col("length") > 0)
 
     def digest(self) -> str:
         """A hash of the data, and of how it is cut into parts."""

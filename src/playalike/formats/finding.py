@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from playalike.core.errors import InputError, Note, counted
-from playalike.core.places import Place, fetched, is_url, shown
+from playalike.core.places import Place, fetched, is_url, shown, url_of
 from playalike.formats import archives, journal, limits
 from playalike.formats.compression import decompressed, peek
 from playalike.formats.delimited import DELIMITED
@@ -45,11 +45,12 @@ class Finder:
         self._files: dict[Path, tuple[Path, bool]] = {}
         self._fetched: dict[Path, str] = {}
         self._names: set[str] = set()
+        self._urls: dict[str, list[str | None]] = {}
         self._copies = ExitStack()
 
     def add(self, place: Place) -> None:
         if is_url(place):
-            local, name = self._copies.enter_context(fetched(place)), shown(place).removesuffix("?***")
+            local, name = self._copies.enter_context(fetched(place)), self._distinct(place)
             # A glob's files come in a copy of the last folder before its wildcards.
             self._fetched[local] = _WILD_END.sub("", name) if local.is_dir() else name
         else:
@@ -58,6 +59,15 @@ class Finder:
             if (name := self._name(path)) not in self._names:
                 self._names.add(name)
                 self._files.setdefault(path.resolve(), (path, is_named))
+
+    def _distinct(self, place: Place) -> str:
+        """URLs that differ only in what is not shown, such as a query, are still different logs."""
+        name = shown(place).removesuffix("?***")
+        alike = self._urls.setdefault(name, [])
+        if url_of(place) not in alike:
+            alike.append(url_of(place))
+        number = alike.index(url_of(place)) + 1
+        return name if number == 1 else re.sub(r"(\.[^/]*)?$", rf" ({number})\1", name, count=1)
 
     def close(self) -> None:
         self._copies.close()

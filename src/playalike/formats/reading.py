@@ -10,6 +10,7 @@ from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.replay import replay
 from playalike.core.spec import Spec
+from playalike.core.streamed import StreamedPlays
 from playalike.formats import cells, inputs, resampling
 from playalike.formats.episodes import settle_episodes, settle_seats, settle_whole_numbers
 from playalike.formats.events import spread_keys
@@ -82,7 +83,7 @@ def _of_one_game(found: Found, game: Game | None) -> Found:
     return found
 
 
-def check_one_game(plays: Plays) -> None:
+def check_one_game(plays: Plays | StreamedPlays) -> None:
     for note in plays.notes:
         if note.code == MIXED_GAMES:
             raise InputError(note.message)

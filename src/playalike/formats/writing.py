@@ -103,7 +103,7 @@ def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None
 
 @contextmanager
 def _writing(path: Path) -> Iterator[IO[bytes]]:
-    with uploading(path) as local, replacing(local) as scratch, scratch.open("wb") as file:
+    with replacing(path) as scratch, scratch.open("wb") as file:
         if path.suffix.lower() == ".gz":
             # No name and no date in the header, so that the same plays give the same bytes.
             with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as zipped:

@@ -4,158 +4,130 @@ It must draw as `Network`, `Distribution` and `ActionCode.actions` do together. 
 """
 
 import math
-from typing import NamedTuple
-
-import numpy as np
 
 from playalike.clones import kernel
 from playalike.clones.style.drawing import draw, value_of
-from playalike.clones.style.layout import Choices, Layers
-from playalike.core.arrays import Bools, Floats, Ints, Records
-from playalike.core.jit import compiled, lean, unchecked, vectorised
+from playalike.clones.style.layout import FIRST, HEADS, SECOND, Choices, Layers
+from playalike.clones.style.products import activate, add, multiply, multiply_one, place
+from playalike.clones.style.rig import Pointer, Rig, Room, Seats
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.jit import Unchecked, compiled, lean
 
-BLOCK = 48
-"""Seats at a time: few enough to stay in the cache, and for BLAS to keep to one thread."""
-FIRST, SECOND, HEADS = range(3)
-PADE_ABOVE, PADE_BELOW = np.array([[135135, 17325, 378, 1], [135135, 62370, 3150, 28]], np.float32)
-
-
-class Seats(NamedTuple):
-    frames: Floats
-    memories: Floats
-    last_actions: Floats
-    vectors: Floats
-    observed: int
-    """Where a frame's observation starts. The seat's own last action follows it, and then the outcome."""
+NARROW = 32
+"""Fewer outputs than this do not fill a pass of `multiply_one`'s vectors."""
 
 
-@unchecked
+@Unchecked
 @compiled
 def decide(
-    program: Records,
-    numbers: Floats,
-    layers: Layers,
-    choices: Choices,
-    seats: Seats,
+    pointer: Pointer,
     which: Ints,
     observations: Floats,
-    allowed: Bools,
     luck: Floats,
     actions: Floats,
+    allowed: Bools,
     seen: Floats,
 ) -> None:
     """Fill in `actions`, and remember them. If `seen` has rows, it gets the features.
 
     `allowed` has no rows where all is. `luck` has a row for each head and, with bins, for each control.
     """
+    _decide(pointer.rig, which, observations, luck, actions, allowed, seen)
+
+
+@Unchecked
+@compiled
+def decide_alone(pointer: Pointer, observations: Floats, turn: int) -> None:
+    """The same for a lone seat with no mask, in fewer arguments. Its action is then its last."""
+    rig = pointer.rig
+    room, luck = rig.room, rig.seats.luck[turn]
+    _decide(rig, room.rows, observations, luck, rig.seats.last_actions, room.no_masks, room.first[:0])
+
+
+@lean
+def _decide(
+    rig: Rig, which: Ints, observations: Floats, luck: Floats, actions: Floats, allowed: Bools, seen: Floats
+) -> None:
+    seats, size = len(rig.seats.frames), len(rig.room.rows)
     for seat in which:
-        if not -len(seats.frames) <= seat < len(seats.frames):
+        if not -seats <= seat < seats:
             raise IndexError("`which` names a seat that these agents do not have.")
-    _place(observations, np.arange(len(which)), seats.frames, which, seats.observed)
-    chances = np.empty((2, len(choices.combinations)))
-    for start in range(0, len(which), BLOCK):
-        block = which[start : start + BLOCK]
-        rows, flags = np.arange(len(block)), np.empty((len(block), actions.shape[1]), np.int64)
-        features = np.zeros((len(block), layers.shapes[FIRST, 1]), np.float32)
-        kernel.run(program, numbers, seats.frames, block, block, rows, seats.memories, features)
-        if len(seen):
-            _place(features, rows, seen[start:], rows, 0)
-        hidden, units = _hidden(layers, features, seats.vectors, block, rows), layers.shapes[HEADS, 2]
-        for head in range(len(choices.heads) - 1):
-            inputs = hidden
-            if head:
-                inputs = hidden.copy()
-                _add(_activated(_through(layers, HEADS + 2 * head, hidden)), inputs)
-            outputs, chosen = _through(layers, HEADS + 2 * head + 1, inputs), hidden[:, units:]
-            draw(
-                choices, head, features, outputs, allowed[start:], luck[head, start:], chances, flags, chosen
-            )
-        _remember(choices, seats, block, flags, luck[:, start:], observations.shape[1], actions[start:])
+    for at in range(0, len(which), size):
+        block = which[at : at + size]
+        _look(rig, block, observations[at:], seen[at:])
+        _think(rig.layers, rig.room, rig.seats.vectors, block)
+        _choose(rig.layers, rig.choices, rig.room, len(block), allowed[at:], luck[:, at:])
+        _remember(
+            rig.choices, rig.seats, block, rig.room.flags, luck[:, at:], observations.shape[1], actions[at:]
+        )
 
 
-@compiled
-def _hidden(layers: Layers, features: Floats, vectors: Floats, block: Ints, rows: Ints) -> Floats:
-    """The hidden units, with room after them for the flags that heads choose."""
-    width = layers.shapes[FIRST, 2]
-    inputs = np.zeros((len(block), layers.shapes[SECOND, 1]), np.float32)
-    hidden = np.zeros((len(block), layers.shapes[HEADS + 1, 1]), np.float32)
-    for row in rows:
-        features[row, -1] = inputs[row, -1] = hidden[row, -1] = 1
-    _place(vectors, block, features, rows, features.shape[1] - vectors.shape[1] - 1)
-    first = _activated(_through(layers, FIRST, features))
-    _add(first, inputs)
-    _place(vectors, block, inputs, rows, width)
-    _add(_activated(_through(layers, SECOND, inputs)), first)
-    _add(first, hidden)
-    if layers.shapes[HEADS, 2] > width:
+@lean
+def _look(rig: Rig, block: Ints, observations: Floats, seen: Floats) -> None:
+    seats, rows, features = rig.seats, rig.room.rows[: len(block)], rig.room.features
+    place(observations, rows, seats.frames, block, seats.observed)
+    for row in range(len(block)):
+        for column in range(features.shape[1] - 1):
+            features[row, column] = 0
+    kernel.run_with(
+        rig.program, rig.numbers, seats.frames, block, block, rows, seats.memories, features, rig.room.signals
+    )
+    if len(seen):
+        place(features, rows, seen, rows, 0)
+
+
+@lean
+def _think(layers: Layers, room: Room, vectors: Floats, block: Ints) -> None:
+    """From the features to the hidden units."""
+    count, width = len(block), layers.shapes[FIRST, 2]
+    rows, hidden = room.rows[:count], room.hidden
+    place(vectors, block, room.features, rows, room.features.shape[1] - vectors.shape[1] - 1)
+    place(vectors, block, room.first, rows, width)
+    sums = room.sums[: count * width]
+    _apply(layers, FIRST, room.features[:count], sums, room.used)
+    activate(sums)
+    place(sums.reshape(count, width), rows, room.first, rows, 0)
+    place(sums.reshape(count, width), rows, hidden, rows, 0)
+    _apply(layers, SECOND, room.first[:count], sums, room.used)
+    activate(sums)
+    add(sums.reshape(count, width), hidden)
+    units = layers.shapes[HEADS, 2]
+    for row in range(count):
         # As `DrivenNetwork` has it.
-        for row in rows:
-            for unit in range(width):
-                hidden[row, width + unit] = first[row, unit] * vectors[block[row], -1]
-    return hidden
+        for unit in range(units - width):
+            hidden[row, width + unit] = hidden[row, unit] * vectors[block[row], -1]
+        for flag in range(units, hidden.shape[1] - 1):
+            hidden[row, flag] = 0
 
 
-@compiled
-def _through(layers: Layers, index: int, inputs: Floats) -> Floats:
+@lean
+def _choose(layers: Layers, choices: Choices, room: Room, count: int, allowed: Bools, luck: Floats) -> None:
+    """From the hidden units to the flags."""
+    hidden, rows, units = room.hidden[:count], room.rows[:count], layers.shapes[HEADS, 2]
+    for head in range(len(choices.heads) - 1):
+        if head:
+            place(hidden, rows, room.mixed, rows, 0)
+            change = room.sums[: count * units]
+            _apply(layers, HEADS + 2 * head, hidden, change, room.used)
+            activate(change)
+            add(change.reshape(count, units), room.mixed)
+        last = HEADS + 2 * head + 1
+        sums = room.sums[: count * layers.shapes[last, 2]]
+        _apply(layers, last, room.mixed[:count] if head else hidden, sums, room.used)
+        outputs, chosen = sums.reshape(count, layers.shapes[last, 2]), hidden[:, units:]
+        draw(choices, head, room.features, outputs, allowed, luck[head], room.chances, room.flags, chosen)
+
+
+@lean
+def _apply(layers: Layers, index: int, inputs: Floats, sums: Floats, used: Ints) -> None:
     start, rows, columns = layers.shapes[index, 0], layers.shapes[index, 1], layers.shapes[index, 2]
     matrix = layers.weights[start : start + rows * columns].reshape(rows, columns)
     if len(inputs) > 1:
-        return inputs @ matrix
-    sums = np.zeros((1, columns), np.float32)
-    _add_product(inputs[0], matrix, sums[0])
-    return sums
-
-
-@vectorised
-def _add_product(inputs: Floats, matrix: Floats, sums: Floats) -> None:
-    """For one row BLAS is slow to start, and would not skip the many inputs that are zero."""
-    used, count = np.empty(len(inputs), np.int64), 0
-    for place in range(len(inputs)):
-        used[count] = place
-        count += inputs[place] != 0
-    for at in range(0, count - 3, 4):
-        i, j, k, m = used[at], used[at + 1], used[at + 2], used[at + 3]
-        a, b, c, d = inputs[i], inputs[j], inputs[k], inputs[m]
-        for unit in range(len(sums)):
-            sums[unit] += (
-                a * matrix[i, unit] + b * matrix[j, unit] + c * matrix[k, unit] + d * matrix[m, unit]
-            )
-    for at in range(count - count % 4, count):
-        i, a = used[at], inputs[used[at]]
-        for unit in range(len(sums)):
-            sums[unit] += a * matrix[i, unit]
-
-
-@vectorised
-def _activated(sums: Floats) -> Floats:
-    """In place. The library's tanh takes one number at a time, so this works from a Padé approximant."""
-    each, one, most = sums.reshape(-1), np.float32(1), np.float32(2.25)
-    for place in range(len(each)):
-        x = min(max(np.float32(0.2) * each[place], -most), most)
-        above = below = np.float32(0)
-        for power in range(3, -1, -1):
-            above, below = above * x * x + PADE_ABOVE[power], below * x * x + PADE_BELOW[power]
-        # This is exp(2 x), and its fourth power gives the tanh of 4 x.
-        odds = (below + x * above) / (below - x * above)
-        each[place] *= one - one / (one + (odds * odds) * (odds * odds))
-    return sums
-
-
-@lean
-def _add(source: Floats, target: Floats) -> None:
-    for row in range(len(source)):
-        added, sums = source[row], target[row]
-        for column in range(len(added)):
-            sums[column] += added[column]
-
-
-@lean
-def _place(source: Floats, taken: Ints, target: Floats, given: Ints, start: int) -> None:
-    """Copy some rows into others, from the column `start` on."""
-    for row in range(len(taken)):
-        old, new = source[taken[row]], target[given[row], start:]
-        for column in range(min(len(old), len(new))):
-            new[column] = old[column]
+        multiply(inputs, matrix, sums.reshape(len(inputs), columns))
+    elif columns < NARROW:
+        multiply(inputs[0], matrix, sums)
+    else:
+        multiply_one(inputs[0], matrix, sums, used)
 
 
 @lean

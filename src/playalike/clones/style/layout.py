@@ -11,6 +11,7 @@ from playalike.clones.style.network import VECTOR_GAIN, Weights
 from playalike.core.arrays import Floats, Ints
 
 LOW, HIGH, HOLD, SAMPLES = range(4)
+FIRST, SECOND, HEADS = range(3)
 CACHE_LINE = 64
 
 

@@ -28,6 +28,10 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS duties (duty TEXT, notice TEXT, PRIMARY KEY (duty, notice));
 """
 _NEW_KEY = "lower(hex(randomblob(16)))"
+_SEND_AGAIN = (
+    "UPDATE shared SET state = 'unsent' WHERE state = 'sent' "
+    "AND match IN (SELECT match FROM seats WHERE player = ?)"
+)
 _UNSENT = "FROM shared JOIN matches ON match = id WHERE shared.state = 'unsent' AND matches.state = 'filed'"
 
 
@@ -125,7 +129,11 @@ class Ledger:
         known = "SELECT 1 FROM notices WHERE name = ?"
         if new := [one for one in notices if not self._store.rows(known, one.name)]:
             names = self.names({notice.player for notice in new})
+            ours = {one.player for one in new if self._concerns_us(one, names)}
             self._note([(one, ["erase", "clear"] if self._concerns_us(one, names) else []) for one in new])
+            # A notice voids all that was sent before it was heard, even play from after a return.
+            for player in names.keys() - ours:
+                self._change(_SEND_AGAIN, names[player])
 
     def names(self, players: set[str]) -> dict[str, str]:
         """Of those hashes that are of players in the store."""
