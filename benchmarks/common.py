@@ -66,16 +66,18 @@ def melee() -> playalike.Plays:
     return playalike.read(DATA / "melee-slippi" / "online.parquet")
 
 
-def timed(*arguments: object, cache_folder: Path | None = None) -> tuple[float, float]:
-    """A playalike command's seconds and its peak gigabytes of memory."""
+def timed(*arguments: object, cache_folder: Path | None = None, busy: bool = False) -> tuple[float, float]:
+    """A playalike command's seconds, by the clock or that all cores were `busy`, and its peak gigabytes."""
     environment = os.environ | ({"PLAYALIKE_CACHE": str(cache_folder)} if cache_folder else {})
     # A small go-between, since a child's peak starts at the size of the process that forked it.
     go_between = (
         "import resource, subprocess, sys;"
         "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
     command = [sys.executable, "-c", go_between, sys.executable, "-m", "playalike", *map(str, arguments)]
     start = time.perf_counter()
-    peak = int(subprocess.run(command, env=environment, capture_output=True, check=True).stdout)
-    return time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+    answer = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
+    work, peak = map(float, answer.split())
+    return work if busy else time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e9

@@ -1,5 +1,6 @@
 """How time and memory grow with the decisions and with the players, on scripted logs."""
 
+import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import product
@@ -59,10 +60,14 @@ def commands(log: Path, folder: Path) -> Iterator[tuple[str, tuple[object, ...]]
 
 
 def measured(decisions: int, players: int) -> dict[str, tuple[float, float]]:
-    """Each command's seconds and peak gigabytes."""
+    """Each command's processor seconds and peak gigabytes."""
     with tempfile.TemporaryDirectory() as scratch:
         write_log(log := Path(scratch, "log.parquet"), decisions, players)
-        return {name: timed(*command) for name, command in commands(log, Path(scratch))}
+        costs = {}
+        for name, command in commands(log, Path(scratch)):
+            costs[name] = timed(*command, busy=True)
+            print(f"{decisions:,} by {players:,}, {name}: {costs[name]}", file=sys.stderr, flush=True)
+        return costs
 
 
 def table_of(results: dict[tuple[int, int], dict[str, tuple[float, float]]]) -> Table:
@@ -79,4 +84,6 @@ def table_of(results: dict[tuple[int, int], dict[str, tuple[float, float]]]) -> 
 
 
 def run() -> Table:
+    # Once, so that no figure includes compiling.
+    measured(ROWS_AT_ONCE, PLAYERS[0])
     return table_of({sizes: measured(*sizes) for sizes in product(DECISIONS, PLAYERS)})
