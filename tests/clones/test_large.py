@@ -6,10 +6,12 @@ import pytest
 from made_up_logs import MOVES, duels
 
 import playalike
+from playalike.api.cloning import _to_learn_from
 from playalike.clones import checkpoints
 from playalike.clones.cloning import lesson_of
 from playalike.clones.long_lesson import LongLesson
 from playalike.core import streamed
+from playalike.core.registry import find_game
 from playalike.core.streamed import StreamedPlays
 
 FAVOURITES = {f"p{number}": MOVES[number % 3] for number in range(6)}
@@ -117,3 +119,20 @@ def test_there_must_be_something_to_resume(tmp_path):
         playalike.clone(plays, checkpoints=tmp_path, resume=True)
     with pytest.raises(playalike.InputError, match="needs a folder"):
         playalike.clone(plays, resume=True)
+
+
+def test_a_sample_keeps_to_its_size_though_each_guest_needs_a_whole_episode():
+    rows = pl.DataFrame(
+        {"episode": np.repeat(range(20), 50), "step": np.tile(range(50), 20), "act.jump": True}
+    )
+    guest = pl.when(step=49).then("guest" + pl.col("episode").cast(str)).otherwise(pl.lit("host"))
+    assert len(in_parts(playalike.read(rows.with_columns(player=guest, seat=0))).sample(120)) == 120
+
+
+def test_streamed_inputs_are_replayed_from_the_start_of_their_match(monkeypatch):
+    played = playalike.play("kitchen", ["cook", "cook"], episodes=1, steps=300)
+    inputs = playalike.read(played.table.select(pl.exclude(r"^(obs|after)\..*$", "reward", "event_log")))
+    cut = StreamedPlays.of(inputs.filter(pl.col("step") // 100 == third) for third in range(3))
+    monkeypatch.setattr(streamed, "MOST_ROWS", 500)
+    _, whole = _to_learn_from(cut, find_game("kitchen"), "style", True, 0)
+    np.testing.assert_array_equal(np.vstack([part.array("obs") for part in whole]), played.array("obs"))

@@ -79,3 +79,4 @@ def test_refusals_and_missing_backends_are_explained_without_secrets(monkeypatch
             check_place(f"{scheme}://ana:hunter2@host/a")
         assert "hunter2" not in str(raised.value)
     assert shown(Path("https://token@host/a.csv?signature=abc")) == "https://***@host/a.csv?***"
+    assert shown("sftp://ana:two words@host/my logs") == "sftp://***@host/my logs"

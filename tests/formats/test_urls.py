@@ -4,6 +4,7 @@ import fsspec
 import pytest
 
 from playalike import read, stream, write
+from playalike.core.places import shown
 
 LOG = b"player,act.move\nana,left\nana,right\n"
 
@@ -35,3 +36,14 @@ def test_messages_give_the_url(bucket, refusal, notes):
 def test_plays_are_written_to_a_url(bucket, reader, name):
     write(reader("memory://logs/ana"), f"memory://logs/{name}")
     assert read(f"memory://logs/{name}").digest() == read("memory://logs/ana").digest()
+
+
+@pytest.mark.parametrize("reader", [read, stream])
+def test_urls_that_differ_only_in_what_is_hidden_are_both_read(bucket, reader):
+    urls = [f"memory://logs:/token:{day}@day.csv" for day in (1, 2)]
+    for url in urls:
+        bucket.pipe(url, LOG)
+    assert shown(urls[0]) == shown(urls[1])
+    plays = reader([*urls, urls[0]], player="@file")
+    bucket.rm("/logs:", recursive=True)
+    assert (len(plays), len(plays.episodes)) == (4, 2)

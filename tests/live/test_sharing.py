@@ -223,6 +223,24 @@ def test_forgetting_in_a_stopped_store_is_passed_on_when_it_starts(sites, tmp_pa
     assert b.decisions == {"bo": 40}
 
 
+def test_a_late_notice_does_not_void_play_from_after_a_return(sites, tmp_path, url, cli, monkeypatch):
+    monkeypatch.setattr(ledgers, "CLOCKS_DIFFER", 0)
+    a, b = sites
+    a.record("ana", "bo")
+    a.visit()
+    a.store.close()
+    for place in (tmp_path / "a", url):
+        cli("forget", "ana", place)
+    b.visit()
+    b.record("ana", steps=35)
+    b.visit()
+    with closing((again := Site(tmp_path / "a", url)).store):
+        again.visit()
+        b.visit()
+        again.visit("ana")
+        assert again.decisions == {"ana": 35, "bo": 40}
+
+
 def test_what_is_newer_or_damaged_or_gone_is_said_to_be(sites, url, caplog):
     a, b = sites
     a.record("ana")
