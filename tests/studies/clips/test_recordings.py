@@ -3,6 +3,7 @@ import json
 from collections import Counter
 from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -146,7 +147,7 @@ def test_no_clip_is_scored_by_a_model_that_saw_its_player_or_its_match(tmp_path,
             seen.append(lessons[id(model)][1] & names(sample, which))
         return trees.scores(model, sample, which)
 
-    spy = type("Spy", (), {"fit": staticmethod(fit), "scores": staticmethod(score)})
+    spy = SimpleNamespace(fit=fit, scores=score, needs=lambda sample: sample)
     monkeypatch.setattr(scores, "find_learner", lambda _: spy)
     logs = [log(f"{k}.csv", k, a, 15, 45, None) for k, a in (("human", "random"), ("bot", CYCLER))]
     people, bots = by_kind(make(tmp_path, *logs, each=4))
