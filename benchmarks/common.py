@@ -80,4 +80,6 @@ def timed(*arguments: object, cache_folder: Path | None = None, busy: bool = Fal
     start = time.perf_counter()
     answer = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
     work, peak = map(float, answer.split())
-    return work if busy else time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return work if busy else time.perf_counter() - start, peak * (
+        1 if sys.platform == "darwin" else 1024
+    ) / 1e9

@@ -42,12 +42,12 @@ class Run:
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Runs a playalike command in this process."""
-    from playalike.cli import main
+    import playalike.cli
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["playalike", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
-            main()
+            playalike.cli.run()
         return Run(stop.value.code or 0, *capsys.readouterr())
 
     return run

@@ -38,6 +38,8 @@ namespace Playalike
         public string Token;
         public object Setup, Spec;
         public string[] Kinds;
+        /// <summary>Hears each new warning from the service. In Unity, set it to Debug.LogWarning.</summary>
+        public Action<string> Warn = Console.Error.WriteLine;
     }
 
     /// <summary>A seat is lost after the deadline with no input, and won back by a spell with no such gap.</summary>
@@ -138,6 +140,7 @@ namespace Playalike
         volatile Line line;
         volatile bool hasEnded;
         int step;
+        string warning;
 
         public static async Task<Match> Open(string address, string name, string game, string[] players, Options options = null)
         {
@@ -163,6 +166,8 @@ namespace Playalike
             var current = line;
             var reply = current == null ? null : await current.Ask(message, options.Timeout).ConfigureAwait(false);
             if (reply == null && current?.Silence.Elapsed.TotalSeconds > Patience) current.Drop();
+            var warned = (string)reply?["warning"];
+            if (warned != null && warned != warning) options.Warn(warning = warned);
             return asked.Select((seat, n) =>
             {
                 if (seat?["observation"] == null) return null;

@@ -25,6 +25,7 @@ var _heard_at := 0.0
 var _is_ready := false
 var _has_ended := false
 var _step := 0
+var _warning := ""
 
 
 func _process(_delta: float) -> void:
@@ -145,6 +146,9 @@ func _ask(message: Dictionary, seconds: float) -> Dictionary:
 	var reply: Dictionary = box.get("reply", {})
 	if reply.get("type") == "error":
 		push_error(reply["message"])
+	if reply.get("warning", _warning) != _warning:
+		_warning = reply["warning"]
+		push_warning(_warning)
 	return reply
 
 

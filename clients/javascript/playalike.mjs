@@ -60,6 +60,7 @@ export class Match {
   #isReady = false;
   #hasEnded = false;
   #step = 0;
+  #warning;
 
   /** Besides these, the options may have `token`, `setup`, `kinds` and `spec`. Times are in seconds. */
   static async open(address, { match, game, players, deadline = 0.5, steady = 1, timeout = 0.1, ...more }) {
@@ -129,6 +130,8 @@ export class Match {
       this.#socket.send(JSON.stringify(message));
     });
     if (reply?.type === "error") throw new Error(reply.message);
+    // The service repeats a warning with every tick.
+    if (reply?.warning && reply.warning !== this.#warning) console.warn((this.#warning = reply.warning));
     return reply;
   }
 

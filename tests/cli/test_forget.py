@@ -53,7 +53,7 @@ def test_our_recordings_lose_their_rows_and_other_files_are_named(cli, tmp_path)
         theirs,
         ["gone0"],
     )
-    assert "found nothing" in cli("forget", NAME, tmp_path).out
+    assert "removed nothing" in cli("forget", NAME, tmp_path).out
 
 
 def test_a_store_says_how_to_clear_its_shared_model_and_then_does(cli, tmp_path):
@@ -67,3 +67,16 @@ def test_a_store_says_how_to_clear_its_shared_model_and_then_does(cli, tmp_path)
     assert (mentions(tmp_path), len(list(tmp_path.rglob("shared-*")))) == ([], 1)
     cli("forget", NAME, tmp_path, "--relearn")
     assert not list(tmp_path.rglob("shared-*"))
+
+
+def test_what_was_not_searched_or_not_found_is_said(cli, tmp_path):
+    plays = read(table([loose, sticky], "simulated", "gone", steps=30))
+    playalike.clone(plays, method="graph", holdout=0).save(tmp_path / "clones")
+    assert 'Did you mean "gone1"?' in cli("forget", "Gone1", tmp_path / "clones").out
+    (tmp_path / "exports").mkdir()
+    for name, named in (("exports/all.onnx", "exports"), ("notes.md", "notes.md")):
+        (tmp_path / name).write_text(NAME)
+        assert (
+            f"not searched, so check them yourself: {tmp_path / name}"
+            in cli("forget", NAME, tmp_path / named).out
+        )

@@ -1,4 +1,7 @@
 import json
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import fsspec
 import pytest
@@ -68,3 +71,23 @@ def test_play_is_written_to_a_url_but_not_over_people_s(run, url):
 )
 def test_what_cannot_be_done_at_a_url_is_refused(run, url, command, said):
     assert said in run(*command.replace("URL", url).split(), status=2)
+
+
+@pytest.fixture
+def web(tmp_path):
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as server:
+        Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_web_server_gives_named_files_and_nothing_else(run, web, tmp_path):
+    (logs := tmp_path / "logs").mkdir()
+    plays = playalike.read(log(logs, "p", loose, sticky))
+    playalike.clone(plays, method="graph", holdout=0).save(tmp_path / "clones")
+    assert playalike.read(f"{web}/logs/p.parquet").players == list(playalike.load(f"{web}/clones"))
+    assert "cannot list files" in run("inspect", f"{web}/logs/*.parquet", status=2)
+    assert "is a web page" in run("inspect", f"{web}/logs", status=2)
+    assert "folder that it serves" in run("forget", "p0", f"{web}/clones", status=2)

@@ -43,6 +43,17 @@ def test_a_damaged_file_is_refused(clones, tmp_path, spoil, message):
         playalike.load(tmp_path)
 
 
+def test_a_stopped_run_or_a_report_is_not_called_missing_or_damaged(clones, tmp_path):
+    (tmp_path / "checkpoints" / f"unfinished-{'0' * 16}").mkdir(parents=True)
+    with pytest.raises(playalike.InputError, match="--resume"):
+        playalike.load(tmp_path)
+    clones.save(tmp_path)
+    assert list(playalike.load(tmp_path)) == list(clones)
+    (tmp_path / "report.html").write_text("<!doctype html>")
+    with pytest.raises(playalike.InputError, match="Name the folder"):
+        playalike.load(tmp_path / "report.html")
+
+
 def test_a_missing_folder_says_how_to_make_clones(tmp_path):
     with pytest.raises(playalike.InputError, match="playalike clone LOG"):
         playalike.load(tmp_path / "nowhere")

@@ -256,6 +256,19 @@ def test_a_local_worker_that_dies_is_reported():
         list(spread(os._exit, [1, 1]))
 
 
+def test_a_process_whose_job_failed_with_pieces_waiting_still_ends():
+    program = """
+import contextlib, playalike, time
+from playalike.core.parallel import spread
+with playalike.workers(2):
+    for _ in range(5):
+        with contextlib.suppress(ValueError):
+            list(spread(time.sleep, map(int, "9999?")))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=PATIENCE)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_no_scheduler_gets_a_clear_message(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(crews, "SECONDS_TO_CONNECT", 0.5)
     with socket.socket() as unheard:

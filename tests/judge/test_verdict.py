@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from made_up_logs import FAVOURITES, duels
-from scripted import cycling, loose, mixed, read, table
+from scripted import cycling, loose, mixed, read, sticky, table
 
 import playalike
 from playalike import InputError
@@ -50,6 +50,20 @@ def test_against_names_the_people_and_one_bot_is_judged_by_its_matches():
     verdict = playalike.judge_bots(bot, people)
     assert verdict["likeness"]["score"]["value"] < 0.1
     assert "few-bots" in [warning["code"] for warning in verdict["warnings"]]
+
+
+def test_the_stock_opponent_of_both_logs_does_not_dilute_the_verdict():
+    def against_stock(habit, kind, name, seed):
+        own = table([habit] * 40, kind, name, seed=seed).with_columns(seat=0)
+        stock = table([sticky] * 40, "bot", name, seed=seed + 2).with_columns(seat=1, player=pl.lit("stock"))
+        return read(own, stock)
+
+    people = against_stock(loose, "human", "p", 0)
+    verdict = playalike.judge_bots(against_stock(loose, "bot", "b", 1), people)
+    assert verdict["likeness"]["score"]["value"] > 0.6
+    assert "only-opponents" in [warning["code"] for warning in verdict["warnings"]]
+    alone = read(table([sticky] * 12, "bot", "b").with_columns(player=pl.lit("stock")))
+    assert playalike.judge_bots(alone, people)["likeness"]["score"]["value"] < 0.2
 
 
 def test_only_the_chosen_controls_are_judged():

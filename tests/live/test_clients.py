@@ -131,3 +131,16 @@ def test_a_slip_in_javascript_does_not_either(service):
     said = subprocess.check_output([*node, "--input-type=module", "-e", program], text=True, timeout=120)
     expected = [*(words for _, words in SLIPS), "null", "repeat", "is closed"]
     assert all(words in line for words, line in zip(expected, said.splitlines(), strict=True)), said
+
+
+def test_javascript_logs_a_warning_once(service):
+    *node, script = example("javascript", None)
+    program = f"""
+        import {{ Match }} from {json.dumps(script.with_name("playalike.mjs").as_uri())};
+        const options = {{ match: "blank", game: "blank", players: ["ana"], timeout: 30 }};
+        const match = await Match.open("{service.address}", options);
+        for (const time of [0, 1, 2]) await match.tick([{{ observation: {{}} }}], {{ time }});
+        await match.close();
+    """
+    done = subprocess.run([*node, "--input-type=module", "-e", program], capture_output=True, timeout=120)
+    assert done.stderr.count(b"No action of this game") == 1

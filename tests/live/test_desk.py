@@ -318,6 +318,20 @@ def test_a_stand_in_that_outplays_its_player_is_held_to_their_score(tmp_path):
     assert Record(500, 350, 350, 500, 300).hesitation == 0
 
 
+def test_clones_that_are_passed_over_for_a_missing_name_are_warned_of_once(tmp_path, caplog):
+    table = pl.DataFrame({"player": "ana", "obs.light": ["red", "green"] * 20, "act.pick": [0, 1] * 20})
+    given = playalike.clone(playalike.read(table), method="graph", holdout=0)
+    caplog.clear()
+    with (
+        playalike.StandIns(tmp_path, clones=given) as stand_ins,
+        stand_ins.match("g", ["ana"], deadline=0) as match,
+    ):
+        for action in ({"pick": 1}, None, None):
+            (decision,) = match.tick([{"observation": {"lihgt": "red"}, "action": action}])
+    (warning,) = caplog.messages
+    assert (decision["by"], "the observation lacks light" in warning) == ("draws", True)
+
+
 def changes(inputs):
     """Who fills one seat at each tenth of a second."""
     seats, fillers = Seats(1), []

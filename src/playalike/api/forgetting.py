@@ -4,6 +4,7 @@ import json
 import shutil
 from contextlib import closing
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from playalike.api.forgetting_at_url import from_share, through_a_copy
 from playalike.clones import storage
 from playalike.clones.collection import Clones, load
 from playalike.core.errors import InputError, listing
-from playalike.core.places import Place, inside, is_url, remote
+from playalike.core.places import Place, inside, is_url, remote, shown
 from playalike.formats.erasing import erase_player
 from playalike.formats.known import by_suffix
 from playalike.live.sharing.ledger import UNTOLD, forget_everywhere, has_shared
@@ -23,16 +24,26 @@ from playalike.studies import store as study_store
 from playalike.studies.erasing import erase_judge, forget_leavers
 from playalike.studies.study import MATCHES, Study
 
-_PACKED = (".gz", ".bz2", ".xz", ".tgz", ".tar", ".zip")
+_PACKED_OR_EXPORTED = (".gz", ".bz2", ".xz", ".tgz", ".tar", ".zip", ".onnx")
 
 
-def exists(place: Place) -> bool:
+def check(place: Place) -> None:
+    if is_url(place) and remote(place).is_web:
+        raise InputError(
+            f"{shown(place)} is on a web server, where files cannot be listed or changed, so nothing was. "
+            "Run forget on the folder that it serves."
+        )
+    if not _exists(place):
+        raise InputError(f"{shown(place)} does not exist, so nothing was changed. Check the path.")
+
+
+def _exists(place: Place) -> bool:
     return remote(place).kind() is not None if is_url(place) else Path(place).exists()
 
 
 def forget(player: str, place: Place, relearn: bool = False) -> Forgotten:
     """`place` is a service's store or share, a study, a folder of clones, or recordings."""
-    if exists(inside(place, MARK)):
+    if _exists(inside(place, MARK)):
         return from_share(player, place, relearn)
     if is_url(place):
         return through_a_copy(place, lambda copy: forget(player, copy, relearn))
@@ -89,25 +100,26 @@ def _from_recordings(player: str, place: Path) -> Forgotten:
         else [place]
     )
     erased = {file: erase_player(file, player) for file in files}
-    others = [file for file, rows in erased.items() if rows is None and _may_be_a_log(file)]
-    remains = (
-        f"Only our own Parquet files and journals are changed. Check these yourself: {listing(others, 6)}."
-    )
+    others = [
+        file for file, rows in erased.items() if rows is None and (file == place or _may_hold_them(file))
+    ]
+    remains = f"These were not searched, so check them yourself: {listing(others, 6)}."
     return Forgotten(
         decisions=sum(filter(None, erased.values())), clones=0, remains=remains if others else None
     )
 
 
-def _may_be_a_log(file: Path) -> bool:
-    return by_suffix(file) is not None or file.suffix.lower() in _PACKED
+def _may_hold_them(file: Path) -> bool:
+    return by_suffix(file) is not None or file.suffix.lower() in _PACKED_OR_EXPORTED
 
 
 def _from_clones(player: str, folder: Path) -> Forgotten:
     clones = load(folder)
     if player not in clones:
-        return Forgotten(decisions=0, clones=0, remains=None)
+        close = get_close_matches(player, list(clones), n=1)
+        return Forgotten(decisions=0, clones=0, remains=f'Did you mean "{close[0]}"?' if close else None)
     gone = [player, *(name for name, members in clones.profiles.items() if player in members)]
-    shutil.rmtree(folder / "checkpoints", ignore_errors=True)
+    shutil.rmtree(folder / storage.CHECKPOINTS, ignore_errors=True)
     has_report = (folder / REPORT).exists()
     (folder / REPORT).unlink(missing_ok=True)
     if set(clones) <= {player}:
@@ -153,6 +165,6 @@ def _shared_remains(clones: Clones, folder: Path) -> str | None:
     if clones.quality["run"]["method"] == "graph":
         return None
     return (
-        f"What the clones in {folder} share was learnt partly from their play, though it holds no name. "
+        f"The model that the others in {folder} share was learnt partly from their play, but holds no name. "
         "To clear it, run playalike clone again on logs that are without them."
     )

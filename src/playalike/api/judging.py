@@ -19,7 +19,7 @@ from playalike.judge.detector import Detector
 from playalike.judge.detectors import LEARNERS, find_learner
 from playalike.judge.findings import Verdict
 from playalike.judge.selection import selected
-from playalike.judge.sides import take_sides
+from playalike.judge.sides import take_sides, without_opponents
 from playalike.judge.training import train
 from playalike.judge.verdict import verdict
 
@@ -55,7 +55,7 @@ def judge_bots(
     plays, against, rules = _under_one_game(*held(plays, against, seed), game)
     saved = None if clones is None else loaded(clones)
     terms = Terms(_listed(controls), _listed(keep), window, seed)
-    case = Case.open(*take_sides(plays, against), terms, for_verdict=True)
+    case = Case.open(*without_opponents(*take_sides(plays, against)), terms, for_verdict=True)
     return verdict(case, learners, rules, tells, saved)
 
 

@@ -2,15 +2,14 @@
 
 import io
 import os
-import signal
 import sys
-import threading
 from collections.abc import Collection
 from importlib import import_module
 
 import typer
 
 from playalike.cli.output import printable, printing_warnings
+from playalike.cli.stopping import stoppable
 from playalike.core.errors import InputError
 from playalike.core.places import without_credentials
 from playalike.core.progress import showing
@@ -53,12 +52,14 @@ def application(needed: Collection[str] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    with stoppable():
+        run()
+
+
+def run() -> None:
     # A name that the terminal cannot show is spelt out, and does not end the command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if threading.current_thread() is threading.main_thread():
-        # An orderly exit removes a streamed log's scratch files.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with showing(), printing_warnings():
             application(COMMANDS.keys() & sys.argv[1:])(prog_name="playalike")

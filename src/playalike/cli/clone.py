@@ -58,6 +58,7 @@ def clone(
     budget = {name: value for name, value in (("steps", steps), ("minutes", minutes)) if value is not None}
 
     from playalike.api import cloning
+    from playalike.clones.storage import CHECKPOINTS
 
     cloning.check_method(method, options.game is not None)
     if budget and method != cloning.TUNED:
@@ -75,7 +76,7 @@ def clone(
         profiles=profiles,
         profiles_by=profiles_by,
         settings=given | budget,
-        checkpoints=None if is_url(out) else out / "checkpoints",
+        checkpoints=None if is_url(out) else out / CHECKPOINTS,
         resume=resume,
         seed=seed,
     )

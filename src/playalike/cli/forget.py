@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from playalike.cli.output import AsJson, print_json, printable
-from playalike.core.errors import InputError, counted
+from playalike.core.errors import counted
 from playalike.core.places import shown
 
 
@@ -23,15 +23,14 @@ def forget(
     """Remove a player's recordings and clones. This cannot be undone."""
     from playalike.api import forgetting
 
-    if missing := [place for place in places if not forgetting.exists(place)]:
-        raise InputError(f"{shown(missing[0])} does not exist, so nothing was changed. Check the path.")
+    for place in places:
+        forgetting.check(place)
     results = [(shown(place), forgetting.forget(player, place, relearn)) for place in places]
     if as_json:
         print_json({"player": player, "places": [{"place": place, **result} for place, result in results]})
         return
     for place, result in results:
-        removed = (
-            f"removed {counted(result['decisions'], 'decision')} and {counted(result['clones'], 'clone')}"
-        )
-        found = removed if result["decisions"] or result["clones"] else f'found nothing of "{player}"'
-        print(printable(f"{place}: {found}. {result['remains'] or ''}".rstrip()))
+        counts = (result["decisions"], "decision"), (result["clones"], "clone")
+        removed = " and ".join(counted(*count) for count in counts if count[0])
+        removed = removed or f'nothing of "{player}"'
+        print(printable(f"{place}: removed {removed}. {result['remains'] or ''}".rstrip()))

@@ -1,17 +1,22 @@
 """Clones on disk."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from playalike.clones.actions import ActionCode
+from playalike.clones.checkpoints import unfinished
 from playalike.clones.features import Features
 from playalike.clones.model import Model, Tensors
 from playalike.clones.style.tuned import TunedModel
 from playalike.core import bundle, registry
-from playalike.core.places import Place
+from playalike.core.errors import InputError
+from playalike.core.places import Place, is_url
 from playalike.core.spec import Spec
 
 FORMAT = bundle.Format("clones", "clones.safetensors", version=1, made_by="playalike clone LOG")
+CHECKPOINTS = "checkpoints"
+"""The folder in which the command keeps them, beside the clones."""
 
 
 class Models(NamedTuple):
@@ -37,6 +42,10 @@ def write(folder: Place, models: Models, about: dict[str, Any]) -> None:
 
 def read(path: Place) -> tuple[Models, dict[str, Any]]:
     """What `write` was given."""
+    if not is_url(path) and unfinished(Path(path, CHECKPOINTS)) and not Path(path, FORMAT.file).exists():
+        raise InputError(
+            f"The training in {path} has not ended. If it was stopped, run it again with --resume."
+        )
     description, tensors = bundle.read(FORMAT, path)
 
     def taken(part: str) -> Tensors:

@@ -21,6 +21,8 @@ from playalike.core.places import Place, fetched, inside, is_url, remote, shown
 
 _DESCRIPTION = "description.json"
 """A tensor of bytes, since a header has a size limit that the results of many players could pass."""
+_NEIGHBOURS = (".html", ".json", ".jsonl", ".csv", ".parquet", ".onnx")
+"""Reports, logs and exports, which are easily named by mistake and are not damaged."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def read(kind: Format, place: Place) -> tuple[dict[str, Any], dict[str, NDArray[
             f"{shown(place)} holds no {kind.holds}. That takes: {kind.made_by} -o {shown(place)}"
         )
     file = shown(found)
+    if found is place and Path(file).suffix.lower() in _NEIGHBOURS:
+        raise InputError(f"{file} holds no {kind.holds}. Name the folder that `{kind.made_by}` wrote.")
     try:
         with fetched(found) as copy, safe_open(copy, framework="numpy") as opened:
             header = opened.metadata() or {}

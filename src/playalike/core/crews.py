@@ -72,6 +72,9 @@ class _Processes(Crew):
         with _unbroken():
             return delivered(super().collect(started))
 
+    def drop(self, unwanted: Future[Any]) -> None:
+        """It is left to run: loky's own thread fails on a cancelled piece as it ends the workers."""
+
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)
         self._folder.cleanup()

@@ -42,6 +42,9 @@ class Crew(ABC):
             pass
         return started.result()
 
+    def drop(self, unwanted: Future[Any]) -> None:
+        unwanted.cancel()
+
     @abstractmethod
     def close(self) -> None: ...
 
@@ -126,4 +129,4 @@ def _in_order(crew: Crew, start: Callable[[Given], Future[Any]], pieces: Iterabl
             yield crew.collect(started.popleft())
     finally:
         for unwanted in started:
-            unwanted.cancel()
+            crew.drop(unwanted)

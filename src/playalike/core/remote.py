@@ -20,6 +20,7 @@ from playalike.core.places import inside, shown, without_credentials
 _WILDCARD = re.compile(r"[*?\[]")
 _UNFINISHED = re.compile(r"(^|/)\.[0-9a-f]+\.part$")
 _PASSWORD = re.compile(r"://[^/:@]*:([^@]+)@")
+_PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
 _REFUSALS = (401, 403)
 
 
@@ -54,7 +55,7 @@ class Remote:
 
     @property
     def name(self) -> str:
-        path: str = self._path.partition("?")[0] if self._is_web else self._path
+        path: str = self._path.partition("?")[0] if self.is_web else self._path
         return _last_part(path)
 
     def at(self, *names: str) -> Self:
@@ -62,7 +63,7 @@ class Remote:
             return self
         other, name = copy(self), "/".join(names)
         other.url = str(inside(self.url, name))
-        other._path = other.url if self._is_web else f"{self._path.rstrip('/')}/{name}"
+        other._path = other.url if self.is_web else f"{self._path.rstrip('/')}/{name}"
         return other
 
     def kind(self) -> str | None:
@@ -96,12 +97,14 @@ class Remote:
 
     def fetch(self, folder: Path) -> Path:
         """Copy the file, the folder or the glob's files into `folder`. What is local needs no copy."""
+        if self.is_web and re.search(r"\*|/$", self._path.partition("?")[0]):
+            raise InputError(f"{self} is on a web server, which cannot list files. Name each, or an archive.")
         if (kind := self.kind()) and self._is_local:
             return Path(self._path)
         if kind == "file":
-            return self.get(folder / self.name)
+            return self._unless_a_page(self.get(folder / self.name))
         root, names = self, self.files() if kind else []
-        if not kind and not self._is_web and (wildcard := _WILDCARD.search(self._path)):
+        if not kind and not self.is_web and (wildcard := _WILDCARD.search(self._path)):
             root = copy(self)
             root._path = self._path[: wildcard.start()].rpartition("/")[0]
             with self._trying("listed"):
@@ -149,8 +152,15 @@ class Remote:
         return isinstance(self._system, LocalFileSystem)
 
     @property
-    def _is_web(self) -> bool:
+    def is_web(self) -> bool:
         return bool(self._path.startswith(("http://", "https://")))
+
+    def _unless_a_page(self, file: Path) -> Path:
+        """A web server answers with one for a folder, or to ask for a login."""
+        with file.open("rb") as content:
+            if self.is_web and _PAGE.match(content.read(100)):
+                raise InputError(f"{self} is a web page. Give the address of each file, or of an archive.")
+        return file
 
     def _below(self, folder: str, paths: list[str]) -> list[str]:
         names = {path.removeprefix(folder.rstrip("/")).lstrip("/") for path in paths if path[-1] != "/"}
@@ -174,7 +184,7 @@ class Remote:
         return MissingError(f"There is nothing at {self}. Check the URL.")
 
     def _explained(self, error: Exception, done: str) -> InputError:
-        cause: Any = error.__cause__ if isinstance(error, FileNotFoundError) and self._is_web else error
+        cause: Any = error.__cause__ if isinstance(error, FileNotFoundError) and self.is_web else error
         said, status = without_credentials(str(cause) or type(cause).__name__), getattr(cause, "status", None)
         for password in _PASSWORD.findall(self.url):
             said = said.replace(password, "***").replace(unquote(password), "***")

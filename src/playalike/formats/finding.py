@@ -198,6 +198,8 @@ def _bytes_of(path: Path) -> bytes:
         way = (
             f"Its recording was not closed: read {unfinished}." if unfinished.exists() else "Check the path."
         )
+        if path.name == str(path) and not path.suffix:
+            way += " If it is a column, join those of one option with commas, not spaces."
         raise InputError(f"{path} does not exist. {way}") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path and its rights.") from None

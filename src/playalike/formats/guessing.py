@@ -85,7 +85,9 @@ def unmapped_error(
         for column in selected(part, by_seat.columns)
     }
     if left := [name for name in by_seat.columns if name not in used]:
-        lines += [f"It leaves out {listing(left)}. Add any that a player could see to --observe."]
+        lines += [
+            f"It leaves out {listing(left)}. Add controls to --action, and what a player saw to --observe."
+        ]
     lines += [
         "Check it first: --observe is only for what a player knew before deciding, --after for the rest."
     ]

@@ -36,6 +36,27 @@ def take_sides(plays: Plays, against: Plays | None) -> tuple[list[Source], list[
     return sources, [Note("not-judged", message)] if left_out else []
 
 
+def without_opponents(sources: list[Source], notes: list[Note]) -> tuple[list[Source], list[Note]]:
+    """A bot that the people's log has too is not judged in a match with another candidate.
+
+    It is the same opponent on both sides, as in a rematch, and its play would dilute the verdict.
+    """
+    if len(sources) == 1:
+        return sources, notes
+    people, judged = sources
+    bots = people.plays.table.group_by("player").agg(is_bot=(pl.col("kind") == "bot").all()).filter("is_bot")
+    is_known, is_candidate = pl.col("player").is_in(bots["player"].implode()), pl.col("side") == CANDIDATE
+    rows = judged.plays.table.select("episode", "player", side=pl.Series(judged.sides))
+    meets_another = (is_candidate & ~is_known).any().over("episode")
+    is_opponent = rows.select(is_candidate & is_known & meets_another).to_series()
+    if not is_opponent.any():
+        return sources, notes
+    names = listing(rows["player"].filter(is_opponent).unique().sort())
+    message = f"Not judged where they meet another candidate, since the reference has them as bots: {names}."
+    judged = Source(judged.plays, np.where(is_opponent.to_numpy(), BYSTANDER, judged.sides))
+    return [people, judged], [*notes, Note("only-opponents", message)]
+
+
 def _of_kind(plays: Plays, kind: str) -> Bools:
     return (plays.table["kind"] == kind).to_numpy()
 

@@ -24,11 +24,24 @@ Message = dict[str, Any]
 _log = logging.getLogger("playalike")
 
 
+class _Warnings:
+    """The service repeats a warning with every tick, so only a new one is logged."""
+
+    def __init__(self) -> None:
+        self._latest = ""
+
+    def heed(self, reply: Message) -> Message:
+        if (warning := reply.get("warning", self._latest)) != self._latest:
+            _log.warning("%s", warning)
+            self._latest = warning
+        return reply
+
+
 class LocalLine:
     """Messages go through JSON all the same, which checks them and leaves the game its own dicts."""
 
     def __init__(self, desk: "Desk", opening: Message) -> None:
-        self._desk = desk
+        self._desk, self._warnings = desk, _Warnings()
         self._ask(opening)
 
     def tick(self, message: Message) -> list[Any] | None:
@@ -41,7 +54,7 @@ class LocalLine:
     def _ask(self, message: Message) -> Message:
         from playalike.live.takeover.protocol import parsed
 
-        return self._desk.handle(parsed(_text(message)), self)
+        return self._warnings.heed(self._desk.handle(parsed(_text(message)), self))
 
 
 class RemoteLine:
@@ -53,7 +66,7 @@ class RemoteLine:
         )
         self._opening, self._timeout = opening | ({"token": token} if token else {}), timeout
         self._ready, self._ended, self._unanswered = threading.Event(), threading.Event(), 0
-        self._heard_at = 0.0
+        self._heard_at, self._warnings = 0.0, _Warnings()
         try:
             self._connect(self._opening)
         except (OSError, WebSocketException) as error:
@@ -112,7 +125,7 @@ class RemoteLine:
             self._unanswered, self._heard_at = self._unanswered - 1, time.monotonic()
         if reply["type"] == "error":
             raise InputError(reply["message"])
-        return reply
+        return self._warnings.heed(reply)
 
     def _lose(self) -> None:
         self._ready.clear()

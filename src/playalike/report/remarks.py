@@ -52,8 +52,8 @@ def on_prediction(standing: Standing | None, overall: Grade, voice: Voice) -> It
     rule_name = words.PREDICTOR_NAMES[standing["best_baseline"]].lower()
     yield (
         f"On {counted(standing['decisions'], 'decision')} that {'it' if voice.one else 'they'} had not seen, "
-        f"the {voice.clones} typically gave a {words.chance(scores['clone']['log_loss']['value'])} chance to "
-        f"what the player really did. The best simple rule, “{rule_name}”, gave "
+        f"the {voice.clones} typically gave a chance of {words.chance(scores['clone']['log_loss']['value'])} "
+        f"to what the player really did. The best simple rule, “{rule_name}”, gave "
         f"{words.chance(scores[standing['best_baseline']]['log_loss']['value'])}."
     )
     own, rule = scores["clone"]["accuracy"]["value"], best_rule_accuracy(scores)["value"]

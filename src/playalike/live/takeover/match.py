@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playalike.core.agent import Player
-from playalike.core.errors import InputError, counted
+from playalike.core.errors import InputError, counted, listing
 from playalike.core.event_log import EVENT_LOG
 from playalike.core.spec import Spec
 from playalike.live.takeover.fields import flattened
@@ -113,13 +113,13 @@ class LiveMatch:
                 if seat.kind != "bot":
                     self.course.repertoire.add(self._example)
         self._take(news)
-        questions = {}
+        asking = Asking(message, rows, {})
         for seat, row, sent in rows:
             if sent:
                 seat.stand_in = None
-            elif question := self._question(seat, row):
-                questions[seat.number] = question
-        return Asking(message, rows, questions)
+            elif question := self._question(seat, row, asking):
+                asking.questions[seat.number] = question
+        return asking
 
     def finish(self, asking: Asking) -> list[dict[str, Any] | None]:
         replies: list[dict[str, Any] | None] = [None] * len(self._seats)
@@ -129,7 +129,7 @@ class LiveMatch:
                 example = self._example or self.course.repertoire.latest
                 action = example.shaped(row["act"]) if example else row["act"]
                 replies[seat.number] = {"action": action, "by": row["by"]} if action else None
-                asking.warning = asking.warning if action else NOTHING_KNOWN
+                asking.warning = asking.warning or ("" if action else NOTHING_KNOWN)
         self._remember([decided for decided in asking.rows if decided[1]["act"]], asking.message)
         return replies
 
@@ -211,11 +211,11 @@ class LiveMatch:
             raise InputError(f'"legal" allows no value of "{empty[0]}". Send null for a seat with no choice.')
         return dict(legal)
 
-    def _question(self, seat: _Seat, row: Row) -> Question | None:
+    def _question(self, seat: _Seat, row: Row, asking: Asking) -> Question | None:
         last = seat.past.last
         if seat.pupil.unlearnt and (last is None or "by" not in last.row):
             self._relearn(self, [seat.pupil], True)
-        row["by"], player = next(self._candidates(seat, row["obs"]), (DRAWS, None))
+        row["by"], player = next(self._candidates(seat, row["obs"], asking), (DRAWS, None))
         if player is None:
             seat.stand_in = None
             return None
@@ -237,7 +237,7 @@ class LiveMatch:
             action, row["by"] = self.course.repertoire.draw(own, like, legal, self._spec, self._dice), DRAWS
         row["act"] = action
 
-    def _candidates(self, seat: _Seat, seen: Fields) -> Iterator[tuple[str, Player]]:
+    def _candidates(self, seat: _Seat, seen: Fields, asking: Asking) -> Iterator[tuple[str, Player]]:
         """From the best. What we learnt ourselves can do without an observation; the rest cannot."""
         given, course, current = self._given, self.course, seat.stand_in and seat.stand_in.player
         for by, player, is_ours in (
@@ -251,10 +251,14 @@ class LiveMatch:
                 yield by, player
             elif player:
                 spec, controls = player.policy.spec, set(self._example.flat) if self._example else None
-                if controls in (None, set(spec.names("act"))) and (
-                    is_ours or seen.keys() >= set(spec.names("obs"))
-                ):
+                if controls not in (None, set(spec.names("act"))):
+                    continue
+                if is_ours or not (lacking := [name for name in spec.names("obs") if name not in seen]):
                     yield by, player
+                elif by != BOT:
+                    asking.warning = (
+                        f"The given clones are not used: the observation lacks {listing(lacking)}."
+                    )
 
     def _remember(self, rows: list[tuple[_Seat, Row, Fields | None]], message: Tick) -> None:
         actions, is_due = {seat.number: row["act"] for seat, row, _ in rows}, False

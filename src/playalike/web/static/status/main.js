@@ -57,8 +57,8 @@ async function refresh() {
       player: (p) => p.player,
       "clone learnt from": (p) => number(p.learnt_from),
       "reward a decision": (p) => number(p.reward_a_decision),
-      "their stand-in's": (p) => number(p.stand_in_reward_a_decision),
-      "its decisions": (p) => number(p.stand_in_decisions),
+      "stand-in's reward a decision": (p) => number(p.stand_in_reward_a_decision),
+      "stand-in's decisions": (p) => number(p.stand_in_decisions),
     },
     players,
   );
