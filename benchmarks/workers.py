@@ -25,8 +25,16 @@ def jobs() -> Iterator[tuple[str, Callable[[], object]]]:
         plays = playalike.read(log)
     few = plays.filter(plays.episode_index < TRAINING_MATCHES)
     detector = playalike.train_detector(few)
+    yield (
+        f"`clone --method dpbm`, {len(few):,} decisions",
+        lambda: _scores(playalike.clone(few, method="dpbm")),
+    )
     yield f"`detector train`, {len(few):,} decisions", lambda: playalike.train_detector(few).training
     yield f"`detector score`, {len(plays):,} decisions", lambda: detector.score(plays).seats
+
+
+def _scores(clones: playalike.Clones) -> object:
+    return clones.quality["players"]
 
 
 def measured(job: Callable[[], object], processes: int) -> tuple[float, object]:

@@ -11,6 +11,7 @@ from itertools import count, islice
 from pathlib import Path
 
 from benchmarks.speed import terms
+from benchmarks.speed.ceilings import cloning_ceiling, gail_ceiling
 from benchmarks.speed.laps import Lap, pin
 
 TICKS = 10
@@ -29,27 +30,6 @@ def cloning(folder: Path) -> Iterator[Lap]:
         lap.count = len(taught) * model.details["epochs"]
         players = model.indices(held.plays.table["player"])
         lap.check = float((model.distribution(tests, players, None).marginals().argmax(1) == actions).mean())
-        yield lap
-
-
-def ceiling(folder: Path) -> Iterator[Lap]:
-    """Only the matrix products of a step of training: forwards, to the weights, and back to hidden units."""
-    import numpy as np
-
-    from benchmarks.speed.chase_rules import MOVES
-
-    rng, products = np.random.default_rng(0), []
-    for layer, shape in enumerate(
-        [(terms.INPUTS, terms.WIDTH), (terms.WIDTH,) * 2, (terms.WIDTH, len(MOVES))]
-    ):
-        before, after = (rng.random((terms.BATCH, size), np.float32) for size in shape)
-        weights = rng.random(shape, np.float32)
-        pairs = [(before, weights), (before.T, after), (after, weights.T)][: 3 if layer else 2]
-        products += [(left, right, left @ right) for left, right in pairs]
-    while True:
-        with Lap(count=512 * terms.BATCH) as lap:
-            for left, right, out in products * 512:
-                np.matmul(left, right, out=out)
         yield lap
 
 
@@ -151,7 +131,10 @@ def usage(folder: Path) -> Iterator[Lap]:
         yield lap
 
 
-WORKS = {work.__name__: work for work in (cloning, ceiling, action, crowd, gail, search, usage)}
+WORKS = {
+    work.__name__: work
+    for work in (cloning, cloning_ceiling, action, crowd, gail, gail_ceiling, search, usage)
+}
 
 
 def _alone(work: str, folder: Path) -> None:

@@ -52,15 +52,14 @@ def _raced(
 
 def _cloning(table: Results, folder: Path) -> None:
     others = ("imitation", "cloning"), ("d3rlpy", "cloning"), ("imitation", "cloning_ready_batches")
-    starts, (ours, *peers, ready, ceiling) = _raced("cloning", folder, *others, (OURS, "ceiling"))
+    starts, (ours, *peers, ready, ceiling) = _raced("cloning", folder, *others, (OURS, "cloning_ceiling"))
     work, slower, faster = "cloning, samples a second", *sorted(peers, key=lambda peer: peer.rate)
     lead, checks = table.lead(work, ours, faster, 3), table.checks(work, ".0%", RIGHT, ours, faster)
     table.add(work, _rate(ours), f"{_rate(faster)}, `{faster.who}`", *lead, "", checks, starts)
     for peer, name in ((slower, f"`{slower.who}`"), (ready, "`imitation`, given ready-made batches")):
         checks = table.checks(work, ".0%", RIGHT, ours, peer)
         table.add("", "", f"{_rate(peer)}, {name}", _ratio(ours, peer), "", "", checks, "")
-    share = f"{ours.rate / ceiling.rate:.0%}"
-    table.add("", "", f"{_rate(ceiling)}, the matrix products alone", share, "", "80%", "", "")
+    table.add("", "", *_under(ceiling, ours), "", "80%", "", "")
 
 
 def _action(table: Results, folder: Path) -> None:
@@ -74,14 +73,14 @@ def _action(table: Results, folder: Path) -> None:
 
 
 def _gail(table: Results, folder: Path) -> None:
-    starts, (ours, peer, few) = _raced(
-        "gail", folder, ("imitation", "gail"), ("imitation", "gail_few_matches")
-    )
+    others = ("imitation", "gail"), ("imitation", "gail_few_matches"), (OURS, "gail_ceiling")
+    starts, (ours, peer, few, ceiling) = _raced("gail", folder, *others)
     work, name = "GAIL, steps a second", "{}, `imitation`, {} matches at once"
     rates = _rate(ours), name.format(_rate(peer), terms.MANY_MATCHES)
     checks = table.checks(work, ".1f", COINS, ours, peer)
     table.add(work, *rates, *table.lead(work, ours, peer, 8), "20×", checks, starts)
     table.add("", "", name.format(_rate(few), terms.FEW_MATCHES), _ratio(ours, few), "", "", "", "")
+    table.add("", "", *_under(ceiling, ours), "", "", "", "")
 
 
 def _search(table: Results, folder: Path) -> None:
@@ -112,6 +111,10 @@ def _rate(side: Side) -> str:
 
 def _ratio(ours: Side, peer: Side) -> str:
     return f"{ours.rate / peer.rate:.1f}×"
+
+
+def _under(ceiling: Side, ours: Side) -> tuple[str, str]:
+    return f"{_rate(ceiling)}, the matrix products alone", f"{ours.rate / ceiling.rate:.0%}"
 
 
 def hardware() -> str:

@@ -5,9 +5,11 @@ import os
 import sys
 from collections.abc import Collection
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+import playalike
 from playalike.cli.output import printable, printing_warnings
 from playalike.cli.stopping import stoppable
 from playalike.core.errors import InputError
@@ -33,15 +35,30 @@ COMMANDS = {
 BAD_INPUT = 2
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print("playalike", playalike.__version__)
+        raise typer.Exit
+
+
+def _common_options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Bots that play like your players."""
+
+
 def application(needed: Collection[str] = COMMANDS) -> typer.Typer:
     """The other commands are only listed, since loading them all would be half of a start."""
     app = typer.Typer(
-        help="Bots that play like your players.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+    app.callback()(_common_options)
     for name, summary in COMMANDS.items():
         command = getattr(import_module(f"playalike.cli.{name}"), name) if name in needed else lambda: None
         if isinstance(command, typer.Typer):
