@@ -66,6 +66,7 @@ def test_files_that_each_count_their_matches_from_one_are_kept_apart(log):
     [
         ("time", "0", "1.5"),
         ("time_ms", "0", "1500"),
+        ("time", "45364.4166666667", "45364.4166840278"),
         ("t", "0", "1500"),
         ("time", "1700000000.1", "1700000001.6"),
         ("ts", "1700000000000", "1700000001500"),
@@ -84,3 +85,8 @@ def test_times_become_seconds_into_the_match(log, name, first, second):
 def test_dates_whose_reading_matters_are_not_guessed(log, refusal):
     path = log("time,player,act.go\n01/02/2024 23:59,a,x\n02/02/2024 00:01,a,y\n")
     assert "day first or month first" in refusal(path)
+
+
+def test_seconds_late_in_a_match_are_not_taken_for_a_spreadsheet_s_days(log):
+    plays = read(log("time,player,act.go\n45364.25,a,x\n45364.5,a,y\n"))
+    assert plays.table["time"].to_list() == [45364.25, 45364.5]

@@ -154,7 +154,7 @@ def test_scoring_warns_of_a_rate_that_the_training_people_cannot_prove(detector,
     assert caplog.messages == []
     detector.score(plays, false_accusations=0.001)
     [message] = caplog.messages
-    assert message.startswith("120 people can prove no lower rate of false accusations than 0.8%.")
+    assert "of 120 people can prove no lower rate of false accusations than 0.8%." in message
 
 
 @pytest.mark.parametrize(
@@ -173,3 +173,32 @@ def test_a_detector_saved_with_other_fields_must_be_trained_again(detector, tmp_
     bundle.write(FORMAT, tmp_path, stored, tensors)
     with pytest.raises(playalike.InputError, match="Train it again"):
         playalike.load_detector(tmp_path)
+
+
+def test_a_log_in_other_units_or_capitals_is_scored_with_a_warning(caplog):
+    speeds = np.random.default_rng(0).uniform(0, 100, 4000)
+    log = mixed(people=10, bots=[cycling] * 10).with_columns(pl.Series("obs.speed", speeds))
+    log = log.with_columns(pl.col("kind").replace("human", "simulated"))
+    trained = playalike.train_detector(read(log), false_accusations=0.2)
+    caplog.clear()
+    usual = trained.score(read(log)).accounts
+    assert "most simulated players:" in usual["reasons"][0]
+    assert trained.score(read(log.rename(str.upper))).accounts.equals(usual)
+    assert not caplog.messages
+    trained.score(read(log.with_columns(pl.col("obs.speed") * 2)))
+    assert "Much of obs.speed lies outside" in caplog.text
+
+
+def test_a_kind_that_is_in_every_bot_s_match_is_named_as_not_tried():
+    def seated(habit, name, seat, matches):
+        rows = table([habit], "bot", "b", matches=matches, seed=seat)
+        return rows.with_columns(player=pl.lit(name), seat=seat)
+
+    people = table([loose] * 10, "human", "p").with_columns(seat=0)
+    log = read(people, seated(cycling, "stock", 0, 12), seated(sticky, "guest", 1, 6))
+    training = playalike.train_detector(log).training
+    (message,) = (one["message"] for one in training["warnings"] if one["code"] == "kinds-not-tried")
+    assert ([kind["kind"] for kind in training["unseen_kinds"]], message.endswith("stock.")) == (
+        ["guest"],
+        True,
+    )

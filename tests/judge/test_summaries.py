@@ -52,3 +52,22 @@ def test_a_share_and_its_opposite_are_one_reason():
     ranges = Ranges.of(sample, np.flatnonzero(~sample.bots))
     [reason] = ranges.reasons(sample, np.flatnonzero(sample.bots), np.array([weights]))
     assert reason.startswith('Share of decisions where hit is "True": 71%, against 31% (most people: ')
+
+
+def test_a_measure_within_people_s_range_is_a_reason_only_for_want_of_others():
+    log = mixed(bots=[loose] * 30)
+    rng, is_bot = np.random.default_rng(0), log["kind"] == "bot"
+    flags = {"hit": np.where(is_bot, 0.72, 0.3), "dash": np.where(is_bot, 0.53, 0.5)}
+    log = log.with_columns(
+        pl.Series(f"after.{name}", rng.random(len(log)) < odds) for name, odds in flags.items()
+    )
+    sample = Case.open(*take_sides(read(log), None), Terms(), for_verdict=True).sample
+    ranges = Ranges.of(sample, np.flatnonzero(~sample.bots))
+
+    def reasons(**weights):
+        named = {f'share of decisions where {name} is "True"': weight for name, weight in weights.items()}
+        contributions = np.array([[named.get(name, 0) for name in sample.summaries.names]])
+        return ranges.reasons(sample, np.flatnonzero(sample.bots), contributions)
+
+    [clear], [faint] = reasons(dash=100, hit=1), reasons(dash=100)
+    assert ("hit" in clear, "alone" in clear, faint.endswith("so not unusual alone).")) == (True, False, True)

@@ -143,6 +143,18 @@ def test_reaction_times_from_uneven_times_leave_out_the_other_seats_turn():
     assert_tells(findings["reaction time"], 3000, 200, 150)
 
 
+def test_times_that_both_sides_share_give_no_all_clear():
+    def script(rng, _):
+        times = np.cumsum(rng.uniform(1, 5, STEPS))
+        return [anything(rng) | {"time": times} for _ in (0, 1)]
+
+    opponents = pl.when(pl.col("seat") == 1).then("c" + pl.col("episode")).otherwise("p" + pl.col("episode"))
+    findings = found_in(evidence_of(log_of(script, accounts=4).with_columns(player=opponents)))
+    for name in ("reaction time", "action rate"):
+        assert findings[name]["effect"] is None
+        assert "both sides have the same times" in json.dumps(findings[name])
+
+
 def drill(rng, delays):
     """A light comes on every so often, and a button is pressed a delay later."""
     cues = np.cumsum(rng.integers(15, 25, 9))

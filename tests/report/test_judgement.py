@@ -6,10 +6,10 @@ from report.made_up import figure
 from report.made_up_findings import bare_verdict, empty_verdict, leak, tell, verdict
 from report.reading import DEBRIS, PEOPLE, text_of
 
+from playalike.judge.wording import sides
 from playalike.report import clones, tells, words
 from playalike.report.heat import heat_map
 from playalike.report.judgement import render, summary
-from playalike.report.sides import sides
 from playalike.report.tells import Strength
 from playalike.report.verdict import verdict as clone_verdict
 

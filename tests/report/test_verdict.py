@@ -43,7 +43,7 @@ def test_a_grade_follows_from_the_lead_and_its_interval(held_out, expected):
 
 def test_good_prediction_alone_is_not_called_good_play():
     assert "have not been tried in the game" in told(quality())
-    assert "a 47% chance" in told(quality())
+    assert "a chance of 47%" in told(quality())
 
 
 def test_random_actions_are_named_as_such():

@@ -85,7 +85,7 @@ def test_links_that_prolific_did_not_fill_in_are_not_one_judge(served):
     assert served.judge(PROLIFIC_PID="{{%PROLIFIC_PID%}}").state["number"] == 0
 
 
-def test_a_failed_check_excludes_and_redirects(served):
+def test_a_failed_check_excludes_and_redirects(served, cli, tmp_path):
     judge = served.judge()
     while "choose" not in json.dumps((state := judge.answer())["page"]["questions"]):
         pass
@@ -94,6 +94,11 @@ def test_a_failed_check_excludes_and_redirects(served):
     assert end["redirect"].endswith("CARELESS")
     (row,) = (row for row in table(served, "judges.csv") if row["judge"] == end["code"])
     assert (row["checks_failed"], row["excluded"]) == ("1", "failed an attention check")
+    assert "whom the report leaves out" in cli("study", "export", served.folder, "-o", tmp_path).err
+    other = served.judge()
+    other.go_to("pairwise")
+    other.answer()
+    assert "1 judge (failed an attention check)" in cli("study", "analyse", served.folder, "-o", tmp_path).err
 
 
 def test_an_answer_sent_many_times_at_once_is_kept_once(served):

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -12,11 +12,6 @@ from playalike.cli.output import AsJson, Seed, print_json, say
 from playalike.core.errors import InputError, Note, counted, tell
 from playalike.core.files import check_place, write_text
 from playalike.core.places import shown
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from playalike.report.sides import Sides
 
 Row = dict[str, Any]
 
@@ -54,7 +49,7 @@ def train(
     from playalike.api.judging import train_detector
     from playalike.report.detector import render, summary
 
-    with speaking_of(plays if people is None else people):
+    with speaking_of(plays if people is None else people, "bot"):
         trained = train_detector(
             plays,
             people,
@@ -103,8 +98,9 @@ def score(
     """Say who in a log is a bot, and why."""
     from playalike.formats.writing import check_writable, write_table
     from playalike.judge.detector import load_detector
+    from playalike.judge.wording import sides
     from playalike.report import words
-    from playalike.report.sides import on_kept_leaks, sides
+    from playalike.report.cautions import on_kept_leaks
 
     targets = [check_writable(path, "scores.csv") for path in (out, accounts) if path is not None]
     if len({path.resolve() for path in (*targets, *logs)}) < len(targets) + len(
@@ -115,7 +111,7 @@ def score(
     plays, who = open_logs(logs, options), sides(loaded.training, "bot")
     with warning_of(who):
         scores = loaded.score(plays, false_accusations=false_accusations, bot_share=bot_share)
-    seats, players = _reworded(scores.seats, who), _reworded(scores.accounts, who)
+    seats, players = scores.seats, scores.accounts
     for table, target in zip((seats, players), targets, strict=False):
         write_table(table, target)
     tell(Note("leak", sentence) for sentence in on_kept_leaks(loaded.training))
@@ -149,13 +145,6 @@ def score(
 
 
 detector.command()(compare)
-
-
-def _reworded(scores: "pl.DataFrame", who: "Sides") -> "pl.DataFrame":
-    reasons = scores["reasons"]
-    return scores.with_columns(
-        reasons.replace({text: who.reworded(text) for text in reasons.drop_nulls().unique()})
-    )
 
 
 def _on_flagged(accounts: Sequence[Row]) -> Iterator[str]:

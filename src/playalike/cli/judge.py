@@ -44,8 +44,8 @@ def judge(
     plays, people = read_both(logs, against, options)
 
     from playalike.api.judging import judge_bots
+    from playalike.judge.wording import sides
     from playalike.report.judgement import render, summary
-    from playalike.report.sides import sides
 
     with speaking_of(plays if people is None else people):
         verdict = judge_bots(

@@ -15,7 +15,7 @@ from playalike.core.errors import InputError
 if TYPE_CHECKING:
     from playalike.core.plays import Plays
     from playalike.core.streamed import StreamedPlays
-    from playalike.report.sides import Sides
+    from playalike.judge.wording import Sides
 
 Against = Annotated[
     list[Path] | None, typer.Option("--against", metavar="LOG", help="The people, if they are not in LOG.")
@@ -76,14 +76,14 @@ def _open(paths: Sequence[Path], options: LogOptions) -> "Plays | StreamedPlays"
 
 
 @contextmanager
-def speaking_of(reference: "Plays | StreamedPlays") -> Iterator[None]:
+def speaking_of(reference: "Plays | StreamedPlays", candidate: str = "candidate") -> Iterator[None]:
     """Have the judge's warnings and errors call this log's players what its pages call them."""
     from playalike.core.plays import Plays
-    from playalike.report.sides import sides_for
+    from playalike.judge.wording import sides_for
 
     kinds = set((reference.table if isinstance(reference, Plays) else reference.census)["kind"].unique())
     kind = next((kind for kind in ("human", "simulated", "unknown") if kind in kinds), "human")
-    who = sides_for(kind)
+    who = sides_for(kind, candidate)
     try:
         with warning_of(who):
             yield

@@ -18,6 +18,9 @@ _UNIT_WORDS = {
 }
 _UNIX_TIMES_START = {"ns": 1e17, "us": 1e14, "ms": 1e11, "s": 5e8}
 _SMALLEST_GAP_IN_MILLISECONDS = 8
+_SPREADSHEET_DATES = (32_874, 73_051)
+"""The years 1990 to 2100, in days."""
+_WIDEST_GAP_IN_DAYS, _MILLISECONDS_IN_A_DAY = 0.001, 86_400_000
 _CLOCK = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"
 _ZONES = ("%#z", "")
 _CLEAR_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y")
@@ -30,6 +33,9 @@ def settle_times(rows: Rows) -> None:
         return
     moments, is_stamped = moments_of(rows)
     rows.put(_time=moments)
+    if not is_stamped and _are_days(rows):
+        rows.put(_time=(moments * _MILLISECONDS_IN_A_DAY).round() * 1000)
+        is_stamped = True
     unit, absolute = ("us", True) if is_stamped else _unit(rows)
     rows.refuse(
         "time",
@@ -62,6 +68,21 @@ def _least(values: list[Any]) -> Any:
     return min((value for value in values if value is not None), default=0)
 
 
+def _are_days(rows: Rows) -> bool:
+    """As seconds, they would be decisions under a millisecond apart, nine hours into a match."""
+    times = rows["_time"]
+    are_dates = times.dtype.is_float() and times.is_between(*_SPREADSHEET_DATES).all()
+    are_days = are_dates and not rows.options.time_unit and 0 < _usual_gap(rows)[0] < _WIDEST_GAP_IN_DAYS
+    return bool(rows.whole_log.usual("days", are_days, times.count()))
+
+
+def _usual_gap(rows: Rows) -> tuple[float, int]:
+    """And of how many."""
+    gaps = rows.table.select(pl.col("_time").sort().diff().over("episode")).to_series()
+    gaps = gaps.filter(gaps > 0)
+    return gaps.to_frame().median().item() or 0, len(gaps)
+
+
 def _unit(rows: Rows) -> tuple[str, bool]:
     """The unit of the numbers, and whether they count from before the match."""
     times, whole_log = rows["_time"], rows.whole_log
@@ -75,10 +96,8 @@ def _unit(rows: Rows) -> tuple[str, bool]:
     # The standard column is in seconds by definition, but key events are never whole seconds apart.
     is_open = rows.sources["time"].casefold() != "time" or "key" in rows
     if is_open and whole_log.everywhere("whole times", times.dtype.is_integer()):
-        gaps = rows.table.select(pl.col("_time").sort().diff().over("episode")).to_series()
-        gaps = gaps.filter(gaps > 0)
-        is_wide = (gaps.to_frame().median().item() or 0) >= _SMALLEST_GAP_IN_MILLISECONDS
-        if whole_log.usual("milliseconds", is_wide, len(gaps)):
+        gap, gaps = _usual_gap(rows)
+        if whole_log.usual("milliseconds", gap >= _SMALLEST_GAP_IN_MILLISECONDS, gaps):
             message = f"{rows.label('time')} is taken to be in milliseconds. If it is not, give --time-unit."
             rows.note("assumed-time-unit", message)
             return "ms", False

@@ -70,9 +70,9 @@ def on_extrapolating(people: int, rate: float) -> list[Note]:
     if (people + 1) * rate >= 1 - 1e-9:
         return []
     message = (
-        f"{counted(people, 'person', 'people')} can prove no lower rate of false accusations than "
-        f"{1 / (people + 1):.1%}. The threshold for {rate * 100:g}% is an extrapolation, "
-        f"which about {1 / rate:,.0f} people in training would settle."
+        f"The held-out play of {counted(people, 'person', 'people')} can prove no lower rate of false "
+        f"accusations than {1 / (people + 1):.1%}. The threshold for {rate * 100:g}% is an extrapolation, "
+        f"which that of about {1 / rate:,.0f} would settle."
     )
     return [Note("few-people", message)]
 

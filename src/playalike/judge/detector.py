@@ -51,7 +51,7 @@ class Detector:
         false_accusations: float | None = None,
         bot_share: float | None = None,
     ) -> "Scores":
-        """A verdict on every seat in every match, and on every account. The log's labels are not read.
+        """A verdict on every seat in every match, and on every account. The log's labels play no part.
 
         Args:
             false_accusations: The share of people who may be called bots; by default as in training.

@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from playalike.core.arrays import Bools, Ints
-from playalike.core.errors import InputError, Note, counted
+from playalike.core.errors import InputError, Note, counted, listing
 from playalike.judge.evidence import CANDIDATE, PERSON
 
 FOLDS = 5
@@ -85,10 +85,8 @@ def check_enough(stints: pl.DataFrame) -> list[Note]:
             f"The candidates played only {counted(matches, 'match', 'matches')}. "
             f"Five folds need at least {FOLDS} candidates, or {FOLDS} matches of fewer. Let them play more."
         )
-    names = counted(candidates["player"].n_unique(), "name")
-    message = (
-        f"The candidates have only {names}, so their folds go by match. This says nothing of other bots."
-    )
+    names = listing(candidates["player"].unique().sort())
+    message = f"The candidates are only {names}, so their folds go by match. This says nothing of other bots."
     return [Note("few-bots", message)]
 
 

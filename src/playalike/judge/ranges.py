@@ -45,21 +45,23 @@ class Ranges:
     def reasons(
         self, sample: Sample, which: Ints, contributions: Floats | None, most: int = REASONS
     ) -> list[str]:
-        """The summaries that count most against these windows, and that are also unusual for a person."""
+        """The summaries that count most against these windows, if possible outside people's range."""
         unusual = np.minimum(self.deviations(sample, which), 10).mean(axis=0)
         weights = (
             unusual if contributions is None else contributions.mean(axis=0) * np.minimum(unusual, 1) ** 2
         )
         low, median, high = self.percentiles[np.bincount(sample.scale[which]).argmax()]
+        weighty = np.argsort(-weights, kind="stable")[: min(5 * most, (weights > 0).sum())]
+        names, values = sample.summaries.names, sample.summaries.values
+        found = [
+            _Reason(names[n], float(np.nanmedian(values[which, n])), median[n], low[n], high[n])
+            for n in weighty
+        ]
         told: list[_Reason] = []
-        for index in np.argsort(-weights, kind="stable")[: min(5 * most, (weights > 0).sum())]:
-            name, value = sample.summaries.names[index], np.nanmedian(sample.summaries.values[which, index])
-            reason = _Reason(name, float(value), median[index], low[index], high[index])
+        for reason in [reason for reason in found if reason.is_unusual] or found:
             if reason.shown[0] != reason.shown[1] and not any(map(reason.repeats, told)):
                 told.append(reason)
-            if len(told) == most:
-                break
-        return [reason.sentence() for reason in told]
+        return [reason.sentence() for reason in told[:most]]
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,10 @@ class _Reason:
     def shown(self) -> list[str]:
         return [_shown(self.name, number) for number in (self.value, self.median, self.low, self.high)]
 
+    @property
+    def is_unusual(self) -> bool:
+        return not self.low <= self.value <= self.high and self.shown[0] not in self.shown[1:]
+
     def repeats(self, other: Self) -> bool:
         """One thing under two names shows the same figures, and a share mirrors that of its opposite."""
         sums = self.value + other.value, self.low + other.high, self.high + other.low
@@ -85,7 +91,8 @@ class _Reason:
     def sentence(self) -> str:
         # Many names end in a clause, after which a verb could not be followed.
         name = self.name[0].upper() + self.name[1:]
-        return "{}: {}, against {} (most people: {} to {}).".format(name, *self.shown)
+        doubt = "" if self.is_unusual else ", so not unusual alone"
+        return "{}: {}, against {} (most people: {} to {}{}).".format(name, *self.shown, doubt)
 
 
 def _shown(name: str, number: float) -> str:

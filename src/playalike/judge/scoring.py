@@ -1,5 +1,6 @@
 """A detector's verdicts on a new log."""
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from playalike.core.parallel import spread
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.core.replay import replay
+from playalike.core.spec import ROLES, Number, Spec
 from playalike.core.streamed import StreamedPlays
 from playalike.judge.calibration import check_share, on_extrapolating
 from playalike.judge.evidence import CANDIDATE, NOTHING_TO_JUDGE, Evidence, Source
@@ -23,11 +25,14 @@ from playalike.judge.ladder import usual_standard
 from playalike.judge.lots import Lots, census, whole_episodes
 from playalike.judge.rulings import BOT, OUTLIER, TOO_LITTLE, Bench
 from playalike.judge.sides import under_names
+from playalike.judge.wording import Sides, sides
 
 if TYPE_CHECKING:
     from playalike.judge.detector import Detector
 
 UNKNOWN_ACTIONS = 0.05
+STRAY_VALUES, MARGIN = 0.2, 0.1
+"""A column has changed if this share of it lies beyond its range in training, by this share of that range."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ def score(detector: "Detector", plays: Plays | StreamedPlays, rate: float, bot_s
         tell(on_extrapolating(len(usual_standard(detector.standards, lots.account_sizes()).people), rate))
         with stage("Scoring") as report:
             seats, accounts = bench.together(spread(bench.rule, lots, report=report))
+    seats, accounts = (_reworded(table, sides(detector.training, "bot")) for table in (seats, accounts))
 
     everyone = counts.select("episode", "player")
     seats = _with_the_silent(everyone, seats).sort("episode", "player")
@@ -56,6 +62,13 @@ def score(detector: "Detector", plays: Plays | StreamedPlays, rate: float, bot_s
     matches = seats.group_by("player").agg(matches=pl.len(), matches_flagged=flagged)
     accounts = _with_the_silent(everyone.select("player").unique(), accounts).join(matches, on="player")
     return Scores(seats, accounts.sort("score", "player", descending=[True, False], nulls_last=True))
+
+
+def _reworded(scores: pl.DataFrame, who: Sides) -> pl.DataFrame:
+    reasons = scores["reasons"]
+    return scores.with_columns(
+        reasons.replace({text: who.reworded(text) for text in reasons.drop_nulls().unique()})
+    )
 
 
 def _with_the_silent(everyone: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
@@ -69,6 +82,8 @@ class _Part:
     decisions: int
     strange: int
     """The decisions with a value that the detector never saw."""
+    strays: Counter[str]
+    """By column."""
 
 
 def _part(detector: "Detector", plays: Plays) -> _Part:
@@ -90,17 +105,33 @@ def _part(detector: "Detector", plays: Plays) -> _Part:
     own = int(plays.own_decisions.sum())
     strange = int((plays.own_decisions & np.isnan(plays.array("act", spec).sum(axis=1))).sum())
     if strange == own:
-        return _Part(None, own, strange)
+        return _Part(None, own, strange, Counter())
     uneventful = replace(plays, table=plays.table.drop(EVENT_LOG, strict=False))
     evidence = Evidence.of([Source(uneventful, np.full(len(plays), CANDIDATE))], spec, detector.code)
-    return _Part(evidence if detector.vocabulary.opposed else evidence.unopposed(), own, strange)
+    evidence = evidence if detector.vocabulary.opposed else evidence.unopposed()
+    return _Part(evidence, own, strange, _strays(plays, spec))
+
+
+def _strays(plays: Plays, spec: Spec) -> Counter[str]:
+    strays = Counter[str]()
+    for role in ROLES:
+        for field in spec.fields(role):
+            column = f"{role}.{field.name}"
+            if isinstance(field, Number) and column in plays.table and plays.table[column].dtype.is_numeric():
+                margin = MARGIN * (field.high - field.low)
+                within = (
+                    plays.table[column].cast(pl.Float64).is_between(field.low - margin, field.high + margin)
+                )
+                strays[column] = int((~within).sum())
+    return strays
 
 
 def _gather(detector: "Detector", parts: Iterable[_Part], lots: Lots, rows: int) -> None:
     """Fill the lots, and check that the log as a whole suits the detector."""
-    decisions, strange, opposed = 0, 0, False
+    decisions, strange, opposed, strays = 0, 0, False, Counter[str]()
     for part in parts:
         decisions, strange = decisions + part.decisions, strange + part.strange
+        strays += part.strays
         if part.evidence is not None:
             lots.add(part.evidence)
             opposed |= bool(part.evidence.opposed.any())
@@ -113,6 +144,12 @@ def _gather(detector: "Detector", parts: Iterable[_Part], lots: Lots, rows: int)
     if strange > UNKNOWN_ACTIONS * rows:
         message = f"{strange / rows:.0%} of the actions are new to this detector, and are left out."
         tell([Note("unknown-actions", message)])
+    if changed := [column for column, count in strays.items() if count > STRAY_VALUES * rows]:
+        message = (
+            f"Much of {listing(changed)} lies outside anything in training. "
+            "If the game or its units have changed, people may be accused for that: train again."
+        )
+        tell([Note("out-of-range", message)])
     if detector.vocabulary.opposed and not opposed:
         message = (
             "The training log had other seats' actions and this has none, so more people may be accused."

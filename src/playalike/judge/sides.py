@@ -1,6 +1,6 @@
 """Who are the people, who are the candidates, and what their logs have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -11,6 +11,7 @@ from playalike.core.arrays import Bools
 from playalike.core.errors import InputError, Note, counted, listing, unknown
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Field, Number, Role, Spec
+from playalike.formats.names import folded
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Source
 
 
@@ -68,7 +69,8 @@ def _people(plays: Plays) -> Bools:
 
 
 def under_names(plays: Plays, spec: Spec) -> Plays:
-    """A log whose only control takes the name of the spec's only control, where their values agree."""
+    """A log whose fields are spelt as the spec's. So is its only control, where their values agree."""
+    plays = _respelt(plays, spec)
     if len(plays.spec.controls) == len(spec.controls) == 1:
         own, wanted = plays.spec.controls[0], spec.controls[0]
         if (
@@ -83,6 +85,25 @@ def under_names(plays: Plays, spec: Spec) -> Plays:
             )
             return Plays(table, renamed, plays.notes, game=plays.game)
     return plays
+
+
+def _respelt(plays: Plays, spec: Spec) -> Plays:
+    columns: dict[str, str] = {}
+
+    def fields(role: Role) -> Iterator[Field]:
+        own, wanted = plays.spec.names(role), spec.names(role)
+        lacking = {folded(name): name for name in wanted if name not in own}
+        for field in plays.spec.fields(role):
+            name = field.name if field.name in wanted else lacking.pop(folded(field.name), field.name)
+            for prefix in (role, "legal") if role == "act" else (role,):
+                columns[f"{prefix}.{field.name}"] = f"{prefix}.{name}"
+            yield replace(field, name=name)
+
+    controls, observations, afters = tuple(fields("act")), tuple(fields("obs")), tuple(fields("after"))
+    if all(old == new for old, new in columns.items()):
+        return plays
+    respelt = replace(plays.spec, controls=controls, observations=observations, afters=afters)
+    return replace(plays, table=plays.table.rename(columns, strict=False), spec=respelt)
 
 
 def shared_spec(sources: Sequence[Source], controls: Sequence[str] | None) -> tuple[Spec, list[Note]]:

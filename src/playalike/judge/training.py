@@ -13,7 +13,7 @@ from playalike.judge.findings import Rung, Suspect, Training
 from playalike.judge.ladder import ladder, usual_standard
 from playalike.judge.ranges import Ranges
 from playalike.judge.suspects import described, mislabelled, strangest
-from playalike.judge.unseen import kinds_of_bot, unseen_kinds
+from playalike.judge.unseen import kinds_of_bot, on_untried, unseen_kinds
 
 BOT_SHARES = (0.001, 0.01, 0.05, 0.2, 0.5)
 
@@ -37,8 +37,9 @@ def train(case: Case, learner: Learner, rate: float, bot_kind: str | None) -> De
     bot_share = float(seats.bots.mean())
     listed = doubted if labelled else strangest(sample, first)
     suspects = described(listed, sample, learner, first, ranges, usual.calibration, bot_share)
-    tell(notes := _cautions(labelled, rate, len(usual.people), suspects))
     limit = threshold(one_each(seats[~np.isin(seats.accounts, doubted)], case.seed), rate)
+    unseen = unseen_kinds(case, learner, kinds, trusted, limit)
+    tell(notes := _cautions(labelled, rate, len(usual.people), suspects) + on_untried(kinds, unseen))
     training = Training(
         **case.findings({"detector": learner.name}, notes),
         performance=performance(learner.name, first.main_windows(sample), first.seats(sample))
@@ -51,7 +52,7 @@ def train(case: Case, learner: Learner, rate: float, bot_kind: str | None) -> De
             for share in BOT_SHARES
             if (expected := _precision(rungs[standards.index(usual)], rate, share)) is not None
         ],
-        unseen_kinds=unseen_kinds(case, learner, kinds, trusted, limit),
+        unseen_kinds=unseen,
         suspects=suspects,
     )
     return Detector(

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from playalike.core.arrays import Bools, Floats
-from playalike.core.errors import InputError, unknown
+from playalike.core.errors import InputError, Note, listing, unknown
 from playalike.core.progress import stage
 from playalike.judge.case import Case
 from playalike.judge.crossfit import Trial, Units, tried
@@ -76,3 +76,9 @@ def unseen_kinds(
     with stage("Leaving out each kind of bot"):
         outcomes = tried(learner, sample, list(trials.values()))
         return [found(kind, scores) for kind, (_, scores) in zip(trials, outcomes, strict=True)]
+
+
+def on_untried(kinds: dict[str, Bools], found: list[UnseenKind]) -> list[Note]:
+    untried = sorted(kinds.keys() - {each["kind"] for each in found})
+    message = f"Could not be left out of training, since too little was played without: {listing(untried)}."
+    return [Note("kinds-not-tried", message)] if untried else []

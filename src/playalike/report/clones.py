@@ -8,13 +8,13 @@ from typing import Literal
 
 from playalike.clones.quality import InPlay, Quality, Standing, Tuning
 from playalike.core.progress import stage
+from playalike.judge.wording import sides
 from playalike.report import charts, evidence, likeness, rows, tells, words
 from playalike.report import tuning as tuned
 from playalike.report.grades import Grade
 from playalike.report.mixes import mix_view
 from playalike.report.page import PAINT, macros, packed, render_page
 from playalike.report.roster import Entry, as_csv, roster
-from playalike.report.sides import sides
 from playalike.report.verdict import verdict
 
 MOST_IN_FULL = 500

@@ -5,9 +5,10 @@ from typing import Literal
 
 from playalike.core.errors import counted
 from playalike.judge.findings import Rung, Training
+from playalike.judge.wording import Sides, sides
 from playalike.report import words
+from playalike.report.cautions import cautions, kept_leaks, on_kept_leaks
 from playalike.report.page import render_page
-from playalike.report.sides import Sides, cautions, kept_leaks, on_kept_leaks, sides
 from playalike.report.summary import Summary, Tone
 
 MOST_CAUGHT = 0.9
@@ -116,8 +117,14 @@ def _on_rates(training: Training, rung: Rung | None, who: Sides) -> Iterator[str
         if rung["caught"]
         else f"flags {accused}"
     )
+    are_few = any(warning["code"] == "few-bots" for warning in training["warnings"])
+    unseen = (
+        f"new {who.people}, and new matches of the same few bots"
+        if are_few
+        else "an account that it has not seen"
+    )
     yield (
-        f"On {counted(rung['decisions'], 'decision')} of an account that it has not seen, it {does}. "
+        f"On {counted(rung['decisions'], 'decision')} of {unseen}, it {does}. "
         f"The rate asked for was {words.rate(training['false_accusations'])}."
     )
     least = min(one["decisions"] for one in training["rungs"] if one["enough"])
@@ -136,9 +143,12 @@ def _on_precision(training: Training) -> Iterator[str]:
 def _on_unseen_kinds(training: Training) -> Iterator[str]:
     if training["unseen_kinds"]:
         worst = min(training["unseen_kinds"], key=lambda kind: kind["caught"])
+        count, caught = len(training["unseen_kinds"]), words.percent(worst["caught"])
         yield (
-            f"Of the kinds of bot left out of training in turn, it did worst on “{worst['kind']}”, "
-            f"catching {words.percent(worst['caught'])}."
+            f"Of {count} kinds of bot left out of training in turn, it did worst on “{worst['kind']}”, "
+            f"catching {caught}."
+            if count > 1
+            else f"Only “{worst['kind']}” could be left out of training, and it caught {caught} of that."
         )
     elif training["performance"]:
         yield "It was not tried on a kind of bot left out of its training, and may miss a new one."

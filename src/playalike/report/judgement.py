@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from playalike.core.errors import counted
 from playalike.judge.findings import SkillGap, Verdict
+from playalike.judge.wording import Sides, sides
 from playalike.report import likeness, tells, words
+from playalike.report.cautions import cautions, on_kept_leaks
 from playalike.report.heat import heat_map
 from playalike.report.page import render_page
-from playalike.report.sides import Sides, cautions, on_kept_leaks, sides
 from playalike.report.summary import Summary, Tone
 
 

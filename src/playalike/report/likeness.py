@@ -5,8 +5,9 @@ from typing import Literal
 from playalike.core.errors import counted
 from playalike.core.intervals import Figure
 from playalike.judge.findings import Verdict
+from playalike.judge.wording import Sides
 from playalike.report import tells, words
-from playalike.report.sides import Sides, kept_leaks
+from playalike.report.cautions import kept_leaks
 
 OBVIOUS_BELOW = 0.3
 CLOSE_FROM = 0.8

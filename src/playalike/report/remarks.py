@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from playalike.clones.quality import Comparison, InPlay, Quality, Standing
 from playalike.core.errors import counted
 from playalike.judge.findings import Verdict
+from playalike.judge.wording import sides
 from playalike.report import likeness, words
+from playalike.report.cautions import on_kept_leaks
 from playalike.report.evidence import (
     LEAST_ACCURACY_LEAD,
     Gap,
@@ -17,7 +19,6 @@ from playalike.report.evidence import (
     lead,
 )
 from playalike.report.grades import Grade, grades
-from playalike.report.sides import on_kept_leaks, sides
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,12 @@ def on_prediction(standing: Standing | None, overall: Grade, voice: Voice) -> It
         yield "Leave that column out, or list it under --after if it is known only later, and clone again."
         return
     rule_name = words.PREDICTOR_NAMES[standing["best_baseline"]].lower()
+    loss, rules_loss = (scores[name]["log_loss"]["value"] for name in ("clone", standing["best_baseline"]))
     yield (
         f"On {counted(standing['decisions'], 'decision')} that {'it' if voice.one else 'they'} had not seen, "
-        f"the {voice.clones} typically gave a chance of {words.chance(scores['clone']['log_loss']['value'])} "
-        f"to what the player really did. The best simple rule, “{rule_name}”, gave "
-        f"{words.chance(scores[standing['best_baseline']]['log_loss']['value'])}."
+        f"the {voice.clones} typically gave a chance of {words.chance(loss)} to what the player really did: "
+        f"a log-loss of {words.decimal(loss)}. The best simple rule, “{rule_name}”, gave "
+        f"{words.chance(rules_loss)}."
     )
     own, rule = scores["clone"]["accuracy"]["value"], best_rule_accuracy(scores)["value"]
     if overall in (Grade.PERSONAL, Grade.SOUND) and own - rule < LEAST_ACCURACY_LEAD:

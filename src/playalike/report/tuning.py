@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from playalike.clones.quality import Figure, InPlay, Quality, Tuning
 from playalike.core.errors import counted
 from playalike.judge.findings import Verdict
+from playalike.judge.wording import sides
 from playalike.report import charts, words
 from playalike.report.evidence import gap
-from playalike.report.sides import sides
 
 MUCH_NEARER = 2 / 3
 Measure = Literal["score", "miss", "caught", "drift"]

@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
+from playalike.studies.analysis.size import usual_answers
 from playalike.studies.analysis.themes import THEMES
 from playalike.studies.answers import Design
 from playalike.studies.plan import VERSION
@@ -17,9 +18,7 @@ def template(
 ) -> str:
     """`play` has the `game`, whether it `has_rounds`, its `length`, and any `opponents`."""
     pairs = conditions * (conditions - 1) // 2
-    trials = {"pairwise": pairs * max(9 // max(pairs, 1), 1), "matching": 2, "rating": conditions}.get(
-        design, 1
-    )
+    trials = usual_answers(design, conditions) * {"pairwise": pairs, "rating": conditions}.get(design, 1)
     text = (files(__package__) / "study.toml.jinja").read_text("utf-8")
     blank: Template = Template(text, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     return blank.render(

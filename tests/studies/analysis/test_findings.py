@@ -214,3 +214,20 @@ def test_the_detector_chooses_the_clip_less_like_a_bot():
         "detector"
     ]
     assert (found["agree"]["count"], found["judges_accuracy"], found["detector_accuracy"]) == (3, 0.75, 1)
+
+
+@pytest.mark.parametrize(("players", "is_warned"), [("abcd", False), ("abab", True)])
+def test_players_are_counted_over_both_places_in_a_pair(players, is_warned):
+    a, b, c, d = players
+    answers = tidy(
+        "pairwise",
+        judge=range(4),
+        first=["human", "human", "bot", "bot"],
+        second=["bot", "bot", "human", "human"],
+        first_kind=["human", "human", "bot", "bot"],
+        second_kind=["bot", "bot", "human", "human"],
+        first_player=[a, b, "x", "x"],
+        second_player=["x", "x", c, d],
+        chosen="human",
+    )
+    assert any("named players" in warning for warning in analyse(answers)["warnings"]) == is_warned

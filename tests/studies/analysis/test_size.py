@@ -10,6 +10,7 @@ from playalike.studies.analysis import simulate
 from playalike.studies.analysis.headlines import headlines
 from playalike.studies.analysis.simulate import Panel
 from playalike.studies.analysis.size import size
+from playalike.studies.template import template
 
 STUDIES = 250
 
@@ -75,3 +76,10 @@ def test_more_answers_help_less_when_they_are_alike():
 def test_bad_settings_are_named(design, settings, message):
     with pytest.raises(InputError, match=message):
         size(design, **settings)
+
+
+@pytest.mark.parametrize(("conditions", "each"), [(2, 9), (3, 3), (5, 1)])
+def test_the_plan_is_for_the_study_that_would_be_made(conditions, each):
+    trials = each * conditions * (conditions - 1) // 2
+    assert size("pairwise", conditions=conditions)["answers_each"] == each
+    assert f"trials = {trials} " in template("pairwise", 0, conditions, None, False)

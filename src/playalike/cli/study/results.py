@@ -7,7 +7,7 @@ import typer
 
 from playalike.cli.output import AsJson, Seed, names_in, print_json, printable, say
 from playalike.cli.study.options import Design, Folder, People
-from playalike.core.errors import InputError, counted, listing, tell
+from playalike.core.errors import InputError, Note, counted, listing, tell
 
 if TYPE_CHECKING:
     from playalike.studies.analysis.findings import Findings
@@ -30,6 +30,12 @@ def export(folder: Folder, out: Out = None, as_json: AsJson = False) -> None:
     opened = Study.open(folder)
     answers = answers_of(opened)
     tell(answers.notes)
+    if excluded := answers.judges["excluded"].count():
+        message = (
+            f"The files include {counted(excluded, 'judge')} whom the report leaves out. "
+            "To match it, drop those with a reason under `excluded` in judges.csv."
+        )
+        tell([Note("excluded-judges", message)])
     files = [str(path) for path in write_answers(answers, out or opened.folder / RESULTS)]
     if as_json:
         return print_json({"files": files, "judges": len(answers.judges), "rows": len(answers.table)})
@@ -87,6 +93,13 @@ def dry_run(
 def _show(findings: "Findings", report: Path, as_json: bool) -> None:
     from playalike.studies.analysis.wording import headline, sentences
 
+    counts, warnings = findings["counts"], list(findings["warnings"])
+    if counts["left_out"]:
+        reasons = listing(one["reason"] for one in counts["excluded"])
+        warnings.append(
+            f"Left out: {counted(counts['left_out'], 'judge')} ({reasons}). --everyone keeps them."
+        )
+    tell(Note("study", warning) for warning in warnings)
     if as_json:
         return print_json(findings)
     return say(headline(findings), sentences(findings), f"The report is in {report}")

@@ -130,7 +130,8 @@ def _feedback(boxer: np.void, footing: Footing, seat: int) -> Iterator[Group]:
 def _warning(move: np.void, place: complex) -> Iterator[Shape]:
     """An arrow for each way that this punch can be dodged."""
     either = move["style"] == UPPERCUT
-    colour = DANGER if either else "#ff9f43" if move["style"] == BODY_BLOW else GOLD
+    # Not gold, which marks the player to watch in a study's clips.
+    colour = DANGER if either else "#4fd8e8" if move["style"] == BODY_BLOW else WHITE
     for way in (-1, 1) if either else (2 * move["side"] - 1,):
         middle = place + 3.1 * way * either
         for size, paint in ((3.4, INK), (2.4, colour)):

@@ -17,6 +17,7 @@ LONGEST_TICK = 1.0
 MOST_CHANGES = 0.4
 """A log with no times is of real-time play if people change action less often than this."""
 CHANGES_A_SECOND = 5
+SHARED = "both sides have the same times, which are the match's and not each player's"
 FEWEST_STEPS_A_SECOND, MOST_STEPS_A_SECOND = 10, 60
 
 
@@ -28,6 +29,8 @@ class Clock:
     """The log has no times, so the pace is good enough to look for reactions by but not to report."""
     waits: bool = False
     """The log's times show how long players took."""
+    shared: bool = False
+    """It has uneven times, but they are the match's and not each seat's."""
 
     @classmethod
     def of(cls, evidence: Evidence, game: Game | None, by_people: Bools, changes: Bools) -> Self:
@@ -36,7 +39,7 @@ class Clock:
         lengths = (gaps(evidence) / np.maximum(np.diff(evidence.steps, prepend=0), 1))[by_people]
         low, median, high = np.nanpercentile(lengths, [25, 50, 75]) if (lengths > 0).any() else (0, 0, 0)
         if median > 0 and high - low >= EVEN * median:
-            return cls(waits=True)
+            return cls(shared=True) if sides_share_times(evidence) else cls(waits=True)
         if game or median >= LONGEST_TICK:
             return cls()
         if median > 0:
@@ -66,15 +69,26 @@ def gaps(evidence: Evidence) -> Floats:
     return only(~evidence.opens & (seconds >= 0), seconds)
 
 
-def thinking_times(evidence: Evidence) -> Floats:
-    """Seconds since the match's previous step, so that no seat is charged with another's turn."""
+def _moments(evidence: Evidence) -> pl.DataFrame:
     # A rematch has the number of its original, but a clock of its own.
     replayed = pl.struct("match", "seat").is_duplicated().any().over("match")
     sittings = evidence.stints.select(2 * pl.col("match") + replayed * pl.col("side")).to_series()
-    table = pl.DataFrame(
+    return pl.DataFrame(
         {"sitting": sittings.gather(evidence.stint), "step": evidence.steps, "time": evidence.times},
         nan_to_null=True,
     )
+
+
+def sides_share_times(evidence: Evidence) -> bool:
+    """Whether most decisions bear the very time of one by the other side, and so show neither's speed."""
+    table = _moments(evidence).with_columns(side=evidence.of_stint("side")).drop_nulls("time")
+    is_shared = pl.col("side").n_unique().over("sitting", "step", "time") > 1
+    return bool(table.select(is_shared.sum() * 2 > pl.len()).item())
+
+
+def thinking_times(evidence: Evidence) -> Floats:
+    """Seconds since the match's previous step, so that no seat is charged with another's turn."""
+    table = _moments(evidence)
     steps = table.group_by("sitting", "step").agg(pl.col("time").max()).sort("sitting", "step")
     begins = steps.select("sitting", "step", begin=pl.col("time").shift().over("sitting"))
     table = table.join(begins, on=("sitting", "step"), how="left", maintain_order="left")

@@ -5,7 +5,7 @@ from scipy import special
 
 from playalike.core.arrays import Bools, Floats, runs
 from playalike.core.spec import Number
-from playalike.judge.tells.clock import gaps
+from playalike.judge.tells.clock import SHARED, gaps
 from playalike.judge.tells.measure import Sample, UnsupportedError, measure
 from playalike.judge.tells.scene import MOST_ACTIONS, Scene
 from playalike.judge.tells.sequences import NEVER, combined, last_time, only
@@ -50,6 +50,8 @@ def variety(scene: Scene) -> Sample:
 )
 def action_rate(scene: Scene) -> Sample:
     windows = scene.windows
+    if scene.clock.shared:
+        raise UnsupportedError(f"In this log {SHARED}.")
     if not scene.clock.real_time and not scene.clock.waits:
         raise UnsupportedError("The log has no times, and its play is not in real time.")
     presses = windows.means(scene.presses)

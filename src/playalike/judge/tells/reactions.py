@@ -6,7 +6,7 @@ import polars as pl
 
 from playalike.core.arrays import Floats
 from playalike.core.spec import Field, Number
-from playalike.judge.tells.clock import thinking_times
+from playalike.judge.tells.clock import SHARED, thinking_times
 from playalike.judge.tells.cues import answers_to_cue
 from playalike.judge.tells.measure import Sample, UnsupportedError, measure
 from playalike.judge.tells.scene import Scene
@@ -80,6 +80,8 @@ def _why_none(scene: Scene) -> str:
     otherwise = (
         "people's play shows no cue that they answer"
         if scene.clock.real_time
+        else SHARED
+        if scene.clock.shared
         else "the log has no uneven times to take them from"
     )
     return f"{next(unused, 'No column holds reaction times')}, and {otherwise}."

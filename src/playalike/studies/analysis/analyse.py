@@ -67,13 +67,15 @@ def _check_players(table: pl.DataFrame, context: Context) -> None:
         if "item" in table
         else [(side, f"{side}_") for side in ("first", "second") if side in table]
     )
-    for condition, prefix in sides:
-        people = table.filter(is_person(f"{prefix}kind")).drop_nulls(f"{prefix}player")
-        if people.select((pl.col(f"{prefix}player").n_unique().over(condition) < FEWEST_CLIPS).any()).item():
-            context.warn(
-                f"Some clips of people show fewer than {FEWEST_CLIPS} named players, so the results hold for "
-                "those players and may not for others. Show more, or name them in clips.csv."
-            )
+    shown = [
+        table.filter(is_person(f"{prefix}kind")).select(condition=condition, player=f"{prefix}player")
+        for condition, prefix in sides
+    ]
+    if shown and (pl.concat(shown).drop_nulls().unique()["condition"].unique_counts() < FEWEST_CLIPS).any():
+        context.warn(
+            f"Some clips of people show fewer than {FEWEST_CLIPS} named players, so the results hold for "
+            "those players and may not for others. Show more, or name them in clips.csv."
+        )
 
 
 def _hash(answers: Answers) -> str:

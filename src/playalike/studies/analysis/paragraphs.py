@@ -7,6 +7,7 @@ from playalike.report import words
 from playalike.studies.analysis import apa
 from playalike.studies.analysis.apa import Levels
 from playalike.studies.analysis.contrasts import named
+from playalike.studies.analysis.figures import Correlation
 from playalike.studies.analysis.findings import Detector, Experience, Findings
 from playalike.studies.analysis.passages import on_pairwise, on_rating, on_sorting, on_substitution
 
@@ -79,12 +80,12 @@ def _on_judges(findings: Findings) -> Iterator[str]:
     if experience := findings["experience"]:
         yield from _on_experience(experience, findings["terms"]["alpha"])
     if detector := findings["detector"]:
-        yield from _on_detector(detector)
+        yield from _on_detector(detector, Levels(findings["terms"]["alpha"]))
 
 
 def _on_experience(experience: Experience, alpha: float) -> Iterator[str]:
     if spearman := experience["spearman"]:
-        p, test = spearman["p"], "Spearman’s " + apa.correlation("r", spearman)
+        p, test = spearman["p"], _spearman(spearman, Levels(alpha))
     elif kruskal := experience["kruskal"]:
         p, test = kruskal["p"], "Kruskal–Wallis " + apa.statistic("H", kruskal)
     else:
@@ -98,13 +99,18 @@ def _on_experience(experience: Experience, alpha: float) -> Iterator[str]:
         )
 
 
-def _on_detector(detector: Detector) -> Iterator[str]:
+def _on_detector(detector: Detector, levels: Levels) -> Iterator[str]:
     if spearman := detector["spearman"]:
-        test = apa.correlation("r", spearman)
-        yield f"Over clips, the correlation of the judges with an automatic detector was Spearman’s {test}."
+        test = _spearman(spearman, levels)
+        yield f"Over clips, the correlation of the judges with an automatic detector was {test}."
     judges, machine = detector["judges_accuracy"], detector["detector_accuracy"]
     if judges is not None and machine is not None:
         yield (
             f"The judges were right in {words.fine_percent(judges)} of verdicts, and the detector in "
             f"{words.fine_percent(machine)} of the same cases."
         )
+
+
+def _spearman(found: Correlation, levels: Levels) -> str:
+    estimate = levels.estimate(found["r"], apa.bounded)
+    return f"Spearman’s r({found['count'] - 2}) = {estimate}, {apa.p(found['p'])}"

@@ -37,10 +37,11 @@ def on_pairwise(pairwise: Pairwise, levels: Levels) -> Iterator[str]:
         yield (
             f"{named(pair['first'])} was chosen as more human than {named(pair['second'])} in "
             f"{pair['first_chosen']:,} of {counted(pair['rate']['total'], 'comparison')}, "
-            f"{levels.estimate(share_chosen(pair), words.fine_percent)}, exact binomial {apa.p(pair['p'])}. "
+            f"{levels.estimate(share_chosen(pair), words.fine_percent)}. "
             + _tested(
                 pair["comparison"], levels, lambda gap: words.fine_percent(0.5 + gap), "from an even split"
             )
+            + f" Taking every choice as independent, exact binomial {apa.p(pair['p'])}."
         )
     ranking, more = pairwise["ranking"], []
     if len(ranking) > 2 and len({one["group"] for one in ranking}) == 1:

@@ -12,13 +12,8 @@ from playalike.studies.analysis.sample import FEWEST_JUDGES
 from playalike.studies.answers import DESIGNS, Design
 
 MOST_JUDGES = 1_000_000
-ANSWERS_EACH: dict[Design, int] = {
-    "pairwise": 3,
-    "matching": 2,
-    "grouping": 1,
-    "rating": 1,
-    "substitution": 1,
-}
+USUAL_CHOICES = 9
+"""By each judge of a pairwise study, over all its pairs of conditions."""
 SPREADS: dict[Design, float] = {
     "pairwise": 0.5,
     "matching": 0.3,
@@ -75,6 +70,13 @@ class Size(TypedDict):
     assumptions: list[str]
 
 
+def usual_answers(design: Design, conditions: int) -> int:
+    """By each judge of a new study: on one pair or condition, or in trials of a sorting task."""
+    if design == "pairwise":
+        return max(USUAL_CHOICES // comb(max(conditions, 2), 2), 1)
+    return 2 if design == "matching" else 1
+
+
 def size(
     design: Design,
     *,
@@ -92,7 +94,7 @@ def size(
     """
     if design not in DESIGNS:
         raise unknown("design", design, DESIGNS)
-    each = ANSWERS_EACH[design] if answers_each is None else answers_each
+    each = usual_answers(design, conditions) if answers_each is None else answers_each
     largest = 0.5 if design == "pairwise" else 1
     for name, value, is_fit, advice in (
         ("difference", difference, 0 < difference < largest, f"above 0 and below {largest}"),
