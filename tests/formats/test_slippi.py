@@ -14,6 +14,8 @@ from playalike.formats.options import LogOptions
 from playalike.formats.slippi.events import SIGNATURE, mended
 from playalike.formats.sources import load
 
+pytestmark = pytest.mark.skipif(sys.version_info >= (3, 14), reason="peppi-py cannot be installed.")
+
 BUTTONS = {"z": 0x10, "r": 0x20, "l": 0x40, "a": 0x100, "b": 0x200, "x": 0x400, "y": 0x800}
 HUMAN, CPU, EMPTY = 0, 1, 3
 SIZES = {0x36: 0x1A4, 0x37: 0x3F, 0x38: 0x48, 0x39: 2, 0x3A: 8, 0x3B: 0x2A, 0x3C: 8}

@@ -36,7 +36,7 @@ Decoder = Callable[[str, bytes], Replay]
 
 @contextmanager
 def decoder(name: str) -> Iterator[Decoder]:
-    with importing_extra("slippi", f"{name} is a Slippi replay, and reading it"):
+    with importing_extra("slippi", f"{name} is a Slippi replay. Reading it takes Python 3.13 or older, and"):
         import_module("peppi_py")
     # peppi reads only from a path.
     with TemporaryDirectory(prefix="playalike-") as folder:
