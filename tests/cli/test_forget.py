@@ -73,8 +73,10 @@ def test_what_was_not_searched_or_not_found_is_said(cli, tmp_path):
     plays = read(table([loose, sticky], "simulated", "gone", steps=30))
     playalike.clone(plays, method="graph", holdout=0).save(tmp_path / "clones")
     assert 'Did you mean "gone1"?' in cli("forget", "Gone1", tmp_path / "clones").out
-    (tmp_path / "exports").mkdir()
-    for name, named in (("exports/all.onnx", "exports"), ("notes.md", "notes.md")):
+    assert "Did you mean" not in cli("forget", "gone2", tmp_path / "clones").out
+    for name in ("exports/all.onnx", "model/detector.safetensors", "notes.md"):
+        named = name.partition("/")[0]
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(NAME)
         assert (
             f"not searched, so check them yourself: {tmp_path / name}"

@@ -198,7 +198,7 @@ def test_a_kind_that_is_in_every_bot_s_match_is_named_as_not_tried():
     log = read(people, seated(cycling, "stock", 0, 12), seated(sticky, "guest", 1, 6))
     training = playalike.train_detector(log).training
     (message,) = (one["message"] for one in training["warnings"] if one["code"] == "kinds-not-tried")
-    assert ([kind["kind"] for kind in training["unseen_kinds"]], message.endswith("stock.")) == (
+    assert ([kind["kind"] for kind in training["unseen_kinds"]], message.endswith(': "stock".')) == (
         ["guest"],
         True,
     )

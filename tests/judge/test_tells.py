@@ -149,7 +149,9 @@ def test_times_that_both_sides_share_give_no_all_clear():
         return [anything(rng) | {"time": times} for _ in (0, 1)]
 
     opponents = pl.when(pl.col("seat") == 1).then("c" + pl.col("episode")).otherwise("p" + pl.col("episode"))
-    findings = found_in(evidence_of(log_of(script, accounts=4).with_columns(player=opponents)))
+    log = log_of(script, accounts=4).with_columns(player=opponents)
+    among_people = log.with_columns(episode="p" + pl.col("episode"), player="p" + pl.col("player"))
+    findings = found_in(evidence_of(pl.concat([log, among_people])))
     for name in ("reaction time", "action rate"):
         assert findings[name]["effect"] is None
         assert "both sides have the same times" in json.dumps(findings[name])

@@ -4,7 +4,6 @@ import json
 import shutil
 from contextlib import closing
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,8 @@ from playalike.core.errors import InputError, listing
 from playalike.core.places import Place, inside, is_url, remote, shown
 from playalike.formats.erasing import erase_player
 from playalike.formats.known import by_suffix
+from playalike.formats.names import folded
+from playalike.judge import detector
 from playalike.live.sharing.ledger import UNTOLD, forget_everywhere, has_shared
 from playalike.live.sharing.share import MARK
 from playalike.live.takeover.forgetting import Forgotten, leaving
@@ -110,13 +111,15 @@ def _from_recordings(player: str, place: Path) -> Forgotten:
 
 
 def _may_hold_them(file: Path) -> bool:
-    return by_suffix(file) is not None or file.suffix.lower() in _PACKED_OR_EXPORTED
+    is_log = by_suffix(file) is not None
+    return is_log or file.suffix.lower() in _PACKED_OR_EXPORTED or file.name == detector.FORMAT.file
 
 
 def _from_clones(player: str, folder: Path) -> Forgotten:
     clones = load(folder)
     if player not in clones:
-        close = get_close_matches(player, list(clones), n=1)
+        # Only another spelling: a similar id is someone else, and this cannot be undone.
+        close = [name for name in clones if folded(name) == folded(player)]
         return Forgotten(decisions=0, clones=0, remains=f'Did you mean "{close[0]}"?' if close else None)
     gone = [player, *(name for name, members in clones.profiles.items() if player in members)]
     shutil.rmtree(folder / storage.CHECKPOINTS, ignore_errors=True)

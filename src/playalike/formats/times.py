@@ -20,7 +20,7 @@ _UNIX_TIMES_START = {"ns": 1e17, "us": 1e14, "ms": 1e11, "s": 5e8}
 _SMALLEST_GAP_IN_MILLISECONDS = 8
 _SPREADSHEET_DATES = (32_874, 73_051)
 """The years 1990 to 2100, in days."""
-_WIDEST_GAP_IN_DAYS, _MILLISECONDS_IN_A_DAY = 0.001, 86_400_000
+_WIDEST_GAP_IN_DAYS, _MILLISECONDS_IN_A_DAY = 0.004, 86_400_000
 _CLOCK = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"
 _ZONES = ("%#z", "")
 _CLEAR_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y")
@@ -36,6 +36,8 @@ def settle_times(rows: Rows) -> None:
     if not is_stamped and _are_days(rows):
         rows.put(_time=(moments * _MILLISECONDS_IN_A_DAY).round() * 1000)
         is_stamped = True
+        message = f"{rows.label('time')} is taken for a spreadsheet's dates. If it is not, give --time-unit."
+        rows.note("assumed-time-unit", message)
     unit, absolute = ("us", True) if is_stamped else _unit(rows)
     rows.refuse(
         "time",
@@ -69,7 +71,7 @@ def _least(values: list[Any]) -> Any:
 
 
 def _are_days(rows: Rows) -> bool:
-    """As seconds, they would be decisions under a millisecond apart, nine hours into a match."""
+    """As seconds, they would be decisions under 4 ms apart, nine hours into a match."""
     times = rows["_time"]
     are_dates = times.dtype.is_float() and times.is_between(*_SPREADSHEET_DATES).all()
     are_days = are_dates and not rows.options.time_unit and 0 < _usual_gap(rows)[0] < _WIDEST_GAP_IN_DAYS

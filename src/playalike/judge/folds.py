@@ -85,7 +85,7 @@ def check_enough(stints: pl.DataFrame) -> list[Note]:
             f"The candidates played only {counted(matches, 'match', 'matches')}. "
             f"Five folds need at least {FOLDS} candidates, or {FOLDS} matches of fewer. Let them play more."
         )
-    names = listing(candidates["player"].unique().sort())
+    names = listing(f'"{name}"' for name in candidates["player"].unique().sort())
     message = f"The candidates are only {names}, so their folds go by match. This says nothing of other bots."
     return [Note("few-bots", message)]
 

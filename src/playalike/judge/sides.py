@@ -52,7 +52,7 @@ def without_opponents(sources: list[Source], notes: list[Note]) -> tuple[list[So
     is_opponent = rows.select(is_candidate & is_known & meets_another).to_series()
     if not is_opponent.any():
         return sources, notes
-    names = listing(rows["player"].filter(is_opponent).unique().sort())
+    names = listing(f'"{name}"' for name in rows["player"].filter(is_opponent).unique().sort())
     message = f"Not judged where they meet another candidate, since the reference has them as bots: {names}."
     judged = Source(judged.plays, np.where(is_opponent.to_numpy(), BYSTANDER, judged.sides))
     return [people, judged], [*notes, Note("only-opponents", message)]

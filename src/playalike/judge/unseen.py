@@ -79,6 +79,8 @@ def unseen_kinds(
 
 
 def on_untried(kinds: dict[str, Bools], found: list[UnseenKind]) -> list[Note]:
-    untried = sorted(kinds.keys() - {each["kind"] for each in found})
-    message = f"Could not be left out of training, since too little was played without: {listing(untried)}."
+    untried = [f'"{kind}"' for kind in sorted(kinds.keys() - {each["kind"] for each in found})]
+    message = (
+        f"Not left out in turn, since too few other matches remain to train on: {listing(untried)}."
+    )
     return [Note("kinds-not-tried", message)] if untried else []

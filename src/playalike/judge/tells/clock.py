@@ -80,8 +80,9 @@ def _moments(evidence: Evidence) -> pl.DataFrame:
 
 
 def sides_share_times(evidence: Evidence) -> bool:
-    """Whether most decisions bear the very time of one by the other side, and so show neither's speed."""
+    """Whether, where they meet, most decisions bear the very time of one by the other side."""
     table = _moments(evidence).with_columns(side=evidence.of_stint("side")).drop_nulls("time")
+    table = table.filter(pl.col("side").n_unique().over("sitting") > 1)
     is_shared = pl.col("side").n_unique().over("sitting", "step", "time") > 1
     return bool(table.select(is_shared.sum() * 2 > pl.len()).item())
 
