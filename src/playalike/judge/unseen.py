@@ -80,7 +80,5 @@ def unseen_kinds(
 
 def on_untried(kinds: dict[str, Bools], found: list[UnseenKind]) -> list[Note]:
     untried = [f'"{kind}"' for kind in sorted(kinds.keys() - {each["kind"] for each in found})]
-    message = (
-        f"Not left out in turn, since too few other matches remain to train on: {listing(untried)}."
-    )
+    message = f"Not left out in turn, since too few other matches remain to train on: {listing(untried)}."
     return [Note("kinds-not-tried", message)] if untried else []
