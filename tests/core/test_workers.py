@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import signal
 import socket
@@ -13,10 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import psutil
 import pytest
 import walking_game
+from polars.testing import assert_frame_equal
 from scripted import cycling, mixed, read, sticky
 
 import playalike
@@ -25,6 +28,7 @@ from playalike.api.improving import Effort, improve
 from playalike.core import crews, recording
 from playalike.core.errors import Note, tell
 from playalike.core.parallel import spread
+from playalike.core.parcels import packed
 from playalike.core.registry import find_game
 from playalike.judge import lots
 
@@ -240,6 +244,23 @@ def test_warnings_and_errors_come_back(shared, caplog):
         assert str(raised.value) == "The fourth is wrong. Mend it."
         with pytest.raises(InputError, match='A worker lacks the module "absent_module_of_the_users"'):
             list(spread(work, ["absent", 0]))
+
+
+def test_a_large_table_travels_small_and_arrives_whole():
+    few = pl.DataFrame(
+        {
+            "player": ["Zoë, who has a long name", None, ""],
+            "obs.speed": pl.Series([np.nan, None, 0.1], dtype=pl.Float32),
+            "legal.move": [["left"], [], None],
+            "event_log": [[{"kind": "hit", "amount": 1.5}], None, []],
+            "zone": pl.Series(["gate", "yard", None], dtype=pl.Enum(["yard", "gate"])),
+            "blank": [None] * 3,
+        }
+    )
+    table = few[np.arange(90_000) % 3]
+    parcel = packed({"table": table})
+    assert len(parcel) < len(pickle.dumps(table)) / 3
+    assert_frame_equal(pickle.loads(parcel)["table"], table, check_exact=True)
 
 
 def test_a_game_that_cannot_travel_is_played_here(small_pieces, caplog):

@@ -1,5 +1,6 @@
 """How work, its result and its warnings travel between processes."""
 
+import io
 import logging
 import pickle
 import sys
@@ -11,11 +12,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import cloudpickle
+import polars as pl
+
 from playalike.core.errors import InputError
 from playalike.core.parallel import CannotTravelError
 
 Answer = tuple[bytes, list[str]]
 """A packed result, and the warnings that came with it."""
+
+_LARGE_TABLE_BYTES = 1024**2
 
 _log = logging.getLogger("playalike")
 _held = threading.local()
@@ -23,17 +29,23 @@ _held = threading.local()
 _packing = threading.Lock()
 
 
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, item: object) -> Any:
+        """A large table is compressed, since a parcel is copied many times on its way."""
+        if type(item) is pl.DataFrame and item.estimated_size() > _LARGE_TABLE_BYTES:
+            return pl.read_ipc_stream, (item.write_ipc_stream(None, compression="lz4").getvalue(),)
+        return super().reducer_override(item)
+
+
 def packed(anything: object) -> bytes:
     """Unlike a plain pickle, this holds the code of the user's own files, which a worker may lack."""
-    import cloudpickle
-
-    with _packing:
+    with _packing, io.BytesIO() as parcel:
         known = cloudpickle.list_registry_pickle_by_value()
         own = [module for name, module in _own_modules().items() if name not in known]
         for module in own:
             cloudpickle.register_pickle_by_value(module)
         try:
-            parcel: bytes = cloudpickle.dumps(anything)
+            _Packer(parcel).dump(anything)
         except Exception as error:
             raise CannotTravelError(
                 f"Some of the work cannot pass between processes ({error}). Leave out --jobs and --cluster."
@@ -41,7 +53,7 @@ def packed(anything: object) -> bytes:
         finally:
             for module in own:
                 cloudpickle.unregister_pickle_by_value(module)
-    return parcel
+        return parcel.getvalue()
 
 
 def _own_modules() -> dict[str, ModuleType]:
