@@ -24,7 +24,7 @@ with stoppable():
     print(len(plays), end="")
     try:
         {stop}
-        time.sleep(60)
+        time.sleep(3600)
     except KeyboardInterrupt:
         sys.exit(130)
 """
@@ -41,6 +41,7 @@ def test_a_stop_is_heard_even_in_a_callback_and_leaves_no_scratch(tmp_path, numb
         env=os.environ | {"TMPDIR": str(scratch)},
         capture_output=True,
         text=True,
+        timeout=300,
     )
     assert (done.returncode, done.stdout, done.stderr) == (128 + number, "2", "")
     assert not list(scratch.iterdir())

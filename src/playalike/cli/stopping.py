@@ -42,6 +42,14 @@ def _repeat_a_lost_stop(lost: "sys.UnraisableHookArgs") -> None:
         sys.__unraisablehook__(lost)
         return
     number = signal.SIGINT if isinstance(lost.exc_value, KeyboardInterrupt) else signal.SIGTERM
-    retry = threading.Timer(_SECONDS_TO_RETRY, signal.raise_signal, [number])
+    retry = threading.Timer(_SECONDS_TO_RETRY, _signal_the_main_thread, [number])
     retry.daemon = True
     retry.start()
+
+
+def _signal_the_main_thread(number: int) -> None:
+    """A signal to this thread would not wake the main one from a wait, except on Windows."""
+    if sys.platform == "win32":
+        signal.raise_signal(number)
+    else:
+        signal.pthread_kill(threading.main_thread().ident or 0, number)
