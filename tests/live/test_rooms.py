@@ -114,7 +114,8 @@ def test_bots_fill_the_empty_seats_and_nothing_that_is_sent_shows_it(service):
     link, match = lobby(service, game="elements", wait=1, steps=50)
     with visit(link, join="Ana-typed") as first, visit(link, join="Bo-typed") as second:
         sent = play_out(first, second, press="Attack")
-    text = json.dumps([first.welcome, *sent[0]]).lower()
+    # The token's random letters now and then spell a short word.
+    text = json.dumps([first.welcome, *sent[0]]).replace(first.welcome["token"], "").lower()
     assert [word for word in ("bot", "clone", "heuristic", "human", "typed", "draws") if word in text] == []
     assert len(set(first.welcome["game"]["names"])) == 4
     plays = recorded(service, "elements", match)
