@@ -10,7 +10,7 @@ import numpy as np
 
 from playalike.clones.operations import Kind
 from playalike.core.arrays import Floats, Ints, Records
-from playalike.core.jit import compiled, lean
+from playalike.core.jit import compiled, constants, inlined, lean
 
 INSTRUCTION = np.dtype(
     [
@@ -30,6 +30,7 @@ BLOCK = 128
 HABIT_PRIOR = 1.0
 """Counts are shrunk as if this many decisions had been spread evenly."""
 HABIT_RECORD_DECAY = 0.9
+_ZERO, _ONE = constants(2)
 
 
 @compiled
@@ -62,74 +63,95 @@ def run_with(
     signals: Floats,
 ) -> None:
     """As `run`, given room for a block's signals."""
-    # Plain indices throughout: for one decision, making a view costs more than the operation itself.
+    if len(order) == 1:
+        # A copy of the code for a constant count, in which the compiler does away with the inner loops.
+        _run_block(program, numbers, frames, order, seats, places, memories, out, signals, _ZERO, _ONE)
+        return
     for start in range(0, len(order), BLOCK):
         count = min(BLOCK, len(order) - start)
-        for z in range(len(program)):
-            op = program[z]
-            # Unsigned, so that no index is checked for counting from the end.
-            x, y = np.uint32(max(op["first"], 0)), np.uint32(max(op["second"], 0))
-            kind, size = op["kind"], op["size"]
-            given, given_end, at, to = op["numbers"], op["numbers_end"], op["memory"], op["output"]
-            levels = program[x]["size"]
+        _run_block(program, numbers, frames, order, seats, places, memories, out, signals, start, count)
 
-            if kind == Kind.COLUMN:
-                for i in range(count):
-                    value = frames[order[start + i], int(numbers[given])]
-                    # Levels index memory without checks, so one that is out of range counts as unknown.
-                    signals[z, i] = value if size == 0 or 0 <= value < size else math.nan
-            elif kind == Kind.SHOW:
-                for i in range(count):
-                    value = signals[x, i]
-                    if not math.isnan(value):
-                        out[places[start + i], to + (int(value) if levels else 0)] = 1.0 if levels else value
-            elif kind == Kind.SCALE:
-                for i in range(count):
-                    signals[z, i] = _asinh((signals[x, i] - numbers[given]) / numbers[given + 1])
-            elif kind == Kind.PREVIOUS:
-                for i in range(count):
-                    seat, value = seats[start + i], signals[x, i]
-                    signals[z, i] = memories[seat, at + 1] if memories[seat, at] else math.nan
-                    memories[seat, at] = not math.isnan(value)
-                    memories[seat, at + 1] = 0.0 if math.isnan(value) else value
-            elif kind == Kind.DIFFERENCE:
-                for i in range(count):
-                    signals[z, i] = signals[x, i] - signals[y, i]
-            elif kind == Kind.BUCKET:
-                for i in range(count):
-                    signals[z, i] = math.nan if math.isnan(signals[x, i]) else 0.0
-                    for edge in range(given, given_end):
-                        signals[z, i] += signals[x, i] >= numbers[edge]
-            elif kind == Kind.LOOKUP:
-                for i in range(count):
-                    found = -1.0 if math.isnan(signals[x, i]) else numbers[given + int(signals[x, i])]
-                    signals[z, i] = math.nan if found < 0 else found
-            elif kind == Kind.OFFSET:
-                for i in range(count):
-                    steps = signals[x, i] - signals[y, i]
-                    signals[z, i] = steps + (levels if steps < 0 else 0)
-            elif kind == Kind.PAIR:
-                for i in range(count):
-                    signals[z, i] = signals[x, i] * (size // levels) + signals[y, i]
-            elif kind == Kind.AGE:
-                for i in range(count):
-                    seat, value, signals[z, i] = seats[start + i], signals[x, i], math.nan
-                    if not math.isnan(value):
-                        signals[z, i] = memories[seat, at] if value == memories[seat, at + 1] else 0.0
-                        memories[seat, at], memories[seat, at + 1] = signals[z, i] + 1, value
-            elif kind == Kind.CODE:
-                for i in range(count):
-                    out[places[start + i], to] = 0.0 if math.isnan(signals[x, i]) else signals[x, i] + 1
-            else:
-                rows, theirs = places[start : start + count], seats[start : start + count]
-                if kind == Kind.RAMPS:
-                    _ramps(signals[x], numbers[given:given_end], rows, out[:, to:])
-                elif kind == Kind.AVERAGE:
-                    _average(signals[x], levels, numbers[given], rows, theirs, memories[:, at:], out[:, to:])
-                elif kind == Kind.HABIT:
-                    done, situations, starts = signals[x], signals[y], signals[op["third"]]
-                    memory, decay = memories[:, at:], numbers[given]
-                    _habit(done, situations, starts, levels, decay, rows, theirs, memory, out[:, to:])
+
+@inlined
+def _run_block(
+    program: Records,
+    numbers: Floats,
+    frames: Floats,
+    order: Ints,
+    seats: Ints,
+    places: Ints,
+    memories: Floats,
+    out: Floats,
+    signals: Floats,
+    start: int,
+    count: int,
+) -> None:
+    # Plain indices throughout: for one decision, making a view costs more than the operation itself.
+    for z in range(len(program)):
+        op = program[z]
+        # Unsigned, so that no index is checked for counting from the end.
+        x, y = np.uint32(max(op["first"], 0)), np.uint32(max(op["second"], 0))
+        kind, size = op["kind"], op["size"]
+        given, given_end, at, to = op["numbers"], op["numbers_end"], op["memory"], op["output"]
+        levels = program[x]["size"]
+
+        if kind == Kind.COLUMN:
+            for i in range(count):
+                value = frames[order[start + i], int(numbers[given])]
+                # Levels index memory without checks, so one that is out of range counts as unknown.
+                signals[z, i] = value if size == 0 or 0 <= value < size else math.nan
+        elif kind == Kind.SHOW:
+            for i in range(count):
+                value = signals[x, i]
+                if not math.isnan(value):
+                    out[places[start + i], to + (int(value) if levels else 0)] = 1.0 if levels else value
+        elif kind == Kind.SCALE:
+            for i in range(count):
+                signals[z, i] = _asinh((signals[x, i] - numbers[given]) / numbers[given + 1])
+        elif kind == Kind.PREVIOUS:
+            for i in range(count):
+                seat, value = seats[start + i], signals[x, i]
+                signals[z, i] = memories[seat, at + 1] if memories[seat, at] else math.nan
+                memories[seat, at] = not math.isnan(value)
+                memories[seat, at + 1] = 0.0 if math.isnan(value) else value
+        elif kind == Kind.DIFFERENCE:
+            for i in range(count):
+                signals[z, i] = signals[x, i] - signals[y, i]
+        elif kind == Kind.BUCKET:
+            for i in range(count):
+                signals[z, i] = math.nan if math.isnan(signals[x, i]) else 0.0
+                for edge in range(given, given_end):
+                    signals[z, i] += signals[x, i] >= numbers[edge]
+        elif kind == Kind.LOOKUP:
+            for i in range(count):
+                found = -1.0 if math.isnan(signals[x, i]) else numbers[given + int(signals[x, i])]
+                signals[z, i] = math.nan if found < 0 else found
+        elif kind == Kind.OFFSET:
+            for i in range(count):
+                steps = signals[x, i] - signals[y, i]
+                signals[z, i] = steps + (levels if steps < 0 else 0)
+        elif kind == Kind.PAIR:
+            for i in range(count):
+                signals[z, i] = signals[x, i] * (size // levels) + signals[y, i]
+        elif kind == Kind.AGE:
+            for i in range(count):
+                seat, value, signals[z, i] = seats[start + i], signals[x, i], math.nan
+                if not math.isnan(value):
+                    signals[z, i] = memories[seat, at] if value == memories[seat, at + 1] else 0.0
+                    memories[seat, at], memories[seat, at + 1] = signals[z, i] + 1, value
+        elif kind == Kind.CODE:
+            for i in range(count):
+                out[places[start + i], to] = 0.0 if math.isnan(signals[x, i]) else signals[x, i] + 1
+        else:
+            rows, theirs = places[start : start + count], seats[start : start + count]
+            if kind == Kind.RAMPS:
+                _ramps(signals[x], numbers[given:given_end], rows, out[:, to:])
+            elif kind == Kind.AVERAGE:
+                _average(signals[x], levels, numbers[given], rows, theirs, memories[:, at:], out[:, to:])
+            elif kind == Kind.HABIT:
+                done, situations, starts = signals[x], signals[y], signals[op["third"]]
+                memory, decay = memories[:, at:], numbers[given]
+                _habit(done, situations, starts, levels, decay, rows, theirs, memory, out[:, to:])
 
 
 @lean
@@ -139,7 +161,7 @@ def _asinh(x: float) -> float:
     return math.copysign(np.log(size + np.sqrt(size * size + np.float32(1))), x)
 
 
-@lean
+@inlined
 def _ramps(x: Floats, edges: Floats, rows: Ints, out: Floats) -> None:
     for i, row in enumerate(rows):
         for ramp in range(len(edges) - 1):
@@ -151,7 +173,7 @@ def _ramps(x: Floats, edges: Floats, rows: Ints, out: Floats) -> None:
                 )
 
 
-@lean
+@inlined
 def _average(
     x: Floats, levels: int, decay: float, rows: Ints, seats: Ints, memories: Floats, out: Floats
 ) -> None:
@@ -174,7 +196,7 @@ def _faded(value: float, decay: float) -> float:
     return value * decay if abs(value) > 1e-12 else 0.0
 
 
-@lean
+@inlined
 def _habit(
     done: Floats,
     situations: Floats,

@@ -55,6 +55,11 @@ def lean(function: Function) -> Function:
     return _compiled(function, _nrt=False)
 
 
+def inlined(function: Function) -> Function:
+    """As `lean`, but copied into each caller. That saves handing over its arrays, and lengthens compiling."""
+    return _compiled(function, _nrt=False, forceinline=True)
+
+
 def vectorised(function: Function) -> Function:
     """As `lean`, for arithmetic on several numbers at once: it may round otherwise, and never raises."""
     liberties = {"contract", "reassoc", "arcp", "nsz"}

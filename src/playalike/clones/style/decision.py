@@ -7,14 +7,11 @@ import math
 
 from playalike.clones import kernel
 from playalike.clones.style.drawing import draw, value_of
-from playalike.clones.style.layout import FIRST, HEADS, SECOND, Choices, Layers
-from playalike.clones.style.products import activate, add, multiply, multiply_one, place
+from playalike.clones.style.layout import FIRST, HEADS, NARROW, SECOND, Choices, Layers
+from playalike.clones.style.products import activate, add, multiply, multiply_narrow, multiply_one, place
 from playalike.clones.style.rig import Pointer, Rig, Room, Seats
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.jit import Unchecked, compiled, lean
-
-NARROW = 32
-"""Fewer outputs than this do not fill a pass of `multiply_one`'s vectors."""
+from playalike.core.jit import Unchecked, compiled, inlined
 
 
 @Unchecked
@@ -44,7 +41,7 @@ def decide_alone(pointer: Pointer, observations: Floats, turn: int) -> None:
     _decide(rig, room.rows, observations, luck, rig.seats.last_actions, room.no_masks, room.first[:0])
 
 
-@lean
+@inlined
 def _decide(
     rig: Rig, which: Ints, observations: Floats, luck: Floats, actions: Floats, allowed: Bools, seen: Floats
 ) -> None:
@@ -62,7 +59,7 @@ def _decide(
         )
 
 
-@lean
+@inlined
 def _look(rig: Rig, block: Ints, observations: Floats, seen: Floats) -> None:
     seats, rows, features = rig.seats, rig.room.rows[: len(block)], rig.room.features
     place(observations, rows, seats.frames, block, seats.observed)
@@ -76,7 +73,7 @@ def _look(rig: Rig, block: Ints, observations: Floats, seen: Floats) -> None:
         place(features, rows, seen, rows, 0)
 
 
-@lean
+@inlined
 def _think(layers: Layers, room: Room, vectors: Floats, block: Ints) -> None:
     """From the features to the hidden units."""
     count, width = len(block), layers.shapes[FIRST, 2]
@@ -100,7 +97,7 @@ def _think(layers: Layers, room: Room, vectors: Floats, block: Ints) -> None:
             hidden[row, flag] = 0
 
 
-@lean
+@inlined
 def _choose(layers: Layers, choices: Choices, room: Room, count: int, allowed: Bools, luck: Floats) -> None:
     """From the hidden units to the flags."""
     hidden, rows, units = room.hidden[:count], room.rows[:count], layers.shapes[HEADS, 2]
@@ -118,19 +115,19 @@ def _choose(layers: Layers, choices: Choices, room: Room, count: int, allowed: B
         draw(choices, head, room.features, outputs, allowed, luck[head], room.chances, room.flags, chosen)
 
 
-@lean
+@inlined
 def _apply(layers: Layers, index: int, inputs: Floats, sums: Floats, used: Ints) -> None:
     start, rows, columns = layers.shapes[index, 0], layers.shapes[index, 1], layers.shapes[index, 2]
-    matrix = layers.weights[start : start + rows * columns].reshape(rows, columns)
-    if len(inputs) > 1:
-        multiply(inputs, matrix, sums.reshape(len(inputs), columns))
-    elif columns < NARROW:
-        multiply(inputs[0], matrix, sums)
+    weights = layers.weights[start : start + rows * columns]
+    if columns < NARROW:
+        multiply_narrow(inputs, weights.reshape(columns, rows), sums.reshape(len(inputs), columns))
+    elif len(inputs) > 1:
+        multiply(inputs, weights.reshape(rows, columns), sums.reshape(len(inputs), columns))
     else:
-        multiply_one(inputs[0], matrix, sums, used)
+        multiply_one(inputs[0], weights.reshape(rows, columns), sums, used)
 
 
-@lean
+@inlined
 def _remember(
     choices: Choices, seats: Seats, block: Ints, flags: Ints, luck: Floats, observed: int, actions: Floats
 ) -> None:

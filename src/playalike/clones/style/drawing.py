@@ -6,10 +6,10 @@ from playalike.clones.bins import SAMPLES_PER_BIN
 from playalike.clones.distribution import WIDEST_LOGIT_GAP
 from playalike.clones.style.layout import HIGH, HOLD, LOW, SAMPLES, Choices
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.jit import lean
+from playalike.core.jit import inlined, lean
 
 
-@lean
+@inlined
 def draw(
     choices: Choices,
     head: int,

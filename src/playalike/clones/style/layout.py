@@ -13,6 +13,8 @@ from playalike.core.arrays import Floats, Ints
 LOW, HIGH, HOLD, SAMPLES = range(4)
 FIRST, SECOND, HEADS = range(3)
 CACHE_LINE = 64
+NARROW = 32
+"""Fewer outputs than this do not fill the processor's vectors, so such a matrix is stored by columns."""
 
 
 class Layers(NamedTuple):
@@ -57,8 +59,8 @@ def layers_of(weights: Weights, code: ActionCode) -> Layers:
     stacked = [np.vstack(parts).astype(np.float32) for parts in matrices]
     starts = np.cumsum([0, *(matrix.size for matrix in stacked)])
     shapes = [(start, *matrix.shape) for start, matrix in zip(starts, stacked, strict=False)]
-    flat = np.concatenate([matrix.ravel() for matrix in stacked], out=_aligned(starts[-1]))
-    return Layers(flat, np.array(shapes, np.int64))
+    flat = [matrix.ravel("F" if matrix.shape[1] < NARROW else "C") for matrix in stacked]
+    return Layers(np.concatenate(flat, out=_aligned(starts[-1])), np.array(shapes, np.int64))
 
 
 def _aligned(size: int) -> Floats:

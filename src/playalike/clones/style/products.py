@@ -3,7 +3,7 @@
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints
-from playalike.core.jit import compiled, lean, vectorised
+from playalike.core.jit import compiled, inlined, vectorised
 
 PADE_ABOVE, PADE_BELOW = np.array([[135135, 17325, 378, 1], [135135, 62370, 3150, 28]], np.float32)
 
@@ -37,6 +37,16 @@ def multiply_one(inputs: Floats, matrix: Floats, sums: Floats, used: Ints) -> No
 
 
 @vectorised
+def multiply_narrow(inputs: Floats, columns: Floats, sums: Floats) -> None:
+    for row in range(len(inputs)):
+        for unit in range(len(columns)):
+            total = np.float32(0)
+            for at in range(columns.shape[1]):
+                total += inputs[row, at] * columns[unit, at]
+            sums[row, unit] = total
+
+
+@vectorised
 def activate(sums: Floats) -> None:
     """As `network.activation`, by a Padé approximant, since the library's tanh is not vectorised."""
     most = np.float32(2.25)
@@ -51,7 +61,7 @@ def activate(sums: Floats) -> None:
         sums[at] *= more / (more + less)
 
 
-@lean
+@inlined
 def add(source: Floats, target: Floats) -> None:
     for row in range(len(source)):
         added, sums = source[row], target[row]
@@ -59,7 +69,7 @@ def add(source: Floats, target: Floats) -> None:
             sums[column] += added[column]
 
 
-@lean
+@inlined
 def place(source: Floats, taken: Ints, target: Floats, given: Ints, start: int) -> None:
     """Copy some rows into others, from the column `start` on."""
     for row in range(len(taken)):
