@@ -14,8 +14,6 @@ DECISIONS, PLAYERS, TRAINING_MATCHES = 1_000_000, 100, 200
 
 
 def jobs() -> Iterator[tuple[str, Callable[[], object]]]:
-    # Compiled here, so that neither run pays for it.
-    playalike.play("kitchen", ["cook"] * 2, episodes=1, steps=5)
     yield (
         f"`play`, {MATCHES:,} kitchen matches of 600 steps",
         lambda: playalike.play("kitchen", ["cook+slips"] * 2, episodes=MATCHES, steps=600).table,
@@ -47,6 +45,8 @@ def measured(job: Callable[[], object], processes: int) -> tuple[float, object]:
 def run() -> Table:
     table = Table(("job", "seconds alone", "with `--jobs 2`", "same result"))
     for label, job in jobs():
+        # Once, so that neither run pays for compiling.
+        job()
         (alone, first), (shared, second) = measured(job, 1), measured(job, 2)
         same = first.equals(second) if hasattr(first, "equals") else first == second
         table.add(label, f"{alone:.1f}", f"{shared:.1f}", "yes" if same else "no")
