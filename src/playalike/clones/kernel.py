@@ -10,7 +10,7 @@ import numpy as np
 
 from playalike.clones.operations import Kind
 from playalike.core.arrays import Floats, Ints, Records
-from playalike.core.jit import compiled, constants, inlined, lean
+from playalike.core.jit import compiled, inlined, lean
 
 INSTRUCTION = np.dtype(
     [
@@ -30,7 +30,6 @@ BLOCK = 128
 HABIT_PRIOR = 1.0
 """Counts are shrunk as if this many decisions had been spread evenly."""
 HABIT_RECORD_DECAY = 0.9
-_ZERO, _ONE = constants(2)
 
 
 @compiled
@@ -47,33 +46,15 @@ def run(
     """Go through the frames in `order`, the i-th with `memories[seats[i]]` and into `out[places[i]]`."""
     # The spare last signal is what NO_INPUT reads.
     signals = np.zeros((len(program) + 1, min(BLOCK, len(order))), np.float32)
-    run_with(program, numbers, frames, order, seats, places, memories, out, signals)
-
-
-@lean
-def run_with(
-    program: Records,
-    numbers: Floats,
-    frames: Floats,
-    order: Ints,
-    seats: Ints,
-    places: Ints,
-    memories: Floats,
-    out: Floats,
-    signals: Floats,
-) -> None:
-    """As `run`, given room for a block's signals."""
-    if len(order) == 1:
-        # A copy of the code for a constant count, in which the compiler does away with the inner loops.
-        _run_block(program, numbers, frames, order, seats, places, memories, out, signals, _ZERO, _ONE)
-        return
-    for start in range(0, len(order), BLOCK):
-        count = min(BLOCK, len(order) - start)
-        _run_block(program, numbers, frames, order, seats, places, memories, out, signals, start, count)
+    for at in range(0, len(order), BLOCK):
+        count = min(BLOCK, len(order) - at)
+        run_block(
+            program, numbers, frames, order[at:], seats[at:], places[at:], memories, out, signals, count
+        )
 
 
 @inlined
-def _run_block(
+def run_block(
     program: Records,
     numbers: Floats,
     frames: Floats,
@@ -83,9 +64,9 @@ def _run_block(
     memories: Floats,
     out: Floats,
     signals: Floats,
-    start: int,
     count: int,
 ) -> None:
+    """As `run`, for the first `count` frames, given room for their signals."""
     # Plain indices throughout: for one decision, making a view costs more than the operation itself.
     for z in range(len(program)):
         op = program[z]
@@ -97,20 +78,20 @@ def _run_block(
 
         if kind == Kind.COLUMN:
             for i in range(count):
-                value = frames[order[start + i], int(numbers[given])]
+                value = frames[order[i], int(numbers[given])]
                 # Levels index memory without checks, so one that is out of range counts as unknown.
                 signals[z, i] = value if size == 0 or 0 <= value < size else math.nan
         elif kind == Kind.SHOW:
             for i in range(count):
                 value = signals[x, i]
                 if not math.isnan(value):
-                    out[places[start + i], to + (int(value) if levels else 0)] = 1.0 if levels else value
+                    out[places[i], to + (int(value) if levels else 0)] = 1.0 if levels else value
         elif kind == Kind.SCALE:
             for i in range(count):
                 signals[z, i] = _asinh((signals[x, i] - numbers[given]) / numbers[given + 1])
         elif kind == Kind.PREVIOUS:
             for i in range(count):
-                seat, value = seats[start + i], signals[x, i]
+                seat, value = seats[i], signals[x, i]
                 signals[z, i] = memories[seat, at + 1] if memories[seat, at] else math.nan
                 memories[seat, at] = not math.isnan(value)
                 memories[seat, at + 1] = 0.0 if math.isnan(value) else value
@@ -135,15 +116,15 @@ def _run_block(
                 signals[z, i] = signals[x, i] * (size // levels) + signals[y, i]
         elif kind == Kind.AGE:
             for i in range(count):
-                seat, value, signals[z, i] = seats[start + i], signals[x, i], math.nan
+                seat, value, signals[z, i] = seats[i], signals[x, i], math.nan
                 if not math.isnan(value):
                     signals[z, i] = memories[seat, at] if value == memories[seat, at + 1] else 0.0
                     memories[seat, at], memories[seat, at + 1] = signals[z, i] + 1, value
         elif kind == Kind.CODE:
             for i in range(count):
-                out[places[start + i], to] = 0.0 if math.isnan(signals[x, i]) else signals[x, i] + 1
+                out[places[i], to] = 0.0 if math.isnan(signals[x, i]) else signals[x, i] + 1
         else:
-            rows, theirs = places[start : start + count], seats[start : start + count]
+            rows, theirs = places[:count], seats[:count]
             if kind == Kind.RAMPS:
                 _ramps(signals[x], numbers[given:given_end], rows, out[:, to:])
             elif kind == Kind.AVERAGE:

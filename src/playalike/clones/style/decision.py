@@ -11,7 +11,9 @@ from playalike.clones.style.layout import FIRST, HEADS, NARROW, SECOND, Choices,
 from playalike.clones.style.products import activate, add, multiply, multiply_narrow, multiply_one, place
 from playalike.clones.style.rig import Pointer, Rig, Room, Seats
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.jit import Unchecked, compiled, inlined
+from playalike.core.jit import Unchecked, compiled, constants, inlined
+
+_, _ONE = constants(2)
 
 
 @Unchecked
@@ -66,9 +68,13 @@ def _look(rig: Rig, block: Ints, observations: Floats, seen: Floats) -> None:
     for row in range(len(block)):
         for column in range(features.shape[1] - 1):
             features[row, column] = 0
-    kernel.run_with(
-        rig.program, rig.numbers, seats.frames, block, block, rows, seats.memories, features, rig.room.signals
-    )
+    program, numbers, frames, memories = rig.program, rig.numbers, seats.frames, seats.memories
+    signals, count = rig.room.signals, len(block)
+    if count == 1:
+        # Given a constant count, the compiler does away with the inner loops.
+        kernel.run_block(program, numbers, frames, block, block, rows, memories, features, signals, _ONE)
+    else:
+        kernel.run_block(program, numbers, frames, block, block, rows, memories, features, signals, count)
     if len(seen):
         place(features, rows, seen, rows, 0)
 
