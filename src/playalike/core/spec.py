@@ -15,6 +15,7 @@ import numpy as np
 
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, listing, unknown
+from playalike.core.geometry import Geometry
 from playalike.core.senses import Senses
 
 Value: TypeAlias = str | int | float | bool
@@ -137,6 +138,8 @@ class Spec:
     """Whether a seat is never told what the others did, since that would show what it cannot see."""
     senses: Senses = attribute(default_factory=Senses, compare=False)
     """Only a game's own spec has them. They are not stored with its recordings."""
+    geometry: Geometry | None = attribute(default=None, compare=False)
+    """What the user stated about places and directions or, in a clone's spec, what was found."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "most_seats", self.most_seats or len(self.seats))
@@ -221,6 +224,8 @@ class Spec:
             fields["sensors"] = [asdict(sensor) for sensor in self.sensors]
         if self.hides_actions:
             fields["hides_actions"] = True
+        if self.geometry is not None:
+            fields["geometry"] = self.geometry.to_json()
         return {**fields, "seats": list(self.seats), "most_seats": self.most_seats}
 
     @classmethod
@@ -238,6 +243,7 @@ class Spec:
             seats=tuple(data["seats"]),
             most_seats=data["most_seats"],
             hides_actions=bool(data.get("hides_actions")),
+            geometry=Geometry.from_json(data["geometry"]) if "geometry" in data else None,
             sensors=tuple(
                 Sensor(**item | {"shape": tuple(item["shape"])}) for item in data.get("sensors", ())
             ),
