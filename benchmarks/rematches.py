@@ -43,7 +43,7 @@ def _once(
         "soups": soups.select(excess).item(),
         **dict(soups.group_by("setup.layout").agg(excess).iter_rows()),
         "error": (soups["soups_clone"] - soups["soups"]).abs().mean(),
-        "fresh": fresh_auc(people, again, seed),
+        "fresh": fresh_auc(people.table, again.table, seed),
         "judge": max(found["window_auc"]["value"] for found in verdict["detectors"]),
         "match": max(found["auc"]["value"] for found in verdict["detectors"]),
         "traced": traced["candidates"]["value"] / traced["people"]["value"],
