@@ -14,6 +14,7 @@ import numpy as np
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.spec import REWARD, Legal, Role, Spec, Value, Values
+from playalike.core.targets import Candidates
 
 Others: TypeAlias = Sequence[Values | None] | Mapping[Any, Any]
 Chances: TypeAlias = list[tuple[Sequence[Value], Floats]]
@@ -104,25 +105,34 @@ class Agent:
         self, observation: Values | None = None, legal: Legal | None = None
     ) -> dict[str, dict[Value, float]]:
         """The chance of each value of each control. Changes nothing."""
-        chances = self._agents.probabilities(_ONLY, self._observation(observation), self._mask(legal))
+        seen, candidates = self._observe(observation)
+        chances = self._agents.probabilities(_ONLY, seen, self._mask(legal, candidates))
         return {
-            name: dict(zip(values, shares[0].tolist(), strict=True))
+            name: candidates[name].name_chances(shares[0])
+            if name in candidates
+            else dict(zip(values, shares[0].tolist(), strict=True))
             for name, (values, shares) in zip(self._spec.names("act"), chances, strict=True)
         }
 
     def likelihood(self, observation: Values | None, action: Values, legal: Legal | None = None) -> float:
         """The probability of a whole action, all controls together. Changes nothing."""
-        seen, done = self._observation(observation), self._whole("act", action)
-        return float(self._agents.likelihood(_ONLY, seen, done, self._mask(legal))[0])
+        seen, candidates = self._observe(observation)
+        done = self._action(action, candidates, exact=True)
+        return float(self._agents.likelihood(_ONLY, seen, done, self._mask(legal, candidates))[0])
 
     def act(self, observation: Values | None = None, legal: Legal | None = None) -> dict[str, Any]:
         """Draw an action, and remember it."""
-        actions = self._agents.act(_ONLY, self._observation(observation), self._mask(legal))
-        return self._spec.decode("act", actions[0])
+        seen, candidates = self._observe(observation)
+        codes = self._agents.act(_ONLY, seen, self._mask(legal, candidates))[0]
+        action = self._spec.decode("act", codes)
+        for index, target in self._spec.targets.items():
+            action[target.name] = candidates[target.name].decode(codes[index])
+        return action
 
     def watch(self, observation: Values | None, action: Values) -> None:
         """In place of `act`: the person played this."""
-        self._agents.watch(_ONLY, self._observation(observation), self._whole("act", action))
+        seen, candidates = self._observe(observation)
+        self._agents.watch(_ONLY, seen, self._action(action, candidates))
 
     def outcome(
         self, after: Values | None = None, reward: float | None = None, others: Others | None = None
@@ -133,10 +143,19 @@ class Agent:
 
     def explain(self, observation: Values | None = None) -> dict[str, Any]:
         """How the decision would be made, for agents that can say. Changes nothing."""
-        return self._agents.explain(0, self._observation(observation)[0])
+        return self._agents.explain(0, self._observe(observation)[0][0])
 
-    def _observation(self, observation: Values | None) -> Floats:
-        return self._whole("obs", {} if observation is None else observation)
+    def _observe(self, observation: Values | None) -> tuple[Floats, dict[str, Candidates]]:
+        """The array form, and what each target control can pick."""
+        spec, given = self._spec, {} if observation is None else observation
+        seen = self._whole("obs", given)
+        return seen, {target.name: Candidates(spec, target, given) for target in spec.targets.values()}
+
+    def _action(self, action: Values, candidates: Mapping[str, Candidates], *, exact: bool = False) -> Floats:
+        codes = self._whole("act", action)
+        for index, target in self._spec.targets.items():
+            codes[0, index] = candidates[target.name].encode(action[target.name], exact=exact)
+        return codes
 
     def _whole(self, role: Role, values: Values) -> Floats:
         what = "action" if role == "act" else "observation"
@@ -150,14 +169,19 @@ class Agent:
             )
         return self._spec.encode(role, values)[None]
 
-    def _mask(self, legal: Legal | None) -> Bools | None:
+    def _mask(self, legal: Legal | None, candidates: Mapping[str, Candidates]) -> Bools | None:
         if legal is None:
             return None
         if not isinstance(legal, Mapping):
             if len(self._spec.mask_slices) != 1:
                 raise InputError('"legal" is a dict of controls and the values that each may take.')
             legal = dict.fromkeys(self._spec.mask_slices, legal)
-        return self._spec.mask({name: values for name, values in legal.items() if values is not None})[None]
+        allowed = {
+            name: candidates[name].encode_legal(values) if name in candidates else values
+            for name, values in legal.items()
+            if values is not None
+        }
+        return self._spec.mask(allowed)[None]
 
     def _others(self, others: Others | None) -> Floats:
         spec = self._spec

@@ -15,9 +15,11 @@ from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.causes import traced
 from playalike.core.columns import encode_column
 from playalike.core.errors import InputError, Note, listing
-from playalike.core.spec import REWARD, ROLES, Choice, Role, Spec
+from playalike.core.list_columns import ListColumn
+from playalike.core.spec import REWARD, ROLES, Choice, Role, Spec, Target
 
 KINDS = ("human", "bot", "simulated", "unknown")
+ROWS_AT_ONCE = 20_000
 ORDER = ("episode", "step", "seat")
 KEY_COLUMNS: dict[str, pl.DataType] = {
     "episode": pl.String(),
@@ -41,7 +43,7 @@ class Plays:
 
     The table has the key columns, a column for every field of the spec, and may have `legal.NAME`
     (lists), `setup.seed`, `event_log` and the optional columns. A null control means that no input
-    was recorded.
+    was recorded. A list of things is one column, `obs.NAME`, of lists of flat structs.
     """
 
     table: pl.DataFrame
@@ -52,6 +54,7 @@ class Plays:
 
     def __post_init__(self) -> None:
         needed = [*KEY_COLUMNS, *(column for role in ROLES for column in self.spec.columns(role))]
+        needed += [items.column for items in self.spec.lists]
         if missing := [column for column in needed if column not in self.table.columns]:
             raise InputError(f"The table lacks the columns {listing(missing)}.")
         if empty := [column for column in KEY_COLUMNS if self.table[column].has_nulls()]:
@@ -112,7 +115,11 @@ class Plays:
     @cached_property
     def own_decisions(self) -> Bools:
         """The rows where every control was recorded and no stand-in decided."""
-        decided = pl.all_horizontal(self.table[column].is_not_null() for column in self.spec.columns("act"))
+        # Where null is the log's word for "no target", it is a decision too.
+        needed = [
+            item for item in self.spec.controls if not isinstance(item, Target) or item.none is not None
+        ]
+        decided = pl.all_horizontal(pl.col(["step", *(f"act.{item.name}" for item in needed)]).is_not_null())
         if "by" in self.table.columns:
             decided &= pl.col("by").is_null()
         return self.table.select(decided).to_series().to_numpy()
@@ -133,12 +140,26 @@ class Plays:
 
     def array(self, role: Role, spec: Spec | None = None) -> Floats:
         """[rows, fields] in the array form, by this spec or another with the same names."""
-        fields = (spec or self.spec).fields(role)
+        spec = spec or self.spec
+        fields = spec.fields(role)
         codes = np.full((len(fields), len(self)), np.nan, np.float32)
         for index, item in enumerate(fields):
-            if (column := self.table.get_column(f"{role}.{item.name}", default=None)) is not None:
+            if (column := self.table.get_column(f"{role}.{item.name}", default=None)) is None:
+                continue
+            if isinstance(item, Target):
+                codes[index] = self._list(spec, item.of).encode_targets(item, column)
+            else:
                 codes[index] = encode_column(item, column)
         return np.ascontiguousarray(codes.T)
+
+    def listed(self, spec: Spec | None = None) -> Floats:
+        """[rows, the lists' widths together]: what follows `array("obs")` in a whole observation."""
+        spec = spec or self.spec
+        packed = [self._list(spec, items.name).pack() for items in spec.lists]
+        return packed[0] if len(packed) == 1 else np.hstack([np.empty((len(self), 0), np.float32), *packed])
+
+    def _list(self, spec: Spec, name: str) -> ListColumn:
+        return ListColumn.read(self.table, spec, spec.items(name))
 
     def rewards(self) -> Floats:
         if "reward" not in self.table.columns:
@@ -158,12 +179,15 @@ class Plays:
         masks = np.ones((len(self), spec.mask_width), bool)
         for control in masked:
             lists = self.table[f"legal.{control.name}"]
+            part = masks[:, spec.mask_slices[control.name]]
+            if isinstance(control, Target):
+                part[:] = self._list(spec, control.of).mask_targets(control, lists)
+                continue
             pairs = (
                 pl.DataFrame({"value": lists}).with_row_index().filter(lists.list.len() > 0).explode("value")
             )
             rows, codes = pairs["index"].to_numpy(), encode_column(control, pairs["value"])
             known = ~np.isnan(codes)
-            part = masks[:, spec.mask_slices[control.name]]
             part[np.bincount(rows[known], minlength=len(self)) > 0] = False
             part[rows[known], codes[known].astype(int)] = True
         return masks
@@ -185,6 +209,10 @@ class Plays:
         digest.update("\n".join(column for role in ROLES for column in self.spec.columns(role)).encode())
         for numbers in (*(self.array(role) for role in ROLES), self.rewards()):
             digest.update(np.nan_to_num(numbers, nan=np.inf, posinf=np.inf).tobytes())
+        if self.spec.lists:
+            digest.update("\n".join(items.column for items in self.spec.lists).encode())
+            for _, part in self.batches(ROWS_AT_ONCE):
+                digest.update(np.nan_to_num(part.listed(), nan=np.inf).tobytes())
         if (masks := self.masks()) is not None:
             digest.update(masks.tobytes())
         if "by" in self.table.columns and self.table["by"].count():

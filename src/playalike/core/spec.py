@@ -2,10 +2,11 @@
 
 Values have two forms. The *log form* is the log's own: `"rock"`, `True`, `0.25`. The *array form*
 is one float32 per field: a choice's index among its values or the number itself, NaN if unknown.
+An observation's lists of things follow its other fields, each in a fixed number of slots.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from dataclasses import field as attribute
 from functools import cached_property
@@ -13,13 +14,15 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from playalike.core.arrays import Bools, Floats
+from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.geometry import Geometry
+from playalike.core.lists import assign_slots, pack
+from playalike.core.nested import flatten_items, is_collection
 from playalike.core.senses import Senses
 
 Value: TypeAlias = str | int | float | bool
-Values: TypeAlias = Mapping[str, Value | None]
+Values: TypeAlias = Mapping[str, Any]
 Legal: TypeAlias = Mapping[str, Iterable[Value]]
 Role: TypeAlias = Literal["obs", "act", "after", "setup"]
 
@@ -68,6 +71,34 @@ class Choice:
 
 
 @dataclass(frozen=True)
+class Target(Choice):
+    """A control that picks one of a list's things. Its array form is 0 for none, or the slot plus 1.
+
+    The log form is the thing's id, so translating it takes the observation too.
+    """
+
+    of: str
+    """The list's name."""
+    none: Value | None = None
+    """What the log has where nothing is picked."""
+    first_place: int | None = None
+    """Where the log has the thing's place in the list instead of its id: the first place, 0 or 1."""
+
+    @classmethod
+    def among(
+        cls, name: str, items: "Items", none: Value | None = None, first_place: int | None = None
+    ) -> Self:
+        return cls(name, tuple(range(items.slots + 1)), items.name, none, first_place)
+
+    def encode(self, value: object) -> float:
+        """Unknown without the list, as another seat's target is."""
+        return math.nan
+
+    def decode(self, code: float) -> Value | None:
+        return self.none if code == 0 else None
+
+
+@dataclass(frozen=True)
 class Number:
     """A number from `low` to `high`, a whole one if `whole`."""
 
@@ -107,6 +138,53 @@ def _stored(field: Field) -> dict[str, Any]:
     return {key: value for key, value in asdict(field).items() if (key, value) not in _OPEN.items()}
 
 
+def _to_numbers(fields: tuple[Field, ...], codes: Floats) -> Floats:
+    """The array form with each choice's value in place of its index, as for coordinates on a small grid."""
+    numbers = codes.astype(np.float64)
+    for column, field in zip(numbers.T, fields, strict=True):
+        if isinstance(field, Choice) and not isinstance(field.values[0], str):
+            known = ~np.isnan(column)
+            column[known] = np.array(field.values)[column[known].astype(int)]
+    return numbers
+
+
+def _load_field(stored: Mapping[str, Any]) -> Field:
+    if "values" not in stored:
+        return Number(**_OPEN | dict(stored))
+    return Target(**stored) if "of" in stored else Choice(**stored)
+
+
+@dataclass(frozen=True)
+class Items:
+    """An observed list of things, of any length and order.
+
+    Its array form is [slots, 1 + fields]: 1 and an item's fields, or 0 and NaN in an empty slot.
+    Items come first, in an order that depends only on their fields.
+    """
+
+    name: str
+    fields: tuple[Field, ...]
+    """An item's choices and numbers, with nested parts under flat names. Never its id."""
+    slots: int
+    id: str | None = None
+    """The name of an item's id, which is not learnt from."""
+
+    @property
+    def width(self) -> int:
+        return self.slots * (1 + len(self.fields))
+
+    @property
+    def column(self) -> str:
+        return f"obs.{self.name}"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"fields": [_stored(field) for field in self.fields]}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(data["name"], tuple(map(_load_field, data["fields"])), data["slots"], data["id"])
+
+
 @dataclass(frozen=True)
 class Sensor:
     """One of the arrays in which an engine hands its observations over."""
@@ -138,6 +216,8 @@ class Spec:
     """Whether a seat is never told what the others did, since that would show what it cannot see."""
     senses: Senses = attribute(default_factory=Senses, compare=False)
     """Only a game's own spec has them. They are not stored with its recordings."""
+    lists: tuple[Items, ...] = ()
+    """The observations that are lists of things. `observations` has only the others."""
     geometry: Geometry | None = attribute(default=None, compare=False)
     """What the user stated about places and directions or, in a clone's spec, what was found."""
 
@@ -146,7 +226,7 @@ class Spec:
         if not self.controls:
             raise InputError("A spec needs at least one control.")
         for role in ROLES:
-            names = self.names(role)
+            names = self.names(role) + [items.name for items in self.lists if role == "obs"]
             if len(set(names)) < len(names):
                 raise InputError(f"Two {role} fields share a name: {listing(names)}.")
 
@@ -163,10 +243,74 @@ class Spec:
     def encode(self, role: Role, values: Values | None) -> Floats:
         """Log form to array form. What is absent, or is a choice never seen, becomes NaN."""
         given = values or {}
-        return np.array([field.encode(given.get(field.name)) for field in self.fields(role)], np.float32)
+        codes = np.array([field.encode(given.get(field.name)) for field in self.fields(role)], np.float32)
+        if role != "obs" or not self.lists:
+            return codes
+        return np.concatenate([codes, *(self._encode_list(items, given) for items in self.lists)])
+
+    def _encode_list(self, items: Items, observation: Values) -> Floats:
+        _, codes, slots = self.read_list(items, observation)
+        return pack(np.zeros(len(slots), np.int64), codes, slots, 1, items.slots).ravel()
+
+    def read_list(self, items: Items, observation: Values) -> tuple[list[dict[str, Any]], Floats, Ints]:
+        """One observed list's things as flat records, their fields in the array form, and their slots."""
+        given = observation.get(items.name)
+        if given is not None and not is_collection(given):
+            raise InputError(f'"{items.name}" must be a list of things, not {given!r}. Give [] for none.')
+        things = [] if given is None else flatten_items(given)
+        codes = np.array(
+            [[field.encode(thing.get(field.name)) for field in items.fields] for thing in things], np.float32
+        ).reshape(len(things), len(items.fields))
+
+        def encode_own(fields: tuple[Field, ...]) -> Floats:
+            return np.array([[field.encode(observation.get(field.name)) for field in fields]], np.float32)
+
+        return things, codes, self.assign_slots(items, np.zeros(len(things), np.int64), codes, encode_own)
+
+    def assign_slots(
+        self, items: Items, rows: Ints, codes: Floats, encode_own: Callable[[tuple[Field, ...]], Floats]
+    ) -> Ints:
+        """Each item's slot. `encode_own` gives other observations of each row, such as the player's place."""
+        crowded = (rows[items.slots :] == rows[: -items.slots]).any()
+        axes = self._axes(items) if crowded else []
+        if not axes:
+            return assign_slots(rows, codes, items.slots)
+        own = tuple(field for field, _ in axes)
+        theirs = tuple(items.fields[index] for _, index in axes)
+        places = _to_numbers(theirs, codes[:, [index for _, index in axes]])
+        distances = np.square(places - _to_numbers(own, encode_own(own))[rows]).sum(axis=1)
+        return assign_slots(rows, codes, items.slots, distances)
+
+    def _axes(self, items: Items) -> list[tuple[Field, int]]:
+        """For each axis, the player's coordinate and where an item has its own."""
+        if self.geometry is None:
+            return []
+        own = dict(zip(self.columns("obs"), self.observations, strict=True))
+        theirs = {field.name: index for index, field in enumerate(items.fields)}
+        pairs = zip(self.geometry.position, self.geometry.listed.get(items.name, ()), strict=False)
+        return [(own[column], theirs[name]) for column, name in pairs if column in own and name in theirs]
+
+    def items(self, name: str) -> Items:
+        for items in self.lists:
+            if items.name == name:
+                return items
+        raise unknown("list", name, [items.name for items in self.lists])
+
+    @cached_property
+    def targets(self) -> dict[int, Target]:
+        """The controls that pick a listed thing, by their place among the controls."""
+        return {index: control for index, control in enumerate(self.controls) if isinstance(control, Target)}
+
+    @property
+    def observation_width(self) -> int:
+        """The length of an observation in the array form, lists included."""
+        return len(self.observations) + sum(items.width for items in self.lists)
 
     def decode(self, role: Role, codes: Floats) -> dict[str, Any]:
-        return {field.name: field.decode(code) for field, code in zip(self.fields(role), codes, strict=True)}
+        """Array form to log form, without an observation's lists."""
+        fields = self.fields(role)
+        own = codes[: len(fields)] if role == "obs" else codes
+        return {field.name: field.decode(code) for field, code in zip(fields, own, strict=True)}
 
     @cached_property
     def mask_slices(self) -> dict[str, slice]:
@@ -222,6 +366,8 @@ class Spec:
         fields: dict[str, Any] = {role: [_stored(field) for field in self.fields(role)] for role in ROLES}
         if self.sensors:
             fields["sensors"] = [asdict(sensor) for sensor in self.sensors]
+        if self.lists:
+            fields["lists"] = [items.to_json() for items in self.lists]
         if self.hides_actions:
             fields["hides_actions"] = True
         if self.geometry is not None:
@@ -231,15 +377,14 @@ class Spec:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         def fields(role: Role) -> tuple[Field, ...]:
-            return tuple(
-                Choice(**item) if "values" in item else Number(**_OPEN | item) for item in data[role]
-            )
+            return tuple(map(_load_field, data[role]))
 
         return cls(
             controls=fields("act"),
             observations=fields("obs"),
             afters=fields("after"),
             setups=fields("setup"),
+            lists=tuple(map(Items.from_json, data.get("lists", ()))),
             seats=tuple(data["seats"]),
             most_seats=data["most_seats"],
             hides_actions=bool(data.get("hides_actions")),

@@ -1,0 +1,55 @@
+"""Translates a target control between the ids of one observation's things and their slots."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from playalike.core.arrays import Floats
+from playalike.core.lists import LEFT_OUT, first_alike
+from playalike.core.spec import Spec, Target, Value, Values
+
+
+class Candidates:
+    """The things that a target control can pick in one observation."""
+
+    def __init__(self, spec: Spec, target: Target, observation: Values) -> None:
+        items = spec.items(target.of)
+        things, codes, slots = spec.read_list(items, observation)
+        if target.first_place is None:
+            ids = [thing.get(items.id or "") for thing in things]
+        else:
+            ids = [target.first_place + place for place in range(len(things))]
+        alike = first_alike(np.zeros(len(things), np.int64), codes, slots)
+        self._target = target
+        self._ids: list[Any] = [target.none] * len(target.values)
+        self._codes: dict[str, tuple[int, int]] = {}
+        for id_, slot, first in zip(ids, slots.tolist(), alike.tolist(), strict=True):
+            if slot != LEFT_OUT and id_ is not None:
+                self._ids[slot + 1] = id_
+                self._codes.setdefault(_spell(id_), (slot + 1, first + 1))
+
+    def encode(self, value: object, *, exact: bool = False) -> float:
+        """Things that differ only in id get the first one's code, unless `exact`."""
+        if value is None and self._target.none is not None:
+            return math.nan
+        return self._codes.get(_spell(value), (0, 0))[0 if exact else 1]
+
+    def decode(self, code: float) -> Value | None:
+        return None if math.isnan(code) else self._ids[int(code)]  # type: ignore[no-any-return]
+
+    def encode_legal(self, values: Iterable[Value | None] | Value) -> Sequence[int]:
+        allowed = [values] if isinstance(values, str | int | float) else values
+        return [0 if value is None else int(self.encode(value, exact=True)) for value in allowed]
+
+    def name_chances(self, shares: Floats) -> dict[Any, float]:
+        """An empty slot's share goes to "no target"."""
+        named = dict.fromkeys(self._ids, 0.0)
+        for id_, share in zip(self._ids, shares.tolist(), strict=True):
+            named[id_] += share
+        return named
+
+
+def _spell(id_: object) -> str:
+    return str(id_).removesuffix(".0") if isinstance(id_, float | np.floating) else str(id_)
