@@ -45,6 +45,7 @@ samples: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m stored.make
 
 bench: $(READY)
+	$(BIN)/python -m pip install --quiet --requirement benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # The dev extra takes in all the others but gpu, which is gigabytes.

@@ -20,6 +20,8 @@ CORNERS = np.array(
     ]
 )
 SCREEN, REACH, OVERTIME, WINDOW = 1000, 35, 1.5, 150
+RUN_UP = 60
+"""The ticks left out of the error, since a lap starts 40 pixels off the outline."""
 LAGS = (1, 2, 3, 5, 10, 20)
 
 
@@ -34,7 +36,7 @@ class Lap:
 
     @property
     def error(self) -> float:
-        return float(_distances(self.places).mean())
+        return float(_distances(self.places[RUN_UP:]).mean())
 
 
 @cache
