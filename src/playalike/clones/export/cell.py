@@ -10,11 +10,11 @@ from itertools import pairwise
 import numpy as np
 
 from playalike.clones.export.signals import Signals
-from playalike.clones.export.tensor import Array, Tensor, entries
 from playalike.clones.features import Features
 from playalike.clones.kernel import HABIT_PRIOR, HABIT_RECORD_DECAY
 from playalike.clones.operations import Kind, Operation
 from playalike.core.arrays import Floats, Ints
+from playalike.nn.tracing import Array, Tensor, entries
 
 Operations = Sequence[Operation]
 
@@ -196,13 +196,14 @@ class _Counts:
     def per_row(self, each: Array) -> Array:
         return each.reshape(-1, len(self._sizes), 1)
 
-    def shares(self, counts: Tensor, situations: Array, starts: Array = None) -> Array:
+    def shares(self, counts: Array, situations: Array, starts: Array = None) -> Array:
         """[batch, habits, levels], less the even share. Level `starts` gets the share of action 0."""
         actions = self.levels * self.is_level
         if starts is not None:
             actions = _round_the_ring(actions - self.per_row(starts), self._sizes)
         places = self._firsts[:, None] + self.per_row(situations) * self._sizes + actions
-        found = entries(counts, places.reshape(-1, self.is_level.size)).reshape(-1, *self.is_level.shape)
+        places = places.reshape(-1, self.is_level.size).astype(np.int32)
+        found = np.take_along_axis(counts, places, axis=1).reshape(-1, *self.is_level.shape)
         total = (found * self.is_level).sum(axis=2, keepdims=True)
         return (found - total / self._sizes) / (total + HABIT_PRIOR) * self.is_level
 

@@ -12,13 +12,13 @@ from playalike.clones.export.cell import Columns, cell
 from playalike.clones.export.drawing import Drawing, bin_of, by_luck, drawn_number, likeliest
 from playalike.clones.export.methods import traced
 from playalike.clones.export.signals import Signals
-from playalike.clones.export.tensor import Array, Tensor, entries, repeated, uniform, zeros
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
 from playalike.clones.runtime import CloneAgents
 from playalike.clones.style.lapses import Blanks
 from playalike.core.agent import Seat
 from playalike.core.arrays import Bools
+from playalike.nn.tracing import Array, Tensor, entries, repeated, uniform, zeros
 
 
 class Decision(NamedTuple):

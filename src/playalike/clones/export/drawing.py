@@ -10,7 +10,7 @@ from playalike.clones.bins import SAMPLES_PER_BIN, Bins
 from playalike.clones.distribution import WIDEST_LOGIT_GAP
 from playalike.clones.export.methods import Logits, flags
 from playalike.clones.export.signals import Signals
-from playalike.clones.export.tensor import Array, Tensor, entries
+from playalike.nn.tracing import Array, Tensor, entries
 
 Pick = Callable[[Array, int], Array]
 """From weights, [batch, options], to the index of one. The number is that of the control it is for."""

@@ -1,7 +1,7 @@
 """From tensors to the bytes of an ONNX file."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from playalike.clones.export.tensor import INPUT, Array, Tensor
+from playalike.nn.tracing import INPUT, Array, Tensor, sort_nodes
 
 OPSET, IR_VERSION = 15, 8
 """The newest that both Unity's Sentis and Godot's plugin load."""
@@ -31,11 +31,12 @@ def serialised(inputs: Sequence[Tensor], outputs: Mapping[str, Array], about: Ma
             constants.append(numpy_helper.from_array(array, names[key]))
         return names[key]
 
-    for tensor in _in_order(list(outputs.values())):
+    for tensor in sort_nodes(outputs.values()):
         if tensor.op != INPUT:
             name = names[id(tensor)] = f"{tensor.op.lower()}_{len(nodes)}"
             sources = list(map(name_of, tensor.inputs))
-            nodes.append(helper.make_node(tensor.op, sources, [name], name, **tensor.attributes))
+            attributes = {"to": _element_type(tensor)} if tensor.op == "Cast" else tensor.attributes
+            nodes.append(helper.make_node(tensor.op, sources, [name], name, **attributes))
     nodes += [helper.make_node("Identity", [name_of(array)], [name], name) for name, array in outputs.items()]
     graph = helper.make_graph(
         nodes,
@@ -60,17 +61,9 @@ def shape_of(array: Array) -> list[int | str]:
     return [BATCH, *map(int, array.shape[1:])] if isinstance(array, Tensor) else list(array.shape)
 
 
-def _in_order(outputs: list[Array]) -> Iterator[Tensor]:
-    """Whatever the outputs need, each after its own inputs. Chains are too long for recursion."""
-    done, stack = set[int](), [array for array in outputs if isinstance(array, Tensor)]
-    while stack:
-        if waiting := [one for one in stack[-1].inputs if isinstance(one, Tensor) and id(one) not in done]:
-            stack += waiting
-        elif id(tensor := stack.pop()) not in done:
-            done.add(id(tensor))
-            yield tensor
-
-
 def _declared(name: str, array: Array) -> onnx.ValueInfoProto:
-    kind = helper.np_dtype_to_tensor_dtype(np.dtype(array.dtype))
-    return helper.make_tensor_value_info(name, kind, shape_of(array))
+    return helper.make_tensor_value_info(name, _element_type(array), shape_of(array))
+
+
+def _element_type(array: Array) -> int:
+    return helper.np_dtype_to_tensor_dtype(np.dtype(array.dtype))

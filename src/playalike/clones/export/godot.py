@@ -7,11 +7,11 @@ import numpy as np
 
 from playalike.clones.export.clone import Clone
 from playalike.clones.export.signals import Signals
-from playalike.clones.export.tensor import entries, given
 from playalike.clones.export.wiring import Wired, described, is_room, read
 from playalike.core.errors import InputError, listing
 from playalike.core.spec import Choice, Field, Number
 from playalike.formats.codes import branch, branch_size
+from playalike.nn.tracing import entries, given
 
 DRAWN, NOT_DRAWN = 20.0, -20.0
 """Logits that the plugin obeys whether it samples or not. Some releases pass over any that is not above 0."""

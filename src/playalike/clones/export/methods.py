@@ -7,7 +7,6 @@ import numpy as np
 
 from playalike.clones.actions import UNKNOWN, ActionCode
 from playalike.clones.dpbm import DpbmModel
-from playalike.clones.export.tensor import Array
 from playalike.clones.graph import GraphModel
 from playalike.clones.graph.layers import Layer
 from playalike.clones.graph.nodes import FLOOR
@@ -17,6 +16,7 @@ from playalike.clones.style import StyleModel
 from playalike.clones.style.agents import StyleAgents
 from playalike.core.arrays import Ints
 from playalike.core.errors import InputError
+from playalike.nn.tracing import Array
 
 Logits = Callable[[int, Array], Array]
 """A head's [batch, combinations], given the levels of the earlier heads' controls."""

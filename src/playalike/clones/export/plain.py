@@ -2,9 +2,9 @@
 
 from playalike.clones.export.clone import Clone
 from playalike.clones.export.signals import Signals
-from playalike.clones.export.tensor import given
 from playalike.clones.export.wiring import Wired, described, outcome_fields, read, written
 from playalike.core.spec import Choice
+from playalike.nn.tracing import given
 
 
 def wired(clone: Clone) -> Wired:

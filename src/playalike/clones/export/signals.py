@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playalike.clones.export.tensor import Array
 from playalike.core.arrays import Floats
+from playalike.nn.tracing import Array
 
 LARGEST_KNOWN = 3e38
 """Unity refuses NaN in an observation, so there `float.MinValue` stands for unknown."""

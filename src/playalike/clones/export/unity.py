@@ -8,11 +8,11 @@ import numpy as np
 
 from playalike.clones.export.clone import Clone
 from playalike.clones.export.signals import Signals
-from playalike.clones.export.tensor import Array, Tensor, entries, given
 from playalike.clones.export.wiring import Wired, described, is_room, outcome_fields, read
 from playalike.core.errors import InputError, listing
 from playalike.core.spec import Choice, Field, Spec
 from playalike.formats.codes import branch, branch_size
+from playalike.nn.tracing import Array, Tensor, entries, given
 
 MODEL_VERSION = 3
 

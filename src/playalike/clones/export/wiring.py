@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playalike.clones.export.signals import Signals
-from playalike.clones.export.tensor import Array, Tensor, entries
 from playalike.core.spec import REWARD, Choice, Field, Spec
 from playalike.formats.codes import codes
+from playalike.nn.tracing import Array, Tensor, entries
 
 MOST_UNPLAYED = 4096
 
