@@ -240,6 +240,18 @@ class Spec:
     def columns(self, role: Role) -> list[str]:
         return [f"{role}.{name}" for name in self.names(role)]
 
+    @property
+    def numeric_columns(self) -> list[str]:
+        """What could be a coordinate or an angle: observations, controls, and `obs.LIST.FIELD`."""
+        groups = [("obs", self.observations), ("act", self.controls)]
+        groups += [(items.column, items.fields) for items in self.lists]
+        return [
+            f"{prefix}.{field.name}"
+            for prefix, fields in groups
+            for field in fields
+            if isinstance(field, Number) or (type(field) is Choice and type(field.values[0]) in (int, float))
+        ]
+
     def encode(self, role: Role, values: Values | None) -> Floats:
         """Log form to array form. What is absent, or is a choice never seen, becomes NaN."""
         given = values or {}

@@ -1,0 +1,60 @@
+"""The order in which the parts of a log's geometry are found."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from playalike.clones.geometry.headings import LEAST_SUPPORT, find_heading, find_pitch
+from playalike.clones.geometry.periods import find_periods
+from playalike.clones.geometry.positions import Frame, find_positions
+from playalike.clones.geometry.scene import Scene
+from playalike.clones.geometry.tracks import Tracks
+from playalike.clones.geometry.vectors import find_facing, find_listed, find_others, find_velocity
+from playalike.core.geometry import PARTS, Geometry
+from playalike.core.plays import Plays
+
+_VECTORS: dict[str, Callable[[Tracks, Frame, Geometry], Any]] = {
+    "velocity": find_velocity,
+    "facing": find_facing,
+    "others": find_others,
+    "listed": find_listed,
+}
+
+
+def find_geometry(plays: Plays) -> Geometry:
+    """What the spec states, completed from a sample of the plays. Empty where they have no geometry."""
+    spec = plays.spec
+    stated = (spec.geometry or Geometry()).restrict({*spec.numeric_columns})
+    if {*stated.absent} >= {*PARTS}:
+        return stated
+    # Missing values and empty selections give NaN, which fails every test of evidence.
+    with np.errstate(all="ignore"):
+        tracks = Tracks(plays)
+        periods = {} if "periods" in stated.absent else find_periods(tracks)
+        tracks.periods = periods | dict(stated.periods)
+        # A heading that explains the movement also tells which columns are the ground plane.
+        readings = []
+        for frame in find_positions(tracks, stated):
+            geometry = replace(stated, position=frame.position, periods=tracks.periods)
+            for part, find in _VECTORS.items():
+                if not getattr(stated, part) and part not in stated.absent:
+                    geometry = replace(geometry, **{part: find(tracks, frame, geometry)})
+            scene = Scene(tracks, geometry)
+            geometry, support = find_heading(scene, geometry)
+            if not geometry.position and not geometry.facing and support < LEAST_SUPPORT:
+                # Nothing says that the player stands at the origin.
+                geometry = replace(geometry, others=stated.others, listed=stated.listed)
+            readings.append((frame.score + support, geometry, scene))
+        _, geometry, scene = max(readings, key=lambda reading: reading[0])
+        geometry = replace(geometry, pitch=find_pitch(scene, geometry))
+        return _with_periods_of_angles(tracks, geometry, stated)
+
+
+def _with_periods_of_angles(tracks: Tracks, geometry: Geometry, stated: Geometry) -> Geometry:
+    """A heading that stays within one turn wraps round, even if the sample never shows it doing so."""
+    angle = geometry.heading
+    if angle is None or "periods" in stated.absent or tracks.span(angle.column) > 1.001 * angle.period:
+        return geometry
+    return replace(geometry, periods={**geometry.periods, angle.column: angle.period, **stated.periods})

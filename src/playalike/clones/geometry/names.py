@@ -1,0 +1,130 @@
+"""What columns' names suggest: which belong to one vector, and what that vector is."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from playalike.formats.names import words
+
+
+def _split(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+OWN = _split("own self me my player agent hero ego avatar pawn character spieler joueur jugador gracz")
+OTHER = _split(
+    "other enemy enemies foe opponent opp rival target goal partner friend ally teammate ball monster npc "
+    "boss nearest closest gegner ziel feind ennemi cible enemigo objetivo inimigo"
+)
+PLACE = _split(
+    "pos position positions loc location origin translation coord coords coordinates place point center "
+    "centre world cell tile ort posicion posición posição posizione pozycja позиция 位置"
+)
+CURSOR = _split("cursor mouse pointer touch gaze crosshair maus souris")
+VELOCITY = _split("v vel velo velocity speed spd momentum geschwindigkeit vitesse velocidad velocidade 速度")
+RELATIVE = _split("d delta offset rel relative diff to towards")
+DIRECTION = _split("forward fwd front facing face dir direction orientation look aim heading view richtung")
+ROTATION = _split("rot rotation euler angles angle ang viewangles eye quat quaternion rotator")
+HEADING = _split(
+    "yaw heading azimuth facing orientation angle ang theta phi psi rot rotation dir direction course hdg "
+    "compass aim winkel richtung drehung kurs cap rumbo angulo ángulo direccion kierunek угол 角度"
+)
+ANGLE = HEADING | ROTATION | _split("bearing pitch roll deg degrees rad radians")
+PITCH = _split("pitch elevation tilt neigung tangage")
+ROLL = _split("roll bank")
+INPUT = _split("stick axis input move movement steer steering turn wheel joystick")
+AMOUNT = _split(
+    "acc accel acceleration angular rate force gravity normal size scale extent extents health hp stamina "
+    "ammo time timer seconds score distance dist cooldown count age"
+)
+FORWARD = _split("forward forwards fwd ahead w throttle accelerate gas thrust vor")
+BACK = _split("back backward backwards s reverse retreat zurück")
+SIDEWAYS = _split("left right strafe links rechts")
+
+_LETTERS = {"x": 0, "y": 1, "z": 2, "w": 3}
+_AXES = _LETTERS | {"east": 0, "north": 1, "lon": 0, "lat": 1, "col": 0, "row": 1, "cos": 0, "sin": 1}
+
+
+@dataclass(frozen=True)
+class Vector:
+    stem: tuple[str, ...]
+    """The words that its columns' names share."""
+    axes: dict[int, str]
+    """The column for each of x (0), y (1) and z (2) that it has."""
+    numbered: bool = False
+    """Whether its parts have numbers, as any array's do, and not the names of axes."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.axes[axis] for axis in sorted(self.axes))
+
+    @property
+    def is_control(self) -> bool:
+        return self.columns[0].startswith("act.")
+
+    def says(self, hints: frozenset[str]) -> bool:
+        return not hints.isdisjoint(self.stem)
+
+    @property
+    def may_be_place(self) -> bool:
+        if self.says(VELOCITY | RELATIVE | AMOUNT):
+            return False
+        return self.says(PLACE) or not self.says(DIRECTION | ANGLE | INPUT)
+
+    def select(self, axes: Iterable[int]) -> tuple[str, ...]:
+        """The columns for a ground plane and perhaps up, or none if it lacks an axis of the plane."""
+        first, second, *up = axes
+        if first not in self.axes or second not in self.axes:
+            return ()
+        return tuple(self.axes[axis] for axis in (first, second, *up) if axis in self.axes)
+
+
+@lru_cache(maxsize=65_536)
+def split_words(name: str) -> tuple[str, ...]:
+    return tuple(words(name.removeprefix("obs.").removeprefix("act.")))
+
+
+def says(name: str, hints: frozenset[str]) -> bool:
+    return not hints.isdisjoint(split_words(name))
+
+
+def group_vectors(names: Sequence[str]) -> list[Vector]:
+    """Columns whose names differ only in an axis: `pos.x`, `ballY`, `vx`, `x_pos`, `position.0`."""
+    groups: dict[tuple[int, bool, tuple[str, ...]], dict[int, str]] = defaultdict(dict)
+    for name in names:
+        for doubt, stem, axis in _read_axes(split_words(name)):
+            groups[doubt, name.startswith("act."), stem].setdefault(axis, name)
+    vectors, taken = [], set[str]()
+    for (doubt, _, stem), axes in sorted(groups.items(), key=lambda group: group[0][0]):
+        numbered = doubt == _NUMBERED
+        if (
+            0 not in axes
+            or len(axes) < 2
+            or (numbered and 1 not in axes)
+            or not taken.isdisjoint(axes.values())
+        ):
+            continue
+        taken.update(axes.values())
+        # With more parts it is a quaternion or a plain array.
+        if max(axes) <= 2:
+            vectors.append(Vector(stem, axes, numbered))
+    return vectors
+
+
+_APART, _JOINED, _NUMBERED = range(3)
+
+
+def _read_axes(parts: tuple[str, ...]) -> Iterator[tuple[int, tuple[str, ...], int]]:
+    """Each way to read a name as a stem and an axis, with how doubtful that way is."""
+    for place, word in enumerate(parts):
+        before, after = parts[:place], parts[place + 1 :]
+        if word in _AXES:
+            yield _APART, (*before, *after), _AXES[word]
+        elif word.isdecimal():
+            if not after and len(word) < 6:
+                yield _NUMBERED, before, int(word)
+        else:
+            for letter, rest in ((word[-1], word[:-1]), (word[0], word[1:])):
+                if letter in _LETTERS:
+                    yield _JOINED, (*before, rest, *after), _LETTERS[letter]
