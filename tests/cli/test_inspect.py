@@ -1,4 +1,5 @@
 import json
+import math
 import shlex
 import subprocess
 import sys
@@ -56,3 +57,18 @@ def test_a_large_log_has_exact_counts_and_doubts_from_a_sample(cli, tmp_path, mo
     streamed = json.loads(cli("inspect", path, "--json").out)
     assert "490 of its 600" in streamed["warnings"].pop()["message"]
     assert streamed == whole
+
+
+def test_the_geometry_is_shown_in_words_and_can_be_corrected(cli, tmp_path):
+    x, z, yaw, rows = 0.0, 0.0, 0, ["player,obs.pos.x,obs.pos.z,obs.yaw,act.turn"]
+    for step in range(400):
+        turn = (7, -3, 4)[step // 25 % 3]
+        rows.append(f"ana,{x},{z},{yaw},{turn}")
+        x, z, yaw = x + math.sin(math.radians(yaw)), z + math.cos(math.radians(yaw)), (yaw + turn) % 360
+    (path := tmp_path / "log.csv").write_text("\n".join(rows))
+    assert "yaw, in degrees; 0 faces +pos.z, and a quarter turn faces +pos.x" in cli("inspect", path).out
+    found = json.loads(cli("inspect", path, "--json").out)["geometry"]
+    assert found["position"] == ["obs.pos.x", "obs.pos.z"]
+    assert found["option"] == ["position=pos.x:pos.z", "heading=yaw:-360:90", "periods=yaw:360"]
+    assert "0 faces -pos.x" in cli("inspect", path, "--geometry", "heading=yaw:360:180").out
+    assert "turned off  all" in cli("inspect", path, "--geometry", "off").out

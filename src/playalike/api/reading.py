@@ -44,6 +44,7 @@ def read(
     time_unit: str | None = None,
     choice: Names | None = None,
     number: Names | None = None,
+    geometry: Names | None = None,
     decimal: str | None = None,
     align: str | None = None,
     skip_bad_rows: bool = False,
@@ -64,6 +65,7 @@ def read(
         tick_rate: Resample a timed log to this many decisions a second.
         time_unit: "s", "ms", "us" or "ns", where the unit of `time` is inferred wrongly.
         choice, number: Fields to read as choices, or as numbers, whatever they look like.
+        geometry: Corrects the places and angles that are found, as in "position=x:z:y,heading=yaw", or "off".
         decimal: "point" or "comma", where numbers such as 1,234 could be either.
         align: For a .demo file, whether an observation's action is in the "same" record or the "next".
         skip_bad_rows: Count rows that cannot be used and go on, where the default is to stop.

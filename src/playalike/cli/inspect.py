@@ -16,8 +16,13 @@ _WIDEST_CELL = 40
 @with_log_options
 def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None:
     """Show what is in a log, and what looks wrong."""
+    from playalike.cli.geometry import describe_geometry
+    from playalike.clones.geometry import find_geometry
+    from playalike.core.geometry import Geometry
     from playalike.core.registry import find_game
+    from playalike.core.streamed import StreamedPlays
     from playalike.formats.checks import doubts
+    from playalike.formats.geometry import write_entries
     from playalike.formats.reading import NO_DECISIONS, NoDecisionsError
     from playalike.formats.streaming import opening, plays_of
     from playalike.formats.summary import summarise, without_decisions
@@ -30,18 +35,22 @@ def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None
     except NoDecisionsError as error:
         found = [Note(NO_DECISIONS, str(error))]
         summary = counts | without_decisions(*found)
+        geometry = Geometry()
     else:
         tell(plays.notes)
         found = doubts(plays)
         summary = counts | summarise(plays, [*plays.notes, *found])
+        geometry = find_geometry(plays.sample() if isinstance(plays, StreamedPlays) else plays)
     if as_json:
-        print_json(summary)
+        print_json(summary | {"geometry": geometry.to_json() | {"option": list(write_entries(geometry))}})
     else:
-        print("\n".join(_lines(summary, counts)), flush=True)
+        print("\n".join(_lines(summary, counts, list(describe_geometry(geometry)))), flush=True)
     tell(found)
 
 
-def _lines(summary: Mapping[str, Any], counts: Mapping[str, int]) -> Iterator[str]:
+def _lines(
+    summary: Mapping[str, Any], counts: Mapping[str, int], geometry: Sequence[tuple[str, str]]
+) -> Iterator[str]:
     game = f" of {_cell(summary['game'])}" if summary["game"] else ""
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary["kinds"].items())
     who = counted(summary["players"], "player") + (
@@ -60,6 +69,10 @@ def _lines(summary: Mapping[str, Any], counts: Mapping[str, int]) -> Iterator[st
                     for field in fields
                 ]
             )
+    if geometry:
+        yield "\nGeometry (correct it with --geometry)"
+        width = max(len(part) for part, _ in geometry)
+        yield from (f"  {part:<{width}}  {printable(text)}" for part, text in geometry)
     if summary["by_player"]:
         yield "\nPlayers"
         yield from _player_lines(summary["by_player"])

@@ -57,6 +57,9 @@ _OPTIONS = (
     _Option("time_unit", "s|ms|us|ns", "The unit of --time, where it is inferred wrongly."),
     _Option("choice", "NAMES", "Read these fields as choices."),
     _Option("number", "NAMES", "Read these fields as numbers."),
+    _Option(
+        "geometry", "ENTRIES", "Correct the places and angles found: position=x:z:y,heading=yaw, or off."
+    ),
     _Option("decimal", "point|comma", "The decimal mark, where 1,234 could be either."),
     _Option("align", "same|next", "In a .demo file, which record has the action chosen on an observation."),
     _Option("salvage", None, "Read as much as is whole of a recording that was cut short.", bool),

@@ -81,7 +81,8 @@ def replay(game: Game, plays: Plays) -> Plays:
             "the replay takes it that no input came. Check that its steps count the game's own."
         )
         notes.append(Note("missing-inputs", message))
-    replayed = Plays(pl.concat(tables, how="vertical_relaxed"), game.spec, game=game.name)
+    spec = game.spec.with_geometry(plays.spec.geometry)
+    replayed = Plays(pl.concat(tables, how="vertical_relaxed"), spec, game=game.name)
     return replace(replayed, notes=(*notes, *_disagreements(game, plays, replayed)))
 
 

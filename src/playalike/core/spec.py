@@ -7,7 +7,7 @@ An observation's lists of things follow its other fields, each in a fixed number
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from dataclasses import field as attribute
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
@@ -251,6 +251,12 @@ class Spec:
             for field in fields
             if isinstance(field, Number) or (type(field) is Choice and type(field.values[0]) in (int, float))
         ]
+
+    def with_geometry(self, geometry: Geometry | None) -> Self:
+        """With as much of it as this spec has the columns for."""
+        return (
+            self if geometry is None else replace(self, geometry=geometry.restrict({*self.numeric_columns}))
+        )
 
     def encode(self, role: Role, values: Values | None) -> Floats:
         """Log form to array form. What is absent, or is a choice never seen, becomes NaN."""

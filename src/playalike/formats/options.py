@@ -41,6 +41,7 @@ class LogOptions:
     time_unit: str | None = None
     choice: tuple[str, ...] = ()
     number: tuple[str, ...] = ()
+    geometry: tuple[str, ...] = ()
     decimal: str | None = None
     align: str | None = None
     skip_bad_rows: bool = False
@@ -64,8 +65,8 @@ class LogOptions:
 
     @property
     def asks_nothing(self) -> bool:
-        """Of the table itself. A game may still be named."""
-        return self == LogOptions(game=self.game)
+        """Of the table itself. A game or a geometry may still be named."""
+        return self == LogOptions(game=self.game, geometry=self.geometry)
 
     @classmethod
     def of(cls, given: Mapping[str, Any], map_file: str | Path | None = None) -> Self:

@@ -16,6 +16,7 @@ from playalike.formats.episodes import settle_episodes, settle_seats, settle_who
 from playalike.formats.events import spread_keys
 from playalike.formats.fields import SEED, settle_fields, settle_numbers
 from playalike.formats.gathering import gather
+from playalike.formats.geometry import state_geometry
 from playalike.formats.held import spread_held_keys
 from playalike.formats.kinds import settle_kinds
 from playalike.formats.masks import settle_masks
@@ -39,7 +40,7 @@ class NoDecisionsError(InputError):
 
 def read_plays(source: Source | Sequence[Source], options: LogOptions, game: Game | None = None) -> Plays:
     if isinstance(source, Plays) and options.asks_nothing:
-        return replay(game, source) if game else source
+        return state_geometry(replay(game, source) if game else source, options.geometry)
     return plays_in(load(source, options), options, game)
 
 
@@ -51,7 +52,7 @@ def plays_in(found: Found, options: LogOptions, game: Game | None = None) -> Pla
     spec = spec_of(rows, choices)
     plays = Plays(rows.table, spec, tuple(rows.notes()), game=stored_game(rows, spec))
     del rows
-    return replay(game, plays) if game else plays
+    return state_geometry(replay(game, plays) if game else plays, options.geometry)
 
 
 def with_play(found: Found, game: Game | None) -> Found:

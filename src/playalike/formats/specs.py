@@ -28,7 +28,7 @@ def spec_of(rows: Rows, choices: set[str]) -> Spec:
         hides_actions=any(spec.hides_actions for spec in stored),
         most_seats=max([most, *(spec.most_seats for spec in stored)]),  # type: ignore[arg-type, type-var]
         sensors=_sensors(rows),
-    )
+    ).with_geometry(next((spec.geometry for spec in stored if spec.geometry), None))
 
 
 def note_gaps(rows: Rows) -> None:

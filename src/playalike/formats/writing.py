@@ -59,6 +59,9 @@ def written(plays: Plays | StreamedPlays, path: Place, to: str | None = None) ->
     if _suffix(path) != ".parquet" and plays.spec.sensors:
         message = "Text keeps no sensors or branch sizes. To export for the same scene, use Parquet."
         notes.append(Note("unwritten-spec", message))
+    if _suffix(path) != ".parquet" and plays.spec.geometry is not None:
+        message = "Text keeps no geometry. Use Parquet, or give --geometry again when reading."
+        notes.append(Note("unwritten-geometry", message))
     metadata = parquet.metadata(plays.spec, plays.game)
     if isinstance(plays, Plays):
         return write_table(plays.table[columns], path, metadata), notes

@@ -34,8 +34,10 @@ def _find_period(tracks: Tracks, name: str) -> float | None:
     change = tracks.difference(tracks.columns[name])
     if turn and (is_angle or span > 0.95 * turn) and _wraps(tracks.columns[name], change, turn, is_angle):
         return turn
-    # Any other period, such as the width of a screen whose edges join.
+    # Any other period, such as the width of a screen whose edges join. What leaps one way only may be a respawn.
     leaps = np.flatnonzero(np.abs(change) > 0.75 * span)
+    if names.says(name, names.AMOUNT) or len(np.unique(np.sign(change[leaps]))) < 2:
+        return None
     widths = known(np.abs(change[leaps] - change[leaps - 1]))
     period = float(f"{max(np.median(widths) if len(widths) else 0, span):.3g}")
     return period if _wraps(tracks.columns[name], change, period, is_angle, fewest=4) else None

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays
+from playalike.formats.geometry import state_geometry
 from playalike.formats.options import LogOptions
 from playalike.formats.reading import plays_in, with_play
 from playalike.formats.sources import Source, fill
@@ -24,7 +25,8 @@ def stream_plays(
     source: Source | Sequence[Source], options: LogOptions, game: Game | None = None
 ) -> StreamedPlays:
     if isinstance(source, Plays | StreamedPlays) and options.asks_nothing:
-        return kept([source] if isinstance(source, Plays) else source, source.notes, game)
+        streamed = kept([source] if isinstance(source, Plays) else source, source.notes, game)
+        return state_geometry(streamed, options.geometry)
     with opening(source, options, game, room=-1) as found:
         plays = plays_of(found, options, game)
     assert isinstance(plays, StreamedPlays)
@@ -52,6 +54,5 @@ def opening(
 def plays_of(found: Shelving, options: LogOptions, game: Game | None) -> Plays | StreamedPlays:
     if found.shelf is None:
         return plays_in(found, options, game)
-    return interpreted(
-        standardised(with_play(found, game), found.piles, options, found.shelf), game, found.shelf
-    )
+    gathered = standardised(with_play(found, game), found.piles, options, found.shelf)
+    return state_geometry(interpreted(gathered, game, found.shelf), options.geometry)

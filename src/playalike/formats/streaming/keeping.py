@@ -30,15 +30,16 @@ def kept(parts: Iterable[Plays], notes: Sequence[Note], game: Game | None) -> St
     if game is None:
         with stage("Keeping the episodes"):
             return StreamedPlays.of(_within_size(parts)).noting(notes)
-    columns, messages = [], defaultdict(list)
+    spec, columns, messages = game.spec, [], defaultdict(list)
     with stage(f"Replaying the inputs through {game.name}"), closing(Shelf()) as shelf:
         pile = shelf.pile()
         for part in spread(partial(replay, game), (replace(part, notes=()) for part in _rejoined(parts))):
             pile.add(packed(part.table))
             columns.append(part.table.clear())
+            spec = part.spec
             for note in part.notes:
                 messages[note.code].append(note.message)
-        replayed = (Plays(table, game.spec, game=game.name) for table in alike([pile], columns))
+        replayed = (Plays(table, spec, game=game.name) for table in alike([pile], columns))
         streamed = StreamedPlays.of(_within_size(replayed))
     return streamed.noting([*notes, *(_once(code, said) for code, said in messages.items())])
 

@@ -1,0 +1,54 @@
+"""A log's geometry in plain words, for `inspect`."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from playalike.core.errors import listing
+from playalike.core.geometry import PARTS, Angle, Geometry
+from playalike.formats.geometry import short_name
+
+_UNITS = {360: "degrees", 6.2832: "radians", 1: "turns"}
+_MOST_LISTED = 4
+
+
+def describe_geometry(geometry: Geometry) -> Iterator[tuple[str, str]]:
+    """Each part, by the name under which `--geometry` takes it, and what it is."""
+    for part in ("position", "velocity", "facing"):
+        if columns := getattr(geometry, part):
+            yield part, _describe_vector(columns)
+    planes = (geometry.position, *geometry.others, *geometry.listed.values(), geometry.velocity)
+    axes = [short_name(name) for name in next(filter(None, planes), ())[:2]]
+    if angle := geometry.heading:
+        yield "heading", _describe_angle(angle) + (_describe_convention(angle, axes) if axes else "")
+    if angle := geometry.pitch:
+        yield "pitch", f"{_describe_angle(angle)}; it grows {'upwards' if angle.sign > 0 else 'downwards'}"
+    if geometry.others:
+        yield "others", listing((f"({_describe_vector(each)})" for each in geometry.others), _MOST_LISTED)
+    for name, fields in geometry.listed.items():
+        yield "listed", f"each of {name} is at {_describe_vector(fields)}"
+    if geometry.periods:
+        wraps = (
+            f"{short_name(name)} wraps round after {period:g}" for name, period in geometry.periods.items()
+        )
+        yield "periods", listing(wraps, _MOST_LISTED)
+    if geometry.absent:
+        yield "turned off", "all" if {*geometry.absent} >= {*PARTS} else listing(geometry.absent)
+
+
+def _describe_vector(columns: Sequence[str]) -> str:
+    first, second, *up = map(short_name, columns)
+    return f"{first} and {second}" + "".join(f", with {name} up" for name in up)
+
+
+def _describe_angle(angle: Angle) -> str:
+    units = _UNITS.get(round(angle.period, 4), f"units of which {angle.period:g} make a turn")
+    return f"{short_name(angle.column)}, in {units}"
+
+
+def _describe_convention(angle: Angle, axes: Sequence[str]) -> str:
+    ways = [f"{sign}{axis}" for sign in "+-" for axis in axes]
+    quarters = angle.zero / (math.pi / 2)
+    if abs(quarters - round(quarters)) > 0.01:
+        way = "the same way" if angle.sign > 0 else "the other way"
+        return f"; 0 faces {math.degrees(angle.zero):.0f} degrees from {ways[0]} towards {ways[1]}, and it grows {way}"
+    return f"; 0 faces {ways[round(quarters) % 4]}, and a quarter turn faces {ways[(round(quarters) + angle.sign) % 4]}"
