@@ -282,3 +282,28 @@ def test_what_is_stated_is_kept_and_the_rest_is_found():
     )
     assert complete(Geometry(absent=PARTS)) == Geometry()
     assert complete(Geometry(obs("gone", "y"))) == complete(None) == complete(complete(None))
+
+
+def test_a_sine_and_a_cosine_are_put_in_the_order_of_the_axes():
+    play = world()
+    compass = np.radians(logged(play["heading"], 360, QUARTER, -1))
+    seen = plane(play["place"], "x", "y") | {"yaw_cos": np.cos(compass), "yaw_sin": np.sin(compass)}
+    assert find_geometry(log(inputs(play), seen)).facing == obs("yaw_sin", "yaw_cos")
+
+
+@pytest.mark.parametrize("names", ["a b c d", "wieza.x wieza.y wrog.x wrog.y"])
+def test_a_turrets_aim_shows_which_constant_place_is_its_own(names):
+    play, names = world("stands"), names.split()
+    seen = plane(play["place"], *names[:2]) | plane(play["foe"], *names[2:])
+    acts = {"fire": play["fire"], "g": logged(play["heading"] + play["turn"], math.tau, QUARTER, -1, None)}
+    found = find_geometry(log(acts, seen))
+    assert (found.position, found.heading) == (obs(*names[:2]), Angle("act.g", math.tau, QUARTER, -1))
+
+
+def test_places_that_are_logged_as_the_player_sees_them_are_left_alone():
+    play = world()
+    seen_ahead = (play["foe"] - play["place"]) * np.exp(-1j * play["heading"])
+    seen = plane(play["place"], "x", "y") | plane(seen_ahead, "foe_x", "foe_y")
+    things = plane(seen_ahead[:, None], "x", "y")
+    found = find_geometry(log(inputs(play), seen | {"yaw": logged(play["heading"])}, things))
+    assert (found.others, found.listed, found.heading) == ((), {}, Angle("obs.yaw", 360))

@@ -48,7 +48,8 @@ def _describe_angle(angle: Angle) -> str:
 def _describe_convention(angle: Angle, axes: Sequence[str]) -> str:
     ways = [f"{sign}{axis}" for sign in "+-" for axis in axes]
     quarters = angle.zero / (math.pi / 2)
-    if abs(quarters - round(quarters)) > 0.01:
-        way = "the same way" if angle.sign > 0 else "the other way"
-        return f"; 0 faces {math.degrees(angle.zero):.0f} degrees from {ways[0]} towards {ways[1]}, and it grows {way}"
-    return f"; 0 faces {ways[round(quarters) % 4]}, and a quarter turn faces {ways[(round(quarters) + angle.sign) % 4]}"
+    nearest = round(quarters)
+    if abs(quarters - nearest) < 0.01:
+        return f"; 0 faces {ways[nearest % 4]}, and a quarter turn faces {ways[(nearest + angle.sign) % 4]}"
+    zero = f"{math.degrees(angle.zero):.0f} degrees from {ways[0]} towards {ways[1]}"
+    return f"; 0 faces {zero}, and it grows the {'same' if angle.sign > 0 else 'other'} way"

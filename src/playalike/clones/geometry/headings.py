@@ -53,6 +53,13 @@ def find_heading(scene: Scene, found: Geometry) -> tuple[Geometry, float]:
     return replace(found, heading=best[2]), best[1]
 
 
+def orient_facing(scene: Scene, facing: tuple[str, ...]) -> tuple[str, ...]:
+    """A sine and a cosine, or columns with no names for their axes, may come in either order."""
+    first, second, *up = facing
+    fit = _fit(scene, np.arctan2(scene.tracks.columns[second], scene.tracks.columns[first]))
+    return (second, first, *up) if fit.sign < 0 and fit.support >= LEAST_SUPPORT_UNNAMED else facing
+
+
 def _rank_candidates(tracks: Tracks, found: Geometry) -> list[tuple[float, str]]:
     """A heading turns with the controls. Another's heading, or the bearing of a thing, does so less."""
     taken = found.columns
@@ -66,7 +73,7 @@ def _rank_candidates(tracks: Tracks, found: Geometry) -> list[tuple[float, str]]
     ranked = []
     for hint, name in sorted(hinted, key=lambda pair: -pair[0])[:MOST_SCREENED]:
         is_control = name.startswith("act.")
-        if is_control and not (hint and _is_absolute(tracks, name)):
+        if is_control and not _is_absolute(tracks, name):
             continue
         if len(np.unique(known(tracks.columns[name]))) < 4 or (not hint and tracks.roughness(name) > 0.5):
             continue

@@ -32,9 +32,10 @@ def _find_period(tracks: Tracks, name: str) -> float | None:
     if is_angle and turn in PLAIN_TURNS and name.startswith("obs."):
         return turn
     change = tracks.difference(tracks.columns[name])
-    if turn and (is_angle or span > 0.95 * turn) and _wraps(tracks.columns[name], change, turn, is_angle):
+    is_filled = turn and span > (0.95 if turn in PLAIN_TURNS else 0.985) * turn
+    if turn and (is_angle or is_filled) and _wraps(tracks.columns[name], change, turn, is_angle):
         return turn
-    # Any other period, such as the width of a screen whose edges join. What leaps one way only may be a respawn.
+    # Any other period, as of a screen whose edges join. What leaps one way only may be a respawn.
     leaps = np.flatnonzero(np.abs(change) > 0.75 * span)
     if names.says(name, names.AMOUNT) or len(np.unique(np.sign(change[leaps]))) < 2:
         return None

@@ -1,7 +1,7 @@
 """Which columns may be the player's own position: one that moves smoothly and answers to the controls."""
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -32,18 +32,35 @@ def find_positions(tracks: Tracks, stated: Geometry) -> list[Frame]:
     """The likeliest readings, of which there is at least one."""
     if stated.position:
         return [_read_stated(tracks, stated.position)]
-    if "position" not in stated.absent:
-        named = _score_named(tracks)
-        score, vector = max(named, key=lambda pair: pair[0], default=(0.0, None))
-        if vector is not None and score > 0:
-            return [
-                Frame(vector.select(axes), axes, vector.stem, score) for axes in _order_axes(tracks, vector)
-            ]
-        if frames := _find_unnamed(tracks):
-            return frames
-    # Things may still lie round a player who stands at the origin.
+    # Things may lie round a player who stands at the origin.
     widest = max(_place_vectors(tracks), key=lambda vector: len(vector.axes), default=None)
-    return [Frame()] if widest is None else [Frame(axes=axes) for axes in _order_axes(tracks, widest)]
+    at_origin = [Frame()] if widest is None else [Frame(axes=axes) for axes in _order_axes(tracks, widest)]
+    if "position" in stated.absent:
+        return at_origin
+    score, vector = max(_score_named(tracks), key=lambda pair: pair[0], default=(0.0, None))
+    fixed = _find_fixed(tracks)
+    # Beside a place that never moves, one that hardly answers to the controls is likelier a turret's target.
+    if vector is None or score <= (0.15 if fixed and fixed[0].axes and not vector.is_control else 0):
+        return _find_unnamed(tracks) or at_origin + fixed
+    is_doubtful = vector.stem == () and not vector.is_control and score < _score_name(vector) + 0.03
+    return _read_vector(tracks, vector, score) + at_origin * (
+        is_doubtful and any(map(tracks.span, vector.columns))
+    )
+
+
+def _read_vector(tracks: Tracks, vector: Vector, score: float) -> list[Frame]:
+    return [Frame(vector.select(axes), axes, vector.stem, score) for axes in _order_axes(tracks, vector)]
+
+
+def _find_fixed(tracks: Tracks) -> list[Frame]:
+    """Constant places. One is the player's only if its aim shows that, so they start behind the origin."""
+    fixed = {name for name in tracks.observations if not mean(np.abs(tracks.change(name)))}
+    vectors = (each for each in tracks.vectors if each.may_be_place and not each.says(names.OTHER))
+    frames = [
+        frame for each in vectors if {*each.columns} <= fixed for frame in _read_vector(tracks, each, -0.1)
+    ]
+    pairs = [Frame(pair, score=-0.1) for pair in pairwise(tracks.observations) if {*pair} <= fixed]
+    return (frames or pairs)[:MOST_READINGS]
 
 
 def _read_stated(tracks: Tracks, position: tuple[str, ...]) -> Frame:

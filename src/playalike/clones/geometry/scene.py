@@ -38,7 +38,7 @@ class Scene:
         if geometry.position:
             self.movement = tracks.movement(geometry.position)
         elif geometry.velocity:
-            self.movement = tracks.stack(geometry.velocity[:2]) @ np.array([1, 1j])
+            self.movement = tracks.place(geometry.velocity)
         self._push = self.movement - np.roll(self.movement, 1)
 
         rows: list[Ints] = [np.zeros(0, np.int64)]

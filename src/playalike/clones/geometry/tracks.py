@@ -1,27 +1,32 @@
 """Stretches of consecutive decisions, as columns of numbers, and the measures taken of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playalike.clones.geometry.names import Vector, group_vectors
+from playalike.clones.geometry.names import ANGLE, OWN, PLACE, VELOCITY, Vector, group_vectors, says
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.columns import encode_column
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Number, Target
 
 MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 8_000, 600, 500_000
+MOST_COLUMNS = 300
 STRETCH = 100
 MOST_ITEMS = 24_000
 MOST_INPUTS = 48
 MOST_VALUES = 10
 """Of one choice, the commonest values that count as inputs."""
 FEWEST_STEPS = 20
+_HINTS = OWN | PLACE | ANGLE | VELOCITY
+
+Points: TypeAlias = NDArray[np.complex128]
+"""In the ground plane, as complex numbers."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Things:
 
 
 class Tracks:
-    def __init__(self, plays: Plays) -> None:
+    def __init__(self, plays: Plays, needed: Collection[str]) -> None:
         spec = plays.spec
         rows, self.linked = _pick_stretches(plays)
         """Whether the next row is the same seat's next decision."""
@@ -41,7 +46,12 @@ class Tracks:
         self._table, self._controls = plays.table[rows], spec.controls
         numeric = dict.fromkeys(spec.numeric_columns)
         plain = [name for name in spec.columns("obs") + spec.columns("act") if name in numeric]
-        self.columns = {name: _to_numbers(self._table[name]) for name in plain}
+        likeliest = sorted(plain, key=lambda name: (name not in needed, not says(name, _HINTS)))
+        kept = {
+            *likeliest[: MOST_COLUMNS + len(needed)],
+            *(name for name in plain if name.startswith("act.")),
+        }
+        self.columns = {name: _to_numbers(self._table[name]) for name in plain if name in kept}
         self.lists = {
             items.name: _read_items(
                 self._table[items.column],
@@ -65,6 +75,9 @@ class Tracks:
     def stack(self, names: Sequence[str]) -> Floats:
         return np.stack([self.columns[name] for name in names], axis=1)
 
+    def place(self, plane: Sequence[str]) -> Points:
+        return np.asarray(self.columns[plane[0]] + 1j * self.columns[plane[1]])
+
     def span(self, name: str) -> float:
         values = known(self.columns[name])
         return float(np.ptp(values)) if len(values) else 0.0
@@ -85,8 +98,7 @@ class Tracks:
             change[sizes > 5 * np.quantile(moved, 0.95)] = np.nan
         return change
 
-    def movement(self, plane: Sequence[str]) -> NDArray[np.complex128]:
-        """The change in a plane's two columns, as a complex number."""
+    def movement(self, plane: Sequence[str]) -> Points:
         return np.asarray(self.change(plane[0]) + 1j * self.change(plane[1]))
 
     def roughness(self, name: str) -> float:
@@ -171,7 +183,7 @@ def wrap(values: Floats, period: float) -> Floats:
 def _pick_stretches(plays: Plays) -> tuple[Ints, Bools]:
     """Rows in the order of play, in stretches spread evenly over the log."""
     order, bounds = plays.stints
-    width = len(plays.spec.observations) + len(plays.spec.controls)
+    width = min(len(plays.spec.observations), MOST_COLUMNS) + len(plays.spec.controls)
     wanted = int(np.clip(MOST_CELLS // width, FEWEST_ROWS, MOST_ROWS))
     places = np.arange(len(order))
     if len(order) > wanted:

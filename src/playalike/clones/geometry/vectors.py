@@ -1,6 +1,8 @@
 """The vectors that go with the player's position: its velocity and facing, and other things' positions."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,11 +10,12 @@ import numpy as np
 from playalike.clones.geometry import names
 from playalike.clones.geometry.names import Vector
 from playalike.clones.geometry.positions import Frame, is_direction, smooth_columns
-from playalike.clones.geometry.tracks import FEWEST_STEPS, Tracks, correlate, known, mean
+from playalike.clones.geometry.tracks import FEWEST_STEPS, Points, Tracks, correlate, known, mean, wrap
 from playalike.core.arrays import Floats
 from playalike.core.geometry import Geometry
 
 LEAST_MATCH, LEAST_MATCH_NAMED = 0.85, 0.4
+LEAST_FOLLOWING = 0.6
 MOST_OTHERS = 32
 MOST_UNNAMED = 64
 
@@ -63,7 +66,7 @@ def find_facing(tracks: Tracks, frame: Frame, found: Geometry) -> tuple[str, ...
         candidates += [(0.0, pair) for pair in pairs if is_direction(tracks, pair)]
     scored = []
     for hint, columns in candidates:
-        facing = tracks.columns[columns[0]] + 1j * tracks.columns[columns[1]]
+        facing = tracks.place(columns)
         turn = np.angle(1 + tracks.difference(facing) / facing)
         after = np.roll(facing, -1)
         scored.append((hint + max(tracks.response(turn), tracks.response(after.real)), columns))
@@ -89,7 +92,7 @@ def find_others(tracks: Tracks, frame: Frame, found: Geometry) -> tuple[tuple[st
         columns
         for columns in candidates
         if _is_in_reach(tracks, found, tracks.stack(columns[:2]))
-        and not _is_relative(tracks, found, tracks.columns[columns[0]] + 1j * tracks.columns[columns[1]])
+        and not _is_relative(tracks, found, tracks.place(columns))
     )
     return tuple(others)[:MOST_OTHERS]
 
@@ -110,13 +113,33 @@ def find_listed(tracks: Tracks, frame: Frame, found: Geometry) -> dict[str, tupl
             candidates = _pair_by_range(tracks, found, things.fields)
         for fields in filter(None, candidates):
             points = np.stack([things.fields[field] for field in fields[:2]], axis=1)
-            # The middle of the things moves as each of them does, while none comes or goes.
-            sums = [np.bincount(things.rows, axis, len(tracks)) for axis in points.T]
-            middle = (sums[0] + 1j * sums[1]) / np.bincount(things.rows, minlength=len(tracks))
-            if _is_in_reach(tracks, found, points) and not _is_relative(tracks, found, middle):
+            is_relative = _is_relative(tracks, found, _find_middle(tracks, name, fields))
+            if _is_in_reach(tracks, found, points) and not is_relative:
                 listed[name] = fields
                 break
     return listed
+
+
+def drop_turning(tracks: Tracks, found: Geometry) -> Geometry:
+    """Without the places that swing round as the player turns, which are already as it sees them."""
+    if found.heading is None:
+        return found
+    period = found.heading.period
+    turns = wrap(tracks.change(found.heading.column), period) * math.tau / period
+
+    def is_on_the_map(place: Points) -> bool:
+        swings = wrap(tracks.difference(np.angle(place)), math.tau)
+        return abs(_follow(tracks, turns, swings)) < LEAST_FOLLOWING
+
+    return replace(
+        found,
+        others=tuple(columns for columns in found.others if is_on_the_map(tracks.place(columns))),
+        listed={
+            name: fields
+            for name, fields in found.listed.items()
+            if not tracks.lists[name].fields or is_on_the_map(_find_middle(tracks, name, fields))
+        },
+    )
 
 
 def _select(
@@ -162,44 +185,50 @@ def _is_in_reach(tracks: Tracks, found: Geometry, points: Floats) -> bool:
     return not is_tiny and bool(np.abs(np.median(points, axis=0) - own).max() < 20 * reach)
 
 
-def _is_relative(tracks: Tracks, found: Geometry, place: Floats) -> bool:
-    """Whether the place jerks the other way at the very step on which the player does."""
+def _is_relative(tracks: Tracks, found: Geometry, place: Points) -> bool:
     if not found.position:
         return False
-    own, other = (
-        tracks.difference(steps) for steps in (tracks.movement(found.position), tracks.difference(place))
-    )
+    return _follow(tracks, tracks.movement(found.position), tracks.difference(place)) < -LEAST_FOLLOWING
+
+
+def _follow(tracks: Tracks, own_steps: Floats | Points, other_steps: Floats | Points) -> float:
+    """How far the other jerks, for each unit that the player does on the very same step."""
+    own, other = tracks.difference(own_steps), tracks.difference(other_steps)
     jerks = np.flatnonzero(np.isfinite(own) & np.isfinite(other) & (own != 0))
     if len(jerks) < FEWEST_STEPS:
-        return False
+        return 0.0
     sharpest = jerks[np.argsort(-np.abs(own[jerks]), kind="stable")[: max(len(jerks) // 5, FEWEST_STEPS)]]
-    return bool(np.median((other[sharpest] / own[sharpest]).real) < -0.6)
+    return float(np.median((other[sharpest] / own[sharpest]).real))
+
+
+def _find_middle(tracks: Tracks, name: str, fields: Sequence[str]) -> Points:
+    """The middle of a list's things, which moves as each of them does while none comes or goes."""
+    things = tracks.lists[name]
+    first, second = (np.bincount(things.rows, things.fields[field], len(tracks)) for field in fields[:2])
+    return np.asarray((first + 1j * second) / np.bincount(things.rows, minlength=len(tracks)))
 
 
 def _pair_by_range(tracks: Tracks, found: Geometry, columns: Mapping[str, Floats]) -> list[tuple[str, ...]]:
-    """Neighbouring columns that cover the same ranges as the player's position."""
+    """Neighbouring columns, or those round an up axis, that cover the ranges of the player's position."""
     own = [known(tracks.columns[name]) for name in found.position[:2]]
-    left, pairs = list(columns), list[tuple[str, ...]]()
+    left, places = list(columns), list[tuple[str, ...]]()
     while len(left) >= 2:
-        gap = next(
-            (
-                gap
-                for gap in (1, 2)
-                if gap < len(left) and _overlap(own, [columns[left[0]], columns[left[gap]]])
-            ),
-            0,
-        )
-        if gap:
-            pairs.append((left[0], left[gap]))
-        left = left[gap + 1 :]
-    return pairs
+        size = 1
+        for second in left[1:3][:: -1 if len(found.position) == 3 else 1]:
+            if _overlap(own, [columns[left[0]], columns[second]]):
+                size = left.index(second) + 1
+                places.append((left[0], second, *left[1 : size - 1])[: len(found.position)])
+                break
+        left = left[size:]
+    return places
 
 
-def _overlap(first: Sequence[Floats], second: Sequence[Floats]) -> bool:
-    for one, other in zip(first, map(known, second), strict=True):
+def _overlap(own: Sequence[Floats], others: Sequence[Floats]) -> bool:
+    for one, other in zip(own, map(known, others), strict=True):
         if not len(one) or not len(other):
             return False
         lows, highs = (one.min(), other.min()), (one.max(), other.max())
-        if not min(highs) - max(lows) > 0.4 * (max(highs) - min(lows)):
+        surrounds = lows[1] < lows[0] == highs[0] < highs[1]
+        if not surrounds and not min(highs) - max(lows) > 0.4 * (max(highs) - min(lows)):
             return False
     return True
