@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
+from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,14 +21,15 @@ def cache_folder() -> Path:
 
 
 @cache
-def _code_folder(source_folder: Path) -> Path | None:
+def _code_folder(source_folder: Path, *callee_folders: Path) -> Path | None:
     """Where one folder's machine code is kept, or None if nowhere can be written.
 
     Numba watches only a function's own file, and would keep the old code of a callee or a constant
-    in another. So the place depends on the sources beside it, in the folder above it and in the core.
+    in another. So the place depends on the sources beside it, in the folder above it, in the core, and
+    beside any compiled function that its file imports by name.
     """
     digest = hashlib.sha256()
-    watched = source_folder, source_folder.parent, Path(__file__).parent
+    watched = source_folder, source_folder.parent, Path(__file__).parent, *callee_folders
     for source in sorted({source for folder in watched for source in folder.glob("*.py")}):
         digest.update(source.read_bytes())
     folder = cache_folder() / "compiled" / digest.hexdigest()[:16]
@@ -45,7 +47,7 @@ def constants(count: int) -> list[int]:
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first call. Compiled code may use only its own folder, the one above and the core."""
+    """Compile on first call. Compiled code may use only the sources that `_code_folder` watches."""
     # Said outright, or it would be inherited from a `lean` caller.
     return _compiled(function, _nrt=True)
 
@@ -58,12 +60,6 @@ def lean(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """As `lean`, but copied into each caller. That saves handing over its arrays, and lengthens compiling."""
     return _compiled(function, _nrt=False, forceinline=True)
-
-
-def vectorised(function: Function) -> Function:
-    """As `lean`, for arithmetic on several numbers at once: it may round otherwise, and never raises."""
-    liberties = {"contract", "reassoc", "arcp", "nsz"}
-    return _compiled(function, _nrt=False, fastmath=liberties, error_model="numpy")
 
 
 class Unchecked:
@@ -85,7 +81,9 @@ class Unchecked:
 
 def _compiled(function: Function, **options: Any) -> Function:
     source = Path(function.__code__.co_filename)
-    folder = _code_folder(source.parent) if source.is_file() else None
+    callees = (value.py_func for value in function.__globals__.values() if is_jitted(value))
+    callee_folders = {Path(callee.__code__.co_filename).parent for callee in callees} - {source.parent}
+    folder = _code_folder(source.parent, *sorted(callee_folders)) if source.is_file() else None
     config: Any = numba.config
     users_folder = config.CACHE_DIR
     config.CACHE_DIR = str(folder)

@@ -8,10 +8,11 @@ import numpy as np
 from playalike.clones.actions import ActionCode
 from playalike.clones.bins import SAMPLES_PER_BIN, Bins
 from playalike.clones.distribution import WIDEST_LOGIT_GAP
-from playalike.clones.export.methods import Logits, flags
 from playalike.clones.export.signals import Signals
 from playalike.nn.tracing import Array, Tensor, entries
 
+Logits = Callable[[int, Array], Array]
+"""A head's [batch, combinations], given the levels of the earlier heads' controls."""
 Pick = Callable[[Array, int], Array]
 """From weights, [batch, options], to the index of one. The number is that of the control it is for."""
 
@@ -63,6 +64,12 @@ class Drawing:
         return _normalised(weights)
 
 
+def flags(code: ActionCode, levels: Array) -> Array:
+    """Of the first so many controls."""
+    controls = np.repeat(np.arange(levels.shape[1]), code.sizes[: levels.shape[1]])
+    return (levels[:, controls] == np.arange(len(controls)) - code.starts[controls]).astype(np.float32)
+
+
 def by_luck(luck: Array) -> Pick:
     """`luck` has a random number for each control."""
 
@@ -83,7 +90,7 @@ def bin_of(bins: Bins, number: Signals) -> Signals:
     return Signals.where(number.known, (number.values >= np.append(bins.edges, 3.4e38)).sum(1, keepdims=True))
 
 
-def drawn_number(bins: Bins, level: Tensor, last: Signals, luck: Tensor) -> Array:
+def drawn_number(bins: Bins, level: Tensor, last: Signals, luck: Array) -> Array:
     """As `Bins.draw`, from two random numbers."""
     fresh: Array = entries(
         bins.samples.ravel(), level * SAMPLES_PER_BIN + np.floor(luck[:, :1] * SAMPLES_PER_BIN)

@@ -1,12 +1,12 @@
 """Each method's logits for one player, as a graph."""
 
-from collections.abc import Callable
 from functools import singledispatch
 
 import numpy as np
 
-from playalike.clones.actions import UNKNOWN, ActionCode
+from playalike.clones.actions import UNKNOWN
 from playalike.clones.dpbm import DpbmModel
+from playalike.clones.export.drawing import Logits, flags
 from playalike.clones.graph import GraphModel
 from playalike.clones.graph.layers import Layer
 from playalike.clones.graph.nodes import FLOOR
@@ -17,9 +17,6 @@ from playalike.clones.style.agents import StyleAgents
 from playalike.core.arrays import Ints
 from playalike.core.errors import InputError
 from playalike.nn.tracing import Array
-
-Logits = Callable[[int, Array], Array]
-"""A head's [batch, combinations], given the levels of the earlier heads' controls."""
 
 EXACT_BELOW = 2**24
 """The whole numbers that a float32 can hold."""
@@ -65,12 +62,6 @@ def _graph(model: GraphModel, agents: CloneAgents, features: Array) -> Logits:
         return np.log(chances + left / options + FLOOR)
 
     return of_head
-
-
-def flags(code: ActionCode, levels: Array) -> Array:
-    """Of the first so many controls."""
-    controls = np.repeat(np.arange(levels.shape[1]), code.sizes[: levels.shape[1]])
-    return (levels[:, controls] == np.arange(len(controls)) - code.starts[controls]).astype(np.float32)
 
 
 def _node(model: GraphModel, player: int, layer: Layer, head: int, facts: Array) -> tuple[Array, Array]:

@@ -8,16 +8,15 @@ from typing import Self
 import numpy as np
 
 from playalike.clones.distribution import Logits
-from playalike.clones.features import Program
+from playalike.clones.fast import CompiledPolicy
 from playalike.clones.frames import Framing
 from playalike.clones.lesson import Lesson
 from playalike.clones.long_lesson import LongLesson
 from playalike.clones.model import Model, Tensors
 from playalike.clones.split import held_out, some_stretches
-from playalike.clones.style.agents import StyleAgents
+from playalike.clones.style.agents import StyleAgents, compile_policy
 from playalike.clones.style.batches import gather
 from playalike.clones.style.lapses import PRESENT, Blanks
-from playalike.clones.style.layout import Choices, Layers, choices_of, layers_of
 from playalike.clones.style.network import Network
 from playalike.clones.style.plan import plan
 from playalike.clones.style.settings import StyleSettings
@@ -118,12 +117,8 @@ class StyleModel(Model):
         return Network(self.code, self.features.width, self.tensors["hints"])
 
     @cached_property
-    def program(self) -> Program:
-        return self.features.program_for(self.tensors["reach"] > 0)
-
-    @cached_property
-    def laid_out(self) -> tuple[Layers, Choices]:
-        return layers_of(self.tensors, self.code), choices_of(self.tensors, self.code)
+    def compiled_policy(self) -> CompiledPolicy:
+        return compile_policy(self)
 
     def agents_as(self, players: Ints, seats: Sequence[Seat], seed: int) -> StyleAgents:
         return StyleAgents(self, players, self.tensors["vectors"][players], seats, seed)

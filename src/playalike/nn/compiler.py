@@ -1,0 +1,192 @@
+"""Compiles a function of NumPy arrays, in milliseconds, into instructions for one Numba interpreter.
+
+The function is traced and lowered to steps. Here the steps are fused, and those that the outputs need are
+given their places in memory.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from playalike.core.arrays import Floats, Ints
+from playalike.nn.interpreter import FEWEST_IN_BLOCK, INSTRUCTION, OPS, Program, Workspace, run_rows
+from playalike.nn.lowering import CONSTANTS, INPUTS, PLACE_BITS, Lowering, Step, View
+from playalike.nn.simd import WIDTH
+from playalike.nn.tracing import Array, Tensor, given
+
+_CACHE_LINE = 64
+_UNUSED = View(CONSTANTS, 0, 0)
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A function from float32 arrays of [rows, width] to a tuple of them. Threads may share one."""
+
+    program: Program
+    widths: tuple[int, ...]
+    """Of the inputs."""
+    constants: Floats
+    """What the first slots hold."""
+    slots: int
+
+    def __call__(self, *arrays: Array) -> tuple[Floats, ...]:
+        shapes, rows = [np.shape(array) for array in arrays], len(arrays[0])
+        if shapes != [(rows, width) for width in self.widths]:
+            raise ValueError(
+                f"Arrays of the widths {self.widths} and of one length are needed, not {shapes}."
+            )
+        inputs = np.concatenate(arrays, axis=1, out=np.empty((rows, sum(self.widths)), np.float32))
+        outputs = np.empty((rows, len(self.program.outputs)), np.float32)
+        run_rows.call(self.program, self.make_workspace(rows), inputs, outputs)
+        return tuple(outputs[:, start:end] for start, end in pairwise(self.program.output_starts))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        program = state["program"]
+        self.__dict__.update(state, program=program._replace(weights=_align(program.weights)))
+
+    def make_workspace(self, rows: int) -> Workspace:
+        """For up to so many rows in a call."""
+        row = _align(self.constants, self.slots)
+        is_crowd = rows >= FEWEST_IN_BLOCK
+        block = _align(self.constants.repeat(WIDTH), self.slots * WIDTH) if is_crowd else row[:0]
+        return Workspace(row, block, np.empty(self.slots, np.uint32))
+
+
+def compile_function(function: Callable[..., Sequence[Array]], *widths: int) -> Compiled:
+    """`function` takes an array of [batch, width] for each width, and returns a tuple of [batch, any]."""
+    inputs = [given(f"input_{number}", width) for number, width in enumerate(widths)]
+    outputs = function(*inputs)
+    for output in outputs:
+        if output.shape[:-1] != (1,) and (isinstance(output, Tensor) or output.ndim != 1):
+            raise ValueError(f"An output must be [batch, columns], but one has the shape {output.shape}.")
+    lowered = Lowering(inputs, outputs)
+    constants, results = np.frombuffer(lowered.constants, np.float32), np.concatenate(lowered.outputs)
+    steps = lowered.steps
+    steps[CONSTANTS] = steps[CONSTANTS]._replace(size=len(constants))
+    _Fusion(steps, constants, _find_sources(steps, results)).fuse()
+
+    sources = _find_sources(steps, results)
+    addresses, slots = _allocate(steps, sources)
+    needed = [number for number in sources if INPUTS < number < len(steps)]
+    starts = addresses[INPUTS] + np.array([0, *accumulate(widths)])
+    read_widths = [tensor.shape[1] * (id(tensor) in lowered.nodes) for tensor in inputs]
+    program = Program(
+        *_assemble(steps, needed, addresses),
+        inputs=np.column_stack([starts[:-1], read_widths]).astype(np.int64),
+        outputs=_locate(results, addresses),
+        output_starts=np.array([0, *accumulate(map(len, lowered.outputs))], np.int64),
+    )
+    return Compiled(program, widths, constants, slots)
+
+
+def _find_sources(steps: list[Step], results: Ints) -> dict[int, list[int]]:
+    """The steps that the results need, in order, each with those that it reads. The results come last."""
+    sources = {len(steps): list(set((results >> PLACE_BITS).tolist()))}
+    needed = set(sources[len(steps)])
+    for number, step in reversed(list(enumerate(steps))):
+        if number in needed:
+            copied = set((_get_copied(step) >> PLACE_BITS).tolist()) if step.op in ("Copy", "Pick") else ()
+            sources[number] = [*(view.step for view in step.operands), *copied]
+            needed.update(sources[number])
+    return dict(reversed(sources.items()))
+
+
+def _get_copied(step: Step) -> Ints:
+    """The ids in a step's table."""
+    return np.frombuffer(step.table, np.int64)[:: 2 if step.op == "Copy" else 1]
+
+
+class _Fusion:
+    """Rewrites steps to do the work of those that feed them, which then fall away."""
+
+    def __init__(self, steps: list[Step], constants: Floats, sources: dict[int, list[int]]) -> None:
+        self._steps, self._constants = steps, constants
+        self._readers = Counter(source for read in sources.values() for source in read)
+
+    def fuse(self) -> None:
+        for number, step in enumerate(self._steps):
+            if step.op in ("Add", "Mul"):
+                fuse, (x, y) = self._fuse_sum if step.op == "Add" else self._fuse_product, step.operands
+                self._steps[number] = fuse(step, x, y) or fuse(step, y, x) or step
+
+    def _fuse_sum(self, step: Step, x: View, y: View) -> Step | None:
+        matmul = self._find_maker(x, "MatMul", step.size)
+        # Its own addend must still be the zeros, and it cannot add one number that repeats.
+        if matmul and self._readers[x.step] == 1 and not matmul.operands[1].stride and y.stride:
+            return matmul._replace(operands=(matmul.operands[0], y))
+        if not (product := self._find_maker(x, "Mul", step.size)):
+            return None
+        tanh = self._find_maker(product.operands[0], "Tanh", step.size)
+        scaled = tanh and self._find_maker(tanh.operands[0], "Mul", step.size)
+        if scaled and self._is_half(y) and self._is_half(product.operands[1]):
+            return scaled._replace(op="Sigmoid")
+        return step._replace(op="MulAdd", operands=(*product.operands, y))
+
+    def _fuse_product(self, step: Step, x: View, y: View) -> Step | None:
+        sigmoid = self._find_maker(x, "Sigmoid", step.size)
+        return sigmoid._replace(op="Swish") if sigmoid and sigmoid.operands[0] == y else None
+
+    def _find_maker(self, view: View, op: str, size: int) -> Step | None:
+        """The step of this kind whose whole result the view is."""
+        step = self._steps[view.step]
+        return step if (step.op, step.size, view.start, view.stride) == (op, size, 0, 1) else None
+
+    def _is_half(self, view: View) -> bool:
+        return view.step == CONSTANTS and not view.stride and self._constants[view.start] == 0.5
+
+
+def _allocate(steps: list[Step], sources: dict[int, list[int]]) -> tuple[Ints, int]:
+    """Each step's first slot, and the number of slots. A result's room is used again once it is read."""
+    last_readers = {source: number for number, read in sources.items() for source in read}
+    # Whole vectors, with room for one that starts at the last number.
+    rooms = [(step.size + 2 * WIDTH - 2) // WIDTH * WIDTH for step in steps]
+    addresses, free = [0] * len(steps), defaultdict[int, list[int]](list)
+    addresses[INPUTS], end = rooms[CONSTANTS], rooms[CONSTANTS] + rooms[INPUTS]
+    for number, read in sources.items():
+        if INPUTS < number < len(steps):
+            if not free[rooms[number]]:
+                free[rooms[number]].append(end)
+                end += rooms[number]
+            addresses[number] = free[rooms[number]].pop()
+            for source in set(read):
+                if source > INPUTS and last_readers[source] == number:
+                    free[rooms[source]].append(addresses[source])
+    return np.array(addresses), end
+
+
+def _assemble(steps: list[Step], needed: list[int], addresses: Ints) -> tuple[Any, Ints, Floats]:
+    """The instructions, their tables and their weights."""
+    instructions, tables, weights, starts = [], bytearray(), bytearray(), addresses.tolist()
+    for number in needed:
+        step = steps[number]
+        views = (*step.operands, _UNUSED, _UNUSED, _UNUSED)[:3]
+        operands = [field for view in views for field in (starts[view.step] + view.start, view.stride)]
+        places = len(tables) // 4, len(weights) // 4
+        instructions.append((OPS.index(step.op), starts[number], step.size, *operands, *step.axes, *places))
+        if step.table:
+            # A length or an offset is like the id of a constant, which is its own slot.
+            tables += _locate(np.frombuffer(step.table, np.int64), addresses).tobytes()
+        weights += step.weights + bytes(-len(step.weights) % _CACHE_LINE)
+    return (
+        np.array(instructions, INSTRUCTION),
+        np.frombuffer(tables, np.uint32),
+        _align(np.frombuffer(weights, np.float32)),
+    )
+
+
+def _locate(ids: Ints, addresses: Ints) -> Ints:
+    slots: Ints = (addresses[ids >> PLACE_BITS] + (ids & (1 << PLACE_BITS) - 1)).astype(np.uint32)
+    return slots
+
+
+def _align(values: Floats, size: int = 0) -> Floats:
+    """A copy, filled up with zeros to the size. Vectors that straddle cache lines take longer to read."""
+    size = max(size, len(values))
+    room = np.zeros(size + _CACHE_LINE, np.float32)
+    aligned = room[-room.ctypes.data % _CACHE_LINE // room.itemsize :][:size]
+    aligned[: len(values)] = values
+    return aligned
