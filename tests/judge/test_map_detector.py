@@ -89,7 +89,7 @@ def test_padding_does_not_move_a_score():
         "maps": rng.integers(255, size=(41, 8, 4, 4, 2), dtype=np.uint8),
         "numbers": rng.random((40, 8, 2)),
     }
-    weights, present = network.start(inputs, rng)[0], np.tile(np.arange(40)[:, None] < 9, 8)
+    weights, present = network.init_weights(rng, inputs), np.tile(np.arange(40)[:, None] < 9, 8)
     scores = network.score(weights, inputs, present)
     inputs["maps"][10:], inputs["numbers"][9:] = 0, 0
     np.testing.assert_allclose(network.score(weights, inputs, present), scores, atol=1e-6)

@@ -12,6 +12,7 @@ BATCH, CROP = 32, 64
 """It learns from crops, which are many more than the windows and quicker to go through."""
 STEPS_A_CALL = 20
 FEWEST_CALLS, MOST_CALLS, EPOCHS = 10, 60, 12
+RATE, DECAY = 0.01, 0.1
 WINDOWS_AT_ONCE = 64
 
 
@@ -23,6 +24,7 @@ class Recurrent(Learner):
 
     def fit(self, sample: Sample, which: Ints, bots: Bools, seed: int) -> Tensors:
         from playalike.judge.detectors import gru
+        from playalike.nn.trainer import Schedule, TrainState, train
 
         rng, (codes, width) = np.random.default_rng(seed), _codes(sample.signals)
         windows = sample.windows[which]
@@ -30,13 +32,14 @@ class Recurrent(Learner):
         chances = windows.sizes / np.bincount(bots, windows.sizes)[bots.astype(int)] / 2
         rarer = np.bincount(bots, windows.sizes * sample.main[which]).min()
         calls = int(np.clip(EPOCHS * 2 * rarer / (BATCH * CROP * STEPS_A_CALL), FEWEST_CALLS, MOST_CALLS))
-        state = gru.start(width, rng)
-        for call in range(calls):
+        state = TrainState.of(gru.init_weights(rng, width))
+        schedule = Schedule(RATE, DECAY, cooling=1 / (calls * STEPS_A_CALL))
+        for _ in range(calls):
             drawn = rng.choice(len(which), (STEPS_A_CALL, BATCH), p=chances)
             start = windows.start[drawn] + rng.integers(np.maximum(windows.sizes[drawn] - CROP, 0) + 1)
             sequences, present = _sequences(codes, start, windows.stop[drawn], CROP)
-            state = gru.learn(state, sequences, present, bots[drawn], 1 - call / calls)
-        return {name: np.array(value) for name, value in state[0].items()}
+            state, _ = train(gru.loss, state, (sequences, present, bots[drawn]), None, schedule)
+        return state.result()
 
     def scores(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
         from playalike.judge.detectors import gru

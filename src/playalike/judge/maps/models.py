@@ -1,19 +1,23 @@
 """The four models of the paper's table. Each learns from some seats, and scores them all."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import jax
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.judge.detectors.base import balanced
 from playalike.judge.maps import network
-from playalike.judge.maps.network import MAPS, NUMBERS, Arrays
+from playalike.judge.maps.network import MAPS, NUMBERS, Inputs
 from playalike.judge.maps.tapes import Tapes
+from playalike.nn.trainer import Schedule, TrainState, train
 
 BATCH, CROP = 16, 32
 """A network learns from crops, which are many more than the seats and quicker to go through."""
-STEPS = 400
+STEPS, STEPS_A_CALL = 400, 10
+RATE, DECAY = 0.01, 0.1
 SEATS_AT_ONCE = 8
 ROUNDS = 100
 TREES = {
@@ -58,24 +62,31 @@ class Network(Model):
     def scores(self, tapes: Tapes, taught: Ints, bots: Bools, seed: int) -> Floats:
         rng, numbers = np.random.default_rng(seed), standardised(tapes, taught)
 
-        def read(seats: Ints, offsets: Ints, length: int) -> tuple[Arrays, Bools]:
+        def read(seats: Ints, offsets: Ints, length: int) -> tuple[Inputs, Bools]:
             rows, present = tapes.rows(seats, offsets, length)
-            inputs: Arrays = {NUMBERS: numbers[rows[1:]]} if NUMBERS in self.branches else {}
+            inputs: Inputs = {NUMBERS: numbers[rows[1:]]} if NUMBERS in self.branches else {}
             if MAPS in self.branches and tapes.maps is not None:
                 inputs[MAPS] = tapes.maps[rows]
             return inputs, present
 
-        state = network.start(read(taught, np.zeros_like(taught), 0)[0], rng)
-        # Each side fills half of a batch, however rare it is.
-        labels = np.arange(BATCH) >= BATCH // 2
-        for step in range(self.steps):
+        def draw_batch() -> tuple[Inputs, Bools]:
+            # Each side fills half of a batch, however rare it is.
             seats = np.concatenate([rng.choice(taught[bots == side], BATCH // 2) for side in (False, True)])
-            offsets = rng.integers(np.maximum(tapes.lengths[seats] - CROP, 0) + 1)
-            state = network.learn(state, *read(seats, offsets, CROP), labels, 1 - step / self.steps)
+            return read(seats, rng.integers(np.maximum(tapes.lengths[seats] - CROP, 0) + 1), CROP)
+
+        state = TrainState.of(network.init_weights(rng, read(taught, np.zeros_like(taught), 0)[0]))
+        labels, schedule = np.arange(BATCH) >= BATCH // 2, Schedule(RATE, DECAY, cooling=1 / (self.steps + 1))
+        # Calls of one length are compiled once.
+        at_once = math.gcd(self.steps, STEPS_A_CALL)
+        for _ in range(self.steps // at_once):
+            batches = jax.tree.map(lambda *each: np.stack(each), *(draw_batch() for _ in range(at_once)))
+            state, _ = train(network.loss, state, batches, labels, schedule)
 
         count, longest = len(tapes.lengths), int(tapes.lengths.max())
-        batches = np.resize(np.arange(count), (-(-count // SEATS_AT_ONCE), SEATS_AT_ONCE))
-        scores = [network.score(state[0], *read(seats, np.zeros_like(seats), longest)) for seats in batches]
+        groups = np.resize(np.arange(count), (-(-count // SEATS_AT_ONCE), SEATS_AT_ONCE))
+        scores = [
+            network.score(state.weights, *read(seats, np.zeros_like(seats), longest)) for seats in groups
+        ]
         return np.concatenate(scores)[:count]
 
 
