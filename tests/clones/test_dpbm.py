@@ -5,12 +5,12 @@ import pytest
 import playalike
 from playalike.clones.actions import ActionCode
 from playalike.clones.dpbm import DpbmModel, DpbmSettings
-from playalike.clones.dpbm.network import Layers, _backward, forward
-from playalike.clones.dpbm.training import _decisions, layer_shapes
+from playalike.clones.dpbm.training import Constants, Loss, Trainer
 from playalike.clones.lesson import Lesson
 from playalike.clones.scoring import log_losses
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
+from playalike.nn.trainer import train
 
 MOVES = np.array(["rock", "paper", "scissors"])
 
@@ -83,31 +83,27 @@ def test_a_later_head_follows_the_earlier_one(two_heads):
     assert drawn.select(pl.corr("left", "right")).item() > 0.8
 
 
-def test_gradients_are_those_of_the_loss(two_heads):
-    lesson = two_heads
-    model = fit(lesson, epochs=1)
-    decisions, rows = _decisions(lesson.code, lesson.examples(model.features)), np.arange(20)
-    shapes = layer_shapes(model.code, model.features.width, model.settings)
-    weights = model.tensors["weights"][1]
-    gradient, net = np.zeros_like(weights), Layers.of(weights, shapes)
-    for head in range(2):
-        _backward(
-            net,
-            Layers.of(gradient, shapes),
-            decisions,
-            rows,
-            head,
-            *forward(net, decisions, rows, head, 0.0)[:3],
-        )
+def test_the_padded_loss_is_that_of_the_network_that_plays(two_heads):
+    model = fit(two_heads, epochs=1)
+    trainer = Trainer(two_heads, two_heads.examples(model.features), model.features.width, model.settings)
+    padded = np.ones(trainer._padded.size, np.float32)
+    padded[trainer._places] = model.tensors["weights"][1]
+    batch = trainer._gather(np.append(np.arange(20), [-1, -1]))
+    loss, _ = Loss(trainer._padded, np)({"vector": padded}, batch, Constants(trainer._visible))
+    assert loss == pytest.approx(log_losses(model, two_heads)[:20].mean(), rel=1e-4)
 
-    def loss(weights):
-        return sum(forward(Layers.of(weights, shapes), decisions, rows, head, 0.0)[-1] for head in range(2))
 
-    assert loss(weights) == pytest.approx(log_losses(model, lesson)[rows].sum(), rel=1e-4)
-    for nudge in np.random.default_rng(0).normal(0, 0.01, (5, len(weights))).astype(np.float32):
-        assert (loss(weights + nudge) - loss(weights - nudge)) / 2 == pytest.approx(
-            gradient @ nudge, abs=1e-3
-        )
+def test_one_epoch_of_one_batch_is_one_step():
+    lesson = lesson_of(duel("ana", True, rows=20))
+    still, moved = (fit(lesson, epochs=1, stop_early=False, learning_rate=rate) for rate in (1e-9, 0.01))
+    assert 0 < np.abs(moved.tensors["weights"] - still.tensors["weights"]).max() <= 0.01
+
+
+def test_logs_of_about_the_same_sizes_share_one_compilation():
+    fit(lesson_of(duel("ana", True)))
+    compiled = train._cache_size()
+    fit(lesson_of({"act.move": MOVES[np.arange(90) % 3]}))
+    assert train._cache_size() == compiled
 
 
 def test_a_move_is_not_blamed_for_being_illegal():

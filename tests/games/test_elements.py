@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 import playalike
+from playalike.clones.dpbm.network import Network
 from playalike.games.elements import Elements, rules
 from playalike.games.elements.table import ELEMENTS
 
@@ -173,8 +174,7 @@ def waits(plays, player):
 
 
 def test_dpbm_has_the_paper_s_24_inputs_and_9_outputs(cloned):
-    network = cloned[1].model._choosers[1]
-    assert [layer.shape for layer in network.matrices] == [(24, 10), (10, 10), (9, 10)]
+    assert cloned[1].model._networks["choices"] == Network(inputs=24, width=10, outputs=(9,))
 
 
 def test_a_dpbm_stand_in_moves_by_the_script_and_waits_as_its_player_does(cloned, tmp_path):

@@ -1,5 +1,6 @@
 """One network for each player, and one for them all."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -9,14 +10,14 @@ import numpy as np
 
 from playalike.clones.distribution import Logits
 from playalike.clones.dpbm.inputs import situation
-from playalike.clones.dpbm.network import Layers
+from playalike.clones.dpbm.network import Network
 from playalike.clones.dpbm.settings import DpbmSettings
 from playalike.clones.dpbm.timing import Timing
-from playalike.clones.dpbm.training import Trainer, layer_shapes, output_bounds
-from playalike.clones.lesson import Lesson
+from playalike.clones.lesson import Examples, Lesson
 from playalike.clones.model import Model, Tensors
 from playalike.core.arrays import Floats, Ints, runs
 from playalike.core.parallel import spread
+from playalike.nn.layers import Weights
 
 MOST_PIECES = 64
 
@@ -46,19 +47,20 @@ class DpbmModel(Model):
 
     def _learnt(self, lesson: Lesson, groups: list[Ints]) -> Tensors:
         """A row of each tensor for each group of the lesson's decisions."""
-        trainer = Trainer(lesson, lesson.examples(self.features), self.features.width, self.settings)
-        tensors = {"weights": _trained(trainer, groups, lesson)}
+        examples = lesson.examples(self.features)
+        tensors = {"weights": _train_groups(lesson, examples, self.features.width, self.settings, groups)}
         if (timing := self._timing) is None:
             return tensors
         deeds, inputs = timing.deeds(lesson), self.details["inputs"]
-        choices = np.zeros((len(groups), sum(map(np.prod, self._choice_shapes))), np.float32)
+        choices = np.zeros((len(groups), self._networks["choices"].size), np.float32)
         is_deed = deeds.chosen[lesson.chosen]
         own = [(np.cumsum(is_deed) - 1)[rows[is_deed[rows]]] for rows in groups]
         # Someone who never acted is left with a blank network, to which every choice is alike.
         if active := [index for index, rows in enumerate(own) if len(rows)]:
             examples = timing.examples(deeds, self.features, inputs)
-            trainer = Trainer(replace(deeds, code=timing.code), examples, inputs, self.settings)
-            choices[active] = _trained(trainer, [own[index] for index in active], deeds)
+            choices[active] = _train_groups(
+                replace(deeds, code=timing.code), examples, inputs, self.settings, [own[i] for i in active]
+            )
         return tensors | {"choices": choices, "hazards": timing.hazards(lesson, self.features, groups)}
 
     def logits(self, features: Floats, players: Ints) -> Logits:
@@ -77,43 +79,46 @@ class DpbmModel(Model):
     def logits_of(self, player: int, head: int, features: Floats, earlier_flags: Floats) -> Floats:
         """One player's. Export traces this, so it changes no array in place."""
         inputs = np.concatenate([features[:, : self.features.width], earlier_flags], axis=1)
-        logits = self._networks[player].logits(inputs, slice(*self._output_bounds[head : head + 2]))
+        logits = self._run("weights", player, head, inputs)
         if (timing := self._timing) is None or head != timing.head:
             return logits
-        choices = self._choosers[player].logits(features[:, : self.details["inputs"]], slice(None))
+        choices = self._run("choices", player, 0, features[:, : self.details["inputs"]])
         return timing.retimed(logits, choices, self.tensors["hazards"][player], self.features, features)
+
+    def _run(self, tensor: str, player: int, head: int, inputs: Floats) -> Floats:
+        logits: Floats = self._networks[tensor].logits(np, self._weights[tensor][player], head, inputs)
+        return logits
 
     @cached_property
     def _timing(self) -> Timing | None:
         return Timing(self.code, self.settings.timed) if self.settings.timed else None
 
     @cached_property
-    def _networks(self) -> list[Layers]:
-        shapes = layer_shapes(self.code, self.features.width, self.settings)
-        return [Layers.of(weights, shapes) for weights in self.tensors["weights"]]
+    def _networks(self) -> dict[str, Network]:
+        """By the name of their tensor."""
+        networks = {"weights": Network.of(self.code, self.features.width, self.settings.width)}
+        if self._timing is not None:
+            networks["choices"] = Network.of(self._timing.code, self.details["inputs"], self.settings.width)
+        return networks
 
     @cached_property
-    def _choosers(self) -> list[Layers]:
-        return [Layers.of(weights, self._choice_shapes) for weights in self.tensors["choices"]]
-
-    @cached_property
-    def _choice_shapes(self) -> list[tuple[int, ...]]:
-        assert self._timing is not None
-        return layer_shapes(self._timing.code, self.details["inputs"], self.settings)
-
-    @cached_property
-    def _output_bounds(self) -> Ints:
-        return output_bounds(self.code)
+    def _weights(self) -> dict[str, list[Weights]]:
+        return {name: list(map(net.unpack, self.tensors[name])) for name, net in self._networks.items()}
 
 
-def _trained(trainer: Trainer, groups: list[Ints], lesson: Lesson) -> Floats:
-    """The first group is the largest, and so a piece of work by itself."""
-    pupils = list(zip(groups, np.random.default_rng(lesson.seed).spawn(len(groups)), strict=True))
-    checkpoint = lesson.checkpoints.of(lesson.mark, lesson.code.spec.names("act"), trainer.shapes)
+def _train_groups(
+    lesson: Lesson, examples: Iterable[Examples], inputs: int, settings: DpbmSettings, groups: list[Ints]
+) -> Floats:
+    """A network for each group of rows. The first group is the largest, and so a piece of work by itself."""
+    from playalike.clones.dpbm.training import Trainer
+
+    trainer = Trainer(lesson, examples, inputs, settings)
+    jobs = list(zip(groups, np.random.default_rng(lesson.seed).spawn(len(groups)), strict=True))
+    checkpoint = lesson.checkpoints.of(lesson.mark, lesson.code.spec.names("act"), trainer.network)
     weights = [] if (saved := checkpoint.restored()) is None else list(saved[1]["weights"])
     bounds = sorted({0, *np.linspace(1, len(groups), MOST_PIECES).astype(int).tolist()})
-    pieces = [pupils[start:stop] for start, stop in pairwise(bounds) if start >= len(weights)]
-    for trained in spread(lambda piece: [trainer.train(*pupil) for pupil in piece], pieces, threads=True):
+    pieces = [jobs[start:stop] for start, stop in pairwise(bounds) if start >= len(weights)]
+    for trained in spread(lambda piece: [trainer.train(*job) for job in piece], pieces, threads=True):
         weights += trained
         if checkpoint.is_due(at_the_end=len(weights) == len(groups)):
             checkpoint.save({}, {"weights": np.array(weights)})

@@ -13,6 +13,7 @@ from playalike.clones.lesson import Examples, Lesson
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, unknown
 from playalike.core.spec import Choice
+from playalike.nn.layers import logsumexp
 
 LONGEST_WAIT = 64
 """In decisions. From then on, a wait is as likely to end at one decision as at the next."""
@@ -90,9 +91,9 @@ class Timing:
         """The head's logits, in which any other controls keep their chances and this one takes its own."""
         is_wait = self._waits(features, shown) == np.arange(LONGEST_WAIT + 1)
         acts = (is_wait * hazards).sum(axis=1, keepdims=True)
-        deeds = np.log(acts) + choices - _log_total(choices)
+        deeds = np.log(acts) + choices - logsumexp(np, choices)
         own = np.concatenate([deeds[:, : self._idle], np.log(1 - acts), deeds[:, self._idle :]], axis=1)
-        groups = np.concatenate([_log_total(logits[:, alike]) for alike in self._alike], axis=1)
+        groups = np.concatenate([logsumexp(np, logits[:, alike]) for alike in self._alike], axis=1)
         mixed: Floats = own[:, self._levels] + groups[:, self._groups]
         return mixed
 
@@ -102,9 +103,3 @@ class Timing:
         spell = shown[:, [features.start(self._spell)]] * LONGEST_WAIT
         waits: Floats = np.rint(np.minimum(was_idle * (spell + 1), LONGEST_WAIT))
         return waits
-
-
-def _log_total(logits: Floats) -> Floats:
-    best = logits.max(axis=1, keepdims=True)
-    total: Floats = best + np.log(np.exp(logits - best).sum(axis=1, keepdims=True))
-    return total
