@@ -49,7 +49,7 @@ def test_others_may_be_a_list_or_by_seat(seats, seat, others, expected):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda agent: agent.act({"obs.x": 1}), "lacks x. Give every name without its prefix"),
+        (lambda agent: agent.act({"X": 1}), "lacks x. Give it as it was logged"),
         (lambda agent: agent.act([1]), "is a dict with the keys x"),
         (lambda agent: agent.act({"x": "far"}), '"x" must be a number'),
         (lambda agent: agent.act({"x": 1}, {"mvoe": ["a"]}), 'Did you mean "move"'),

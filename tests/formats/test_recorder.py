@@ -80,7 +80,7 @@ def test_a_mistake_is_named_at_once(tmp_path, arguments, words):
 def test_a_journal_from_a_later_version_is_refused(tmp_path):
     record(playalike.Recorder(tmp_path))
     (journal,) = tmp_path.iterdir()
-    journal.write_text(journal.read_text().replace('"version": 1', '"version": 2'))
+    journal.write_text(journal.read_text().replace('"version": ', '"version": 9'))
     with pytest.raises(InputError, match="newer playalike"):
         playalike.read(journal)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from random import Random
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from list_logs import ARENA, arena_rows
 from stored import contents
 from stored.scripted_play import ON_GREEN, decision, lights, rps, suspects
 from stored.sharing import share
@@ -54,7 +55,9 @@ def plays(folder):
     fight = playalike.play("boxing", ["simulated:1", "state-machine"], episodes=1, steps=45)
     playalike.write(fight, folder / "boxing.parquet")
     same = dict.fromkeys(["log.parquet", "killed.parquet.journal"], contents.of_plays(log))
-    return same | {"boxing.parquet": contents.of_plays(fight)}
+    arena = playalike.read(list(arena_rows(episodes=2, steps=30)), **ARENA)
+    playalike.write(arena, folder / "arena.parquet")
+    return same | {"boxing.parquet": contents.of_plays(fight), "arena.parquet": contents.of_plays(arena)}
 
 
 def provenance(folder):

@@ -69,6 +69,8 @@ def _lines(
                     for field in fields
                 ]
             )
+    for items in summary["lists"]:
+        yield from _list_lines(items, summary["decisions"])
     if geometry:
         yield "\nGeometry (correct it with --geometry)"
         width = max(len(part) for part, _ in geometry)
@@ -78,8 +80,21 @@ def _lines(
         yield from _player_lines(summary["by_player"])
 
 
+def _list_lines(items: Mapping[str, Any], rows: int) -> Iterator[str]:
+    sizes = f"{items['shortest']:,} to {counted(items['longest'], 'thing')}"
+    yield f"\nSeen as a list: {_cell(items['name'])} ({sizes}, {items['things'] / rows:,.1f} on average)"
+    lines = [(_cell(items["id"]), "id", "not learnt from")] if items["id"] else []
+    lines += [
+        (_cell(field["name"]), field["kind"], _values(field, items["things"] or 1))
+        for field in items["fields"]
+    ]
+    yield from _aligned(lines) if lines else ()
+
+
 def _values(field: Mapping[str, Any], rows: int) -> str:
-    if field["kind"] == "number":
+    if field["kind"] == "target":
+        text = f"one of {_cell(field['of'])} by {field['by']} {_share(field['picks'], rows)}"
+    elif field["kind"] == "number":
         text = "" if field["low"] is None else f"{field['low']:,.7g} to {field['high']:,.7g}"
     else:
         used = sorted(zip(field["values"], field["counts"], strict=True), key=lambda pair: -pair[1])

@@ -4,6 +4,7 @@ A `Policy` makes `Agents`, which play many seats at once in the array form. `Age
 seat seen through dicts of the log's own values.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,9 +13,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.errors import InputError, listing, unknown
-from playalike.core.spec import REWARD, Legal, Role, Spec, Value, Values
-from playalike.core.targets import Candidates
+from playalike.core.errors import InputError, Note, likely_meant, listing, tell, unknown
+from playalike.core.spec import REWARD, Choice, Legal, Role, Spec, Value, Values
+from playalike.core.targets import Candidates, decode_action, encode_action, find_candidates, mask_legal
 
 Others: TypeAlias = Sequence[Values | None] | Mapping[Any, Any]
 Chances: TypeAlias = list[tuple[Sequence[Value], Floats]]
@@ -85,21 +86,23 @@ class Player:
 
     def agent(self, seed: int = 0, seat: int = 0, setup: Values | None = None) -> "Agent":
         """An agent for one seat in one match."""
-        known = self.policy.spec.names("setup")
-        if setup and known and not any(name in known for name in setup):
-            raise unknown("set-up field", next(iter(setup)), known)
-        agents = self.policy.agents([Seat(self.name, seat, setup or {})], seed % 2**63)
-        return Agent(agents, self.policy.spec, seat)
+        spec = self.policy.spec
+        flat = spec.shapes["setup"].read(setup or {}, seat).values
+        if setup and spec.setups and not flat:
+            raise unknown("set-up field", next(iter(setup)), spec.names("setup"))
+        agents = self.policy.agents([Seat(self.name, seat, {**(setup or {}), **flat})], seed % 2**63)
+        return Agent(agents, spec, seat)
 
 
 _ONLY = np.zeros(1, np.int64)
 
 
 class Agent:
-    """One seat in one match. Observations and actions are dicts of the log's own values."""
+    """One seat in one match. Observations and actions are dicts, flat or as they were logged."""
 
     def __init__(self, agents: Agents, spec: Spec, seat: int) -> None:
         self._agents, self._spec, self._seat = agents, spec, seat
+        self._told: set[str] = set()
 
     def probabilities(
         self, observation: Values | None = None, legal: Legal | None = None
@@ -117,29 +120,36 @@ class Agent:
     def likelihood(self, observation: Values | None, action: Values, legal: Legal | None = None) -> float:
         """The probability of a whole action, all controls together. Changes nothing."""
         seen, candidates = self._observe(observation)
-        done = self._action(action, candidates, exact=True)
+        done = encode_action(self._spec, self._flatten("act", action, self._seat), candidates, exact=True)[
+            None
+        ]
         return float(self._agents.likelihood(_ONLY, seen, done, self._mask(legal, candidates))[0])
 
-    def act(self, observation: Values | None = None, legal: Legal | None = None) -> dict[str, Any]:
-        """Draw an action, and remember it."""
+    def act(
+        self, observation: Values | None = None, legal: Legal | None = None, *, nested: bool = False
+    ) -> dict[str, Any]:
+        """Draw an action, and remember it. It has flat names or, if `nested`, the logged shape."""
         seen, candidates = self._observe(observation)
         codes = self._agents.act(_ONLY, seen, self._mask(legal, candidates))[0]
-        action = self._spec.decode("act", codes)
-        for index, target in self._spec.targets.items():
-            action[target.name] = candidates[target.name].decode(codes[index])
-        return action
+        action = decode_action(self._spec, codes, candidates)
+        return self._spec.shapes["act"].nest(action, self._seat) if nested else action
 
     def watch(self, observation: Values | None, action: Values) -> None:
         """In place of `act`: the person played this."""
         seen, candidates = self._observe(observation)
-        self._agents.watch(_ONLY, seen, self._action(action, candidates))
+        done = self._flatten("act", action, self._seat)
+        codes = encode_action(self._spec, done, candidates)
+        self._check_spelling(done, codes)
+        self._agents.watch(_ONLY, seen, codes[None])
 
     def outcome(
         self, after: Values | None = None, reward: float | None = None, others: Others | None = None
     ) -> None:
         """What followed. `others` lists the other seats' actions in seat order, or maps seats to them."""
         rewards = np.array([REWARD.encode(reward)], np.float32)
-        self._agents.outcome(_ONLY, self._spec.encode("after", after)[None], rewards, self._others(others))
+        self._agents.outcome(
+            _ONLY, self._spec.encode("after", after, self._seat)[None], rewards, self._others(others)
+        )
 
     def explain(self, observation: Values | None = None) -> dict[str, Any]:
         """How the decision would be made, for agents that can say. Changes nothing."""
@@ -147,27 +157,43 @@ class Agent:
 
     def _observe(self, observation: Values | None) -> tuple[Floats, dict[str, Candidates]]:
         """The array form, and what each target control can pick."""
-        spec, given = self._spec, {} if observation is None else observation
-        seen = self._whole("obs", given)
-        return seen, {target.name: Candidates(spec, target, given) for target in spec.targets.values()}
+        spec, seen = self._spec, self._flatten("obs", {} if observation is None else observation, self._seat)
+        return spec.encode_flat("obs", seen)[None], find_candidates(spec, seen)
 
-    def _action(self, action: Values, candidates: Mapping[str, Candidates], *, exact: bool = False) -> Floats:
-        codes = self._whole("act", action)
-        for index, target in self._spec.targets.items():
-            codes[0, index] = candidates[target.name].encode(action[target.name], exact=exact)
-        return codes
-
-    def _whole(self, role: Role, values: Values) -> Floats:
+    def _flatten(self, role: Role, record: Values, seat: int | None) -> Values:
         what = "action" if role == "act" else "observation"
-        names = self._spec.names(role)
-        if not isinstance(values, Mapping):
-            raise InputError(f"An {what} is a dict with the keys {listing(names)}, not {values!r}.")
-        if missing := [name for name in names if name not in values]:
+        if not isinstance(record, Mapping):
             raise InputError(
-                f"The {what} lacks {listing(missing)}. Give every name without its prefix, "
-                "with None for a value that is not known."
+                f"An {what} is a dict with the keys {listing(self._spec.names(role))}, not {record!r}."
             )
-        return self._spec.encode(role, values)[None]
+        values, missing = self._spec.shapes[role].read(record, seat)
+        if missing:
+            raise InputError(
+                f"The {what} lacks {listing(missing)}. Give it as it was logged, or every name without its "
+                "prefix, with None for a value that is not known."
+            )
+        return values
+
+    def _check_spelling(self, action: Values, codes: Floats) -> None:
+        """A value close to a known one is refused. Any other may be new to the game, and is told once."""
+        strange = [
+            (control.name, value, control.values)
+            for control, code in zip(self._spec.controls, codes.tolist(), strict=True)
+            if math.isnan(code)
+            and type(control) is Choice
+            and (value := action.get(control.name)) is not None
+        ]
+        for stem, buttons in self._spec.shapes["act"].held.items():
+            if isinstance(pressed := action.get(stem), list | tuple | set | frozenset):
+                keys = tuple(name.removeprefix(f"{stem}.") for name in buttons)
+                strange += [(stem, key, keys) for key in pressed if str(key) not in keys]
+        for name, value, known in strange:
+            cause = f'"{value}" is not a value of the control "{name}" ({listing(known)}).'
+            if (meant := likely_meant(value, known)) is not None:
+                raise InputError(f'{cause} Did you mean "{meant}"? Give None for a value that is not known.')
+            if cause not in self._told:
+                self._told.add(cause)
+                tell([Note("unknown-action", f"{cause} It is taken as not known.")])
 
     def _mask(self, legal: Legal | None, candidates: Mapping[str, Candidates]) -> Bools | None:
         if legal is None:
@@ -176,19 +202,17 @@ class Agent:
             if len(self._spec.mask_slices) != 1:
                 raise InputError('"legal" is a dict of controls and the values that each may take.')
             legal = dict.fromkeys(self._spec.mask_slices, legal)
-        allowed = {
-            name: candidates[name].encode_legal(values) if name in candidates else values
-            for name, values in legal.items()
-            if values is not None
-        }
-        return self._spec.mask(allowed)[None]
+        return mask_legal(self._spec, legal, candidates)[None]
 
     def _others(self, others: Others | None) -> Floats:
         spec = self._spec
         codes = np.full((1, spec.other_seats, len(spec.controls)), np.nan, np.float32)
         for slot, action in self._slotted(others or ()):
             if action is not None and slot is not None and slot < spec.other_seats:
-                codes[0, slot] = self._whole("act", action)
+                seats = (
+                    seat for seat in spec.seats if seat != self._seat and spec.slot(self._seat, seat) == slot
+                )
+                codes[0, slot] = spec.encode_flat("act", self._flatten("act", action, next(seats, None)))
         return codes
 
     def _slotted(self, others: Others) -> list[tuple[int | None, Values | None]]:

@@ -1,9 +1,12 @@
 """How bad input and doubtful input are reported."""
 
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+
+_DIGITS = re.compile(r"\d+")
 
 
 class InputError(ValueError):
@@ -46,6 +49,19 @@ def listing(items: Iterable[object], most: int = 12) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def likely_meant(value: object, known: Iterable[object]) -> str | None:
+    """The known word that this one is probably a misspelling of. "slot3" is not one of "slot2"."""
+    if not isinstance(value, str):
+        return None
+    spelt = value.casefold()
+    words = {word.casefold(): word for word in known if isinstance(word, str)}
+    words = {key: word for key, word in words.items() if _DIGITS.findall(key) == _DIGITS.findall(spelt)}
+    close = get_close_matches(spelt, words, n=1, cutoff=0.75) or [
+        key for key in words if sorted(key) == sorted(spelt)
+    ]
+    return words[close[0]] if close else None
 
 
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:

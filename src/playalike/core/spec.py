@@ -18,8 +18,9 @@ from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.geometry import Geometry
 from playalike.core.lists import assign_slots, pack
-from playalike.core.nested import flatten_items, is_collection
+from playalike.core.nested import flatten_items, is_collection, parse_things
 from playalike.core.senses import Senses
+from playalike.core.shape import Shape
 
 Value: TypeAlias = str | int | float | bool
 Values: TypeAlias = Mapping[str, Any]
@@ -150,7 +151,8 @@ def _to_numbers(fields: tuple[Field, ...], codes: Floats) -> Floats:
 
 def _load_field(stored: Mapping[str, Any]) -> Field:
     if "values" not in stored:
-        return Number(**_OPEN | dict(stored))
+        bounded: dict[str, Any] = {**_OPEN, **stored}
+        return Number(**bounded)
     return Target(**stored) if "of" in stored else Choice(**stored)
 
 
@@ -218,6 +220,10 @@ class Spec:
     """Only a game's own spec has them. They are not stored with its recordings."""
     lists: tuple[Items, ...] = ()
     """The observations that are lists of things. `observations` has only the others."""
+    held: tuple[str, ...] = attribute(default=(), compare=False)
+    """Controls that were logged as a list of the keys held. Each key is a button, `NAME.KEY`."""
+    optional: tuple[str, ...] = attribute(default=(), compare=False)
+    """The observations' columns that some of the log's rows lack, so that a record may leave them out."""
     geometry: Geometry | None = attribute(default=None, compare=False)
     """What the user stated about places and directions or, in a clone's spec, what was found."""
 
@@ -258,9 +264,27 @@ class Spec:
             self if geometry is None else replace(self, geometry=geometry.restrict({*self.numeric_columns}))
         )
 
-    def encode(self, role: Role, values: Values | None) -> Floats:
-        """Log form to array form. What is absent, or is a choice never seen, becomes NaN."""
-        given = values or {}
+    @cached_property
+    def shapes(self) -> dict[Role, Shape]:
+        """For each role, what translates between its records as they were logged and its flat names."""
+        lists = [items.name for items in self.lists]
+        seen = [column.removeprefix("obs.") for column in self.optional]
+        unpicked = [target.name for target in self.targets.values() if target.none is None]
+        return {
+            "obs": Shape("obs", self.names("obs") + lists, self.seats, lists=lists, optional=seen),
+            "act": Shape("act", self.names("act"), self.seats, held=self.held, optional=unpicked),
+            "after": Shape("after", self.names("after"), self.seats),
+            "setup": Shape("setup", self.names("setup"), self.seats),
+        }
+
+    def encode(self, role: Role, values: Values | None, seat: int | None = None) -> Floats:
+        """Log form, flat or as it was logged, to array form. What is absent or was never seen becomes NaN.
+
+        `seat` is the one that `#` stands for in a name. By default it is the first.
+        """
+        return self.encode_flat(role, self.shapes[role].read(values, seat).values if values else {})
+
+    def encode_flat(self, role: Role, given: Values) -> Floats:
         codes = np.array([field.encode(given.get(field.name)) for field in self.fields(role)], np.float32)
         if role != "obs" or not self.lists:
             return codes
@@ -273,6 +297,8 @@ class Spec:
     def read_list(self, items: Items, observation: Values) -> tuple[list[dict[str, Any]], Floats, Ints]:
         """One observed list's things as flat records, their fields in the array form, and their slots."""
         given = observation.get(items.name)
+        if isinstance(given, str) and (parsed := parse_things(given)) is not None:
+            given = parsed
         if given is not None and not is_collection(given):
             raise InputError(f'"{items.name}" must be a list of things, not {given!r}. Give [] for none.')
         things = [] if given is None else flatten_items(given)
@@ -386,6 +412,7 @@ class Spec:
             fields["sensors"] = [asdict(sensor) for sensor in self.sensors]
         if self.lists:
             fields["lists"] = [items.to_json() for items in self.lists]
+        fields |= {key: list(names) for key in ("held", "optional") if (names := getattr(self, key))}
         if self.hides_actions:
             fields["hides_actions"] = True
         if self.geometry is not None:
@@ -403,6 +430,8 @@ class Spec:
             afters=fields("after"),
             setups=fields("setup"),
             lists=tuple(map(Items.from_json, data.get("lists", ()))),
+            held=tuple(map(str, data.get("held", ()))),
+            optional=tuple(map(str, data.get("optional", ()))),
             seats=tuple(data["seats"]),
             most_seats=data["most_seats"],
             hides_actions=bool(data.get("hides_actions")),

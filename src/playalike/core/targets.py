@@ -1,14 +1,14 @@
 """Translates a target control between the ids of one observation's things and their slots."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from playalike.core.arrays import Floats
+from playalike.core.arrays import Bools, Floats
 from playalike.core.lists import LEFT_OUT, first_alike
-from playalike.core.spec import Spec, Target, Value, Values
+from playalike.core.spec import Legal, Spec, Target, Value, Values
 
 
 class Candidates:
@@ -37,7 +37,7 @@ class Candidates:
         return self._codes.get(_spell(value), (0, 0))[0 if exact else 1]
 
     def decode(self, code: float) -> Value | None:
-        return None if math.isnan(code) else self._ids[int(code)]  # type: ignore[no-any-return]
+        return None if math.isnan(code) else self._ids[int(code)]
 
     def encode_legal(self, values: Iterable[Value | None] | Value) -> Sequence[int]:
         allowed = [values] if isinstance(values, str | int | float) else values
@@ -49,6 +49,37 @@ class Candidates:
         for id_, share in zip(self._ids, shares.tolist(), strict=True):
             named[id_] += share
         return named
+
+
+def find_candidates(spec: Spec, observation: Values) -> dict[str, Candidates]:
+    """For each target control. The observation has flat names."""
+    return {target.name: Candidates(spec, target, observation) for target in spec.targets.values()}
+
+
+def encode_action(
+    spec: Spec, action: Values, candidates: Mapping[str, Candidates], *, exact: bool = False
+) -> Floats:
+    codes = spec.encode_flat("act", action)
+    for index, target in spec.targets.items():
+        codes[index] = candidates[target.name].encode(action.get(target.name), exact=exact)
+    return codes
+
+
+def decode_action(spec: Spec, codes: Floats, candidates: Mapping[str, Candidates]) -> dict[str, Any]:
+    action = spec.decode("act", codes)
+    for index, target in spec.targets.items():
+        action[target.name] = candidates[target.name].decode(codes[index])
+    return action
+
+
+def mask_legal(spec: Spec, legal: Legal, candidates: Mapping[str, Candidates]) -> Bools:
+    return spec.mask(
+        {
+            name: candidates[name].encode_legal(values) if name in candidates else values
+            for name, values in legal.items()
+            if values is not None
+        }
+    )
 
 
 def _spell(id_: object) -> str:

@@ -8,7 +8,7 @@ from playalike.core.errors import Note, check_version
 from playalike.core.spec import Spec
 from playalike.formats.sheet import Sheet
 
-VERSION = 1
+VERSION = 2
 
 
 def described(spec: Spec | None, game: str | None) -> str:

@@ -1,12 +1,13 @@
 """Whether each field is a choice or a number, and its cells as values of one type."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
 from playalike.core.columns import dtype_of
 from playalike.core.errors import InputError, listing, unknown
-from playalike.core.spec import LARGEST_NUMBER, Choice, Field
+from playalike.core.spec import LARGEST_NUMBER, Choice, Field, Target
 from playalike.formats import cells, limits
 from playalike.formats.contents import content_of, has_padded_numbers, is_analogue, is_codes
 from playalike.formats.names import matching
@@ -17,18 +18,36 @@ from playalike.formats.spellings import merge_spellings, note_likely_typos
 SEED = "setup.seed"
 
 
+class Overrides(NamedTuple):
+    """The columns in `--choice` and in `--number`."""
+
+    as_choice: set[str]
+    as_number: set[str]
+
+    @property
+    def named(self) -> set[str]:
+        return self.as_choice | self.as_number
+
+
 def field_columns(rows: Rows) -> list[str]:
-    return [column for column in rows.columns("setup.", "obs.", "act.", "after.") if column != SEED]
+    """Of choices and numbers, and so not of lists."""
+    columns = rows.columns("setup.", "obs.", "act.", "after.")
+    return [column for column in columns if column != SEED and rows[column].dtype != pl.List]
 
 
-def settle_fields(rows: Rows) -> set[str]:
-    """Give every field's column its type, and say which of them are choices."""
-    as_choice, as_number = _overridden(rows, "choice"), _overridden(rows, "number")
+def find_overrides(rows: Rows, columns: list[str]) -> Overrides:
+    as_choice, as_number = _overridden(rows, "choice", columns), _overridden(rows, "number", columns)
     if both := as_choice & as_number:
         raise InputError(f"{listing(sorted(both))}: in both --choice and --number. Keep each in one.")
+    return Overrides(as_choice, as_number)
+
+
+def settle_fields(rows: Rows, overrides: Overrides, skipped: Collection[str]) -> set[str]:
+    """Give every field's column its type, and say which of them are choices."""
+    as_choice, as_number = overrides
     choices = set()
-    for column in field_columns(rows):
-        stored = rows.stored.get(column, ())
+    for column in (column for column in field_columns(rows) if column not in skipped):
+        stored = [item for item in rows.stored.get(column, ()) if not isinstance(item, Target)]
         masked = column.startswith("act.") and "legal." + column.removeprefix("act.") in rows
         if column in as_number:
             settle_numbers(rows, column)
@@ -77,8 +96,7 @@ def _is_stored_as_choice(values: pl.Series, stored: Sequence[Field]) -> bool:
     return kinds == {Choice} or (Choice in kinds and not values.dtype.is_numeric())
 
 
-def _overridden(rows: Rows, option: str) -> set[str]:
-    columns = field_columns(rows)
+def _overridden(rows: Rows, option: str, columns: list[str]) -> set[str]:
     chosen = set()
     for pattern in getattr(rows.options, option):
         found = {column for column in columns if matching(pattern, [column, column.partition(".")[2]])}

@@ -8,9 +8,12 @@ import numpy as np
 import polars as pl
 
 from playalike.core.errors import InputError
-from playalike.formats import limits
+from playalike.formats import cells, limits
 from playalike.formats.names import literal
+from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Sheet
+from playalike.formats.spreading import Spreader, stays_a_list
+from playalike.formats.things import MOST_EXAMPLES, dump_things, holds_things, may_be_keyed, may_be_list
 
 
 @runtime_checkable
@@ -21,17 +24,21 @@ class PandasFrame(Protocol):
     def items(self) -> Any: ...
 
 
-def sheet_of(name: str, table: pl.DataFrame) -> Sheet:
+def sheet_of(name: str, table: pl.DataFrame, options: LogOptions | None = None) -> Sheet:
+    """With no options, lists of things are spread like any others."""
     leaves: list[pl.Series] = []
     for column in table:
-        for leaf in _leaves(name, column.alias(literal(column.name))):
+        for leaf in _leaves(name, column.alias(literal(column.name)), options):
             leaves.append(leaf)
             limits.check_shape(name, table.height, len(leaves))
     check_distinct(name, [leaf.name for leaf in leaves])
     text = frozenset(leaf.name for leaf in leaves if leaf.dtype == pl.String)
     # A table of nothing but text says nothing about which of its columns are numbers.
     typed = any(leaf.dtype.is_numeric() for leaf in leaves)
-    return Sheet(name, pl.DataFrame(leaves), text_columns=text if typed else frozenset())
+    is_nested = any(dtype.is_nested() or dtype == pl.Object for dtype in table.dtypes)
+    return Sheet(
+        name, pl.DataFrame(leaves), text_columns=text if typed else frozenset(), has_spread_lists=is_nested
+    )
 
 
 def from_pandas(name: str, frame: PandasFrame) -> pl.DataFrame:
@@ -45,7 +52,9 @@ def from_pandas(name: str, frame: PandasFrame) -> pl.DataFrame:
             columns.append(pl.Series(title, column.to_numpy(), nan_to_null=True))
         else:
             values = column.astype(object).where(column.notna(), None).tolist()
-            columns.append(column_of(title, [_plain(value) for value in values]))
+            values = list(map(to_plain, values))
+            is_nested = any(isinstance(value, dict | list) for value in values)
+            columns.append(pl.Series(title, values, pl.Object) if is_nested else column_of(title, values))
     check_distinct(name, [column.name for column in columns])
     return pl.DataFrame(columns)
 
@@ -65,8 +74,11 @@ def column_of(name: str, values: Sequence[Any]) -> pl.Series:
     return pl.Series(name, texts, pl.String)
 
 
-def stays_a_list(name: str, length: int) -> bool:
-    return name.casefold().startswith("legal.") or length > limits.LIST_ITEMS
+def may_be_coerced(column: pl.Series) -> bool:
+    """Where a JSON field is ever text, Polars makes text of its numbers, flags and objects too."""
+    return (
+        column.dtype == pl.String and column.str.contains(r"^(-?[\d.]+(e[-+]?\d+)?|true|false)$|^[\[{]").any()
+    )
 
 
 def check_distinct(name: str, columns: Sequence[str]) -> None:
@@ -75,18 +87,43 @@ def check_distinct(name: str, columns: Sequence[str]) -> None:
             raise InputError(f'{name} has {count} columns named "{column}". Rename or remove all but one.')
 
 
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+def to_plain(value: Any) -> Any:
+    value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    if isinstance(value, dict):
+        return {str(key): to_plain(item) for key, item in value.items()}
+    return [to_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _leaves(name: str, column: pl.Series, depth: int = 0) -> Iterator[pl.Series]:
+def _as_things(column: pl.Series) -> pl.Series | None:
+    """As JSON text, if these lists or structs are lists of things."""
+    if isinstance(column.dtype, pl.List):
+        examples = column.gather(column.list.len().arg_unique().head(MOST_EXAMPLES)).to_list()
+        is_empty = examples in ([[]], [[], None], [None, []])
+        return cells.as_text(column) if is_empty or holds_things(examples) else None
+    if not isinstance(column.dtype, pl.Struct) or not column.dtype.fields or not may_be_keyed(column.dtype):
+        return None
+    keys = pl.DataFrame([part.is_null() for part in column.struct.unnest()]).hash_rows()
+    if not holds_things(column.gather(keys.arg_unique().head(MOST_EXAMPLES)).to_list()):
+        return None
+    return pl.Series(column.name, [None if row is None else dump_things(row) for row in column], pl.String)
+
+
+def _leaves(name: str, column: pl.Series, options: LogOptions | None, depth: int = 0) -> Iterator[pl.Series]:
     if depth > limits.NESTING:
         raise limits.too_deep(name)
     if isinstance(column.dtype, pl.Array):
         column = column.arr.to_list()
-    if isinstance(column.dtype, pl.Struct):
+    if (
+        column.dtype.is_nested()
+        and may_be_list(column.name, options)
+        and (things := _as_things(column)) is not None
+    ):
+        yield things
+    elif isinstance(column.dtype, pl.Struct):
         for part in column.dtype.fields:
-            yield from _leaves(name, column.struct[part.name].alias(f"{column.name}.{part.name}"), depth + 1)
+            yield from _leaves(
+                name, column.struct[part.name].alias(f"{column.name}.{part.name}"), options, depth + 1
+            )
     elif isinstance(column.dtype, pl.List):
         longest = column.list.len().to_frame().max().item() or 0
         if stays_a_list(column.name, longest):
@@ -94,13 +131,15 @@ def _leaves(name: str, column: pl.Series, depth: int = 0) -> Iterator[pl.Series]
             return
         for index in range(longest):
             item = column.list.get(index, null_on_oob=True)
-            yield from _leaves(name, item.alias(f"{column.name}.{index}"), depth + 1)
+            yield from _leaves(name, item.alias(f"{column.name}.{index}"), options, depth + 1)
     elif column.dtype in (pl.Categorical, pl.Enum):
         yield column.cast(pl.String)
     elif column.dtype.is_decimal() or column.dtype == pl.Float16:
         yield column.cast(pl.Float64)
     elif column.dtype == pl.Object:
-        yield from _leaves(name, column_of(column.name, column.to_list()), depth)
+        records = [{column.name: to_plain(value)} for value in column]
+        for path, values in Spreader(name, "row", options).spread(lambda: enumerate(records, 1)).items():
+            yield from _leaves(name, column_of(path, values), options, depth)
     elif column.dtype == pl.Binary:
         texts = [None if value is None else value.decode(errors="backslashreplace") for value in column]
         yield pl.Series(column.name, texts, pl.String)

@@ -8,7 +8,7 @@ import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.event_log import EVENT_LOG
-from playalike.core.spec import ROLES, Field
+from playalike.core.spec import ROLES, Field, Items
 from playalike.formats import cells, mapping, minari
 from playalike.formats.episodes import short_names
 from playalike.formats.events import event_columns
@@ -39,7 +39,14 @@ def planned(found: Found, sheets: list[Sheet], options: LogOptions) -> tuple[Row
     """The sheets that are logs, as rows that have no table yet, and where each has its columns."""
     logs = _logs_among(found, sheets, options)
     sheets, plans = [sheet for sheet, _ in logs], [sources for _, sources in logs]
-    rows = Rows(pl.DataFrame(), sheets, options, pl.Series(short_names(sheets)), _stored_fields(sheets))
+    rows = Rows(
+        pl.DataFrame(),
+        sheets,
+        options,
+        pl.Series(short_names(sheets)),
+        _stored_fields(sheets),
+        _stored_lists(sheets),
+    )
     for note in (*found.notes(), *_one_of_each_kind(rows)):
         rows.note(note.code, note.message)
     _respell_alike(plans)
@@ -71,7 +78,17 @@ def _stored_fields(sheets: list[Sheet]) -> dict[str, list[Field]]:
         for role in ROLES:
             for item in spec.fields(role):
                 stored[f"{role}.{item.name}"][item] = None
+        for items in spec.lists:
+            for item in items.fields:
+                stored[f"{items.column}.{item.name}"][item] = None
     return {column: list(fields) for column, fields in stored.items()}
+
+
+def _stored_lists(sheets: list[Sheet]) -> dict[str, list[Items]]:
+    stored = defaultdict(list)
+    for items in dict.fromkeys(items for sheet in sheets if sheet.spec for items in sheet.spec.lists):
+        stored[items.column].append(items)
+    return dict(stored)
 
 
 def drop_metadata(found: Found) -> None:
@@ -189,6 +206,8 @@ def _column(sheet: Sheet, target: str, sources: list[str]) -> pl.Series:
             column = cells.tidied(column)
         if not (column.dtype == pl.List and column.list.explode().dtype.is_nested()):
             return cells.as_lists(column).alias(target)
+    if sheet.spec and target in (items.column for items in sheet.spec.lists):
+        return cells.as_text(column).alias(target)
     if column.dtype.is_nested():
         raise InputError(
             f'{sheet.name}: "{column.name}" holds lists that are too long or too deep to use. '
@@ -201,7 +220,16 @@ def _column(sheet: Sheet, target: str, sources: list[str]) -> pl.Series:
 
 def _note_absent_columns(rows: Rows, planned: list[tuple[Sheet, Plan]]) -> None:
     absent = defaultdict(list)
-    for target in rows.columns("obs.", "act.", "after.", "setup."):
+    targets = rows.columns("obs.", "act.", "after.", "setup.")
+    # A list of things may be whole in one file and spread in another, and a key may be held in only some.
+    wholes = {name for name in targets if rows[name].dtype == pl.String and rows.columns(f"{name}.")}
+    wholes |= {
+        *rows.stored_lists,
+        *(f"act.{name}" for each in rows.sheets if each.spec for name in each.spec.held),
+    }
+    for target in targets:
+        if any(f"{target}.".startswith(f"{name}.") for name in wholes):
+            continue
         if lacking := tuple(sheet.name for sheet, sources in planned if target not in sources):
             absent[lacking].append(rows.label(target))
     for lacking, labels in absent.items():

@@ -154,7 +154,8 @@ def _guess(table: pl.DataFrame, sources: mapping.Plan) -> Guess:
         guess.setdefault("time", ["COLUMN"])
     take("after", having(_AFTER_WORDS), None)
     take("setup", having(_SETUP_WORDS), None)
-    take("observe", having(_OBSERVED_WORDS), None)
+    observed = having(_OBSERVED_WORDS)
+    take("observe", [name for name in free if name in observed or _is_list(table, name)], None)
     _tell_matches_apart(table, guess)
     return guess | {option: _briefly(guess[option], table) for option in mapping.PREFIXES if option in guess}
 
@@ -176,6 +177,12 @@ def _tell_matches_apart(table: pl.DataFrame, guess: Guess) -> None:
     if episode in table and player in table and table[player].n_unique() > 32 * table[episode].n_unique():
         guess.setdefault("setup", []).append(episode)
         guess["episode"] = [f"{player},{episode}"]
+
+
+def _is_list(table: pl.DataFrame, name: str) -> bool:
+    """Of things: as JSON in one cell, or spread as `foes.0.x`."""
+    cells = table[name].drop_nulls()
+    return bool(re.search(r"\.\d+\.\D", name)) or cells.str.contains(r"^(?:\[.*\]|\{.*\})$").all()
 
 
 def _is_whole(column: pl.Series) -> bool:

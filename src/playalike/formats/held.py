@@ -10,8 +10,12 @@ from playalike.formats.rows import Rows
 from playalike.formats.verdicts import sorted_union
 
 
-def spread_held_keys(rows: Rows) -> None:
-    """By place in the list, a shorter list would count as no input, and never be learnt from."""
+def spread_held_keys(rows: Rows) -> tuple[str, ...]:
+    """By place in the list, a shorter list would count as no input, and never be learnt from.
+
+    Gives the names of the controls that are such lists.
+    """
+    known = [f"act.{name}" for sheet in rows.sheets if sheet.spec for name in sheet.spec.held]
     lists = defaultdict(list)
     for column in rows.columns("act."):
         stem, _, index = column.rpartition(".")
@@ -21,21 +25,29 @@ def spread_held_keys(rows: Rows) -> None:
         if columns != [f"{stem}.{index}" for index in range(len(columns))] or len(columns) > limits.KEYS:
             continue
         items = [rows[column] for column in columns]
-        if not rows.stored and (keys := _keys(rows, stem, items)):
-            held = {
-                f"{stem}.{key}": pl.any_horizontal(item.eq_missing(key) for item in items) for key in keys
-            }
-            rows.table = rows.table.drop(columns).with_columns(**held)
+        if columns[0] not in rows.stored and (keys := _keys(rows, stem, items, stem in known)):
+            rows.table = rows.table.drop(columns)
+            for key in keys:
+                held = [item.eq_missing(key) for item in items]
+                held += [rows[name] for name in rows.columns(f"{stem}.{key}") if name == f"{stem}.{key}"]
+                rows.put(**{f"{stem}.{key}": pl.any_horizontal(held)})
+            known.append(stem)
             name = stem.removeprefix("act.")
             rows.note("held-keys", f'"{name}" is read as a list of the keys held, and each is a button.')
+    # A file in which a key was never held has no column for it.
+    buttons = (rows[name] for stem in set(known) for name in rows.columns(f"{stem}."))
+    rows.table = rows.table.with_columns(
+        each.fill_null(False) for each in buttons if each.dtype == pl.Boolean
+    )
+    return tuple(sorted({stem.removeprefix("act.") for stem in known}))
 
 
-def _keys(rows: Rows, stem: str, items: list[pl.Series]) -> list[str]:
+def _keys(rows: Rows, stem: str, items: list[pl.Series], is_known: bool) -> list[str]:
     """The words in them, if these are lists of varying length that hold no word twice."""
     whole_log = rows.whole_log
     if any(item.dtype != pl.String for item in items):
         return []
-    if not whole_log.anywhere(("short lists", stem), items[-1].has_nulls()):
+    if not whole_log.anywhere(("short lists", stem), is_known or items[-1].has_nulls()):
         return []
     has_holes = any((first.is_null() & second.is_not_null()).any() for first, second in pairwise(items))
     if whole_log.anywhere(

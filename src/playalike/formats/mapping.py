@@ -1,5 +1,6 @@
 """Which of a file's columns becomes which standard column."""
 
+import re
 from collections.abc import Sequence
 
 from playalike.core.errors import InputError, listing, unknown
@@ -42,7 +43,7 @@ def plan(columns: Sequence[str], options: LogOptions) -> Plan:
     for wild in (False, True):
         for option in ("action", "setup", "after", "observe"):
             for pattern in (item for item in getattr(options, option) if ("*" in item) == wild):
-                for column in selected(pattern, columns):
+                for column in _selected(option, pattern, columns):
                     if wild and (column in keys | masks | roles.keys() or _standard_name(column)):
                         continue
                     _add_field(sources, roles, option, column)
@@ -53,6 +54,14 @@ def plan(columns: Sequence[str], options: LogOptions) -> Plan:
             sources[target] = [_only([*sources.get(target, ()), column], target)]
     _add_masks(sources, columns, options)
     return sources
+
+
+def _selected(option: str, pattern: str, columns: Sequence[str]) -> list[str]:
+    """In a streamed file, a list of things may be whole in some pieces and spread in others."""
+    found = selected(pattern, columns)
+    if option != "observe" or len(found) != 1:
+        return found
+    return found + [name for name in columns if re.match(rf"{re.escape(found[0])}\.\d", name)]
 
 
 def has_events(sources: Plan) -> bool:

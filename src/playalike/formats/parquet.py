@@ -50,21 +50,21 @@ def width(scan: pl.LazyFrame) -> int:
     return sheet_of("", scan.head(1).collect()).table.width or 1
 
 
-def sheet_with(name: str, table: pl.DataFrame, metadata: Mapping[str, str]) -> Sheet:
+def sheet_with(name: str, table: pl.DataFrame, metadata: Mapping[str, str], options: LogOptions) -> Sheet:
     if _KEY not in metadata:
-        return sheet_of(name, table)
+        return sheet_of(name, table, options)
     images = [table.drop_in_place(column) for column in image_columns(table)]
-    sheet = sheet_of(name, table)
+    sheet = sheet_of(name, table, options)
     return with_description(replace(sheet, table=sheet.table.with_columns(images)), metadata[_KEY])
 
 
-def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
+def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
     with refusing_damage(name):
         stored = pl.read_parquet_metadata(io.BytesIO(content))
         scan = pl.scan_parquet(io.BytesIO(content))
         limits.check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         table = _collected(scan)
-    return [sheet_with(name, table, stored)]
+    return [sheet_with(name, table, stored, options)]
 
 
 def _collected(scan: pl.LazyFrame) -> pl.DataFrame:

@@ -14,19 +14,22 @@ from playalike.core.streamed import StreamedPlays
 from playalike.formats import cells, inputs, resampling
 from playalike.formats.episodes import settle_episodes, settle_seats, settle_whole_numbers
 from playalike.formats.events import spread_keys
-from playalike.formats.fields import SEED, settle_fields, settle_numbers
+from playalike.formats.fields import SEED, field_columns, find_overrides, settle_fields, settle_numbers
 from playalike.formats.gathering import gather
 from playalike.formats.geometry import state_geometry
 from playalike.formats.held import spread_held_keys
+from playalike.formats.items import take_lists
 from playalike.formats.kinds import settle_kinds
+from playalike.formats.lists import settle_lists
 from playalike.formats.masks import settle_masks
 from playalike.formats.options import LogOptions
 from playalike.formats.pseudonyms import pseudonymiser
 from playalike.formats.rows import FILE, LINE, Rows
 from playalike.formats.sources import Found, Source, load
-from playalike.formats.specs import note_gaps, spec_of
+from playalike.formats.specs import Layout, note_gaps, spec_of
 from playalike.formats.spellings import note_similar_players
 from playalike.formats.steps import settle_steps
+from playalike.formats.targets import settle_targets
 from playalike.formats.times import settle_times
 
 MIXED_GAMES = "mixed-games"
@@ -46,10 +49,10 @@ def read_plays(source: Source | Sequence[Source], options: LogOptions, game: Gam
 
 def plays_in(found: Found, options: LogOptions, game: Game | None = None) -> Plays:
     rows = gather(with_play(found, game), options)
-    choices = interpret(rows, game)
+    layout = interpret(rows, game)
     if options.pseudonymise:
         rows.table = pseudonymiser(rows, rows["player"].unique())(rows.table)
-    spec = spec_of(rows, choices)
+    spec = spec_of(rows, layout)
     plays = Plays(rows.table, spec, tuple(rows.notes()), game=stored_game(rows, spec))
     del rows
     return state_geometry(replay(game, plays) if game else plays, options.geometry)
@@ -90,8 +93,8 @@ def check_one_game(plays: Plays | StreamedPlays) -> None:
             raise InputError(note.message)
 
 
-def interpret(rows: Rows, game: Game | None) -> set[str]:
-    """Make the table that of Plays, and say which of its columns are choices."""
+def interpret(rows: Rows, game: Game | None) -> Layout:
+    """Make the table that of Plays, and say what its columns hold."""
     settle_episodes(rows)
     note_similar_players(rows)
     settle_kinds(rows)
@@ -100,23 +103,29 @@ def interpret(rows: Rows, game: Game | None) -> set[str]:
     settle_times(rows)
 
     of_events = "key" in rows and "event" in rows
-    spread_held_keys(rows)
+    held = spread_held_keys(rows)
     if of_events:
         spread_keys(rows)
     if game:
         inputs.adopt_names(rows, game)
-    choices = settle_fields(rows)
+    found = take_lists(rows)
+    item_columns = [column for each in found.values() for column in field_columns(each.items)]
+    overrides = find_overrides(rows, [*field_columns(rows), *item_columns])
+    lists = settle_lists(rows, found, overrides)
+    targets = settle_targets(rows, lists, overrides)
+    choices = settle_fields(rows, overrides, skipped=targets) | targets.keys()
+    layout = Layout(choices, lists, targets, held)
     settle_masks(rows, choices)
     if game:
         inputs.check_values(rows, game)
 
     if (rate := resampling.tick_rate(rows, of_events)) or of_events:
-        resampling.resample(rows, rate, choices, of_events)
+        resampling.resample(rows, rate, choices - targets.keys(), of_events, layout.nullable)
     else:
         settle_steps(rows)
-    note_gaps(rows)
+    note_gaps(rows, layout.nullable)
     rows.table = rows.table.drop(FILE, LINE, "key", "event", strict=False)
-    return choices
+    return layout
 
 
 def _settle_plain_numbers(rows: Rows) -> None:

@@ -3,7 +3,7 @@
 import json
 import math
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from enum import Enum
 from numbers import Integral
@@ -19,6 +19,7 @@ from playalike.core.spec import ROLES, Spec
 from playalike.formats.journal import SUFFIX, Journal, journal_of
 from playalike.formats.options import LogOptions
 from playalike.formats.reading import read_plays
+from playalike.formats.things import outline
 from playalike.formats.writing import check_writable, write
 
 MOST_FIELDS = 1024
@@ -154,7 +155,9 @@ class Recorder:
 
     def _check_fields(self, fields: dict[str, Any]) -> None:
         """What the log could not hold is refused now, and not when the session is over."""
-        is_text = {name: isinstance(value, str) for name, value in _leaves(fields)}
+        is_text = {
+            name: isinstance(value, str) for name, value in outline(fields).items() if value is not None
+        }
         if len(self._is_text.keys() | is_text) > MOST_FIELDS:
             raise InputError(
                 f"A recording can have {MOST_FIELDS:,} fields. Record a few numbers that sum up the rest."
@@ -174,14 +177,6 @@ class Recorder:
 
 def _named(value: Any, name: str) -> Any:
     return value if value is None or isinstance(value, Mapping) else {name: value}
-
-
-def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict | list):
-        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(part, f"{path}.{key}" if path else str(key))
-    elif value is not None:
-        yield path, value
 
 
 def _number(value: Any, name: str) -> float:

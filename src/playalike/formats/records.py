@@ -1,14 +1,14 @@
 """Parsed JSON as a table: records, an object that holds them, or columns."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import polars as pl
 
-from playalike.formats import limits
-from playalike.formats.frames import column_of, stays_a_list
+from playalike.formats.frames import column_of
+from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Fault, NotALogError, Sheet
+from playalike.formats.spreading import Numbered, Spreader
 
 _NAMES_OF_ROWS = ("steps", "frames", "ticks", "events", "decisions", "turns", "moves", "records", "rows")
 
@@ -42,53 +42,34 @@ def unfolded(record: Any) -> Iterator[Any]:
     return iter([record])
 
 
-def sheet_of_records(name: str, unit: str, records: Iterable[tuple[int, Any]]) -> Sheet:
-    """From records and their places. In place of a record there may be a Fault."""
-    columns: dict[str, list[Any]] = {}
-    lines: list[int] = []
+def sheet_of_records(
+    name: str, unit: str, records: Callable[[], Iterable[tuple[int, Any]]], options: LogOptions
+) -> Sheet:
+    """From records and their places, as often as they are asked for. In place of one there may be a Fault."""
     faults: list[Fault] = []
 
-    def add(path: str, value: Any, depth: int) -> None:
-        if depth > limits.NESTING:
-            raise limits.too_deep(f"{name}, {unit} {lines[-1]}")
-        if isinstance(value, dict):
-            for key, item in value.items():
-                add(f"{path}.{key}" if depth else key, item, depth + 1)
-        elif isinstance(value, list) and not stays_a_list(path, len(value)):
-            for index, item in enumerate(value):
-                add(f"{path}.{index}", item, depth + 1)
-        else:
-            if (column := columns.get(path)) is None:
-                column = columns[path] = []
-                limits.check_shape(name, len(lines), len(columns))
-            if len(column) < len(lines):
-                column.extend([None] * (len(lines) - len(column)))
-            column[-1] = json.dumps(value) if isinstance(value, list) else value
+    def sound() -> Numbered:
+        faults.clear()
+        for line, record in records():
+            if isinstance(record, dict):
+                yield line, record
+            else:
+                faults.append(
+                    record if isinstance(record, Fault) else Fault(line, "this is not a JSON object.")
+                )
 
-    for line, record in records:
-        if isinstance(record, dict):
-            lines.append(line)
-            add("", record, 0)
-        else:
-            faults.append(record if isinstance(record, Fault) else Fault(line, "this is not a JSON object."))
+    spreader = Spreader(name, unit, options)
+    columns = spreader.spread(sound)
     if not columns and all(fault.cause.endswith("not a JSON object.") for fault in faults):
         raise NotALogError(f"{name} holds no records. A JSON log is a list of objects, one a decision.")
-    limits.check_shape(name, len(lines), len(columns))
-    # An object that is sometimes null leaves a column of nothing beside those of its fields.
-    holders = {path[:end] for path in columns for end, letter in enumerate(path) if letter == "."}
-    columns = {
-        path: values
-        for path, values in columns.items()
-        if path not in holders or values.count(None) < len(values)
-    }
     table = pl.DataFrame(
-        column_of(path.encode(errors="replace").decode(), values + [None] * (len(lines) - len(values)))
-        for path, values in columns.items()
+        column_of(path.encode(errors="replace").decode(), values) for path, values in columns.items()
     )
     text = {path for path, values in columns.items() if set(map(type, values)) <= {str, type(None)}}
     typed = any(dtype.is_numeric() for dtype in table.dtypes)
-    places = pl.Series(lines if columns else [], dtype=pl.Int64)
-    return Sheet(name, table, places, unit, frozenset(text if typed else ()), faults=faults)
+    places = pl.Series(spreader.lines if columns else [], dtype=pl.Int64)
+    text_columns = frozenset(text if typed else ())
+    return Sheet(name, table, places, unit, text_columns, faults=faults, has_spread_lists=spreader.has_lists)
 
 
 def _is_list_of(kind: type, value: Any) -> bool:

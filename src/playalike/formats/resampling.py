@@ -64,8 +64,13 @@ def _note_uneven_timing(rows: Rows, rates: list[dict[int | None, int]]) -> None:
         )
 
 
-def resample(rows: Rows, rate: float | None, choices: Collection[str], of_events: bool) -> None:
-    """One row for each seat and tick. With no rate, the log's own steps are the ticks."""
+def resample(
+    rows: Rows, rate: float | None, choices: Collection[str], of_events: bool, nullable: Collection[str]
+) -> None:
+    """One row for each seat and tick. With no rate, the log's own steps are the ticks.
+
+    In the `nullable` controls, null is a value like any other.
+    """
     clock = "time" if rate else "step"
     rows.refuse(clock, pl.col(clock).is_null(), lambda _: f"{rows.label(clock)} is empty.")
     start = pl.col(clock).min().over("episode")
@@ -82,7 +87,9 @@ def resample(rows: Rows, rate: float | None, choices: Collection[str], of_events
     table = table.drop("_start").with_columns(step=_tick("_at"))
     ticks = _with_observations(ticks, table, rows.columns("obs."))
     sums = _movements(rows, choices, of_events)
-    ticks = _with_the_rest(rows, ticks, table.drop("_at", *rows.columns("obs.")), choices, {"reward", *sums})
+    ticks = _with_the_rest(
+        rows, ticks, table.drop("_at", *rows.columns("obs.")), choices, {"reward", *sums}, {"by", *nullable}
+    )
     if of_events:
         ticks = ticks.with_columns(
             ticks[name].fill_null(False)
@@ -140,12 +147,18 @@ def _with_observations(ticks: pl.DataFrame, table: pl.DataFrame, columns: list[s
 
 
 def _with_the_rest(
-    rows: Rows, ticks: pl.DataFrame, table: pl.DataFrame, choices: Collection[str], sums: Collection[str]
+    rows: Rows,
+    ticks: pl.DataFrame,
+    table: pl.DataFrame,
+    choices: Collection[str],
+    sums: Collection[str],
+    nullable: Collection[str],
 ) -> pl.DataFrame:
     columns = [column for column in table.columns if column not in (*STINT, "step")]
     taps = {f"_tap{i}": name for i, name in enumerate(columns) if name.startswith("act.") and name in choices}
     table = table.with_columns(_begun(rows, table[name]).alias(tap) for tap, name in taps.items())
-    special = {"by": pl.last("by"), EVENT_LOG: pl.col(EVENT_LOG).str.join("; ").replace("", None)}
+    special = {name: pl.last(name) for name in nullable}
+    special[EVENT_LOG] = pl.col(EVENT_LOG).str.join("; ").replace("", None)
     within = table.group_by(*STINT, "step").agg(
         pl.sum(name) if name in sums else special.get(name, _latest(name)) for name in (*columns, *taps)
     )
@@ -155,7 +168,7 @@ def _with_the_rest(
         held = pl.col(name).forward_fill()
         if name in sums:
             filled.append(pl.col(name).fill_null(0))
-        elif name == "by":
+        elif name in nullable:
             last_row = pl.when(pl.col(LINE).is_not_null()).then(pl.int_range(pl.len())).forward_fill()
             filled.append(pl.col(name).gather(last_row).over(STINT))
         elif name.startswith(("act.", "legal.")):

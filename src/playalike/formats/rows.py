@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from playalike.core.errors import InputError, Note, counted
-from playalike.core.spec import Field
+from playalike.core.spec import Field, Items
 from playalike.formats.options import LogOptions
 from playalike.formats.sheet import Sheet
 from playalike.formats.verdicts import Evidence, Verdicts
@@ -55,7 +55,8 @@ class Rows:
     short_names: pl.Series
     """What each sheet is called where it gives its name to an episode or a player."""
     stored: Mapping[str, Sequence[Field]]
-    """What the files that carry a spec say of each column."""
+    """What the files that carry a spec say of each column. An item's field is `obs.LIST.FIELD`."""
+    stored_lists: Mapping[str, Sequence[Items]] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
     """The user's own name for each column."""
     text_columns: set[str] = field(default_factory=set)

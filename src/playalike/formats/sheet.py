@@ -30,7 +30,7 @@ class Fault(NamedTuple):
 class Sheet:
     name: str
     table: pl.DataFrame
-    """Flat, but for lists of legal values. Columns may be typed, or all text."""
+    """Typed, or all text. Flat, but for lists of legal values. A list of things is JSON text."""
     lines: pl.Series | None = None
     """Where each row is in the file. By default rows count from 1."""
     unit: str = "row"
@@ -45,6 +45,8 @@ class Sheet:
     game: str | None = None
     counts: Mapping[str, int] = field(default_factory=dict)
     """What the file holds in its own terms, such as records, for `inspect` to add up."""
+    has_spread_lists: bool = False
+    """Whether columns such as `foes.0.x` came from lists, and were not named so in the file."""
 
 
 @dataclass(frozen=True)

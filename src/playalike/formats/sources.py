@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -16,12 +16,22 @@ from playalike.core.progress import stage
 from playalike.core.streamed import StreamedPlays
 from playalike.formats.batches import readings
 from playalike.formats.finding import Finder
-from playalike.formats.frames import PandasFrame, from_pandas, sheet_of
+from playalike.formats.frames import PandasFrame, from_pandas, sheet_of, to_plain
 from playalike.formats.known import formats
 from playalike.formats.options import LogOptions
+from playalike.formats.records import sheet_of_records
 from playalike.formats.sheet import Sheet
 
-Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame | Plays | StreamedPlays
+Source: TypeAlias = (
+    str
+    | os.PathLike[str]
+    | pl.DataFrame
+    | pl.LazyFrame
+    | PandasFrame
+    | list[dict[str, Any]]
+    | Plays
+    | StreamedPlays
+)
 
 
 @dataclass
@@ -35,8 +45,8 @@ class Found:
     def add(self, sheet: Sheet) -> None:
         self.sheets.append(sheet)
 
-    def add_table(self, name: str, table: object) -> None:
-        self.add(table_sheet(name, table))
+    def add_table(self, name: str, table: object, options: LogOptions) -> None:
+        self.add(table_sheet(name, table, options))
 
     def counts(self) -> dict[str, int]:
         total = Counter[str]()
@@ -58,13 +68,14 @@ def load(source: Source | Sequence[Source], options: LogOptions) -> Found:
 
 
 def fill(found: Found, finder: Finder, source: Source | Sequence[Source], options: LogOptions) -> None:
-    sources = list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    is_one = isinstance(source, str) or _is_rows(source)
+    sources = list(source) if isinstance(source, Sequence) and not is_one else [source]
     with closing(finder):
         for index, item in enumerate(sources, 1):
             if isinstance(item, str | os.PathLike):
                 finder.add(item)
             else:
-                found.add_table("table" if len(sources) == 1 else f"table {index}", item)
+                found.add_table("table" if len(sources) == 1 else f"table {index}", item, options)
         _add_files(found, finder, options)
     if not found.sheets:
         suffixes = sorted(suffix for format in formats().values() for suffix in format.suffixes)
@@ -90,13 +101,22 @@ def _add_files(found: Found, finder: Finder, options: LogOptions) -> None:
     found.salvaged = finder.notes
 
 
-def table_sheet(name: str, table: object) -> Sheet:
+def table_sheet(name: str, table: object, options: LogOptions) -> Sheet:
     if isinstance(table, StreamedPlays):
         return Sheet(name, pl.concat(part.table for part in table), spec=table.spec, game=table.game)
     if isinstance(table, Plays):
         return Sheet(name, table.table, spec=table.spec, game=table.game)
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
-        return sheet_of(name, table.lazy().collect())
+        return sheet_of(name, table.lazy().collect(), options)
     if isinstance(table, PandasFrame) and hasattr(table, "columns"):
-        return sheet_of(name, from_pandas(name, table))
-    raise InputError(f"A {type(table).__name__} is not a log. Give a path, or a Polars or pandas table.")
+        return sheet_of(name, from_pandas(name, table), options)
+    if _is_rows(table):
+        rows: Any = table
+        return sheet_of_records(name, "row", lambda: enumerate(map(to_plain, rows), 1), options)
+    raise InputError(
+        f"A {type(table).__name__} is not a log. Give a path, a Polars or pandas table, or a list of dicts."
+    )
+
+
+def _is_rows(source: object) -> bool:
+    return isinstance(source, list | tuple) and bool(source) and all(isinstance(row, dict) for row in source)

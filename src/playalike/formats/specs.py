@@ -1,20 +1,48 @@
 """The spec that a typed table implies, widened by any that its files carry."""
 
-from typing import Any
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from playalike.core.errors import listing
-from playalike.core.spec import Choice, Field, Number, Sensor, Spec
+from playalike.core.list_columns import explode_items
+from playalike.core.lists import count_slots
+from playalike.core.spec import Choice, Field, Items, Number, Sensor, Spec, Target
 from playalike.formats.fields import field_columns
+from playalike.formats.lists import Listed
 from playalike.formats.rows import Amount, Rows
 from playalike.formats.steps import STINT
+from playalike.formats.targets import Picking
 
 
-def spec_of(rows: Rows, choices: set[str]) -> Spec:
+class Layout(NamedTuple):
+    """What a typed table's columns hold, beyond what their types show."""
+
+    choices: set[str]
+    lists: dict[str, Listed]
+    targets: dict[str, Picking]
+    held: tuple[str, ...]
+
+    @property
+    def nullable(self) -> list[str]:
+        """The controls in which null means that nothing is picked."""
+        return [column for column, picking in self.targets.items() if picking.none is None]
+
+
+def spec_of(rows: Rows, layout: Layout) -> Spec:
+    lists = {column: _items(rows, column, layout) for column in layout.lists}
+
+    def field(column: str) -> Field:
+        if picking := layout.targets.get(column):
+            return Target.among(
+                column.removeprefix("act."), lists[picking.column], picking.none, picking.first_place
+            )
+        return (_choice if column in layout.choices else _number)(rows, column)
+
     def fields(role: str) -> tuple[Field, ...]:
-        columns = (column for column in field_columns(rows) if column.startswith(f"{role}."))
-        return tuple((_choice if column in choices else _number)(rows, column) for column in columns)
+        return tuple(field(column) for column in field_columns(rows) if column.startswith(f"{role}."))
 
     stored = [sheet.spec for sheet in rows.sheets if sheet.spec]
     seats = {*rows["seat"].unique(), *(seat for spec in stored for seat in spec.seats)}
@@ -28,12 +56,40 @@ def spec_of(rows: Rows, choices: set[str]) -> Spec:
         hides_actions=any(spec.hides_actions for spec in stored),
         most_seats=max([most, *(spec.most_seats for spec in stored)]),  # type: ignore[arg-type, type-var]
         sensors=_sensors(rows),
+        lists=tuple(lists.values()),
+        held=layout.held,
+        optional=_optional(rows),
     ).with_geometry(next((spec.geometry for spec in stored if spec.geometry), None))
 
 
-def note_gaps(rows: Rows) -> None:
+def _items(rows: Rows, column: str, layout: Layout) -> Items:
+    listed, table = layout.lists[column], explode_items(rows[column])[1]
+    items = replace(rows, table=table.rename(lambda name: f"{column}.{name}"))
+    fields = (
+        replace((_choice if name in listed.choices else _number)(items, f"{column}.{name}"), name=name)
+        for name in listed.fields
+    )
+    longest = rows.table.select(rows[column].list.len()).max().item() or 0
+    slots = max((each.slots for each in rows.stored_lists.get(column, ())), default=0)
+    picked = (each.id for each in layout.targets.values() if each.column == column and each.id)
+    id_ = next(picked, listed.ids[0] if listed.ids else None)
+    slots = slots if 0 < slots >= longest else max(slots, count_slots(longest))
+    return Items(column.removeprefix("obs."), tuple(fields), slots, id_)
+
+
+def _optional(rows: Rows) -> tuple[str, ...]:
+    specs = [sheet.spec for sheet in rows.sheets]
+    columns = {column for spec in specs if spec for column in spec.optional}
+    if not all(specs) or len({tuple(spec.columns("obs")) for spec in specs if spec}) > 1:
+        columns |= {column for column in rows.columns("obs.") if rows[column].has_nulls()}
+    return tuple(column for column in rows.columns("obs.") if column in columns)
+
+
+def note_gaps(rows: Rows, nullable: Collection[str]) -> None:
     """Rows with no input, and set-up that does not stay the same."""
-    controls = [column for column in rows.columns("act.") if rows[column].has_nulls()]
+    controls = [
+        column for column in rows.columns("act.") if rows[column].has_nulls() and column not in nullable
+    ]
     if controls:
         row, count = rows.first(pl.any_horizontal(rows[column].is_null() for column in controls))
         label = rows.label(next(column for column in controls if row[column] is None))
@@ -96,7 +152,7 @@ def _choice(rows: Rows, column: str) -> Choice:
     values = set(cells.drop_nulls().unique())
     if (mask := f"legal.{name}") in rows and column.startswith("act."):
         values |= set(rows[mask].explode().drop_nulls().unique())
-    stored = [item for item in rows.stored.get(column, ()) if isinstance(item, Choice)]
+    stored = [item for item in rows.stored.get(column, ()) if type(item) is Choice]
     stored = [item for item in stored if all(type(value) is type(item.values[0]) for value in values)]
     if len(set(stored)) == 1 and values <= set(stored[0].values):
         return stored[0]

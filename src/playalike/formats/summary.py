@@ -8,7 +8,7 @@ import polars as pl
 
 from playalike.core.errors import Note
 from playalike.core.plays import Plays
-from playalike.core.spec import ROLES, Choice, Field, Role
+from playalike.core.spec import ROLES, Choice, Field, Items, Role, Target
 from playalike.core.streamed import StreamedPlays, scan
 
 NO_COUNTS = {"decisions": 0, "episodes": 0, "players": 0}
@@ -33,6 +33,7 @@ def summarise(plays: Plays | StreamedPlays, notes: Sequence[Note]) -> dict[str, 
         "seats": list(plays.spec.seats),
         "game": plays.game,
         "fields": [_field(table, role, item) for role in ROLES for item in plays.spec.fields(role)],
+        "lists": [_list(table, items) for items in plays.spec.lists],
         "by_player": players.sort("decisions", "player", descending=[True, False]).to_dicts(),
         "warnings": [asdict(note) for note in notes],
     }
@@ -40,12 +41,45 @@ def summarise(plays: Plays | StreamedPlays, notes: Sequence[Note]) -> dict[str, 
 
 def without_decisions(why: Note) -> dict[str, Any]:
     """What `summarise` gives, for files that hold no play."""
-    nothing: dict[str, Any] = {"kinds": {}, "seats": [], "game": None, "fields": [], "by_player": []}
+    nothing: dict[str, Any] = {
+        "kinds": {},
+        "seats": [],
+        "game": None,
+        "fields": [],
+        "lists": [],
+        "by_player": [],
+    }
     return {**NO_COUNTS, **nothing, "warnings": [asdict(why)]}
+
+
+def _list(table: pl.LazyFrame, items: Items) -> dict[str, Any]:
+    length = pl.col(items.column).list.len().fill_null(0)
+    found = table.select(shortest=length.min(), longest=length.max(), things=length.cast(pl.Int64).sum())
+    things = table.select(items.column).filter(length > 0).explode(items.column).unnest(items.column)
+    return {
+        "name": items.name,
+        "id": items.id,
+        "slots": items.slots,
+        **found.collect(engine="streaming").row(0, named=True),
+        "fields": [_field(things.rename(lambda name: f"obs.{name}"), "obs", item) for item in items.fields],
+    }
 
 
 def _field(table: pl.LazyFrame, role: Role, item: Field) -> dict[str, Any]:
     column, about = pl.col(f"{role}.{item.name}"), {"role": role, "name": item.name}
+    if isinstance(item, Target):
+        picks = column.is_not_null() & (
+            True if item.none is None else column.cast(pl.String) != str(item.none)
+        )
+        empty = pl.lit(0) if item.none is None else column.null_count()
+        counts = table.select(empty=empty, picks=picks.sum()).collect(engine="streaming").row(0, named=True)
+        return {
+            **about,
+            **counts,
+            "kind": "target",
+            "of": item.of,
+            "by": "id" if item.first_place is None else "place",
+        }
     if isinstance(item, Choice):
         used = dict(table.group_by(value=column).len().collect(engine="streaming").iter_rows())
         times = [used.get(value, 0) for value in item.values]

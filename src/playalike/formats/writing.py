@@ -3,6 +3,7 @@
 import gzip
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, cast
 
@@ -45,8 +46,9 @@ def written(plays: Plays | StreamedPlays, path: Place, to: str | None = None) ->
                 f"{shown(path)}: streamed plays can only be written as a flat table. "
                 "Read the log whole with playalike.read, or write its sample()."
             )
+        plays, lost = _without_lists(plays, path)
         with uploading(path) as local:
-            return path, writer(plays, local)
+            return path, [*lost, *writer(plays, local)]
     table, notes = scan(plays), []
     empty = table.clear().collect()
     columns = _flat_columns(plays.spec, empty)
@@ -71,6 +73,22 @@ def written(plays: Plays | StreamedPlays, path: Place, to: str | None = None) ->
         else:
             _write_text((part.table[columns] for part in plays), file, path)
     return path, notes
+
+
+def _without_lists(plays: Plays, path: Path) -> tuple[Plays, list[Note]]:
+    """Other tools' formats have a fixed number of fields."""
+    spec, flat = plays.spec, "Parquet, CSV and JSON Lines keep"
+    for target in spec.targets.values():
+        raise InputError(
+            f'{shown(path)}: this format cannot hold the control "{target.name}", which picks one of '
+            f'"{target.of}". {flat} it.'
+        )
+    if not spec.lists:
+        return plays, []
+    names = listing(items.name for items in spec.lists)
+    message = f"This format has no place for lists of things, so {names} is left out. {flat} them."
+    table = plays.table.drop(items.column for items in spec.lists)
+    return replace(plays, table=table, spec=replace(spec, lists=())), [Note("unwritten-columns", message)]
 
 
 def check_target(path: Place, to: str | None = None) -> Path:
@@ -161,6 +179,7 @@ def _flat_columns(spec: Spec, table: pl.DataFrame) -> list[str]:
         "setup.seed",
         *spec.columns("setup"),
         *spec.columns("obs"),
+        *(items.column for items in spec.lists),
         *(f"legal.{name}" for name in spec.names("act")),
         *spec.columns("act"),
         *spec.columns("after"),

@@ -78,7 +78,8 @@ class Hands:
 
 
 def _resting(game: Game, control: Field) -> Value:
-    if game.idle and (value := game.idle.get(control.name)) is not None:
+    value: Value | None = (game.idle or {}).get(control.name)
+    if value is not None:
         return value
     return control.values[0] if isinstance(control, Choice) else min(max(0, control.low), control.high)
 

@@ -22,7 +22,8 @@ def duplicate_episodes(plays: Plays) -> list[Note]:
     # The observations are many, so they are compared only where the actions are the same.
     table = plays.table.select("episode", *actions.columns).filter(eventful[plays.episode_index])
     suspects = [episode for group in _alike(table) for episode in group]
-    table = plays.table.select(*table.columns, *plays.spec.columns("setup"), *plays.spec.columns("obs"))
+    seen = [*plays.spec.columns("obs"), *(items.column for items in plays.spec.lists)]
+    table = plays.table.select(*table.columns, *plays.spec.columns("setup"), *seen)
     groups = _alike(table.filter(pl.col("episode").is_in(suspects))) if suspects else []
     if not groups:
         return []

@@ -18,6 +18,7 @@ from playalike.formats.finding import Finder, Log, is_archive
 from playalike.formats.json_text import JSON, has_a_record_a_line
 from playalike.formats.known import by_content, by_suffix
 from playalike.formats.limits import Allowance
+from playalike.formats.options import LogOptions
 from playalike.formats.sheet import File, Format, Sheet
 from playalike.formats.streaming.lines import PIECE_BYTES, pieces_of
 from playalike.formats.text import evident_encoding, opening
@@ -117,5 +118,7 @@ def _slices(
         yield parquet.MARK, Format((), partial(_read_slice, table, metadata))
 
 
-def _read_slice(table: pl.DataFrame, metadata: dict[str, str], name: str, *_: object) -> list[Sheet]:
-    return [parquet.sheet_with(name, table, metadata)]
+def _read_slice(
+    table: pl.DataFrame, metadata: dict[str, str], name: str, _: bytes, options: LogOptions
+) -> list[Sheet]:
+    return [parquet.sheet_with(name, table, metadata, options)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from playalike.core.game import Game
+from playalike.core.list_columns import explode_items
 from playalike.core.plays import ORDER, Plays
 from playalike.core.progress import stage
 from playalike.core.streamed import StreamedPlays, rows_in_a_part
@@ -15,7 +16,7 @@ from playalike.formats.fields import field_columns
 from playalike.formats.pseudonyms import pseudonymiser
 from playalike.formats.reading import interpret, stored_game
 from playalike.formats.rows import FILE, Rows
-from playalike.formats.specs import spec_of
+from playalike.formats.specs import Layout, spec_of
 from playalike.formats.streaming.agreeing import agreed
 from playalike.formats.streaming.dealing import Dealer, Stretch
 from playalike.formats.streaming.keeping import columns_in, kept
@@ -28,7 +29,7 @@ _TICKS_FOR_EACH_EVENT = 8
 
 class _Summary(NamedTuple):
     columns: pl.DataFrame
-    choices: set[str]
+    layout: Layout
     players: pl.Series
     extremes: pl.DataFrame
 
@@ -51,7 +52,7 @@ def interpreted(gathered: Gathered, game: Game | None, shelf: Shelf) -> Streamed
     if log.options.pseudonymise:
         tables = map(pseudonymiser(log, pl.concat(summary.players for summary in summaries).unique()), tables)
     extremes = pl.concat((summary.extremes for summary in summaries), how="diagonal_relaxed")
-    spec = spec_of(replace(log, table=extremes), summaries[0].choices)
+    spec = spec_of(replace(log, table=extremes), summaries[0].layout)
     named = stored_game(log, spec)
     return kept((Plays(table, spec, game=named) for table in tables), log.notes(), game)
 
@@ -65,25 +66,40 @@ def _interpret(
     if seats_shared_rows and "seat" in rows:
         # As in a file that is reshaped whole.
         rows.table = rows.table.sort(FILE, "seat", maintain_order=True)
-    choices = interpret(rows, game)
+    layout = interpret(rows, game)
     table = rows.table.sort(ORDER, maintain_order=True)
-    return packed(table), _Summary(table.clear(), choices, table["player"].unique(), _extremes(rows, choices))
+    return packed(table), _Summary(table.clear(), layout, table["player"].unique(), _extremes(rows, layout))
 
 
-def _extremes(rows: Rows, choices: set[str]) -> pl.DataFrame:
+def _extremes(rows: Rows, layout: Layout) -> pl.DataFrame:
     """A few of the rows, which imply the same spec as all of them."""
     masks, fields = rows.columns("legal."), field_columns(rows)
-    table = rows.table.select("episode", "seat", *fields, *masks)
+    table = rows.table.select("episode", "seat", *fields, *masks, *layout.lists)
     seats = table.select("episode", "seat").with_row_index().unique(["episode", "seat"], keep="first")
     crowded = seats.filter(pl.col("episode") == pl.col("episode").mode().min())
-    places = [crowded["index"], *(table[column].arg_unique() for column in ("seat", *choices))]
+    places = [crowded["index"], table["seat"].arg_unique()]
+    for column in (column for column in fields if column not in layout.targets):
+        places.append(_extreme_places(table[column], column in layout.choices))
+    for column, listed in layout.lists.items():
+        owners, items = explode_items(table[column])
+        places.append(_extreme_places(table[column].list.len(), is_choice=False))
+        for name in listed.fields:
+            places.append(
+                pl.Series(owners, dtype=pl.UInt32).gather(
+                    _extreme_places(items[name], name in listed.choices)
+                )
+            )
     for column in masks:
         items = table.select(column).with_row_index().explode(column)
         places.append(items["index"].gather(items[column].arg_unique()))
-    for numbers in (table[column] for column in fields if column not in choices):
-        fraction = (numbers != numbers.round()).arg_max()
-        places.append(pl.Series([numbers.arg_min(), numbers.arg_max(), fraction], dtype=pl.UInt32))
     return unpacked(packed(table[pl.concat(places).drop_nulls().unique()]))
+
+
+def _extreme_places(values: pl.Series, is_choice: bool) -> pl.Series:
+    if is_choice:
+        return values.arg_unique()
+    fraction, unknown = (values != values.round()).arg_max(), values.is_null().arg_max()
+    return pl.Series([values.arg_min(), values.arg_max(), fraction, unknown], dtype=pl.UInt32)
 
 
 def _numbered_on(tables: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

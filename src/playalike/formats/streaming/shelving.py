@@ -9,6 +9,7 @@ import polars as pl
 
 from playalike.core.streamed import StreamedPlays, rows_in_a_part, rows_in_memory
 from playalike.formats import cells
+from playalike.formats.options import LogOptions
 from playalike.formats.rows import LINE
 from playalike.formats.sheet import Fault, Sheet
 from playalike.formats.sources import Found, table_sheet
@@ -60,9 +61,9 @@ class Shelving(Found):
         else:
             self._shelve(sheet, self.shelf)
 
-    def add_table(self, name: str, table: object) -> None:
+    def add_table(self, name: str, table: object, options: LogOptions) -> None:
         for part in _parts_of(table):
-            self.add(table_sheet(name, part))
+            self.add(table_sheet(name, part, options))
 
     def close(self) -> None:
         self.sheets = []
@@ -108,6 +109,7 @@ class Shelving(Found):
             earlier,
             table=table,
             text_columns=(earlier.text_columns | later.text_columns) - self._numeric_in_last,
+            has_spread_lists=earlier.has_spread_lists or later.has_spread_lists,
             faults=earlier.faults or later.faults,
             notes=[*earlier.notes, *(note for note in later.notes if note.code not in told)],
             counts=dict(Counter(earlier.counts) + Counter(later.counts)),
