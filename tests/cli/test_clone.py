@@ -91,3 +91,13 @@ def test_help_imports_no_heavy_package():
     assert (
         subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.strip() == b""
     )
+
+
+def test_an_effect_of_the_action_is_left_out_unless_it_is_kept(cli, tmp_path):
+    table = duels()
+    table.with_columns(table["act.move"].alias("obs.anim")).write_csv(tmp_path / "leaky.csv")
+    command = ("clone", tmp_path / "leaky.csv", "-o", tmp_path, "--method", "graph", "--holdout", 0)
+    assert "keep it with --keep anim" in cli(*command).err
+    assert "anim" not in playalike.load(tmp_path).spec.names("obs")
+    assert cli(*command, "--keep", "anim").status == 0
+    assert "anim" in playalike.load(tmp_path).spec.names("obs")

@@ -22,6 +22,8 @@ from playalike.core.plays import Plays
 from playalike.core.replay import replay
 from playalike.core.streamed import StreamedPlays, in_memory
 from playalike.formats.checks import doubts
+from playalike.formats.checks.leaving_out import leave_out_giveaways, select_kept
+from playalike.formats.options import Names
 from playalike.formats.reading import check_one_game
 from playalike.formats.streaming.keeping import kept
 from playalike.report.clones import render
@@ -39,6 +41,7 @@ def clone(
     split: Split = "episodes",
     finish: bool = True,
     bots: bool = False,
+    keep: Names = (),
     profiles: int = 0,
     profiles_by: ProfileBy = "style",
     settings: Mapping[str, Any] | None = None,
@@ -55,6 +58,7 @@ def clone(
         split: "episodes" holds out whole episodes where a player has several; "tail", the end of each.
         finish: After measuring, learn from the held-out play too.
         bots: Clone the log's bots as well.
+        keep: Observations to learn from even if they seem to be effects of the action, which are left out.
         profiles, profiles_by: Group the players into this many profiles, by "style" or by "skill".
         settings: The method's own, by name.
         checkpoints, resume: A folder to save progress in, and whether to go on from there.
@@ -67,7 +71,8 @@ def clone(
     check_method(method, game is not None)
     told, rules = plays.notes, None if game is None else registry.find_game(game)
     plays, whole = _to_learn_from(plays, rules, method, finish, seed)
-    plays = replace(plays, notes=(*plays.notes, *doubts(plays), *(unseated(rules, plays) if rules else ())))
+    plays = _check(plays, rules, keep)
+    whole = None if whole is None else replace(whole, spec=plays.spec)
     tell(note for note in plays.notes if note not in told)
     settings = {**_suited(plays, rules, method), **(settings or {})}
     order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings, seed)
@@ -97,6 +102,19 @@ def _to_learn_from(
     plays = in_memory(given, "the clones are measured on" if streams else "the clones learn from", seed)
     whole = given if streams and isinstance(given, StreamedPlays) and len(plays) < len(given) else None
     return plays if rules is None else replay(rules, plays), whole
+
+
+def _check(plays: Plays, rules: Game | None, keep: Names) -> Plays:
+    """With notes of what looks wrong, and without the observations that are effects of the action."""
+    kept = select_kept(plays.spec, keep)
+    if rules is not None:
+        notes = [*doubts(plays, plays.spec.columns("obs")), *unseated(rules, plays)]
+    else:
+        notes = doubts(plays, kept)
+        if any(note.code == "giveaway" for note in notes):
+            plays = leave_out_giveaways(plays, kept)
+            notes = doubts(plays, kept)
+    return replace(plays, notes=(*plays.notes, *notes))
 
 
 def _suited(plays: Plays, given: Game | None, method: str) -> Mapping[str, Any]:

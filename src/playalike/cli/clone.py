@@ -30,6 +30,10 @@ def clone(
     ] = "episodes",
     finish: Annotated[bool, typer.Option(help="After measuring, learn from the held-out play too.")] = True,
     bots: Annotated[bool, typer.Option("--bots", help="Clone the log's bots as well.")] = False,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Learn from this observation, though it gives the action away."),
+    ] = None,
     profiles: Annotated[int, typer.Option(metavar="N", help="Group the players into N profiles.")] = 0,
     profiles_by: Annotated[Literal["style", "skill"], typer.Option(help="What a profile shares.")] = "style",
     settings: Annotated[
@@ -49,9 +53,10 @@ def clone(
         local(out, "checkpoints are kept only on a local disk, so there is nothing to resume")
     check_place(out)
     if add:
-        if settings or profiles or resume or steps or minutes or method != "style":
+        if settings or keep or profiles or resume or steps or minutes or method != "style":
             raise InputError(
-                "--add keeps the saved clones' method. Leave out --method, its settings and --profiles."
+                "--add keeps the saved clones' method and observations. "
+                "Leave out --method, its settings, --keep and --profiles."
             )
         return _add(logs, out, options, seed, bots, as_json)
     given = dict(map(_setting, settings or ()))
@@ -73,6 +78,7 @@ def clone(
         split=split,
         finish=finish,
         bots=bots,
+        keep=keep or (),
         profiles=profiles,
         profiles_by=profiles_by,
         settings=given | budget,

@@ -63,7 +63,9 @@ def still_learning(standing: Standing) -> bool | None:
 
 
 def has_giveaway(quality: Quality) -> bool:
-    return any(warning["code"] == "giveaway" for warning in quality["warnings"])
+    """Whether the clones learnt from one. Each that was left out has a second warning that says so."""
+    codes = [warning["code"] for warning in quality["warnings"]]
+    return codes.count("giveaway") > codes.count("left-out")
 
 
 def near_perfect(standing: Standing) -> bool:

@@ -20,8 +20,12 @@ DRAWN, NOT_DRAWN = 20.0, -20.0
 def wired(clone: Clone, sizes: Sequence[int] = (), with_probabilities: bool = False) -> Wired:
     """`sizes` are those in the game's action space. The probabilities are for checking the graph."""
     spec, controls = clone.code.spec, clone.code.spec.controls
-    seen, state = given("obs", max(len(spec.observations), 1)), given("state_ins")
-    decision = clone.decide(seen, read(spec.observations, seen) if spec.observations else Signals.unknown(0))
+    # The game still sends the numbers of its recording that the clone does without.
+    used, sent = spec.names("obs"), [name for sensor in spec.sensors for name in sensor.observations]
+    sent = sent if {*used} < {*sent} else used
+    seen, state = given("obs", max(len(sent), 1)), given("state_ins")
+    inputs = read(spec.observations, seen[:, list(map(sent.index, used))]) if used else Signals.unknown(0)
+    decision = clone.decide(seen, inputs)
     is_mixed = any(isinstance(control, Choice) for control in controls)
     parts, meanings, space = [], [], []
     for at, size in _actions(controls, sizes or list(_usual_sizes(controls))):
@@ -38,7 +42,9 @@ def wired(clone: Clone, sizes: Sequence[int] = (), with_probabilities: bool = Fa
         space.append({"name": first.name, "action_type": kind, "size": size})
     outputs = {"output": np.concatenate(parts, axis=1), "state_outs": state}
     outputs |= {"probabilities": decision.probabilities} if with_probabilities else {}
-    observed = list(map(described, spec.observations)) or [{"name": "any one number"}]
+    about = {field.name: described(field) for field in spec.observations}
+    observed = [about.get(name, {"name": name, "unused": True}) for name in sent]
+    observed = observed or [{"name": "any one number"}]
     return Wired([seen, state], outputs, {"obs": observed, "output": meanings, "action_space": space})
 
 

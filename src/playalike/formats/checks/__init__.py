@@ -1,11 +1,14 @@
 """Signs that a log, though readable, would teach a clone the wrong thing."""
 
+from collections.abc import Collection
+
 from playalike.core.errors import Note
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays, in_memory
 from playalike.formats.checks.constant import constant_controls
 from playalike.formats.checks.duplicates import duplicate_episodes
-from playalike.formats.checks.giveaway import giveaways
+from playalike.formats.checks.giveaway import find_giveaways
+from playalike.formats.checks.leaving_out import has_own_observations
 from playalike.formats.checks.little_data import little_data
 from playalike.formats.checks.misaligned import misalignment
 from playalike.formats.checks.sample import Sample
@@ -13,14 +16,18 @@ from playalike.formats.checks.sample import Sample
 __all__ = ["doubts"]
 
 
-def doubts(plays: Plays | StreamedPlays) -> list[Note]:
-    """What looks wrong, gravest first. The same plays always give the same notes."""
+def doubts(plays: Plays | StreamedPlays, keep: Collection[str] = ()) -> list[Note]:
+    """What looks wrong, gravest first. The same plays always give the same notes.
+
+    `keep` has the columns that are learnt from even if they give the action away.
+    """
     if not len(plays):
         return []
     held = in_memory(plays, "the checks for giveaways, shifts and copies look at")
     notes = []
     if plays.spec.observations:
         sample = Sample(held)
-        notes += giveaways(sample) + misalignment(sample)
+        keep = held.spec.columns("obs") if has_own_observations(held) else keep
+        notes += [each.note for each in find_giveaways(sample, keep)] + misalignment(sample)
     notes += duplicate_episodes(held) + constant_controls(plays) + little_data(plays)
     return notes + list(held.notes[len(plays.notes) :])

@@ -5,13 +5,15 @@ That finds any function, of choices or of numbers, and no row is ever guessed fr
 id guesses a held button well too, but not on the steps where the action changes.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints
-from playalike.core.errors import Note
+from playalike.core.errors import Note, listing
 from playalike.core.spec import Choice
+from playalike.formats.checks.effects import explain_effect, is_outcome
 from playalike.formats.checks.sample import Columns, Sample
 
 FEWEST_CHANGES = 15
@@ -60,13 +62,22 @@ class _Leak:
     opposing: str | None = None
 
 
-def giveaways(sample: Sample) -> list[Note]:
+@dataclass(frozen=True)
+class Giveaway:
+    note: Note
+    effects: tuple[str, ...]
+    """Those of its observations that must follow from the action. The others may be cues."""
+
+
+def find_giveaways(sample: Sample, keep: Collection[str] = ()) -> list[Giveaway]:
+    """The columns in `keep` are still named, but never taken for effects."""
     observed = sample.columns("obs")
     orderings = {name: _ordering(values) for name, values in observed.items()}
     leaks: list[_Leak] = []
-    unexplained = []
+    unexplained, doubts = [], {}
     for control in (_Control(sample, name) for name in sample.columns("act")):
         singles = [_Leak(control.name, control.doubt(order), (name,)) for name, order in orderings.items()]
+        doubts[control.name] = {leak.observations[0]: leak.doubt for leak in singles}
         found = [leak for leak in singles if leak.doubt <= MOST_DOUBT]
         leaks += found
         if not found and control.is_choice and control.changed.sum() >= FEWEST_CHANGES:
@@ -77,7 +88,7 @@ def giveaways(sample: Sample) -> list[Note]:
     by_source: dict[tuple[str, ...], list[_Leak]] = {}
     for leak in leaks:
         by_source.setdefault(leak.observations, []).append(leak)
-    return [_note(same_source) for same_source in by_source.values()]
+    return [_weigh(sample, same_source, doubts, keep) for same_source in by_source.values()]
 
 
 def _ordering(clue: Floats) -> Ints:
@@ -123,18 +134,46 @@ def _hits_of_pairs(flags: Floats, starts: Ints, played: Floats) -> Floats:
     return np.triu(np.add.reduceat(np.add.reduceat(commonest, starts, axis=0), starts, axis=1), 1)
 
 
-def _note(leaks: list[_Leak]) -> Note:
+def _weigh(
+    sample: Sample, leaks: list[_Leak], doubts: dict[str, dict[str, float]], keep: Collection[str]
+) -> Giveaway:
+    first = leaks[0]
+    names = tuple(name for name in first.observations if name not in keep)
+    if len(first.observations) > 1 or first.opposing:
+        effects = tuple(name for name in names if is_outcome(sample.fields[name]))
+        reasons = ["its name is that of a result"]
+    else:
+        explained = (
+            explain_effect(sample, leak.control, name, doubts[leak.control])
+            for leak in leaks
+            for name in names
+        )
+        reasons = next(filter(None, explained), [])
+        effects = names if reasons else ()
+    return Giveaway(Note("giveaway", f"{_describe(leaks)} {_advise(first, effects, reasons)}"), effects)
+
+
+def _describe(leaks: list[_Leak]) -> str:
     first = leaks[0]
     source = " together with ".join(f'"{name}"' for name in first.observations)
     if first.opposing:
         source += f' together with the other seat\'s "{first.opposing}"'
     controls = ", ".join(f'"{leak.control}"' for leak in leaks)
-    which = "it is" if len(first.observations) == 1 else "either is"
     removed = 1 - max(leak.doubt for leak in leaks)
-    message = (
+    return (
         f"{source} gives away {controls} on the same row: it removes {removed:.0%} of the error in guessing "
-        "the action, also on steps where the action changes. A clone would score well and play badly. "
-        f"If {which} known only after the decision, give it with --after (in a flat table, as after.NAME) "
-        "or leave it out."
+        "the action, also on steps where the action changes. A clone would score well and play badly."
     )
-    return Note("giveaway", message)
+
+
+def _advise(leak: _Leak, effects: tuple[str, ...], reasons: list[str]) -> str:
+    if effects:
+        names = listing(f'"{name}"' for name in effects)
+        return (
+            f"Cloning leaves {names} out, since {', and '.join(reasons[:2])}. "
+            "To learn from it on the next step, give it with --after (in a flat table, as after.NAME)."
+        )
+    return (
+        f"If {'it is' if len(leak.observations) == 1 else 'either is'} known only after the decision, "
+        "give it with --after (in a flat table, as after.NAME) or leave it out."
+    )

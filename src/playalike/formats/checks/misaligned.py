@@ -12,44 +12,17 @@ import numpy as np
 from playalike.core.arrays import Floats, Ints
 from playalike.core.errors import Note, listing
 from playalike.core.spec import Choice, Field
+from playalike.formats.checks.information import FEW_LEVELS, MANY_LEVELS, News, to_levels
 from playalike.formats.checks.sample import Sample
 
 LATE, ALIGNED, EARLY = 0, 1, 2
 """How many rows before a change its action stands."""
-FEW_LEVELS, MANY_LEVELS = 8, 48
-SMOOTHING = 2.0
-FEWEST_NATS = 20.0
 LEAST_SHARE = 0.12
 FAR_BETTER = 3.0
 LEAD_OVER_ALIGNED = {LATE: 1.15, EARLY: FAR_BETTER}
 """Where controls are held, a change tells of the actions before its cause too, but never of those after."""
 BEYOND_REACTION = 1.1
 """A player who reacts to a state is explained by the state itself at least as well as by its change."""
-
-
-class _News:
-    """What is new in a control, given its value a step earlier. Holding a button is no news."""
-
-    def __init__(self, levels: Ints, earlier: Ints) -> None:
-        self._size = int(max(levels.max(), earlier.max())) + 1
-        self._cells = earlier * self._size + levels
-        counts = np.bincount(self._cells, minlength=self._size**2).reshape(self._size, self._size)
-        self._chances = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
-        self._nats = float(-(counts * np.log(self._chances)).sum())
-
-    def share_told_by(self, clues: list[Ints]) -> float:
-        saved = max(map(self._nats_saved, clues))
-        return saved / self._nats if saved >= FEWEST_NATS else 0.0
-
-    def _nats_saved(self, clue: Ints) -> float:
-        """Each row is predicted from all the others, so a clue of many levels gains nothing by luck."""
-        cells = self._size**2
-        counts = np.bincount(clue * cells + self._cells, minlength=(int(clue.max()) + 1) * cells)
-        table = counts.reshape(-1, self._size, self._size)
-        clues, earlier, levels = np.nonzero(table)
-        hits, totals = table[clues, earlier, levels], table.sum(axis=2)[clues, earlier]
-        chances = (hits - 1 + SMOOTHING * self._chances[earlier, levels]) / (totals - 1 + SMOOTHING)
-        return self._nats + float(hits @ np.log(chances))
 
 
 @dataclass(frozen=True)
@@ -71,8 +44,8 @@ def misalignment(sample: Sample) -> list[Note]:
     links, best_aligned = [], 0.0
     for control in sample.columns("act"):
         played = np.stack([sample.columns("act", lag)[control] for lag in range(EARLY + 2)])
-        levels = _levels(played, isinstance(sample.fields[control], Choice), FEW_LEVELS)
-        news = [_News(levels[lag], levels[lag + 1]) for lag in (LATE, ALIGNED, EARLY)]
+        levels = to_levels(played, isinstance(sample.fields[control], Choice), FEW_LEVELS)
+        news = [News(levels[lag], levels[lag + 1]) for lag in (LATE, ALIGNED, EARLY)]
         for name, clues in changes.items():
             shares = [at_lag.share_told_by(clues) for at_lag in news]
             best_aligned = max(best_aligned, shares[ALIGNED])
@@ -91,18 +64,6 @@ def misalignment(sample: Sample) -> list[Note]:
     return [_note(early)] if early and early[0].share >= FAR_BETTER * best_aligned else []
 
 
-def _levels(values: Floats, is_choice: bool, most: int) -> Ints:
-    """Where values are too many, a choice's rarest share a level and numbers are bucketed."""
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) <= most:
-        levels = np.arange(len(distinct))
-    elif is_choice:
-        levels = np.minimum(np.argsort(np.argsort(-counts)), most - 1)
-    else:
-        levels = (2 * np.cumsum(counts) - counts) * most // (2 * values.size)
-    return levels[np.searchsorted(distinct, values)]
-
-
 def _may_be_labels(field: Field, values: Floats) -> bool:
     """Whole numbers are often ids, of animations for instance."""
     return isinstance(field, Choice) or not np.nansum(values % 1)
@@ -110,7 +71,7 @@ def _may_be_labels(field: Field, values: Floats) -> bool:
 
 def _states(field: Field, values: Floats) -> list[Ints]:
     readings = [(False, FEW_LEVELS), (False, MANY_LEVELS), (_may_be_labels(field, values), MANY_LEVELS)]
-    return [_levels(values, is_choice, most) for is_choice, most in readings]
+    return [to_levels(values, is_choice, most) for is_choice, most in readings]
 
 
 def _changes(field: Field, now: Floats, before: Floats) -> list[Ints]:
@@ -118,9 +79,9 @@ def _changes(field: Field, now: Floats, before: Floats) -> list[Ints]:
     moved = (now != before) & ~np.isnan(now) & ~np.isnan(before)
     readings = []
     if not isinstance(field, Choice):
-        readings.append(_levels(now[moved].astype(np.float64) - before[moved], False, FEW_LEVELS))
+        readings.append(to_levels(now[moved].astype(np.float64) - before[moved], False, FEW_LEVELS))
     if _may_be_labels(field, now):
-        readings.append(_levels(now[moved], True, MANY_LEVELS))
+        readings.append(to_levels(now[moved], True, MANY_LEVELS))
     changes = np.zeros((len(readings), len(now)), np.int64)
     changes[:, moved] = np.add(readings, 1)
     return list(changes)

@@ -32,6 +32,9 @@ class Sample:
         size = min(len(eligible), MOST_DECISIONS)
         self._places = np.random.default_rng(0).choice(eligible, size, replace=False)
         self._stint_starts = bounds[np.searchsorted(bounds, self._places, side="right") - 1]
+        rows = self._order[self._places]
+        self.players, self.stints = plays.player_index[rows], self._stint_starts
+        self.is_of_bots = bool((plays.table["kind"] == "bot").all())
         self._read: dict[tuple[Role, int], Columns] = {}
         self.fields: dict[str, Field] = {
             f"{role}.{field.name}": field for role in ("obs", "act") for field in plays.spec.fields(role)

@@ -19,6 +19,7 @@ from playalike.clones.style.settings import StyleSettings
 from playalike.core.errors import InputError
 from playalike.core.plays import Plays
 from playalike.core.registry import stored_game
+from playalike.formats.checks.leaving_out import leave_out_giveaways
 from playalike.formats.journal import journal_of
 from playalike.formats.options import LogOptions
 from playalike.formats.reading import read_plays
@@ -49,6 +50,7 @@ def refresh(
     """Save each clone in its folder. Says, of those with enough play, whether it corrects `shared`."""
     if (plays := readable(recordings)) is None:
         return {}
+    plays = leave_out_giveaways(plays)
     base, own, made = shelf.shared(Path(shared)) if shared else None, own_rows(plays), {}
     for name, folder in players.items():
         theirs = own & (plays.table["player"] == name).to_numpy()
@@ -75,7 +77,7 @@ def share(recordings: list[str], folder: str) -> bool:
     """Learn from everyone, and keep only the population's clone."""
     if (plays := readable(recordings)) is None or not (own := own_rows(plays)).any():
         return False
-    model = StyleModel.fit(lesson_of(plays, own).sample(MOST_SHARED), StyleSettings())
+    model = StyleModel.fit(lesson_of(leave_out_giveaways(plays), own).sample(MOST_SHARED), StyleSettings())
     shelf.save(model.without(*model.players), Path(folder))
     return True
 
