@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
@@ -142,8 +142,14 @@ def test_the_storm_ends_each_of_twenty_rounds_within_the_game_s_length():
     assert not GAME.to_move(duel.state).any()
 
 
-@settings(max_examples=25, deadline=None)
+def credits(events, wizards):
+    """What happened and by which wizard, given the wizard in each seat."""
+    return sorted((kind, wizards[seat] if seat >= 0 else seat) for _, _, kind, seat, _ in events.tolist())
+
+
+@settings(max_examples=25)
 @given(st.integers(0, 2**32), st.permutations(range(4)))
+@example(seed=347739, order=[0, 1, 3, 2])
 def test_any_inputs_keep_wizards_in_bounds_and_the_order_of_seats_plays_no_part(seed, order):
     random, state = np.random.default_rng(seed), GAME.start([{}], np.array([seed]))
     shuffled = state.copy()
@@ -152,13 +158,12 @@ def test_any_inputs_keep_wizards_in_bounds_and_the_order_of_seats_plays_no_part(
         action = np.where(random.random(4) < 0.7, rules.ATTACK, random.integers(10, size=4))
         actions = np.column_stack([random.integers(3, size=4), action])[None].astype(np.float32)
         for _ in range(4):
-            GAME.step(state, actions)
-            GAME.step(shuffled, actions[:, order])
+            told = credits(GAME.step(state, actions).events, range(4))
+            assert told == credits(GAME.step(shuffled, actions[:, order]).events, order)
         wizards = state["wizards"][0]
         assert ((wizards["health"] >= 0) & (wizards["health"] <= 100) & (abs(wizards["x"]) < 12)).all()
         assert (wizards["standing"] == (wizards["health"] > 0)).all()
-        for part in ("x", "y", "health"):
-            assert (wizards[part][order] == shuffled["wizards"][0][part]).all()
+        assert (GAME.observe(state)[:, order] == GAME.observe(shuffled)).all()
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ __all__ = ["Elements"]
 
 class Elements(RealTimeGame):
     name = "elements"
-    version = 1
+    version = 2
     spec = Spec(
         controls=(Choice("move", rules.MOVES), Choice("action", rules.ACTIONS)),
         observations=observations.OBSERVATIONS,

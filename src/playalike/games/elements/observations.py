@@ -70,7 +70,7 @@ def observe_target(match: rules.Match, seat: int, seen: Any) -> None:
     """When no opponent stands, it is the nearest of the fallen."""
     own, nearest = match.wizards[seat], np.inf
     for number in range(SEATS):
-        other = match.wizards[(seat + number) % SEATS]
+        other = match.wizards[rules.seat_from(match, (own.start + number) % SEATS)]
         seen.standing += other.standing
         distance = abs(other.x - own.x) + CLIMB * abs(other.y - own.y) + 4 * WIDTH * (not other.standing)
         if number and distance < nearest:

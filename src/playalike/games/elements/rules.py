@@ -1,4 +1,7 @@
-"""Four wizards on platforms. Times are in steps. Places are in metres from the middle of the floor."""
+"""Four wizards on platforms. Times are in steps. Places are in metres from the middle of the floor.
+
+Every dead heat goes by the round's starting places, which are shuffled, and never by the seats.
+"""
 
 from typing import Any, TypeAlias
 
@@ -47,7 +50,7 @@ WIZARD = np.dtype(
     [
         *((name, "f8") for name in ("x", "y", "rise")),
         *((name, "i8") for name in ("facing", "walking", "health", "element", "cooldown", "queued", "casts")),
-        *((name, "i8") for name in ("burning", "suffering", "stunned", "since_cast", "since_out")),
+        *((name, "i8") for name in ("burning", "suffering", "stunned", "since_cast", "since_out", "start")),
         *((name, "?") for name in ("grounded", "standing")),
         *((name, CAUSE) for name in ("burnt_by", "cursed_by", "harmed_by")),
         ("news", NEWS),
@@ -75,7 +78,8 @@ Match: TypeAlias = Any
 def begin_all(matches: Records) -> None:
     for index in range(len(matches)):
         for seat in range(SEATS):
-            matches[index].wizards[seat].element = int(roll(matches[index].dice) * len(ELEMENTS))
+            wizard = matches[index].wizards[seat]
+            wizard.start, wizard.element = seat, int(roll(matches[index].dice) * len(ELEMENTS))
         begin_round(matches[index])
 
 
@@ -91,16 +95,26 @@ def begin_round(match: Match) -> None:
     """The starting places are shuffled. Stances are kept."""
     match.round += 1
     match.phase, match.clock, match.round_winner = OPENING, 0, NO_SEAT
-    for seat in range(SEATS):
-        wizard, other = match.wizards[seat], match.wizards[int(roll(match.dice) * (seat + 1))]
-        wizard.x, wizard.y = other.x, other.y
-        other.x, other.y = STARTS[seat, 0], STARTS[seat, 1]
+    for start in range(SEATS):
+        wizard = match.wizards[seat_from(match, start)]
+        other = match.wizards[seat_from(match, int(roll(match.dice) * (start + 1)))]
+        wizard.start, other.start = other.start, wizard.start
     for seat in range(SEATS):
         wizard = match.wizards[seat]
+        wizard.x, wizard.y = STARTS[wizard.start, 0], STARTS[wizard.start, 1]
         wizard.health, wizard.facing = FULL, -1 if wizard.x > 0 else 1
         wizard.standing = wizard.grounded = True
         wizard.rise = wizard.cooldown = wizard.burning = wizard.suffering = wizard.stunned = wizard.queued = 0
         wizard.since_cast = wizard.news.age = LONG_AGO
+
+
+@compiled
+def seat_from(match: Match, start: int) -> int:
+    """The seat of the wizard who began the round at this one of `STARTS`."""
+    seat = 0
+    while match.wizards[seat].start != start:
+        seat += 1
+    return seat
 
 
 @compiled
@@ -162,7 +176,8 @@ def obey(match: Match, seat: int, inputs: Any) -> None:
 @compiled
 def attack(match: Match, seat: int) -> None:
     wizard = match.wizards[seat]
-    shot = match.shots[seat * SHOTS_EACH + wizard.casts % SHOTS_EACH]
+    # Shots are kept, and so meet and land, in the order of the starting places.
+    shot = match.shots[wizard.start * SHOTS_EACH + wizard.casts % SHOTS_EACH]
     wizard.casts += 1
     wizard.queued, wizard.since_cast, wizard.cooldown = 0, 0, table.COOLDOWN[wizard.element]
     shot.x, shot.y, shot.speed = wizard.x, wizard.y + STAFF, wizard.facing * table.SPEED[wizard.element]
@@ -209,7 +224,7 @@ def fly(match: Match) -> None:
         if shot.steps_left:
             shot.x += shot.speed
             shot.steps_left = (shot.steps_left - 1) * (abs(shot.x) < HALF_WIDTH and match.phase == PLAYING)
-    # All fates are sealed before any is met, so that the order of the seats plays no part.
+    # All fates are sealed before any is met, so that two shots can act on each other.
     for index in range(len(shots)):
         for other in range(len(shots) if shots[index].steps_left else 0):
             meet(shots[other], shots[index])
@@ -305,7 +320,8 @@ def tell(wizard: Wizard, kind: int, change: int, event: int) -> None:
 def count_out(match: Match) -> None:
     """The last one standing takes the round. If the last ones fall together, nobody does."""
     standing, survivor, cause = 0, NO_SEAT, NO_CAUSE
-    for seat in range(SEATS):
+    for start in range(SEATS):
+        seat = seat_from(match, start)
         wizard = match.wizards[seat]
         if wizard.health:
             standing, survivor = standing + 1, seat
