@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from needs import needed
 from playwright.sync_api import sync_playwright
 
@@ -16,6 +18,15 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+# Property tests draw the same examples on every run, and do not fail for a slow machine.
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+# Hypothesis also draws the literals of whichever of our modules are imported, which depends on the tests
+# that ran before. It has no setting for that.
+providers._get_local_constants = providers.Constants
 
 
 @pytest.fixture(scope="session")

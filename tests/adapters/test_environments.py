@@ -13,16 +13,23 @@ TINY = Path(__file__).with_name("tiny_envs.py")
 OWN_GAME = Path(__file__).parents[2] / "examples" / "own_game.py"
 
 
+def with_seeded_actions(env):
+    """A space has a generator of its own, which `reset` does not seed."""
+    for seed, agent in enumerate(env.possible_agents):
+        env.action_space(agent).seed(seed)
+    return env
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", registry.names("game"))
 def test_our_games_pass_pettingzoo_s_tests(name):
-    parallel_api_test(playalike.pettingzoo_env(name, steps=150), num_cycles=200)
+    parallel_api_test(with_seeded_actions(playalike.pettingzoo_env(name, steps=150)), num_cycles=200)
     parallel_seed_test(lambda: playalike.pettingzoo_env(name))
 
 
 @pytest.mark.parametrize("name", registry.names("game"))
 def test_what_an_environment_gives_is_within_its_spaces(name):
-    env = playalike.pettingzoo_env(name, steps=200, render_mode="rgb_array")
+    env = with_seeded_actions(playalike.pettingzoo_env(name, steps=200, render_mode="rgb_array"))
     env.reset(seed=0)
     while env.agents:
         seen, _, _, stopped, _ = env.step({agent: env.action_space(agent).sample() for agent in env.agents})
@@ -33,7 +40,7 @@ def test_what_an_environment_gives_is_within_its_spaces(name):
 
 def test_an_environment_follows_the_rules_and_refuses_a_wrong_action():
     env = playalike.pettingzoo_env("rps")
-    env.reset()
+    env.reset(seed=0)
     assert env.step({"player_0": 1, "player_1": 0})[1] == {"player_0": 3, "player_1": -1}
     with pytest.raises(InputError, match=r"7, is not in Discrete\(3\)"):
         env.step({"player_0": 7})

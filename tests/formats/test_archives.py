@@ -219,7 +219,7 @@ def test_the_whole_lines_of_a_cut_file_are_salvaged(log, refusal, end):
     assert saved.equals(read(log(LONG_LOG)).table.head(saved.height))
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(max_examples=150, suppress_health_check=list(HealthCheck))
 @given(st.sampled_from(list(PACKERS)), st.data(), st.booleans())
 def test_a_damaged_archive_is_read_or_refused(log, name, data, salvage):
     packed = bytearray(PACKERS[name]({"a.csv": LOG, "é/b.csv.gz": gzip.compress(LOG, mtime=0)})[:4096])

@@ -16,7 +16,6 @@ EPISODES = [
     [[[3, 1], [4, 1]], [[1, 0]]],
 ]
 SOUND = json.dumps(EPISODES, separators=(",", ":"))
-seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
 
 def test_two_players_files_of_one_name_are_not_one_match(tmp_path):
@@ -90,7 +89,7 @@ def test_whole_episodes_are_salvaged(log, notes):
     assert "Read the 2 episodes before it" in notes(plays)["salvaged"]
 
 
-@seeded
+@settings(max_examples=60)
 @given(
     st.lists(
         st.tuples(st.floats(width=32, allow_nan=False, allow_infinity=False), st.integers(0, 5)),
@@ -107,7 +106,7 @@ def test_whatever_is_written_reads_back(tmp_path_factory, rows):
     assert again.table["act.action.0"].to_list() == table["act.move"].to_list()
 
 
-@seeded
+@settings(max_examples=60)
 @given(
     st.dictionaries(st.integers(0, len(SOUND)), st.sampled_from('[],-.e9"{ '), max_size=3), st.integers(0, 40)
 )

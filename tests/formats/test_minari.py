@@ -32,7 +32,6 @@ TABLE = pl.DataFrame(
         "reward": [1.0, 2.0, 3.0, 4.0],
     }
 )
-seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 
 
 class Everything(gymnasium.Env):
@@ -143,7 +142,7 @@ def test_minari_loads_what_we_write(tmp_path):
     ]
 
 
-@seeded
+@settings(max_examples=40)
 @given(st.sets(st.sampled_from(TABLE.columns[3:])), st.sampled_from(["act.move", "act.aim"]))
 def test_names_seats_and_values_come_back(tmp_path_factory, dropped, control):
     plays = read(TABLE.drop(dropped - {control, "reward"}))
@@ -236,7 +235,7 @@ def test_a_missing_extra_is_named(sound, log, refusal, monkeypatch):
     assert 'pip install "playalike[minari]"' in refusal(log(sound, "a.hdf5"))
 
 
-@seeded
+@settings(max_examples=40)
 @given(
     st.dictionaries(st.integers(8, 4000), st.integers(0, 255), max_size=8),
     st.sampled_from([0.01, 0.5, 0.99, 1, 1]),

@@ -25,7 +25,6 @@ BETTING = (
     ["p1 cc", "p3 cc"],
     ["p1 cbr 58", "p3 cc"],
 )
-SEEDED = settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 
 
 def hand(cards=CARDS, **changes):
@@ -81,7 +80,7 @@ def test_a_player_sees_the_table_in_big_blinds(log):
     assert seen(plays, 8, "made_hand", "beats", "effective_stack", "board_suited") == ("trips", 1, 42.5, 2)
 
 
-@SEEDED
+@settings(max_examples=60, suppress_health_check=list(HealthCheck))
 @given(st.permutations(DECK), st.integers(0, 2), st.integers(0, 3))
 def test_no_observation_depends_on_a_card_that_its_player_has_not_seen(log, deck, seat, street):
     visible = {2 * seat, 2 * seat + 1, *range(6, (6, 9, 10, 11)[street])}
@@ -203,7 +202,7 @@ def test_the_missing_extra_is_named(log, refusal, monkeypatch):
     assert 'pip install "playalike[poker]"' in refusal(log(hand(), "hand.phh"))
 
 
-@SEEDED
+@settings(max_examples=60, suppress_health_check=list(HealthCheck))
 @given(st.data())
 def test_a_damaged_hand_is_read_or_refused(log, data):
     words = hand().replace(",", " ,").split(" ")

@@ -184,7 +184,7 @@ def test_a_cut_anywhere_keeps_exactly_the_whole_frames():
         assert saved[start:] == b"".join(FRAMES[: (end - start) // len(FRAMES[0])]) + b"U\x08metadata{}}"
 
 
-@settings(max_examples=20, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(max_examples=20, suppress_health_check=list(HealthCheck))
 @given(
     st.lists(st.tuples(st.integers(0, len(replay(FRAMES)) - 1), st.integers(0, 255)), min_size=1, max_size=8)
 )

@@ -26,7 +26,6 @@ SAMPLES = {
     "testdcvis": (38, 37, 1, 0, "same"),
     "testhybridvis": (25, 24, 1, 4, "next"),
 }
-seeded = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 
 
 def floats(*numbers):
@@ -240,7 +239,7 @@ def test_whole_records_are_salvaged(counted, log, notes):
     assert_frame_equal(saved.table, whole.table[:-1])
 
 
-@seeded
+@settings(max_examples=30)
 @given(
     st.lists(
         st.tuples(
@@ -266,7 +265,7 @@ SOUND = demo(
 )
 
 
-@seeded
+@settings(max_examples=30)
 @given(st.dictionaries(st.integers(0, len(SOUND) - 1), st.integers(0, 255), max_size=3), st.integers(0, 60))
 def test_damage_gives_fewer_decisions_or_a_refusal(tmp_path_factory, changes, cut):
     path = tmp_path_factory.mktemp("demo") / "a.demo"

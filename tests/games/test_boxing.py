@@ -154,7 +154,7 @@ def test_three_drawn_rounds_end_with_no_winner():
     assert (set(bout.kinds), GAME.to_move(bout.state).any()) == ({"bell"}, False)
 
 
-@settings(max_examples=40, deadline=None)
+@settings(max_examples=40)
 @given(st.lists(st.tuples(st.sampled_from(MOVES), st.sampled_from(MOVES), st.integers(1, 12)), max_size=60))
 def test_any_inputs_keep_the_books_and_favour_no_corner(script):
     bout, mirrored = Bout(), Bout()

@@ -136,7 +136,7 @@ def test_keys_and_mouse_go_by_the_picture_at_either_end(seat):
     assert rules.facing(court.players[seat], seat) == pytest.approx(1j, abs=0.02)
 
 
-@settings(max_examples=25, deadline=None)
+@settings(max_examples=25)
 @given(st.sampled_from(arenas.ARENAS), st.integers(0, 2**32))
 def test_any_inputs_lose_no_ball_enter_no_obstacle_and_favour_no_end(arena, seed):
     random, court, swapped = np.random.default_rng(seed), Court(arena), Court(arena)

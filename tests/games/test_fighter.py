@@ -189,7 +189,7 @@ def test_two_knockouts_win_the_match():
     assert not GAME.to_move(bout.state).any()
 
 
-@settings(max_examples=30, deadline=None)
+@settings(max_examples=30)
 @given(
     st.lists(
         st.tuples(*[st.sampled_from([*ENTERED.values(), "6666", "1111"])] * 2, st.integers(0, 9)), max_size=80

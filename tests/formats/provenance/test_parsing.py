@@ -17,7 +17,6 @@ from playalike.formats.provenance.parsing import parse
 from playalike.formats.reading import plays_in
 from playalike.formats.sources import Found
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 ACCENTED = FIGHT.replace("Orc", "Órc")
 LAUGHS = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 10))
 
@@ -94,7 +93,7 @@ def test_other_xml_in_a_folder_is_passed_over(log, notes):
     assert "2 files" in notes(playalike.read(log(FIGHT, "logs/fight.xml").parent))["skipped-files"]
 
 
-@seeded
+@settings(max_examples=60)
 @given(st.integers(FIGHT.index("</vertex>") + 9, len(FIGHT) - 2), st.sampled_from(["", "\0" * 50]))
 def test_salvage_keeps_exactly_what_is_whole(length, padding):
     cut = FIGHT[:length]
@@ -103,7 +102,7 @@ def test_salvage_keeps_exactly_what_is_whole(length, padding):
     assert note.code == "salvaged"
 
 
-@seeded
+@settings(max_examples=60)
 @given(st.text(), st.text(st.sampled_from("_x0015F\x01\r&<]>")))
 def test_any_text_is_written_and_read_back(tmp_path_factory, first, second):
     path, text = tmp_path_factory.getbasetemp() / "text.xml", first + second
@@ -134,7 +133,7 @@ PARTS = st.one_of(
 FIRST_PARTS = [vertex(name, "Agent", name) for name in "ab"] + [act(name, "a", name) for name in "cd"]
 
 
-@seeded
+@settings(max_examples=60)
 @given(st.lists(PARTS, max_size=12))
 def test_any_graph_is_refused_or_gives_events_after_their_causes(parts):
     with contextlib.suppress(InputError):

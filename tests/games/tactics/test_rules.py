@@ -266,7 +266,7 @@ def test_a_toss_gives_the_first_turn_with_fewer_points():
     assert sorted(boards["units"]["points"][0]) == [0] * 5 + [rules.OPENING_POINTS] * 3
 
 
-@settings(max_examples=20, deadline=None)
+@settings(max_examples=20)
 @given(st.sampled_from(maps.MAPS), st.integers(0, 2**32))
 def test_any_orders_favour_no_end_and_enter_no_block(area, seed):
     random, match, swapped = np.random.default_rng(seed), Skirmish(area, 0, seed), Skirmish(area, 1, seed)
