@@ -1,14 +1,14 @@
 """Run benchmarks, and write each one's table into its place in docs/figures.md."""
 
 import logging
-import re
 import sys
 from importlib import import_module
 
-from benchmarks.common import DATA, ROOT
+from benchmarks.common import DATA, report_missed, write_table
 
 BENCHMARKS = (
     "speed",
+    "raw",
     "prediction",
     "identity",
     "chance",
@@ -40,7 +40,6 @@ BENCHMARKS = (
     "maps",
     "loop",
 )
-PAGE = ROOT / "docs" / "figures.md"
 
 
 def main(names: list[str]) -> int:
@@ -55,11 +54,8 @@ def main(names: list[str]) -> int:
         table = import_module(f"benchmarks.{name}").run()
         print(table.markdown(), flush=True)
         missed += table.missed
-        place = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        PAGE.write_text(place.sub(table.markdown() + "\n", PAGE.read_text("utf-8"), count=1), "utf-8")
-    for target in missed:
-        print(f"Missed: {target}", file=sys.stderr)
-    return 1 if missed else 0
+        write_table(name, table)
+    return report_missed(missed)
 
 
 sys.exit(main(sys.argv[1:]))

@@ -1,6 +1,7 @@
 """The data sets, and the shape of a result."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -14,6 +15,7 @@ import playalike
 from playalike.core.intervals import Figure
 
 ROOT = Path(__file__).resolve().parents[1]
+PAGE = ROOT / "docs" / "figures.md"
 DATA = ROOT.parent / "shared" / "data"
 KITCHEN_LOG = DATA / "overcooked-2019" / "inputs.csv.gz"
 RPS_COLUMNS = {"episode": "game_id", "step": "round_index", "player": "player_id", "kind": "is_bot"}
@@ -35,6 +37,27 @@ class Table:
     def markdown(self) -> str:
         lines = [self.header, ("---",) * len(self.header), *self.rows]
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def write_table(name: str, table: Table) -> None:
+    PAGE.write_text(_place(name).sub(table.markdown() + "\n", PAGE.read_text("utf-8"), count=1), "utf-8")
+
+
+def read_rows(name: str) -> list[tuple[str, ...]]:
+    """A benchmark's rows as the page has them now."""
+    lines = _place(name).findall(PAGE.read_text("utf-8"))[0].splitlines()[2:]
+    return [tuple(cell.strip() for cell in line.split("|")[1:-1]) for line in lines]
+
+
+def _place(name: str) -> re.Pattern[str]:
+    return re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+
+
+def report_missed(targets: list[str]) -> int:
+    """Print them, and give the exit status."""
+    for target in targets:
+        print(f"Missed: {target}", file=sys.stderr)
+    return 1 if targets else 0
 
 
 def shown(figure: Figure, form: str = ".3f") -> str:

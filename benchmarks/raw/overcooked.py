@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,10 @@ from playalike.games.kitchen import Kitchen, layouts, rules
 LOG = DATA / "overcooked-2019" / "raw_state.parquet"
 MOVES, ITEMS = np.array(layouts.MOVES), np.array(rules.ITEMS)
 COUNTERS = 16
+
+
+def log_file() -> Path:
+    return LOG
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -37,6 +38,10 @@ class Lap:
     @property
     def error(self) -> float:
         return float(_distances(self.places[RUN_UP:]).mean())
+
+
+def log_file() -> Path:
+    return LOG
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,10 @@ OFFSET, NOISE, WHEEL = "obs.0", "obs.1", "action.1"
 DRIFT = 0.1
 """How far a step at full lock moves the car. The log follows this to its last decimal."""
 REPEATS = 8
+
+
+def log_file() -> Path:
+    return LOG
 
 
 @cache

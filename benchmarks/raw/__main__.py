@@ -1,0 +1,29 @@
+"""Measure some of the logs, and replace only their rows in docs/figures.md."""
+
+import argparse
+import logging
+import sys
+
+from benchmarks.common import read_rows, report_missed, write_table
+from benchmarks.raw.table import LOGS, PEER_SEEDS, measure, our_figures, peer_figures
+
+parser = argparse.ArgumentParser("python -m benchmarks.raw", description=__doc__)
+parser.add_argument("logs", nargs="+", choices=LOGS)
+parser.add_argument("--seed", type=int, help="print our figures for this one seed, and write nothing")
+parser.add_argument("--peer", action="store_true", help="only train and referee the peer, for later runs")
+arguments = parser.parse_args()
+logging.getLogger("playalike").setLevel(logging.ERROR)
+
+missed = []
+for name in arguments.logs:
+    if arguments.peer or arguments.seed is not None:
+        for seed in PEER_SEEDS if arguments.seed is None else [arguments.seed]:
+            (peer_figures if arguments.peer else our_figures)(name, seed)
+        continue
+    table = measure([name])
+    print(table.markdown(), flush=True)
+    missed += table.missed
+    rows = [row for row in read_rows("raw") if row[0] != LOGS[name].title] + table.rows
+    table.rows = [row for log in LOGS.values() for row in rows if row[0] == log.title]
+    write_table("raw", table)
+sys.exit(report_missed(missed))
