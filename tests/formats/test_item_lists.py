@@ -197,6 +197,11 @@ def test_ids_are_found_by_their_values_too(name, spell):
     assert (foes.id, len(foes.fields)) == (None, 2)
 
 
+def test_an_id_that_things_share_is_a_kind():
+    bags = [[{"id": "potion"}, {"id": "potion"}, {"id": "axe"}], [{"id": "axe"}]]
+    assert field_names(read(rows_of("bag", bags))) == {"bag": ["id"]}
+
+
 def test_a_control_may_pick_by_place():
     dice = random.Random(0)
     hands = [dice.choices("AKQJ", k=dice.randint(1, 6)) for _ in range(200)]

@@ -4,9 +4,11 @@ from contextlib import closing
 import numpy as np
 import polars as pl
 import pytest
+from list_logs import ARENA, arena_rows
 from serving import habit, opening, played, seen, tick
 
 import playalike
+from playalike.core.agent import Agents, Player, Policy
 from playalike.core.errors import InputError
 from playalike.live.takeover.desk import Desk
 from playalike.live.takeover.fairness import Record
@@ -133,6 +135,59 @@ def test_an_action_comes_back_in_its_own_shape_and_is_legal(call):
             -1,
             ["fire"],
         )
+
+
+def arena_tick(step, row, is_present=True):
+    return tick(step, [{"observation": row["state"], "action": row["input"] if is_present else None}, None])
+
+
+def test_lists_and_held_keys_are_recorded_as_such(call):
+    rows = list(arena_rows(episodes=3, steps=40))
+    # The first match alone shows neither a list that changes nor keys that do.
+    busy = next(row for row in rows if row["input"]["keys"] and row["state"]["foes"])
+    matches = [busy] * 2, rows[:80], rows[80:]
+    for name, match in zip("abc", matches, strict=True):
+        call(opening(name, game="arena"))
+        for step, row in enumerate(match):
+            call(arena_tick(step, row) | {"match": name})
+        call({"type": "close", "match": name})
+    plays = recorded(call, "arena")
+    assert (plays.spec.held, [target.of for target in plays.spec.targets.values()]) == (("keys",), ["foes"])
+    assert (plays.own_decisions.all(), len(plays.spec.controls), len(plays.spec.observations)) == (True, 4, 3)
+    sent = [plays.spec.encode("obs", row["state"]) for match in matches for row in match]
+    np.testing.assert_array_equal(np.hstack([plays.array("obs"), plays.listed()]), sent)
+
+
+class Hunter(Policy, Agents):
+    """Fires at the last legal thing in the list."""
+
+    def __init__(self, spec):
+        self.spec = spec
+
+    def agents(self, seats, seed=0):
+        return self
+
+    def act(self, which, observations, masks=None):
+        there = np.append(True, observations[0, len(self.spec.observations) :].reshape(16, -1)[:, 0] == 1)
+        there &= True if masks is None else masks[0, self.spec.mask_slices["input.aim"]]
+        return np.array([[0, np.flatnonzero(there)[-1], 1, 0]], np.float32)
+
+
+def test_a_given_policy_picks_among_however_many_things_there_are(call):
+    rows = list(arena_rows())
+    call(opening(game="hunt"))
+    call.desk.matches["m"].course.bot = Player("hunter", Hunter(playalike.read(rows, **ARENA).spec))
+    call(arena_tick(0, rows[0] | {"input": {"turn": "none", "keys": []}}))
+    for step, count in enumerate([3, 1, 0, 300], 1):
+        foes = [{"id": f"f{n}", "type": "imp", "at": [-n, 0], "hp": 5} for n in range(count)]
+        message = arena_tick(step, {"state": {"pos": {"x": 0, "y": 0}, "foes": foes}}, False)
+        aim = {0: None, 300: "f284"}.get(count, "f0")
+        assert call(message)["seats"][0] == {
+            "action": {"turn": "around", "aim": aim, "keys": ["fire"]},
+            "by": "bot",
+        }
+    message["seats"][0]["legal"] = {"aim": ["f299", None]}
+    assert call(message | {"step": 9})["seats"][0]["action"]["aim"] == "f299"
 
 
 def test_a_declared_spec_serves_before_anyone_has_played(call):

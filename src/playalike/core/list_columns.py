@@ -67,6 +67,8 @@ class ListColumn:
         rows, values = _explode(legal)
         mask = np.zeros((self.height, len(target.values)), bool)
         mask[np.bincount(rows, minlength=self.height) == 0] = True
+        # A list of legal values cannot hold a null.
+        mask[:, 0] |= target.none is None
         found_rows, found = self._find(target, rows, values)
         mask[found_rows, self.slots[found] + 1] = True
         mask[found_rows, first_alike(self.rows, self.codes, self.slots)[found] + 1] = True

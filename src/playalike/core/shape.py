@@ -44,6 +44,9 @@ class Shape:
         self._names = frozenset(names)
         self.held = {stem: [name for name in names if name.startswith(f"{stem}.")] for stem in held}
         self._parts = [*names, *held]
+        holders = {name[:end] for name in names for end, letter in enumerate(name) if letter == "."}
+        self._mixed = holders & self._names - {*lists}
+        """Fields that are a value in some rows, and have parts in others."""
         whole = [name for name in self._parts if not any(name in buttons for buttons in self.held.values())]
         starts = (name[: end + 1] for name in whole[:1] for end, letter in enumerate(name) if letter == ".")
         self.prefixes = [start for start in starts if all(name.startswith(start) for name in whole)]
@@ -113,7 +116,7 @@ class Shape:
             if value is MISSING:
                 missing.append(name)
             elif value is not ABSENT:
-                values[name] = value
+                values[name] = None if name in self._mixed and is_collection(value) else value
         return self._finish(values, missing)
 
     def _finish(self, values: dict[str, Any], missing: list[str]) -> Reading:

@@ -288,9 +288,9 @@ class Spec:
         codes = np.array([field.encode(given.get(field.name)) for field in self.fields(role)], np.float32)
         if role != "obs" or not self.lists:
             return codes
-        return np.concatenate([codes, *(self._encode_list(items, given) for items in self.lists)])
+        return np.concatenate([codes, *(self.encode_list(items, given) for items in self.lists)])
 
-    def _encode_list(self, items: Items, observation: Values) -> Floats:
+    def encode_list(self, items: Items, observation: Values) -> Floats:
         _, codes, slots = self.read_list(items, observation)
         return pack(np.zeros(len(slots), np.int64), codes, slots, 1, items.slots).ravel()
 

@@ -25,7 +25,8 @@ def spread_held_keys(rows: Rows) -> tuple[str, ...]:
         if columns != [f"{stem}.{index}" for index in range(len(columns))] or len(columns) > limits.KEYS:
             continue
         items = [rows[column] for column in columns]
-        if columns[0] not in rows.stored and (keys := _keys(rows, stem, items, stem in known)):
+        is_open = stem in known or columns[0] not in rows.stored
+        if is_open and (keys := _keys(rows, stem, items, stem in known)):
             rows.table = rows.table.drop(columns)
             for key in keys:
                 held = [item.eq_missing(key) for item in items]

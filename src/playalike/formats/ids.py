@@ -22,6 +22,7 @@ _MEASURE_WORDS = {"x", "y", "z", "pos", "position", "loc", "location", "coord", 
 _MEASURE_WORDS |= {"time", "tick", "frame", "at", "price", "cost", "value", "score", "dist", "distance"}
 _MANY = 64
 _FEWEST_PAIRS = 20
+_TWIN_SHARE = 0.02
 _HASH_SIZE = 1e6
 _SERIAL = r"^(?:.*[^\W\d_]{3}.?.?\d+\)?|[\da-fA-F-]{8,})$"
 
@@ -56,7 +57,13 @@ def is_named_label(field: str) -> bool:
 def is_id(items: Rows, column: str, field: str) -> bool:
     """`items` has a row for each item, with `ROW` and `MOMENT`."""
     if is_named_id(field):
-        return True
+        values = items.table.select(ROW, value=items[column]).drop_nulls()
+        evidence = (
+            values.height,
+            values.height - values.n_unique(),
+            set(values["value"].unique().head(_MANY + 1)),
+        )
+        return not items.whole_log.on(("kinds", column), _are_kinds, evidence)
     said = words(field)
     is_measure = not said or said[-1].isdigit() or not _MEASURE_WORDS.isdisjoint(said)
     if (is_measure and not is_named_label(field)) or not _KIND_WORDS.isdisjoint(said):
@@ -65,6 +72,12 @@ def is_id(items: Rows, column: str, field: str) -> bool:
     if items.whole_log.anywhere(("no id", column), values.count() and not _may_be_ids(values)):
         return False
     return items.whole_log.on(("id", column), partial(_is_id, field), _survey(items.table, column))
+
+
+def _are_kinds(parts: list[tuple[int, int, set[object]]]) -> bool:
+    """Where two potions both have the `id` "potion", it says what they are."""
+    count, twins = sum(part[0] for part in parts), sum(part[1] for part in parts)
+    return twins > _TWIN_SHARE * count and len(set().union(*(part[2] for part in parts))) <= _MANY
 
 
 def _may_be_ids(values: pl.Series) -> bool:

@@ -52,8 +52,11 @@ def settle_lists(rows: Rows, found: dict[str, Found], overrides: Overrides) -> d
 def _drop_known_place(items: Rows, column: str, overrides: Overrides) -> None:
     """The coordinates in a map's keys are not needed where the items have them too."""
     keyed = items.columns(f"{column}.{KEY}.")
-    others = [name for name in items.columns("obs.") if name not in keyed and items[name].dtype.is_numeric()]
-    if not keyed or any(name in items.stored or name in overrides.named for name in keyed):
+    numeric = [name for name in items.columns("obs.") if items[name].dtype.is_numeric()]
+    others = [name for name in numeric if name not in keyed]
+    if not keyed or any(
+        name in items.stored or name in overrides.named or name not in numeric for name in keyed
+    ):
         return
     repeated = all(
         any((items[key] == items[name]).fill_null(False).all() for name in others) for key in keyed
@@ -67,7 +70,7 @@ def _find_ids(items: Rows, column: str, overrides: Overrides) -> list[str]:
     ids, unnamed = [], []
     for name in items.columns("obs."):
         field = name.removeprefix(f"{column}.")
-        if name in overrides.named or name in items.stored:
+        if name in overrides.named or (name in items.stored and name not in stored):
             continue
         if name in stored or is_id(items, name, field):
             ids.append(name)

@@ -49,7 +49,8 @@ def settle_targets(rows: Rows, lists: dict[str, Listed], overrides: Overrides) -
     for column in rows.columns("act.") if lists else ():
         stored = rows.stored.get(column, ())
         known = next((field for field in stored if isinstance(field, Target)), None)
-        if column in overrides.named or (stored and known is None):
+        # Short recordings may each be too little to tell, and then disagree on the control's values.
+        if column in overrides.named or (len(stored) == 1 and known is None):
             continue
         values = _typed(rows, column)
         if known is not None and f"obs.{known.of}" in lists:

@@ -1,13 +1,15 @@
 """A game's own JSON as flat fields, named as a log's are (`stick.0`), and back again."""
 
-from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from playalike.core.errors import InputError
+from playalike.core.nested import flatten
 from playalike.core.spec import Choice, Field, Number, Spec
-from playalike.formats import cells
+from playalike.formats import cells, limits
+from playalike.formats.things import outline
 from playalike.live.takeover.protocol import Fields
 
 MOST_FIELDS, DEEPEST = 1024, 8
@@ -24,19 +26,44 @@ def as_recorded(names: list[str]) -> list[str]:
 
 
 def flattened(fields: Fields) -> Fields:
-    """The very same dict, if it is flat already."""
-    flat = fields if _NESTS.isdisjoint(map(type, fields.values())) else dict(_leaves(fields, "", 0))
-    if len(flat) > MOST_FIELDS:
-        raise InputError(
-            f"{len(flat):,} values are too many for one observation or action. Send {MOST_FIELDS:,} at most."
-        )
+    """The very same dict, if it is flat already. A list of words, such as the keys held, stays whole."""
+    flat = fields if _is_flat(fields) else flatten(fields, _is_words, DEEPEST)
+    _check_size(flat)
     return flat
+
+
+def check_observation(observation: Fields) -> Fields:
+    """It is recorded as it is, since only a whole recording shows which of its parts are lists of things."""
+    _check_size(observation if _is_flat(observation) else outline(observation, DEEPEST))
+    return observation
+
+
+def has_controls(spec: Spec, like: Fields) -> bool:
+    """Whether a policy's actions can be given in place of a game's flattened one."""
+    return respell(spec, spec.decode("act", np.zeros(len(spec.controls))), like) is not None
+
+
+def respell(spec: Spec, action: Fields, like: Fields) -> Fields | None:
+    """A policy's action with the names of a game's flattened one. None if they have other controls."""
+    if action.keys() == like.keys():
+        return action
+    shape = spec.shapes["act"]
+    for prefix in ("", *shape.prefixes):
+        held = [prefix + name for name, value in like.items() if isinstance(value, list)]
+        flat = flattened(shape.nest(action, held=held))
+        flat = {name.removeprefix(prefix): value for name, value in flat.items()}
+        # A game may leave out a target where nothing is picked.
+        if flat.keys() ^ like.keys() <= {
+            target.name.removeprefix(prefix) for target in spec.targets.values()
+        }:
+            return flat
+    return None
 
 
 def shaped_like(example: Any, flat: Fields, prefix: str = "") -> Any:
     if isinstance(example, dict):
         return {key: shaped_like(part, flat, f"{prefix}{key}.") for key, part in example.items()}
-    if isinstance(example, list):
+    if isinstance(example, list) and prefix[:-1] not in flat:
         return [shaped_like(part, flat, f"{prefix}{place}.") for place, part in enumerate(example)]
     return flat.get(prefix[:-1])
 
@@ -65,11 +92,18 @@ def _field(name: str, form: Any) -> Field:
     return Number(name, float(form["low"]), float(form["high"]), bool(form.get("whole")))
 
 
-def _leaves(value: Any, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
-    if type(value) not in _NESTS:
-        yield prefix[:-1], value
-    elif depth == DEEPEST:
-        raise InputError(f'"{prefix[:-1]}" is nested more than {DEEPEST} deep.')
-    else:
-        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(part, f"{prefix}{key}.", depth + 1)
+def _is_flat(fields: Fields) -> bool:
+    return _NESTS.isdisjoint(map(type, fields.values()))
+
+
+def _is_words(value: object) -> bool:
+    return (
+        isinstance(value, list) and len(value) <= limits.KEYS and all(isinstance(word, str) for word in value)
+    )
+
+
+def _check_size(flat: Fields) -> None:
+    if len(flat) > MOST_FIELDS:
+        raise InputError(
+            f"{len(flat):,} values are too many for one observation or action. Send {MOST_FIELDS:,} at most."
+        )

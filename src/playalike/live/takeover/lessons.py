@@ -121,6 +121,8 @@ def _covers(base: Model, lesson: Lesson) -> bool:
         base.spec.names("obs")
     ):
         return False
+    if not {items.name for items in spec.lists} <= {items.name for items in base.spec.lists}:
+        return False
     levels = code.levels(lesson.plays.array("act", base.spec)[lesson.chosen])
     strange = np.any([code.combination(head, levels) == UNKNOWN for head in range(len(code.heads))], axis=0)
     return bool(strange.mean() <= STRANGE_SHARE)

@@ -11,7 +11,7 @@ from playalike.core.agent import Player
 from playalike.core.errors import InputError, counted, listing
 from playalike.core.event_log import EVENT_LOG
 from playalike.core.spec import Spec
-from playalike.live.takeover.fields import flattened
+from playalike.live.takeover.fields import check_observation, flattened, has_controls, respell
 from playalike.live.takeover.given import Given
 from playalike.live.takeover.past import Past
 from playalike.live.takeover.presence import is_legal
@@ -186,7 +186,7 @@ class LiveMatch:
         for seat, entry in zip(self._seats, message["seats"], strict=True):
             if entry is None or (entry and "observation" not in entry and not entry.get("action")):
                 continue
-            seen, sent = flattened(entry.get("observation") or {}), entry.get("action")
+            seen, sent = check_observation(entry.get("observation") or {}), entry.get("action")
             row = {**shared, "seat": seat.number, "player": seat.pupil.name, "kind": seat.kind, "obs": seen}
             if self.setup:
                 row["setup"] = self.setup
@@ -230,10 +230,13 @@ class LiveMatch:
 
     def _decide(self, seat: _Seat, row: Row, question: Question | None) -> None:
         legal, action = row.get("legal", _NO_LEGAL), question and question.answer
+        like = self._example or self.course.repertoire.latest
+        if question and action and like:
+            action = respell(question.stand_in.spec, action, like.flat) or action
         if action and (last := seat.past.last) and self._dice.random() < seat.pupil.record.hesitation:
             action = held if is_legal(held := last.row["act"], legal) else action
         if not action or not is_legal(action, legal):
-            own, like = seat.past.own_actions, self._example or self.course.repertoire.latest
+            own = seat.past.own_actions
             action, row["by"] = self.course.repertoire.draw(own, like, legal, self._spec, self._dice), DRAWS
         row["act"] = action
 
@@ -250,10 +253,10 @@ class LiveMatch:
             if player and player is current:
                 yield by, player
             elif player:
-                spec, controls = player.policy.spec, set(self._example.flat) if self._example else None
-                if controls not in (None, set(spec.names("act"))):
+                spec, like = player.policy.spec, self._example
+                if like and not has_controls(spec, like.flat):
                     continue
-                if is_ours or not (lacking := [name for name in spec.names("obs") if name not in seen]):
+                if is_ours or not (lacking := spec.shapes["obs"].read(seen, seat.number).missing):
                     yield by, player
                 elif by != BOT:
                     asking.warning = (

@@ -20,6 +20,11 @@ class Decision:
     row: Row
     others: dict[int, Fields] = field(default_factory=dict)
 
+    @property
+    def observation(self) -> Fields:
+        seen: Fields = self.row["obs"]
+        return seen if isinstance(seen, dict) else orjson.loads(line_of(seen))
+
 
 class Past:
     """Whatever can no longer change is kept as JSON: the last observation, and all of earlier decisions.

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from playalike.core.errors import InputError, counted
+from playalike.core.nested import ABSENT, MISSING, look_up
 
 DEADLINE, STEADY = 0.5, 1.0
 LONGEST_WAIT, CALM_SECONDS = 8, 10.0
@@ -88,4 +89,5 @@ def is_legal(action: Mapping[str, Any], legal: Any) -> bool:
     if legal is None:
         return True
     by_control = legal if isinstance(legal, Mapping) else dict.fromkeys(action, legal)
-    return all(action.get(name) in values for name, values in by_control.items())
+    chosen = ((look_up(action, name), values) for name, values in by_control.items())
+    return all((None if value is MISSING or value is ABSENT else value) in values for value, values in chosen)

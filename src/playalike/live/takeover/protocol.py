@@ -20,7 +20,7 @@ class Seat(TypedDict, total=False):
 
     observation: Fields | None
     action: Fields | None
-    legal: dict[str, list[Scalar]] | list[Scalar] | None
+    legal: dict[str, list[Scalar | None]] | list[Scalar | None] | None
     by: Name | None
     after: Fields | None
     reward: Amount | None

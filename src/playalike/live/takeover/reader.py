@@ -2,7 +2,6 @@
 
 import math
 import weakref
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,14 @@ from playalike.clones.features import Features
 from playalike.clones.frames import Framing
 from playalike.clones.model import Model
 from playalike.core.arrays import Floats
-from playalike.core.spec import Choice, Field
+from playalike.core.spec import Choice, Role, Spec, Target
 from playalike.live.takeover.protocol import Fields
 
 
 class _Codes(dict[Any, float]):
     def __init__(self, choice: Choice) -> None:
-        super().__init__({value: index for index, value in enumerate(choice.values)} | {None: math.nan})
+        values = () if isinstance(choice, Target) else choice.values
+        super().__init__({value: index for index, value in enumerate(values)} | {None: math.nan})
         self._choice = choice
 
     def __missing__(self, value: Any) -> float:
@@ -27,18 +27,28 @@ class _Codes(dict[Any, float]):
 class _Encoder:
     """As `Spec.encode`, at a quarter of the cost. Numbers are left for NumPy to read."""
 
-    def __init__(self, fields: Sequence[Field]) -> None:
+    def __init__(self, spec: Spec, role: Role) -> None:
+        self._spec, self._shape, fields = spec, spec.shapes[role], spec.fields(role)
+        self._lists = spec.lists if role == "obs" else ()
         self._fields = [(item.name, _Codes(item) if isinstance(item, Choice) else None) for item in fields]
 
-    def __call__(self, values: Fields) -> list[Any]:
+    def __call__(self, record: Fields, seat: int | None = None) -> list[Any]:
+        values = self._shape.read(record, seat).values if record else record
         get = values.get
-        return [get(name) if codes is None else codes[get(name)] for name, codes in self._fields]
+        line = [get(name) if codes is None else codes[get(name)] for name, codes in self._fields]
+        for items in self._lists:
+            line += self._spec.encode_list(items, values).tolist()
+        return line
 
 
 class Reader:
     def __init__(self, model: Model) -> None:
         spec, self.framing = model.spec, Framing(model.code)
-        self.observed, self.done, self.afters = map(_Encoder, (spec.observations, spec.controls, spec.afters))
+        self.observed, self.done, self.afters = (
+            _Encoder(spec, "obs"),
+            _Encoder(spec, "act"),
+            _Encoder(spec, "after"),
+        )
 
     def frames(self, lines: Any) -> Floats:
         framing, frames = self.framing, np.asarray(lines, np.float32)

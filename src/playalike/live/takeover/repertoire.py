@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from playalike.core.nested import unflatten
 from playalike.core.spec import Choice, Spec
 from playalike.live.takeover.fields import shaped_like
 from playalike.live.takeover.presence import is_legal
@@ -21,8 +22,10 @@ class Example(NamedTuple):
     as_sent: Fields
 
     def shaped(self, action: Fields) -> Fields:
-        is_nested = self.flat != self.as_sent and action.keys() == self.flat.keys()
-        shaped: Fields = shaped_like(self.as_sent, action) if is_nested else action
+        if self.flat == self.as_sent:
+            return action
+        is_alike = action.keys() == self.flat.keys()
+        shaped: Fields = shaped_like(self.as_sent, action) if is_alike else unflatten(action)
         return shaped
 
 
@@ -53,7 +56,9 @@ class Repertoire:
                 return dice.choice(allowed)
         action = like.flat if like else _anything(spec, dice) if spec else {}
         return action | {
-            name: dice.choice(values) for name, values in legal.items() if action.get(name) not in values
+            name: dice.choice(values)
+            for name, values in legal.items()
+            if not is_legal(action, {name: values})
         }
 
     def to_json(self) -> Any:
@@ -62,6 +67,8 @@ class Repertoire:
 
 def _anything(spec: Spec, dice: random.Random) -> Fields:
     return {
-        c.name: dice.choice(c.values) if isinstance(c, Choice) else c.decode(min(max(0, c.low), c.high))
+        c.name: c.decode(
+            dice.randrange(len(c.values)) if isinstance(c, Choice) else min(max(0, c.low), c.high)
+        )
         for c in spec.controls
     }

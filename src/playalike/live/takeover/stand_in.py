@@ -15,6 +15,7 @@ from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Player, Seat
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError
+from playalike.core.targets import Candidates, decode_action, encode_action, find_candidates, mask_legal
 from playalike.live.takeover.past import Decision
 from playalike.live.takeover.protocol import Fields
 from playalike.live.takeover.reader import reader_of
@@ -63,11 +64,27 @@ class StandIn:
     def line(self, last: Decision | None, observation: Fields) -> list[Any]:
         """A frame, but with actions where a frame has their levels."""
         reader, row, others = self.reader, last.row if last else _NOTHING, last.others if last else {}
-        line: list[Any] = self._fixed + reader.observed(observation) + reader.done(row.get("act", _NOTHING))
-        line += [*reader.afters(row.get("after", _NOTHING)), row.get("reward")]
+        line: list[Any] = self._fixed + reader.observed(observation, self._seat.number) + self._done(last)
+        line += [*reader.afters(row.get("after", _NOTHING), self._seat.number), row.get("reward")]
         for seat in self._others:
             line += reader.done(others.get(seat, _NOTHING))
         return line
+
+    def _done(self, last: Decision | None) -> list[Any]:
+        """A target is a slot of the observation in which it was picked."""
+        action = last.row.get("act", _NOTHING) if last else _NOTHING
+        if last is None or not action or not self.spec.targets:
+            return self.reader.done(action)
+        flat = self.spec.shapes["act"].read(action).values
+        return list(encode_action(self.spec, flat, self.candidates(last.observation)))
+
+    def candidates(self, observation: Fields) -> dict[str, Candidates]:
+        if not self.spec.targets:
+            return {}
+        return find_candidates(self.spec, self.spec.shapes["obs"].read(observation, self._seat.number).values)
+
+    def encode(self, observation: Fields) -> Floats:
+        return self.spec.encode("obs", observation, self._seat.number)
 
     def catch_up(self) -> None:
         if self.model is not None and (past := self._unseen):
@@ -75,10 +92,11 @@ class StandIn:
             self.model.features.absorb(self.reader.frames(lines), self.memory)
         self._unseen = []
 
-    def mask(self, legal: Fields) -> Bools:
-        return self.spec.mask(
-            {name: values for name, values in legal.items() if name in self.spec.mask_slices}
-        )
+    def mask(self, legal: Fields, observation: Fields) -> Bools:
+        prefixes = "", *self.spec.shapes["act"].prefixes
+        named = {prefix + name: values for prefix in prefixes for name, values in legal.items()}
+        known = {name: values for name, values in named.items() if name in self.spec.mask_slices}
+        return mask_legal(self.spec, known, self.candidates(observation))
 
 
 def answer(questions: Sequence[Question], random: np.random.Generator) -> None:
@@ -101,16 +119,17 @@ def _tried(questions: list[Question], random: np.random.Generator) -> bool:
         _log.exception("A stand-in failed.")
         return False
     for question, codes in zip(questions, actions.tolist(), strict=True):
-        question.answer = question.stand_in.spec.decode("act", codes)
+        stand_in = question.stand_in
+        question.answer = decode_action(stand_in.spec, codes, stand_in.candidates(question.observation))
     return True
 
 
 def _decided(questions: list[Question], random: np.random.Generator) -> Floats:
     stand_ins = [question.stand_in for question in questions]
     first, is_masked = stand_ins[0], any(question.legal for question in questions)
-    masks = np.array([q.stand_in.mask(q.legal) for q in questions]) if is_masked else None
+    masks = np.array([q.stand_in.mask(q.legal, q.observation) for q in questions]) if is_masked else None
     if (model := first.model) is None:
-        return first.agents.act(_ONLY, first.spec.encode("obs", questions[0].observation)[None], masks)
+        return first.agents.act(_ONLY, first.encode(questions[0].observation)[None], masks)
     for stand_in in stand_ins:
         stand_in.catch_up()
     reader, code = first.reader, model.code
