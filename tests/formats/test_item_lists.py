@@ -218,7 +218,7 @@ def test_a_control_may_pick_by_place():
     ]
 
 
-@pytest.mark.parametrize("none", [-1, 0, "none"])
+@pytest.mark.parametrize("none", [-1, 0, 65535, "none"])
 def test_a_target_keeps_the_logs_word_for_none(none):
     rows = [row | {"input": {"aim": row["input"]["aim"] or none, "move": row["step"] % 3}} for row in ROWS]
     assert [(target.name, target.none) for target in read(rows, **ARENA).spec.targets.values()] == [

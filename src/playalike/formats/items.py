@@ -147,7 +147,7 @@ def _take(rows: Rows, column: str) -> Found | None:
         )
     rows.table = rows.table.drop(parts)
     items = _as_rows(rows, table)
-    _settle_types(items, column, mixed)
+    _settle_types(items, column, mixed, bool(rows.text_columns))
     return Found(items, logged_rows)
 
 
@@ -244,7 +244,7 @@ def _parse_by_python(rows: Rows, column: str, text: pl.Series) -> tuple[Any, pl.
     return pl.Series(owners, dtype=pl.UInt32), table, mixed
 
 
-def _settle_types(items: Rows, column: str, mixed: set[str]) -> None:
+def _settle_types(items: Rows, column: str, mixed: set[str], is_typed: bool) -> None:
     """The same columns, of the same types and in the same order, in every part of the log."""
     own = {
         (part.name, _kind(part, mixed))
@@ -271,7 +271,9 @@ def _settle_types(items: Rows, column: str, mixed: set[str]) -> None:
             part = part.cast(widest)
         parts.append(part)
         items.sources[name] = name.removeprefix("obs.")
-    items.text_columns |= {name for name in kinds if kinds[name] == {"text"}}
+    text = {name for name in kinds if kinds[name] == {"text"}}
+    # Records of nothing but text say nothing about which of their fields are numbers.
+    items.text_columns |= text if is_typed or len(text) < len(kinds) or len(text) == 1 else set()
     items.table = items.table.select(ROW, MOMENT, FILE, LINE).with_columns(parts)
 
 

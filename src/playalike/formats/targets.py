@@ -1,5 +1,6 @@
 """Controls whose value is one of a list's things: its id, or its place in the list."""
 
+import re
 from collections import Counter
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +16,18 @@ from playalike.formats.lists import Listed
 from playalike.formats.names import words
 from playalike.formats.rows import Rows
 
-_PICKING_WORDS = {"target", "lock", "locked", "focus", "victim", "select", "selected", "pick", "picked"}
+_PICKING_WORDS = {
+    "target",
+    "aim",
+    "lock",
+    "locked",
+    "focus",
+    "victim",
+    "select",
+    "selected",
+    "pick",
+    "picked",
+}
 _PLACE_WORDS = _PICKING_WORDS | {"index", "idx", "slot", "card", "play", "choice"}
 _COUNT_WORDS = {"count", "num", "n", "many", "amount"}
 _FEWEST_MISSES = 10
@@ -38,7 +50,7 @@ class _Evidence(NamedTuple):
     stale: int
     """Values that name a thing of some other row."""
     strays: Counter[Any]
-    """Values that name no thing at all."""
+    """The commonest values that name no thing at all, and under "" the other words that do not."""
     chance_misses: int
     """How many of the hits would miss in an unrelated row."""
     some: frozenset[str]
@@ -115,11 +127,12 @@ def _survey(values: pl.Series, owners: Any, ids: pl.Series) -> _Evidence:
     hits = known.join(there, on=["row", "id"], how="semi", maintain_order="left")
     unrelated = hits.with_columns(pl.col("row").shuffle(seed=0))
     strays = picked.join(there, on="id", how="anti")["value"].value_counts(sort=True, name="times")
-    rare = strays["times"][_STRAYS_KEPT:].sum()
+    rare = strays[_STRAYS_KEPT:]
+    rare_words = rare.filter(~rare["value"].cast(pl.String).str.contains(r"\d"))["times"].sum()
     return _Evidence(
         hits.height,
-        known.height - hits.height,
-        Counter(dict(strays.head(_STRAYS_KEPT).iter_rows()) | {None: rare}),
+        known.height - hits.height + int(rare["times"].sum() - rare_words),
+        Counter(dict(strays.head(_STRAYS_KEPT).iter_rows()) | {"": rare_words}),
         unrelated.join(there, on=["row", "id"], how="anti").height,
         frozenset(hits["id"].unique().head(3)),
     )
@@ -129,10 +142,17 @@ def _judge(picking: Picking, is_named: bool, parts: list[_Evidence]) -> Picking 
     hits, stale = sum(part.hits for part in parts), sum(part.stale for part in parts)
     chance_misses = sum(part.chance_misses for part in parts)
     strays = sum((part.strays for part in parts), Counter[Any]())
-    nones = [value for value in sorted(strays, key=str) if value is not None and not _is_positive(value)]
+    # What looks like an id is one of a thing that is gone, unless it is as common as a word for none.
+    nones = [
+        value
+        for value in sorted(strays, key=str)
+        if value != "" and (not _is_like_id(value) or strays[value] > _STALE_SHARE * hits)
+    ]
     none = max(nones, key=strays.__getitem__, default=None)
-    # Several values that name nothing are other actions, which a target has no room for.
-    others = strays.total() - (0 if none is None else strays[none])
+    del strays[none]
+    stale += sum(times for value, times in strays.items() if _is_like_id(value))
+    # Several words that name nothing are other actions, which a target has no room for.
+    others = sum(times for value, times in strays.items() if not _is_like_id(value))
     if not hits or others > _STRAY_SHARE * hits:
         return None
     some = frozenset[str]().union(*(part.some for part in parts))
@@ -144,6 +164,5 @@ def _judge(picking: Picking, is_named: bool, parts: list[_Evidence]) -> Picking 
     return picking._replace(none=none) if fits else None
 
 
-def _is_positive(value: object) -> bool:
-    """A number that could be an id. The largest of 8, 16 or 32 bits stands for none, as -1 does."""
-    return isinstance(value, int) and value > 0 and value not in (2**8 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1)
+def _is_like_id(value: object) -> bool:
+    return re.match(r"[^-]*[1-9]|.+-.*\d", str(value)) is not None
