@@ -167,7 +167,9 @@ def test_steady_parts_stay_fields(values):
 def test_naming_a_part_keeps_the_places():
     plays = read(ROWS, action="input.turn", observe="state.foes.0.hp,state.foes.1.hp")
     assert (plays.spec.names("obs"), plays.spec.lists) == (["state.foes.0.hp", "state.foes.1.hp"], ())
-    assert not read(ROWS, action="input.turn", observe="state.foes.*").spec.lists
+    by_place = read(ROWS, action="input.turn", observe="state.foes.*")
+    assert not by_place.spec.lists
+    np.testing.assert_array_equal(read(ROWS, **ARENA).array("obs", by_place.spec), by_place.array("obs"))
 
 
 def test_cells_hold_json_or_what_python_prints(log, refusal, notes):

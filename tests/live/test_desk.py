@@ -15,6 +15,7 @@ from playalike.live.takeover.fairness import Record
 from playalike.live.takeover.past import REMEMBERED, Decision, Past
 from playalike.live.takeover.presence import Seats
 from playalike.live.takeover.protocol import parsed
+from playalike.live.takeover.reader import _Encoder
 from playalike.live.takeover.stand_in import StandIn
 from playalike.live.takeover.tape import Tape
 
@@ -156,6 +157,14 @@ def test_lists_and_held_keys_are_recorded_as_such(call):
     assert (plays.own_decisions.all(), len(plays.spec.controls), len(plays.spec.observations)) == (True, 4, 3)
     sent = [plays.spec.encode("obs", row["state"]) for match in matches for row in match]
     np.testing.assert_array_equal(np.hstack([plays.array("obs"), plays.listed()]), sent)
+
+
+def test_a_frame_has_the_observation_as_the_spec_encodes_it():
+    rows = list(arena_rows(episodes=1))
+    spec = playalike.read(rows, **ARENA).spec
+    observed = _Encoder(spec, "obs")
+    lines = np.array([observed(row["state"]) for row in rows], np.float32)
+    np.testing.assert_array_equal(lines, [spec.encode("obs", row) for row in rows])
 
 
 class Hunter(Policy, Agents):

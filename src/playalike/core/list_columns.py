@@ -8,7 +8,8 @@ import polars as pl
 
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.columns import encode_column
-from playalike.core.lists import LEFT_OUT, first_alike, pack
+from playalike.core.lists import LEFT_OUT, first_alike, pack, rank_within
+from playalike.core.nested import KEY, VALUE
 from playalike.core.spec import Field, Items, Spec, Target
 
 
@@ -18,6 +19,21 @@ def explode_items(column: pl.Series) -> tuple[Ints, pl.DataFrame]:
         return np.zeros(0, np.int64), pl.DataFrame()
     rows, items = _explode(column)
     return rows, items.struct.unnest()
+
+
+def find_part(table: pl.DataFrame, spec: Spec, name: str) -> pl.Series | None:
+    """A column such as `obs.foes.0.x`, for a spec that has a field for each place or key of a list."""
+    items = next((items for items in spec.lists if name.startswith(f"{items.column}.")), None)
+    if items is None:
+        return None
+    place, _, field = name.removeprefix(f"{items.column}.").partition(".")
+    rows, things = explode_items(table[items.column])
+    if (field or VALUE) not in things:
+        return None
+    places = things[KEY] if items.id == KEY else pl.Series(rank_within(rows))
+    is_there = (spell_ids(places) == place).fill_null(False)
+    values = things[field or VALUE]
+    return values.clear(table.height).scatter(rows[is_there.to_numpy()], values.filter(is_there))
 
 
 def spell_ids(ids: pl.Series) -> pl.Series:
@@ -80,9 +96,7 @@ class ListColumn:
     def _find(self, target: Target, rows: Ints, values: pl.Series) -> tuple[Ints, Ints]:
         """The rows whose value names an item that has a slot, and those items."""
         if target.first_place is not None:
-            ids = pl.Series(
-                np.arange(len(self.rows)) - np.searchsorted(self.rows, self.rows) + target.first_place
-            )
+            ids = pl.Series(rank_within(self.rows) + target.first_place)
         elif self.items.id in self.table.columns:
             ids = self.table[self.items.id]
         else:

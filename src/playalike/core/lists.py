@@ -24,8 +24,8 @@ def assign_slots(rows: Ints, codes: Floats, slots: int, distances: Floats | None
     if distances is not None:
         # The sort is stable, so items at one distance stay in the order of their values.
         nearest = np.lexsort((distances[order], rows[order]))
-        order = order[np.sort(nearest[_ranks(rows[order]) < slots])]
-    ranks = _ranks(rows[order])
+        order = order[np.sort(nearest[rank_within(rows[order]) < slots])]
+    ranks = rank_within(rows[order])
     assigned = np.full(len(rows), LEFT_OUT)
     assigned[order] = np.where(ranks < slots, ranks, LEFT_OUT)
     return assigned
@@ -54,5 +54,6 @@ def first_alike(rows: Ints, codes: Floats, assigned: Ints) -> Ints:
     return first
 
 
-def _ranks(rows: Ints) -> Ints:
+def rank_within(rows: Ints) -> Ints:
+    """Each item's place among those of its row."""
     return np.arange(len(rows)) - np.searchsorted(rows, rows)

@@ -15,7 +15,7 @@ from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.causes import traced
 from playalike.core.columns import encode_column
 from playalike.core.errors import InputError, Note, listing
-from playalike.core.list_columns import ListColumn
+from playalike.core.list_columns import ListColumn, find_part
 from playalike.core.spec import REWARD, ROLES, Choice, Role, Spec, Target
 
 KINDS = ("human", "bot", "simulated", "unknown")
@@ -144,7 +144,9 @@ class Plays:
         fields = spec.fields(role)
         codes = np.full((len(fields), len(self)), np.nan, np.float32)
         for index, item in enumerate(fields):
-            if (column := self.table.get_column(f"{role}.{item.name}", default=None)) is None:
+            name = f"{role}.{item.name}"
+            column = self.table[name] if name in self.table else find_part(self.table, self.spec, name)
+            if column is None:
                 continue
             if isinstance(item, Target):
                 codes[index] = self._list(spec, item.of).encode_targets(item, column)

@@ -57,12 +57,9 @@ def is_named_label(field: str) -> bool:
 def is_id(items: Rows, column: str, field: str) -> bool:
     """`items` has a row for each item, with `ROW` and `MOMENT`."""
     if is_named_id(field):
-        values = items.table.select(ROW, value=items[column]).drop_nulls()
-        evidence = (
-            values.height,
-            values.height - values.n_unique(),
-            set(values["value"].unique().head(_MANY + 1)),
-        )
+        known = items.table.select(ROW, value=items[column]).drop_nulls()
+        some = set(known["value"].unique().head(_MANY + 1))
+        evidence = known.height, known.height - known.n_unique(), some
         return not items.whole_log.on(("kinds", column), _are_kinds, evidence)
     said = words(field)
     is_measure = not said or said[-1].isdigit() or not _MEASURE_WORDS.isdisjoint(said)

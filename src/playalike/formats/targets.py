@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from playalike.core.list_columns import explode_items, spell_ids
+from playalike.core.lists import rank_within
 from playalike.core.spec import Target, Value
 from playalike.formats import cells
 from playalike.formats.fields import Overrides
@@ -108,7 +109,7 @@ def _find(rows: Rows, column: str, values: pl.Series, lists: dict[str, Listed]) 
             and (names_list or said & _PLACE_WORDS)
             and _COUNT_WORDS.isdisjoint(words(column))
         ):
-            places = pl.Series(np.arange(len(owners)) - np.searchsorted(owners, owners))
+            places = pl.Series(rank_within(owners))
             ways += [(Picking(name, None, first), places + first) for first in (0, 1)]
         for picking, ids in ways:
             is_named = picking.first_place is None and (names_list or bool(said & _PICKING_WORDS))
@@ -131,7 +132,7 @@ def _survey(values: pl.Series, owners: Any, ids: pl.Series) -> _Evidence:
     rare_words = rare.filter(~rare["value"].cast(pl.String).str.contains(r"\d"))["times"].sum()
     return _Evidence(
         hits.height,
-        known.height - hits.height + int(rare["times"].sum() - rare_words),
+        known.height - hits.height + int(rare["times"].sum()) - int(rare_words),
         Counter(dict(strays.head(_STRAYS_KEPT).iter_rows()) | {"": rare_words}),
         unrelated.join(there, on=["row", "id"], how="anti").height,
         frozenset(hits["id"].unique().head(3)),

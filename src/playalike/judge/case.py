@@ -17,7 +17,7 @@ from playalike.judge.findings import Findings, Leak, Run, Side
 from playalike.judge.folds import FOLDS, Folds, check_enough
 from playalike.judge.leaks import audit, on_equal_terms
 from playalike.judge.sample import Sample, lengths_up_to
-from playalike.judge.sides import shared_spec
+from playalike.judge.sides import shared_spec, without_targets
 from playalike.judge.summaries import Signals, Vocabulary
 from playalike.judge.windows import SHORTEST, Windows, joins_matches, segments, typical_lengths, usual_length
 
@@ -52,6 +52,7 @@ class Case:
         if terms.window is not None and terms.window < SHORTEST:
             raise InputError(f"A window is at least {SHORTEST} decisions, not {terms.window}.")
         _check_sides(sources, needs_bots=for_verdict)
+        sources = [Source(without_targets(source.plays), source.sides) for source in sources]
         spec, unshared = shared_spec(sources, terms.controls)
         with stage("Looking for leaks"):
             spec, leaks, of_leaks = audit(sources, spec, terms.keep)

@@ -24,7 +24,7 @@ from playalike.judge.evidence import CANDIDATE, NOTHING_TO_JUDGE, Evidence, Sour
 from playalike.judge.ladder import usual_standard
 from playalike.judge.lots import Lots, census, whole_episodes
 from playalike.judge.rulings import BOT, OUTLIER, TOO_LITTLE, Bench
-from playalike.judge.sides import under_names
+from playalike.judge.sides import under_names, without_targets
 from playalike.judge.wording import Sides, sides
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def _part(detector: "Detector", plays: Plays) -> _Part:
     spec = detector.code.spec
     if detector.game in registry.names("game") and plays.game is None:
         plays = replay(registry.find_game(detector.game), plays)
-    plays = under_names(plays, spec)
+    plays = under_names(without_targets(plays), spec)
     needed = [
         *spec.columns("act"),
         *spec.columns("obs"),

@@ -68,6 +68,18 @@ def _people(plays: Plays) -> Bools:
     return next((rows for rows in kinds if rows.any()), np.zeros(len(plays), bool))
 
 
+def without_targets(plays: Plays) -> Plays:
+    """Ids mean nothing from one log to the next, so a control that picks a thing counts only as picking."""
+    if not (targets := plays.spec.targets):
+        return plays
+    codes, controls, table = plays.array("act"), list(plays.spec.controls), plays.table
+    for index, target in targets.items():
+        controls[index] = Choice(target.name, (False, True))
+        picks = pl.Series(f"act.{target.name}", codes[:, index], nan_to_null=True) > 0
+        table = table.with_columns(picks).drop(f"legal.{target.name}", strict=False)
+    return replace(plays, table=table, spec=replace(plays.spec, controls=tuple(controls)))
+
+
 def under_names(plays: Plays, spec: Spec) -> Plays:
     """A log whose fields are spelt as the spec's. So is its only control, where their values agree."""
     plays = _respelt(plays, spec)
