@@ -5,7 +5,8 @@ import logging
 import sys
 
 from benchmarks.common import read_rows, report_missed, write_table
-from benchmarks.raw.table import LOGS, PEER_SEEDS, measure, our_figures, peer_figures
+from benchmarks.raw.table import LOGS, measure, our_figures, peer_figures
+from benchmarks.rematches import SEEDS
 
 parser = argparse.ArgumentParser("python -m benchmarks.raw", description=__doc__)
 parser.add_argument("logs", nargs="+", choices=LOGS)
@@ -17,7 +18,7 @@ logging.getLogger("playalike").setLevel(logging.ERROR)
 missed = []
 for name in arguments.logs:
     if arguments.peer or arguments.seed is not None:
-        for seed in PEER_SEEDS if arguments.seed is None else [arguments.seed]:
+        for seed in SEEDS if arguments.seed is None else [arguments.seed]:
             (peer_figures if arguments.peer else our_figures)(name, seed)
         continue
     table = measure([name])

@@ -30,7 +30,7 @@ def log() -> playalike.Plays:
 def referee(clones: Mapping[str, playalike.Player], seed: int) -> dict[str, float]:
     """Special moves begun in a minute of play (`rate`), and that against their players' (`specials`).
 
-    Mashing the keys sets off many by chance, so all `attacks` against their players' are given too.
+    Mashing the keys sets off many by chance, so all `attacks` and the `changes` of keys are given too.
     """
     lineups = log().table.unique(("episode", "seat"), keep="first", maintain_order=True)
     lineups = lineups.group_by("episode", maintain_order=True).agg(pl.col("player").sort_by("seat"))
@@ -43,7 +43,14 @@ def referee(clones: Mapping[str, playalike.Player], seed: int) -> dict[str, floa
     specials, attacks = (
         _rate(played, first) / _rate(log(), first) for first in (moves.FIRST_SPECIAL, moves.STANDING)
     )
-    return {"rate": _rate(played, moves.FIRST_SPECIAL), "specials": specials, "attacks": attacks}
+    rate, changes = _rate(played, moves.FIRST_SPECIAL), _change_rate(played) / _change_rate(log())
+    return {"rate": rate, "specials": specials, "attacks": attacks, "changes": changes}
+
+
+def _change_rate(plays: playalike.Plays) -> float:
+    """The share of steps on which the keys are not those of the step before."""
+    changed = pl.any_horizontal(pl.col(name) != pl.col(name).shift() for name in plays.spec.columns("act"))
+    return plays.table.select(changed.over("episode", "seat").mean()).item()
 
 
 def _rate(plays: playalike.Plays, first: int) -> float:

@@ -10,18 +10,9 @@ from benchmarks.common import Table, timed
 from benchmarks.raw import fighter, overcooked, peer, shooter, star, steering
 from benchmarks.raw.cache import cached_figures, digest
 from benchmarks.rematches import SEEDS, mean, spread
-from playalike.core.errors import counted
 from playalike.games.kitchen.layouts import LAYOUTS
 
-PEER_SEEDS = SEEDS[:1]
-HEADER = (
-    "log",
-    "measure",
-    f"ours, {counted(len(SEEDS), 'seed')}",
-    f"`imitation`, {counted(len(PEER_SEEDS), 'seed')}",
-    "at least",
-    "aim",
-)
+HEADER = ("log", "measure", "ours", "`imitation`", "at least", "aim")
 
 
 @dataclass(frozen=True)
@@ -98,6 +89,7 @@ LOGS = {
         (
             Row("specials", "special moves, against the players'", ".0%", "50%", "100%", low=0.5),
             Row("attacks", "all attacks, likewise", ".0%"),
+            Row("changes", "changes of keys, likewise", ".0%"),
         ),
     ),
 }
@@ -108,7 +100,7 @@ def measure(names: list[str]) -> Table:
     for name in names:
         log = LOGS[name]
         ours = [our_figures(name, seed) for seed in SEEDS]
-        theirs = [peer_figures(name, seed) for seed in PEER_SEEDS]
+        theirs = [peer_figures(name, seed) for seed in SEEDS]
         for row in log.rows:
             cells = (_cell(runs, row) for runs in (ours, theirs))
             table.add(log.title, row.label, *cells, row.floor, row.aim)
@@ -148,8 +140,5 @@ def _reported(side: str, name: str, seed: int, figures: dict[str, float]) -> dic
 
 
 def _cell(runs: list[dict[str, float]], row: Row) -> str:
-    if row.figure not in runs[0]:
-        return ""
-    text = spread(runs, row.figure, row.form) if len(runs) > 1 else format(runs[0][row.figure], row.form)
     # With no finished lap there is no lap time.
-    return text.replace("nan", "none")
+    return spread(runs, row.figure, row.form).replace("nan", "none") if row.figure in runs[0] else ""
