@@ -5,7 +5,7 @@ import polars as pl
 
 import playalike
 from benchmarks.common import Table, shown
-from playalike.clones.lesson import Lesson
+from playalike.clones.dataset import Dataset
 from playalike.core.intervals import means
 from playalike.games.dodgeball import Dodgeball
 from playalike.tuning.fixtures import Fixtures
@@ -24,8 +24,8 @@ def net_hits(policy: playalike.Policy) -> float:
 
 
 def tuned(plays: playalike.Plays, clones: playalike.Clones, seed: int, **settings: float) -> playalike.Policy:
-    lesson = Lesson(plays, plays.own_decisions, clones.model.code, seed)
-    fixtures = Fixtures.of(GAME, lesson, clones.model, clones.stand_in)
+    dataset = Dataset(plays, plays.own_decisions, clones.model.code, seed)
+    fixtures = Fixtures.of(GAME, dataset, clones.model, clones.stand_in)
     tuner = Tuner(GAME, fixtures, clones.model, TuningSettings(**REWARD_ALONE, **settings))
     for _ in tuner.learn():
         pass

@@ -9,7 +9,7 @@ import polars as pl
 
 import playalike
 from benchmarks.common import Table, kitchen, shown
-from playalike.clones.cloning import lesson_of
+from playalike.clones.cloning import make_dataset
 from playalike.clones.model import Model
 from playalike.core.agent import Player
 from playalike.core.match import Match, labelled
@@ -61,7 +61,7 @@ def drops() -> Iterator[Drop]:
 
 def stand_ins(drop: Drop) -> dict[str, Player]:
     before = drop.plays.filter(pl.col("step") < drop.step)
-    own = clone_of(lesson_of(before, (before.table["seat"] == drop.seat).to_numpy()), drop.shared)
+    own = clone_of(make_dataset(before, (before.table["seat"] == drop.seat).to_numpy()), drop.shared)
     return {OWN: Player("", own), POPULATION: Player("", drop.shared), RANDOM: GAME.bots()["random"]}
 
 

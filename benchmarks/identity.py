@@ -8,7 +8,7 @@ import polars as pl
 
 import playalike
 from benchmarks.common import Table, kitchen, shown
-from playalike.clones.lesson import Lesson
+from playalike.clones.dataset import Dataset
 from playalike.clones.scoring import log_losses
 from playalike.clones.split import held_out
 from playalike.core.intervals import means
@@ -18,7 +18,7 @@ NEWCOMER_DECISIONS = 400
 
 
 def losses(clones: playalike.Clones, plays: playalike.Plays, rows: np.ndarray) -> np.ndarray:
-    return log_losses(clones.model, Lesson(plays, rows, clones.model.code))
+    return log_losses(clones.model, Dataset(plays, rows, clones.model.code))
 
 
 def run() -> Table:

@@ -6,9 +6,9 @@ import xgboost
 
 import playalike
 from benchmarks.common import DATA, Table, shown
-from playalike.clones.cloning import lesson_of
-from playalike.clones.lesson import Lesson
-from playalike.clones.style import StyleModel
+from playalike.clones.cloning import make_dataset
+from playalike.clones.dataset import Dataset
+from playalike.clones.methods.style import StyleModel
 from playalike.core.arrays import Bools, Floats
 from playalike.core.intervals import means
 
@@ -77,8 +77,8 @@ def trees(plays: playalike.Plays, train: Bools, test: Bools) -> Floats:
 
 def style(plays: playalike.Plays, train: Bools, test: Bools, seed: int = 0) -> Floats:
     """The default clones. They also choose the size of a raise, which is summed out here."""
-    model = StyleModel.fit(lesson_of(plays, train, seed), StyleModel.Settings())
+    model = StyleModel.fit(make_dataset(plays, train, seed), StyleModel.Settings())
     own = model.indices(plays.players)[plays.player_index]
-    batches = Lesson(plays, test, model.code).examples(model.features)
+    batches = Dataset(plays, test, model.code).examples(model.encoder)
     marginals = [model.distribution(b.features, own[b.rows], b.allowed).marginals() for b in batches]
     return np.concatenate(marginals)[:, model.code.part(0)]

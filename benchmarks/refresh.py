@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import Table, kitchen
 from benchmarks.handover import shared_models
-from playalike.clones.cloning import lesson_of
-from playalike.clones.dpbm import DpbmSettings
-from playalike.clones.dpbm.inputs import situation
-from playalike.clones.lesson import Lesson
+from playalike.clones.cloning import make_dataset
+from playalike.clones.dataset import Dataset
+from playalike.clones.methods.dpbm import DpbmSettings
+from playalike.clones.methods.dpbm.inputs import situation
 from playalike.clones.scoring import log_losses
 from playalike.live.takeover.lessons import clone_of
 
@@ -23,24 +23,24 @@ LEAST_LEAD, HELD_OUT, PLAYERS = 3, 0.2, slice(6, None, 2)
 PEER = "scikit-learn"
 
 
-def by_peer(lesson: Lesson, test: Lesson) -> tuple[float, float]:
+def by_peer(dataset: Dataset, test: Dataset) -> tuple[float, float]:
     """It sees the present observation, as the paper's does. Preparing that is not timed."""
-    features = situation(lesson, DpbmSettings())
+    features = situation(dataset, DpbmSettings())
     (inputs, targets), (unseen, truths) = (
         map(
             np.concatenate, zip(*((b.features, b.levels[:, 0]) for b in part.examples(features)), strict=True)
         )
-        for part in (lesson, test)
+        for part in (dataset, test)
     )
     start = time.perf_counter()
     with warnings.catch_warnings(action="ignore"):
         network = MLPClassifier((10, 10), "logistic", max_iter=1000, random_state=0).fit(inputs, targets)
     seconds = time.perf_counter() - start
     # An action that it never saw keeps the chance that ours would give it.
-    chances = np.full((len(unseen), lesson.code.width), 1 / (len(lesson) + 1))
+    chances = np.full((len(unseen), dataset.code.width), 1 / (len(dataset) + 1))
     chances[:, network.classes_] += network.predict_proba(unseen)
     return seconds, log_loss(
-        truths, chances / chances.sum(axis=1, keepdims=True), labels=range(lesson.code.width)
+        truths, chances / chances.sum(axis=1, keepdims=True), labels=range(dataset.code.width)
     )
 
 
@@ -51,12 +51,12 @@ def compared(player: str, matches: int | None) -> dict[str, tuple[float, float]]
         pl.col("step") > (1 - HELD_OUT) * pl.col("step").max().over("episode")
     ).to_series()
     is_own = (plays.table["player"] == player).to_numpy()
-    lesson = lesson_of(plays, is_own & ~is_late.to_numpy())
-    test = Lesson(plays, is_own & is_late.to_numpy(), lesson.code)
-    results = {PEER: by_peer(lesson, test)}
+    dataset = make_dataset(plays, is_own & ~is_late.to_numpy())
+    test = Dataset(plays, is_own & is_late.to_numpy(), dataset.code)
+    results = {PEER: by_peer(dataset, test)}
     for name, base in (("ours", shared_models()[theirs[0]]), ("ours, with no shared model", None)):
         start = time.perf_counter()
-        model = clone_of(lesson, base)
+        model = clone_of(dataset, base)
         results[name] = time.perf_counter() - start, float(log_losses(model, test).mean())
     return results
 

@@ -9,10 +9,16 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 from playalike.clones.export.file import serialised
+from playalike.clones.methods.style.history_dropout import Blanks
 from playalike.core.spec import Choice
 from playalike.formats.codes import codes
 
 ONLY = np.zeros(1, np.int64)
+_OPERATORS = """Abs Add And ArgMax Atan Cast Concat ConstantOfShape Cos CumSum Div Equal Exp Floor Gather
+GatherElements Greater GreaterOrEqual Identity Less LessOrEqual Log MatMul Max Min Mul Neg Not Or
+RandomUniformLike ReduceMax ReduceSum Reshape Round Shape Sign Sin Slice Sqrt Sub Tanh Tile Where"""
+OPERATORS = set(_OPERATORS.split())
+"""Before adding one, check that Unity's runtime has it."""
 
 
 class Session:
@@ -48,3 +54,9 @@ def coded(fields, array):
 
 def chances(agents, observations, masks=None):
     return np.hstack([shares for _, shares in agents.probabilities(ONLY, observations, masks)])
+
+
+def blanked_chances(agents, observations):
+    """As they are measured for a clone without its memory."""
+    features = agents.look(ONLY, observations)[0] * ~Blanks(agents.model.encoder.architecture).history
+    return agents.distribution(ONLY, features, None).marginals()

@@ -21,12 +21,12 @@ TICKS = 10
 def cloning(folder: Path) -> Iterator[Lap]:
     from benchmarks.speed import workload
 
-    taught, held = workload.lesson(), workload.lesson(held_out=True)
-    features, hints = workload.inputs(taught)
-    tests, actions = workload.examples(held, features)
+    taught, held = workload.dataset(), workload.dataset(held_out=True)
+    plan = workload.plain_plan(taught)
+    tests, actions = workload.examples(held, plan.architecture.features)
     while True:
         with Lap() as lap:
-            model = workload.cloned(taught, features, hints)
+            model = workload.cloned(taught, plan)
         lap.count = len(taught) * model.details["epochs"]
         players = model.indices(held.plays.table["player"])
         lap.check = float((model.distribution(tests, players, None).marginals().argmax(1) == actions).mean())
@@ -39,7 +39,7 @@ def action(folder: Path) -> Iterator[Lap]:
     import playalike
     from benchmarks.speed import workload
 
-    player, plays = playalike.load(folder / workload.CLONES)["0"], workload.lesson(held_out=True).plays
+    player, plays = playalike.load(folder / workload.CLONES)["0"], workload.dataset(held_out=True).plays
     agents, which = player.policy.agents([playalike.Seat(player.name)]), np.zeros(1, np.int64)
     observations = list(plays.array("obs")[: terms.CALLS, None])
     while True:
@@ -55,7 +55,7 @@ def crowd(folder: Path) -> Iterator[Lap]:
     import playalike
     from benchmarks.speed import workload
 
-    clones, plays = playalike.load(folder / workload.CROWD), workload.lesson().plays
+    clones, plays = playalike.load(folder / workload.CROWD), workload.dataset().plays
     agents, which = clones.model.agents([playalike.Seat(name) for name in clones]), np.arange(terms.CROWD)
     observations, actions = plays.array("obs"), plays.array("act")
     rows = [3 * which + tick for tick in range(TICKS)]
@@ -76,7 +76,7 @@ def gail(folder: Path) -> Iterator[Lap]:
     from playalike.tuning.tuner import Tuner
 
     settings = TuningSettings(steps=terms.GAIL_STEPS, scratch=True, game_reward=0.0, rehearsal=0.0, tie=0.0)
-    tuner = Tuner.of(Chase(), workload.lesson(), playalike.load(folder / workload.CLONES), settings)
+    tuner = Tuner.of(Chase(), workload.dataset(), playalike.load(folder / workload.CLONES), settings)
     rounds = tuner.learn()
     for number in count():
         before = tuner.record.steps

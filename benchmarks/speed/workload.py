@@ -10,50 +10,51 @@ import playalike
 from benchmarks.speed import terms
 from benchmarks.speed.chase import played
 from benchmarks.speed.chase_rules import LENGTH
-from playalike.clones.cloning import lesson_of
+from playalike.clones.cloning import make_dataset
+from playalike.clones.dataset import Dataset
+from playalike.clones.encoder import Architecture
 from playalike.clones.features import Features
-from playalike.clones.lesson import Lesson
-from playalike.clones.style.model import StyleModel
-from playalike.clones.style.plan import plan
-from playalike.clones.style.settings import StyleSettings
-from playalike.clones.style.tuned import TunedModel
+from playalike.clones.inputs import Layout
+from playalike.clones.methods.style.model import StyleModel
+from playalike.clones.methods.style.plan import Plan, make_plan
+from playalike.clones.methods.style.settings import StyleSettings
+from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.arrays import Floats, Ints
 
 STYLE = StyleSettings(width=terms.WIDTH)
 CLONES, CROWD = "clones", "crowd"
 
 
-def lesson(held_out: bool = False) -> Lesson:
+def dataset(held_out: bool = False) -> Dataset:
     plays = played(terms.HELD_OUT_MATCHES, 1) if held_out else played(terms.MATCHES, 0)
-    return lesson_of(plays, np.ones(len(plays), bool))
+    return make_dataset(plays, np.ones(len(plays), bool))
 
 
-def inputs(taught: Lesson) -> tuple[Features, Ints]:
-    """The first of the features that cloning would choose, with their hints."""
-    whole, hints = plan(taught)
-    ends = np.cumsum([operation.outputs for operation in whole.operations]).tolist()
-    return Features(whole.operations[: ends.index(terms.INPUTS) + 1]), hints[hints[:, 0] < terms.INPUTS]
+def plain_plan(taught: Dataset) -> Plan:
+    """The first of the features that cloning would choose, with their hints, and no recurrent memory."""
+    whole, hints, _ = make_plan(taught, is_trained=False)
+    operations = whole.features.operations
+    ends = np.cumsum([operation.outputs for operation in operations]).tolist()
+    features = Features(operations[: ends.index(terms.INPUTS) + 1])
+    hints = hints - [whole.inputs.offset, 0, 0]
+    return Plan(Architecture(taught.code, features, Layout()), hints[hints[:, 0] < terms.INPUTS], None)
 
 
-def cloned(taught: Lesson, features: Features, hints: Ints) -> StyleModel:
+def cloned(taught: Dataset, plan: Plan) -> StyleModel:
     """From the log to the weights, as `StyleModel.fit` goes once it has chosen the epochs."""
-    from playalike.clones.style.training import Trainer
+    from playalike.clones.methods.style.training import Trainer
 
-    result = Trainer(taught, features, hints, STYLE).train(0, terms.EPOCHS, 0)
-    details = {"reach": result.reach, "epochs": result.epochs, "doubt": result.doubt}
-    return StyleModel(
-        taught.code, features, taught.players, STYLE, result.weights | {"hints": hints}, details
-    )
+    return StyleModel.of(plan, taught.players, STYLE, Trainer(taught, plan, STYLE).train(0, terms.EPOCHS, 0))
 
 
-def examples(source: Lesson, features: Features) -> tuple[Floats, Ints]:
+def examples(source: Dataset, features: Features) -> tuple[Floats, Ints]:
     parts = list(source.examples(features))
     return np.vstack([part.features for part in parts]), np.vstack([part.levels for part in parts])[:, 0]
 
 
 def prepare(folder: Path) -> None:
-    taught, held = lesson(), lesson(held_out=True)
-    model = cloned(taught, *inputs(taught))
+    taught, held = dataset(), dataset(held_out=True)
+    model = cloned(taught, plain_plan(taught))
     about = {"run": {"method": "style"}}
     playalike.Clones(model, about).save(folder / CLONES)
     playalike.Clones(_crowded(model), about).save(folder / CROWD)

@@ -1,10 +1,13 @@
-// One exported clone in one seat. Observations and actions are objects of the log's own values.
+// One exported clone in one seat. Observations and actions are records of the log's own values, flat or nested.
 
 import { InferenceSession, Tensor } from "onnxruntime-web/wasm";
+import { code, decoded, encoded, place, Slots } from "./codes.mjs";
 import { description, freshlySeeded } from "./file.mjs";
+import { Shape, valueIn } from "./records.mjs";
 
 export class Clone {
   #session;
+  #shapes;
   /** The inputs that carry over from one decision to the next. */
   #carried;
 
@@ -24,32 +27,44 @@ export class Clone {
     this.afters = outcome.slice(0, rewardAt);
     this.otherSeats = (outcome.length - rewardAt - 1) / action.length;
     this.#session = session;
+    const shape = (role, fields) => [role, new Shape(role, fields, about.records)];
+    this.#shapes = Object.fromEntries([shape("obs", observation), shape("act", action), shape("after", this.afters)]);
     this.reset();
   }
 
-  /** Draws an action, and remembers it. `legal` is as {move: ["left", "right"]}. */
+  /** Draws an action, and remembers it. It has flat names, and a target is an id. `legal` is as {move: ["left", "right"]}. */
   act(observation, legal) {
-    const given = this.#given(observation, legal);
+    const { given, lists } = this.#observe(observation, legal);
+    const valueOf = (control, number) => (control.of ? lists.get(control.of).ids(control)[number] : decoded(control, number));
     return inTurn(async () => {
       const { action, next_memory } = await this.#run(given);
       this.#remember(action.data, next_memory?.data);
-      return Object.fromEntries(this.controls.map((control, at) => [control.name, decoded(control, action.data[at])]));
+      return Object.fromEntries(this.controls.map((control, at) => [control.name, valueOf(control, action.data[at])]));
     });
   }
 
   /** For each control, a Map from its values (for a number, typical ones) to their chances. Changes nothing. */
   probabilities(observation, legal) {
-    const given = this.#given(observation, legal);
+    const { given, lists } = this.#observe(observation, legal);
     return inTurn(async () => {
       const shares = (await this.#run(given)).probabilities.data.values();
-      const chances = (values) => new Map(values.map((value) => [value, shares.next().value]));
-      return Object.fromEntries(this.about.layout.probabilities.map(({ name, values }) => [name, chances(values)]));
+      const chances = (control, at) => {
+        const values = control.of ? lists.get(control.of).ids(control) : this.about.layout.probabilities[at].values;
+        return values.reduce((sums, value) => sums.set(value, (sums.get(value) ?? 0) + shares.next().value), new Map());
+      };
+      return Object.fromEntries(this.controls.map((control, at) => [control.name, chances(control, at)]));
     });
   }
 
   /** In place of `act`: the person played this. */
   watch(observation, action) {
-    const [given, played] = [this.#given(observation), whole("action", this.controls, action)];
+    const { given, lists } = this.#observe(observation);
+    const values = this.#whole("act", action);
+    const played = this.controls.map((control) => {
+      const value = valueIn(values, control.name) ?? null;
+      // Where the log has another value for no target, null is not known.
+      return control.of && (value !== null || control.none === null) ? lists.get(control.of).code(control, value) : code(control, value);
+    });
     return inTurn(async () => this.#remember(played, (await this.#run(given)).next_memory?.data));
   }
 
@@ -58,7 +73,8 @@ export class Clone {
    * Between two decisions rewards add up, and otherwise the latest news stands.
    */
   outcome({ after, reward, others } = {}) {
-    const news = [...encoded(this.afters, after), code({ name: "reward" }, reward), ...this.#others(others)];
+    const { values } = this.#shapes.after.read(after, this.about.seat);
+    const news = [...encoded(this.afters, values), code({ name: "reward" }, reward), ...this.#others(others)];
     return inTurn(() => {
       const soFar = this.#carried.outcome;
       news[this.afters.length] += soFar[this.afters.length] || 0;
@@ -87,11 +103,20 @@ export class Clone {
     return this.#session.run(Object.fromEntries(this.#session.inputNames.map((name) => [name, row(inputs[name])])));
   }
 
-  #given(observation, legal) {
-    return {
-      observation: whole("observation", this.observations, observation ?? {}),
-      legal: mask(this.about.layout.legal ?? [], legal ?? {}),
-    };
+  /** The inputs that are `given`, and the `lists` by name. */
+  #observe(observation, legal) {
+    const values = this.#whole("obs", observation);
+    const lists = new Map(this.observations.filter(({ slots }) => slots).map((list) => [list.name, new Slots(list, values)]));
+    const numbers = this.observations.flatMap((field) => lists.get(field.name)?.numbers ?? encoded([field], values));
+    const choices = this.controls.filter(({ values }) => values);
+    return { lists, given: { observation: numbers, legal: mask(choices, legal ?? {}, lists) } };
+  }
+
+  /** By flat name. A misspelt name would otherwise pass for an unknown value. */
+  #whole(role, record, seat = this.about.seat) {
+    const { values, missing } = this.#shapes[role].read(record, seat);
+    if (!missing.length) return values;
+    throw new Error(`The ${role === "act" ? "action" : "observation"} lacks ${missing.join(", ")}. Give null for a value that is not known.`);
   }
 
   #others(others) {
@@ -99,7 +124,8 @@ export class Clone {
     if (this.otherSeats && actions.length > this.otherSeats) {
       throw new Error(`"others" has ${actions.length} actions, and this clone takes ${this.otherSeats}. Leave out its own seat.`);
     }
-    const ofSeat = (_, seat) => (actions[seat] ? whole("action", this.controls, actions[seat]) : encoded(this.controls));
+    const seats = this.about.records?.seats.filter((seat) => seat !== this.about.seat) ?? [];
+    const ofSeat = (_, at) => encoded(this.controls, actions[at] && this.#whole("act", actions[at], seats[at]));
     return Array.from({ length: this.otherSeats }, ofSeat).flat();
   }
 }
@@ -122,42 +148,9 @@ async function bytesOf(source) {
 }
 
 const names = (fields) => fields.map(({ name }) => name).join(", ");
-const valueIn = (values, name) => (Object.hasOwn(values ?? {}, name) ? values[name] : undefined);
-const encoded = (fields, values) => fields.map((field) => code(field, valueIn(values, field.name)));
-
-/** A misspelt name would otherwise pass for an unknown value. */
-function whole(what, fields, values) {
-  const missing = fields.filter(({ name }) => valueIn(values, name) === undefined);
-  if (missing.length) throw new Error(`The ${what} lacks ${names(missing)}. Give null for a value that is not known.`);
-  return encoded(fields, values);
-}
-
-/** What is absent, or is a choice that the log never had, is NaN. */
-function code(field, value) {
-  if (value === null || value === undefined) return NaN;
-  if (field.values) return field.codes[place(field, value)] ?? NaN;
-  if (typeof value !== "number" && typeof value !== "boolean") {
-    throw new Error(`"${field.name}" must be a number, not ${JSON.stringify(value)}.`);
-  }
-  return Number.isFinite(Math.fround(value)) ? Number(value) : NaN;
-}
-
-/** Also where a game has "3" for 3, 1 for true or "Rock" for "rock". */
-function place({ values }, value) {
-  const spelt = (one) => String(one).trim().toLowerCase();
-  const isAlike = (own) => spelt(own) === spelt(value) || Number(own) === value;
-  return values.includes(value) ? values.indexOf(value) : values.findIndex(isAlike);
-}
-
-function decoded(field, number) {
-  if (field.values) return field.values[field.codes.indexOf(number)];
-  // The shortest decimal that gives this float32, so that a logged 0.1 comes back as 0.1.
-  const decimals = Array.from({ length: 9 }, (_, digits) => Number(number.toPrecision(digits + 1)));
-  return decimals.find((decimal) => Math.fround(decimal) === number);
-}
 
 /** A plain list is for the only choice control. */
-function mask(choices, legal) {
+function mask(choices, legal, lists) {
   if (Array.isArray(legal)) {
     if (choices.length !== 1) throw new Error('"legal" is an object of controls and the values that each may take.');
     legal = { [choices[0].name]: legal };
@@ -165,7 +158,9 @@ function mask(choices, legal) {
   const stray = Object.keys(legal).find((key) => !choices.some(({ name }) => name === key));
   if (stray) throw new Error(`"legal" has "${stray}", which is not a choice control (${names(choices)}).`);
   return choices.flatMap((choice) => {
-    const allowed = [valueIn(legal, choice.name) ?? choice.values].flat().map((value) => place(choice, value));
+    const wanted = valueIn(legal, choice.name) ?? null;
+    if (wanted === null) return choice.values.map(() => 1);
+    const allowed = [wanted].flat().map((value) => (choice.of ? lists.get(choice.of).code(choice, value) : place(choice, value)));
     const flags = choice.values.map((_, at) => Number(allowed.includes(at)));
     if (flags.includes(1)) return flags;
     throw new Error(`None of the legal values of "${choice.name}" is one that this clone knows (${choice.values.join(", ")}).`);

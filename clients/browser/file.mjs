@@ -1,6 +1,6 @@
 // What ONNX Runtime Web cannot do with an exported file: read its description, and seed its draws.
 
-const VERSION = 1;
+const VERSION = 2;
 const NOT_ONNX = "This is not an ONNX file, or not the whole of one. Make one with: playalike export";
 
 // Field numbers in onnx.proto.

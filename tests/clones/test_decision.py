@@ -9,21 +9,21 @@ import pytest
 from made_up_logs import solo
 
 from playalike import Seat
-from playalike.clones.cloning import lesson_of
-from playalike.clones.frames import Framing
+from playalike.clones.cloning import make_dataset
+from playalike.clones.methods.style.history_dropout import Blanks
+from playalike.clones.methods.style.model import StyleModel
+from playalike.clones.methods.style.network import FIXED, Network
+from playalike.clones.methods.style.plan import make_plan
+from playalike.clones.methods.style.run import Result
+from playalike.clones.methods.style.settings import StyleSettings
+from playalike.clones.methods.style.tuned import TunedAgents, TunedModel
 from playalike.clones.runtime import CloneAgents
-from playalike.clones.style.lapses import Blanks
-from playalike.clones.style.model import StyleModel
-from playalike.clones.style.network import Network
-from playalike.clones.style.plan import plan
-from playalike.clones.style.settings import StyleSettings
-from playalike.clones.style.tuned import TunedAgents, TunedModel
 
 ROWS = 3000
 
 
 @cache
-def log(numeric):
+def log(stick):
     """Two buttons that share a head, and two wide controls that clash with each other."""
     rng = np.random.default_rng(0)
     aim, left = rng.integers(30, size=ROWS), rng.random(ROWS) < 0.5
@@ -33,26 +33,32 @@ def log(numeric):
     columns = {"obs.wind": rng.normal(size=ROWS), "obs.zone": rng.choice(list("abc"), ROWS)}
     columns |= {"act.left": left, "act.right": ~left & (rng.random(ROWS) < 0.5)}
     columns |= {"act.aim": [f"a{each}" for each in aim], "act.gear": [f"g{each}" for each in gear]}
-    return solo(columns | ({"act.stick": np.repeat(rng.random(ROWS // 3), 3)} if numeric else {}))
+    sticks = {
+        "jumpy": np.repeat(rng.random(ROWS), [1, 2] * (ROWS // 2))[:ROWS],
+        "smooth": np.sin(rng.normal(0, 0.1, ROWS).cumsum()),
+    }
+    return solo(columns | ({"act.stick": sticks[stick]} if stick else {}))
 
 
-def untrained(numeric=False, reach=0, tuned=False):
+def untrained(stick=None, reach=0, tuned=False):
     """Large random weights, so that every one of them matters."""
-    plays, rng = log(numeric), np.random.default_rng(1)
-    lesson = lesson_of(plays, plays.own_decisions)
-    features, hints = plan(lesson)
-    used = Blanks(features, Framing(lesson.code)).reaches[reach]
-    weights = Network(lesson.code, features.width, hints).initial(
-        rng.random(features.width) * used, used, 24, 4, 2, rng
-    )
-    model = StyleModel(
-        lesson.code, features, lesson.players, StyleSettings(24, 4), weights | {"hints": hints}, {}
-    )
+    plays, rng = log(stick), np.random.default_rng(1)
+    dataset = make_dataset(plays, plays.own_decisions)
+    plan = make_plan(dataset)
+    built = plan.architecture
+    used, used_extras = np.split(Blanks(built).reaches[reach], [built.inputs.width])
+    weights = Network(built, plan.hints).initial(24, 4, 2, rng) | built.initial(rng)
+    weights |= {
+        "centre": rng.random(len(used), np.float32) * used,
+        "reach": used,
+        "reach.extras": used_extras,
+    }
+    model = StyleModel.of(plan, dataset.players, StyleSettings(24, 4), Result(weights, reach, 0))
     model = TunedModel.starting_from(model, 50) if tuned else model
     stirred = {
         name: (value + rng.normal(0, 0.2, value.shape)).astype(np.float32)
         for name, value in model.tensors.items()
-        if name not in ("hints", "reach", "centre")
+        if name not in ("hints", *FIXED)
     }
     return replace(model, tensors=model.tensors | stirred)
 
@@ -61,8 +67,8 @@ def pair(model, count):
     seats = [Seat(("ana", "bo", "new")[seat % 3]) for seat in range(count)]
     if isinstance(model, TunedModel):
         players, drives = model.indices(seat.player for seat in seats), np.linspace(-1, 1, count)
-        return [TunedAgents(model, players, drives, seats, 5) for _ in range(2)]
-    return [model.agents(seats, 5) for _ in range(2)]
+        return [TunedAgents(model, players, drives, seats, 6) for _ in range(2)]
+    return [model.agents(seats, 6) for _ in range(2)]
 
 
 def situations(rng, count):
@@ -101,12 +107,15 @@ def test_it_can_show_all_of_its_features():
     for _ in range(4):
         seen = situations(rng, 3)
         actions, features = quick.act_openly(which, seen, None)
-        np.testing.assert_array_equal(features, plain.look(which, seen)[0])
+        expected, split = plain.look(which, seen)[0], model.network.inputs
+        np.testing.assert_array_equal(features[:, :split], expected[:, :split])
+        # The recurrent state's sums are taken in another order.
+        np.testing.assert_allclose(features[:, split:], expected[:, split:], atol=1e-6)
         plain.watch(which, seen, actions)
 
 
 def test_a_number_is_drawn_from_its_bins_and_held_as_often():
-    model, which = untrained(numeric=True), np.arange(4000)
+    model, which = untrained("jumpy"), np.arange(4000)
     seen, bins = np.zeros((len(which), 2), np.float32), model.code.bins[4]
     quick, plain = pair(model, len(which))
     ours = [quick.act(which, seen)[:, 4] for _ in range(2)]
@@ -116,6 +125,15 @@ def test_a_number_is_drawn_from_its_bins_and_held_as_often():
     assert np.mean(ours) == pytest.approx(np.mean(theirs), abs=0.02)
     stayed = bins.levels(ours[0]) == bins.levels(ours[1])
     assert (ours[0] == ours[1])[stayed].mean() == pytest.approx(bins.hold, abs=0.05)
+
+
+def test_a_smooth_control_takes_the_same_values():
+    model, rng, which = untrained("smooth"), np.random.default_rng(2), np.arange(20)
+    assert model.layout.flows
+    quick, plain = pair(model, len(which))
+    for _ in range(4):
+        seen = situations(rng, len(which))
+        np.testing.assert_allclose(quick.act(which, seen), CloneAgents.act(plain, which, seen), atol=1e-4)
 
 
 def test_a_mask_wins_over_what_was_played():

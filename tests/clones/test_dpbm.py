@@ -3,10 +3,10 @@ import polars as pl
 import pytest
 
 import playalike
-from playalike.clones.actions import ActionCode
-from playalike.clones.dpbm import DpbmModel, DpbmSettings
-from playalike.clones.dpbm.training import Constants, Loss, Trainer
-from playalike.clones.lesson import Lesson
+from playalike.clones.actions import ActionEncoder
+from playalike.clones.dataset import Dataset
+from playalike.clones.methods.dpbm import DpbmModel, DpbmSettings
+from playalike.clones.methods.dpbm.training import Constants, Loss, Trainer
 from playalike.clones.scoring import log_losses
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
@@ -15,14 +15,14 @@ from playalike.nn.trainer import train
 MOVES = np.array(["rock", "paper", "scissors"])
 
 
-def lesson_of(columns, chosen=None):
+def make_dataset(columns, chosen=None):
     plays = playalike.read(pl.DataFrame({"player": "ana", "episode": columns.get("player", "ana")} | columns))
     chosen = plays.own_decisions if chosen is None else chosen
-    return Lesson(plays, chosen, ActionCode.fit(plays.spec, plays.array("act")[chosen]))
+    return Dataset(plays, chosen, ActionEncoder.fit(plays.spec, plays.array("act")[chosen]))
 
 
-def fit(lesson, **settings):
-    return DpbmModel.fit(lesson, DpbmSettings(**settings))
+def fit(dataset, **settings):
+    return DpbmModel.fit(dataset, DpbmSettings(**settings))
 
 
 def agent(model, name="ana"):
@@ -39,14 +39,14 @@ def two_heads(monkeypatch):
     monkeypatch.setattr("playalike.clones.actions.MOST_COMBINATIONS", 1)
     rng = np.random.default_rng(0)
     left = rng.uniform(-1, 1, 1500)
-    lesson = lesson_of({"obs.x": rng.random(1500), "act.left": left, "act.right": rng.normal(left, 0.2)})
-    assert len(lesson.code.heads) == 2
-    return lesson
+    dataset = make_dataset({"obs.x": rng.random(1500), "act.left": left, "act.right": rng.normal(left, 0.2)})
+    assert len(dataset.code.heads) == 2
+    return dataset
 
 
 def test_each_player_has_their_own_network_and_a_stranger_gets_everyones():
     ana, bo = duel("ana", True), duel("bo", False)
-    model = fit(lesson_of({name: np.concatenate([ana[name], bo[name]]) for name in ana}))
+    model = fit(make_dataset({name: np.concatenate([ana[name], bo[name]]) for name in ana}))
     ana, bo, cy = (
         agent(model, name).probabilities({"health": 90})["attack"][True] for name in ("ana", "bo", "cy")
     )
@@ -54,8 +54,8 @@ def test_each_player_has_their_own_network_and_a_stranger_gets_everyones():
 
 
 def test_a_new_player_leaves_the_others_alone():
-    model = fit(lesson_of(duel("ana", True)))
-    more = model.with_players({"bo": lesson_of(duel("bo", False))})
+    model = fit(make_dataset(duel("ana", True)))
+    more = model.with_players({"bo": make_dataset(duel("bo", False))})
     assert np.array_equal(more.tensors["weights"][:2], model.tensors["weights"])
     assert agent(more, "bo").probabilities({"health": 10})["attack"][True] > 0.9
 
@@ -64,7 +64,7 @@ def test_without_observations_the_situation_is_the_last_round():
     rng = np.random.default_rng(0)
     won = rng.random(600) < 0.5
     stay_or_shift = np.cumsum(~np.roll(won, 1)) % 3
-    clone = agent(fit(lesson_of({"act.move": MOVES[stay_or_shift], "after.won": won})))
+    clone = agent(fit(make_dataset({"act.move": MOVES[stay_or_shift], "after.won": won})))
     for outcome, expected in ((True, "rock"), (False, "paper")):
         clone.watch({}, {"move": "rock"})
         clone.outcome({"won": outcome})
@@ -72,9 +72,11 @@ def test_without_observations_the_situation_is_the_last_round():
 
 
 def test_with_observations_the_last_round_is_shown_only_on_request():
-    lesson = lesson_of({"act.move": MOVES[np.arange(300) % 3], "obs.x": np.random.default_rng(0).random(300)})
-    assert log_losses(fit(lesson), lesson).mean() > 1
-    assert log_losses(fit(lesson, last_round=True), lesson).mean() < 0.2
+    dataset = make_dataset(
+        {"act.move": MOVES[np.arange(300) % 3], "obs.x": np.random.default_rng(0).random(300)}
+    )
+    assert log_losses(fit(dataset), dataset).mean() > 1
+    assert log_losses(fit(dataset, last_round=True), dataset).mean() < 0.2
 
 
 def test_a_later_head_follows_the_earlier_one(two_heads):
@@ -94,15 +96,15 @@ def test_the_padded_loss_is_that_of_the_network_that_plays(two_heads):
 
 
 def test_one_epoch_of_one_batch_is_one_step():
-    lesson = lesson_of(duel("ana", True, rows=20))
-    still, moved = (fit(lesson, epochs=1, stop_early=False, learning_rate=rate) for rate in (1e-9, 0.01))
+    dataset = make_dataset(duel("ana", True, rows=20))
+    still, moved = (fit(dataset, epochs=1, stop_early=False, learning_rate=rate) for rate in (1e-9, 0.01))
     assert 0 < np.abs(moved.tensors["weights"] - still.tensors["weights"]).max() <= 0.01
 
 
 def test_logs_of_about_the_same_sizes_share_one_compilation():
-    fit(lesson_of(duel("ana", True)))
+    fit(make_dataset(duel("ana", True)))
     compiled = train._cache_size()
-    fit(lesson_of({"act.move": MOVES[np.arange(90) % 3]}))
+    fit(make_dataset({"act.move": MOVES[np.arange(90) % 3]}))
     assert train._cache_size() == compiled
 
 
@@ -110,7 +112,7 @@ def test_a_move_is_not_blamed_for_being_illegal():
     may_fire = np.random.default_rng(0).random(600) < 0.2
     legal = [["fire", "wait"] if may else ["wait"] for may in may_fire]
     model = fit(
-        lesson_of({"act.move": np.where(may_fire, "fire", "wait"), "legal.move": legal, "obs.x": 0.5})
+        make_dataset({"act.move": np.where(may_fire, "fire", "wait"), "legal.move": legal, "obs.x": 0.5})
     )
     assert agent(model).probabilities({"x": 0.5})["move"]["fire"] > 0.9
 
@@ -118,15 +120,15 @@ def test_a_move_is_not_blamed_for_being_illegal():
 @pytest.mark.parametrize("rows", [1, 2, 9])
 @pytest.mark.parametrize("stop_early", [True, False])
 def test_fewer_decisions_than_a_batch_teach_without_ruling_anything_out(rows, stop_early):
-    lesson = lesson_of({"act.move": ["rock"] * 9 + ["paper", "scissors"]}, np.arange(11) < rows)
-    chances = agent(fit(lesson, stop_early=stop_early)).probabilities()["move"]
+    dataset = make_dataset({"act.move": ["rock"] * 9 + ["paper", "scissors"]}, np.arange(11) < rows)
+    chances = agent(fit(dataset, stop_early=stop_early)).probabilities()["move"]
     assert 0.5 < chances["rock"] < 0.97
 
 
 def test_held_out_rows_leave_no_trace():
     columns, chosen = duel("ana", True), np.arange(400) < 300
     other = columns | {"obs.health": np.where(chosen, columns["obs.health"], 1e4)}
-    first, second = (fit(lesson_of(log, chosen)) for log in (columns, other))
+    first, second = (fit(make_dataset(log, chosen)) for log in (columns, other))
     assert np.array_equal(first.tensors["weights"], second.tensors["weights"])
 
 

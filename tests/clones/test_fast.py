@@ -34,7 +34,7 @@ def make_loop(seats):
 def act_in_numpy(seats, rng, which, observations, allowed):
     frames, memories = seats.frames[which], seats.memories[which]
     frames[:, OBSERVED] = observations
-    features, luck = FEATURES.step(frames, memories), rng.random((2, len(which))).T
+    features, luck = FEATURES.run(frames, np.arange(len(which)), memories), rng.random((2, len(which))).T
     allowed = np.ones((len(which), 3)) if allowed is None else allowed
     actions, frames[:, OWN], seats.states[which], seen = decide(
         features, frames, seats.states[which], seats.vectors[which], allowed, luck

@@ -2,14 +2,14 @@ import numpy as np
 import polars as pl
 
 import playalike
-from playalike.clones.actions import ActionCode
+from playalike.clones.actions import ActionEncoder
 from playalike.clones.frames import Framing
 
 
 def framed(rows):
     table = pl.DataFrame(rows, schema=["episode", "step", "seat", "act.n", "reward"], orient="row")
     plays = playalike.read(table.with_columns(player=pl.col("seat")), choice="n")
-    framing = Framing(ActionCode.fit(plays.spec, plays.array("act")))
+    framing = Framing(ActionEncoder.fit(plays.spec, plays.array("act")))
     frames = np.nan_to_num(framing.of_plays(plays), nan=-1)
     return {column.name: frames[:, column.index].tolist() for column in framing.columns}
 

@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 import playalike
-from playalike.clones.actions import ActionCode
-from playalike.clones.graph import GraphModel, GraphSettings
-from playalike.clones.lesson import Lesson
+from playalike.clones.actions import ActionEncoder
+from playalike.clones.dataset import Dataset
+from playalike.clones.methods.graph import GraphModel, GraphSettings
 from playalike.clones.scoring import log_losses
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
@@ -32,14 +32,14 @@ def read(table):
     return playalike.read(pl.DataFrame(table).with_columns(episode="player"))
 
 
-def lesson_of(table, chosen=None):
+def make_dataset(table, chosen=None):
     plays = read(table)
     chosen = plays.own_decisions if chosen is None else chosen
-    return Lesson(plays, chosen, ActionCode.fit(plays.spec, plays.array("act")[chosen]))
+    return Dataset(plays, chosen, ActionEncoder.fit(plays.spec, plays.array("act")[chosen]))
 
 
 def fit(table, chosen=None, **settings):
-    return GraphModel.fit(lesson_of(table, chosen), GraphSettings(**settings))
+    return GraphModel.fit(make_dataset(table, chosen), GraphSettings(**settings))
 
 
 def agent(model, name="ana"):
@@ -152,7 +152,7 @@ def test_whole_actions_are_drawn_where_there_are_several_heads(exact, monkeypatc
     assert (drawn["left"] > -0.1).mean() > 0.95
     assert drawn.select(pl.corr("left", "right")).item() > 0.6
     assert 0.8 < sum(edge["probability"] for edge in clone.explain({"up": True})["edges"]) < 1.001
-    assert np.isfinite(log_losses(model, lesson_of(table))).all()
+    assert np.isfinite(log_losses(model, make_dataset(table))).all()
 
 
 def test_a_graph_grows_only_on_request_and_only_by_what_it_watches():
@@ -188,7 +188,7 @@ def test_growth_is_saved_even_for_someone_new(tmp_path):
 
 def test_a_new_player_leaves_the_others_alone():
     model = fit(BOUT, zoom=ZOOM)
-    more = model.with_players({"cy": lesson_of(BOUT.with_columns(pl.lit("jab").alias("act.move")))})
+    more = model.with_players({"cy": make_dataset(BOUT.with_columns(pl.lit("jab").alias("act.move")))})
     for name in ("ana", "a stranger"):
         assert chances(more, "jab", 90, name) == chances(model, "jab", 90, name)
     assert chances(more, "jab", 90, "cy")["jab"] > 0.8

@@ -8,8 +8,8 @@ from made_up_logs import MOVES, duels
 import playalike
 from playalike.api.cloning import _to_learn_from
 from playalike.clones import checkpoints
-from playalike.clones.cloning import lesson_of
-from playalike.clones.long_lesson import LongLesson
+from playalike.clones.cloning import make_dataset
+from playalike.clones.streaming_dataset import StreamingDataset
 from playalike.core import streamed
 from playalike.core.registry import find_game
 from playalike.core.streamed import StreamedPlays
@@ -34,11 +34,13 @@ def large(monkeypatch):
 def test_a_pass_has_each_decision_once_in_mixed_portions(large):
     plays = in_parts(large)
     sample = plays.sample()
-    lesson = LongLesson.beyond(lesson_of(sample, (sample.table["kind"] == "human").to_numpy()), plays)
-    portions = list(lesson.portions(12, np.random.default_rng(0)))
+    dataset = StreamingDataset.beyond(
+        make_dataset(sample, (sample.table["kind"] == "human").to_numpy()), plays
+    )
+    portions = list(dataset.portions(12, np.random.default_rng(0)))
     learnt = pl.concat(portion.plays.table.filter(portion.chosen) for portion in portions)
     assert learnt.sort("episode", "step", "seat").equals(large.table.filter(kind="human"))
-    assert len(lesson) == len(learnt)
+    assert len(dataset) == len(learnt)
     assert max(len(portion.plays) for portion in portions) <= 500
     homes = dict(plays.census.select("episode", "part").iter_rows())
     assert np.mean([len({homes[name] for name in each.plays.episodes}) for each in portions]) > 2

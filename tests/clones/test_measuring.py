@@ -4,14 +4,14 @@ import pytest
 from made_up_logs import MOVES, duels, solo
 
 import playalike
-from playalike.clones.actions import ActionCode
+from playalike.clones.actions import ActionEncoder
 from playalike.clones.baselines import Baselines
 
 
 def baseline_scores(columns):
     plays = solo(columns, players=["ana"])
     learnt = np.arange(len(plays)) < 0.8 * len(plays)
-    scores = Baselines(plays, ActionCode.fit(plays.spec, plays.array("act")), learnt, ~learnt).scores()
+    scores = Baselines(plays, ActionEncoder.fit(plays.spec, plays.array("act")), learnt, ~learnt).scores()
     return {name: (losses.mean(), hits.mean()) for name, (losses, hits) in scores.items()}
 
 
@@ -59,7 +59,7 @@ def test_baselines_know_the_masks_that_the_clones_know():
 
 def test_the_result_records_how_it_was_made_and_how_quality_grew():
     plays = playalike.read(duels(episodes=12, steps=150))
-    quality = playalike.clone(plays, method="graph", split="tail", seed=4).quality
+    quality = playalike.clone(plays, method="graph", split="tail", seed=4, curve=True).quality
     assert (quality["run"]["seed"], quality["run"]["split"]) == (4, "tail")
     assert quality["run"]["data_hash"] == plays.digest()
     curve = quality["held_out"]["curve"]

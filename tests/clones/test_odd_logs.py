@@ -1,22 +1,27 @@
 """Logs that are unusual but sound."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
+from list_logs import ARENA, arena_rows
 from made_up_logs import MOVES, duels, replayed_log_losses, solo
 
 import playalike
-from playalike.clones import lesson
-from playalike.clones.actions import ActionCode
+from playalike.clones import dataset
+from playalike.clones.actions import ActionEncoder
+from playalike.clones.encoder import Architecture
+from playalike.clones.methods.style import batches, network
+from playalike.clones.methods.style.plan import make_plan
+from playalike.clones.personal import PersonalModel
 from playalike.clones.split import held_out, some_stretches
-from playalike.clones.style import network
-from playalike.clones.style.plan import plan
+from playalike.nn import geometry
 
 
-def whole_lesson(plays):
-    return lesson.Lesson(plays, plays.own_decisions, ActionCode.fit(plays.spec, plays.array("act")))
+def whole_dataset(plays):
+    return dataset.Dataset(plays, plays.own_decisions, ActionEncoder.fit(plays.spec, plays.array("act")))
 
 
 @pytest.mark.parametrize("method", ["style", "dpbm", "graph"])
@@ -49,10 +54,10 @@ def test_extreme_numbers_mean_the_same_in_training_and_in_play(tmp_path):
 
 
 def test_a_long_episode_comes_in_parts_with_the_same_features(monkeypatch):
-    everything = whole_lesson(playalike.read(duels(episodes=1, steps=200)))
-    features = plan(everything)[0]
+    everything = whole_dataset(playalike.read(duels(episodes=1, steps=200)))
+    features = make_plan(everything).architecture.features
     (whole,) = everything.examples(features)
-    monkeypatch.setattr(lesson, "ROWS_AT_ONCE", 30)
+    monkeypatch.setattr(dataset, "ROWS_AT_ONCE", 30)
     wanted = np.arange(400) % 7 < 3
     parts = list(everything.only(wanted).examples(features))
     assert max(map(len, parts)) < 60
@@ -61,18 +66,55 @@ def test_a_long_episode_comes_in_parts_with_the_same_features(monkeypatch):
 
 def test_long_hints_give_the_logits_that_short_ones_do(monkeypatch):
     rng = np.random.default_rng(0)
-    everything = whole_lesson(
+    everything = whole_dataset(
         solo({"act.go": [True, False] * 200, "act.card": [f"c{n % 80}" for n in range(400)]})
     )
-    features, hints = plan(everything)
-    inputs = rng.normal(size=(5, features.width))
+    architecture, hints, _ = make_plan(everything)
+    inputs, extras = rng.normal(size=(5, architecture.inputs.width)), np.zeros((5, 0))
     logits = []
     for longest in (64, 1000):
         monkeypatch.setattr(network, "LONG_HINT", longest)
-        net = network.Network(everything.code, features.width, hints)
-        weights = net.initial(0, 1, 8, 2, 2, np.random.default_rng(0))
-        logits.append(net.logits(np, weights, 0, inputs, np.ones((5, 8)), None))
+        net = network.Network(architecture, hints)
+        weights = net.initial(8, 2, 2, np.random.default_rng(0)) | {"centre": 0, "reach": 1}
+        logits.append(network.Heads(np, net, weights, inputs, extras, np.ones((5, 2)))(0, None).logits)
     assert logits[0] == pytest.approx(logits[1])
+
+
+@pytest.fixture
+def arena(tmp_path):
+    (log := tmp_path / "arena.jsonl").write_text("\n".join(map(json.dumps, arena_rows())))
+    return playalike.read(log, **ARENA)
+
+
+@pytest.mark.parametrize("method", ["dpbm", "graph", "personal"])
+def test_a_method_that_does_not_learn_lists_never_picks_an_empty_slot(arena, method):
+    if method == "personal":
+        model = PersonalModel.fit(whole_dataset(arena))
+    else:
+        model = playalike.clone(arena, method=method, holdout=0).model
+    states = [row["state"] for row in arena_rows(seed=1)]
+    seen = np.array([model.spec.encode("obs", state) for state in states])
+    actions = model.agents([playalike.Seat("p0")] * len(seen)).act(np.arange(len(seen)), seen)
+    (picked,) = actions[:, list(model.spec.targets)].T
+    assert picked.any()
+    assert (picked <= [len(state["foes"]) for state in states]).all()
+
+
+def test_a_target_beyond_the_slots_of_the_plan_is_not_learnt_from(arena):
+    everything = whole_dataset(arena)
+    built = make_plan(everything).architecture
+    short = Architecture(built.code, built.features, replace(built.layout, longest=[1]))
+    data = batches.load(replace(everything, code=built.code), short, None, everything.players)
+    (control,) = built.pointed
+    assert set(data.batch.combinations[:, built.code.head_of[control]]) == {-1, 0, 1}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_thing_parked_very_far_away_gives_finite_features():
+    pose, far = geometry.Pose(np.zeros((1, 2), np.float32), None, None), np.full((1, 2), 1e30, np.float32)
+    assert np.isfinite(geometry.encode_positions(pose, far[:, None], 5.0)[0]).all()
+    assert np.isfinite(geometry.encode_motion(pose, far, 5.0)).all()
+    assert np.isfinite(geometry.find_course(far, 5.0)).all()
 
 
 def test_a_crowd_of_brief_players_still_sets_play_aside():

@@ -56,5 +56,5 @@ def test_stepping_and_a_stored_list_give_what_whole_stints_give():
     whole = features.of_stints(frames, (by_seat, np.array([0, 300, 600])))
     stored = Features.from_json(features.to_json())
     memories = stored.blank_memory(2)
-    stepped = np.concatenate([stored.step(both, memories) for both in frames.reshape(300, 2, 2)])
+    stepped = np.concatenate([stored.run(both, np.arange(2), memories) for both in frames.reshape(300, 2, 2)])
     np.testing.assert_array_equal(stepped, whole)

@@ -4,8 +4,8 @@ import pytest
 from made_up_logs import MOVES, duels, replayed_log_losses, solo
 
 import playalike
+from playalike.clones.methods.style import batches
 from playalike.clones.split import held_out
-from playalike.clones.style import batches
 
 GREEN, RED = {"light": "green", "wind": 0.0}, {"light": "red", "wind": 0.0}
 
@@ -89,11 +89,11 @@ def test_more_controls_than_one_head_holds():
     assert agent.probabilities({})["z"][True] == pytest.approx(0.5, abs=0.2)
 
 
-def test_a_lesson_too_large_for_memory_is_read_in_groups(plays, monkeypatch):
-    sizes, gather = [], batches.gather
+def test_a_dataset_too_large_for_memory_is_read_in_groups(plays, monkeypatch):
+    sizes, load = [], batches.load
     monkeypatch.setattr(batches, "BYTES_AT_ONCE", 100_000)
     monkeypatch.setattr(
-        batches, "gather", lambda lesson, *a, **k: sizes.append(len(lesson)) or gather(lesson, *a, **k)
+        batches, "load", lambda dataset, *a, **k: sizes.append(len(dataset)) or load(dataset, *a, **k)
     )
     clones = playalike.clone(plays, holdout=0)
     assert max(sizes) < len(plays) * 0.6

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 import playalike
-from playalike.clones.dpbm.network import Network
+from playalike.clones.methods.dpbm.network import Network
 from playalike.games.elements import Elements, rules
 from playalike.games.elements.table import ELEMENTS
 

@@ -286,7 +286,7 @@ def test_recalling_the_past_is_the_same_as_having_watched_it():
         agent.outcome(row["after"], row["reward"], {0: past[-1].others[0]})
     stand_in = StandIn(clone, 1, {}, past, seed=0)
     stand_in.catch_up()
-    features = clone.policy.features.step(
+    features = clone.policy.encoder.step(
         stand_in.reader.frames([stand_in.line(past[-1], {})]), stand_in.memory
     )
     chances = stand_in.agents.distribution(np.zeros(1, int), features, None).marginals()[0]

@@ -93,13 +93,19 @@ def onnx(folder):
     log = lights()
     cloned = playalike.clone(log, settings=SMALL)
     about = playalike.export(cloned, folder / "ana.onnx", player="ana", setup={"map": "town"})
-    seen = {"light": "green", "gap": 4.5}
-    chances = cloned["ana"].agent(setup=about["setup"]).probabilities(seen)
+    arena = playalike.clone(playalike.read(rows := list(arena_rows()), **ARENA), settings=SMALL)
+    playalike.export(arena, folder / "arena.onnx", player="p0")
+    # In the order of their fields, so that any client has the targets in the same order.
+    foes = sorted(rows[30]["state"]["foes"], key=lambda foe: foe["at"])
     return {
         "layout": about["layout"],
-        "seen": seen,
-        "chances": [p for c in chances.values() for p in c.values()],
+        **_chances(cloned["ana"].agent(setup=about["setup"]), {"light": "green", "gap": 4.5}),
+        "arena": _chances(arena["p0"].agent(), rows[30]["state"] | {"foes": foes}),
     }
+
+
+def _chances(agent, seen):
+    return {"seen": seen, "chances": [p for c in agent.probabilities(seen).values() for p in c.values()]}
 
 
 def detector(folder):

@@ -7,9 +7,9 @@ from steering_game import Steering, log
 from tiny_game import TicTacToe
 
 import playalike
-from playalike.clones.cloning import Order, taught
-from playalike.clones.lesson import Lesson
-from playalike.clones.style.tuned import TunedModel
+from playalike.clones.cloning import CloneConfig, taught
+from playalike.clones.dataset import Dataset
+from playalike.clones.methods.style.tuned import TunedModel
 from playalike.tuning.budget import Budget
 from playalike.tuning.experience import CUT
 from playalike.tuning.fixtures import NOBODY, Fixtures, playable
@@ -33,9 +33,9 @@ def clones(plays):
 
 
 def fixtures(plays, clones, others=None, **order):
-    practised, chosen, _ = playable(NOUGHTS, plays, *taught(plays, Order(**order)))
-    lesson = Lesson(practised, chosen, clones.model.code)
-    return Fixtures.of(NOUGHTS, lesson, clones.model, clones.stand_in, others)
+    practised, chosen, _ = playable(NOUGHTS, plays, *taught(plays, CloneConfig(**order)))
+    dataset = Dataset(practised, chosen, clones.model.code)
+    return Fixtures.of(NOUGHTS, dataset, clones.model, clones.stand_in, others)
 
 
 def test_a_match_that_a_bot_won_is_practised_to_its_end(plays, clones):

@@ -12,7 +12,7 @@ from tiny_game import TicTacToe
 import playalike
 
 GAME = Steering()
-BARELY = {"width": 32, "effort": 0.05}
+BARELY = {"width": 32, "effort": 0.01}
 """Plain clones that have hardly learnt, so that what follows is tuning's doing."""
 
 
@@ -121,7 +121,9 @@ def test_with_no_game_reward_the_discriminator_alone_teaches(sees):
 
 
 def test_the_reward_for_reproducing_teaches_the_likeliest_recorded_action(people):
-    clones = tune(GAME, people, reproduction=1, rehearsal=0, imitation=0, game_reward=0, tie=0, scratch=True)
+    alone = {"reproduction": 1, "rehearsal": 0, "imitation": 0, "game_reward": 0, "tie": 0}
+    # From scratch only the players' vectors are kept, and those must have had time to part.
+    clones = tune(GAME, people, effort=0.05, scratch=True, **alone)
     horns = per_player(played(clones), pl.col("act.horn").mean())
     assert horns["steady"] < 0.1 < 0.9 < horns["shaky"]
 

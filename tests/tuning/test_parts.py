@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import playalike
-from playalike.clones.style.drives import Drives
-from playalike.clones.style.tuned import TunedModel
+from playalike.clones.methods.style.drives import Drives
+from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.agent import Player
 from playalike.tuning.budget import Budget
 from playalike.tuning.experience import CUT, ENDED, advantages

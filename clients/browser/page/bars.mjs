@@ -7,8 +7,9 @@ export class Bars {
 
   constructor(layout) {
     this.#controls = layout.probabilities.map(({ name, values }, at) => {
-      const isChoice = "values" in layout.action[at];
-      return { name, isChoice, rows: values.map((value) => row(value, isChoice)) };
+      const isTarget = "of" in layout.action[at];
+      const isChoice = "values" in layout.action[at] && !isTarget;
+      return { name, isChoice, isTarget, rows: isTarget ? [] : values.map((value) => row(value, isChoice)) };
     });
     this.element = element("div", { className: "bars" }, this.#controls.map(group));
   }
@@ -19,8 +20,14 @@ export class Bars {
   }
 
   show(probabilities) {
-    for (const { name, rows } of this.#controls) {
-      for (const { value, bar, share } of rows) {
+    for (const [at, control] of this.#controls.entries()) {
+      const { name, isTarget } = control;
+      if (isTarget) {
+        // What can be picked changes with the list.
+        control.rows = [...probabilities[name].keys()].map((id) => row(id, false));
+        this.element.children[at].replaceWith(group(control));
+      }
+      for (const { value, bar, share } of control.rows) {
         const chance = probabilities[name].get(value);
         bar.style.width = `${100 * chance}%`;
         share.textContent = percent(chance);
@@ -35,7 +42,7 @@ const percent = (chance) => (chance > 0 && chance < 0.005 ? "<1%" : `${Math.roun
 function row(value, isChoice) {
   const tick = isChoice && element("input", { type: "checkbox", defaultChecked: true });
   const [bar, share] = [element("i"), element("span", { className: "share" })];
-  const label = element("label", {}, tick, shown(value));
+  const label = element("label", {}, tick, shown(value ?? "none"));
   const line = element("div", { className: "row" }, label, element("span", { className: "track" }, bar), share);
   return { value, tick, bar, share, line };
 }

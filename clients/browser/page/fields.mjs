@@ -1,4 +1,4 @@
-// Inputs for named numbers and choices, any of which may be left unknown.
+// Inputs for named numbers, choices, targets and lists, any of which may be left unknown.
 
 import { element, shown } from "./dom.mjs";
 
@@ -7,8 +7,8 @@ export class Fields {
 
   constructor(fields) {
     this.#inputs = fields.map((field) => {
-      const { parts, read } = field.values ? choiceInput(field) : numberInput(field);
-      const label = element("label", { className: "field" }, element("span", {}, field.name), parts);
+      const { parts, read } = inputFor(field)(field);
+      const label = element("label", { className: field.slots ? "field list" : "field" }, element("span", {}, field.name), parts);
       return { name: field.name, label, read };
     });
     this.element = element("div", { className: "fields" }, this.#inputs.map(({ label }) => label));
@@ -22,6 +22,27 @@ export class Fields {
   showOnly(search) {
     for (const { name, label } of this.#inputs) label.hidden = !name.toLowerCase().includes(search.trim().toLowerCase());
   }
+}
+
+const inputFor = ({ slots, of, values }) => (slots ? listInput : of ? targetInput : values ? choiceInput : numberInput);
+
+function listInput({ name, fields, id }) {
+  const example = (field) => [field.name, field.values?.[0] ?? field.low ?? 0];
+  const placeholder = JSON.stringify([Object.fromEntries([...(id ? [[id, 1]] : []), ...fields.map(example)])]);
+  const box = element("textarea", { placeholder, rows: 3, spellcheck: false, ariaLabel: name });
+  const read = () => {
+    try {
+      return JSON.parse(box.value.trim() || "[]");
+    } catch {
+      throw new Error(`"${name}" takes JSON, as in ${placeholder}`);
+    }
+  };
+  return { parts: [box], read };
+}
+
+function targetInput({ name, none }) {
+  const box = element("input", { type: "text", placeholder: "no target", ariaLabel: name });
+  return { parts: [box], read: () => box.value.trim() || none };
 }
 
 function choiceInput({ values }) {

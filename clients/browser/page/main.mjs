@@ -72,8 +72,8 @@ function layOutForms() {
 
 /** Where a turn is one choice each, one click plays a whole round. */
 function layOutMoves() {
-  const [{ name, values }, ...more] = clone.controls;
-  const moves = values && more.length === 0 && clone.otherSeats === 1 ? values : [];
+  const [{ name, values, of }, ...more] = clone.controls;
+  const moves = values && !of && more.length === 0 && clone.otherSeats === 1 ? values : [];
   const button = (move) => element("button", { className: "main", onclick: () => step(() => playRound(name, move)) }, shown(move));
   find("#against .buttons").replaceChildren(...moves.map(button));
   find("#against").hidden = moves.length === 0;

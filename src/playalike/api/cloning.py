@@ -8,7 +8,7 @@ from typing import Any
 
 from playalike.api.rematching import rematched
 from playalike.clones.checkpoints import tidying
-from playalike.clones.cloning import Order, make_clones
+from playalike.clones.cloning import CloneConfig, make_clones
 from playalike.clones.collection import Clones
 from playalike.clones.in_play import unseated
 from playalike.clones.likeness import ProfileBy
@@ -40,6 +40,7 @@ def clone(
     holdout: float = 0.2,
     split: Split = "episodes",
     finish: bool = True,
+    curve: bool = False,
     bots: bool = False,
     keep: Names = (),
     profiles: int = 0,
@@ -57,6 +58,7 @@ def clone(
         holdout: The share of each player's play to measure on. With 0, nothing is measured.
         split: "episodes" holds out whole episodes where a player has several; "tail", the end of each.
         finish: After measuring, learn from the held-out play too.
+        curve: Also learn from a sixteenth and a quarter of the play, to show what more would add.
         bots: Clone the log's bots as well.
         keep: Observations to learn from even if they seem to be effects of the action, which are left out.
         profiles, profiles_by: Group the players into this many profiles, by "style" or by "skill".
@@ -75,14 +77,14 @@ def clone(
     whole = None if whole is None else replace(whole, spec=plays.spec)
     tell(note for note in plays.notes if note not in told)
     settings = {**_suited(plays, rules, method), **(settings or {})}
-    order = Order(method, holdout, split, finish, bots, profiles, profiles_by, settings, seed)
+    config = CloneConfig(method, holdout, split, finish, bots, profiles, profiles_by, settings, seed, curve)
     folder = None if checkpoints is None else local(checkpoints)
     with tidying(folder, resume):
         if method == TUNED and rules is not None:
             from playalike.api.tuning import tuned_clones
 
-            return tuned_clones(rules, plays, order, folder, resume)
-        clones = make_clones(plays, order, whole, folder, resume)
+            return tuned_clones(rules, plays, config, folder, resume)
+        clones = make_clones(plays, config, whole, folder, resume)
         if rules is not None and (again := rematched(rules, plays, clones, seed)) is not None:
             clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
     return clones

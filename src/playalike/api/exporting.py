@@ -12,6 +12,7 @@ from playalike.clones.export import godot, plain, unity
 from playalike.clones.export.clone import Clone
 from playalike.clones.export.file import serialised, shape_of
 from playalike.clones.export.losses import lost
+from playalike.clones.export.wiring import describe_records
 from playalike.clones.model import Model
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Seat
@@ -60,6 +61,7 @@ def export(
     whole = seated(clones.tuned or clones.model, place)
     clone = replace(whole, has_outcomes=outcomes or target == "onnx")
     if target == "godot":
+        # Only clones stored by the first release come with a second network that has no memory.
         clone = replace(seated(clones.memoryless, place) if clones.memoryless else clone, has_memory=False)
     inputs, outputs, layout = _ENGINES[target](clone, sizes) if target in _ENGINES else plain.wired(clone)
     notes = list(lost(clones, whole, clone))
@@ -71,6 +73,7 @@ def export(
         "inputs": {tensor.attributes["name"]: shape_of(tensor) for tensor in inputs},
         "outputs": {name: shape_of(array) for name, array in outputs.items()},
         "layout": layout,
+        "records": describe_records(clones.spec),
     }
     with replacing(path) as scratch:
         size = scratch.write_bytes(serialised(inputs, outputs, about))

@@ -11,7 +11,7 @@ from playalike.api.seating import Seating
 from playalike.bots.limits.body import Body
 from playalike.bots.limits.catalogue import HABITS, LIMITS
 from playalike.bots.limits.perception import MEMORY
-from playalike.clones.cloning import Order, make_clones
+from playalike.clones.cloning import CloneConfig, make_clones
 from playalike.clones.collection import Clones
 from playalike.core.agent import Player
 from playalike.core.errors import InputError, unknown
@@ -146,8 +146,8 @@ def _bot(game: Game, agent: str) -> Player:
     return next(Seating(game, [agent], None).lineups(0))[0]
 
 
-def _order(seed: int) -> Order:
-    return Order(holdout=0, seed=seed)
+def _order(seed: int) -> CloneConfig:
+    return CloneConfig(holdout=0, seed=seed)
 
 
 def _clones(arena: Arena, seed: int) -> Clones:

@@ -10,13 +10,13 @@ import polars as pl
 
 from playalike.api.rematching import rematched, warn
 from playalike.clones.checkpoints import discard, unfinished
-from playalike.clones.cloning import Order, make_clones, taught
+from playalike.clones.cloning import CloneConfig, make_clones, taught
 from playalike.clones.collection import Clones
+from playalike.clones.dataset import Dataset
 from playalike.clones.in_play import in_play
-from playalike.clones.lesson import Lesson
+from playalike.clones.methods.style.settings import StyleSettings
 from playalike.clones.quality import Comparison, Tuning
 from playalike.clones.replays import replays
-from playalike.clones.style.settings import StyleSettings
 from playalike.core.arrays import Bools
 from playalike.core.errors import InputError, Note, tell, unknown
 from playalike.core.game import Game
@@ -31,25 +31,27 @@ from playalike.tuning.tuner import Tuner
 POINTS_IN_A_CURVE = 120
 
 
-def tuned_clones(game: Game, plays: Plays, order: Order, checkpoints: Path | None, resume: bool) -> Clones:
-    settings = _settings(game, order.settings, checkpoints, resume)
-    order = replace(
-        order, settings={k: v for k, v in order.settings.items() if k in setting_names(StyleSettings)}
+def tuned_clones(
+    game: Game, plays: Plays, config: CloneConfig, checkpoints: Path | None, resume: bool
+) -> Clones:
+    settings = _settings(game, config.settings, checkpoints, resume)
+    config = replace(
+        config, settings={k: v for k, v in config.settings.items() if k in setting_names(StyleSettings)}
     )
     if checkpoints and not resume and has_a_run(checkpoints):
         message = f"The run in {checkpoints} will be replaced. To go on from it, stop now and add --resume."
         tell([Note("replacing-run", message)])
-    chosen, held = taught(plays, order)
+    chosen, held = taught(plays, config)
     practised, tuned_on, notes = playable(game, plays, chosen, held)
     if checkpoints and resume and not unfinished(checkpoints):
-        clones = plain_clones(checkpoints, plays, order)
+        clones = plain_clones(checkpoints, plays, config)
     else:
-        clones, resume = make_clones(plays, order, None, checkpoints, resume), False
-    lesson = Lesson(practised, tuned_on, clones.model.code, order.seed)
+        clones, resume = make_clones(plays, config, None, checkpoints, resume), False
+    dataset = Dataset(practised, tuned_on, clones.model.code, config.seed)
     warn(clones, *notes)
-    tuned, tuning = _tuned(game, lesson, clones, settings, checkpoints, resume)
+    tuned, tuning = _tuned(game, dataset, clones, settings, checkpoints, resume)
 
-    before, after = (rematched(game, plays, each, order.seed, settings.others) for each in (clones, tuned))
+    before, after = (rematched(game, plays, each, config.seed, settings.others) for each in (clones, tuned))
     assert before is not None
     assert after is not None
     tuning["plain_in_play"], tuning["plain_likeness"] = before.in_play, before.likeness
@@ -61,14 +63,14 @@ def tuned_clones(game: Game, plays: Plays, order: Order, checkpoints: Path | Non
 
 def _tuned(
     game: Game,
-    lesson: Lesson,
+    dataset: Dataset,
     clones: Clones,
     settings: TuningSettings,
     checkpoints: Path | None,
     resume: bool,
 ) -> tuple[Clones, Tuning]:
     """The tuned clones and the course of their run, with nothing yet of how they play."""
-    tuner = Tuner.of(game, lesson, clones, settings)
+    tuner = Tuner.of(game, dataset, clones, settings)
     kept = Checkpoints(checkpoints, clones, tuner) if checkpoints else None
     if kept and resume:
         kept.restore()

@@ -29,6 +29,7 @@ def clone(
         typer.Option(help="Hold out whole episodes where a player has several, or the end of each."),
     ] = "episodes",
     finish: Annotated[bool, typer.Option(help="After measuring, learn from the held-out play too.")] = True,
+    curve: Annotated[bool, typer.Option("--curve", help="Also measure how quality grows with data.")] = False,
     bots: Annotated[bool, typer.Option("--bots", help="Clone the log's bots as well.")] = False,
     keep: Annotated[
         list[str] | None,
@@ -77,6 +78,7 @@ def clone(
         holdout=holdout,
         split=split,
         finish=finish,
+        curve=curve,
         bots=bots,
         keep=keep or (),
         profiles=profiles,

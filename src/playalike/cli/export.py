@@ -84,6 +84,11 @@ def _lines(about: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _field(field: Mapping[str, Any]) -> str:
+    if "slots" in field:
+        parts = ", ".join(["filled", *map(_field, field["fields"])])
+        return f"{field['name']} ({field['slots']} slots, each: {parts})"
+    if "of" in field:
+        return f"{field['name']} (0=none, or 1 + a slot of {field['of']})"
     pairs = list(zip(field.get("codes", ()), field.get("values", ()), strict=False))
     if any(code != value for code, value in pairs):
         return f"{field['name']} ({listing((f'{code:g}={value}' for code, value in pairs), _MOST_VALUES)})"

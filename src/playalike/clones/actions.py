@@ -7,14 +7,14 @@ too many to list, further heads are drawn in turn, each knowing what the earlier
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from playalike.clones.bins import Bins
+from playalike.clones.bins import Bins, flows
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.spec import Choice, Spec, Value
 
@@ -40,7 +40,7 @@ class Head:
 
 
 @dataclass(frozen=True)
-class ActionCode:
+class ActionEncoder:
     """Levels are [rows, controls] with `UNKNOWN` for none. *Flags* are [rows, levels of all controls]."""
 
     spec: Spec
@@ -50,8 +50,8 @@ class ActionCode:
     """Pairs of flags, from an earlier head and a later one, that are never drawn together."""
 
     @classmethod
-    def fit(cls, spec: Spec, actions: Floats) -> Self:
-        """`actions` are complete, and in the order of play."""
+    def fit(cls, spec: Spec, actions: Floats, apart: Collection[int] = ()) -> Self:
+        """`actions` are complete, and in the order of play. The controls kept `apart` get a head each."""
         bins = {
             index: Bins.fit(actions[:, index])
             for index, control in enumerate(spec.controls)
@@ -59,7 +59,8 @@ class ActionCode:
         }
         headless = cls(spec, bins, (), np.empty((0, 2), np.int64))
         levels = headless.levels(actions)
-        heads = _gather(levels, headless.sizes)
+        alone = {*apart, *spec.targets, *(index for index in bins if flows(actions[:, index]))}
+        heads = _gather(levels, headless.sizes, alone)
         return cls(spec, bins, heads, _clashes(levels, heads, headless.sizes, headless.starts))
 
     @cached_property
@@ -74,6 +75,11 @@ class ActionCode:
     @cached_property
     def width(self) -> int:
         return int(self.sizes.sum())
+
+    @cached_property
+    def head_of(self) -> Ints:
+        """Each control's head."""
+        return np.repeat(np.arange(len(self.heads)), [len(head.controls) for head in self.heads])
 
     def part(self, control: int) -> slice:
         """One control's flags."""
@@ -110,17 +116,10 @@ class ActionCode:
             levels[..., index] = bins.levels(actions[..., index])
         return np.where(np.isnan(actions), UNKNOWN, levels).astype(np.int32)
 
-    def actions(self, levels: Ints, previous: Floats, rng: np.random.Generator) -> Floats:
-        actions = levels.astype(np.float32)
-        for index, bins in self.bins.items():
-            actions[:, index] = bins.draw(levels[:, index], previous[:, index], rng)
-        return actions
-
-    def flags(self, levels: Ints) -> Floats:
-        flags = np.zeros((len(levels), self.width), np.float32)
-        rows, controls = np.nonzero(levels != UNKNOWN)
-        flags[rows, levels[rows, controls] + self.starts[controls]] = 1
-        return flags
+    def flags(self, levels: Any) -> Any:
+        """Of the first so many controls. Takes NumPy's arrays, JAX's or traced ones."""
+        controls = np.repeat(np.arange(levels.shape[1]), self.sizes[: levels.shape[1]])
+        return (levels[:, controls] == np.arange(len(controls)) - self.starts[controls]).astype(np.float32)
 
     def allowed(self, masks: Bools | None) -> Bools | None:
         """Masks as flags."""
@@ -173,11 +172,12 @@ def _keys(levels: Ints, sizes: Ints) -> Ints:
     return keys
 
 
-def _gather(levels: Ints, sizes: Ints) -> tuple[Head, ...]:
+def _gather(levels: Ints, sizes: Ints, apart: set[int]) -> tuple[Head, ...]:
     """Join each control to the head before it, for as long as the log covers the combinations well."""
     heads: list[Head] = []
     for control, size in enumerate(sizes):
-        joined = _joined(np.append(heads[-1].controls, control), levels, sizes) if heads else None
+        may_join = heads and not apart & {control - 1, control}
+        joined = _joined(np.append(heads[-1].controls, control), levels, sizes) if may_join else None
         if joined is not None:
             heads[-1] = joined
         else:

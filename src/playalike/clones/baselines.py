@@ -6,7 +6,7 @@ They know the masks, as the clones do.
 import numpy as np
 import polars as pl
 
-from playalike.clones.actions import UNKNOWN, ActionCode
+from playalike.clones.actions import UNKNOWN, ActionEncoder
 from playalike.clones.quality import Predictor
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.plays import Plays
@@ -20,7 +20,7 @@ ROWS_AT_ONCE = 5_000
 class Baselines:
     """Counts from the `learnt` rows, put to the `tested` ones."""
 
-    def __init__(self, plays: Plays, code: ActionCode, learnt: Bools, tested: Bools) -> None:
+    def __init__(self, plays: Plays, code: ActionEncoder, learnt: Bools, tested: Bools) -> None:
         self._code, self._learnt, self._tested = code, learnt, tested
         self._players, self._player_count = plays.player_index, len(plays.players)
         self._levels = code.levels(plays.array("act", code.spec))

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints
+from playalike.nn.signals import LARGEST_KNOWN, Signals
+from playalike.nn.tracing import Array, entries
 
 FEWEST_BINS, MOST_BINS = 6, 32
 SAMPLES_PER_BIN = 32
@@ -13,6 +15,18 @@ FAVOURITE_SHARE = 0.02
 """A value played this often, such as a stick at rest, gets a bin to itself."""
 WIDE_GAP = 0.1
 """No bin spans an empty stretch of this share of the range."""
+
+
+FEWEST_TO_FLOW, FLOW_SHARE = 100, 0.6
+
+
+def flows(played: Floats) -> bool:
+    """Whether a number stays much nearer to its last value than to any other. It is in the order of play."""
+    if len(played) < FEWEST_TO_FLOW or len(np.unique(played)) <= 2 * FEWEST_BINS:
+        return False
+    exact = played.astype(np.float64)
+    at_random = np.abs(exact - np.random.default_rng(0).permutation(exact)).mean()
+    return bool(np.abs(np.diff(exact)).mean() < FLOW_SHARE * at_random)
 
 
 @dataclass(frozen=True)
@@ -59,7 +73,16 @@ class Bins:
     def typical(self) -> Floats:
         return self.samples[:, SAMPLES_PER_BIN // 2]
 
-    def draw(self, levels: Ints, previous: Floats, rng: np.random.Generator) -> Floats:
-        fresh = self.samples[levels, rng.integers(SAMPLES_PER_BIN, size=len(levels))]
-        stays = ~np.isnan(previous) & (self.levels(previous) == levels)
-        return np.where(stays & (rng.random(len(levels)) < self.hold), previous, fresh)
+    def locate(self, number: Signals) -> Signals:
+        """As `levels`, in a form that can be traced."""
+        reached = number.values >= np.append(self.edges, LARGEST_KNOWN)
+        return Signals.where(number.known, reached.sum(axis=1, keepdims=True))
+
+    def recorded(self, level: Array, luck: Array) -> Array:
+        """One of the values recorded in each bin."""
+        return entries(self.samples.ravel(), level * SAMPLES_PER_BIN + np.floor(luck * SAMPLES_PER_BIN))
+
+    def sample(self, level: Array, last: Signals, luck: Array) -> Array:
+        """The same or, as often as it was in the log, the last value. `luck` has two random numbers."""
+        holds = last.known * (self.locate(last).values == level) * (luck[:, :1] < self.hold)
+        return np.where(holds, last.values, self.recorded(level, luck[:, 1:]))

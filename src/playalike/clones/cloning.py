@@ -7,32 +7,34 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from playalike.clones import likeness
-from playalike.clones.actions import ActionCode
+from playalike.clones.actions import ActionEncoder
 from playalike.clones.checkpoints import Checkpoints, digest
 from playalike.clones.collection import Clones
-from playalike.clones.lesson import Lesson
-from playalike.clones.long_lesson import LongLesson
+from playalike.clones.dataset import Dataset
+from playalike.clones.evaluation import evaluate
 from playalike.clones.model import Model
-from playalike.clones.quality import PlayerQuality, Quality, Run, Standing
+from playalike.clones.quality import Metrics, PlayerQuality, Quality, Run
 from playalike.clones.selection import appearances, learnable
-from playalike.clones.sequels import sequels
 from playalike.clones.split import Split, held_out
+from playalike.clones.streaming_dataset import StreamingDataset
 from playalike.core import registry
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import Note, counted, tell
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.core.settings import checked_settings
+from playalike.core.spec import Choice
 from playalike.core.streamed import StreamedPlays
 
 CROWD = 1000
 
 
 @dataclass(frozen=True)
-class Order:
+class CloneConfig:
     """What is asked for. `playalike.clone` explains each part."""
 
     method: str = "style"
@@ -44,39 +46,43 @@ class Order:
     profiles_by: likeness.ProfileBy = "style"
     settings: Mapping[str, Any] = field(default_factory=dict)
     seed: int = 0
+    curve: bool = False
 
 
 def make_clones(
     plays: Plays,
-    order: Order,
+    config: CloneConfig,
     whole: StreamedPlays | None = None,
     checkpoints: Path | None = None,
     resume: bool = False,
 ) -> Clones:
     """If the plays are a sample of a `whole`, the clones are measured on them and finished on that."""
-    method: type[Model] = registry.find("method", order.method)
-    settings = checked_settings(method.Settings, order.settings, order.method)
-    chosen, notes = learnable(plays, plays.spec, order.bots)
-    held = held_out(plays, chosen, order.holdout, order.split, order.seed)
-    if order.holdout and not held.any():
+    method: type[Model] = registry.find("method", config.method)
+    settings = checked_settings(method.Settings, config.settings, config.method)
+    chosen, notes = learnable(plays, plays.spec, config.bots)
+    held = held_out(plays, chosen, config.holdout, config.split, config.seed)
+    if config.holdout and not held.any():
         notes.append(
             Note("nothing-held-out", "There is too little play to hold any out, so nothing is measured.")
         )
     tell(notes)
-    lesson = lesson_of(plays, chosen & ~held, order.seed)
-    likeness.check_profiles(lesson, order.profiles, order.profiles_by)
-    run = _run(plays, whole, order, settings)
+    dataset = make_dataset(plays, chosen & ~held, config.seed)
+    likeness.check_profiles(dataset, config.profiles, config.profiles_by)
+    run = _run(plays, whole, config, settings)
 
-    kept = Checkpoints.begin(checkpoints, digest(run, order.bots), resume)
-    lesson = replace(lesson, checkpoints=kept)
-    with stage(f"Learning from {counted(len(lesson), 'decision')}") as report:
-        model = method.fit(replace(lesson, report=report), settings)
-    is_finishing = order.finish and bool(held.any())
-    last = replace(lesson_of(plays, chosen, order.seed), checkpoints=kept) if is_finishing else lesson
-    learnt = sequels(model, lesson, held, last if is_finishing and whole is None else None)
-    model, counts = learnt.finished, appearances(plays, chosen)
+    kept = Checkpoints.begin(checkpoints, digest(run, config.bots), resume)
+    dataset = replace(dataset, checkpoints=kept)
+    with stage(f"Learning from {counted(len(dataset), 'decision')}") as report:
+        model = method.fit(replace(dataset, report=report), settings)
+    is_finishing = config.finish and bool(held.any())
+    last = replace(make_dataset(plays, chosen, config.seed), checkpoints=kept) if is_finishing else dataset
+    overall, each = evaluate(model, dataset, held, config.curve) if held.any() else (None, {})
+    counts = appearances(plays, chosen)
+    if is_finishing and whole is None:
+        with stage("Finishing on the held-out play too") as report:
+            model = model.finished(replace(last, report=report))
     if whole is not None:
-        long = LongLesson.beyond(last, whole)
+        long = StreamingDataset.beyond(last, whole)
         with stage(f"Finishing on all {len(long):,} decisions") as report:
             model, counts = model.finished_on_all(last, replace(long, report=report)), long.appearances
 
@@ -84,13 +90,15 @@ def make_clones(
         styles = likeness.styles(model, last)
         places, map_explains = likeness.flat_map(styles)
     sampled = styles[model.indices(last.players) - 1]
-    profiles = likeness.profiles(last, sampled, order.profiles, order.profiles_by) if order.profiles else {}
+    profiles = (
+        likeness.profiles(last, sampled, config.profiles, config.profiles_by) if config.profiles else {}
+    )
     quality = Quality(
         run=run,
         decisions=int(counts["decisions"].sum()),
         episodes=counts["episode"].n_unique(),
-        held_out=learnt.overall,
-        players=_players(counts, learnt.each, places),
+        held_out=overall,
+        players=_players(counts, each, places),
         map_explains=map_explains,
         profiles=profiles,
         in_play=None,
@@ -98,20 +106,20 @@ def make_clones(
         tuning=None,
         warnings=[{"code": note.code, "message": note.message} for note in (*plays.notes, *notes)],
     )
-    clones = Clones(model, quality, profiles, memoryless=learnt.memoryless)
+    clones = Clones(model, quality, profiles)
     last = replace(last, checkpoints=Checkpoints())
     clones._learn({name: last.of_players(members) for name, members in profiles.items()})
     return clones
 
 
-def _run(plays: Plays, whole: StreamedPlays | None, order: Order, settings: Any) -> Run:
+def _run(plays: Plays, whole: StreamedPlays | None, config: CloneConfig, settings: Any) -> Run:
     return Run(
-        method=order.method,
+        method=config.method,
         settings=asdict(settings),
-        seed=order.seed,
-        split=order.split,
-        holdout=order.holdout,
-        finished=order.finish,
+        seed=config.seed,
+        split=config.split,
+        holdout=config.holdout,
+        finished=config.finish,
         game=plays.game,
         masked=any(column.startswith("legal.") for column in plays.table.columns),
         data_hash=(plays if whole is None else whole).digest(),
@@ -119,19 +127,27 @@ def _run(plays: Plays, whole: StreamedPlays | None, order: Order, settings: Any)
     )
 
 
-def taught(plays: Plays, order: Order) -> tuple[Bools, Bools]:
+def taught(plays: Plays, config: CloneConfig) -> tuple[Bools, Bools]:
     """The rows that the saved clones learn from, and those that are kept from them."""
-    chosen, _ = learnable(plays, plays.spec, order.bots)
-    held = held_out(plays, chosen, order.holdout, order.split, order.seed) & (not order.finish)
+    chosen, _ = learnable(plays, plays.spec, config.bots)
+    held = held_out(plays, chosen, config.holdout, config.split, config.seed) & (not config.finish)
     return chosen & ~held, held
 
 
-def lesson_of(plays: Plays, chosen: Bools, seed: int = 0) -> Lesson:
-    order = plays.stints[0]
-    return Lesson(plays, chosen, ActionCode.fit(plays.spec, plays.array("act")[order[chosen[order]]]), seed)
+def make_dataset(plays: Plays, chosen: Bools, seed: int = 0) -> Dataset:
+    order, actions, spec = plays.stints[0], plays.array("act"), plays.spec
+    # A value that these players use only elsewhere would be in no combination, and so could never be played.
+    theirs = np.isin(plays.player_index, plays.player_index[chosen]) & plays.own_decisions
+    apart = [
+        index
+        for index, control in enumerate(spec.controls)
+        if isinstance(control, Choice)
+        and not np.isin(actions[theirs & ~chosen, index], actions[chosen, index]).all()
+    ]
+    return Dataset(plays, chosen, ActionEncoder.fit(spec, actions[order[chosen[order]]], apart), seed)
 
 
-def _players(counts: pl.DataFrame, each: dict[str, Standing], places: Floats) -> list[PlayerQuality]:
+def _players(counts: pl.DataFrame, each: dict[str, Metrics], places: Floats) -> list[PlayerQuality]:
     facts = (
         counts.group_by("player")
         .agg(pl.col("kind").first(), pl.sum("decisions"), pl.col("episode").n_unique())

@@ -7,11 +7,11 @@ from os import PathLike
 import numpy as np
 
 from playalike.clones import storage
-from playalike.clones.lesson import Lesson
+from playalike.clones.dataset import Dataset
+from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.model import POPULATION, Model
 from playalike.clones.quality import Quality
 from playalike.clones.selection import learnable
-from playalike.clones.style.tuned import TunedModel
 from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.plays import Plays
@@ -46,7 +46,7 @@ class Clones(Mapping[str, Player]):
     tuned: TunedModel | None = None
     """Where there is one, it does the playing."""
     memoryless: Model | None = None
-    """For engines that give a clone no memory. It has not learnt from the held-out play."""
+    """For engines that give a clone no memory. Only files of version 1 have one."""
 
     def __getitem__(self, name: str) -> Player:
         if name not in self:
@@ -99,29 +99,29 @@ class Clones(Mapping[str, Player]):
     def add(self, plays: Plays | StreamedPlays, seed: int = 0, bots: bool = False) -> list[str]:
         """Clone those players who have no clone yet, and give their names. No other clone changes."""
         plays = in_memory(plays, "new clones learn from", seed)
-        needed = self.spec.columns("act") + self.spec.columns("obs")
+        needed = [*self.spec.columns("act"), *self.spec.columns("obs"), *(x.column for x in self.spec.lists)]
         if missing := [column for column in needed if column not in plays.table]:
             game = self.quality["run"]["game"]
             way = f'with the game "{game}"' if game else "with the same options as the first"
             raise InputError(f"The log lacks {listing(missing)}, which these clones use. Read it {way}.")
         chosen, notes = learnable(plays, self.spec, bots)
-        lesson = Lesson(plays, chosen, self.model.code, seed)
-        if taken := [name for name in lesson.players if name in self.profiles]:
+        dataset = Dataset(plays, chosen, self.model.code, seed)
+        if taken := [name for name in dataset.players if name in self.profiles]:
             raise InputError(f"These players have the names of profiles: {listing(taken)}. Rename them.")
-        if known := [name for name in lesson.players if name in self]:
+        if known := [name for name in dataset.players if name in self]:
             notes.append(
                 Note("already-cloned", f"These players keep the clones they have: {listing(known)}.")
             )
         tell([*(note for note in plays.notes if note.code == "sampled"), *notes])
-        new = {name: theirs for name, theirs in lesson.each_player() if name not in self}
+        new = {name: theirs for name, theirs in dataset.each_player() if name not in self}
         self._learn(new)
         return list(new)
 
-    def _learn(self, lessons: Mapping[str, Lesson]) -> None:
-        if lessons:
-            self.model = self.model.with_players(lessons)
+    def _learn(self, datasets: Mapping[str, Dataset]) -> None:
+        if datasets:
+            self.model = self.model.with_players(datasets)
             self.tuned = self.tuned and self.tuned.following(self.model)
-            self.memoryless = self.memoryless and self.memoryless.with_players(lessons)
+            self.memoryless = self.memoryless and self.memoryless.with_players(datasets)
 
     def save(self, folder: str | PathLike[str]) -> None:
         about = {"method": self.quality["run"]["method"], "profiles": self.profiles, "quality": self.quality}

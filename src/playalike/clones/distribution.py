@@ -1,19 +1,35 @@
-"""From a model's logits to draws and probabilities, with masks obeyed."""
+"""From a model's logits to draws and probabilities, with masks obeyed.
+
+All but `draw`, `judge` and `marginals` can be traced, so Python, compiled code and exports draw alike.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from playalike.clones.actions import UNKNOWN, ActionCode
+from playalike.clones.actions import UNKNOWN, ActionEncoder
 from playalike.core.arrays import Bools, Floats, Ints
+from playalike.nn.flow import FlowMixture
+from playalike.nn.layers import Array
+from playalike.nn.signals import Signals
 
-Logits = Callable[[int, Ints], Floats]
-"""A head's [rows, combinations], given levels of which only the earlier heads' may be looked at."""
+Logits = Callable[[int, Array], Array]
+"""A head's [rows, combinations], given the levels of the earlier heads' controls."""
+
+Flows = Callable[[int, Array], FlowMixture | None]
+"""The same for the values within a control's bins, where it moves smoothly."""
+
+Pick = Callable[[Array, int], Array]
+"""From weights, [rows, options], to the index of one. The number is that of the control it is for."""
 
 PATHS = 128
 """Draws over which the chances of later heads are averaged."""
-WIDEST_LOGIT_GAP = 60.0
+
+LUCK = 3
+"""Random numbers for each control: one for its level, and two for a value within a bin."""
+
+WIDEST_LOGIT_GAP = np.float64(60)
 
 
 @dataclass(frozen=True)
@@ -23,20 +39,86 @@ class Distribution:
     Where a mask rules out every combination that a head knows, its controls take any allowed levels.
     """
 
-    code: ActionCode
+    code: ActionEncoder
     rows: int
-    logits: Logits
-    allowed: Bools | None
+    """1 while it is traced."""
 
-    def draw(self, rng: np.random.Generator) -> Ints:
-        return self._walk(rng, len(self.code.heads))
+    logits: Logits
+    allowed: Array | None
+    """As flags."""
+
+    flows: Flows = lambda control, levels: None
+
+    def draw(self, last_actions: Floats, rng: np.random.Generator) -> Floats:
+        """Actions in the array form."""
+        luck = rng.random((self.luck_width(self.code), self.rows)).T
+        actions: Floats = self.sample(Signals.of(last_actions), luck)[1].astype(np.float32)
+        return actions
+
+    @staticmethod
+    def luck_width(code: ActionEncoder) -> int:
+        return len(code.sizes) * (LUCK if code.bins else 1)
+
+    def sample(self, last_actions: Signals, luck: Array, pick: Pick | None = None) -> tuple[Array, Array]:
+        """The levels and the actions that these random numbers give. `pick` may choose the levels instead."""
+        code, controls = self.code, len(self.code.sizes)
+        levels, actions = self.walk(pick or by_luck(luck)), []
+        for control in range(controls):
+            action = levels[:, [control]]
+            if (bins := code.bins.get(control)) is not None:
+                own = luck[:, [controls + control, 2 * controls + control]]
+                if (flow := self.flows(control, levels[:, :control])) is None:
+                    action = bins.sample(action, last_actions.columns([control]), own)
+                else:
+                    chosen = (action == np.arange(len(bins))).astype(np.float32)
+                    action = flow.sample(chosen, bins.recorded(action, own[:, 1:]), own)
+            actions.append(action)
+        return levels, np.concatenate(actions, axis=1)
+
+    def walk(self, pick: Pick, heads: int | None = None) -> Array:
+        """The levels of the controls of the first so many heads."""
+        levels: Array = np.empty((self.rows, 0), np.float32)
+        for index, head in enumerate(self.code.heads[:heads]):
+            weights = self._drawing_weights(index, levels)
+            chosen = pick(weights, head.controls[0])
+            if len(head.controls) > 1:
+                chosen = (chosen == np.arange(len(head))) @ head.combinations.astype(np.float32)
+                if self.allowed is not None:
+                    free = [pick(self.allowed[:, self.code.part(c)], c) for c in head.controls]
+                    chosen = np.where(_any(weights), chosen, np.concatenate(free, axis=1))
+            levels = np.concatenate([levels, chosen], axis=1)
+        return levels
+
+    def shares(self, index: int, levels: Array) -> Array:
+        """The chance of each level of one head's controls."""
+        controls = self.code.heads[index].controls
+        chances = _normalised(self._drawing_weights(index, levels[:, : controls[0]]))
+        if len(controls) == 1:
+            return chances
+        parts = [self.code.part(control) for control in controls]
+        shares = chances @ self.code.incidence[index][parts[0].start : parts[-1].stop].T
+        if self.allowed is None:
+            return shares
+        even = np.concatenate([_normalised(self.allowed[:, part]) for part in parts], axis=1)
+        return np.where(_any(chances), shares, even)
+
+    def marginals(self, paths: int = PATHS) -> Floats:
+        """Each level's chance, as flags: exact for the first head, an average over draws for the rest."""
+        heads, rng = len(self.code.heads), np.random.default_rng(0)
+        shares = [self.shares(0, np.empty((self.rows, 0))), *[0.0] * (heads - 1)]
+        for _ in range(paths if heads > 1 else 0):
+            luck = rng.random((heads - 1, self.rows)).T
+            levels = self.walk(by_luck(luck[:, self.code.head_of[self.code.head_of < heads - 1]]), heads - 1)
+            for index in range(1, heads):
+                shares[index] += self.shares(index, levels) / paths
+        return np.concatenate(shares, axis=1)
 
     def judge(self, levels: Ints) -> tuple[Floats, Bools]:
         """Each action's log-probability, and whether it was the likeliest at every head."""
-        log_chances, likeliest = np.zeros(self.rows), np.ones(self.rows, bool)
+        log_chances, is_likeliest = np.zeros(self.rows), np.ones(self.rows, bool)
         rows = np.arange(self.rows)
         for index, head in enumerate(self.code.heads):
-            chances = self._chances(index, levels, self.allowed)
+            chances = _normalised(self._weights(index, levels[:, : head.controls[0]]))
             played = self.code.combination(index, levels)
             known = np.count_nonzero(chances, axis=1)
             unseen = np.prod([self._options(control) for control in head.controls], axis=0) - known
@@ -46,68 +128,31 @@ class Distribution:
             )
             with np.errstate(divide="ignore"):
                 log_chances += np.log(chance)
-            likeliest &= chances.argmax(axis=1) == played
+            is_likeliest &= chances.argmax(axis=1) == played
+
         possible = (levels != UNKNOWN).all(axis=1)
         if self.allowed is not None:
             possible &= np.take_along_axis(self.allowed, levels + self.code.starts, axis=1).all(axis=1)
-        return np.where(possible, log_chances, -np.inf), likeliest
+        return np.where(possible, log_chances, -np.inf), is_likeliest
 
-    def marginals(self, paths: int = PATHS) -> Floats:
-        """Each level's chance, as flags: exact for the first head, an average over draws for the rest."""
-        heads = len(self.code.heads)
-        shares = self._level_shares(0, self._nothing_chosen())
-        rng = np.random.default_rng(0)
-        for _ in range(paths if heads > 1 else 0):
-            levels = self._walk(rng, heads - 1)
-            for index in range(1, heads):
-                shares += self._level_shares(index, levels) / paths
-        return shares
+    def _drawing_weights(self, index: int, levels: Array) -> Array:
+        """Without the combinations that clash with earlier levels, unless all do."""
+        code, weights = self.code, self._weights(index, levels)
+        earlier, later = code.clashes[code.clashes[:, 0] < code.starts[levels.shape[1]]].T
+        if not len(earlier):
+            return weights
+        clashes = np.zeros((code.starts[levels.shape[1]], weights.shape[1]), np.float32)
+        np.maximum.at(clashes, earlier, code.incidence[index][later])
+        left = weights * (code.flags(levels) @ clashes == 0)
+        return np.where(_any(left), left, weights)
 
-    def _nothing_chosen(self) -> Ints:
-        return np.full((self.rows, len(self.code.sizes)), UNKNOWN, np.int32)
-
-    def _walk(self, rng: np.random.Generator, heads: int) -> Ints:
-        levels = self._nothing_chosen()
-        for index, head in enumerate(self.code.heads[:heads]):
-            chances = self._drawing_chances(index, levels)
-            levels[:, head.controls] = head.combinations[_pick(chances, rng)]
-            if self.allowed is not None and (stuck := ~chances.any(axis=1)).any():
-                for control in head.controls:
-                    options = self.allowed[stuck, self.code.part(control)]
-                    levels[stuck, control] = _pick(options.astype(float), rng)
-        return levels
-
-    def _level_shares(self, index: int, levels: Ints) -> Floats:
-        chances = self._drawing_chances(index, levels)
-        shares: Floats = chances @ self.code.incidence[index].T
-        if self.allowed is not None and (stuck := ~chances.any(axis=1)).any():
-            for control in self.code.heads[index].controls:
-                part = self.code.part(control)
-                shares[stuck, part] = self.allowed[stuck, part] / self._options(control)[stuck, None]
-        return shares
-
-    def _drawing_chances(self, index: int, levels: Ints) -> Floats:
-        chances = self._chances(index, levels, self.allowed)
-        if index == 0 or not len(self.code.clashes):
-            return chances
-        earlier, later = self.code.clashes.T
-        ruled_out = self.code.flags(levels)[:, earlier] @ self.code.incidence[index][later] > 0
-        left = np.where(ruled_out, 0.0, chances)
-        total = left.sum(axis=1, keepdims=True)
-        np.divide(left, total, out=chances, where=total > 0)
-        return chances
-
-    def _chances(self, index: int, levels: Ints, allowed: Bools | None) -> Floats:
-        """[rows, combinations]; a row of zeros where none is allowed."""
-        logits = self.logits(index, levels).astype(np.float64)
-        if allowed is None:
-            weights = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -WIDEST_LOGIT_GAP))
-        else:
-            legal = self.code.legal(index, allowed)
-            best = logits.max(axis=1, keepdims=True, where=legal, initial=-np.inf)
-            weights = np.exp(np.clip(logits - best, -WIDEST_LOGIT_GAP, 0)) * legal
-        chances: Floats = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1.0)
-        return chances
+    def _weights(self, index: int, levels: Array) -> Array:
+        """[rows, combinations], in proportion to their chances; a row of zeros where none is allowed."""
+        logits = self.logits(index, levels)
+        legal = None if self.allowed is None else self.code.legal(index, self.allowed > 0)
+        best = (logits if legal is None else np.where(legal, logits, -1e30)).max(axis=1, keepdims=True)
+        weights = np.exp(np.clip(logits - best, -WIDEST_LOGIT_GAP, 0))
+        return weights if legal is None else weights * legal
 
     def _options(self, control: int) -> Floats:
         if self.allowed is None:
@@ -116,7 +161,25 @@ class Distribution:
         return options
 
 
-def _pick(weights: Floats, rng: np.random.Generator) -> Ints:
-    totals = weights.cumsum(axis=1)
-    picked: Ints = (totals > rng.random((len(weights), 1)) * totals[:, -1:]).argmax(axis=1)
-    return picked
+def by_luck(luck: Array) -> Pick:
+    """`luck` has a random number for each control."""
+
+    def pick(weights: Array, control: int) -> Array:
+        totals, possible = weights.cumsum(axis=1), weights > 0
+        reached = totals > luck[:, [control]] * totals[:, -1:]
+        # Whatever a GPU's rounding does to the totals, what is impossible is never picked.
+        return likeliest(possible * (1 + reached), control)
+
+    return pick
+
+
+def likeliest(weights: Array, control: int) -> Array:
+    return weights.argmax(axis=1, keepdims=True).astype(np.float32)
+
+
+def _any(weights: Array) -> Array:
+    return weights.sum(axis=1, keepdims=True) > 0
+
+
+def _normalised(weights: Array) -> Array:
+    return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)

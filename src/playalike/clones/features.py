@@ -1,6 +1,6 @@
 """A declared list of operations, ready to run and to be stored."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -79,43 +79,15 @@ class Features:
     def blank_memory(self, seats: int) -> Floats:
         return np.zeros((seats, self.memory), np.float32)
 
-    def step(self, frames: Floats, memories: Floats) -> Floats:
-        """One decision in each of many seats. Changes `memories`."""
-        each = np.arange(len(frames))
-        return self._run(frames, each, each, each, memories, len(frames))
-
-    def absorb(self, frames: Floats, memory: Floats) -> None:
-        """Many decisions in one seat, for their effect on its memory alone."""
-        nowhere = np.zeros(len(frames), np.int64)
-        self._run(frames, np.arange(len(frames)), nowhere, nowhere, memory, 0)
+    def run(self, frames: Floats, seats: Ints, memories: Floats) -> Floats:
+        """Decisions in the order of play, each with the memory of its seat. Changes `memories`."""
+        rows, out = np.arange(len(frames)), np.zeros((len(frames), self.width), np.float32)
+        kernel.run(*self.program, frames, rows, seats, rows, memories, out)
+        return out
 
     def of_stints(self, frames: Floats, stints: tuple[Ints, Ints]) -> Floats:
         """Every decision of whole stints, as `Plays.stints` gives them."""
-        order, bounds = stints
-        return self._run(
-            frames, order, _seats(bounds), order, self.blank_memory(len(bounds) - 1), len(frames)
-        )
-
-    def of_rows(self, frames: Floats, stints: tuple[Ints, Ints], parts: Iterable[Ints]) -> Iterator[Floats]:
-        """Only some decisions, a part at a time. Rows rise throughout; the rest only feed the memory."""
-        order, bounds = stints
-        seats = np.empty_like(order)
-        seats[order] = _seats(bounds)
-        memories, start = self.blank_memory(len(bounds) - 1), 0
-        for rows in parts:
-            span = np.arange(start, rows[-1] + 1)
-            places = np.full(len(span), len(rows))
-            places[rows - start] = np.arange(len(rows))
-            yield self._run(frames, span, seats[span], places, memories, len(rows))
-            start = int(rows[-1]) + 1
-
-    def _run(
-        self, frames: Floats, order: Ints, seats: Ints, places: Ints, memories: Floats, rows: int
-    ) -> Floats:
-        # A spare last row takes the outputs that are not wanted.
-        out = np.zeros((rows + 1, self.width), np.float32)
-        kernel.run(*self.program, frames, order, seats, places, memories, out)
-        return out[:rows]
+        return self.run(frames, number_stints(stints), self.blank_memory(len(stints[1]) - 1))
 
     def to_json(self) -> list[dict[str, Any]]:
         return [
@@ -139,5 +111,9 @@ class Features:
         return cls(operations)
 
 
-def _seats(bounds: Ints) -> Ints:
-    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+def number_stints(stints: tuple[Ints, Ints]) -> Ints:
+    """Each row's stint."""
+    order, bounds = stints
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    return numbers

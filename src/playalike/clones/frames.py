@@ -2,7 +2,8 @@
 
 A frame has the set-up, the seat and the present observation, and the *news* since the seat's last
 decision: what it did, what followed, and what the other seats did. That is exactly what an agent's
-public calls give it in play. Unknown values are NaN, and actions are levels.
+public calls give it in play. Unknown values are NaN, and actions are levels. After these named
+columns come the seat's last action exactly, in the array form, and the observation's lists.
 """
 
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from playalike.clones.actions import UNKNOWN, ActionCode
+from playalike.clones.actions import UNKNOWN, ActionEncoder
 from playalike.clones.operations import Operation, bucket, column
 from playalike.core.agent import Seat
 from playalike.core.arrays import Bools, Floats, Ints, runs
@@ -47,7 +48,7 @@ def comes_and_goes(values: Floats, openings: Bools) -> bool:
 class Framing:
     """Where each thing stands in a frame, and how frames are made."""
 
-    def __init__(self, code: ActionCode) -> None:
+    def __init__(self, code: ActionEncoder) -> None:
         self.code, self._spec = code, code.spec
         spec = code.spec
 
@@ -78,13 +79,25 @@ class Framing:
         named = (item for part in parts for item in part)
         self.columns = [Column(name, index, size) for index, (name, size) in enumerate(named)]
 
+        self.exact = slice(len(self.columns), len(self.columns) + len(spec.controls))
+        starts = list(accumulate((items.width for items in spec.lists), initial=self.exact.stop))
+        self.lists, self.width = list(map(slice, starts, starts[1:])), starts[-1]
+        self.seen = np.r_[self.observed, self.exact.stop : self.width]
+        """Where an observation in the array form goes."""
+
+    def locate(self, name: str) -> Column:
+        """An observation by its full name or, for `act.NAME`, that control as it last was."""
+        if name in (controls := self._spec.columns("act")):
+            return Column(name, self.exact.start + controls.index(name), 0)
+        return self.columns[self.observed.start + self._spec.columns("obs").index(name)]
+
     def as_levels(self, actions: Floats) -> Floats:
         levels = self.code.levels(actions)
         return np.where(levels == UNKNOWN, np.nan, levels).astype(np.float32)
 
     def opening(self, seats: Sequence[Seat]) -> Floats:
         """Frames before anything has been seen."""
-        frames = np.full((len(seats), len(self.columns)), np.nan, np.float32)
+        frames = np.full((len(seats), self.width), np.nan, np.float32)
         seat_field = Choice("seat", self._spec.seats)
         for frame, seat in zip(frames, seats, strict=True):
             frame[self.fixed] = [*self._spec.encode("setup", seat.setup), seat_field.encode(seat.number)]
@@ -100,18 +113,23 @@ class Framing:
 
         seats = plays.table["seat"]
         places = seats.replace_strict(spec.seats, range(len(spec.seats)), default=UNKNOWN).to_numpy()
-        levels = self.as_levels(plays.array("act", spec))
+        actions = plays.array("act", spec)
+        levels = self.as_levels(actions)
         results = np.column_stack([plays.array("after", spec), plays.rewards()])
-        frames = np.empty((len(plays), len(self.columns)), np.float32)
+        frames = np.empty((len(plays), self.width), np.float32)
         seat_codes = np.where(places == UNKNOWN, np.nan, places)
         frames[:, self.fixed] = np.column_stack([plays.array("setup", spec)[first], seat_codes])
         frames[:, self.observed] = plays.array("obs", spec)
         frames[:, self.own] = plays.previous(levels, np.nan)
+        frames[:, self.exact] = plays.previous(actions, np.nan)
+        frames[:, self.exact.stop :] = plays.listed(spec)
         frames[:, self.results] = plays.previous(results, np.nan)
         moments = runs(plays.episode_index, plays.table["step"].to_numpy())
         others = np.full((len(plays), spec.other_seats, levels.shape[1]), np.nan, np.float32)
         if spec.other_seats:
             _pass_on(levels, places.astype(np.int64), first, before, plays.episode_index, moments, others)
+        # Another seat picks its target from a list of its own.
+        others[:, :, list(spec.targets)] = np.nan
         frames[:, self.others] = others.reshape(len(plays), -1)
         return frames
 

@@ -98,6 +98,8 @@ def run_block(
         elif kind == Kind.DIFFERENCE:
             for i in range(count):
                 signals[z, i] = signals[x, i] - signals[y, i]
+                if given < given_end:
+                    signals[z, i] -= numbers[given] * np.rint(signals[z, i] / numbers[given])
         elif kind == Kind.BUCKET:
             for i in range(count):
                 signals[z, i] = math.nan if math.isnan(signals[x, i]) else 0.0

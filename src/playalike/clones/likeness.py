@@ -1,12 +1,13 @@
 """How alike players are: by how their clones choose when put in the same situations."""
 
+from dataclasses import replace
 from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from playalike.clones.lesson import Lesson
+from playalike.clones.dataset import Dataset
 from playalike.clones.model import Model
 from playalike.core.arrays import Floats, Ints
 from playalike.core.errors import InputError, counted, unknown
@@ -20,15 +21,15 @@ MOST_QUESTIONS = 500_000
 """To all the clones together."""
 
 
-def styles(model: Model, lesson: Lesson) -> Floats:
+def styles(model: Model, dataset: Dataset) -> Floats:
     """[the model's players, numbers]: square roots of probabilities, so that distances are Hellinger's."""
-    rng = np.random.default_rng(lesson.seed)
-    sample = lesson.sample(SITUATIONS_FROM)
+    rng = np.random.default_rng(dataset.seed)
+    sample = replace(dataset, code=model.code).sample(SITUATIONS_FROM)
     affordable = min(MOST_NUMBERS // model.code.width, MOST_QUESTIONS // len(model.players))
     count = min(SITUATIONS, len(sample), max(affordable, 16))
     asked = np.zeros(len(sample.plays), bool)
     asked[rng.choice(np.flatnonzero(sample.chosen), count, replace=False)] = True
-    batches = list(sample.only(asked).examples(model.features))
+    batches = list(sample.only(asked).examples(model.encoder))
     features = np.concatenate([batch.features for batch in batches])
     masks = [batch.allowed for batch in batches if batch.allowed is not None]
     allowed = np.concatenate(masks) if masks else None
@@ -52,22 +53,24 @@ def flat_map(styles: Floats) -> tuple[Floats, float]:
     return places, float((strengths[:2] ** 2).sum()) / total if total else 1.0
 
 
-def check_profiles(lesson: Lesson, count: int, by: ProfileBy) -> None:
+def check_profiles(dataset: Dataset, count: int, by: ProfileBy) -> None:
     if by not in get_args(ProfileBy):
         raise unknown("way to form profiles", by, get_args(ProfileBy))
-    if not 0 <= count <= len(lesson.players):
-        raise InputError(f"{counted(len(lesson.players), 'player')} cannot be grouped into {count} profiles.")
-    if count and by == "skill" and np.isnan(lesson.plays.rewards()[lesson.chosen]).all():
+    if not 0 <= count <= len(dataset.players):
+        raise InputError(
+            f"{counted(len(dataset.players), 'player')} cannot be grouped into {count} profiles."
+        )
+    if count and by == "skill" and np.isnan(dataset.plays.rewards()[dataset.chosen]).all():
         raise InputError("Profiles by skill need a reward. Name its column with --reward, or give --game.")
 
 
-def profiles(lesson: Lesson, styles: Floats, count: int, by: ProfileBy) -> dict[str, list[str]]:
+def profiles(dataset: Dataset, styles: Floats, count: int, by: ProfileBy) -> dict[str, list[str]]:
     """Groups of players: `style-1` is the largest, and `skill-1` the weakest."""
-    groups = _by_style(styles, count, lesson.seed) if by == "style" else _by_skill(lesson, count)
+    groups = _by_style(styles, count, dataset.seed) if by == "style" else _by_skill(dataset, count)
     prefix = by + "-"
-    while any(name.startswith(prefix) for name in lesson.players):
+    while any(name.startswith(prefix) for name in dataset.players):
         prefix = "profile-" + prefix
-    names = np.array(lesson.players, object)
+    names = np.array(dataset.players, object)
     return {f"{prefix}{n}": names[groups == group].tolist() for n, group in enumerate(np.unique(groups), 1)}
 
 
@@ -80,13 +83,13 @@ def _by_style(styles: Floats, count: int, seed: int) -> Ints:
     return by_size
 
 
-def _by_skill(lesson: Lesson, count: int) -> Ints:
+def _by_skill(dataset: Dataset, count: int) -> Ints:
     """Equal groups by reward per decision, less the usual reward in the same set-up."""
-    spec = lesson.plays.spec
+    spec = dataset.plays.spec
     reward = pl.col("reward").fill_null(0)
     usual = reward.mean().over(spec.columns("setup")) if spec.setups else reward.mean()
     skills = (
-        lesson.plays.table.filter(lesson.chosen)
+        dataset.plays.table.filter(dataset.chosen)
         .with_columns(skill=reward - usual)
         .group_by("player")
         .agg(pl.col("skill").mean())

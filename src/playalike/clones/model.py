@@ -2,19 +2,21 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playalike.clones.actions import ActionCode
+from playalike.clones.actions import ActionEncoder
+from playalike.clones.dataset import Dataset
 from playalike.clones.distribution import Distribution, Logits
+from playalike.clones.encoder import Architecture, Encoder
 from playalike.clones.features import Features
-from playalike.clones.lesson import Lesson
-from playalike.clones.long_lesson import LongLesson
+from playalike.clones.inputs import Layout
 from playalike.clones.runtime import CloneAgents
+from playalike.clones.streaming_dataset import StreamingDataset
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError
@@ -35,7 +37,7 @@ class Model(Policy):
     streams: ClassVar[bool] = False
     """Whether it has `finished_on_all`."""
 
-    code: ActionCode
+    code: ActionEncoder
     features: Features
     players: list[str]
     settings: Any
@@ -44,47 +46,36 @@ class Model(Policy):
     details: dict[str, Any]
     """Anything else that must be stored, as JSON values."""
 
+    layout: Layout = field(default_factory=Layout, kw_only=True)
+
     def __post_init__(self) -> None:
         self.spec = self.code.spec
 
     @classmethod
     @abstractmethod
-    def fit(cls, lesson: Lesson, settings: Any) -> Self:
-        """A clone of each of the lesson's players, and one of them all."""
+    def fit(cls, dataset: Dataset, settings: Any) -> Self:
+        """A clone of each of the dataset's players, and one of them all."""
 
-    def finished(self, lesson: Lesson) -> Self:
-        """A new model of a lesson that holds all that this one learnt from, and more."""
-        return self.fit(lesson, self.settings)
+    def finished(self, dataset: Dataset) -> Self:
+        """A new model of a dataset that holds all that this one learnt from, and more."""
+        return self.fit(dataset, self.settings)
 
-    def finished_on_all(self, sample: Lesson, lesson: LongLesson) -> Self:
+    def finished_on_all(self, sample: Dataset, dataset: StreamingDataset) -> Self:
         """As `finished`, for methods that can learn from a stream."""
         raise NotImplementedError
 
-    def from_less(self, lesson: Lesson, rows: Bools) -> Self:
-        """What only some rows of this model's lesson would have taught, for a learning curve."""
-        return self.fit(lesson.only(rows), self.settings)
-
-    @property
-    def can_shed_memory(self) -> bool:
-        """Whether it sees more than the present, and has `memoryless`."""
-        return False
-
-    def memoryless(self, lesson: Lesson) -> Self:
-        """A model of the same lesson that sees only the present."""
-        raise NotImplementedError
-
     @abstractmethod
-    def own_part(self, index: int, lesson: Lesson) -> Tensors:
-        """Rows to add to some tensors, for a new player with this index who played all of the lesson."""
+    def own_part(self, index: int, dataset: Dataset) -> Tensors:
+        """Rows to add to some tensors, for a new player with this index who played all of the dataset."""
 
-    def with_players(self, lessons: Mapping[str, Lesson]) -> Self:
+    def with_players(self, datasets: Mapping[str, Dataset]) -> Self:
         """A new model with these players last. The rest stay as they are."""
         numbered = [
-            *enumerate((replace(each, code=self.code) for each in lessons.values()), len(self.players) + 1)
+            *enumerate((replace(each, code=self.code) for each in datasets.values()), len(self.players) + 1)
         ]
         parts = list(spread(lambda piece: self.own_part(*piece), numbered))
         grown = {name: np.vstack([self.tensors[name], *(part[name] for part in parts)]) for name in parts[0]}
-        return replace(self, players=[*self.players, *lessons], tensors=self.tensors | grown)
+        return replace(self, players=[*self.players, *datasets], tensors=self.tensors | grown)
 
     def without(self, *names: str) -> Self:
         """A new model that lacks these players' own parts. What all share stays as it is."""
@@ -97,12 +88,18 @@ class Model(Policy):
             f"A {type(self).__name__} cannot forget a player. Make the clones again without them."
         )
 
+    @cached_property
+    def encoder(self) -> Encoder:
+        """Its features are what `logits` and `distribution` take."""
+        return Encoder(Architecture(self.code, self.features, self.layout), self.tensors)
+
     @abstractmethod
     def logits(self, features: Floats, players: Ints) -> Logits:
         """Finite logits for each row, as the player with that index would play."""
 
     def distribution(self, features: Floats, players: Ints, allowed: Bools | None) -> Distribution:
-        return Distribution(self.code, len(features), self.logits(features, players), allowed)
+        logits = self.encoder.architecture.rule_out_empty(self.logits(features, players), features)
+        return Distribution(self.code, len(features), logits, allowed)
 
     @cached_property
     def _indices(self) -> dict[str, int]:

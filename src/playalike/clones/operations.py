@@ -82,8 +82,14 @@ def previous(signal: Operation, times: int = 1) -> Operation:
     return signal
 
 
-def difference(first: Operation, second: Operation) -> Operation:
-    return Operation(Kind.DIFFERENCE, (first, second))
+def difference(first: Operation, second: Operation, period: float = 0.0) -> Operation:
+    """With a period, the short way round."""
+    return Operation(Kind.DIFFERENCE, (first, second), numbers=_floats([period] if period else []))
+
+
+def change(signal: Operation, period: float = 0.0) -> Operation:
+    """Since the last decision."""
+    return difference(signal, previous(signal), period)
 
 
 def scale(signal: Operation, centre: float, spread: float) -> Operation:

@@ -5,20 +5,21 @@ the `style` method. Either way the loss is convex, and nothing has to be compile
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize
 
-from playalike.clones.actions import UNKNOWN, ActionCode
-from playalike.clones.distribution import Logits
-from playalike.clones.features import Features
-from playalike.clones.lesson import Examples, Lesson
+from playalike.clones.actions import UNKNOWN, ActionEncoder
+from playalike.clones.dataset import Dataset, Examples
+from playalike.clones.distribution import Distribution, Logits
+from playalike.clones.encoder import Encoder
+from playalike.clones.methods.style.plan import make_plan
 from playalike.clones.model import POPULATION, Model, Tensors
-from playalike.clones.style.plan import plan
-from playalike.core.arrays import Floats, Ints
+from playalike.core.arrays import Bools, Floats, Ints
 
 PULLS = (500.0, 100.0, 20.0, 4.0, 0.8)
 """How hard the slopes may be held to zero, in nats. Each is tried until play set aside gets no better."""
@@ -43,70 +44,89 @@ class PersonalModel(Model):
     base: Model | None = None
 
     @classmethod
-    def fit(cls, lesson: Lesson, settings: Any = None) -> Self:
-        features = plan(lesson)[0]
-        return cls(lesson.code, features, [], NoSettings(), _learnt(lesson, features, None), {})
+    def fit(cls, dataset: Dataset, settings: Any = None) -> Self:
+        built = make_plan(dataset, is_trained=False).architecture
+        tensors = _learnt(replace(dataset, code=built.code), Encoder(built, {}), None)
+        return cls(built.code, built.features, [], NoSettings(), tensors, {}, layout=built.layout)
 
     @classmethod
-    def correcting(cls, base: Model, lesson: Lesson) -> Self:
-        """The lesson has the base's code."""
-        return cls.upon(base, _learnt(lesson, base.features, base))
+    def correcting(cls, base: Model, dataset: Dataset) -> Self:
+        """The dataset has the base's code."""
+        return cls.upon(base, _learnt(dataset, base.encoder, base))
 
     @classmethod
     def upon(cls, base: Model, tensors: Tensors) -> Self:
-        return cls(base.code, base.features, [], NoSettings(), tensors, {}, base)
+        return cls(base.code, base.features, [], NoSettings(), tensors, {}, base, layout=base.layout)
 
-    def own_part(self, index: int, lesson: Lesson) -> Tensors:
+    def own_part(self, index: int, dataset: Dataset) -> Tensors:
         raise NotImplementedError("A personal model has one player.")
 
+    @cached_property
+    def encoder(self) -> Encoder:
+        return super().encoder if self.base is None else self.base.encoder
+
     def logits(self, features: Floats, players: Ints) -> Logits:
-        flags = (features - self.tensors["centre"]) @ self.tensors["slopes"]
+        return self.distribution(features, players, None).logits
+
+    def distribution(self, features: Floats, players: Ints, allowed: Bools | None) -> Distribution:
         biases = [self.tensors[f"bias{head}"] for head in range(len(self.code.heads))]
-        return _corrected(self.code, self.base, features, flags, biases)
+        own = _corrected(self.code, self.base, features, allowed, _shifts(self.tensors, features), biases)
+        return replace(own, logits=self.encoder.architecture.rule_out_empty(own.logits, features))
 
 
-def logits_of_many(models: Sequence[Model], features: Floats) -> Logits:
+def distribution_of_many(models: Sequence[Model], features: Floats, allowed: Bools | None) -> Distribution:
     """A row by each model. They are one and the same, or a shared model and corrections to it."""
     first = models[0]
     if all(model is first for model in models):
-        return first.logits(features, np.full(len(features), POPULATION))
+        return first.distribution(features, np.full(len(features), POPULATION), allowed)
     code, base = first.code, first.base if isinstance(first, PersonalModel) else first
     flags = np.zeros((len(features), code.width), np.float32)
     biases: list[Floats] = [np.zeros((len(features), len(head)), np.float32) for head in code.heads]
     for row, model in enumerate(models):
         if model is not base:
-            flags[row] = (features[row] - model.tensors["centre"]) @ model.tensors["slopes"]
+            flags[row] = _shifts(model.tensors, features[row])
             for head, bias in enumerate(biases):
                 bias[row] = model.tensors[f"bias{head}"]
-    return _corrected(code, base, features, flags, biases)
+    return _corrected(code, base, features, allowed, flags, biases)
+
+
+def _shifts(tensors: Tensors, features: Floats) -> Floats:
+    """Of each flag's logit. Only the plain features count, which come first."""
+    shifts: Floats = (features[..., : len(tensors["centre"])] - tensors["centre"]) @ tensors["slopes"]
+    return shifts
 
 
 def _corrected(
-    code: ActionCode, base: Model | None, features: Floats, flags: Floats, biases: list[Floats]
-) -> Logits:
-    shared = None if base is None else base.logits(features, np.full(len(features), POPULATION))
+    code: ActionEncoder,
+    base: Model | None,
+    features: Floats,
+    allowed: Bools | None,
+    flags: Floats,
+    biases: list[Floats],
+) -> Distribution:
+    shared = Distribution(code, len(features), lambda head, levels: 0, allowed)
+    if base is not None:
+        shared = base.distribution(features, np.full(len(features), POPULATION), allowed)
+    return replace(
+        shared,
+        logits=lambda head, levels: code.summed(head, flags) + biases[head] + shared.logits(head, levels),
+    )
 
-    def of_head(head: int, levels: Ints) -> Floats:
-        own: Floats = code.summed(head, flags) + biases[head]
-        return own if shared is None else own + shared(head, levels)
 
-    return of_head
-
-
-def _learnt(lesson: Lesson, features: Features, base: Model | None) -> Tensors:
-    problem = _Problem(lesson.code, list(lesson.examples(features)), base)
-    split = len(lesson) - int(VALIDATION_SHARE * len(lesson))
+def _learnt(dataset: Dataset, encoder: Encoder, base: Model | None) -> Tensors:
+    problem = _Problem(dataset.code, list(dataset.examples(encoder)), base)
+    split = len(dataset) - int(VALIDATION_SHARE * len(dataset))
     learnt, aside = slice(split), slice(split, None)
     best: Floats = np.zeros(problem.size)
     least, chosen = np.inf, PULLS[0]
     # With nothing to correct, the strongest pull is never the best.
-    for pull in PULLS[base is None :] if split < len(lesson) else ():
+    for pull in PULLS[base is None :] if split < len(dataset) else ():
         weights = problem.solved(best, learnt, pull)
         if (loss := problem.cost(weights, aside, 0, 0)[0]) >= least:
             break
         best, least, chosen = weights, loss, pull
     slopes, biases = problem.parts(problem.solved(best, slice(None), chosen))
-    trust = 1.0 if base is None else len(lesson) / (len(lesson) + DOUBT)
+    trust = 1.0 if base is None else len(dataset) / (len(dataset) + DOUBT)
     tensors = {f"bias{head}": trust * bias for head, bias in enumerate(biases)}
     return tensors | {"centre": problem.centre, "slopes": trust * slopes}
 
@@ -114,11 +134,12 @@ def _learnt(lesson: Lesson, features: Features, base: Model | None) -> Tensors:
 class _Problem:
     """The weights are one vector: a slope for each feature and level, then a bias for each combination."""
 
-    def __init__(self, code: ActionCode, batches: list[Examples], base: Model | None) -> None:
+    def __init__(self, code: ActionEncoder, batches: list[Examples], base: Model | None) -> None:
         inputs, levels = (
             np.concatenate([getattr(b, part) for b in batches]) for part in ("features", "levels")
         )
         shared = None if base is None else base.logits(inputs, np.full(len(inputs), POPULATION))
+        inputs = inputs if base is None else inputs[:, : base.encoder.architecture.inputs.width]
         self._code, self._has_base, self.centre = code, base is not None, inputs.mean(axis=0)
         self._inputs, self._heads = inputs - self.centre, []
         for index, head in enumerate(code.heads):

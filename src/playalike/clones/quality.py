@@ -22,7 +22,7 @@ class Score(TypedDict):
     accuracy: Figure
 
 
-class Standing(TypedDict):
+class Metrics(TypedDict):
     """The result on the held-out play of one player, or of all."""
 
     decisions: int
@@ -143,7 +143,7 @@ class PlayerQuality(TypedDict):
     kind: str
     decisions: int
     episodes: int
-    held_out: Standing | None
+    held_out: Metrics | None
     """None where nothing of theirs was held out."""
     style: tuple[float, float]
     """A place on the map of styles: clones that choose alike in the same situations lie close."""
@@ -170,7 +170,7 @@ class Quality(TypedDict):
     run: Run
     decisions: int
     episodes: int
-    held_out: Standing | None
+    held_out: Metrics | None
     """None where nothing was held out."""
     players: list[PlayerQuality]
     map_explains: float

@@ -22,13 +22,13 @@ class CloneAgents(Agents):
         self._framing = Framing(model.code)
         self._frames = self._framing.opening(seats)
         self._memories = model.features.blank_memory(len(seats))
-        self._last_actions = np.full((len(seats), len(model.spec.controls)), np.nan, np.float32)
+        self._states = np.zeros((len(seats), model.encoder.architecture.state_width), np.float32)
         self._rng = np.random.default_rng(seed)
 
     def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
         features, memories = self.look(which, observations)
-        levels = self.distribution(which, features, masks).draw(self._rng)
-        actions = self.model.code.actions(levels, self._last_actions[which], self._rng)
+        last = self._frames[which, self._framing.exact]
+        actions = self.distribution(which, features, masks).draw(last, self._rng)
         self.remember(which, memories, actions)
         return actions
 
@@ -54,15 +54,15 @@ class CloneAgents(Agents):
 
     def look(self, which: Ints, observations: Floats) -> tuple[Floats, Floats]:
         """The features of a decision, and the memories as they would be after it."""
-        frames, memories = self._frames[which], self._memories[which]
-        frames[:, self._framing.observed] = observations
-        return self.model.features.step(frames, memories), memories
+        frames, memories = self._frames[which], np.hstack([self._memories[which], self._states[which]])
+        frames[:, self._framing.seen] = observations
+        return self.model.encoder.step(frames, memories), memories
 
     def distribution(self, which: Ints, features: Floats, masks: Bools | None) -> Distribution:
         return self.model.distribution(features, self.players[which], self.model.code.allowed(masks))
 
     def remember(self, which: Ints, memories: Floats, actions: Floats) -> None:
-        self._memories[which] = memories
-        self._last_actions[which] = actions
+        self._memories[which], self._states[which] = np.split(memories, [self._memories.shape[1]], axis=1)
+        self._frames[which, self._framing.exact] = actions
         self._frames[which, self._framing.own] = self._framing.as_levels(actions)
         self._frames[which, self._framing.outcome] = np.nan

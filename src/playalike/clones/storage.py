@@ -4,17 +4,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from playalike.clones.actions import ActionCode
+from playalike.clones.actions import ActionEncoder
 from playalike.clones.checkpoints import unfinished
 from playalike.clones.features import Features
+from playalike.clones.inputs import Layout
+from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.model import Model, Tensors
-from playalike.clones.style.tuned import TunedModel
 from playalike.core import bundle, registry
 from playalike.core.errors import InputError
 from playalike.core.places import Place, is_url
 from playalike.core.spec import Spec
 
-FORMAT = bundle.Format("clones", "clones.safetensors", version=1, made_by="playalike clone LOG")
+FORMAT = bundle.Format("clones", "clones.safetensors", version=2, made_by="playalike clone LOG")
 CHECKPOINTS = "checkpoints"
 """The folder in which the command keeps them, beside the clones."""
 
@@ -58,7 +59,14 @@ def read(path: Place) -> tuple[Models, dict[str, Any]]:
     if own := description["tuned"]:
         features = Features.from_json(own["features"])
         tuned = TunedModel(
-            plain.code, features, plain.players, plain.settings, theirs, own["details"], own["strength"]
+            plain.code,
+            features,
+            plain.players,
+            plain.settings,
+            theirs,
+            own["details"],
+            own["strength"],
+            layout=plain.layout,
         )
     return Models(plain, tuned, memoryless), description["about"]
 
@@ -69,6 +77,7 @@ def described(model: Model) -> dict[str, Any]:
         "spec": model.spec.to_json(),
         "actions": model.code.to_json(),
         "features": model.features.to_json(),
+        "layout": model.layout.to_json(),
         "players": model.players,
         "settings": asdict(model.settings),
         "details": model.details,
@@ -77,10 +86,11 @@ def described(model: Model) -> dict[str, Any]:
 
 def rebuilt(method: type[Model], description: dict[str, Any], tensors: Tensors) -> Model:
     return method(
-        code=ActionCode.from_json(Spec.from_json(description["spec"]), description["actions"]),
+        code=ActionEncoder.from_json(Spec.from_json(description["spec"]), description["actions"]),
         features=Features.from_json(description["features"]),
         players=description["players"],
         settings=method.Settings(**description["settings"]),
         tensors=tensors,
         details=description["details"],
+        layout=Layout.from_json(description.get("layout", {})),
     )

@@ -40,7 +40,7 @@ class Shape:
         held: Collection[str] = (),
         optional: Collection[str] = (),
     ) -> None:
-        self._role, self._seats, self._lists, self._optional = role, seats, lists, frozenset(optional)
+        self._role, self._seats, self._lists, self.optional = role, seats, lists, frozenset(optional)
         self._names = frozenset(names)
         self.held = {stem: [name for name in names if name.startswith(f"{stem}.")] for stem in held}
         self._parts = [*names, *held]
@@ -129,7 +129,7 @@ class Shape:
                 # A log has no list where no key is held.
                 values |= {name: False for name in buttons if name not in values}
         lacking = (name for name in missing if name in self._names and name not in values)
-        return Reading(values, [name for name in lacking if name not in self._optional])
+        return Reading(values, [name for name in lacking if name not in self.optional])
 
 
 def _gather_places(record: Mapping[str, Any], name: str, otherwise: object) -> Any:

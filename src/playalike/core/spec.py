@@ -316,7 +316,7 @@ class Spec:
     ) -> Ints:
         """Each item's slot. `encode_own` gives other observations of each row, such as the player's place."""
         crowded = (rows[items.slots :] == rows[: -items.slots]).any()
-        axes = self._axes(items) if crowded else []
+        axes = self.axes(items) if crowded else []
         if not axes:
             return assign_slots(rows, codes, items.slots)
         own = tuple(field for field, _ in axes)
@@ -325,7 +325,7 @@ class Spec:
         distances = np.square(places - _to_numbers(own, encode_own(own))[rows]).sum(axis=1)
         return assign_slots(rows, codes, items.slots, distances)
 
-    def _axes(self, items: Items) -> list[tuple[Field, int]]:
+    def axes(self, items: Items) -> list[tuple[Field, int]]:
         """For each axis, the player's coordinate and where an item has its own."""
         if self.geometry is None:
             return []

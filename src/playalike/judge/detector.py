@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from playalike.clones.actions import ActionCode
+from playalike.clones.actions import ActionEncoder
 from playalike.clones.model import Tensors
 from playalike.core import bundle
 from playalike.core.errors import InputError
@@ -29,7 +29,7 @@ FORMAT = bundle.Format("detector", "detector.safetensors", version=1, made_by="p
 @dataclass(eq=False, repr=False)
 class Detector:
     learner: Learner
-    code: ActionCode
+    code: ActionEncoder
     vocabulary: Vocabulary
     lengths: list[int]
     models: list[Tensors]
@@ -98,7 +98,7 @@ def _restored(stored: dict[str, Any], tensors: Tensors) -> Detector:
         raise KeyError(min(missing))
     return Detector(
         learner=OUTLIERS if stored["learner"] == OUTLIERS.name else find_learner(stored["learner"]),
-        code=ActionCode.from_json(Spec.from_json(stored["spec"]), stored["actions"]),
+        code=ActionEncoder.from_json(Spec.from_json(stored["spec"]), stored["actions"]),
         vocabulary=Vocabulary.from_json(stored["vocabulary"]),
         lengths=stored["lengths"],
         models=[{name: tensors[f"{n}/{name}"] for name in names} for n, names in enumerate(stored["models"])],

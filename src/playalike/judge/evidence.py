@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playalike.clones.actions import UNKNOWN, ActionCode
+from playalike.clones.actions import UNKNOWN, ActionEncoder
 from playalike.clones.frames import Framing
 from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.columns import decode_column
@@ -39,7 +39,7 @@ class Evidence:
     Every array but the two tables has a row for each decision, in the array form.
     """
 
-    code: ActionCode
+    code: ActionEncoder
     stints: pl.DataFrame
     """A row for one player in one seat of one episode: `side`, `player`, `episode`, `seat`, `kind`,
     the `setup.` columns, its rows from `start` up to `stop`, and numbers for its `account` (a player on
@@ -60,7 +60,7 @@ class Evidence:
     """Where this is only a part of a log: whether the whole log's matches are too short to judge alone."""
 
     @classmethod
-    def of(cls, sources: Sequence[Source], spec: Spec, code: ActionCode | None = None) -> Self:
+    def of(cls, sources: Sequence[Source], spec: Spec, code: ActionEncoder | None = None) -> Self:
         """Fields are found by the names in `spec`, and what it does not have is left out."""
         actions = [source.plays.array("act", spec) for source in sources]
         keys = pl.concat(
@@ -86,7 +86,7 @@ class Evidence:
             return gathered(len(spec.fields(role)), lambda batch: batch.array(role, spec))
 
         played = of_role("act")
-        code = code or ActionCode.fit(spec, played[:: len(played) // ROWS_FOR_BINS + 1])
+        code = code or ActionEncoder.fit(spec, played[:: len(played) // ROWS_FOR_BINS + 1])
         stints = _stints(keys)
         others = gathered(len(spec.controls), lambda batch: _others(batch, code))
         games = {source.plays.game for source in sources}
@@ -225,7 +225,7 @@ def _stints(keys: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _others(plays: Plays, code: ActionCode) -> Floats:
+def _others(plays: Plays, code: ActionEncoder) -> Floats:
     controls = len(code.sizes)
     if not plays.spec.other_seats:
         return np.full((len(plays), controls), np.nan, np.float32)

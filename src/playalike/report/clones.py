@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
-from playalike.clones.quality import InPlay, Quality, Standing, Tuning
+from playalike.clones.quality import InPlay, Metrics, Quality, Tuning
 from playalike.core.progress import stage
 from playalike.judge.wording import sides
 from playalike.report import charts, evidence, likeness, rows, tells, words
@@ -77,7 +77,7 @@ def _details(entries: list[Entry], in_play: InPlay | None, tuning: Tuning | None
             report(entry.number / len(entries))
 
 
-def _learning_curve(standing: Standing) -> charts.Chart:
+def _learning_curve(standing: Metrics) -> charts.Chart:
     best_rule = standing["scores"][standing["best_baseline"]]["log_loss"]["value"]
     return charts.curve(
         [(point["share"], point["log_loss"]) for point in standing["curve"]],

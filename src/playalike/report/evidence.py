@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from playalike.clones.quality import BASELINES, Figure, Predictor, Quality, Score, Standing
+from playalike.clones.quality import BASELINES, Figure, Metrics, Predictor, Quality, Score
 
 FEWEST_DECISIONS = 30
 """Held-out decisions below which nothing is concluded."""
@@ -23,7 +23,7 @@ unclear: the interval allows both no lead and one that matters. unknown: there i
 Gap = Literal["below", "above", "unclear", "unknown"]
 
 
-def lead(standing: Standing, rival: Rival) -> Lead:
+def lead(standing: Metrics, rival: Rival) -> Lead:
     """How the player's own clone stands against a rival on the same held-out play."""
     gain = standing["gains"].get(rival)
     if gain is None or gain["low"] is None or gain["high"] is None:
@@ -40,7 +40,7 @@ def lead(standing: Standing, rival: Rival) -> Lead:
     return "level" if gain["high"] < margin else "unclear"
 
 
-def guesses_blindly(standing: Standing) -> bool:
+def guesses_blindly(standing: Metrics) -> bool:
     """Whether equal chances for every action would do as well.
 
     Counts from a short log of random actions are noisy, so a clone that knows nothing can still beat them.
@@ -54,7 +54,7 @@ def best_rule_accuracy(scores: dict[Predictor, Score]) -> Figure:
     return max((scores[rule]["accuracy"] for rule in BASELINES), key=lambda figure: figure["value"])
 
 
-def still_learning(standing: Standing) -> bool | None:
+def still_learning(standing: Metrics) -> bool | None:
     """Whether the last step of the learning curve still gained. None where there is no curve."""
     if len(standing["curve"]) < 2:
         return None
@@ -68,7 +68,7 @@ def has_giveaway(quality: Quality) -> bool:
     return codes.count("giveaway") > codes.count("left-out")
 
 
-def near_perfect(standing: Standing) -> bool:
+def near_perfect(standing: Metrics) -> bool:
     score = standing["scores"]["clone"]
     return (
         score["accuracy"]["value"] >= NEAR_PERFECT_ACCURACY

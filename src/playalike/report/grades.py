@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from playalike.clones.quality import Quality, Standing
+from playalike.clones.quality import Metrics, Quality
 from playalike.report.evidence import Lead, has_giveaway, lead, near_perfect
 from playalike.report.summary import Tone
 
@@ -57,7 +57,7 @@ _BY_LEAD: dict[Lead, Grade] = {
 }
 
 
-def grade(standing: Standing | None, *, giveaway: bool = False) -> Grade:
+def grade(standing: Metrics | None, *, giveaway: bool = False) -> Grade:
     if standing is None:
         return Grade.UNMEASURED
     if giveaway and near_perfect(standing):

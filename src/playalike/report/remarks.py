@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from playalike.clones.quality import Comparison, InPlay, Quality, Standing
+from playalike.clones.quality import Comparison, InPlay, Metrics, Quality
 from playalike.core.errors import counted
 from playalike.judge.findings import Verdict
 from playalike.judge.wording import sides
@@ -37,7 +37,7 @@ def score_gap(comparison: Comparison) -> Gap:
     return gap(comparison["clone"]["score"], comparison["person"]["score"])
 
 
-def on_prediction(standing: Standing | None, overall: Grade, voice: Voice) -> Iterator[str]:
+def on_prediction(standing: Metrics | None, overall: Grade, voice: Voice) -> Iterator[str]:
     if standing is None:
         yield "A clone can be measured only on play that it has not learnt from."
         yield "Clone again with --holdout 0.2. If the log is too short to spare any, record more play."
@@ -77,7 +77,7 @@ def on_prediction(standing: Standing | None, overall: Grade, voice: Voice) -> It
         )
 
 
-def on_style(standing: Standing, quality: Quality) -> str:
+def on_style(standing: Metrics, quality: Quality) -> str:
     personal = list(grades(quality).values()).count(Grade.PERSONAL)
     total = len(quality["players"])
     against_everyone = lead(standing, "population")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from playalike.clones.quality import Comparison, Figure, PlayerQuality, Quality, Standing
+from playalike.clones.quality import Comparison, Figure, Metrics, PlayerQuality, Quality
 from playalike.formats.formulas import defused
 from playalike.report.grades import Grade, grades
 
@@ -75,7 +75,7 @@ def _cells(entry: Entry) -> Cells:
     return cells
 
 
-def _standing_cells(standing: Standing) -> Cells:
+def _standing_cells(standing: Metrics) -> Cells:
     cells: Cells = {
         "held_out_decisions": standing["decisions"],
         "held_out_changes": standing["changes"],

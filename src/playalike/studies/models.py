@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from playalike.clones.cloning import lesson_of
+from playalike.clones.cloning import make_dataset
 from playalike.clones.scoring import guesses
 from playalike.core.errors import counted
 from playalike.core.plays import Plays
@@ -39,10 +39,10 @@ def _tried(plays: Plays, judge: str, method: str) -> list[Row]:
     early = own & (np.cumsum(own) <= TRAINING_SHARE * own.sum())
     if early.sum() < FEWEST_DECISIONS:
         return []
-    lesson, began = lesson_of(plays, early), time.perf_counter()
-    model = clone_of(lesson, None, method)
+    dataset, began = make_dataset(plays, early), time.perf_counter()
+    model = clone_of(dataset, None, method)
     seconds, late = time.perf_counter() - began, own & ~early
-    _, hits = guesses(model, replace(lesson, chosen=late)).scores["clone"]
+    _, hits = guesses(model, replace(dataset, chosen=late)).scores["clone"]
     actions = plays.array("act")
     distinct, counts = np.unique(actions[early], axis=0, return_counts=True)
     usual = (actions[late] == distinct[counts.argmax()]).all(axis=1)

@@ -9,10 +9,10 @@ from typing import Any
 import jax
 import numpy as np
 
-from playalike.clones.cloning import Order, taught
+from playalike.clones.cloning import CloneConfig, taught
 from playalike.clones.collection import Clones, load
-from playalike.clones.lesson import Lesson
-from playalike.clones.style.settings import StyleSettings
+from playalike.clones.dataset import Dataset
+from playalike.clones.methods.style.settings import StyleSettings
 from playalike.core import bundle
 from playalike.core.errors import InputError, Note, listing
 from playalike.core.plays import Plays
@@ -107,7 +107,7 @@ def has_a_run(folder: Path) -> bool:
     return (folder / LATEST / FORMAT.file).is_file()
 
 
-def plain_clones(folder: Path, plays: Plays, order: Order) -> Clones:
+def plain_clones(folder: Path, plays: Plays, config: CloneConfig) -> Clones:
     """Those that the saved run started from, if it is the one asked for."""
     if not has_a_run(folder):
         raise InputError(f"There is no run to resume in {folder}. Leave out --resume.")
@@ -116,11 +116,13 @@ def plain_clones(folder: Path, plays: Plays, order: Order) -> Clones:
     run = clones.quality["run"]
     if run["data_hash"] != plays.digest():
         raise InputError(f"The run in {folder} is of another log. Give the same one, or leave out --resume.")
-    if list(clones) != Lesson(plays, taught(plays, order)[0], clones.model.code).players:
+    if list(clones) != Dataset(plays, taught(plays, config)[0], clones.model.code).players:
         raise InputError("The run to be resumed had other --bots. Give the same, or leave out --resume.")
     saved = {**run, **run["settings"], "finish": run["finished"], "profiles": len(clones.profiles)}
-    asked = {name: getattr(order, name) for name in ("seed", "split", "holdout", "finish", "profiles")}
-    _check_same(saved, asked | asdict(checked_settings(StyleSettings, order.settings, order.method)))
+    asked = {name: getattr(config, name) for name in ("seed", "split", "holdout", "finish", "profiles")}
+    settings = asdict(checked_settings(StyleSettings, config.settings, config.method))
+    # Cloning is over, and its defaults may have been others then, so only what is given must match.
+    _check_same(saved, asked | {name: settings[name] for name in config.settings})
     return clones
 
 

@@ -1,5 +1,6 @@
 """GAIL's discriminator: the log-odds that a decision was a person's, and not their clone's."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -8,16 +9,14 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from playalike.clones.frames import Framing
-from playalike.clones.operations import Kind, Operation
-from playalike.clones.style.batches import Batch
-from playalike.clones.style.descent import NOISE_ROWS, dropout_pool
-from playalike.clones.style.network import Array, Weights
-from playalike.clones.style.tuned import TunedModel
-from playalike.core.arrays import Bools, Floats
+from playalike.clones.methods.style.batches import Batch
+from playalike.clones.methods.style.history_dropout import Blanks
+from playalike.clones.methods.style.tuned import TunedModel
+from playalike.core.arrays import Floats
+from playalike.nn.layers import Array, Weights
+from playalike.nn.trainer import NOISE_ROWS, Schedule, TrainState, dropout_pool, train
 from playalike.tuning import perceptron
 from playalike.tuning.experience import Experience
-from playalike.tuning.perceptron import Learnt
 from playalike.tuning.settings import TuningSettings
 
 PAIRS, SHARE_LEARNT = 256, 0.25
@@ -39,26 +38,32 @@ class Discriminator:
     """It sees what the clone sees, and who is being played."""
 
     def __init__(self, model: TunedModel, settings: TuningSettings, rng: np.random.Generator) -> None:
-        self._rate, self._rng, features = settings.discriminator_rate, rng, model.features.width
+        self._rate, self._rng, features = settings.discriminator_rate, rng, model.network.inputs
         with_actions = settings.sees == "actions"
         self._heads = tuple(len(head) for head in model.code.heads) if with_actions else ()
-        shown = np.ones(features, bool) if with_actions else ~_tells_of_actions(model)
+        shown = (
+            np.ones(features, bool)
+            if with_actions
+            else ~Blanks(model.encoder.architecture).actions[:features]
+        )
         dropout = dropout_pool(features, DROPOUT, rng)
         self._sight = jax.device_put(_Sight(model.tensors["centre"], shown.astype(np.float32), dropout))
         actions = sum(self._heads)
         weights = perceptron.initial(
             features, model.settings.vector + actions, settings.discriminator_width, 1 + actions, rng
         )
-        self.learnt = Learnt.of(weights | {"direct": np.zeros((features, actions), np.float32)})
+        self.learnt = TrainState.of(weights | {"direct": np.zeros((features, actions), np.float32)})
 
     def learn(self, played: Experience, people: Batch, pace: float) -> float:
         """Gives the share of decisions that it sorted rightly. Each is paired with its recorded twin."""
         rows = self._rng.permutation(len(played))[: int(SHARE_LEARNT * len(played))].reshape(-1, PAIRS)
         batches = people.take(played.twins[rows]), played.decisions.take(rows), _who(played)[rows]
         starts = self._rng.integers(NOISE_ROWS - 2 * PAIRS, size=len(rows))
-        rate = self._rate * max(pace, SLOWEST_PACE)
-        self.learnt, caught = _learn(self._heads, self.learnt, self._sight, (*batches, starts), rate)
-        return float(caught)
+        schedule = Schedule(self._rate * max(pace, SLOWEST_PACE), DECAY)
+        self.learnt, caught = train(
+            _Loss(self._heads), self.learnt, (*batches, starts), self._sight, schedule
+        )
+        return float(caught.mean())
 
     def rewards(self, played: Experience) -> Floats:
         log_odds = _all_log_odds(
@@ -72,16 +77,6 @@ def _who(played: Experience) -> Floats:
     """The vectors less the drive, or clones would be taught to ignore it. An imagined match is by anyone."""
     vectors: Floats = played.vectors[:, :-1] * ~played.imagined[:, None]
     return vectors
-
-
-def _tells_of_actions(model: TunedModel) -> Bools:
-    framing = Framing(model.code)
-    columns = {column.index for part in (framing.own, framing.others) for column in framing.columns[part]}
-
-    def reads_one(operation: Operation) -> bool:
-        return operation.kind == Kind.COLUMN and operation.numbers[0] in columns
-
-    return model.features.resting_on(reads_one)
 
 
 def _log_odds(
@@ -102,27 +97,21 @@ def _all_log_odds(
     return perceptron.in_blocks(partial(_log_odds, heads, weights, sight), batch, vectors)
 
 
-@partial(jax.jit, static_argnums=0)
-def _learn(
-    heads: tuple[int, ...],
-    learnt: Learnt,
-    sight: _Sight,
-    batches: tuple[Batch, Batch, Array, Array],
-    rate: Array,
-) -> tuple[Learnt, Array]:
-    by_person = jnp.arange(2 * PAIRS) < PAIRS
+@dataclass(frozen=True)
+class _Loss:
+    """Also gives the share of decisions that were sorted rightly."""
 
-    def step(learnt: Learnt, given: tuple[Batch, Batch, Array, Array]) -> tuple[Learnt, Array]:
+    heads: tuple[int, ...]
+
+    def __call__(
+        self, weights: Weights, given: tuple[Batch, Batch, Array, Array], sight: _Sight
+    ) -> tuple[Array, Array]:
         people, clones, vectors, start = given
         both = jax.tree.map(lambda first, second: jnp.concatenate([first, second]), people, clones)
-        noise = jax.lax.dynamic_slice_in_dim(sight.dropout, start, 2 * PAIRS)
-
-        def cost(weights: Weights) -> tuple[Array, Array]:
-            log_odds = _log_odds(heads, weights, sight, both, jnp.tile(vectors, (2, 1)), noise)
-            return optax.sigmoid_binary_cross_entropy(log_odds, by_person).mean(), log_odds
-
-        gradient, log_odds = jax.grad(cost, has_aux=True)(learnt.weights)
-        return learnt.stepped(gradient, rate, DECAY), ((log_odds > 0) == by_person).mean()
-
-    learnt, caught = jax.lax.scan(step, learnt, batches)
-    return learnt, caught.mean()
+        noise, by_person = (
+            jax.lax.dynamic_slice_in_dim(sight.dropout, start, 2 * PAIRS),
+            jnp.arange(2 * PAIRS) < PAIRS,
+        )
+        log_odds = _log_odds(self.heads, weights, sight, both, jnp.tile(vectors, (2, 1)), noise)
+        loss = optax.sigmoid_binary_cross_entropy(log_odds, by_person).mean()
+        return loss, ((log_odds > 0) == by_person).mean()

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playalike.clones.style.batches import Batch
-from playalike.clones.style.tuned import TunedModel
+from playalike.clones.methods.style.batches import Batch
+from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.jit import compiled
 
@@ -19,7 +19,7 @@ class Diary:
     def __init__(self, model: TunedModel, size: int, spare: int) -> None:
         self.model, self.size, self.filled = model, size, 0
         room = size + spare
-        self._features = np.empty((room, model.features.width), np.float32)
+        self._features = np.empty((room, model.encoder.width), np.float32)
         self._vectors = np.empty((room, model.settings.vector + 1), np.float32)
         self._actions = np.empty((room, len(model.spec.controls)), np.float32)
         self._twins = np.empty(room, np.int64)
@@ -48,10 +48,11 @@ class Diary:
     def close(self) -> "Experience":
         kept, code = slice(self.size), self.model.code
         allowed = code.allowed(np.concatenate(self._masks)[kept] if self._masks else None)
-        nobody, levels = np.zeros(self.size, np.int32), code.levels(self._actions[kept])
+        nobody = np.zeros(self.size, np.int32)
+        features, extras = np.split(self._features[kept], [self.model.network.inputs], axis=1)
         return Experience(
             self.model,
-            Batch.of(code, self._features[kept], nobody, levels, allowed),
+            Batch.of(code, features, extras, nobody, self._actions[kept], allowed),
             self._vectors[kept],
             self._twins[kept],
             self._imagined[kept],

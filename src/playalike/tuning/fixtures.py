@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from playalike.clones.lesson import Lesson
-from playalike.clones.style.batches import BYTES_AT_ONCE
-from playalike.clones.style.drives import Setup
-from playalike.clones.style.model import StyleModel
+from playalike.clones.dataset import Dataset
+from playalike.clones.methods.style.batches import BYTES_AT_ONCE
+from playalike.clones.methods.style.drives import Setup
+from playalike.clones.methods.style.model import StyleModel
 from playalike.core.agent import Player
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, Note, counted
@@ -29,7 +29,7 @@ class Fixtures:
     Arrays are [matches, seats]. A *part* is one cloned player in one set-up.
     """
 
-    lesson: Lesson
+    dataset: Dataset
     matches: list[Match]
     recorded: int
     parts: list[tuple[int, Setup]]
@@ -38,7 +38,7 @@ class Fixtures:
     scores: Floats
     """In an imagined match, what the player would be expected to score."""
     rows: Ints
-    """The lesson's chosen rows, counted among themselves, stint by stint."""
+    """The dataset's chosen rows, counted among themselves, stint by stint."""
     first: Ints
     """Where each seat's decisions start in `rows`. An imagined match borrows others' in its set-up."""
     count: Ints
@@ -47,18 +47,18 @@ class Fixtures:
     def of(
         cls,
         game: Game,
-        lesson: Lesson,
+        dataset: Dataset,
         plain: StyleModel,
         stand_in: Callable[[str], Player],
         others: Player | None = None,
     ) -> Self:
         """From a large log, as many matches as there is room for. `others` is each clone's company."""
-        lesson = lesson.sample(BYTES_AT_ONCE // (2 * plain.features.width))
-        plays = lesson.plays
+        dataset = dataset.sample(BYTES_AT_ONCE // (2 * (2 * plain.encoder.width - plain.network.inputs)))
+        plays = dataset.plays
         matches = rematches(game, plays, stand_in)
         shape = len(matches), len(game.spec.seats)
         seat = plays.episode_index * shape[1] + plays.table["seat"].to_numpy()
-        count = np.bincount(seat[lesson.chosen], minlength=shape[0] * shape[1]).reshape(shape)
+        count = np.bincount(seat[dataset.chosen], minlength=shape[0] * shape[1]).reshape(shape)
         first = np.cumsum(count).reshape(shape) - count
         scores = np.bincount(seat, np.nan_to_num(plays.rewards()), count.size).reshape(shape).astype(float)
         if others is not None:
@@ -75,7 +75,7 @@ class Fixtures:
         numbers = {code: number for number, code in enumerate(dict.fromkeys(codes))}
         setups = np.array([numbers[code] for code in codes])
 
-        casts, hosts = imagined(players, setups, np.random.default_rng(lesson.seed))
+        casts, hosts = imagined(players, setups, np.random.default_rng(dataset.seed))
         scores = np.vstack([scores, expected_scores(players, setups, scores, players[casts], setups[hosts])])
         casts, hosts = (np.append(np.arange(len(matches)), lenders) for lenders in (casts, hosts))
         parts: dict[tuple[int, Setup], int] = {}
@@ -87,7 +87,7 @@ class Fixtures:
             for cast, host in zip(players[casts].tolist(), hosts, strict=True)
         ]
         return cls(
-            lesson,
+            dataset,
             matches=[
                 replace(matches[h], players=matches[c].players) for c, h in zip(casts, hosts, strict=True)
             ],
@@ -95,7 +95,7 @@ class Fixtures:
             parts=list(parts),
             part=np.array(part),
             scores=scores,
-            rows=np.argsort(seat[lesson.chosen], kind="stable"),
+            rows=np.argsort(seat[dataset.chosen], kind="stable"),
             first=first[hosts],
             count=count[hosts],
         )

@@ -1,7 +1,7 @@
 """Proximal policy optimisation, tied to where it started and rehearsed on the recorded play."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -9,16 +9,17 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playalike.clones.frames import Framing
-from playalike.clones.style.batches import Batch
-from playalike.clones.style.descent import NOISE_ROWS, dropout_pool, losses
-from playalike.clones.style.lapses import Blanks
-from playalike.clones.style.network import FIXED, Array, Network, Weights
-from playalike.clones.style.tuned import TunedModel
+from playalike.clones.encoder import TRAINED
+from playalike.clones.methods.style.batches import Batch
+from playalike.clones.methods.style.history_dropout import Blanks
+from playalike.clones.methods.style.losses import log_losses
+from playalike.clones.methods.style.network import FIXED, Network
+from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.arrays import Floats
+from playalike.nn.layers import Array, Weights
+from playalike.nn.trainer import NOISE_ROWS, Schedule, TrainState, dropout_pool, train
 from playalike.tuning import perceptron
 from playalike.tuning.experience import CUT, Experience, advantages
-from playalike.tuning.perceptron import Learnt
 from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import Skill
 
@@ -55,8 +56,12 @@ _Batches: TypeAlias = tuple[Array, Batch, Array, Array]
 """For each update: rows of the steps; recorded decisions and their vectors; where their dropout starts."""
 
 
-class _Rates(NamedTuple):
-    learning: float
+class _Shared(NamedTuple):
+    """By all the updates of a round."""
+
+    steps: _Steps
+    fixed: Weights
+    dropout: list[Array]
     rehearsal: float
     reproduction: float
 
@@ -68,21 +73,20 @@ class Ppo:
         self._model, self._settings, self._rng = model, settings, rng
         # Rehearsal has no drive and no emphasis, or it would teach the clones to ignore them.
         self._rehearsed_as = np.pad(model.tensors["vectors"], ((0, 0), (0, 1)))
-        self._blanks = Blanks(model.features, Framing(model.code))
-        widths = model.features.width, model.settings.width, model.settings.width
+        self._blanks = Blanks(model.encoder.architecture)
+        widths = model.network.inputs, model.settings.width, model.settings.width
         self._dropout = jax.device_put([dropout_pool(width, DROPOUT, rng) for width in widths])
-        self._fixed = jax.device_put({name: model.tensors[name] for name in FIXED})
-        self.policy = Learnt.of(
-            {k: v for k, v in model.tensors.items() if k not in (*FIXED, "hints", "vectors")}
-        )
+        self._fixed = jax.device_put({name: model.tensors[name] for name in FIXED if name in model.tensors})
+        # The encoder stays as cloning left it, so a decision's features hold for a whole round.
+        frozen = (*FIXED, *TRAINED, "hints", "vectors")
+        self.policy = TrainState.of({k: v for k, v in model.tensors.items() if not k.startswith(frozen)})
         self._start = self.policy.weights
         width = min(CRITIC_WIDTH, model.settings.width)
-        critic = perceptron.initial(model.features.width, model.settings.vector + 1, width, len(TRACES), rng)
-        self.critic = Learnt.of(critic | {"first": model.tensors["first"][:, :width]})
+        critic = perceptron.initial(model.network.inputs, model.settings.vector + 1, width, len(TRACES), rng)
+        self.critic = TrainState.of(critic | {"first": model.tensors["first"][:, :width]})
 
     def model(self) -> TunedModel:
-        weights = {name: np.array(value) for name, value in self.policy.weights.items()}
-        return replace(self._model, tensors=self._model.tensors | weights)
+        return replace(self._model, tensors=self._model.tensors | self.policy.result())
 
     def learn(
         self, played: Experience, imitation: Floats, people: Batch, skill: Skill, pace: float
@@ -116,19 +120,13 @@ class Ppo:
         recorded = self._blanks.lapsed(people.take(played.twins[some]), self._rng)
         vectors = self._rehearsed_as[recorded.players]
         starts = self._rng.integers(NOISE_ROWS - some.shape[1], size=len(rows))
-        rates = _Rates(settings.policy_rate * pace, settings.rehearsal / scale, settings.reproduction / scale)
-        self.policy, self.critic, agreement = _improve(
-            network,
-            self.policy,
-            self.critic,
-            self._fixed,
-            self._dropout,
-            steps,
-            (rows, recorded, vectors, starts),
-            rates,
-        )
+        rates = settings.rehearsal / scale, settings.reproduction / scale
+        shared = jax.device_put(_Shared(steps, self._fixed, self._dropout, *rates))
+        batches, schedule = (rows, recorded, vectors, starts), Schedule(settings.policy_rate * pace)
+        self.policy, agreement = train(_PolicyLoss(network), self.policy, batches, shared, schedule)
+        self.critic, _ = train(_critic_loss, self.critic, rows, shared, Schedule(CRITIC_RATE))
         sound = all(np.isfinite(value).all() for value in self.policy.weights.values())
-        return Reading(float(drift.mean()), float(agreement) if sound else math.nan)
+        return Reading(float(drift.mean()), float(agreement.mean()) if sound else math.nan)
 
 
 @partial(jax.jit, static_argnums=0)
@@ -144,46 +142,34 @@ def _assess(
     """Each decision's log-probability as it was made, its excess over the start's, and its values."""
 
     def block(batch: Batch, vectors: Array) -> tuple[Array, Array, Array]:
-        own, first = (-losses(network, weights | fixed, batch, vectors) for weights in (then, start))
+        own, first = (-log_losses(jnp, network, weights | fixed, batch, vectors) for weights in (then, start))
         return own, own - first, perceptron.outputs(critic, batch.features - fixed["centre"], vectors)
 
     assessed: tuple[Array, Array, Array] = perceptron.in_blocks(block, batch, vectors)
     return assessed
 
 
-@partial(jax.jit, static_argnums=0)
-def _improve(
-    network: Network,
-    policy: Learnt,
-    critic: Learnt,
-    fixed: Weights,
-    dropout: list[Array],
-    steps: _Steps,
-    batches: _Batches,
-    rates: _Rates,
-) -> tuple[Learnt, Learnt, Array]:
-    def step(both: tuple[Learnt, Learnt], given: _Batches) -> tuple[tuple[Learnt, Learnt], Array]:
-        (policy, critic), (rows, recorded, recorded_vectors, start) = both, given
-        noise = [jax.lax.dynamic_slice_in_dim(pool, start, len(recorded_vectors)) for pool in dropout]
-        some: _Steps = jax.tree.map(lambda array: array[rows], steps)
+@dataclass(frozen=True)
+class _PolicyLoss:
+    """Also gives the mean probability of the recorded actions."""
 
-        def policy_cost(weights: Weights) -> tuple[Array, Array]:
-            ratio = jnp.exp(
-                -losses(network, weights | fixed, some.decisions, some.vectors) - some.log_chances
-            )
-            gain = jnp.minimum(ratio * some.advantages, jnp.clip(ratio, 1 - CLIP, 1 + CLIP) * some.advantages)
-            # The expected reward for reproducing an action is its probability, so none need be drawn.
-            surprise = losses(network, weights | fixed, recorded, recorded_vectors, noise)
-            on_record = rates.rehearsal * surprise - rates.reproduction * jnp.exp(-surprise)
-            return on_record.mean() - (gain * some.counted).mean(), jnp.exp(-surprise).mean()
+    network: Network
 
-        def critic_cost(weights: Weights) -> Array:
-            values = perceptron.outputs(weights, some.decisions.features - fixed["centre"], some.vectors)
-            return (((values - some.returns) ** 2).sum(axis=1) * some.counted).mean()
+    def __call__(self, weights: Weights, given: _Batches, shared: _Shared) -> tuple[Array, Array]:
+        (rows, recorded, vectors, start), weights = given, weights | shared.fixed
+        some: _Steps = jax.tree.map(lambda array: array[rows], shared.steps)
+        ratio = jnp.exp(
+            -log_losses(jnp, self.network, weights, some.decisions, some.vectors) - some.log_chances
+        )
+        gain = jnp.minimum(ratio * some.advantages, jnp.clip(ratio, 1 - CLIP, 1 + CLIP) * some.advantages)
+        # The expected reward for reproducing an action is its probability, so none need be drawn.
+        noise = [jax.lax.dynamic_slice_in_dim(pool, start, len(vectors)) for pool in shared.dropout]
+        surprise = log_losses(jnp, self.network, weights, recorded, vectors, noise)
+        on_record = shared.rehearsal * surprise - shared.reproduction * jnp.exp(-surprise)
+        return on_record.mean() - (gain * some.counted).mean(), jnp.exp(-surprise).mean()
 
-        gradient, agreement = jax.grad(policy_cost, has_aux=True)(policy.weights)
-        critic = critic.stepped(jax.grad(critic_cost)(critic.weights), CRITIC_RATE)
-        return (policy.stepped(gradient, rates.learning), critic), agreement
 
-    (policy, critic), agreements = jax.lax.scan(step, (policy, critic), batches)
-    return policy, critic, agreements.mean()
+def _critic_loss(weights: Weights, rows: Array, shared: _Shared) -> tuple[Array, None]:
+    some: _Steps = jax.tree.map(lambda array: array[rows], shared.steps)
+    values = perceptron.outputs(weights, some.decisions.features - shared.fixed["centre"], some.vectors)
+    return (((values - some.returns) ** 2).sum(axis=1) * some.counted).mean(), None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from playalike.clones.style.tuned import TunedModel
+from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.arrays import Floats, Ints
 from playalike.core.game import Game
 from playalike.core.intervals import Figure, means

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
+from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.quality import TuningPoint
-from playalike.clones.style.tuned import TunedModel
 
 SMOOTHING = 0.3
 COLLAPSE, PATIENCE = 0.6, 5

@@ -39,7 +39,7 @@ class Skill:
         self._fixtures, parts = fixtures, len(fixtures.parts)
         self.swing = _swing(fixtures, settings.discount)
         """In points: the unit in which the game's reward is learnt."""
-        scored = np.nan_to_num(fixtures.lesson.plays.rewards()).any()
+        scored = np.nan_to_num(fixtures.dataset.plays.rewards()).any()
         self.matched = bool(settings.game_reward == MATCH_SKILL and scored)
         self.jitter = JITTER * self.matched
         self._weight = 0.0 if isinstance(settings.game_reward, str) else settings.game_reward
@@ -98,8 +98,8 @@ class Skill:
 
 def _swing(fixtures: Fixtures, discount: float) -> float:
     """The standard deviation of the players' discounted returns, or 1 if they never score."""
-    lesson = fixtures.lesson
-    rewards = np.nan_to_num(lesson.plays.rewards())[lesson.chosen][fixtures.rows]
+    dataset = fixtures.dataset
+    rewards = np.nan_to_num(dataset.plays.rewards())[dataset.chosen][fixtures.rows]
     stints = np.split(rewards, np.unique(fixtures.first)[1:])
     returns = [lfilter([1], [1, -discount], stint[::-1]) for stint in stints if len(stint)]
     return float(np.concatenate(returns).std()) or 1.0

@@ -12,13 +12,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from playalike.clones.collection import Clones
+from playalike.clones.dataset import Dataset
 from playalike.clones.in_play import stand_ins
-from playalike.clones.lesson import Lesson
+from playalike.clones.methods.style.batches import encode_all
+from playalike.clones.methods.style.drives import Drives
+from playalike.clones.methods.style.model import StyleModel
+from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.quality import DialPoint, TuningPoint
-from playalike.clones.style.batches import gather
-from playalike.clones.style.drives import Drives
-from playalike.clones.style.model import StyleModel
-from playalike.clones.style.tuned import TunedModel
 from playalike.core.game import Game
 from playalike.core.progress import stage
 from playalike.tuning.budget import Budget
@@ -40,24 +40,24 @@ STRENGTHS = (-1.0, 0.0, 1.0)
 
 class Tuner:
     def __init__(self, game: Game, fixtures: Fixtures, plain: StyleModel, settings: TuningSettings) -> None:
-        lesson = fixtures.lesson
-        self.settings, self.budget = settings, Budget.of(settings, len(lesson))
-        own, for_practice = np.random.default_rng(lesson.seed).spawn(2)
+        dataset = fixtures.dataset
+        self.settings, self.budget = settings, Budget.of(settings, len(dataset))
+        own, for_practice = np.random.default_rng(dataset.seed).spawn(2)
         origin = _untaught(plain, own) if settings.scratch else plain
         start = TunedModel.starting_from(origin, int(fixtures.count.max()))
         self._fixtures, self._plain, self.skill = fixtures, plain, Skill(fixtures, settings)
         self.record = Record(self._driven(start.following(plain)))
         self.ppo = Ppo(start, settings, own)
         self.discriminator = Discriminator(start, settings, own) if settings.imitation else None
-        self._people = gather(lesson, start.features, plain.players)
+        self._people = encode_all(dataset, start.encoder, plain.players)
         self._practice = Practice(game, fixtures, self.skill, self.budget, for_practice)
 
     @classmethod
-    def of(cls, game: Game, lesson: Lesson, clones: Clones, settings: TuningSettings) -> Self:
+    def of(cls, game: Game, dataset: Dataset, clones: Clones, settings: TuningSettings) -> Self:
         plain = clones.model
         assert isinstance(plain, StyleModel)
-        stand_in, _ = stand_ins(game, lesson.plays, clones, settings.others)
-        fixtures = Fixtures.of(game, lesson, plain, stand_in, game.bots().get(settings.others))
+        stand_in, _ = stand_ins(game, dataset.plays, clones, settings.others)
+        fixtures = Fixtures.of(game, dataset, plain, stand_in, game.bots().get(settings.others))
         return cls(game, fixtures, plain, settings)
 
     @property
@@ -143,7 +143,6 @@ class Tuner:
 
 def _untaught(plain: StyleModel, rng: np.random.Generator) -> StyleModel:
     tensors, settings = plain.tensors, plain.settings
-    weights = plain.network.initial(
-        tensors["centre"], tensors["reach"], settings.width, settings.vector, 0, rng
-    )
+    weights = plain.network.initial(settings.width, settings.vector, 0, rng)
+    weights |= plain.encoder.architecture.initial(rng)
     return replace(plain, tensors=tensors | weights | {"vectors": tensors["vectors"]})

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from playalike.clones.style.tuned import TunedAgents, TunedModel
+from playalike.clones.methods.style.tuned import TunedAgents, TunedModel
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.game import Game

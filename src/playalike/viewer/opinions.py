@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from playalike.clones.collection import Clones
+from playalike.clones.features import number_stints
 from playalike.clones.frames import Framing
-from playalike.clones.graph.explanation import explanation
-from playalike.clones.graph.model import GraphModel
+from playalike.clones.methods.graph.explanation import explanation
+from playalike.clones.methods.graph.model import GraphModel
 from playalike.core.arrays import Floats
 from playalike.viewer.reel import Reel
 
@@ -26,7 +27,8 @@ class Opinions:
     @cached_property
     def _features(self) -> Floats:
         model, plays = self._clones.model, self._reel.plays
-        return model.features.of_stints(Framing(model.code).of_plays(plays), plays.stints)
+        memories = model.encoder.blank_memory(len(plays.stints[1]) - 1)
+        return model.encoder.run(Framing(model.code).of_plays(plays), number_stints(plays.stints), memories)
 
     def _of_row(self, row: int) -> dict[str, Any]:
         model, one = (

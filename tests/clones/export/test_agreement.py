@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from exported import ONLY, Session, chances, coded
+from clones.export.raw_logs import stir, tune
+from exported import ONLY, Session, blanked_chances, chances, coded
 from scipy.stats import chi2_contingency, chisquare
 from scipy.stats.contingency import crosstab
 
@@ -15,7 +16,6 @@ from playalike.api.exporting import seated
 from playalike.clones.export import godot, plain, unity
 from playalike.clones.export.wiring import outcome_fields
 from playalike.clones.operations import Kind
-from playalike.clones.style.tuned import TunedModel
 from playalike.core.spec import Choice
 from playalike.formats.codes import branch
 
@@ -58,14 +58,8 @@ def cloned(game, method):
     )
     if method not in ("style", "tuned"):
         return clones
-    # So little play leaves most of the memory unused, and all of it is to be compared.
-    rng, model = np.random.default_rng(0), clones.model
-    model.tensors["reach"][:] = 1
-    model.tensors["first"] += rng.normal(0, 0.05, model.tensors["first"].shape)
-    if method == "tuned":
-        clones.tuned = tuned = TunedModel.starting_from(model, 300).following(model)
-        tuned.details = {"found": [[1, [0.0], 0.7]], "span": 1.0}
-        tuned.tensors["head0"] += rng.normal(0, 0.05, tuned.tensors["head0"].shape)
+    stir(clones.model)
+    clones.tuned = tune(clones.model) if method == "tuned" else None
     return clones
 
 
@@ -154,11 +148,11 @@ def test_whole_actions_are_drawn_as_often_as_natively(game, method):
 
 
 def native_draws(agents, stint, step):
-    rng, code = np.random.default_rng(step), agents.model.code
+    rng = np.random.default_rng(step)
     features = np.repeat(agents.look(ONLY, stint.observations[step : step + 1])[0], DRAWS, axis=0)
     masks, seats = np.repeat(stint.masks[step : step + 1], DRAWS, axis=0), np.zeros(DRAWS, int)
     last = np.repeat(stint.actions[step - 1 : step], DRAWS, axis=0)
-    return code.actions(agents.distribution(seats, features, masks).draw(rng), last, rng)
+    return agents.distribution(seats, features, masks).draw(last, rng)
 
 
 def same_frequencies(first, second):
@@ -192,13 +186,13 @@ def test_in_unity_a_clone_remembers_its_own_draws_and_obeys_masks(game, method, 
 
 
 @pytest.mark.parametrize("method", ["style", "dpbm", "graph"])
-def test_in_godot_every_decision_is_as_a_native_clones_first(method):
+def test_in_godot_a_clone_plays_with_its_history_blanked(method):
     clones, stint = cloned("dodgeball", method), Stint("dodgeball")
-    clone = replace(seated(clones.memoryless or clones.model, stint.seat), has_memory=False)
+    clone = replace(seated(clones.model, stint.seat), has_memory=False)
     session, spec = Session(godot.wired(clone, with_probabilities=True)), stint.spec
     some = stint.observations[::60]
     out = session(obs=coded(spec.observations, some), state_ins=np.ones(len(some)))
-    ours = np.vstack([chances(clone.agents, one[None]) for one in some])
+    ours = np.vstack([blanked_chances(clone.agents, one[None]) for one in some])
     assert np.abs(out["probabilities"] - ours).max() < CLOSE
 
     seen = np.repeat(coded(spec.observations, some[1:2]), 1000, axis=0)

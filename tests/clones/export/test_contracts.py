@@ -3,21 +3,19 @@
 import json
 import re
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import onnx
 import polars as pl
 import pytest
-from exported import Session
+from exported import OPERATORS, Session
+from stored.versions import FILES, SAMPLES
 
 import playalike
 from playalike import InputError
 
 FLOAT, WHOLE, B = "tensor(float)", "tensor(int64)", "batch"
-OPERATORS = """Abs Add And ArgMax Cast Concat ConstantOfShape CumSum Div Equal Exp Floor Gather
-GatherElements Greater GreaterOrEqual Identity Less Log MatMul Max Min Mul Neg Not Or RandomUniformLike
-ReduceMax ReduceSum Reshape Round Shape Sign Slice Sqrt Sub Tanh Tile Where"""
-"""Before adding one, check that Unity's runtime has it."""
 
 
 def log(*controls, observed=True):
@@ -40,9 +38,7 @@ def log(*controls, observed=True):
 
 @pytest.fixture(scope="module")
 def clones():
-    made = playalike.clone(log("steer", "gear", "throttle", "gun"))
-    assert made.memoryless is not None
-    return made
+    return playalike.clone(log("steer", "gear", "throttle", "gun"))
 
 
 def written(clones, folder, target, **more):
@@ -60,9 +56,9 @@ def test_a_file_is_whole_and_old_enough_for_both_engines(clones, target, tmp_pat
     model = onnx.load(tmp_path / "clone.onnx")
     assert [path.name for path in tmp_path.iterdir()] == ["clone.onnx"]
     assert (model.ir_version, [(one.domain, one.version) for one in model.opset_import]) == (8, [("", 15)])
-    assert {node.op_type for node in model.graph.node} <= set(OPERATORS.split())
+    assert {node.op_type for node in model.graph.node} <= OPERATORS
     assert onnx.TensorProto.DOUBLE not in {tensor.data_type for tensor in model.graph.initializer}
-    assert (session.about["version"], session.about["layout"]) == (1, about["layout"])
+    assert (session.about["version"], session.about["layout"]) == (2, about["layout"])
     # Unity runs a model once on zeros, masks included, when it loads it.
     assert all(np.isfinite(array).all() for array in session(**session.zeros(3)).values())
 
@@ -104,7 +100,7 @@ def test_unity_gets_nothing_for_actions_or_memory_that_a_clone_lacks(control, la
     ] == []
     assert ("action_masks" in session.inputs) == (control == "gun")
     assert session(**session.zeros())["memory_size"] == [0]
-    assert (clones.memoryless, about["warnings"]) == (None, [])
+    assert about["warnings"] == []
 
 
 def test_unity_never_gets_a_masked_action_even_if_only_an_unrecorded_one_is_left(clones, tmp_path):
@@ -185,6 +181,7 @@ def test_what_godot_loses_is_measured(clones, tmp_path):
     rise = standing["without"]["memory"]["value"]
     assert 0.4 < rise < 1.4  # The gear that she is in is worth up to log 3.
     assert f"to {standing['scores']['clone']['log_loss']['value'] + rise:.3f}" in warning["message"]
+    assert re.search("history blanked.*--set memory=false", warning["message"])
 
 
 @pytest.mark.parametrize("target", ["onnx", "unity", "godot"])
@@ -199,15 +196,31 @@ def test_a_clone_that_observes_nothing_still_draws(method, target, tmp_path):
     assert len(np.unique(drawn, axis=0)) == 2
 
 
-def test_the_clone_without_memory_is_saved_and_follows_who_is_added_and_forgotten(clones, tmp_path, cli):
-    clones.save(tmp_path)
-    more, plays = playalike.load(tmp_path), log("steer", "gear", "throttle", "gun")
-    more.add(playalike.read(plays.table.with_columns(player=pl.lit("bo"))))
-    more.save(tmp_path)
-    assert cli("forget", "ana", tmp_path).status == 0
-    left = playalike.load(tmp_path).memoryless
-    assert left.players == ["bo"]
-    assert np.array_equal(left.tensors["vectors"], more.memoryless.tensors["vectors"][[0, 2]])
+@pytest.fixture
+def released(tmp_path):
+    """As the first release stored them: tuned, and with a second network that has no memory."""
+    with ZipFile(SAMPLES / "tuning-1" / FILES) as archive:
+        archive.extractall(tmp_path)
+    return playalike.load(tmp_path / "tuned")
+
+
+def test_godot_gets_the_network_without_memory_where_one_was_stored(released, tmp_path):
+    session, about = written(released, tmp_path, "godot", player="ana")
+    no_memory, not_tuned = about["warnings"]
+    assert ("learnt without one" in no_memory["message"], not_tuned["code"]) == (True, "not-tuned")
+    chances = playalike.Player("ana", released.memoryless).agent().probabilities()["move"]
+    drawn = session(**session.zeros(3000))["output"] > 0
+    assert drawn.mean(axis=0) == pytest.approx(list(chances.values()), abs=0.03)
+
+
+def test_a_stored_network_without_memory_follows_who_is_added_and_forgotten(released, tmp_path, cli):
+    plays = playalike.read(tmp_path / "log.parquet")
+    released.add(playalike.read(plays.table.filter(player="ana").with_columns(player=pl.lit("cy"))))
+    released.save(tmp_path / "more")
+    assert cli("forget", "ana", tmp_path / "more").status == 0
+    left = playalike.load(tmp_path / "more").memoryless
+    assert left.players == ["bo", "cy"]
+    assert np.array_equal(left.tensors["vectors"], released.memoryless.tensors["vectors"][[0, 2, 3]])
 
 
 def test_the_manuals_example_runs(clones, tmp_path, monkeypatch):

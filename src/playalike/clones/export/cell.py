@@ -9,12 +9,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from playalike.clones.export.signals import Signals
 from playalike.clones.features import Features
 from playalike.clones.kernel import HABIT_PRIOR, HABIT_RECORD_DECAY
 from playalike.clones.operations import Kind, Operation
 from playalike.core.arrays import Floats, Ints
-from playalike.nn.tracing import Array, Tensor, entries
+from playalike.nn.layers import squash
+from playalike.nn.signals import Signals
+from playalike.nn.tracing import Array, entries
 
 Operations = Sequence[Operation]
 
@@ -33,7 +34,7 @@ class Columns:
         return np.concatenate(self._parts, axis=1)[:, self._sources]
 
 
-def cell(features: Features, frame: Signals, memory: Tensor | None) -> tuple[Array, Array]:
+def cell(features: Features, frame: Signals, memory: Array) -> tuple[Array, Array]:
     """A model's inputs, and the new memory."""
     stages, depths = defaultdict(list), dict[Operation, int]()
     for operation in features.operations:
@@ -75,13 +76,14 @@ class _Cell:
 
     def difference(self, operations: Operations) -> Signals:
         x, y = self._input(operations), self._input(operations, 1)
-        return Signals(np.where(x.known * y.known, x.values - y.values, 0), x.known * y.known)
+        gaps = np.where(x.known * y.known, x.values - y.values, 0)
+        if (periods := np.array([sum(operation.numbers) for operation in operations], np.float32)).any():
+            gaps = gaps - periods * np.rint(gaps / np.where(periods > 0, periods, 1))
+        return Signals(gaps, x.known * y.known)
 
     def scale(self, operations: Operations) -> Signals:
         x = self._input(operations)
-        ratio = (x.values - _number(operations)) / _number(operations, 1)
-        size = np.minimum(np.abs(ratio), 1e9)
-        return Signals.where(x.known, np.sign(ratio) * np.log(size + np.sqrt(size * size + 1)))
+        return Signals.where(x.known, squash(np, (x.values - _number(operations)) / _number(operations, 1)))
 
     def bucket(self, operations: Operations) -> Signals:
         x, most = self._input(operations), max(len(operation.numbers) for operation in operations)

@@ -1,24 +1,29 @@
 """One player's clone in one seat, and a whole decision of theirs as a graph."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from playalike.clones.actions import ActionCode
-from playalike.clones.distribution import PATHS
+from playalike.clones.actions import ActionEncoder
+from playalike.clones.distribution import PATHS, Distribution, by_luck, likeliest
+from playalike.clones.encoder import Architecture
 from playalike.clones.export.cell import Columns, cell
-from playalike.clones.export.drawing import Drawing, bin_of, by_luck, drawn_number, likeliest
-from playalike.clones.export.methods import traced
-from playalike.clones.export.signals import Signals
+from playalike.clones.export.methods import trace_logits
+from playalike.clones.export.slots import SortedList, sort_level
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
+from playalike.clones.methods.style.agents import StyleAgents
+from playalike.clones.methods.style.history_dropout import Blanks
 from playalike.clones.runtime import CloneAgents
-from playalike.clones.style.lapses import Blanks
 from playalike.core.agent import Seat
 from playalike.core.arrays import Bools
-from playalike.nn.tracing import Array, Tensor, entries, repeated, uniform, zeros
+from playalike.core.geometry import Geometry
+from playalike.nn.signals import Signals
+from playalike.nn.tracing import Array, Tensor, repeated, uniform, zeros
 
 
 class Decision(NamedTuple):
@@ -40,40 +45,63 @@ class Clone:
     """Whether the engine can tell it what followed its decisions."""
 
     @property
-    def code(self) -> ActionCode:
+    def code(self) -> ActionEncoder:
         return self.agents.model.code
 
-    @cached_property
+    @property
+    def architecture(self) -> Architecture:
+        return self.agents.model.encoder.architecture
+
+    @property
     def framing(self) -> Framing:
-        return Framing(self.code)
+        return self.architecture.inputs.framing
 
     @cached_property
     def blanks(self) -> Blanks:
-        return Blanks(self.agents.model.features, self.framing)
+        return Blanks(self.architecture)
 
     @cached_property
     def relied_on(self) -> Bools:
-        """The model's features that it has any use for."""
-        model = self.agents.model
-        return model.tensors.get("reach", np.ones(model.features.width)) > 0
+        """The encoder's features that the model has any use for."""
+        tensors, split = self.agents.model.tensors, self.architecture.inputs.width
+        extras = tensors.get("reach.extras", np.ones(self.architecture.extras.state.stop))
+        return np.concatenate([tensors.get("reach", np.ones(split)), extras]) > 0
 
     @cached_property
-    def used(self) -> Bools:
-        """Those of them that the engine can give. The rest are zeros, as when they are unknown."""
-        withheld = self.blanks.outcomes & (not self.has_outcomes) | self.blanks.history & (
-            not self.has_memory
-        )
-        return self.relied_on & ~withheld
+    def withheld(self) -> Bools:
+        """The features that the engine cannot give. They are zeros, as under history dropout."""
+        return self.blanks.outcomes & (not self.has_outcomes) | self.blanks.history & (not self.has_memory)
+
+    @cached_property
+    def pose_controls(self) -> list[str]:
+        """The controls whose last values tell it where it is, or which way it faces."""
+        layout, geometry = self.architecture.layout, self.code.spec.geometry or Geometry()
+        posed = geometry.columns if layout.unit or layout.speed or layout.landmarks else set()
+        spec = self.code.spec
+        return [name for name in spec.names("act") if f"act.{name}" in posed]
+
+    @cached_property
+    def remembers(self) -> bool:
+        """Whether anything from before a decision bears on it."""
+        layout, code = self.architecture.layout, self.code
+        holds = any(bins.hold for control, bins in code.bins.items() if control not in layout.flows)
+        # These go into features that are mostly of the present, which `Blanks` leaves alone.
+        tracks = (layout.recent and code.spec.targets) or layout.drifts or self.pose_controls
+        recalls = (self.relied_on & ~self.withheld & self.blanks.history).any()
+        return self.has_memory and bool(holds or tracks or recalls)
 
     @cached_property
     def features(self) -> Features:
-        every = self.agents.model.features
-        return Features(one for one in every.operations if one.outputs and self.used[every.start(one)])
+        """The model's, without those that would be computed for nothing."""
+        every, used = self.agents.model.features, self.relied_on & ~self.withheld
+        needed = self.architecture.needed(used[: self.architecture.inputs.width])
+        if not self.remembers:
+            needed &= ~every.resting_on(lambda operation: operation.memory > 0)
+        return Features(one for one in every.operations if one.outputs and needed[every.start(one)])
 
     @property
-    def remembers(self) -> bool:
-        holds = self.has_memory and any(bins.hold for bins in self.code.bins.values())
-        return holds or bool((self.used & self.blanks.history).any())
+    def memory_width(self) -> int:
+        return sum(self._memory_widths)
 
     def decide(
         self,
@@ -84,61 +112,127 @@ class Clone:
         legal: Array | None = None,
         memory: Array | None = None,
     ) -> Decision:
-        """Signals are in the array form, `legal` is a mask of ones and zeros, and `batch` is any input."""
+        """Signals are in the array form, `legal` is a mask of ones and zeros, and `batch` is any input.
+
+        A list's items may be in any slots. Targets, given or drawn, go by those slots.
+        """
         code, controls = self.code, len(self.code.sizes)
-        last = last or Signals.unknown(controls)
-        inputs, memory = cell(self.features, self._frame(batch, observed, last, outcome), memory)
-        features = self._widened(inputs) + zeros(batch)
-        allowed = None if legal is None else self._as_flags(legal)
-        drawing = self._drawing(features, allowed)
+        memory = np.empty((1, 0), np.float32) if memory is None else memory
+        ends = pairwise(accumulate(self._memory_widths, initial=0))
+        cell_memory, state, *last_levels = (memory[:, start:stop] for start, stop in ends)
+        observed, lists = self._sort_lists(observed)
+        last = self._sort_targets(last, last_levels) if last and self.remembers else Signals.unknown(controls)
 
+        frame = self._frame(batch, observed, last, outcome)
+        outputs, cell_memory = cell(self.features, frame, cell_memory)
+        features, state = self._encode(outputs, frame, state)
+        # A model with no features still needs a row for each agent.
+        features = features if isinstance(features, Tensor) else np.pad(features, ((0, 0), (0, 1)))
+        features = _batched(features, batch)
+
+        parts = {control: code.part(control) for control in lists}
+        allowed = None
+        if legal is not None:
+            allowed = _edit(self._as_flags(legal), parts, lambda at, own: lists[at].sort_mask(own))
+        distribution = self._distribution(features, allowed)
         # All from one node: ONNX Runtime gives its nodes neighbouring seeds, whose draws are related.
-        luck = uniform(batch, 3 * controls)
-        drawn, best, actions, bests = drawing.walk(by_luck(luck)), drawing.walk(likeliest), [], []
-        for control in range(controls):
-            action, top = drawn[:, [control]], best[:, [control]]
-            if (bins := code.bins.get(control)) is not None:
-                own = luck[:, [controls + control, 2 * controls + control]]
-                action, top = (
-                    drawn_number(bins, action, last.columns([control]), own),
-                    entries(bins.typical(), top),
-                )
-            actions.append(action)
-            bests.append(top)
-        shares = np.concatenate([drawing.shares(0, drawn), self._later_shares(features, allowed)], axis=1)
-        return Decision(np.concatenate(actions, axis=1), np.concatenate(bests, axis=1), shares, memory)
+        luck = uniform(batch, Distribution.luck_width(code))
+        levels, action = distribution.sample(last, luck)
+        _, best = distribution.sample(last, zeros(batch, luck.shape[1]) + 0.5, likeliest)
+        shares = np.concatenate(
+            [distribution.shares(0, levels), self._later_shares(features, allowed)], axis=1
+        )
 
-    def _drawing(self, features: Tensor, allowed: Array | None) -> Drawing:
-        logits = traced(self.agents.model, self.agents, features)
-        return Drawing(self.code, lambda head, earlier: logits(head, earlier) + zeros(features), allowed)
+        columns = {control: slice(control, control + 1) for control in lists}
+        unsort = partial(_edit, parts=columns, change=lambda at, own: lists[at].unsort_level(own))
+        kept = [cell_memory, state, *(one.levels for one in lists.values() if self.remembers)]
+        return Decision(
+            unsort(action),
+            unsort(best),
+            _edit(shares, parts, lambda at, own: lists[at].unsort_shares(own)),
+            np.concatenate(kept, axis=1),
+        )
+
+    @cached_property
+    def _memory_widths(self) -> list[int]:
+        """The features' memory, the recurrent state, and how each target's list was last sorted."""
+        spec, split = self.code.spec, self.architecture.inputs.width
+        has_state = self.relied_on[split:][self.architecture.extras.state].any()
+        slots = [spec.items(target.of).slots for target in spec.targets.values()]
+        widths = [self.features.memory, self.architecture.state_width * bool(has_state), *slots]
+        return [width * self.remembers for width in widths]
+
+    def _sort_lists(self, observed: Signals) -> tuple[Signals, dict[int, SortedList]]:
+        """The observation with the lists that are picked from sorted, and those by their target controls."""
+        spec = self.code.spec
+        picked_from, start = {target.of for target in spec.targets.values()}, len(spec.observations)
+        parts, by_name = [observed.columns(slice(start))], {}
+        for items in spec.lists:
+            listed = observed.columns(slice(start, start := start + items.width))
+            if items.name in picked_from:
+                by_name[items.name] = SortedList(items, listed)
+            parts.append(by_name[items.name].signals if items.name in by_name else listed)
+        return Signals.joined(*parts), {at: by_name[target.of] for at, target in spec.targets.items()}
+
+    def _sort_targets(self, last: Signals, last_levels: list[Array]) -> Signals:
+        each = [last.columns([control]) for control in range(len(self.code.sizes))]
+        for control, levels in zip(self.code.spec.targets, last_levels, strict=True):
+            each[control] = sort_level(each[control], levels)
+        return Signals.joined(*each) if last_levels else last
+
+    def _frame(self, batch: Tensor, observed: Signals, last: Signals, outcome: Signals | None) -> Signals:
+        framing, spec = self.framing, self.code.spec
+        results, width = (part.stop - part.start for part in (framing.results, framing.outcome))
+        outcome = outcome or Signals.unknown(width)
+        others = self._as_levels(outcome.columns(slice(results, None)))
+        if spec.targets:
+            # Another seat picks its target from a list of its own.
+            is_target = np.isin(np.arange(width - results) % len(spec.controls), list(spec.targets))
+            others = Signals.where(others.known * ~is_target, others.values)
+        frame = Signals.joined(
+            Signals.of(framing.opening([self.seat])[:, framing.fixed]),
+            observed.columns(slice(len(spec.observations))),
+            self._as_levels(last),
+            outcome.columns(slice(results)),
+            others,
+            last,
+            observed.columns(slice(len(spec.observations), None)),
+        )
+        return Signals(*(_batched(part, batch) for part in frame))
+
+    def _encode(self, outputs: Array, frame: Signals, state: Array) -> tuple[Array, Array]:
+        """The encoder's features, and as much of its next state as is kept."""
+        every, kept = self.agents.model.features, state.shape[1]
+        widened = Columns(every.width)
+        columns = [every.start(one) + at for one in self.features.operations for at in range(one.outputs)]
+        widened.put(np.array(columns, np.int64), outputs)
+        state = state if kept else np.zeros((1, self.architecture.state_width), np.float32)
+        features, state = self.agents.model.encoder.apply(widened.whole(), frame, state)
+        return features * ~self.withheld if self.withheld.any() else features, state[:, :kept]
+
+    def _distribution(self, features: Tensor, allowed: Array | None) -> Distribution:
+        agents = self.agents
+        if isinstance(agents, StyleAgents):
+            own = agents.model.distribution_as(features, agents.vectors, allowed)
+        else:
+            logits = trace_logits(agents.model, int(agents.players[0]), features)
+            own = Distribution(self.code, 1, self.architecture.rule_out_empty(logits, features), allowed)
+        return replace(own, logits=lambda head, earlier: _batched(own.logits(head, earlier), features))
 
     def _later_shares(self, features: Tensor, allowed: Array | None) -> Array:
         """Averaged over the same draws of the earlier heads as `Distribution.marginals` takes."""
         *earlier, _ = heads = self.code.heads
         if not earlier:
             return np.empty((1, 0))
-        drawing = self._drawing(
+        paths = self._distribution(
             repeated(features, PATHS), None if allowed is None else repeated(allowed, PATHS)
         )
         luck = np.random.default_rng(0).random((PATHS, len(earlier)))
         luck = np.repeat(luck, [len(head.controls) for head in earlier], axis=1)
         each_row = (zeros(features) + luck.reshape(1, -1)).reshape(-1, luck.shape[1])
-        levels = drawing.walk(by_luck(each_row), len(earlier))
-        shares = np.concatenate([drawing.shares(head, levels) for head in range(1, len(heads))], axis=1)
+        levels = paths.walk(by_luck(each_row), len(earlier))
+        shares = np.concatenate([paths.shares(head, levels) for head in range(1, len(heads))], axis=1)
         return shares.reshape(-1, PATHS, shares.shape[1]).sum(axis=1) / PATHS
-
-    def _frame(self, batch: Tensor, observed: Signals, last: Signals, outcome: Signals | None) -> Signals:
-        framing = self.framing
-        results, width = (part.stop - part.start for part in (framing.results, framing.outcome))
-        outcome = outcome or Signals.unknown(width)
-        frame = Signals.joined(
-            Signals.of(framing.opening([self.seat])[:, framing.fixed]),
-            observed,
-            self._as_levels(last),
-            outcome.columns(slice(results)),
-            self._as_levels(outcome.columns(slice(results, None))),
-        )
-        return Signals(*(part if isinstance(part, Tensor) else part + zeros(batch) for part in frame))
 
     def _as_levels(self, actions: Signals) -> Signals:
         """Of one seat, or of several side by side."""
@@ -147,7 +241,7 @@ class Clone:
         each = [actions.columns([column]) for column in range(actions.values.shape[1])]
         bins = [self.code.bins.get(column % len(self.code.sizes)) for column in range(len(each))]
         return Signals.joined(
-            *(one if b is None else bin_of(b, one) for one, b in zip(each, bins, strict=True))
+            *(one if b is None else b.locate(one) for one, b in zip(each, bins, strict=True))
         )
 
     def _as_flags(self, legal: Array) -> Array:
@@ -158,9 +252,15 @@ class Clone:
         flags.put(np.flatnonzero(is_choice), (legal > 0.5).astype(np.float32))
         return flags.whole() + ~is_choice
 
-    def _widened(self, inputs: Array) -> Array:
-        """With a column for each of the model's features."""
-        every, widened = self.agents.model.features, Columns(max(len(self.used), 1))
-        columns = [every.start(one) + at for one in self.features.operations for at in range(one.outputs)]
-        widened.put(np.array(columns, np.int64), inputs)
-        return widened.whole()
+
+def _batched(array: Array, batch: Tensor) -> Array:
+    """With a row for each agent, even if it is a constant."""
+    return array if isinstance(array, Tensor) else array + zeros(batch)
+
+
+def _edit(array: Array, parts: Mapping[int, slice], change: Callable[[int, Array], Array]) -> Array:
+    """With each control's part of the columns changed."""
+    for control, part in parts.items():
+        changed = change(control, array[:, part])
+        array = np.concatenate([array[:, : part.start], changed, array[:, part.stop :]], axis=1)
+    return array

@@ -13,7 +13,7 @@ from playalike.nn.tracing import INPUT, Array, Tensor, sort_nodes
 
 OPSET, IR_VERSION = 15, 8
 """The newest that both Unity's Sentis and Godot's plugin load."""
-KEY, VERSION = "playalike", 1
+KEY, VERSION = "playalike", 2
 """Of the description among the file's metadata."""
 BATCH = "batch"
 
@@ -32,11 +32,16 @@ def serialised(inputs: Sequence[Tensor], outputs: Mapping[str, Array], about: Ma
         return names[key]
 
     for tensor in sort_nodes(outputs.values()):
-        if tensor.op != INPUT:
-            name = names[id(tensor)] = f"{tensor.op.lower()}_{len(nodes)}"
-            sources = list(map(name_of, tensor.inputs))
-            attributes = {"to": _element_type(tensor)} if tensor.op == "Cast" else tensor.attributes
-            nodes.append(helper.make_node(tensor.op, sources, [name], name, **attributes))
+        if tensor.op == INPUT:
+            continue
+        sources = list(map(name_of, tensor.inputs))
+        attributes = {"to": _element_type(tensor)} if tensor.op == "Cast" else tensor.attributes
+        # A head is traced for its bin, its value and its likeliest action, but need be computed only once.
+        key = id(tensor) if tensor.op.startswith("Random") else (tensor.op, *sources, repr(attributes))
+        if key not in names:
+            names[key] = f"{tensor.op.lower()}_{len(nodes)}"
+            nodes.append(helper.make_node(tensor.op, sources, [names[key]], names[key], **attributes))
+        names[id(tensor)] = names[key]
     nodes += [helper.make_node("Identity", [name_of(array)], [name], name) for name, array in outputs.items()]
     graph = helper.make_graph(
         nodes,

@@ -6,8 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from playalike.clones.export.clone import Clone
-from playalike.clones.export.signals import Signals
-from playalike.clones.export.wiring import Wired, described, is_room, read
+from playalike.clones.export.wiring import Wired, describe_list, described, is_room, read_observation
 from playalike.core.errors import InputError, listing
 from playalike.core.spec import Choice, Field, Number
 from playalike.formats.codes import branch, branch_size
@@ -23,9 +22,10 @@ def wired(clone: Clone, sizes: Sequence[int] = (), with_probabilities: bool = Fa
     # The game still sends the numbers of its recording that the clone does without.
     used, sent = spec.names("obs"), [name for sensor in spec.sensors for name in sensor.observations]
     sent = sent if {*used} < {*sent} else used
-    seen, state = given("obs", max(len(sent), 1)), given("state_ins")
-    inputs = read(spec.observations, seen[:, list(map(sent.index, used))]) if used else Signals.unknown(0)
-    decision = clone.decide(seen, inputs)
+    width = len(sent) + sum(items.width for items in spec.lists)
+    seen, state = given("obs", max(width, 1)), given("state_ins")
+    order = np.array([*map(sent.index, used), *range(len(sent), width)], int)
+    decision = clone.decide(seen, read_observation(spec, seen[:, order]))
     is_mixed = any(isinstance(control, Choice) for control in controls)
     parts, meanings, space = [], [], []
     for at, size in _actions(controls, sizes or list(_usual_sizes(controls))):
@@ -44,6 +44,7 @@ def wired(clone: Clone, sizes: Sequence[int] = (), with_probabilities: bool = Fa
     outputs |= {"probabilities": decision.probabilities} if with_probabilities else {}
     about = {field.name: described(field) for field in spec.observations}
     observed = [about.get(name, {"name": name, "unused": True}) for name in sent]
+    observed += [describe_list(spec, items) for items in spec.lists]
     observed = observed or [{"name": "any one number"}]
     return Wired([seen, state], outputs, {"obs": observed, "output": meanings, "action_space": space})
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from playalike.clones.collection import Clones
 from playalike.clones.export.clone import Clone
+from playalike.clones.methods.style import StyleModel
 from playalike.clones.operations import Kind
-from playalike.clones.quality import Limit, Standing
+from playalike.clones.quality import Limit, Metrics
 from playalike.core.errors import Note, listing
 
 NEGLIGIBLE = 0.005
@@ -33,11 +34,22 @@ def lost(clones: Clones, whole: Clone, exported: Clone) -> Iterator[Note]:
         yield Note("no-setup", message)
 
 
-def _of_godot(clones: Clones, whole: Clone, standing: Standing | None) -> Iterator[Note]:
-    if (whole.relied_on & whole.blanks.history).any():
-        how = "was learnt without one" if clones.memoryless else "plays as if every decision were its first"
+def _of_godot(clones: Clones, whole: Clone, standing: Metrics | None) -> Iterator[Note]:
+    if (whole.relied_on & whole.blanks.history).any() or whole.architecture.layout.drifts:
+        how, way_out = "plays as if every decision were its first", ""
+        if clones.memoryless:
+            how = "was learnt without one"
+        elif isinstance(clones.model, StyleModel):
+            how = "plays with its history blanked"
+            way_out = " For one that is learnt without memory, clone with --set memory=false."
+        cost = _cost(standing, "memory")
+        yield Note("no-memory", f"Godot gives a model no memory, so this clone {how}. {cost}{way_out}")
+    if whole.pose_controls:
         yield Note(
-            "no-memory", f"Godot gives a model no memory, so this clone {how}. {_cost(standing, 'memory')}"
+            "no-pose",
+            f"The clone tells its place or heading from its last {listing(whole.pose_controls)}, which Godot "
+            "cannot hand back, so it will play far worse than its log-loss suggests. Log the place and "
+            "heading as observations too.",
         )
     if clones.tuned and clones.memoryless:
         yield Note("not-tuned", "It is not tuned. For one that is, clone with --set memory=false.")
@@ -45,7 +57,7 @@ def _of_godot(clones: Clones, whole: Clone, standing: Standing | None) -> Iterat
         yield Note("no-masks", "Godot gives a model no mask, so your game must refuse illegal actions.")
 
 
-def _cost(standing: Standing | None, limit: Limit) -> str:
+def _cost(standing: Metrics | None, limit: Limit) -> str:
     if standing is None:
         return "What that costs was not measured, since no play was held out."
     before, rise = standing["scores"]["clone"]["log_loss"]["value"], standing["without"][limit]
@@ -60,5 +72,6 @@ def _cost(standing: Standing | None, limit: Limit) -> str:
 
 def _unset(clone: Clone) -> list[str]:
     read = {operation.numbers[0] for operation in clone.features.operations if operation.kind == Kind.COLUMN}
+    read |= {column for column in [clone.architecture.layout.map_column] if column is not None}
     names = clone.code.spec.names("setup")
     return [name for column, name in enumerate(names) if column in read and name not in clone.seat.setup]

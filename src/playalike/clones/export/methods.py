@@ -1,19 +1,16 @@
-"""Each method's logits for one player, as a graph."""
+"""One player's logits as a graph, for the methods whose own code picks players' rows apart."""
 
 from functools import singledispatch
 
 import numpy as np
 
 from playalike.clones.actions import UNKNOWN
-from playalike.clones.dpbm import DpbmModel
-from playalike.clones.export.drawing import Logits, flags
-from playalike.clones.graph import GraphModel
-from playalike.clones.graph.layers import Layer
-from playalike.clones.graph.nodes import FLOOR
+from playalike.clones.distribution import Logits
+from playalike.clones.methods.dpbm import DpbmModel
+from playalike.clones.methods.graph import GraphModel
+from playalike.clones.methods.graph.layers import Layer
+from playalike.clones.methods.graph.nodes import FLOOR
 from playalike.clones.model import Model
-from playalike.clones.runtime import CloneAgents
-from playalike.clones.style import StyleModel
-from playalike.clones.style.agents import StyleAgents
 from playalike.core.arrays import Ints
 from playalike.core.errors import InputError
 from playalike.nn.tracing import Array
@@ -23,39 +20,26 @@ EXACT_BELOW = 2**24
 
 
 @singledispatch
-def traced(model: Model, agents: CloneAgents, features: Array) -> Logits:
-    """`agents` has one seat."""
+def trace_logits(model: Model, player: int, features: Array) -> Logits:
     raise InputError(
         f"A {type(model).__name__} cannot be exported. Clone with one of playalike's own methods."
     )
 
 
-@traced.register
-def _style(model: StyleModel, agents: CloneAgents, features: Array) -> Logits:
-    assert isinstance(agents, StyleAgents)
-    vector = agents.vectors
-    network, weights = model.network, model.tensors
-    hidden = network.hidden(np, weights, features, vector)
-    return lambda head, earlier: network.logits(
-        np, weights, head, features, hidden, flags(model.code, earlier)
-    )
+@trace_logits.register
+def _dpbm(model: DpbmModel, player: int, features: Array) -> Logits:
+    return lambda head, earlier: model.logits_of(player, head, features, model.code.flags(earlier))
 
 
-@traced.register
-def _dpbm(model: DpbmModel, agents: CloneAgents, features: Array) -> Logits:
-    player = int(agents.players[0])
-    return lambda head, earlier: model.logits_of(player, head, features, flags(model.code, earlier))
-
-
-@traced.register
-def _graph(model: GraphModel, agents: CloneAgents, features: Array) -> Logits:
+@trace_logits.register
+def _graph(model: GraphModel, player: int, features: Array) -> Logits:
     """As `Nodes.chances`, but a node is found by comparing the situation with every edge's."""
 
     def of_head(head: int, earlier: Array) -> Array:
         facts, options = np.concatenate([earlier, features], axis=1), len(model.code.heads[head])
         chances, left = np.zeros((1, options)), np.ones((1, 1))
         for layer, strength in zip(model.layers, model.details["strengths"], strict=True):
-            weights, edges = _node(model, int(agents.players[0]), layer, head, facts)
+            weights, edges = _node(model, player, layer, head, facts)
             visits, doubt = weights.sum(axis=1, keepdims=True), strength * edges
             per_visit = left / np.maximum(visits + doubt, 1)
             chances, left = chances + per_visit * weights, np.where(visits > 0, per_visit * doubt, left)

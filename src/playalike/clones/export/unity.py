@@ -7,11 +7,19 @@ from typing import Any
 import numpy as np
 
 from playalike.clones.export.clone import Clone
-from playalike.clones.export.signals import Signals
-from playalike.clones.export.wiring import Wired, described, is_room, outcome_fields, read
+from playalike.clones.export.wiring import (
+    Wired,
+    describe_list,
+    described,
+    is_room,
+    outcome_fields,
+    read,
+    read_observation,
+)
 from playalike.core.errors import InputError, listing
 from playalike.core.spec import Choice, Field, Spec
 from playalike.formats.codes import branch, branch_size
+from playalike.nn.signals import Signals
 from playalike.nn.tracing import Array, Tensor, entries, given
 
 MODEL_VERSION = 3
@@ -22,8 +30,7 @@ def wired(clone: Clone, sizes: Sequence[int] = (), with_probabilities: bool = Fa
     spec, controls = clone.code.spec, len(clone.code.sizes)
     told = outcome_fields(spec) if clone.has_outcomes else []
     inputs, layout, seen = _sensors(spec, told)
-    observed = seen.columns(slice(len(spec.observations)))
-    outcome = seen.columns(slice(len(spec.observations), None))
+    observed, outcome = read_observation(spec, seen), read(told, seen[:, spec.observation_width :])
 
     branches = {at: branch(c) for at, c in enumerate(spec.controls) if isinstance(c, Choice)}
     sizes = _branch_sizes(spec, sizes)
@@ -35,7 +42,7 @@ def wired(clone: Clone, sizes: Sequence[int] = (), with_probabilities: bool = Fa
         ]
 
     # Unity does not hand the last action back, so it goes into the memory, with flags that it is known.
-    size = 2 * controls + clone.features.memory if clone.remembers or not inputs else 0
+    size = 2 * controls + clone.memory_width if clone.remembers or not inputs else 0
     last = memory = None
     if size:
         inputs.append(given("recurrent_in", 1, size))
@@ -78,12 +85,17 @@ def _branch_sizes(spec: Spec, asked: Sequence[int]) -> list[int]:
     return list(asked or least)
 
 
-def _sensors(spec: Spec, told: list[Field]) -> tuple[list[Tensor], dict[str, list[dict[str, Any]]], Signals]:
-    """Those of the recording, if it was made in Unity. Whatever else it sees comes in one more."""
+def _sensors(spec: Spec, told: list[Field]) -> tuple[list[Tensor], dict[str, list[dict[str, Any]]], Array]:
+    """Those of the recording, if it was made in Unity. Whatever else it sees comes in one more.
+
+    Also gives their numbers in the order of the observation, and then of what it is told.
+    """
     names = [name for sensor in spec.sensors for name in sensor.observations]
     places = {name: place for place, name in enumerate(names)}
-    rest = [item for item in spec.observations if item.name not in places] + told
-    shapes = [sensor.shape for sensor in spec.sensors] + [(len(rest),)] * bool(rest)
+    plain = [item for item in spec.observations if item.name not in places]
+    rest = [*map(described, plain), *(describe_list(spec, one) for one in spec.lists), *map(described, told)]
+    width = len(plain) + sum(items.width for items in spec.lists) + len(told)
+    shapes = [sensor.shape for sensor in spec.sensors] + [(width,)] * bool(rest)
     inputs = [given(f"obs_{number}", *shape) for number, shape in enumerate(shapes)]
     images = {number for number, sensor in enumerate(spec.sensors) if sensor.is_image}
     vectors: list[Array] = [
@@ -91,12 +103,12 @@ def _sensors(spec: Spec, told: list[Field]) -> tuple[list[Tensor], dict[str, lis
         for number, sensor in enumerate(inputs)
         if number not in images and all(sensor.shape)
     ]
-    layout = {f"obs_{len(inputs) - 1}": list(map(described, rest))} if rest else {}
-    if not (fields := [*spec.observations, *told]):
-        return inputs, layout, Signals.unknown(0)
-    spare = iter(range(len(names), len(names) + len(rest)))
+    layout = {f"obs_{len(inputs) - 1}": rest} if rest else {}
+    if not vectors:
+        return inputs, layout, np.empty((1, 0))
+    spare = iter(range(len(names), len(names) + width))
     order = [places[item.name] if item.name in places else next(spare) for item in spec.observations]
-    return inputs, layout, read(fields, np.concatenate(vectors, axis=1)[:, [*order, *spare]])
+    return inputs, layout, np.concatenate(vectors, axis=1)[:, np.array([*order, *spare], int)]
 
 
 def _allowed(index: Tensor, mask: Tensor) -> Array:

@@ -33,6 +33,7 @@ def _find_period(tracks: Tracks, name: str) -> float | None:
         return turn
     change = tracks.difference(tracks.columns[name])
     is_filled = turn and span > (0.95 if turn in PLAIN_TURNS else 0.985) * turn
+    is_filled = is_filled and not names.says(name, names.AMOUNT)
     if turn and (is_angle or is_filled) and _wraps(tracks.columns[name], change, turn, is_angle):
         return turn
     # Any other period, as of a screen whose edges join. What leaps one way only may be a respawn.

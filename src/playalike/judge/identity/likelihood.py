@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from playalike.clones.collection import Clones
-from playalike.clones.lesson import Lesson
+from playalike.clones.dataset import Dataset
 from playalike.core.arrays import Floats
 from playalike.core.progress import stage
 from playalike.judge.identity.stretches import Stretches
@@ -28,7 +28,7 @@ def _log_likelihoods(clones: Clones, stretches: Stretches) -> Floats:
     holds = sparse.csc_array((np.ones(len(stretch)), (stretch, stretches.rows[places])), (count, len(plays)))
     totals = np.zeros((count, len(clones)))
     with stage("Trying each clone on the play") as report:
-        for batch in Lesson(plays, holds.sum(axis=0) > 0, model.code).examples(model.features):
+        for batch in Dataset(plays, holds.sum(axis=0) > 0, model.code).examples(model.encoder):
             holding = holds[:, batch.rows]
             for column, player in enumerate(model.indices(clones)):
                 guess = model.distribution(batch.features, np.full(len(batch), player), batch.allowed)

@@ -72,7 +72,7 @@ class Desk:
         self._lock, self._stopping = threading.RLock(), threading.Event()
         # The first use compiles, which a tick must not wait for.
         features = Features([operations.show(operations.column(0))])
-        features.step(np.zeros((1, 1), np.float32), features.blank_memory(1))
+        features.run(np.zeros((1, 1), np.float32), np.zeros(1, np.int64), features.blank_memory(1))
         self._sweeper = threading.Thread(target=self._sweep, daemon=True)
         self._sweeper.start()
         self.courier = None if share is None else Courier(share, self.store, self.school, self._erase)

@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 
 from playalike.clones.actions import UNKNOWN
-from playalike.clones.cloning import lesson_of
-from playalike.clones.dpbm import DpbmModel, DpbmSettings
-from playalike.clones.lesson import Lesson
+from playalike.clones.cloning import make_dataset
+from playalike.clones.dataset import Dataset
+from playalike.clones.methods.dpbm import DpbmModel, DpbmSettings
+from playalike.clones.methods.style import StyleModel
+from playalike.clones.methods.style.settings import StyleSettings
 from playalike.clones.model import Model
 from playalike.clones.personal import PersonalModel
 from playalike.clones.selection import learnable
-from playalike.clones.style import StyleModel
-from playalike.clones.style.settings import StyleSettings
 from playalike.core.errors import InputError
 from playalike.core.plays import Plays
 from playalike.core.registry import stored_game
@@ -55,29 +55,29 @@ def refresh(
     for name, folder in players.items():
         theirs = own & (plays.table["player"] == name).to_numpy()
         if theirs.sum() >= FEWEST_DECISIONS:
-            model = clone_of(lesson_of(plays, theirs), base, method)
+            model = clone_of(make_dataset(plays, theirs), base, method)
             made[name] = isinstance(model, PersonalModel) and model.base is not None
             shelf.save(model, Path(folder), Path(shared) if shared and made[name] else None)
     return made
 
 
-def clone_of(lesson: Lesson, base: Model | None, method: str = "personal") -> Model:
-    """From one player's lesson."""
-    lesson = lesson.of_players(lesson.players).sample(MOST_DECISIONS)
+def clone_of(dataset: Dataset, base: Model | None, method: str = "personal") -> Model:
+    """From one player's dataset."""
+    dataset = dataset.of_players(dataset.players).sample(MOST_DECISIONS)
     if method == "dpbm":
-        game = stored_game(lesson.plays.game)
-        model = DpbmModel.fit(lesson, DpbmSettings(**(game.clone_settings.get("dpbm", {}) if game else {})))
+        game = stored_game(dataset.plays.game)
+        model = DpbmModel.fit(dataset, DpbmSettings(**(game.clone_settings.get("dpbm", {}) if game else {})))
         return model.without(*model.players)
-    if base is not None and _covers(base, lesson):
-        return PersonalModel.correcting(base, replace(lesson, code=base.code))
-    return PersonalModel.fit(lesson)
+    if base is not None and _covers(base, dataset):
+        return PersonalModel.correcting(base, replace(dataset, code=base.code))
+    return PersonalModel.fit(dataset)
 
 
 def share(recordings: list[str], folder: str) -> bool:
     """Learn from everyone, and keep only the population's clone."""
     if (plays := readable(recordings)) is None or not (own := own_rows(plays)).any():
         return False
-    model = StyleModel.fit(lesson_of(leave_out_giveaways(plays), own).sample(MOST_SHARED), StyleSettings())
+    model = StyleModel.fit(make_dataset(leave_out_giveaways(plays), own).sample(MOST_SHARED), StyleSettings())
     shelf.save(model.without(*model.players), Path(folder))
     return True
 
@@ -115,14 +115,14 @@ def own_rows(plays: Plays) -> np.ndarray:
     return chosen
 
 
-def _covers(base: Model, lesson: Lesson) -> bool:
-    spec, code = lesson.plays.spec, base.code
+def _covers(base: Model, dataset: Dataset) -> bool:
+    spec, code = dataset.plays.spec, base.code
     if set(spec.names("act")) != set(base.spec.names("act")) or not set(spec.names("obs")) <= set(
         base.spec.names("obs")
     ):
         return False
     if not {items.name for items in spec.lists} <= {items.name for items in base.spec.lists}:
         return False
-    levels = code.levels(lesson.plays.array("act", base.spec)[lesson.chosen])
+    levels = code.levels(dataset.plays.array("act", base.spec)[dataset.chosen])
     strange = np.any([code.combination(head, levels) == UNKNOWN for head in range(len(code.heads))], axis=0)
     return bool(strange.mean() <= STRANGE_SHARE)

@@ -50,8 +50,15 @@ class Reader:
             _Encoder(spec, "after"),
         )
 
+        framing = self.framing
+        places = np.r_[framing.fixed, framing.seen, framing.own, framing.outcome]
+        self._sources = np.empty(framing.width, np.int64)
+        self._sources[places] = np.arange(len(places))
+        self._sources[framing.exact] = self._sources[framing.own]
+
     def frames(self, lines: Any) -> Floats:
-        framing, frames = self.framing, np.asarray(lines, np.float32)
+        """A line has the fixed columns, the observation, the last action and the outcome."""
+        framing, frames = self.framing, np.asarray(lines, np.float32).take(self._sources, axis=1)
         frames[np.isinf(frames)] = np.nan
         if framing.code.bins:
             for part in (framing.own, framing.others):

@@ -4,14 +4,14 @@ import weakref
 from pathlib import Path
 
 from playalike.clones import storage
-from playalike.clones.dpbm import DpbmModel
+from playalike.clones.methods.dpbm import DpbmModel
+from playalike.clones.methods.style import StyleModel
 from playalike.clones.model import Model
 from playalike.clones.personal import PersonalModel
-from playalike.clones.style import StyleModel
 from playalike.core import bundle
 from playalike.core.errors import InputError, NewerFormatError
 
-FORMAT = bundle.Format("live-model", "model.safetensors", version=1, made_by="playalike serve")
+FORMAT = bundle.Format("live-model", "model.safetensors", version=2, made_by="playalike serve")
 _KINDS: dict[str, type[Model]] = {"personal": PersonalModel, "style": StyleModel, "dpbm": DpbmModel}
 _bases = weakref.WeakValueDictionary[tuple[Path, int], Model]()
 

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from playalike.clones.distribution import Distribution
 from playalike.clones.model import Model
-from playalike.clones.personal import PersonalModel, logits_of_many
+from playalike.clones.personal import PersonalModel, distribution_of_many
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Player, Seat
 from playalike.core.arrays import Bools, Floats
@@ -52,7 +51,7 @@ class StandIn:
         self.family: Model | None = None
         """Stand-ins of one family have the same features, and decide in one call."""
         if self.model is not None:
-            self.reader, self.memory = reader_of(self.model), self.model.features.blank_memory(1)
+            self.reader, self.memory = reader_of(self.model), self.model.encoder.blank_memory(1)
             self._fixed = self.reader.framing.opening([self._seat])[0, self.reader.framing.fixed].tolist()
             slots = {self.spec.slot(number, seat): seat for seat in self.spec.seats if seat != number}
             self._others = [slots.get(slot, -1) for slot in range(self.spec.other_seats)]
@@ -62,7 +61,7 @@ class StandIn:
                 self.family = self.model
 
     def line(self, last: Decision | None, observation: Fields) -> list[Any]:
-        """A frame, but with actions where a frame has their levels."""
+        """What `Reader.frames` makes a frame of."""
         reader, row, others = self.reader, last.row if last else _NOTHING, last.others if last else {}
         line: list[Any] = self._fixed + reader.observed(observation, self._seat.number) + self._done(last)
         line += [*reader.afters(row.get("after", _NOTHING), self._seat.number), row.get("reward")]
@@ -89,7 +88,7 @@ class StandIn:
     def catch_up(self) -> None:
         if self.model is not None and (past := self._unseen):
             lines = [self.line(last, one.row["obs"]) for last, one in zip([None, *past], past, strict=False)]
-            self.model.features.absorb(self.reader.frames(lines), self.memory)
+            self.model.encoder.run(self.reader.frames(lines), np.zeros(len(lines), np.int64), self.memory)
         self._unseen = []
 
     def mask(self, legal: Fields, observation: Fields) -> Bools:
@@ -132,17 +131,15 @@ def _decided(questions: list[Question], random: np.random.Generator) -> Floats:
         return first.agents.act(_ONLY, first.encode(questions[0].observation)[None], masks)
     for stand_in in stand_ins:
         stand_in.catch_up()
-    reader, code = first.reader, model.code
-    lines = np.array([q.stand_in.line(q.last, q.observation) for q in questions], np.float32)
-    previous = lines[:, reader.framing.own].copy()
+    frames = first.reader.frames([q.stand_in.line(q.last, q.observation) for q in questions])
     memories = np.concatenate([stand_in.memory for stand_in in stand_ins])
-    features = model.features.step(reader.frames(lines), memories)
+    features = model.encoder.step(frames, memories)
     if first.family is None:
         assert isinstance(first.agents, CloneAgents)
         distribution = first.agents.distribution(_ONLY, features, masks)
     else:
-        logits = logits_of_many([stand_in.model for stand_in in stand_ins if stand_in.model], features)
-        distribution = Distribution(code, len(features), logits, code.allowed(masks))
+        models = [stand_in.model for stand_in in stand_ins if stand_in.model]
+        distribution = distribution_of_many(models, features, model.code.allowed(masks))
     for stand_in, memory in zip(stand_ins, memories, strict=True):
         stand_in.memory[0] = memory
-    return code.actions(distribution.draw(random), previous, random)
+    return distribution.draw(frames[:, first.reader.framing.exact], random)

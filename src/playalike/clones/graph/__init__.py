@@ -1,6 +1,0 @@
-"""The acting graph: situations, and what a player did in them (from Nakazawa's thesis)."""
-
-from playalike.clones.graph.model import GraphModel
-from playalike.clones.graph.settings import GraphSettings
-
-__all__ = ["GraphModel", "GraphSettings"]

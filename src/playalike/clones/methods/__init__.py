@@ -1,0 +1,1 @@
+"""The ways of cloning that come with playalike."""

@@ -1,0 +1,83 @@
+"""Style clones at play. Acting runs the policy's traced graph, and the rest runs the same code in NumPy."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from playalike.clones.distribution import Distribution
+from playalike.clones.fast import CompiledPolicy, SeatLoop, Seats, Widths
+from playalike.clones.runtime import CloneAgents
+from playalike.core.agent import Seat
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.nn.layers import Array
+from playalike.nn.signals import Signals
+
+if TYPE_CHECKING:
+    from playalike.clones.methods.style.model import StyleModel
+
+
+class StyleAgents(CloneAgents):
+    model: "StyleModel"
+
+    def __init__(
+        self, model: "StyleModel", players: Ints, vectors: Floats, seats: Sequence[Seat], seed: int
+    ) -> None:
+        super().__init__(model, players, seats, seed)
+        self.vectors = np.array(vectors, np.float32, order="C")
+        self._loop: SeatLoop | None = None
+
+    def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
+        allowed = None if masks is None else self.model.code.allowed(masks)
+        return self._get_loop().act(which, observations, allowed)
+
+    def act_openly(self, which: Ints, observations: Floats, masks: Bools | None) -> tuple[Floats, Floats]:
+        """The actions, and all the features behind them."""
+        return self._get_loop().act_openly(which, observations, self.model.code.allowed(masks))
+
+    def distribution(self, which: Ints, features: Floats, masks: Bools | None) -> Distribution:
+        return self.model.distribution_as(features, self.vectors[which], self.model.code.allowed(masks))
+
+    def _get_loop(self) -> SeatLoop:
+        # Tuning changes the model in mid-match.
+        if self._loop is None or self._loop.policy is not self.model.compiled_policy:
+            framing = self._framing
+            columns = framing.seen, np.r_[framing.own, framing.exact], framing.outcome
+            seats = Seats(self._frames, self._memories, self._states, self.vectors, *columns)
+            self._loop = SeatLoop(self.model.compiled_policy, seats, self._rng)
+        return self._loop
+
+
+def compile_policy(model: "StyleModel") -> CompiledPolicy:
+    weights, architecture = model.tensors, model.encoder.architecture
+    widths = Widths(
+        features=model.features.width,
+        frames=architecture.inputs.framing.width,
+        state=architecture.state_width,
+        vectors=len(weights["first.player"]),
+        allowed=model.code.width,
+        luck=Distribution.luck_width(model.code),
+    )
+    # With the centre in the bias, most inputs stay zero and are skipped.
+    bias = weights["first.bias"] - weights["centre"] @ weights["first"]
+    centred = replace(model, tensors=weights | {"centre": np.zeros(1), "first.bias": bias})
+    program = model.features.program_for(architecture.needed(weights["reach"] > 0))
+    return CompiledPolicy(partial(_decide, centred), widths, program, model.features.program)
+
+
+def _decide(
+    model: "StyleModel",
+    outputs: Array,
+    frames: Array,
+    state: Array,
+    vectors: Array,
+    allowed: Array,
+    luck: Array,
+) -> tuple[Array, Array, Array, Array]:
+    signals = Signals.of(frames)
+    features, state = model.encoder.apply(outputs, signals, state)
+    last = signals.columns(model.encoder.architecture.inputs.framing.exact)
+    levels, actions = model.distribution_as(features, vectors, allowed).sample(last, luck)
+    return actions, np.concatenate([levels, actions], axis=1), state, features

@@ -1,0 +1,129 @@
+"""The `style` method."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from playalike.clones.dataset import Dataset
+from playalike.clones.distribution import Distribution, Logits
+from playalike.clones.fast import CompiledPolicy
+from playalike.clones.methods.style.agents import StyleAgents, compile_policy
+from playalike.clones.methods.style.batches import encode_all
+from playalike.clones.methods.style.history_dropout import PRESENT
+from playalike.clones.methods.style.network import Heads, Network
+from playalike.clones.methods.style.plan import Plan, make_plan
+from playalike.clones.methods.style.settings import StyleSettings
+from playalike.clones.model import Model, Tensors
+from playalike.clones.split import held_out, some_stretches
+from playalike.clones.streaming_dataset import StreamingDataset
+from playalike.core.agent import Seat
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.nn.flow import FlowMixture
+from playalike.nn.layers import Array
+
+if TYPE_CHECKING:
+    from playalike.clones.methods.style.run import Result
+
+VALIDATION_SHARE, VALIDATION_ROWS, VALIDATION_STRETCH = 0.2, 4_000, 64
+SPARE_SHARE = 0.06
+"""If more than this was set aside to choose the epochs, training starts again with nothing set aside."""
+SMALL_DATASET = 15_000
+BLIND_EPOCHS = 3
+"""Where there is too little play to set any aside."""
+ROWS_FOR_A_VECTOR = 30_000
+
+
+class StyleModel(Model):
+    """Its `details` are the reach, epochs and doubt that did best on play set aside from training."""
+
+    Settings = StyleSettings
+    streams = True
+
+    @classmethod
+    def fit(cls, dataset: Dataset, settings: StyleSettings) -> Self:
+        from playalike.clones.methods.style.training import Trainer
+
+        share = min(VALIDATION_SHARE, VALIDATION_ROWS / len(dataset))
+        again = share > SPARE_SHARE
+        # The tail asks for foresight, as play does; stretches between known ones flatter memorising.
+        aside = held_out(dataset.plays, dataset.chosen, share if again else 0, "tail", dataset.seed)
+        # Episodes of one step have no tail.
+        if not aside.any():
+            aside = some_stretches(dataset.plays, dataset.chosen, share, VALIDATION_STRETCH, dataset.seed)
+        plan = make_plan(dataset, settings.memory)
+        trainer = Trainer(dataset, plan, settings)
+        longest = 0 if settings.memory else PRESENT
+        if aside.any():
+            reaches = range(longest, 1 + (PRESENT if len(dataset) <= SMALL_DATASET else longest))
+            result = min(trainer.search(aside, reaches), key=lambda tried: tried.loss)
+            if again:
+                result = trainer.train(result.reach, result.epochs, result.doubt)
+        else:
+            result = trainer.train(longest, BLIND_EPOCHS, 0)
+        return cls.of(plan, dataset.players, settings, result)
+
+    @classmethod
+    def of(cls, plan: Plan, players: list[str], settings: StyleSettings, result: "Result") -> Self:
+        details = {"reach": result.reach, "epochs": result.epochs, "doubt": result.doubt}
+        built = plan.architecture
+        tensors = Network(built, plan.hints).steadied(result.weights) | {"hints": plan.hints}
+        return cls(built.code, built.features, players, settings, tensors, details, layout=built.layout)
+
+    def finished(self, dataset: Dataset) -> Self:
+        return self.finished_on_all(dataset, dataset)
+
+    def finished_on_all(self, sample: Dataset, dataset: Dataset | StreamingDataset) -> Self:
+        from playalike.clones.methods.style.training import Trainer
+
+        plan = make_plan(sample, self.settings.memory)
+        return self.of(
+            plan, dataset.players, self.settings, Trainer(dataset, plan, self.settings).train(**self.details)
+        )
+
+    def own_part(self, index: int, dataset: Dataset) -> Tensors:
+        from playalike.clones.methods.style.vectors import fit_vector
+
+        data = encode_all(dataset.sample(ROWS_FOR_A_VECTOR), self.encoder, [])
+        return {
+            "vectors": fit_vector(self.network, self.tensors, data, np.random.default_rng(dataset.seed))[None]
+        }
+
+    def _only(self, kept: list[int]) -> Self:
+        return replace(self, tensors=self.tensors | {"vectors": self.tensors["vectors"][kept]})
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.encoder.architecture, self.tensors["hints"])
+
+    @cached_property
+    def compiled_policy(self) -> CompiledPolicy:
+        return compile_policy(self)
+
+    def agents_as(self, players: Ints, seats: Sequence[Seat], seed: int) -> StyleAgents:
+        return StyleAgents(self, players, self.tensors["vectors"][players], seats, seed)
+
+    def logits(self, features: Floats, players: Ints) -> Logits:
+        return self.distribution(features, players, None).logits
+
+    def distribution(self, features: Floats, players: Ints, allowed: Bools | None) -> Distribution:
+        return self.distribution_as(features, self.tensors["vectors"][players], allowed)
+
+    def distribution_as(self, features: Array, vectors: Array, allowed: Array | None) -> Distribution:
+        """For players with these vectors. It can be traced."""
+        code, split = self.code, self.network.inputs
+        heads = Heads(np, self.network, self.tensors, features[:, :split], features[:, split:], vectors)
+
+        def logits(head: int, levels: Array) -> Array:
+            return heads(head, code.flags(levels)).logits
+
+        def flows(control: int, levels: Array) -> FlowMixture | None:
+            return (
+                heads(code.head_of[control], code.flags(levels)).flow
+                if control in self.layout.flows
+                else None
+            )
+
+        return Distribution(code, features.shape[0], logits, allowed, flows)

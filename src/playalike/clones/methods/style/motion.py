@@ -1,0 +1,97 @@
+"""Which controls move smoothly, from where, and by how much."""
+
+import numpy as np
+
+from playalike.clones.bins import WIDE_GAP, Bins, flows
+from playalike.clones.methods.style.survey import Survey
+from playalike.core.arrays import Floats
+from playalike.nn.flow import Flow
+
+ROUNDS, LEAST_NOISE = 12, 0.01
+MOST_STEPS = 100_000
+"""A finer grid than this many steps is no grid."""
+
+
+def find_flows(survey: Survey, has_memory: bool) -> dict[int, tuple[str, Flow]]:
+    """For each such control, the column that it moves on from, and how."""
+    code, found = survey.framing.code, {}
+    spec, alone = code.spec, {head.controls[0] for head in code.heads if len(head.controls) == 1}
+    for control in code.bins:
+        name, played = spec.columns("act")[control], survey.played[:, control].astype(np.float64)
+        if control not in alone or not flows(played):
+            continue
+        period = survey.geometry.periods.get(name, 0.0)
+        period = period if np.ptp(played) <= period else 0.0
+        # An observation comes first, since it is known even after a respawn or at the start.
+        origins = [column.name for column in survey.useful(survey.framing.observed) if not column.size]
+        gaps = {
+            origin: np.abs(_wrapped(played - survey.numbers((origin,))[:, 0], period))
+            for origin in [*origins, name]
+        }
+        usual = {origin: np.nanmean(gap) for origin, gap in gaps.items() if (gap > 0).any()}
+        if name not in usual:
+            continue
+        origin = next(origin for origin in usual if origin == name or _repeats(gaps[origin], gaps[name]))
+        if origin != name or has_memory:
+            found[control] = origin, _measure(survey, control, origin, period)
+    return found
+
+
+def _measure(survey: Survey, control: int, origin: str, period: float) -> Flow:
+    bins, played = survey.framing.code.bins[control], survey.played[:, control].astype(np.float64)
+    last, centre, spread = survey.numbers((origin,))[:, 0], float(played.mean()), float(played.std())
+    changes = _wrapped(played - last, period)
+    earlier = np.append(0, np.where(survey.follows, _wrapped(np.diff(last), period), 0))
+    clues = np.nan_to_num(np.column_stack([earlier, (last - centre) / spread * (not period)]))
+    moving = np.abs(changes) > 0
+    changes, clues = changes[moving], clues[moving]
+    # Respawns and the like are no part of the motion.
+    unit = float(np.minimum(np.abs(changes), np.quantile(np.abs(changes), 0.99)).mean())
+    slopes, errors = _fit_robustly(clues, changes, unit * LEAST_NOISE)
+
+    # What only the rest of the dataset played is among the bins' samples.
+    values = np.unique(np.append(played, bins.samples))
+    step = _step(values)
+    noise, ranges = max(float(np.median(errors)), step / 4), _ranges(bins, values, step)
+    return Flow(
+        centre, spread, unit, slopes[0], slopes[1], noise, step, period, tuple(bins.edges.tolist()), *ranges
+    )
+
+
+def _fit_robustly(clues: Floats, changes: Floats, least: float) -> tuple[list[float], Floats]:
+    """The slopes with the least absolute errors, by reweighted least squares, and those errors."""
+    errors = np.maximum(np.abs(changes), np.abs(clues[:, 0])) ** 2 + least**2
+    for _ in range(ROUNDS):
+        weights = errors**-0.5
+        slopes = np.linalg.lstsq(clues * weights[:, None], changes * weights)[0]
+        errors = np.maximum(np.abs(changes - clues @ slopes), least)
+    return slopes.tolist(), errors
+
+
+def _ranges(bins: Bins, values: Floats, step: float) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Each bin's least and greatest value. Off a grid, a glide may cross the small gaps between them."""
+    bounds = np.searchsorted(bins.levels(values), np.arange(len(bins) + 1))
+    lows, highs = values[bounds[:-1]], values[bounds[1:] - 1]
+    is_open, is_narrow = highs > lows, lows[1:] - highs[:-1] <= WIDE_GAP * np.ptp(values)
+    above = values[0] + step * np.ceil((bins.edges - values[0]) / step) if step else bins.edges
+    below = above - step if step else np.nextafter(bins.edges, -np.inf)
+    lows[1:] = np.where(is_open[1:] & is_narrow, np.minimum(above, lows[1:]), lows[1:])
+    highs[:-1] = np.where(is_open[:-1] & is_narrow, np.maximum(below, highs[:-1]), highs[:-1])
+    return tuple(lows.tolist()), tuple(highs.tolist())
+
+
+def _wrapped(changes: Floats, period: float) -> Floats:
+    return changes - period * np.rint(changes / period) if period else changes
+
+
+def _repeats(from_observation: Floats, from_last: Floats) -> bool:
+    """Whether an observation is the control as it last was, nearly always."""
+    return bool((np.abs(from_observation - from_last) <= 0.05 * np.nanmean(from_last)).mean() > 0.9)
+
+
+def _step(values: Floats) -> float:
+    """Of the grid that the values lie on, such as whole pixels, or 0."""
+    steps = np.rint(np.ptp(values) / np.diff(values).min())
+    places = (values - values[0]) / np.ptp(values) * steps
+    is_grid = steps <= MOST_STEPS and np.abs(places - np.rint(places)).max() < 0.01
+    return float(np.ptp(values) / steps) if is_grid else 0.0
