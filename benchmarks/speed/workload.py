@@ -14,7 +14,7 @@ from playalike.clones.cloning import make_dataset
 from playalike.clones.dataset import Dataset
 from playalike.clones.encoder import Architecture
 from playalike.clones.features import Features
-from playalike.clones.inputs import Layout
+from playalike.clones.layout import Layout
 from playalike.clones.methods.style.model import StyleModel
 from playalike.clones.methods.style.plan import Plan, make_plan
 from playalike.clones.methods.style.settings import StyleSettings

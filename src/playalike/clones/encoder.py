@@ -10,7 +10,8 @@ import numpy as np
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.distribution import Logits
 from playalike.clones.features import Features
-from playalike.clones.inputs import InputEncoder, Inputs, Layout
+from playalike.clones.inputs import InputEncoder, Inputs
+from playalike.clones.layout import Layout
 from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.nn import flow, memory, sets
 from playalike.nn.layers import RULED_OUT, Array, Weights, dense, init_dense

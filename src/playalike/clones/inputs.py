@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,78 +11,17 @@ from playalike.clones import operations as op
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
-from playalike.clones.items import ItemEncoder
+from playalike.clones.items import ItemEncoder, to_number
+from playalike.clones.layout import Layout
 from playalike.clones.operations import Operation
 from playalike.core.geometry import Angle, Geometry
-from playalike.core.spec import Choice
 from playalike.nn.flow import Flow
-from playalike.nn.geometry import Landmarks, Pose, encode_motion, encode_place, encode_positions
+from playalike.nn.geometry import Pose, encode_motion, encode_place, encode_positions
 from playalike.nn.layers import Array
 from playalike.nn.signals import Signals
-from playalike.nn.tracing import entries, zeros
+from playalike.nn.tracing import zeros
 
 DRIFT_DECAY = 0.95
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What a network has besides its features. With the defaults it has nothing else."""
-
-    raw: int = 0
-    """So many features come first that only other encoders read."""
-
-    present: int = 0
-    """So many after those are of the present observation."""
-
-    recent: int = 0
-    """So many after the raw ones feed the recurrent memory. With 0 there is none."""
-
-    unit: float = 0.0
-    """The usual distance to other things. With 0 their positions are plain numbers."""
-
-    speed: float = 0.0
-    """The player's usual speed, where motion is seen from the way that they face."""
-
-    angles: dict[str, float] = field(default_factory=dict)
-    """The period of each column that is shown as a point on a circle."""
-
-    landmarks: Landmarks | None = None
-    drifts: bool = False
-    """Whether landmarks are also told apart by the way that the player has been moving."""
-
-    map_column: int | None = None
-    """The set-up that tells landmarks' maps apart."""
-
-    scales: list[list[list[float]]] = field(default_factory=list)
-    """For each list, the centre and spread of each field."""
-
-    longest: list[int] = field(default_factory=list)
-    """For each list, the most items that it had in training."""
-
-    flows: dict[int, tuple[str, Flow]] = field(default_factory=dict)
-    """For each control that moves smoothly, the column that it moves on from, and how."""
-
-    repeats: list[tuple[int, int, list[float]]] = field(default_factory=list)
-    """For controls with values that were never learnt: the feature at which its last level starts, and
-    for each level the chance of simply repeating it."""
-
-    intents: int = 0
-    intent_head: int = 0
-    is_trained: bool = True
-    """Without that, lists are seen only in brief."""
-
-    def to_json(self) -> dict[str, Any]:
-        landmarks = self.landmarks and [np.asarray(part).tolist() for part in self.landmarks]
-        flows = [[control, origin, flow.to_json()] for control, (origin, flow) in self.flows.items()]
-        return vars(self) | {"landmarks": landmarks, "flows": flows}
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        stored = data.get("landmarks") or ()
-        parts: list[Any] = [np.array(part, np.float32) if isinstance(part, list) else part for part in stored]
-        flows = {control: (origin, Flow.from_json(flow)) for control, origin, flow in data.get("flows", ())}
-        rebuilt: dict[str, Any] = {"landmarks": Landmarks(*parts) if parts else None, "flows": flows}
-        return cls(**data | rebuilt)
 
 
 class Inputs(NamedTuple):
@@ -201,8 +139,7 @@ class InputEncoder:
         columns = []
         for name in names:
             column, item = frames.values[:, [self.framing.locate(name).index]], fields[name]
-            is_coded = isinstance(item, Choice)
-            columns.append(entries(np.array(item.values, np.float32), column) if is_coded else column)  # type: ignore[union-attr]
+            columns.append(to_number(item, column))
         return _joined(columns)
 
     def _radians(self, frames: Signals, angle: Angle) -> Array:
@@ -213,7 +150,7 @@ class InputEncoder:
     def _pose(self, frames: Signals) -> Pose:
         geometry, layout, heading = self._geometry, self.layout, None
         if not (layout.unit or layout.speed or layout.landmarks):
-            return Pose(None, None, None)
+            return Pose(None, None, None, None)
         if geometry.heading:
             radians = self._radians(frames, geometry.heading)
             heading = np.cos(radians), np.sin(radians)
@@ -222,7 +159,8 @@ class InputEncoder:
             facing = facing / np.sqrt((facing * facing).sum(axis=1, keepdims=True) + 1e-12)
             heading = facing[:, :1], facing[:, 1:]
         position = self._numbers(frames, geometry.position) if geometry.position else zeros(frames.values, 3)
-        return Pose(position, heading, geometry.pitch and self._radians(frames, geometry.pitch))
+        known = self._known(frames, geometry.position) if geometry.position else zeros(frames.values) + 1
+        return Pose(position, heading, geometry.pitch and self._radians(frames, geometry.pitch), known)
 
     def _encode_motion(self, outputs: Array, frames: Signals, pose: Pose) -> Iterator[Array]:
         if self.layout.speed:
@@ -235,9 +173,7 @@ class InputEncoder:
             column = self.layout.map_column
             map_code = zeros(frames.values) if column is None else frames.values[:, [column]]
             moved = self._raw(outputs, drift(self.framing)) if self.layout.drifts else zeros(frames.values, 2)
-            yield encode_place(pose, moved, map_code, landmarks) * self._known(
-                frames, self._geometry.position
-            )
+            yield encode_place(pose, moved, map_code, landmarks) * pose.known
 
     def _encode_others(self, frames: Signals, pose: Pose) -> Iterator[Array]:
         for name, period in self.layout.angles.items():
@@ -245,7 +181,7 @@ class InputEncoder:
             yield _joined([np.cos(radians), np.sin(radians)]) * self._known(frames, (name,))
         for names in self._geometry.others if self.layout.unit else ():
             seen, _ = encode_positions(pose, self._numbers(frames, names)[:, None], self.layout.unit)
-            yield seen[:, 0] * self._known(frames, names)
+            yield seen[:, 0] * (pose.known * self._known(frames, names))
 
     def _known(self, frames: Signals, names: tuple[str, ...]) -> Array:
         return frames.known[:, [self.framing.locate(names[0]).index]]

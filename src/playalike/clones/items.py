@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playalike.core.spec import Choice, Items, Number
+from playalike.core.spec import Choice, Field, Items
 from playalike.nn.geometry import FINE, Pose, encode_positions
 from playalike.nn.layers import Array, squash
 from playalike.nn.signals import Signals
@@ -15,6 +15,11 @@ MOST_VALUES, MOST_WHOLE_NUMBERS = 128, 16
 """A choice with more values shares its columns among them. Fewer whole numbers are categories too."""
 
 FAR = 1e9
+
+
+def to_number(field: Field, codes: Array) -> Array:
+    """A coordinate with few values may have been read as a choice."""
+    return entries(np.array(field.values, np.float32), codes) if isinstance(field, Choice) else codes
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,11 @@ class ItemEncoder:
         filled = (values[:, :, :1] > 0.5).astype(np.float32)
         parts, nearest = [filled, *self._encode_fields(values, known)], filled
         if self.position:
-            seen, distance = encode_positions(pose, self._locate(values), unit)
-            at = 1 + [item.name for item in self.items.fields].index(self.position[0])
-            placed = filled * known[:, :, at : at + 1]
+            fields = self.items.fields
+            axes = [[item.name for item in fields].index(name) for name in self.position]
+            places = [to_number(fields[axis], values[:, :, [1 + axis]]) for axis in axes]
+            seen, distance = encode_positions(pose, np.concatenate(places, axis=2), unit)
+            placed = filled * known[:, :, [1 + axes[0]]] * pose.known[:, :, None]
             distance = np.where(placed > 0, distance, FAR)
             nearest = filled * (distance <= distance.min(axis=1, keepdims=True))
             parts += [seen * placed, nearest]
@@ -63,22 +70,12 @@ class ItemEncoder:
             elif item.low < 0 < item.high and item.name not in self.position:
                 yield squash(np, value * (FINE / spread)) / 3
 
-    def _locate(self, values: Array) -> Array:
-        names, axes = [item.name for item in self.items.fields], []
-        for at in map(names.index, self.position):
-            item, value = self.items.fields[at], values[:, :, at + 1 : at + 2]
-            axes.append(
-                value if isinstance(item, Number) else entries(np.array(item.values, np.float32), value)
-            )
-        return np.concatenate(axes, axis=2)
-
     def _match(self, values: Array, filled: Array, last_list: Array, level: Array) -> Array:
         """Which item is most like the last target, and how like it. That follows a thing without its id."""
         picked = level == np.arange(1, self.items.slots + 1)
         target = (self._by_slot(last_list) * picked[:, :, None]).sum(axis=1, keepdims=True)
         spreads = np.array([1, *(spread for _, spread in self.scales)], np.float32)
-        gaps = np.minimum(np.abs(values - target) / spreads, 1).sum(axis=2, keepdims=True) + FAR * (
-            1 - filled
-        )
+        gaps = np.minimum(np.abs(values - target) / spreads, 1).sum(axis=2, keepdims=True)
+        gaps = gaps + FAR * (1 - filled)
         likeness = np.concatenate([gaps <= gaps.min(axis=1, keepdims=True), np.exp(-4 * gaps)], axis=2)
         return likeness * (level > 0)[:, :, None]

@@ -14,7 +14,7 @@ from playalike.clones.dataset import Dataset
 from playalike.clones.distribution import Distribution, Logits
 from playalike.clones.encoder import Architecture, Encoder
 from playalike.clones.features import Features
-from playalike.clones.inputs import Layout
+from playalike.clones.layout import Layout
 from playalike.clones.runtime import CloneAgents
 from playalike.clones.streaming_dataset import StreamingDataset
 from playalike.core.agent import Agents, Policy, Seat

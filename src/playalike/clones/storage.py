@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.checkpoints import unfinished
 from playalike.clones.features import Features
-from playalike.clones.inputs import Layout
+from playalike.clones.layout import Layout
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.model import Model, Tensors
 from playalike.core import bundle, registry

@@ -36,6 +36,8 @@ class Pose(NamedTuple):
     """Its cosine and sine."""
 
     pitch: Array | None
+    known: Array
+    """Whether the position is."""
 
     def turn(self, vectors: Array) -> tuple[Array, Array]:
         """The parts ahead and to the side of [rows, things, axes], each [rows, things, 1]."""

@@ -24,11 +24,8 @@ class Blanks:
     """Masks and factors over an encoder's features: the plain ones, and then the extras."""
 
     def __init__(self, architecture: Architecture) -> None:
-        self._architecture, features, framing = (
-            architecture,
-            architecture.features,
-            architecture.inputs.framing,
-        )
+        self._architecture = architecture
+        features, framing = architecture.features, architecture.inputs.framing
 
         def reading(part: slice) -> Bools:
             def reads(operation: Operation) -> bool:
@@ -42,11 +39,11 @@ class Blanks:
         remembered = self._widen(features.resting_on(lambda op: op.memory > 0))
         self.history = remembered | self.actions | self.outcomes
 
-        split, state = architecture.inputs.width, architecture.extras.state
-        remembered[split + state.start :] = counts[
-            split + state.start : split + state.start + memory.UNITS
-        ] = True
-        self.history[split + state.start :] = self.history[: architecture.inputs.motion_width] = True
+        # Then what other encoders make of the past.
+        split = architecture.inputs.width
+        state = split + architecture.extras.state.start
+        remembered[state:] = counts[state : state + memory.UNITS] = True
+        self.history[state:] = self.history[: architecture.inputs.motion_width] = True
         for place, name in enumerate(architecture.layout.angles):
             start = architecture.inputs.span(0).start + 2 * place
             self.history[start : start + 2] = name.startswith("act.")

@@ -9,7 +9,8 @@ from playalike.clones.dataset import Dataset
 from playalike.clones.encoder import Architecture
 from playalike.clones.features import Features
 from playalike.clones.geometry import find_geometry
-from playalike.clones.inputs import Layout, drift, raw_outputs
+from playalike.clones.inputs import drift, raw_outputs
+from playalike.clones.layout import Layout
 from playalike.clones.methods.style import history, situation
 from playalike.clones.methods.style.habits import Input, habits
 from playalike.clones.methods.style.intents import Intents
