@@ -16,7 +16,7 @@ from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.plays import Plays
 from playalike.core.progress import Report
 
-ROWS_AT_ONCE = 20_000
+ROWS_AT_ONCE, ITEMS_AT_ONCE = 20_000, 100_000
 
 
 class Cell(Protocol):
@@ -93,6 +93,9 @@ class Dataset:
     def examples(self, encoder: Cell) -> Iterator[Examples]:
         """The chosen decisions, a batch of episodes or a part of a long one at a time."""
         framing = Framing(self.code)
+        at_once = min(
+            ROWS_AT_ONCE, ITEMS_AT_ONCE // max(sum(items.slots for items in self.code.spec.lists), 1)
+        )
         for place, batch in self.plays.batches(ROWS_AT_ONCE):
             chosen = np.flatnonzero(self.chosen[place])
             if not len(chosen):
@@ -104,7 +107,7 @@ class Dataset:
             last = np.full(len(memories), -1)
             last[seats[chosen]] = chosen
             needed = np.flatnonzero(np.arange(len(batch)) <= last[seats])
-            for span in np.array_split(needed, max(len(needed) // ROWS_AT_ONCE, 1)):
+            for span in np.array_split(needed, max(len(needed) // at_once, 1)):
                 features, wanted = encoder.run(frames[span], seats[span], memories), self.chosen[place][span]
                 if len(rows := span[wanted]):
                     yield Examples(

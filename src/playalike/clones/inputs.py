@@ -117,6 +117,17 @@ class InputEncoder:
     def motion_width(self) -> int:
         return 3 * bool(self.layout.speed)
 
+    @property
+    def is_motion_remembered(self) -> bool:
+        """Whether it takes the past to know how the player is moving."""
+        geometry = self._geometry
+        names = [
+            *geometry.velocity,
+            *geometry.facing,
+            *([geometry.heading.column] if geometry.heading else []),
+        ]
+        return not geometry.velocity or any(name.startswith("act.") for name in names)
+
     @cached_property
     def offset(self) -> int:
         """From a column of `Features` to the same one here."""
@@ -171,7 +182,9 @@ class InputEncoder:
     def _encode_place(self, outputs: Array, frames: Signals, pose: Pose) -> Iterator[Array]:
         if (landmarks := self.layout.landmarks) is not None:
             column = self.layout.map_column
-            map_code = zeros(frames.values) if column is None else frames.values[:, [column]]
+            map_code = zeros(frames.values)
+            if column is not None:
+                map_code = np.where(frames.known[:, [column]] > 0, frames.values[:, [column]], -1)
             moved = self._raw(outputs, drift(self.framing)) if self.layout.drifts else zeros(frames.values, 2)
             yield encode_place(pose, moved, map_code, landmarks) * pose.known
 
@@ -184,7 +197,9 @@ class InputEncoder:
             yield seen[:, 0] * (pose.known * self._known(frames, names))
 
     def _known(self, frames: Signals, names: tuple[str, ...]) -> Array:
-        return frames.known[:, [self.framing.locate(names[0]).index]]
+        return frames.known[:, [self.framing.locate(name).index for name in names[:2]]].min(
+            axis=1, keepdims=True
+        )
 
     def _find_filled(self, frames: Signals) -> Iterator[Array]:
         for items in (self._spec.items(target.of) for target in self._spec.targets.values()):

@@ -42,7 +42,7 @@ class Layout:
     """For each list, the centre and spread of each field."""
 
     longest: list[int] = field(default_factory=list)
-    """For each list, the most items that it had in training."""
+    """For each list, the most items that training reads, which is the most in its survey."""
 
     flows: dict[int, tuple[str, Flow]] = field(default_factory=dict)
     """For each control that moves smoothly, the column that it moves on from, and how."""

@@ -92,6 +92,9 @@ class FlowMixture:
     def __init__(self, xp: ModuleType, flow: Flow, outputs: Array, jump_logits: Array, inputs: Array) -> None:
         self._xp, self._flow, self._jumps = xp, flow, softmax(xp, jump_logits)
         known, self._last, change = inputs[:, :1], inputs[:, 1:2], inputs[:, 2:3]
+        if flow.period:
+            # An observed angle may count its turns otherwise than the control does.
+            self._last = self._last - flow.period * xp.floor((self._last - flow.edges[0]) / flow.period)
         can_only_jump = RULED_OUT * (1 - known) * (np.arange(2 + GLIDES) > 0)
         shares = softmax(xp, outputs[:, : 2 + GLIDES] + _START_SHARES + can_only_jump)
         self._jump, self._hold, self._glides = shares[:, :1], shares[:, 1:2], shares[:, 2:]
@@ -135,9 +138,11 @@ class FlowMixture:
         start, end = bins @ flow.edges[:-1, None], bins @ flow.edges[1:, None]
         cell = max(flow.step, RESOLUTION * flow.noise)
         # A bin's least and greatest values take all that lies beyond them.
-        start = xp.where(values <= low, start, xp.maximum(values - cell / 2, start))
-        end = xp.where(values >= high, end, xp.minimum(values + cell / 2, end))
+        within = xp.clip(values, low, high)
+        start = xp.where(values <= low, start, xp.maximum(within - cell / 2, start))
+        end = xp.where(values >= high, end, xp.minimum(within + cell / 2, end))
         glided = (self._glides * (self._below(end) - self._below(start))).sum(axis=1, keepdims=True)
+        glided = xp.maximum(glided, 0)
         jumped = self._jump * (self._jumps * bins).sum(axis=1, keepdims=True) * cell / (high - low + cell)
         chance = jumped + self._hold * (values == self._last) + glided
         whole = (self._chances * bins).sum(axis=1, keepdims=True)

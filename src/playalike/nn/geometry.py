@@ -54,7 +54,9 @@ def encode_positions(pose: Pose, positions: Array, unit: float) -> tuple[Array, 
     offsets = in_units(positions[:, :, :axes] - pose.position[:, None, :axes], unit)
     ahead, side = pose.turn(offsets)
     distance = np.sqrt(ahead * ahead + side * side)
-    bearing = np.where(side < 0, -1, 1) * (math.pi / 2 - np.arctan(ahead / (np.abs(side) + TINY)))
+    bearing = (1 - 2 * (side < 0).astype(np.float32)) * (
+        math.pi / 2 - np.arctan(ahead / (np.abs(side) + TINY))
+    )
     bearing = bearing * (distance > TINY)
     aim = squash(np, FINE * bearing) / 2
     parts = [ahead / (distance + TINY), side / (distance + TINY), bearing / 2, aim, np.abs(aim)]
@@ -110,4 +112,5 @@ def encode_place(pose: Pose, drift: Array, map_code: Array, landmarks: Landmarks
         in_units(nearness @ landmarks.sequels - here, landmarks.stride),
     ]
     turned = [np.clip(part[:, 0], -4, 4) for way in ways for part in pose.turn(way[:, None])]
-    return np.concatenate([*turned, 2 * nearness], axis=1)
+    is_mapped = (map_code == np.unique(landmarks.maps)).any(axis=1, keepdims=True)
+    return np.concatenate([*turned, 2 * nearness], axis=1) * is_mapped

@@ -176,8 +176,8 @@ def correlate(first: Floats, second: Floats) -> float:
 
 
 def wrap(values: Floats, period: float) -> Floats:
-    """To within half a period of 0."""
-    return np.asarray(values - period * np.round(values / period))
+    """To within half a period of 0, if there is a period."""
+    return np.asarray(values - period * np.round(values / period)) if period else values
 
 
 def _pick_stretches(plays: Plays) -> tuple[Ints, Bools]:

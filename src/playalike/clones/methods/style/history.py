@@ -6,6 +6,7 @@ import numpy as np
 
 from playalike.clones import operations as op
 from playalike.clones.actions import ActionEncoder
+from playalike.clones.dataset import Dataset
 from playalike.clones.frames import Column
 from playalike.clones.methods.style.habits import Input
 from playalike.clones.methods.style.survey import FEW_LEVELS, Survey
@@ -23,10 +24,10 @@ OWN_DECAYS, RESULT_DECAYS, OTHER_DECAYS = (0.8, 0.95, 0.99), (0.8, 0.98), (0.9,)
 HOLD_EDGES = (0, 1, 2, 3, 5, 8, 13, 30, 100)
 OPENING_EDGES = (0, 3, 10, 30, 100)
 
-Flows = dict[int, tuple[str, Flow]]
+FlowLayout = dict[int, tuple[str, Flow]]
 
 
-def latest(survey: Survey, flows: Flows) -> Iterator[Input]:
+def latest(survey: Survey, flows: FlowLayout) -> Iterator[Input]:
     """What has just changed, and the last action. The recurrent memory reads these."""
     observed, code = survey.useful(survey.framing.observed), survey.framing.code
     for column in observed if len(observed) <= MOST_TRACKED else ():
@@ -41,7 +42,7 @@ def latest(survey: Survey, flows: Flows) -> Iterator[Input]:
         yield from (Input(op.show(signal)) for signal in _flow_signals(survey, control, flow))
 
 
-def earlier(survey: Survey, flows: Flows) -> Iterator[Input]:
+def earlier(survey: Survey, flows: FlowLayout) -> Iterator[Input]:
     framing, code = survey.framing, survey.framing.code
     # With no edges a bucket never changes, so its age is the age of the match.
     yield Input(op.ramps(op.age(framing.columns[framing.own][0].presence), OPENING_EDGES))
@@ -63,15 +64,16 @@ def earlier(survey: Survey, flows: Flows) -> Iterator[Input]:
     yield from _news(survey)
 
 
-def unlearnt(survey: Survey) -> Iterator[tuple[int, Operation, list[float]]]:
+def unlearnt(survey: Survey, dataset: Dataset) -> Iterator[tuple[int, Operation, list[float]]]:
     """Controls with values that the dataset lacks, their last level, and the chance of repeating each.
 
     The network learns only that such a value is not played. Once it is, it is held as any other is.
     """
     code = survey.framing.code
+    every = code.levels(dataset.plays.array("act", code.spec)[dataset.chosen])
     for control, last in _own(survey):
         levels, is_alone = survey.actions[:, control], len(code.heads[code.head_of[control]].controls) == 1
-        unplayed = np.bincount(levels, minlength=code.sizes[control]) == 0
+        unplayed = np.bincount(every[:, control], minlength=code.sizes[control]) == 0
         if is_alone and unplayed.any() and control not in (*code.bins, *code.spec.targets):
             held = ((np.diff(levels) == 0) & survey.follows).sum() / (survey.follows.sum() + 1)
             yield control, op.show(last), (unplayed * held).tolist()

@@ -43,7 +43,8 @@ class Blanks:
         split = architecture.inputs.width
         state = split + architecture.extras.state.start
         remembered[state:] = counts[state : state + memory.UNITS] = True
-        self.history[state:] = self.history[: architecture.inputs.motion_width] = True
+        self.history[state:] = True
+        self.history[: architecture.inputs.motion_width] = architecture.inputs.is_motion_remembered
         for place, name in enumerate(architecture.layout.angles):
             start = architecture.inputs.span(0).start + 2 * place
             self.history[start : start + 2] = name.startswith("act.")

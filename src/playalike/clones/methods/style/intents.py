@@ -84,7 +84,11 @@ class Intents:
         is_last = np.append(~chosen[1:], True)
         is_last[bounds[1:] - 1] = True
         stops = np.flatnonzero(reached | is_last)
-        goals = np.where(is_last[stops], -1, nearest(np.nan_to_num(where[stops]), self.goals)[0])
+        goals = np.where(
+            is_last[stops] | np.isnan(where[stops]).any(axis=1),
+            -1,
+            nearest(np.nan_to_num(where[stops]), self.goals)[0],
+        )
         labels = np.empty(len(plays), np.int32)
         labels[order] = np.repeat(goals, np.diff(stops, prepend=-1))
         return labels[dataset.chosen]

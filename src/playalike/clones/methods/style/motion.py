@@ -3,6 +3,7 @@
 import numpy as np
 
 from playalike.clones.bins import WIDE_GAP, Bins, flows
+from playalike.clones.geometry.tracks import wrap
 from playalike.clones.methods.style.survey import Survey
 from playalike.core.arrays import Floats
 from playalike.nn.flow import Flow
@@ -25,7 +26,7 @@ def find_flows(survey: Survey, has_memory: bool) -> dict[int, tuple[str, Flow]]:
         # An observation comes first, since it is known even after a respawn or at the start.
         origins = [column.name for column in survey.useful(survey.framing.observed) if not column.size]
         gaps = {
-            origin: np.abs(_wrapped(played - survey.numbers((origin,))[:, 0], period))
+            origin: np.abs(wrap(played - survey.numbers((origin,))[:, 0], period))
             for origin in [*origins, name]
         }
         usual = {origin: np.nanmean(gap) for origin, gap in gaps.items() if (gap > 0).any()}
@@ -40,8 +41,8 @@ def find_flows(survey: Survey, has_memory: bool) -> dict[int, tuple[str, Flow]]:
 def _measure(survey: Survey, control: int, origin: str, period: float) -> Flow:
     bins, played = survey.framing.code.bins[control], survey.played[:, control].astype(np.float64)
     last, centre, spread = survey.numbers((origin,))[:, 0], float(played.mean()), float(played.std())
-    changes = _wrapped(played - last, period)
-    earlier = np.append(0, np.where(survey.follows, _wrapped(np.diff(last), period), 0))
+    changes = wrap(played - last, period)
+    earlier = np.append(0, np.where(survey.follows, wrap(np.diff(last), period), 0))
     clues = np.nan_to_num(np.column_stack([earlier, (last - centre) / spread * (not period)]))
     moving = np.abs(changes) > 0
     changes, clues = changes[moving], clues[moving]
@@ -78,10 +79,6 @@ def _ranges(bins: Bins, values: Floats, step: float) -> tuple[tuple[float, ...],
     lows[1:] = np.where(is_open[1:] & is_narrow, np.minimum(above, lows[1:]), lows[1:])
     highs[:-1] = np.where(is_open[:-1] & is_narrow, np.maximum(below, highs[:-1]), highs[:-1])
     return tuple(lows.tolist()), tuple(highs.tolist())
-
-
-def _wrapped(changes: Floats, period: float) -> Floats:
-    return changes - period * np.rint(changes / period) if period else changes
 
 
 def _repeats(from_observation: Floats, from_last: Floats) -> bool:

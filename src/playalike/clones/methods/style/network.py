@@ -24,7 +24,10 @@ LONG_HINT = 64
 
 
 RESOLVE = 2.0
-"""Sharpens the choice of intent. A person has one in mind, and some of the doubt is only the network's."""
+"""Sharpens the choice of intent wherever an action is summed over them.
+
+A person has one in mind, and some of the doubt is only the network's.
+"""
 
 
 PULLS, NARROWING = (2.2, 2.2, 1.15, 1.15), 0.92
@@ -55,7 +58,7 @@ class Network:
         layout = json.dumps(self.layout.to_json())
         self._shape = (self.inputs, layout, hints.tobytes(), code.sizes.tobytes(), *heads)
 
-    # Networks of one shape share their compiled training code.
+    # Equal networks share their compiled training code.
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Network) and type(other) is type(self) and self._shape == other._shape
 

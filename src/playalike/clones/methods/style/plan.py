@@ -36,7 +36,7 @@ def make_plan(dataset: Dataset, has_memory: bool = True, is_trained: bool = True
     """For a model that is not `is_trained` by gradients, it has no part that must be learnt."""
     spec = dataset.code.spec
     sample = dataset.sample(min(SURVEY_ROWS, SURVEY_CELLS // max(spec.observation_width, 1)))
-    geometry = find_geometry(sample.plays)
+    geometry = find_geometry(sample.plays.filter(sample.chosen))
     code = replace(dataset.code, spec=replace(spec, geometry=geometry))
     survey = Survey(replace(sample, code=code), len(sample) < len(dataset))
 
@@ -70,7 +70,7 @@ def make_plan(dataset: Dataset, has_memory: bool = True, is_trained: bool = True
     offset = Architecture(code, features, layout).inputs.offset
     repeats = [
         (control, offset + features.start(last), chances)
-        for control, last, chances in (history.unlearnt(survey) if has_memory and is_trained else ())
+        for control, last, chances in (history.unlearnt(survey, dataset) if has_memory and is_trained else ())
     ]
     architecture = Architecture(code, features, replace(layout, repeats=repeats))
 

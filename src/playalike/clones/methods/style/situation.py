@@ -87,7 +87,7 @@ def find_map(survey: Survey) -> Column | None:
 
 def is_grid(survey: Survey) -> bool:
     names = survey.geometry.position[:2]
-    return bool(names) and all(_category(survey, survey.framing.locate(name)) for name in names)
+    return bool(names) and all(_cells(survey, survey.framing.locate(name)) for name in names)
 
 
 def _setups(survey: Survey) -> list[Column]:
@@ -104,6 +104,11 @@ def _category(survey: Survey, column: Column) -> Operation | None:
     if column.size or not 1 < len(values) <= MOST_CATEGORIES or (values % 1).any():
         return None
     return op.bucket(column.signal, (values[:-1] + values[1:]) / 2)
+
+
+def _cells(survey: Survey, column: Column) -> Operation | None:
+    """A coordinate's levels, if it lies on a small grid."""
+    return column.signal if 0 < column.size <= MOST_CATEGORIES else _category(survey, column)
 
 
 def _coarse(survey: Survey, column: Column) -> Operation:
@@ -125,7 +130,7 @@ def _grid_places(survey: Survey) -> Iterator[Operation]:
     own = [framing.locate(name) for name in geometry.position[:2]]
     for names in (geometry.position, *geometry.others[:MOST_PLACED]):
         columns = [framing.locate(name) for name in names[:2]]
-        x, y = (_category(survey, column) for column in columns)
+        x, y = (_cells(survey, column) for column in columns)
         if x and y:
             cell = op.pair(x, y)
             fits = map_column and map_column.size * cell.size <= MOST_CELLS
