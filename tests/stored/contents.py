@@ -39,6 +39,18 @@ def of_player(player, log):
     return chances
 
 
+def of_records(player, rows):
+    """The likelihood of each logged action, and the chance of each control's likeliest value."""
+    agent, chances = player.agent(), []
+    for row in rows:
+        stated = agent.probabilities(row["state"]).values()
+        chances.append(
+            [agent.likelihood(row["state"], row["input"]), *(max(each.values()) for each in stated)]
+        )
+        agent.watch(row["state"], row["input"])
+    return chances
+
+
 def of_clones(clones, log):
     players = {name: clones[name] for name in [*clones, *clones.profiles]} | {"everyone": clones.population}
     if clones.tuned:

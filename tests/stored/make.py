@@ -13,6 +13,7 @@ from pathlib import Path
 from random import Random
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from clones.export import raw_logs
 from list_logs import ARENA, arena_rows
 from stored import contents
 from stored.scripted_play import ON_GREEN, decision, lights, rps, suspects
@@ -74,7 +75,13 @@ def clones(folder):
     }
     for method, one in made.items():
         one.save(folder / method)
-    return {method: contents.of_clones(one, log) for method, one in made.items()}
+    holds = {method: contents.of_clones(one, log) for method, one in made.items()}
+    # Between them, these have every part that a layout can.
+    for name in ("hunt", "errands"):
+        raw, rows = raw_logs.cloned(name), raw_logs.rows_of(name)[:24]
+        raw.save(folder / name)
+        holds.setdefault("raw", {})[name] = {"rows": rows, "chances": contents.of_records(raw["ana"], rows)}
+    return holds
 
 
 def tuning(folder):

@@ -87,6 +87,15 @@ def test_clones_give_the_same_probabilities_and_can_be_reported_on(sample, metho
     assert "ana" in playalike.write_report(clones, sample.folder).read_text("utf-8")
 
 
+@pytest.mark.parametrize("stored", folders("clones")[1:], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("log", ["hunt", "errands"])
+def test_clones_of_raw_logs_give_the_same_probabilities(sample, log):
+    noted = sample.holds["raw"][log]
+    check_same(
+        contents.of_records(playalike.load(sample.folder / log)["ana"], noted["rows"]), noted["chances"]
+    )
+
+
 @each("tuning")
 def test_tuned_clones_give_the_same_probabilities(sample):
     log = playalike.read(sample.folder / "log.parquet")

@@ -23,8 +23,8 @@ INPUTS = 3
 
 PUSH = 0.5
 FLOOR = 1e-12
-RESOLUTION = 1 / 8
-"""The finest change that is told apart, against the noise."""
+RESOLUTION = 1 / 32
+"""The finest change that is told apart, against the usual one. Finer, and sharpness would be all that counts."""
 
 _START_SHARES = np.array([-2, -1, *[0] * GLIDES], np.float32)
 
@@ -136,7 +136,7 @@ class FlowMixture:
         xp, flow = self._xp, self._flow
         low, high = (bins @ ends[:, None] for ends in flow.ranges)
         start, end = bins @ flow.edges[:-1, None], bins @ flow.edges[1:, None]
-        cell = max(flow.step, RESOLUTION * flow.noise)
+        cell = max(flow.step, RESOLUTION * flow.unit)
         # A bin's least and greatest values take all that lies beyond them.
         within = xp.clip(values, low, high)
         start = xp.where(values <= low, start, xp.maximum(within - cell / 2, start))
