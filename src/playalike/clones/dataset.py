@@ -16,7 +16,7 @@ from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.plays import Plays
 from playalike.core.progress import Report
 
-ROWS_AT_ONCE, ITEMS_AT_ONCE = 20_000, 100_000
+ROWS_AT_ONCE, ITEMS_AT_ONCE = 8_000, 100_000
 
 
 class Cell(Protocol):
@@ -107,7 +107,7 @@ class Dataset:
             last = np.full(len(memories), -1)
             last[seats[chosen]] = chosen
             needed = np.flatnonzero(np.arange(len(batch)) <= last[seats])
-            for span in np.array_split(needed, max(len(needed) // at_once, 1)):
+            for span in np.array_split(needed, -(-len(needed) // at_once)):
                 features, wanted = encoder.run(frames[span], seats[span], memories), self.chosen[place][span]
                 if len(rows := span[wanted]):
                     yield Examples(

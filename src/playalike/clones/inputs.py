@@ -173,6 +173,11 @@ class InputEncoder:
         known = self._known(frames, geometry.position) if geometry.position else zeros(frames.values) + 1
         return Pose(position, heading, geometry.pitch and self._radians(frames, geometry.pitch), known)
 
+    def _viewpoints(self, frames: Signals, pose: Pose) -> list[Pose]:
+        if not (cursor := self.layout.cursor):
+            return [pose]
+        return [pose, Pose(self._numbers(frames, cursor), None, None, self._known(frames, cursor))]
+
     def _encode_motion(self, outputs: Array, frames: Signals, pose: Pose) -> Iterator[Array]:
         if self.layout.speed:
             steps = _steps(self.framing, self.layout)
@@ -193,8 +198,9 @@ class InputEncoder:
             radians = self._radians(frames, Angle(name, period))
             yield _joined([np.cos(radians), np.sin(radians)]) * self._known(frames, (name,))
         for names in self._geometry.others if self.layout.unit else ():
-            seen, _ = encode_positions(pose, self._numbers(frames, names)[:, None], self.layout.unit)
-            yield seen[:, 0] * (pose.known * self._known(frames, names))
+            for view in self._viewpoints(frames, pose):
+                seen, _ = encode_positions(view, self._numbers(frames, names)[:, None], self.layout.unit)
+                yield seen[:, 0] * (view.known * self._known(frames, names))
 
     def _known(self, frames: Signals, names: tuple[str, ...]) -> Array:
         return frames.known[:, [self.framing.locate(name).index for name in names[:2]]].min(
@@ -214,7 +220,7 @@ class InputEncoder:
                 if target.of == name and self.layout.recent:
                     last_list = self._raw(outputs, _last_list(self.framing, name))
                     picks.append((last_list, frames.values[:, [self.framing.own.start + control]]))
-            yield encoder(frames.columns(part), pose, self.layout.unit, picks)
+            yield encoder(frames.columns(part), self._viewpoints(frames, pose), self.layout.unit, picks)
 
 
 def _joined(parts: list[Array]) -> Array:

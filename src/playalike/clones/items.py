@@ -30,7 +30,7 @@ class ItemEncoder:
     """The fields that say where an item is."""
 
     def __call__(
-        self, listed: Signals, pose: Pose, unit: float, picks: Sequence[tuple[Array, Array]]
+        self, listed: Signals, poses: list[Pose], unit: float, picks: Sequence[tuple[Array, Array]]
     ) -> tuple[Array, Array]:
         """The items as `encode_set` takes them, and the list in brief: its length and its nearest item.
 
@@ -43,11 +43,12 @@ class ItemEncoder:
             fields = self.items.fields
             axes = [[item.name for item in fields].index(name) for name in self.position]
             places = [to_number(fields[axis], values[:, :, [1 + axis]]) for axis in axes]
-            seen, distance = encode_positions(pose, np.concatenate(places, axis=2), unit)
-            placed = filled * known[:, :, [1 + axes[0]]] * pose.known[:, :, None]
-            distance = np.where(placed > 0, distance, FAR)
-            nearest = filled * (distance <= distance.min(axis=1, keepdims=True))
-            parts += [seen * placed, nearest]
+            for pose in poses:
+                seen, distance = encode_positions(pose, np.concatenate(places, axis=2), unit)
+                placed = filled * known[:, :, [1 + axes[0]]] * pose.known[:, :, None]
+                distance = np.where(placed > 0, distance, FAR)
+                nearest = filled * (distance <= distance.min(axis=1, keepdims=True))
+                parts += [seen * placed, nearest]
         parts += [self._match(values, filled, *pick) for pick in picks]
 
         items = np.concatenate(parts, axis=2) * filled

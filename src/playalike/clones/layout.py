@@ -47,6 +47,9 @@ class Layout:
     flows: dict[int, tuple[str, Flow]] = field(default_factory=dict)
     """For each control that moves smoothly, the column that it moves on from, and how."""
 
+    cursor: tuple[str, ...] = ()
+    """Controls that point at a place on the ground. Things are seen from there too."""
+
     repeats: list[tuple[int, int, list[float]]] = field(default_factory=list)
     """For controls with values that were never learnt: the feature at which its last level starts, and
     for each level the chance of simply repeating it."""
@@ -67,4 +70,5 @@ class Layout:
         parts: list[Any] = [np.array(part, np.float32) if isinstance(part, list) else part for part in stored]
         flows = {control: (origin, Flow.from_json(flow)) for control, origin, flow in data.get("flows", ())}
         rebuilt: dict[str, Any] = {"landmarks": Landmarks(*parts) if parts else None, "flows": flows}
+        rebuilt["cursor"] = tuple(data.get("cursor", ()))
         return cls(**data | rebuilt)

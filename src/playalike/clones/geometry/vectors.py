@@ -107,7 +107,8 @@ def find_listed(tracks: Tracks, frame: Frame, found: Geometry) -> dict[str, tupl
         candidates = [
             vector.select(frame.axes or sorted(vector.axes))
             for vector in vectors
-            if _is_place(vector, frame) or (vector.numbered and not vector.stem)
+            # Whatever its name, an item's vector of as many parts as the position is tried on the data.
+            if _is_place(vector, frame) or not vector.stem or len(vector.axes) == len(found.position)
         ]
         if found.position and not vectors:
             candidates = _pair_by_range(tracks, found, things.fields)

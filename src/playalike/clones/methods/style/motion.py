@@ -1,5 +1,7 @@
 """Which controls move smoothly, from where, and by how much."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from playalike.clones.bins import WIDE_GAP, Bins, flows
@@ -7,6 +9,9 @@ from playalike.clones.geometry.tracks import wrap
 from playalike.clones.methods.style.survey import Survey
 from playalike.core.arrays import Floats
 from playalike.nn.flow import Flow
+
+CURSOR_GAP = 0.6
+"""The mean distance from a cursor to the player who follows it, against the spread of their places."""
 
 ROUNDS, LEAST_NOISE = 12, 0.01
 MOST_STEPS = 100_000
@@ -36,6 +41,18 @@ def find_flows(survey: Survey, has_memory: bool) -> dict[int, tuple[str, Flow]]:
         if origin != name or has_memory:
             found[control] = origin, _measure(survey, control, origin, period)
     return found
+
+
+def find_cursor(survey: Survey, flows: Collection[int]) -> tuple[str, ...]:
+    """The controls, one for each axis, that the player's position follows."""
+    where, columns = survey.positions(), survey.framing.code.spec.columns("act")
+    if where is None or not flows or not np.isfinite(where).all(axis=1).any():
+        return ()
+    found = []
+    for axis in where.T:
+        gap, control = min((np.nanmean(np.abs(survey.played[:, each] - axis)), each) for each in flows)
+        found += [columns[control]] if gap < CURSOR_GAP * np.nanstd(axis) else []
+    return tuple(found) if len({*found}) == 2 and tuple(found) != survey.geometry.position[:2] else ()
 
 
 def _measure(survey: Survey, control: int, origin: str, period: float) -> Flow:

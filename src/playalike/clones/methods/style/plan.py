@@ -14,7 +14,7 @@ from playalike.clones.layout import Layout
 from playalike.clones.methods.style import history, situation
 from playalike.clones.methods.style.habits import Input, habits
 from playalike.clones.methods.style.intents import Intents
-from playalike.clones.methods.style.motion import find_flows
+from playalike.clones.methods.style.motion import find_cursor, find_flows
 from playalike.clones.methods.style.places import find_landmarks
 from playalike.clones.methods.style.survey import Survey
 from playalike.core.arrays import Floats, Ints
@@ -47,6 +47,7 @@ def make_plan(dataset: Dataset, has_memory: bool = True, is_trained: bool = True
     stints = np.bincount(survey.stints)
     remembers = has_memory and is_trained and len(dataset) >= FEWEST_TO_REMEMBER
     remembers = remembers and bool(np.median(stints[survey.stints]) >= SHORTEST_TO_REMEMBER)
+    layout = replace(layout, cursor=find_cursor(survey, flows) if layout.unit and has_memory else ())
     layout = replace(layout, flows=flows, recent=int(remembers), is_trained=is_trained)
     if intents:
         layout = replace(layout, intents=len(intents.goals), intent_head=intents.head)
