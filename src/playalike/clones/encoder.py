@@ -68,6 +68,18 @@ class Architecture:
             start += example.shape[1]
         return (lambda head, levels: logits(head, levels) + shifts.get(head, 0)) if shifts else logits
 
+    def error_columns(self, control: int) -> Ints:
+        """Among the extras: how far a control is from each thing that a placed list's attention rests on."""
+        aimed, columns, start = [each for each, _ in self.layout.aims], [], self.extras.pooled.start
+        placed = self.code.spec.geometry.listed if self.code.spec.geometry and control in aimed else {}
+        for described, items in zip(self.code.spec.lists, self.inputs.example.lists, strict=False):
+            attended = sets.UNITS + items.shape[2] - 1
+            if described.name in placed:
+                place = start + attended - len(aimed) + aimed.index(control)
+                columns += [place + query * attended for query in range(sets.QUERIES)]
+            start += sets.pooled_width(items.shape[2] - 1)
+        return np.array(columns, np.int64)
+
     def needed(self, used: Bools) -> Bools:
         """The outputs of `Features` that must be made, if the heads use only these plain features."""
         outputs = np.append(np.ones(self.layout.raw, bool), used[self.inputs.offset + self.layout.raw :])

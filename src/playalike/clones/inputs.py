@@ -11,7 +11,7 @@ from playalike.clones import operations as op
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
-from playalike.clones.items import ItemEncoder, to_number
+from playalike.clones.items import Aim, ItemEncoder, to_number
 from playalike.clones.layout import Layout
 from playalike.clones.operations import Operation
 from playalike.core.geometry import Angle, Geometry
@@ -207,6 +207,13 @@ class InputEncoder:
             axis=1, keepdims=True
         )
 
+    def _aim(self, outputs: Array, control: int, part: str) -> Aim:
+        origin, flow = self.layout.flows[control]
+        angle = getattr(self._geometry, part, None)
+        gain = self.layout.unit if angle is None else angle.sign * angle.period / math.tau
+        change = self._raw(outputs, [_flow_change(self.framing, origin, flow)])
+        return Aim(part, gain / flow.unit, np.clip(change / flow.unit, -1e3, 1e3))
+
     def _find_filled(self, frames: Signals) -> Iterator[Array]:
         for items in (self._spec.items(target.of) for target in self._spec.targets.values()):
             part = self.framing.lists[self._spec.lists.index(items)]
@@ -214,13 +221,14 @@ class InputEncoder:
             yield (flags > 0.5).astype(np.float32)
 
     def _encode_lists(self, outputs: Array, frames: Signals, pose: Pose) -> Iterator[tuple[Array, Array]]:
+        aims = [self._aim(outputs, *each) for each in self.layout.aims]
         for encoder, part in zip(self._lists, self.framing.lists, strict=False):
             name, picks = encoder.items.name, []
             for control, target in self._spec.targets.items():
                 if target.of == name and self.layout.recent:
                     last_list = self._raw(outputs, _last_list(self.framing, name))
                     picks.append((last_list, frames.values[:, [self.framing.own.start + control]]))
-            yield encoder(frames.columns(part), self._viewpoints(frames, pose), self.layout.unit, picks)
+            yield encoder(frames.columns(part), self._viewpoints(frames, pose), self.layout.unit, picks, aims)
 
 
 def _joined(parts: list[Array]) -> Array:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from playalike.core.spec import Choice, Field, Items
-from playalike.nn.geometry import FINE, Pose, encode_positions
+from playalike.nn.geometry import FINE, Pose, encode_positions, measure_aim
 from playalike.nn.layers import Array, squash
 from playalike.nn.signals import Signals
 from playalike.nn.tracing import entries
@@ -15,6 +16,28 @@ MOST_VALUES, MOST_WHOLE_NUMBERS = 128, 16
 """A choice with more values shares its columns among them. Fewer whole numbers are categories too."""
 
 FAR = 1e9
+ERROR_UNITS = 16.0
+"""An error in aim is shown in units of so many usual changes."""
+
+
+class Aim(NamedTuple):
+    """A control that points at things."""
+
+    part: str
+    gain: float
+    """From what `measure_aim` gives to the control's usual changes."""
+
+    change: Array
+    """Its last, in the same measure."""
+
+
+def _encode_errors(errors: list[Array], aims: Sequence[Aim]) -> list[Array]:
+    """How far the controls are from each thing, and whether they are moving towards it."""
+    error = np.concatenate(errors, axis=2)
+    change = np.concatenate([aim.change for aim in aims], axis=1)[:, None]
+    distance, speed = (np.sqrt((x * x).sum(axis=2, keepdims=True) + 0.01) for x in (error, change))
+    approach = (error * change).sum(axis=2, keepdims=True) / (distance * speed)
+    return [squash(np, error) / 2, squash(np, distance) - 2, approach, np.exp(8 * (approach - 1))]
 
 
 def to_number(field: Field, codes: Array) -> Array:
@@ -30,7 +53,12 @@ class ItemEncoder:
     """The fields that say where an item is."""
 
     def __call__(
-        self, listed: Signals, poses: list[Pose], unit: float, picks: Sequence[tuple[Array, Array]]
+        self,
+        listed: Signals,
+        poses: list[Pose],
+        unit: float,
+        picks: Sequence[tuple[Array, Array]],
+        aims: Sequence[Aim],
     ) -> tuple[Array, Array]:
         """The items as `encode_set` takes them, and the list in brief: its length and its nearest item.
 
@@ -39,6 +67,7 @@ class ItemEncoder:
         values, known = map(self._by_slot, listed)
         filled = (values[:, :, :1] > 0.5).astype(np.float32)
         parts, nearest = [filled, *self._encode_fields(values, known)], filled
+        errors: list[Array] = []
         if self.position:
             fields = self.items.fields
             axes = [[item.name for item in fields].index(name) for name in self.position]
@@ -49,7 +78,14 @@ class ItemEncoder:
                 distance = np.where(placed > 0, distance, FAR)
                 nearest = filled * (distance <= distance.min(axis=1, keepdims=True))
                 parts += [seen * placed, nearest]
+            errors = [
+                aim.gain * measure_aim(poses[-1], np.concatenate(places, axis=2), unit, aim.part) * placed
+                for aim in aims
+            ]
+            parts += _encode_errors(errors, aims) if aims else []
         parts += [self._match(values, filled, *pick) for pick in picks]
+        # Last, where a flow finds them again.
+        parts += [np.clip(error / ERROR_UNITS, -4, 4) for error in errors]
 
         items = np.concatenate(parts, axis=2) * filled
         typical = (items * nearest).sum(axis=1) / np.maximum(nearest.sum(axis=1), 1)

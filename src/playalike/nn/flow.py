@@ -89,7 +89,10 @@ class Flow:
 class FlowMixture:
     """The distribution of the next value in each of many situations."""
 
-    def __init__(self, xp: ModuleType, flow: Flow, outputs: Array, jump_logits: Array, inputs: Array) -> None:
+    def __init__(
+        self, xp: ModuleType, flow: Flow, outputs: Array, jump_logits: Array, inputs: Array, pull: Array
+    ) -> None:
+        """`pull` is added to every glide, in usual changes."""
         self._xp, self._flow, self._jumps = xp, flow, softmax(xp, jump_logits)
         known, self._last, change = inputs[:, :1], inputs[:, 1:2], inputs[:, 2:3]
         if flow.period:
@@ -102,7 +105,7 @@ class FlowMixture:
             outputs[:, start : start + GLIDES] for start in range(2 + GLIDES, OUTPUTS, GLIDES)
         )
         stretch = 0.0 if flow.period else (self._last - flow.centre) / flow.spread
-        guess = self._last + flow.momentum * change + flow.spring * stretch
+        guess = self._last + flow.momentum * change + flow.spring * stretch + flow.unit * pull
         # Growing faster than linearly, a push can be both a fine correction and a flick.
         push = push * (1 + PUSH * xp.abs(push)) + momentum * change / flow.unit + spring * stretch
         sizes = np.geomspace(min(flow.noise, flow.unit / 4), flow.unit, GLIDES, dtype=np.float32)

@@ -54,20 +54,39 @@ def encode_positions(pose: Pose, positions: Array, unit: float) -> tuple[Array, 
     offsets = in_units(positions[:, :, :axes] - pose.position[:, None, :axes], unit)
     ahead, side = pose.turn(offsets)
     distance = np.sqrt(ahead * ahead + side * side)
-    bearing = (1 - 2 * (side < 0).astype(np.float32)) * (
-        math.pi / 2 - np.arctan(ahead / (np.abs(side) + TINY))
-    )
-    bearing = bearing * (distance > TINY)
+    bearing = _bearing(ahead, side) * (distance > TINY)
     aim = squash(np, FINE * bearing) / 2
     parts = [ahead / (distance + TINY), side / (distance + TINY), bearing / 2, aim, np.abs(aim)]
     parts += [squash(np, 4 * distance) - 2, squash(np, 2 * ahead), squash(np, 2 * side)]
     parts += [squash(np, FINE * ahead) / 3, squash(np, FINE * side) / 3]
     if axes == 3:
         up = offsets[:, :, 2:]
-        elevation = np.arctan(up / (distance + TINY))
-        elevation = elevation if pose.pitch is None else elevation - pose.pitch[:, :, None]
+        elevation = _elevation(pose, up, distance)
         parts += [squash(np, 4 * up), elevation, squash(np, FINE * elevation) / 2]
     return np.concatenate(parts, axis=2), distance
+
+
+def measure_aim(pose: Pose, positions: Array, unit: float, part: str) -> Array:
+    """[rows, things, 1]: how far off each thing is along "x" or "y" in units, or an angle in radians."""
+    axes = min(positions.shape[2], pose.position.shape[1])
+    offsets = in_units(positions[:, :, :axes] - pose.position[:, None, :axes], unit)
+    if part in "xy":
+        return offsets[:, :, ["xy".index(part)]]
+    ahead, side = pose.turn(offsets)
+    if part == "heading":
+        return _bearing(ahead, side)
+    return _elevation(
+        pose, offsets[:, :, 2:] if axes == 3 else 0 * ahead, np.sqrt(ahead * ahead + side * side)
+    )
+
+
+def _bearing(ahead: Array, side: Array) -> Array:
+    return (1 - 2 * (side < 0).astype(np.float32)) * (math.pi / 2 - np.arctan(ahead / (np.abs(side) + TINY)))
+
+
+def _elevation(pose: Pose, up: Array, distance: Array) -> Array:
+    elevation = np.arctan(up / (distance + TINY))
+    return elevation if pose.pitch is None else elevation - pose.pitch[:, :, None]
 
 
 def encode_motion(pose: Pose, velocity: Array, speed: float) -> Array:

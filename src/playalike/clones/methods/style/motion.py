@@ -1,6 +1,6 @@
 """Which controls move smoothly, from where, and by how much."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -53,6 +53,19 @@ def find_cursor(survey: Survey, flows: Collection[int]) -> tuple[str, ...]:
         gap, control = min((np.nanmean(np.abs(survey.played[:, each] - axis)), each) for each in flows)
         found += [columns[control]] if gap < CURSOR_GAP * np.nanstd(axis) else []
     return tuple(found) if len({*found}) == 2 and tuple(found) != survey.geometry.position[:2] else ()
+
+
+def find_aims(
+    survey: Survey, flows: Mapping[int, tuple[str, Flow]], cursor: tuple[str, ...]
+) -> list[tuple[int, str]]:
+    """The controls that say outright where to point."""
+    geometry, columns = survey.geometry, survey.framing.code.spec.columns("act")
+    parts = dict(zip(cursor or geometry.position, "xy", strict=False))
+    parts |= {angle.column: part for part in ("heading", "pitch") if (angle := getattr(geometry, part))}
+    found = (
+        (control, parts.get(columns[control]) or parts.get(origin)) for control, (origin, _) in flows.items()
+    )
+    return [(control, part) for control, part in found if part]
 
 
 def _measure(survey: Survey, control: int, origin: str, period: float) -> Flow:

@@ -87,7 +87,7 @@ class Network:
     def _more_outputs(self, index: int) -> int:
         controls = self.code.heads[index].controls
         if controls[0] in self.layout.flows:
-            return flow.OUTPUTS
+            return len(self.architecture.error_columns(controls[0])) + flow.OUTPUTS
         if controls[0] in self.architecture.pointed:
             return sets.KEY
         return (
@@ -175,7 +175,13 @@ class Heads:
         if control in layout.flows:
             start = flow.INPUTS * list(layout.flows).index(control)
             origin = self._extras[:, start : start + flow.INPUTS]
-            mixture = FlowMixture(self._xp, layout.flows[control][1], more, logits, origin)
+            errors, pull = network.architecture.error_columns(control), 0.0
+            if len(errors):
+                # A hand closes a share of its error with each tick, which hidden units would learn only slowly.
+                pull = (more[:, : len(errors)] * self._extras[:, errors]).sum(axis=1, keepdims=True)
+            mixture = FlowMixture(
+                self._xp, layout.flows[control][1], more[:, len(errors) :], logits, origin, pull
+            )
             return Head(mixture.logits, flow=mixture)
         if control in network.architecture.pointed:
             return Head(self._point(control, logits, more))

@@ -14,7 +14,7 @@ from playalike.clones.layout import Layout
 from playalike.clones.methods.style import history, situation
 from playalike.clones.methods.style.habits import Input, habits
 from playalike.clones.methods.style.intents import Intents
-from playalike.clones.methods.style.motion import find_cursor, find_flows
+from playalike.clones.methods.style.motion import find_aims, find_cursor, find_flows
 from playalike.clones.methods.style.places import find_landmarks
 from playalike.clones.methods.style.survey import Survey
 from playalike.core.arrays import Floats, Ints
@@ -48,6 +48,8 @@ def make_plan(dataset: Dataset, has_memory: bool = True, is_trained: bool = True
     remembers = has_memory and is_trained and len(dataset) >= FEWEST_TO_REMEMBER
     remembers = remembers and bool(np.median(stints[survey.stints]) >= SHORTEST_TO_REMEMBER)
     layout = replace(layout, cursor=find_cursor(survey, flows) if layout.unit and has_memory else ())
+    if layout.unit and geometry.listed and has_memory:
+        layout = replace(layout, aims=find_aims(survey, flows, layout.cursor))
     layout = replace(layout, flows=flows, recent=int(remembers), is_trained=is_trained)
     if intents:
         layout = replace(layout, intents=len(intents.goals), intent_head=intents.head)
