@@ -70,7 +70,7 @@ class Architecture:
 
     def error_columns(self, control: int) -> Ints:
         """Among the extras: how far a control is from each thing that a placed list's attention rests on."""
-        aimed, columns, start = [each for each, _ in self.layout.aims], [], self.extras.pooled.start
+        aimed, columns, start = [each for each, *_ in self.layout.aims], [], self.extras.pooled.start
         placed = self.code.spec.geometry.listed if self.code.spec.geometry and control in aimed else {}
         for described, items in zip(self.code.spec.lists, self.inputs.example.lists, strict=False):
             attended = sets.UNITS + items.shape[2] - 1

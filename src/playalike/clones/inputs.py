@@ -207,10 +207,14 @@ class InputEncoder:
             axis=1, keepdims=True
         )
 
-    def _aim(self, outputs: Array, control: int, part: str) -> Aim:
+    def _aim(self, outputs: Array, frames: Signals, control: int, part: str, rate: float) -> Aim:
         origin, flow = self.layout.flows[control]
         angle = getattr(self._geometry, part, None)
         gain = self.layout.unit if angle is None else angle.sign * angle.period / math.tau
+        if rate:
+            # Closing an error takes several ticks, so a movement's measure is its own usual size.
+            moved = self._numbers(frames, (origin,)) / flow.spread
+            return Aim(part, gain / rate / flow.spread, np.clip(moved, -1e3, 1e3))
         change = self._raw(outputs, [_flow_change(self.framing, origin, flow)])
         return Aim(part, gain / flow.unit, np.clip(change / flow.unit, -1e3, 1e3))
 
@@ -221,7 +225,7 @@ class InputEncoder:
             yield (flags > 0.5).astype(np.float32)
 
     def _encode_lists(self, outputs: Array, frames: Signals, pose: Pose) -> Iterator[tuple[Array, Array]]:
-        aims = [self._aim(outputs, *each) for each in self.layout.aims]
+        aims = [self._aim(outputs, frames, *each) for each in self.layout.aims]
         for encoder, part in zip(self._lists, self.framing.lists, strict=False):
             name, picks = encoder.items.name, []
             for control, target in self._spec.targets.items():

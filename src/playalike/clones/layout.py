@@ -50,8 +50,11 @@ class Layout:
     cursor: tuple[str, ...] = ()
     """Controls that point at a place on the ground. Things are seen from there too."""
 
-    aims: list[tuple[int, str]] = field(default_factory=list)
-    """Controls that point at listed things, each with what it sets: "x", "y", "heading" or "pitch"."""
+    aims: list[tuple[int, str, float]] = field(default_factory=list)
+    """Controls that point at listed things, each with what it sets: "x", "y", "heading" or "pitch".
+
+    Where it moves that instead, as a mouse does, the number is how far for each unit. Otherwise it is 0.
+    """
 
     repeats: list[tuple[int, int, list[float]]] = field(default_factory=list)
     """For controls with values that were never learnt: the feature at which its last level starts, and

@@ -15,7 +15,7 @@ from playalike.clones.methods.style.network import Heads, Network
 from playalike.nn import memory
 from playalike.nn.layers import RULED_OUT, Array, Weights, logsumexp
 
-HINDSIGHT = 0.35
+HINDSIGHT = 0.25
 """The share of the loss that is of the intent as it turned out, and of the action given that."""
 
 

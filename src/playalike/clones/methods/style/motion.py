@@ -1,6 +1,6 @@
 """Which controls move smoothly, from where, and by how much."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from playalike.nn.flow import Flow
 
 CURSOR_GAP = 0.6
 """The mean distance from a cursor to the player who follows it, against the spread of their places."""
+
+TURN_FIT = 0.7
+"""The share of an angle's changes that the control which turns it must explain."""
 
 ROUNDS, LEAST_NOISE = 12, 0.01
 MOST_STEPS = 100_000
@@ -57,15 +60,23 @@ def find_cursor(survey: Survey, flows: Collection[int]) -> tuple[str, ...]:
 
 def find_aims(
     survey: Survey, flows: Mapping[int, tuple[str, Flow]], cursor: tuple[str, ...]
-) -> list[tuple[int, str]]:
-    """The controls that say outright where to point."""
+) -> Iterator[tuple[int, str, float]]:
+    """The controls that say where to point, or how far to turn."""
     geometry, columns = survey.geometry, survey.framing.code.spec.columns("act")
     parts = dict(zip(cursor or geometry.position, "xy", strict=False))
-    parts |= {angle.column: part for part in ("heading", "pitch") if (angle := getattr(geometry, part))}
-    found = (
-        (control, parts.get(columns[control]) or parts.get(origin)) for control, (origin, _) in flows.items()
-    )
-    return [(control, part) for control, part in found if part]
+    angles = {part: angle for part in ("heading", "pitch") if (angle := getattr(geometry, part))}
+    parts |= {angle.column: part for part, angle in angles.items()}
+    for control, (origin, _) in flows.items():
+        if part := parts.get(columns[control]) or parts.get(origin):
+            yield control, part, 0.0
+            continue
+        for part, angle in angles.items():
+            turns = wrap(np.diff(survey.numbers((angle.column,))[:, 0]), angle.period)
+            usable = survey.follows & np.isfinite(turns)
+            moved, turns = survey.played[:-1, control][usable].astype(np.float64), turns[usable]
+            if (moved @ turns) ** 2 > TURN_FIT * (moved @ moved) * (turns @ turns):
+                yield control, part, float(moved @ turns / (moved @ moved))
+                break
 
 
 def _measure(survey: Survey, control: int, origin: str, period: float) -> Flow:

@@ -23,7 +23,7 @@ LONG_HINT = 64
 """A longer hint is added as a slice, since the cost of a matrix grows with the square of its length."""
 
 
-RESOLVE = 2.0
+RESOLVE = 1.75
 """Sharpens the choice of intent wherever an action is summed over them.
 
 A person has one in mind, and some of the doubt is only the network's.

@@ -49,7 +49,7 @@ def make_plan(dataset: Dataset, has_memory: bool = True, is_trained: bool = True
     remembers = remembers and bool(np.median(stints[survey.stints]) >= SHORTEST_TO_REMEMBER)
     layout = replace(layout, cursor=find_cursor(survey, flows) if layout.unit and has_memory else ())
     if layout.unit and geometry.listed and has_memory:
-        layout = replace(layout, aims=find_aims(survey, flows, layout.cursor))
+        layout = replace(layout, aims=list(find_aims(survey, flows, layout.cursor)))
     layout = replace(layout, flows=flows, recent=int(remembers), is_trained=is_trained)
     if intents:
         layout = replace(layout, intents=len(intents.goals), intent_head=intents.head)

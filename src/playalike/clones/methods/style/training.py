@@ -33,7 +33,7 @@ EPOCHS, AT_ROWS, FALL_OFF = 16, 100_000, (0.35, 0.6)
 DECAY_EPOCHS, MOST_DECAY = 6.0, 1.0
 """Weights forget over this many epochs, so the less data there is, the harder they are held back."""
 
-LASSO = 8.0
+LASSO = 9.0
 """In nats over the whole dataset, so it too fades as datasets grow."""
 
 PRUNING_SHARE = 0.3
