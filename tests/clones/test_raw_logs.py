@@ -116,6 +116,57 @@ def test_the_nearest_of_a_far_longer_list_than_any_logged_decides(hunter, east, 
     assert max(chances, key=chances.get) == turn
 
 
+class Collecting:
+    """A bird follows the cursor, which is given as a place on the screen, to coins."""
+
+    def __init__(self, seed):
+        self.rng, self.taken = np.random.default_rng(seed), 0
+        self.bird = self.cursor = np.array([500.0, 500.0])
+        self.coins, self.speed = list(self.rng.uniform(0, 1000, (3, 2)).round()), np.zeros(2)
+
+    def see(self):
+        return {"bird": self.bird.round(1).tolist(), "coins": [{"at": coin.tolist()} for coin in self.coins]}
+
+    def scripted(self):
+        error = min((coin - self.cursor for coin in self.coins), key=np.linalg.norm)
+        self.speed = 0.6 * self.speed + 0.08 * np.clip(error, -150, 150) + self.rng.normal(0, 0.5, 2)
+        return (self.cursor + self.speed).round().tolist()
+
+    def step(self, cursor):
+        self.cursor = np.array(cursor, float)
+        self.bird = self.bird + 0.3 * (self.cursor - self.bird)
+        left = [coin for coin in self.coins if np.linalg.norm(coin - self.bird) > 25]
+        self.taken += len(self.coins) - len(left)
+        self.coins = left or list(self.rng.uniform(0, 1000, (self.rng.integers(2, 5), 2)).round())
+
+
+def collected(seed, decide):
+    game = Collecting(seed)
+    for _ in range(500):
+        game.step(decide(game))
+    return game.taken
+
+
+def test_a_cursor_goes_to_the_listed_things(tmp_path):
+    records = []
+    for match in range(10):
+
+        def note(game, match=match):
+            records.append({"episode": match, "player": "ana", **game.see(), "cursor": game.scripted()})
+            return records[-1]["cursor"]
+
+        collected(match, note)
+    columns = {"action": "cursor", "observe": ["bird", "coins"], "geometry": "position=bird.0:bird.1"}
+    clone = clone_records(tmp_path, records, **columns)["ana"]
+
+    def by_clone(seed):
+        agent = clone.agent(seed)
+        return collected(seed, lambda game: agent.act(game.see(), nested=True)["cursor"])
+
+    seeds = range(100, 106)
+    assert sum(map(by_clone, seeds)) > 0.75 * sum(collected(seed, Collecting.scripted) for seed in seeds)
+
+
 def foes(rng, count):
     ids, health = (
         rng.choice(9000, count, replace=False),

@@ -24,7 +24,7 @@ INPUTS = 3
 PUSH = 0.5
 FLOOR = 1e-12
 RESOLUTION = 1 / 32
-"""The finest change that is told apart, against the usual one. Finer, and sharpness would be all that counts."""
+"""The finest change told apart, against the usual one. Any finer, only sharpness would count."""
 
 _START_SHARES = np.array([-2, -1, *[0] * GLIDES], np.float32)
 

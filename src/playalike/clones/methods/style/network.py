@@ -177,7 +177,7 @@ class Heads:
             origin = self._extras[:, start : start + flow.INPUTS]
             errors, pull = network.architecture.error_columns(control), 0.0
             if len(errors):
-                # A hand closes a share of its error with each tick, which hidden units would learn only slowly.
+                # A hand closes a share of its error each tick, which hidden units would learn slowly.
                 pull = (more[:, : len(errors)] * self._extras[:, errors]).sum(axis=1, keepdims=True)
             mixture = FlowMixture(
                 self._xp, layout.flows[control][1], more[:, len(errors) :], logits, origin, pull
