@@ -30,7 +30,7 @@ A person has one in mind, and some of the doubt is only the network's.
 """
 
 
-PULLS, NARROWING = (2.2, 2.2, 1.15, 1.15), 0.85
+PULLS, NARROWING = (2.2, 2.2, 1.06, 1.06), 0.85
 """The first are for the way to the landmarks' middle, and the way on from there. See `steadied`."""
 
 
