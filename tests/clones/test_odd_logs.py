@@ -111,7 +111,10 @@ def test_a_target_beyond_the_slots_of_the_plan_is_not_learnt_from(arena):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_thing_parked_very_far_away_gives_finite_features():
-    pose, far = geometry.Pose(np.zeros((1, 2), np.float32), None, None), np.full((1, 2), 1e30, np.float32)
+    pose, far = (
+        geometry.Pose(np.zeros((1, 2), np.float32), None, None, np.ones((1, 1), np.float32)),
+        np.full((1, 2), 1e30, np.float32),
+    )
     assert np.isfinite(geometry.encode_positions(pose, far[:, None], 5.0)[0]).all()
     assert np.isfinite(geometry.encode_motion(pose, far, 5.0)).all()
     assert np.isfinite(geometry.find_course(far, 5.0)).all()

@@ -26,8 +26,6 @@ FLOOR = 1e-12
 RESOLUTION = 1 / 32
 """The finest change told apart, against the usual one. Any finer, only sharpness would count."""
 
-_START_SHARES = np.array([-2, -1, *[0] * GLIDES], np.float32)
-
 
 @dataclass(frozen=True)
 class Flow:
@@ -45,6 +43,9 @@ class Flow:
 
     The network learns only how to depart from it, which takes far less play.
     """
+
+    jumpiness: float
+    """The logit that jumps start from. Where a jump would be a long leap, it is as rare as in the log."""
 
     step: float
     """Of the grid that its values lie on, or 0."""
@@ -99,7 +100,8 @@ class FlowMixture:
             # An observed angle may count its turns otherwise than the control does.
             self._last = self._last - flow.period * xp.floor((self._last - flow.edges[0]) / flow.period)
         can_only_jump = RULED_OUT * (1 - known) * (np.arange(2 + GLIDES) > 0)
-        shares = softmax(xp, outputs[:, : 2 + GLIDES] + _START_SHARES + can_only_jump)
+        prior = np.array([flow.jumpiness, -1, *[0] * GLIDES], np.float32)
+        shares = softmax(xp, outputs[:, : 2 + GLIDES] + prior + can_only_jump)
         self._jump, self._hold, self._glides = shares[:, :1], shares[:, 1:2], shares[:, 2:]
         push, momentum, spring, scales = (
             outputs[:, start : start + GLIDES] for start in range(2 + GLIDES, OUTPUTS, GLIDES)

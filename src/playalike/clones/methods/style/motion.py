@@ -16,6 +16,9 @@ CURSOR_GAP = 0.6
 TURN_FIT = 0.7
 """The share of an angle's changes that the control which turns it must explain."""
 
+LEAP, RAREST_LEAP, USUAL_JUMPINESS = 8.0, 1e-6, -2.0
+"""A leap is so many usual changes."""
+
 ROUNDS, LEAST_NOISE = 12, 0.01
 MOST_STEPS = 100_000
 """A finer grid than this many steps is no grid."""
@@ -95,9 +98,11 @@ def _measure(survey: Survey, control: int, origin: str, period: float) -> Flow:
     values = np.unique(np.append(played, bins.samples))
     step = _step(values)
     noise, ranges = max(float(np.median(errors)), step / 4), _ranges(bins, values, step)
-    return Flow(
-        centre, spread, unit, slopes[0], slopes[1], noise, step, period, tuple(bins.edges.tolist()), *ranges
-    )
+    jumpiness = USUAL_JUMPINESS
+    if spread > LEAP * unit:
+        jumpiness = min(float(np.log((errors > LEAP * unit).mean() + RAREST_LEAP)), jumpiness)
+    guess, cuts = (slopes[0], slopes[1], noise), tuple(bins.edges.tolist())
+    return Flow(centre, spread, unit, *guess, jumpiness, step, period, cuts, *ranges)
 
 
 def _fit_robustly(clues: Floats, changes: Floats, least: float) -> tuple[list[float], Floats]:
