@@ -15,7 +15,7 @@ DECISIONS, PLAYERS = (1_000_000, 10_000_000), (100, 10_000)
 STEPS, ROWS_AT_ONCE, NUMBERS = 100, 200_000, 6
 MOVES, ZONES = ("left", "right", "jump", "duck", "wait"), ("bridge", "gate", "yard", "roof")
 ONE_BOT_IN = 5
-EFFORT = 0.25
+EFFORT = 0.2
 MOST_GIGABYTES = 4
 
 
