@@ -139,7 +139,7 @@ def _stored(field: Field) -> dict[str, Any]:
     return {key: value for key, value in asdict(field).items() if (key, value) not in _OPEN.items()}
 
 
-def _to_numbers(fields: tuple[Field, ...], codes: Floats) -> Floats:
+def to_numbers(fields: tuple[Field, ...], codes: Floats) -> Floats:
     """The array form with each choice's value in place of its index, as for coordinates on a small grid."""
     numbers = codes.astype(np.float64)
     for column, field in zip(numbers.T, fields, strict=True):
@@ -321,8 +321,8 @@ class Spec:
             return assign_slots(rows, codes, items.slots)
         own = tuple(field for field, _ in axes)
         theirs = tuple(items.fields[index] for _, index in axes)
-        places = _to_numbers(theirs, codes[:, [index for _, index in axes]])
-        distances = np.square(places - _to_numbers(own, encode_own(own))[rows]).sum(axis=1)
+        places = to_numbers(theirs, codes[:, [index for _, index in axes]])
+        distances = np.square(places - to_numbers(own, encode_own(own))[rows]).sum(axis=1)
         return assign_slots(rows, codes, items.slots, distances)
 
     def axes(self, items: Items) -> list[tuple[Field, int]]:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from playalike.core.arrays import Floats, Ints
-from playalike.core.spec import Choice, Spec
+from playalike.core.spec import Spec, to_numbers
 from playalike.nn.geometry import Landmarks, find_course
 
 MOST_LANDMARKS, ROWS_A_LANDMARK = 256, 100
@@ -17,16 +17,9 @@ CLUSTERED, ROUNDS = 20_000, 8
 def coordinates(spec: Spec, names: tuple[str, ...], observed: Floats, last_actions: Floats) -> Floats:
     """These columns as numbers. A control counts as it last was."""
     columns, fields = spec.columns("obs") + spec.columns("act"), spec.observations + spec.controls
-    found = []
-    for at in map(columns.index, names):
-        item, values = (
-            fields[at],
-            observed[:, at] if at < observed.shape[1] else last_actions[:, at - observed.shape[1]],
-        )
-        if isinstance(item, Choice):
-            values = np.array([*item.values, np.nan])[np.nan_to_num(values, nan=-1).astype(int)]
-        found.append(values)
-    return np.column_stack(found).astype(np.float64)
+    wanted, split = list(map(columns.index, names)), observed.shape[1]
+    codes = [observed[:, at] if at < split else last_actions[:, at - split] for at in wanted]
+    return to_numbers(tuple(fields[at] for at in wanted), np.column_stack(codes))
 
 
 def positions(spec: Spec, observed: Floats, last_actions: Floats) -> Floats | None:
