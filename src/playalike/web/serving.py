@@ -4,7 +4,7 @@ import asyncio
 import errno
 import socket
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
@@ -48,6 +48,10 @@ class Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self._loop.set_result(asyncio.get_running_loop())
+
+    def call_soon(self, function: Callable[..., None], *arguments: Any) -> None:
+        """On the thread that serves."""
+        self._loop.result().call_soon_threadsafe(function, *arguments)
 
     def adopt(self, connection: socket.socket) -> None:
         """From any thread."""

@@ -7,6 +7,7 @@ JSON. A row takes the place of any earlier one with the same episode, step and s
 import io
 import json
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -25,6 +26,8 @@ from playalike.io.readers.json_text import read_lines
 from playalike.io.readers.text import decode, opening
 
 SUFFIX, MARK = ".journal", "playalike journal "
+MOST_CACHED = 200_000
+"""Bytes. Left to itself, Linux writes out all the journals in one burst, and every match waits."""
 
 
 def journal_of(log: Path) -> Path:
@@ -43,6 +46,7 @@ class Journal:
         self.is_blank = not self._is_made
         self._unwritten = bytearray(self._first_line * self.is_blank)
         self._file: io.FileIO | None = None
+        self._cached = 0
 
     @property
     def unwritten(self) -> int:
@@ -64,6 +68,10 @@ class Journal:
                 self._file, self._is_made = io.FileIO(self.path, "a" if self._is_made else "x"), True
             while self._unwritten:
                 del self._unwritten[: self._file.write(self._unwritten)]
+            self._cached += len(lines)
+            if sys.platform == "linux" and self._cached > MOST_CACHED:
+                self._cached = 0
+                os.posix_fadvise(self._file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
     def close(self) -> None:
         """Once this returns, they survive a power cut too. It can still be written to."""

@@ -1,6 +1,7 @@
 """Settings of a whole process that answers ticks."""
 
 import gc
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -36,6 +37,15 @@ def answering_ticks() -> Iterator[None]:
             yield
     finally:
         stop.set()
+
+
+def keep_to_cores(place: int, workers: int) -> None:
+    """Give the calling thread cores that no other worker has.
+
+    While learning fills every core, Linux now and then runs all the workers on one of them for 100 ms.
+    """
+    if sys.platform == "linux" and workers <= len(cores := sorted(os.sched_getaffinity(0))):
+        os.sched_setaffinity(0, cores[place::workers])
 
 
 def _collect_garbage(stop: threading.Event) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from playalike.live.service.app import service
 from playalike.live.service.config import ServiceConfig
 from playalike.live.service.dispatcher import dispatching
-from playalike.live.service.process import SERVER_SETTINGS, answering_ticks
+from playalike.live.service.process import SERVER_SETTINGS, answering_ticks, keep_to_cores
 from playalike.live.service.workers import Workers
 from playalike.live.takeover.manager import MatchManager
 from playalike.web.serving import address_of, listen, running
@@ -34,6 +34,7 @@ def run(
             stack.callback(workers.stop_serving)
         server = stack.enter_context(running(app, [] if workers else [listener], **SERVER_SETTINGS))
         if workers:
+            server.call_soon(keep_to_cores, 0, config.workers)
             stack.enter_context(dispatching(listener, partial(workers.deal, keep=server.adopt), server.adopt))
         _log.info(
             "listening", extra={"address": address_of(listener, host), "store": str(manager.store.folder)}

@@ -20,7 +20,7 @@ from typing import Any, cast
 from playalike.clones.collection import load
 from playalike.live.service.config import ServiceConfig
 from playalike.live.service.connection import add_matches
-from playalike.live.service.process import SERVER_SETTINGS, answering_ticks
+from playalike.live.service.process import SERVER_SETTINGS, answering_ticks, keep_to_cores
 from playalike.live.takeover.counts import Counts
 from playalike.live.takeover.host import MatchHost, Summary
 from playalike.live.takeover.hosts import HostLostError
@@ -55,13 +55,14 @@ class _RemoteCoordinator:
 
 class _WorkerHost(MatchHost):
     def __init__(
-        self, number: int, address: Any, folder: Path, clones: Path | None, config: ServiceConfig
+        self, number: int, place: int, address: Any, folder: Path, clones: Path | None, config: ServiceConfig
     ) -> None:
         self._stack, self._remote = ExitStack(), _RemoteCoordinator(address)
         self._stack.enter_context(answering_ticks())
         super().__init__(number, self._remote, folder, load(clones) if clones else None)
         add_matches(app := local_app("status", config.origins, config.token is not None), self, config)
         self._server = self._stack.enter_context(running(app, [], **SERVER_SETTINGS))
+        self._server.call_soon(keep_to_cores, place, config.workers)
 
     def get_pid(self) -> int:
         return os.getpid()
@@ -94,11 +95,12 @@ def _follow_parent() -> None:
 class _Worker:
     """A `_WorkerHost`, as the first process calls it."""
 
-    def __init__(self, *arguments: Any) -> None:
-        self._link = _Link(ctx=multiprocessing.get_context("spawn"))
+    def __init__(self, number: int, place: int, *arguments: Any) -> None:
+        """A worker that replaces another has a new number and the same place."""
+        self.place, self._link = place, _Link(ctx=multiprocessing.get_context("spawn"))
         self._link.start(_follow_parent)
         try:
-            self._host = cast(Any, self._link).host(*arguments)
+            self._host = cast(Any, self._link).host(number, place, *arguments)
         except BaseException:
             self._link.shutdown()
             raise
@@ -143,9 +145,9 @@ class Workers:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self._manager, self._arguments = manager, (server.address, manager.store.folder, clones, config)
         self._numbers, self._turns, self._workers = count(1), count(), dict[int, _Worker]()
-        self._wanted, self._retry_at = more, 0.0
+        self._places, self._retry_at = set(range(1, more + 1)), 0.0
         with ThreadPoolExecutor(more) as threads:
-            list(threads.map(self._start, [next(self._numbers) for _ in range(more)]))
+            list(threads.map(self._start, [next(self._numbers) for _ in range(more)], self._places))
 
     def deal(self, connection: socket.socket, keep: Callable[[socket.socket], None]) -> None:
         """To each process in turn. This one is to `keep` its share, and any that a worker cannot take."""
@@ -174,9 +176,10 @@ class Workers:
                 self._manager.hosts.past_counts.append(replace(worker.counts, connections=0))
                 self._manager.remove_host(number)
                 self._workers.pop(number).end()
-        if len(self._workers) < self._wanted and time.monotonic() > self._retry_at:
+        vacant = self._places - {worker.place for worker in self._workers.values()}
+        if vacant and time.monotonic() > self._retry_at:
             try:
-                self._start(next(self._numbers))
+                self._start(next(self._numbers), min(vacant))
             except Exception:
                 _log.exception("A worker could not be started.")
                 self._retry_at = time.monotonic() + RETRY_SECONDS
@@ -192,7 +195,7 @@ class Workers:
             self._manager.remove_host(number)
             worker.end()
 
-    def _start(self, number: int) -> None:
-        worker: Any = _Worker(number, *self._arguments)
+    def _start(self, number: int, place: int) -> None:
+        worker: Any = _Worker(number, place, *self._arguments)
         self._manager.add_host(number, worker)
         self._workers[number] = worker
