@@ -8,7 +8,7 @@ from playalike.live.takeover.protocol import Message, Reply, Tick
 
 GATHERING_SECONDS = 0.004
 """The least time between the starts of two batches."""
-BUSY, CALM, WATCH_SECONDS = 0.55, 0.45, 0.25
+BUSY, CALM, WATCH_SECONDS = 0.4, 0.33, 0.25
 """Shares of a core. On a busy service, batches make bursts and queues, and save next to nothing."""
 Answer = Reply | Message
 
