@@ -294,3 +294,21 @@ def test_a_match_that_was_cut_off_still_counts_in_its_players_records(tmp_path):
 def test_a_network_path_has_no_host_for_sqlite():
     assert uri_of(PureWindowsPath(r"\\server\share\store.sqlite")) == "file:////server/share/store.sqlite"
     assert uri_of(PureWindowsPath(r"C:\my store\store.sqlite")) == "file:///C:/my%20store/store.sqlite"
+
+
+def test_a_client_is_told_of_a_name_that_goes_missing_while_a_clone_plays(manager):
+    dice = random.Random(0)
+    seats = [sound(dice) for _ in range(100)]
+    for seat in seats:
+        seat["observation"]["y"] = dice.random()
+    play(manager, "vanishing", "ana", seats)
+    settle(manager)
+    absent = [{"observation": seen} for seen in ({"x": 0.5, "y": 0.5}, {"y": 0.5}, {"x": 0.5, "y": 0.5})]
+    warnings = [reply.get("warning") for reply in play(manager, "vanishing", "ana", absent)]
+    assert warnings == [None, "Stand-ins play less well: the observation lacks x.", None]
+
+
+def test_a_client_is_told_of_a_control_that_is_not_a_number(manager):
+    seats = [{"observation": {"x": 0.5}, "action": {"aim": aim}} for aim in (float("nan"), 0.5)]
+    first, second = play(manager, "aimless", "ana", seats)
+    assert ("act.aim is nan" in first["warning"], "warning" in second) == (True, False)

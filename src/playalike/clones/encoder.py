@@ -14,7 +14,7 @@ from playalike.clones.inputs import InputEncoder, Inputs
 from playalike.clones.layout import Layout
 from playalike.core.arrays import Bools, Floats, Ints, count_in_runs, runs
 from playalike.nn import flow, memory, sets
-from playalike.nn.layers import RULED_OUT, Array, Weights, dense, init_dense
+from playalike.nn.layers import RULED_OUT, Array, Weights, dense, init_dense, init_matrix
 from playalike.nn.signals import Signals
 
 TRAINED = ("list", "memory")
@@ -95,8 +95,11 @@ class Architecture:
         )
         for index, items in enumerate(inputs.example.lists):
             weights |= sets.init_set(rng, f"list{index}", items.shape[2] - 1, present)
-        for control in self.pointed:
+        for control, index in self.pointed.items():
             weights |= init_dense(rng, f"list.key{control}", sets.UNITS, sets.KEY)
+            weights[f"list.key{control}.direct"] = init_matrix(
+                rng, inputs.example.lists[index].shape[2], sets.KEY
+            )
         if self.state_width:
             weights |= memory.init_memory(rng, recent + self.extras.pooled.stop - self.extras.pooled.start)
         return weights
@@ -110,8 +113,10 @@ class Architecture:
         ]
         pooled, keys = [whole for whole, _ in encoded], list(inputs.filled)
         for control, index in self.pointed.items():
-            filled, units = inputs.lists[index][:, :, :1], encoded[index][1]
-            own = xp.concatenate([filled, dense(weights, f"list.key{control}", units)], axis=2)
+            items, key = inputs.lists[index], dense(weights, f"list.key{control}", encoded[index][1])
+            if f"list.key{control}.direct" in weights:
+                key = key + items @ weights[f"list.key{control}.direct"]
+            own = xp.concatenate([items[:, :, :1], key], axis=2)
             own = own.reshape(-1, own.shape[1] * own.shape[2])
             # Training leaves out the slots that are never filled.
             keys.append(xp.pad(own, ((0, 0), (0, self.key_width(control) - own.shape[1]))))

@@ -16,6 +16,8 @@ from playalike.core.geometry import Geometry
 
 LEAST_MATCH, LEAST_MATCH_NAMED = 0.85, 0.4
 LEAST_FOLLOWING = 0.6
+LEAP = 4.0
+"""A place that moves so many times as far as usual, against the player's own step, is another thing's."""
 MOST_OTHERS = 32
 MOST_UNNAMED = 64
 
@@ -194,6 +196,11 @@ def _is_relative(tracks: Tracks, found: Geometry, place: Points) -> bool:
 
 def _follow(tracks: Tracks, own_steps: Floats | Points, other_steps: Floats | Points) -> float:
     """How far the other jerks, for each unit that the player does on the very same step."""
+    own_sizes, sizes = np.abs(own_steps), np.abs(other_steps)
+    if (moving := (own_sizes > 0) & np.isfinite(sizes)).any():
+        # Players turn most sharply when what they were after has gone, and another thing takes its place.
+        sizes = sizes / np.maximum(own_sizes, np.median(own_sizes[moving]))
+        other_steps = np.where(sizes > LEAP * np.median(sizes[moving]), np.nan, other_steps)
     own, other = tracks.difference(own_steps), tracks.difference(other_steps)
     jerks = np.flatnonzero(np.isfinite(own) & np.isfinite(other) & (own != 0))
     if len(jerks) < FEWEST_STEPS:

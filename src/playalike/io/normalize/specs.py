@@ -52,8 +52,10 @@ def spec_of(rows: Rows, layout: Layout) -> Spec:
     seats = {*rows.distinct("seat"), *(seat for spec in stored for seat in spec.seats)}
     most, _ = find_crowd(rows)
     _note_assumed_choices(rows, layout)
+    # Clones draw the controls in this order, and a stick can only steer towards what is already picked.
+    is_free = not any(sheet.game for sheet in rows.sheets)
     return Spec(
-        controls=fields("act"),
+        controls=tuple(sorted(fields("act"), key=lambda each: is_free and not isinstance(each, Target))),
         observations=fields("obs"),
         afters=fields("after"),
         setups=fields("setup"),

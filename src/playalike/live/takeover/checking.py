@@ -1,5 +1,6 @@
 """What a match sends, set against what its game is known to send. What does not fit is named or set aside."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 from typing import Any
@@ -66,6 +67,9 @@ class Checker:
             return {
                 key: self._part(part, prefix + key) for key, part in zip(keys, value.values(), strict=True)
             }
+        if kind is float and self._role == "act" and not math.isfinite(value):
+            self._faults.append(f"act.{name} is {value}, so it was set aside")
+            return None
         credit = self._credit[name]
         is_measure = kind is float and (self._role != "act" or not value.is_integer())
         if is_measure or (credit and kind in (int, float)):

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -35,13 +36,15 @@ class FieldEncoder:
         self._lists = spec.lists if role == "obs" else ()
         self._names = spec.names(role)
         self._choices = [(at, _Codes(field)) for at, field in enumerate(fields) if isinstance(field, Choice)]
+        self.missing: Sequence[str] = ()
+        """The names that the latest record lacked."""
 
     def __call__(self, record: Fields, seat: int | None = None) -> list[Any]:
         values: Values = record
-        line = list(map(values.get, self._names))
+        line, self.missing = list(map(values.get, self._names)), ()
         # Most records are flat, and have every name.
         if record and (None in line or self._lists):
-            values = self._shape.read(record, seat).values
+            values, self.missing = self._shape.read(record, seat)
             line = list(map(values.get, self._names))
         for at, codes in self._choices:
             line[at] = codes[line[at]]
@@ -53,13 +56,13 @@ class FieldEncoder:
 class Reader:
     def __init__(self, model: Model) -> None:
         self.spec, self.framing = model.spec, Framing(model.code)
-        self._observed, self._done = FieldEncoder(self.spec, "obs"), FieldEncoder(self.spec, "act")
+        self.observed, self._done = FieldEncoder(self.spec, "obs"), FieldEncoder(self.spec, "act")
         self._afters, self._plain = FieldEncoder(self.spec, "after"), len(self.spec.observations)
         self._edges = [(control, bins.edges.tolist()) for control, bins in model.code.bins.items()]
 
     def make_line(self, fixed: list[float], row: Row, last: Row | None, others: list[Fields]) -> list[Any]:
         """A frame as a list, with None or NaN for what is not known."""
-        seen, exact = self._observed(row.observation, row.seat), self._read_own(last)
+        seen, exact = self.observed(row.observation, row.seat), self._read_own(last)
         line = fixed + seen[: self._plain] + self._find_levels(exact)
         line += self._afters((last and last.after) or _NOTHING, row.seat)
         line.append(last and last.reward)

@@ -4,6 +4,7 @@ import logging
 import time
 import weakref
 from bisect import bisect_left
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -81,6 +82,8 @@ class StandIn:
         self._agents, self._recorder = player.policy.agents([seat], seed), recorder
         self._step = -1
         """That of the latest decision that it has seen."""
+        self.lacking: Sequence[str] = ()
+        """What a clone needed and the latest observation did not have."""
         if isinstance(self._agents, CloneAgents):
             self._reader, self._engines = workbench.get_tools(self._agents.model)
             framing = self._reader.framing
@@ -106,6 +109,7 @@ class StandIn:
             masks = self._make_mask(row.legal, candidates) if row.legal else None
             if isinstance(self._agents, CloneAgents):
                 codes = self._agents.follow(self.make_frames(row), masks, self._engines)
+                self.lacking = self._reader.observed.missing
             else:
                 codes = self._agents.act(_ONLY, spec.encode("obs", row.observation, row.seat)[None], masks)[0]
             return decode_action(spec, codes.tolist(), candidates)

@@ -3,7 +3,7 @@
 import json
 import random
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -59,6 +59,8 @@ class Substitution:
             self._seat(seat, row, player)
         action = seat.stand_in and seat.stand_in.decide(row)
         if action and seat.stand_in:
+            if seat.stand_in.lacking:
+                self._warn_of(seat.stand_in.lacking, is_used=True)
             action = self._adapt(seat, action, like, legal or {})
             if last and self._dice.random() < seat.record.hesitation and is_legal(last.act, legal):
                 # What it last picked may have gone.
@@ -115,10 +117,13 @@ class Substitution:
                     continue
                 is_used = is_ours or 2 * len(lacking) <= len(spec.observations)
                 if lacking:
-                    outcome = "Stand-ins play less well" if is_used else "The given clones are not used"
-                    self.warning = self.warning or f"{outcome}: the observation lacks {listing(lacking)}."
+                    self._warn_of(lacking, is_used)
                 if is_used:
                     yield by, player
+
+    def _warn_of(self, lacking: Sequence[str], is_used: bool) -> None:
+        outcome = "Stand-ins play less well" if is_used else "The given clones are not used"
+        self.warning = self.warning or f"{outcome}: the observation lacks {listing(lacking)}."
 
     def _adapt(self, seat: SeatState, action: Fields, like: Example | None, legal: Fields) -> Fields:
         """A policy's action with this seat's controls."""

@@ -84,7 +84,13 @@ class Network:
             if index:
                 weights[f"head{index}.mix"] = init_matrix(rng, width, width)
                 weights[f"head{index}.earlier"] = init_matrix(rng, self.code.width, width)
+            if picks := len(self.list_picks(index)):
+                weights[f"head{index}.picked"] = init_matrix(rng, picks * sets.KEY, width)
         return weights
+
+    def list_picks(self, index: int) -> list[int]:
+        """The controls that have picked a listed thing before this head is drawn."""
+        return [control for control in self.architecture.pointed if self.code.head_of[control] < index]
 
     def _more_outputs(self, index: int) -> int:
         controls = self.code.heads[index].controls
@@ -208,6 +214,8 @@ class Heads:
             mixed = (
                 hidden @ weights[f"{name}.mix"] + flags[:, :earlier] @ weights[f"{name}.earlier"][:earlier]
             )
+            if f"{name}.picked" in weights:
+                mixed = mixed + self._describe_picks(index, flags) @ weights[f"{name}.picked"]
             hidden = hidden + gelu(self._xp, mixed)
 
         outputs, end = network.dense(weights, name, hidden), network.hints + self._code.width
@@ -221,12 +229,24 @@ class Heads:
 
     def _point(self, control: int, logits: Array, query: Array) -> Array:
         """No target, or the listed thing whose key best fits the query."""
+        keys = self._get_keys(control)
+        fits = (keys[:, :, 1:] * query[:, None]).sum(axis=2) + RULED_OUT * (1 - keys[:, :, 0])
+        return self._xp.concatenate([logits[:, :1], fits], axis=1)
+
+    def _describe_picks(self, index: int, flags: Array) -> Array:
+        """The keys of the things that were picked, since a slot's number says nothing of what it holds."""
+        keys = [
+            (self._get_keys(control)[:, :, 1:] * flags[:, self._code.part(control)][:, 1:, None]).sum(axis=1)
+            for control in self._network.list_picks(index)
+        ]
+        return self._xp.concatenate(keys, axis=1)
+
+    def _get_keys(self, control: int) -> Array:
+        """[rows, slots, 1 + key], of which the first says whether a slot is filled."""
         architecture = self._network.architecture
         widths = [architecture.key_width(each) for each in architecture.pointed if each <= control]
         end = architecture.extras.keys.start + sum(widths)
-        keys = self._extras[:, end - widths[-1] : end].reshape(-1, logits.shape[1] - 1, 1 + sets.KEY)
-        fits = (keys[:, :, 1:] * query[:, None]).sum(axis=2) + RULED_OUT * (1 - keys[:, :, 0])
-        return self._xp.concatenate([logits[:, :1], fits], axis=1)
+        return self._extras[:, end - widths[-1] : end].reshape(-1, widths[-1] // (1 + sets.KEY), 1 + sets.KEY)
 
     def _mix_intents(self, index: int, logits: Array, outputs: Array) -> "Head":
         """The chance of an action is summed over where the player may mean to go."""

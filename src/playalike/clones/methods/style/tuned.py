@@ -61,7 +61,8 @@ class TunedModel(StyleModel):
         for name, value in plain.tensors.items():
             margins = [(0, more_rows.get(name, 0)), (0, 0)]
             if name.startswith("head") and value.ndim == 2:
-                margins = [(0, 0 if name.endswith("earlier") else width), (0, width if "." in name else 0)]
+                sees_hidden = not name.endswith(("earlier", "picked"))
+                margins = [(0, width * sees_hidden), (0, width if "." in name else 0)]
             tensors[name] = np.pad(value, margins[: value.ndim])
         tensors["reach"][plain.network.inputs :] = plain.settings.memory
         tensors["centre"][plain.network.inputs :] = 0.5
