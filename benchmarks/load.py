@@ -119,7 +119,7 @@ async def hold(service: Service, script: list[list[str]], matches: int) -> Run:
         "outcome": f"{'held for' if is_held else 'failed after'} {seconds / 60:.1f} minutes",
         "replies": f"{len(delays):,}, {by_clones:.0%} with a clone's action",
         "reply time: median, 99%, 99.9%": f"{middle:.1f}, {slow:.1f}, {slowest:.0f} ms",
-        "share of one core: the service, the generator": f"{ticking / seconds:.0%}, {generating / seconds:.0%}",
+        "share of a core: service, generator": f"{ticking / seconds:.0%}, {generating / seconds:.0%}",
         "memory after a fifth of the run, and at its end": f"{settled:.0f}, {memory[-1]:.0f} MB",
         "clones refreshed, and their mean wait": f"{rose['clones_refreshed_total']:,.0f}, {waited:.0f} s",
     }
