@@ -37,6 +37,9 @@ class Worker:
                 env = dict.fromkeys(THREAD_LIMITS, "1") | {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
                 self._pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=(os.getpid(),), env=env)
                 self._pool.submit(int)  # Its process is made with the first job.
+                # Left to the worker, its first imports would hold up the ticks.
+                for process in list(self._pool._processes):
+                    _give_way(process)
             return self._pool
 
     def do(self, function: str, *arguments: Any) -> Any:
@@ -57,15 +60,18 @@ class Worker:
             pool.shutdown(kill_workers=True)
 
 
+def _give_way(process: int) -> None:
+    with suppress(AttributeError, OSError):
+        os.setpriority(os.PRIO_PROCESS, process, 19)
+        os.sched_setscheduler(process, os.SCHED_IDLE, os.sched_param(0))
+
+
 def _prepare(parent: int) -> None:
     follow_parent(parent)
     if sys.platform == "win32":
         from ctypes import c_void_p, windll
 
         windll.kernel32.SetPriorityClass(c_void_p(-1), IDLE_PRIORITY_CLASS)
-    with suppress(AttributeError, OSError):
-        os.nice(19)
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     logging.getLogger("playalike").setLevel(logging.ERROR)
     from playalike.live.takeover import learning  # noqa: F401
 
