@@ -28,6 +28,7 @@ BENCHMARKS = (
     "tuning",
     "unseen",
     "true_rules",
+    "running",
     "duels",
     "rules",
     "refresh",

@@ -11,6 +11,7 @@ import playalike
 from benchmarks.raw.cache import cached_figures, cached_file, digest
 from benchmarks.raw.shooter import arena, players
 from benchmarks.raw.shooter.arena import Controller, Record
+from benchmarks.raw.shooter.builds import BUILDS, Build, Changed, read_action
 
 MAP = Path(__file__).with_name("map.toml")
 MATCHES = 6
@@ -38,14 +39,16 @@ def log() -> playalike.Plays:
     return playalike.read(log_file(), map=MAP)
 
 
-def referee(clones: Mapping[str, playalike.Player], seed: int, matches: int = MATCHES) -> dict[str, float]:
+def referee(
+    clones: Mapping[str, playalike.Player], seed: int, matches: int = MATCHES, build: Build = BUILDS["same"]
+) -> dict[str, float]:
     """`kills`, and the `mouse`'s mean absolute second difference, each against the players'.
 
-    Both sides play the same fresh seeds, `matches` for each player.
+    Both sides play the same fresh seeds, `matches` for each player. Only the clones have the `build`.
     """
 
     def seat(player: str, match_seed: int) -> Controller:
-        return _Clone(clones[player].agent(match_seed))
+        return Changed(_Clone(clones[player].agent(match_seed)), build)
 
     theirs = cached_figures(
         f"shooter-{VERSION}-players-{seed}-{matches}", lambda: _measure(_simulated, seed, matches)
@@ -60,9 +63,7 @@ class _Clone(Controller):
         self._agent = agent
 
     def decide(self, state: Record) -> Record:
-        action = self._agent.act(state)
-        held = [key for key in arena.KEYS if action.get(f"input.buttons.{key}")]
-        return {"mouse_dx": round(action["input.mouse_dx"]), "buttons": held}
+        return read_action(self._agent.act(state))
 
     def outcome(self, kills: int) -> None:
         self._agent.outcome(reward=kills)
@@ -77,7 +78,7 @@ def _measure(seat: Callable[[str, int], Controller], seed: int, matches: int) ->
     # The log's series is 0.
     for _, _, ticks in _matches(seat, seed + 1, matches):
         kills.append(sum(row["kill"] for row in ticks))
-        jerks.append(np.diff([row["input"]["mouse_dx"] for row in ticks], 2))
+        jerks.append(np.diff([row["input"].get("as_given", row["input"]["mouse_dx"]) for row in ticks], 2))
     return {"kills": float(np.mean(kills)), "mouse": float(np.abs(np.concatenate(jerks)).mean())}
 
 

@@ -11,11 +11,15 @@ USUAL_COPIES = 24
 """Of an environment. With fewer, the clones' own step is most of the time."""
 
 
+def check_copies(copies: int | None) -> None:
+    if copies is not None and (isinstance(copies, bool) or not isinstance(copies, int) or copies < 1):
+        raise InputError(f"--copies must be a whole number, 1 or more, not {copies!r}.")
+
+
 @contextmanager
 def open_game(game: str | Game | None, copies: int | None) -> Iterator[Game | None]:
     """The game, held to so many matches at once and closed afterwards. Its own limit is never raised."""
-    if copies is not None and (isinstance(copies, bool) or not isinstance(copies, int) or copies < 1):
-        raise InputError(f"--copies must be a whole number, 1 or more, not {copies!r}.")
+    check_copies(copies)
     if game is None:
         if copies:
             raise InputError("--copies limits the copies of a game. Name one with --game, or leave it out.")

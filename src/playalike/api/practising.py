@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from playalike.api.tuning import run_tuner, warn_of_earlier_run
+from playalike.api.tuning_runs import run_tuner, warn_of_earlier_run
 from playalike.clones.checkpoints import unfinished
 from playalike.clones.cloning import CloneConfig, make_clones, taught
 from playalike.clones.collection import Clones

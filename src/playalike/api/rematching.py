@@ -23,17 +23,24 @@ class Rematch:
 
 
 def rematched(game: Game, plays: Plays, clones: Clones, seed: int, others: str = "") -> Rematch | None:
-    """None where no match can be played again. Why there is no verdict is added to the clones' warnings."""
+    """None where no match can be played again."""
     if (again := played_again(game, plays, clones, seed, others)) is None:
         return None
     warn(clones, *again.notes)
-    likeness = None
+    likeness = try_judging(clones, plays, again, seed, game)
+    return Rematch(again, in_play(game, plays, again, list(clones)), likeness)
+
+
+def try_judging(
+    clones: Clones, plays: Plays, again: Plays, seed: int, game: Game | None = None
+) -> Verdict | None:
+    """Why there is no verdict is added to the clones' warnings."""
     try:
         with stage("Judging how human-like that play is"):
-            likeness = judge_likeness(plays, again, list(clones), seed, game)
+            return judge_likeness(plays, again, list(clones), seed, game)
     except InputError as error:
         warn(clones, Note("not-judged", f"The clones' play is not judged. {error}"))
-    return Rematch(again, in_play(game, plays, again, list(clones)), likeness)
+        return None
 
 
 def judge_likeness(

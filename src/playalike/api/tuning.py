@@ -1,8 +1,8 @@
 """`tune` and the `gail` method: style clones tuned by playing, and set beside what they were."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from dataclasses import asdict, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,16 @@ import polars as pl
 from playalike.api.cloning import sample_to_learn_from
 from playalike.api.copies import open_game
 from playalike.api.rematching import rematched, warn
-from playalike.clones.checkpoints import discard, unfinished
+from playalike.api.tuning_live import link_game, tune_in_running_game
+from playalike.api.tuning_runs import run_tuner, warn_of_earlier_run
+from playalike.clones.checkpoints import unfinished
 from playalike.clones.cloning import CloneConfig, make_clones, taught
 from playalike.clones.collection import Clones
 from playalike.clones.dataset import Dataset
 from playalike.clones.in_play import in_play
 from playalike.clones.methods.style.model import StyleModel
 from playalike.clones.methods.style.settings import StyleSettings
-from playalike.clones.quality import Comparison, Tuning
+from playalike.clones.quality import Comparison
 from playalike.clones.replays import replays
 from playalike.clones.selection import learnable
 from playalike.core.arrays import Bools
@@ -28,24 +30,24 @@ from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.game import Game
 from playalike.core.places import local
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.core.settings import checked_settings, setting_names
 from playalike.core.spec import Spec
 from playalike.core.streamed import StreamedPlays
 from playalike.core.translation import Translation
-from playalike.tuning.checkpoints import Checkpoints, check_has_a_run, has_a_run, plain_clones
+from playalike.tuning.checkpoints import check_has_a_run, plain_clones
 from playalike.tuning.scenarios import playable
 from playalike.tuning.settings import MATCH_SKILL, PRESETS, TuningSettings
 from playalike.tuning.tuner import Tuner
-
-POINTS_IN_A_CURVE = 120
 
 
 def tune(
     clones: Clones,
     plays: Plays | StreamedPlays,
     *,
-    game: str | Game,
+    game: str | Game | None = None,
+    port: int | None = None,
+    protocol: str = "playalike",
+    launch: str | Sequence[str] | None = None,
     copies: int | None = None,
     settings: Mapping[str, Any] | None = None,
     checkpoints: str | PathLike[str] | None = None,
@@ -54,11 +56,14 @@ def tune(
 ) -> Clones:
     """Let style clones practise in a game, until each scores as its player did and is hard to tell apart.
 
-    It starts from the plain clones, even if these were tuned before, and does not change the ones given.
+    The clones that are given do not change.
 
     Args:
         plays: The matches to practise on. Players who have no clone are only company.
-        copies: The most copies of an environment to run at once.
+        game: Rules or an environment. Tuning then starts from the plain clones, even of tuned ones.
+        port, protocol: Where a running game connects in place of that, and how: playalike, godot or unity.
+        launch: The command that starts it.
+        copies: How many to launch, or the most copies of an environment to run at once.
         settings: Those of the gail method, such as `steps` and `minutes`.
         checkpoints, resume: A folder to save progress in, and whether to go on from there.
     """
@@ -66,15 +71,17 @@ def tune(
         raise InputError("tune takes Clones and then Plays. Get them from playalike.load and playalike.read.")
     given = settings or {}
     folder = None if checkpoints is None else local(checkpoints)
-    with open_game(game, copies) as rules:
-        assert rules is not None
+    link = link_game(game, port, protocol, launch, copies)
+    with open_game(game, None if link else copies) as rules:
         translation = _check_tunable(clones, rules, given)
         tuning = _settings(rules, given, folder, resume)
         if resume and folder:
             check_has_a_run(folder)
         told, (plays, _) = plays.notes, sample_to_learn_from(plays, rules, "the clones practise on", seed)
         tell(note for note in plays.notes if note not in told)
-        chosen = learnable(translation.plays(plays), clones.spec, bots=True)[0]
+        chosen = learnable(
+            translation.plays(plays) if translation else _fitted(plays, clones), clones.spec, bots=True
+        )[0]
         chosen &= plays.table["player"].is_in(list(clones)).to_numpy()
         if not chosen.any():
             raise InputError(
@@ -82,18 +89,29 @@ def tune(
             )
         quality = deepcopy(clones.quality)
         quality["run"]["method"] = "gail"
-        quality.pop("forecast", None)
-        matches = playable(plays, chosen, np.zeros_like(chosen), len(rules.spec.seats))
+        forecast = quality.pop("forecast", None)
+        matches = playable(plays, chosen, np.zeros_like(chosen), len(rules.spec.seats) if rules else 1)
         warn_of_earlier_run(folder, resume)
+        if link is not None:
+            # Where the whole log gave no world to practise in, a few more matches will not.
+            may_mend = not (forecast and forecast["check"] and forecast["practice"] == "no-world")
+            start = replace(clones, quality=quality)
+            return tune_in_running_game(link, matches, start, tuning, may_mend, folder, resume, seed)
+        assert rules is not None
         plain = replace(clones.plain, quality=quality)
         return _practise(rules, plays, chosen, matches, plain, tuning, folder, resume, seed)
 
 
-def _check_tunable(clones: Clones, game: Game, settings: Mapping[str, Any]) -> Translation:
+def _fitted(plays: Plays, clones: Clones) -> Plays:
+    clones.check_columns(plays)
+    return plays
+
+
+def _check_tunable(clones: Clones, game: Game | None, settings: Mapping[str, Any]) -> Translation | None:
     if not isinstance(clones.model, StyleModel):
         raise InputError(f"Only style clones can be tuned, and these are {clones.quality['run']['method']}.")
-    translation = _translate(clones.spec, game.spec)
-    if translation is None:
+    translation = _translate(clones.spec, game.spec) if game else None
+    if game and translation is None:
         raise InputError(
             f"These clones were not learnt from the observations of {game.name}, so they cannot practise "
             f"in it. They have {_describe(clones.spec)}, and it has {_describe(game.spec)}. "
@@ -135,12 +153,6 @@ def tuned_clones(
     return _practise(game, plays, chosen, matches, clones, settings, checkpoints, resume, config.seed)
 
 
-def warn_of_earlier_run(checkpoints: Path | None, resume: bool) -> None:
-    if checkpoints and not resume and has_a_run(checkpoints):
-        message = f"The run in {checkpoints} will be replaced. To go on from it, stop now and add --resume."
-        tell([Note("replacing-run", message)])
-
-
 def _practise(
     game: Game,
     plays: Plays,
@@ -175,82 +187,26 @@ def _practise(
     return tuned
 
 
-def run_tuner(tuner: Tuner, clones: Clones, checkpoints: Path | None, resume: bool) -> tuple[Clones, Tuning]:
-    """The tuned clones and the course of their run, with nothing yet of how they play."""
-    saved = Checkpoints(checkpoints, clones, tuner) if checkpoints else None
-    if saved and resume:
-        saved.restore()
-    elif saved and checkpoints:
-        saved.save()
-        discard(checkpoints)
-    notes = _run(tuner, saved)
-    warn(clones, *notes, *_notes(tuner))
-    model, dial = tuner.settle()
-    record = tuner.record
-    return replace(clones, tuned=model), Tuning(
-        settings=asdict(tuner.settings),
-        steps=record.steps,
-        seconds=round(record.seconds, 1),
-        stopped=tuner.stopped,
-        kept_steps=record.best_steps if record.diverged else record.steps,
-        target=tuner.skill.target if tuner.skill.matched else None,
-        curve=record.curve[:: -(len(record.curve) // POINTS_IN_A_CURVE + 1)][::-1],
-        dial=dial,
-        plain_in_play=None,
-        plain_likeness=None,
-        unseen=None,
-        replays=[],
-    )
-
-
-def _settings(game: Game, given: Mapping[str, Any], checkpoints: Path | None, resume: bool) -> TuningSettings:
+def _settings(
+    game: Game | None, given: Mapping[str, Any], checkpoints: Path | None, resume: bool
+) -> TuningSettings:
     preset = PRESETS.get(str(given.get("preset")), {})
     settings: TuningSettings = checked_settings(
         TuningSettings, {**preset, **given}, "gail", setting_names(StyleSettings)
     )
-    if settings.others and not game.bots():
-        raise InputError(f'{game.name} has no stock bots, so leave out the setting "others".')
-    if settings.others and settings.others not in list(game.bots()):
-        raise unknown(f"{game.name} bot", settings.others, game.bots())
-    if settings.credit and not game.event_kinds:
-        raise InputError(f'{game.name} reports no events to trace, so leave out the setting "credit".')
-    if strangers := [kind for kind in settings.objectives if kind not in game.event_kinds]:
-        raise unknown(f"{game.name} event", strangers[0], game.event_kinds)
+    name, bots, events = (game.name, game.bots(), game.event_kinds) if game else ("A running game", {}, ())
+    if settings.others and not bots:
+        raise InputError(f'{name} has no stock bots, so leave out the setting "others".')
+    if settings.others and settings.others not in list(bots):
+        raise unknown(f"{name} bot", settings.others, bots)
+    if (settings.credit or (settings.objectives and not game)) and not events:
+        setting = "credit" if settings.credit else "objectives"
+        raise InputError(f'{name} reports no events to trace, so leave out the setting "{setting}".')
+    if strangers := [kind for kind in settings.objectives if kind not in events]:
+        raise unknown(f"{name} event", strangers[0], events)
     if (settings.keep_at or resume) and checkpoints is None:
         raise InputError("keep_at and resume need a folder. Name one with checkpoints=.")
     return settings
-
-
-def _run(tuner: Tuner, checkpoints: Checkpoints | None) -> list[Note]:
-    with stage("Tuning by playing") as report:
-        try:
-            for _ in tuner.learn():
-                report(tuner.spent)
-                if checkpoints:
-                    checkpoints.after_round()
-        except KeyboardInterrupt:
-            if checkpoints:
-                tell([Note("interrupted", "Tuning was stopped. The same command with --resume goes on.")])
-            raise
-    if checkpoints is None:
-        return []
-    checkpoints.save()
-    return checkpoints.notes()
-
-
-def _notes(tuner: Tuner) -> list[Note]:
-    record, notes = tuner.record, []
-    if record.diverged:
-        message = (
-            f"Tuning diverged after {record.steps:,} steps, so the clones are those of step "
-            f"{record.best_steps:,}. Try a lower policy_rate or a stronger tie."
-        )
-        notes.append(Note("diverged", message))
-    if tuner.skill.score is None:
-        notes.append(
-            Note("short-tuning", "Tuning was over before any match was. Allow more steps or minutes.")
-        )
-    return notes
 
 
 def _unseen(game: Game, plays: Plays, again: Plays, chosen: Bools, players: list[str]) -> Comparison | None:

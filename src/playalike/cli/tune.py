@@ -1,14 +1,13 @@
 """playalike tune"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from playalike.cli.clone import Copies, claim_clones, deliver, parse_budget, parse_setting
+from playalike.cli.clone import claim_clones, deliver, parse_budget, parse_setting
 from playalike.cli.logs import LogOptions, Logs, open_logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, Seed
-from playalike.core.errors import InputError
 from playalike.core.files import check_place
 from playalike.core.places import is_url, local
 
@@ -26,15 +25,24 @@ def tune(
         float | None, typer.Option(metavar="N", help="Decisions to practise, as in 2e6.")
     ] = None,
     minutes: Annotated[float | None, typer.Option(metavar="N", help="How long to tune.")] = None,
-    copies: Copies = None,
+    port: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Tune in a running game, which connects here. 0 takes any."),
+    ] = None,
+    protocol: Annotated[
+        Literal["playalike", "godot", "unity"],
+        typer.Option(help="What it speaks: that of `serve`, of Godot RL Agents or of ML-Agents."),
+    ] = "playalike",
+    launch: Annotated[str | None, typer.Option(metavar="COMMAND", help="Start that game too.")] = None,
+    copies: Annotated[
+        int | None, typer.Option(metavar="N", help="Copies to launch, or the most of an environment at once.")
+    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint in DIR.")] = False,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Let saved clones practise in --game, until they play as their players did in the log."""
-    if options.game is None:
-        raise InputError("tune needs a game to practise in. Name it with --game.")
+    """Let saved clones practise in --game or in a running game, until they play as their players did."""
     if resume:
         local(out, "checkpoints are kept only on a local disk, so there is nothing to resume")
     check_place(out)
@@ -42,15 +50,16 @@ def tune(
 
     from playalike.api import cloning, tuning
     from playalike.api.copies import open_game
+    from playalike.api.tuning_live import link_game
     from playalike.clones.collection import load
     from playalike.clones.storage import CHECKPOINTS, check_replaceable
 
     cloning.check_budget(budget, cloning.TUNED, has_game=True)
+    is_running = link_game(options.game, port, protocol, launch, copies) is not None
     clones = load(folder)
     if not overwrite:
         check_replaceable(out, clones)
-    with open_game(options.game, copies) as game:
-        assert game is not None
+    with open_game(options.game, None if is_running else copies) as game:
         with claim_clones(out, overwrite).reading():
             plays = open_logs(logs, options, game)
         checkpoints = None if is_url(out) else out / CHECKPOINTS
@@ -58,6 +67,10 @@ def tune(
             clones,
             plays,
             game=game,
+            port=port,
+            protocol=protocol,
+            launch=launch,
+            copies=copies if is_running else None,
             settings=given | budget,
             checkpoints=checkpoints,
             resume=resume,

@@ -99,11 +99,7 @@ class Clones(Mapping[str, Player]):
     def add(self, plays: Plays | StreamedPlays, seed: int = 0, bots: bool = False) -> list[str]:
         """Clone those players who have no clone yet, and give their names. No other clone changes."""
         plays = in_memory(plays, "new clones learn from", seed)
-        needed = [*self.spec.columns("act"), *self.spec.columns("obs"), *(x.column for x in self.spec.lists)]
-        if missing := [column for column in needed if column not in plays.table]:
-            game = self.quality["run"]["game"]
-            way = f'with the game "{game}"' if game else "with the same options as the first"
-            raise InputError(f"The log lacks {listing(missing)}, which these clones use. Read it {way}.")
+        self.check_columns(plays)
         chosen, notes = learnable(plays, self.spec, bots)
         dataset = Dataset(plays, chosen, self.model.code, seed)
         if taken := [name for name in dataset.players if name in self.profiles]:
@@ -116,6 +112,13 @@ class Clones(Mapping[str, Player]):
         new = {name: theirs for name, theirs in dataset.each_player() if name not in self}
         self._learn(new)
         return list(new)
+
+    def check_columns(self, plays: Plays) -> None:
+        needed = [*self.spec.columns("act"), *self.spec.columns("obs"), *(x.column for x in self.spec.lists)]
+        if missing := [column for column in needed if column not in plays.table]:
+            game = self.quality["run"]["game"]
+            way = f'with the game "{game}"' if game else "with the same options as the first"
+            raise InputError(f"The log lacks {listing(missing)}, which these clones use. Read it {way}.")
 
     def _learn(self, datasets: Mapping[str, Dataset]) -> None:
         if datasets:

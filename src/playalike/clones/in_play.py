@@ -55,8 +55,19 @@ def in_play(game: Game, plays: Plays, again: Plays, players: list[str]) -> InPla
         measure_seats(plays, game.spec, game.idle)
         .join(measure_seats(again, game.spec, game.idle), on=_SEAT, suffix="_clone")
         .filter(pl.col("player").is_in(players))
-        .sort(_SEAT)
     )
+    return compare_seats(seats, game.name, game.score_name, game.idle is not None, game.tick_seconds)
+
+
+def compare_seats(
+    seats: pl.DataFrame,
+    game: str,
+    score_name: str = Game.score_name,
+    stall_is_idling: bool = False,
+    tick_seconds: float | None = None,
+) -> InPlay:
+    """Each row has `measure_seats` of a person, and of their clone with the suffix `_clone`."""
+    seats = seats.sort(_SEAT)
 
     def by(key: str) -> dict[str, Comparison]:
         return {
@@ -64,10 +75,10 @@ def in_play(game: Game, plays: Plays, again: Plays, players: list[str]) -> InPla
         }
 
     return InPlay(
-        game=game.name,
-        score_name=game.score_name,
-        stall_is_idling=game.idle is not None,
-        tick_seconds=game.tick_seconds,
+        game=game,
+        score_name=score_name,
+        stall_is_idling=stall_is_idling,
+        tick_seconds=tick_seconds,
         overall=_comparison(seats),
         players=by("player"),
         setups=by("setup") if seats["setup"].n_unique() > 1 else {},

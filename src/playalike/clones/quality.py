@@ -88,6 +88,8 @@ class InPlay(TypedDict):
     """By the game's set-up, in words. Empty where there is only one."""
     left_out: NotRequired[bool]
     """True where none of these matches was learnt from, practised on or used for the forecast."""
+    is_running: NotRequired[bool]
+    """True where the clones played new matches in a running game, and not the recorded ones again."""
 
 
 class TuningPoint(TypedDict):
@@ -140,6 +142,8 @@ class Tuning(TypedDict):
     unseen: Comparison | None
     """The tuned clones in whole matches that were left out of all training, where there are any."""
     replays: list[Replay]
+    practised_steps: NotRequired[int]
+    """Only for tuning in a running game, whose `steps` are the real ones: those in the mended world."""
 
 
 class WorldCheck(TypedDict):

@@ -8,6 +8,7 @@ import numpy as np
 
 from playalike.core.arrays import Bools, Floats
 from playalike.core.lists import LEFT_OUT, first_alike
+from playalike.core.nested import flatten
 from playalike.core.spec import Legal, Spec, Target, Value, Values
 
 
@@ -70,6 +71,13 @@ def decode_action(spec: Spec, codes: Floats, candidates: Mapping[str, Candidates
     for index, target in spec.targets.items():
         action[target.name] = candidates[target.name].decode(codes[index])
     return action
+
+
+def name_legal(spec: Spec, legal: Mapping[str, Any]) -> dict[str, Any]:
+    """By the controls' flat names. It may be nested as an action is, and leave out what they start with."""
+    flat, prefixes = flatten(legal, lambda part: isinstance(part, list)), ("", *spec.shapes["act"].prefixes)
+    named = {prefix + name: values for prefix in prefixes for name, values in flat.items()}
+    return {name: values for name, values in named.items() if name in spec.mask_slices}
 
 
 def mask_legal(spec: Spec, legal: Legal, candidates: Mapping[str, Candidates]) -> Bools:

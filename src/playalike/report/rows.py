@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, Self
 
 from playalike.clones.quality import Comparison, InPlay, Showing, Tuning
 from playalike.report.charts import Scale
-from playalike.report.tuning import noun
+from playalike.report.tuning import name_start, noun
 
 Role = Literal["player", "plain", "clone"]
 """clone: what was saved for play. plain: the clone that only learnt from the log, where that is another."""
@@ -42,6 +42,6 @@ def labels(tuning: Tuning | None, crowd: str | None = None) -> dict[Role, str]:
     ending = "s" if crowd else ""
     return {
         "player": (crowd or "player").capitalize(),
-        "plain": f"Plain clone{ending}",
+        "plain": f"{name_start(tuning).capitalize()}{ending}",
         "clone": noun(tuning).capitalize() + ending,
     }

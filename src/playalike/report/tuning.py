@@ -31,6 +31,11 @@ def noun(tuning: Tuning | None) -> str:
     return "clone" if tuning is None else "trained bot" if from_scratch(tuning) else "tuned clone"
 
 
+def name_start(tuning: Tuning | None) -> str:
+    """What played the matches of `plain_in_play`. In a running game, those may have practised."""
+    return "untuned clone" if tuning and "practised_steps" in tuning else "plain clone"
+
+
 def process(tuning: Tuning) -> str:
     return "Training" if from_scratch(tuning) else "Tuning"
 
@@ -53,6 +58,10 @@ def on_change(quality: Quality, tuning: Tuning) -> Iterator[str]:
 
 def on_stopping(tuning: Tuning) -> str:
     spent = f"{counted(tuning['steps'], 'step')} ({words.duration(tuning['seconds'])})"
+    if "practised_steps" in tuning:
+        spent += " in the running game"
+    if practised := tuning.get("practised_steps"):
+        spent += f", and {practised:,} more in an imitation of it that was learnt from that play"
     if tuning["stopped"] == "steps":
         return f"{process(tuning)} ran for all of its {spent}."
     if tuning["stopped"] == "time":

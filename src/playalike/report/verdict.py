@@ -43,10 +43,16 @@ def _on_play(quality: Quality, voice: Voice) -> tuple[Outlook, str]:
     """The outlook, and how far it can be trusted."""
     tuning, forecast = quality.get("tuning"), forecasts.find_forecast(quality)
     if in_play := quality["in_play"]:
-        unseen = in_play["overall"] if in_play.get("left_out") else tuning["unseen"] if tuning else None
+        is_new = in_play.get("left_out") or in_play.get("is_running")
+        unseen = in_play["overall"] if is_new else tuning["unseen"] if tuning else None
         matches = unseen or in_play["overall"]
         outlook = from_matches(matches, in_play, quality.get("likeness"), voice, learnt_from=not unseen)
         basis = f"That comes from {counted(matches['matches'], 'match', 'matches')} in the real game"
+        if in_play.get("is_running"):
+            return (
+                outlook,
+                f"{basis}, the last of the run, in which only each clone’s drive was still adjusted.",
+            )
         if unseen:
             beside = _beside_estimate(unseen, forecast, voice)
             few = ", but a small one" if unseen["matches"] < FEW_MATCHES else ""

@@ -33,11 +33,11 @@ class Allowance:
     seconds_gone: float = 0.0
 
     def run_trial(self, model: Model, dataset: Dataset, held: Bools) -> Forecast:
-        return forecast(model, _in_parts(dataset), held, self._settle(len(dataset), TRIAL_SHARE))
+        return forecast(model, in_parts(dataset), held, self._settle(len(dataset), TRIAL_SHARE))
 
     def make_tuner(self, model: StyleModel, dataset: Dataset, kept_out: Bools) -> Tuner:
         """For the rest, in a world that is learnt from all but the rows that are `kept_out`."""
-        scenarios = arrange(model, _in_parts(dataset), kept_out)
+        scenarios = arrange(model, in_parts(dataset), kept_out)
         world = learn_world(scenarios.dataset, dataset.seed + 2)
         return Tuner(world, scenarios, model, self._settle(len(dataset), 1 - TRIAL_SHARE))
 
@@ -55,5 +55,5 @@ def count_usual_steps(decisions: int) -> int:
     return int(np.clip(STEPS_FOR_A_DECISION * decisions, *USUAL_STEPS))
 
 
-def _in_parts(dataset: Dataset) -> Dataset:
+def in_parts(dataset: Dataset) -> Dataset:
     return replace(dataset, plays=cut_episodes(dataset.plays, LONGEST_PART))

@@ -19,8 +19,8 @@ from playalike.core.errors import InputError, Note, listing
 from playalike.core.plays import Plays
 from playalike.core.settings import checked_settings
 from playalike.core.streamed import StreamedPlays
+from playalike.tuning.learner import Learner
 from playalike.tuning.settings import TuningSettings
-from playalike.tuning.tuner import Tuner
 
 FORMAT = bundle.Format(
     "tuning", "tuning.safetensors", version=1, made_by="playalike clone LOG --method gail --game NAME"
@@ -34,7 +34,7 @@ _RECORDED = ("best_steps", "best_merit", "merit", "steps", "seconds", "bad_round
 class Checkpoints:
     """Each is a folder of clones. The latest also holds all that the run needs to go on."""
 
-    def __init__(self, folder: Path, clones: Clones, tuner: Tuner) -> None:
+    def __init__(self, folder: Path, clones: Clones, tuner: Learner) -> None:
         self._folder, self._clones, self._tuner = folder, clones, tuner
         self._saved_at, self._steps = time.monotonic(), tuner.record.steps
         self._kept: set[str] = set()
@@ -101,7 +101,7 @@ class Checkpoints:
         self._steps, self._resumed = tuner.record.steps, True
 
 
-def _learnt(tuner: Tuner) -> tuple[Any, ...]:
+def _learnt(tuner: Learner) -> tuple[Any, ...]:
     discriminator = tuner.discriminator and tuner.discriminator.learnt
     return tuner.ppo.policy, tuner.ppo.critic, discriminator, tuner.skill.drives, tuner.record.best.tensors
 

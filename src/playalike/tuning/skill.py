@@ -53,7 +53,7 @@ class Skill:
         self._weight = 0.0 if isinstance(settings.game_reward, str) else settings.game_reward
         real = slice(scenarios.recorded)
         targets = scenarios.scores[real][scenarios.part[real] != NOBODY]
-        self.target = float(targets.mean())
+        self._targets, self.target = scenarios.scores, float(targets.mean())
         # Players who all score alike would otherwise make every small miss look large, and the drives swing.
         self.spread = max(float(targets.std()), LEAST_SPREAD * float(np.abs(targets).mean()), self.swing)
         self.drives = np.zeros(parts, np.float32)
@@ -77,7 +77,7 @@ class Skill:
 
     def note(self, results: Results) -> None:
         places = results.matches, results.seats
-        part, shortfalls = self._scenarios.part[places], self._scenarios.scores[places] - results.scores
+        part, shortfalls = self._scenarios.part[places], self._targets[places] - results.scores
         np.add.at(self._shortfalls, part, shortfalls)
         np.add.at(self._counts, part, 1)
         if self.matched:

@@ -1,35 +1,26 @@
-"""The loop: practise, learn, match skill; and at the end settle each clone's drive."""
+"""The loop in a world: practise, learn, match skill; and at the end settle each clone's drive."""
 
-import math
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Literal, Self
 
-import jax.numpy as jnp
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from playalike.clones.collection import Clones
 from playalike.clones.dataset import Dataset
 from playalike.clones.in_play import stand_ins
-from playalike.clones.methods.style.batches import encode_all
-from playalike.clones.methods.style.drives import Drives
 from playalike.clones.methods.style.model import StyleModel
 from playalike.clones.methods.style.tuned import TunedModel
-from playalike.clones.operations import Kind
-from playalike.clones.quality import DialPoint, TuningPoint
-from playalike.core.arrays import Floats
+from playalike.clones.quality import DialPoint
 from playalike.core.game import Game
 from playalike.core.progress import stage
 from playalike.core.translation import Translation
 from playalike.tuning.budget import Budget
-from playalike.tuning.buffer import Experience, to_device
-from playalike.tuning.discriminator import Discriminator
-from playalike.tuning.ppo import Ppo, Reading
+from playalike.tuning.learner import Learner
 from playalike.tuning.practice import Practice
-from playalike.tuning.record import Record
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import SPAN, Skill
@@ -44,22 +35,18 @@ SETTLING_SHARE, MOST_SETTLING_ROLLOUTS = 0.25, 200
 STRENGTHS = (-1.0, 0.0, 1.0)
 
 
-class Tuner:
+class Tuner(Learner):
     def __init__(
-        self, world: World, scenarios: Scenarios, plain: StyleModel, settings: TuningSettings
+        self,
+        world: World,
+        scenarios: Scenarios,
+        plain: StyleModel,
+        settings: TuningSettings,
+        start: TunedModel | None = None,
     ) -> None:
-        dataset = scenarios.dataset
-        self.settings, self.budget = settings, Budget.of(settings, len(dataset))
-        own, for_practice = np.random.default_rng(dataset.seed).spawn(2)
-        origin = _untaught(plain, settings.explores, own) if settings.scratch else plain
-        start = TunedModel.starting_from(origin, int(scenarios.count.max()))
-        self._scenarios, self._plain, self.skill = scenarios, plain, Skill(scenarios, settings)
-        self.record = Record(self._driven(start.following(plain)))
-        self.ppo = Ppo(start, settings, own)
-        self.discriminator = Discriminator(start, settings, own) if settings.imitation else None
-        # At the same precision as the clones' decisions, or that would tell them apart.
-        self._people = to_device(encode_all(dataset, start.encoder, plain.players, jnp.bfloat16))
-        self._practice = Practice(world, scenarios, self.skill, self.budget, for_practice)
+        super().__init__(scenarios, plain, settings, Skill(scenarios, settings), start)
+        self.budget = Budget.of(settings, len(scenarios.dataset))
+        self._practice = Practice(world, scenarios, self.skill, self.budget, self._playing_rng)
 
     @classmethod
     def in_game(cls, game: Game, dataset: Dataset, clones: Clones, settings: TuningSettings) -> Self:
@@ -86,11 +73,6 @@ class Tuner:
             return "divergence"
         return "steps" if self.record.steps >= self.budget.steps else "time"
 
-    def model(self) -> TunedModel:
-        if self.record.diverged:
-            return self.record.best
-        return self._driven(self.ppo.model().following(self._plain))
-
     def learn(self) -> Iterator[None]:
         """A round at a time. One thread learns from each while the other already plays the next."""
         record, size, began = self.record, self.budget.round, time.monotonic() - self.record.seconds
@@ -105,18 +87,14 @@ class Tuner:
                 following = self._practice.round(model, size, self.settings)
                 caught, reading = learning.result()
                 record.steps, record.seconds = record.steps + size, time.monotonic() - began
-                score, miss = self.skill.score, self.skill.miss
-                point = TuningPoint(
-                    steps=record.steps, score=score, miss=miss, caught=caught, drift=reading.drift
-                )
-                record.add(played.model, point, self._merit(reading))
+                self._record_round(played.model, caught, reading)
                 self.skill.adjust(self.spent)
                 played = following
                 yield
             self._practice.stop()
 
     def settle(self) -> tuple[TunedModel, list[DialPoint]]:
-        """The finished clones and their dial. Drives are set by matches in which nothing else changes."""
+        """Drives are set by matches in which nothing else changes."""
         model, skill, began = self.model(), self.skill, time.monotonic()
         if not skill.matched:
             return model, []
@@ -133,43 +111,3 @@ class Tuner:
         self.record.seconds += time.monotonic() - began
         dial = [DialPoint(strength=at, score=score) for at, score in zip(STRENGTHS, scores, strict=True)]
         return self._driven(model), dial
-
-    def _learn_from(self, played: Experience, pace: float) -> tuple[float | None, Reading]:
-        caught, imitation = None, np.zeros(len(played), np.float32)
-        if self.discriminator is not None:
-            caught = self.discriminator.learn(played, self._people, pace or 1.0)
-            imitation = self.discriminator.rewards(played)
-        return caught, self.ppo.learn(played, imitation, self._people, self.skill, pace)
-
-    def _merit(self, reading: Reading) -> float | None:
-        """The discriminator has no say in it, since it grows stricter as it learns."""
-        settings, of_skill = self.settings, self.skill.merit
-        if math.isnan(reading.agreement):
-            return math.nan
-        imitates = bool(settings.imitation or settings.rehearsal or settings.reproduction)
-        return None if of_skill is None else of_skill + imitates * math.log(reading.agreement + 1e-30)
-
-    def _driven(self, model: TunedModel) -> TunedModel:
-        if not self.skill.matched:
-            return model
-        found = dict(zip(self._scenarios.parts, self.skill.drives.tolist(), strict=True))
-        return replace(model, details=Drives(found, SPAN).to_json())
-
-
-def _untaught(plain: StyleModel, explores: bool, rng: np.random.Generator) -> StyleModel:
-    tensors, settings = plain.tensors, plain.settings
-    weights = plain.network.initial(settings.width, settings.vector, 0, rng)
-    weights |= plain.encoder.architecture.initial(rng)
-    if explores:
-        # A reward says little at each step, and is lost among the hundreds of features that cloning can use.
-        kept = _observed(plain)
-        weights["first"] *= kept[:, None] / np.sqrt(max(kept.mean(), 1e-6))
-        weights |= {name: tensors[name] * kept for name in ("reach", "centre")}
-    return replace(plain, tensors=tensors | weights | {"vectors": tensors["vectors"]})
-
-
-def _observed(model: StyleModel) -> Floats:
-    """1 for each input that is a column of the log, at most scaled."""
-    features, offset = model.features, model.encoder.architecture.inputs.offset
-    derived = features.resting_on(lambda each: each.kind not in (Kind.COLUMN, Kind.SCALE, Kind.SHOW))
-    return np.pad(~derived, (offset, model.network.inputs - offset - features.width)).astype(np.float32)

@@ -81,6 +81,8 @@ class MatchManager:
 
     def open(self, message: Open, host: int, owner: object) -> None:
         name, players, own = message.match, as_recorded(message.players), self.hosts.by_number[host]
+        if not players:
+            raise InputError('"open" needs "players", with a name for each seat.')
         message = msgspec.structs.replace(message, players=players)
         with self._lock:
             if (placed := self._find(name)) is not None:

@@ -38,7 +38,8 @@ class Seat(Struct, forbid_unknown_fields=True, gc=False):
 class Open(Struct, tag="open"):
     match: Name
     game: Name
-    players: Annotated[list[Name], Meta(min_length=1, max_length=MOST_SEATS)]
+    players: Annotated[list[Name], Meta(max_length=MOST_SEATS)] = []
+    """Only in tuning may they be left out."""
     kinds: list[Kind] | None = None
     setup: Fields | None = None
     spec: Fields | None = None

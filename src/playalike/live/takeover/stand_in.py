@@ -15,9 +15,9 @@ from playalike.clones.model import Model
 from playalike.clones.personal import PersonalModel
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Agents, Player, Seat
-from playalike.core.arrays import Bools, Floats
+from playalike.core.arrays import Floats
 from playalike.core.errors import InputError
-from playalike.core.targets import Candidates, decode_action, find_candidates, mask_legal
+from playalike.core.targets import decode_action, find_candidates, mask_legal, name_legal
 from playalike.live.takeover.protocol import Fields
 from playalike.live.takeover.reader import Reader, to_frames
 from playalike.live.takeover.recorder import MatchRecorder, Row
@@ -106,7 +106,7 @@ class StandIn:
         try:
             if spec.targets:
                 candidates = find_candidates(spec, spec.shapes["obs"].read(row.observation, row.seat).values)
-            masks = self._make_mask(row.legal, candidates) if row.legal else None
+            masks = mask_legal(spec, name_legal(spec, row.legal), candidates)[None] if row.legal else None
             if isinstance(self._agents, CloneAgents):
                 codes = self._agents.follow(self.make_frames(row), masks, self._engines)
                 self.lacking = self._reader.observed.missing
@@ -132,12 +132,6 @@ class StandIn:
                 others = [_tell_of(_find_before(each, own.step), last) for each in theirs]
                 lines.append(self._reader.make_line(self._fixed, own, last, others))
         return to_frames(lines)
-
-    def _make_mask(self, legal: Fields, candidates: dict[str, Candidates]) -> Bools:
-        prefixes = "", *self.spec.shapes["act"].prefixes
-        named = {prefix + name: values for prefix in prefixes for name, values in legal.items()}
-        known = {name: values for name, values in named.items() if name in self.spec.mask_slices}
-        return mask_legal(self.spec, known, candidates)[None]
 
 
 def _find_before(rows: list[Row], step: int) -> Row | None:

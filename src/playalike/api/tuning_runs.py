@@ -1,0 +1,99 @@
+"""One run of tuning, wherever it plays: its progress, its checkpoints and its record."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from playalike.api.rematching import warn
+from playalike.clones.checkpoints import discard
+from playalike.clones.collection import Clones
+from playalike.clones.quality import Tuning
+from playalike.core.errors import Note, tell
+from playalike.core.progress import stage
+from playalike.tuning.checkpoints import Checkpoints, has_a_run
+from playalike.tuning.learner import Learner
+from playalike.tuning.running.session import GameLostError
+
+POINTS_IN_A_CURVE = 120
+
+
+def warn_of_earlier_run(checkpoints: Path | None, resume: bool) -> None:
+    if checkpoints and not resume and has_a_run(checkpoints):
+        message = f"The run in {checkpoints} will be replaced. To go on from it, stop now and add --resume."
+        tell([Note("replacing-run", message)])
+
+
+def run_tuner(
+    tuner: Learner,
+    clones: Clones,
+    checkpoints: Path | None,
+    resume: bool,
+    playing: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> tuple[Clones, Tuning]:
+    """The tuned clones and the course of their run, with nothing yet of how they play."""
+    saved = Checkpoints(checkpoints, clones, tuner) if checkpoints else None
+    if saved and resume:
+        saved.restore()
+    elif saved and checkpoints:
+        saved.save()
+        discard(checkpoints)
+    with playing():
+        notes = _run(tuner, saved)
+    warn(clones, *notes, *_notes(tuner))
+    model, dial = tuner.settle()
+    record = tuner.record
+    return replace(clones, tuned=model), Tuning(
+        settings=asdict(tuner.settings),
+        steps=record.steps,
+        seconds=round(record.seconds, 1),
+        stopped=tuner.stopped,
+        kept_steps=record.best_steps if record.diverged else record.steps,
+        target=tuner.skill.target if tuner.skill.matched else None,
+        curve=record.curve[:: -(len(record.curve) // POINTS_IN_A_CURVE + 1)][::-1],
+        dial=dial,
+        plain_in_play=None,
+        plain_likeness=None,
+        unseen=None,
+        replays=[],
+    )
+
+
+def _run(tuner: Learner, checkpoints: Checkpoints | None) -> list[Note]:
+    with stage("Tuning by playing") as report:
+        try:
+            for _ in tuner.learn():
+                report(tuner.spent)
+                if checkpoints:
+                    checkpoints.after_round()
+        except KeyboardInterrupt:
+            if checkpoints:
+                tell([Note("interrupted", "Tuning was stopped. The same command with --resume goes on.")])
+            raise
+        except GameLostError as error:
+            if checkpoints is None:
+                raise
+            checkpoints.save()
+            advice = (
+                f"The {tuner.record.steps:,} steps so far are saved. The same command with --resume goes on."
+            )
+            raise GameLostError(f"{error} {advice}" if tuner.record.steps else str(error)) from None
+    if checkpoints is None:
+        return []
+    checkpoints.save()
+    return checkpoints.notes()
+
+
+def _notes(tuner: Learner) -> list[Note]:
+    record, notes = tuner.record, []
+    if record.diverged:
+        message = (
+            f"Tuning diverged after {record.steps:,} steps, so the clones are those of step "
+            f"{record.best_steps:,}. Try a lower policy_rate or a stronger tie."
+        )
+        notes.append(Note("diverged", message))
+    if tuner.skill.score is None:
+        notes.append(
+            Note("short-tuning", "Tuning was over before any match was. Allow more steps or minutes.")
+        )
+    return notes

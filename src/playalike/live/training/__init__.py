@@ -1,0 +1,1 @@
+"""How a running game reaches a tuning session: its protocols, and starting it."""

@@ -1,0 +1,46 @@
+"""A running game's matches beside the recorded ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from playalike.clones.in_play import compare_seats, measure_seats
+from playalike.clones.quality import InPlay
+from playalike.core.plays import Plays
+from playalike.tuning.running.match import RunningMatch
+from playalike.tuning.running.session import Session
+from playalike.tuning.running.transcript import make_log, transcribe
+
+
+def compare_matches(session: Session, matches: Sequence[RunningMatch]) -> tuple[InPlay, Plays, Plays] | None:
+    """The figures, the people's play and the clones'. None if no clone played in a recorded seat's place."""
+    scenarios, spec, log = session.scenarios, session.spec, session.scenarios.dataset.plays
+    pairs = []
+    for number, match in enumerate(matches):
+        for each in match.apprentices:
+            if each.role and each.role.match < scenarios.recorded and each.transcript.steps:
+                episode = scenarios.matches[each.role.match].episode
+                recorded = log.episodes[episode], scenarios.places[episode, each.role.seat][0]
+                pairs.append((f"played {number}", each.transcript.seat.number, *recorded))
+    if not pairs:
+        return None
+    played = {
+        f"played {n}": [each.transcript for each in match.apprentices] for n, match in enumerate(matches)
+    }
+    people, again = (
+        _count_steps(make_log(transcripts, spec, kind))
+        for transcripts, kind in ((transcribe(log, spec), log.table["kind"].mode()[0]), (played, "bot"))
+    )
+    seats = (
+        pl.DataFrame(pairs, ["episode", "seat", "recorded", "place"], orient="row")
+        .join(measure_seats(people, spec), left_on=["recorded", "place"], right_on=["episode", "seat"])
+        .join(measure_seats(again, spec), on=["episode", "seat"], suffix="_clone")
+    )
+    figures = compare_seats(seats, log.game or "the running game", tick_seconds=session.tick_seconds)
+    return figures | {"is_running": True}, people, again
+
+
+def _count_steps(plays: Plays) -> Plays:
+    """A log's steps may be frames, and a judge would notice."""
+    return replace(plays, table=plays.table.with_columns(pl.col("step").rank("dense").over("episode") - 1))

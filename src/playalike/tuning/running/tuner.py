@@ -1,0 +1,151 @@
+"""The learner's loop beside a running game: measure, learn, practise in a mended world, and measure again."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from playalike.clones.methods.style.model import StyleModel
+from playalike.clones.methods.style.tuned import TunedModel
+from playalike.clones.quality import DialPoint
+from playalike.tuning.allowance import count_usual_steps, in_parts
+from playalike.tuning.buffer import RolloutBuffer
+from playalike.tuning.forecasting import arrange
+from playalike.tuning.learner import Learner
+from playalike.tuning.running.match import RunningMatch
+from playalike.tuning.running.mending import mend_world
+from playalike.tuning.running.session import AFTER, BEFORE, GameLostError, Session
+from playalike.tuning.running.skill import PooledSkill
+from playalike.tuning.scenarios import Scenarios
+from playalike.tuning.settings import TuningSettings
+from playalike.tuning.skill import Results
+from playalike.tuning.tuner import Tuner
+from playalike.tuning.worlds.learnt import LearntWorld
+from playalike.tuning.worlds.transitions import Transitions
+
+MENDING_AT, NEAR_ENOUGH, PRACTICE_MINUTES = 0.3, 0.05, 1.5
+"""The share of the run at which the world is mended, unless the scores are within that share already."""
+MOST_KEPT = 200_000
+"""Decisions of finished matches, for each phase."""
+
+
+class RunningTuner(Learner):
+    def __init__(
+        self,
+        scenarios: Scenarios,
+        plain: StyleModel,
+        settings: TuningSettings,
+        start: TunedModel | None,
+        may_mend: bool,
+    ) -> None:
+        super().__init__(scenarios, plain, settings, PooledSkill(scenarios, settings), start)
+        self.session = Session(scenarios, settings, self._playing_rng)
+        self.matches: dict[str, deque[RunningMatch]] = {
+            phase: deque() for phase in ("before", "learning", "after")
+        }
+        self.practised_steps, self._may_mend = 0, may_mend and self.skill.matched
+
+    @property
+    def spent(self) -> float:
+        return min(self.session.spent, 1.0)
+
+    @property
+    def stopped(self) -> Literal["steps", "time", "divergence"]:
+        session = self.session
+        is_timed = session.spent > session.steps / session.most_steps
+        return "divergence" if self.record.diverged else "time" if is_timed else "steps"
+
+    def get_ready(self) -> None:
+        """Once any checkpoint is restored, and before the game connects."""
+        self._playing, self._has_begun = self.model(), bool(self.record.steps)
+        self.session.start(
+            self._playing, self.skill.drives, self.skill.jitter, self.record.steps, self.record.seconds
+        )
+        self.skill.restart(self.skill.drives, self.spent)
+
+    def learn(self) -> Iterator[None]:
+        session = self.session
+        with threadpool_limits(1, "blas"):
+            while (news := session.take()) is not None:
+                played, finished = news
+                self.record.steps, self.record.seconds = session.steps, session.seconds
+                for match in finished:
+                    self._note(match)
+                if played is not None and not self.record.diverged:
+                    self._learn_round(played)
+                if played is not None or finished:
+                    session.publish(self._playing, self.skill.drives)
+                yield
+
+    def settle(self) -> tuple[TunedModel, list[DialPoint]]:
+        """Real steps are too dear to measure the dial with."""
+        return self._driven(self._playing), []
+
+    def _note(self, match: RunningMatch) -> None:
+        if self.skill.matched and not match.is_rewarded and not any(self.matches.values()):
+            raise GameLostError(
+                "The log has rewards, and the game sent none in a whole match, so skill cannot be matched. "
+                'Send each seat\'s "reward" with its next tick, even if it is 0.'
+            )
+        kept = self.matches[match.phase]
+        kept.append(match)
+        while len(kept) > 1 and len(kept) * match.steps * len(match.apprentices) > MOST_KEPT:
+            kept.popleft()
+        cast = [(*each.role, sum(each.transcript.rewards)) for each in match.apprentices if each.role]
+        if not cast or not match.steps or (self.matches["after"] and match.phase != "after"):
+            return
+        self.skill.note(Results(*map(np.array, zip(*cast, strict=True))))
+        if match.phase == "after":
+            self.skill.settle()
+        elif self._has_begun:
+            self.skill.adjust(self.spent)
+
+    def _learn_round(self, played: RolloutBuffer) -> None:
+        if self.matches["after"]:
+            return
+        if not self._has_begun and self.spent >= BEFORE:
+            self.skill.begin()
+            self.skill.restart(self.skill.drives, self.spent)
+            self._has_begun = True
+        # It slows down over the second half of the learning.
+        left = (1 - AFTER - self.spent) / (1 - AFTER - BEFORE)
+        pace = self._has_begun * float(np.clip(2 * left, 0, 1))
+        self._record_round(played.model, *self._learn_from(played.close(), pace))
+        if self._may_mend and self.spent >= MENDING_AT and self._is_off_target():
+            self._may_mend = False
+            self._practise()
+        if pace:
+            self._playing = self.model()
+        if self.record.diverged:
+            self.session.end_learning()
+
+    def _is_off_target(self) -> bool:
+        score, target = self.skill.score, self.skill.target
+        return score is not None and abs(score - target) > NEAR_ENOUGH * abs(target) and self.spent < 0.5
+
+    def _practise(self) -> None:
+        log = self._scenarios.dataset
+        matches = [
+            [each.transcript for each in match.apprentices]
+            for kept in self.matches.values()
+            for match in kept
+        ]
+        if (dynamics := mend_world(log, matches)) is None:
+            return
+        scenarios = arrange(self._plain, in_parts(log), np.zeros_like(log.chosen))
+        settings = replace(
+            self.settings, steps=count_usual_steps(len(log)), minutes=PRACTICE_MINUTES, keep_at=()
+        )
+        world = LearntWorld(dynamics, Transitions.of(scenarios.dataset))
+        tuner = Tuner(world, scenarios, self._plain, settings, self.model())
+        for _ in tuner.learn():
+            if self.session.is_over:
+                return
+        self.practised_steps = tuner.record.steps
+        self._start_from(tuner.model())
+        self.ppo.critic, self.discriminator = tuner.ppo.critic, tuner.discriminator
+        self.skill.restart(self.skill.drives, self.spent)
+        self.session.discard_rounds()
