@@ -26,8 +26,8 @@ class Listener(Protocol):
 
     def describe_address(self, port: int) -> str: ...
 
-    def list_arguments(self, session: Session, port: int, copy: int) -> list[str]:
-        """What is added to the command that starts a copy of the game."""
+    def list_arguments(self, session: Session, port: int, copy: int, words: Sequence[str]) -> list[str]:
+        """What is added to the `words` that start a copy of the game. A flag that they have is left out."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class GameLink:
             with stage(f"{title} {address}"):
                 for copy in range(self.copies):
                     words = [word.replace("{port}", str(port)) for word in self.command]
-                    words += self.listener.list_arguments(session, port, copy)
+                    words += self.listener.list_arguments(session, port, copy, words)
                     variables = {"PLAYALIKE_ADDRESS": address, "PLAYALIKE_COPY": str(copy)}
                     games.enter_context(launched(words, variables, session))
                 session.wait_for_game()

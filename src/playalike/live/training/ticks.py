@@ -36,7 +36,7 @@ def describe_address(port: int) -> str:
     return f"ws://{LOOPBACK}:{port}{PATH}"
 
 
-def list_arguments(session: Session, port: int, copy: int) -> list[str]:
+def list_arguments(session: Session, port: int, copy: int, words: Sequence[str]) -> list[str]:
     return []
 
 
