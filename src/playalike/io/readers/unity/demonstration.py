@@ -122,7 +122,7 @@ def _check_count(name: str, records: int) -> None:
         )
 
 
-def _controls(name: str, behaviour: Any) -> tuple[int, tuple[int, ...]]:
+def read_controls(name: str, behaviour: Any) -> tuple[int, tuple[int, ...]]:
     """The number of continuous actions, and the size of each discrete branch."""
     continuous, branches = behaviour.controls.continuous, behaviour.controls.branches
     if not continuous and not branches:
@@ -142,7 +142,7 @@ def _controls(name: str, behaviour: Any) -> tuple[int, tuple[int, ...]]:
     return continuous, tuple(branches)
 
 
-def _sensor(index: int, observation: Any) -> Sensor:
+def read_sensor(index: int, observation: Any) -> Sensor:
     if not 1 <= len(observation.shape) <= 3 or min(observation.shape) < 0:
         raise DamageError(f"observation {index} has no valid shape")
     is_image = len(observation.shape) == 3
@@ -161,7 +161,7 @@ class _Records:
 
     def __init__(self, name: str, behaviour: Any) -> None:
         self._name = name
-        self._continuous, self._branches = _controls(name, behaviour)
+        self._continuous, self._branches = read_controls(name, behaviour)
         self._controls, self._mask_width = self._continuous + len(self._branches), sum(self._branches)
         self._sensors: tuple[Sensor, ...] = ()
         self._numbers, self._actions, self._rewards = bytearray(), bytearray(), array("f")
@@ -175,7 +175,7 @@ class _Records:
         if not record.HasField("state") or len(state.observations) > MOST_SENSORS:
             raise DamageError(f"it has no agent, or more than the limit of {MOST_SENSORS} observations")
         observations = [messages.parsed(messages.Observation, each) for each in state.observations]
-        sensors = tuple(_sensor(index, observation) for index, observation in enumerate(observations))
+        sensors = tuple(read_sensor(index, observation) for index, observation in enumerate(observations))
         if not self._done:
             self._sensors = sensors
             numbers = sum(math.prod(sensor.shape) for sensor in sensors if not sensor.is_image)

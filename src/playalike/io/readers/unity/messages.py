@@ -22,8 +22,8 @@ _FIELDS = {
     "Controls controls 9",
     "Controls": "int32 continuous 1, int32 branch_count 2, int32[] branches 3, bytes[] descriptions 4",
     "Record": "State state 1, Action action 2",
-    "State": "float reward 7, bool done 8, int32 id 10, bytes forbidden 11, bytes[] observations 13, "
-    "float group_reward 15",
+    "State": "float reward 7, bool done 8, bool is_cut 9, int32 id 10, bytes forbidden 11, "
+    "bytes[] observations 13, float group_reward 15",
     "Action": "bytes old_floats 1, bytes continuous 6, int32[] discrete 7",
     "Observation": "int32[] shape 1, int32 compression 2, bytes png 3, Floats floats 4, "
     "int32[] channel_mapping 5, int32[] dimension_properties 6, bytes name 8",
@@ -31,19 +31,21 @@ _FIELDS = {
 }
 
 
-def _classes() -> dict[str, Any]:
+def make_classes(**others: str) -> dict[str, Any]:
+    """By name: a file's messages, and `others` that may hold them."""
+    tables = _FIELDS | others
     file = descriptor_pb2.FileDescriptorProto(name="demo.proto", syntax="proto3")
-    for message, fields in _FIELDS.items():
+    for message, fields in tables.items():
         described = file.message_type.add(name=message)
         for kind, name, number in map(str.split, fields.split(",")):
             item = kind.removesuffix("[]")
-            typed = {"type_name": item} if item in _FIELDS else {"type": f"TYPE_{item.upper()}"}
+            typed = {"type_name": item} if item in tables else {"type": f"TYPE_{item.upper()}"}
             label = "LABEL_OPTIONAL" if item == kind else "LABEL_REPEATED"
             described.field.add(name=name, number=int(number), label=label, **typed)
     return dict(message_factory.GetMessages([file], descriptor_pool.DescriptorPool()))
 
 
-_CLASSES = _classes()
+_CLASSES = make_classes()
 Header, Behaviour, Record, Observation = map(
     _CLASSES.__getitem__, ("Header", "Behaviour", "Record", "Observation")
 )
