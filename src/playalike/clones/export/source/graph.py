@@ -6,11 +6,12 @@ import numpy as np
 
 from playalike.clones.distribution import Distribution
 from playalike.clones.export.clone import Clone
+from playalike.clones.export.source.fields import spell_long_ids
 from playalike.clones.export.wiring import outcome_fields, read, read_observation, written
 from playalike.clones.methods.style import StyleModel
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.arrays import Ints
-from playalike.core.spec import Choice
+from playalike.core.spec import Choice, Spec
 from playalike.nn.listing import Listing, make_listing
 from playalike.nn.signals import Signals
 from playalike.nn.tracing import Array, entries
@@ -18,7 +19,7 @@ from playalike.nn.tracing import Array, entries
 
 def list_decision(clone: Clone, players: Ints) -> Listing:
     """`players` are the model's indices of those in the file. Only style clones can have several."""
-    spec, model = clone.code.spec, clone.agents.model
+    spec, model = _spell_long_ids_in(clone.code.spec), clone.agents.model
     fixed_fields = [*spec.setups, Choice("seat", spec.seats)]
 
     def decide(player: Array, strength: Array, setup: Array, *rest: Array) -> tuple[Array, Array, Array]:
@@ -33,7 +34,7 @@ def list_decision(clone: Clone, players: Ints) -> Listing:
             read(outcome_fields(spec), outcome),
         )
         action, shares, kept = replace(clone, vectors=vectors, fixed=fixed).decide_by_luck(
-            luck, *signals, legal if spec.mask_width else None, memory if clone.memory_width else None
+            luck, *signals, _open_empty_masks(spec, legal), memory if clone.memory_width else None
         )
         return np.pad(kept, ((0, 0), (0, 1))), written(spec.controls, action), shares
 
@@ -50,6 +51,24 @@ def list_decision(clone: Clone, players: Ints) -> Listing:
         "luck": Distribution.luck_width(clone.code),
     }
     return make_listing(decide, widths, ["next_memory", "action", "shares"])
+
+
+def _spell_long_ids_in(spec: Spec) -> Spec:
+    return replace(
+        spec,
+        controls=spell_long_ids(spec.controls),
+        observations=spell_long_ids(spec.observations),
+        afters=spell_long_ids(spec.afters),
+        setups=spell_long_ids(spec.setups),
+        lists=tuple(replace(items, fields=spell_long_ids(items.fields)) for items in spec.lists),
+    )
+
+
+def _open_empty_masks(spec: Spec, legal: Array) -> Array | None:
+    """A control that may take no value that the clone knows is drawn freely, so that the rest stay sound."""
+    masks = [legal[:, part] for part in spec.mask_slices.values()]
+    opened = [mask + (1 - mask.max(axis=1, keepdims=True)) for mask in masks]
+    return np.concatenate(opened, axis=1) if opened else None
 
 
 def _find_vectors(model: StyleModel, players: Ints, player: Array, strength: Array, fixed: Signals) -> Array:

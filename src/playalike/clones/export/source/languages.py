@@ -50,8 +50,15 @@ _C_WORDS = """alignas alignof and asm auto bool break case catch char class cons
 double else enum errno explicit export extern false far float for friend goto if inline int linux long mutable
 namespace near new not operator or private protected public register restrict return short signed sizeof small
 static struct switch template this throw true try typedef typename union unix unsigned using virtual void
-volatile while xor"""
-_CSHARP_WORDS = "Observation Controls After Setup Legal Equals GetHashCode GetType ToString Finalize"
+volatile while xor and_eq bitand bitor co_await co_return co_yield compl complex concept const_cast consteval
+constexpr constinit decltype dynamic_cast imaginary interface math_errhandling noexcept noreturn not_eq
+nullptr or_eq reinterpret_cast requires static_assert static_cast stderr stdin stdout thread_local typeid
+typeof wchar_t xor_eq"""
+_C_TYPES = (
+    "clock dev div fpos gid id key locale mode off pid pthread ptrdiff size ssize stack time timer uid wchar"
+)
+_CSHARP_WORDS = """Observation Controls After Setup Legal Chances Equals GetHashCode GetType ToString Finalize
+MemberwiseClone ReferenceEquals"""
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,8 @@ class Language:
     quote: Callable[[str], str]
     write_data: Callable[[Floats], list[str]]
     float_mark: str = "f"
+    reserved_for_files: frozenset[str] = frozenset()
+    """What a file's class or prefix may not be, though a field may."""
 
     def name(self, text: str, taken: set[str], otherwise: str = "field") -> str:
         """An identifier that is not yet taken, and then is."""
@@ -165,6 +174,8 @@ LANGUAGES = {
         frozenset(_C_WORDS.split()),
         _quote_for_c,
         _write_literals,
+        # With `_t`, these are the standard library's.
+        reserved_for_files=frozenset(_C_TYPES.split()),
     ),
     "csharp": Language(
         "C#",
@@ -182,6 +193,7 @@ LANGUAGES = {
         frozenset(_CSHARP_WORDS.split()),
         json.dumps,
         _write_base64,
+        reserved_for_files=frozenset({"Recall", "Weigh", "Draw", "Playalike", "PlayalikeSeat"}),
     ),
     "gdscript": Language(
         "Godot",

@@ -1,6 +1,8 @@
 """Fills in a language's template."""
 
 import json
+import re
+import zlib
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -11,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from playalike.clones.distribution import draw_paths
 from playalike.clones.export.clone import Clone
-from playalike.clones.export.source.fields import Namer
+from playalike.clones.export.source.fields import ItemList, Namer
 from playalike.clones.export.source.graph import list_decision
 from playalike.clones.export.source.languages import LANGUAGES
 from playalike.clones.methods.style.tuned import TunedModel
@@ -22,13 +24,14 @@ OPERATIONS_A_FUNCTION = 100
 """Compilers give up on optimising a very long one."""
 _ROLES: dict[str, Role] = {"controls": "act", "afters": "after", "setups": "setup"}
 _STAGES = "recall", "weigh", "draw"
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_source(target: str, stem: str, clone: Clone, players: Sequence[str]) -> tuple[str, dict[str, Any]]:
     """The text, and the names that it has. The first of the players stands in for anyone unknown."""
     language, code, model = LANGUAGES[target], clone.code, clone.agents.model
     spec, listing = code.spec, list_decision(clone, model.indices(players))
-    name, constants = language.name(stem, set(), "clone"), {"population", "unknown"}
+    constants = {"population", "unknown"}
     seen = Namer(language, constants, spec.shapes["obs"].prefixes)
     records: dict[str, Any] = {
         "observations": seen.describe(spec.observations),
@@ -38,6 +41,7 @@ def write_source(target: str, stem: str, clone: Clone, players: Sequence[str]) -
         key: Namer(language, constants, spec.shapes[role].prefixes).describe(spec.fields(role), role == "act")
         for key, role in _ROLES.items()
     }
+    name = _name_class(target, stem, records["lists"])
     prefix = {"c": f"{name}_", "gdscript": "_"}.get(target, "")
     lines = [[language.write_operation(each, prefix) for each in stage] for stage in listing.stages]
     parts = {
@@ -47,7 +51,7 @@ def write_source(target: str, stem: str, clone: Clone, players: Sequence[str]) -
     paths = np.vstack([*draw_paths(code, 1)] or [np.zeros((1, 0))])
     data = np.append(listing.data, paths).astype(np.float32)
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader(_TEMPLATES),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -60,6 +64,15 @@ def write_source(target: str, stem: str, clone: Clone, players: Sequence[str]) -
         mark=MARK + json.dumps(list(players)),
         version=version("playalike"),
         name=name,
+        stem=stem,
+        checksum=f"{zlib.crc32(data.tobytes()):08X}",
+        is_one_vector=all(re.fullmatch(r"[xyz]|\d+", one.short) for one in records["controls"]),
+        held={
+            at: keys
+            for keys, buttons in spec.shapes["act"].held.items()
+            for at, one in enumerate(spec.controls)
+            if one.name in buttons
+        },
         spec=spec,
         players=players,
         listed={
@@ -87,6 +100,15 @@ def write_source(target: str, stem: str, clone: Clone, players: Sequence[str]) -
         **names,
         "items": [[one.name for one in each.members] for each in records["lists"]],
     }
+
+
+def _name_class(target: str, stem: str, lists: Sequence[ItemList]) -> str:
+    """After the file. In C# it may not have the name of a member, nor hide a type that it uses."""
+    language = LANGUAGES[target]
+    template = "".join(file.read_text("utf-8") for file in _TEMPLATES.glob(f"{target}*.jinja"))
+    used = re.findall(r"\b[A-Z]\w*", re.sub("//.*", "", template))
+    taken = {*used, *language.reserved_for_files, *(f"{each.name}Item" for each in lists)}
+    return language.name(stem, taken, "clone")
 
 
 def list_players_in(file: Path) -> list[str] | None:
