@@ -8,7 +8,6 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import playalike
@@ -27,7 +26,7 @@ def tune(clones: Path, build: str, steps: int, out: Path) -> None:
 
 
 def run() -> Table:
-    table = Table(("build", "real steps", "seconds", "kills before", "kills after", "the mouse after"))
+    table = Table(("build", "real steps", "kills before", "kills after", "the mouse after"))
     builds = os.environ.get("RUNNING_BUILDS", ",".join(BUILDS)).split(",")
     with tempfile.TemporaryDirectory() as folder:
         plain, tuned = Path(folder, "plain"), Path(folder, "tuned")
@@ -35,12 +34,11 @@ def run() -> Table:
         for build in builds:
             before = shooter.referee(clones, 0, MATCHES, BUILDS[build])
             for steps in (FEWEST_STEPS, STEPS) if build == "same" else (STEPS,):
-                began = time.monotonic()
                 tune(plain, build, steps, tuned)
-                seconds, result = time.monotonic() - began, playalike.load(tuned)
+                result = playalike.load(tuned)
                 after = shooter.referee(result, 0, MATCHES, BUILDS[build])
                 shares = (f"{share:.0%}" for share in (before["kills"], after["kills"], after["mouse"]))
-                table.add(build, f"{result.quality['tuning']['steps']:,}", f"{seconds:.0f}", *shares)
+                table.add(build, f"{result.quality['tuning']['steps']:,}", *shares)
             table.require(abs(after["kills"] - 1) <= MOST_MISS, f"kills within 5%: {build}")
             table.require(build != "same" or after["mouse"] <= ROUGHEST, "a mouse as smooth as the players'")
     return table

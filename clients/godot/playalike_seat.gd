@@ -54,10 +54,7 @@ func start(title, player, seat = 0, setup = null):
 	_step = 0
 	clone = clones.new(str(player), seat, setup) if clones else null
 	if folder:
-		var script = GDScript.new()
-		script.source_code = WRITERS[Engine.get_version_info()["major"]]
-		script.reload()
-		_writer = script.new()
+		_writer = _compile(WRITERS)
 		var path = "%s/%s-%d.jsonl" % [folder, str(title).md5_text(), seat]
 		if not _writer.open(path):
 			push_error("%s cannot be written." % path)
@@ -98,6 +95,13 @@ func finish():
 	if _writer:
 		_writer.file.close()
 	_writer = null
+
+
+func _compile(sources):
+	var script = GDScript.new()
+	script.source_code = sources[Engine.get_version_info()["major"]]
+	script.reload()
+	return script.new()
 
 
 func _write_row():

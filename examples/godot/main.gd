@@ -1,14 +1,16 @@
 extends SceneTree
 ## Simulated players play Coins with no screen. Run it in this folder:
 ##
-##     cp ../../clients/godot/playalike_seat.gd .
+##     cp ../../clients/godot/playalike_seat.gd ../../clients/godot/playalike_tuning.gd .
 ##     godot3-server -s main.gd    # records them
 ##     playalike clone recordings -o clones
-##     playalike export clones --target gdscript -o clones.gd
+##     playalike tune clones recordings -o tuned --launch "godot3-server -s main.gd"
+##     playalike export tuned --target gdscript -o clones.gd
 ##     godot3-server -s main.gd    # their clones take over a third of the way through each match
 
 const Coins = preload("coins.gd")
 const Seat = preload("playalike_seat.gd")
+const Tuning = preload("playalike_tuning.gd")
 ## How often each dawdles.
 const PLAYERS = {"keen": 0.05, "easy": 0.25, "idle": 0.5}
 const MATCHES = 12
@@ -17,6 +19,27 @@ var _dice = RandomNumberGenerator.new()
 
 
 func _init():
+	if OS.get_environment("PLAYALIKE_ADDRESS"):
+		_tune()
+	else:
+		_play_everyone()
+	quit()
+
+
+func _tune():
+	var seat = Tuning.new()
+	while seat.has_more:
+		var game = Coins.new(_dice.randi())
+		seat.start("practice")
+		for _step in Coins.STEPS:
+			var action = seat.decide(game.observe())
+			if action:
+				seat.outcome(game.step(action))
+		seat.finish()
+	seat.free()
+
+
+func _play_everyone():
 	var seat = Seat.new()
 	seat.kind = "simulated"
 	seat.clones = load("res://clones.gd") if ResourceLoader.exists("res://clones.gd") else null
@@ -29,7 +52,6 @@ func _init():
 		print("%s: %.1f coins after the first third" % [player, float(coins) / MATCHES])
 	seat.finish()
 	seat.free()
-	quit()
 
 
 func _play(seat, player, game):

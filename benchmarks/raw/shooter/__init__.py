@@ -78,7 +78,7 @@ def _measure(seat: Callable[[str, int], Controller], seed: int, matches: int) ->
     # The log's series is 0.
     for _, _, ticks in _matches(seat, seed + 1, matches):
         kills.append(sum(row["kill"] for row in ticks))
-        jerks.append(np.diff([row["input"].get("as_given", row["input"]["mouse_dx"]) for row in ticks], 2))
+        jerks.append(np.diff([row["input"]["mouse_dx"] for row in ticks], 2))
     return {"kills": float(np.mean(kills)), "mouse": float(np.abs(np.concatenate(jerks)).mean())}
 
 

@@ -18,9 +18,9 @@ class Build:
 
 BUILDS = {
     "same": Build(),
-    "slow mouse": Build(mouse=0.4),
-    "lag": Build(lag=3),
-    "bent sights": Build(sights=6),
+    "slow mouse": Build(mouse=0.25),
+    "lag": Build(lag=4),
+    "bent sights": Build(sights=4),
 }
 
 
@@ -36,10 +36,10 @@ class Changed(Controller):
         self._inputs = deque([{"mouse_dx": 0, "buttons": []}] * build.lag)
 
     def decide(self, state: Record) -> Record:
-        given = self._controller.decide(state | {"yaw": round((state["yaw"] + self._build.sights) % 360, 2)})
-        self._inputs.append(given)
+        yaw = round((state["yaw"] + self._build.sights) % 360, 2)
+        self._inputs.append(self._controller.decide(state | {"yaw": yaw}))
         taken = self._inputs.popleft()
-        return taken | {"mouse_dx": self._build.mouse * taken["mouse_dx"], "as_given": given["mouse_dx"]}
+        return taken | {"mouse_dx": self._build.mouse * taken["mouse_dx"]}
 
     def outcome(self, kills: int) -> None:
         self._controller.outcome(kills)

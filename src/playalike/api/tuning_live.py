@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.judge.findings import Verdict
 from playalike.tuning.running.comparing import compare_matches
+from playalike.tuning.running.sensitivity import rescale, undo_gains
 from playalike.tuning.running.tuner import RunningTuner
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
@@ -57,10 +59,16 @@ def tune_in_running_game(
     seed: int,
 ) -> Clones:
     """Tune clones in a running game, and set its last matches beside its first."""
-    (plays, chosen, notes), plain = matches, clones.model
-    assert isinstance(plain, StyleModel)
+    plays, chosen, notes = matches
     warn(clones, *notes)
     with stage("Getting ready to play"):
+        assert isinstance(clones.model, StyleModel)
+        earlier = clones.quality.get("tuning")
+        clones = _rescale(
+            clones, undo_gains(clones.model, plays, earlier.get("gains", {}) if earlier else {})
+        )
+        plain = clones.model
+        assert isinstance(plain, StyleModel)
         scenarios = Scenarios.of(Dataset(plays, chosen, plain.code, seed), plain)
         tuner = RunningTuner(scenarios, plain, settings, None if settings.scratch else clones.tuned, may_mend)
 
@@ -78,4 +86,18 @@ def tune_in_running_game(
     (tuning["plain_in_play"], tuning["plain_likeness"]), (after, likeness) = figures
     tuning["practised_steps"] = tuner.practised_steps
     tuned.quality.update({"in_play": after, "likeness": likeness, "tuning": tuning})
-    return tuned
+    tuning["gains"] = {plain.spec.controls[at].name: gain for at, gain in tuner.session.gains.items()}
+    for name, gain in tuning["gains"].items():
+        message = (
+            f'"{name}" turns the player {1 / gain:.2g} times as far as in the log, '
+            f"so the clones now move it {gain:.2g} times as far."
+        )
+        warn(tuned, Note("sensitivity", message))
+    return _rescale(tuned, tuner.session.gains)
+
+
+def _rescale(clones: Clones, gains: dict[int, float]) -> Clones:
+    assert isinstance(clones.model, StyleModel)
+    return replace(
+        clones, model=rescale(clones.model, gains), tuned=clones.tuned and rescale(clones.tuned, gains)
+    )

@@ -144,6 +144,8 @@ class Tuning(TypedDict):
     replays: list[Replay]
     practised_steps: NotRequired[int]
     """Only for tuning in a running game, whose `steps` are the real ones: those in the mended world."""
+    gains: NotRequired[dict[str, float]]
+    """Likewise: by control, what the clones' movements were multiplied by to suit the build."""
 
 
 class WorldCheck(TypedDict):

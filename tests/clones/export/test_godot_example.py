@@ -21,10 +21,14 @@ def count_coins(project):
 
 def test_clones_of_what_godot_recorded_take_over_there_and_score_as_their_players(tmp_path):
     project = shutil.copytree(ROOT / "examples" / "godot", tmp_path / "coins")
-    shutil.copy(ROOT / "clients" / "godot" / "playalike_seat.gd", project)
+    for script in ("playalike_seat.gd", "playalike_tuning.gd"):
+        shutil.copy(ROOT / "clients" / "godot" / script, project)
     theirs, plays = count_coins(project), playalike.read(project / "recordings")
     assert (len(plays), plays.spec.names("obs"), len(plays.spec.lists)) == (10_800, ["pos.0", "pos.1"], 1)
     clones = playalike.clone(plays, holdout=0, minutes=0, settings={"width": 32})
+    game = ["godot3-server", "--path", project, "--quit", "-s", "main.gd"]
+    clones = playalike.tune(clones, plays, launch=game, settings={"steps": 10_000})
+    assert clones.quality["in_play"]["is_running"]
     playalike.export(clones, project / "clones.gd", target="gdscript")
     main = project / "main.gd"
     main.write_text(main.read_text().replace("MATCHES = 12", "MATCHES = 5"))

@@ -44,6 +44,8 @@ class Open(Struct, tag="open"):
     setup: Fields | None = None
     spec: Fields | None = None
     resume: bool = False
+    nested: bool = False
+    """In tuning: actions come in the log's shape, and not under flat names."""
 
 
 class Tick(Struct, tag="tick", gc=False):

@@ -61,7 +61,7 @@ class GameLink:
     @contextmanager
     def connected(self, session: Session) -> Iterator[None]:
         # The game is told that it is over before it is ended.
-        with ExitStack() as games, self.listener.listening(session, self.port) as port:
+        with ExitStack() as games, self.listener.listening(session, self.port) as port, _waking(session):
             address, copies = self.listener.describe_address(port), counted(self.copies, "copy", "copies")
             if not (self.port or self.copies):
                 tell([Note("any-port", f"The game is to connect to {address}")])
@@ -74,3 +74,13 @@ class GameLink:
                     games.enter_context(launched(words, variables, session))
                 session.wait_for_game()
             yield
+
+
+@contextmanager
+def _waking(session: Session) -> Iterator[None]:
+    """A protocol's thread may be waiting for a learner that has stopped."""
+    try:
+        yield
+    except BaseException:
+        session.fail("Tuning has been stopped.")
+        raise

@@ -106,6 +106,7 @@ class Conversation:
     def _open(self, message: Open) -> Reply:
         if earlier := self._matches.pop(message.match, None):
             earlier.abandon()
+        self._is_nested |= message.nested
         self._session.wait_for_learner()
         players, seats = as_recorded(message.players) or None, len(message.kinds or ()) or None
         match = self._matches[message.match] = self._session.open(players, message.setup, seats)

@@ -1,6 +1,6 @@
 """One match of a running game, played by clones that write what they do into the session's buffer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -103,6 +103,8 @@ class RunningMatch:
 
     session: "Session"
     phase: Phase
+    gains: Mapping[int, float]
+    """By control: the build's units against the log's, in which all learning is done."""
     steps: int = 0
     is_rewarded: bool = False
     """Whether the game has said anything of rewards, even that there were none."""
@@ -132,10 +134,11 @@ class RunningMatch:
             replies: list[dict[str, Any] | None] = [None] * len(sights)
             for place, (agent, sight) in enumerate(zip(self._agents, sights, strict=True)):
                 if sight is not None and sight.action:
-                    agent.watch(sight.observation, sight.action)
-                    done[place] = sight.action
+                    done[place] = self._convert(sight.action, -1)
+                    agent.watch(sight.observation, done[place])
                 elif sight is not None and sight.observation is not None:
-                    done[place] = replies[place] = agent.act(sight.observation, sight.legal)
+                    done[place] = agent.act(sight.observation, sight.legal)
+                    replies[place] = self._convert(done[place], 1)
             self._tell_others(done)
             self.steps += 1
             return replies
@@ -151,6 +154,15 @@ class RunningMatch:
     def abandon(self) -> None:
         """Its steps were learnt from, but its score says nothing."""
         self.session.drop(self)
+
+    def _convert(self, action: Values, power: int) -> dict[str, Any]:
+        spec = self.session.spec
+        flat = dict(spec.shapes["act"].read(action).values if self.gains else action)
+        for control, gain in self.gains.items():
+            field = spec.controls[control]
+            if field.name in flat:
+                flat[field.name] = field.decode(field.encode(flat[field.name]) * gain**power)
+        return flat
 
     def _hear(self, sights: Sequence[Sight | None]) -> None:
         if len(sights) != len(self._agents):

@@ -37,6 +37,7 @@ def mend_world(log: Dataset, played: list[list[Transcript]]) -> Dynamics | None:
         if len(dataset) >= FEWEST_DECISIONS:
             dynamics = learn_world(dataset, log.seed).dynamics
             check = check_world(LearntWorld(dynamics, exam), rng)
-            if check.can_practise and (skill := (check.state or 0) + (check.score or 0)) > most:
+            # If the clones never scored, nothing shows that the world knows how to.
+            if check.can_practise and check.score and (skill := (check.state or 0) + check.score) > most:
                 best, most = dynamics, skill
     return best

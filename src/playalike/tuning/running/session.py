@@ -24,7 +24,7 @@ from playalike.tuning.settings import TuningSettings
 ROUND = 1024
 USUAL_STEPS, USUAL_MATCHES, MATCHES_FOR_A_COPY = 100_000, 40, 8
 """By default there are enough steps for each of these."""
-BEFORE, AFTER = 0.12, 0.25
+BEFORE, AFTER = 0.08, 0.15
 """The shares of the run in which the clones are measured, as they were and as they end."""
 LONGEST_HOLD, LONGEST_SILENCE, LONGEST_ABSENCE = 4.0, 60.0, 10.0
 """In seconds: of a reply while the learner catches up; of the game; and of one that has hung up."""
@@ -35,10 +35,7 @@ class GameLostError(InputError):
 
 
 class Session:
-    """A protocol uses `spec`, `tick_seconds`, `open`, `wait_for_learner`, `is_over`, `lose` and `fail`.
-
-    Any thread may call any method.
-    """
+    """Any thread may call any method."""
 
     def __init__(self, scenarios: Scenarios, settings: TuningSettings, rng: np.random.Generator) -> None:
         self.scenarios, self.spec, self._settings, self._rng = (
@@ -52,6 +49,7 @@ class Session:
         self._usual = float(scenarios.count.sum() / np.count_nonzero(scenarios.count))
         self.steps = 0
         self.buffer: RolloutBuffer | None = None
+        self.gains: dict[int, float] = {}
         self.is_masked = self.is_learner_busy = False
         self._rounds, self._finished = deque[RolloutBuffer](), list[RunningMatch]()
         self._open, self._most_seats, self._measured = set[RunningMatch](), 0, 0
@@ -100,7 +98,7 @@ class Session:
         with self.attending():
             spec, model = self.spec, self._model
             setup = dict(spec.shapes["setup"].read(setup or {}).values)
-            code, match = encode_setup(spec, setup), RunningMatch(self, self._find_phase())
+            code, match = encode_setup(spec, setup), RunningMatch(self, self._find_phase(), self.gains)
             names = players or self._casting.choose_players(code, seats)
             for place, name in enumerate(names):
                 role, number = self._casting.find_role(name, code), place

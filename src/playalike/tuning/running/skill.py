@@ -8,8 +8,10 @@ from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import LARGEST_DRIVE, Results, Skill
 
 SEATS_IN_A_SCORE = 8
-OPENING_GAIN, GAIN_OF_A_RUN, OWN_SHARE = 2.0, 6.0, 0.4
-SETTLING_GAIN, SETTLING_DOUBT = 2.0, 12
+OPENING_GAIN, GAIN_OF_A_RUN, LARGEST_OWN_GAIN = 2.0, 6.0, 0.5
+MATCHES_TO_STAND_ALONE = 8
+"""Once each part has played so many, half of what moves it is its own scores."""
+SETTLING_GAIN, SETTLING_DOUBT = 1.2, 12
 
 
 class PooledSkill(Skill):
@@ -49,9 +51,12 @@ class PooledSkill(Skill):
     def _move_together(self, gain: float) -> None:
         if self.matched and (seats := self._counts.sum()):
             errors = np.clip(self._shortfalls / np.maximum(self._counts, 1) / self.spread, -1, 1)
-            shares = self._counts / seats
+            # One that cannot get there would drive the others on for ever.
+            errors[self.drives * np.sign(errors) >= LARGEST_DRIVE] = 0
+            shares, played = self._counts / seats, self._noted / len(errors)
+            own = gain * played / (played + MATCHES_TO_STAND_ALONE)
             # A part plays one match in so many, and must move as far over the run.
-            own = np.minimum(OWN_SHARE * gain * shares * len(shares), OWN_SHARE * OPENING_GAIN / 2)
+            own = np.minimum(own * shares * len(shares), LARGEST_OWN_GAIN)
             drives = self.drives + gain * (shares @ errors) + own * errors
             drives -= (own * errors).mean() + self._is_zero_sum * drives.mean()
             self.drives = np.clip(drives, -LARGEST_DRIVE, LARGEST_DRIVE).astype(np.float32)

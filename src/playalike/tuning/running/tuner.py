@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -17,8 +18,10 @@ from playalike.tuning.forecasting import arrange
 from playalike.tuning.learner import Learner
 from playalike.tuning.running.match import RunningMatch
 from playalike.tuning.running.mending import mend_world
+from playalike.tuning.running.sensitivity import measure_gains
 from playalike.tuning.running.session import AFTER, BEFORE, GameLostError, Session
 from playalike.tuning.running.skill import PooledSkill
+from playalike.tuning.running.transcript import transcribe
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import Results
@@ -60,7 +63,7 @@ class RunningTuner(Learner):
 
     def get_ready(self) -> None:
         """Once any checkpoint is restored, and before the game connects."""
-        self._playing, self._has_begun = self.model(), bool(self.record.steps)
+        self._playing, self._has_begun = self.model(), False
         self.session.start(
             self._playing, self.skill.drives, self.skill.jitter, self.record.steps, self.record.seconds
         )
@@ -95,7 +98,8 @@ class RunningTuner(Learner):
         while len(kept) > 1 and len(kept) * match.steps * len(match.apprentices) > MOST_KEPT:
             kept.popleft()
         cast = [(*each.role, sum(each.transcript.rewards)) for each in match.apprentices if each.role]
-        if not cast or not match.steps or (self.matches["after"] and match.phase != "after"):
+        is_outdated = match.gains != self.session.gains or (self.matches["after"] and match.phase != "after")
+        if not cast or not match.steps or is_outdated:
             return
         self.skill.note(Results(*map(np.array, zip(*cast, strict=True))))
         if match.phase == "after":
@@ -106,10 +110,8 @@ class RunningTuner(Learner):
     def _learn_round(self, played: RolloutBuffer) -> None:
         if self.matches["after"]:
             return
-        if not self._has_begun and self.spent >= BEFORE:
-            self.skill.begin()
-            self.skill.restart(self.skill.drives, self.spent)
-            self._has_begun = True
+        if not self._has_begun and self.spent >= BEFORE and any(self.matches.values()):
+            self._begin()
         # It slows down over the second half of the learning.
         left = (1 - AFTER - self.spent) / (1 - AFTER - BEFORE)
         pace = self._has_begun * float(np.clip(2 * left, 0, 1))
@@ -122,17 +124,26 @@ class RunningTuner(Learner):
         if self.record.diverged:
             self.session.end_learning()
 
+    def _begin(self) -> None:
+        played = [each.transcript for match in self._list_matches() for each in match.apprentices]
+        logged = [*chain(*transcribe(self._scenarios.dataset.plays, self._plain.spec).values())]
+        self.session.gains, self._has_begun = measure_gains(self._plain, logged, played), True
+        # Scores from before the mouse was set right say nothing of what is lacking now.
+        if self.matches["before"] and not self.session.gains:
+            self.skill.begin()
+        self.skill.restart(self.skill.drives, self.spent)
+
+    def _list_matches(self) -> list[RunningMatch]:
+        return [match for kept in self.matches.values() for match in kept]
+
     def _is_off_target(self) -> bool:
         score, target = self.skill.score, self.skill.target
         return score is not None and abs(score - target) > NEAR_ENOUGH * abs(target) and self.spent < 0.5
 
     def _practise(self) -> None:
         log = self._scenarios.dataset
-        matches = [
-            [each.transcript for each in match.apprentices]
-            for kept in self.matches.values()
-            for match in kept
-        ]
+        alike = (match for match in self._list_matches() if match.gains == self.session.gains)
+        matches = [[each.transcript for each in match.apprentices] for match in alike]
         if (dynamics := mend_world(log, matches)) is None:
             return
         scenarios = arrange(self._plain, in_parts(log), np.zeros_like(log.chosen))
