@@ -230,7 +230,11 @@ namespace Playalike
             hasEnded = true;
             line?.Drop();
             if (reply == null) throw new TimeoutException("The service has not confirmed that the match is saved.");
+            HasMore = (bool?)reply["more"] ?? false;
         }
+
+        /// <summary>Once it is closed: whether `playalike tune` wants another match.</summary>
+        public bool HasMore { get; private set; }
 
         internal static bool IsLoss(Exception error) =>
             error is WebSocketException || error is IOException || error is OperationCanceledException || error is InvalidOperationException;

@@ -27,6 +27,8 @@ const VECTOR_SIZES := {
 @export var steady := 1.0
 ## How long a tick waits for the service.
 @export var timeout := 0.1
+## Once it is closed: whether `playalike tune` wants another match.
+var has_more := false
 
 var _url := ""
 var _opening := {}
@@ -112,6 +114,7 @@ func close(seats: Variant = null) -> bool:
 			reply = await _ask(message, PATIENCE)
 	if reply.get("type") == "closed":
 		_has_ended = true
+		has_more = reply.get("more", false)
 		_is_ready = false
 		_socket.close()
 	return _has_ended

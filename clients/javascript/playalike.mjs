@@ -51,6 +51,8 @@ export class Match {
   #heardAt = 0;
   #isReady = false;
   #hasEnded = false;
+  /** Once it is closed: whether `playalike tune` wants another match. */
+  hasMore = false;
   #step = 0;
   /** The step since which no reply has come in time. */
   #late = null;
@@ -99,6 +101,7 @@ export class Match {
     this.#hasEnded = true;
     this.#lose(this.#socket);
     if (!reply) throw new Error("The service has not confirmed that the match is saved.");
+    this.hasMore = reply.more ?? false;
   }
 
   #entry(seat, number, now) {

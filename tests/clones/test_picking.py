@@ -50,4 +50,5 @@ def test_the_stick_steers_towards_the_thing_that_was_just_picked(tmp_path):
         (thing,) = (thing for thing in seen["things"] if thing["id"] == action["target"])
         stick, there, here = (complex(x["x"], x["y"]) for x in (action["stick"], thing["pos"], seen["pos"]))
         errors.append(cmath.phase(stick / (there - here)))
+    assert agent.probabilities(seen)["target"][None] < 1e-8
     assert np.cos(errors).mean() > 0.7

@@ -20,7 +20,9 @@ from playalike.core.errors import InputError
 from playalike.live.training import launching, ticks
 from playalike.report.clones import render
 from playalike.tuning.running import session as sessions
+from playalike.tuning.running.match import Sight
 from playalike.tuning.running.session import GameLostError, Session
+from playalike.tuning.running.tuner import RunningTuner
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
 
@@ -176,3 +178,51 @@ def test_what_a_launched_game_starts_is_ended_with_it(session, tmp_path):
 def test_a_wrong_option_is_refused_before_any_work(plays, clones, options, cause):
     with pytest.raises(InputError, match=cause):
         playalike.tune(clones, plays, **options)
+
+
+def test_our_own_client_learns_when_to_stop_and_a_match_after_that_is_refused(session):
+    session.steps, has_more, matches = 9_900, True, 0
+    with ticks.listening(session, 0) as port:
+        service = playalike.StandIns(ticks.describe_address(port), timeout=60)
+        while has_more:
+            with service.match("doors", ["keen"], deadline=0) as match:
+                for _ in range(running_game.STEPS):
+                    assert match.tick([{"observation": SEEN}])[0]["by"] == "clone"
+            has_more, matches = match.has_more, matches + 1
+        with pytest.raises(InputError, match="Tuning is done"):
+            service.match("doors", ["keen"])
+    assert matches == 2
+
+
+def test_a_match_that_never_ends_is_scored_in_parts_until_the_steps_are_spent(session):
+    session.steps, parts = 9_880, []
+    with talking(session) as ask:
+        ask("open", game="doors")
+        for step in range(4 * running_game.STEPS):
+            ask("tick", step=step, seats=[{"observation": SEEN, "reward": 1}])
+        while news := session.take():
+            parts += news[1]
+    assert [sum(part.apprentices[0].transcript.rewards) for part in parts] == [running_game.STEPS] * 3
+
+
+def test_the_rest_of_a_match_that_was_cut_is_not_scored(session):
+    with talking(session) as ask:
+        ask("open", game="doors")
+        for step in range(running_game.STEPS + 3):
+            ask("tick", step=step, seats=[{"observation": SEEN}])
+        assert ask("close")["more"]
+    assert [match.decisions for match in session.take()[1]] == [running_game.STEPS]
+
+
+@pytest.mark.parametrize(
+    ("player", "reward", "cause"), [("zed", 0, "seated zed.*idle, keen"), ("keen", None, "sent none")]
+)
+def test_a_game_that_cannot_teach_the_clones_is_stopped_early(session, clones, player, reward, cause):
+    tuner = RunningTuner(session.scenarios, clones.model, TuningSettings(), None, may_mend=False)
+    tuner.get_ready()
+    for _ in range(10):
+        match = tuner.session.open([player])
+        match.tick([Sight(SEEN, reward=reward)])
+        match.close()
+    with pytest.raises(GameLostError, match=cause):
+        next(tuner.learn())

@@ -104,6 +104,8 @@ class StandIns:
 class StandInMatch:
     def __init__(self, name: str, line: LocalConnection | RemoteConnection, seats: Seats) -> None:
         self.name, self.is_open, self._line, self._seats, self._step = name, True, line, seats, 0
+        self.has_more = False
+        """Once it is closed: whether `playalike tune` wants another match."""
         self._late: int | None = None
         """The step since which no reply has come in time."""
 
@@ -140,8 +142,10 @@ class StandInMatch:
     def close(self, seats: Sequence[Entry] | None = None) -> None:
         """Returns once the match is safely on disk. `seats` may give the last step's `after` and `reward`."""
         if self.is_open:
-            self._line.close({"type": "close", "match": self.name, "seats": seats, "late": self._late})
-            self.is_open = False
+            reply = self._line.close(
+                {"type": "close", "match": self.name, "seats": seats, "late": self._late}
+            )
+            self.is_open, self.has_more = False, reply.get("more", False)
 
     def __enter__(self) -> Self:
         return self

@@ -18,7 +18,7 @@ from playalike.core.errors import InputError, Note
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.judge.findings import Verdict
-from playalike.tuning.running.comparing import compare_matches
+from playalike.tuning.running.comparing import compare_matches, note_lengths
 from playalike.tuning.running.sensitivity import rescale, undo_gains
 from playalike.tuning.running.tuner import RunningTuner
 from playalike.tuning.scenarios import Scenarios
@@ -86,6 +86,7 @@ def tune_in_running_game(
     (tuning["plain_in_play"], tuning["plain_likeness"]), (after, likeness) = figures
     tuning["practised_steps"] = tuner.practised_steps
     tuned.quality.update({"in_play": after, "likeness": likeness, "tuning": tuning})
+    warn(tuned, *note_lengths(tuner.session, tuner.matches["after"]))
     tuning["gains"] = {plain.spec.controls[at].name: gain for at, gain in tuner.session.gains.items()}
     for name, gain in tuning["gains"].items():
         message = (

@@ -14,6 +14,7 @@ from playalike.core.progress import stage
 from playalike.tuning.checkpoints import Checkpoints, has_a_run
 from playalike.tuning.learner import Learner
 from playalike.tuning.running.session import GameLostError
+from playalike.tuning.running.tuner import RunningTuner
 
 POINTS_IN_A_CURVE = 120
 
@@ -66,8 +67,11 @@ def _run(tuner: Learner, checkpoints: Checkpoints | None) -> list[Note]:
                 report(tuner.spent)
                 if checkpoints:
                     checkpoints.after_round()
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, SystemExit):
             if checkpoints:
+                # Real steps are too dear to play again.
+                if isinstance(tuner, RunningTuner):
+                    checkpoints.save()
                 tell([Note("interrupted", "Tuning was stopped. The same command with --resume goes on.")])
             raise
         except GameLostError as error:

@@ -8,7 +8,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-_STATUSES = (128 + signal.SIGINT, 128 + signal.SIGTERM)
+_STATUSES = (128 + signal.SIGINT, 128 + signal.SIGTERM, 129)
+"""The last is that of a terminal that has closed."""
 _SECONDS_TO_RETRY = 0.05
 
 
@@ -28,6 +29,8 @@ def stoppable() -> Iterator[None]:
 
     # An orderly exit removes a streamed log's scratch files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
     sys.unraisablehook = _repeat_a_lost_stop
     try:
         yield

@@ -63,6 +63,9 @@ class Layout:
     """For controls with values that were never learnt: the feature at which its last level starts, and
     for each level the chance of simply repeating it."""
 
+    always_pick: list[int] = field(default_factory=list)
+    """Controls that picked a thing whenever their list had one."""
+
     intents: int = 0
     intent_head: int = 0
     is_trained: bool = True

@@ -48,8 +48,8 @@ class LocalConnection:
         seats: list[Any] = self._ask(message)["seats"]
         return seats
 
-    def close(self, message: Message) -> None:
-        self._ask(message)
+    def close(self, message: Message) -> Message:
+        return self._ask(message)
 
     def _ask(self, message: Message) -> Message:
         return self._warnings.heed(self._manager.handle(_text(message), self))
@@ -86,17 +86,17 @@ class RemoteConnection:
             return seats
         return None
 
-    def close(self, message: Message) -> None:
+    def close(self, message: Message) -> Message:
         for _ in range(2):
             if self._ready.wait(PATIENCE_SECONDS):
                 try:
-                    self._ask(message, PATIENCE_SECONDS)
+                    reply = self._ask(message, PATIENCE_SECONDS)
                 except (OSError, WebSocketException):
                     self._lose()
                 else:
                     self._ended.set()
                     self._socket.close()
-                    return
+                    return reply
         self._ended.set()
         raise InputError("The service cannot be reached, so it has not confirmed that the match is saved.")
 

@@ -48,6 +48,7 @@ def render(quality: Quality) -> str:
         tuned=tuned,
         scratch=tuned.from_scratch(tuning),
         noun=tuned.noun(tuning),
+        start_name=tuned.name_start(tuning),
         entries=entries,
         most_in_full=MOST_IN_FULL,
         tally={grade: tally[grade] for grade in Grade if tally[grade]},

@@ -106,6 +106,7 @@ def from_matches(
     theirs, apart = f"the {voice.players}", score_gap(matches)
     learnt = "learnt from" if learnt_from else "never saw"
     they = f"In matches that {voice.they} {learnt}, the {voice.clones}"
+    they = f"In the running game, the {voice.clones}" if in_play.get("is_running") else they
     score, target = (matches[side]["score"]["value"] for side in ("clone", "person"))
     if score < (1 - ABOUT_AS_MUCH) * target and score_gap(in_play["overall"]) == "below":
         apart = "below"

@@ -119,8 +119,10 @@ def _on_style(standing: Metrics, quality: Quality) -> str:
 def on_score(in_play: InPlay, voice: Voice) -> str:
     overall = in_play["overall"]
     clone, player = overall["clone"]["score"], overall["person"]["score"]
+    matches = counted(overall["matches"], "match", "matches")
+    where = f"In {matches}" if in_play.get("is_running") else f"Playing {matches} again"
     figures = (
-        f"Playing {counted(overall['matches'], 'match', 'matches')} again, the {voice.clones} averaged "
+        f"{where}, the {voice.clones} averaged "
         f"{words.amount(clone['value'])} {in_play['score_name']} and the {voice.players} "
         f"{words.amount(player['value'])}"
     )

@@ -115,6 +115,10 @@ def _advice(quality: Quality, outlook: Outlook) -> str:
     tuning, forecast = quality.get("tuning"), forecasts.find_forecast(quality)
     if outlook.finding == "unknown":
         return _advice_without_estimate(quality, forecast)
+    if any(note["code"] == "short-matches" for note in quality["warnings"]) and outlook.finding == "weaker":
+        return "check that the game lets its matches run as long as the logged ones"
+    if tuning and "practised_steps" in tuning and outlook.finding in ("unsure", "weaker"):
+        return "give {them} longer in the game, with --resume and more --steps"
     if outlook.finding == "unsure":
         return f"record more matches and clone again, or {_TRY_THEM}"
     if outlook.finding == "alike":

@@ -28,7 +28,7 @@ FORMAT = bundle.Format(
 LATEST = "latest"
 SECONDS_BETWEEN_SAVES = 20.0
 FREE_TO_CHANGE = ("steps", "minutes", "keep_at")
-_RECORDED = ("best_steps", "best_merit", "merit", "steps", "seconds", "bad_rounds", "curve")
+_RECORDED = ("best_steps", "best_merit", "merit", "steps", "seconds", "bad_rounds", "curve", "gains")
 
 
 class Checkpoints:

@@ -21,6 +21,8 @@ class Record:
     seconds: float = 0.0
     bad_rounds: int = 0
     curve: list[TuningPoint] = field(default_factory=list)
+    gains: list[tuple[int, float]] = field(default_factory=list)
+    """For a running game: each control whose units differ from the log's, and by how much."""
 
     @property
     def diverged(self) -> bool:

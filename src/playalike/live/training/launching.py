@@ -58,10 +58,22 @@ def _watch(game: subprocess.Popen[bytes], output: IO[bytes], session: Session) -
     status = game.wait()
     output.seek(max(os.fstat(output.fileno()).st_size - BYTES_QUOTED, 0))
     said = output.read(BYTES_QUOTED).decode(errors="replace").strip()
-    cause = f"The game ended with status {status} before tuning was done."
+    moment = "tuning was done" if session.steps else "it had played"
+    cause = f"The game ended with status {status} before {moment}."
     cause += f" Its last output was:\n{said}\n" * bool(said)
-    # A script may start the game and leave.
-    (session.fail if status else session.lose)(cause)
+    if status:
+        session.fail(cause)
+    elif not _has_left_others(game):
+        session.lose(cause)
+
+
+def _has_left_others(game: subprocess.Popen[bytes]) -> bool:
+    """A script may start the game and leave."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(game.pid, 0)
+            return True
+    return False
 
 
 def _end(game: subprocess.Popen[bytes], is_leaving: bool) -> None:

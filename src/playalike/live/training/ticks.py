@@ -21,6 +21,7 @@ from playalike.live.takeover.checking import Checker
 from playalike.live.takeover.fields import as_recorded
 from playalike.live.takeover.protocol import Close, Open, Reply, Seat, Tick, read_message
 from playalike.live.takeover.recorder import encode
+from playalike.live.training.roster import reporting
 from playalike.tuning.running.match import RunningMatch, Sight
 from playalike.tuning.running.session import Session
 from playalike.web.guard import LOOPBACK
@@ -47,7 +48,7 @@ def listening(session: Session, port: int) -> Iterator[int]:
     def converse(line: ServerConnection) -> None:
         lines.add(line)
         conversation = Conversation(session)
-        with suppress(ConnectionClosed):
+        with reporting(session, "the game"), suppress(ConnectionClosed):
             for text in line:
                 line.send(encode(conversation.answer(text)), text=True)
         conversation.end()
@@ -109,8 +110,13 @@ class Conversation:
         self._is_nested |= message.nested
         self._session.wait_for_learner()
         players, seats = as_recorded(message.players) or None, len(message.kinds or ()) or None
-        match = self._matches[message.match] = self._session.open(players, message.setup, seats)
-        return {"type": "opened", "players": match.players}
+        match = self._matches[message.match] = self._session.open(
+            players, message.setup, seats, message.resume
+        )
+        reply = {"type": "opened", "players": match.players}
+        if lacking := self._spec.shapes["setup"].read(message.setup or {}).missing:
+            reply["warning"] = f'The clones play less well: "setup" lacks {listing(lacking)}.'
+        return reply
 
     def _go_on(self, message: Tick | Close) -> Reply:
         if (match := self._matches.get(message.match)) is None:
@@ -126,6 +132,14 @@ class Conversation:
             del self._matches[message.match]
             self._session.wait_for_learner()
             return {"type": "closed", "more": has_more}
+        if (
+            match.is_overdue
+            and not match.is_spare
+            and any(each and each.observation is not None for each in sights)
+        ):
+            match.close(sights, is_cut=True)
+            setup = match.apprentices[0].transcript.seat.setup
+            match = self._matches[message.match] = self._session.open(match.players, setup, is_rest=True)
         reply = {"type": "actions", "step": message.step, "seats": self._shape(match, match.tick(sights))}
         if faults:
             reply["warning"] = f"This does not fit the game: {listing(dict.fromkeys(faults), 3)}."

@@ -7,10 +7,13 @@ import polars as pl
 
 from playalike.clones.in_play import compare_seats, measure_seats
 from playalike.clones.quality import InPlay
+from playalike.core.errors import Note
 from playalike.core.plays import Plays
 from playalike.tuning.running.match import RunningMatch
 from playalike.tuning.running.session import Session
 from playalike.tuning.running.transcript import make_log, transcribe
+
+MUCH_SHORTER = 0.75
 
 
 def compare_matches(session: Session, matches: Sequence[RunningMatch]) -> tuple[InPlay, Plays, Plays] | None:
@@ -39,6 +42,19 @@ def compare_matches(session: Session, matches: Sequence[RunningMatch]) -> tuple[
     )
     figures = compare_seats(seats, log.game or "the running game", tick_seconds=session.tick_seconds)
     return figures | {"is_running": True}, people, again
+
+
+def note_lengths(session: Session, matches: Sequence[RunningMatch]) -> list[Note]:
+    """Longer matches are cut. Shorter ones may be the clones' own doing, or may make their task hopeless."""
+    lengths = [each.decisions for each in matches]
+    logged = session.scenarios.count[: session.scenarios.recorded].max(axis=1).mean()
+    if not lengths or (usual := sum(lengths) / len(lengths)) > MUCH_SHORTER * logged:
+        return []
+    message = (
+        f"The game's matches lasted {usual:,.0f} decisions, and the log's {logged:,.0f}. Clones aim at "
+        "the score of a whole logged match, so let the game's run as long."
+    )
+    return [Note("short-matches", message)]
 
 
 def _count_steps(plays: Plays) -> Plays:

@@ -105,6 +105,10 @@ class RunningMatch:
     phase: Phase
     gains: Mapping[int, float]
     """By control: the build's units against the log's, in which all learning is done."""
+    is_rest: bool
+    """Whether it goes on from a match that was cut."""
+    is_spare: bool
+    """Whether it is played only so that the game can come to its end."""
     steps: int = 0
     is_rewarded: bool = False
     """Whether the game has said anything of rewards, even that there were none."""
@@ -124,7 +128,17 @@ class RunningMatch:
     @property
     def is_overdue(self) -> bool:
         """Whether it has lasted as long as any in the log. A game whose matches never end is cut there."""
-        return max(len(each.transcript.steps) for each in self.apprentices) >= self.session.longest
+        return self.decisions >= self.session.longest
+
+    @property
+    def is_scored(self) -> bool:
+        """The score of a match's last part would pass for that of a whole one."""
+        return self.is_overdue or not self.is_rest
+
+    @property
+    def decisions(self) -> int:
+        """Of the busiest seat."""
+        return max(len(each.transcript.steps) for each in self.apprentices)
 
     def tick(self, sights: Sequence[Sight | None]) -> list[dict[str, Any] | None]:
         """With flat names, an action for each seat that has an observation and no action."""
@@ -167,7 +181,9 @@ class RunningMatch:
     def _hear(self, sights: Sequence[Sight | None]) -> None:
         if len(sights) != len(self._agents):
             seats = counted(len(self._agents), "seat")
-            raise InputError(f'The match has {seats}, not {len(sights)}. Name its "players" in "open".')
+            raise InputError(
+                f'The match has {seats}, not {len(sights)}. "open" needs one of its "players" for each.'
+            )
         for agent, apprentice, sight in zip(self._agents, self.apprentices, sights, strict=True):
             if sight is not None and (sight.reward is not None or sight.after):
                 self.is_rewarded |= sight.reward is not None

@@ -21,7 +21,8 @@ from playalike.tuning.running.match import Apprentice, Phase, RunningMatch
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
 
-ROUND = 1024
+ROUND, MOST_WAITING = 1024, 8
+"""Steps between two updates, and the rounds that are kept for a learner that is behind."""
 USUAL_STEPS, USUAL_MATCHES, MATCHES_FOR_A_COPY = 100_000, 40, 8
 """By default there are enough steps for each of these."""
 BEFORE, AFTER = 0.08, 0.15
@@ -46,12 +47,13 @@ class Session:
         )
         self._casting, self._changed = Casting(scenarios, rng), threading.Condition()
         self.longest = int(scenarios.count.max())
+        self._longest_played = 0
         self._usual = float(scenarios.count.sum() / np.count_nonzero(scenarios.count))
         self.steps = 0
         self.buffer: RolloutBuffer | None = None
         self.gains: dict[int, float] = {}
         self.is_masked = self.is_learner_busy = False
-        self._rounds, self._finished = deque[RolloutBuffer](), list[RunningMatch]()
+        self._rounds, self._finished = deque[RolloutBuffer](maxlen=MOST_WAITING), list[RunningMatch]()
         self._open, self._most_seats, self._measured = set[RunningMatch](), 0, 0
         self._began, self._seconds_before, self._heard_at = math.inf, 0.0, math.inf
         self._promised, self._is_ending, self._is_spent = 0, False, False
@@ -92,13 +94,25 @@ class Session:
     # The game's side.
 
     def open(
-        self, players: Sequence[str] | None = None, setup: Values | None = None, seats: int | None = None
+        self,
+        players: Sequence[str] | None = None,
+        setup: Values | None = None,
+        seats: int | None = None,
+        is_rest: bool = False,
     ) -> RunningMatch:
-        """Without `players`, they are chosen from the log: so many `seats`, or as many as it has."""
+        """Without `players`, they are chosen from the log: so many `seats`, or as many as it has.
+
+        One that `is_rest` goes on from where another was cut.
+        """
         with self.attending():
+            if (is_spare := self._is_spent and not self._promised) and not is_rest:
+                raise InputError("Tuning is done, so there are no more matches.")
             spec, model = self.spec, self._model
             setup = dict(spec.shapes["setup"].read(setup or {}).values)
-            code, match = encode_setup(spec, setup), RunningMatch(self, self._find_phase(), self.gains)
+            code, match = (
+                encode_setup(spec, setup),
+                RunningMatch(self, self._find_phase(), self.gains, is_rest, is_spare),
+            )
             names = players or self._casting.choose_players(code, seats)
             for place, name in enumerate(names):
                 role, number = self._casting.find_role(name, code), place
@@ -163,16 +177,18 @@ class Session:
 
     def finish(self, match: RunningMatch) -> bool:
         self.drop(match)
-        self._finished.append(match)
-        self._measured += match.phase == "after"
+        if match.is_scored and not match.is_spare:
+            self._finished.append(match)
+            self._measured += match.phase == "after"
+            self._longest_played = max(self._longest_played, match.decisions)
         # The matches that are under way or promised must fit in too.
-        seats = len(match.apprentices)
-        ahead = (self._promised + 1) * seats * self.longest
-        ahead += sum(len(each.apprentices) * max(self.longest - each.steps, 0) for each in self._open)
+        length = self._longest_played or self.longest
+        ahead = (self._promised + 1) * len(match.apprentices) * length
+        ahead += sum(len(each.apprentices) * max(length - each.decisions, 0) for each in self._open)
         is_full = self.spent >= 1 or self.steps + ahead > self.most_steps
         has_measure = self._measured or any(each.phase == "after" for each in self._open)
         self._is_spent |= bool(is_full and has_measure)
-        self._is_ending = self._is_ending or is_full
+        self._is_ending |= is_full
         self._promised += not self._is_spent
         return not self._is_spent
 
@@ -230,10 +246,10 @@ class Session:
 
     def _is_done(self) -> bool:
         silence = time.monotonic() - self._heard_at
-        if self._is_spent and self._measured:
-            is_late = any(match.steps > 2 * self.longest for match in self._open)
-            is_awaited = self._open or self._promised
-            return bool(self._failure or not is_awaited or is_late or silence > LONGEST_ABSENCE)
+        if self._is_spent and (self._measured or not self._open):
+            # Each game is told that there is no more as its match ends, unless that never does.
+            is_awaited = self._promised or any(not (each.is_spare and each.is_overdue) for each in self._open)
+            return bool(self._failure or not is_awaited or silence > LONGEST_ABSENCE)
         if self._loss and silence > LONGEST_ABSENCE:
             self.fail(self._loss)
         elif silence > LONGEST_SILENCE:

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from playalike.clones.methods.style.model import StyleModel
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.quality import DialPoint
+from playalike.core.errors import listing
 from playalike.tuning.allowance import count_usual_steps, in_parts
 from playalike.tuning.buffer import RolloutBuffer
 from playalike.tuning.forecasting import arrange
@@ -31,8 +32,8 @@ from playalike.tuning.worlds.transitions import Transitions
 
 MENDING_AT, NEAR_ENOUGH, PRACTICE_MINUTES = 0.3, 0.05, 1.5
 """The share of the run at which the world is mended, unless the scores are within that share already."""
-MOST_KEPT = 200_000
-"""Decisions of finished matches, for each phase."""
+MOST_IDLE_MATCHES, MOST_KEPT = 10, 200_000
+"""Matches with no clone in them before the run is given up, and the decisions kept of each phase."""
 
 
 class RunningTuner(Learner):
@@ -49,6 +50,7 @@ class RunningTuner(Learner):
         self.matches: dict[str, deque[RunningMatch]] = {
             phase: deque() for phase in ("before", "learning", "after")
         }
+        self._idle_matches = 0
         self.practised_steps, self._may_mend = 0, may_mend and self.skill.matched
 
     @property
@@ -64,6 +66,7 @@ class RunningTuner(Learner):
     def get_ready(self) -> None:
         """Once any checkpoint is restored, and before the game connects."""
         self._playing, self._has_begun = self.model(), False
+        self.session.gains = dict(self.record.gains)
         self.session.start(
             self._playing, self.skill.drives, self.skill.jitter, self.record.steps, self.record.seconds
         )
@@ -93,9 +96,17 @@ class RunningTuner(Learner):
                 "The log has rewards, and the game sent none in a whole match, so skill cannot be matched. "
                 'Send each seat\'s "reward" with its next tick, even if it is 0.'
             )
+        has_clone = any(each.role for each in match.apprentices)
+        self._idle_matches = 0 if has_clone else self._idle_matches + 1
+        if self._idle_matches == MOST_IDLE_MATCHES and self.skill.score is None:
+            raise GameLostError(
+                f"No clone has played any of the game's {MOST_IDLE_MATCHES} matches. The last seated "
+                f'{listing(match.players, 4)}. Leave "players" out, or name some of '
+                f"{listing(self._scenarios.dataset.players, 6)}, and send no action for their seats."
+            )
         kept = self.matches[match.phase]
         kept.append(match)
-        while len(kept) > 1 and len(kept) * match.steps * len(match.apprentices) > MOST_KEPT:
+        while len(kept) > 1 and len(kept) * match.decisions * len(match.apprentices) > MOST_KEPT:
             kept.popleft()
         cast = [(*each.role, sum(each.transcript.rewards)) for each in match.apprentices if each.role]
         is_outdated = match.gains != self.session.gains or (self.matches["after"] and match.phase != "after")
@@ -125,9 +136,11 @@ class RunningTuner(Learner):
             self.session.end_learning()
 
     def _begin(self) -> None:
-        played = [each.transcript for match in self._list_matches() for each in match.apprentices]
-        logged = [*chain(*transcribe(self._scenarios.dataset.plays, self._plain.spec).values())]
-        self.session.gains, self._has_begun = measure_gains(self._plain, logged, played), True
+        if not self.record.gains:
+            played = [each.transcript for match in self._list_matches() for each in match.apprentices]
+            logged = [*chain(*transcribe(self._scenarios.dataset.plays, self._plain.spec).values())]
+            self.record.gains = list(measure_gains(self._plain, logged, played).items())
+        self.session.gains, self._has_begun = dict(self.record.gains), True
         # Scores from before the mouse was set right say nothing of what is lacking now.
         if self.matches["before"] and not self.session.gains:
             self.skill.begin()

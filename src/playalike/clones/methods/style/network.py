@@ -33,6 +33,9 @@ A person has one in mind, and some of the doubt is only the network's.
 PULLS, NARROWING = (2.2, 2.2, 1.06, 1.06), 0.85
 """The first are for the way to the landmarks' middle, and the way on from there. See `steadied`."""
 
+NEVER = 20.0
+"""In logits. A game may not expect "no target" where no player ever sent it."""
+
 
 class Network:
     """Two hidden layers that both see the player's vector, and then the heads.
@@ -153,6 +156,8 @@ class Network:
             weights["first"][start : start + len(PULLS)] *= np.array(PULLS, np.float32)[:, None]
         for control in self.layout.flows:
             weights[f"head{self.code.head_of[control]}.bias"][-flow.GLIDES :] += np.log(NARROWING)
+        for control in self.layout.always_pick:
+            weights[f"head{self.code.head_of[control]}.bias"][self.hints + self.code.starts[control]] -= NEVER
         return weights
 
     def hinted(self, xp: ModuleType, features: Array, trust: Array) -> Array:

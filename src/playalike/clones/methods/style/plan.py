@@ -51,6 +51,7 @@ def make_plan(dataset: Dataset, has_memory: bool = True, is_trained: bool = True
     if layout.unit and geometry.listed and has_memory:
         layout = replace(layout, aims=list(find_aims(survey, flows, layout.cursor)))
     layout = replace(layout, flows=flows, recent=int(remembers), is_trained=is_trained)
+    layout = replace(layout, always_pick=[each for each in spec.targets if _always_picks(survey, each)])
     if intents:
         layout = replace(layout, intents=len(intents.goals), intent_head=intents.head)
 
@@ -80,6 +81,12 @@ def make_plan(dataset: Dataset, has_memory: bool = True, is_trained: bool = True
     hints = [(offset + features.start(item.output), flags) for item in inputs for flags in item.hints]
     rows = [(start + at, flag, n) for n, (start, flags) in enumerate(hints) for at, flag in enumerate(flags)]
     return Plan(architecture, np.array(rows, np.int64).reshape(-1, 3), intents)
+
+
+def _always_picks(survey: Survey, control: int) -> bool:
+    spec = survey.framing.code.spec
+    has_things = survey.items(spec.lists.index(spec.items(spec.targets[control].of)))[:, 0, 0] > 0
+    return bool(has_things.any() and survey.played[has_things, control].all())
 
 
 def _spatial_layout(survey: Survey, has_memory: bool) -> Layout:
