@@ -1,5 +1,5 @@
 extends "playalike_seat.gd"
-## The same seat while `playalike tune` plays it, in a match for one. The game waits for each answer.
+## The same seat while `playalike tune` plays it, in a match for one. It waits for each answer.
 ## `start` it with no player, and start again for as long as `has_more` is true after `finish`.
 
 ## WebSockets and JSON have other names in each version.
@@ -17,7 +17,8 @@ func send(message):
 	client.get_peer(1).put_packet(to_json(message).to_utf8())
 func receive():
 	var peer = client.get_peer(1)
-	return parse_json(peer.get_packet().get_string_from_utf8()) if peer.get_available_packet_count() else null
+	if peer.get_available_packet_count():
+		return parse_json(peer.get_packet().get_string_from_utf8())
 """,
 	4:
 	"""
@@ -30,7 +31,8 @@ func poll():
 func send(message):
 	peer.send_text(JSON.stringify(message))
 func receive():
-	return JSON.parse_string(peer.get_packet().get_string_from_utf8()) if peer.get_available_packet_count() else null
+	if peer.get_available_packet_count():
+		return JSON.parse_string(peer.get_packet().get_string_from_utf8())
 """,
 }
 const CLOSED = -1
