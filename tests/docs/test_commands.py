@@ -11,7 +11,14 @@ from playalike.cli import application
 PROGRAM = typer.main.get_command(application())
 MAKE_TARGETS = " ".join(re.findall(r"(?m)^(\w[\w -]*):", (ROOT / "Makefile").read_text("utf-8"))).split()
 PLACEHOLDER = re.compile(r"[A-Z][A-Z_.=]*|\.\.\.")
-OTHERS_OPTIONS = {"--experimental-websocket", "--force-reinstall"}
+OTHERS_OPTIONS = {
+    "--experimental-websocket",
+    "--force-reinstall",
+    "--env",
+    "--speedup",
+    "--headless",
+    "--mlagents-port",
+}
 """Of other programs that the manual names."""
 
 

@@ -39,7 +39,7 @@ def test_a_list_of_records_is_one_field():
     assert field_names(plays) == {"state.foes": ["at.0", "at.1", "hp", "type"]}
     assert foes.fields[3] == Choice("type", ("bat", "imp"))
     assert plays.table[foes.column].list.len().to_list() == [len(row["state"]["foes"]) for row in ROWS]
-    assert plays.spec.targets == {1: Target.among("input.aim", foes)}
+    assert plays.spec.targets == {0: Target.among("input.aim", foes)}
     assert plays.own_decisions.all()
     whole = np.hstack([plays.array("obs"), plays.listed()])
     np.testing.assert_array_equal(whole, [plays.spec.encode("obs", row) for row in ROWS])

@@ -184,7 +184,7 @@ class Hunter(Policy, Agents):
     def act(self, which, observations, masks=None):
         there = np.append(True, observations[0, len(self.spec.observations) :].reshape(16, -1)[:, 0] == 1)
         there &= True if masks is None else masks[0, self.spec.mask_slices["input.aim"]]
-        return np.array([[0, np.flatnonzero(there)[-1], 1, 0]], np.float32)
+        return np.array([[np.flatnonzero(there)[-1], 0, 1, 0]], np.float32)
 
 
 def test_a_given_policy_picks_among_however_many_things_there_are(call):

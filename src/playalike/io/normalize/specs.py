@@ -53,7 +53,8 @@ def spec_of(rows: Rows, layout: Layout) -> Spec:
     most, _ = find_crowd(rows)
     _note_assumed_choices(rows, layout)
     # Clones draw the controls in this order, and a stick can only steer towards what is already picked.
-    is_free = not any(sheet.game for sheet in rows.sheets)
+    # A stored spec keeps its own order.
+    is_free = not any(sheet.spec for sheet in rows.sheets)
     return Spec(
         controls=tuple(sorted(fields("act"), key=lambda each: is_free and not isinstance(each, Target))),
         observations=fields("obs"),
