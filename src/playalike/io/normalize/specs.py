@@ -53,10 +53,10 @@ def spec_of(rows: Rows, layout: Layout) -> Spec:
     most, _ = find_crowd(rows)
     _note_assumed_choices(rows, layout)
     # Clones draw the controls in this order, and a stick can only steer towards what is already picked.
-    # A stored spec keeps its own order.
-    is_free = not any(sheet.spec for sheet in rows.sheets)
+    # A file that was stored with another order keeps it.
+    picks_first = all(isinstance(spec.controls[0], Target) for spec in stored)
     return Spec(
-        controls=tuple(sorted(fields("act"), key=lambda each: is_free and not isinstance(each, Target))),
+        controls=tuple(sorted(fields("act"), key=lambda each: picks_first and not isinstance(each, Target))),
         observations=fields("obs"),
         afters=fields("after"),
         setups=fields("setup"),
