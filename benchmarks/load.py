@@ -154,8 +154,9 @@ def compare(root: Path) -> Table:
         if today.is_held:
             break
     with Service(root / "first", env=unpack_release(root)) as service:
-        introduce(service, matches // LEAST_GAIN)
-        released = uvloop.run(hold(service, absent, matches // LEAST_GAIN))
+        # If it fails one step above half as many, it holds half as many at most.
+        introduce(service, too_many := (matches + FEWER_MATCHES) // LEAST_GAIN)
+        released = uvloop.run(hold(service, absent, too_many))
     for measure, figure in today.figures.items():
         table.add(measure, figure, released.figures[measure])
     table.require(today.growth <= MOST_GROWTH, "flat memory")
