@@ -79,9 +79,9 @@ def tune(
             check_has_a_run(folder)
         told, (plays, _) = plays.notes, sample_to_learn_from(plays, rules, "the clones practise on", seed)
         tell(note for note in plays.notes if note not in told)
-        chosen = learnable(
-            translation.plays(plays) if translation else _fitted(plays, clones), clones.spec, bots=True
-        )[0]
+        if translation is None:
+            clones.check_columns(plays)
+        chosen = learnable(translation.plays(plays) if translation else plays, clones.spec, bots=True)[0]
         chosen &= plays.table["player"].is_in(list(clones)).to_numpy()
         if not chosen.any():
             raise InputError(
@@ -100,11 +100,6 @@ def tune(
         assert rules is not None
         plain = replace(clones.plain, quality=quality)
         return _practise(rules, plays, chosen, matches, plain, tuning, folder, resume, seed)
-
-
-def _fitted(plays: Plays, clones: Clones) -> Plays:
-    clones.check_columns(plays)
-    return plays
 
 
 def _check_tunable(clones: Clones, game: Game | None, settings: Mapping[str, Any]) -> Translation | None:

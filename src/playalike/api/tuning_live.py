@@ -18,7 +18,7 @@ from playalike.core.errors import InputError, Note
 from playalike.core.plays import Plays
 from playalike.core.progress import stage
 from playalike.judge.findings import Verdict
-from playalike.tuning.running.comparing import compare_matches, note_lengths
+from playalike.tuning.running.comparing import compare_matches, make_people, note_lengths
 from playalike.tuning.running.sensitivity import rescale, undo_gains
 from playalike.tuning.running.tuner import RunningTuner
 from playalike.tuning.scenarios import Scenarios
@@ -80,9 +80,12 @@ def tune_in_running_game(
 
     tuned, tuning = run_tuner(tuner, clones.plain, checkpoints, resume, connected)
     figures: list[tuple[InPlay | None, Verdict | None]] = []
+    people = make_people(tuner.session)
     for phase in ("before", "after"):
-        compared = compare_matches(tuner.session, tuner.matches[phase])
-        figures.append((compared[0], try_judging(tuned, *compared[1:], seed)) if compared else (None, None))
+        compared = compare_matches(tuner.session, people, tuner.matches[phase])
+        figures.append(
+            (compared[0], try_judging(tuned, people, compared[1], seed)) if compared else (None, None)
+        )
     (tuning["plain_in_play"], tuning["plain_likeness"]), (after, likeness) = figures
     tuning["practised_steps"] = tuner.practised_steps
     tuned.quality.update({"in_play": after, "likeness": likeness, "tuning": tuning})

@@ -16,8 +16,16 @@ from playalike.tuning.running.transcript import make_log, transcribe
 MUCH_SHORTER = 0.75
 
 
-def compare_matches(session: Session, matches: Sequence[RunningMatch]) -> tuple[InPlay, Plays, Plays] | None:
-    """The figures, the people's play and the clones'. None if no clone played in a recorded seat's place."""
+def make_people(session: Session) -> Plays:
+    """The log in the form of the clones' play."""
+    log = session.scenarios.dataset.plays
+    return _count_steps(make_log(transcribe(log, session.spec), session.spec, log.table["kind"].mode()[0]))
+
+
+def compare_matches(
+    session: Session, people: Plays, matches: Sequence[RunningMatch]
+) -> tuple[InPlay, Plays] | None:
+    """The figures and the clones' play. None if no clone played in a recorded seat's place."""
     scenarios, spec, log = session.scenarios, session.spec, session.scenarios.dataset.plays
     pairs = []
     for number, match in enumerate(matches):
@@ -31,17 +39,14 @@ def compare_matches(session: Session, matches: Sequence[RunningMatch]) -> tuple[
     played = {
         f"played {n}": [each.transcript for each in match.apprentices] for n, match in enumerate(matches)
     }
-    people, again = (
-        _count_steps(make_log(transcripts, spec, kind))
-        for transcripts, kind in ((transcribe(log, spec), log.table["kind"].mode()[0]), (played, "bot"))
-    )
+    again = _count_steps(make_log(played, spec))
     seats = (
         pl.DataFrame(pairs, ["episode", "seat", "recorded", "place"], orient="row")
         .join(measure_seats(people, spec), left_on=["recorded", "place"], right_on=["episode", "seat"])
         .join(measure_seats(again, spec), on=["episode", "seat"], suffix="_clone")
     )
     figures = compare_seats(seats, log.game or "the running game", tick_seconds=session.tick_seconds)
-    return figures | {"is_running": True}, people, again
+    return figures | {"is_running": True}, again
 
 
 def note_lengths(session: Session, matches: Sequence[RunningMatch]) -> list[Note]:
