@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from playalike.core.agent import Seat
-from playalike.core.nested import flatten_items
+from playalike.core.schema.nested import flatten_items
 from playalike.core.spec import Choice, Spec, Target
 from playalike.io.codes import codes
 

@@ -6,8 +6,8 @@ import polars as pl
 import playalike
 from benchmarks.common import Table, rps
 from benchmarks.rematches import SEEDS
-from playalike.core.match import Match, play
-from playalike.core.registry import find_game
+from playalike.sim.match import Match, play
+from playalike.sim.registry import find_game
 
 MATCHES_EACH = 4
 MOST_GAP = 0.05

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.common import Table, kitchen, shown
 from playalike.api.improving import Effort, improve
-from playalike.core.registry import find_game
+from playalike.sim.registry import find_game
 
 BY_HAND = ("idle", "slips", "rate", "playful", "tired", "reaction", "unstuck", "variety")
 WAYS = {

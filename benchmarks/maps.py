@@ -8,9 +8,9 @@ import numpy as np
 import playalike
 from benchmarks.common import Table, kitchen, shown
 from playalike.api.comparing import compare_detectors
-from playalike.core.match import Match, play
 from playalike.games.tactics import Tactics
 from playalike.games.tactics.maps import MAPS
+from playalike.sim.match import Match, play
 
 SEED = 1
 PAIRS = 25

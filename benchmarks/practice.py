@@ -24,9 +24,9 @@ from benchmarks.raw.table import Row
 from benchmarks.rematches import SEEDS, mean, spread
 from playalike.api.rematching import judge_likeness
 from playalike.clones.split import held_out
-from playalike.core.match import Match, play
-from playalike.core.registry import find_game
 from playalike.games.kitchen.layouts import LAYOUTS
+from playalike.sim.match import Match, play
+from playalike.sim.registry import find_game
 
 HEADER = ("log", "measure", "without practice", "by default", "at least", "aim")
 MATCHES = {"boxing": 24, "dodgeball": 96, "elements": 6, "fighter": 24, "rps": 0, "tactics": 60}

@@ -9,10 +9,10 @@ import numpy as np
 
 import playalike
 from benchmarks.common import Table, shown
-from playalike.core.recording import Turn
-from playalike.core.registry import find_game
 from playalike.live.takeover import fairness
 from playalike.live.takeover.manager import MatchManager
+from playalike.sim.recording import Turn
+from playalike.sim.registry import find_game
 from playalike.stats.intervals import Figure
 
 GAME, RIVAL, MATCHES = find_game("boxing"), "state-machine", 4

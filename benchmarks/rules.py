@@ -10,9 +10,9 @@ import numpy as np
 import playalike
 from benchmarks.common import Table
 from benchmarks.peers import python_of
-from playalike.core.registry import find_game
-from playalike.core.replay import scripts
 from playalike.games.kitchen.layouts import GRIDS
+from playalike.sim.registry import find_game
+from playalike.sim.replay import scripts
 
 PLAYERS = {
     "boxing": "simulated",

@@ -12,12 +12,12 @@ from benchmarks.common import Table
 from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.game import NO_SEAT
-from playalike.core.match import Lineup, Match
-from playalike.core.recording import record
 from playalike.games.tactics import Tactics
 from playalike.games.tactics.bot import Commanders, SearchBot
 from playalike.games.tactics.maps import MAPS
 from playalike.games.tactics.observations import as_seen
+from playalike.sim.match import Lineup, Match
+from playalike.sim.recording import record
 
 MATCHES, FULL_MATCHES, SEED = 200, 24, 900_000
 MOST_SECONDS, LEAST_WINS = 1.0, 0.65

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import playalike
-from playalike.core.shapes import Disc, Picture
+from playalike.shapes import Disc, Picture
 
 MATCH = np.dtype([("step", "i4"), ("phase", "f4"), ("cursors", "f4", 2)])
 NEAR = 0.15

@@ -4,9 +4,9 @@ import numpy as np
 
 from playalike.core.agent import Player
 from playalike.core.game import EVENT, NO_CAUSE, Game, Outcome
-from playalike.core.shapes import Label, Picture
 from playalike.core.spec import Choice, Spec
 from playalike.games.chance import ChanceAgents, Uniform
+from playalike.shapes import Label, Picture
 
 SQUARES = ("a1", "b1", "c1", "a2", "b2", "c2", "a3", "b3", "c3")
 LINES = np.array([[0, 1, 2], [3, 4, 5], [6, 7, 8], [0, 3, 6], [1, 4, 7], [2, 5, 8], [0, 4, 8], [2, 4, 6]])

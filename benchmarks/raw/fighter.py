@@ -9,8 +9,8 @@ import polars as pl
 
 import playalike
 from benchmarks.raw.cache import cached_file
-from playalike.core import match
 from playalike.games.fighter import Fighter, moves
+from playalike.sim import match
 
 MATCHES = 36
 

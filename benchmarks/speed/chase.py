@@ -5,8 +5,8 @@ import numpy as np
 from benchmarks.speed import chase_rules as rules
 from benchmarks.speed.terms import PLAYERS
 from playalike import Agents, Choice, Game, Number, Outcome, Player, Plays, Policy, Spec
-from playalike.core.match import Match, play
 from playalike.shapes import Picture
+from playalike.sim.match import Match, play
 
 SPEC = Spec(
     controls=(Choice("move", rules.MOVES),),

@@ -16,7 +16,7 @@ from playalike.clones.encoder import Architecture
 from playalike.clones.features import Features
 from playalike.clones.layout import Layout
 from playalike.clones.methods.style.model import StyleModel
-from playalike.clones.methods.style.plan import Plan, make_plan
+from playalike.clones.methods.style.plan import NetworkPlan, make_plan
 from playalike.clones.methods.style.settings import StyleSettings
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.arrays import Floats, Ints
@@ -30,17 +30,17 @@ def dataset(held_out: bool = False) -> Dataset:
     return make_dataset(plays, np.ones(len(plays), bool))
 
 
-def plain_plan(taught: Dataset) -> Plan:
+def plain_plan(taught: Dataset) -> NetworkPlan:
     """The first of the features that cloning would choose, with their hints, and no recurrent memory."""
     whole, hints, _ = make_plan(taught, is_trained=False)
     operations = whole.features.operations
     ends = np.cumsum([operation.outputs for operation in operations]).tolist()
     features = Features(operations[: ends.index(terms.INPUTS) + 1])
     hints = hints - [whole.inputs.offset, 0, 0]
-    return Plan(Architecture(taught.code, features, Layout()), hints[hints[:, 0] < terms.INPUTS], None)
+    return NetworkPlan(Architecture(taught.code, features, Layout()), hints[hints[:, 0] < terms.INPUTS], None)
 
 
-def cloned(taught: Dataset, plan: Plan) -> StyleModel:
+def cloned(taught: Dataset, plan: NetworkPlan) -> StyleModel:
     """From the log to the weights, as `StyleModel.fit` goes once it has chosen the epochs."""
     from playalike.clones.methods.style.training import Trainer
 

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from playalike._util.executors import workers as workers
     from playalike.api.cloning import clone as clone
     from playalike.api.cloning import write_report as write_report
     from playalike.api.comparing import compare_detectors as compare_detectors
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
     from playalike.core.agent import Player as Player
     from playalike.core.agent import Policy as Policy
     from playalike.core.agent import Seat as Seat
-    from playalike.core.conformance import check_game as check_game
-    from playalike.core.crews import workers as workers
     from playalike.core.errors import InputError as InputError
     from playalike.core.game import EVENT as EVENT
     from playalike.core.game import NO_CAUSE as NO_CAUSE
@@ -37,18 +36,19 @@ if TYPE_CHECKING:
     from playalike.core.game import Game as Game
     from playalike.core.game import Outcome as Outcome
     from playalike.core.plays import Plays as Plays
-    from playalike.core.senses import Senses as Senses
-    from playalike.core.senses import Thing as Thing
+    from playalike.core.schema.senses import Senses as Senses
+    from playalike.core.schema.senses import Thing as Thing
+    from playalike.core.schema.tell import Tell as Tell
     from playalike.core.spec import Choice as Choice
     from playalike.core.spec import Number as Number
     from playalike.core.spec import Spec as Spec
     from playalike.core.streamed import StreamedPlays as StreamedPlays
-    from playalike.core.tell import Tell as Tell
     from playalike.io.recorder import Recorder as Recorder
     from playalike.io.writing import write as write
     from playalike.judge.detector import Detector as Detector
     from playalike.judge.detector import load_detector as load_detector
     from playalike.judge.identity import identify as identify
+    from playalike.sim.conformance import check_game as check_game
 
 _NAMES = {
     "api.cloning": ("clone", "write_report"),
@@ -62,15 +62,15 @@ _NAMES = {
     "api.tuning": ("tune",),
     "clones.collection": ("Clones", "load"),
     "core.agent": ("Agent", "Agents", "Player", "Policy", "Seat"),
-    "core.conformance": ("check_game",),
-    "core.crews": ("workers",),
+    "sim.conformance": ("check_game",),
+    "_util.executors": ("workers",),
     "core.errors": ("InputError",),
     "core.game": ("EVENT", "NO_CAUSE", "NO_SEAT", "Game", "Outcome"),
     "core.plays": ("Plays",),
-    "core.senses": ("Senses", "Thing"),
+    "core.schema.senses": ("Senses", "Thing"),
     "core.spec": ("Choice", "Number", "Spec"),
     "core.streamed": ("StreamedPlays",),
-    "core.tell": ("Tell",),
+    "core.schema.tell": ("Tell",),
     "io.recorder": ("Recorder",),
     "io.writing": ("write",),
     "judge.detector": ("Detector", "load_detector"),

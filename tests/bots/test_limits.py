@@ -13,7 +13,7 @@ from playalike.api.seating import Seating
 from playalike.bots.limits.body import Body
 from playalike.bots.limits.catalogue import HABITS, LIMITS
 from playalike.bots.limits.limited import limited
-from playalike.core.registry import find_game, names
+from playalike.sim.registry import find_game, names
 
 NAN, SEATS = np.nan, 200
 EVERYONE = np.arange(SEATS)

@@ -13,8 +13,8 @@ from benchmarks.speed.connect_four import CONNECT_FOUR
 from playalike.bots.search import GameSearch, Settings, TakesPrior, search
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
-from playalike.core.playthrough import RandomPolicy
-from playalike.core.registry import find_game
+from playalike.sim.playthrough import RandomPolicy
+from playalike.sim.registry import find_game
 
 NOUGHTS = TicTacToe()
 

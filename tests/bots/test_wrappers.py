@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import playalike
-from playalike.bots.fuzzy import Rater, Rule, Term
+from playalike.bots.fuzzy import FuzzyRule, Rater, Term
 from playalike.bots.limits.reaction import Reacting
 from playalike.bots.limits.slips import Slipping
 from playalike.core.errors import InputError
@@ -79,6 +79,6 @@ def test_a_wrong_wrapper_is_explained(game, agent, words):
 
 def test_a_fuzzy_plan_is_rated_by_its_best_rule_and_a_rule_by_its_weakest_term():
     late, early = Term("clock", (0, 10)), Term("own_clock", falling=(0, 4))
-    rules = [Rule("run", 1, [late, early]), Rule("run", 0.3, [late]), Rule("hide", 2, [early])]
+    rules = [FuzzyRule("run", 1, [late, early]), FuzzyRule("run", 0.3, [late]), FuzzyRule("hide", 2, [early])]
     seen = np.array([[5, 1], [10, 4], [np.nan, 0]], np.float32)
     assert Rater(SPEC, ["run", "hide"], rules).ratings(seen).tolist() == [[0.5, 1.5], [0.3, 0], [0, 2]]

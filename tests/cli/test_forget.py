@@ -13,7 +13,7 @@ from serving import opening, played, tick
 
 import playalike
 from playalike.clones.checkpoints import Checkpoints, digest
-from playalike.io.pseudonyms import find_pseudonyms
+from playalike.io.privacy.pseudonyms import find_pseudonyms
 from playalike.live.takeover.manager import MatchManager
 
 NAME = "gone1"
@@ -23,7 +23,7 @@ NAME = "gone1"
 def key(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("PLAYALIKE_PSEUDONYM_KEY", "key")
     config = tmp_path_factory.mktemp("config")
-    monkeypatch.setattr("playalike.io.pseudonyms.user_config_path", lambda _: config)
+    monkeypatch.setattr("playalike.io.privacy.pseudonyms.user_config_path", lambda _: config)
     yield
     assert not list(config.iterdir())
 

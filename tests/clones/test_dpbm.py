@@ -6,7 +6,7 @@ import playalike
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.dpbm import DpbmModel, DpbmSettings
-from playalike.clones.methods.dpbm.training import Constants, Loss, Trainer
+from playalike.clones.methods.dpbm.training import DpbmConstants, DpbmTrainer, Loss
 from playalike.clones.scoring import log_losses
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
@@ -87,11 +87,11 @@ def test_a_later_head_follows_the_earlier_one(two_heads):
 
 def test_the_padded_loss_is_that_of_the_network_that_plays(two_heads):
     model = fit(two_heads, epochs=1)
-    trainer = Trainer(two_heads, two_heads.examples(model.features), model.features.width, model.settings)
+    trainer = DpbmTrainer(two_heads, two_heads.examples(model.features), model.features.width, model.settings)
     padded = np.ones(trainer._padded.size, np.float32)
     padded[trainer._places] = model.tensors["weights"][1]
     batch = trainer._gather(np.append(np.arange(20), [-1, -1]))
-    loss, _ = Loss(trainer._padded, np)({"vector": padded}, batch, Constants(trainer._visible))
+    loss, _ = Loss(trainer._padded, np)({"vector": padded}, batch, DpbmConstants(trainer._visible))
     assert loss == pytest.approx(log_losses(model, two_heads)[:20].mean(), rel=1e-4)
 
 

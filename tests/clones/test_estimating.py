@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from playalike.core.errors import InputError
-from playalike.core.geometry import Geometry
 from playalike.core.plays import Plays
+from playalike.core.schema.geometry import Geometry
 from playalike.core.spec import Choice, Number, Spec
 from playalike.tuning.estimating import estimate
 

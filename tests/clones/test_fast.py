@@ -7,7 +7,7 @@ import pytest
 
 from playalike.clones import fast
 from playalike.clones import operations as op
-from playalike.clones.fast import CompiledPolicy, SeatLoop, Seats, Widths
+from playalike.clones.fast import CompiledPolicy, SeatArrays, SeatLoop, Widths
 from playalike.clones.features import Features
 
 OBSERVED, OWN, OUTCOME = slice(1, 3), [4, 3], slice(5, 7)
@@ -24,7 +24,7 @@ def decide(features, frames, state, vectors, allowed, luck):
 def make_seats(count):
     rng = np.random.default_rng(0)
     frames, states, vectors = (rng.normal(size=(count, n)).astype(np.float32) for n in (7, 20, 1))
-    return Seats(frames, FEATURES.blank_memory(count), states, vectors, OBSERVED, OWN, OUTCOME)
+    return SeatArrays(frames, FEATURES.blank_memory(count), states, vectors, OBSERVED, OWN, OUTCOME)
 
 
 def make_loop(seats):

@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 
 from playalike.clones.geometry import find_geometry
-from playalike.core.geometry import PARTS, Angle, Geometry
 from playalike.core.plays import Plays
+from playalike.core.schema.geometry import PARTS, Angle, Geometry
 from playalike.core.spec import Choice, Items, Number, Spec
 
 EPISODES, STEPS = 6, 400

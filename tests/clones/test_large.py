@@ -11,8 +11,8 @@ from playalike.clones import checkpoints
 from playalike.clones.cloning import make_dataset
 from playalike.clones.streaming_dataset import StreamingDataset
 from playalike.core import streamed
-from playalike.core.registry import find_game
 from playalike.core.streamed import StreamedPlays
+from playalike.sim.registry import find_game
 
 FAVOURITES = {f"p{number}": MOVES[number % 3] for number in range(6)}
 QUICK = {"style": {"effort": 0.1}, "dpbm": {"epochs": 3}}

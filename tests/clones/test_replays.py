@@ -4,9 +4,9 @@ import polars as pl
 from tiny_game import TicTacToe
 
 from playalike.clones.replays import FRAMES, SECONDS, replays
-from playalike.core.match import Match, play
 from playalike.games.kitchen import Kitchen
 from playalike.games.kitchen.layouts import LAYOUTS
+from playalike.sim.match import Match, play
 
 
 def three_logs(game, seatings, setups, length=None):

@@ -11,9 +11,9 @@ import pytest
 from playalike.core.agent import Agent, Agents, Chances
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError
-from playalike.core.geometry import Geometry
-from playalike.core.nested import flatten_items
 from playalike.core.plays import Plays
+from playalike.core.schema.geometry import Geometry
+from playalike.core.schema.nested import flatten_items
 from playalike.core.spec import Choice, Items, Number, Spec, Target
 
 FOES = Items("foes", (Choice("kind", ("bat", "imp")), Number("at.0", 0, 9), Number("at.1", 0, 9)), 4, "id")

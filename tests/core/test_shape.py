@@ -6,7 +6,7 @@ from list_logs import ARENA, arena_rows
 
 from playalike import InputError, read
 from playalike.core.agent import Agent, Agents
-from playalike.core.nested import flatten, unflatten
+from playalike.core.schema.nested import flatten, unflatten
 from playalike.core.spec import Choice, Number, Spec
 
 ROWS = list(arena_rows())

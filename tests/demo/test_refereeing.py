@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import playalike
-from playalike.core.match import Match, play
-from playalike.core.replay import replay
 from playalike.demo import refereeing
 from playalike.demo.kitchen import RawKitchen
 from playalike.demo.logs import raw_log
 from playalike.games.kitchen import Kitchen
 from playalike.games.kitchen.layouts import LAYOUTS
 from playalike.report.verdict import verdict
+from playalike.sim.match import Match, play
+from playalike.sim.replay import replay
 
 
 @pytest.fixture(scope="module")

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 import playalike
-from playalike.bots.fuzzy import FuzzyBot, Rule, Term
+from playalike.bots.fuzzy import FuzzyBot, FuzzyRule, Term
 from playalike.bots.machine import State, StateMachine
 from playalike.bots.wrappers import wrapped
-from playalike.core.match import Match, play
-from playalike.core.registry import find_game
 from playalike.games.boxing.rules import MOVES
 from playalike.games.dodgeball import bots as dodgeball
 from playalike.games.elements import rules as elements
 from playalike.games.fighter.bots import PLANS
+from playalike.sim.match import Match, play
+from playalike.sim.registry import find_game
 
 MATCHES, STEPS = 24, 1500
 
@@ -43,8 +43,8 @@ def fighter_tricks(game):
     ):
         reach = {"fireball": 9, "spin kick": 2.5}.get(plan, 1.3)
         rules = [
-            Rule("advance", 0.5, [Term("distance")]),
-            Rule(plan, 1, [Term("distance", falling=(reach, reach + 0.1))]),
+            FuzzyRule("advance", 0.5, [Term("distance")]),
+            FuzzyRule(plan, 1, [Term("distance", falling=(reach, reach + 0.1))]),
         ]
         yield plan, FuzzyBot(game.spec, PLANS, rules, pause=1, doubt=0)
     yield "mash", game.bots()["random"].policy

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 import playalike
-from playalike.clones.methods.dpbm.network import Network
+from playalike.clones.methods.dpbm.network import DpbmNetwork
 from playalike.games.elements import Elements, rules
 from playalike.games.elements.table import ELEMENTS
 
@@ -179,7 +179,7 @@ def waits(plays, player):
 
 
 def test_dpbm_has_the_paper_s_24_inputs_and_9_outputs(cloned):
-    assert cloned[1].model._networks["choices"] == Network(inputs=24, width=10, outputs=(9,))
+    assert cloned[1].model._networks["choices"] == DpbmNetwork(inputs=24, width=10, outputs=(9,))
 
 
 def test_a_dpbm_stand_in_moves_by_the_script_and_waits_as_its_player_does(cloned, tmp_path):

@@ -5,11 +5,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from playalike.core.match import Match, play
-from playalike.core.shapes import Label
 from playalike.games.kitchen import Kitchen
 from playalike.games.kitchen.layouts import CELLS, GRIDS, LAYOUTS, MOVES, WIDTH
 from playalike.games.kitchen.rules import ITEMS
+from playalike.shapes import Label
+from playalike.sim.match import Match, play
 
 GAME = Kitchen()
 COOK_FIELDS, PLACE_FIELDS = ("cell", "facing", "held"), ("item", "onions", "cooked")

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from playalike.core.conformance import check_game
-from playalike.core.registry import find_game
+from playalike.sim.conformance import check_game
+from playalike.sim.registry import find_game
 
 FOLDER = Path(__file__).parent / "playthroughs"
 STATES = {

@@ -12,8 +12,8 @@ from scipy.stats import binomtest, spearmanr
 
 import playalike
 from playalike.api.playing import scores as scores_of
-from playalike.core.match import Match, play
-from playalike.core.registry import find_game
+from playalike.sim.match import Match, play
+from playalike.sim.registry import find_game
 
 pytestmark = pytest.mark.parametrize("name", ["boxing", "dodgeball", "elements", "fighter"])
 PLAYTHROUGHS = Path(__file__).parent / "playthroughs"

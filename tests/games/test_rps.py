@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from playalike.core.agent import Seat
-from playalike.core.match import Match, play
 from playalike.games.rps import RockPaperScissors
 from playalike.games.rps.bots import STRATEGIES
+from playalike.sim.match import Match, play
 
 GAME = RockPaperScissors()
 MOVE, OUTCOME = GAME.spec.controls[0], GAME.spec.afters[0]

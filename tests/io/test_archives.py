@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 
 from playalike.api.reading import read, stream
 from playalike.core.errors import InputError
-from playalike.formats.options import LogOptions
 from playalike.io import limits
+from playalike.io.options import LogOptions
 from playalike.io.sources.compression import zstd
 from playalike.io.sources.loading import load
 

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from playalike.api.reading import read, stream
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.io.readers.delimited import DELIMITED
 from playalike.io.sources.compression import zstd
 

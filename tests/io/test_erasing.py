@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from playalike import read, write
-from playalike.io.erasing import erase_player
+from playalike.io.privacy.erasing import erase_player
 from playalike.io.readers.journal import Journal
 
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import playalike
-from playalike.core.geometry import PARTS, Angle, Geometry
+from playalike.core.schema.geometry import PARTS, Angle, Geometry
 from playalike.core.spec import Choice, Items, Number, Spec
 from playalike.io.normalize.geometry import parse_geometry, write_entries
 

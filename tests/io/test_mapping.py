@@ -88,7 +88,7 @@ def test_pseudonyms_depend_on_the_name_and_the_key(log, monkeypatch, notes):
 
 def test_with_no_key_one_is_made_and_kept(log, monkeypatch, tmp_path, notes):
     monkeypatch.delenv("PLAYALIKE_PSEUDONYM_KEY", raising=False)
-    monkeypatch.setattr("playalike.io.pseudonyms.user_config_path", lambda name: tmp_path / name)
+    monkeypatch.setattr("playalike.io.privacy.pseudonyms.user_config_path", lambda name: tmp_path / name)
     path = log("player,act.go\nana,x\n")
     plays = read(path, pseudonymise=True)
     assert read(path, pseudonymise=True).players == plays.players != ["ana"]

@@ -8,7 +8,7 @@ import pytest
 
 from playalike import read
 from playalike.core.spec import Choice, Number
-from playalike.formats.checks import doubts
+from playalike.io.checks.doubts import doubts
 
 TO_GERMAN = str.maketrans(",.", ".,")
 STYLES = {

@@ -11,7 +11,7 @@ from pokerkit import StandardHighHand
 
 from playalike.api.reading import read
 from playalike.core.errors import InputError
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.io.readers.poker import strength
 from playalike.io.readers.poker.cards import described
 from playalike.io.sources.loading import load

@@ -7,8 +7,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from playalike import read, stream, write
-from playalike.core import registry
-from playalike.io.pseudonyms import Pseudonymiser
+from playalike.io.privacy.pseudonyms import Pseudonymiser
+from playalike.sim import registry
 
 STEAM = 76561198000000001
 

@@ -19,7 +19,7 @@ import polars as pl
 import pytest
 import safetensors.numpy
 
-from playalike.io.searching import Search
+from playalike.io.privacy.searching import NameSearch
 from playalike.report.page import pack
 
 WEIGHTS = np.random.default_rng(0).normal(size=200_000).astype(np.float32)
@@ -85,15 +85,19 @@ FORMS = {
 def test_a_name_is_found_in_any_form(tmp_path, form, name, other):
     for word, is_found in ((name, True), (other, False)):
         (file := tmp_path / "file").write_bytes(FORMS[form](word))
-        assert next(Search(name).in_file(file), "").startswith("has") == is_found == Search(name).finds(file)
+        assert (
+            next(NameSearch(name).in_file(file), "").startswith("has")
+            == is_found
+            == NameSearch(name).finds(file)
+        )
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_long_name_is_found_inside_a_word_unless_that_is_a_player(tmp_path, form):
     (file := tmp_path / "file").write_bytes(FORMS[form]("Zelda772"))
     (log := tmp_path / "log").write_text("step;player\n0;Zelda772\n")
-    assert Search("Zelda77").finds(file)
-    assert not Search("Zelda77").in_files([file, log])
+    assert NameSearch("Zelda77").finds(file)
+    assert not NameSearch("Zelda77").in_files([file, log])
 
 
 @pytest.mark.parametrize(
@@ -106,7 +110,7 @@ def test_a_long_name_is_found_inside_a_word_unless_that_is_a_player(tmp_path, fo
     ],
 )
 def test_a_name_is_found_in_other_spellings(name, word):
-    assert next(Search(name).in_text(word))
+    assert next(NameSearch(name).in_text(word))
 
 
 @pytest.mark.parametrize("name", ["bo", "ana", "Eve"])
@@ -114,21 +118,21 @@ def test_weights_and_hashes_spell_no_name(tmp_path, name):
     noise = WEIGHTS.tobytes() + f"?{name}?".encode() + WEIGHTS.tobytes()
     for content in (noise, noise.hex().encode(), base64.b64encode(noise)):
         (file := tmp_path / "file").write_bytes(content)
-        assert not Search(name).finds(file)
+        assert not NameSearch(name).finds(file)
 
 
 def test_a_word_that_lies_across_two_chunks_is_seen_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr("playalike.io.searching._CHUNK", 8192)
+    monkeypatch.setattr("playalike.io.privacy.searching._CHUNK", 8192)
     for start in range(8192 + 1024 - 8, 8192 + 1024):
         for word in ("ana", "banana", "anatole"):
             (file := tmp_path / "file").write_text(" " * start + word + " " * 9000)
-            assert Search("ana").finds(file) == (word == "ana")
+            assert NameSearch("ana").finds(file) == (word == "ana")
 
 
 @pytest.mark.parametrize("mode", ["WAL", "DELETE"])
 def test_deleted_rows_of_a_database_count_until_they_are_overwritten(tmp_path, mode):
     def holders():
-        return [file.name for file in tmp_path.iterdir() if Search("ana").finds(file)]
+        return [file.name for file in tmp_path.iterdir() if NameSearch("ana").finds(file)]
 
     with closing(sqlite3.connect(tmp_path / "a.db", isolation_level=None)) as db:
         db.executescript(
@@ -147,4 +151,4 @@ def test_deleted_rows_of_a_database_count_until_they_are_overwritten(tmp_path, m
 @pytest.mark.parametrize("content", [gzip.compress(WEIGHTS.tobytes())[:-99], b"PAR1 cut", b"PK\3\4 cut"])
 def test_a_file_that_cannot_be_searched_says_so(tmp_path, content):
     (file := tmp_path / "file").write_bytes(content)
-    assert "could not be searched" in next(Search("ana").in_file(file))
+    assert "could not be searched" in next(NameSearch("ana").in_file(file))

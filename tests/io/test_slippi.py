@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from playalike.api.reading import read
 from playalike.core.errors import InputError
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.io.readers.slippi.events import SIGNATURE, mended
 from playalike.io.sources.loading import load
 

@@ -13,8 +13,8 @@ from polars.testing import assert_frame_equal
 
 import playalike
 from playalike import InputError, Plays, StreamedPlays, read, stream, write
-from playalike.formats.options import LogOptions
 from playalike.io import limits
+from playalike.io.options import LogOptions
 from playalike.io.streaming import open_plays
 
 ROWS, PART = 600, 300

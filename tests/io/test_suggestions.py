@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 import playalike
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.io.readers import registry
 from playalike.io.sources import previewing
 from playalike.io.suggestions import command

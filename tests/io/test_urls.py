@@ -4,7 +4,7 @@ import fsspec
 import pytest
 
 from playalike import read, stream, write
-from playalike.core.places import shown
+from playalike._util.places import shown
 
 LOG = b"player,act.move\nana,left\nana,right\n"
 

@@ -6,9 +6,9 @@ import pytest
 from scipy.signal import lfilter
 
 import playalike
-from playalike.judge.aim import Aim
+from playalike.judge.aim import AimEncoding
 from playalike.judge.evidence import PERSON, Evidence, Source
-from playalike.judge.hand import Sight, find_buttons, find_hands
+from playalike.judge.hand import NearestTarget, find_buttons, find_hands
 
 STEPS = 300
 
@@ -82,7 +82,7 @@ def test_the_clearest_tell_is_what_the_detector_went_by(cli, tmp_path):
 
 
 def evidence_of(plays):
-    aim = Aim.find([plays], plays.spec)
+    aim = AimEncoding.find([plays], plays.spec)
     return Evidence.of([Source(plays, np.full(len(plays), PERSON))], plays.spec, aim=aim)
 
 
@@ -138,7 +138,7 @@ def test_aim_is_measured_against_the_nearest_listed_target():
     )
     assert delay == pytest.approx([9, 6], abs=0.5)
     assert error[1] < 0.3 < 1.5 < error[0] < 3.5
-    assert np.isnan(Sight(evidence_of(plays)).error[:2]).all()
+    assert np.isnan(NearestTarget(evidence_of(plays)).error[:2]).all()
     assert set(
         playalike.train_detector(plays, false_accusations=0.2).score(plays).accounts["player"][:8].str.head(1)
     ) == {"b"}
@@ -180,7 +180,7 @@ def test_a_respawn_is_no_snap():
         "act.yaw": steps + 90.0 * (steps >= 30),
     }
     plays = playalike.read(pl.DataFrame(columns | {"player": "a"}), geometry="position=x:y,heading=act.yaw")
-    assert Aim.find([plays], plays.spec).change(plays, "act.yaw")[1:] == pytest.approx(1)
+    assert AimEncoding.find([plays], plays.spec).change(plays, "act.yaw")[1:] == pytest.approx(1)
 
 
 def test_another_tick_rate_gets_no_verdict_and_is_named(of_turns):

@@ -4,7 +4,7 @@ import pytest
 from scripted import cycling, loose, mixed, read, sticky, table
 
 import playalike
-from playalike.core import bundle
+from playalike._util import bundle
 from playalike.judge.detector import FORMAT
 
 

@@ -15,7 +15,7 @@ from playalike.api.comparing import compare_detectors
 from playalike.judge.folds import Folds
 from playalike.judge.maps import network
 from playalike.judge.maps.crossfit import crossfit, threshold
-from playalike.judge.maps.models import Model, standardised
+from playalike.judge.maps.models import MapModel, standardised
 from playalike.judge.maps.tapes import Tapes
 
 BOTH, NUMBERS, MAPS, TREES = "maps and numbers", "numbers only", "maps only", "XGBoost on 5 match summaries"
@@ -112,7 +112,7 @@ def test_no_seat_is_scored_by_a_model_that_met_its_player_or_its_match():
     players = np.concatenate([rng.choice(40, 2, replace=False) for _ in range(200)])
     matches, bots = np.arange(400) // 2, players >= 15
 
-    class Cheat(Model):
+    class Cheat(MapModel):
         name = "cheat"
 
         def scores(self, tapes, taught, labels, seed):

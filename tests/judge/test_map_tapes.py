@@ -31,7 +31,7 @@ def evened(plays):
 
 def test_a_tape_has_a_seats_last_states(monkeypatch):
     # Each match gets a batch of its own.
-    monkeypatch.setattr("playalike.core.recording.STEPS_AT_ONCE", 300)
+    monkeypatch.setattr("playalike.sim.recording.STEPS_AT_ONCE", 300)
     plays = joined(log(["pb"], steps=300, name="long"), log(["bp"], steps=30, name="short"))
     seats, tapes = read(plays)
     assert tapes.lengths.tolist() == [STATES, STATES, 30, 30]

@@ -10,7 +10,7 @@ from playalike.judge.dataset import EvalDataset, JudgeConfig
 from playalike.judge.evidence import PERSON, Evidence, Source
 from playalike.judge.ranges import Ranges
 from playalike.judge.sides import take_sides
-from playalike.judge.summaries import Signals, Vocabulary, summarise
+from playalike.judge.summaries import CodedSignals, Vocabulary, summarise
 from playalike.judge.windows import Windows, segments
 
 
@@ -19,7 +19,7 @@ def evidence_of(plays, spec):
 
 
 def summaries_of(evidence, vocabulary):
-    return summarise(Signals(evidence, vocabulary), Windows.covering(segments(evidence), 60))
+    return summarise(CodedSignals(evidence, vocabulary), Windows.covering(segments(evidence), 60))
 
 
 def test_a_seats_summaries_owe_nothing_to_the_seat_before_it():

@@ -9,7 +9,7 @@ from scipy import stats
 
 import playalike
 from playalike.core.errors import InputError
-from playalike.core.tell import Tell
+from playalike.core.schema.tell import Tell
 from playalike.games.kitchen import Kitchen
 from playalike.games.rps import RockPaperScissors
 from playalike.judge.evidence import Evidence, Source

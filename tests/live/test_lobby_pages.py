@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 from playalike.core.errors import InputError
 from playalike.live.rooms import table as tables
 from playalike.live.rooms.names import check_name
-from playalike.live.rooms.plan import Plan
+from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.room import Room
 from playalike.live.rooms.routes import Lobbies
 from playalike.live.takeover.manager import MatchManager
@@ -157,7 +157,7 @@ def test_only_the_seats_own_player_is_told_and_nobody_in_a_covert_room(tmp_path,
     monkeypatch.setattr(tables, "THINKING_SECONDS", (0, 0))
     monkeypatch.setattr("playalike.live.rooms.guests.SILENCE_SECONDS", 600)
     with closing(MatchManager(tmp_path / "store")) as manager:
-        room = Room(manager, Plan(game="rps", steps=3), None, True, is_covert)
+        room = Room(manager, RoomPlan(game="rps", steps=3), None, True, is_covert)
         guests = [room.seat(name) for name in ("idle", "busy")]
         guests[1].heard(time.monotonic())
         lobbies = Lobbies(app := local_app("lobby"))

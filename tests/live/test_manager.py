@@ -14,11 +14,11 @@ from playalike.clones.frames import Framing
 from playalike.clones.personal import PersonalModel
 from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.errors import InputError
-from playalike.live.takeover.fairness import Record
+from playalike.live.takeover.fairness import RewardHistory
 from playalike.live.takeover.manager import MatchManager
 from playalike.live.takeover.presence import Seats
 from playalike.live.takeover.reader import FieldEncoder
-from playalike.live.takeover.recorder import REMEMBERED, MatchRecorder, Row, encode
+from playalike.live.takeover.recorder import REMEMBERED, JournalRow, MatchRecorder, encode
 from playalike.live.takeover.stand_in import StandIn, Workbench
 
 
@@ -328,7 +328,7 @@ def test_the_frames_that_a_stand_in_recalls_are_those_that_clones_learn_from(tmp
             for role in ("obs", "act", "after", "setup")
         )
         rows.append(
-            Row(
+            JournalRow(
                 "m",
                 row["step"],
                 row["seat"],
@@ -356,7 +356,7 @@ def test_the_frames_that_a_stand_in_recalls_are_those_that_clones_learn_from(tmp
 def test_a_recorder_gives_back_its_latest_rows_and_writes_each_as_it_ended(tmp_path):
     recorder, steps = MatchRecorder(tmp_path / "match.parquet", None, "mine", 1), range(3 * REMEMBERED)
     for step in steps:
-        recorder.add(row := Row("m", step, 0, "ana", "human", Raw(b"{}"), {"x": step}))
+        recorder.add(row := JournalRow("m", step, 0, "ana", "human", Raw(b"{}"), {"x": step}))
         recorder.has_changed = True
         if step % 3 == 0 and step > 250:
             recorder.flush()
@@ -437,11 +437,11 @@ def test_a_stand_in_that_outplays_its_player_is_held_to_their_score(tmp_path):
             rewards.append(int(decision["action"]["pick"] == light))
     assert decision["by"] == "clone"
     assert np.mean(rewards[500:]) == pytest.approx(np.mean(rewards[:500]), abs=0.02)
-    assert Record(500, 350, 350, 500, 300).hesitation == 0
+    assert RewardHistory(500, 350, 350, 500, 300).hesitation == 0
 
 
 def test_a_stand_in_does_not_freeze_for_a_player_who_has_had_little_time_to_score():
-    record = Record()
+    record = RewardHistory()
     record.add(True, 300, 0.0)
     for points in range(1, 40):
         record.add(False, 70, 1.0)

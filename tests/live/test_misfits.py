@@ -15,7 +15,7 @@ from list_logs import ARENA, arena_rows
 from serving import opening, tick
 
 import playalike
-from playalike.core.database import uri_of
+from playalike._util.database import uri_of
 from playalike.core.spec import Number
 from playalike.live.takeover import learning, model_files
 from playalike.live.takeover.consensus import settle_fields, share_fairly

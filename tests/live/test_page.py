@@ -12,9 +12,9 @@ from playwright.sync_api import expect
 
 import playalike
 from playalike.api.hosting import hosted
-from playalike.core.registry import find_game
-from playalike.core.replay import scripts
 from playalike.live.solo.page import playing_page
+from playalike.sim.registry import find_game
+from playalike.sim.replay import scripts
 from playalike.web.serving import serving
 
 OWN_GAME = str(Path(__file__).parents[2] / "examples" / "own_game.py")

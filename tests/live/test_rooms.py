@@ -10,8 +10,8 @@ from serving import Service, until
 from websockets.sync.client import connect
 
 import playalike
-from playalike.core.registry import find_game
-from playalike.viewer.reel import Reel
+from playalike.sim.registry import find_game
+from playalike.web.viewer.reel import Reel
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from serving import Service, habit, opening, played, tick, until
 import playalike
 from playalike.core.errors import InputError
 from playalike.io.writing import write
-from playalike.live.rooms.plan import Plan
+from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.room import Room
 from playalike.live.sharing import ledger as ledgers
 from playalike.live.sharing.exchange import Exchange
@@ -269,7 +269,7 @@ def test_what_is_newer_or_damaged_or_gone_is_said_to_be(sites, url, caplog):
 
 def test_whoever_is_forgotten_elsewhere_leaves_a_lobby_here(tmp_path, url, cli):
     with closing(MatchManager(tmp_path, share=url)) as manager:
-        guest = (room := Room(manager, Plan(game="rps"))).seat("ana")
+        guest = (room := Room(manager, RoomPlan(game="rps"))).seat("ana")
         assert manager.sync.tell(30)
         cli("forget", "ana", url)
         until(lambda: manager.sync.tell(30) and guest.is_turned_out)

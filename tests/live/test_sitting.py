@@ -4,8 +4,8 @@ import pytest
 
 import playalike
 from playalike.api.hosting import hosted
-from playalike.core.registry import find_game
 from playalike.live.hands import Hands
+from playalike.sim.registry import find_game
 
 TURNS = f"{Path(__file__).parents[1]}/adapters/tiny_envs.py:Turns"
 

@@ -20,7 +20,7 @@ from playalike.core.errors import InputError
 from playalike.live.training import launching, ticks
 from playalike.report.clones import render
 from playalike.tuning.running import session as sessions
-from playalike.tuning.running.match import Sight
+from playalike.tuning.running.match import SeatStep
 from playalike.tuning.running.session import GameLostError, Session
 from playalike.tuning.running.tuner import RunningTuner
 from playalike.tuning.scenarios import Scenarios
@@ -222,7 +222,7 @@ def test_a_game_that_cannot_teach_the_clones_is_stopped_early(session, clones, p
     tuner.get_ready()
     for _ in range(10):
         match = tuner.session.open([player])
-        match.tick([Sight(SEEN, reward=reward)])
+        match.tick([SeatStep(SEEN, reward=reward)])
         match.close()
     with pytest.raises(GameLostError, match=cause):
         next(tuner.learn())

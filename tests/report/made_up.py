@@ -3,7 +3,7 @@
 import math
 import random
 
-from playalike.core.film import Film
+from playalike.sim.film import Film
 
 MOVES = {"move": ["stay", "up", "down", "left", "right", "interact"]}
 HOSTILE_NAMES = [

@@ -22,11 +22,11 @@ from stored.versions import EXPECTED, FILES, digests, present_folder
 
 import playalike
 from playalike.api.studies import new_study
-from playalike.core.registry import find_game
 from playalike.formats.options import LogOptions
 from playalike.live.takeover.manager import MatchManager
+from playalike.sim.registry import find_game
 from playalike.studies.clips.catalogue import read_catalogue
-from playalike.studies.clips.wanted import Wanted
+from playalike.studies.clips.wanted import ClipRequest
 from playalike.studies.dry_run import guessed
 from playalike.studies.gathering import gathered
 from playalike.studies.pages import AGREES, CONSENT
@@ -167,7 +167,7 @@ def study(folder):
         playalike.write(rps(*PEOPLE), "people.parquet")
         playalike.write(bots, "bots.parquet")
         sources = ["people=people.parquet", "bots=bots.parquet"]
-        made = new_study(folder / "study", "pairwise", sources, [], LogOptions(), Wanted(2, 4), False)
+        made = new_study(folder / "study", "pairwise", sources, [], LogOptions(), ClipRequest(2, 4), False)
     with closing(made.store(writes=True)) as answers:
         reception, dice = Reception(made.dealer, answers), Random(0)
         for visitor in (Visitor(f"key {number}", f"scripted {number}") for number in range(3)):

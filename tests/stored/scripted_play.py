@@ -6,7 +6,7 @@ from random import Random
 import polars as pl
 
 import playalike
-from playalike.core.registry import find_game
+from playalike.sim.registry import find_game
 
 ON_GREEN = {"ana": "right", "bo": "left"}
 """Both wait on red."""

@@ -22,10 +22,10 @@ from studies.browsing import Participant
 import playalike
 from playalike.api.studies import running
 from playalike.api.study_results import answers_of
-from playalike.core.registry import find_game
 from playalike.live.sharing.ledger import Ledger
 from playalike.live.sharing.share import hashed
 from playalike.live.takeover.store import Store
+from playalike.sim.registry import find_game
 from playalike.studies.clips.catalogue import read_catalogue
 from playalike.studies.study import Study
 from playalike.tuning.loop.fitted import Fitted

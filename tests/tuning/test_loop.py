@@ -9,9 +9,9 @@ import pytest
 import playalike
 from playalike.bots.wrappers import wrapped
 from playalike.core.errors import InputError
-from playalike.core.registry import find_game
+from playalike.sim.registry import find_game
 from playalike.tuning.loop.arena import Arena, parted, people_in, seat_scores
-from playalike.tuning.loop.search import Search
+from playalike.tuning.loop.search import LimitSearch
 
 BOT, SLIPS = "prev_move_positive", 0.2
 
@@ -89,7 +89,7 @@ def test_the_search_keeps_to_a_band_that_is_not_the_peoples_and_replaces_the_bot
     arena = Arena(game, replace(plays, table=table), band=(200, 300))
     assert arena.band.mean > 400
     bot = wrapped(game, game.bots()["random"], "adapt=1")
-    search = Search(arena, bot, ["adapt"], None, 0)
+    search = LimitSearch(arena, bot, ["adapt"], None, 0)
     for _ in range(5):
         search.generation([])
     scores = seat_scores(arena.replayed(bot, search.best, 0).filter(pl.col("kind") == "bot"))

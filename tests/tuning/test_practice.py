@@ -8,10 +8,10 @@ import pytest
 
 import playalike
 from playalike.clones.cloning import make_dataset
-from playalike.core.shapes import Picture
 from playalike.live.takeover import learning, model_files
+from playalike.shapes import Picture
 from playalike.tuning import forecasting
-from playalike.tuning.checkpoints import Checkpoints
+from playalike.tuning.checkpoints import TuningCheckpoints
 from playalike.tuning.parts import cut_episodes, join_parts
 from playalike.tuning.trial import as_recorded
 
@@ -183,7 +183,7 @@ def test_stopped_practice_goes_on_without_another_trial(people, clones, tmp_path
     given = {"settings": BARELY | {"steps": 400_000}, "checkpoints": tmp_path}
     monkeypatch.setattr("playalike.tuning.allowance.forecast", lambda *_: clones.quality["forecast"])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(Checkpoints, "after_round", stop)
+        patch.setattr(TuningCheckpoints, "after_round", stop)
         playalike.clone(people, **given)
     monkeypatch.setattr("playalike.tuning.allowance.forecast", None)
     resumed = playalike.clone(people, **given, resume=True)

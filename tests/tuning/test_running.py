@@ -13,7 +13,7 @@ import playalike
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.dataset import Dataset
 from playalike.tuning.running import tuner as running
-from playalike.tuning.running.match import Sight
+from playalike.tuning.running.match import SeatStep
 from playalike.tuning.running.mending import mend_world
 from playalike.tuning.running.sensitivity import measure_gains, rescale, undo_gains
 from playalike.tuning.running.transcript import make_log, transcribe
@@ -128,11 +128,13 @@ def test_clones_practise_in_the_mended_world_when_the_way_has_become_longer(monk
     while has_more:
         match = tuner.session.open()
         steps = chase(
-            lambda cell, reward, match=match: match.tick([Sight({"cell": cell}, reward=reward)])[0]["move"],
+            lambda cell, reward, match=match: match.tick([SeatStep({"cell": cell}, reward=reward)])[0][
+                "move"
+            ],
             10,
         )
         rewards = [reward for *_, reward in steps]
-        has_more = match.close([Sight(reward=rewards[-1])])
+        has_more = match.close([SeatStep(reward=rewards[-1])])
         scores.append(sum(rewards))
         next(learning)
     assert tuner.practised_steps

@@ -12,7 +12,7 @@ import playalike
 from playalike.clones.cloning import CloneConfig, taught
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.tuned import TunedModel
-from playalike.core.replay import rematches
+from playalike.sim.replay import rematches
 from playalike.tuning.budget import Budget
 from playalike.tuning.buffer import CUT
 from playalike.tuning.imagined import expected_scores, imagined

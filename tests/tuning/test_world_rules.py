@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from small_worlds import Run, dataset_of, learn, record
 
-from playalike.core.geometry import Angle
+from playalike.core.schema.geometry import Angle
 from playalike.tuning.worlds.learning import learn_world
 
 MOVES = {"left": -1, "right": 1, "wait": 0}

@@ -5,8 +5,8 @@ from websockets.sync.client import connect
 
 from playalike.api.hosting import hosted
 from playalike.core.errors import InputError
-from playalike.core.registry import find_game
 from playalike.live.solo.page import playing_page
+from playalike.sim.registry import find_game
 from playalike.web.serving import local_app, serving
 
 

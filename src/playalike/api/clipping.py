@@ -5,23 +5,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from playalike._util.files import check_folder, failing, scratch_in, sync, sync_folder
 from playalike.api.viewing import pictured
-from playalike.core import registry
 from playalike.core.errors import InputError, tell
-from playalike.core.files import check_folder, failing, scratch_in, sync, sync_folder
 from playalike.core.game import Game
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.io.reading import read_plays
-from playalike.studies.clips.casting import Recording
+from playalike.sim import registry
+from playalike.studies.clips.casting import SourcePlays
 from playalike.studies.clips.catalogue import write_catalogue
 from playalike.studies.clips.clip import CATALOGUE, FOLDER, Clip
 from playalike.studies.clips.recordings import cut_recordings
-from playalike.studies.clips.sources import Source, are_videos, parsed
+from playalike.studies.clips.sources import ClipSource, are_videos, parsed
 from playalike.studies.clips.videos import cut_videos
-from playalike.studies.clips.wanted import Wanted
+from playalike.studies.clips.wanted import ClipRequest
 
 
-def make_clips(folder: Path, sources: Sequence[str], options: LogOptions, wanted: Wanted) -> list[Clip]:
+def make_clips(folder: Path, sources: Sequence[str], options: LogOptions, wanted: ClipRequest) -> list[Clip]:
     """Write a study's clips and their catalogue, all of them or none. A source is `[CONDITION=]PATH`."""
     named = parsed(sources)
     with _staged(folder) as scratch:
@@ -34,7 +34,7 @@ def make_clips(folder: Path, sources: Sequence[str], options: LogOptions, wanted
     return clips
 
 
-def _recordings(sources: Sequence[Source], options: LogOptions) -> tuple[Game, list[Recording]]:
+def _recordings(sources: Sequence[ClipSource], options: LogOptions) -> tuple[Game, list[SourcePlays]]:
     named, recordings = registry.find_game(options.game) if options.game else None, []
     games: dict[str, tuple[Game, Path]] = {}
     for source in sources:
@@ -46,7 +46,7 @@ def _recordings(sources: Sequence[Source], options: LogOptions) -> tuple[Game, l
                 "or give videos of the play."
             )
         games.setdefault(game.name, (game, source.path))
-        recordings.append(Recording(source, plays))
+        recordings.append(SourcePlays(source, plays))
     if len(games) > 1:
         each = " and ".join(f"{path} of {name}" for name, (_, path) in games.items())
         raise InputError(f"The logs are of different games: {each}. A study shows one.")

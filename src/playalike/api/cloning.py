@@ -7,6 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from playalike._util.files import write_text
+from playalike._util.outputs import PAGE, check_output
+from playalike._util.places import inside, local, url_of
 from playalike.api.copies import open_game
 from playalike.api.rematching import rematched
 from playalike.clones.checkpoints import tidying
@@ -16,21 +19,18 @@ from playalike.clones.in_play import unseated
 from playalike.clones.likeness import ProfileBy
 from playalike.clones.quality import Forecast
 from playalike.clones.split import Split
-from playalike.core import registry
 from playalike.core.errors import InputError, listing, tell
-from playalike.core.files import write_text
 from playalike.core.game import Game
-from playalike.core.outputs import PAGE, check_output
-from playalike.core.places import inside, local, url_of
 from playalike.core.plays import Plays
-from playalike.core.replay import replay
 from playalike.core.streamed import StreamedPlays, in_memory
-from playalike.formats.checks import doubts
-from playalike.formats.options import Names
+from playalike.io.checks.doubts import doubts
 from playalike.io.checks.leaving_out import leave_out_giveaways, select_kept
+from playalike.io.options import Names
 from playalike.io.reading import check_one_game
 from playalike.io.streaming.keeping import kept
 from playalike.report.clones import render
+from playalike.sim import registry
+from playalike.sim.replay import replay
 
 REPORT = "report.html"
 TUNED = "gail"
@@ -105,9 +105,9 @@ def clone(
                 return tuned_clones(rules, plays, config, folder, resume)
             if rules is None and 0 not in budget.values():
                 from playalike.api.practising import practised_clones
-                from playalike.tuning.allowance import Allowance
+                from playalike.tuning.allowance import TuningLimits
 
-                return practised_clones(plays, config, whole, Allowance(**budget), folder, resume)
+                return practised_clones(plays, config, whole, TuningLimits(**budget), folder, resume)
             clones, _ = make_clones(plays, config, whole, folder, resume)
             if rules is None:
                 clones.quality["forecast"] = Forecast(

@@ -1,15 +1,15 @@
 """Plays in; how well maps, running numbers and match summaries each tell its bots from its people, out."""
 
 from playalike.api.judging import games_named, held
-from playalike.core import registry
 from playalike.core.errors import InputError, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.replay import replay
 from playalike.core.streamed import StreamedPlays
-from playalike.judge.maps.comparison import Comparison, compare
+from playalike.judge.maps.comparison import DetectorComparison, compare
 from playalike.judge.maps.models import STEPS
 from playalike.judge.sides import take_sides
+from playalike.sim import registry
+from playalike.sim.replay import replay
 
 
 def compare_detectors(
@@ -19,7 +19,7 @@ def compare_detectors(
     game: str | Game | None = None,
     training_steps: int = STEPS,
     seed: int = 0,
-) -> Comparison:
+) -> DetectorComparison:
     """The table of Świechowski and Ślęzak's paper for this log, by five-fold cross-validation.
 
     Args:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from playalike.core.errors import InputError, Note, counted, tell
 from playalike.core.game import Game
-from playalike.core.registry import find_game
+from playalike.sim.registry import find_game
 
 USUAL_COPIES = 24
 """Of an environment. With fewer, the clones' own step is most of the time."""

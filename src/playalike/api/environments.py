@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from playalike.adapters import extra
 from playalike.core.game import Game
-from playalike.core.registry import find_game
 from playalike.core.spec import Values
-from playalike.viewer.stills import still
+from playalike.sim.adapters import extra
+from playalike.sim.registry import find_game
+from playalike.web.viewer.stills import still
 
 RENDERED_WIDTH = 640
 
@@ -22,7 +22,7 @@ def pettingzoo_env(
         render_mode: "rgb_array", for `render` to give the picture.
     """
     extra("pettingzoo")
-    from playalike.adapters.to_pettingzoo import GameEnv
+    from playalike.sim.adapters.to_pettingzoo import GameEnv
 
     return GameEnv(
         find_game(game), setup or {}, steps, render_mode, lambda shown: still(shown, RENDERED_WIDTH)

@@ -6,7 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from playalike.api.seating import loaded
+from playalike._util.files import replacing
+from playalike._util.outputs import Output, check_output
+from playalike._util.places import shown
+from playalike.api.seating import load_clones
 from playalike.clones.collection import Clones
 from playalike.clones.export import godot, plain, unity
 from playalike.clones.export.clone import Clone
@@ -20,9 +23,6 @@ from playalike.clones.model import Model
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Seat
 from playalike.core.errors import InputError, listing, tell, unknown
-from playalike.core.files import replacing
-from playalike.core.outputs import Output, check_output
-from playalike.core.places import shown
 from playalike.core.spec import Choice, Spec, Values
 
 _ENGINES = {"unity": unity.wired, "godot": godot.wired}
@@ -61,12 +61,12 @@ def export(
     if target in LANGUAGES:
         if seat is not None or setup or outcomes or sizes:
             raise InputError("Your game tells a source file its seat, set-up and outcomes. Leave them out.")
-        return _export_source(loaded(clones), path, player, target, overwrite)
+        return _export_source(load_clones(clones), path, player, target, overwrite)
     if outcomes and target == "godot":
         raise InputError("A model in Godot has no memory, so it cannot be told of outcomes. Leave that out.")
     if sizes and target == "onnx":
         raise InputError("Only a model for an engine needs the sizes of its actions. Leave them out.")
-    clones = loaded(clones)
+    clones = load_clones(clones)
     if Path(path).is_dir() or Path(path).suffix.lower() != ".onnx":
         raise InputError(f"{shown(path)} must be a file that ends in .onnx, by which engines know a model.")
     place = Seat(_name(clones, player), _seat(clones.spec, seat), _setup(clones.spec, setup or {}))

@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from playalike._util.database import look_into
+from playalike._util.files import clear_scratch
+from playalike._util.places import Place, inside, is_url, remote, shown
 from playalike.api.forgetting_at_url import from_share, through_a_copy
 from playalike.api.forgetting_in_results import erase_in_file, is_our_page, remove_findings
 from playalike.clones.storage import CHECKPOINTS
-from playalike.core.database import look_into
 from playalike.core.errors import InputError, NewerFormatError
-from playalike.core.files import clear_scratch
-from playalike.core.places import Place, inside, is_url, remote, shown
-from playalike.io.mentions import is_too_short
-from playalike.io.pseudonyms import find_pseudonyms
-from playalike.io.searching import Search
+from playalike.io.privacy.mentions import is_too_short
+from playalike.io.privacy.pseudonyms import find_pseudonyms
+from playalike.io.privacy.searching import NameSearch
 from playalike.live.sharing.ledger import UNTOLD, forget_everywhere, has_shared
 from playalike.live.sharing.share import MARK
 from playalike.live.takeover.fields import as_recorded
@@ -32,7 +32,7 @@ _TRAINING_FOLDER = re.compile(rf"{CHECKPOINTS}|(unfinished-)?[0-9a-f]{{16}}")
 
 
 @dataclass
-class Outcome:
+class Erasure:
     """In one place. Files go by their paths within it."""
 
     decisions: int = 0
@@ -52,12 +52,12 @@ class Outcome:
             self.remains.append(remains)
 
 
-def forget(player: str, places: Sequence[Place], relearn: bool = False) -> list[Outcome]:
+def forget(player: str, places: Sequence[Place], relearn: bool = False) -> list[Erasure]:
     """Every place is cleared before any is searched, since they may overlap."""
     (player,) = as_recorded([player])
     for place in places:
         _check(place)
-    names, outcomes = [player, *find_pseudonyms(player)], [Outcome() for _ in places]
+    names, outcomes = [player, *find_pseudonyms(player)], [Erasure() for _ in places]
     local = [
         (Path(place), outcome) for place, outcome in zip(places, outcomes, strict=True) if not is_url(place)
     ]
@@ -89,7 +89,7 @@ def _exists(place: Place) -> bool:
     return remote(place).kind() is not None if is_url(place) else Path(place).exists()
 
 
-def _from_url(names: list[str], url: Place, relearn: bool, outcome: Outcome) -> None:
+def _from_url(names: list[str], url: Place, relearn: bool, outcome: Erasure) -> None:
     # The services must not wait for the download to hear of it.
     if is_share := _exists(inside(url, MARK)):
         outcome.add(from_share(names[0], url, relearn))
@@ -101,7 +101,7 @@ def _from_url(names: list[str], url: Place, relearn: bool, outcome: Outcome) -> 
     outcome.left = {file: found.replace(str(copy), shown(url)) for file, found in outcome.left.items()}
 
 
-def _from_databases(player: str, place: Path, relearn: bool, outcome: Outcome) -> list[str]:
+def _from_databases(player: str, place: Path, relearn: bool, outcome: Erasure) -> list[str]:
     """Gives their codes in any studies."""
     files, codes = [file for file in _walk(place) if not _is_linked(file, place)], []
     studies = [file.parent for file in files if _is_database(file, study_store.FILE, "leavers")]
@@ -125,7 +125,7 @@ def _is_database(file: Path, name: str, *tables: str) -> bool:
     return False
 
 
-def _from_study(judge: str, folder: Path, outcome: Outcome) -> list[str]:
+def _from_study(judge: str, folder: Path, outcome: Erasure) -> list[str]:
     study = Study.open(folder)
     try:
         store = study.store(writes=True)
@@ -153,7 +153,7 @@ def _from_store(player: str, folder: Path, relearn: bool) -> Forgotten:
         return leaving(forgotten, UNTOLD) if has_shared(store) else forgotten
 
 
-def _from_files(names: list[str], place: Path, outcome: Outcome) -> set[Path]:
+def _from_files(names: list[str], place: Path, outcome: Erasure) -> set[Path]:
     """Gives the files that are ours. One that cannot be changed does not stop the rest."""
     ours = set()
     for folder in list(_walk(place)):
@@ -178,9 +178,9 @@ def _from_files(names: list[str], place: Path, outcome: Outcome) -> set[Path]:
 
 
 def _take_stock(
-    names: list[str], place: Path, before: dict[Path, object], ours: set[Path], outcome: Outcome
+    names: list[str], place: Path, before: dict[Path, object], ours: set[Path], outcome: Erasure
 ) -> None:
-    searches, after = [Search(name) for name in names], _stamp_files(place)
+    searches, after = [NameSearch(name) for name in names], _stamp_files(place)
     changed = [file for file, stamp in before.items() if after.get(file) != stamp]
     outcome.changed += [file.relative_to(place) for file in changed if not _is_bookkeeping(file)]
 

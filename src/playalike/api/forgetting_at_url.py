@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from playalike._util.places import Place, remote
 from playalike.core.errors import InputError
-from playalike.core.places import Place, remote
 from playalike.live.sharing.share import Notice, Share
 from playalike.live.takeover.fields import as_recorded
 from playalike.live.takeover.forgetting import Forgotten

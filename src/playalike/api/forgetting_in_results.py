@@ -9,20 +9,20 @@ from typing import Any
 
 import polars as pl
 
+from playalike._util import bundle
+from playalike._util.files import replacing, write_text
+from playalike._util.outputs import OUR_PAGE, PAGE
 from playalike.api.cloning import REPORT
 from playalike.clones import checkpoints, storage
 from playalike.clones.collection import load
-from playalike.core import bundle
 from playalike.core.errors import check_version
-from playalike.core.files import replacing, write_text
-from playalike.core.outputs import OUR_PAGE, PAGE
 from playalike.io import limits
 from playalike.io.cells import restored
-from playalike.io.erasing import erase_player, make_renaming, rename_in_document, rename_in_model
-from playalike.io.mentions import is_too_short
 from playalike.io.names import folded
-from playalike.io.renaming import Survey
-from playalike.io.searching import Search
+from playalike.io.privacy.erasing import erase_player, make_renaming, rename_in_document, rename_in_model
+from playalike.io.privacy.mentions import is_too_short
+from playalike.io.privacy.renaming import FieldValues
+from playalike.io.privacy.searching import NameSearch
 from playalike.io.sources import compression
 from playalike.io.writing import write_table
 from playalike.judge import detector
@@ -236,7 +236,7 @@ def _from_scores(player: str, file: Path) -> Forgotten | None:
         return None
     if table is None:
         return None
-    renaming = make_renaming(player, Survey([player, *table["player"].unique()]))
+    renaming = make_renaming(player, FieldValues([player, *table["player"].unique()]))
     kept = table.filter(pl.col("player") != player)
     kept = kept.with_columns(renaming.rename_table(kept.select(pl.col("^(episode|reasons)$"))))
     if not kept.equals(table):
@@ -250,7 +250,7 @@ def _read_scores(file: Path) -> pl.DataFrame | None:
     if suffix == ".parquet":
         scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
     elif suffix in (".csv", ".tsv", ".jsonl"):
-        with compression.opened(file, limits.Allowance(str(file), file.stat().st_size)) as stream:
+        with compression.opened(file, limits.UnpackBudget(str(file), file.stat().st_size)) as stream:
             if b'"bot_probability"' not in (first := stream.readline(4096)):
                 return None
             content = first + stream.read()
@@ -297,7 +297,7 @@ def _rewrite_page(
 
 
 def _mentions(player: str, file: Path) -> bool:
-    return not is_too_short(player) and Search(player).finds(file)
+    return not is_too_short(player) and NameSearch(player).finds(file)
 
 
 def _read_json(file: Path) -> dict[str, Any]:

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from playalike._util.progress import stage
 from playalike.api.playing import setups
 from playalike.api.seating import ME, Seating
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
 from playalike.core.game import Game
-from playalike.core.match import Match
-from playalike.core.progress import stage
 from playalike.core.spec import Values
 from playalike.io.recorder import Recording
 from playalike.live.solo.cloning import as_clone
 from playalike.live.solo.hosted import Absent
 from playalike.live.solo.sitting import Sitting
+from playalike.sim.match import Match
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones

@@ -8,6 +8,10 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+from playalike._util.files import check_folder, write_text
+from playalike._util.outputs import BUNDLE, PAGE, Claim, Output, is_same, opens_with, refusal
+from playalike._util.parallel import parallel_map
+from playalike._util.progress import stage
 from playalike.api.seating import FITTED, Seating
 from playalike.bots.limits.body import Body
 from playalike.bots.limits.catalogue import HABITS, LIMITS
@@ -17,20 +21,16 @@ from playalike.clones.collection import Clones
 from playalike.clones.storage import FORMAT, check_replaceable
 from playalike.core.agent import Player
 from playalike.core.errors import InputError, unknown
-from playalike.core.files import check_folder, write_text
 from playalike.core.game import Game
-from playalike.core.outputs import BUNDLE, PAGE, Claim, Output, is_same, opens_with, refusal
-from playalike.core.parallel import spread
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
-from playalike.core.replay import replay
 from playalike.judge.improvement import Improvement, Part
 from playalike.report.improvement import render
+from playalike.sim.replay import replay
 from playalike.tuning.loop.arena import Arena, Band, parted, peoples_scores
 from playalike.tuning.loop.critic import Critic
 from playalike.tuning.loop.fitted import CLONES, FILE, Fitted
 from playalike.tuning.loop.rounds import looped, verdict
-from playalike.tuning.loop.search import Search
+from playalike.tuning.loop.search import LimitSearch
 
 REPORT, RESULTS = "report.html", "results.json"
 HELD_OUT = 0.4
@@ -97,7 +97,7 @@ def improve(game: Game, plays: Plays, agent: str | None, effort: Effort, out: Pa
     found.fitted.save(out, game)
     # Only now are these people looked at.
     with stage("Judging the bot before and after") as report:
-        before, after = spread(
+        before, after = parallel_map(
             partial(verdict, held_out, bot, seed=seed), (start, found.fitted), report=report
         )
     result = Improvement(
@@ -128,7 +128,7 @@ def fit_limits(
     """And the bot's distance from the people before and after, in their standard deviations."""
     names, bot = _searched(game, limits, with_habits=False), _bot(game, agent)
     arena = Arena(game, replay(game, plays))
-    search = Search(arena, bot, names, _clones(arena, seed) if HABITS in names else None, seed)
+    search = LimitSearch(arena, bot, names, _clones(arena, seed) if HABITS in names else None, seed)
     plain = arena.replayed(bot, Fitted({}), seed)
     critic = Critic.of(arena.plays, arena.people, plain, seed)
     with stage("Fitting the limits") as report:
@@ -143,7 +143,7 @@ def fit_limits(
 def _improver(
     arena: Arena, bot: Player, names: Sequence[str], start: Fitted, effort: Effort
 ) -> Callable[[Sequence[Critic], Callable[[float], None]], Fitted]:
-    search, practising = Search(arena, bot, names, start.clones, effort.seed), None
+    search, practising = LimitSearch(arena, bot, names, start.clones, effort.seed), None
     if effort.tune and start.clones is not None:
         from playalike.tuning.loop.practising import Practising
 

@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from os import PathLike
 
-from playalike.api.seating import loaded
+from playalike.api.seating import load_clones
 from playalike.clones.collection import Clones
-from playalike.core import registry
 from playalike.core.errors import InputError
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.replay import replay
+from playalike.core.schema.tell import Tell
 from playalike.core.streamed import StreamedPlays
-from playalike.core.tell import Tell
-from playalike.formats.options import Names
+from playalike.io.options import Names
 from playalike.io.reading import check_one_game
 from playalike.judge.dataset import EvalDataset, JudgeConfig
 from playalike.judge.detector import Detector
@@ -23,6 +21,8 @@ from playalike.judge.sampling import sample_log
 from playalike.judge.sides import take_sides, without_opponents
 from playalike.judge.training import train
 from playalike.judge.verdict import verdict
+from playalike.sim import registry
+from playalike.sim.replay import replay
 
 
 def judge_bots(
@@ -54,7 +54,7 @@ def judge_bots(
     """
     learners = list(LEARNERS.values()) if detector == "all" else [find_learner(detector)]
     plays, against, rules = _under_one_game(*held(plays, against, seed), game)
-    saved = None if clones is None else loaded(clones)
+    saved = None if clones is None else load_clones(clones)
     config = JudgeConfig(_listed(controls), _listed(keep), window, seed)
     dataset = EvalDataset.build(*without_opponents(*take_sides(plays, against)), config, for_verdict=True)
     return verdict(dataset, learners, rules, tells, saved)

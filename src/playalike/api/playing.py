@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from playalike.api.seating import Seating, loaded
-from playalike.core import match, replay
+from playalike.api.seating import Seating, load_clones
 from playalike.core.agent import Player
 from playalike.core.errors import InputError, Note, counted, listing, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.recognition import recognised_bots
-from playalike.core.registry import find_game
 from playalike.core.spec import Choice, Values
+from playalike.sim import match, replay
+from playalike.sim.recognition import recognised_bots
+from playalike.sim.registry import find_game
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
@@ -45,7 +45,7 @@ def play(
     rules = find_game(game)
     if episodes < 1:
         raise InputError(f"There must be at least one episode, not {episodes}.")
-    seating = Seating(rules, agents, None if clones is None else loaded(clones))
+    seating = Seating(rules, agents, None if clones is None else load_clones(clones))
     seeds = np.random.default_rng(seed).integers(2**31, size=episodes).tolist()
     # The seed is in the names so that logs of several runs can be read together.
     names = [f"{rules.name}-{seed}-{index:0{len(str(episodes - 1))}}" for index in range(episodes)]
@@ -64,7 +64,7 @@ def rematch(game: str | Game, plays: Plays, clones: "Clones | str | Path", seed:
     A recorded bot that has a stock bot's name, or plays just as one does, is played by that bot.
     Anyone else without a clone is played by the population's. The result's `notes` say both.
     """
-    rules, saved = find_game(game), loaded(clones)
+    rules, saved = find_game(game), load_clones(clones)
     bots, notes = recognised_bots(rules, plays)
 
     def stand_in(name: str) -> Player:

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from playalike._util.progress import stage
 from playalike.api.tuning_runs import run_tuner, warn_of_earlier_run
 from playalike.clones.checkpoints import unfinished
 from playalike.clones.cloning import CloneConfig, make_clones, taught
@@ -11,9 +12,8 @@ from playalike.clones.collection import Clones
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.model import StyleModel
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.core.streamed import StreamedPlays
-from playalike.tuning.allowance import Allowance
+from playalike.tuning.allowance import TuningLimits
 from playalike.tuning.checkpoints import discard_run, has_a_run, plain_clones
 
 
@@ -21,7 +21,7 @@ def practised_clones(
     plays: Plays,
     config: CloneConfig,
     streamed: StreamedPlays | None,
-    allowance: Allowance,
+    allowance: TuningLimits,
     checkpoints: Path | None,
     resume: bool,
 ) -> Clones:

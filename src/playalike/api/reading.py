@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 from playalike.core.errors import tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.registry import find_game
 from playalike.core.streamed import StreamedPlays
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.io.reading import read_plays
 from playalike.io.sources.loading import Source
 from playalike.io.streaming import stream_plays
+from playalike.sim.registry import find_game
 
 Opened = TypeVar("Opened", Plays, StreamedPlays)
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from playalike._util.progress import stage
 from playalike.clones.collection import Clones
 from playalike.clones.in_play import in_play, played_again
 from playalike.clones.quality import InPlay
 from playalike.core.errors import InputError, Note, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.judge.dataset import pair_up
 from playalike.judge.detectors import find_learner
 from playalike.judge.findings import Verdict

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from playalike._util.places import is_url
 from playalike.bots.wrappers import wrapped, wrapper_names
 from playalike.core.agent import Player
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.game import Game
-from playalike.core.places import is_url
-from playalike.core.playthrough import RandomPolicy
+from playalike.sim.playthrough import RandomPolicy
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
@@ -27,7 +27,7 @@ POPULATION = 12
 """How many players take turns in the seats named `simulated`."""
 
 
-def loaded(clones: "Clones | str | PathLike[str]") -> "Clones":
+def load_clones(clones: "Clones | str | PathLike[str]") -> "Clones":
     if not isinstance(clones, str | PathLike):
         return clones
     from playalike.clones.collection import load
@@ -50,7 +50,7 @@ class Seating:
     def __init__(self, game: Game, agents: Sequence[str | Player], clones: "Clones | None") -> None:
         self._game, self._clones, self._stock = game, clones, dict(game.bots())
         self._stock.setdefault("random", Player("random", RandomPolicy(game.spec)))
-        self._population, self._load = game.population(), cache(loaded)
+        self._population, self._load = game.population(), cache(load_clones)
         self._seats = [self._seat(agent) if isinstance(agent, str) else agent for agent in agents]
 
     def lineups(self, seed: int) -> Iterator[list[Player]]:

@@ -43,10 +43,12 @@ class StandIns:
         if isinstance(where, str) and _HOST_AND_PORT.fullmatch(where):
             raise InputError(f'"{where}" looks like an address. For a service, write "ws://{where}".')
         if not self._address.startswith(("ws://", "wss://", "http://", "https://")):
-            from playalike.api.seating import loaded
+            from playalike.api.seating import load_clones
             from playalike.live.takeover.manager import MatchManager
 
-            self._manager = MatchManager(Path(where), None if clones is None else loaded(clones), share=share)
+            self._manager = MatchManager(
+                Path(where), None if clones is None else load_clones(clones), share=share
+            )
         elif clones is not None:
             raise InputError("A service has its own clones: start it with playalike serve --clones DIR.")
         elif share is not None:

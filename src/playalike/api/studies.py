@@ -12,20 +12,20 @@ from typing import TYPE_CHECKING, Any
 
 from fastapi import FastAPI
 
+from playalike._util.files import check_folder, write_text
+from playalike._util.progress import stage
 from playalike.core.errors import InputError, Note, counted, listing, tell
-from playalike.core.files import check_folder, write_text
-from playalike.core.progress import stage
-from playalike.core.registry import names, registered_game
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
+from playalike.sim.registry import names, registered_game
 from playalike.studies import plan
 from playalike.studies.answers import Design
 from playalike.studies.app import study_app
 from playalike.studies.clips.clip import CATALOGUE, FOLDER
-from playalike.studies.clips.wanted import Wanted
+from playalike.studies.clips.wanted import ClipRequest
 from playalike.studies.erasing import drop_the_unasked, forget_leavers
 from playalike.studies.owner import add_owners_routes
 from playalike.studies.reception import Reception
-from playalike.studies.store import Store
+from playalike.studies.store import AnswerStore
 from playalike.studies.study import MATCHES, Study
 from playalike.studies.template import template
 
@@ -48,7 +48,7 @@ def new_study(
     sources: Sequence[str],
     agents: Sequence[str],
     options: LogOptions,
-    wanted: Wanted,
+    wanted: ClipRequest,
     interview: bool,
 ) -> Study:
     """If it fails, it leaves nothing behind."""
@@ -84,7 +84,7 @@ def running(study: Study, token: str, origins: list[str], is_preview: bool = Fal
     tell(study.dealer.notes)
     with ExitStack() as stack:
         kept_in = Path(stack.enter_context(tempfile.TemporaryDirectory())) if is_preview else study.folder
-        store = stack.enter_context(closing(Store(kept_in, study.plan.design)))
+        store = stack.enter_context(closing(AnswerStore(kept_in, study.plan.design)))
         reception = Reception(study.dealer, store, is_preview)
         # Once the matches are closed, those who left during one can be taken out of it.
         stack.callback(forget_leavers, store, kept_in / MATCHES)
@@ -143,7 +143,7 @@ def _rivals(game: "Game", opponents: dict[str, str]) -> dict[str, "Player"]:
     return dict(zip(opponents, next(Seating(game, list(opponents.values()), None).lineups(0)), strict=True))
 
 
-def _matches(study: Study, store: Store, kept_in: Path, stack: ExitStack) -> "Matches":
+def _matches(study: Study, store: AnswerStore, kept_in: Path, stack: ExitStack) -> "Matches":
     from playalike.live.takeover.manager import MatchManager
     from playalike.studies.matches import Matches
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from playalike._util.files import check_folder
+from playalike._util.outputs import PAGE, Claim, Output, opens_with
 from playalike.core.errors import InputError, tell
-from playalike.core.files import check_folder
-from playalike.core.outputs import PAGE, Claim, Output, opens_with
 from playalike.studies import plan
 from playalike.studies.analysis.terms import Terms
 from playalike.studies.answers import Answers, Design
@@ -18,7 +18,7 @@ from playalike.studies.gathering import gathered
 from playalike.studies.study import DRY_RUN, MATCHES, RESULTS, Study
 
 if TYPE_CHECKING:
-    from playalike.studies.analysis.findings import Findings
+    from playalike.studies.analysis.findings import StudyFindings
 
 _FINDINGS = Output("a study's result", opens_with(rb'\{\s*"design": .*"is_dry_run": '))
 
@@ -47,7 +47,7 @@ def analysed(
     out: Path | None,
     overwrite: bool = False,
     encoding: str | None = None,
-) -> tuple["Findings", Path]:
+) -> tuple["StudyFindings", Path]:
     """The findings and their report. `terms` go before the study's own."""
     from playalike.studies.results import REPORT, findings_of
     from playalike.studies.tables.reading import read_answers
@@ -79,7 +79,7 @@ def _check_results(out: Path, overwrite: bool) -> None:
     Claim({out / REPORT: PAGE, out / FINDINGS: _FINDINGS}, overwrite)
 
 
-def rehearsed(folder: Path, judges: int, insight: float, seed: int) -> tuple["Findings", Path]:
+def rehearsed(folder: Path, judges: int, insight: float, seed: int) -> tuple["StudyFindings", Path]:
     from playalike.studies.results import REPORT, findings_of
     from playalike.studies.tables.writing import write_answers
 

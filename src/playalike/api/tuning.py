@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from playalike._util.places import local
+from playalike._util.settings import checked_settings, setting_names
 from playalike.api.cloning import sample_to_learn_from
 from playalike.api.copies import open_game
 from playalike.api.rematching import rematched, warn
@@ -22,18 +24,16 @@ from playalike.clones.dataset import Dataset
 from playalike.clones.in_play import in_play
 from playalike.clones.methods.style.model import StyleModel
 from playalike.clones.methods.style.settings import StyleSettings
-from playalike.clones.quality import Comparison
+from playalike.clones.quality import PlayComparison
 from playalike.clones.replays import replays
 from playalike.clones.selection import learnable
 from playalike.core.arrays import Bools
 from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.game import Game
-from playalike.core.places import local
 from playalike.core.plays import Plays
-from playalike.core.settings import checked_settings, setting_names
 from playalike.core.spec import Spec
 from playalike.core.streamed import StreamedPlays
-from playalike.core.translation import Translation
+from playalike.sim.translation import Translation
 from playalike.tuning.checkpoints import check_has_a_run, plain_clones
 from playalike.tuning.scenarios import playable
 from playalike.tuning.settings import MATCH_SKILL, PRESETS, TuningSettings
@@ -204,7 +204,9 @@ def _settings(
     return settings
 
 
-def _unseen(game: Game, plays: Plays, again: Plays, chosen: Bools, players: list[str]) -> Comparison | None:
+def _unseen(
+    game: Game, plays: Plays, again: Plays, chosen: Bools, players: list[str]
+) -> PlayComparison | None:
     seen = [plays.episodes[index] for index in np.unique(plays.episode_index[chosen])]
     rest = again.filter(~pl.col("episode").is_in(seen))
     return in_play(game, plays, rest, players)["overall"] if len(rest) else None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from playalike._util.progress import stage
 from playalike.api.copies import check_copies
 from playalike.api.rematching import try_judging, warn
 from playalike.api.tuning_runs import run_tuner
@@ -16,7 +17,6 @@ from playalike.clones.quality import InPlay
 from playalike.core.arrays import Bools
 from playalike.core.errors import InputError, Note
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.judge.findings import Verdict
 from playalike.tuning.running.comparing import compare_matches, make_people, note_lengths
 from playalike.tuning.running.sensitivity import rescale, undo_gains

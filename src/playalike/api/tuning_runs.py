@@ -5,13 +5,13 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from playalike._util.progress import stage
 from playalike.api.rematching import warn
 from playalike.clones.checkpoints import discard
 from playalike.clones.collection import Clones
 from playalike.clones.quality import Tuning
 from playalike.core.errors import Note, tell
-from playalike.core.progress import stage
-from playalike.tuning.checkpoints import Checkpoints, has_a_run
+from playalike.tuning.checkpoints import TuningCheckpoints, has_a_run
 from playalike.tuning.learner import Learner
 from playalike.tuning.running.session import GameLostError
 from playalike.tuning.running.tuner import RunningTuner
@@ -33,7 +33,7 @@ def run_tuner(
     playing: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> tuple[Clones, Tuning]:
     """The tuned clones and the course of their run, with nothing yet of how they play."""
-    saved = Checkpoints(checkpoints, clones, tuner) if checkpoints else None
+    saved = TuningCheckpoints(checkpoints, clones, tuner) if checkpoints else None
     if saved and resume:
         saved.restore()
     elif saved and checkpoints:
@@ -60,7 +60,7 @@ def run_tuner(
     )
 
 
-def _run(tuner: Learner, checkpoints: Checkpoints | None) -> list[Note]:
+def _run(tuner: Learner, checkpoints: TuningCheckpoints | None) -> list[Note]:
     with stage("Tuning by playing") as report:
         try:
             for _ in tuner.learn():

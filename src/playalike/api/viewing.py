@@ -5,17 +5,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from playalike.clones.collection import Clones
-from playalike.core import registry
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.replay import replay
 from playalike.core.spec import Spec
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.io.readers.provenance.graph import Graph
 from playalike.io.readers.provenance.sheets import graphs_in
 from playalike.io.reading import check_one_game, plays_in
 from playalike.io.sources.loading import load
+from playalike.sim import registry
+from playalike.sim.replay import replay
 
 
 def read_with_graphs(logs: Sequence[Path], options: LogOptions) -> tuple[Plays, list[Graph]]:

@@ -29,7 +29,7 @@ def one_of(choice: Choice, first: Value, last: Value | None = None) -> Term:
 
 
 @dataclass(frozen=True)
-class Rule:
+class FuzzyRule:
     """A plan is this desirable, times the degree of the least true of the terms."""
 
     plan: str
@@ -42,7 +42,7 @@ class FuzzyBot(Policy):
     spec: Spec
     plans: Mapping[str, Sequence[Values]]
     """The action of each step. The first plan is what it does when no rule applies."""
-    rules: Sequence[Rule]
+    rules: Sequence[FuzzyRule]
     pause: float
     """The mean number of steps for which it holds a plan's last action, before it thinks again."""
     doubt: float
@@ -55,7 +55,7 @@ class FuzzyBot(Policy):
 class Rater:
     """A rule book as arrays."""
 
-    def __init__(self, spec: Spec, plans: Sequence[str], rules: Sequence[Rule]) -> None:
+    def __init__(self, spec: Spec, plans: Sequence[str], rules: Sequence[FuzzyRule]) -> None:
         widest = max(len(rule.terms) for rule in rules)
         terms = [(list(rule.terms) * widest)[:widest] for rule in rules]
         self._columns = np.array([[spec.names("obs").index(t.observation) for t in row] for row in terms])

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.records import as_records
 from playalike.core.spec import Spec
+from playalike.sim.records import as_records
 
 
 @dataclass(frozen=True)

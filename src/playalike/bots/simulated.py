@@ -11,7 +11,7 @@ from playalike.bots.limits.slips import Slipping
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.game import Game
-from playalike.core.records import as_records
+from playalike.sim.records import as_records
 
 REACTION_SECONDS = (0.34, 0.2)
 SLIP_SHARES = (0.08, 0.015)
@@ -20,7 +20,7 @@ QUIRK, FORM = 0.08, 0.04
 """How far reaction times stray from what skill foretells: from player to player, and from match to match."""
 
 
-class Population(Policy):
+class SimulatedPopulation(Policy):
     """Each name draws a player, who has the same skill and habits in every match."""
 
     mind: np.dtype[np.void]
@@ -70,7 +70,7 @@ class Population(Policy):
 
 
 class _Thinking(Agents):
-    def __init__(self, population: Population, minds: Records, idle: Floats) -> None:
+    def __init__(self, population: SimulatedPopulation, minds: Records, idle: Floats) -> None:
         self._population, self._minds, self._idle = population, minds, idle
 
     def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:

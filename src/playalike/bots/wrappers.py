@@ -12,7 +12,7 @@ from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.errors import InputError, unknown
 from playalike.core.game import Game
 from playalike.core.spec import Spec
-from playalike.core.translation import agents_for
+from playalike.sim.translation import agents_for
 
 Wrap = Callable[[Agents, Sequence[Seat], int], Agents]
 """From agents, their seats and a seed, to the agents that play in their place."""

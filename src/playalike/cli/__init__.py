@@ -10,12 +10,12 @@ from typing import Annotated
 import typer
 
 import playalike
+from playalike._util.files import NO_ROOM
+from playalike._util.places import without_credentials
+from playalike._util.progress import showing
 from playalike.cli.output import printable, printing_warnings
 from playalike.cli.stopping import stoppable
 from playalike.core.errors import InputError
-from playalike.core.files import NO_ROOM
-from playalike.core.places import without_credentials
-from playalike.core.progress import showing
 from playalike.io.suggestions import UnmappedError
 
 COMMANDS = {

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from playalike._util.files import check_place
+from playalike._util.outputs import BUNDLE, PAGE, Claim
+from playalike._util.places import is_url, local, shown
 from playalike.cli.logs import LogOptions, Logs, open_logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, Seed, print_json, printable, say
 from playalike.core.errors import InputError, counted, listing
-from playalike.core.files import check_place
-from playalike.core.outputs import BUNDLE, PAGE, Claim
-from playalike.core.places import is_url, local, shown
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones

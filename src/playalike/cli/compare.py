@@ -11,7 +11,7 @@ from playalike.cli.output import AsJson, Seed, print_json, say
 from playalike.core.errors import counted
 
 if TYPE_CHECKING:
-    from playalike.judge.maps.comparison import Comparison, Side
+    from playalike.judge.maps.comparison import CountedSeats, DetectorComparison
     from playalike.stats.intervals import Figure
 
 Steps = Annotated[int | None, typer.Option(min=1, metavar="N", help="For each network, in each fold.")]
@@ -52,11 +52,11 @@ def compare(
     )
 
 
-def _size(side: "Side") -> str:
+def _size(side: "CountedSeats") -> str:
     return f"{counted(side['seats'], 'seat')} ({counted(side['players'], 'name')})"
 
 
-def _table(found: "Comparison") -> Iterator[str]:
+def _table(found: "DetectorComparison") -> Iterator[str]:
     lines = [("model", "macro-F1", "precision (people)", "recall (people)", "AUC")]
     for row in found["rows"]:
         f1, precision, recall = row["macro_f1"], row["precision_people"], row["recall_people"]

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from playalike._util.places import shown
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, print_json, printable
 from playalike.core.errors import Note, counted, tell
-from playalike.core.places import shown
 
 if TYPE_CHECKING:
     from playalike.core.plays import Plays
     from playalike.core.streamed import StreamedPlays
-    from playalike.io.overwriting import Target
+    from playalike.io.overwriting import Destination
     from playalike.io.readers.provenance.graph import Graph
-    from playalike.io.sources.loading import Found
+    from playalike.io.sources.loading import FoundSheets
 
 Out = Annotated[
     Path,
@@ -49,12 +49,12 @@ def convert(
     options: LogOptions,
 ) -> None:
     """Merge logs into one flat table, which every command reads with no options, or into another format."""
-    from playalike.core.registry import find_game
     from playalike.io.readers.provenance import PROVENANCE
     from playalike.io.readers.provenance.sheets import graphs_in
     from playalike.io.streaming import opening, plays_of
     from playalike.io.summary import counts
     from playalike.io.writing import check_target, write_to
+    from playalike.sim.registry import find_game
 
     target = check_target(out, to, overwrite, logs, converts=True)
     game = find_game(options.game) if options.game else None
@@ -83,7 +83,7 @@ def _with_state(plays: "Plays | StreamedPlays", names: list[str]) -> "Plays | St
     return with_state(plays, names)
 
 
-def _merge(files: "Found", graphs: Mapping[str, "Graph"], target: "Target", as_json: bool) -> None:
+def _merge(files: "FoundSheets", graphs: Mapping[str, "Graph"], target: "Destination", as_json: bool) -> None:
     from playalike.io.readers.provenance.merging import merge
     from playalike.io.reading import NoDecisionsError, plays_in
     from playalike.io.summary import NO_COUNTS, counts

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from playalike._util.files import check_folder
 from playalike.cli.clone import claim_clones, deliver
 from playalike.cli.output import AsJson, Overwrite, Seed
 from playalike.cli.workers import with_workers
-from playalike.core.files import check_folder
 
 
 @with_workers

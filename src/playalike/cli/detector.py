@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from playalike._util.files import check_place, write_text
+from playalike._util.outputs import BUNDLE, PAGE, Claim, Output, is_same, opens_with
+from playalike._util.places import shown
 from playalike.cli.compare import compare
 from playalike.cli.judging import (
     Against,
@@ -20,9 +23,6 @@ from playalike.cli.judging import (
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, Seed, print_json, say
 from playalike.core.errors import InputError, Note, counted, tell
-from playalike.core.files import check_place, write_text
-from playalike.core.outputs import BUNDLE, PAGE, Claim, Output, is_same, opens_with
-from playalike.core.places import shown
 
 if TYPE_CHECKING:
     import polars as pl

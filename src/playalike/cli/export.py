@@ -42,9 +42,9 @@ def export(
 ) -> None:
     """Write clones as one source file or ONNX file, which an engine runs with no Python."""
     from playalike.api import exporting
-    from playalike.api.seating import loaded
+    from playalike.api.seating import load_clones
 
-    saved = loaded(clones) if strength is None else loaded(clones).at_strength(strength)
+    saved = load_clones(clones) if strength is None else load_clones(clones).at_strength(strength)
     about = exporting.export(
         saved,
         out,

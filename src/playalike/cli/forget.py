@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from playalike._util.places import inside, shown
 from playalike.cli.output import AsJson, print_json, printable
 from playalike.core.errors import counted
-from playalike.core.places import inside, shown
 
 if TYPE_CHECKING:
-    from playalike.api.forgetting import Outcome
+    from playalike.api.forgetting import Erasure
 
 NOT_DONE = 1
 
@@ -43,7 +43,7 @@ def forget(
         raise typer.Exit(NOT_DONE)
 
 
-def _describe(place: str, outcome: "Outcome") -> dict[str, Any]:
+def _describe(place: str, outcome: "Erasure") -> dict[str, Any]:
     def show(path: Path) -> str:
         return shown(inside(place, path.as_posix()) if path.parts else place)
 

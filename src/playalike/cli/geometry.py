@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from playalike.core.errors import listing
-from playalike.core.geometry import PARTS, Angle, Geometry
+from playalike.core.schema.geometry import PARTS, Angle, Geometry
 from playalike.io.normalize.geometry import short_name
 
 _UNITS = {360: "degrees", 6.2832: "radians", 1: "turns"}

@@ -43,8 +43,8 @@ def improve(
 ) -> None:
     """Make a bot harder to tell from the people in a log, while it plays as well as they do."""
     from playalike.api import improving
-    from playalike.core.registry import find_game, stored_game
     from playalike.report.improvement import summary
+    from playalike.sim.registry import find_game, stored_game
 
     if band is not None and not -1e30 < band[0] <= band[1] < 1e30:
         raise InputError(f"--band takes the lowest score and then the highest, not {band[0]:g} {band[1]:g}.")
@@ -66,8 +66,8 @@ def improve(
 
 def _read(logs: list[Path], options: LogOptions) -> "Plays":
     """The usual advice for a log that does not fit the game is to leave out --game, which is needed here."""
-    from playalike.core.registry import find_game
     from playalike.io.reading import read_plays
+    from playalike.sim.registry import find_game
 
     if not options.game:
         return read_logs(logs, options)

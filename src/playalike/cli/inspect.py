@@ -22,15 +22,15 @@ def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None
     """Show what is in a log, and what looks wrong."""
     from playalike.cli.geometry import describe_geometry
     from playalike.clones.geometry import find_geometry
-    from playalike.core.geometry import Geometry
-    from playalike.core.registry import find_game
+    from playalike.core.schema.geometry import Geometry
     from playalike.core.streamed import StreamedPlays
-    from playalike.formats.checks import doubts
+    from playalike.io.checks.doubts import doubts
     from playalike.io.mixed_games import split_games
     from playalike.io.normalize.geometry import write_entries
     from playalike.io.reading import NO_DECISIONS, NoDecisionsError
     from playalike.io.streaming import opening, plays_of
     from playalike.io.summary import summarise, without_decisions
+    from playalike.sim.registry import find_game
 
     game = find_game(options.game) if options.game else None
     try:

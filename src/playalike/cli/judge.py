@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
+from playalike._util.files import check_place, write_text
+from playalike._util.outputs import PAGE, Claim, Output, opens_with
+from playalike._util.places import shown
 from playalike.cli.judging import Against, Controls, Keep, Window, read_both, speaking_of
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, Seed, print_json, say
-from playalike.core.files import check_place, write_text
-from playalike.core.outputs import PAGE, Claim, Output, opens_with
-from playalike.core.places import shown
 
 CHECK_FAILED = 1
 _FILES = {

@@ -11,7 +11,7 @@ import typer
 
 from playalike.cli.logs import LogOptions, open_logs
 from playalike.core.errors import InputError, listing
-from playalike.formats.options import flag
+from playalike.io.options import flag
 
 if TYPE_CHECKING:
     from playalike.core.plays import Plays

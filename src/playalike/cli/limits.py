@@ -33,7 +33,7 @@ def limits(
     as_json: AsJson = False,
 ) -> None:
     """List the human limits that a game's bots can be given, or fit them to a recording."""
-    from playalike.core.registry import find_game
+    from playalike.sim.registry import find_game
 
     rules = find_game(game)
     if not fit:

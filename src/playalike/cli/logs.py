@@ -11,7 +11,7 @@ import typer
 
 from playalike.cli.workers import with_workers
 from playalike.core.errors import tell
-from playalike.formats.options import LogOptions, flag
+from playalike.io.options import LogOptions, flag
 
 if TYPE_CHECKING:
     from playalike.core.game import Game
@@ -68,8 +68,8 @@ def with_log_options(command: Command | None = None, *, without: Sequence[str] =
 
 def read_logs(paths: Sequence[Path], options: LogOptions) -> "Plays":
     """Read the logs, and print the warnings that arose."""
-    from playalike.core.registry import find_game
     from playalike.io.reading import check_one_game, read_plays
+    from playalike.sim.registry import find_game
 
     plays = read_plays(paths, options, find_game(options.game) if options.game else None)
     check_one_game(plays)
@@ -81,9 +81,9 @@ def open_logs(
     paths: Sequence[Path], options: LogOptions, game: "Game | None" = None
 ) -> "Plays | StreamedPlays":
     """As `read_logs`, but a log that is too large for memory is streamed. `game` is the options', if open."""
-    from playalike.core.registry import find_game
     from playalike.io.reading import check_one_game
     from playalike.io.streaming import open_plays
+    from playalike.sim.registry import find_game
 
     plays = open_plays(paths, options, game or (find_game(options.game) if options.game else None))
     check_one_game(plays)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from playalike._util.places import shown
 from playalike.cli.logs import LogOptions, read_logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, print_json, printable
 from playalike.cli.pages import NoBrowser, Port, show_page
 from playalike.core.errors import InputError, counted, listing, tell
-from playalike.core.places import shown
 
 if TYPE_CHECKING:
     from playalike.clones.collection import Clones
@@ -83,8 +83,8 @@ def play(
 ) -> None:
     """Play a game in your browser, or let bots and clones play it, and record it."""
     from playalike.api import playing
-    from playalike.core.registry import find_game
     from playalike.io.writing import check_target, write_to
+    from playalike.sim.registry import find_game
 
     rules, seated = find_game(game), _clones(clones, strength, plain)
     is_in_person = any(one.partition("+")[0] == ME for one in agent or ())
@@ -164,9 +164,9 @@ def _clones(folder: Path | None, strength: float | None, plain: bool) -> "Clones
         return None
     if plain and strength is not None:
         raise InputError("Only tuned clones have a strength. Give --plain or --strength, not both.")
-    from playalike.api.seating import loaded
+    from playalike.api.seating import load_clones
 
-    clones = loaded(folder).plain if plain else loaded(folder)
+    clones = load_clones(folder).plain if plain else load_clones(folder)
     return clones if strength is None else clones.at_strength(strength)
 
 

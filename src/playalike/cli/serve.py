@@ -46,7 +46,7 @@ def serve(
             f"Others could reach {host}, so it needs a token of at least {SHORTEST_TOKEN} characters. "
             "Set PLAYALIKE_TOKEN, or leave out --host."
         )
-    from playalike.api.seating import loaded
+    from playalike.api.seating import load_clones
     from playalike.live.service.running import run
     from playalike.live.takeover.manager import MatchManager
 
@@ -55,7 +55,7 @@ def serve(
     )
     run(
         lambda: MatchManager(
-            store, None if clones is None else loaded(clones), method, max_matches, share=share
+            store, None if clones is None else load_clones(clones), method, max_matches, share=share
         ),
         config,
         host,

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
+from playalike._util.files import check_place
+from playalike._util.places import is_url, local
 from playalike.cli.clone import claim_clones, deliver, parse_budget, parse_setting
 from playalike.cli.logs import LogOptions, Logs, open_logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, Seed
-from playalike.core.files import check_place
-from playalike.core.places import is_url, local
 
 
 @with_log_options

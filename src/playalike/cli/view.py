@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
+from playalike._util.files import check_place
+from playalike._util.outputs import Claim
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, print_json, printable
 from playalike.cli.pages import NoBrowser, Port, show_page
 from playalike.core.errors import InputError, Note, counted, listing, tell
-from playalike.core.files import check_place
-from playalike.core.outputs import Claim
 
 
 @with_log_options
@@ -36,11 +36,11 @@ def view(
     as_json: AsJson = False,
 ) -> None:
     """Replay a log in your browser, or save a clip of it."""
-    from playalike.api.seating import loaded
+    from playalike.api.seating import load_clones
     from playalike.api.viewing import match_number, pictured, read_with_graphs
-    from playalike.viewer import clips
-    from playalike.viewer.page import viewing_page
-    from playalike.viewer.reel import Reel
+    from playalike.web.viewer import clips
+    from playalike.web.viewer.page import viewing_page
+    from playalike.web.viewer.reel import Reel
 
     for_clips = {"--from": first, "--to": last, "--width": width, "--json": as_json or None}
     for_clips["--overwrite"] = overwrite or None
@@ -51,7 +51,7 @@ def view(
             raise InputError(f"--from {first} comes after --to {last}.")
     elif given := [flag for flag, value in for_clips.items() if value is not None]:
         raise InputError(f"Add --clip FILE, or leave out {listing(given)}.")
-    saved = None if clones is None else loaded(clones)
+    saved = None if clones is None else load_clones(clones)
     with Claim({clip: clips.CLIP} if clip else {}, overwrite).reading():
         plays, graphs = read_with_graphs(logs, options)
     tell(plays.notes)

@@ -16,7 +16,7 @@ def with_workers(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(jobs: int, cluster: str | None, **arguments: Any) -> None:
-        from playalike.core.crews import workers
+        from playalike._util.executors import workers
 
         with workers(jobs, cluster=cluster):
             command(**arguments)

@@ -12,10 +12,10 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from playalike.core import bundle
+from playalike._util import bundle
 from playalike.core.errors import InputError, Note, tell
 
-FORMAT = bundle.Format("training", "training.safetensors", version=1, made_by="playalike clone LOG")
+FORMAT = bundle.BundleFormat("training", "training.safetensors", version=1, made_by="playalike clone LOG")
 SECONDS_BETWEEN_SAVES = 30.0
 SECONDS_WORTH_KEEPING = 3.0
 """A run that ends sooner is simply made again."""

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from playalike._util.progress import stage
+from playalike._util.settings import checked_settings
 from playalike.clones import likeness
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.checkpoints import Checkpoints, digest
@@ -17,18 +19,16 @@ from playalike.clones.collection import Clones
 from playalike.clones.dataset import Dataset
 from playalike.clones.evaluation import evaluate
 from playalike.clones.model import Model
-from playalike.clones.quality import Metrics, PlayerQuality, Quality, Run
+from playalike.clones.quality import CloneRun, Metrics, PlayerQuality, Quality
 from playalike.clones.selection import appearances, learnable
 from playalike.clones.split import Split, held_out
 from playalike.clones.streaming_dataset import StreamingDataset
-from playalike.core import registry
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import Note, counted, tell
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
-from playalike.core.settings import checked_settings
 from playalike.core.spec import Choice
 from playalike.core.streamed import StreamedPlays
+from playalike.sim import registry
 
 CROWD = 1000
 
@@ -120,8 +120,8 @@ def make_clones(
     return clones, measured
 
 
-def _run(plays: Plays, whole: StreamedPlays | None, config: CloneConfig, settings: Any) -> Run:
-    return Run(
+def _run(plays: Plays, whole: StreamedPlays | None, config: CloneConfig, settings: Any) -> CloneRun:
+    return CloneRun(
         method=config.method,
         settings=asdict(settings),
         seed=config.seed,

@@ -8,13 +8,13 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from playalike._util.progress import Report
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.checkpoints import Checkpoints
 from playalike.clones.features import number_stints
 from playalike.clones.frames import Framing
 from playalike.core.arrays import Bools, Floats, Ints, runs
 from playalike.core.plays import Plays
-from playalike.core.progress import Report
 
 ROWS_AT_ONCE, ITEMS_AT_ONCE = 8_000, 100_000
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from playalike._util.parallel import parallel_map
+from playalike._util.progress import stage
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.history_dropout import Blanks
 from playalike.clones.metrics import Trial, standings
@@ -11,8 +13,6 @@ from playalike.clones.scoring import log_losses
 from playalike.clones.split import some_stretches
 from playalike.core.arrays import Bools
 from playalike.core.errors import counted
-from playalike.core.parallel import spread
-from playalike.core.progress import stage
 
 CURVE_SHARES = (1 / 16, 1 / 4)
 CURVE_STRETCH = 100
@@ -23,7 +23,7 @@ def evaluate(model: Model, dataset: Dataset, held: Bools, curve: bool) -> tuple[
     """How a model of `dataset` does on the `held` rows: for everyone, and for each player."""
     test, shares = replace(dataset, chosen=held, code=model.code), CURVE_SHARES if curve else ()
     trials = [
-        trial for trial in spread(lambda share: _try_less(model, dataset, test, share), shares) if trial
+        trial for trial in parallel_map(lambda share: _try_less(model, dataset, test, share), shares) if trial
     ]
     with stage(f"Measuring on {counted(len(test), 'held-out decision')}") as report:
         blanks = Blanks(model.encoder.architecture)

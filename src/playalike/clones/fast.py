@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy import ascontiguousarray as contiguous
 
+from playalike._util.parallel import cores
 from playalike.clones import features, kernel
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.jit import Unchecked, constants, inlined, lean
-from playalike.core.parallel import cores
 from playalike.nn.compiler import Compiled, compile_function
 from playalike.nn.interpreter import Program, Workspace, plan_block, read_slots, run, write_slots
 from playalike.nn.simd import WIDTH
@@ -71,7 +71,7 @@ class CompiledPolicy:
         return self._graphs[is_masked, is_open]
 
 
-class Seats(NamedTuple):
+class SeatArrays(NamedTuple):
     """The float32 arrays have a row for each seat. They are used in place, so change them only in place."""
 
     frames: Floats
@@ -105,7 +105,11 @@ class SeatLoop:
     """Runs a policy for some seats, and keeps their arrays up to date. A lone seat may come twice."""
 
     def __init__(
-        self, policy: CompiledPolicy, seats: Seats, rng: np.random.Generator, engines: Engines | None = None
+        self,
+        policy: CompiledPolicy,
+        seats: SeatArrays,
+        rng: np.random.Generator,
+        engines: Engines | None = None,
     ) -> None:
         """Loops of one policy and one seat each may share their `engines`, if they never act at once."""
         self.policy, self._seats, self._rng = policy, _check_seats(seats, policy.widths), rng
@@ -195,15 +199,15 @@ class SeatLoop:
         )
 
 
-def _check_seats(seats: Seats, widths: Widths) -> Seats:
+def _check_seats(seats: SeatArrays, widths: Widths) -> SeatArrays:
     """Compiled code checks neither types nor bounds."""
     arrays, rows = seats[:4], len(seats.frames)
     wanted = widths.frames, seats.memories.shape[1], widths.state, widths.vectors
-    for name, array, width in zip(Seats._fields, arrays, wanted, strict=False):
+    for name, array, width in zip(SeatArrays._fields, arrays, wanted, strict=False):
         if array.shape != (rows, width) or array.dtype != _SINGLE or not array.flags.c_contiguous:
             raise ValueError(f"The seats' {name} must be a contiguous float32 array of {(rows, width)}.")
     columns = np.arange(widths.frames, dtype=np.uint32)
-    return Seats(*arrays, *(np.array(columns[part]) for part in seats[4:]))
+    return SeatArrays(*arrays, *(np.array(columns[part]) for part in seats[4:]))
 
 
 def _fit(given: Any, dtype: Any, *shape: int) -> Any:
@@ -217,7 +221,7 @@ def _decide(
     observations: Floats,
     turn: int,
     engine: _Engine,
-    seats: Seats,
+    seats: SeatArrays,
     which: Ints,
     allowed: Bools,
     luck: Floats,
@@ -255,7 +259,7 @@ def _decide(
 
 
 @inlined
-def _run_features(engine: _Engine, seats: Seats, block: Ints, observations: Floats) -> None:
+def _run_features(engine: _Engine, seats: SeatArrays, block: Ints, observations: Floats) -> None:
     frames, memories, out, rows = seats.frames, seats.memories, engine.features, engine.rows
     for row, seat in enumerate(block):
         for at, column in enumerate(seats.observed):

@@ -22,7 +22,7 @@ from playalike.core.spec import Choice, Role
 
 
 @dataclass(frozen=True)
-class Column:
+class FrameColumn:
     """A column of the frame, under the name that a user would give it."""
 
     name: str
@@ -77,7 +77,7 @@ class Framing:
         self.outcome = slice(self.results.start, self.others.stop)
         """What only `outcome` tells an agent."""
         named = (item for part in parts for item in part)
-        self.columns = [Column(name, index, size) for index, (name, size) in enumerate(named)]
+        self.columns = [FrameColumn(name, index, size) for index, (name, size) in enumerate(named)]
 
         self.exact = slice(len(self.columns), len(self.columns) + len(spec.controls))
         starts = list(accumulate((items.width for items in spec.lists), initial=self.exact.stop))
@@ -85,10 +85,10 @@ class Framing:
         self.seen = np.r_[self.observed, self.exact.stop : self.width]
         """Where an observation in the array form goes."""
 
-    def locate(self, name: str) -> Column:
+    def locate(self, name: str) -> FrameColumn:
         """An observation by its full name or, for `act.NAME`, that control as it last was."""
         if name in (controls := self._spec.columns("act")):
-            return Column(name, self.exact.start + controls.index(name), 0)
+            return FrameColumn(name, self.exact.start + controls.index(name), 0)
         return self.columns[self.observed.start + self._spec.columns("obs").index(name)]
 
     def as_levels(self, actions: Floats) -> Floats:

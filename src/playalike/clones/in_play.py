@@ -6,15 +6,15 @@ from dataclasses import replace
 import polars as pl
 
 from playalike.clones.collection import Clones
-from playalike.clones.quality import Comparison, InPlay, Showing
+from playalike.clones.quality import InPlay, PlayComparison, Showing
 from playalike.core.agent import Player
 from playalike.core.errors import Note, counted
 from playalike.core.game import Game
-from playalike.core.match import play
 from playalike.core.plays import Plays
-from playalike.core.recognition import recognised_bots
-from playalike.core.replay import rematches
 from playalike.core.spec import Spec, Values
+from playalike.sim.match import play
+from playalike.sim.recognition import recognised_bots
+from playalike.sim.replay import rematches
 from playalike.stats.intervals import means, within
 
 _SEAT = ("episode", "seat")
@@ -69,7 +69,7 @@ def compare_seats(
     """Each row has `measure_seats` of a person, and of their clone with the suffix `_clone`."""
     seats = seats.sort(_SEAT)
 
-    def by(key: str) -> dict[str, Comparison]:
+    def by(key: str) -> dict[str, PlayComparison]:
         return {
             name: _comparison(rows) for (name,), rows in sorted(seats.partition_by(key, as_dict=True).items())
         }
@@ -112,10 +112,10 @@ def measure_seats(plays: Plays, spec: Spec, idle: Values | None = None) -> pl.Da
     )
 
 
-def _comparison(seats: pl.DataFrame) -> Comparison:
+def _comparison(seats: pl.DataFrame) -> PlayComparison:
     columns = seats.select("score", "stall", "score_clone", "stall_clone").cast(pl.Float64).to_numpy()
     score, stall, clone_score, clone_stall = means(columns, seats["episode"].rle_id().to_numpy())
-    return Comparison(
+    return PlayComparison(
         matches=seats["episode"].n_unique(),
         person=Showing(score=score, longest_stall=within(stall, 0.0)),
         clone=Showing(score=clone_score, longest_stall=within(clone_stall, 0.0)),

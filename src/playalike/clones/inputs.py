@@ -11,10 +11,10 @@ from playalike.clones import operations as op
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
-from playalike.clones.items import Aim, ItemEncoder, to_number
+from playalike.clones.items import ItemEncoder, PointingControl, to_number
 from playalike.clones.layout import Layout
 from playalike.clones.operations import Operation
-from playalike.core.geometry import Angle, Geometry
+from playalike.core.schema.geometry import Angle, Geometry
 from playalike.nn.flow import Flow
 from playalike.nn.geometry import Pose, encode_motion, encode_place, encode_positions
 from playalike.nn.layers import Array
@@ -209,16 +209,16 @@ class InputEncoder:
             axis=1, keepdims=True
         )
 
-    def _aim(self, outputs: Array, frames: Signals, control: int, part: str, rate: float) -> Aim:
+    def _aim(self, outputs: Array, frames: Signals, control: int, part: str, rate: float) -> PointingControl:
         origin, flow = self.layout.flows[control]
         angle = getattr(self._geometry, part, None)
         gain = self.layout.unit if angle is None else angle.sign * angle.period / math.tau
         if rate:
             # Closing an error takes several ticks, so a movement's measure is its own usual size.
             moved = self._numbers(frames, (origin,)) / flow.spread
-            return Aim(part, gain / rate / flow.spread, np.clip(moved, -1e3, 1e3))
+            return PointingControl(part, gain / rate / flow.spread, np.clip(moved, -1e3, 1e3))
         change = self._raw(outputs, [_flow_change(self.framing, origin, flow)])
-        return Aim(part, gain / flow.unit, np.clip(change / flow.unit, -1e3, 1e3))
+        return PointingControl(part, gain / flow.unit, np.clip(change / flow.unit, -1e3, 1e3))
 
     def _find_filled(self, frames: Signals) -> Iterator[Array]:
         for items in (self._spec.items(target.of) for target in self._spec.targets.values()):

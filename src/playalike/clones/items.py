@@ -20,7 +20,7 @@ ERROR_UNITS = 16.0
 """An error in aim is shown in units of so many usual changes."""
 
 
-class Aim(NamedTuple):
+class PointingControl(NamedTuple):
     """A control that points at things."""
 
     part: str
@@ -31,7 +31,7 @@ class Aim(NamedTuple):
     """Its last, in the same measure."""
 
 
-def _encode_errors(errors: list[Array], aims: Sequence[Aim]) -> list[Array]:
+def _encode_errors(errors: list[Array], aims: Sequence[PointingControl]) -> list[Array]:
     """How far the controls are from each thing, and whether they are moving towards it."""
     error = np.concatenate(errors, axis=2)
     change = np.concatenate([aim.change for aim in aims], axis=1)[:, None]
@@ -58,7 +58,7 @@ class ItemEncoder:
         poses: list[Pose],
         unit: float,
         picks: Sequence[tuple[Array, Array]],
-        aims: Sequence[Aim],
+        aims: Sequence[PointingControl],
     ) -> tuple[Array, Array]:
         """The items as `encode_set` takes them, and the list in brief: its length and its nearest item.
 

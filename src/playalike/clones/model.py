@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from playalike._util.parallel import parallel_map
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.dataset import Dataset
 from playalike.clones.distribution import Distribution, Logits
@@ -20,7 +21,6 @@ from playalike.clones.streaming_dataset import StreamingDataset
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError
-from playalike.core.parallel import spread
 
 POPULATION = 0
 """The index of the clone of everyone. Players are numbered from 1."""
@@ -73,7 +73,7 @@ class Model(Policy):
         numbered = [
             *enumerate((replace(each, code=self.code) for each in datasets.values()), len(self.players) + 1)
         ]
-        parts = list(spread(lambda piece: self.own_part(*piece), numbered))
+        parts = list(parallel_map(lambda piece: self.own_part(*piece), numbered))
         grown = {name: np.vstack([self.tensors[name], *(part[name] for part in parts)]) for name in parts[0]}
         return replace(self, players=[*self.players, *datasets], tensors=self.tensors | grown)
 

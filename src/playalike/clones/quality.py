@@ -2,8 +2,8 @@
 
 from typing import Any, Literal, NotRequired, TypedDict
 
-from playalike.core.film import Film
 from playalike.core.spec import Value
+from playalike.sim.film import Film
 from playalike.stats.intervals import Figure as Figure
 
 Predictor = Literal["clone", "population", "others", "counting", "markov", "repeat"]
@@ -69,7 +69,7 @@ class Showing(TypedDict):
     """The most steps in a row of the game's idle action or, if it has none, of any one action."""
 
 
-class Comparison(TypedDict):
+class PlayComparison(TypedDict):
     matches: int
     person: Showing
     clone: Showing
@@ -82,9 +82,9 @@ class InPlay(TypedDict):
     score_name: str
     stall_is_idling: bool
     tick_seconds: float | None
-    overall: Comparison
-    players: dict[str, Comparison]
-    setups: dict[str, Comparison]
+    overall: PlayComparison
+    players: dict[str, PlayComparison]
+    setups: dict[str, PlayComparison]
     """By the game's set-up, in words. Empty where there is only one."""
     left_out: NotRequired[bool]
     """True where none of these matches was learnt from, practised on or used for the forecast."""
@@ -112,7 +112,7 @@ class DialPoint(TypedDict):
     """Of one seat at this strength, with the others as they were."""
 
 
-class Replay(TypedDict):
+class ReplayedStretch(TypedDict):
     """The same stretch of one match: as recorded, by the plain clones and by the tuned ones."""
 
     episode: str
@@ -139,9 +139,9 @@ class Tuning(TypedDict):
     plain_in_play: InPlay | None
     plain_likeness: Any
     """The judge's `Verdict` on the plain clones' play, or None."""
-    unseen: Comparison | None
+    unseen: PlayComparison | None
     """The tuned clones in whole matches that were left out of all training, where there are any."""
-    replays: list[Replay]
+    replays: list[ReplayedStretch]
     practised_steps: NotRequired[int]
     """Only for tuning in a running game, whose `steps` are the real ones: those in the mended world."""
     gains: NotRequired[dict[str, float]]
@@ -183,7 +183,7 @@ class Trail(TypedDict):
     points: dict[Literal["person", "clone"], list[tuple[int, int]]]
 
 
-class Estimate(TypedDict):
+class HeldOutEstimate(TypedDict):
     """Held-out matches, played by clones that never saw them, in a learnt world that was not practised in."""
 
     matches: int
@@ -219,7 +219,7 @@ class Forecast(TypedDict):
     """Why there is no estimate: no world was asked for; there is too little held-out play; there are too
     many columns or seats to learn one; or it failed its check."""
     check: WorldCheck | None
-    estimate: Estimate | None
+    estimate: HeldOutEstimate | None
 
 
 class PlayerQuality(TypedDict):
@@ -233,7 +233,7 @@ class PlayerQuality(TypedDict):
     """A place on the map of styles: clones that choose alike in the same situations lie close."""
 
 
-class Run(TypedDict):
+class CloneRun(TypedDict):
     """What it takes to get the same result again."""
 
     method: str
@@ -251,7 +251,7 @@ class Run(TypedDict):
 
 
 class Quality(TypedDict):
-    run: Run
+    run: CloneRun
     decisions: int
     episodes: int
     held_out: Metrics | None

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from playalike.clones.quality import Replay
-from playalike.core.film import film
+from playalike.clones.quality import ReplayedStretch
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.replay import replays_truly
+from playalike.sim.film import film
+from playalike.sim.replay import replays_truly
 
 MOST_REPLAYS = 3
 FRAMES = 150
@@ -24,7 +24,7 @@ class _Candidate(NamedTuple):
     players: list[str]
 
 
-def replays(game: Game, person: Plays, plain: Plays, tuned: Plays) -> list[Replay]:
+def replays(game: Game, person: Plays, plain: Plays, tuned: Plays) -> list[ReplayedStretch]:
     """A few matches that all three logs hold, chosen without regard to how they went.
 
     A film comes from a replay, so there is none of a match that the game does not give again.
@@ -37,7 +37,7 @@ def replays(game: Game, person: Plays, plain: Plays, tuned: Plays) -> list[Repla
             continue
         steps = _stretch(game, min(_length(plays, episode) for plays in (person, plain, tuned)))
         found.append(
-            Replay(
+            ReplayedStretch(
                 episode=episode,
                 setup=setup,
                 players=players,

@@ -5,19 +5,20 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from playalike._util import bundle
+from playalike._util.outputs import refusal
+from playalike._util.places import Place, inside, is_url
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.checkpoints import unfinished
 from playalike.clones.features import Features
 from playalike.clones.layout import Layout
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.model import Model, Tensors
-from playalike.core import bundle, registry
 from playalike.core.errors import InputError, NewerFormatError, counted, listing
-from playalike.core.outputs import refusal
-from playalike.core.places import Place, inside, is_url
 from playalike.core.spec import Spec
+from playalike.sim import registry
 
-FORMAT = bundle.Format("clones", "clones.safetensors", version=2, made_by="playalike clone LOG")
+FORMAT = bundle.BundleFormat("clones", "clones.safetensors", version=2, made_by="playalike clone LOG")
 CHECKPOINTS = "checkpoints"
 """The folder in which the command keeps them, beside the clones."""
 

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from playalike._util.progress import Report, stage
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.checkpoints import Checkpoints
 from playalike.clones.dataset import Dataset
 from playalike.clones.selection import appearances, usable
 from playalike.core.arrays import Bools, Ints
 from playalike.core.plays import Plays
-from playalike.core.progress import Report, stage
 from playalike.core.streamed import StreamedPlays
 
 PARTS_MIXED = 4

@@ -1,1 +1,1 @@
-"""Specs, plays, agents, games and the match loop: what every other part builds on."""
+"""Specs, plays, agents and games: what every other part builds on."""

@@ -13,9 +13,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.encoding.targets import (
+    Candidates,
+    decode_action,
+    encode_action,
+    find_candidates,
+    mask_legal,
+)
 from playalike.core.errors import InputError, Note, likely_meant, listing, tell, unknown
 from playalike.core.spec import REWARD, Choice, Legal, Role, Spec, Value, Values
-from playalike.core.targets import Candidates, decode_action, encode_action, find_candidates, mask_legal
 
 Others: TypeAlias = Sequence[Values | None] | Mapping[Any, Any]
 Chances: TypeAlias = list[tuple[Sequence[Value], Floats]]

@@ -11,9 +11,9 @@ import numpy as np
 from playalike.core.agent import Player, Policy
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.controller import Controller
-from playalike.core.shapes import Picture
+from playalike.core.schema.tell import Tell
 from playalike.core.spec import Spec, Value, Values
-from playalike.core.tell import Tell
+from playalike.shapes import Picture
 
 NO_CAUSE = NO_SEAT = -1
 WIN = "win"

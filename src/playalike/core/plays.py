@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from playalike.core import event_log
 from playalike.core.arrays import Bools, Floats, Ints, runs
-from playalike.core.causes import traced
-from playalike.core.columns import encode_column
+from playalike.core.encoding.columns import encode_column
+from playalike.core.encoding.list_columns import ListColumn, find_part
+from playalike.core.encoding.order import ORDER, sort_rows
 from playalike.core.errors import InputError, Note, listing
-from playalike.core.list_columns import ListColumn, find_part
-from playalike.core.order import ORDER, sort_rows
+from playalike.core.event_log import traced
 from playalike.core.spec import REWARD, ROLES, Choice, Role, Spec, Target
 
 KINDS = ("human", "bot", "simulated", "unknown")

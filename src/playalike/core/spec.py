@@ -16,11 +16,11 @@ import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, listing, unknown
-from playalike.core.geometry import Geometry
-from playalike.core.lists import assign_slots, pack
-from playalike.core.nested import flatten_items, is_collection, parse_things
-from playalike.core.senses import Senses
-from playalike.core.shape import Shape
+from playalike.core.schema.geometry import Geometry
+from playalike.core.schema.lists import assign_slots, pack
+from playalike.core.schema.nested import flatten_items, is_collection, parse_things
+from playalike.core.schema.record_shape import Shape
+from playalike.core.schema.senses import Senses
 
 Value: TypeAlias = str | int | float | bool
 Values: TypeAlias = Mapping[str, Any]

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from itertools import combinations
 
+from playalike._util.progress import stage
 from playalike.core.errors import Note, tell
 from playalike.core.game import Game
-from playalike.core.match import Match, play
 from playalike.core.plays import KEY_COLUMNS, Plays
-from playalike.core.progress import stage
-from playalike.core.registry import find_game
-from playalike.core.replay import replay
 from playalike.demo.kitchen import RawKitchen
 from playalike.demo.overcooked import Unavailable, trials
+from playalike.sim.match import Match, play
+from playalike.sim.registry import find_game
+from playalike.sim.replay import replay
 
 
 def demo_log(seed: int) -> tuple[Game, Plays]:

@@ -18,11 +18,11 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
+from playalike._util.files import replacing
+from playalike._util.progress import stage
 from playalike.core.errors import InputError
-from playalike.core.files import replacing
 from playalike.core.jit import cache_folder
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.core.spec import Spec
 from playalike.games.kitchen import Kitchen
 

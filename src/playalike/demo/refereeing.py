@@ -10,7 +10,7 @@ from playalike.clones.replays import replays
 from playalike.clones.split import held_out
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.replay import replay
+from playalike.sim.replay import replay
 
 LEFT_OUT, PROFILES = 0.2, 3
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints, Records
-from playalike.core.dice import DICE
 from playalike.core.game import Game, Outcome
 from playalike.core.jit import compiled, constants
-from playalike.core.ledger import LEDGER, events_since
-from playalike.core.records import as_records
 from playalike.core.spec import Choice, Values
+from playalike.sim.dice import DICE
+from playalike.sim.ledger import LEDGER, events_since
+from playalike.sim.records import as_records
 
 OPENING, PLAYING, CLOSING = constants(3)
 """The phases of a round. Inputs count only in the second."""

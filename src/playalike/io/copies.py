@@ -12,12 +12,12 @@ from pathlib import Path
 
 import polars as pl
 
+from playalike._util.outputs import opens_with
 from playalike.core.errors import InputError, Note, listing
-from playalike.core.outputs import opens_with
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays, scan
-from playalike.formats.options import LogOptions
 from playalike.io import cells
+from playalike.io.options import LogOptions
 from playalike.io.readers import parquet
 from playalike.io.sources.finding import Finder
 from playalike.io.sources.loading import fill

@@ -45,7 +45,7 @@ def _too_dense(name: str) -> InputError:
 
 
 @dataclass
-class Allowance:
+class UnpackBudget:
     """What one file on disk may unpack to, shared by everything inside it."""
 
     name: str

@@ -12,15 +12,15 @@ from typing import Any
 import polars as pl
 
 from playalike.core.errors import counted, listing
-from playalike.core.registry import stored_game
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io import cells
 from playalike.io.names import folded, selected
 from playalike.io.normalize import mapping
 from playalike.io.normalize.reshaping import SEAT_MARK, columns_of
-from playalike.io.sources.loading import Found
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Sheet
+from playalike.io.sources.loading import FoundSheets
 from playalike.io.suggestions.command import name_files, name_places, write_command
+from playalike.sim.registry import stored_game
 
 _SHEETS, _ROWS = 32, 10_000
 
@@ -94,7 +94,9 @@ def narrow_options(options: LogOptions, game: GameFiles) -> LogOptions:
     return replace(options, **kept)
 
 
-def write_pick(game: GameFiles, games: Sequence[GameFiles], found: Found, options: LogOptions) -> str | None:
+def write_pick(
+    game: GameFiles, games: Sequence[GameFiles], found: FoundSheets, options: LogOptions
+) -> str | None:
     """The command that reads this game alone. There is none for some of an archive's files."""
     if all(each.name for each in games) and stored_game(game.name):
         return write_command(name_places(found.places), replace(options, game=game.name))

@@ -15,19 +15,19 @@ from pathlib import Path
 
 import polars as pl
 
+from playalike._util.files import staging
+from playalike._util.outputs import Claim, Output, is_same, opens_with, refusal, resolved
+from playalike._util.places import Place, fetched, is_url, shown, uploading
 from playalike.core.errors import InputError
-from playalike.core.files import staging
-from playalike.core.outputs import Claim, Output, is_same, opens_with, refusal, resolved
-from playalike.core.places import Place, fetched, is_url, shown, uploading
 from playalike.core.streamed import scan
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format
 from playalike.io.copies import SOURCES, is_flat_text
+from playalike.io.options import LogOptions
 from playalike.io.readers import minari, parquet
 from playalike.io.readers.journal import journal_of
 from playalike.io.readers.provenance import PROVENANCE
 from playalike.io.readers.unity import UNITY
 from playalike.io.reading import NoDecisionsError
+from playalike.io.sheet import Format
 from playalike.io.streaming import open_plays
 
 _OWN_FORMS: dict[Format | None, Callable[[Path], bool]] = {
@@ -40,7 +40,7 @@ _OWN_FORMS: dict[Format | None, Callable[[Path], bool]] = {
 _INPUT = "is one of the logs to be read, and would be lost"
 
 
-class Target:
+class Destination:
     """A place to write a log to. Make it before any long work, since it checks what it can at once.
 
     Args:

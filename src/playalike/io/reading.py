@@ -10,10 +10,8 @@ import polars as pl
 from playalike.core.errors import InputError, Note
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.replay import replay
 from playalike.core.spec import Spec
 from playalike.core.streamed import StreamedPlays
-from playalike.formats.options import LogOptions
 from playalike.io import cells
 from playalike.io.copies import pass_over_copies
 from playalike.io.mixed_games import describe_mix, split_games
@@ -34,18 +32,20 @@ from playalike.io.normalize.kinds import settle_kinds
 from playalike.io.normalize.lists import settle_lists, take_lists
 from playalike.io.normalize.masks import settle_masks
 from playalike.io.normalize.rows import FILE, LINE, MIXED_GAMES, Rows
-from playalike.io.normalize.specs import Layout, note_gaps, spec_of
+from playalike.io.normalize.specs import TableLayout, note_gaps, spec_of
 from playalike.io.normalize.spellings import note_similar_players
 from playalike.io.normalize.steps import count_steps_on, settle_steps
 from playalike.io.normalize.targets import settle_targets
 from playalike.io.normalize.times import settle_times
 from playalike.io.normalize.vectors import spread_vectors
-from playalike.io.pseudonyms import Pseudonymiser
+from playalike.io.options import LogOptions
+from playalike.io.privacy.pseudonyms import Pseudonymiser
 from playalike.io.sources.finding import Finder
-from playalike.io.sources.loading import Found, Source, load
+from playalike.io.sources.loading import FoundSheets, Source, load
 from playalike.io.sources.previewing import preview
 from playalike.io.suggestions import UnmappedError
 from playalike.io.suggestions.message import suggest
+from playalike.sim.replay import replay
 
 NO_DECISIONS = "no-decisions"
 """The code of a note by which a sheet says why its file, though sound, has no rows."""
@@ -62,11 +62,11 @@ def read_plays(source: Source | Sequence[Source], options: LogOptions, game: Gam
     return _make_plays(_gather_rows(load(source, options, check_early), options, game), game)
 
 
-def plays_in(found: Found, options: LogOptions, game: Game | None = None) -> Plays:
+def plays_in(found: FoundSheets, options: LogOptions, game: Game | None = None) -> Plays:
     return _make_plays(_gather_rows(found, options, game), game)
 
 
-def _gather_rows(found: Found, options: LogOptions, game: Game | None) -> Rows:
+def _gather_rows(found: FoundSheets, options: LogOptions, game: Game | None) -> Rows:
     with explaining(found := with_play(found, options, game), options, game):
         rows = gather(found, options)
     rows.sheets = [replace(sheet, table=sheet.table.clear(), lines=None) for sheet in rows.sheets]
@@ -74,7 +74,7 @@ def _gather_rows(found: Found, options: LogOptions, game: Game | None) -> Rows:
 
 
 def _make_plays(rows: Rows, game: Game | None) -> Plays:
-    with explaining(Found(list(rows.sheets)), options := rows.options, game):
+    with explaining(FoundSheets(list(rows.sheets)), options := rows.options, game):
         layout = interpret(rows, game)
     spec, notes = spec_of(rows, layout), rows.notes()
     if options.pseudonymise:
@@ -89,10 +89,10 @@ def _make_plays(rows: Rows, game: Game | None) -> Plays:
     return state_geometry(replay(game, plays) if game else plays, options.geometry)
 
 
-def check_early(found: Found, finder: Finder, options: LogOptions) -> None:
+def check_early(found: FoundSheets, finder: Finder, options: LogOptions) -> None:
     """Ask for the columns of many files before reading them, if no layout among them can do without."""
     pass_over_copies(finder, options)
-    some, unmapped = Found(places=found.places), dict[int, UnmappedError]()
+    some, unmapped = FoundSheets(places=found.places), dict[int, UnmappedError]()
     for sheet, is_named in preview(finder, options):
         some.add(sheet)
         some.optional.update([] if is_named else [sheet.name])
@@ -111,7 +111,7 @@ def check_early(found: Found, finder: Finder, options: LogOptions) -> None:
 
 
 @contextmanager
-def explaining(found: Found, options: LogOptions, game: Game | None) -> Iterator[None]:
+def explaining(found: FoundSheets, options: LogOptions, game: Game | None) -> Iterator[None]:
     """Unknown columns get a suggestion, and what fails in a mix of games is put down to the mix."""
     try:
         yield
@@ -123,19 +123,19 @@ def explaining(found: Found, options: LogOptions, game: Game | None) -> Iterator
         raise
 
 
-def _try_reading(game: Game | None, found: Found, options: LogOptions) -> Rows:
+def _try_reading(game: Game | None, found: FoundSheets, options: LogOptions) -> Rows:
     rows = gather(found, options)
     spec = spec_of(rows, interpret(rows, game))
     Plays(rows.table, spec)
     return rows
 
 
-def with_play(found: Found, options: LogOptions, game: Game | None) -> Found:
+def with_play(found: FoundSheets, options: LogOptions, game: Game | None) -> FoundSheets:
     """Without the sheets that hold none, or that of another game."""
     return _of_one_game(_with_decisions(found), options, game)
 
 
-def _with_decisions(found: Found) -> Found:
+def _with_decisions(found: FoundSheets) -> FoundSheets:
     idle = [sheet for sheet in found.sheets if any(note.code == NO_DECISIONS for note in sheet.notes)]
     if not idle:
         return found
@@ -146,7 +146,7 @@ def _with_decisions(found: Found) -> Found:
     return replace(found, sheets=[replace(first, notes=[*first.notes, *notes]), *rest])
 
 
-def _of_one_game(found: Found, options: LogOptions, game: Game | None) -> Found:
+def _of_one_game(found: FoundSheets, options: LogOptions, game: Game | None) -> FoundSheets:
     names = {sheet.game for sheet in found.sheets if sheet.game}
     if game is not None and game.name in names:
         found.sheets = [sheet for sheet in found.sheets if sheet.game in (None, game.name)]
@@ -167,7 +167,7 @@ def _refuse_mix(notes: Sequence[Note]) -> None:
             raise InputError(note.message) from None
 
 
-def interpret(rows: Rows, game: Game | None) -> Layout:
+def interpret(rows: Rows, game: Game | None) -> TableLayout:
     """Make the table that of Plays, and say what its columns hold."""
     settle_episodes(rows)
     note_similar_players(rows)
@@ -193,7 +193,7 @@ def interpret(rows: Rows, game: Game | None) -> Layout:
     lists = settle_lists(rows, found, overrides)
     targets = settle_targets(rows, lists, overrides)
     choices = settle_fields(rows, overrides, skipped=targets) | targets.keys()
-    layout = Layout(choices, lists, targets, held)
+    layout = TableLayout(choices, lists, targets, held)
     settle_masks(rows, choices)
     if game:
         inputs.check_values(rows, game)

@@ -11,11 +11,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from playalike._util.places import local
 from playalike.core.errors import InputError, unknown
-from playalike.core.places import local
 from playalike.core.plays import KINDS, Plays
 from playalike.core.spec import ROLES, Spec
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.io.readers.journal import SUFFIX, Journal, journal_of
 from playalike.io.readers.things import outline
 from playalike.io.reading import read_plays

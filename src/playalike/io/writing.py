@@ -11,19 +11,19 @@ from typing import IO, cast
 
 import polars as pl
 
+from playalike._util.files import check_folder, replacing
+from playalike._util.places import Place, is_url, remote, shown
 from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.event_log import EVENT_LOG
-from playalike.core.files import check_folder, replacing
-from playalike.core.places import Place, is_url, remote, shown
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS, Plays
 from playalike.core.spec import Spec
 from playalike.core.streamed import StreamedPlays, scan
-from playalike.formats.sheet import Format
 from playalike.io.cells import as_text, defused
-from playalike.io.overwriting import Target
+from playalike.io.overwriting import Destination
 from playalike.io.readers import parquet
 from playalike.io.readers.parquet import image_columns
 from playalike.io.readers.registry import by_suffix, formats
+from playalike.io.sheet import Format
 
 NAME_IN_FOLDER = "plays.parquet"
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -45,7 +45,7 @@ def write(
     return target.path
 
 
-def write_to(target: Target, plays: Plays | StreamedPlays) -> list[Note]:
+def write_to(target: Destination, plays: Plays | StreamedPlays) -> list[Note]:
     """Says what the format could not hold."""
     if target.format is None or target.format.write is None:
         with target.writing() as path:
@@ -110,7 +110,7 @@ def check_target(
     overwrite: bool = False,
     logs: Sequence[Place] = (),
     converts: bool = False,
-) -> Target:
+) -> Destination:
     """Call it before long work, to refuse a bad place early."""
     if format := _other_format(path := Path(place), to):
         _check_place(path)
@@ -118,7 +118,7 @@ def check_target(
         path = check_writable(
             path, more="Other tools' formats are .demo and .xml, and convert --to godot or minari. "
         )
-    return Target(path, format, overwrite, logs, converts)
+    return Destination(path, format, overwrite, logs, converts)
 
 
 def _other_format(path: Path, to: str | None) -> Format | None:

@@ -13,8 +13,8 @@ from playalike.clones.geometry.headings import is_absolute
 from playalike.clones.geometry.tracks import Tracks, wrap
 from playalike.core.arrays import Bools, Floats, Ints, only
 from playalike.core.errors import InputError, listing
-from playalike.core.geometry import Angle, Geometry
 from playalike.core.plays import Plays
+from playalike.core.schema.geometry import Angle, Geometry
 from playalike.core.spec import Choice, Number, Spec
 from playalike.nn.geometry import Pose, measure_aim
 
@@ -26,7 +26,7 @@ TARGET_WIDTH = 4
 
 
 @dataclass(frozen=True)
-class Aim:
+class AimEncoding:
     """With the defaults, every control is taken as it was logged."""
 
     absolute: dict[str, float] = field(default_factory=dict)

@@ -9,7 +9,7 @@ from playalike.core.arrays import Bools
 from playalike.core.errors import InputError
 from playalike.judge.crossfit import Crossfit
 from playalike.judge.dataset import EvalDataset
-from playalike.judge.detectors import Learner
+from playalike.judge.detectors import Classifier
 from playalike.judge.evidence import CANDIDATE, PERSON
 from playalike.judge.findings import Candidate
 from playalike.judge.folds import FOLDS, Folds
@@ -20,7 +20,7 @@ MOST_WITH_OWN_DETECTOR, MOST_PEERS = 8, 5
 MOST_LISTED = 200
 
 
-def score_each(dataset: EvalDataset, learner: Learner, shared: Crossfit) -> list[Candidate]:
+def score_each(dataset: EvalDataset, learner: Classifier, shared: Crossfit) -> list[Candidate]:
     """The most human-like first. Of very many, those with the most play."""
     sample, stints = dataset.sample, dataset.evidence.stints
     accounts = (
@@ -52,7 +52,7 @@ def score_each(dataset: EvalDataset, learner: Learner, shared: Crossfit) -> list
     return sorted(found, key=lambda one: (-one["score"]["value"], one["name"]))
 
 
-def score_peers(dataset: EvalDataset, learner: Learner) -> list[float]:
+def score_peers(dataset: EvalDataset, learner: Classifier) -> list[float]:
     """Where candidates are few, the scores of as many of the people, judged in their place against the rest.
 
     Folds then go by match, so a detector can know the individual, and does so of a person too.
@@ -72,7 +72,7 @@ def score_peers(dataset: EvalDataset, learner: Learner) -> list[float]:
     return sorted(scores)
 
 
-def _fit_alone(dataset: EvalDataset, learner: Learner, compared: Bools, judged: Bools) -> Crossfit | None:
+def _fit_alone(dataset: EvalDataset, learner: Classifier, compared: Bools, judged: Bools) -> Crossfit | None:
     """Of the stints that are `compared`, those that are `judged` against the others."""
     sample, sides = dataset.sample, np.where(judged[compared], CANDIDATE, PERSON)
     folds = Folds.of(dataset.evidence.stints.filter(compared), sides, dataset.seed)

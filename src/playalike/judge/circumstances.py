@@ -8,7 +8,7 @@ from scipy import stats
 
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.judge.ranges import format_value
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 from playalike.judge.summaries import INPUTS, Summaries
 from playalike.judge.summaries.situation import CLOCK, MATCH
 from playalike.stats.intervals import group_means, intraclass_correlation
@@ -39,7 +39,7 @@ class Circumstances:
     """Outside this, it is unlike any by people."""
 
     @classmethod
-    def fit(cls, sample: Sample, situation: Summaries) -> Self:
+    def fit(cls, sample: WindowSample, situation: Summaries) -> Self:
         margin = SHARE_MARGIN * np.array([name.startswith("share") for name in situation.names])
         usual = np.nan_to_num(np.fmax.reduce(situation.values[~sample.bots]))
         margin = np.where(np.array(situation.about) == CLOCK, CLOCK_MARGIN * usual, margin)
@@ -52,15 +52,15 @@ class Circumstances:
             ends.append([-low, high])
         return cls(*np.moveaxis(np.array(ends, np.float32), 2, 0))
 
-    def are_new(self, sample: Sample, situation: Summaries) -> Bools:
+    def are_new(self, sample: WindowSample, situation: Summaries) -> Bools:
         """[windows, measures of the situation]"""
         return _are_outside(self.known, sample, situation)
 
-    def are_off_clock(self, sample: Sample, situation: Summaries) -> Bools:
+    def are_off_clock(self, sample: WindowSample, situation: Summaries) -> Bools:
         """[windows]: those at another tick rate, whose very inputs cannot be compared with the people's."""
         return np.asarray(self.are_new(sample, situation)[:, np.array(situation.about) == CLOCK].any(axis=1))
 
-    def are_untrusted(self, sample: Sample, situation: Summaries) -> Bools:
+    def are_untrusted(self, sample: WindowSample, situation: Summaries) -> Bools:
         """[windows, summaries]: the answers to situations in which too few people were seen."""
         skewed, about = _are_outside(self.shared, sample, situation), np.array(sample.summaries.about)
         outcomes = _are_outcomes(sample, situation)
@@ -74,7 +74,7 @@ class Circumstances:
             untrusted[:, about == part] |= skewed[:, bears].any(axis=1, keepdims=True)
         return untrusted
 
-    def level(self, sample: Sample, situation: Summaries, folds: Ints, seed: int) -> Sample:
+    def level(self, sample: WindowSample, situation: Summaries, folds: Ints, seed: int) -> WindowSample:
         """The sample as it is learnt from. Untrusted answers are replaced by those of a random person.
 
         Any fixed stand-in would itself mark the bots' circumstances.
@@ -94,7 +94,7 @@ class Circumstances:
         levelled = sample.with_values(values)
         return replace(levelled, weights=self._overlap_weights(levelled, situation))
 
-    def _overlap_weights(self, sample: Sample, situation: Summaries) -> Floats:
+    def _overlap_weights(self, sample: WindowSample, situation: Summaries) -> Floats:
         """Where a map or a ping shapes the inputs, play counts only as far as the other side shares it."""
         is_fixed = np.array(situation.about) == MATCH
         is_fixed |= intraclass_correlation(situation.values, sample.stint) > STEADY
@@ -112,7 +112,7 @@ class Circumstances:
         weights: Floats = np.maximum(other / (own + other), LEAST_WEIGHT)
         return weights
 
-    def explain(self, sample: Sample, situation: Summaries, which: Ints) -> str:
+    def explain(self, sample: WindowSample, situation: Summaries, which: Ints) -> str:
         """What is newest about these windows. A set-up goes first, since it is the plainest."""
         rows = replace(situation, values=situation.values[which])
         counts = _are_outside(self.known, sample, rows, which).sum(axis=0)
@@ -129,12 +129,12 @@ class Circumstances:
         )
 
 
-def _are_outcomes(sample: Sample, situation: Summaries) -> Bools:
+def _are_outcomes(sample: WindowSample, situation: Summaries) -> Bools:
     """These follow from the play, so an odd one casts doubt on the answers to itself alone."""
     return np.isin(situation.about, [*sample.signals.evidence.spec.names("after"), "reward"])
 
 
-def _rows(sample: Sample, side: Bools, scale: int) -> Ints:
+def _rows(sample: WindowSample, side: Bools, scale: int) -> Ints:
     rows = np.flatnonzero(side & (sample.scale == scale))
     rows = rows if len(rows) else np.flatnonzero(side)
     return rows[:: len(rows) // MOST_WINDOWS + 1]
@@ -161,14 +161,14 @@ def _upper_ends(people: Floats, bots: Floats, seats: list[int], margin: Floats) 
 
 
 def _are_outside(
-    ends: Floats, sample: Sample, situation: Summaries, which: Ints | slice = slice(None)
+    ends: Floats, sample: WindowSample, situation: Summaries, which: Ints | slice = slice(None)
 ) -> Bools:
     scale = sample.scale[which]
     outside: Bools = (situation.values < ends[scale, 0]) | (situation.values > ends[scale, 1])
     return outside
 
 
-def _differ(sample: Sample, side: Bools, skewed: Bools) -> bool:
+def _differ(sample: WindowSample, side: Bools, skewed: Bools) -> bool:
     """Whether some summary of one side's inputs clearly goes with the circumstances."""
     inputs = np.array(sample.summaries.about) == INPUTS
     parts = [np.flatnonzero(side & sample.main & (skewed == flag)) for flag in (False, True)]

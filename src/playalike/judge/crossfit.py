@@ -8,15 +8,15 @@ from typing import Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from playalike._util.parallel import parallel_map
 from playalike.clones.geometry.tracks import standardise
 from playalike.clones.model import Tensors
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError
-from playalike.core.parallel import spread
-from playalike.judge.detectors import OUTLIERS, Learner
+from playalike.judge.detectors import OUTLIERS, Classifier
 from playalike.judge.folds import FOLDS, Folds
 from playalike.judge.ranges import Ranges
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 from playalike.stats import classification
 from playalike.stats.intervals import Figure
 
@@ -77,14 +77,16 @@ class Split:
     seed: int
 
 
-def fit_splits(learner: Learner, sample: Sample, splits: Sequence[Split]) -> list[tuple[Tensors, Floats]]:
+def fit_splits(
+    learner: Classifier, sample: WindowSample, splits: Sequence[Split]
+) -> list[tuple[Tensors, Floats]]:
     """Each split's model and scores."""
     # The limit is the process's, so threads that each set and lifted their own would undo one another's.
     with threadpool_limits(1, "blas"):
-        return list(spread(partial(_run, learner, learner.needs(sample)), splits, threads=True))
+        return list(parallel_map(partial(_run, learner, learner.needs(sample)), splits, threads=True))
 
 
-def _run(learner: Learner, sample: Sample, split: Split) -> tuple[Tensors, Floats]:
+def _run(learner: Classifier, sample: WindowSample, split: Split) -> tuple[Tensors, Floats]:
     with threadpool_limits(1, "blas"):
         learnt = learner.fit(sample, split.train, split.bots, split.seed)
         starts = range(0, len(split.test), WINDOWS_AT_ONCE)
@@ -105,8 +107,8 @@ class Crossfit:
     @classmethod
     def of(
         cls,
-        learner: Learner,
-        sample: Sample,
+        learner: Classifier,
+        sample: WindowSample,
         folds: Folds,
         seed: int,
         taught: Bools | None = None,
@@ -140,23 +142,23 @@ class Crossfit:
             counted,
         )
 
-    def main_windows(self, sample: Sample) -> Predictions:
+    def main_windows(self, sample: WindowSample) -> Predictions:
         return self.windows[self.counted & sample.main]
 
-    def seats(self, sample: Sample) -> Predictions:
+    def seats(self, sample: WindowSample) -> Predictions:
         return self.main_windows(sample).pooled(sample.stint[self.counted & sample.main], self.sharpness)
 
-    def with_best_pooling(self, sample: Sample) -> Self:
+    def with_best_pooling(self, sample: WindowSample) -> Self:
         """By the mean, unless going by the worst windows clearly makes fewer mistakes."""
         sharp = replace(self, sharpness=1.0)
         return sharp if self.seats(sample).has_both_sides and sharp.beats(self, sample) else self
 
-    def beats(self, other: Self, sample: Sample) -> bool:
+    def beats(self, other: Self, sample: WindowSample) -> bool:
         """Whether it clearly ranks fewer seats wrongly."""
         own, theirs = (1 - fit.seats(sample).auc()["value"] for fit in (self, other))
         return own < CLEARLY_FEWER * theirs
 
-    def reasons(self, learner: Learner, sample: Sample, most: int) -> list[str]:
+    def reasons(self, learner: Classifier, sample: WindowSample, most: int) -> list[str]:
         """What these models go by to tell the bots."""
         sides = [np.flatnonzero(side) for side in (~sample.bots, sample.bots)]
         people, bots = (rows[:: len(rows) // WINDOWS_AT_ONCE + 1] for rows in sides)

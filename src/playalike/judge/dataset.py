@@ -9,19 +9,19 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from playalike._util.progress import stage
 from playalike.core.arrays import Ints
 from playalike.core.errors import InputError, Note, tell
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.core.spec import Field
-from playalike.judge.aim import Aim
+from playalike.judge.aim import AimEncoding
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, SHORTEST, Evidence, Source
-from playalike.judge.findings import Findings, Leak, Run, Side
+from playalike.judge.findings import Findings, JudgeRun, Leak, Side
 from playalike.judge.folds import FOLDS, Folds, check_enough
 from playalike.judge.leaks import audit, on_equal_terms
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 from playalike.judge.sides import shared_spec, without_targets
-from playalike.judge.summaries import Signals, Vocabulary
+from playalike.judge.summaries import CodedSignals, Vocabulary
 from playalike.judge.windows import Windows, joins_matches, segments, typical_lengths, usual_length
 
 UNEQUAL = 1.5
@@ -44,7 +44,7 @@ class EvalDataset:
     hashes: list[str]
     """Of the sources."""
     folds: Folds
-    signals: Signals
+    signals: CodedSignals
     windows: Windows
     window: int
     """The usual length of those."""
@@ -68,7 +68,7 @@ class EvalDataset:
 
         with stage("Measuring the play"):
             dropped = [leak["column"] for leak in leaks if leak["left_out"] and leak["value"] is None]
-            aim = Aim.find([source.plays for source in sources], spec, dropped)
+            aim = AimEncoding.find([source.plays for source in sources], spec, dropped)
             evidence, of_play = on_equal_terms(Evidence.of(sources, spec, aim=aim, by_content=True))
             of_play += check_enough(evidence.stints, allows_few_people=for_verdict)
             folds = Folds.of(
@@ -80,7 +80,7 @@ class EvalDataset:
             _check_play(evidence, windows, sources)
             windows = windows.evened(evidence.of_stint("side", windows.start), config.seed)
             tell(of_play := [*of_play, *_of_lengths(evidence, bounds, window, config.window)])
-            signals = Signals(evidence, Vocabulary.fit(evidence))
+            signals = CodedSignals(evidence, Vocabulary.fit(evidence))
         told = [note for source in sources for note in source.plays.notes]
         return cls(
             sources, hashes, folds, signals, windows, window, leaks, [*told, *notes, *of_play], config.seed
@@ -91,9 +91,9 @@ class EvalDataset:
         return self.signals.evidence
 
     @cached_property
-    def sample(self) -> Sample:
+    def sample(self) -> WindowSample:
         """As the judge reads it."""
-        return Sample.cut(self.signals, [self.windows], [self.window])
+        return WindowSample.cut(self.signals, [self.windows], [self.window])
 
     @cached_property
     def people(self) -> int:
@@ -116,7 +116,7 @@ class EvalDataset:
         people = self._side(PERSON)
         assert people is not None
         return Findings(
-            run=Run(
+            run=JudgeRun(
                 seed=self.seed,
                 window=self.window,
                 folds=FOLDS,

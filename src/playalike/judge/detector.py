@@ -2,15 +2,17 @@
 
 from os import PathLike
 
-from playalike.core import bundle
+from playalike._util import bundle
+from playalike._util.places import shown
 from playalike.core.errors import InputError
-from playalike.core.places import shown
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays
 from playalike.judge.model import DetectorModel
 from playalike.judge.scoring import Scores, score
 
-FORMAT = bundle.Format("detector", "detector.safetensors", version=2, made_by="playalike detector train LOG")
+FORMAT = bundle.BundleFormat(
+    "detector", "detector.safetensors", version=2, made_by="playalike detector train LOG"
+)
 """The version covers the meaning of every summary, since the models know them only by their places."""
 
 

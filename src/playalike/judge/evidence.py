@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from playalike.clones.actions import UNKNOWN, ActionEncoder
 from playalike.clones.frames import Framing
 from playalike.core.arrays import Bools, Floats, Ints, runs
-from playalike.core.columns import decode_column
+from playalike.core.encoding.columns import decode_column
 from playalike.core.errors import InputError
 from playalike.core.plays import Plays
 from playalike.core.spec import Role, Spec
-from playalike.judge.aim import TARGET_WIDTH, Aim
+from playalike.judge.aim import TARGET_WIDTH, AimEncoding
 from playalike.stats.effect_size import Origins
 
 PERSON, CANDIDATE, BYSTANDER = 0, 1, -1
@@ -45,7 +45,7 @@ class Evidence:
     """
 
     code: ActionEncoder
-    aim: Aim
+    aim: AimEncoding
     stints: pl.DataFrame
     """A row for one player in one seat of one episode: `side`, `player`, `episode`, `seat`, `kind`,
     the `setup.` columns, its rows from `start` up to `stop`, and numbers for its `account` (a player on
@@ -73,14 +73,14 @@ class Evidence:
         sources: Sequence[Source],
         spec: Spec,
         code: ActionEncoder | None = None,
-        aim: Aim | None = None,
+        aim: AimEncoding | None = None,
         by_content: bool = False,
     ) -> Self:
         """Fields are found by the names in `spec`, and what it does not have is left out.
 
         Players and matches are in the order of their names or, `by_content`, in one that no name can change.
         """
-        aim = aim or Aim()
+        aim = aim or AimEncoding()
         keys = pl.concat(
             [_keys(source, number, spec, aim) for number, source in enumerate(sources)],
             how="diagonal_relaxed",
@@ -264,7 +264,7 @@ def _sort(keys: pl.DataFrame, by_content: bool) -> pl.DataFrame:
     return ranked.sort("side", "content", "source", "match", "seat", "step").drop("content")
 
 
-def _keys(source: Source, number: int, spec: Spec, aim: Aim) -> pl.DataFrame:
+def _keys(source: Source, number: int, spec: Spec, aim: AimEncoding) -> pl.DataFrame:
     table, actions = source.plays.table, source.plays.array("act", spec)
     setups, moves = source.plays.spec.columns("setup"), actions.copy()
     for index, name in enumerate(spec.columns("act")):

@@ -11,29 +11,29 @@ from playalike.judge.dataset import EvalDataset
 from playalike.judge.evidence import PERSON
 from playalike.judge.population import Population, Surprises
 from playalike.judge.ranges import Ranges
-from playalike.judge.sample import Sample, lengths_up_to, with_pieces
-from playalike.judge.summaries import Signals, Summaries, summarise_conduct, summarise_situation
+from playalike.judge.sample import WindowSample, lengths_up_to, with_pieces
+from playalike.judge.summaries import CodedSignals, Summaries, summarise_conduct, summarise_situation
 from playalike.judge.summaries.situation import choose_setups
 from playalike.judge.windows import Windows
 
 
 @dataclass(frozen=True)
-class Reading:
+class DetectorInput:
     """Some play as a detector reads it."""
 
-    sample: Sample
+    sample: WindowSample
     situation: Summaries
     surprises: Surprises
 
 
 @dataclass(frozen=True)
-class Features:
+class DetectorFeatures:
     population: Population
     setups: dict[str, list[str]]
     circumstances: Circumstances
 
     @classmethod
-    def fit(cls, dataset: EvalDataset, kind_column: str | None) -> tuple[Self, Sample]:
+    def fit(cls, dataset: EvalDataset, kind_column: str | None) -> tuple[Self, WindowSample]:
         """With the dataset as it is to be learnt from."""
         signals, evidence, folds = dataset.signals, dataset.evidence, dataset.folds.player
         population, surprises = Population.fit(
@@ -48,7 +48,9 @@ class Features:
         )
         return cls(population, setups, circumstances), sample
 
-    def read(self, signals: Signals, parts: list[Windows], lengths: list[int], ranges: Ranges) -> Reading:
+    def read(
+        self, signals: CodedSignals, parts: list[Windows], lengths: list[int], ranges: Ranges
+    ) -> DetectorInput:
         """Where too few people were seen in a situation, the player is taken to answer it as people do."""
         reading = _read(signals, parts, lengths, self.population.surprises(signals), self.setups)
         sample = reading.sample
@@ -71,15 +73,15 @@ class Features:
 
 
 def _read(
-    signals: Signals,
+    signals: CodedSignals,
     parts: list[Windows],
     lengths: list[int],
     surprises: Surprises,
     setups: dict[str, list[str]],
-) -> Reading:
+) -> DetectorInput:
     def summarise(windows: Windows) -> Summaries:
         return summarise_conduct(signals, windows, surprises.measures(windows))
 
     # A detector that reads the decisions themselves gets the inputs alone.
-    sample = Sample.cut(signals.blind, parts, lengths, summarise)
-    return Reading(sample, summarise_situation(signals, sample.windows, setups), surprises)
+    sample = WindowSample.cut(signals.blind, parts, lengths, summarise)
+    return DetectorInput(sample, summarise_situation(signals, sample.windows, setups), surprises)

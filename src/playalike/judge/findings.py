@@ -5,7 +5,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 from playalike.stats.intervals import Figure
 
 
-class Spread(TypedDict):
+class Percentiles(TypedDict):
     """The 5th, 25th, 50th, 75th and 95th percentiles."""
 
     least: float
@@ -23,8 +23,8 @@ class TellFinding(TypedDict):
     unit: str
     """Such as "share", "decisions" or "ms"."""
     unsupported: str | None
-    people: Spread | None
-    candidates: Spread | None
+    people: Percentiles | None
+    candidates: Percentiles | None
     effect: Figure | None
     """Cliff's delta, from -1 to 1: how much more often a candidate's value is above a person's than below."""
     summary: str | None
@@ -121,7 +121,7 @@ class Candidate(TypedDict):
     """Whether a detector was trained on this candidate alone."""
 
 
-class Run(TypedDict):
+class JudgeRun(TypedDict):
     seed: int
     window: int
     folds: int
@@ -134,7 +134,7 @@ class Run(TypedDict):
 class Findings(TypedDict):
     """What every result has."""
 
-    run: Run
+    run: JudgeRun
     people: Side
     candidates: Side | None
     """None where a detector learnt from people alone."""

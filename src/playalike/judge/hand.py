@@ -152,7 +152,7 @@ def find_buttons(evidence: Evidence) -> list[Button]:
 
 
 @dataclass(frozen=True)
-class Sight:
+class NearestTarget:
     """The target that is closest to where the player points."""
 
     evidence: Evidence

@@ -12,7 +12,7 @@ from playalike.core.spec import Choice, Spec, Target
 from playalike.judge.evidence import BYSTANDER, Evidence, Source
 from playalike.judge.tells.cues import answers_to_cue
 from playalike.judge.tells.habits import measure_jerks
-from playalike.judge.tells.scene import Scene, is_discrete
+from playalike.judge.tells.scene import TellContext, is_discrete
 from playalike.judge.windows import Windows
 
 MEASURES = ("roughness", "switching", "reaction")
@@ -43,7 +43,9 @@ def measure_handling(logs: Sequence[Plays], players: list[str], periods: Mapping
         controls, seen, seats=whole.seats, most_seats=whole.most_seats, hides_actions=whole.hides_actions
     )
     evidence = Evidence.of([replace(one, plays=replace(one.plays, spec=spec)) for one in sources], spec)
-    scene = Scene(evidence, Windows(evidence.stints["start"].to_numpy(), evidence.stints["stop"].to_numpy()))
+    scene = TellContext(
+        evidence, Windows(evidence.stints["start"].to_numpy(), evidence.stints["stop"].to_numpy())
+    )
     # A clone takes no time to think, so only a delay in steps can be compared.
     cue, delays = (answers_to_cue(scene) if scene.clock.real_time else None) or (None, None)
     measured = zip(MEASURES, (measure_jerks(evidence, periods), _switches(evidence), delays), strict=True)

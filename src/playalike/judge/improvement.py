@@ -5,7 +5,7 @@ from typing import TypedDict
 from playalike.stats.intervals import Figure
 
 
-class Standing(TypedDict):
+class RoundMetrics(TypedDict):
     auc: Figure
     """Of a detector trained anew on this very play."""
     score: Figure
@@ -14,7 +14,7 @@ class Standing(TypedDict):
     """What gives it away."""
 
 
-class Round(Standing):
+class Round(RoundMetrics):
     number: int
     """0 is the bot as it began."""
     auc_before: float | None
@@ -44,8 +44,8 @@ class Improvement(TypedDict):
     rounds: list[Round]
     kept: int
     amounts: dict[str, float]
-    before: Standing
-    after: Standing
+    before: RoundMetrics
+    after: RoundMetrics
     """Both against the people who were held out."""
     settings: dict[str, object]
     data_hash: str

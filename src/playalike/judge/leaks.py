@@ -13,7 +13,7 @@ import polars as pl
 from scipy import stats
 
 from playalike.core.arrays import Bools
-from playalike.core.columns import decode_column, encode_column
+from playalike.core.encoding.columns import decode_column, encode_column
 from playalike.core.errors import InputError, Note, unknown
 from playalike.core.spec import Choice, Field, Role, Spec
 from playalike.io.names import folded, word_set

@@ -6,16 +6,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from playalike._util.progress import stage
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, Note, listing, unknown
-from playalike.core.progress import stage
 from playalike.judge.crossfit import Predictions, Split, fit_splits
 from playalike.judge.dataset import EvalDataset
-from playalike.judge.detectors import Learner
+from playalike.judge.detectors import Classifier
 from playalike.judge.evidence import CANDIDATE
 from playalike.judge.findings import UnseenKind
 from playalike.judge.folds import FOLDS
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 
 MOST_KINDS = 20
 FEWEST_SEATS = 3
@@ -53,8 +53,8 @@ def kinds_of_bot(dataset: EvalDataset, column: str | None) -> dict[str, Bools]:
 
 def unseen_kinds(
     dataset: EvalDataset,
-    sample: Sample,
-    learner: Learner,
+    sample: WindowSample,
+    learner: Classifier,
     kinds: dict[str, Bools],
     trusted: Bools,
     limit: float,

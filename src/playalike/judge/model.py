@@ -6,9 +6,9 @@ from typing import Any, Self
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.model import Tensors
 from playalike.core.spec import Spec
-from playalike.judge.aim import Aim
-from playalike.judge.detectors import OUTLIERS, Learner, find_learner
-from playalike.judge.features import Features
+from playalike.judge.aim import AimEncoding
+from playalike.judge.detectors import OUTLIERS, Classifier, find_learner
+from playalike.judge.features import DetectorFeatures
 from playalike.judge.findings import Training
 from playalike.judge.ranges import Ranges
 from playalike.judge.summaries import Vocabulary
@@ -18,11 +18,11 @@ from playalike.stats.calibration import Calibration
 
 @dataclass(eq=False, repr=False)
 class DetectorModel:
-    learner: Learner
+    learner: Classifier
     code: ActionEncoder
-    aim: Aim
+    aim: AimEncoding
     vocabulary: Vocabulary
-    features: Features | None
+    features: DetectorFeatures | None
     """None in a detector of format 1, which reads the judge's summaries."""
     lengths: list[int]
     models: list[Tensors]
@@ -62,9 +62,11 @@ class DetectorModel:
         return cls(
             learner=OUTLIERS if stored["learner"] == OUTLIERS.name else find_learner(stored["learner"]),
             code=ActionEncoder.from_json(Spec.from_json(stored["spec"]), stored["actions"]),
-            aim=Aim.from_json(stored["aim"]),
+            aim=AimEncoding.from_json(stored["aim"]),
             vocabulary=Vocabulary.from_json(stored["vocabulary"]),
-            features=None if stored["setups"] is None else Features.from_tensors(tensors, stored["setups"]),
+            features=None
+            if stored["setups"] is None
+            else DetectorFeatures.from_tensors(tensors, stored["setups"]),
             models=[{x: tensors[f"{n}/{x}"] for x in names} for n, names in enumerate(stored["models"])],
             ranges=Ranges(tensors["ranges"]),
             standards=[
@@ -79,7 +81,7 @@ class DetectorModel:
 
 _PLAIN = ("lengths", "sharpness", "bot_share", "game", "training", "log_options")
 _SINCE_FORMAT_1: dict[str, Any] = {
-    "aim": Aim().to_json(),
+    "aim": AimEncoding().to_json(),
     "setups": None,
     "sharpness": 0.0,
     "log_options": {},

@@ -14,7 +14,7 @@ from playalike.core.spec import Choice
 from playalike.judge.folds import FOLDS
 from playalike.judge.hand import Hand, moving_mean
 from playalike.judge.summaries.measures import Measures
-from playalike.judge.summaries.signals import Signal, Signals
+from playalike.judge.summaries.signals import CodedSignal, CodedSignals
 from playalike.judge.windows import Windows
 
 LEVELS, LEVELS_AN_OCTAVE, USUAL_LEVEL = 20, 1.5, 9
@@ -28,7 +28,7 @@ ODDS = (100, 1000)
 """Surprise is measured beyond what people cause once in so many decisions."""
 EXCESS = "surprise beyond people's"
 
-Question = tuple[Signal, Signal]
+Question = tuple[CodedSignal, CodedSignal]
 """A context, and the part of the input that is foretold from it."""
 
 
@@ -64,7 +64,7 @@ class Population:
     bars: Floats
 
     @classmethod
-    def fit(cls, signals: Signals, people: Bools, folds: Ints) -> tuple[Self, Surprises]:
+    def fit(cls, signals: CodedSignals, people: Bools, folds: Ints) -> tuple[Self, Surprises]:
         """With the surprise of each decision under the people of the other folds.
 
         Bots are treated in the same way, or the size of the counts would give the side away.
@@ -83,7 +83,7 @@ class Population:
         bars = np.quantile(each[:, people], 1 - 1 / np.array(ODDS), axis=1).T.astype(np.float32)
         return cls(np.concatenate(costs).astype(np.float32), bars), Surprises(list(found), each, bars)
 
-    def surprises(self, signals: Signals) -> Surprises:
+    def surprises(self, signals: CodedSignals) -> Surprises:
         start, found = 0, dict[str, Floats]()
         for name, (context, answer) in _questions(signals):
             cells = context * answer
@@ -93,7 +93,7 @@ class Population:
         return Surprises(list(found), each, self.bars)
 
 
-def _questions(signals: Signals) -> Iterator[tuple[str, Question]]:
+def _questions(signals: CodedSignals) -> Iterator[tuple[str, Question]]:
     """The surprises of those with one name are added up."""
     for hand in signals.hands:
         yield from _of_hand(hand)
@@ -101,7 +101,7 @@ def _questions(signals: Signals) -> Iterator[tuple[str, Question]]:
     for field, signal in zip(evidence.spec.controls, signals.controls, strict=True):
         if isinstance(field, Choice):
             held = count_in_runs(runs(signal.codes, evidence.stint)) + 1
-            last = Signal("", evidence.previous(signal.codes, signal.size), signal.size + 1)
+            last = CodedSignal("", evidence.previous(signal.codes, signal.size), signal.size + 1)
             yield "in the choices made", (last * _level(evidence.previous(held, 0) / 8), signal)
 
 
@@ -111,12 +111,12 @@ def _of_hand(hand: Hand) -> Iterator[tuple[str, Question]]:
     def lately(values: Floats, length: int) -> Floats:
         return moving_mean(values, length, hand.evidence.stint)
 
-    def coarse(sizes: Floats) -> Signal:
+    def coarse(sizes: Floats) -> CodedSignal:
         return _level(sizes * (sizes > FINEST))
 
     speed, last = coarse(hand.speed), coarse(before(hand.speed, 0))
     is_turn = (hand.turn >= 0) & (speed.codes > 0) & (last.codes > 0)
-    turn = Signal("", np.where(is_turn, np.searchsorted(TURNS, hand.turn) + 1, 0), len(TURNS) + 2)
+    turn = CodedSignal("", np.where(is_turn, np.searchsorted(TURNS, hand.turn) + 1, 0), len(TURNS) + 2)
     for question in (
         (last * coarse(before(lately(hand.speed, 8), 0)), speed),
         (last * coarse(before(lately(hand.acceleration, 4), 0)), coarse(hand.acceleration)),
@@ -130,8 +130,8 @@ def _of_hand(hand: Hand) -> Iterator[tuple[str, Question]]:
     yield f"in stretches of {hand.name}", (_level(pace), _level(wander))
 
 
-def _level(sizes: Floats) -> Signal:
+def _level(sizes: Floats) -> CodedSignal:
     """On a log scale, with level 0 for none at all."""
     octaves = np.log2(np.maximum(np.nan_to_num(sizes), 1e-9))
     levels = np.clip(np.round(octaves * LEVELS_AN_OCTAVE) + USUAL_LEVEL, 1, LEVELS - 1) * (sizes > 1e-4)
-    return Signal("", levels.astype(np.int32), LEVELS)
+    return CodedSignal("", levels.astype(np.int32), LEVELS)

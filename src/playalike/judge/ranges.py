@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 
 MOST_WINDOWS = 2_000
 REASONS = 3
@@ -20,7 +20,7 @@ class Ranges:
     """[lengths of window, 5th or 50th or 95th, summaries]"""
 
     @classmethod
-    def of(cls, sample: Sample, people: Ints) -> Self:
+    def of(cls, sample: WindowSample, people: Ints) -> Self:
         by_scale = []
         for scale in range(len(sample.lengths)):
             rows = people[sample.scale[people] == scale] if scale in sample.scale[people] else people
@@ -30,7 +30,7 @@ class Ranges:
             by_scale.append(np.take_along_axis(ordered, places.round().astype(int), axis=0))
         return cls(np.array(by_scale, np.float32))
 
-    def deviations(self, sample: Sample, which: Ints) -> Floats:
+    def deviations(self, sample: WindowSample, which: Ints) -> Floats:
         """[windows, summaries]: the distance from the median, where the edge of the range is about 1."""
         low, median, high = np.moveaxis(self.percentiles[sample.scale[which]], 1, 0)
         values = sample.summaries.values[which]
@@ -43,7 +43,7 @@ class Ranges:
         return deviations
 
     def reasons(
-        self, sample: Sample, which: Ints, contributions: Floats | None, most: int = REASONS
+        self, sample: WindowSample, which: Ints, contributions: Floats | None, most: int = REASONS
     ) -> list[str]:
         """The summaries that count most against these windows, if possible outside people's range."""
         unusual = np.minimum(self.deviations(sample, which), 10).mean(axis=0)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.judge.evidence import CANDIDATE, SHORTEST
-from playalike.judge.summaries import Signals, Summaries, summarise
+from playalike.judge.summaries import CodedSignals, Summaries, summarise
 from playalike.judge.windows import Windows
 
 MOST_LENGTHS = 4
@@ -33,8 +33,8 @@ def with_pieces(windows: Windows, lengths: list[int], seed: int) -> list[Windows
 
 
 @dataclass(frozen=True)
-class Sample:
-    signals: Signals
+class WindowSample:
+    signals: CodedSignals
     windows: Windows
     lengths: list[int]
     """The lengths of window that the detector knows, longest first."""
@@ -47,7 +47,7 @@ class Sample:
     @classmethod
     def cut(
         cls,
-        signals: Signals,
+        signals: CodedSignals,
         parts: Sequence[Windows],
         lengths: list[int],
         measure: Callable[[Windows], Summaries] | None = None,

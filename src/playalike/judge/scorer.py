@@ -12,8 +12,8 @@ from playalike.judge.crossfit import pool
 from playalike.judge.evidence import SHORTEST, Evidence
 from playalike.judge.model import DetectorModel
 from playalike.judge.performance import on_too_few
-from playalike.judge.sample import Sample
-from playalike.judge.summaries import Signals
+from playalike.judge.sample import WindowSample
+from playalike.judge.summaries import CodedSignals
 from playalike.judge.thresholds import Threshold, standard_for
 from playalike.judge.windows import Windows, segments
 
@@ -157,11 +157,11 @@ class _ScoredShard:
             if self._stretch
             else []
         )
-        signals, parts = Signals(evidence, detector.vocabulary), [main, *stretches]
+        signals, parts = CodedSignals(evidence, detector.vocabulary), [main, *stretches]
         self._main, self._reading = main, None
         self._is_new, self._is_off_clock = np.zeros((2, sum(map(len, parts))), bool)
         if detector.features is None:
-            self._sample = sample = Sample.cut(signals, parts, lengths)
+            self._sample = sample = WindowSample.cut(signals, parts, lengths)
         else:
             self._reading = reading = detector.features.read(signals, parts, lengths, detector.ranges)
             self._sample = sample = reading.sample

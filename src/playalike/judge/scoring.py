@@ -9,16 +9,14 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from playalike.core import registry
+from playalike._util.parallel import parallel_map
+from playalike._util.progress import stage
 from playalike.core.errors import InputError, Note, listing, tell
 from playalike.core.event_log import EVENT_LOG
-from playalike.core.parallel import spread
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
-from playalike.core.replay import replay
 from playalike.core.spec import ROLES, Number, Spec
 from playalike.core.streamed import StreamedPlays
-from playalike.judge.aim import Aim
+from playalike.judge.aim import AimEncoding
 from playalike.judge.evidence import CANDIDATE, NOTHING_TO_JUDGE, Evidence, Source
 from playalike.judge.model import DetectorModel
 from playalike.judge.performance import check_share, on_extrapolating
@@ -27,6 +25,8 @@ from playalike.judge.shards import Shards, census, whole_episodes
 from playalike.judge.sides import under_names, without_targets
 from playalike.judge.thresholds import usual_standard
 from playalike.judge.wording import Sides, sides
+from playalike.sim import registry
+from playalike.sim.replay import replay
 
 UNKNOWN_ACTIONS = 0.05
 STRAY_VALUES, MARGIN = 0.2, 0.1
@@ -50,10 +50,12 @@ def score(
     counts, scorer = census(plays), Scorer(detector, rate, bot_share or detector.bot_share)
     with closing(Shards(counts)) as shards:
         with stage("Gathering each account's play"):
-            _gather(detector, spread(partial(_part, detector), whole_episodes(plays)), shards, len(plays))
+            _gather(
+                detector, parallel_map(partial(_part, detector), whole_episodes(plays)), shards, len(plays)
+            )
         tell(on_extrapolating(len(usual_standard(detector.standards, shards.account_sizes()).people), rate))
         with stage("Scoring") as report:
-            seats, accounts = scorer.together(spread(scorer.rule, shards, report=report))
+            seats, accounts = scorer.together(parallel_map(scorer.rule, shards, report=report))
     seats, accounts = (_reworded(table, sides(detector.training, "bot")) for table in (seats, accounts))
 
     everyone = counts.select("episode", "player")
@@ -119,7 +121,7 @@ def _part(detector: DetectorModel, plays: Plays) -> _Part:
     return _Part(evidence, own, strange, _strays(plays, spec, detector.aim))
 
 
-def _strays(plays: Plays, spec: Spec, aim: Aim) -> Counter[str]:
+def _strays(plays: Plays, spec: Spec, aim: AimEncoding) -> Counter[str]:
     strays = Counter[str]()
     for role in ROLES:
         for field in spec.fields(role):

@@ -4,10 +4,10 @@ import numpy as np
 
 from playalike.core.arrays import Ints
 from playalike.judge.crossfit import Crossfit, Predictions, pool
-from playalike.judge.detectors import Learner
+from playalike.judge.detectors import Classifier
 from playalike.judge.findings import Suspect
 from playalike.judge.ranges import Ranges
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 from playalike.stats.calibration import Calibration
 
 SURE_AUC = 0.9
@@ -21,7 +21,7 @@ MOST_SHARE = 0.15
 OUTLIERS_LISTED = 10
 
 
-def mislabelled(sample: Sample, fit: Crossfit) -> Ints:
+def mislabelled(sample: WindowSample, fit: Crossfit) -> Ints:
     """The accounts of people who score among the bots, the likeliest first."""
     seats = fit.seats(sample)
     if not seats.has_both_sides or seats.auc()["value"] < SURE_AUC:
@@ -35,11 +35,11 @@ def mislabelled(sample: Sample, fit: Crossfit) -> Ints:
     return people.accounts[people.scores > bar][: int(MOST_SHARE * len(people))]
 
 
-def strangest(sample: Sample, fit: Crossfit) -> Ints:
+def strangest(sample: WindowSample, fit: Crossfit) -> Ints:
     return _people(sample, fit).accounts[:OUTLIERS_LISTED]
 
 
-def _people(sample: Sample, fit: Crossfit) -> Predictions:
+def _people(sample: WindowSample, fit: Crossfit) -> Predictions:
     """Each person's account, from the highest score to the lowest."""
     windows = fit.windows[sample.main & ~sample.bots & ~np.isnan(fit.windows.scores)]
     people = windows.pooled(windows.accounts, fit.sharpness)
@@ -48,8 +48,8 @@ def _people(sample: Sample, fit: Crossfit) -> Predictions:
 
 def described(
     accounts: Ints,
-    sample: Sample,
-    learner: Learner,
+    sample: WindowSample,
+    learner: Classifier,
     fit: Crossfit,
     ranges: Ranges,
     calibration: Calibration | None,

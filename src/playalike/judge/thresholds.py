@@ -10,7 +10,7 @@ from playalike.core.arrays import Bools, Ints, runs
 from playalike.judge.crossfit import Crossfit, Predictions
 from playalike.judge.findings import AmountResult
 from playalike.judge.folds import FOLDS
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 from playalike.stats import classification
 from playalike.stats.calibration import Calibration, guarded_threshold
 
@@ -56,7 +56,7 @@ def usual_standard(standards: Sequence[Threshold], account_sizes: Ints) -> Thres
 
 
 def fit_thresholds(
-    sample: Sample, fit: Crossfit, doubted: Ints, rate: float, seed: int
+    sample: WindowSample, fit: Crossfit, doubted: Ints, rate: float, seed: int
 ) -> tuple[list[Threshold], list[AmountResult]]:
     """From the least play to the most."""
     standards, rungs, enough = [], [], False
@@ -101,7 +101,7 @@ def _resampled(bots: Predictions) -> Ints:
     return bots.accounts if len(np.unique(bots.accounts)) >= FOLDS else bots.groups
 
 
-def _amounts(sample: Sample, fit: Crossfit) -> Iterator[tuple[int, Predictions]]:
+def _amounts(sample: WindowSample, fit: Crossfit) -> Iterator[tuple[int, Predictions]]:
     for scale, length in reversed(list(enumerate(sample.lengths))):
         yield length, fit.windows[fit.counted & (sample.scale == scale)]
     # Then an account's windows two, four and eight at a time, while most people have so many.

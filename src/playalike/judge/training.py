@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from playalike._util.progress import stage
 from playalike.core.errors import Note, listing, tell
-from playalike.core.progress import stage
 from playalike.judge.crossfit import Crossfit, Predictions
 from playalike.judge.dataset import EvalDataset
 from playalike.judge.detector import Detector
-from playalike.judge.detectors import OUTLIERS, Learner, surprise
-from playalike.judge.features import Features
+from playalike.judge.detectors import OUTLIERS, Classifier, surprise
+from playalike.judge.features import DetectorFeatures
 from playalike.judge.findings import AmountResult, Precision, Suspect, Training
 from playalike.judge.leave_one_out import kind_column, kinds_of_bot, on_untried, unseen_kinds
 from playalike.judge.performance import on_extrapolating, performance
 from playalike.judge.ranges import Ranges
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 from playalike.judge.suspects import described, mislabelled, strangest
 from playalike.judge.thresholds import Threshold, fit_thresholds, usual_standard
 
@@ -25,11 +25,11 @@ SURPRISING = 0.75
 BOT_SHARES = (0.001, 0.01, 0.05, 0.2, 0.5)
 
 
-def train(dataset: EvalDataset, learner: Learner, rate: float, bot_kind: str | None) -> Detector:
+def train(dataset: EvalDataset, learner: Classifier, rate: float, bot_kind: str | None) -> Detector:
     """The figures take the labels as they were given. What is kept has not learnt from the suspects."""
     kinds = kinds_of_bot(dataset, bot_kind)
     with stage("Telling play from circumstances"):
-        features, sample = Features.fit(dataset, kind_column(bot_kind))
+        features, sample = DetectorFeatures.fit(dataset, kind_column(bot_kind))
     labelled = bool(sample.bots.any())
     learner = learner if labelled else OUTLIERS
     with stage(f"Training the {learner.name} detector"):
@@ -80,8 +80,8 @@ def train(dataset: EvalDataset, learner: Learner, rate: float, bot_kind: str | N
     )
 
 
-def _fit_best(learner: Learner, sample: Sample, dataset: EvalDataset) -> tuple[Learner, Crossfit]:
-    def fit(chosen: Learner) -> Crossfit:
+def _fit_best(learner: Classifier, sample: WindowSample, dataset: EvalDataset) -> tuple[Classifier, Crossfit]:
+    def fit(chosen: Classifier) -> Crossfit:
         return Crossfit.of(chosen, sample, dataset.folds, dataset.seed).with_best_pooling(sample)
 
     if sample.bots.any() and _auc_of_surprise(sample) >= SURPRISING:
@@ -93,7 +93,7 @@ def _fit_best(learner: Learner, sample: Sample, dataset: EvalDataset) -> tuple[L
     return (learner, full) if full.beats(plain, sample) else (simpler, plain)
 
 
-def _auc_of_surprise(sample: Sample) -> float:
+def _auc_of_surprise(sample: WindowSample) -> float:
     main = np.flatnonzero(sample.main)
     scores = surprise.contributions(surprise.fit(sample, main[~sample.bots[main]]), sample, main).sum(axis=1)
     stint = sample.stint[main]

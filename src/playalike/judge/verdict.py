@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from playalike._util.progress import stage
 from playalike.clones.collection import Clones
 from playalike.core.errors import Note, tell
 from playalike.core.game import Game
-from playalike.core.progress import stage
-from playalike.core.tell import Tell
+from playalike.core.schema.tell import Tell
 from playalike.judge import identity
 from playalike.judge.candidates import score_each, score_peers
 from playalike.judge.crossfit import Crossfit
 from playalike.judge.dataset import EvalDataset
-from playalike.judge.detectors import Learner
+from playalike.judge.detectors import Classifier
 from playalike.judge.evidence import CANDIDATE, PERSON
 from playalike.judge.findings import Likeness, Resemblance, Verdict
 from playalike.judge.performance import likeness, performance
@@ -27,7 +27,7 @@ REASONS = 5
 
 def verdict(
     dataset: EvalDataset,
-    learners: Sequence[Learner],
+    learners: Sequence[Classifier],
     game: Game | None = None,
     extra_tells: Sequence[Tell] = (),
     clones: Clones | None = None,

@@ -9,7 +9,7 @@ from playalike.core.arrays import Records
 from playalike.core.game import WIN, Game, Outcome
 
 
-class Tally:
+class Scoreboard:
     """One match's scores so far, and the seats that have had a `win` event."""
 
     def __init__(self, seats: int) -> None:

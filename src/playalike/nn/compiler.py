@@ -14,7 +14,7 @@ import numpy as np
 
 from playalike.core.arrays import Floats, Ints
 from playalike.nn.interpreter import FEWEST_IN_BLOCK, INSTRUCTION, OPS, Program, Workspace, run_rows
-from playalike.nn.lowering import CONSTANTS, INPUTS, PLACE_BITS, Lowering, Step, View
+from playalike.nn.lowering import CONSTANTS, INPUTS, PLACE_BITS, LoweredStep, Lowering, View
 from playalike.nn.simd import WIDTH
 from playalike.nn.tracing import Array, Tensor, given
 
@@ -81,7 +81,7 @@ def compile_function(
 
 
 class Lowered(NamedTuple):
-    steps: list[Step]
+    steps: list[LoweredStep]
     constants: Floats
     outputs: list[Ints]
     """The ids of each."""
@@ -105,7 +105,7 @@ def lower(
     return Lowered(steps, constants, lowered.outputs, [id(tensor) in lowered.nodes for tensor in inputs])
 
 
-def find_sources(steps: list[Step], results: Ints) -> dict[int, list[int]]:
+def find_sources(steps: list[LoweredStep], results: Ints) -> dict[int, list[int]]:
     """The steps that the results need, in order, each with those that it reads. The results come last."""
     sources = {len(steps): list(set((results >> PLACE_BITS).tolist()))}
     needed = set(sources[len(steps)])
@@ -117,7 +117,7 @@ def find_sources(steps: list[Step], results: Ints) -> dict[int, list[int]]:
     return dict(reversed(sources.items()))
 
 
-def get_copied(step: Step) -> Ints:
+def get_copied(step: LoweredStep) -> Ints:
     """The ids in a step's table."""
     return np.frombuffer(step.table, np.int64)[:: 2 if step.op == "Copy" else 1]
 
@@ -125,7 +125,7 @@ def get_copied(step: Step) -> Ints:
 class _Fusion:
     """Rewrites steps to do the work of those that feed them, which then fall away."""
 
-    def __init__(self, steps: list[Step], constants: Floats, sources: dict[int, list[int]]) -> None:
+    def __init__(self, steps: list[LoweredStep], constants: Floats, sources: dict[int, list[int]]) -> None:
         self._steps, self._constants = steps, constants
         self._readers = Counter(source for read in sources.values() for source in read)
 
@@ -135,7 +135,7 @@ class _Fusion:
                 fuse, (x, y) = self._fuse_sum if step.op == "Add" else self._fuse_product, step.operands
                 self._steps[number] = fuse(step, x, y) or fuse(step, y, x) or step
 
-    def _fuse_sum(self, step: Step, x: View, y: View) -> Step | None:
+    def _fuse_sum(self, step: LoweredStep, x: View, y: View) -> LoweredStep | None:
         matmul = self._find_maker(x, "MatMul", step.size)
         # Its own addend must still be the zeros, and it cannot add one number that repeats.
         if matmul and self._readers[x.step] == 1 and not matmul.operands[1].stride and y.stride:
@@ -148,11 +148,11 @@ class _Fusion:
             return scaled._replace(op="Sigmoid")
         return step._replace(op="MulAdd", operands=(*product.operands, y))
 
-    def _fuse_product(self, step: Step, x: View, y: View) -> Step | None:
+    def _fuse_product(self, step: LoweredStep, x: View, y: View) -> LoweredStep | None:
         sigmoid = self._find_maker(x, "Sigmoid", step.size)
         return sigmoid._replace(op="Swish") if sigmoid and sigmoid.operands[0] == y else None
 
-    def _find_maker(self, view: View, op: str, size: int) -> Step | None:
+    def _find_maker(self, view: View, op: str, size: int) -> LoweredStep | None:
         """The step of this kind whose whole result the view is."""
         step = self._steps[view.step]
         return step if (step.op, step.size, view.start, view.stride) == (op, size, 0, 1) else None
@@ -161,7 +161,7 @@ class _Fusion:
         return view.step == CONSTANTS and not view.stride and self._constants[view.start] == 0.5
 
 
-def allocate(steps: list[Step], sources: dict[int, list[int]]) -> tuple[Ints, int]:
+def allocate(steps: list[LoweredStep], sources: dict[int, list[int]]) -> tuple[Ints, int]:
     """Each step's first slot, and the number of slots. A result's room is used again once it is read."""
     last_readers = {source: number for number, read in sources.items() for source in read}
     # Whole vectors, with room for one that starts at the last number.
@@ -180,7 +180,7 @@ def allocate(steps: list[Step], sources: dict[int, list[int]]) -> tuple[Ints, in
     return np.array(addresses), end
 
 
-def _assemble(steps: list[Step], needed: list[int], addresses: Ints) -> tuple[Any, Ints, Floats]:
+def _assemble(steps: list[LoweredStep], needed: list[int], addresses: Ints) -> tuple[Any, Ints, Floats]:
     """The instructions, their tables and their weights."""
     instructions, tables, weights, starts = [], bytearray(), bytearray(), addresses.tolist()
     for number in needed:

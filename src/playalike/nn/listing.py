@@ -9,7 +9,7 @@ import numpy as np
 
 from playalike.core.arrays import Floats, Ints
 from playalike.nn.compiler import allocate, find_sources, get_copied, locate, lower
-from playalike.nn.lowering import CONSTANTS, INPUTS, PLACE_BITS, Step
+from playalike.nn.lowering import CONSTANTS, INPUTS, PLACE_BITS, LoweredStep
 from playalike.nn.simd import WIDTH
 from playalike.nn.tracing import Array
 
@@ -22,7 +22,7 @@ class Operand(NamedTuple):
     """That number, if it is a constant."""
 
 
-class Operation(NamedTuple):
+class ListedStep(NamedTuple):
     """As an instruction of the interpreter, but that it reads and writes nothing beyond its arrays."""
 
     op: str
@@ -37,7 +37,7 @@ class Operation(NamedTuple):
 
 @dataclass(frozen=True)
 class Listing:
-    stages: list[list[Operation]]
+    stages: list[list[ListedStep]]
     """What the first output needs; all else that does not rest on the last input; and the rest.
 
     The third can be run again and again, with other values of that input.
@@ -56,7 +56,7 @@ def make_listing(
     """`inputs` has the width of each argument, and `outputs` a name for each result."""
     steps, constants, results, _ = lower(function, list(inputs.values()))
     ends = range(len(steps), len(steps) + len(results))
-    steps += [Step("Pick", len(ids), table=ids.tobytes()) for ids in results]
+    steps += [LoweredStep("Pick", len(ids), table=ids.tobytes()) for ids in results]
     sources = find_sources(steps, np.array(ends) << PLACE_BITS)
     starts = list(accumulate(inputs.values(), initial=0))
     stages = _sort_into_stages(steps, sources, ends[0], starts[-2])
@@ -79,7 +79,7 @@ def make_listing(
 
 
 def _sort_into_stages(
-    steps: list[Step], sources: dict[int, list[int]], first: int, late: int
+    steps: list[LoweredStep], sources: dict[int, list[int]], first: int, late: int
 ) -> list[list[int]]:
     """`first` is the first output's step, and `late` is where the last input starts."""
     early, stages = find_sources(steps, np.array([first << PLACE_BITS])), dict[int, int]()
@@ -106,7 +106,7 @@ class _Data:
         return self._starts[key]
 
 
-def _make_operation(step: Step, number: int, addresses: Ints, data: _Data) -> Operation:
+def _make_operation(step: LoweredStep, number: int, addresses: Ints, data: _Data) -> ListedStep:
     operands = [
         Operand(
             int(addresses[view.step]) + view.start,
@@ -123,6 +123,6 @@ def _make_operation(step: Step, number: int, addresses: Ints, data: _Data) -> Op
     # A length or an offset is like the id of a constant, which is its own slot.
     table = locate(np.frombuffer(step.table, np.int64), addresses)
     axes = int(step.axes[0]), int(inputs), int(outputs)
-    return Operation(
+    return ListedStep(
         step.op, int(addresses[number]), int(step.size), operands, axes, data.add(table), data.add(weights)
     )

@@ -44,7 +44,7 @@ class View(NamedTuple):
     stride: int
 
 
-class Step(NamedTuple):
+class LoweredStep(NamedTuple):
     """An instruction that has no place in memory yet. Its arrays are bytes, so that it can be hashed."""
 
     op: str
@@ -60,8 +60,11 @@ class Lowering:
     def __init__(self, inputs: Sequence[Tensor], outputs: Sequence[Array], has_matrix: bool) -> None:
         """The inputs stand side by side in the step `INPUTS`. If it `has_matrix`, that is the last."""
         self.constants = bytearray()
-        self.steps = [Step("Constants", 0), Step("Inputs", sum(tensor.shape[1] for tensor in inputs))]
-        self._constant_starts, self._step_numbers = dict[bytes, int](), dict[Step, int]()
+        self.steps = [
+            LoweredStep("Constants", 0),
+            LoweredStep("Inputs", sum(tensor.shape[1] for tensor in inputs)),
+        ]
+        self._constant_starts, self._step_numbers = dict[bytes, int](), dict[LoweredStep, int]()
         self._ids: dict[int, Ints] = {}
         start = INPUTS << PLACE_BITS
         for tensor in inputs:
@@ -130,7 +133,7 @@ class Lowering:
             if _is_constant(operands[1]) and (_decode(operands[1]) == _NEUTRAL[op]).all():
                 return operands[0]
         views = tuple(self._view(ids, may_repeat=True) for ids in operands)
-        return self._add(Step(_ON_FLAGS.get(op, op), math.prod(shape), views)).reshape(shape)
+        return self._add(LoweredStep(_ON_FLAGS.get(op, op), math.prod(shape), views)).reshape(shape)
 
     def _reduce(self, op: str, x: Ints, axis: int) -> Ints:
         if _is_constant(x):
@@ -138,13 +141,15 @@ class Lowering:
         if x.shape[axis] == 1:
             return _encode(np.zeros(x.shape)) if op == "ArgMax" else x
         axes = _split_axes(x.shape, axis)
-        return self._add(Step(op, x.size if op == "CumSum" else x.size // axes[1], (self._view(x),), axes))
+        return self._add(
+            LoweredStep(op, x.size if op == "CumSum" else x.size // axes[1], (self._view(x),), axes)
+        )
 
     def _multiply(self, x: Ints, y: Ints) -> Ints:
         if y.item(0) == self._own_matrix:
             inputs, outputs = y.shape[2], y.shape[1] * WIDTH
             operands = self._view(x), self._view(_encode(np.zeros(outputs)))
-            return self._add(Step("MatMulOwn", outputs, operands, (1, inputs, outputs)))
+            return self._add(LoweredStep("MatMulOwn", outputs, operands, (1, inputs, outputs)))
         if y.ndim > 2 or not _is_constant(y):
             factors = [x[..., None], y[..., None, :, :]]
             products = self._map("Mul", factors, np.broadcast_shapes(*(ids.shape for ids in factors)))
@@ -154,7 +159,9 @@ class Lowering:
             return _encode(_decode(x) @ matrix)
         operands = self._view(x), self._view(_encode(np.zeros(outputs)))._replace(stride=0)
         rows, weights = x.size // inputs, to_panels(matrix).tobytes()
-        return self._add(Step("MatMul", rows * outputs, operands, (rows, inputs, outputs), weights=weights))
+        return self._add(
+            LoweredStep("MatMul", rows * outputs, operands, (rows, inputs, outputs), weights=weights)
+        )
 
     def _take(self, source: Ints, indices: Ints, axis: int, shape: tuple[int, ...]) -> Ints:
         """Along axis 0 the source is a table, of which each index takes a whole row."""
@@ -166,7 +173,7 @@ class Lowering:
         if _is_constant(indices):
             places = np.nan_to_num(_decode(indices)).clip(0, length - 1).astype(np.int64)
             return source.take(starts + places * inner)
-        step = Step("Take", indices.size, (self._view(indices),), (0, length, inner), starts.tobytes())
+        step = LoweredStep("Take", indices.size, (self._view(indices),), (0, length, inner), starts.tobytes())
         if _is_constant(source):
             return self._add(step._replace(op="Lookup", weights=_decode(source).tobytes()))
         return self._add(step._replace(operands=(*step.operands, self._view(source))))
@@ -195,9 +202,9 @@ class Lowering:
         bounds = np.concatenate([[0], np.flatnonzero(gaps != stride) + 1, [len(ids)]])
         runs = len(bounds) - 1
         if runs > 1 and runs * SHORTEST_RUN > len(ids):
-            return self._add(Step("Pick", len(ids), table=ids.tobytes()))
+            return self._add(LoweredStep("Pick", len(ids), table=ids.tobytes()))
         table = np.array([ids[bounds[:-1]], bounds[1:] - bounds[:-1]]).tobytes("F")
-        return self._add(Step("Copy", len(ids), (View(CONSTANTS, 0, stride),), (runs, 0, 0), table))
+        return self._add(LoweredStep("Copy", len(ids), (View(CONSTANTS, 0, stride),), (runs, 0, 0), table))
 
     def _place_constants(self, ids: Ints) -> Ints:
         """The same, but each constant has a place in the step `CONSTANTS`."""
@@ -212,7 +219,7 @@ class Lowering:
         placed[is_constant] = np.arange(start, start + len(values) // 4)
         return placed
 
-    def _add(self, step: Step) -> Ints:
+    def _add(self, step: LoweredStep) -> Ints:
         number = self._step_numbers.setdefault(step, len(self.steps))
         if number == len(self.steps):
             self.steps.append(step)

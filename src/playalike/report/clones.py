@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
+from playalike._util.progress import stage
 from playalike.clones.quality import InPlay, Metrics, Quality, Tuning
-from playalike.core.progress import stage
 from playalike.judge.wording import sides
 from playalike.report import charts, evidence, likeness, remarks, rows, tells, words
 from playalike.report import forecast as forecasts
@@ -70,7 +70,7 @@ def _helpers(tuning: Tuning | None) -> dict[str, object]:
         "evidence": evidence,
         "mix_view": mix_view,
         "learning_curve": _learning_curve,
-        "Row": rows.Row,
+        "Row": rows.ReportRow,
         "tuning": tuning,
         "labels_of_one": rows.labels(tuning),
     }

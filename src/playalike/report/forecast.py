@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from playalike.clones.quality import Estimate, Figure, Forecast, Quality, WorldCheck
+from playalike.clones.quality import Figure, Forecast, HeldOutEstimate, Quality, WorldCheck
 from playalike.core.errors import counted
 from playalike.report import words
 from playalike.report.charts import Scale
@@ -24,7 +24,7 @@ _NO_SHARE = {
 }
 
 
-class Measure(NamedTuple):
+class ForecastMeasure(NamedTuple):
     title: str
     meaning: str
     figures: dict[Role, Figure]
@@ -45,7 +45,7 @@ def saved_side(forecast: Forecast) -> Side:
     return "tuned" if forecast["practice"] == "kept" else "plain"
 
 
-def roles(forecast: Forecast, estimate: Estimate) -> dict[Side, Role]:
+def roles(forecast: Forecast, estimate: HeldOutEstimate) -> dict[Side, Role]:
     """The saved clones have the clones' colour, and those that were set aside are grey."""
     sides: tuple[Side, ...] = ("person", "plain", "tuned")
     return {
@@ -55,7 +55,7 @@ def roles(forecast: Forecast, estimate: Estimate) -> dict[Side, Role]:
     }
 
 
-def labels(forecast: Forecast, estimate: Estimate, voice: Voice) -> dict[Role, str]:
+def labels(forecast: Forecast, estimate: HeldOutEstimate, voice: Voice) -> dict[Role, str]:
     clones = voice.clones.capitalize()
     names = {"person": voice.players.capitalize(), "plain": clones}
     if "tuned" in estimate["sides"]:
@@ -64,7 +64,7 @@ def labels(forecast: Forecast, estimate: Estimate, voice: Voice) -> dict[Role, s
     return {role: names[side] for side, role in roles(forecast, estimate).items()}
 
 
-def measures(forecast: Forecast, estimate: Estimate) -> Iterator[Measure]:
+def measures(forecast: Forecast, estimate: HeldOutEstimate) -> Iterator[ForecastMeasure]:
     """Those that the log can show."""
     tick, unit = words.step_unit(estimate["tick_seconds"])
     title, rewards = ("Points won", "positive rewards") if estimate["points_won"] else ("Score", "rewards")
@@ -98,10 +98,10 @@ def measures(forecast: Forecast, estimate: Estimate) -> Iterator[Measure]:
     for name, (title, meaning, factor, written) in table.items():
         found = ((role, estimate["sides"][side][name]) for side, role in roles(forecast, estimate).items())
         if figures := {role: words.scaled(figure, factor) for role, figure in found if figure}:
-            yield Measure(title, meaning, figures, written)
+            yield ForecastMeasure(title, meaning, figures, written)
 
 
-def on_figures(forecast: Forecast, estimate: Estimate, voice: Voice) -> Iterator[str]:
+def on_figures(forecast: Forecast, estimate: HeldOutEstimate, voice: Voice) -> Iterator[str]:
     """The share of the score, and why a figure is missing."""
     if estimate["points_won"]:
         yield (

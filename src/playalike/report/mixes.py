@@ -9,7 +9,7 @@ from playalike.report import charts, words
 MOST_ROWS = 10
 
 
-class Share(NamedTuple):
+class ActionShare(NamedTuple):
     value: str
     player: float
     clone: float
@@ -21,8 +21,8 @@ class MixView:
 
     overlap: float
     """The share of the two mixes that coincides."""
-    rows: tuple[Share, ...] = ()
-    rest: Share | None = None
+    rows: tuple[ActionShare, ...] = ()
+    rest: ActionShare | None = None
     """The rarer values, together."""
     chart: charts.Chart | None = None
 
@@ -36,11 +36,13 @@ def mix_view(mix: Mix) -> MixView:
     overlap = round(sum(map(min, mix["person"], mix["clone"])), 6)
     if mix["numeric"]:
         return MixView(overlap, chart=charts.histograms(names, mix["person"], mix["clone"]))
-    shares = list(map(Share, names, mix["person"], mix["clone"]))
+    shares = list(map(ActionShare, names, mix["person"], mix["clone"]))
     if len(shares) <= MOST_ROWS:
         return MixView(overlap, tuple(shares))
     # By the larger of the two, so that a value which only the clone plays is not hidden.
     shares.sort(key=lambda share: -max(share.player, share.clone))
     common, rare = shares[: MOST_ROWS - 1], shares[MOST_ROWS - 1 :]
-    rest = Share(f"{len(rare):,} others", sum(one.player for one in rare), sum(one.clone for one in rare))
+    rest = ActionShare(
+        f"{len(rare):,} others", sum(one.player for one in rare), sum(one.clone for one in rare)
+    )
     return MixView(overlap, tuple(common), rest)

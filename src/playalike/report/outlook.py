@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from playalike.clones.quality import Comparison, Conduct, Estimate, Figure, InPlay
+from playalike.clones.quality import Conduct, Figure, HeldOutEstimate, InPlay, PlayComparison
 from playalike.core.errors import counted
 from playalike.judge.findings import Verdict
 from playalike.report import likeness, words
@@ -45,7 +45,7 @@ class Outlook:
     """unlike: stronger, or different in manner. unsure: too little play. unknown: nothing was played."""
 
 
-def from_estimate(estimate: Estimate, clone: Conduct, voice: Voice) -> Outlook:
+def from_estimate(estimate: HeldOutEstimate, clone: Conduct, voice: Voice) -> Outlook:
     """From play in a learnt world, so it says what the clones should do and never what they do."""
     person, they, theirs = estimate["sides"]["person"], f"The {voice.clones}", f"the {voice.players}"
     habit = next(_odd_habits(clone, person), None)
@@ -100,7 +100,7 @@ def _from_share(share: Figure, habit: str | None, alike: bool, voice: Voice) -> 
 
 
 def from_matches(
-    matches: Comparison, in_play: InPlay, judgement: Verdict | None, voice: Voice, learnt_from: bool
+    matches: PlayComparison, in_play: InPlay, judgement: Verdict | None, voice: Voice, learnt_from: bool
 ) -> Outlook:
     """From `matches` of the game itself. The rest of the play can only count against the clones."""
     theirs, apart = f"the {voice.players}", score_gap(matches)
@@ -149,7 +149,7 @@ def _too_few(voice: Voice) -> Outlook:
 
 
 def _fault_in_play(
-    matches: Comparison, in_play: InPlay, judgement: Verdict | None, voice: Voice
+    matches: PlayComparison, in_play: InPlay, judgement: Verdict | None, voice: Voice
 ) -> str | None:
     if score_gap(in_play["overall"]) == "below":
         return f"{voice.verb('score')} less in the matches that {voice.they} learnt from"

@@ -73,13 +73,13 @@ def _static(name: str) -> str:
         # The live pages' module, as a plain script that keeps its other names to itself.
         module = (files("playalike.web") / "static" / name).read_text(encoding="utf-8")
         return f"const paint = (() => {{\n{module.replace('export function', 'return function')}}})();"
-    return (files(__package__) / "static" / name).read_text(encoding="utf-8")
+    return (files("playalike.web") / "static" / "report" / name).read_text(encoding="utf-8")
 
 
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader(__package__),
+        loader=PackageLoader("playalike.web"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from playalike.clones.quality import Comparison, InPlay, Metrics, Quality
+from playalike.clones.quality import InPlay, Metrics, PlayComparison, Quality
 from playalike.core.errors import counted
 from playalike.report import words
 from playalike.report.evidence import (
@@ -48,7 +48,7 @@ class Voice:
         return (singular or plural + "s") if self.one else plural
 
 
-def score_gap(comparison: Comparison) -> Gap:
+def score_gap(comparison: PlayComparison) -> Gap:
     return gap(comparison["clone"]["score"], comparison["person"]["score"])
 
 
@@ -136,7 +136,7 @@ def on_score(in_play: InPlay, voice: Voice) -> str:
     return f"{figures}, clearly {'less' if apart == 'below' else 'more'} for the {voice.clones}."
 
 
-def on_unseen(unseen: Comparison, score_name: str, voice: Voice) -> str:
+def on_unseen(unseen: PlayComparison, score_name: str, voice: Voice) -> str:
     score, theirs = (words.amount(unseen[side]["score"]["value"]) for side in ("clone", "person"))
     clear = ", a clear gap" if score_gap(unseen) in ("below", "above") else ""
     return (

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from playalike.clones.quality import Comparison, Figure, Metrics, PlayerQuality, Quality
+from playalike.clones.quality import Figure, Metrics, PlayComparison, PlayerQuality, Quality
 from playalike.io.cells import defused
 from playalike.report.grades import Grade, grades
 
@@ -17,8 +17,8 @@ class Entry:
     player: PlayerQuality
     grade: Grade
     profiles: list[str]
-    in_play: Comparison | None
-    plain_in_play: Comparison | None
+    in_play: PlayComparison | None
+    plain_in_play: PlayComparison | None
     """Where `in_play` is of a tuned clone."""
 
 

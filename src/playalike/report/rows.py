@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, Self
 
-from playalike.clones.quality import Comparison, InPlay, Showing, Tuning
+from playalike.clones.quality import InPlay, PlayComparison, Showing, Tuning
 from playalike.report.charts import Scale
 from playalike.report.tuning import name_start, noun
 
@@ -10,13 +10,13 @@ Role = Literal["player", "plain", "clone"]
 """clone: what was saved for play. plain: the clone that only learnt from the log, where that is another."""
 
 
-class Row(NamedTuple):
+class ReportRow(NamedTuple):
     label: str
     matches: int
     showings: dict[Role, Showing]
 
     @classmethod
-    def of(cls, label: str, comparison: Comparison, plain: Comparison | None = None) -> Self:
+    def of(cls, label: str, comparison: PlayComparison, plain: PlayComparison | None = None) -> Self:
         showings: dict[Role, Showing] = {"player": comparison["person"]}
         if plain:
             showings["plain"] = plain["clone"]
@@ -24,16 +24,16 @@ class Row(NamedTuple):
         return cls(label, comparison["matches"], showings)
 
     @staticmethod
-    def scale(rows: "list[Row]", measure: Literal["score", "longest_stall"]) -> Scale:
+    def scale(rows: "list[ReportRow]", measure: Literal["score", "longest_stall"]) -> Scale:
         return Scale.spanning(showing[measure] for row in rows for showing in row.showings.values())
 
 
-def by_setup(in_play: InPlay, plain: InPlay | None) -> list[Row]:
+def by_setup(in_play: InPlay, plain: InPlay | None) -> list[ReportRow]:
     """All matches, then each set-up."""
     before = plain["setups"] if plain else {}
     return [
-        Row.of("All matches", in_play["overall"], plain["overall"] if plain else None),
-        *(Row.of(name, comparison, before.get(name)) for name, comparison in in_play["setups"].items()),
+        ReportRow.of("All matches", in_play["overall"], plain["overall"] if plain else None),
+        *(ReportRow.of(name, comparison, before.get(name)) for name, comparison in in_play["setups"].items()),
     ]
 
 

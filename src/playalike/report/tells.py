@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import Enum
 
-from playalike.judge.findings import Spread, TellFinding, Verdict
+from playalike.judge.findings import Percentiles, TellFinding, Verdict
 from playalike.report import words
 from playalike.report.charts import Scale
 from playalike.report.summary import Tone
@@ -40,10 +40,10 @@ def strength(effect: Figure | None) -> Strength:
 
 
 @dataclass(frozen=True)
-class Tell:
+class TellRow:
     finding: TellFinding
-    people: Spread
-    candidates: Spread
+    people: Percentiles
+    candidates: Percentiles
 
     @property
     def name(self) -> str:
@@ -81,14 +81,14 @@ class Tell:
         return words.decimal(value, min(max(places, 0), 4))
 
 
-def measured(verdict: Verdict) -> list[Tell]:
+def measured(verdict: Verdict) -> list[TellRow]:
     """In the judge's order, the strongest first."""
     return [
-        Tell(finding, finding["people"], finding["candidates"])
+        TellRow(finding, finding["people"], finding["candidates"])
         for finding in verdict["tells"]
         if finding["people"] and finding["candidates"]
     ]
 
 
-def giveaways(verdict: Verdict) -> list[Tell]:
+def giveaways(verdict: Verdict) -> list[TellRow]:
     return [tell for tell in measured(verdict) if tell.gives_away]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from playalike.clones.quality import Comparison, Estimate, Forecast, Quality
+from playalike.clones.quality import Forecast, HeldOutEstimate, PlayComparison, Quality
 from playalike.core.errors import counted
 from playalike.report import forecast as forecasts
 from playalike.report import words
@@ -65,7 +65,7 @@ def _on_play(quality: Quality, voice: Voice) -> tuple[Outlook, str]:
     return Outlook(headline, "none", "unknown"), f"There is no estimate, because {_why_none(quality, voice)}."
 
 
-def _beside_estimate(unseen: Comparison, forecast: Forecast | None, voice: Voice) -> str:
+def _beside_estimate(unseen: PlayComparison, forecast: Forecast | None, voice: Voice) -> str:
     """The true share of the score, and what the log alone had foretold."""
     estimate = forecast["estimate"] if forecast else None
     score, target = (unseen[side]["score"]["value"] for side in ("clone", "person"))
@@ -77,7 +77,7 @@ def _beside_estimate(unseen: Comparison, forecast: Forecast | None, voice: Voice
     )
 
 
-def _on_estimate(estimate: Estimate, voice: Voice) -> str:
+def _on_estimate(estimate: HeldOutEstimate, voice: Voice) -> str:
     basis = (
         f"That is only an estimate, from unseen play in {counted(estimate['matches'], 'match', 'matches')}, "
         "in an imitation of the game that was learnt from your log"

@@ -11,7 +11,7 @@ from playalike.studies.gathering import gathered
 from playalike.studies.pages import AGREES, CONSENT, Opponent, Page, Values
 from playalike.studies.questions import Question, Value
 from playalike.studies.reception import Reception, Visitor
-from playalike.studies.store import Store
+from playalike.studies.store import AnswerStore
 
 REMARKS = (
     "It kept repeating one move.",
@@ -26,7 +26,7 @@ REMARKS = (
 def dry_run(dealer: Dealer, judges: int, insight: float, seed: int) -> Answers:
     """In a share `insight` of their trials they see through every bot. In the rest they guess."""
     dice = Random(seed)
-    with closing(Store(None, dealer.plan.design)) as store:
+    with closing(AnswerStore(None, dealer.plan.design)) as store:
         reception = Reception(dealer, store)
         for number in range(judges):
             visitor = Visitor(str(number), participant=str(number))

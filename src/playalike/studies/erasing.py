@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from playalike.studies.store import PRACTISING, PREFIX, Judge, Store
+from playalike.studies.store import PRACTISING, PREFIX, AnswerStore, Judge
 
 UNASKED_SECONDS = 24 * 3600
 """How long after their last answer a covert study keeps someone who has not yet been asked for consent."""
 
 
-def erase_judge(store: Store, name_or_id: str) -> Judge | None:
+def erase_judge(store: AnswerStore, name_or_id: str) -> Judge | None:
     """By their pseudonym, or by the id in their link."""
     asked = name_or_id.strip()
     with store.held():
@@ -21,7 +21,7 @@ def erase_judge(store: Store, name_or_id: str) -> Judge | None:
     return judge
 
 
-def drop_the_unasked(store: Store) -> None:
+def drop_the_unasked(store: AnswerStore) -> None:
     long_ago = time.time() - UNASKED_SECONDS
     with store.held():
         unasked = (judge for judge in store.judges() if not judge.has_consented)
@@ -32,13 +32,13 @@ def drop_the_unasked(store: Store) -> None:
         store.scrub()
 
 
-def leavers_among(players: Iterable[tuple[str]], store: Store) -> list[str]:
+def leavers_among(players: Iterable[tuple[str]], store: AnswerStore) -> list[str]:
     """The names in recordings that belong to nobody who is still in the study."""
     judges = (name for (name,) in players if name.startswith(PREFIX))
     return [name for name in judges if store.judge(name.removesuffix(PRACTISING)) is None]
 
 
-def forget_leavers(store: Store, matches: Path) -> tuple[int, int]:
+def forget_leavers(store: AnswerStore, matches: Path) -> tuple[int, int]:
     """While the study is not being served. Gives how many decisions and clones were removed."""
     if not matches.exists():
         return 0, 0

@@ -11,7 +11,7 @@ from playalike.studies.designs import DEALERS
 from playalike.studies.designs.base import Row
 from playalike.studies.plan import Plan
 from playalike.studies.reception import attention
-from playalike.studies.store import Answered, Judge, Store
+from playalike.studies.store import Answered, AnswerStore, Judge
 
 INATTENTIVE = "failed an attention check"
 
@@ -22,7 +22,7 @@ class JudgesRows(NamedTuple):
     replies: list[Row]
 
 
-def rows_of(listed: Judge, plan: Plan, store: Store) -> JudgesRows | None:
+def rows_of(listed: Judge, plan: Plan, store: AnswerStore) -> JudgesRows | None:
     """None without consent, or once they have left. The store is held for one judge, so nobody waits."""
     with store.held():
         judge, answers = store.judge(listed.name), store.answers(listed.name)
@@ -38,7 +38,7 @@ def rows_of(listed: Judge, plan: Plan, store: Store) -> JudgesRows | None:
     return own
 
 
-def gathered(plan: Plan, store: Store, is_dry_run: bool = False) -> Answers:
+def gathered(plan: Plan, store: AnswerStore, is_dry_run: bool = False) -> Answers:
     rows, questions, judges, unasked = list[Row](), list[Row](), list[Row](), 0
     for listed in store.judges():
         if (own := rows_of(listed, plan, store)) is None:

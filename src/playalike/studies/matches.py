@@ -9,25 +9,25 @@ from dataclasses import dataclass
 
 from fastapi import FastAPI, HTTPException
 
-from playalike.core import match as matches
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
 from playalike.core.game import Game
-from playalike.core.playthrough import RandomPolicy
 from playalike.live.rooms.guests import Guest
-from playalike.live.rooms.plan import Plan as RoomPlan
+from playalike.live.rooms.plan import RoomPlan as RoomPlan
 from playalike.live.rooms.room import Room
 from playalike.live.rooms.routes import Lobbies
 from playalike.live.rooms.table import Table
 from playalike.live.takeover import fairness
 from playalike.live.takeover.forgetting import InPlayError
 from playalike.live.takeover.manager import MatchManager
+from playalike.sim import match as matches
+from playalike.sim.playthrough import RandomPolicy
 from playalike.studies.answers import BOT, HUMAN
 from playalike.studies.designs.substitution import about_the_match
 from playalike.studies.erasing import leavers_among
 from playalike.studies.pages import Opponent, Page
 from playalike.studies.plan import Play
-from playalike.studies.store import PRACTISING, Judge, Store
+from playalike.studies.store import PRACTISING, AnswerStore, Judge
 
 PRACTICE_SECONDS, PRACTICE_TURNS, READING_SECONDS = 30, 5, 6
 PRESENT_SHARE = 0.5
@@ -50,7 +50,7 @@ class Matches:
         play: Play,
         game: Game,
         rivals: Mapping[str, Player],
-        store: Store,
+        store: AnswerStore,
         manager: MatchManager,
         is_covert: bool,
     ) -> None:

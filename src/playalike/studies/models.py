@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from playalike._util.progress import stage
 from playalike.clones.cloning import make_dataset
 from playalike.clones.scoring import guesses
 from playalike.core.errors import counted
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.live.takeover.learning import FEWEST_DECISIONS, clone_of, own_rows, readable
 from playalike.live.takeover.store import recordings_of
 from playalike.studies.answers import MODELS

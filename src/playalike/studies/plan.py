@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from playalike.core.errors import InputError, check_version, listing
 from playalike.io.readers.text import decode
-from playalike.live.rooms.plan import Plan as RoomPlan
+from playalike.live.rooms.plan import RoomPlan as RoomPlan
 from playalike.studies.analysis.terms import Terms
 from playalike.studies.answers import Design
 from playalike.studies.questions import Points, Question, Words
@@ -68,7 +68,7 @@ class Texts(_Part):
     """In place of the design's own."""
 
 
-class Scale(_Part):
+class RatingScale(_Part):
     """What a bot is rated on."""
 
     items: Annotated[dict[Words, Words], Field(min_length=1)]
@@ -102,7 +102,7 @@ class Plan(_Part):
     afterwards: list[Question] = []
     """Asked one a page, after the trials."""
     texts: Texts
-    rating: Scale | None = None
+    rating: RatingScale | None = None
     play: Play | None = None
     prolific: Prolific = Prolific()
     analysis: Terms = Terms()

@@ -10,7 +10,7 @@ from playalike.studies.course import course, first_page
 from playalike.studies.designs.base import Dealer
 from playalike.studies.pages import CONSENT, DECLINES, Page
 from playalike.studies.plan import FEWEST_FAILED_CHECKS
-from playalike.studies.store import Answered, Judge, Leaving, Store
+from playalike.studies.store import Answered, AnswerStore, Judge, Leaving
 
 State = dict[str, Any]
 _FAREWELLS: Mapping[Leaving, tuple[str, str]] = {
@@ -32,7 +32,7 @@ class Visitor:
 
 
 class Reception:
-    def __init__(self, dealer: Dealer, store: Store, is_preview: bool = False) -> None:
+    def __init__(self, dealer: Dealer, store: AnswerStore, is_preview: bool = False) -> None:
         self.plan, self.store, self.is_preview, self._dealer = dealer.plan, store, is_preview, dealer
         self._pages = len(course(dealer, 0))
 

@@ -13,7 +13,7 @@ from playalike.report.summary import Summary
 from playalike.report.words import Format
 from playalike.studies.analysis import apa, contrasts, gist, paragraphs, wording
 from playalike.studies.analysis.figures import Comparison
-from playalike.studies.analysis.findings import Detector, Findings, Reasons, Score
+from playalike.studies.analysis.findings import DetectorFindings, JudgeScore, Reasons, StudyFindings
 from playalike.studies.answers import BOT
 from playalike.studies.tables.writing import csv_text
 
@@ -39,7 +39,7 @@ class Axis:
         return [re.sub(r"\.0+$", "", self.written(end)) for end in (-self.reach, 0, self.reach)]
 
 
-def study_report(findings: Findings) -> str:
+def study_report(findings: StudyFindings) -> str:
     headline, tone = wording.headline(findings), wording.tone(findings)
     return render_page(
         "study/page.html",
@@ -79,11 +79,11 @@ def _reasons_csv(reasons: Reasons) -> str:
     return csv_text(pl.DataFrame(rows, infer_schema_length=None)).removeprefix("\ufeff")
 
 
-def _scores_chart(score: Score) -> charts.Chart:
+def _scores_chart(score: JudgeScore) -> charts.Chart:
     return {"kind": "scores", "scores": score["scores"], "most": score["out_of"], "chance": score["expected"]}
 
 
-def _detector_chart(detector: Detector) -> charts.Chart:
+def _detector_chart(detector: DetectorFindings) -> charts.Chart:
     points = (
         charts.Point(100 * clip["detector"], 100 * clip["judges"], clip["clip"], int(clip["kind"] != BOT))
         for clip in detector["clips"]

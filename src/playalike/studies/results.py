@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from playalike._util.files import write_text
 from playalike.core.errors import Note, listing, tell
-from playalike.core.files import write_text
 from playalike.studies.analysis.admission import NoJudgesError
 from playalike.studies.analysis.analyse import analyse
 from playalike.studies.analysis.corrections import FILE_NAME, themed
-from playalike.studies.analysis.findings import Findings
+from playalike.studies.analysis.findings import StudyFindings
 from playalike.studies.analysis.terms import Terms
 from playalike.studies.analysis.themes import THEMES
 from playalike.studies.answers import Answers
@@ -20,7 +20,7 @@ REPORT, FINDINGS = "report.html", "results.json"
 Rules = Mapping[str, Sequence[str]] | None
 
 
-def findings_of(answers: Answers, terms: Terms, rules: Rules, out: Path | None) -> Findings:
+def findings_of(answers: Answers, terms: Terms, rules: Rules, out: Path | None) -> StudyFindings:
     """With `out`, the results are saved there, and any corrections to the themes are read from there."""
     reasons = themed(answers, THEMES if rules is None else rules, out and out / FILE_NAME)
     try:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from playalike.core.database import claimed, connected
+from playalike._util.database import claimed, connected
 from playalike.core.errors import InputError
 from playalike.studies.answers import Design
 from playalike.studies.pages import AGREES, CONSENT, Page, Values
@@ -69,7 +69,7 @@ class Answered:
     at: float
 
 
-class Store:
+class AnswerStore:
     """Any thread may use it. One process writes, and others may read. With no folder it is in memory."""
 
     def __init__(self, folder: Path | None, design: Design, writes: bool = True) -> None:

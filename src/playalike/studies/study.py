@@ -35,10 +35,10 @@ class Study:
         """Only this needs the clips, so answers can be read without them."""
         return DEALERS[self.plan.design](self.plan, [] if self.plan.play else read_catalogue(self.folder))
 
-    def store(self, writes: bool) -> store.Store:
+    def store(self, writes: bool) -> store.AnswerStore:
         if not writes and not (self.folder / store.FILE).exists():
             raise InputError(
                 f"{self.folder} has no answers yet. Gather some with `playalike study serve`, "
                 "or try it out with `playalike study dry-run`."
             )
-        return store.Store(self.folder, self.plan.design, writes)
+        return store.AnswerStore(self.folder, self.plan.design, writes)

@@ -4,13 +4,13 @@ from collections import Counter
 
 from playalike.studies.gathering import rows_of
 from playalike.studies.plan import Plan
-from playalike.studies.store import Judge, Store
+from playalike.studies.store import AnswerStore, Judge
 
 
 class Tally:
     """Reads a judge's answers again only when they have given another."""
 
-    def __init__(self, plan: Plan, store: Store) -> None:
+    def __init__(self, plan: Plan, store: AnswerStore) -> None:
         self._plan, self._store = plan, store
         self._known: dict[Judge, Counter[str]] = {}
 

@@ -25,7 +25,7 @@ DISCOUNT = 0.99
 
 
 @dataclass(frozen=True)
-class Allowance:
+class TuningLimits:
     """What was asked for, with 0 where it was left open."""
 
     steps: float = 0.0

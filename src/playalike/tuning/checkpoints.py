@@ -10,19 +10,19 @@ from typing import Any
 import jax
 import numpy as np
 
+from playalike._util import bundle
+from playalike._util.settings import checked_settings
 from playalike.clones.cloning import CloneConfig, taught
 from playalike.clones.collection import Clones, load
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.settings import StyleSettings
-from playalike.core import bundle
 from playalike.core.errors import InputError, Note, listing
 from playalike.core.plays import Plays
-from playalike.core.settings import checked_settings
 from playalike.core.streamed import StreamedPlays
 from playalike.tuning.learner import Learner
 from playalike.tuning.settings import TuningSettings
 
-FORMAT = bundle.Format(
+FORMAT = bundle.BundleFormat(
     "tuning", "tuning.safetensors", version=1, made_by="playalike clone LOG --method gail --game NAME"
 )
 LATEST = "latest"
@@ -31,7 +31,7 @@ FREE_TO_CHANGE = ("steps", "minutes", "keep_at")
 _RECORDED = ("best_steps", "best_merit", "merit", "steps", "seconds", "bad_rounds", "curve", "gains")
 
 
-class Checkpoints:
+class TuningCheckpoints:
     """Each is a folder of clones. The latest also holds all that the run needs to go on."""
 
     def __init__(self, folder: Path, clones: Clones, tuner: Learner) -> None:

@@ -9,7 +9,7 @@ import polars as pl
 
 from playalike.clones.geometry import find_geometry
 from playalike.clones.in_play import measure_seats
-from playalike.clones.quality import Conduct, Estimate, NoShare
+from playalike.clones.quality import Conduct, HeldOutEstimate, NoShare
 from playalike.clones.trails import find_trails
 from playalike.core.arrays import Ints
 from playalike.core.errors import InputError
@@ -30,7 +30,7 @@ def estimate(
     saved: Played,
     players: list[str],
     score_error: float | None,
-) -> Estimate:
+) -> HeldOutEstimate:
     """How the clones of `players` did beside them. A match played several times is `EPISODE#N`.
 
     `score_error` is the world's relative error on rewards, or None if its scores mean nothing.
@@ -64,7 +64,7 @@ def estimate(
         share = _share(theirs, clones[saved], score_error)
         setups = _shares_by_setup(theirs, clones[saved])
     shown = repeats[saved].join(theirs.select(_SEAT), on=_SEAT, how="semi", maintain_order="left")
-    return Estimate(
+    return HeldOutEstimate(
         matches=theirs["match"].n_unique(),
         tick_seconds=handling.tick_seconds,
         sides={

@@ -11,6 +11,7 @@ from statistics import NormalDist
 import numpy as np
 import polars as pl
 
+from playalike._util.progress import stage
 from playalike.clones.cloning import CloneConfig
 from playalike.clones.dataset import Dataset
 from playalike.clones.geometry import find_geometry
@@ -21,7 +22,6 @@ from playalike.clones.split import held_out
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.judge.crossfit import Crossfit
 from playalike.judge.dataset import pair_up
 from playalike.judge.detectors import find_learner

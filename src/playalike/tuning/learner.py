@@ -18,8 +18,8 @@ from playalike.clones.quality import DialPoint, TuningPoint
 from playalike.core.arrays import Floats
 from playalike.tuning.buffer import Experience, to_device
 from playalike.tuning.discriminator import Discriminator
-from playalike.tuning.ppo import Ppo, Reading
-from playalike.tuning.record import Record
+from playalike.tuning.ppo import PolicyDrift, Ppo
+from playalike.tuning.record import TuningRecord
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import SPAN, Skill
@@ -41,7 +41,7 @@ class Learner(ABC):
             origin = _untaught(plain, settings.explores, self._rng) if settings.scratch else plain
             start = TunedModel.starting_from(origin, int(scenarios.count.max()))
         self._start_from(start)
-        self.record = Record(self._driven(start.following(plain)))
+        self.record = TuningRecord(self._driven(start.following(plain)))
         self.discriminator = Discriminator(start, settings, self._rng) if settings.imitation else None
         # At the same precision as the clones' decisions, or that would tell them apart.
         self._people = to_device(encode_all(scenarios.dataset, start.encoder, plain.players, jnp.bfloat16))
@@ -77,21 +77,21 @@ class Learner(ABC):
             players, setups = zip(*self._scenarios.parts, strict=True)
             self.skill.restart(start.drives.of(np.array(players), setups, 0))
 
-    def _learn_from(self, played: Experience, pace: float) -> tuple[float | None, Reading]:
+    def _learn_from(self, played: Experience, pace: float) -> tuple[float | None, PolicyDrift]:
         caught, imitation = None, np.zeros(len(played), np.float32)
         if self.discriminator is not None:
             caught = self.discriminator.learn(played, self._people, pace or 1.0)
             imitation = self.discriminator.rewards(played)
         return caught, self.ppo.learn(played, imitation, self._people, self.skill, pace)
 
-    def _record_round(self, model: TunedModel, caught: float | None, reading: Reading) -> None:
+    def _record_round(self, model: TunedModel, caught: float | None, reading: PolicyDrift) -> None:
         skill, steps = self.skill, self.record.steps
         point = TuningPoint(
             steps=steps, score=skill.score, miss=skill.miss, caught=caught, drift=reading.drift
         )
         self.record.add(model, point, self._merit(reading))
 
-    def _merit(self, reading: Reading) -> float | None:
+    def _merit(self, reading: PolicyDrift) -> float | None:
         """The discriminator has no say in it, since it grows stricter as it learns."""
         settings, of_skill = self.settings, self.skill.merit
         if math.isnan(reading.agreement):

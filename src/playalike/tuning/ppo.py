@@ -38,7 +38,7 @@ IMITATION_SWING = 4.0
 """About how many times more the discriminator's returns vary than the tie's, at equal weights."""
 
 
-class Reading(NamedTuple):
+class PolicyDrift(NamedTuple):
     drift: float
     """From the start, in nats a decision."""
     agreement: float
@@ -116,7 +116,7 @@ class Ppo:
 
     def learn(
         self, played: Experience, imitation: Floats, people: Batch, skill: Skill, pace: float
-    ) -> Reading:
+    ) -> PolicyDrift:
         """One pass over a round of practice."""
         settings, network = self._settings, self._network
         then = {name: played.model.tensors[name] for name in self._start}
@@ -161,7 +161,7 @@ class Ppo:
         # The experience's memory is about to be filled again.
         jax.block_until_ready(self.critic)
         sound = all(np.isfinite(value).all() for value in self.policy.weights.values())
-        return Reading(float(drift.mean()), float(agreement.mean()) if sound else math.nan)
+        return PolicyDrift(float(drift.mean()), float(agreement.mean()) if sound else math.nan)
 
 
 @partial(jax.jit, static_argnums=0)

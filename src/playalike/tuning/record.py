@@ -12,7 +12,7 @@ COLLAPSE, PATIENCE = 0.6, 5
 
 
 @dataclass
-class Record:
+class TuningRecord:
     best: TunedModel
     best_steps: int = 0
     best_merit: float | None = None

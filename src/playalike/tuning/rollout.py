@@ -8,7 +8,7 @@ from playalike.clones.methods.style.agents import StyleAgents
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.agent import Agents
 from playalike.core.arrays import Bools, Floats, Ints, or_zero
-from playalike.core.recording import Turn
+from playalike.sim.recording import Turn
 from playalike.tuning.buffer import CUT, ENDED, RolloutBuffer
 from playalike.tuning.credit import Credit
 from playalike.tuning.scenarios import NOBODY, Scenarios

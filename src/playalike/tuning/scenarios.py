@@ -14,8 +14,8 @@ from playalike.core.agent import Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, Note, counted
 from playalike.core.plays import Plays
-from playalike.core.replay import STOPPED
 from playalike.core.spec import Values
+from playalike.sim.replay import STOPPED
 from playalike.tuning.imagined import NOBODY as NOBODY
 from playalike.tuning.imagined import expected_scores, imagined
 from playalike.tuning.worlds.transitions import place_seats

@@ -8,11 +8,11 @@ import polars as pl
 from playalike.clones.dataset import Dataset
 from playalike.core.agent import Policy
 from playalike.core.arrays import Floats
-from playalike.core.columns import decode_column
+from playalike.core.encoding.columns import decode_column
 from playalike.core.game import Outcome
 from playalike.core.plays import Plays
-from playalike.core.recording import Rows, Turn
 from playalike.core.spec import Choice, Spec
+from playalike.sim.recording import DecisionBuffer, Turn
 from playalike.tuning.rollout import Rollout
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.worlds.world import World
@@ -30,7 +30,7 @@ def play_again(world: World, scenarios: Scenarios, policy: Policy, seed: int) ->
     rollout = Rollout(world, scenarios, chosen, policy.agents(seats, seed), rng)
     steps = list(iter(rollout.step, None))
     flat = replace(_flatten(spec), seats=tuple(range(spec.most_seats)))
-    rows = Rows(flat, len(chosen), int(rollout.decisions.sum()))
+    rows = DecisionBuffer(flat, len(chosen), int(rollout.decisions.sum()))
     for turn, actions, feedback in steps:
         seen = turn.observations[:, :, : len(spec.observations)]
         outcome = Outcome(np.nan_to_num(feedback.outcome.rewards), feedback.outcome.afters)

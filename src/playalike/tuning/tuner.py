@@ -9,6 +9,7 @@ from typing import Literal, Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from playalike._util.progress import stage
 from playalike.clones.collection import Clones
 from playalike.clones.dataset import Dataset
 from playalike.clones.in_play import stand_ins
@@ -16,8 +17,7 @@ from playalike.clones.methods.style.model import StyleModel
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.quality import DialPoint
 from playalike.core.game import Game
-from playalike.core.progress import stage
-from playalike.core.translation import Translation
+from playalike.sim.translation import Translation
 from playalike.tuning.budget import Budget
 from playalike.tuning.learner import Learner
 from playalike.tuning.practice import Practice

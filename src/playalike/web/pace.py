@@ -6,7 +6,7 @@ import time
 BURST_SECONDS = 0.02
 
 
-class Pace:
+class RateLimiter:
     """A second's worth of messages may come at once. Any more are made to wait, and none is lost."""
 
     def __init__(self, rate: float) -> None:

@@ -21,8 +21,8 @@ from playwright.sync_api import expect
 from stored.versions import EXPECTED, FILES, folders
 
 import playalike
-from playalike.core.nested import flatten_items
-from playalike.core.shape import Shape
+from playalike.core.schema.nested import flatten_items
+from playalike.core.schema.record_shape import Shape
 
 FOLDER = Path(__file__).parents[3] / "clients" / "browser"
 PLAYER = "<b>Zoë</b>"

@@ -21,7 +21,7 @@ import playalike
 from benchmarks.common import DATA
 from benchmarks.drivers import DRIVERS, SUFFIXES, Moment, read_moments
 from benchmarks.raw import overcooked, shooter, star
-from playalike.core.nested import flatten_items
+from playalike.core.schema.nested import flatten_items
 from playalike.core.spec import Choice, Target
 
 CLOSE, LANGUAGES = 1e-4, list(SUFFIXES)

@@ -9,12 +9,12 @@ from skirmish import GAME, LANE, Skirmish
 import playalike
 from playalike.api.hosting import hosted
 from playalike.core.controller import Aim
-from playalike.core.sketch import Sketcher
 from playalike.games.tactics.picture.panels import card_corner
 from playalike.games.tactics.picture.view import WIDTH, in_picture
 from playalike.live.hands import Hands
 from playalike.live.rooms.table import Table
 from playalike.live.solo.page import playing_page
+from playalike.sim.sketch import Sketcher
 from playalike.web.serving import serving
 
 

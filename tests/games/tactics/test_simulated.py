@@ -10,9 +10,9 @@ from skirmish import GAME
 
 import playalike
 from playalike.api.playing import scores
-from playalike.core.match import Match, play
 from playalike.games.tactics.maps import MAPS
 from playalike.games.tactics.state import ORDERS
+from playalike.sim.match import Match, play
 
 PLAYTHROUGH, SEED = Path(__file__).parents[1] / "playthroughs" / "tactics.txt", 7
 

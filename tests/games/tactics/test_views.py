@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from skirmish import GAME, LANE, Skirmish
 
-from playalike.core.shapes import Name
 from playalike.games.tactics import knowledge, maps, observations, state
+from playalike.shapes import Name
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Number, Spec
-from playalike.formats.checks import doubts
+from playalike.io.checks.doubts import doubts
 
 ROWS = 1_200
 MOVES = np.array(["rock", "paper", "scissors"])

@@ -6,7 +6,7 @@ import pytest
 
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Number, Spec
-from playalike.formats.checks import doubts
+from playalike.io.checks.doubts import doubts
 from playalike.io.checks.leaving_out import leave_out_giveaways
 
 ROWS = 2_400

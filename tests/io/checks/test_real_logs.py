@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from playalike.api.reading import read
-from playalike.formats.checks import doubts
+from playalike.io.checks.doubts import doubts
 
 RPS = {"episode": "game_id", "step": "round_index", "player": "player_id", "kind": "is_bot"}
 

@@ -10,12 +10,12 @@ from pingu import FIGHT, act, edge, graph, vertex
 
 import playalike
 from playalike.core.errors import InputError
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.io.readers.provenance import PROVENANCE
 from playalike.io.readers.provenance.markup import restored, spelt_out, write_graphs
 from playalike.io.readers.provenance.parsing import parse
 from playalike.io.reading import plays_in
-from playalike.io.sources.loading import Found
+from playalike.io.sources.loading import FoundSheets
 
 ACCENTED = FIGHT.replace("Orc", "Órc")
 LAUGHS = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 10))
@@ -138,6 +138,6 @@ FIRST_PARTS = [vertex(name, "Agent", name) for name in "ab"] + [act(name, "a", n
 def test_any_graph_is_refused_or_gives_events_after_their_causes(parts):
     with contextlib.suppress(InputError):
         sheets = PROVENANCE.read("log.xml", graph(*FIRST_PARTS, *parts).encode(), LogOptions())
-        events = plays_in(Found(list(sheets)), LogOptions()).events()
+        events = plays_in(FoundSheets(list(sheets)), LogOptions()).events()
         assert events.select((pl.col("id") == pl.int_range(pl.len()).over("episode")).all()).item()
         assert (events["cause"] < events["id"]).all()

@@ -8,8 +8,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import playalike
-from playalike.core.registry import find_game
-from playalike.core.replay import scripts
+from playalike.sim.registry import find_game
+from playalike.sim.replay import scripts
 
 PLAYERS = {
     "boxing": "simulated",

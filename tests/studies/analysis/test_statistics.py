@@ -10,7 +10,7 @@ from scipy import stats
 from playalike.studies.analysis import chance, classical
 from playalike.studies.analysis.comparisons import holm
 from playalike.studies.analysis.estimates import difference, estimate
-from playalike.studies.analysis.sample import Sample
+from playalike.studies.analysis.sample import AnswerSample
 
 
 @pytest.mark.parametrize(("clips", "sizes"), [((2, 2, 2), (2, 2, 2)), ((1, 2, 4), (1, 3, 3)), ((3, 3), (6,))])
@@ -60,7 +60,7 @@ def test_a_test_and_its_interval_always_agree():
     for _ in range(200):
         judges = int(rng.integers(3, 60))
         first, second = (
-            Sample(
+            AnswerSample(
                 (rng.random(judges * 3) < share) * 1.0,
                 np.full(judges * 3, 1 / 3 / judges),
                 np.arange(judges * 3) // 3,

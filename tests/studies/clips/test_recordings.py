@@ -12,12 +12,12 @@ import pytest
 import playalike
 from playalike.api.clipping import make_clips
 from playalike.core.errors import InputError
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.io.writing import write
 from playalike.judge.detectors import find_learner
 from playalike.studies.clips import scores
 from playalike.studies.clips.catalogue import read_catalogue
-from playalike.studies.clips.wanted import Wanted
+from playalike.studies.clips.wanted import ClipRequest
 
 STOCK, CYCLER = "opponent_prev_move", "prev_move_positive"
 
@@ -45,7 +45,9 @@ def log(path, kind, agent="random", players=3, matches=6, rival=STOCK, seed=0):
 
 
 def make(folder, *sources, **wanted):
-    return make_clips(folder / "study", sources, LogOptions(), Wanted(**{"each": 3, "seconds": 10} | wanted))
+    return make_clips(
+        folder / "study", sources, LogOptions(), ClipRequest(**{"each": 3, "seconds": 10} | wanted)
+    )
 
 
 def cast(clips):
@@ -167,6 +169,6 @@ def test_too_few_bots_give_no_scores_unless_a_detector_is_named(tmp_path, caplog
 
 def test_the_running_count_of_soups_is_left_out(tmp_path):
     write(playalike.play("kitchen", ["cook"] * 2, episodes=1, steps=100), tmp_path / "cooks.parquet")
-    (clip,) = make_clips(tmp_path / "study", ["cooks.parquet"], LogOptions(), Wanted(seconds=1, each=1))
+    (clip,) = make_clips(tmp_path / "study", ["cooks.parquet"], LogOptions(), ClipRequest(seconds=1, each=1))
     film = gzip.decompress((tmp_path / "study" / "clips" / clip.name).read_bytes())
     assert (b"serve" in film, b"Soups" in film) == (True, False)

@@ -5,11 +5,11 @@ import polars as pl
 import pytest
 
 import playalike
-from playalike.core import registry
-from playalike.core.shapes import Group, Label, Name
+from playalike.shapes import Group, Label, Name
+from playalike.sim import registry
 from playalike.studies.clips.marker import OTHER, WATCH, marked
-from playalike.studies.clips.stretches import Pace, Stint, fitting_pace, stints_in
-from playalike.studies.clips.wanted import Wanted
+from playalike.studies.clips.stretches import ClipTiming, Stint, fitting_pace, stints_in
+from playalike.studies.clips.wanted import ClipRequest
 
 
 def stint(length=40, **gaps):
@@ -36,7 +36,7 @@ def test_a_stretch_is_the_players_own_and_something_happens_in_it(gaps, starts):
 
 def test_clips_are_shortened_where_most_matches_are_shorter():
     stints = {"human": [stint(12), stint(13), stint(40)]}
-    assert fitting_pace(registry.find_game("rps"), stints, Wanted(seconds=10)).seconds == 6
+    assert fitting_pace(registry.find_game("rps"), stints, ClipRequest(seconds=10)).seconds == 6
 
 
 def test_the_countdown_and_a_stand_ins_play_are_never_shown():
@@ -72,4 +72,4 @@ def test_every_game_shows_whom_to_watch(name):
     assert sum(label.text == OTHER for label in labels) == len(game.spec.seats) - 1
     arrows = [part for part in shown.shapes if isinstance(part, Group) and part.key.startswith("arrow")]
     assert [len(arrow.shapes) for arrow in arrows] == ([] if name == "rps" else [2])
-    assert Pace.of(game, 15).seconds == pytest.approx(15)
+    assert ClipTiming.of(game, 15).seconds == pytest.approx(15)

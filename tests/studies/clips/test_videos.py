@@ -9,10 +9,10 @@ from needs import needed
 
 from playalike.api.clipping import make_clips
 from playalike.core.errors import InputError
-from playalike.formats.options import LogOptions
+from playalike.io.options import LogOptions
 from playalike.studies.clips.catalogue import read_catalogue
 from playalike.studies.clips.ffmpeg import probe, program
-from playalike.studies.clips.wanted import Wanted
+from playalike.studies.clips.wanted import ClipRequest
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,9 @@ def video(path, seconds=2.0, size="64x48", rate=10, sound=False, more=()):
 
 
 def make(folder, *sources, **wanted):
-    clips = make_clips(folder / "study", sources, LogOptions(), Wanted(**{"each": 2, "seconds": 1} | wanted))
+    clips = make_clips(
+        folder / "study", sources, LogOptions(), ClipRequest(**{"each": 2, "seconds": 1} | wanted)
+    )
     return clips, [folder / "study/clips" / clip.name for clip in clips]
 
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import unknown
 from playalike.core.game import Game
-from playalike.core.senses import Inputs
+from playalike.core.schema.senses import Inputs
 from playalike.core.spec import Choice, Field, Number, Role
 
 UNTIMED_SECONDS = 1.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from playalike.bots.limits.body import Body
-from playalike.bots.limits.layer import Layer
+from playalike.bots.limits.layer import LimitLayer
 from playalike.core.arrays import Floats, Ints
 
 HEALTH_WORTH = 10
@@ -36,7 +36,7 @@ class Fortune:
         return news
 
 
-class Feeling(Layer):
+class Feeling(LimitLayer):
     """A layer that minds its fortune."""
 
     def _begin(self, seats: int) -> None:

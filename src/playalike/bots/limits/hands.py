@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from playalike.bots.limits.layer import Layer
+from playalike.bots.limits.layer import LimitLayer
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.spec import Number
 
@@ -14,7 +14,7 @@ STEADY_SECONDS = 0.5
 """How long an error of aim lasts. One drawn afresh at each step would average out."""
 
 
-class Pacing(Layer):
+class Pacing(LimitLayer):
     """At most `amounts` presses a second. Holding a key and letting go of it are free."""
 
     def _begin(self, seats: int) -> None:
@@ -34,7 +34,7 @@ class Pacing(Layer):
         return actions
 
 
-class Aiming(Layer):
+class Aiming(LimitLayer):
     """The aim wanders, by about `amounts` of its range."""
 
     def _begin(self, seats: int) -> None:

@@ -9,7 +9,7 @@ from playalike.core.agent import Agents
 from playalike.core.arrays import Bools, Floats, Ints
 
 
-class Layer(Agents):
+class LimitLayer(Agents):
     """Agents whose actions are changed on their way out. Each seat has its own `amounts`."""
 
     def __init__(self, agents: Agents, body: Body, amounts: Floats, seed: int) -> None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from playalike.bots.limits.fortune import Feeling
-from playalike.bots.limits.layer import Layer
+from playalike.bots.limits.layer import LimitLayer
 from playalike.core.arrays import Bools, Floats, Ints
 
 BLAME_SECONDS, REGRET_SECONDS = 0.7, 20.0
@@ -98,7 +98,7 @@ class Adapting(Learning):
         return actions
 
 
-class Unsticking(Layer):
+class Unsticking(LimitLayer):
     """After `amounts` seconds of trying to move and getting nowhere, it tries another way."""
 
     def _begin(self, seats: int) -> None:

@@ -15,7 +15,7 @@ from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.errors import InputError
 from playalike.core.game import Game
 from playalike.core.spec import Spec
-from playalike.core.translation import agents_for
+from playalike.sim.translation import agents_for
 
 Amounts = Mapping[str, float]
 

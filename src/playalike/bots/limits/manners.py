@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from playalike.bots.limits.layer import Layer
+from playalike.bots.limits.layer import LimitLayer
 from playalike.core.arrays import Bools, Floats, Ints
 
 TRUCE_SECONDS, DEBT_SECONDS = 3.0, 3.0
 
 
-class Mannered(Layer):
+class Mannered(LimitLayer):
     """It holds back from `amounts` of its attacks through a friend, and breaches of the game's norms."""
 
     def _begin(self, seats: int) -> None:
@@ -50,7 +50,7 @@ class Mannered(Layer):
         return crosses
 
 
-class Reciprocating(Layer):
+class Reciprocating(LimitLayer):
     """It returns `amounts` of the favours done by others. In a game with none, holding fire is one."""
 
     def _begin(self, seats: int) -> None:

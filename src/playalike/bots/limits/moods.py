@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from playalike.bots.limits.fortune import Feeling
-from playalike.bots.limits.layer import Layer, Spells
+from playalike.bots.limits.layer import LimitLayer, Spells
 from playalike.core.arrays import Bools, Floats, Ints
 
 WEARY_SECONDS, MOST_LAPSES, LAPSE_SECONDS = 600.0, 0.9, 0.5
@@ -14,7 +14,7 @@ PAUSE_SECONDS, PAUSE_SPREAD = 0.5, 1.2
 FROLIC_SECONDS, CALM_SECONDS = 0.6, 3.0
 
 
-class Tiring(Layer):
+class Tiring(LimitLayer):
     """Lapses grow through a match, until after ten minutes they fill `amounts` of the time."""
 
     def _begin(self, seats: int) -> None:
@@ -46,7 +46,7 @@ class Tilting(Feeling):
         return np.where(is_rash[:, None], rash, actions)
 
 
-class Idling(Layer):
+class Idling(LimitLayer):
     """It pauses for `amounts` of the time."""
 
     def _begin(self, seats: int) -> None:

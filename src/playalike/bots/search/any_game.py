@@ -16,8 +16,8 @@ from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.errors import InputError
 from playalike.core.game import Game
-from playalike.core.match import full_setup
 from playalike.core.spec import Choice
+from playalike.sim.match import full_setup
 
 GUESSES = 16
 

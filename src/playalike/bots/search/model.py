@@ -11,7 +11,7 @@ from numba import types
 
 from playalike.bots.search.tree import NODE, OPTIONS, TREE, ListMoves, Play, Score, expand, grow
 from playalike.core.arrays import Floats, Ints, Records
-from playalike.core.dice import DICE
+from playalike.sim.dice import DICE
 
 NODES_AN_ITERATION = 12
 """Once they run out, the search goes on without growing."""
@@ -80,7 +80,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     line: list[int]
     """The best move. Alone and with no chance, the rest of the best simulation follows it."""
     value: float
@@ -97,7 +97,7 @@ def search(
     world: Any = None,
     prior: Callable[[Ints], Floats] | None = None,
     seed: int = 0,
-) -> Found:
+) -> SearchResult:
     """`prior` gives the chances of the first moves, in any scale. A compiled search releases the GIL."""
     world = np.zeros(1, model.world)[0] if world is None else world
     states = np.zeros(2, model.state)
@@ -105,7 +105,7 @@ def search(
     tree = _seedling(model, settings, seed)
     model.list_moves(world, states[0], tree["options"])
     if (count := int(tree["options"]["count"])) == 0:
-        return Found([], model.score(world, states[0]), 0)
+        return SearchResult([], model.score(world, states[0]), 0)
     nodes = np.empty(1 + count + NODES_AN_ITERATION * iterations, NODE)
     nodes[0], first = 0, nodes[1 : 1 + count]
     expand(tree, nodes, nodes[0])
@@ -122,7 +122,7 @@ def search(
         line = tree["best_line"][: tree["best_length"]].tolist()
     else:
         line = [_best_move(root, first)]
-    return Found(line, float(root["value"]), int(root["visits"]))
+    return SearchResult(line, float(root["value"]), int(root["visits"]))
 
 
 def _seedling(model: Model, settings: Settings, seed: int) -> Any:

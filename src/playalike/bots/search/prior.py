@@ -10,7 +10,7 @@ from playalike.core.agent import Player, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError
 from playalike.core.spec import Choice, Spec
-from playalike.core.translation import agents_for
+from playalike.sim.translation import agents_for
 
 
 @runtime_checkable

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Ints, Records
-from playalike.core.dice import DICE, Dice, pick, roll
 from playalike.core.jit import compiled
+from playalike.sim.dice import DICE, Dice, pick, roll
 
 MOST_MOVES, LONGEST_LINE = 512, 512
 WIN = 1.0

@@ -37,11 +37,11 @@ def new(
 ) -> None:
     """Write a study's file, and prepare its clips."""
     from playalike.api.studies import new_study
-    from playalike.studies.clips.wanted import Wanted
+    from playalike.studies.clips.wanted import ClipRequest
     from playalike.studies.plan import FILE
 
     each = (6 if design in ("matching", "grouping") else 20) if clips is None else clips
-    wanted = Wanted(seconds, each, False, names_in(players), names_in(people), detector, sound, seed)
+    wanted = ClipRequest(seconds, each, False, names_in(players), names_in(people), detector, sound, seed)
     made = new_study(folder, design, sources or [], agent or [], options, wanted, interview)
     counts = made.dealer.conditions
     if as_json:

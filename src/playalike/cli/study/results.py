@@ -10,7 +10,7 @@ from playalike.cli.study.options import Design, Folder, People
 from playalike.core.errors import InputError, Note, counted, listing, tell
 
 if TYPE_CHECKING:
-    from playalike.studies.analysis.findings import Findings
+    from playalike.studies.analysis.findings import StudyFindings
 
 Alpha = Annotated[
     float | None, typer.Option(min=0.0001, max=0.4999, help="The rate of false findings; 0.05.")
@@ -98,7 +98,7 @@ def dry_run(
     _show(*rehearsed(folder, judges, insight, seed), as_json)
 
 
-def _show(findings: "Findings", report: Path, as_json: bool) -> None:
+def _show(findings: "StudyFindings", report: Path, as_json: bool) -> None:
     from playalike.studies.analysis.wording import headline, sentences
 
     counts, warnings = findings["counts"], list(findings["warnings"])

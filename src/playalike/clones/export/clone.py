@@ -21,7 +21,7 @@ from playalike.clones.methods.style.history_dropout import Blanks
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Seat
 from playalike.core.arrays import Bools
-from playalike.core.geometry import Geometry
+from playalike.core.schema.geometry import Geometry
 from playalike.nn.signals import Signals
 from playalike.nn.tracing import Array, Tensor, repeated, uniform, zeros
 

@@ -8,7 +8,7 @@ from playalike.clones.actions import UNKNOWN
 from playalike.clones.distribution import Logits
 from playalike.clones.methods.dpbm import DpbmModel
 from playalike.clones.methods.graph import GraphModel
-from playalike.clones.methods.graph.layers import Layer
+from playalike.clones.methods.graph.layers import GraphLayer
 from playalike.clones.methods.graph.nodes import FLOOR
 from playalike.clones.model import Model
 from playalike.core.arrays import Ints
@@ -48,7 +48,7 @@ def _graph(model: GraphModel, player: int, features: Array) -> Logits:
     return of_head
 
 
-def _node(model: GraphModel, player: int, layer: Layer, head: int, facts: Array) -> tuple[Array, Array]:
+def _node(model: GraphModel, player: int, layer: GraphLayer, head: int, facts: Array) -> tuple[Array, Array]:
     """The weight of each choice at the node that the facts lead to, and its number of edges."""
     every = model.edges
     edges = every[np.flatnonzero(every.players == player)] if layer.own else every[: model.details["shared"]]

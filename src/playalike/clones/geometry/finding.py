@@ -8,7 +8,7 @@ import numpy as np
 
 from playalike.clones.geometry.headings import LEAST_SUPPORT, find_heading, find_pitch, orient_facing
 from playalike.clones.geometry.periods import find_periods
-from playalike.clones.geometry.positions import Frame, find_positions
+from playalike.clones.geometry.positions import AxisFrame, find_positions
 from playalike.clones.geometry.scene import Scene
 from playalike.clones.geometry.tracks import Tracks
 from playalike.clones.geometry.vectors import (
@@ -18,10 +18,10 @@ from playalike.clones.geometry.vectors import (
     find_others,
     find_velocity,
 )
-from playalike.core.geometry import PARTS, Geometry
 from playalike.core.plays import Plays
+from playalike.core.schema.geometry import PARTS, Geometry
 
-_VECTORS: dict[str, Callable[[Tracks, Frame, Geometry], Any]] = {
+_VECTORS: dict[str, Callable[[Tracks, AxisFrame, Geometry], Any]] = {
     "velocity": find_velocity,
     "facing": find_facing,
     "others": find_others,
@@ -48,7 +48,7 @@ def find_geometry(plays: Plays) -> Geometry:
         return _with_periods_of_angles(tracks, geometry, stated)
 
 
-def _read(tracks: Tracks, frame: Frame, stated: Geometry) -> tuple[float, Geometry, Scene]:
+def _read(tracks: Tracks, frame: AxisFrame, stated: Geometry) -> tuple[float, Geometry, Scene]:
     """The geometry that follows from one reading of the axes, and how well it suits the data."""
     geometry = replace(stated, position=frame.position, periods=tracks.periods)
     for part, find in _VECTORS.items():

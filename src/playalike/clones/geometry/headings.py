@@ -7,10 +7,10 @@ import numpy as np
 
 from playalike.clones.geometry import names
 from playalike.clones.geometry.periods import PLAIN_TURNS, ROUNDING, TURNS
-from playalike.clones.geometry.scene import QUARTER, Aim, Scene
+from playalike.clones.geometry.scene import QUARTER, Bearing, Scene
 from playalike.clones.geometry.tracks import Tracks, correlate, known, mean, wrap
 from playalike.core.arrays import Floats, Ints
-from playalike.core.geometry import Angle, Geometry
+from playalike.core.schema.geometry import Angle, Geometry
 
 MOST_CANDIDATES, MOST_SCREENED = 4, 48
 LEAST_SUPPORT, LEAST_SUPPORT_UNNAMED = 0.1, 0.25
@@ -26,7 +26,7 @@ class _Fit:
     by_aim: float
     quality: float
     """How well that sign suits it, by which units are compared."""
-    aim: Aim
+    aim: Bearing
 
     @property
     def support(self) -> float:
@@ -129,9 +129,9 @@ def _fit_column(scene: Scene, angle: Angle) -> tuple[Angle, float]:
     fit = fits[period]
     if fit.support < LEAST_SUPPORT:
         sign = -1 if names.says(name, frozenset({"compass", "azimuth", "course"})) else 1
-        fit = _Fit(sign, 0.0, 0.0, 0.0, Aim())
+        fit = _Fit(sign, 0.0, 0.0, 0.0, Bearing())
     heading = fit.sign * math.tau * values / period
-    aim = fit.aim if fit.by_aim >= LEAST_SUPPORT else Aim()
+    aim = fit.aim if fit.by_aim >= LEAST_SUPPORT else Bearing()
     zero = scene.find_zero(heading, fit.sign, moves_by_it=fit.by_movement >= LEAST_SUPPORT, aim=aim)
     return Angle(name, period, zero, fit.sign), fit.support
 

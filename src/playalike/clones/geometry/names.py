@@ -44,7 +44,7 @@ _AXES = _LETTERS | {"east": 0, "north": 1, "lon": 0, "lat": 1, "col": 0, "row": 
 
 
 @dataclass(frozen=True)
-class Vector:
+class VectorName:
     stem: tuple[str, ...]
     """The words that its columns' names share."""
     axes: dict[int, str]
@@ -86,7 +86,7 @@ def says(name: str, hints: frozenset[str]) -> bool:
     return not hints.isdisjoint(split_words(name))
 
 
-def group_vectors(names: Sequence[str]) -> list[Vector]:
+def group_vectors(names: Sequence[str]) -> list[VectorName]:
     """Columns whose names differ only in an axis: `pos.x`, `ballY`, `vx`, `x_pos`, `position.0`."""
     groups: dict[tuple[int, bool, tuple[str, ...]], dict[int, str]] = defaultdict(dict)
     for name in names:
@@ -105,7 +105,7 @@ def group_vectors(names: Sequence[str]) -> list[Vector]:
         taken.update(axes.values())
         # With more parts it is a quaternion or a plain array.
         if max(axes) <= 2:
-            vectors.append(Vector(stem, axes, numbered))
+            vectors.append(VectorName(stem, axes, numbered))
     return vectors
 
 

@@ -6,9 +6,9 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from playalike.clones.geometry import names
-from playalike.clones.geometry.names import Vector
+from playalike.clones.geometry.names import VectorName
 from playalike.clones.geometry.tracks import Tracks, correlate, known, mean, standardise
-from playalike.core.geometry import Geometry
+from playalike.core.schema.geometry import Geometry
 
 MOST_ROUGHNESS = 0.7
 """A named position may be this rough, as on a grid of a few cells."""
@@ -18,7 +18,7 @@ MOST_VECTORS, MOST_SMOOTH_COLUMNS, MOST_READINGS = 24, 10, 3
 
 
 @dataclass(frozen=True)
-class Frame:
+class AxisFrame:
     """One reading of the log's axes."""
 
     position: tuple[str, ...] = ()
@@ -28,13 +28,15 @@ class Frame:
     score: float = 0.0
 
 
-def find_positions(tracks: Tracks, stated: Geometry) -> list[Frame]:
+def find_positions(tracks: Tracks, stated: Geometry) -> list[AxisFrame]:
     """The likeliest readings, of which there is at least one."""
     if stated.position:
         return [_read_stated(tracks, stated.position)]
     # Things may lie round a player who stands at the origin.
     widest = max(_place_vectors(tracks), key=lambda vector: len(vector.axes), default=None)
-    at_origin = [Frame()] if widest is None else [Frame(axes=axes) for axes in _order_axes(tracks, widest)]
+    at_origin = (
+        [AxisFrame()] if widest is None else [AxisFrame(axes=axes) for axes in _order_axes(tracks, widest)]
+    )
     if "position" in stated.absent:
         return at_origin
     score, vector = max(_score_named(tracks), key=lambda pair: pair[0], default=(0.0, None))
@@ -48,30 +50,30 @@ def find_positions(tracks: Tracks, stated: Geometry) -> list[Frame]:
     )
 
 
-def _read_vector(tracks: Tracks, vector: Vector, score: float) -> list[Frame]:
-    return [Frame(vector.select(axes), axes, vector.stem, score) for axes in _order_axes(tracks, vector)]
+def _read_vector(tracks: Tracks, vector: VectorName, score: float) -> list[AxisFrame]:
+    return [AxisFrame(vector.select(axes), axes, vector.stem, score) for axes in _order_axes(tracks, vector)]
 
 
-def _find_fixed(tracks: Tracks) -> list[Frame]:
+def _find_fixed(tracks: Tracks) -> list[AxisFrame]:
     """Constant places. One is the player's only if its aim shows that, so they start behind the origin."""
     fixed = {name for name in tracks.observations if not mean(np.abs(tracks.change(name)))}
     vectors = (each for each in tracks.vectors if each.may_be_place and not each.says(names.OTHER))
     frames = [
         frame for each in vectors if {*each.columns} <= fixed for frame in _read_vector(tracks, each, -0.1)
     ]
-    pairs = [Frame(pair, score=-0.1) for pair in pairwise(tracks.observations) if {*pair} <= fixed]
+    pairs = [AxisFrame(pair, score=-0.1) for pair in pairwise(tracks.observations) if {*pair} <= fixed]
     return (frames or pairs)[:MOST_READINGS]
 
 
-def _read_stated(tracks: Tracks, position: tuple[str, ...]) -> Frame:
+def _read_stated(tracks: Tracks, position: tuple[str, ...]) -> AxisFrame:
     for vector in tracks.vectors:
         if {*position} <= {*vector.columns}:
             axes = {column: axis for axis, column in vector.axes.items()}
-            return Frame(position, tuple(axes[column] for column in position), vector.stem)
-    return Frame(position)
+            return AxisFrame(position, tuple(axes[column] for column in position), vector.stem)
+    return AxisFrame(position)
 
 
-def _place_vectors(tracks: Tracks) -> list[Vector]:
+def _place_vectors(tracks: Tracks) -> list[VectorName]:
     """Those that may be places, among the observations and the fields of listed things."""
     listed = (
         vector for things in tracks.lists.values() for vector in names.group_vectors(list(things.fields))
@@ -82,7 +84,7 @@ def _place_vectors(tracks: Tracks) -> list[Vector]:
     return [vector for vector in vectors if not vector.numbered or vector.says(names.PLACE | names.OTHER)]
 
 
-def _score_named(tracks: Tracks) -> list[tuple[float, Vector]]:
+def _score_named(tracks: Tracks) -> list[tuple[float, VectorName]]:
     hinted = [(_score_name(vector), vector) for vector in tracks.vectors if vector.may_be_place]
     scored = []
     for hint, vector in sorted(hinted, key=lambda pair: -pair[0])[:MOST_VECTORS]:
@@ -102,7 +104,7 @@ def _score_named(tracks: Tracks) -> list[tuple[float, Vector]]:
     return scored
 
 
-def _score_name(vector: Vector) -> float:
+def _score_name(vector: VectorName) -> float:
     """What the controls must make up for, if it is negative, for this to be the player's own position."""
     if vector.says(names.OTHER):
         return -1.0
@@ -131,7 +133,7 @@ def is_direction(tracks: Tracks, columns: tuple[str, ...]) -> bool:
     return mean(np.abs(lengths - 1) < 0.03) > 0.9 and any(map(tracks.span, columns))
 
 
-def _is_rate(tracks: Tracks, vector: Vector) -> bool:
+def _is_rate(tracks: Tracks, vector: VectorName) -> bool:
     """Whether it is another vector's velocity."""
     return any(
         all(
@@ -145,7 +147,7 @@ def _is_rate(tracks: Tracks, vector: Vector) -> bool:
     )
 
 
-def _is_cursor(tracks: Tracks, vector: Vector) -> bool:
+def _is_cursor(tracks: Tracks, vector: VectorName) -> bool:
     """Whether controls give a place, and not a stick's tilt or a mouse's movement, which rest at 0."""
     values = tracks.stack(vector.columns)
     is_smooth = max(map(tracks.roughness, vector.columns)) < MOST_ROUGHNESS_UNNAMED
@@ -155,7 +157,7 @@ def _is_cursor(tracks: Tracks, vector: Vector) -> bool:
     return is_smooth and is_fine and mean(values == 0) < 0.1 and (is_named or not is_centred)
 
 
-def _order_axes(tracks: Tracks, vector: Vector) -> list[tuple[int, ...]]:
+def _order_axes(tracks: Tracks, vector: VectorName) -> list[tuple[int, ...]]:
     """Up is y or z, whichever things differ least in. Where that is not plain, both are tried."""
     if len(vector.axes) == 2:
         return [tuple(sorted(vector.axes))]
@@ -170,7 +172,7 @@ def _order_axes(tracks: Tracks, vector: Vector) -> list[tuple[int, ...]]:
     return orders[:1] if min(y, z) < 0.3 * max(y, z) else orders
 
 
-def _find_unnamed(tracks: Tracks) -> list[Frame]:
+def _find_unnamed(tracks: Tracks) -> list[AxisFrame]:
     """Pairs of columns that move as the two axes of a plane do."""
     order = {name: place for place, name in enumerate(tracks.observations)}
     changes = {name: tracks.change(name) for name in smooth_columns(tracks)}
@@ -201,7 +203,7 @@ def _find_unnamed(tracks: Tracks) -> list[Frame]:
             between = tracks.observations[order[first] + 1]
             is_up = gap == 2 and mean(np.abs(tracks.change(between))) < mean(sizes[first]) / 2
             bonus = 0.15 if gap == 1 or is_up else 0.0
-            frames.append(Frame((*plane, between) if is_up else plane, score=response + bonus))
+            frames.append(AxisFrame((*plane, between) if is_up else plane, score=response + bonus))
     return sorted(frames, key=lambda frame: -frame.score)[:MOST_READINGS]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from playalike.clones.geometry import names
 from playalike.clones.geometry.tracks import FEWEST_STEPS, MOST_ITEMS, Tracks, known, mean, wrap
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.geometry import Geometry
+from playalike.core.schema.geometry import Geometry
 
 BINS = 72
 AIM_BINS = 3
@@ -20,7 +20,7 @@ USUAL_ZEROS = {1: {0: 0.3, 1: 0.2, 3: 0.2}, -1: {1: 0.3, 0: 0.2, 3: 0.2}}
 
 
 @dataclass(frozen=True)
-class Aim:
+class Bearing:
     """A direction, from the heading, in which things gather."""
 
     strength: float = 0.0
@@ -65,13 +65,13 @@ class Scene:
         turned = np.exp(-1j * heading)
         return self.tracks.explained(self.movement * turned), self.tracks.explained(self._push * turned)
 
-    def measure_aim(self, heading: Floats) -> Aim:
+    def measure_aim(self, heading: Floats) -> Bearing:
         """The sharpest gathering of things: at any time, while not turning, or while a button is held."""
         relative = self.bearings - heading[self.rows]
         seen = np.isfinite(relative)
         relative, rows = relative[seen], self.rows[seen]
         if not len(rows):
-            return Aim()
+            return Bearing()
         bins = (relative / math.tau * BINS % BINS).astype(int) % BINS
         turning = np.abs(wrap(self.tracks.difference(heading), math.tau))
         is_steady = turning <= np.quantile(np.nan_to_num(turning, nan=math.pi), 0.3)
@@ -79,7 +79,7 @@ class Scene:
         moments: list[tuple[Bools, bool]] = [(has_things, False), (is_steady & has_things, False)]
         buttons = (held for name, held in self.tracks.held.items() if not names.says(name, _MOVES))
         moments += [(held & has_things, True) for held in list(buttons)[:MOST_BUTTONS]]
-        best = Aim()
+        best = Bearing()
         for moment, on_a_button in moments:
             if (count := int(moment.sum())) < FEWEST_STEPS:
                 continue
@@ -92,10 +92,10 @@ class Scene:
                 middle = (float(np.argmax(cones)) + 0.5) * math.tau / BINS
                 near = wrap(relative[chosen] - middle, math.tau)
                 direction = middle + mean(near[np.abs(near) < AIM_BINS * math.tau / BINS])
-                best = Aim(strength, direction, on_a_button)
+                best = Bearing(strength, direction, on_a_button)
         return best
 
-    def find_zero(self, heading: Floats, sign: int, *, moves_by_it: bool, aim: Aim) -> float:
+    def find_zero(self, heading: Floats, sign: int, *, moves_by_it: bool, aim: Bearing) -> float:
         """What to add to the heading for it to point straight ahead."""
         way = self.movement / np.abs(self.movement) * np.exp(-1j * heading)
         way = way if moves_by_it else np.full(len(way), np.nan)

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playalike.clones.geometry.names import ANGLE, OWN, PLACE, VELOCITY, Vector, group_vectors, says
+from playalike.clones.geometry.names import ANGLE, OWN, PLACE, VELOCITY, VectorName, group_vectors, says
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.columns import encode_column
+from playalike.core.encoding.columns import encode_column
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Number, Target
 
@@ -68,7 +68,7 @@ class Tracks:
         return [name for name in self.columns if name.startswith("obs.")]
 
     @cached_property
-    def vectors(self) -> list[Vector]:
+    def vectors(self) -> list[VectorName]:
         """The columns that their names put together."""
         return group_vectors(list(self.columns))
 

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from playalike.clones.geometry import names
-from playalike.clones.geometry.names import Vector
-from playalike.clones.geometry.positions import Frame, is_direction, smooth_columns
+from playalike.clones.geometry.names import VectorName
+from playalike.clones.geometry.positions import AxisFrame, is_direction, smooth_columns
 from playalike.clones.geometry.tracks import FEWEST_STEPS, Points, Tracks, correlate, known, mean, wrap
 from playalike.core.arrays import Floats
-from playalike.core.geometry import Geometry
+from playalike.core.schema.geometry import Geometry
 
 LEAST_MATCH, LEAST_MATCH_NAMED = 0.85, 0.4
 LEAST_FOLLOWING = 0.6
@@ -22,7 +22,7 @@ MOST_OTHERS = 32
 MOST_UNNAMED = 64
 
 
-def find_velocity(tracks: Tracks, frame: Frame, found: Geometry) -> tuple[str, ...]:
+def find_velocity(tracks: Tracks, frame: AxisFrame, found: Geometry) -> tuple[str, ...]:
     """Columns that match the change in position, on the step before or the step after."""
     changes = [tracks.change(name) for name in found.position]
 
@@ -51,7 +51,7 @@ def find_velocity(tracks: Tracks, frame: Frame, found: Geometry) -> tuple[str, .
     return columns if is_plain and not is_direction(tracks, columns) else ()
 
 
-def find_facing(tracks: Tracks, frame: Frame, found: Geometry) -> tuple[str, ...]:
+def find_facing(tracks: Tracks, frame: AxisFrame, found: Geometry) -> tuple[str, ...]:
     """A vector of length 1 that turns with the controls."""
     if found.heading is not None:
         return ()
@@ -76,7 +76,7 @@ def find_facing(tracks: Tracks, frame: Frame, found: Geometry) -> tuple[str, ...
     return columns if score >= 0.3 else ()
 
 
-def find_others(tracks: Tracks, frame: Frame, found: Geometry) -> tuple[tuple[str, ...], ...]:
+def find_others(tracks: Tracks, frame: AxisFrame, found: Geometry) -> tuple[tuple[str, ...], ...]:
     """Vectors that lie where the player might, and are not already relative to it."""
     if found.position and not frame.axes:
         taken = found.columns
@@ -99,7 +99,7 @@ def find_others(tracks: Tracks, frame: Frame, found: Geometry) -> tuple[tuple[st
     return tuple(others)[:MOST_OTHERS]
 
 
-def find_listed(tracks: Tracks, frame: Frame, found: Geometry) -> dict[str, tuple[str, ...]]:
+def find_listed(tracks: Tracks, frame: AxisFrame, found: Geometry) -> dict[str, tuple[str, ...]]:
     listed = {}
     for name, things in tracks.lists.items():
         vectors = [vector for vector in names.group_vectors(list(things.fields)) if vector.may_be_place]
@@ -146,8 +146,8 @@ def drop_turning(tracks: Tracks, found: Geometry) -> Geometry:
 
 
 def _select(
-    tracks: Tracks, frame: Frame, found: Geometry, *, or_any_plane: bool = False
-) -> list[tuple[Vector, tuple[str, ...]]]:
+    tracks: Tracks, frame: AxisFrame, found: Geometry, *, or_any_plane: bool = False
+) -> list[tuple[VectorName, tuple[str, ...]]]:
     """The observed vectors that have no part yet, each with its columns in the frame's order."""
     free, selected = set(_free_columns(tracks, found)), []
     for vector in tracks.vectors:
@@ -164,12 +164,12 @@ def _free_columns(tracks: Tracks, found: Geometry) -> list[str]:
     return [name for name in tracks.observations if name not in taken]
 
 
-def _kinship(vector: Vector, frame: Frame) -> float:
+def _kinship(vector: VectorName, frame: AxisFrame) -> float:
     """A little for each word shared with the player's position, as in `players.0.position`."""
     return 0.1 * len({*vector.stem} & {*frame.stem})
 
 
-def _is_place(vector: Vector, frame: Frame) -> bool:
+def _is_place(vector: VectorName, frame: AxisFrame) -> bool:
     is_named = vector.says(names.PLACE | names.OTHER) or vector.stem[-1:] == frame.stem[-1:]
     return vector.may_be_place and (is_named or not vector.numbered)
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from playalike.core.shapes import Box, Disc, Group, Label, Name, Shape
 from playalike.games.art.colours import DANGER, GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed
 from playalike.games.art.effects import gauge
+from playalike.shapes import Box, Disc, Group, Label, Name, Shape
 
 MARGIN, CLOCK_WIDTH = 6, 20
 ROUNDS_TO_WIN = 2

@@ -3,9 +3,9 @@
 import cmath
 import math
 
-from playalike.core.shapes import Box, Disc, Glow, Group, Label, Limb, Polygon, Ring, Shape
 from playalike.games.art.colours import GOLD, INK, WHITE, faded, mixed
 from playalike.games.real_time import OPENING, PLAYING
+from playalike.shapes import Box, Disc, Glow, Group, Label, Limb, Polygon, Ring, Shape
 
 RAYS = 8
 

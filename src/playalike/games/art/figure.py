@@ -9,8 +9,8 @@ import math
 from dataclasses import dataclass, fields
 from typing import Literal, Self
 
-from playalike.core.shapes import Limb, Shape
 from playalike.games.art.colours import INK, WHITE, mixed, shaded
+from playalike.shapes import Limb, Shape
 
 UPPER_ARM, FOREARM, THIGH, SHIN = 0.31, 0.31, 0.45, 0.43
 HEAD, OUTLINE = 0.15, 0.016
@@ -26,7 +26,7 @@ _FACES: dict[Face, tuple[float, float, float]] = {
 
 
 @dataclass(frozen=True)
-class Pose:
+class FigurePose:
     """The near arm and leg are on the spectator's side of the body. By default it stands on guard."""
 
     hips: complex = 0.88j
@@ -90,14 +90,14 @@ _Part = tuple[complex, float, complex, float, str]
 
 
 def figure(
-    pose: Pose, costume: Costume, footing: Footing, face: Face = "calm", flash: float = 0
+    pose: FigurePose, costume: Costume, footing: Footing, face: Face = "calm", flash: float = 0
 ) -> list[Shape]:
     """From back to front. `flash` turns it white, for the moment of a blow."""
     return [shape for layer in layers(pose, costume, footing, face, flash) for shape in layer]
 
 
 def layers(
-    pose: Pose, costume: Costume, footing: Footing, face: Face = "calm", flash: float = 0
+    pose: FigurePose, costume: Costume, footing: Footing, face: Face = "calm", flash: float = 0
 ) -> tuple[list[Shape], list[Shape], list[Shape]]:
     """The far arm, the body and the near arm, so that one figure's fists can be drawn over another's body."""
 
@@ -135,7 +135,7 @@ def _lit(colour: str, near: bool) -> str:
     return colour if near else shaded(colour, 0.16)
 
 
-def _arm(pose: Pose, costume: Costume, near: bool) -> list[tuple[list[_Part], list[_Part]]]:
+def _arm(pose: FigurePose, costume: Costume, near: bool) -> list[tuple[list[_Part], list[_Part]]]:
     lead = (2 * pose.twist - 1) * (1 if near else -1)
     shoulder, hand = pose.chest + 0.08 * lead + 0.02j, pose.near_hand if near else pose.far_hand
     elbow = _joint(shoulder, hand, UPPER_ARM, FOREARM, 0.35 - 1.35 * pose.elbows)
@@ -150,7 +150,7 @@ def _arm(pose: Pose, costume: Costume, near: bool) -> list[tuple[list[_Part], li
     return [(arm, []), ([cuff], []), ([mitt], [gleam])]
 
 
-def _leg(pose: Pose, costume: Costume, near: bool) -> tuple[list[_Part], list[_Part]]:
+def _leg(pose: FigurePose, costume: Costume, near: bool) -> tuple[list[_Part], list[_Part]]:
     hip, foot = pose.hips - 0.04j + (-0.02 if near else 0.03), pose.near_foot if near else pose.far_foot
     knee = _joint(hip, foot, THIGH, SHIN, 1)
     shin = (foot - knee) / (abs(foot - knee) or 1)
@@ -167,7 +167,7 @@ def _leg(pose: Pose, costume: Costume, near: bool) -> tuple[list[_Part], list[_P
     ], []
 
 
-def _trunk(pose: Pose, costume: Costume) -> tuple[list[_Part], list[_Part]]:
+def _trunk(pose: FigurePose, costume: Costume) -> tuple[list[_Part], list[_Part]]:
     spine = pose.chest - pose.hips
     front, cloth = spine / abs(spine) * -1j, costume.shirt or costume.skin
     ribs, waist = pose.chest - spine * 0.14, pose.hips + spine * 0.12
@@ -178,13 +178,13 @@ def _trunk(pose: Pose, costume: Costume) -> tuple[list[_Part], list[_Part]]:
     return solids, [(ribs + front * 0.08, 0.085, waist + front * 0.07, 0.035, mixed(cloth, WHITE, 0.16))]
 
 
-def _belt(pose: Pose, costume: Costume) -> tuple[list[_Part], list[_Part]]:
+def _belt(pose: FigurePose, costume: Costume) -> tuple[list[_Part], list[_Part]]:
     spine = pose.chest - pose.hips
     middle, across = pose.hips + spine * 0.15, spine / abs(spine) * 0.11j
     return [(middle - across, 0.042, middle + across, 0.042, costume.belt)], []
 
 
-def _head(pose: Pose, costume: Costume, face: Face) -> tuple[list[_Part], list[_Part]]:
+def _head(pose: FigurePose, costume: Costume, face: Face) -> tuple[list[_Part], list[_Part]]:
     def part(start: complex, radius: float, end: complex, end_radius: float, colour: str) -> _Part:
         """In radii of the head, from its middle."""
         first, last = (pose.head + point * HEAD * pose.upwards * -1j for point in (start, end))

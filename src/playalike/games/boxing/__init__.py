@@ -7,7 +7,6 @@ import numpy as np
 from playalike.bots.machine import StateMachine
 from playalike.core.agent import Player, Policy
 from playalike.core.arrays import Records
-from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.boxing import bots, observations, picture, rules
 from playalike.games.boxing.controller import CONTROLLER
@@ -15,6 +14,7 @@ from playalike.games.boxing.senses import SENSES
 from playalike.games.boxing.simulated import SimulatedBoxers
 from playalike.games.chance import Uniform
 from playalike.games.real_time import RealTimeGame
+from playalike.shapes import Picture
 
 __all__ = ["Boxing"]
 

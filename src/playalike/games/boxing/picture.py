@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 
 from playalike.core.game import NO_SEAT
-from playalike.core.shapes import Box, Disc, Glow, Group, Label, Oval, Picture, Polygon, Shape, Wash
 from playalike.games.art import duel, effects
 from playalike.games.art.colours import DANGER, GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed, shaded
 from playalike.games.art.figure import Costume, Face, Footing, layers
@@ -14,6 +13,7 @@ from playalike.games.boxing import rules
 from playalike.games.boxing.poses import pose
 from playalike.games.boxing.rules import BODY_BLOW, JAB, TABLE, UPPERCUT
 from playalike.games.real_time import CLOSING, seconds_left
+from playalike.shapes import Box, Disc, Glow, Group, Label, Oval, Picture, Polygon, Shape, Wash
 
 WIDTH, HEIGHT, FLOOR, METRE = 160, 90, 82.0, 31.0
 APART = 1.12

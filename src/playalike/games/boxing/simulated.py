@@ -4,13 +4,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.bots.simulated import Population
+from playalike.bots.simulated import SimulatedPopulation
 from playalike.core.arrays import Ints, Records
-from playalike.core.dice import DICE, between, normal, pick, roll
 from playalike.core.jit import compiled
 from playalike.games.boxing import rules
 from playalike.games.boxing.rules import BLOCK, FIRST_PUNCH, LEFT_DODGE, MOVES, NONE, TABLE
 from playalike.games.real_time import LONG_AGO
+from playalike.sim.dice import DICE, between, normal, pick, roll
 
 PUNCHES = len(MOVES) - FIRST_PUNCH
 _STYLES, _SIDES = TABLE["style"][FIRST_PUNCH:].copy(), TABLE["side"][FIRST_PUNCH:].copy()
@@ -28,7 +28,7 @@ Mind: TypeAlias = Any
 Seen: TypeAlias = Any
 
 
-class SimulatedBoxers(Population):
+class SimulatedBoxers(SimulatedPopulation):
     mind = MIND
 
     def draw(self, mind: np.void, skill: float, random: np.random.Generator) -> None:

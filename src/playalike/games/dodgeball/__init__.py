@@ -7,8 +7,6 @@ import numpy as np
 from playalike.bots.machine import StateMachine
 from playalike.core.agent import Player, Policy
 from playalike.core.arrays import Records
-from playalike.core.playthrough import RandomPolicy
-from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Number, Spec, Values
 from playalike.games.dodgeball import bots, observations, picture, rules
 from playalike.games.dodgeball.arenas import ARENAS
@@ -16,6 +14,8 @@ from playalike.games.dodgeball.controller import CONTROLLER
 from playalike.games.dodgeball.senses import SENSES
 from playalike.games.dodgeball.simulated import SimulatedDodgers
 from playalike.games.real_time import RealTimeGame
+from playalike.shapes import Picture
+from playalike.sim.playthrough import RandomPolicy
 
 __all__ = ["Dodgeball"]
 

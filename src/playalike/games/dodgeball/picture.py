@@ -8,13 +8,13 @@ from itertools import pairwise
 import numpy as np
 
 from playalike.core.game import NO_SEAT
-from playalike.core.shapes import Box, Glow, Group, Label, Name, Picture, Ring, Shape, Wash
 from playalike.games.art import effects
 from playalike.games.art.colours import DANGER, GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed, shaded
 from playalike.games.art.effects import disc, line
 from playalike.games.dodgeball import rules
 from playalike.games.dodgeball.arenas import HALF_LENGTH, HALF_WIDTH, OBSTACLES
 from playalike.games.real_time import CLOSING, seconds_left
+from playalike.shapes import Box, Glow, Group, Label, Name, Picture, Ring, Shape, Wash
 
 WIDTH, HEIGHT, METRE = 160, 90, 5.9
 MIDDLE = complex(WIDTH / 2, 51.4)

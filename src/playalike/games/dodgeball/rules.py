@@ -11,7 +11,6 @@ import numpy as np
 from playalike.core.arrays import Records
 from playalike.core.game import NO_CAUSE, NO_SEAT, WIN
 from playalike.core.jit import compiled, constants
-from playalike.core.ledger import announce
 from playalike.games.dodgeball.arenas import (
     BALL_PLACES,
     BALLS,
@@ -23,6 +22,7 @@ from playalike.games.dodgeball.arenas import (
     nearest_obstacle,
 )
 from playalike.games.real_time import CLOSING, LONG_AGO, OPENING, PLAYING, match_layout
+from playalike.sim.ledger import announce
 
 SEATS, STEPS_A_SECOND = 2, 20
 SIDES = (1.0, -1.0)

@@ -5,12 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.bots.simulated import Population
+from playalike.bots.simulated import SimulatedPopulation
 from playalike.core.arrays import Ints, Records
-from playalike.core.dice import DICE, between, normal, roll
 from playalike.core.jit import compiled
 from playalike.games.dodgeball import rules
 from playalike.games.dodgeball.arenas import HALF_WIDTH, length
+from playalike.sim.dice import DICE, between, normal, roll
 
 _TRAITS = (
     "skill",
@@ -36,7 +36,7 @@ Mind: TypeAlias = Any
 Seen: TypeAlias = Any
 
 
-class SimulatedDodgers(Population):
+class SimulatedDodgers(SimulatedPopulation):
     mind = MIND
 
     def draw(self, mind: np.void, skill: float, random: np.random.Generator) -> None:

@@ -6,14 +6,14 @@ import numpy as np
 
 from playalike.core.agent import Player, Policy
 from playalike.core.arrays import Bools, Records
-from playalike.core.playthrough import RandomPolicy
-from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.elements import bots, observations, picture, rules
 from playalike.games.elements.controller import CONTROLLER
 from playalike.games.elements.senses import SENSES
 from playalike.games.elements.simulated import SimulatedWizards
 from playalike.games.real_time import CLOSING, RealTimeGame
+from playalike.shapes import Picture
+from playalike.sim.playthrough import RandomPolicy
 
 __all__ = ["Elements"]
 

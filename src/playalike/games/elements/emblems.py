@@ -1,9 +1,9 @@
 """Each element's colour and sign. The signs differ in shape, so that colour is never the only clue."""
 
-from playalike.core.shapes import Ring, Shape
 from playalike.games.art.colours import INK, WHITE
 from playalike.games.art.effects import disc, line, polygon, star
 from playalike.games.elements import table
+from playalike.shapes import Ring, Shape
 
 COLOURS = ("#ff7a2f", "#3fb6ff", "#ffe94a", "#6ee787", "#c9d1dd", "#b07cff", "#ff4f9a")
 _FLAME = (-1.05j, 0.35 - 0.3j, 0.6 - 0.6j, 0.8 + 0.3j, 0.4 + 0.9j, -0.4 + 0.9j, -0.8 + 0.25j, -0.45 - 0.35j)

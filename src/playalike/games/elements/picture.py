@@ -8,13 +8,13 @@ from functools import cache
 import numpy as np
 
 from playalike.core.game import NO_SEAT
-from playalike.core.shapes import Box, Glow, Group, Label, Name, Picture, Shape, Wash
 from playalike.games.art import effects
 from playalike.games.art.colours import DANGER, GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed, shaded
 from playalike.games.art.effects import disc, line, polygon
 from playalike.games.elements import rules, table
 from playalike.games.elements.emblems import COLOURS, badge, emblem
 from playalike.games.real_time import PLAYING
+from playalike.shapes import Box, Glow, Group, Label, Name, Picture, Shape, Wash
 
 WIDTH, HEIGHT, FLOOR, METRE = 160, 90, 78.0, 6.5
 SEAT_NAMES = ("BLUE", "RED", "GREEN", "YELLOW")

@@ -8,13 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Records
-from playalike.core.dice import roll
 from playalike.core.game import NO_CAUSE, NO_SEAT, WIN
 from playalike.core.jit import compiled, constants
-from playalike.core.ledger import announce
 from playalike.games.elements import table
 from playalike.games.elements.table import DEATH, ELEMENTS, FIRE, LIGHTNING, PAIN, RESTORATION, WATER
 from playalike.games.real_time import CLOSING, LONG_AGO, OPENING, PLAYING, match_layout
+from playalike.sim.dice import roll
+from playalike.sim.ledger import announce
 
 SEATS, STEPS_A_SECOND, ROUNDS = 4, 20, 20
 OPENING_STEPS, STORM_FROM, CLOSING_STEPS = 24, 25 * STEPS_A_SECOND, 30

@@ -1,6 +1,6 @@
 """What the observations and controls mean, for human limits."""
 
-from playalike.core.senses import Senses, Thing
+from playalike.core.schema.senses import Senses, Thing
 
 SENSES = Senses(
     place=("own_x", "own_y"),

@@ -4,12 +4,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.bots.simulated import Population
+from playalike.bots.simulated import SimulatedPopulation
 from playalike.core.arrays import Ints, Records
-from playalike.core.dice import DICE, between, normal, pick, roll
 from playalike.core.jit import compiled
 from playalike.games.elements.rules import ATTACK, FIRST_SWITCH, HALF_WIDTH, JUMP, NONE
 from playalike.games.elements.table import COOLDOWN, CRITICAL, ELEMENTS, LIGHTNING, RESTORATION, WATER
+from playalike.sim.dice import DICE, between, normal, pick, roll
 
 STANCES = len(ELEMENTS)
 _TRAITS = ("skill", "range", "pause", "hops", "leaps", "restless", "heals_below", "cures")
@@ -27,7 +27,7 @@ Mind: TypeAlias = Any
 Seen: TypeAlias = Any
 
 
-class SimulatedWizards(Population):
+class SimulatedWizards(SimulatedPopulation):
     mind = MIND
 
     def draw(self, mind: np.void, skill: float, random: np.random.Generator) -> None:

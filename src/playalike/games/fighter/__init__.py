@@ -6,14 +6,14 @@ import numpy as np
 
 from playalike.core.agent import Player, Policy
 from playalike.core.arrays import Floats, Records
-from playalike.core.playthrough import RandomPolicy
-from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.fighter import bots, moves, observations, picture, rules
 from playalike.games.fighter.controller import CONTROLLER
 from playalike.games.fighter.senses import SENSES
 from playalike.games.fighter.simulated import SimulatedFighters
 from playalike.games.real_time import LONG_AGO, RealTimeGame
+from playalike.shapes import Picture
+from playalike.sim.playthrough import RandomPolicy
 
 __all__ = ["Fighter"]
 

@@ -1,6 +1,6 @@
 """The stock opponent: one book of fuzzy rules, read more or less quickly and surely."""
 
-from playalike.bots.fuzzy import FuzzyBot, Rule, Term, one_of
+from playalike.bots.fuzzy import FuzzyBot, FuzzyRule, Term, one_of
 from playalike.core.agent import Player
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.fighter.moves import ACTIONS
@@ -51,27 +51,29 @@ CLEAR, BALL_NEAR = Term("own_fireball", falling=(0, 1)), Term("fireball_distance
 BEHIND = Term("own_health", falling=(25, 60))
 
 RULES = (
-    Rule("wait", 0.12, [FREE]),
-    Rule("advance", 0.36, [*READY, OUT_OF_REACH]),
-    Rule("retreat", 0.3, [FREE, BEHIND, WITHIN_REACH, Term("own_room", (0.5, 1.5))]),
-    Rule("retreat", 1.0, [ATTACKED, WITHIN_REACH, one_of(_ACTION, "heavy_kick")]),
-    Rule("retreat", 1.0, [ATTACKED, WITHIN_REACH, IN_THE_AIR]),
-    Rule("retreat", 0.8, [BALL_NEAR]),
-    Rule("guard low", 0.8, [ATTACKED, WITHIN_REACH, ON_THE_GROUND]),
-    Rule("guard low", 0.3, [one_of(_OWN, "guarding", "floored")]),
-    Rule("jump in", 0.24, [*READY, MIDDLING]),
-    Rule("jump in", 0.7, [*READY, Term("fireball_distance", (1.3, 1.5), (2.0, 2.4))]),
-    Rule("axe kick", 0.9, [FREE, Term("own_height", (0.4, 0.8)), Term("own_rising", falling=(-1, 0)), CLOSE]),
-    Rule("axe kick", 0.42, [*READY, CLOSE, one_of(_ACTION, "crouch")]),
-    Rule("jab", 0.42, [*READY, TOUCHING]),
-    Rule("kick", 0.36, [*READY, CLOSE, ON_THE_GROUND]),
-    Rule("low kick", 0.38, [*READY, CLOSE, ON_THE_GROUND]),
-    Rule("punch", 0.85, [*READY, CLOSE, OPEN, WIDE_OPEN]),
-    Rule("sweep", 0.75, [*READY, Term("distance", falling=(1.4, 1.6)), OPEN, WIDE_OPEN, ON_THE_GROUND]),
-    Rule("fireball", 0.36, [*READY, FAR, CLEAR, ON_THE_GROUND]),
-    Rule("slow fireball", 0.5, [FREE, GROUNDED, CLEAR, OUT_OF_REACH, one_of(_STANCE, "floored")]),
-    Rule("uppercut", 1.1, [*READY, CLOSE, IN_THE_AIR]),
-    Rule("spin kick", 0.22, [*READY, MIDDLING, one_of(_ACTION, "stand", "walk_back")]),
+    FuzzyRule("wait", 0.12, [FREE]),
+    FuzzyRule("advance", 0.36, [*READY, OUT_OF_REACH]),
+    FuzzyRule("retreat", 0.3, [FREE, BEHIND, WITHIN_REACH, Term("own_room", (0.5, 1.5))]),
+    FuzzyRule("retreat", 1.0, [ATTACKED, WITHIN_REACH, one_of(_ACTION, "heavy_kick")]),
+    FuzzyRule("retreat", 1.0, [ATTACKED, WITHIN_REACH, IN_THE_AIR]),
+    FuzzyRule("retreat", 0.8, [BALL_NEAR]),
+    FuzzyRule("guard low", 0.8, [ATTACKED, WITHIN_REACH, ON_THE_GROUND]),
+    FuzzyRule("guard low", 0.3, [one_of(_OWN, "guarding", "floored")]),
+    FuzzyRule("jump in", 0.24, [*READY, MIDDLING]),
+    FuzzyRule("jump in", 0.7, [*READY, Term("fireball_distance", (1.3, 1.5), (2.0, 2.4))]),
+    FuzzyRule(
+        "axe kick", 0.9, [FREE, Term("own_height", (0.4, 0.8)), Term("own_rising", falling=(-1, 0)), CLOSE]
+    ),
+    FuzzyRule("axe kick", 0.42, [*READY, CLOSE, one_of(_ACTION, "crouch")]),
+    FuzzyRule("jab", 0.42, [*READY, TOUCHING]),
+    FuzzyRule("kick", 0.36, [*READY, CLOSE, ON_THE_GROUND]),
+    FuzzyRule("low kick", 0.38, [*READY, CLOSE, ON_THE_GROUND]),
+    FuzzyRule("punch", 0.85, [*READY, CLOSE, OPEN, WIDE_OPEN]),
+    FuzzyRule("sweep", 0.75, [*READY, Term("distance", falling=(1.4, 1.6)), OPEN, WIDE_OPEN, ON_THE_GROUND]),
+    FuzzyRule("fireball", 0.36, [*READY, FAR, CLEAR, ON_THE_GROUND]),
+    FuzzyRule("slow fireball", 0.5, [FREE, GROUNDED, CLEAR, OUT_OF_REACH, one_of(_STANCE, "floored")]),
+    FuzzyRule("uppercut", 1.1, [*READY, CLOSE, IN_THE_AIR]),
+    FuzzyRule("spin kick", 0.22, [*READY, MIDDLING, one_of(_ACTION, "stand", "walk_back")]),
 )
 SETTINGS = {"very-easy": (45, 1.2), "normal": (16, 0.7), "impossible": (0, 0.15)}
 """The pause and the doubt."""

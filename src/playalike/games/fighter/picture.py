@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 
 from playalike.core.game import NO_SEAT
-from playalike.core.shapes import Box, Glow, Group, Oval, Picture, Shape, Wash
 from playalike.games.art import duel, effects
 from playalike.games.art.colours import GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed
 from playalike.games.art.effects import disc, line, polygon
@@ -15,6 +14,7 @@ from playalike.games.art.figure import Costume, Face, Footing, figure
 from playalike.games.fighter import moves, rules
 from playalike.games.fighter.poses import has_back_turned, pose
 from playalike.games.real_time import CLOSING, seconds_left
+from playalike.shapes import Box, Glow, Group, Oval, Picture, Shape, Wash
 
 WIDTH, HEIGHT, FLOOR, METRE = 160, 90, 83.0, 21.5
 BALL_HEIGHT = 1.05

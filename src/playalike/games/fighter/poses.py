@@ -6,21 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from playalike.games.art import stances
-from playalike.games.art.figure import Pose
+from playalike.games.art.figure import FigurePose
 from playalike.games.art.stances import eased
 from playalike.games.fighter import moves, rules
 from playalike.games.fighter.moves import CROUCHES, SPECIAL_OF, TABLE
 
-GUARD = Pose(0.84j, 0.07 + 1.28j, far_hand=0.5 + 1.28j, near_hand=0.26 + 1.14j, far_foot=0.33 + 0.06j)
-CROUCH = Pose(-0.1 + 0.38j, 0.1 + 0.78j, -0.25, 0, 0.5 + 0.8j, 0.3 + 0.68j, 0.33 + 0.06j, -0.22 + 0.06j)
-TUCKED = Pose(0.85j, 0.1 + 1.28j, 0.1, 0, 0.45 + 1.3j, 0.25 + 1.15j, 0.2 + 0.45j, -0.15 + 0.4j)
+GUARD = FigurePose(0.84j, 0.07 + 1.28j, far_hand=0.5 + 1.28j, near_hand=0.26 + 1.14j, far_foot=0.33 + 0.06j)
+CROUCH = FigurePose(-0.1 + 0.38j, 0.1 + 0.78j, -0.25, 0, 0.5 + 0.8j, 0.3 + 0.68j, 0.33 + 0.06j, -0.22 + 0.06j)
+TUCKED = FigurePose(0.85j, 0.1 + 1.28j, 0.1, 0, 0.45 + 1.3j, 0.25 + 1.15j, 0.2 + 0.45j, -0.15 + 0.4j)
 BLOCK_LOW = replace(CROUCH, chest=0.02 + 0.79j, nod=0.2, far_hand=0.36 + 1.02j, near_hand=0.28 + 0.9j)
 HURT_LOW = replace(CROUCH, chest=-0.18 + 0.82j, nod=-0.4, far_hand=0.2 + 0.7j, near_hand=0.05 + 0.5j)
 FLOORED = stances.shifted(stances.FLOORED, 0.6)
-CHARGING = Pose(-0.12 + 0.76j, -0.14 + 1.2j, 0.2, 0.0, -0.3 + 0.98j, -0.4 + 0.84j, 0.38 + 0.06j, -0.4 + 0.06j)
+CHARGING = FigurePose(
+    -0.12 + 0.76j, -0.14 + 1.2j, 0.2, 0.0, -0.3 + 0.98j, -0.4 + 0.84j, 0.38 + 0.06j, -0.4 + 0.06j
+)
 
 
-def _punch(base: Pose, lean: complex, fist: complex, near: bool) -> Pose:
+def _punch(base: FigurePose, lean: complex, fist: complex, near: bool) -> FigurePose:
     body = replace(base, hips=base.hips + lean / 2, chest=base.chest + lean, nod=-0.15)
     guard = body.chest + 0.18 - 0.12j
     return replace(
@@ -28,13 +30,15 @@ def _punch(base: Pose, lean: complex, fist: complex, near: bool) -> Pose:
     )
 
 
-def _kick(hips: complex, chest: complex, foot: complex, other: complex, near: bool) -> Pose:
+def _kick(hips: complex, chest: complex, foot: complex, other: complex, near: bool) -> FigurePose:
     hands = chest + 0.33 + 0.05j, chest - 0.22 - 0.25j
-    return Pose(hips, chest, 0.45, float(near), *hands, *((other, foot) if near else (foot, other)))
+    return FigurePose(hips, chest, 0.45, float(near), *hands, *((other, foot) if near else (foot, other)))
 
 
-_THROWN = Pose(0.12 + 0.72j, 0.3 + 1.13j, -0.3, 0.6, 0.85 + 1.16j, 0.85 + 0.98j, 0.5 + 0.06j, -0.5 + 0.06j)
-_RISING = Pose(0.08 + 0.9j, 0.16 + 1.35j, -0.3, 1, 1.0j, 0.42 + 1.95j, 0.25 + 0.5j, -0.05 + 0.06j)
+_THROWN = FigurePose(
+    0.12 + 0.72j, 0.3 + 1.13j, -0.3, 0.6, 0.85 + 1.16j, 0.85 + 0.98j, 0.5 + 0.06j, -0.5 + 0.06j
+)
+_RISING = FigurePose(0.08 + 0.9j, 0.16 + 1.35j, -0.3, 1, 1.0j, 0.42 + 1.95j, 0.25 + 0.5j, -0.05 + 0.06j)
 _SPINNING = _kick(0.05 + 1.2j, -0.1 + 1.62j, 0.92 + 1.3j, -0.15 + 0.6j, near=True)
 STRIKES = (
     _punch(GUARD, 0.1, 0.82 + 1.38j, near=False),
@@ -65,7 +69,7 @@ DRAWN_BACK = {
 SPIN_STEPS, RISING_STEPS, DRAWN_BACK_AT = 3, 8, 0.65
 
 
-def pose(fighter: np.void, clock: int, has_won: bool) -> Pose:
+def pose(fighter: np.void, clock: int, has_won: bool) -> FigurePose:
     stance, action, age = fighter["stance"], int(fighter["action"]), int(fighter["age"])
     rest = _at_rest(fighter, clock)
     if stance == rules.FLOORED:
@@ -93,7 +97,7 @@ def has_back_turned(fighter: np.void) -> bool:
     return bool(is_spinning and (fighter["age"] - TABLE[fighter["action"]]["start_up"]) // SPIN_STEPS % 2)
 
 
-def _at_rest(fighter: np.void, clock: int) -> Pose:
+def _at_rest(fighter: np.void, clock: int) -> FigurePose:
     if fighter["y"]:
         return GUARD.towards(TUCKED, eased(fighter["y"] / 0.7))
     base = CROUCH if CROUCHES[fighter["action"]] else GUARD
@@ -104,7 +108,7 @@ def _at_rest(fighter: np.void, clock: int) -> Pose:
     return stances.bobbing(base, clock * 0.3)
 
 
-def _attacking(fighter: np.void, rest: Pose) -> Pose:
+def _attacking(fighter: np.void, rest: FigurePose) -> FigurePose:
     action, age = int(fighter["action"]), int(fighter["age"])
     attack, out = TABLE[action], STRIKES[action - moves.STANDING]
     if fighter["stance"] == rules.STARTING:
@@ -120,7 +124,7 @@ def _attacking(fighter: np.void, rest: Pose) -> Pose:
     return rest.towards(out, eased(1.4 * fighter["busy_for"] / attack["recovery"]))
 
 
-def _floored(fighter: np.void) -> Pose:
+def _floored(fighter: np.void) -> FigurePose:
     if fighter["y"] or fighter["rise"]:
         fall = stances.HEAD_HURT.towards(stances.FALLING, eased(fighter["age"] / 4))
         return fall.towards(FLOORED, eased(1 - fighter["y"] / 0.4) * (fighter["rise"] < 0))

@@ -7,10 +7,10 @@ import numpy as np
 from playalike.core.arrays import Records
 from playalike.core.game import NO_CAUSE, NO_SEAT, WIN
 from playalike.core.jit import compiled, constants
-from playalike.core.ledger import announce
 from playalike.games.fighter import keys, moves
 from playalike.games.fighter.moves import CROUCHES, FIREBALL, NO_BUTTON, SPECIAL_OF, STAND, TABLE
 from playalike.games.real_time import CLOSING, LONG_AGO, OPENING, PLAYING, match_layout
+from playalike.sim.ledger import announce
 
 SEATS, STEPS_A_SECOND = 2, 30
 MOST_ROUNDS, ROUNDS_TO_WIN = 3, 2

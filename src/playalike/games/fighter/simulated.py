@@ -4,13 +4,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.bots.simulated import Population
+from playalike.bots.simulated import SimulatedPopulation
 from playalike.core.arrays import Ints, Records
-from playalike.core.dice import DICE, between, normal, pick, roll
 from playalike.core.jit import compiled, constants
 from playalike.games.fighter import moves, rules
 from playalike.games.fighter.keys import BACK, DOWN, DOWN_BACK, DOWN_FORWARD, FORWARD, NEUTRAL
 from playalike.games.fighter.moves import CROUCHING, JUMPING, NO_BUTTON, STANDING, TABLE
+from playalike.sim.dice import DICE, between, normal, pick, roll
 
 UP_BACK, UP, UP_FORWARD = constants(9)[6:]
 WAIT, STEP_IN, STEP_OUT, TURTLE, POKE, JUMP_IN, HOP, THROW_BALL, UPPERCUT, SPIN = constants(10)
@@ -43,7 +43,7 @@ Mind: TypeAlias = Any
 Seen: TypeAlias = Any
 
 
-class SimulatedFighters(Population):
+class SimulatedFighters(SimulatedPopulation):
     mind = MIND
 
     def draw(self, mind: np.void, skill: float, random: np.random.Generator) -> None:

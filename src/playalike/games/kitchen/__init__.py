@@ -7,10 +7,8 @@ import numpy as np
 from playalike.core.agent import Player
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.game import Game, Outcome
-from playalike.core.ledger import events_since
-from playalike.core.shapes import Picture
+from playalike.core.schema.tell import Tell
 from playalike.core.spec import Choice, Spec, Values
-from playalike.core.tell import Tell
 from playalike.games.chance import Uniform
 from playalike.games.kitchen import layers, observations, picture, rules
 from playalike.games.kitchen.bots import ScriptedCook
@@ -19,6 +17,8 @@ from playalike.games.kitchen.layouts import LAYOUTS, MOVES, STARTS, UP
 from playalike.games.kitchen.rules import SEATS
 from playalike.games.kitchen.senses import SENSES
 from playalike.games.kitchen.tells import TELLS
+from playalike.shapes import Picture
+from playalike.sim.ledger import events_since
 
 __all__ = ["Kitchen"]
 

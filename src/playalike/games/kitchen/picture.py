@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from playalike.core.shapes import Box, Group, Label, Name, Oval, Picture, Ring, Shape
 from playalike.games.art.colours import INK, SEAT_COLOURS, WHITE, faded, mixed, shaded
 from playalike.games.art.effects import disc, line
 from playalike.games.kitchen.layouts import (
@@ -21,6 +20,7 @@ from playalike.games.kitchen.layouts import (
     WIDTH,
 )
 from playalike.games.kitchen.rules import COOKING_STEPS, DISH, ONION, SOUP
+from playalike.shapes import Box, Group, Label, Name, Oval, Picture, Ring, Shape
 
 SCORE_HEIGHT = 0.6
 FLOOR_COLOURS, COUNTER_COLOUR, STEEL = ("#f3ead8", "#e9dcc3"), "#c39a68", "#59606f"

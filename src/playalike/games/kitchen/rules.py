@@ -7,7 +7,6 @@ import numpy as np
 from playalike.core.arrays import Floats, Records
 from playalike.core.game import NO_CAUSE, NO_SEAT
 from playalike.core.jit import compiled, constants
-from playalike.core.ledger import LEDGER, announce
 from playalike.games.kitchen.layouts import (
     AHEAD,
     CELLS,
@@ -23,6 +22,7 @@ from playalike.games.kitchen.layouts import (
     STAY,
     TILES,
 )
+from playalike.sim.ledger import LEDGER, announce
 
 SEATS = 2
 ONIONS_IN_A_SOUP = 3

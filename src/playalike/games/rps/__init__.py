@@ -8,13 +8,13 @@ from playalike.core.agent import Player
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.controller import Binding, Controller, Lesson
 from playalike.core.game import Game, Outcome
-from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Spec, Values
 from playalike.games.chance import Uniform
 from playalike.games.rps import picture
 from playalike.games.rps.bots import STRATEGIES, Bot
 from playalike.games.rps.rules import MOVES, NO_MOVE, OUTCOMES, POINTS, as_moves, outcomes
 from playalike.games.rps.tells import TELLS
+from playalike.shapes import Picture
 
 __all__ = ["RockPaperScissors"]
 

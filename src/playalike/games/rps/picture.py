@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from playalike.core.shapes import Glow, Label, Name, Picture, Shape, Wash
 from playalike.games.art.colours import GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed
 from playalike.games.art.effects import line
 from playalike.games.rps.rules import MOVES, NO_MOVE, WIN, outcomes
+from playalike.shapes import Glow, Label, Name, Picture, Shape, Wash
 
 WIDTH, HEIGHT = 160, 90
 SKINS = ("#e8b48a", "#b97a50")

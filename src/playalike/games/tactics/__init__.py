@@ -7,9 +7,6 @@ import numpy as np
 from playalike.core.agent import Player, Policy
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.game import Game, Outcome
-from playalike.core.ledger import events_since
-from playalike.core.playthrough import RandomPolicy
-from playalike.core.shapes import Picture
 from playalike.core.spec import Choice, Number, Spec, Values
 from playalike.games.tactics import layers, observations, picture, rules
 from playalike.games.tactics.bot import stock_bots
@@ -19,6 +16,9 @@ from playalike.games.tactics.senses import SENSES
 from playalike.games.tactics.simulated import SimulatedCommanders
 from playalike.games.tactics.state import DECISIONS, EVENT_KINDS, ORDERS, SEATS, TURNS, UNDECIDED, openings
 from playalike.games.tactics.tells import TELLS
+from playalike.shapes import Picture
+from playalike.sim.ledger import events_since
+from playalike.sim.playthrough import RandomPolicy
 
 __all__ = ["Tactics"]
 

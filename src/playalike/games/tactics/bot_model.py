@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.core.dice import Dice
 from playalike.core.jit import compiled, constants
 from playalike.games.tactics import arms
 from playalike.games.tactics.arms import GADGET_COSTS, GADGETS, WEAPONS
@@ -30,6 +29,7 @@ from playalike.games.tactics.state import (
     WAIT,
     Unit,
 )
+from playalike.sim.dice import Dice
 
 (NONE,) = constants(1)
 """What a move is about, if nothing."""

@@ -6,7 +6,7 @@ from playalike.core.controller import Action, Aim, Binding, Controller, Lesson
 from playalike.games.tactics.geometry import LINK_RADIUS, NOTHING, RADIUS, link_at, on_map, roof_at
 from playalike.games.tactics.maps import HALF_LENGTH, HALF_WIDTH, LINKS, PROPS, SIDES
 from playalike.games.tactics.picture.panels import CARD_SIZE, card_corner
-from playalike.games.tactics.picture.view import View, on_field
+from playalike.games.tactics.picture.view import SeatView, on_field
 from playalike.games.tactics.routes import all_routes, next_leg
 from playalike.games.tactics.rules import is_legal
 from playalike.games.tactics.state import ORDERS, SQUAD
@@ -20,7 +20,7 @@ def _adjust(match: np.void, seat: int, action: Action, aim: Aim | None) -> Actio
     place = board["units"][board["selected"][seat]]["place"]
     if aim is not None and aim.is_place:
         if order == "wait":
-            order, place = _clicked(View(match, seat), seat, complex(aim.x, aim.y))
+            order, place = _clicked(SeatView(match, seat), seat, complex(aim.x, aim.y))
         elif order in _POINTED:
             place = on_field(complex(aim.x, aim.y))
     mirrored = on_map(complex(place)) * SIDES[seat]
@@ -28,7 +28,7 @@ def _adjust(match: np.void, seat: int, action: Action, aim: Aim | None) -> Actio
     return {"order": order, "x": mirrored.real, "y": mirrored.imag}
 
 
-def _clicked(view: View, seat: int, point: complex) -> tuple[str, complex]:
+def _clicked(view: SeatView, seat: int, point: complex) -> tuple[str, complex]:
     board, place = view.board, on_field(point)
     selected = board["selected"][seat]
     own = view.units[selected]["place"]

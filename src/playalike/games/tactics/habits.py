@@ -4,9 +4,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.core.dice import DICE
 from playalike.games.tactics.arms import GADGETS, WEAPON_NAMES
 from playalike.games.tactics.state import BOARD, SQUAD
+from playalike.sim.dice import DICE
 
 _TRAITS = (
     "skill",

@@ -1,8 +1,6 @@
 """Shots and blasts, which spare nobody. `seat` is always the side that is to blame."""
 
-from playalike.core.dice import between
 from playalike.core.jit import compiled
-from playalike.core.ledger import announce
 from playalike.games.tactics.arms import ARMOURED_SHARE, WEAPONS
 from playalike.games.tactics.geometry import (
     GAP,
@@ -35,6 +33,8 @@ from playalike.games.tactics.state import (
     Board,
     Log,
 )
+from playalike.sim.dice import between
+from playalike.sim.ledger import announce
 
 COVERED_SHARE, RIM_SHARE = 0.5, 0.4
 """What is left of a round's damage behind a wall, and of a blast's at its rim."""

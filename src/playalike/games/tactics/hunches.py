@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from playalike.core.dice import between, normal, roll
 from playalike.core.jit import compiled
 from playalike.games.tactics.arms import WEAPONS
 from playalike.games.tactics.geometry import RADIUS, hit_chance, is_clear, is_covered, length, towards, turned
@@ -12,6 +11,7 @@ from playalike.games.tactics.lines import first_struck, walk_length
 from playalike.games.tactics.maps import PROPS
 from playalike.games.tactics.orders import PACE
 from playalike.games.tactics.state import BARREL, GENERATOR, SQUAD, TURNS, UNITS, Unit
+from playalike.sim.dice import between, normal, roll
 
 BARREL_REACH = 2.0
 

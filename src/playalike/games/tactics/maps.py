@@ -26,7 +26,7 @@ Rectangle: TypeAlias = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
-class Plan:
+class HalfMap:
     """Seat 0's half of a map."""
 
     squad: tuple[str, ...]
@@ -44,7 +44,7 @@ class Plan:
 
 
 PLANS = {
-    "village": Plan(
+    "village": HalfMap(
         squad=("trooper", "gunner", "marksman", "scout"),
         buildings=((-8, -4.5, 2.8, 6.2), (-7, -4, -6.4, -2.8), (-1.3, 1.3, -1.6, 1.6)),
         walls=((-5.2, -4.7, -1.2, 1.2), (-2.2, 0.6, 5, 5.5)),
@@ -52,7 +52,7 @@ PLANS = {
         teleporter=(-10.4 + 7.4j, -1.8 - 7.6j),
         barrels=(-2.9 + 3j, -2.6 - 3.7j, -1.1 - 4.2j),
     ),
-    "square": Plan(
+    "square": HalfMap(
         squad=("trooper", "breacher", "gunner", "scout"),
         buildings=((-7.6, -4.6, -1.7, 1.7), (-5, -2.4, 3, 5.4), (-8.6, -5.6, -7.4, -4.8)),
         walls=((-3, -2.5, -4.6, -2.2), (-4.2, -3.7, 6.8, 9)),
@@ -61,7 +61,7 @@ PLANS = {
         barrels=(-0.7 + 3.3j, -7.4 + 6j),
         flank=6.6j,
     ),
-    "depot": Plan(
+    "depot": HalfMap(
         squad=("sapper", "trooper", "breacher", "marksman"),
         buildings=((-7.4, -4.6, 3.4, 7), (-7, -4.4, -6, -2.6), (-2.4, 2.4, -1.1, 1.1)),
         walls=((-6.4, -5.9, -1, 1.6), (-2.4, -0.2, -5.6, -5.1)),
@@ -70,7 +70,7 @@ PLANS = {
         barrels=(-2.6 + 3.6j, -1.2 + 4.3j),
         generators=(-9.6 + 6.4j, -9.2 - 6.4j),
     ),
-    "outpost": Plan(
+    "outpost": HalfMap(
         squad=("sapper", "scout", "gunner"),
         buildings=((-8.2, -5.4, -2, 2), (-3.8, -0.8, 2.6, 5.2)),
         walls=((-3, -2.5, -2.2, 0.6), (-7.4, -4.8, -5.2, -4.7), (-7, -6.5, 4.6, 7.2)),
@@ -89,11 +89,11 @@ LINK = np.dtype([("start", "c16"), ("end", "c16"), ("is_ladder", "?")], True)
 """One way up or down a ladder, or through a teleporter."""
 
 
-def starts(plan: Plan) -> list[complex]:
+def starts(plan: HalfMap) -> list[complex]:
     return [complex(-10.8, 2 * (len(plan.squad) / 2 - 0.5 - unit)) for unit in range(len(plan.squad))]
 
 
-def _blocks(plan: Plan) -> list[tuple[Any, ...]]:
+def _blocks(plan: HalfMap) -> list[tuple[Any, ...]]:
     both = [
         (*edges, is_tall)
         for is_tall, rectangles in ((True, plan.buildings), (False, plan.walls))
@@ -104,7 +104,7 @@ def _blocks(plan: Plan) -> list[tuple[Any, ...]]:
     return list(dict.fromkeys(both))
 
 
-def _links(plan: Plan) -> list[tuple[Any, ...]]:
+def _links(plan: HalfMap) -> list[tuple[Any, ...]]:
     ladders = [(edge + LADDER_FOOT * out, edge - LADDER_TOP * out, True) for edge, out in plan.ladders]
     return [
         (side * start, side * end, is_ladder)

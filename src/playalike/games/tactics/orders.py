@@ -2,10 +2,8 @@
 
 import math
 
-from playalike.core.dice import between, roll
 from playalike.core.game import NO_CAUSE
 from playalike.core.jit import compiled
-from playalike.core.ledger import announce
 from playalike.games.tactics import arms
 from playalike.games.tactics.arms import GADGET_COSTS, GADGETS, WEAPONS
 from playalike.games.tactics.geometry import NOTHING, length, link_at, on_map, roof_at, towards, turned
@@ -41,6 +39,8 @@ from playalike.games.tactics.state import (
     Log,
     Unit,
 )
+from playalike.sim.dice import between, roll
+from playalike.sim.ledger import announce
 
 PACE = 0.5
 """The metres that one point walks."""

@@ -5,10 +5,8 @@ import math
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Records
-from playalike.core.dice import roll
 from playalike.core.game import NO_CAUSE, NO_SEAT
 from playalike.core.jit import compiled
-from playalike.core.ledger import announce
 from playalike.games.tactics.geometry import length
 from playalike.games.tactics.maps import (
     HALF_LENGTH,
@@ -45,6 +43,8 @@ from playalike.games.tactics.state import (
     Board,
     Log,
 )
+from playalike.sim.dice import roll
+from playalike.sim.ledger import announce
 
 ORDER_COUNT = len(ORDERS)
 OPENING_POINTS = ACTION_POINTS // 2

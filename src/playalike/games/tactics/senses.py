@@ -1,6 +1,6 @@
 """What the observations and orders mean, for human limits."""
 
-from playalike.core.senses import Senses, Thing
+from playalike.core.schema.senses import Senses, Thing
 from playalike.games.tactics.geometry import RADIUS
 from playalike.games.tactics.observations import LOOKS, TARGET
 from playalike.games.tactics.state import SQUAD

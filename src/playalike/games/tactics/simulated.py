@@ -5,10 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.bots.simulated import Population
+from playalike.bots.simulated import SimulatedPopulation
 from playalike.core.agent import Seat
 from playalike.core.arrays import Ints, Records
-from playalike.core.dice import between, normal, roll
 from playalike.core.jit import compiled
 from playalike.games.tactics import arms, habits, maps
 from playalike.games.tactics.arms import WEAPONS
@@ -46,6 +45,7 @@ from playalike.games.tactics.state import (
     Unit,
     openings,
 )
+from playalike.sim.dice import between, normal, roll
 
 Idea: TypeAlias = tuple[int, complex]
 """An order and where to point. `WAIT` is no idea."""
@@ -54,7 +54,7 @@ OVERSHOOT = 0.3
 """How far past a corner they click, to be sure of getting round it."""
 
 
-class SimulatedCommanders(Population):
+class SimulatedCommanders(SimulatedPopulation):
     mind = habits.MIND
 
     def draw(self, mind: np.void, skill: float, random: np.random.Generator) -> None:

@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Records
-from playalike.core.dice import DICE
 from playalike.core.game import NO_CAUSE, NO_SEAT, WIN
 from playalike.core.jit import constants
-from playalike.core.ledger import LEDGER
 from playalike.games.tactics.arms import GADGET_NAMES, GADGETS, KITS, WEAPON_NAMES, WEAPONS
 from playalike.games.tactics.maps import MAPS, PLANS, POINTS, PROPS, SIDES, starts
+from playalike.sim.dice import DICE
+from playalike.sim.ledger import LEDGER
 
 SEATS, SQUAD = 2, 4
 UNITS = SEATS * SQUAD

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from playalike.core.tell import Tell
+from playalike.core.schema.tell import Tell
 from playalike.games.tactics.state import SQUAD
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from playalike.core.arrays import Floats, Ints
 from playalike.core.spec import Choice, Field
 from playalike.io.checks.information import FEW_LEVELS, FEWEST_NATS, MANY_LEVELS, News, to_levels
-from playalike.io.checks.sample import Sample
+from playalike.io.checks.sample import DecisionSample
 from playalike.io.names import word_set, words
 
 Signs: TypeAlias = Iterator[tuple[int, str]]
@@ -43,7 +43,9 @@ _TENSES = word_set("is was has did last prev previous")
 _FILLERS = _TENSES | word_set("own my self player players current cur now state value angle")
 
 
-def explain_effect(sample: Sample, control: str, observation: str, doubts: dict[str, float]) -> list[str]:
+def explain_effect(
+    sample: DecisionSample, control: str, observation: str, doubts: dict[str, float]
+) -> list[str]:
     """Why the observation must follow from the control. Empty where the evidence cannot tell.
 
     `doubts` has the share of the error in guessing the control that each observation leaves.
@@ -91,7 +93,9 @@ def _is_form_of(word: str, stem: str) -> bool:
     return word == stem or word in {root + ending for root in roots for ending in ("ing", "ed")}
 
 
-def _measure_number(sample: Sample, control: str, observation: str, doubts: dict[str, float]) -> Signs:
+def _measure_number(
+    sample: DecisionSample, control: str, observation: str, doubts: dict[str, float]
+) -> Signs:
     """Nobody follows a cue to the last digit. Feedback opposes what it sees, and an effect goes with it."""
     done, seen = sample.columns("act")[control], sample.columns("obs")[observation]
     if np.isclose(seen, done, rtol=1e-4, atol=1e-6).mean() >= 1 - MOST_SLIPS:
@@ -101,7 +105,9 @@ def _measure_number(sample: Sample, control: str, observation: str, doubts: dict
         yield from _find_habits(sample, _news(sample, control))
 
 
-def _measure_choice(sample: Sample, control: str, observation: str, doubts: dict[str, float]) -> Signs:
+def _measure_choice(
+    sample: DecisionSample, control: str, observation: str, doubts: dict[str, float]
+) -> Signs:
     values = sample.columns("obs")[observation]
     if _count(values) > MANY_LEVELS:
         return
@@ -133,7 +139,7 @@ def _measure_choice(sample: Sample, control: str, observation: str, doubts: dict
             yield 2, "where the two disagree, the rest of the log sides with the action"
 
 
-def _find_habits(sample: Sample, news: News) -> Signs:
+def _find_habits(sample: DecisionSample, news: News) -> Signs:
     """A cue comes as often whoever plays, though perhaps not in every match."""
     players, stints = (to_levels(keys, True, MOST_PLAYERS) for keys in (sample.players, sample.stints))
     by_player, by_stint = news.share_told_by([players]), news.share_told_by([stints])
@@ -141,12 +147,12 @@ def _find_habits(sample: Sample, news: News) -> Signs:
         yield 1, "it has each player's own habits"
 
 
-def _news(sample: Sample, control: str) -> News:
+def _news(sample: DecisionSample, control: str) -> News:
     played = np.stack([sample.columns("act", steps_ago)[control] for steps_ago in (0, 1)])
     return News(*to_levels(played, isinstance(sample.fields[control], Choice), FEW_LEVELS))
 
 
-def _observed(sample: Sample, name: str, steps_ago: int = 0) -> Ints:
+def _observed(sample: DecisionSample, name: str, steps_ago: int = 0) -> Ints:
     is_choice = isinstance(sample.fields[name], Choice)
     return to_levels(
         sample.columns("obs", steps_ago)[name], is_choice, MANY_LEVELS if is_choice else 2 * FEW_LEVELS

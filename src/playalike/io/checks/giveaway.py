@@ -14,7 +14,7 @@ from playalike.core.arrays import Floats, Ints
 from playalike.core.errors import Note, listing
 from playalike.core.spec import Choice
 from playalike.io.checks.effects import explain_effect, is_outcome
-from playalike.io.checks.sample import Columns, Sample
+from playalike.io.checks.sample import Columns, DecisionSample
 
 FEWEST_CHANGES = 15
 MOST_DOUBT = 0.2
@@ -27,7 +27,7 @@ PAIRING_ROWS = 2_000
 
 
 class _Control:
-    def __init__(self, sample: Sample, name: str) -> None:
+    def __init__(self, sample: DecisionSample, name: str) -> None:
         self.name, self.values = name, sample.columns("act")[name]
         self.is_choice = isinstance(sample.fields[name], Choice)
         before = sample.columns("act", 1)[name]
@@ -69,7 +69,7 @@ class Giveaway:
     """Those of its observations that must follow from the action. The others may be cues."""
 
 
-def find_giveaways(sample: Sample, keep: Collection[str] = ()) -> list[Giveaway]:
+def find_giveaways(sample: DecisionSample, keep: Collection[str] = ()) -> list[Giveaway]:
     """The columns in `keep` are still named, but never taken for effects."""
     observed = sample.columns("obs")
     orderings = {name: _ordering(values) for name, values in observed.items()}
@@ -135,7 +135,7 @@ def _hits_of_pairs(flags: Floats, starts: Ints, played: Floats) -> Floats:
 
 
 def _weigh(
-    sample: Sample, leaks: list[_Leak], doubts: dict[str, dict[str, float]], keep: Collection[str]
+    sample: DecisionSample, leaks: list[_Leak], doubts: dict[str, dict[str, float]], keep: Collection[str]
 ) -> Giveaway:
     first = leaks[0]
     names = tuple(name for name in first.observations if name not in keep)

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from playalike.core.errors import Note, listing, unknown
 from playalike.core.plays import Plays
-from playalike.core.registry import stored_game
 from playalike.core.spec import Spec
-from playalike.formats.options import Names
 from playalike.io.checks.giveaway import find_giveaways
-from playalike.io.checks.sample import Sample
+from playalike.io.checks.sample import DecisionSample
 from playalike.io.names import selected
+from playalike.io.options import Names
+from playalike.sim.registry import stored_game
 
 
 def select_kept(spec: Spec, keep: Names) -> set[str]:
@@ -37,7 +37,7 @@ def leave_out_giveaways(plays: Plays, keep: Collection[str] = ()) -> Plays:
         return plays
     # One giveaway can hide another, of a pair, so this goes on until there are none.
     while plays.spec.observations and len(plays):
-        found = [each for each in find_giveaways(Sample(plays), keep) if each.effects]
+        found = [each for each in find_giveaways(DecisionSample(plays), keep) if each.effects]
         if not found:
             break
         effects = {name for each in found for name in each.effects}

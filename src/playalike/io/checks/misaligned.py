@@ -13,7 +13,7 @@ from playalike.core.arrays import Floats, Ints
 from playalike.core.errors import Note, listing
 from playalike.core.spec import Choice, Field
 from playalike.io.checks.information import FEW_LEVELS, MANY_LEVELS, News, to_levels
-from playalike.io.checks.sample import Sample
+from playalike.io.checks.sample import DecisionSample
 
 LATE, ALIGNED, EARLY = 0, 1, 2
 """How many rows before a change its action stands."""
@@ -36,7 +36,7 @@ class _Link:
     aligned: float
 
 
-def misalignment(sample: Sample) -> list[Note]:
+def misalignment(sample: DecisionSample) -> list[Note]:
     if not len(sample):
         return []
     now, before = sample.columns("obs"), sample.columns("obs", 1)

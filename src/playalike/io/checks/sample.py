@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.columns import encode_column
+from playalike.core.encoding.columns import encode_column
 from playalike.core.plays import Plays
 from playalike.core.spec import Field, Role
 
@@ -22,7 +22,7 @@ def to_be_cloned(plays: Plays) -> Bools:
     return people if people.any() else ~people
 
 
-class Sample:
+class DecisionSample:
     """Decisions in random order. A bot's are left out, since a rule looks just like a leak."""
 
     def __init__(self, plays: Plays) -> None:

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from playalike.core.arrays import runs
+from playalike.core.encoding.order import join_keys, rank_names
 from playalike.core.errors import InputError
-from playalike.core.order import join_keys, rank_names
 from playalike.io import cells
 from playalike.io.names import words
 from playalike.io.normalize.laps import (

@@ -11,13 +11,13 @@ import numpy as np
 import polars as pl
 
 from playalike.core.arrays import count_in_runs, runs
+from playalike.core.encoding.order import rank_names
 from playalike.core.errors import InputError, listing
-from playalike.core.order import rank_names
-from playalike.formats.sheet import Sheet
 from playalike.io import cells, limits
 from playalike.io.normalize.endings import END, LANE, name_episodes
 from playalike.io.normalize.rows import FILE, LINE, Amount, Rows, quoted
 from playalike.io.normalize.verdicts import sorted_union
+from playalike.io.sheet import Sheet
 from playalike.io.sources.compression import bare
 
 _SHARE_THAT_DIFFERS_IN_ANOTHER_MATCH = 0.2

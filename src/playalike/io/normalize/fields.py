@@ -6,15 +6,15 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from playalike.core.columns import dtype_of
+from playalike.core.encoding.columns import dtype_of
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.spec import LARGEST_NUMBER, Choice, Field, Target
-from playalike.formats.options import flag
 from playalike.io import cells, limits
 from playalike.io.names import matching, words
 from playalike.io.normalize.rows import Amount, Row, Rows, quoted
 from playalike.io.normalize.spellings import merge_spellings, note_likely_typos
 from playalike.io.normalize.verdicts import sorted_union
+from playalike.io.options import flag
 
 SEED = "setup.seed"
 FEW_VALUES = 32

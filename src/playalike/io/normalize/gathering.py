@@ -10,8 +10,6 @@ import polars as pl
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.event_log import EVENT_LOG
 from playalike.core.spec import ROLES, Field, Items
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io import cells
 from playalike.io.names import folded, matching
 from playalike.io.normalize import mapping
@@ -24,15 +22,17 @@ from playalike.io.normalize.reshaping import columns_of, parts, reshaped
 from playalike.io.normalize.rows import FILE, LINE, BadRows, Rows
 from playalike.io.normalize.verdicts import sorted_union
 from playalike.io.numerals import cast_plain, has_signs, respell_numbers
+from playalike.io.options import LogOptions
 from playalike.io.readers.parquet import image_columns
-from playalike.io.sources.loading import Found
+from playalike.io.sheet import Sheet
+from playalike.io.sources.loading import FoundSheets
 from playalike.io.suggestions import UnmappedError
 from playalike.io.suggestions.vocabulary import likely_player
 
 _NAMES = ("episode", "player", "kind", "team", "by", "key", "event", EVENT_LOG, LANE)
 
 
-def gather(found: Found, options: LogOptions) -> Rows:
+def gather(found: FoundSheets, options: LogOptions) -> Rows:
     rows, plans = planned(found, *reshaped([without_filler(sheet) for sheet in found.sheets], options))
     pairs = list(zip(rows.sheets, plans, strict=True))
     stack_tables(rows, [standard_table(rows, index, *pair) for index, pair in enumerate(pairs)])
@@ -41,7 +41,7 @@ def gather(found: Found, options: LogOptions) -> Rows:
     return rows
 
 
-def planned(found: Found, sheets: list[Sheet], options: LogOptions) -> tuple[Rows, list[Plan]]:
+def planned(found: FoundSheets, sheets: list[Sheet], options: LogOptions) -> tuple[Rows, list[Plan]]:
     """The sheets that are logs, as rows that have no table yet, and where each has its columns."""
     logs = _logs_among(found, sheets, options)
     sheets, plans = [sheet for sheet, _ in logs], [sources for _, sources in logs]
@@ -65,7 +65,7 @@ def planned(found: Found, sheets: list[Sheet], options: LogOptions) -> tuple[Row
 
 
 def check_mapped(sheet: Sheet, options: LogOptions) -> None:
-    _logs_among(Found(), *reshaped([without_filler(sheet)], options))
+    _logs_among(FoundSheets(), *reshaped([without_filler(sheet)], options))
 
 
 def unused_columns(sheet: Sheet, sources: Plan) -> list[str]:
@@ -101,7 +101,7 @@ def _stored_lists(sheets: list[Sheet]) -> dict[str, list[Items]]:
     return dict(stored)
 
 
-def _logs_among(found: Found, sheets: list[Sheet], options: LogOptions) -> list[tuple[Sheet, Plan]]:
+def _logs_among(found: FoundSheets, sheets: list[Sheet], options: LogOptions) -> list[tuple[Sheet, Plan]]:
     for sheet in sheets:
         if sheet.faults and sheet.table.is_empty():
             line, cause = sheet.faults[0]

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from playalike.core.errors import InputError, unknown
-from playalike.core.geometry import PARTS, Angle, Geometry
 from playalike.core.plays import Plays
+from playalike.core.schema.geometry import PARTS, Angle, Geometry
 from playalike.core.spec import Spec
 from playalike.core.streamed import StreamedPlays
 from playalike.io.names import folded

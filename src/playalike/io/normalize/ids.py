@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from playalike.core.nested import KEY
+from playalike.core.schema.nested import KEY
 from playalike.io.names import words
 from playalike.io.normalize.rows import Rows
 

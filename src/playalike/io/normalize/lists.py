@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from playalike.core.list_columns import explode_items
-from playalike.core.lists import MOST_SLOTS
-from playalike.core.nested import KEY, VALUE, flatten_items, key_fields, parse_things
+from playalike.core.encoding.list_columns import explode_items
+from playalike.core.schema.lists import MOST_SLOTS
+from playalike.core.schema.nested import KEY, VALUE, flatten_items, key_fields, parse_things
 from playalike.io import cells, limits
 from playalike.io.names import matching, words
 from playalike.io.normalize.fields import Overrides, settle_fields
@@ -26,14 +26,14 @@ _SEAT_WORDS = {"players", "seats", "agents", "teams"}
 _FIRST_CELLS = 20
 
 
-class Found(NamedTuple):
+class FoundList(NamedTuple):
     items: Rows
     """With `ROW`, `MOMENT`, and columns such as `obs.enemies.x`."""
     logged: pl.Series
     """The rows that have the list, even if it is empty."""
 
 
-def take_lists(rows: Rows) -> dict[str, Found]:
+def take_lists(rows: Rows) -> dict[str, FoundList]:
     """Take each list's columns out of the table, which gains `ROW` if there are any."""
     whole = [column for column in _bracketed(rows) if _is_list(rows, column)]
     whole += [column for column in rows.stored_lists if column not in whole]
@@ -128,7 +128,7 @@ def _is_unsteady(rows: Rows, column: str) -> bool:
     return False
 
 
-def _take(rows: Rows, column: str) -> Found | None:
+def _take(rows: Rows, column: str) -> FoundList | None:
     parts = [column] * (column in rows) + rows.columns(f"{column}.")
     if column in rows and rows[column].dtype != pl.String:
         rows.put(**{column: cells.as_text(rows[column])})
@@ -151,7 +151,7 @@ def _take(rows: Rows, column: str) -> Found | None:
     rows.table = rows.table.drop(parts)
     items = _as_rows(rows, table)
     _settle_types(items, column, mixed, bool(rows.text_columns))
-    return Found(items, logged_rows)
+    return FoundList(items, logged_rows)
 
 
 def _no_items() -> pl.DataFrame:
@@ -299,7 +299,7 @@ class Listed(NamedTuple):
     choices: frozenset[str]
 
 
-def settle_lists(rows: Rows, found: dict[str, Found], overrides: Overrides) -> dict[str, Listed]:
+def settle_lists(rows: Rows, found: dict[str, FoundList], overrides: Overrides) -> dict[str, Listed]:
     lists = {}
     for column, (items, logged) in found.items():
         _drop_known_place(items, column, overrides)

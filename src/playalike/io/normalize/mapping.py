@@ -8,9 +8,9 @@ from typing import Any
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.event_log import EVENT_LOG
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS
-from playalike.formats.options import LogOptions, flag
 from playalike.io.names import folded, matching, selected
 from playalike.io.normalize.reshaping import FROM_PATH, parts
+from playalike.io.options import LogOptions, flag
 
 PLAIN = (*KEY_COLUMNS, *OPTIONAL_COLUMNS)
 EVENT_COLUMNS = ("key", "event")

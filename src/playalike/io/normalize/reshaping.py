@@ -8,10 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from playalike.core.errors import InputError
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io import cells, limits
 from playalike.io.names import folded, matching, selected
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Sheet
 from playalike.io.sources.archives import folder_name
 from playalike.io.sources.compression import bare
 

@@ -9,10 +9,10 @@ import polars as pl
 
 from playalike.core.errors import InputError, Note, counted
 from playalike.core.spec import Field, Items
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io.cells import has_long_runs
 from playalike.io.normalize.verdicts import Evidence, Verdicts
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Sheet
 
 FILE, LINE = "_file", "_line"
 Row = Mapping[str, Any]

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from playalike.core.encoding.list_columns import explode_items
 from playalike.core.errors import InputError, listing
-from playalike.core.list_columns import explode_items
-from playalike.core.lists import count_slots
+from playalike.core.schema.lists import count_slots
 from playalike.core.spec import Choice, Field, Items, Number, Sensor, Spec, Target
 from playalike.io.names import matching
 from playalike.io.normalize.episodes import find_crowd
@@ -21,7 +21,7 @@ from playalike.io.normalize.steps import STINT
 from playalike.io.normalize.targets import Picking
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     """What a typed table's columns hold, beyond what their types show."""
 
     choices: set[str]
@@ -35,7 +35,7 @@ class Layout(NamedTuple):
         return [column for column, picking in self.targets.items() if picking.none is None]
 
 
-def spec_of(rows: Rows, layout: Layout) -> Spec:
+def spec_of(rows: Rows, layout: TableLayout) -> Spec:
     lists = {column: _items(rows, column, layout) for column in layout.lists}
 
     def field(column: str) -> Field:
@@ -70,7 +70,7 @@ def spec_of(rows: Rows, layout: Layout) -> Spec:
     ).with_geometry(next((spec.geometry for spec in stored if spec.geometry), None))
 
 
-def _items(rows: Rows, column: str, layout: Layout) -> Items:
+def _items(rows: Rows, column: str, layout: TableLayout) -> Items:
     listed, table = layout.lists[column], explode_items(rows[column])[1]
     items = replace(rows, table=table.rename(lambda name: f"{column}.{name}"))
     fields = (
@@ -139,7 +139,7 @@ def _earliest(stretches: list[tuple[int, dict[int, Any]]]) -> dict[int, Any]:
     return {seat: value for _, values in latest_first for seat, value in values.items()}
 
 
-def _note_assumed_choices(rows: Rows, layout: Layout) -> None:
+def _note_assumed_choices(rows: Rows, layout: TableLayout) -> None:
     """Only now is it known whether another file, or the user, has settled what one file left open."""
     specs = {(sheet.spec, sheet.assumes_choices) for sheet in rows.sheets}
     guessed, told = (

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from playalike.core.arrays import Ints, count_in_runs, runs
-from playalike.core.order import ORDER, join_keys, rank_names, sort_rows
+from playalike.core.encoding.order import ORDER, join_keys, rank_names, sort_rows
 from playalike.io import cells
 from playalike.io.normalize.rows import FILE, LINE, Amount, Row, Rows
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from playalike.core.list_columns import explode_items, spell_ids
-from playalike.core.lists import rank_within
+from playalike.core.encoding.list_columns import explode_items, spell_ids
+from playalike.core.schema.lists import rank_within
 from playalike.core.spec import Target, Value
 from playalike.io import cells
 from playalike.io.names import words

@@ -5,11 +5,11 @@ from typing import Any
 import polars as pl
 
 from playalike.core.errors import InputError
-from playalike.formats.options import SECONDS_PER_UNIT
 from playalike.io import cells
 from playalike.io.names import words
 from playalike.io.normalize.clocks import carry_past_midnight, straighten_clock
 from playalike.io.normalize.rows import Rows, quoted
+from playalike.io.options import SECONDS_PER_UNIT
 
 _UNIT_WORDS = {
     "s": {"s", "sec", "secs", "seconds"},

@@ -12,7 +12,7 @@ Evidence = TypeVar("Evidence")
 Verdict = TypeVar("Verdict")
 
 
-class Question(NamedTuple):
+class WholeLogQuestion(NamedTuple):
     rule: Callable[[list[Any]], Any]
     evidence: Any
     verdict: Any
@@ -23,12 +23,12 @@ class Verdicts:
     """A topic's last asking counts, and every part that gets that far must ask it."""
 
     given: Mapping[Hashable, Any] = field(default_factory=dict)
-    asked: dict[Hashable, Question] = field(default_factory=dict)
+    asked: dict[Hashable, WholeLogQuestion] = field(default_factory=dict)
 
     def on(self, topic: Hashable, rule: Callable[[list[Evidence]], Verdict], evidence: Evidence) -> Verdict:
         """The rule takes each part's evidence. Both outlive the part, so neither may hold on to its rows."""
         verdict: Verdict = self.given[topic] if topic in self.given else rule([evidence])
-        self.asked[topic] = Question(rule, evidence, verdict)
+        self.asked[topic] = WholeLogQuestion(rule, evidence, verdict)
         return verdict
 
     def anywhere(self, topic: Hashable, is_so: object) -> bool:

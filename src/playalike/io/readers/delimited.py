@@ -8,13 +8,13 @@ from functools import cache, partial
 import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Fault, Format, NotALogError, Sheet
 from playalike.io import limits
 from playalike.io.cells import restored
+from playalike.io.options import LogOptions
 from playalike.io.readers.frames import check_distinct
 from playalike.io.readers.headers import SAMPLE_ROWS, find_header
 from playalike.io.readers.text import Decoder, check_line_lengths, count_bytes
+from playalike.io.sheet import Fault, Format, NotALogError, Sheet
 
 SEPARATORS = ",;\t|"
 _INSIDE_QUOTES = r'(?:[^"]|"")*'

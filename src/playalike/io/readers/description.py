@@ -6,7 +6,7 @@ from typing import Any
 
 from playalike.core.errors import Note, check_version
 from playalike.core.spec import Spec
-from playalike.formats.sheet import Sheet
+from playalike.io.sheet import Sheet
 
 VERSION = 2
 

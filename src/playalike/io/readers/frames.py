@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from playalike.core.errors import InputError
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io import cells, limits
 from playalike.io.names import literal
+from playalike.io.options import LogOptions
 from playalike.io.readers.spreading import Spreader, column_of, stays_a_list
 from playalike.io.readers.things import MOST_EXAMPLES, dump_things, holds_things, may_be_keyed, may_be_list
+from playalike.io.sheet import Sheet
 
 
 @runtime_checkable

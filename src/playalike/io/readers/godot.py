@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from playalike._util.files import replacing
 from playalike.core.arrays import Floats
 from playalike.core.errors import InputError, Note, counted, listing
-from playalike.core.files import replacing
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Field, Sensor, Spec
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, Sheet
 from playalike.io import limits
 from playalike.io.codes import LONGEST_BRANCH
+from playalike.io.options import LogOptions
 from playalike.io.readers import solo
 from playalike.io.readers.trajectories import Trajectories
+from playalike.io.sheet import Format, Sheet
 
 MOST_OBSERVATIONS = 10_000_000
 LONGEST_ROW = 256 * 1024

@@ -6,9 +6,9 @@ from statistics import median
 from typing import NamedTuple
 
 from playalike.core.errors import Note, counted
-from playalike.formats.sheet import NotALogError
 from playalike.io.cells import NO_VALUE
 from playalike.io.names import literal
+from playalike.io.sheet import NotALogError
 
 SAMPLE_ROWS = 200
 _VALUE = re.compile(r"true|false|[^\w]{0,2}\d[\d\W_etz]*|-?inf", re.IGNORECASE)

@@ -15,15 +15,15 @@ from pathlib import Path
 
 import polars as pl
 
+from playalike._util.files import sync, sync_folder
+from playalike.core.encoding.order import ORDER
 from playalike.core.errors import InputError
-from playalike.core.files import sync, sync_folder
-from playalike.core.order import ORDER
 from playalike.core.spec import Spec
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, NotALogError, Sheet
+from playalike.io.options import LogOptions
 from playalike.io.readers.description import check_not_newer, described, with_description
 from playalike.io.readers.json_text import read_lines
 from playalike.io.readers.text import decode, opening
+from playalike.io.sheet import Format, NotALogError, Sheet
 
 SUFFIX, MARK = ".journal", "playalike journal "
 MOST_CACHED = 200_000

@@ -11,11 +11,11 @@ from typing import Any
 from pydantic_core import from_json
 
 from playalike.core.errors import InputError
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Fault, Format, NotALogError, Sheet
 from playalike.io import limits
+from playalike.io.options import LogOptions
 from playalike.io.readers.records import records_in, sheet_of_records, unfolded
 from playalike.io.readers.text import Decoder, check_line_lengths, opening
+from playalike.io.sheet import Fault, Format, NotALogError, Sheet
 
 _PLACE = re.compile(r"(.*) at line (\d+) column (\d+)")
 _BETWEEN_RECORDS = re.compile(rb"(?<=\n\})[\s,]*(?=\{)|(?<=\})(?=\{\")")

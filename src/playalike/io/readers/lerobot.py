@@ -9,11 +9,11 @@ from typing import Any
 import polars as pl
 
 from playalike.core.errors import InputError, Note, listing
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io import limits
+from playalike.io.options import LogOptions
 from playalike.io.readers import parquet, solo
 from playalike.io.readers.frames import check_distinct, sheet_of
+from playalike.io.sheet import Sheet
 from playalike.io.sources.archives import folder_name
 
 _EPISODE, _FRAME = "episode_index", "frame_index"

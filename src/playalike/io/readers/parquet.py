@@ -11,11 +11,11 @@ import polars as pl
 
 from playalike.core.errors import InputError
 from playalike.core.spec import Spec
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, Sheet
 from playalike.io import limits
+from playalike.io.options import LogOptions
 from playalike.io.readers.description import check_not_newer, described, with_description
 from playalike.io.readers.frames import sheet_of
+from playalike.io.sheet import Format, Sheet
 
 MARK = b"PAR1"
 _KEY = "playalike"

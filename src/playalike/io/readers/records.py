@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Fault, NotALogError, Sheet
+from playalike.io.options import LogOptions
 from playalike.io.readers.spreading import Numbered, Spreader
+from playalike.io.sheet import Fault, NotALogError, Sheet
 
 _NAMES_OF_ROWS = ("steps", "frames", "ticks", "events", "decisions", "turns", "moves", "records", "rows")
 

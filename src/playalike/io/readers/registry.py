@@ -6,12 +6,12 @@ from functools import cache, partial
 from pathlib import PurePath
 from typing import NoReturn
 
-from playalike.core import registry
 from playalike.core.errors import InputError
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, NotALogError
+from playalike.io.options import LogOptions
 from playalike.io.readers import foreign
+from playalike.io.sheet import Format, NotALogError
 from playalike.io.sources.compression import bare
+from playalike.sim import registry
 
 OPENING_BYTES = 4096
 

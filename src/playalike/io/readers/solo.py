@@ -15,10 +15,10 @@ from playalike.core.arrays import Bools, Floats, Ints, count_in_runs, runs
 from playalike.core.errors import Note
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS
 from playalike.core.spec import LARGEST_NUMBER, Number
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io.names import matching, selected
 from playalike.io.normalize.reshaping import FROM_PATH, parts
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Sheet
 from playalike.io.sources.compression import bare
 
 _COLUMN_OPTIONS = (*KEY_COLUMNS, *OPTIONAL_COLUMNS)

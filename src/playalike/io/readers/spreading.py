@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from playalike.formats.options import LogOptions
 from playalike.io import cells, limits
 from playalike.io.names import literal
+from playalike.io.options import LogOptions
 from playalike.io.readers.things import MOST_EXAMPLES, dump_things, holds_things, may_be_list
 
 Numbered = Iterable[tuple[int, dict[Any, Any]]]
@@ -21,7 +21,7 @@ Numbered = Iterable[tuple[int, dict[Any, Any]]]
 _ROWS_AT_ONCE = 5000
 
 
-class Spread(NamedTuple):
+class FlatTable(NamedTuple):
     table: pl.DataFrame
     lines: pl.Series
     text_columns: frozenset[str]
@@ -72,7 +72,7 @@ class Spreader:
         self._lines: Sequence[int] = ()
         self._rows, self._has_lists = 0, False
 
-    def spread(self, records: Callable[[], Numbered]) -> Spread:
+    def spread(self, records: Callable[[], Numbered]) -> FlatTable:
         """Starts again if a list of things is only found after the first rows."""
         while True:
             try:
@@ -80,7 +80,7 @@ class Spreader:
             except _FoundListError:
                 self._start()
 
-    def _spread(self, records: Numbered) -> Spread:
+    def _spread(self, records: Numbered) -> FlatTable:
         tables, lines, order = [], [pl.Series(dtype=pl.Int64)], list[str]()
         while batch := list(islice(records, _ROWS_AT_ONCE)):
             self._lines, self._columns = [line for line, _ in batch], {}
@@ -96,7 +96,7 @@ class Spreader:
         empty = [c.name for c in table if c.name in holders and cells.as_text(c).eq("[]").all()]
         text = frozenset(literal(path) for path, kinds in self._kinds.items() if kinds <= {str, NoneType})
         places = pl.concat(lines, rechunk=True) if order else lines[0]
-        return Spread(table.drop(empty), places, text - set(empty), self._has_lists)
+        return FlatTable(table.drop(empty), places, text - set(empty), self._has_lists)
 
     def _add_fields(self, prefix: str, records: Sequence[dict[Any, Any]], depth: int) -> None:
         keys = dict.fromkeys(chain.from_iterable(records))

@@ -8,8 +8,8 @@ import chardet
 import numpy as np
 
 from playalike.core.errors import InputError, Note
-from playalike.formats.sheet import NotALogError
 from playalike.io import limits
+from playalike.io.sheet import NotALogError
 
 # Windows' code pages. On a few names, chardet would else often pick a DOS or Mac one.
 _ENCODINGS = (

@@ -11,11 +11,11 @@ from typing import Any
 
 import polars as pl
 
-from playalike.core.lists import MOST_SLOTS
-from playalike.core.nested import DEEPEST, flatten, flatten_items, parse_place
-from playalike.formats.options import LogOptions
+from playalike.core.schema.lists import MOST_SLOTS
+from playalike.core.schema.nested import DEEPEST, flatten, flatten_items, parse_place
 from playalike.io import limits
 from playalike.io.names import folded, matching
+from playalike.io.options import LogOptions
 
 MOST_EXAMPLES = 256
 _NUMBERED = re.compile(r"(\D*?)(\d{1,30})")

@@ -8,11 +8,11 @@ import fastexcel
 import polars as pl
 
 from playalike.core.errors import InputError, Note, listing
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, NotALogError, Sheet
 from playalike.io import limits
+from playalike.io.options import LogOptions
 from playalike.io.readers.frames import check_distinct
 from playalike.io.readers.headers import SAMPLE_ROWS, find_header, number_column
+from playalike.io.sheet import Format, NotALogError, Sheet
 from playalike.io.sources import archives
 
 _OFFICE_ZIP = re.compile(rb"PK\x03\x04.{26}(\[Content_Types]|_rels/|docProps/|xl/)", re.DOTALL)

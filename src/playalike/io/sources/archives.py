@@ -16,7 +16,7 @@ import numpy as np
 
 from playalike.core.errors import InputError
 from playalike.io import limits
-from playalike.io.limits import Allowance
+from playalike.io.limits import UnpackBudget
 from playalike.io.sources.compression import bare
 
 SUFFIXES = (".zip", ".tar", ".tgz", ".tbz2", ".txz")
@@ -62,7 +62,7 @@ def folder_name(name: str) -> str:
     return bare(name).rpartition(".")[0] if has_suffix(name) else name
 
 
-def opened(name: str, content: bytes, allowance: Allowance) -> Archive:
+def opened(name: str, content: bytes, allowance: UnpackBudget) -> Archive:
     is_zip = content.startswith((_ZIP_FILE, _ZIP_END))
     members = _zip_members(name, content, allowance) if is_zip else _tar_members(name, content)
     files = {}
@@ -132,7 +132,7 @@ def read_file(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
         return file.read(entry.file_size + 1)
 
 
-def _zip_members(name: str, content: bytes, allowance: Allowance) -> Members:
+def _zip_members(name: str, content: bytes, allowance: UnpackBudget) -> Members:
     if not zipfile.is_zipfile(io.BytesIO(content)):
         raise InputError(
             f"{name} is cut short, and cannot be opened as a workbook or a zip. Copy it again. "

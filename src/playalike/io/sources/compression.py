@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from playalike.core.errors import InputError
-from playalike.io.limits import Allowance
+from playalike.io.limits import UnpackBudget
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -45,7 +45,7 @@ def bare(name: str) -> str:
     return re.sub(r"\.(gz|bz2|xz|zst)$", "", name, flags=re.IGNORECASE)
 
 
-def decompressed(name: str, content: bytes, allowance: Allowance) -> Unpacked:
+def decompressed(name: str, content: bytes, allowance: UnpackBudget) -> Unpacked:
     """Content that is not compressed comes back as it is."""
     if _opener(content) is None:
         return Unpacked(content)
@@ -59,7 +59,7 @@ def decompressed(name: str, content: bytes, allowance: Allowance) -> Unpacked:
     if size > _UNMEASURED_BYTES:
         kept.seek(0)
         with suppress(EOFError):
-            kept.writelines(_chunks(name, content, Allowance(name, len(content))))
+            kept.writelines(_chunks(name, content, UnpackBudget(name, len(content))))
     return Unpacked(kept.getvalue(), is_cut_short)
 
 
@@ -68,14 +68,14 @@ def is_compressed(path: Path) -> bool:
         return _opener(file.read(_MARK_BYTES)) is not None
 
 
-def opened(path: Path, allowance: Allowance) -> io.BufferedReader:
+def opened(path: Path, allowance: UnpackBudget) -> io.BufferedReader:
     """What a file holds, decompressed as it is read. One that is cut short ends in EOFError."""
     return io.BufferedReader(_Measured(allowance.name, path.open("rb"), allowance), _CHUNK_BYTES)
 
 
 def check_not_a_bomb(path: Path, name: str) -> None:
     """Unpack the start of a file that is to be streamed, which is far quicker than parsing it."""
-    allowance = Allowance(name, path.stat().st_size, is_streamed=True)
+    allowance = UnpackBudget(name, path.stat().st_size, is_streamed=True)
     with path.open("rb") as file, suppress(EOFError):
         stream = _Measured(name, file, allowance)
         while file.tell() < _TRIAL_BYTES and stream.read(_CHUNK_BYTES):
@@ -83,7 +83,7 @@ def check_not_a_bomb(path: Path, name: str) -> None:
 
 
 class _Measured(io.RawIOBase):
-    def __init__(self, name: str, file: io.BufferedIOBase, allowance: Allowance) -> None:
+    def __init__(self, name: str, file: io.BufferedIOBase, allowance: UnpackBudget) -> None:
         opener, size = _opener(file.read(_MARK_BYTES)), file.seek(0, io.SEEK_END)
         file.seek(0)
         self._name, self._file, self._allowance = name, file, allowance
@@ -112,7 +112,7 @@ class _Measured(io.RawIOBase):
 def peek(file: io.BufferedIOBase, size: int) -> bytes:
     """The first bytes of what a file holds. It is closed afterwards."""
     start = b""
-    with suppress(EOFError, InputError), _Measured("", file, Allowance("", size)) as stream:
+    with suppress(EOFError, InputError), _Measured("", file, UnpackBudget("", size)) as stream:
         while len(start) < size and (more := stream.read(size - len(start))):
             start += more
     return start
@@ -122,7 +122,7 @@ def _opener(start: bytes) -> Callable[[Any], io.BufferedIOBase] | None:
     return next((opener for mark, opener in _OPENERS.items() if re.match(mark, start)), None)
 
 
-def _chunks(name: str, content: bytes, allowance: Allowance) -> Iterator[bytes]:
+def _chunks(name: str, content: bytes, allowance: UnpackBudget) -> Iterator[bytes]:
     stream = _Measured(name, io.BytesIO(content), allowance)
     while chunk := stream.read(_CHUNK_BYTES):
         yield chunk

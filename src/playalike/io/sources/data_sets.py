@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, Sheet
+from playalike.io.options import LogOptions
 from playalike.io.readers import lerobot, minari
+from playalike.io.sheet import Format, Sheet
 
 
-class Layout(NamedTuple):
+class DataSetLayout(NamedTuple):
     data: str
     """A pattern for the path of a file of play, from the data set's folder."""
     description: str
@@ -22,8 +22,8 @@ class Layout(NamedTuple):
 
 
 _LAYOUTS = (
-    Layout(r"[^/]+\.hdf5(\.\w+)?", minari.METADATA, (), minari.read),
-    Layout(
+    DataSetLayout(r"[^/]+\.hdf5(\.\w+)?", minari.METADATA, (), minari.read),
+    DataSetLayout(
         r"data/chunk-\d+/[^/]+\.parquet",
         "meta/info.json",
         ("meta", "videos", "images", "README.md", ".gitattributes", ".git", ".cache"),
@@ -34,7 +34,7 @@ _LAYOUTS = (
 
 class DataSet(NamedTuple):
     folder: Path
-    layout: Layout
+    layout: DataSetLayout
 
     @property
     def description(self) -> Path:

@@ -12,12 +12,11 @@ from copy import copy as shallow_copy
 from pathlib import Path, PurePath
 from typing import NamedTuple, Self
 
+from playalike._util.outputs import is_earlier_output
+from playalike._util.places import Place, fetched, is_url, shown, url_of
 from playalike.core.errors import InputError, Note, counted
-from playalike.core.outputs import is_earlier_output
-from playalike.core.places import Place, fetched, is_url, shown, url_of
-from playalike.formats.sheet import File, Format
 from playalike.io import limits
-from playalike.io.limits import Allowance
+from playalike.io.limits import UnpackBudget
 from playalike.io.readers import journal, parquet
 from playalike.io.readers.delimited import DELIMITED
 from playalike.io.readers.foreign import explain_content
@@ -27,6 +26,7 @@ from playalike.io.readers.npz.arrays import unpacked_bytes
 from playalike.io.readers.registry import by_content, by_suffix, explain_foreign, format_of
 from playalike.io.readers.text import opening
 from playalike.io.readers.xlsx import XLSX
+from playalike.io.sheet import File, Format
 from playalike.io.sources import archives
 from playalike.io.sources.compression import bare, decompressed, peek
 from playalike.io.sources.data_sets import DataSet, find_data_set
@@ -196,7 +196,7 @@ class Finder:
                 raise
             content = _bytes_of(path := path.with_suffix(""))
         name = self._name(path)
-        allowance = Allowance(name, len(content))
+        allowance = UnpackBudget(name, len(content))
         content, is_cut_short = decompressed(name, content, allowance)
         if not is_archive(path, content):
             yield self._log(path, content, is_cut_short, is_named)
@@ -209,7 +209,9 @@ class Finder:
             self._cut_short(name, f"the {counted(len(archive.files), 'whole file')} in it")
         yield from self._logs_in_archive(path, archive, allowance)
 
-    def _logs_in_archive(self, path: Path, archive: archives.Archive, allowance: Allowance) -> Iterator[Log]:
+    def _logs_in_archive(
+        self, path: Path, archive: archives.Archive, allowance: UnpackBudget
+    ) -> Iterator[Log]:
         folder = path.resolve().parent
         unpacked_to = (folder, folder / archives.folder_name(path.name))
         members = {path.absolute() / inner: inner for inner in archive.files}

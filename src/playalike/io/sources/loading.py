@@ -11,19 +11,19 @@ from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
 
+from playalike._util.parallel import parallel_map
+from playalike._util.places import Place, shown
+from playalike._util.progress import Report, stage
 from playalike.core.errors import InputError, Note, counted, listing
-from playalike.core.parallel import spread
-from playalike.core.places import Place, shown
 from playalike.core.plays import Plays
-from playalike.core.progress import Report, stage
 from playalike.core.streamed import StreamedPlays
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, NotALogError, Sheet
 from playalike.io.normalize.reshaping import uses_paths
+from playalike.io.options import LogOptions
 from playalike.io.readers import minari
 from playalike.io.readers.frames import PandasFrame, from_pandas, sheet_of, to_plain
 from playalike.io.readers.records import sheet_of_records
 from playalike.io.readers.registry import formats
+from playalike.io.sheet import Format, NotALogError, Sheet
 from playalike.io.sources.finding import Finder, Log
 from playalike.io.sources.parts import continue_table, lacks_header
 
@@ -41,7 +41,7 @@ _MOST_FILES, _MOST_BYTES = 128, 16 * 1024**2
 
 
 @dataclass
-class Found:
+class FoundSheets:
     sheets: list[Sheet] = field(default_factory=list)
     optional: set[str] = field(default_factory=set)
     """Sheets that came with a folder, an archive or a workbook, and so need not be logs."""
@@ -78,17 +78,21 @@ class Found:
         return [*self.salvaged, Note("skipped-files", message)]
 
 
-Check = Callable[[Found, Finder, LogOptions], None]
+Check = Callable[[FoundSheets, Finder, LogOptions], None]
 """May refuse the files once they are found, and before they are read."""
 
 
-def load(source: Source | Sequence[Source], options: LogOptions, check: Check | None = None) -> Found:
-    fill(found := Found(), Finder(options.salvage), source, options, check)
+def load(source: Source | Sequence[Source], options: LogOptions, check: Check | None = None) -> FoundSheets:
+    fill(found := FoundSheets(), Finder(options.salvage), source, options, check)
     return found
 
 
 def fill(
-    found: Found, finder: Finder, source: Source | Sequence[Source], options: LogOptions, check: Check | None
+    found: FoundSheets,
+    finder: Finder,
+    source: Source | Sequence[Source],
+    options: LogOptions,
+    check: Check | None,
 ) -> None:
     is_one = isinstance(source, str) or _is_rows(source)
     sources = list(source) if isinstance(source, Sequence) and not is_one else [source]
@@ -113,7 +117,7 @@ def fill(
     minari.check_has_episodes(found.sheets)
 
 
-def _add_files(found: Found, finder: Finder, options: LogOptions) -> list[str]:
+def _add_files(found: FoundSheets, finder: Finder, options: LogOptions) -> list[str]:
     """Gives the reasons why files were passed over, where they are known."""
     reasons: list[str] = []
     refusals, title = [], f"Reading {counted(len(finder), 'file')}"
@@ -153,13 +157,13 @@ def _is_rows(source: object) -> bool:
     return isinstance(source, list | tuple) and bool(source) and all(isinstance(row, dict) for row in source)
 
 
-class Batch(NamedTuple):
+class LogGroup(NamedTuple):
     logs: list[Log]
     together: Format | None
     """The format that reads them in one call."""
 
 
-class Reading(NamedTuple):
+class LoadedSheets(NamedTuple):
     sheets: list[Sheet]
     optional: list[str]
     passed_over: dict[str, str]
@@ -168,37 +172,37 @@ class Reading(NamedTuple):
     """Why none of a batch that is read together could be used, where bad files may be skipped."""
 
 
-def readings(finder: Finder, options: LogOptions, report: Report) -> Iterator[Reading]:
+def readings(finder: Finder, options: LogOptions, report: Report) -> Iterator[LoadedSheets]:
     """What cannot be found is refused in its turn, however far ahead the workers are."""
     unfound: list[InputError] = []
     waiting: dict[Format | None, list[Log]] = defaultdict(list)
 
-    def batches() -> Iterator[Batch]:
+    def batches() -> Iterator[LogGroup]:
         try:
             yield from _full_batches(finder, options, waiting, report)
         except InputError as error:
             unfound.append(error)
         if None in waiting:
-            yield Batch(waiting.pop(None), None)
+            yield LogGroup(waiting.pop(None), None)
 
     rest, read = batches(), partial(_read, options)
     first = list(islice(rest, 2))
     # One batch is not worth starting a worker for.
-    yield from spread(read, first if len(first) < 2 else chain(_taken(first), rest))
+    yield from parallel_map(read, first if len(first) < 2 else chain(_taken(first), rest))
     if unfound:
         raise unfound[0]
     for format, logs in waiting.items():
-        yield read(Batch(logs, format))
+        yield read(LogGroup(logs, format))
 
 
-def _taken(batches: list[Batch]) -> Iterator[Batch]:
+def _taken(batches: list[LogGroup]) -> Iterator[LogGroup]:
     while batches:
         yield batches.pop(0)
 
 
 def _full_batches(
     finder: Finder, options: LogOptions, waiting: dict[Format | None, list[Log]], report: Report
-) -> Iterator[Batch]:
+) -> Iterator[LogGroup]:
     for index, logs in enumerate(finder):
         for log in logs:
             # A sheet of many files could not say which of them a row came from.
@@ -210,26 +214,26 @@ def _full_batches(
                 or len(batch) == _MOST_FILES
                 or sum(len(log.file.content) for log in batch) >= _MOST_BYTES
             ):
-                yield Batch(waiting.pop(together), together)
+                yield LogGroup(waiting.pop(together), together)
         report(index / len(finder))
 
 
-def _read(options: LogOptions, batch: Batch) -> Reading:
-    reading = Reading([], [], {})
+def _read(options: LogOptions, batch: LogGroup) -> LoadedSheets:
+    reading = LoadedSheets([], [], {})
     if batch.together is None:
         for log in batch.logs:
             _add_log(reading, log, options)
         return reading
     assert batch.together.read_many
     try:
-        return Reading(list(batch.together.read_many([log.file for log in batch.logs], options)), [], {})
+        return LoadedSheets(list(batch.together.read_many([log.file for log in batch.logs], options)), [], {})
     except InputError as error:
         if not (options.skips_bad_rows and batch.together.in_batches):
             raise
-        return Reading([], [], {log.file.name: str(error) for log in batch.logs}, error)
+        return LoadedSheets([], [], {log.file.name: str(error) for log in batch.logs}, error)
 
 
-def _add_log(reading: Reading, log: Log, options: LogOptions) -> None:
+def _add_log(reading: LoadedSheets, log: Log, options: LogOptions) -> None:
     name, content = log.file
     try:
         if not content:

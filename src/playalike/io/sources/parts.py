@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from playalike.core.errors import Note
-from playalike.formats.sheet import Sheet
 from playalike.io import cells
+from playalike.io.sheet import Sheet
 
 _NO_HEADER = "no-header"
 _ROWS = 200

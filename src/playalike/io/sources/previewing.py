@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import NotALogError, Sheet
+from playalike.io.options import LogOptions
+from playalike.io.sheet import NotALogError, Sheet
 from playalike.io.sources import archives
 from playalike.io.sources.finding import Finder, Log, start_of
 from playalike.io.sources.parts import continue_table

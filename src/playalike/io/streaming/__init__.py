@@ -10,8 +10,8 @@ from contextlib import closing, contextmanager
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays
-from playalike.formats.options import LogOptions
 from playalike.io.normalize.geometry import state_geometry
+from playalike.io.options import LogOptions
 from playalike.io.reading import check_early, explaining, plays_in, with_play
 from playalike.io.sources.loading import Source, fill
 from playalike.io.streaming.cutting import Cutter

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+from playalike._util.parallel import parallel_map
+from playalike._util.progress import stage
 from playalike.core.errors import InputError
-from playalike.core.parallel import spread
-from playalike.core.progress import stage
 from playalike.io.normalize.rows import BadRows, NoRowsError, Rows
-from playalike.io.normalize.verdicts import Question
+from playalike.io.normalize.verdicts import WholeLogQuestion
 from playalike.io.streaming.shelf import Pile
 
 Made = TypeVar("Made")
@@ -20,7 +20,7 @@ Work = Callable[[Rows, list[Any]], tuple[bytes, Made]]
 
 @dataclass(frozen=True)
 class _Attempt(Generic[Made]):
-    asked: dict[Hashable, Question]
+    asked: dict[Hashable, WholeLogQuestion]
     reviews: dict[Hashable, Any]
     bad: list[BadRows]
     table: bytes | None = None
@@ -47,7 +47,9 @@ def agreed(
         with stage(f"{title} again" if attempts else title) as report:
             attempt = partial(_attempt, work, log.part(), verdicts)
             pieces = (list(piles[number]) for number in wrong)
-            for done, made in enumerate(spread(attempt, pieces) if len(wrong) > 1 else map(attempt, pieces)):
+            for done, made in enumerate(
+                parallel_map(attempt, pieces) if len(wrong) > 1 else map(attempt, pieces)
+            ):
                 results[wrong[done]].clear()
                 if made.table:
                     results[wrong[done]].add(made.table)

@@ -12,15 +12,15 @@ import polars as pl
 
 from playalike.core import streamed
 from playalike.core.errors import InputError, Note
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import File, Format, Sheet
 from playalike.io import limits
-from playalike.io.limits import Allowance
+from playalike.io.limits import UnpackBudget
+from playalike.io.options import LogOptions
 from playalike.io.readers import parquet
 from playalike.io.readers.delimited import DELIMITED, Dialect, find_dialect, read_rows
 from playalike.io.readers.json_text import JSON, has_a_record_a_line, read_lines
 from playalike.io.readers.registry import format_of
 from playalike.io.readers.text import Decoder, count_bytes, opening
+from playalike.io.sheet import File, Format, Sheet
 from playalike.io.sources.compression import check_not_a_bomb, is_compressed, opened
 from playalike.io.sources.finding import Finder, Log, is_archive
 
@@ -77,7 +77,7 @@ class Cutter(Finder):
 
     def _opened(self, path: Path) -> io.BufferedReader:
         size = path.stat().st_size
-        return opened(path, Allowance(self._name(path), size, is_streamed=True))
+        return opened(path, UnpackBudget(self._name(path), size, is_streamed=True))
 
     def _measured(self, path: Path, columns: int) -> tuple[int, int, int]:
         """A text's lines, columns and bytes, as far as is needed to know that they do not fit."""

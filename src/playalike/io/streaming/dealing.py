@@ -26,7 +26,7 @@ class Stretch(NamedTuple):
 
 
 @dataclass
-class Dealer:
+class Partitioner:
     log: Rows
     shelf: Shelf
     rows: int

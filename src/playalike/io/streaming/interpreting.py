@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import polars as pl
 
+from playalike._util.progress import stage
+from playalike.core.encoding.list_columns import explode_items
+from playalike.core.encoding.order import sort_rows
 from playalike.core.game import Game
-from playalike.core.list_columns import explode_items
-from playalike.core.order import sort_rows
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.core.streamed import StreamedPlays, rows_in_a_part
 from playalike.io.normalize.fields import field_columns
 from playalike.io.normalize.rows import FILE, Rows
-from playalike.io.normalize.specs import Layout, spec_of
-from playalike.io.pseudonyms import Pseudonymiser
+from playalike.io.normalize.specs import TableLayout, spec_of
+from playalike.io.privacy.pseudonyms import Pseudonymiser
 from playalike.io.reading import interpret, stored_game
 from playalike.io.streaming.agreeing import agreed
-from playalike.io.streaming.dealing import Dealer, Stretch
+from playalike.io.streaming.dealing import Partitioner, Stretch
 from playalike.io.streaming.keeping import columns_in, kept
 from playalike.io.streaming.shelf import Shelf, alike, packed, unpacked
 from playalike.io.streaming.standardising import Gathered
@@ -30,7 +30,7 @@ _TICKS_FOR_EACH_EVENT = 8
 
 class _Summary(NamedTuple):
     columns: pl.DataFrame
-    layout: Layout
+    layout: TableLayout
     players: pl.Series
     extremes: pl.DataFrame
 
@@ -41,7 +41,7 @@ def interpreted(gathered: Gathered, game: Game | None, shelf: Shelf) -> Streamed
     rows = rows_in_a_part(max(log.table.width, columns_in(game)))
     rows = rows // _TICKS_FOR_EACH_EVENT if is_resampled else rows
     # Rules and held keys carry a state through a match, so such matches are not cut.
-    dealer = Dealer(log, shelf, rows, not (game or is_resampled), gathered.seats_shared_rows)
+    dealer = Partitioner(log, shelf, rows, not (game or is_resampled), gathered.seats_shared_rows)
     with stage("Sorting the rows into episodes"):
         piles = list(dealer.deal(gathered.piles, gathered.census))
     results = [shelf.pile() for _ in piles]
@@ -74,7 +74,7 @@ def _interpret(
     return packed(table), _Summary(table.clear(), layout, table["player"].unique(), _extremes(rows, layout))
 
 
-def _extremes(rows: Rows, layout: Layout) -> pl.DataFrame:
+def _extremes(rows: Rows, layout: TableLayout) -> pl.DataFrame:
     """A few of the rows, which imply the same spec as all of them."""
     masks, fields = rows.columns("legal."), field_columns(rows)
     table = rows.table.select("episode", "seat", *fields, *masks, *layout.lists)

@@ -9,15 +9,15 @@ from itertools import chain, pairwise
 
 import polars as pl
 
+from playalike._util.parallel import parallel_map
+from playalike._util.progress import stage
 from playalike.core.errors import Note, counted
 from playalike.core.game import Game
-from playalike.core.parallel import spread
 from playalike.core.plays import KEY_COLUMNS, Plays
-from playalike.core.progress import stage
-from playalike.core.replay import replay
 from playalike.core.spec import ROLES
 from playalike.core.streamed import StreamedPlays, rows_in_a_part
 from playalike.io.streaming.shelf import Shelf, alike, packed
+from playalike.sim.replay import replay
 
 _SLACK = 1.5
 
@@ -34,7 +34,7 @@ def kept(parts: Iterable[Plays], notes: Sequence[Note], game: Game | None) -> St
     with stage(f"Replaying the inputs through {game.name}"), closing(Shelf()) as shelf:
         pile = shelf.pile()
         whole = (replace(part, notes=()) for part in _rejoined(parts))
-        for part in spread(partial(replay, game), whole, workers=game.copies is None):
+        for part in parallel_map(partial(replay, game), whole, workers=game.copies is None):
             pile.add(packed(part.table))
             columns.append(part.table.clear())
             spec = part.spec

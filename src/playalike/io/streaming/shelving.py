@@ -8,12 +8,12 @@ from typing import NamedTuple
 import polars as pl
 
 from playalike.core.streamed import StreamedPlays, rows_in_a_part, rows_in_memory
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Fault, Sheet
 from playalike.io import cells
 from playalike.io.normalize.rows import LINE
+from playalike.io.options import LogOptions
 from playalike.io.readers.spreading import merge_names
-from playalike.io.sources.loading import Found, table_sheet
+from playalike.io.sheet import Fault, Sheet
+from playalike.io.sources.loading import FoundSheets, table_sheet
 from playalike.io.streaming.shelf import Pile, Shelf, packed, unpacked
 
 _HEAD_ROWS, _FEWEST_HEAD_ROWS = 20_000, 20
@@ -35,7 +35,7 @@ class Chunk(NamedTuple):
 
 
 @dataclass
-class Shelving(Found):
+class Shelving(FoundSheets):
     """Once there is a shelf, a sheet's table only shows its columns, by the first rows that had the same."""
 
     room: float = 1.0

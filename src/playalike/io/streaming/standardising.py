@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io import cells
 from playalike.io.normalize.gathering import (
     note_columns,
@@ -22,7 +20,9 @@ from playalike.io.normalize.gathering import (
 from playalike.io.normalize.mapping import Plan
 from playalike.io.normalize.reshaping import columns_of, reshaped, seat_patterns
 from playalike.io.normalize.rows import Rows
-from playalike.io.sources.loading import Found
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Sheet
+from playalike.io.sources.loading import FoundSheets
 from playalike.io.streaming.agreeing import agreed
 from playalike.io.streaming.dealing import census_of
 from playalike.io.streaming.shelf import Pile, Shelf, packed
@@ -67,7 +67,7 @@ class _Standardiser:
         return packed(rows.table), _Summary(rows.table.clear(), unused, census_of(rows, rows.table))
 
 
-def standardised(found: Found, chunks: Sequence[Pile], options: LogOptions, shelf: Shelf) -> Gathered:
+def standardised(found: FoundSheets, chunks: Sequence[Pile], options: LogOptions, shelf: Shelf) -> Gathered:
     columns, as_found = columns_of(found.sheets), {sheet.name: sheet for sheet in found.sheets}
     log, plans = planned(found, *_reshaped(found.sheets, options))
     with_heads, empties = log.sheets, dict[int, pl.DataFrame]()

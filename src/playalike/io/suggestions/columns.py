@@ -23,7 +23,7 @@ _SHORTHAND |= {"sp": "next state"}
 
 
 @dataclass(eq=False)
-class Column:
+class ColumnProfile:
     name: str
     text: pl.Series
 
@@ -118,7 +118,7 @@ class Column:
 class Stints:
     """The rows in groups, such as each player's in each episode, to compare each with the one before it."""
 
-    def __init__(self, keys: Iterable[Column], clock: Column | None = None) -> None:
+    def __init__(self, keys: Iterable[ColumnProfile], clock: ColumnProfile | None = None) -> None:
         self.keys = list(keys)
         table = pl.DataFrame({str(index): key.text for index, key in enumerate(self.keys)})
         self.ids = table.hash_rows()
@@ -129,38 +129,38 @@ class Stints:
         self.count = self.ids.n_unique()
         self.pairs = len(ids) - self.count
 
-    def split_by(self, *more: Column) -> "Stints":
+    def split_by(self, *more: ColumnProfile) -> "Stints":
         return Stints([*self.keys, *more])
 
-    def changes(self, column: Column) -> int:
+    def changes(self, column: ColumnProfile) -> int:
         values = column.text.gather(self._rows)
         return int(((values != values.shift()) & self._goes_on).sum())
 
-    def holds_steady(self, column: Column) -> bool:
+    def holds_steady(self, column: ColumnProfile) -> bool:
         return self.pairs > 0 and not self.changes(column)
 
-    def has_runs_of(self, column: Column) -> bool:
+    def has_runs_of(self, column: ColumnProfile) -> bool:
         """Whether a value that has been left does not come back, as an episode's name does not."""
         return self.changes(column) <= (self.split_by(column).count - self.count) / _MOSTLY
 
-    def differences(self, column: Column) -> pl.Series:
+    def differences(self, column: ColumnProfile) -> pl.Series:
         if column.order is None:
             return pl.Series(dtype=pl.Float64)
         return column.order.gather(self._rows).diff().filter(self._goes_on).drop_nulls()
 
-    def starts_anywhere(self, column: Column) -> bool:
+    def starts_anywhere(self, column: ColumnProfile) -> bool:
         """As a hand that is dealt does. A score starts afresh, or from where it was."""
         if column.numbers is None or self.count < ENOUGH_ROWS:
             return False
         leaps = column.numbers.filter(self.ids.is_first_distinct()).diff().abs()
         return share(leaps > (column.numbers.to_frame().std().item() or 0) / 2) > 0.4
 
-    def only_rises(self, column: Column) -> bool:
+    def only_rises(self, column: ColumnProfile) -> bool:
         """As a count does. What each decision earns falls back as often as it rises."""
         moves = self.differences(column)
         return column.numbers is not None and (moves > 0).sum() > 3 * (moves < 0).sum() + 1
 
-    def accumulates(self, column: Column) -> bool:
+    def accumulates(self, column: ColumnProfile) -> bool:
         """As a running score does: it carries over from row to row, and rises or slowly wanders."""
         if column.numbers is None:
             return False
@@ -172,15 +172,15 @@ class Stints:
         return wanders or (moves > 0).sum() > 3 * (moves < 0).sum()
 
 
-def columns_in(table: pl.DataFrame) -> dict[str, Column]:
+def columns_in(table: pl.DataFrame) -> dict[str, ColumnProfile]:
     """Those that have any value that could be used."""
     texts = (cells.tidied(cells.as_text(column)) for column in table if not column.dtype.is_nested())
-    columns = {text.name: Column(text.name, text) for text in texts if text.count()}
+    columns = {text.name: ColumnProfile(text.name, text) for text in texts if text.count()}
     _spell_out(list(columns.values()))
     return columns
 
 
-def _spell_out(columns: list[Column]) -> None:
+def _spell_out(columns: list[ColumnProfile]) -> None:
     """A letter or two says nothing alone, but a set of them does: a pad's, or s, a and r, or X and y."""
     letters = {c: "".join(split_name(c.name)) for c in columns}
     pad = [c for c in columns if _PAD.fullmatch(folded(c.name.rpartition(".")[2]))]
@@ -205,9 +205,11 @@ def share(flags: pl.Series) -> float:
     return int(flags.sum()) / (flags.count() or 1)
 
 
-def having(columns: Iterable[Column], wanted: Iterable[str], unwanted: Iterable[str] = ()) -> list[Column]:
+def having(
+    columns: Iterable[ColumnProfile], wanted: Iterable[str], unwanted: Iterable[str] = ()
+) -> list[ColumnProfile]:
     return [c for c in columns if not c.said.isdisjoint(wanted) and c.said.isdisjoint(unwanted)]
 
 
-def first(columns: Iterable[Column]) -> Column | None:
+def first(columns: Iterable[ColumnProfile]) -> ColumnProfile | None:
     return next(iter(columns), None)

@@ -9,8 +9,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from playalike.core.places import Place, is_url, shown
-from playalike.formats.options import LogOptions, flag
+from playalike._util.places import Place, is_url, shown
+from playalike.io.options import LogOptions, flag
 
 _FEW_PATHS = 4
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from playalike.io.names import words
 from playalike.io.suggestions import vocabulary as v
-from playalike.io.suggestions.columns import ENOUGH_ROWS, Column, Stints, having, share
+from playalike.io.suggestions.columns import ENOUGH_ROWS, ColumnProfile, Stints, having, share
 
 _ABOUT_INPUTS = v.CLOCKS - {"t"} | v.MASKS | v.TIMINGS | v.COUNTERS | {"rt", "corr", "correct", "sensitivity"}
 """Words that a group of controls has for its other columns."""
@@ -16,7 +16,7 @@ _DIRECTIONS = {"left", "right", "down", "forward", "back", "turn"}
 _MOST_CHOICES = 16
 
 
-def find_controls(columns: Sequence[Column], stints: Stints) -> list[Column]:
+def find_controls(columns: Sequence[ColumnProfile], stints: Stints) -> list[ColumnProfile]:
     """Those that are named as controls, and those that look like the part that the named ones lack."""
     free = list(filter(_may_be_control, columns))
     named = [column for column in free if _is_named_control(column, stints)]
@@ -51,28 +51,28 @@ def find_controls(columns: Sequence[Column], stints: Stints) -> list[Column]:
     return found + [c for c in rest if c.holder and 2 * chosen[c.holder] > members[c.holder]]
 
 
-def find_pointers(columns: Sequence[Column]) -> list[Column]:
+def find_pointers(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
     """The controls that a log of key events has beside its keys."""
     return [c for c in filter(_may_be_control, columns) if c.said & v.POINTERS or _is_bare_coordinate(c)]
 
 
-def guess_controls(columns: Sequence[Column], stints: Stints) -> list[Column]:
+def guess_controls(columns: Sequence[ColumnProfile], stints: Stints) -> list[ColumnProfile]:
     """Where nothing speaks for any: those with few values that change often, or else the last."""
     changing = [column for column in columns if stints.changes(column)] or list(columns)
     unknown = [column for column in changing if column.said.isdisjoint(_NOT_CHOSEN)]
     return _find_choices(unknown, stints) or [*filter(_has_few_values, unknown)] or (unknown or changing)[-1:]
 
 
-def _find_choices(columns: Sequence[Column], stints: Stints) -> list[Column]:
+def _find_choices(columns: Sequence[ColumnProfile], stints: Stints) -> list[ColumnProfile]:
     choices = (c for c in columns if c.said.isdisjoint(_NOT_CHOSEN) and _has_few_values(c))
     return [column for column in choices if stints.changes(column) > stints.pairs / 50]
 
 
-def _has_few_values(column: Column) -> bool:
+def _has_few_values(column: ColumnProfile) -> bool:
     return len(column.distinct) <= min(_MOST_CHOICES, len(column.text) / 2)
 
 
-def _may_be_control(column: Column) -> bool:
+def _may_be_control(column: ColumnProfile) -> bool:
     if column.is_timestamp or column.is_path:
         return False
     if column.said == {"rt"}:
@@ -84,7 +84,7 @@ def _may_be_control(column: Column) -> bool:
     return column.said.isdisjoint(_NOT_CONTROLS) and not is_animation and not column.is_in_scene
 
 
-def _is_named_control(column: Column, stints: Stints) -> bool:
+def _is_named_control(column: ColumnProfile, stints: Stints) -> bool:
     said, is_pressed = column.said, column.is_flag or column.lies_within(-1, 1)
     if _is_in_input_group(column) or said & (v.ANALOGUES | {"mouse", "cursor"}):
         return True
@@ -109,7 +109,7 @@ def _is_named_control(column: Column, stints: Stints) -> bool:
     )
 
 
-def _is_in_input_group(column: Column) -> bool:
+def _is_in_input_group(column: ColumnProfile) -> bool:
     """Such as `cmd.viewYaw` or `input_x`."""
     holders = (set(v.split_name(part)) - {"player", "user", "raw"} for part in column.name.split(".")[:-1])
     if any(said and said <= v.DEVICES | v.DECISIONS | v.POINTERS for said in holders):
@@ -118,18 +118,18 @@ def _is_in_input_group(column: Column) -> bool:
     return bool(rest) and head in ("input", "cmd", "usercmd", "ctrl", "btn", "act")
 
 
-def _stands_for_all_input(column: Column) -> bool:
+def _stands_for_all_input(column: ColumnProfile) -> bool:
     is_decision = column.said & v.DECISIONS and not column.is_flag
     return _is_in_input_group(column) or bool(is_decision) or column.is_named(v.DECISIONS)
 
 
-def _is_argument(column: Column, has_decision: bool) -> bool:
+def _is_argument(column: ColumnProfile, has_decision: bool) -> bool:
     """How much, which card, where to or at whom."""
     nouns = v.ARGUMENTS | ({"target"} if has_decision and column.said & v.IDS else set())
     return column.is_named(nouns | v.IDS - {"n"}) and bool(column.said & nouns)
 
 
-def _is_unnamed_input(column: Column, named: set[str], stints: Stints) -> bool:
+def _is_unnamed_input(column: ColumnProfile, named: set[str], stints: Stints) -> bool:
     """A flag that is switched on and off, or an axis, under a name that does not describe a state."""
     if not stints.changes(column) or not (column.is_flag or column.is_axis):
         return False
@@ -151,18 +151,18 @@ def _stems(word: str) -> list[str]:
     return [] if stem == word else [stem, f"{stem}e", stem[:-1]]
 
 
-def _is_mouse_button(column: Column) -> bool:
+def _is_mouse_button(column: ColumnProfile) -> bool:
     is_named = column.said & {"click", "clicked", "lmb", "rmb", "mmb"}
     return (
         bool(is_named) or column.is_named({"button", "pressed"}) or _count_values(column, v.EVENT_VALUES) > 0
     )
 
 
-def _is_bare_coordinate(column: Column) -> bool:
+def _is_bare_coordinate(column: ColumnProfile) -> bool:
     return column.is_named({"x", "y", "dx", "dy"})
 
 
-def _leaps(column: Column, stints: Stints) -> bool:
+def _leaps(column: ColumnProfile, stints: Stints) -> bool:
     """A piece is put anywhere, where a position moves a little at a time."""
     if column.numbers is None:
         return stints.changes(column) > stints.pairs / 2
@@ -172,7 +172,7 @@ def _leaps(column: Column, stints: Stints) -> bool:
     return is_on_a_board and share(stints.differences(column).abs() > 1) > 0.2
 
 
-def _count_values(column: Column, wanted: frozenset[str]) -> int:
+def _count_values(column: ColumnProfile, wanted: frozenset[str]) -> int:
     """Of those made of these words alone."""
     if column.numbers is not None or not 1 < len(column.distinct) <= 4 * _MOST_CHOICES:
         return 0

@@ -10,14 +10,14 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io import cells
 from playalike.io.names import folded, selected
 from playalike.io.normalize import mapping
 from playalike.io.normalize.reshaping import SEAT_MARK, SEAT_WORDS, columns_of, reshaped
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Sheet
 from playalike.io.suggestions import vocabulary as v
-from playalike.io.suggestions.columns import Column, columns_in
+from playalike.io.suggestions.columns import ColumnProfile, columns_in
 from playalike.io.suggestions.keys import Keys
 from playalike.io.suggestions.roles import Roles
 
@@ -31,7 +31,7 @@ _WORTH_A_WILDCARD = 6
 @dataclass(frozen=True)
 class Guess:
     given: LogOptions
-    columns: dict[str, Column]
+    columns: dict[str, ColumnProfile]
     """Where seats share a row, as one seat has them."""
     names: list[str]
     """Of all the columns, even the empty ones."""
@@ -141,9 +141,9 @@ def guess_options(sheets: Sequence[Sheet], given: LogOptions) -> Guess:
     )
 
 
-def _number_files(sheets: Sequence[Sheet]) -> Column:
+def _number_files(sheets: Sequence[Sheet]) -> ColumnProfile:
     heights = [sheet.table.height for sheet in sheets]
-    return Column("@file", pl.Series(np.arange(len(sheets)).repeat(heights)))
+    return ColumnProfile("@file", pl.Series(np.arange(len(sheets)).repeat(heights)))
 
 
 def _seat_patterns(sheets: Sequence[Sheet]) -> tuple[str, ...]:
@@ -157,7 +157,11 @@ def _seat_patterns(sheets: Sequence[Sheet]) -> tuple[str, ...]:
     seats = {number for numbers in marked.values() for number in numbers}
     table = sheets[0].table
     # Two numbers in `actions` may as well be one player's two axes.
-    if not seats and "actions.0" in table and Column("", cells.as_text(table["actions.0"])).numbers is None:
+    if (
+        not seats
+        and "actions.0" in table
+        and ColumnProfile("", cells.as_text(table["actions.0"])).numbers is None
+    ):
         seats = numbered["actions.#"]
     patterns = (*marked, *(name for name in numbered if numbered[name] == seats and name not in marked))
     acting = v.DECISIONS | v.DEVICES | v.VERBS | v.PRESSES | v.ANALOGUES | v.STAKES

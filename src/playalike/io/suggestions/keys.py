@@ -10,7 +10,7 @@ from playalike.io.names import folded
 from playalike.io.normalize.keys import event_columns
 from playalike.io.normalize.kinds import BOT_WORDS, HUMAN_WORDS, obvious_kind
 from playalike.io.suggestions import vocabulary as v
-from playalike.io.suggestions.columns import ENOUGH_ROWS, Column, Stints, first, having, share
+from playalike.io.suggestions.columns import ENOUGH_ROWS, ColumnProfile, Stints, first, having, share
 
 _CROWD = 32
 _MOST_LABELS = 12
@@ -23,7 +23,9 @@ _MEANINGFUL |= v.DEVICES | v.PLACES | v.SCENES | v.POINTERS | {*v.REWARDS, *v.TE
 class Keys:
     """Each is found with the help of those before it."""
 
-    def __init__(self, file: Column, free: Sequence[Column], known: dict[str, Column]) -> None:
+    def __init__(
+        self, file: ColumnProfile, free: Sequence[ColumnProfile], known: dict[str, ColumnProfile]
+    ) -> None:
         self._file, self._all = file, free
         # The parts of a list describe its things, and not the row.
         self._free = [c for c in free if not c.is_nested and not re.search(r"\.\d+(\.|$)", c.name)]
@@ -56,7 +58,7 @@ class Keys:
             runs = self.environment or self._file
             rows = pl.select(ended=pl.any_horizontal(ended), run=runs.text)
             count = rows.select(pl.col("ended").shift().fill_null(False).cum_sum().over("run"))
-            keys += [runs, Column("", count.to_series())]
+            keys += [runs, ColumnProfile("", count.to_series())]
         return Stints(keys, first(self._of("step")) if in_order else None)
 
     def take_events(self, table: pl.DataFrame) -> None:
@@ -66,34 +68,34 @@ class Keys:
             for option, name in event_columns(table[list(by_name)]).items():
                 self._take(option, by_name[name])
 
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[ColumnProfile]:
         return self._of(*self.found)
 
     @property
-    def free(self) -> list[Column]:
+    def free(self) -> list[ColumnProfile]:
         taken = self.columns()
         return [column for column in self._all if column not in taken]
 
-    def is_row_index(self, column: Column) -> bool:
+    def is_row_index(self, column: ColumnProfile) -> bool:
         """As pandas and R write before the other columns."""
         if not column.said <= v.IDS | {"unnamed", "row", "level", "event", "record"}:
             return False
         moves = Stints([self._file]).differences(column)
         return len(moves) > 2 and share(moves == 1) > 0.9 and (moves > 0).all()
 
-    def _of(self, *options: str) -> list[Column]:
+    def _of(self, *options: str) -> list[ColumnProfile]:
         return [column for option in options for column in self.found.get(option, ())]
 
-    def _take(self, option: str, column: Column | None) -> None:
+    def _take(self, option: str, column: ColumnProfile | None) -> None:
         if column and option not in self.found:
             self.found[option] = [column]
             self._free.remove(column)
 
-    def _named(self, nouns: Sequence[str], loosely: bool = False) -> list[Column]:
+    def _named(self, nouns: Sequence[str], loosely: bool = False) -> list[ColumnProfile]:
         ranks = {c: rank for c in self._free if (rank := v.rank_noun(c.name, nouns, loosely)) is not None}
         return sorted(ranks, key=lambda c: (folded(c.name) != nouns[0], ranks[c], -len(c.distinct)))
 
-    def _named_player(self) -> Column | None:
+    def _named_player(self) -> ColumnProfile | None:
         by_name = {column.name: column for column in self._free}
         named = [by_name[name] for name in v.likely_players(list(by_name)) if not by_name[name].has_fractions]
         named = named or [c for c in self._named(v.PLAYERS, loosely=True) if c.is_words or c.said & v.IDS]
@@ -103,7 +105,7 @@ class Keys:
         # A number that every match uses again is a seat, where there is a name beside it.
         return first(sorted(named, key=lambda c: (c.lies_within(0, 9), c.text.null_count())))
 
-    def _seat(self) -> Column | None:
+    def _seat(self) -> ColumnProfile | None:
         matches = Stints([self._file, *self._named(v.EPISODES)[:1], *self._of("player")])
         numbered = [c for c in self._named([*v.PLAYERS, "agent"]) if c.lies_within(0, 9)]
         for column in (*self._named(v.SEATS), *numbered):
@@ -116,14 +118,14 @@ class Keys:
                 return column
         return None
 
-    def _takes_turns(self, column: Column) -> bool:
+    def _takes_turns(self, column: ColumnProfile) -> bool:
         return share(column.text != column.text.shift()) > 0.8
 
-    def _seats_one_player(self, column: Column) -> bool:
+    def _seats_one_player(self, column: ColumnProfile) -> bool:
         seats = Stints([self._file, *self._named(v.EPISODES)[:1], column])
         return not seats.changes(self._of("player")[0])
 
-    def _named_episode(self) -> Column | None:
+    def _named_episode(self) -> ColumnProfile | None:
         """The next part of its name, as a table's deals need both."""
         stints, is_first = (
             Stints([self._file, *self._of("player", "seat", "episode")]),
@@ -142,7 +144,7 @@ class Keys:
                 return column
         return None
 
-    def _step(self) -> Column | None:
+    def _step(self) -> ColumnProfile | None:
         stints = self.stints()
         nouns = [*v.STEPS, "count", "counter", "game", "episode", "physics", "fixed", "sim", "time", "trials"]
         named = [c for c in self._named(nouns) if c.said & {*v.STEPS, "game"}]
@@ -167,7 +169,7 @@ class Keys:
             and not self.is_row_index(column)
         )
 
-    def _time(self) -> Column | None:
+    def _time(self) -> ColumnProfile | None:
         stints = self.stints(in_order=True)
         named = having(self._free, v.CLOCKS, _NOT_CLOCKS)
         named.sort(key=lambda c: (folded(c.name) != "time", not c.said <= v.CLOCKS | {"game", "client"}))
@@ -181,7 +183,7 @@ class Keys:
                 return column
         return first(column for column in self._free if _ticks(column, stints))
 
-    def _kind(self) -> Column | None:
+    def _kind(self) -> ColumnProfile | None:
         stints = self.stints()
         for column in self._free:
             if len(column.distinct) > _MOST_LABELS or column.said & (v.OTHERS - BOT_WORDS | v.EARLIER):
@@ -222,7 +224,7 @@ class Keys:
                     self._add_label(column, stints)
                 return
 
-    def _add_label(self, column: Column, stints: Stints) -> None:
+    def _add_label(self, column: ColumnProfile, stints: Stints) -> None:
         if not stints.has_runs_of(column) and column in self._free:
             option = "seat" if "player" in self.found or column.lies_within(0, 9) else "player"
             if stints.changes(column) > stints.pairs / 2 and option not in self.found:
@@ -232,12 +234,12 @@ class Keys:
             self.found["player"] = [column]
         self._add_to_episode(column)
 
-    def _add_to_episode(self, column: Column) -> None:
+    def _add_to_episode(self, column: ColumnProfile) -> None:
         self.found.setdefault("episode", []).append(column)
         if column in self._free:
             self._free.remove(column)
 
-    def _unnamed_player(self) -> Column | None:
+    def _unnamed_player(self) -> ColumnProfile | None:
         """Words that last a whole episode. Numbered ones, such as `m12`, are less likely."""
         stints = self.stints()
         columns = sorted(filter(_may_be_player, self._free), key=lambda column: column.looks_like(r"\d$"))
@@ -264,13 +266,13 @@ class Keys:
                 self.found["episode"] = [player, *episodes]
 
 
-def _may_be_label(column: Column) -> bool:
+def _may_be_label(column: ColumnProfile) -> bool:
     is_few = 2 * len(column.distinct) <= len(column.text) and not column.text.has_nulls()
     is_play = column.said & {*v.DECISIONS, *v.DEVICES, *v.ENDS, *v.REWARDS}
     return is_few and not column.has_fractions and not is_play
 
 
-def is_duration(column: Column, stints: Stints) -> bool:
+def is_duration(column: ColumnProfile, stints: Stints) -> bool:
     """A `time` that falls as often as it rises. A clock in shuffled rows does too, but ticks evenly."""
     if not column.is_named(v.CLOCKS - {"t"}) or not column.lies_within(0, 1e6):
         return False
@@ -280,14 +282,14 @@ def is_duration(column: Column, stints: Stints) -> bool:
     return len(moves) >= ENOUGH_ROWS and 0.2 < share(moves > 0) < 0.8 and not is_even
 
 
-def _may_be_player(column: Column) -> bool:
+def _may_be_player(column: ColumnProfile) -> bool:
     """Words, under a name that means nothing else."""
     is_unknown = column.said.isdisjoint(_MEANINGFUL | v.PARTS | set(v.EPISODES))
     is_filled = len(column.distinct) > 1 and not column.text.has_nulls()
     return is_unknown and is_filled and column.is_words and not column.is_path
 
 
-def _ticks(column: Column, stints: Stints) -> bool:
+def _ticks(column: ColumnProfile, stints: Stints) -> bool:
     """Whether it rises from 0 by the same fraction of a second, under a name that means nothing else."""
     if column.numbers is None or column.is_whole or not column.said or column.said & (_MEANINGFUL | v.PARTS):
         return False
@@ -296,7 +298,7 @@ def _ticks(column: Column, stints: Stints) -> bool:
     return is_even and 0 < moves[0] < 1 and column.numbers[0] == 0
 
 
-def _is_in_long_runs(column: Column, stints: Stints) -> bool:
+def _is_in_long_runs(column: ColumnProfile, stints: Stints) -> bool:
     """Of the only stint, which may then be several."""
     is_long = len(column.text) > ENOUGH_ROWS * len(column.distinct)
     return stints.count == 1 and is_long and stints.has_runs_of(column)

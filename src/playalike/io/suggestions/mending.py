@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from playalike.core.errors import InputError, counted
-from playalike.formats.options import LogOptions, flag
 from playalike.io.normalize.rows import Rows
+from playalike.io.options import LogOptions, flag
 from playalike.io.suggestions.guessing import Guess
 
 _MOST_TRIALS = 40
@@ -14,32 +14,32 @@ _LIKELY_ANSWERS = {"decimal": "point", "order": "rows"}
 _DOUBTFUL_FIRST = ("step", "time", "seat", "round", "kind", "reward", "team", "episode", "player")
 
 
-class Outcome(NamedTuple):
+class TrialRead(NamedTuple):
     guess: Guess
     error: str | None = None
     skipped: str | None = None
     """What `--skip-bad-rows` is there for."""
 
 
-def mend(guess: Guess, read: Callable[[LogOptions], Rows], rows: int) -> Outcome:
+def mend(guess: Guess, read: Callable[[LogOptions], Rows], rows: int) -> TrialRead:
     """Keeps only changes that get past an error. If none get past all, the guess stays, with its error."""
     trials = 0
 
-    def attempt(guess: Guess) -> Outcome:
+    def attempt(guess: Guess) -> TrialRead:
         nonlocal trials
         trials += 1
         try:
             bad = read(guess.options).bad
         except InputError as error:
-            return Outcome(guess, str(error))
+            return TrialRead(guess, str(error))
         if not bad or guess.given.skips_bad_rows:
-            return Outcome(guess)
+            return TrialRead(guess)
         count = sum(each.number for each in bad)
         if count > max(1, rows * _FEW_BAD_ROWS) and not all(each.stage < 0 for each in bad):
-            return Outcome(guess, str(max(bad, key=lambda each: each.number).error()))
-        return Outcome(guess, skipped=f"{counted(count, 'row')}, such as {bad[0].example}")
+            return TrialRead(guess, str(max(bad, key=lambda each: each.number).error()))
+        return TrialRead(guess, skipped=f"{counted(count, 'row')}, such as {bad[0].example}")
 
-    def search(outcome: Outcome) -> Outcome | None:
+    def search(outcome: TrialRead) -> TrialRead | None:
         if outcome.error is None:
             return outcome
         tried = (attempt(other) for other in _changes(outcome.guess, outcome.error) if trials < _MOST_TRIALS)

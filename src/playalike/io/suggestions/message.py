@@ -11,18 +11,18 @@ from typing import NamedTuple
 import polars as pl
 
 from playalike.core.errors import InputError, counted, listing
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import NotALogError, Sheet
 from playalike.io.names import folded
 from playalike.io.normalize.gathering import without_filler
 from playalike.io.normalize.reshaping import SEAT_MARK
 from playalike.io.normalize.rows import Rows
-from playalike.io.sources.loading import Found
+from playalike.io.options import LogOptions
+from playalike.io.sheet import NotALogError, Sheet
+from playalike.io.sources.loading import FoundSheets
 from playalike.io.suggestions import UnmappedError
 from playalike.io.suggestions.columns import share
 from playalike.io.suggestions.command import name_files, name_places, write_call, write_command
 from playalike.io.suggestions.guessing import Guess, guess_options
-from playalike.io.suggestions.mending import Outcome, mend
+from playalike.io.suggestions.mending import TrialRead, mend
 from playalike.io.suggestions.vocabulary import STEPS, rank_noun
 
 _SAMPLE_SHEETS, _SAMPLE_CELLS, _SAMPLE_BYTES = 24, 2_000_000, 24 * 1024**2
@@ -30,7 +30,7 @@ _GLANCE_ROWS, _FEWEST_ROWS, _FEWEST_SHEETS = 1000, 10, 4
 _MOST_LAYOUTS = 8
 _MOST_LISTED = 60
 
-Read = Callable[[Found, LogOptions], Rows]
+Read = Callable[[FoundSheets, LogOptions], Rows]
 
 
 class _Layout(NamedTuple):
@@ -45,10 +45,10 @@ class _Layout(NamedTuple):
 class _Suggestion(NamedTuple):
     sheets: list[Sheet]
     places: list[str]
-    outcome: Outcome
+    outcome: TrialRead
 
 
-def suggest(error: UnmappedError, found: Found, options: LogOptions, read: Read) -> InputError:
+def suggest(error: UnmappedError, found: FoundSheets, options: LogOptions, read: Read) -> InputError:
     """`read` is the reading that the command will get, which each suggestion is tried on."""
     # Beside logs that can be read, a file that was named is the one to explain.
     named = [
@@ -116,7 +116,7 @@ def _is_alike(columns: set[str], others: set[str], controls: set[str]) -> bool:
     return has_controls and 2 * len(columns & others) > max(len(columns), len(others))
 
 
-def _suggest_for(layout: _Layout, found: Found, options: LogOptions, read: Read) -> _Suggestion:
+def _suggest_for(layout: _Layout, found: FoundSheets, options: LogOptions, read: Read) -> _Suggestion:
     sample = _sample(layout.sheets)
     rows = sum(sheet.table.height for sheet in sample)
     outcome = mend(guess_options(sample, options), partial(_try, read, sample, found.optional), rows)
@@ -132,7 +132,7 @@ def _suggest_for(layout: _Layout, found: Found, options: LogOptions, read: Read)
 
 
 def _try(read: Read, sample: list[Sheet], optional: set[str], options: LogOptions) -> Rows:
-    return read(Found(list(sample), optional), options)
+    return read(FoundSheets(list(sample), optional), options)
 
 
 def _sample(sheets: Sequence[Sheet]) -> list[Sheet]:

@@ -8,7 +8,7 @@ import polars as pl
 from playalike.io import cells
 from playalike.io.names import folded
 from playalike.io.suggestions import vocabulary as v
-from playalike.io.suggestions.columns import ENOUGH_ROWS, Column, Stints, first, having, share
+from playalike.io.suggestions.columns import ENOUGH_ROWS, ColumnProfile, Stints, first, having, share
 from playalike.io.suggestions.controls import find_controls, find_pointers, guess_controls
 from playalike.io.suggestions.keys import Keys, is_duration
 
@@ -26,7 +26,7 @@ class Roles:
         self.is_sure = True
         """Whether the controls have names, and more speaks for them than the lack of others."""
 
-    def take_controls(self, has_events: bool) -> list[Column]:
+    def take_controls(self, has_events: bool) -> list[ColumnProfile]:
         now = [column for column in self._free if not self._is_later(column)]
         found = find_pointers(now) if has_events else find_controls(now, self._stints)
         self.is_sure = has_events or any(v.is_known(column.said) for column in found)
@@ -34,7 +34,7 @@ class Roles:
             found = guess_controls([c for c in self._free if not self._find_reason(c)], self._stints)
         return self._take(found)
 
-    def take_masks(self, controls: Sequence[Column]) -> dict[str, list[Column]]:
+    def take_masks(self, controls: Sequence[ColumnProfile]) -> dict[str, list[ColumnProfile]]:
         """For each control that has one, the columns of its legal values."""
         masks = {}
         for control in controls:
@@ -46,7 +46,7 @@ class Roles:
                 masks[control.name] = self._take([mask])
         return masks
 
-    def take_reward(self) -> list[Column]:
+    def take_reward(self) -> list[ColumnProfile]:
         unwanted = v.EARLIER | v.OTHERS | v.MEASURES | v.RUNNING | v.CLOCKS - {"t"} | {"hit", "x", "y", "z"}
         numeric = [column for column in self._free if column.numbers is not None]
         named = having(numeric, v.REWARDS, unwanted)
@@ -60,7 +60,7 @@ class Roles:
         )
         return self._take(list(earned)[:1])
 
-    def sort_the_rest(self, controls: Sequence[Column]) -> tuple[dict[str, str], dict[str, str]]:
+    def sort_the_rest(self, controls: Sequence[ColumnProfile]) -> tuple[dict[str, str], dict[str, str]]:
         """The option for each column that has a use, and for the others the reason why not."""
         options, reasons = {}, {}
         originals = {column.fingerprint: column for column in (*controls, *self._keys.columns())}
@@ -81,13 +81,13 @@ class Roles:
         parts = [c.name for c in self._free if options.get(c.name) == "setup" and c.holder in seen]
         return options | dict.fromkeys(parts, "observe"), reasons
 
-    def _take(self, columns: Iterable[Column]) -> list[Column]:
+    def _take(self, columns: Iterable[ColumnProfile]) -> list[ColumnProfile]:
         wanted = set(columns)
         taken = [column for column in self._free if column in wanted]
         self._free = [column for column in self._free if column not in wanted]
         return taken
 
-    def _find_reason(self, column: Column) -> str | None:
+    def _find_reason(self, column: ColumnProfile) -> str | None:
         """To leave it out."""
         said = column.said
         is_varied = len(column.filled) >= ENOUGH_ROWS and len(column.distinct) > len(column.filled) / 2
@@ -115,7 +115,7 @@ class Roles:
         is_unique = is_varied and len(column.distinct) == len(column.filled)
         return "an id" if _is_named_id(column) and (is_unique or self._stints.holds_steady(column)) else None
 
-    def _find_option(self, column: Column) -> str:
+    def _find_option(self, column: ColumnProfile) -> str:
         said, stints = column.said, self._stints
         if said & v.EARLIER:
             return "observe"
@@ -130,7 +130,7 @@ class Roles:
         varies = len(column.distinct) > 1 and stints.pairs >= ENOUGH_ROWS
         return "setup" if (varies or (stints.pairs and column.is_words)) and not is_situation else "observe"
 
-    def _is_later(self, column: Column) -> bool:
+    def _is_later(self, column: ColumnProfile) -> bool:
         """`next_hp` is, beside `hp`. The next piece of a puzzle is in plain view."""
         if column.said.isdisjoint(v.LATER):
             return not column.said.isdisjoint({"post", "after"})
@@ -139,7 +139,7 @@ class Roles:
         return has_twin or not column.said.isdisjoint(v.SCENES | v.ENDS | {"s"})
 
 
-def _is_outcome(column: Column, stints: Stints) -> bool:
+def _is_outcome(column: ColumnProfile, stints: Stints) -> bool:
     said = column.said
     # What others chose in the same row, or how long a choice took.
     if said & (v.OTHERS | v.CLOCKS) and said & (v.DECISIONS | v.STAKES | {"view"}):
@@ -155,13 +155,13 @@ def _is_outcome(column: Column, stints: Stints) -> bool:
     return is_total and not stints.starts_anywhere(column)
 
 
-def _is_named_id(column: Column) -> bool:
+def _is_named_id(column: ColumnProfile) -> bool:
     is_key = any(v.rank_noun(column.name, nouns) is not None for nouns in (v.PLAYERS, v.EPISODES))
     is_named = is_key or bool(column.said & {"id", "uid", "uuid", "guid", "name", "hash"})
     return (is_named and not column.is_flag) or (column.is_words and column.looks_like(_HASH))
 
 
-def _lists_values_of(mask: Column, control: Column) -> bool:
+def _lists_values_of(mask: ColumnProfile, control: ColumnProfile) -> bool:
     if control.is_whole and mask.looks_like(r"(?i)^\W*(?:(?:[01](?:\.0?)?|true|false)\W*){3,}$"):
         return True
     table = pl.DataFrame({"legal": cells.as_lists(mask.text.head(500)), "chosen": control.text.head(500)})

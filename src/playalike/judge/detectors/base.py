@@ -8,34 +8,34 @@ import numpy as np
 
 from playalike.clones.model import Tensors
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 
 
-class Learner(ABC):
+class Classifier(ABC):
     """It keeps no state: what it learns is a dict of arrays. `which` picks windows of the sample."""
 
     name: ClassVar[str]
 
-    def needs(self, sample: Sample) -> Sample:
+    def needs(self, sample: WindowSample) -> WindowSample:
         """What a worker must be sent. The decisions behind the summaries are most of a sample's size."""
         return replace(sample, signals=cast(Any, None))
 
-    def simpler(self) -> "Learner | None":
+    def simpler(self) -> "Classifier | None":
         """One that a detector should have instead, unless this clearly does better."""
         return None
 
-    def with_surprise(self) -> "Learner":
+    def with_surprise(self) -> "Classifier":
         """The same with the population's surprise added at a fixed weight, to find new kinds of cheat."""
         return self
 
     @abstractmethod
-    def fit(self, sample: Sample, which: Ints, bots: Bools, seed: int) -> Tensors:
+    def fit(self, sample: WindowSample, which: Ints, bots: Bools, seed: int) -> Tensors:
         """`bots` labels the picked windows. However rare one side is, both must count alike."""
 
     @abstractmethod
-    def scores(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats: ...
+    def scores(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats: ...
 
-    def contributions(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats | None:
+    def contributions(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats | None:
         """[windows, summaries]: what each summary adds to the score, for a detector that reads them."""
         return None
 

@@ -5,9 +5,9 @@ import numpy as np
 from playalike.clones.model import Tensors
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.judge.detectors import surprise
-from playalike.judge.detectors.base import Learner
+from playalike.judge.detectors.base import Classifier
 from playalike.judge.ranges import Ranges
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 
 STRANGEST = 8
 """Strangeness is the mean of this many of the largest deviations."""
@@ -17,10 +17,10 @@ SURPRISE = 1.5
 """Its weight against strangeness, once both vary as much among people."""
 
 
-class Outliers(Learner):
+class Outliers(Classifier):
     name = "outliers"
 
-    def fit(self, sample: Sample, which: Ints, bots: Bools, seed: int) -> Tensors:
+    def fit(self, sample: WindowSample, which: Ints, bots: Bools, seed: int) -> Tensors:
         people = which[~bots]
         learnt = {"ranges": Ranges.of(sample, people).percentiles}
         strangeness, scales = _strangeness(_deviations(learnt, sample, people)), sample.scale[people]
@@ -36,18 +36,18 @@ class Outliers(Learner):
         weight = SURPRISE * spreads[0] / max(spreads[1], spreads[0], 1e-6)
         return learnt | {"floors": np.array(floors, np.float32), "weight": np.array([weight], np.float32)}
 
-    def scores(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+    def scores(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
         strangeness = _strangeness(_deviations(learnt, sample, which))
         surprises = _surprises(learnt, sample, which).sum(axis=1)
         scores: Floats = np.maximum(strangeness, _floors(learnt, sample, which)) + surprises
         return scores
 
-    def contributions(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+    def contributions(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
         beyond = np.maximum(_deviations(learnt, sample, which) - _floors(learnt, sample, which)[:, None], 0)
         return beyond / STRANGEST + _surprises(learnt, sample, which)
 
 
-def _deviations(learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+def _deviations(learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
     return np.log1p(Ranges(learnt["ranges"]).deviations(sample, which))
 
 
@@ -57,9 +57,9 @@ def _strangeness(deviations: Floats) -> Floats:
 
 
 # Detectors of format 1 have neither floors nor surprise.
-def _floors(learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+def _floors(learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
     return learnt.get("floors", np.zeros(len(sample.lengths), np.float32))[sample.scale[which]]
 
 
-def _surprises(learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+def _surprises(learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
     return learnt.get("weight", 0) * surprise.contributions(learnt, sample, which)

@@ -4,9 +4,9 @@ import numpy as np
 
 from playalike.clones.model import Tensors
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.judge.detectors.base import Learner
-from playalike.judge.sample import Sample
-from playalike.judge.summaries.signals import Signals, offset
+from playalike.judge.detectors.base import Classifier
+from playalike.judge.sample import WindowSample
+from playalike.judge.summaries.signals import CodedSignals, offset
 
 BATCH, CROP = 32, 64
 """It learns from crops, which are many more than the windows and quicker to go through."""
@@ -16,13 +16,13 @@ RATE, DECAY = 0.01, 0.1
 WINDOWS_AT_ONCE = 64
 
 
-class Recurrent(Learner):
+class Recurrent(Classifier):
     name = "recurrent"
 
-    def needs(self, sample: Sample) -> Sample:
+    def needs(self, sample: WindowSample) -> WindowSample:
         return sample
 
-    def fit(self, sample: Sample, which: Ints, bots: Bools, seed: int) -> Tensors:
+    def fit(self, sample: WindowSample, which: Ints, bots: Bools, seed: int) -> Tensors:
         from playalike.judge.detectors import gru
         from playalike.nn.trainer import Schedule, TrainState, train
 
@@ -42,7 +42,7 @@ class Recurrent(Learner):
             state, _ = train(gru.loss, state, (sequences, present, bots[drawn]), None, schedule)
         return state.result()
 
-    def scores(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+    def scores(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
         from playalike.judge.detectors import gru
 
         codes, scores = _codes(sample.signals)[0], []
@@ -54,7 +54,7 @@ class Recurrent(Learner):
         return np.concatenate(scores)[: len(which)]
 
 
-def _codes(signals: Signals) -> tuple[Ints, int]:
+def _codes(signals: CodedSignals) -> tuple[Ints, int]:
     """[decisions, signals], as rows of one table of embeddings; and how many rows it has."""
     read = [signals.action, signals.other, *signals.controls, *signals.cues, *signals.results]
     if signals.ring is not None:

@@ -12,8 +12,8 @@ import numpy as np
 from playalike.clones.model import Tensors
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.judge.detectors import surprise
-from playalike.judge.detectors.base import Learner, balanced
-from playalike.judge.sample import Sample
+from playalike.judge.detectors.base import Classifier, balanced
+from playalike.judge.sample import WindowSample
 
 if TYPE_CHECKING:
     import xgboost
@@ -39,19 +39,19 @@ MOST_WINDOWS = 4_000
 
 
 @dataclass(frozen=True)
-class Trees(Learner):
+class Trees(Classifier):
     name = "trees"
     has_trees: bool = True
     adds_surprise: bool = False
 
-    def simpler(self) -> Learner:
+    def simpler(self) -> Classifier:
         """Trees run out of order among the most extreme people, where a threshold is set. A line does not."""
         return replace(self, has_trees=False)
 
-    def with_surprise(self) -> Learner:
+    def with_surprise(self) -> Classifier:
         return replace(self, adds_surprise=True)
 
-    def fit(self, sample: Sample, which: Ints, bots: Bools, seed: int) -> Tensors:
+    def fit(self, sample: WindowSample, which: Ints, bots: Bools, seed: int) -> Tensors:
         import xgboost
         from sklearn.linear_model import LogisticRegression
 
@@ -83,7 +83,7 @@ class Trees(Learner):
         booster = xgboost.train({**SETTINGS, "seed": seed}, data, ROUNDS)
         return learnt | {"trees": np.frombuffer(booster.save_raw("ubj"), np.uint8)}
 
-    def scores(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+    def scores(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
         # A product of matrices would round a window's score differently among other windows.
         scores: Floats = (_standard(learnt, sample, which) * learnt["slopes"]).sum(axis=1) + learnt[
             "intercept"
@@ -94,7 +94,7 @@ class Trees(Learner):
         scores += SURPRISE * surprise.contributions(learnt, sample, which).sum(axis=1)
         return scores
 
-    def contributions(self, learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+    def contributions(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
         import xgboost
 
         parts: Floats = _standard(learnt, sample, which) * learnt["slopes"]
@@ -116,11 +116,11 @@ def _booster(learnt: Tensors) -> "xgboost.Booster":
     return xgboost.Booster({"nthread": 1}, model_file=bytearray(learnt["trees"].tobytes()))
 
 
-def _with_scale(sample: Sample, which: Ints) -> Floats:
+def _with_scale(sample: WindowSample, which: Ints) -> Floats:
     return np.column_stack([sample.summaries.values[which], sample.scale[which].astype(np.float32)])
 
 
-def _standard(learnt: Tensors, sample: Sample, which: Ints) -> Floats:
+def _standard(learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
     """Deviations from the usual, shrunk for short windows, whose summaries are the noisier."""
     spread = np.where(learnt["spread"] > 0, learnt["spread"], np.inf)
     deviations = np.nan_to_num((sample.summaries.values[which] - learnt["centre"]) / spread)

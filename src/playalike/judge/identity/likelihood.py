@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
+from playalike._util.progress import stage
 from playalike.clones.collection import Clones
 from playalike.clones.dataset import Dataset
 from playalike.core.arrays import Floats
-from playalike.core.progress import stage
 from playalike.judge.identity.stretches import Stretches
 
 LEAST_LOG_CHANCE = -20.0

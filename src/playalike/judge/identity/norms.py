@@ -46,7 +46,7 @@ class Norm:
         return float(-np.log(self.chances[self.situation.levels[rows], actions.levels[rows]]).mean())
 
 
-class Survey:
+class StretchSample:
     """Stretches of play from all over a log, on which to find the clues that say most about the action."""
 
     def __init__(self, actions: Context, known: Sequence[Floats], rows: Ints) -> None:

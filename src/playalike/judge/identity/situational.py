@@ -12,7 +12,7 @@ import numpy as np
 from playalike.core.arrays import Floats, Ints
 from playalike.judge.evidence import Evidence, held_over
 from playalike.judge.identity.contexts import Context, held_for, recent, surroundings
-from playalike.judge.identity.norms import Norm, Survey
+from playalike.judge.identity.norms import Norm, StretchSample
 from playalike.judge.windows import Windows
 
 REST, AGAIN, ANOTHER = BEATS = range(3)
@@ -58,7 +58,7 @@ def _questions(evidence: Evidence, usual: Ints) -> Iterator[_Question]:
     actions = Context.of_choices(evidence.whole)
     own_past = actions.before(evidence), held_for(actions, evidence).before(evidence)
     known = [*(clue.levels.astype(np.float32) for clue in own_past), *surroundings(evidence)]
-    survey = Survey(actions, known, usual)
+    survey = StretchSample(actions, known, usual)
     norm = Norm.blind(actions, usual)
     for index in survey.for_everyone():
         norm = norm.knowing(Context.of_values(known[index]), actions, usual)

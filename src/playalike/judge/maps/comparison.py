@@ -7,12 +7,12 @@ from typing import Literal, TypedDict
 import numpy as np
 import polars as pl
 
+from playalike._util.progress import stage
 from playalike.core.errors import InputError, Note, counted, tell
 from playalike.core.game import Game
-from playalike.core.progress import stage
 from playalike.judge.evidence import CANDIDATE, PERSON, Source
 from playalike.judge.folds import FOLDS, Folds, check_enough
-from playalike.judge.maps.crossfit import Row, crossfit
+from playalike.judge.maps.crossfit import ModelScores, crossfit
 from playalike.judge.maps.fairness import evened
 from playalike.judge.maps.models import models
 from playalike.judge.maps.seats import seated
@@ -25,7 +25,7 @@ from playalike.stats.intervals import Figure
 ENOUGH_SEATS = 100
 
 
-class Side(TypedDict):
+class CountedSeats(TypedDict):
     """The seats that the figures count."""
 
     kind: str
@@ -35,7 +35,7 @@ class Side(TypedDict):
     matches: int
 
 
-class Run(TypedDict):
+class ComparisonRun(TypedDict):
     seed: int
     folds: int
     states: int
@@ -47,20 +47,20 @@ class Run(TypedDict):
     versions: dict[str, str]
 
 
-class Comparison(TypedDict):
+class DetectorComparison(TypedDict):
     game: str
-    people: Side
-    bots: Side
-    rows: list[Row]
+    people: CountedSeats
+    bots: CountedSeats
+    rows: list[ModelScores]
     length_auc: Figure
     """A control: the chance that a bot's seat has more decisions than a person's."""
-    run: Run
+    run: ComparisonRun
     warnings: list[dict[Literal["code", "message"], str]]
 
 
 def compare(
     game: Game, sources: Sequence[Source], notes: Sequence[Note], seed: int, steps: int
-) -> Comparison:
+) -> DetectorComparison:
     """`notes` are the warnings so far, which have not been told."""
     with stage(f"Replaying the matches through {game.name}"):
         seats, reels = seated(game, sources)
@@ -77,7 +77,7 @@ def compare(
     people, candidates = (_side(seats.filter(kept & (sides == side))) for side in (PERSON, CANDIDATE))
     tell(of_size := list(_of_size(min(people["seats"], candidates["seats"]))))
     told = [note for source in sources for note in source.plays.notes]
-    return Comparison(
+    return DetectorComparison(
         game=game.name,
         people=people,
         bots=candidates,
@@ -85,7 +85,7 @@ def compare(
         length_auc=classification.auc(
             tapes.decisions[kept] * 1.0, bots[kept], folds.player[kept], folds.group[kept]
         ),
-        run=Run(
+        run=ComparisonRun(
             seed=seed,
             folds=FOLDS,
             states=STATES,
@@ -110,8 +110,8 @@ def _with_both_sides(seats: pl.DataFrame) -> pl.DataFrame:
     return seats
 
 
-def _side(seats: pl.DataFrame) -> Side:
-    return Side(
+def _side(seats: pl.DataFrame) -> CountedSeats:
+    return CountedSeats(
         kind=seats["kind"].mode().sort()[0],
         seats=len(seats),
         players=seats["player"].n_unique(),

@@ -7,18 +7,18 @@ from typing import TypedDict
 
 import numpy as np
 
+from playalike._util.parallel import parallel_map
+from playalike._util.progress import stage
 from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError
-from playalike.core.parallel import spread
-from playalike.core.progress import stage
 from playalike.judge.folds import FOLDS, Folds
-from playalike.judge.maps.models import Model
+from playalike.judge.maps.models import MapModel
 from playalike.judge.maps.tapes import Tapes
 from playalike.stats import classification
 from playalike.stats.intervals import Figure
 
 
-class Row(TypedDict):
+class ModelScores(TypedDict):
     """One model's figures, over seats and out of fold."""
 
     model: str
@@ -30,8 +30,8 @@ class Row(TypedDict):
 
 
 def crossfit(
-    models: Sequence[Model], tapes: Tapes, bots: Bools, folds: Folds, seed: int
-) -> tuple[list[Row], Bools]:
+    models: Sequence[MapModel], tapes: Tapes, bots: Bools, folds: Folds, seed: int
+) -> tuple[list[ModelScores], Bools]:
     """A row for each model, and the seats that its figures count."""
     usable = [fold for fold in range(FOLDS) if len(np.unique(bots[folds.learns(fold)])) == 2]
     counted = folds.counted & np.isin(folds.player, usable)
@@ -50,7 +50,9 @@ def crossfit(
         return own
 
     with stage("Training the detectors") as report:
-        for (fold, model), own in zip(jobs, spread(run, jobs, threads=True, report=report), strict=True):
+        for (fold, model), own in zip(
+            jobs, parallel_map(run, jobs, threads=True, report=report), strict=True
+        ):
             margins[model, folds.player == fold] = own
     rows = [_row(m.name, own, bots, folds, counted) for m, own in zip(models, margins, strict=True)]
     return rows, counted
@@ -65,7 +67,7 @@ def threshold(scores: Floats, bots: Bools) -> float:
     return float(np.sort(scores)[people - 1 : people + 1].mean())
 
 
-def _row(name: str, margins: Floats, bots: Bools, folds: Folds, counted: Bools) -> Row:
+def _row(name: str, margins: Floats, bots: Bools, folds: Folds, counted: Bools) -> ModelScores:
     margins, bots, groups = margins[counted], bots[counted], folds.group[counted]
     accused = margins > 0
 
@@ -73,7 +75,7 @@ def _row(name: str, margins: Floats, bots: Bools, folds: Folds, counted: Bools) 
         partial(classification.of_confusion, measure, accused, bots, groups)
         for measure in (lambda tn, fp, fn, tp: tn / (tn + fn), lambda tn, fp, fn, tp: tn / (tn + fp))
     )
-    return Row(
+    return ModelScores(
         model=name,
         macro_f1=classification.macro_f1(accused, bots, groups),
         precision_people=None if accused.all() else precision(),

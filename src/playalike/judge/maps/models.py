@@ -31,7 +31,7 @@ TREES = {
 }
 
 
-class Model(ABC):
+class MapModel(ABC):
     name: str
 
     @abstractmethod
@@ -40,7 +40,7 @@ class Model(ABC):
 
 
 @dataclass(frozen=True)
-class Trees(Model):
+class MapTrees(MapModel):
     name: str
 
     def scores(self, tapes: Tapes, taught: Ints, bots: Bools, seed: int) -> Floats:
@@ -54,7 +54,7 @@ class Trees(Model):
 
 
 @dataclass(frozen=True)
-class Network(Model):
+class MapNetwork(MapModel):
     name: str
     branches: tuple[str, ...]
     steps: int
@@ -90,16 +90,16 @@ class Network(Model):
         return np.concatenate(scores)[:count]
 
 
-def models(tapes: Tapes, steps: int) -> list[Model]:
+def models(tapes: Tapes, steps: int) -> list[MapModel]:
     """In the order of the paper's table."""
     networks = {"maps and numbers": (MAPS, NUMBERS), "numbers only": (NUMBERS,), "maps only": (MAPS,)}
     return [
         *(
-            Network(name, branches, steps)
+            MapNetwork(name, branches, steps)
             for name, branches in networks.items()
             if tapes.maps is not None or MAPS not in branches
         ),
-        Trees(f"XGBoost on {tapes.summaries.shape[1]} match summaries"),
+        MapTrees(f"XGBoost on {tapes.summaries.shape[1]} match summaries"),
     ]
 
 

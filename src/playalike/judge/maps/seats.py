@@ -10,15 +10,15 @@ import polars as pl
 from playalike.core.arrays import Bools, Ints
 from playalike.core.errors import InputError
 from playalike.core.game import Game
-from playalike.core.replay import NO_ROW, Script, scripts
 from playalike.judge.evidence import BYSTANDER, Source
+from playalike.sim.replay import NO_ROW, Script, scripts
 
 MOST_BOT_NAMES = 8
 """Up to this many names are so many programs. More are clones or accounts, and count as one kind."""
 
 
 @dataclass(frozen=True)
-class Reel:
+class ReplayedBatch:
     """A batch of matches that has been through the rules once."""
 
     script: Script
@@ -50,16 +50,16 @@ class Reel:
         return cls(script, np.array(moves), missing, stopped)
 
 
-def seated(game: Game, sources: Sequence[Source]) -> tuple[pl.DataFrame, list[Reel]]:
+def seated(game: Game, sources: Sequence[Source]) -> tuple[pl.DataFrame, list[ReplayedBatch]]:
     """A row for each seat of a person or a bot, and the reels that its `reel` and `place` point into.
 
     `match` numbers the episodes, and a rematch has the number of its original. `others` says who had the
     other seats, and `shared` whether a stand-in or a second player had this one for a while.
     """
-    reels: list[Reel] = []
+    reels: list[ReplayedBatch] = []
     tables = []
     for source in sources:
-        own = [Reel.of(game, script) for script in scripts(game, source.plays)]
+        own = [ReplayedBatch.of(game, script) for script in scripts(game, source.plays)]
         played = pl.concat(_played(game, reel, number) for number, reel in enumerate(own, len(reels)))
         tables.append(_sitters(source).join(played, on=["episode", "seat"]).sort("episode", "seat"))
         reels += own
@@ -84,7 +84,7 @@ def _sitters(source: Source) -> pl.DataFrame:
     return seats.join(others, on=["episode", "seat"])
 
 
-def _played(game: Game, reel: Reel, number: int) -> pl.DataFrame:
+def _played(game: Game, reel: ReplayedBatch, number: int) -> pl.DataFrame:
     def rows() -> Iterator[dict[str, object]]:
         decisions = reel.moving.sum(axis=0)
         for place, match in enumerate(reel.script.matches):

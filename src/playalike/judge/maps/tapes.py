@@ -9,7 +9,7 @@ import polars as pl
 
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.game import Game
-from playalike.judge.maps.seats import Reel
+from playalike.judge.maps.seats import ReplayedBatch
 from playalike.judge.maps.summaries import summarised
 from playalike.judge.maps.views import Shades, Views
 
@@ -35,7 +35,7 @@ class Tapes:
     """[seats, summaries], of all those decisions."""
 
     @classmethod
-    def of(cls, game: Game, views: Views, seats: pl.DataFrame, reels: Sequence[Reel]) -> Self:
+    def of(cls, game: Game, views: Views, seats: pl.DataFrame, reels: Sequence[ReplayedBatch]) -> Self:
         decisions = decisions_read(seats, reels)
         lengths = np.minimum(decisions, STATES)
         starts, count = np.cumsum(lengths) - lengths, int(lengths.sum())
@@ -59,13 +59,19 @@ class Tapes:
         return self.starts[seats] + places.clip(0, self.lengths[seats] - 1), places[1:] < self.lengths[seats]
 
 
-def decisions_read(seats: pl.DataFrame, reels: Sequence[Reel]) -> Ints:
+def decisions_read(seats: pl.DataFrame, reels: Sequence[ReplayedBatch]) -> Ints:
     rows = seats.select("reel", "steps", "place", "seat").iter_rows()
     return np.array([reels[reel].moving[:steps, place, seat].sum() for reel, steps, place, seat in rows], int)
 
 
 def _replayed(
-    game: Game, views: Views, reel: Reel, seats: pl.DataFrame, rows: Ints, starts: Ints, maps: Shades | None
+    game: Game,
+    views: Views,
+    reel: ReplayedBatch,
+    seats: pl.DataFrame,
+    rows: Ints,
+    starts: Ints,
+    maps: Shades | None,
 ) -> list[Floats]:
     """Each seat's numbers throughout. Its maps count on from its `rows`, and are kept from its `starts`."""
     places, sitting, steps = (seats[column].to_numpy() for column in ("place", "seat", "steps"))

@@ -10,11 +10,11 @@ import numpy as np
 from playalike.core.arrays import Floats
 from playalike.judge.summaries import conduct, motion, regularity, responses, situation, tempo
 from playalike.judge.summaries.measures import Measures
-from playalike.judge.summaries.signals import Signals
+from playalike.judge.summaries.signals import CodedSignals
 from playalike.judge.summaries.vocabulary import Vocabulary
 from playalike.judge.windows import Windows
 
-__all__ = ["Signals", "Summaries", "Vocabulary", "summarise", "summarise_conduct", "summarise_situation"]
+__all__ = ["CodedSignals", "Summaries", "Vocabulary", "summarise", "summarise_conduct", "summarise_situation"]
 
 INPUTS = ""
 # Stored detectors know summaries by their places.
@@ -50,17 +50,17 @@ class Summaries:
         return cls(list(names), list(about), values)
 
 
-def summarise(signals: Signals, windows: Windows) -> Summaries:
+def summarise(signals: CodedSignals, windows: Windows) -> Summaries:
     """All that shows in a window, with the situations that the player got into and how they turned out."""
     return Summaries.collect((INPUTS, group(signals, windows)) for group in (*_GROUPS, motion.targets))
 
 
-def summarise_conduct(signals: Signals, windows: Windows, more: Measures) -> Summaries:
+def summarise_conduct(signals: CodedSignals, windows: Windows, more: Measures) -> Summaries:
     """The inputs alone, with `more` of them, and then how they answer the situation."""
     inputs = [group(signals.blind, windows) for group in _GROUPS]
     aiming = situation.TARGETS, motion.targets(signals, windows)
     return Summaries.collect([(INPUTS, chain(*inputs, more)), aiming, *responses.each_cue(signals, windows)])
 
 
-def summarise_situation(signals: Signals, windows: Windows, setups: situation.Setups) -> Summaries:
+def summarise_situation(signals: CodedSignals, windows: Windows, setups: situation.Setups) -> Summaries:
     return Summaries.collect(situation.each_circumstance(signals, windows, setups))

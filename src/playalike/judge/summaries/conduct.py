@@ -5,11 +5,11 @@ import numpy as np
 from playalike.core.arrays import only
 from playalike.core.spec import Number
 from playalike.judge.summaries.measures import Measures, each_share, joint_shares, number, shares_of
-from playalike.judge.summaries.signals import Signals
+from playalike.judge.summaries.signals import CodedSignals
 from playalike.judge.windows import Windows
 
 
-def actions(signals: Signals, windows: Windows) -> Measures:
+def actions(signals: CodedSignals, windows: Windows) -> Measures:
     yield from each_share(signals.action, windows)
     yield from joint_shares(signals.last, signals.action, windows, "just after")
     early, late = (shares_of(signals.action, half) for half in (windows.part(0, 0.5), windows.part(0.5, 1)))
@@ -25,7 +25,7 @@ def actions(signals: Signals, windows: Windows) -> Measures:
             yield f"share gained over time by decisions where {value}", rise
 
 
-def controls(signals: Signals, windows: Windows) -> Measures:
+def controls(signals: CodedSignals, windows: Windows) -> Measures:
     evidence = signals.evidence
     for index, (field, signal) in enumerate(zip(signals.fields, signals.controls, strict=True)):
         values = evidence.moves[:, index]
@@ -56,7 +56,7 @@ def controls(signals: Signals, windows: Windows) -> Measures:
             )
 
 
-def situations(signals: Signals, windows: Windows) -> Measures:
+def situations(signals: CodedSignals, windows: Windows) -> Measures:
     evidence = signals.evidence
     for grouping in signals.vocabulary.observations:
         field, values = (
@@ -79,7 +79,7 @@ def situations(signals: Signals, windows: Windows) -> Measures:
         yield from joint_shares(cue, signals.action, windows, "while")
 
 
-def waste(signals: Signals, windows: Windows) -> Measures:
+def waste(signals: CodedSignals, windows: Windows) -> Measures:
     if not signals.vocabulary.effects:
         return
     wasted, action = signals.wasted, signals.action

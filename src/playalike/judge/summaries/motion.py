@@ -4,9 +4,9 @@ import numpy as np
 
 from playalike.core.arrays import only
 from playalike.core.errors import counted
-from playalike.judge.hand import Sight, moving_mean, slope
+from playalike.judge.hand import NearestTarget, moving_mean, slope
 from playalike.judge.summaries.measures import Measures, number, shares_of
-from playalike.judge.summaries.signals import Signal, Signals
+from playalike.judge.summaries.signals import CodedSignal, CodedSignals
 from playalike.judge.windows import Windows
 
 BANDS = (0.0, 0.25, 0.5, 1, 2, 4, 8, 16)
@@ -17,12 +17,14 @@ STRAIGHT = 0.02
 LOCKED = 0.8
 
 
-def hands(signals: Signals, windows: Windows) -> Measures:
+def hands(signals: CodedSignals, windows: Windows) -> Measures:
     evidence = signals.evidence
     for hand in signals.hands:
         of, strokes, speed = f"of {hand.name}", hand.strokes, windows.means(hand.speed)
         for what, sizes in (("move", hand.speed), ("change of pace", hand.acceleration)):
-            bands = Signal("", np.where(np.isnan(sizes), -1, np.searchsorted(BANDS, sizes)), len(BANDS) + 1)
+            bands = CodedSignal(
+                "", np.where(np.isnan(sizes), -1, np.searchsorted(BANDS, sizes)), len(BANDS) + 1
+            )
             above = shares_of(bands, windows)[:, :0:-1].cumsum(axis=1)[:, ::-1]
             for edge, shares in zip(BANDS, above.T, strict=True):
                 size = f"over {edge:g} times a usual move" if edge else "not nil"
@@ -66,7 +68,7 @@ def hands(signals: Signals, windows: Windows) -> Measures:
             )
 
 
-def presses(signals: Signals, windows: Windows) -> Measures:
+def presses(signals: CodedSignals, windows: Windows) -> Measures:
     for button in signals.buttons:
         for what, lengths in (("holds", button.holds), ("gaps between presses", button.gaps)):
             yield from number(f"the log length of {what} of {button.name}", np.log(lengths), windows)
@@ -74,10 +76,10 @@ def presses(signals: Signals, windows: Windows) -> Measures:
             yield f"share of {what} of {button.name} that are exactly as long as the last", repeats
 
 
-def targets(signals: Signals, windows: Windows) -> Measures:
+def targets(signals: CodedSignals, windows: Windows) -> Measures:
     if not signals.evidence.aim.has_targets:
         return
-    sight, hand = Sight(signals.evidence), signals.hands[0]
+    sight, hand = NearestTarget(signals.evidence), signals.hands[0]
     error, is_moving = np.log(sight.error + 1e-3), hand.speed > 0
     yield from number("the log error of aim", error, windows)
     closed = only(is_moving, sight.closed)

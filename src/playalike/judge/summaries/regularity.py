@@ -8,13 +8,13 @@ from scipy.special import xlogy
 
 from playalike.core.arrays import Floats
 from playalike.judge.summaries.measures import Measures, shares_of
-from playalike.judge.summaries.signals import Signal, Signals, offset
+from playalike.judge.summaries.signals import CodedSignal, CodedSignals, offset
 from playalike.judge.windows import Windows
 
 CELLS_AT_ONCE = 5_000_000
 
 
-def guessable(signal: Signal, context: Signal, windows: Windows) -> tuple[Floats, Floats]:
+def guessable(signal: CodedSignal, context: CodedSignal, windows: Windows) -> tuple[Floats, Floats]:
     """Within each window, how often the commonest code in each context is right, and the entropy left."""
     joint = context * signal
     hits, entropies = np.empty((2, len(windows)), np.float32)
@@ -29,9 +29,9 @@ def guessable(signal: Signal, context: Signal, windows: Windows) -> tuple[Floats
     return hits, entropies
 
 
-def _rules(signals: Signals) -> Iterator[tuple[Signal, Signal]]:
+def _rules(signals: CodedSignals) -> Iterator[tuple[CodedSignal, CodedSignal]]:
     action, last, other = signals.action, signals.last, signals.other
-    nothing = Signal("", np.zeros(len(action.codes), np.int32), 1)
+    nothing = CodedSignal("", np.zeros(len(action.codes), np.int32), 1)
     before_last = signals.earlier(last, "the one before")
     results = [signals.earlier(result, f"the last {result.name}") for result in signals.results]
     contexts = [
@@ -60,7 +60,7 @@ def _rules(signals: Signals) -> Iterator[tuple[Signal, Signal]]:
             yield signal, replace(context, name=f"{name} (with the actions taken as a cycle)")
 
 
-def predictability(signals: Signals, windows: Windows) -> Measures:
+def predictability(signals: CodedSignals, windows: Windows) -> Measures:
     for signal, context in _rules(signals):
         follow = f"follow from {context.name}" if context.name else "are the window's commonest"
         hits, entropy = guessable(signal, context, windows)
@@ -73,7 +73,7 @@ def predictability(signals: Signals, windows: Windows) -> Measures:
         yield f"share gained over time by actions that {follow}", late - early
 
 
-def replies(signals: Signals, windows: Windows) -> Measures:
+def replies(signals: CodedSignals, windows: Windows) -> Measures:
     best = np.full(len(windows), np.nan, np.float32)
     for forecast in signals.forecasts():
         assert signals.ring is not None

@@ -10,14 +10,14 @@ import numpy as np
 from playalike.core.arrays import count_in_runs, only, runs
 from playalike.judge.summaries.measures import Measures, shares_of
 from playalike.judge.summaries.regularity import guessable
-from playalike.judge.summaries.signals import Signal, Signals
+from playalike.judge.summaries.signals import CodedSignal, CodedSignals
 from playalike.judge.summaries.tempo import REACTION_STEPS
 from playalike.judge.windows import Windows
 
 OPPONENT = "the opponent"
 
 
-def each_cue(signals: Signals, windows: Windows) -> Iterator[tuple[str, Measures]]:
+def each_cue(signals: CodedSignals, windows: Windows) -> Iterator[tuple[str, Measures]]:
     """With the name of the circumstance that they answer."""
     for cue in signals.cues:
         yield cue.name, _answers(signals, cue, "while", windows)
@@ -30,7 +30,7 @@ def each_cue(signals: Signals, windows: Windows) -> Iterator[tuple[str, Measures
         yield OPPONENT, _answers(signals, signals.other, "", windows)
 
 
-def _answers(signals: Signals, cue: Signal, link: str, windows: Windows) -> Measures:
+def _answers(signals: CodedSignals, cue: CodedSignal, link: str, windows: Windows) -> Measures:
     action, last = signals.action, signals.last
     both = np.nan_to_num(shares_of(cue * action, windows)).reshape(-1, cue.size, action.size)
     beyond = both - both.sum(axis=2, keepdims=True) * both.sum(axis=1, keepdims=True)
@@ -41,7 +41,7 @@ def _answers(signals: Signals, cue: Signal, link: str, windows: Windows) -> Meas
             yield f"share of decisions, beyond chance, where {value} {link} {given}", shares
         more = windows.means(only(cue.codes == code, switches)) - usually
         yield f"share of actions, beyond the usual, that change {link} {given}", np.nan_to_num(more)
-    nothing = Signal("", np.zeros_like(cue.codes), 1)
+    nothing = CodedSignal("", np.zeros_like(cue.codes), 1)
     for known, besides in ((nothing, ""), (last, ", besides their last action")):
         gain = guessable(action, known * cue, windows)[0] - guessable(action, known, windows)[0]
         yield f"share of actions that only {cue.name} foretells{besides}", np.nan_to_num(gain)

@@ -14,14 +14,14 @@ from playalike.core.spec import Choice, Field
 from playalike.judge.effects import wasted
 from playalike.judge.evidence import Evidence, held_over
 from playalike.judge.hand import find_buttons, find_hands
-from playalike.judge.summaries.vocabulary import MOST_CUES, Grouping, Vocabulary
+from playalike.judge.summaries.vocabulary import MOST_CUES, Binning, Vocabulary
 from playalike.judge.windows import segments
 
 LARGEST_RING = 5
 
 
 @dataclass(frozen=True)
-class Signal:
+class CodedSignal:
     """A code for each decision, negative where unknown."""
 
     name: str
@@ -30,12 +30,12 @@ class Signal:
     values: tuple[str, ...] = ()
     """What each code means, where that can be said."""
 
-    def __mul__(self, other: "Signal") -> "Signal":
+    def __mul__(self, other: "CodedSignal") -> "CodedSignal":
         codes = np.where((self.codes < 0) | (other.codes < 0), -1, self.codes * other.size + other.codes)
-        return Signal(f"{self.name} and {other.name}", codes, self.size * other.size)
+        return CodedSignal(f"{self.name} and {other.name}", codes, self.size * other.size)
 
 
-class Signals:
+class CodedSignals:
     """The opponent is only ever the context of a player's own choices.
 
     In a log where people always meet bots, the opponent's manner would give the label away.
@@ -51,13 +51,15 @@ class Signals:
             for field in spec.controls
         )
         self.controls = [self.grouped(each, self.fields, evidence.moves) for each in vocabulary.controls]
-        self.action = Signal("the action", vocabulary.actions_of(evidence.moves), size, self._action_names())
+        self.action = CodedSignal(
+            "the action", vocabulary.actions_of(evidence.moves), size, self._action_names()
+        )
         self.last = self.earlier(self.action, "their last action")
         others = np.where(evidence.others < 0, np.nan, evidence.others).astype(np.float32)
         for index, bins in evidence.code.bins.items():
             others[:, index] = bins.typical()[evidence.others[:, index]]
         theirs = np.where(evidence.others.min(axis=1) < 0, -1, vocabulary.actions_of(others))
-        self.other = Signal("the opponent's last action", theirs, size)
+        self.other = CodedSignal("the opponent's last action", theirs, size)
         self.cues = [
             self.grouped(seen, spec.observations, evidence.observations)
             for seen in vocabulary.observations[:MOST_CUES]
@@ -68,12 +70,12 @@ class Signals:
         if vocabulary.rewarded:
             signs = np.nan_to_num(np.sign(evidence.rewards) + 1, nan=1).astype(np.int32)
             names = tuple(f"the reward is {word}" for word in ("negative", "zero", "positive"))
-            self.results.append(Signal("reward", signs, 3, names))
+            self.results.append(CodedSignal("reward", signs, 3, names))
         self.hands = find_hands(evidence)
         self.buttons = find_buttons(evidence)
 
     @cached_property
-    def blind(self) -> "Signals":
+    def blind(self) -> "CodedSignals":
         """Without the situation. Of the opponent, only the moves in a `ring` remain."""
         blind = copy(self)
         blind.vocabulary = replace(self.vocabulary, observations=[], afters=[], effects=[])
@@ -81,14 +83,14 @@ class Signals:
         blind.other = replace(self.other, codes=np.full_like(self.other.codes, -1))
         return blind
 
-    def grouped(self, grouping: Grouping, fields: tuple[Field, ...], codes: Floats) -> Signal:
+    def grouped(self, grouping: Binning, fields: tuple[Field, ...], codes: Floats) -> CodedSignal:
         field = fields[grouping.index]
-        return Signal(
+        return CodedSignal(
             field.name, grouping.groups(codes[:, grouping.index]), grouping.size, tuple(grouping.names(field))
         )
 
-    def earlier(self, signal: Signal, name: str) -> Signal:
-        return Signal(name, self.evidence.previous(signal.codes, -1), signal.size, signal.values)
+    def earlier(self, signal: CodedSignal, name: str) -> CodedSignal:
+        return CodedSignal(name, self.evidence.previous(signal.codes, -1), signal.size, signal.values)
 
     def _action_names(self) -> tuple[str, ...]:
         actions, names = self.vocabulary.actions, []
@@ -115,18 +117,18 @@ class Signals:
         return wasted(self.evidence, self.action.codes, effects)
 
     @cached_property
-    def ring(self) -> tuple[Signal, Signal] | None:
+    def ring(self) -> tuple[CodedSignal, CodedSignal] | None:
         """For one control of a few values, in a ring: the player's value, and the opponent's last."""
         control = self.vocabulary.controls[0]
         one_choice = len(self.controls) == 1 and isinstance(self.evidence.spec.controls[0], Choice)
         if not one_choice or not 2 <= (size := len(control.values)) <= LARGEST_RING:
             return None
         own, other = self.controls[0].codes, control.groups(self.evidence.others[:, 0].astype(np.float32))
-        return Signal("own", np.where(own < size, own, -1), size), Signal(
+        return CodedSignal("own", np.where(own < size, own, -1), size), CodedSignal(
             "other", np.where(other < size, other, -1), size
         )
 
-    def forecasts(self) -> Iterator[Signal]:
+    def forecasts(self) -> Iterator[CodedSignal]:
         """What counting the opponent's habits, in each of several ways, would expect of them next."""
         if self.ring is None:
             return
@@ -151,10 +153,10 @@ class Signals:
         for name, habit in habits.items():
             shares = Features([habit]).of_stints(codes, stints)[:, : own.size]
             clear = (shares == shares.max(axis=1, keepdims=True)).sum(axis=1) == 1
-            yield Signal(f"the opponent's {name}", np.where(clear, shares.argmax(axis=1), -1), own.size)
+            yield CodedSignal(f"the opponent's {name}", np.where(clear, shares.argmax(axis=1), -1), own.size)
 
 
-def offset(signal: Signal, start: Signal) -> Signal:
+def offset(signal: CodedSignal, start: CodedSignal) -> CodedSignal:
     """How many places round the ring one signal is from another."""
     codes = np.where((signal.codes < 0) | (start.codes < 0), -1, (signal.codes - start.codes) % signal.size)
-    return Signal("", codes, signal.size)
+    return CodedSignal("", codes, signal.size)

@@ -11,7 +11,7 @@ from playalike.io.names import word_set, words
 from playalike.judge.evidence import PERSON, Evidence
 from playalike.judge.summaries.measures import Measures, each_share
 from playalike.judge.summaries.responses import OPPONENT
-from playalike.judge.summaries.signals import Signal, Signals
+from playalike.judge.summaries.signals import CodedSignal, CodedSignals
 from playalike.judge.windows import Windows
 
 TARGETS, MATCH, CLOCK = "the targets", "the match", "the clock"
@@ -44,7 +44,9 @@ def choose_setups(evidence: Evidence, left_out: str | None) -> dict[str, list[st
     return chosen
 
 
-def each_circumstance(signals: Signals, windows: Windows, setups: Setups) -> Iterator[tuple[str, Measures]]:
+def each_circumstance(
+    signals: CodedSignals, windows: Windows, setups: Setups
+) -> Iterator[tuple[str, Measures]]:
     """With the name of what they describe."""
     evidence, vocabulary, spec = signals.evidence, signals.vocabulary, signals.evidence.spec
     for groupings, fields, codes in (
@@ -69,7 +71,7 @@ def each_circumstance(signals: Signals, windows: Windows, setups: Setups) -> Ite
 
 
 def _describe(
-    evidence: Evidence, name: str, values: Floats, signal: Signal | None, windows: Windows
+    evidence: Evidence, name: str, values: Floats, signal: CodedSignal | None, windows: Windows
 ) -> Measures:
     if signal is None:
         yield f"average of {name}", windows.means(values)
@@ -79,7 +81,7 @@ def _describe(
     yield f"share of decisions where {name} has changed", windows.means(only(~evidence.opens, has_changed))
 
 
-def _of_match(signals: Signals, windows: Windows, setups: Setups) -> Measures:
+def _of_match(signals: CodedSignals, windows: Windows, setups: Setups) -> Measures:
     evidence = signals.evidence
     stints = evidence.stints[evidence.stint[windows.start]]
     yield "number of decisions into the match", windows.start - stints["start"].to_numpy()

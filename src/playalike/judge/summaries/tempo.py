@@ -5,14 +5,14 @@ import numpy as np
 from playalike.core.arrays import count_in_runs, only, runs
 from playalike.core.errors import counted
 from playalike.judge.summaries.measures import Measures, number, shares_of
-from playalike.judge.summaries.signals import Signal, Signals
+from playalike.judge.summaries.signals import CodedSignal, CodedSignals
 from playalike.judge.windows import Windows
 
 RUN_EDGES = (1, 2, 3, 5, 9, 17, 33)
 REACTION_STEPS, BEAT = 3, 5
 
 
-def rhythm(signals: Signals, windows: Windows) -> Measures:
+def rhythm(signals: CodedSignals, windows: Windows) -> Measures:
     """Runs of the commonest action, which in a real-time game is doing nothing, and the bursts between."""
     action, opens = signals.action, signals.evidence.opens
     for code, value in enumerate(action.values):
@@ -29,7 +29,7 @@ def rhythm(signals: Signals, windows: Windows) -> Measures:
         yield from number(f"the log length of {name}", np.log(ends), windows)
         bands = np.where(np.isnan(ends), -1, np.searchsorted(RUN_EDGES, ends, side="right") - 1)
         for edge, shares in zip(
-            RUN_EDGES, shares_of(Signal(name, bands, len(RUN_EDGES)), windows).T, strict=True
+            RUN_EDGES, shares_of(CodedSignal(name, bands, len(RUN_EDGES)), windows).T, strict=True
         ):
             yield f"share of {name} that last about {edge}", shares
     fifths = [windows.part(part / 5, (part + 1) / 5).means(usual) for part in range(5)]
@@ -41,7 +41,7 @@ def rhythm(signals: Signals, windows: Windows) -> Measures:
         )
 
 
-def timing(signals: Signals, windows: Windows) -> Measures:
+def timing(signals: CodedSignals, windows: Windows) -> Measures:
     """How soon the player acts once something has changed, and the beat of their inputs."""
     if not signals.cues and signals.ring is not None:
         return
@@ -62,6 +62,6 @@ def timing(signals: Signals, windows: Windows) -> Measures:
     for lag in range(BEAT):
         beat += np.roll(busy, lag) << np.int32(lag)
     beat[signals.elapsed < BEAT - 1] = -1
-    for pattern, shares in enumerate(shares_of(Signal("", beat, 2**BEAT), windows).T):
+    for pattern, shares in enumerate(shares_of(CodedSignal("", beat, 2**BEAT), windows).T):
         drawn = f"{pattern:0{BEAT}b}".replace("0", "-").replace("1", "x")
         yield f"share of inputs in the rhythm {drawn} (- where {usual})", shares

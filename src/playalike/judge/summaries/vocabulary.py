@@ -17,7 +17,7 @@ COMMON = 0.005
 
 
 @dataclass(frozen=True)
-class Grouping:
+class Binning:
     """A field in a few groups: a choice's commonest values and then the rest, or bands of a number."""
 
     index: int
@@ -70,12 +70,12 @@ class Grouping:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    controls: list[Grouping]
+    controls: list[Binning]
     actions: list[list[int]]
     """The commonest whole actions, commonest first, as each control's group."""
-    observations: list[Grouping]
+    observations: list[Binning]
     """Those that say most about the action come first."""
-    afters: list[Grouping]
+    afters: list[Binning]
     effects: list[list[int]]
     """Pairs of an action and an observation that it tends to change."""
     rewarded: bool
@@ -85,8 +85,8 @@ class Vocabulary:
     def fit(cls, evidence: Evidence) -> Self:
         spec, rows = evidence.spec, slice(None, None, len(evidence) // ROWS + 1)
 
-        def groupings(fields: tuple[Field, ...], codes: Floats) -> list[Grouping]:
-            return [Grouping.fit(index, field, codes[rows, index]) for index, field in enumerate(fields)]
+        def groupings(fields: tuple[Field, ...], codes: Floats) -> list[Binning]:
+            return [Binning.fit(index, field, codes[rows, index]) for index, field in enumerate(fields)]
 
         controls = groupings(spec.controls, evidence.moves)
         grouped = np.column_stack(
@@ -129,7 +129,7 @@ class Vocabulary:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         groupings: dict[str, Any] = {
-            name: [Grouping(**item) for item in data[name]] for name in ("controls", "observations", "afters")
+            name: [Binning(**item) for item in data[name]] for name in ("controls", "observations", "afters")
         }
         return cls(**(data | groupings))
 

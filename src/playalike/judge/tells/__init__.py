@@ -7,14 +7,14 @@ import numpy as np
 
 from playalike.core.arrays import Floats
 from playalike.core.game import Game
+from playalike.core.schema.tell import Tell
 from playalike.core.spec import Field
-from playalike.core.tell import Tell
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence
-from playalike.judge.findings import Spread, TellFinding
+from playalike.judge.findings import Percentiles, TellFinding
 from playalike.judge.tells import adaptation, attempts, habits, hand, mistakes, reactions, skill
 from playalike.judge.tells.added import as_measure
 from playalike.judge.tells.measure import Measure, Measurement, UnsupportedError
-from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.scene import TellContext
 from playalike.judge.tells.skill import skill_gap
 from playalike.judge.tells.wording import summary
 from playalike.judge.windows import Windows
@@ -47,8 +47,8 @@ TRACED = (attempts.accuracy, attempts.repeated_failures)
 class _Compared:
     measure: Measure
     sample: Measurement
-    people: Spread
-    candidates: Spread
+    people: Percentiles
+    candidates: Percentiles
     effect: Effect
     coverage: float
     """The share of the play that gave a number."""
@@ -68,7 +68,7 @@ def tells(
     seed: int = 0,
 ) -> list[TellFinding]:
     """The strongest first and the unsupported last. An added tell replaces an earlier one of its name."""
-    scene = Scene(evidence, windows, game, unused_afters or {})
+    scene = TellContext(evidence, windows, game, unused_afters or {})
     added = map(as_measure, (*(game.tells if game else ()), *extra))
     traced = TRACED if evidence.events["cause"].count() else ()
     compared, unsupported = [], []
@@ -83,7 +83,7 @@ def tells(
     return [*(_finding(one, len(compared)) for one in compared), *unsupported]
 
 
-def _compare(measure: Measure, scene: Scene, seed: int) -> _Compared:
+def _compare(measure: Measure, scene: TellContext, seed: int) -> _Compared:
     sample = measure.take(scene)
     known = np.isfinite(sample.values)
     values, origins = sample.values[known], scene.evidence.origins(sample.stretches.start[known])
@@ -96,9 +96,9 @@ def _compare(measure: Measure, scene: Scene, seed: int) -> _Compared:
     )
 
 
-def _spread(values: Floats) -> Spread:
+def _spread(values: Floats) -> Percentiles:
     least, low, median, high, most = np.percentile(values, [5, 25, 50, 75, 95]).tolist()
-    return Spread(least=least, low=low, median=median, high=high, most=most)
+    return Percentiles(least=least, low=low, median=median, high=high, most=most)
 
 
 def _finding(one: _Compared, tried: int) -> TellFinding:

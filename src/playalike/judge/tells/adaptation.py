@@ -5,7 +5,7 @@ from scipy import special
 
 from playalike.core.arrays import Floats, Ints, only
 from playalike.judge.tells.measure import Measurement, UnsupportedError, measure
-from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.scene import TellContext
 from playalike.judge.tells.sequences import since
 from playalike.judge.windows import joins_matches
 
@@ -23,7 +23,7 @@ BALANCED_HALVES = np.array([0, 1, 1, 0, 1, 0, 0, 1])
     more="respond more to the other seat",
     less="respond less to the other seat",
 )
-def adaptation(scene: Scene) -> Measurement:
+def adaptation(scene: TellContext) -> Measurement:
     if scene.others is None:
         raise UnsupportedError("The log has no actions by another seat.")
     others = np.minimum(scene.others, KINDS - 1)
@@ -41,7 +41,7 @@ def adaptation(scene: Scene) -> Measurement:
     more="change their play more over a match",
     less="change their play less over a match",
 )
-def drift(scene: Scene) -> Measurement:
+def drift(scene: TellContext) -> Measurement:
     spells = scene.spells
     if joins_matches(scene.evidence) or spells.sizes.max() < SHORTEST:
         raise UnsupportedError("Matches are too short to show a change.")
@@ -50,7 +50,7 @@ def drift(scene: Scene) -> Measurement:
     return Measurement(spells, only(spells.sizes >= SHORTEST, shift.round(6)), "share")
 
 
-def _information(scene: Scene, others: Ints) -> Floats:
+def _information(scene: TellContext, others: Ints) -> Floats:
     """Each spell's mutual information of `others` and the action, given the action before, in bits."""
     actions = np.minimum(scene.actions, KINDS - 1)
     cells = np.where(scene.opens, -1, (np.roll(actions, 1) * KINDS + others) * KINDS + actions)
@@ -65,7 +65,7 @@ def _information(scene: Scene, others: Ints) -> Floats:
     return bits
 
 
-def _distance(scene: Scene, halves: Ints) -> Floats:
+def _distance(scene: TellContext, halves: Ints) -> Floats:
     """Each spell's total variation distance between the actions of its two halves."""
     cells = halves * DRIFT_KINDS + np.minimum(scene.actions, DRIFT_KINDS - 1)
     counts = scene.spells.counts(cells, 2 * DRIFT_KINDS).reshape(-1, 2, DRIFT_KINDS).astype(np.float64)

@@ -5,9 +5,9 @@ from functools import partial
 import polars as pl
 
 from playalike.core.errors import listing
-from playalike.core.tell import Tell
+from playalike.core.schema.tell import Tell
 from playalike.judge.tells.measure import Measure, Measurement, UnsupportedError
-from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.scene import TellContext
 
 WINDOW = "window of play"
 """No column of a flat table has this name."""
@@ -23,7 +23,7 @@ def as_measure(tell: Tell) -> Measure:
     )
 
 
-def _take(tell: Tell, scene: Scene) -> Measurement:
+def _take(tell: Tell, scene: TellContext) -> Measurement:
     columns = {name: scene.evidence.column(name) for name in tell.measure.meta.root_names()}
     if missing := [name for name, column in columns.items() if column is None]:
         raise UnsupportedError(f"The play that is judged has no column {listing(missing)}.")

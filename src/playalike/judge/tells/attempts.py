@@ -9,7 +9,7 @@ from playalike.core.arrays import Bools, Ints, only
 from playalike.core.errors import listing
 from playalike.judge.tells.measure import Measurement, UnsupportedError, measure
 from playalike.judge.tells.outcomes import GOOD, TURNED_ROUND
-from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.scene import TellContext
 from playalike.judge.tells.sequences import words
 
 SUFFERED = TURNED_ROUND | {"taking", "being", "getting"}
@@ -35,7 +35,7 @@ class _Attempts:
     more="succeed more often",
     less="succeed less often",
 )
-def accuracy(scene: Scene) -> Measurement:
+def accuracy(scene: TellContext) -> Measurement:
     attempts = scene.once(_attempts)
     return _by_spell(scene, attempts.rows, attempts.worked, attempts.basis)
 
@@ -46,19 +46,19 @@ def accuracy(scene: Scene) -> Measurement:
     more="fail again in the same way more",
     less="fail again in the same way less",
 )
-def repeated_failures(scene: Scene) -> Measurement:
+def repeated_failures(scene: TellContext) -> Measurement:
     attempts = scene.once(_attempts)
     after_failure = ~attempts.worked[:-1] & (np.diff(scene.spell[attempts.rows]) == 0)
     alike = (np.diff(attempts.endings) == 0) & ~attempts.worked[1:]
     return _by_spell(scene, attempts.rows[1:][after_failure], alike[after_failure], attempts.basis)
 
 
-def _by_spell(scene: Scene, rows: Ints, flags: Bools, basis: str) -> Measurement:
+def _by_spell(scene: TellContext, rows: Ints, flags: Bools, basis: str) -> Measurement:
     counts, sums = (np.bincount(scene.spell[rows], each, len(scene.spells)) for each in (None, flags))
     return Measurement(scene.spells, only(counts > 0, sums / np.maximum(counts, 1)), "share", basis)
 
 
-def _attempts(scene: Scene) -> _Attempts:
+def _attempts(scene: TellContext) -> _Attempts:
     events = scene.evidence.events
     edges = events.join(events, left_on=["match", "cause"], right_on=["match", "id"], suffix="_of_cause")
     edges = _with_successes(edges.drop_nulls("seat_of_cause"))

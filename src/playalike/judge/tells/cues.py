@@ -7,7 +7,7 @@ import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints, only
 from playalike.core.spec import Field
-from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.scene import TellContext
 from playalike.judge.tells.sequences import since, until
 
 SETTLED_SECONDS = 0.3
@@ -37,7 +37,7 @@ class Signal:
         return f"obs.{self.field.name} becoming {self.field.decode(code)}"
 
 
-def answers_to_cue(scene: Scene) -> tuple[str, Floats] | None:
+def answers_to_cue(scene: TellContext) -> tuple[str, Floats] | None:
     """The cue in words, and at each of its occurrences the steps until the action changed."""
     ends = scene.changes | scene.evidence.opens
     steady = np.roll(since(ends), 1)
@@ -64,7 +64,7 @@ def answers_to_cue(scene: Scene) -> tuple[str, Floats] | None:
     return signal.turning_to(code), only(cued & (delays <= scene.clock.steps_in(LATEST_SECONDS)), delays)
 
 
-def _signals(scene: Scene) -> Iterator[Signal]:
+def _signals(scene: TellContext) -> Iterator[Signal]:
     for index, field in scene.discrete.items():
         yield Signal(scene.evidence.observations[:, index], field)
     if scene.others is not None:

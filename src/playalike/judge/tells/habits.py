@@ -10,7 +10,7 @@ from playalike.core.spec import Number
 from playalike.judge.evidence import Evidence
 from playalike.judge.tells.clock import SHARED, gaps
 from playalike.judge.tells.measure import Measurement, UnsupportedError, measure
-from playalike.judge.tells.scene import MOST_ACTIONS, Scene
+from playalike.judge.tells.scene import MOST_ACTIONS, TellContext
 from playalike.judge.tells.sequences import NEVER, combined, last_time
 
 
@@ -20,7 +20,7 @@ from playalike.judge.tells.sequences import NEVER, combined, last_time
     more="repeat themselves more",
     less="repeat themselves less",
 )
-def repetition(scene: Scene) -> Measurement:
+def repetition(scene: TellContext) -> Measurement:
     rows = np.flatnonzero(scene.presses)
     actions = scene.evidence.whole[rows]
     spells = scene.spell[rows]
@@ -37,7 +37,7 @@ def repetition(scene: Scene) -> Measurement:
     more="use a wider range of actions",
     less="use a narrower range of actions",
 )
-def variety(scene: Scene) -> Measurement:
+def variety(scene: TellContext) -> Measurement:
     counts = scene.windows.counts(np.where(scene.active, scene.actions, -1), MOST_ACTIONS)
     totals = counts.sum(axis=1)
     entropies = special.entr(counts / np.maximum(totals, 1)[:, None]).sum(axis=1)
@@ -51,7 +51,7 @@ def variety(scene: Scene) -> Measurement:
     more="act more often",
     less="act less often",
 )
-def action_rate(scene: Scene) -> Measurement:
+def action_rate(scene: TellContext) -> Measurement:
     windows = scene.windows
     if scene.clock.shared:
         raise UnsupportedError(f"In this log {SHARED}.")
@@ -68,7 +68,7 @@ def action_rate(scene: Scene) -> Measurement:
 
 
 @measure("idling", "The share of decisions in which a player does nothing.", "idle more", "idle less")
-def idling(scene: Scene) -> Measurement:
+def idling(scene: TellContext) -> Measurement:
     return Measurement(scene.windows, scene.windows.means(_idle(scene)), "share")
 
 
@@ -78,7 +78,7 @@ def idling(scene: Scene) -> Measurement:
     more="stall for longer",
     less="stall more briefly",
 )
-def stalls(scene: Scene) -> Measurement:
+def stalls(scene: TellContext) -> Measurement:
     stalled = _idle(scene) if scene.useless is None else _idle(scene) | (scene.useless == 1)
     lengths = np.diff(runs(stalled, scene.evidence.stint))
     # Unlike the longest stall, this does not grow with the length of the match.
@@ -92,7 +92,7 @@ def stalls(scene: Scene) -> Measurement:
     more="move their controls more jerkily",
     less="move their controls more smoothly",
 )
-def jerkiness(scene: Scene) -> Measurement:
+def jerkiness(scene: TellContext) -> Measurement:
     if (jerks := measure_jerks(scene.evidence, scene.evidence.aim.absolute)) is None:
         raise UnsupportedError("No control is a number that varies.")
     return Measurement(scene.windows, scene.windows.means(jerks), "share")
@@ -110,7 +110,7 @@ def measure_jerks(evidence: Evidence, periods: Mapping[str, float]) -> Floats | 
     return np.mean(jerks, axis=0) if jerks else None
 
 
-def _idle(scene: Scene) -> Bools:
+def _idle(scene: TellContext) -> Bools:
     if scene.idle is None:
         raise UnsupportedError("No action evidently does nothing.")
     return scene.idle

@@ -3,9 +3,9 @@
 import numpy as np
 
 from playalike.core.arrays import only
-from playalike.judge.hand import SNAP, SOON, Button, Hand, Sight, find_buttons, find_hands
+from playalike.judge.hand import SNAP, SOON, Button, Hand, NearestTarget, find_buttons, find_hands
 from playalike.judge.tells.measure import Measure, Measurement, measure
-from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.scene import TellContext
 
 
 @measure(
@@ -14,7 +14,7 @@ from playalike.judge.tells.scene import Scene
     more="snap more often",
     less="snap less often",
 )
-def snaps(scene: Scene) -> Measurement:
+def snaps(scene: TellContext) -> Measurement:
     hand = scene.once(_find_hand)
     return Measurement(scene.spells, scene.spells.means(hand.snaps), "share", _basis(hand))
 
@@ -25,7 +25,7 @@ def snaps(scene: Scene) -> Measurement:
     more="overshoot and correct more",
     less="overshoot and correct less",
 )
-def overshoot(scene: Scene) -> Measurement:
+def overshoot(scene: TellContext) -> Measurement:
     hand = scene.once(_find_hand)
     return Measurement(scene.spells, scene.spells.means(hand.strokes.is_corrected), "share", _basis(hand))
 
@@ -36,7 +36,7 @@ def overshoot(scene: Scene) -> Measurement:
     more="reverse direction more often",
     less="reverse direction less often",
 )
-def reversals(scene: Scene) -> Measurement:
+def reversals(scene: TellContext) -> Measurement:
     hand = scene.once(_find_hand)
     return Measurement(scene.windows, scene.windows.means(hand.reversals), "share", _basis(hand))
 
@@ -47,7 +47,7 @@ def reversals(scene: Scene) -> Measurement:
     more="speed up more for a long stroke",
     less="speed up less for a long stroke",
 )
-def speed_against_distance(scene: Scene) -> Measurement:
+def speed_against_distance(scene: TellContext) -> Measurement:
     hand = scene.once(_find_hand)
     return Measurement(scene.spells, hand.speed_against_distance(scene.spells), "", _basis(hand))
 
@@ -58,7 +58,7 @@ def speed_against_distance(scene: Scene) -> Measurement:
     more="time their presses more regularly",
     less="time their presses less regularly",
 )
-def timing_regularity(scene: Scene) -> Measurement:
+def timing_regularity(scene: TellContext) -> Measurement:
     repeats = [
         button.repeats(x) for button in find_buttons(scene.evidence) for x in (button.holds, button.gaps)
     ]
@@ -72,9 +72,9 @@ def timing_regularity(scene: Scene) -> Measurement:
     more="take longer to shoot",
     less="shoot sooner",
 )
-def time_to_shot(scene: Scene) -> Measurement:
+def time_to_shot(scene: TellContext) -> Measurement:
     trigger = scene.once(_find_trigger)
-    delays = scene.spells.means(Sight(scene.evidence).delays(trigger))
+    delays = scene.spells.means(NearestTarget(scene.evidence).delays(trigger))
     return Measurement(scene.spells, delays, "decisions", f"A shot is a press of {trigger.name}.")
 
 
@@ -84,13 +84,13 @@ def time_to_shot(scene: Scene) -> Measurement:
     more="shoot further off target",
     less="shoot closer to the target",
 )
-def aim_at_shot(scene: Scene) -> Measurement:
+def aim_at_shot(scene: TellContext) -> Measurement:
     trigger = scene.once(_find_trigger)
-    errors = scene.spells.means(only(trigger.presses, Sight(scene.evidence).error))
+    errors = scene.spells.means(only(trigger.presses, NearestTarget(scene.evidence).error))
     return Measurement(scene.spells, errors, "", f"A shot is a press of {trigger.name}.")
 
 
-def supported(scene: Scene) -> list[Measure]:
+def supported(scene: TellContext) -> list[Measure]:
     """Those for which the game has the controls."""
     aim = scene.evidence.aim
     return [
@@ -100,7 +100,7 @@ def supported(scene: Scene) -> list[Measure]:
     ]
 
 
-def _find_hand(scene: Scene) -> Hand:
+def _find_hand(scene: TellContext) -> Hand:
     return find_hands(scene.evidence)[0]
 
 
@@ -108,9 +108,9 @@ def _basis(hand: Hand) -> str:
     return f"From {hand.name}."
 
 
-def _find_trigger(scene: Scene) -> Button:
+def _find_trigger(scene: TellContext) -> Button:
     """The button that people press when they are closest to a target."""
-    error = Sight(scene.evidence).error
+    error = NearestTarget(scene.evidence).error
 
     def usual_error(button: Button) -> float:
         errors = error[button.presses & scene.by_people & ~np.isnan(error)]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from playalike.core.arrays import Floats
-from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.scene import TellContext
 from playalike.judge.windows import Windows
 
 
@@ -27,7 +27,7 @@ class Measurement:
 class Measure:
     name: str
     meaning: str
-    take: Callable[[Scene], Measurement]
+    take: Callable[[TellContext], Measurement]
     more: str
     """Completes "Candidates ... than people" where their numbers are higher."""
     less: str
@@ -35,5 +35,5 @@ class Measure:
 
 def measure(
     name: str, meaning: str, more: str, less: str
-) -> Callable[[Callable[[Scene], Measurement]], Measure]:
+) -> Callable[[Callable[[TellContext], Measurement]], Measure]:
     return lambda take: Measure(name, meaning, take, more, less)

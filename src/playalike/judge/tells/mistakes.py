@@ -4,7 +4,7 @@ import numpy as np
 
 from playalike.core.arrays import Bools, Ints, only
 from playalike.judge.tells.measure import Measurement, UnsupportedError, measure
-from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.scene import TellContext
 from playalike.judge.tells.sequences import NEVER, combined, last_time, since
 
 STUNG_SECONDS = 1.0
@@ -18,7 +18,7 @@ FEWEST_SETBACKS = 3
     more="are more accurate",
     less="are less accurate",
 )
-def accuracy(scene: Scene) -> Measurement:
+def accuracy(scene: TellContext) -> Measurement:
     windows = scene.windows
     outcomes = scene.outcomes if scene.outcomes and scene.outcomes.successes.any() else None
     # A reward comes too late, or for too many reasons, to be preferred to an action's own effect.
@@ -37,7 +37,7 @@ def accuracy(scene: Scene) -> Measurement:
     more="repeat their mistakes more",
     less="repeat their mistakes less",
 )
-def repeated_mistakes(scene: Scene) -> Measurement:
+def repeated_mistakes(scene: TellContext) -> Measurement:
     rows = np.flatnonzero(scene.active)
     failed, actions = _failures(scene)[rows], scene.evidence.whole[rows]
     earlier = last_time(_situations(scene, rows))
@@ -52,7 +52,7 @@ def repeated_mistakes(scene: Scene) -> Measurement:
     more="are readier to change after a setback",
     less="are less ready to change after a setback",
 )
-def change_after_setback(scene: Scene) -> Measurement:
+def change_after_setback(scene: TellContext) -> Measurement:
     if scene.outcomes is None or not scene.outcomes.setbacks.any():
         raise UnsupportedError("The log shows no setbacks: no low rewards and no losing outcomes.")
     spells, changes = scene.spells, scene.changes
@@ -66,7 +66,7 @@ def change_after_setback(scene: Scene) -> Measurement:
     )
 
 
-def _failures(scene: Scene) -> Bools:
+def _failures(scene: TellContext) -> Bools:
     failed = np.zeros(len(scene.evidence), bool)
     if scene.useless is not None:
         failed |= scene.useless == 1
@@ -77,7 +77,7 @@ def _failures(scene: Scene) -> Bools:
     return failed
 
 
-def _situations(scene: Scene, rows: Ints) -> Ints:
+def _situations(scene: TellContext, rows: Ints) -> Ints:
     """Alike within a spell where the discrete observations are or, with none, the last actions."""
     if scene.discrete:
         seen = scene.evidence.observations

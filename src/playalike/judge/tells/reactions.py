@@ -9,7 +9,7 @@ from playalike.core.spec import Field, Number
 from playalike.judge.tells.clock import SHARED, thinking_times
 from playalike.judge.tells.cues import answers_to_cue
 from playalike.judge.tells.measure import Measurement, UnsupportedError, measure
-from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.scene import TellContext
 from playalike.judge.tells.sequences import words
 
 REACTING = {"rt", "reaction"}
@@ -32,7 +32,7 @@ class Reactions:
 
 
 @measure("reaction time", "A player's median time to react.", "react more slowly", "react faster")
-def reaction_time(scene: Scene) -> Measurement:
+def reaction_time(scene: TellContext) -> Measurement:
     return _of_each_spell(scene, TIME.median())
 
 
@@ -42,7 +42,7 @@ def reaction_time(scene: Scene) -> Measurement:
     more="are slower at their fastest",
     less="are faster at their fastest",
 )
-def reaction_floor(scene: Scene) -> Measurement:
+def reaction_floor(scene: TellContext) -> Measurement:
     return _of_each_spell(scene, TIME.quantile(0.1, "linear"))
 
 
@@ -52,11 +52,11 @@ def reaction_floor(scene: Scene) -> Measurement:
     more="vary more in how fast they react",
     less="vary less in how fast they react",
 )
-def reaction_spread(scene: Scene) -> Measurement:
+def reaction_spread(scene: TellContext) -> Measurement:
     return _of_each_spell(scene, TIME.quantile(0.75, "linear") - TIME.quantile(0.25, "linear"))
 
 
-def _of_each_spell(scene: Scene, statistic: pl.Expr) -> Measurement:
+def _of_each_spell(scene: TellContext, statistic: pl.Expr) -> Measurement:
     reactions = scene.once(_find_reactions)
     if reactions is None:
         raise UnsupportedError(_why_none(scene))
@@ -71,7 +71,7 @@ def _of_each_spell(scene: Scene, statistic: pl.Expr) -> Measurement:
     )
 
 
-def _why_none(scene: Scene) -> str:
+def _why_none(scene: TellContext) -> str:
     unused = (
         f"The column after.{field.name} is left out, as {why}"
         for field, why in scene.unused_afters.items()
@@ -92,7 +92,7 @@ def _holds_reactions(field: Field) -> bool:
     return isinstance(field, Number) and bool(name & REACTING or (name & DECIDING and name & DURATIONS))
 
 
-def _find_reactions(scene: Scene) -> Reactions | None:
+def _find_reactions(scene: TellContext) -> Reactions | None:
     if logged := _logged(scene):
         return logged
     if scene.clock.waits:
@@ -105,7 +105,7 @@ def _find_reactions(scene: Scene) -> Reactions | None:
     return None
 
 
-def _logged(scene: Scene) -> Reactions | None:
+def _logged(scene: TellContext) -> Reactions | None:
     for field, values in zip(scene.evidence.spec.afters, scene.evidence.afters.T, strict=True):
         if _holds_reactions(field):
             name = words(field.name)

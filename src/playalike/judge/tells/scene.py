@@ -28,7 +28,7 @@ FEWEST_IDLE = 0.02
 
 
 @dataclass(frozen=True)
-class Scene:
+class TellContext:
     evidence: Evidence
     windows: Windows
     game: Game | None = None

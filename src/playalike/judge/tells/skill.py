@@ -6,12 +6,12 @@ from playalike.core.arrays import Floats, only
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence
 from playalike.judge.findings import SkillGap
 from playalike.judge.tells.measure import Measurement, UnsupportedError, measure
-from playalike.judge.tells.scene import Scene
+from playalike.judge.tells.scene import TellContext
 from playalike.stats.intervals import Figure, means
 
 
 @measure("skill", "How well a player does in a match.", more="do better", less="do worse")
-def skill(scene: Scene) -> Measurement:
+def skill(scene: TellContext) -> Measurement:
     evidence, spells = scene.evidence, scene.spells
     if not np.isnan(evidence.rewards).all():
         scores = np.full(len(evidence), np.nan)

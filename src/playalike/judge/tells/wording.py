@@ -1,6 +1,6 @@
 """A tell's finding in one sentence."""
 
-from playalike.judge.findings import Spread
+from playalike.judge.findings import Percentiles
 from playalike.judge.tells.measure import Measure
 from playalike.stats.effect_size import RISK, Effect
 
@@ -8,7 +8,7 @@ SINGULARS = {f"{noun}s": noun for noun in ("action", "decision", "step", "frame"
 
 
 def summary(
-    measure: Measure, effect: Effect, people: Spread, candidates: Spread, unit: str, tried: int
+    measure: Measure, effect: Effect, people: Percentiles, candidates: Percentiles, unit: str, tried: int
 ) -> str:
     """A difference is stated outright only if it would be rare by chance in any of the `tried` tells."""
     figures = _typical(people, candidates, unit)
@@ -22,7 +22,7 @@ def summary(
     return f"There is a hint, which could be chance among {tried} tells, that candidates {claim}: {figures}."
 
 
-def _typical(people: Spread, candidates: Spread, unit: str) -> str:
+def _typical(people: Percentiles, candidates: Percentiles, unit: str) -> str:
     theirs, ours = _shown(candidates["median"], unit), _shown(people["median"], unit)
     if theirs != ours:
         return f"typically {theirs} against people's {ours}"

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from playalike.core.recording import LONGEST_MATCH
+from playalike.sim.recording import LONGEST_MATCH
 
 Whole = Annotated[int, Field(ge=1, le=LONGEST_MATCH)]
 
@@ -18,7 +18,7 @@ class Fork(BaseModel):
     last: Whole = 15
 
 
-class Plan(BaseModel):
+class RoomPlan(BaseModel):
     model_config = ConfigDict(extra="forbid")
     game: str
     wait: float = Field(120, ge=0, le=3600, description="Seconds from the first arrival until bots fill up.")

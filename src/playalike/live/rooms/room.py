@@ -14,14 +14,14 @@ import numpy as np
 
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
-from playalike.core.match import Lineup, Match, full_setup
-from playalike.core.registry import registered_game
 from playalike.live.rooms.guests import Guest, NoSeatError, aliases
 from playalike.live.rooms.names import NOBODY, check_name
-from playalike.live.rooms.plan import Plan
+from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.table import HOST, Table
 from playalike.live.takeover.manager import MatchManager
 from playalike.live.takeover.roster import find_bot
+from playalike.sim.match import Lineup, Match, full_setup
+from playalike.sim.registry import registered_game
 
 EMPTY_LOBBY_SECONDS, DESERTED_SECONDS = 3600.0, 120.0
 POLL_SECONDS, MOST_STEPS_BEHIND = 0.05, 2
@@ -40,7 +40,7 @@ class Room:
     def __init__(
         self,
         manager: MatchManager,
-        plan: Plan,
+        plan: RoomPlan,
         rival: Player | None = None,
         is_private: bool = False,
         is_covert: bool = True,

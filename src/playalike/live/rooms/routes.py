@@ -11,10 +11,10 @@ from fastapi import APIRouter, FastAPI, HTTPException, Request, Response, WebSoc
 from playalike.core.errors import InputError
 from playalike.live.browser import REPLACED, heard, introduction, obey
 from playalike.live.rooms.guests import SILENCE_SECONDS, Guest, NoSeatError
-from playalike.live.rooms.plan import Plan
+from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.room import Room
 from playalike.live.takeover.manager import MatchManager
-from playalike.web.pace import Pace
+from playalike.web.pace import RateLimiter
 from playalike.web.serving import static_page
 
 MOST_ROOMS, SHORTEST_TOKEN = 50, 16
@@ -81,7 +81,7 @@ def link_to(room: Room, request: Request) -> str:
 
 def add_rooms(app: FastAPI, private: APIRouter, manager: MatchManager, lobbies: Lobbies) -> None:
     @private.post("/v1/lobbies", status_code=201)
-    async def host(plan: Plan, request: Request) -> dict[str, str]:
+    async def host(plan: RoomPlan, request: Request) -> dict[str, str]:
         """Open a lobby for one of our games. Anyone who has its link can take a seat."""
         if lobbies.is_full:
             raise HTTPException(429, f"{MOST_ROOMS} lobbies and matches are open, which is the limit.")
@@ -115,7 +115,7 @@ async def _admitted(socket: WebSocket, room: Room) -> Guest:
 
 
 async def _listen(socket: WebSocket, guest: Guest) -> None:
-    pace = Pace(MESSAGES_A_SECOND)
+    pace = RateLimiter(MESSAGES_A_SECOND)
     with suppress(WebSocketDisconnect):
         while True:
             obey(guest.hands, await heard(socket))

@@ -15,15 +15,15 @@ from playalike.core import event_log
 from playalike.core.agent import Player
 from playalike.core.arrays import Bools, Floats, Records
 from playalike.core.game import Game, Outcome
-from playalike.core.match import Lineup, Match
-from playalike.core.recording import Turn
-from playalike.core.sketch import Sketcher
 from playalike.core.spec import Choice, Values
-from playalike.live.result import Tally
+from playalike.live.result import Scoreboard
 from playalike.live.rooms.guests import SILENCE_SECONDS, Guest
 from playalike.live.solo.hosted import Absent
 from playalike.live.takeover.manager import MatchManager
 from playalike.live.takeover.presence import DEADLINE, REPEAT, STEADY, Seats
+from playalike.sim.match import Lineup, Match
+from playalike.sim.recording import Turn
+from playalike.sim.sketch import Sketcher
 
 HOST = object()
 """To the manager, what stands for the connection of every hosted match."""
@@ -33,7 +33,7 @@ THINKING_SECONDS = (0.4, 1.6)
 """How long a stand-in takes there. An answer at once would give it away."""
 
 
-class Frame:
+class StepView:
     """What the table's pages are shown of a step. One that saw the step before needs only the changes."""
 
     def __init__(self, table: "Table", sounds: list[str]) -> None:
@@ -74,7 +74,7 @@ class Table:
         self.state, count = game.start([setup], np.array([seed])), len(names)
         self._seats = Seats(count, *((DEADLINE - SILENCE_SECONDS, STEADY) if game.tick_seconds else (0, 0)))
         self._news: list[dict[str, Any]] = [{} for _ in names]
-        self._tally, self._dice = Tally(count), random.Random(seed)
+        self._tally, self._dice = Scoreboard(count), random.Random(seed)
         self._missed: set[int] = set()
         self._setup = setup
         self._rivals: Lineup | None = None
@@ -174,7 +174,7 @@ class Table:
             self.game, self.state, step, self.game.to_move(self.state) & (step < self._length)
         )
         self._since, self._thinking = now, self._dice.uniform(*THINKING_SECONDS)
-        self.frame = Frame(self, sounds)
+        self.frame = StepView(self, sounds)
 
     def _entry(self, seat: int, now: float, by_rivals: Floats | None) -> dict[str, Any] | None:
         spec, turn, entry = self.game.spec, self.turn, dict(self._news[seat])

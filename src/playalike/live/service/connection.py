@@ -17,7 +17,7 @@ from playalike.live.service.config import LONGEST_MESSAGE, ServiceConfig
 from playalike.live.takeover.host import MatchHost
 from playalike.live.takeover.protocol import LONGEST_NAME, Reply
 from playalike.live.takeover.recorder import encode
-from playalike.web.pace import Pace
+from playalike.web.pace import RateLimiter
 
 PATIENCE_SECONDS = 10.0
 """For a token."""
@@ -64,7 +64,7 @@ class Connection:
                 await self._socket.close(REFUSED)
                 return
             await self._send(await self._answer(text))
-        pace = Pace(self._config.rate)
+        pace = RateLimiter(self._config.rate)
         while True:
             await self._send(await self._answer(await self._receive()))
             await pace.wait()

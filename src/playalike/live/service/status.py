@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import Any
 
-from playalike.core import registry
 from playalike.live.rooms.names import NOBODY
-from playalike.live.takeover.fairness import Record
+from playalike.live.takeover.fairness import RewardHistory
 from playalike.live.takeover.host import MOST_MATCHES_SHOWN
 from playalike.live.takeover.manager import MatchManager
+from playalike.sim import registry
 
 MOST_GAMES_SHOWN = 200
 
@@ -65,6 +65,6 @@ def players(manager: MatchManager, name: str | None, limit: int, offset: int) ->
             "player": player,
             "learnt_from": learnt if manager.store.clone(game, player).exists() else None,
         }
-        | Record(**record or {}).summary()
+        | RewardHistory(**record or {}).summary()
         for game, player, learnt, _, record in facts
     ]

@@ -21,8 +21,8 @@ from playalike.clones.collection import load
 from playalike.live.service.config import ServiceConfig
 from playalike.live.service.connection import add_matches
 from playalike.live.service.process import SERVER_SETTINGS, answering_ticks, keep_to_cores
-from playalike.live.takeover.counts import Counts
-from playalike.live.takeover.host import MatchHost, Summary
+from playalike.live.takeover.counts import Counters
+from playalike.live.takeover.host import HostStatus, MatchHost
 from playalike.live.takeover.hosts import HostLostError
 from playalike.live.takeover.manager import MatchManager
 from playalike.web.serving import local_app, running
@@ -73,7 +73,7 @@ class _WorkerHost(MatchHost):
     def stop_serving(self) -> None:
         self._stack.close()
 
-    def summarise(self) -> Summary:
+    def summarise(self) -> HostStatus:
         return replace(super().summarise(), jobs=len(self._remote.unsent))
 
 
@@ -106,7 +106,7 @@ class _Worker:
             raise
         pid, self.courier, self._prober = self._host.get_pid(), ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._process = next(child for child in multiprocessing.active_children() if child.pid == pid)
-        self.counts = Counts()
+        self.counts = Counters()
         """As of the latest probe."""
 
     def __getattr__(self, method: str) -> Callable[..., Any]:

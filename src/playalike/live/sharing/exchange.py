@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from playalike.core.errors import NewerFormatError
 from playalike.live.sharing.ledger import Ledger
-from playalike.live.sharing.parcels import Contents, DamagedError, packed, unpacked, write_match
+from playalike.live.sharing.parcels import DamagedError, ParcelContents, packed, unpacked, write_match
 from playalike.live.sharing.share import Parcel, Share, hashed
 from playalike.live.takeover.action_pool import Example
 from playalike.live.takeover.forgetting import InPlayError
@@ -87,7 +87,7 @@ class Exchange:
                 example = own.example
         return example
 
-    def _fetched(self, parcel: Parcel) -> Contents | None:
+    def _fetched(self, parcel: Parcel) -> ParcelContents | None:
         if (
             parcel in self._unreadable
             or not self._is_valid(parcel)
@@ -104,7 +104,7 @@ class Exchange:
             self._unreadable.add(parcel)
             raise
 
-    def _keep(self, game: str, contents: list[Contents]) -> None:
+    def _keep(self, game: str, contents: list[ParcelContents]) -> None:
         with self._lock:
             # Someone may have been forgotten while these were on their way.
             if contents := [one for one in contents if self._is_valid(one.parcel)]:

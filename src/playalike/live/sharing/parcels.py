@@ -25,7 +25,7 @@ class DamagedError(InputError):
 
 
 @dataclass(frozen=True)
-class Contents:
+class ParcelContents:
     parcel: Parcel
     player: str
     rows: pl.DataFrame
@@ -54,7 +54,7 @@ def packed(recording: Path, parcels: Mapping[str, Parcel], example: Any) -> dict
     return files
 
 
-def unpacked(parcel: Parcel, content: bytes) -> Contents:
+def unpacked(parcel: Parcel, content: bytes) -> ParcelContents:
     try:
         metadata = pl.read_parquet_metadata(io.BytesIO(content))
         about = json.loads(metadata[_KEY])
@@ -65,14 +65,14 @@ def unpacked(parcel: Parcel, content: bytes) -> Contents:
             raise ValueError
         others = [one for one in map(Parcel.at, about["match"]) if one and one.player != parcel.player]
         example = Example(*map(dict, about["example"])) if about["example"] else None
-        return Contents(parcel, player, rows, metadata[_DESCRIPTION], others, example)
+        return ParcelContents(parcel, player, rows, metadata[_DESCRIPTION], others, example)
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, OSError, pl.exceptions.PolarsError):
         raise DamagedError(f"The share's {parcel.path} is damaged, and is done without.") from None
 
 
-def write_match(contents: Sequence[Contents], recording: Path) -> None:
+def write_match(contents: Sequence[ParcelContents], recording: Path) -> None:
     """Two services may well have given the same name to a match, so this one gets a mark."""
     table = pl.concat([one.rows for one in contents], how="diagonal_relaxed").sort("step", "seat")
     table = table.with_columns(pl.col("episode") + f"@{contents[0].parcel.match[:12]}")

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
 
+from playalike._util.places import Place, remote
+from playalike._util.remote import MissingError
 from playalike.core.errors import InputError, check_version
-from playalike.core.places import Place, remote
-from playalike.core.remote import MissingError
 from playalike.live.takeover.store import digest
 
 VERSION, MARK = 1, "playalike-share.json"

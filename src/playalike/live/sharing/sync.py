@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from playalike._util.places import shown
 from playalike.core.errors import InputError
-from playalike.core.places import shown
 from playalike.live.sharing.exchange import Exchange
 from playalike.live.sharing.ledger import Ledger
 from playalike.live.sharing.share import Share

@@ -10,10 +10,10 @@ import polars as pl
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.game import Game
-from playalike.core.match import Lineup, Match, checked, labelled
-from playalike.core.recording import Rows, Turn
 from playalike.core.spec import Spec, Values
-from playalike.live.result import Tally
+from playalike.live.result import Scoreboard
+from playalike.sim.match import Lineup, Match, checked, labelled
+from playalike.sim.recording import DecisionBuffer, Turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +40,8 @@ class Hosted:
         self._length = match.length or game.length
         self.state = game.start([self.match.setup], np.array([match.seed]))
         self._lineup = Lineup(game, [self.match], np.random.default_rng(match.seed))
-        self._rows = Rows(game.spec, 1, self._length * len(game.spec.seats), game.event_kinds)
-        self._tally = Tally(len(game.spec.seats))
+        self._rows = DecisionBuffer(game.spec, 1, self._length * len(game.spec.seats), game.event_kinds)
+        self._tally = Scoreboard(len(game.spec.seats))
         self.turn, self.unsaved = self._turn(0), 0
 
     @property

@@ -6,9 +6,9 @@ from typing import Any
 
 from fastapi import FastAPI, WebSocket, WebSocketDisconnect
 
-from playalike.core.sketch import Sketcher
 from playalike.live.browser import REPLACED, heard, introduction, obey
 from playalike.live.solo.sitting import Sitting
+from playalike.sim.sketch import Sketcher
 from playalike.web.serving import local_app
 
 MOST_STEPS_BEHIND = 2

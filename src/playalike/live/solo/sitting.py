@@ -10,7 +10,6 @@ from playalike.core.agent import Player
 from playalike.core.controller import Aim
 from playalike.core.errors import InputError
 from playalike.core.game import Game
-from playalike.core.match import Match
 from playalike.core.plays import Plays
 from playalike.io.recorder import Recording
 from playalike.live.browser import UNTIMED_SECONDS
@@ -18,6 +17,7 @@ from playalike.live.hands import Hands
 from playalike.live.solo.cloning import cloned
 from playalike.live.solo.hosted import Absent, Hosted
 from playalike.live.solo.tutorial import PRAISE_SECONDS, Tutorial
+from playalike.sim.match import Match
 
 Scene = Literal["lobby", "tutorial", "match", "paused", "result", "cloning", "finished"]
 SAVE_SECONDS = 0.4

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from playalike.core.nested import unflatten
+from playalike.core.schema.nested import unflatten
 from playalike.core.spec import Choice, Spec
 from playalike.live.takeover.fields import shaped_like
 from playalike.live.takeover.presence import is_legal

@@ -8,7 +8,7 @@ TICK_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.05,
 
 
 @dataclass
-class Counts:
+class Counters:
     ticks: list[int] = field(default_factory=lambda: [0] * (len(TICK_BUCKETS) + 1))
     """Those that took up to each bucket's seconds, and longer."""
     tick_seconds: float = 0.0

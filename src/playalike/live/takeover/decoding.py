@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple, Union
 import msgspec
 from msgspec import UNSET, Meta, Raw
 
-from playalike.live.takeover.protocol import Close, Fields, Seat, Tick
+from playalike.live.takeover.protocol import Close, Fields, Tick, TickSeat
 
 MOST_CHANGES = 24
 """A match whose names never settle, as with a map keyed by ids, is checked value by value."""
@@ -42,7 +42,7 @@ class Form(NamedTuple):
 _NOTHING = Form()
 
 
-class _RawSeat(Seat):
+class _RawSeat(TickSeat):
     observation: Raw = UNSET  # type: ignore[assignment]
 
 

@@ -20,7 +20,7 @@ And hesitation grows over so many more, since a stand-in that freezes after each
 
 
 @dataclass
-class Record:
+class RewardHistory:
     """A player's rewards in one game, over all their matches: in person, and through stand-ins."""
 
     decisions: int = 0
@@ -44,8 +44,8 @@ class Record:
             self.stand_in_decisions += decisions
             self.stand_in_reward += reward
 
-    def plus(self, other: "Record", times: int = 1) -> "Record":
-        return Record(
+    def plus(self, other: "RewardHistory", times: int = 1) -> "RewardHistory":
+        return RewardHistory(
             *(own + times * theirs for own, theirs in zip(astuple(self), astuple(other), strict=True))
         )
 
@@ -70,7 +70,7 @@ class Record:
         }
 
 
-def find_records(plays: Plays) -> dict[str, Record]:
+def find_records(plays: Plays) -> dict[str, RewardHistory]:
     """What a recording adds to each of its players' records."""
     by = plays.table.get_column("by", default=pl.Series([None] * len(plays), dtype=pl.String))
     rows = plays.table.select("player", "kind", by=by, reward=pl.Series(plays.rewards()).fill_nan(0))
@@ -83,4 +83,4 @@ def find_records(plays: Plays) -> dict[str, Record]:
         .group_by("player")
         .agg(part.sum().alias(str(at)) for at, part in enumerate(sums))
     )
-    return {name: Record(*parts) for name, *parts in found.iter_rows()}
+    return {name: RewardHistory(*parts) for name, *parts in found.iter_rows()}

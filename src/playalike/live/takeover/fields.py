@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from playalike.core.errors import InputError
-from playalike.core.nested import flatten
+from playalike.core.schema.nested import flatten
 from playalike.core.spec import Choice, Field, Number, Spec
 from playalike.io import cells, limits
 from playalike.io.readers.things import outline

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TypedDict
 
 from playalike.core.errors import InputError, listing
-from playalike.io.erasing import erase_player, rename_in_document, rename_in_model
-from playalike.io.mentions import is_too_short
+from playalike.io.privacy.erasing import erase_player, rename_in_document, rename_in_model
+from playalike.io.privacy.mentions import is_too_short
+from playalike.io.privacy.searching import NameSearch
 from playalike.io.readers.journal import journal_of
-from playalike.io.searching import Search
 from playalike.live.takeover import model_files
 from playalike.live.takeover.fields import as_recorded
 from playalike.live.takeover.store import Store
@@ -70,7 +70,7 @@ def find_recordings(store: Store, player: str) -> list[Path]:
 
 def with_leftovers(forgotten: Forgotten, player: str, files: list[Path]) -> Forgotten:
     files = [] if is_too_short(player) else files
-    left = [file for file in Search(player).in_files(files) if file.exists()]
+    left = [file for file in NameSearch(player).in_files(files) if file.exists()]
     return leaving(forgotten, f"Not done: the name is still in {listing(left, 6)}.") if left else forgotten
 
 

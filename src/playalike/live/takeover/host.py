@@ -18,10 +18,10 @@ from playalike.clones.collection import Clones
 from playalike.clones.features import Features
 from playalike.core.errors import InputError
 from playalike.live.takeover.consensus import is_muddled
-from playalike.live.takeover.counts import Counts
+from playalike.live.takeover.counts import Counters
 from playalike.live.takeover.decoding import read_raw_tick
-from playalike.live.takeover.fairness import Record
-from playalike.live.takeover.match import ORIGINAL, Admission, LiveMatch, Progress
+from playalike.live.takeover.fairness import RewardHistory
+from playalike.live.takeover.match import ORIGINAL, Admission, LiveMatch, MatchProgress
 from playalike.live.takeover.protocol import Close, Message, Open, Reply, Tick, read_message
 from playalike.live.takeover.roster import Roster
 
@@ -45,14 +45,14 @@ class Report(NamedTuple):
     """What the store keeps of a match besides its recording."""
 
     decisions: dict[str, int]
-    gains: list[tuple[str, Record]]
+    gains: list[tuple[str, RewardHistory]]
     actions: Any
     step: int
 
 
 @dataclass
-class Summary:
-    counts: Counts
+class HostStatus:
+    counts: Counters
     trouble: str
     """Why recordings cannot be written, if they cannot."""
     latest: list[tuple[int, dict[str, Any]]]
@@ -75,7 +75,7 @@ class MatchHost:
     def __init__(self, number: int, coordinator: Coordinator, folder: Path, clones: Clones | None) -> None:
         self._number, self._coordinator, self.roster = number, coordinator, Roster(folder, clones)
         self._entries: dict[str, _Entry] = {}
-        self.counts, self._ticking, self._stopping = Counts(), threading.Lock(), threading.Event()
+        self.counts, self._ticking, self._stopping = Counters(), threading.Lock(), threading.Event()
         # The first use compiles, which a tick must not wait for.
         features = Features([operations.show(operations.column(0))])
         features.run(np.zeros((1, 1), np.float32), np.zeros(1, np.int64), features.blank_memory(1))
@@ -153,7 +153,7 @@ class MatchHost:
 
     # The coordinator calls the rest. What they take and give can be pickled.
 
-    def start(self, admission: Admission, owner: object, progress: Progress | None = None) -> list[str]:
+    def start(self, admission: Admission, owner: object, progress: MatchProgress | None = None) -> list[str]:
         """Gives the players whose clones have a number as text, and so must be learnt again."""
         match = LiveMatch(admission, self.roster, self._relearn, goes_on=progress is not None)
         if progress is not None:
@@ -169,7 +169,7 @@ class MatchHost:
         entry = self._entries[name]
         entry.owner, entry.is_resumed = owner, True
 
-    def hand_over(self, name: str) -> Progress:
+    def hand_over(self, name: str) -> MatchProgress:
         """The match goes on in another process."""
         with self._ticking:
             entry = self._entries[name]
@@ -196,10 +196,10 @@ class MatchHost:
     def tell_roster(self, method: str, *arguments: Any) -> Any:
         return getattr(self.roster, method)(*arguments)
 
-    def summarise(self) -> Summary:
+    def summarise(self) -> HostStatus:
         matches = list(self.matches.values())
         trouble = next((match.recorder.trouble for match in matches if match.recorder.trouble), "")
-        return Summary(
+        return HostStatus(
             self.counts, trouble, [(m.number, _describe(m)) for m in matches[-MOST_MATCHES_SHOWN:]]
         )
 

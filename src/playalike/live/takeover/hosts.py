@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from playalike.core.errors import InputError
-from playalike.live.takeover.counts import Counts
-from playalike.live.takeover.host import MatchHost, Summary
+from playalike.live.takeover.counts import Counters
+from playalike.live.takeover.host import HostStatus, MatchHost
 from playalike.live.takeover.match import Admission
 from playalike.live.takeover.protocol import Open
 
@@ -31,7 +31,7 @@ class Hosts:
         self.by_number: dict[int, MatchHost] = {}
         self.placements: dict[str, Placement] = {}
         """By the match's name."""
-        self.past_counts: list[Counts] = []
+        self.past_counts: list[Counters] = []
         """Those of hosts that have ended, so that no total goes down."""
 
     def ask_each(self, ask: Callable[[MatchHost], Answer]) -> list[Answer]:
@@ -45,5 +45,5 @@ class Hosts:
         """Call a method of `Roster` in every process."""
         return self.ask_each(lambda host: host.tell_roster(method.__name__, *arguments))
 
-    def summarise(self) -> list[Summary]:
+    def summarise(self) -> list[HostStatus]:
         return self.ask_each(lambda host: host.summarise())

@@ -7,14 +7,14 @@ from msgspec import UNSET, Raw
 from msgspec.structs import astuple
 
 from playalike.core.errors import InputError, counted, listing
-from playalike.core.nested import flatten
+from playalike.core.schema.nested import flatten
 from playalike.core.spec import Role, Spec
 from playalike.live.takeover.action_pool import Example, Forms
 from playalike.live.takeover.checking import Checker
 from playalike.live.takeover.decoding import KnownForm
 from playalike.live.takeover.fields import DEEPEST, flattened
-from playalike.live.takeover.protocol import Fields, Seat, Tick
-from playalike.live.takeover.recorder import Row, encode
+from playalike.live.takeover.protocol import Fields, Tick, TickSeat
+from playalike.live.takeover.recorder import JournalRow, encode
 from playalike.live.takeover.state import GameState, SeatState
 
 SAMPLING = 17
@@ -36,7 +36,7 @@ class Intake:
         self.faults: list[str] = []
         """What did not fit the game's spec in the latest message."""
 
-    def read(self, message: Tick, latest: list[Row | None]) -> list[tuple[SeatState, Row]]:
+    def read(self, message: Tick, latest: list[JournalRow | None]) -> list[tuple[SeatState, JournalRow]]:
         """A row for each seat that has a decision. Its action is empty if the person sent none."""
         self.check_news(message.seats, latest)
         rows, examples, new, is_settled = [], [], [], True
@@ -52,7 +52,7 @@ class Intake:
                 seen = Raw(encode(new[-1]))
                 is_settled &= self._checkers["obs"].is_settled
             name, when = seat.player_state.name, message.time
-            row = Row(self._episode, message.step, seat.number, name, seat.kind, seen, {}, when)
+            row = JournalRow(self._episode, message.step, seat.number, name, seat.kind, seen, {}, when)
             row.round, row.setup = message.round, self._setup
             if entry.legal is not UNSET and entry.legal is not None:
                 row.legal = self._name_controls(seat, entry.legal, sent or None)
@@ -72,7 +72,7 @@ class Intake:
             self.known_form.admit(new)
         return rows
 
-    def check_news(self, entries: Sequence[Seat | None], latest: list[Row | None]) -> None:
+    def check_news(self, entries: Sequence[TickSeat | None], latest: list[JournalRow | None]) -> None:
         """Each `after` becomes all that is then known of what followed the seat's latest decision."""
         if len(entries) != len(self._seats):
             seats = counted(len(self._seats), "seat")
@@ -101,7 +101,7 @@ class Intake:
         return record
 
     def _note_example(
-        self, seat: SeatState, row: Row, sent: Fields, form: tuple[Any, ...] | None, weight: int
+        self, seat: SeatState, row: JournalRow, sent: Fields, form: tuple[Any, ...] | None, weight: int
     ) -> None:
         if row.by is not None:
             if row.by.casefold() in ("human", "person", "player"):

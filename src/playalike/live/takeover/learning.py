@@ -24,9 +24,8 @@ from playalike.core.agent import Seat
 from playalike.core.arrays import Bools
 from playalike.core.errors import InputError, NewerFormatError
 from playalike.core.plays import Plays
-from playalike.core.registry import stored_game
-from playalike.formats.options import LogOptions
 from playalike.io.checks.leaving_out import leave_out_giveaways
+from playalike.io.options import LogOptions
 from playalike.io.readers.journal import journal_of
 from playalike.io.readers.things import outline
 from playalike.io.reading import read_plays
@@ -41,9 +40,10 @@ from playalike.live.takeover.consensus import (
     share_fairly,
     without_outsiders,
 )
-from playalike.live.takeover.fairness import Record, find_records
+from playalike.live.takeover.fairness import RewardHistory, find_records
 from playalike.live.takeover.model_files import SharedModel
 from playalike.live.takeover.stand_in import compile_ahead
+from playalike.sim.registry import stored_game
 
 FEWEST_DECISIONS, MOST_DECISIONS, MOST_SHARED = 30, 6_000, 60_000
 FEWEST_TO_PRACTISE, MOST_TO_PRACTISE = 5_000, 150_000
@@ -54,7 +54,7 @@ STRANGE_SHARE = 0.02
 """A player who does this much that the shared model has no name for gets a clone that does without it."""
 
 
-def file(recording: str | Path) -> tuple[dict[str, int], dict[str, Record]]:
+def file(recording: str | Path) -> tuple[dict[str, int], dict[str, RewardHistory]]:
     """Turn a journal into Parquet. Gives each player's own decisions, and what it adds to their record."""
     path = Path(recording)
     if (plays := _read_one(path)) is None:
@@ -107,11 +107,11 @@ def share(recordings: list[str], folder: str) -> str | None:
 
 def practise(recordings: list[str], folder: str) -> str | None:
     """The same, with the practice of `playalike clone`. Gives what came of that."""
-    from playalike.tuning.allowance import Allowance, count_usual_steps
+    from playalike.tuning.allowance import TuningLimits, count_usual_steps
 
     if (dataset := _gather_fairly(recordings, MOST_TO_PRACTISE)) is None:
         return None
-    plays, allowance = dataset.plays, Allowance(count_usual_steps(len(dataset)), PRACTICE_MINUTES)
+    plays, allowance = dataset.plays, TuningLimits(count_usual_steps(len(dataset)), PRACTICE_MINUTES)
     held, tuned = held_out(plays, dataset.chosen, CloneConfig.holdout, CloneConfig.split, 0), None
     tried = StyleModel.fit(make_dataset(plays, dataset.chosen & ~held), StyleSettings())
     plain = tried.finished(dataset)

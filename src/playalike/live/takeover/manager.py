@@ -11,14 +11,14 @@ from typing import Any, Protocol
 
 import msgspec
 
+from playalike._util.places import Place, url_of
+from playalike._util.remote import check_backend
 from playalike.clones.collection import Clones
 from playalike.core.errors import InputError, counted, unknown
-from playalike.core.places import Place, url_of
-from playalike.core.remote import check_backend
 from playalike.live.sharing.ledger import UNTOLD, forget_everywhere, has_shared
 from playalike.live.sharing.share import hashed
 from playalike.live.sharing.sync import ShareSync
-from playalike.live.takeover.fairness import Record
+from playalike.live.takeover.fairness import RewardHistory
 from playalike.live.takeover.fields import as_recorded, declared, flattened
 from playalike.live.takeover.forgetting import (
     Forgotten,
@@ -28,7 +28,7 @@ from playalike.live.takeover.forgetting import (
     leaving,
     with_leftovers,
 )
-from playalike.live.takeover.host import MatchHost, Summary
+from playalike.live.takeover.host import HostStatus, MatchHost
 from playalike.live.takeover.hosts import HostLostError, Hosts, Placement
 from playalike.live.takeover.match import Admission
 from playalike.live.takeover.protocol import Open, Reply
@@ -117,7 +117,7 @@ class MatchManager:
     def relearn(self, game: str, match: str, players: list[str], is_urgent: bool) -> None:
         self.trainer.relearn(game, match, players, is_urgent)
 
-    def count_jobs(self, summaries: list[Summary]) -> int:
+    def count_jobs(self, summaries: list[HostStatus]) -> int:
         return sum(summary.jobs for summary in summaries) + self.trainer.jobs
 
     def add_host(self, number: int, host: MatchHost) -> None:
@@ -183,7 +183,7 @@ class MatchManager:
         opening = msgspec.structs.replace(message, kinds=kinds, setup=flattened(message.setup or {}))
         spec = declared(message.spec, len(players)) if message.spec else None
         facts = [store.player(game, player) for player in players]
-        learnt, records = [each[0] for each in facts], [Record(**each[2] or {}) for each in facts]
+        learnt, records = [each[0] for each in facts], [RewardHistory(**each[2] or {}) for each in facts]
         number, episode = store.open_match(game, name, players)
         shared, actions = store.game(game)[1], self._find_actions(game)
         admission = Admission(opening, spec, number, episode, shared, actions, learnt, records)

@@ -10,11 +10,11 @@ import msgspec
 
 from playalike.core.errors import InputError, listing
 from playalike.core.spec import Spec
-from playalike.live.takeover.fairness import STAND_INS, Record
+from playalike.live.takeover.fairness import STAND_INS, RewardHistory
 from playalike.live.takeover.intake import Intake
 from playalike.live.takeover.presence import REPEAT
-from playalike.live.takeover.protocol import Close, Fields, Open, Reply, Seat, Tick
-from playalike.live.takeover.recorder import MatchRecorder, Row, decode_row, encode
+from playalike.live.takeover.protocol import Close, Fields, Open, Reply, Tick, TickSeat
+from playalike.live.takeover.recorder import JournalRow, MatchRecorder, decode_row, encode
 from playalike.live.takeover.roster import Roster
 from playalike.live.takeover.state import PlayerState, SeatState
 from playalike.live.takeover.substitution import Substitution
@@ -37,16 +37,16 @@ class Admission:
     shared_model: int
     actions: Any
     learnt: list[int]
-    records: list[Record]
+    records: list[RewardHistory]
 
 
-class Progress(NamedTuple):
+class MatchProgress(NamedTuple):
     """How far a match has got, so that it can go on elsewhere."""
 
     step: int
     round: int | None
     lines: list[bytes]
-    seats: list[tuple[int, Record, Fields]]
+    seats: list[tuple[int, RewardHistory, Fields]]
     """Each one's decisions, record and action before its last."""
 
 
@@ -86,7 +86,7 @@ class LiveMatch:
         return counts
 
     @property
-    def gains(self) -> list[tuple[str, Record]]:
+    def gains(self) -> list[tuple[str, RewardHistory]]:
         """What it has added to its players' records."""
         pairs = zip(self.seats, self.admission.records, strict=True)
         return [(seat.player_state.name, seat.record.plus(before, -1)) for seat, before in pairs]
@@ -130,12 +130,12 @@ class LiveMatch:
         if behind := [state for state in states if state.unlearnt]:
             self._ask_for(behind, is_urgent=False)
 
-    def save_progress(self) -> Progress:
+    def save_progress(self) -> MatchProgress:
         lines = [encode(row) for seat in self.seats for row in self.recorder.recall(seat.number, 0)]
         seats = [(seat.decisions, seat.record, seat.action_before) for seat in self.seats]
-        return Progress(self.step, self._round, lines, seats)
+        return MatchProgress(self.step, self._round, lines, seats)
 
-    def go_on_from(self, progress: Progress, changes: Fields | None = None) -> None:
+    def go_on_from(self, progress: MatchProgress, changes: Fields | None = None) -> None:
         """With `changes` to its rows it is another match, whose past is not its players' own."""
         self.step, self._round = progress.step, progress.round
         for line in progress.lines:
@@ -145,7 +145,7 @@ class LiveMatch:
                 seat.decisions, seat.record, seat.action_before = parts
         self.recorder.has_changed = True
 
-    def _take_news(self, entries: Sequence[Seat | None], late: int | None) -> None:
+    def _take_news(self, entries: Sequence[TickSeat | None], late: int | None) -> None:
         for seat, entry, row in zip(self.seats, entries, self.recorder.latest, strict=True):
             if row is None:
                 continue
@@ -164,7 +164,7 @@ class LiveMatch:
                 if reward:
                     _count(seat, row, 0, reward)
 
-    def _remember(self, rows: list[tuple[SeatState, Row]], message: Tick) -> None:
+    def _remember(self, rows: list[tuple[SeatState, JournalRow]], message: Tick) -> None:
         is_due = False
         for seat, row in rows:
             if not row.act:
@@ -190,6 +190,6 @@ class LiveMatch:
         self._relearn(self, [state.name for state in states], is_urgent)
 
 
-def _count(seat: SeatState, row: Row, decisions: int, reward: float) -> None:
+def _count(seat: SeatState, row: JournalRow, decisions: int, reward: float) -> None:
     if seat.kind != "bot" and (row.by is None or row.by in STAND_INS):
         seat.record.add(row.by is None, decisions, reward)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from playalike._util import bundle
 from playalike.clones import storage
 from playalike.clones.methods.dpbm import DpbmModel
 from playalike.clones.methods.style import StyleModel
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.model import Model
 from playalike.clones.personal import PersonalModel
-from playalike.core import bundle
 from playalike.core.errors import InputError, NewerFormatError
 
-FORMAT = bundle.Format("live-model", "model.safetensors", version=2, made_by="playalike serve")
+FORMAT = bundle.BundleFormat("live-model", "model.safetensors", version=2, made_by="playalike serve")
 _KINDS: dict[str, type[Model]] = {"personal": PersonalModel, "style": StyleModel, "dpbm": DpbmModel}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from playalike.core.errors import InputError, counted
-from playalike.core.nested import ABSENT, MISSING, look_up
+from playalike.core.schema.nested import ABSENT, MISSING, look_up
 
 DEADLINE, STEADY = 0.5, 1.0
 LONGEST_WAIT, CALM_SECONDS = 8, 10.0

@@ -23,7 +23,7 @@ Reply: TypeAlias = dict[str, Any]
 
 
 # A misspelt key would pass for a player who has dropped out.
-class Seat(Struct, forbid_unknown_fields=True, gc=False):
+class TickSeat(Struct, forbid_unknown_fields=True, gc=False):
     """`after`, `reward` and `events` speak of the seat's latest decision before this tick."""
 
     observation: Fields | UnsetType | None = UNSET
@@ -51,7 +51,7 @@ class Open(Struct, tag="open"):
 class Tick(Struct, tag="tick", gc=False):
     match: Annotated[str, Meta(max_length=LONGEST_NAME)]
     step: Count
-    seats: list[Seat | None]
+    seats: list[TickSeat | None]
     time: Amount | None = None
     round: Count | None = None
     late: Count | None = None
@@ -59,7 +59,7 @@ class Tick(Struct, tag="tick", gc=False):
 
 class Close(Struct, tag="close"):
     match: Name
-    seats: list[Seat | None] | None = None
+    seats: list[TickSeat | None] | None = None
     late: Count | None = None
 
 
@@ -105,7 +105,8 @@ def _spell(name: Any) -> Any:
 
 def _explain(kind: str, fault: str) -> str:
     if found := re.fullmatch(r"Object contains unknown field `(.*)` - at `\$\.seats\[(\d+)\]`", fault):
-        return f'Seat {found[2]} has "{found[1]}". A seat may have {", ".join(Seat.__struct_fields__)}.'
+        fields = ", ".join(TickSeat.__struct_fields__)
+        return f'Seat {found[2]} has "{found[1]}". A seat may have {fields}.'
     if found := re.search(r"`\$\.seats\[(\d+)\]\.action`$", fault):
         return f'The action of seat {found[1]} must be an object, as in {{"move": 2}}, or null.'
     if re.search(r"`\$\.kinds\[\d+\]`$", fault):

@@ -10,10 +10,10 @@ import numpy as np
 from playalike.clones.frames import Framing
 from playalike.clones.model import Model
 from playalike.core.arrays import Floats
+from playalike.core.encoding.targets import Candidates, encode_action, find_candidates
 from playalike.core.spec import Choice, Role, Spec, Target, Values
-from playalike.core.targets import Candidates, encode_action, find_candidates
 from playalike.live.takeover.protocol import Fields
-from playalike.live.takeover.recorder import Row
+from playalike.live.takeover.recorder import JournalRow
 
 _NOTHING: Fields = {}
 
@@ -60,7 +60,9 @@ class Reader:
         self._afters, self._plain = FieldEncoder(self.spec, "after"), len(self.spec.observations)
         self._edges = [(control, bins.edges.tolist()) for control, bins in model.code.bins.items()]
 
-    def make_line(self, fixed: list[float], row: Row, last: Row | None, others: list[Fields]) -> list[Any]:
+    def make_line(
+        self, fixed: list[float], row: JournalRow, last: JournalRow | None, others: list[Fields]
+    ) -> list[Any]:
         """A frame as a list, with None or NaN for what is not known."""
         seen, exact = self.observed(row.observation, row.seat), self._read_own(last)
         line = fixed + seen[: self._plain] + self._find_levels(exact)
@@ -70,12 +72,12 @@ class Reader:
             line += self._find_levels(self._done(action))
         return line + exact + seen[self._plain :]
 
-    def find_candidates(self, row: Row) -> dict[str, Candidates]:
+    def find_candidates(self, row: JournalRow) -> dict[str, Candidates]:
         if not self.spec.targets:
             return {}
         return find_candidates(self.spec, self.spec.shapes["obs"].read(row.observation, row.seat).values)
 
-    def _read_own(self, last: Row | None) -> list[Any]:
+    def _read_own(self, last: JournalRow | None) -> list[Any]:
         """A target is a slot of the observation in which it was picked."""
         if last is None or not self.spec.targets:
             return self._done(last.act if last else _NOTHING)

@@ -20,7 +20,7 @@ MOST_UNWRITTEN = 8_000_000
 """Bytes that are held for one match while the disk refuses them."""
 
 
-class Row(msgspec.Struct, omit_defaults=True, gc=False):
+class JournalRow(msgspec.Struct, omit_defaults=True, gc=False):
     """One decision, as a line of the journal has it."""
 
     episode: str
@@ -49,7 +49,7 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
 _encoder = msgspec.json.Encoder(enc_hook=lambda value: value.tolist())
 encode = _encoder.encode
 _decode = msgspec.json.Decoder().decode
-decode_row = msgspec.json.Decoder(Row).decode
+decode_row = msgspec.json.Decoder(JournalRow).decode
 
 
 class _Trail:
@@ -87,16 +87,16 @@ class MatchRecorder:
         self._journal = Journal(journal_of(recording), spec, game, goes_on)
         self._writing, self._moving = threading.Lock(), threading.Lock()
         self._trails = [_Trail() for _ in range(seats)]
-        self.latest: list[Row | None] = [None] * seats
+        self.latest: list[JournalRow | None] = [None] * seats
         """Each seat's, which news may still change. It is written again if it does."""
         self.has_changed, self.trouble = False, ""
 
-    def add(self, row: Row) -> None:
+    def add(self, row: JournalRow) -> None:
         if (last := self.latest[row.seat]) is not None:
             self._trails[row.seat].unwritten.append(encode(last))
         self.latest[row.seat] = row
 
-    def recall(self, seat: int, since: int) -> list[Row]:
+    def recall(self, seat: int, since: int) -> list[JournalRow]:
         """A seat's rows in order, from that step on and as far back as it remembers."""
         with self._moving:
             rows = chain(filter(None, [self.latest[seat]]), map(decode_row, self._trails[seat].list_lines()))

@@ -12,13 +12,13 @@ from playalike.clones.collection import Clones
 from playalike.clones.model import Model
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
-from playalike.core.registry import stored_game
 from playalike.live.takeover import model_files
 from playalike.live.takeover.action_pool import ActionPool
 from playalike.live.takeover.given import GivenClones
 from playalike.live.takeover.stand_in import Workbench
 from playalike.live.takeover.state import GameState, PlayerState
 from playalike.live.takeover.store import StorePaths
+from playalike.sim.registry import stored_game
 
 GAMES_KEPT = 8
 """The latest stay in memory between their matches."""

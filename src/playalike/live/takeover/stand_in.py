@@ -16,11 +16,11 @@ from playalike.clones.personal import PersonalModel
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Agents, Player, Seat
 from playalike.core.arrays import Floats
+from playalike.core.encoding.targets import decode_action, find_candidates, mask_legal, name_legal
 from playalike.core.errors import InputError
-from playalike.core.targets import decode_action, find_candidates, mask_legal, name_legal
 from playalike.live.takeover.protocol import Fields
 from playalike.live.takeover.reader import Reader, to_frames
-from playalike.live.takeover.recorder import MatchRecorder, Row
+from playalike.live.takeover.recorder import JournalRow, MatchRecorder
 
 SWAP_SECONDS = 0.03
 """Between matches' moving to a new shared model, since each stand-in must then recall its past again."""
@@ -100,7 +100,7 @@ class StandIn:
             own.copy_memories(theirs)
             self._step = earlier._step
 
-    def decide(self, row: Row) -> Fields | None:
+    def decide(self, row: JournalRow) -> Fields | None:
         """None if it knows no legal action, or cannot read the observation."""
         spec, candidates = self.spec, {}
         try:
@@ -119,7 +119,7 @@ class StandIn:
             _log.exception("A stand-in failed.")
             return None
 
-    def make_frames(self, row: Row) -> Floats:
+    def make_frames(self, row: JournalRow) -> Floats:
         """Those of the decisions that it has not seen, and last that of this one."""
         since, self._step, latest = self._step, row.step, self._recorder.latest
         if (last := latest[row.seat]) is None or last.step == since:
@@ -134,11 +134,11 @@ class StandIn:
         return to_frames(lines)
 
 
-def _find_before(rows: list[Row], step: int) -> Row | None:
+def _find_before(rows: list[JournalRow], step: int) -> JournalRow | None:
     at = bisect_left(rows, step, key=attrgetter("step"))
     return rows[at - 1] if at else None
 
 
-def _tell_of(other: Row | None, last: Row | None) -> Fields:
+def _tell_of(other: JournalRow | None, last: JournalRow | None) -> Fields:
     """Another seat's latest action, if it has made one since this seat's last decision."""
     return other.act if other and last and other.seat != last.seat and other.step >= last.step else _NOTHING

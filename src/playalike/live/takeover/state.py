@@ -6,7 +6,7 @@ from typing import Any
 from playalike.core.agent import Player
 from playalike.core.spec import Spec
 from playalike.live.takeover.action_pool import ActionPool, Example
-from playalike.live.takeover.fairness import Record
+from playalike.live.takeover.fairness import RewardHistory
 from playalike.live.takeover.protocol import Fields
 from playalike.live.takeover.stand_in import StandIn
 from playalike.live.takeover.targets import TargetFinder
@@ -44,7 +44,7 @@ class SeatState:
     number: int
     player_state: PlayerState
     kind: str
-    record: Record
+    record: RewardHistory
     """The player's, with what this match has added."""
     decisions: int = 0
     """Those made in person."""

@@ -17,12 +17,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
-from playalike.core.database import claimed, connected
+from playalike._util.database import claimed, connected
+from playalike._util.files import check_folder, clear_scratch
+from playalike._util.places import local
 from playalike.core.errors import InputError
-from playalike.core.files import check_folder, clear_scratch
-from playalike.core.places import local
 from playalike.live.takeover.action_pool import ActionPool
-from playalike.live.takeover.fairness import Record
+from playalike.live.takeover.fairness import RewardHistory
 
 VERSION, INDEX = 1, "store.sqlite"
 State = Literal["open", "closed", "filed", "unreadable"]
@@ -108,7 +108,7 @@ class Store(StorePaths):
         match: int,
         decisions: Mapping[str, int],
         state: State | None = None,
-        gains: Iterable[tuple[str, Record]] = (),
+        gains: Iterable[tuple[str, RewardHistory]] = (),
         actions: Any = None,
     ) -> None:
         """`decisions` are those that each player made themselves. `gains` are added to their records."""
@@ -117,7 +117,7 @@ class Store(StorePaths):
             db.executemany("UPDATE seats SET decisions = ? WHERE game = ? AND player = ? AND match = ?", rows)
             db.execute("UPDATE matches SET state = coalesce(?, state) WHERE id = ?", [state, match])
             for player, gain in gains:
-                record = json.dumps(asdict(Record(**self.player(game, player)[2] or {}).plus(gain)))
+                record = json.dumps(asdict(RewardHistory(**self.player(game, player)[2] or {}).plus(gain)))
                 db.execute(
                     "UPDATE players SET record = ? WHERE game = ? AND name = ?", [record, game, player]
                 )

@@ -16,7 +16,7 @@ from playalike.live.takeover.fields import has_controls, respell
 from playalike.live.takeover.intake import Intake
 from playalike.live.takeover.presence import is_legal
 from playalike.live.takeover.protocol import Fields, Reply
-from playalike.live.takeover.recorder import REMEMBERED, MatchRecorder, Row
+from playalike.live.takeover.recorder import REMEMBERED, JournalRow, MatchRecorder
 from playalike.live.takeover.roster import Roster
 from playalike.live.takeover.stand_in import StandIn
 from playalike.live.takeover.state import GameState, SeatState
@@ -49,7 +49,7 @@ class Substitution:
         self._own_actions: dict[int, _OwnActions] = defaultdict(_OwnActions)
         self._dice, self.warning = random.Random(), ""
 
-    def play(self, seat: SeatState, row: Row, is_first_tick: bool) -> Reply | None:
+    def play(self, seat: SeatState, row: JournalRow, is_first_tick: bool) -> Reply | None:
         """Fill in the row's action, and give the seat's part of the reply."""
         like, last, legal = self._intake.find_example(seat), self._recorder.latest[seat.number], row.legal
         if seat.stand_in and seat.stand_in.player is seat.player_state.clone and not self._given:
@@ -77,7 +77,7 @@ class Substitution:
         row.act, seat.action_before = action, last.act if last else {}
         return {"action": like.shaped(action) if like else action, "by": row.by}
 
-    def _seat(self, seat: SeatState, row: Row, player: Player | None) -> None:
+    def _seat(self, seat: SeatState, row: JournalRow, player: Player | None) -> None:
         earlier, last = seat.stand_in, self._recorder.latest[seat.number]
         if player is None:
             seat.stand_in = None
@@ -93,7 +93,7 @@ class Substitution:
                 seat.stand_in.succeed(earlier)
 
     def _list_candidates(
-        self, seat: SeatState, row: Row, like: Example | None, is_first_tick: bool
+        self, seat: SeatState, row: JournalRow, like: Example | None, is_first_tick: bool
     ) -> Iterator[tuple[str, Player]]:
         """From the best. What we learnt ourselves can do without an observation; the rest cannot."""
         given, game_state, current = self._given, self._game_state, seat.stand_in and seat.stand_in.player

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from playalike.core.nested import flatten
+from playalike.core.schema.nested import flatten
 from playalike.live.takeover.protocol import Fields
-from playalike.live.takeover.recorder import Row
+from playalike.live.takeover.recorder import JournalRow
 
 FEWEST_HITS, LEAST_SHARE, MOST_SEEN = 3, 0.8, 50
 _ID = re.compile(r"(.+)\.\d+\.(id|Id|ID|uid|guid|uuid|\w+_id|\w+Id)")
@@ -19,7 +19,7 @@ class TargetFinder:
     def __init__(self) -> None:
         self._seen, self._hits = Counter[str](), Counter[tuple[str, tuple[str, ...]]]()
 
-    def learn(self, rows: Iterable[Row]) -> None:
+    def learn(self, rows: Iterable[JournalRow]) -> None:
         for row in rows:
             picks = {
                 name: value
@@ -31,7 +31,7 @@ class TargetFinder:
                 ids = _find_ids(row).items()
                 self._hits.update((name, place) for name in picks for place, own in ids if picks[name] in own)
 
-    def retarget(self, action: Fields, row: Row, dice: random.Random) -> Fields:
+    def retarget(self, action: Fields, row: JournalRow, dice: random.Random) -> Fields:
         """With one of the row's own things for any that is not there, or with None if there is none."""
         for (name, place), hits in self._hits.items():
             is_target = hits >= max(FEWEST_HITS, LEAST_SHARE * self._seen[name]) and name not in (
@@ -42,7 +42,7 @@ class TargetFinder:
         return action
 
 
-def _find_ids(row: Row) -> dict[tuple[str, ...], list[object]]:
+def _find_ids(row: JournalRow) -> dict[tuple[str, ...], list[object]]:
     """By the names of the list and of its field."""
     ids: dict[tuple[str, ...], list[object]] = {}
     for name, value in flatten(row.observation).items():

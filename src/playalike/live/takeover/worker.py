@@ -11,7 +11,7 @@ from typing import Any
 from loky import BrokenProcessPool, ProcessPoolExecutor
 from loky.process_executor import ShutdownExecutorError
 
-from playalike.core.crews import THREAD_LIMITS, follow_parent
+from playalike._util.executors import THREAD_LIMITS, follow_parent
 from playalike.core.errors import InputError
 
 LONGEST_JOB_SECONDS = 3600.0

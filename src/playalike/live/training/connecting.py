@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Protocol, cast
 
+from playalike._util.progress import stage
 from playalike.core.errors import InputError, Note, counted, tell, unknown
-from playalike.core.progress import stage
 from playalike.live.training.launching import launched, split_command
 from playalike.tuning.running.session import Session
 from playalike.web.guard import LOOPBACK

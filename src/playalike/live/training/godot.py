@@ -18,8 +18,8 @@ from playalike.live.training.godot_spaces import (
     make_idle_action,
 )
 from playalike.live.training.layout import MisfitError
-from playalike.live.training.roster import Roster, reporting
-from playalike.tuning.running.match import Sight
+from playalike.live.training.roster import TrainingRoster, reporting
+from playalike.tuning.running.match import SeatStep
 from playalike.tuning.running.session import Session
 from playalike.web.guard import LOOPBACK
 from playalike.web.serving import listen
@@ -151,7 +151,7 @@ def _parse(text: str) -> Any:
 
 
 def _converse(session: Session, line: _Line) -> None:
-    roster, cause = Roster(session), ""
+    roster, cause = TrainingRoster(session), ""
     with reporting(session, "Godot"), suppress(OSError):
         line.send({"type": "handshake", "major_version": "0", "minor_version": "7"})
         line.send({"type": "env_info"})
@@ -163,7 +163,7 @@ def _converse(session: Session, line: _Line) -> None:
     line.close()
 
 
-def _play(session: Session, line: _Line, roster: Roster, description: _Description) -> None:
+def _play(session: Session, line: _Line, roster: TrainingRoster, description: _Description) -> None:
     line.send({"type": "reset"})
     observations, count, spaces = line.receive(_Reset).obs, description.n_agents, description.action_space
     spaces = spaces if isinstance(spaces, list) else [spaces] * len(observations)
@@ -176,7 +176,7 @@ def _play(session: Session, line: _Line, roster: Roster, description: _Descripti
         actions = idle.copy()
         for agent, writer in writers.items():
             try:
-                sight = Sight(reader.read(observations[agent]), reward=rewards[agent] or 0.0)
+                sight = SeatStep(reader.read(observations[agent]), reward=rewards[agent] or 0.0)
             except MisfitError as misfit:
                 raise InputError(f"The Godot build's agent {agent} no longer fits: {misfit}.") from None
             if ends[agent]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playalike.core.errors import InputError
-from playalike.tuning.running.match import RunningMatch, Sight
+from playalike.tuning.running.match import RunningMatch, SeatStep
 from playalike.tuning.running.session import Session
 
 
@@ -18,7 +18,7 @@ class _Stint:
     """Whether it took over in the middle of the game's episode."""
 
 
-class Roster:
+class TrainingRoster:
     """Those of one copy of the game. One thread uses it at a time."""
 
     def __init__(self, session: Session) -> None:
@@ -30,7 +30,7 @@ class Roster:
     def is_finished(self) -> bool:
         return self._session.is_over and not (self._stints or self._owed)
 
-    def decide(self, agent: Hashable, sight: Sight, spare_steps: int = 0) -> dict[str, Any] | None:
+    def decide(self, agent: Hashable, sight: SeatStep, spare_steps: int = 0) -> dict[str, Any] | None:
         """None once the agent is not needed. A match that starts here may be overdue by `spare_steps`."""
         stint, was_cut = self._stints.get(agent), False
         if stint and stint.match.is_overdue:
@@ -44,7 +44,7 @@ class Roster:
             self._owed, sight = max(self._owed - 1, 0), sight._replace(reward=0.0, after=None)
         return self._stints[agent].match.tick([sight])[0]
 
-    def end_episode(self, agent: Hashable, sight: Sight, is_cut: bool = False) -> None:
+    def end_episode(self, agent: Hashable, sight: SeatStep, is_cut: bool = False) -> None:
         if (stint := self._stints.get(agent)) and stint.began_late:
             # The score of an episode's last part would pass for that of a whole match.
             self._stints.pop(agent).match.abandon()
@@ -61,8 +61,10 @@ class Roster:
         if cause and is_early:
             self._session.lose(cause)
 
-    def _close(self, agent: Hashable, sight: Sight, is_cut: bool) -> None:
-        self._owed += self._stints[agent].match.close([Sight(reward=sight.reward, after=sight.after)], is_cut)
+    def _close(self, agent: Hashable, sight: SeatStep, is_cut: bool) -> None:
+        self._owed += self._stints[agent].match.close(
+            [SeatStep(reward=sight.reward, after=sight.after)], is_cut
+        )
         del self._stints[agent]
 
 

@@ -13,16 +13,16 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
+from playalike.core.encoding.targets import name_legal
 from playalike.core.errors import InputError, Note, listing, tell
-from playalike.core.targets import name_legal
 from playalike.live.client import PATH
 from playalike.live.service.config import LONGEST_FRAME
 from playalike.live.takeover.checking import Checker
 from playalike.live.takeover.fields import as_recorded
-from playalike.live.takeover.protocol import Close, Open, Reply, Seat, Tick, read_message
+from playalike.live.takeover.protocol import Close, Open, Reply, Tick, TickSeat, read_message
 from playalike.live.takeover.recorder import encode
 from playalike.live.training.roster import reporting
-from playalike.tuning.running.match import RunningMatch, Sight
+from playalike.tuning.running.match import RunningMatch, SeatStep
 from playalike.tuning.running.session import Session
 from playalike.web.guard import LOOPBACK
 from playalike.web.serving import listen
@@ -145,7 +145,7 @@ class Conversation:
             reply["warning"] = f"This does not fit the game: {listing(dict.fromkeys(faults), 3)}."
         return reply
 
-    def _read(self, seat: Seat, faults: list[str]) -> Sight:
+    def _read(self, seat: TickSeat, faults: list[str]) -> SeatStep:
         seen, action, legal, _, after, reward, _ = (
             None if part is msgspec.UNSET else part for part in msgspec.structs.astuple(seat)
         )
@@ -154,7 +154,7 @@ class Conversation:
             faults += misfits
         elif action or legal or (seat.after is seat.reward is seat.events is msgspec.UNSET):
             seen = {}
-        return Sight(
+        return SeatStep(
             seen, name_legal(self._spec, legal) if isinstance(legal, dict) else legal, reward, after, action
         )
 

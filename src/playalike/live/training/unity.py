@@ -14,7 +14,7 @@ from playalike.core.errors import InputError, Note, tell
 from playalike.core.spec import Values
 from playalike.io.readers.unity import messages
 from playalike.live.training.layout import MisfitError
-from playalike.live.training.roster import Roster, reporting
+from playalike.live.training.roster import TrainingRoster, reporting
 from playalike.live.training.unity_behaviours import Behaviour, FittedBehaviour
 from playalike.tuning.running.session import Session
 from playalike.web.guard import LOOPBACK
@@ -138,7 +138,7 @@ class _Conversation:
     """With one copy."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self.roster = session, Roster(session)
+        self._session, self.roster = session, TrainingRoster(session)
         self.lock, self.heard_at = threading.Lock(), time.monotonic()
         self._is_greeted, self._idle_messages = False, 0
         self._behaviours, self._fitted = dict[bytes, Behaviour](), dict[bytes, FittedBehaviour]()

@@ -21,7 +21,7 @@ from playalike.live.training.layout import (
     describe_controls,
     number_values,
 )
-from playalike.tuning.running.match import Sight
+from playalike.tuning.running.match import SeatStep
 
 _GROUP_REWARD = GROUP_REWARD.removeprefix("after.")
 
@@ -76,10 +76,10 @@ class FittedBehaviour:
             )
         self._width = self._check_sensors(spec, state)
 
-    def read(self, state: Any) -> Sight:
+    def read(self, state: Any) -> SeatStep:
         after = {_GROUP_REWARD: state.group_reward} if self._hears_group else None
         if state.done:
-            return Sight(reward=state.reward, after=after)
+            return SeatStep(reward=state.reward, after=after)
         observations = (messages.parsed(messages.Observation, each) for each in state.observations)
         packed = b"".join(each.floats.packed for each in observations if len(each.shape) < 3)
         if len(packed) != 4 * self._width:
@@ -93,7 +93,7 @@ class FittedBehaviour:
             )
             if allowed and (known := [value for value, at in numbers.items() if at in allowed])
         }
-        return Sight(
+        return SeatStep(
             self._layout.read(np.frombuffer(packed, "<f4").tolist()), legal or None, state.reward, after
         )
 

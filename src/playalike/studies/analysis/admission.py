@@ -5,8 +5,8 @@ from dataclasses import replace
 import polars as pl
 
 from playalike.core.errors import InputError, counted
-from playalike.studies.analysis.context import Context
-from playalike.studies.analysis.findings import Counts, Exclusion
+from playalike.studies.analysis.context import AnalysisContext
+from playalike.studies.analysis.findings import Exclusion, JudgeCounts
 from playalike.studies.analysis.questions import LARGEST
 from playalike.studies.answers import BOT, HUMAN, Answers, Design
 
@@ -33,7 +33,7 @@ def _marked(answers: Answers) -> pl.DataFrame:
     return answers.judges.drop_nulls("judge").filter(pl.col("excluded").str.strip_chars() != "")
 
 
-def admitted(rows: pl.DataFrame, answers: Answers, context: Context) -> pl.DataFrame:
+def admitted(rows: pl.DataFrame, answers: Answers, context: AnalysisContext) -> pl.DataFrame:
     """The rows of the judges who are analysed, with null for any number that is no use."""
     if not context.terms.everyone:
         rows = rows.filter(~pl.col("judge").is_in(_marked(answers)["judge"].to_list()).fill_null(False))
@@ -41,7 +41,7 @@ def admitted(rows: pl.DataFrame, answers: Answers, context: Context) -> pl.DataF
     return rows.with_columns(pl.when(pl.col(name).abs() < LARGEST).then(name) for name in numbers)
 
 
-def admit(answers: Answers, context: Context) -> Answers:
+def admit(answers: Answers, context: AnalysisContext) -> Answers:
     if answers.table.is_empty():
         raise NoJudgesError(
             "The study has no answers to analyse. Try again once a judge has answered a trial."
@@ -73,7 +73,7 @@ def admit(answers: Answers, context: Context) -> Answers:
     return replace(answers, table=table, questions=questions, models=models)
 
 
-def count(answers: Answers, context: Context) -> Counts:
+def count(answers: Answers, context: AnalysisContext) -> JudgeCounts:
     """Of answers that have been admitted."""
     table, marked = answers.table, _marked(answers)
     names = table["judge"].drop_nulls().unique()
@@ -85,7 +85,7 @@ def count(answers: Answers, context: Context) -> Counts:
         context.warn(f"The answers include those of {counted(len(marked), 'judge')} marked as excluded.")
     reasons = marked["excluded"].value_counts().sort("count", "excluded", descending=[True, False])
     seconds = pl.col("seconds").filter(pl.col("finished").fill_null(True), pl.col("seconds").is_finite())
-    return Counts(
+    return JudgeCounts(
         judges=len(names) or None,
         unfinished=unfinished,
         left_out=0 if context.terms.everyone else len(marked),

@@ -4,15 +4,15 @@ import polars as pl
 
 from playalike.studies.analysis import classical
 from playalike.studies.analysis.comparisons import rate
-from playalike.studies.analysis.context import Context
-from playalike.studies.analysis.findings import Agreement, Detector, JudgedClip
+from playalike.studies.analysis.context import AnalysisContext
+from playalike.studies.analysis.findings import Agreement, DetectorFindings, JudgedClip
 from playalike.studies.analysis.kinds import CALLED_HUMAN, is_person
 from playalike.studies.analysis.pairwise import CHOSE_FIRST, CLIPS, turned, unlike
-from playalike.studies.analysis.sample import TINY, Sample
+from playalike.studies.analysis.sample import TINY, AnswerSample
 from playalike.studies.answers import Design
 
 
-def between_judges(table: pl.DataFrame, design: Design, context: Context) -> list[Agreement]:
+def between_judges(table: pl.DataFrame, design: Design, context: AnalysisContext) -> list[Agreement]:
     """Empty for substitution, whose answers do not say which judges met the same opponent."""
     if design == "substitution":
         return []
@@ -59,7 +59,9 @@ def _alpha(
     return Agreement(about=about, unit=unit, alpha=alpha, units=len(units), judges=rows["judge"].n_unique())
 
 
-def with_detector(showings: pl.DataFrame, verdicts: pl.DataFrame, context: Context) -> Detector | None:
+def with_detector(
+    showings: pl.DataFrame, verdicts: pl.DataFrame, context: AnalysisContext
+) -> DetectorFindings | None:
     clips = (
         showings.drop_nulls(["clip", "detector"])
         .group_by("clip")
@@ -85,7 +87,7 @@ def with_detector(showings: pl.DataFrame, verdicts: pl.DataFrame, context: Conte
     )
     if judges_auc is None:
         context.warn("The judges and the detector have no AUC, which needs clips of both people and bots.")
-    return Detector(
+    return DetectorFindings(
         clips=[
             JudgedClip(
                 clip=clip, condition=condition, kind=kind, verdicts=count, judges=judges, detector=detector
@@ -93,7 +95,7 @@ def with_detector(showings: pl.DataFrame, verdicts: pl.DataFrame, context: Conte
             for clip, condition, kind, count, judges, detector in clips.rows()
         ],
         spearman=spearman,
-        agree=rate(Sample.of(compared, pl.col("agrees")), context) if len(compared) else None,
+        agree=rate(AnswerSample.of(compared, pl.col("agrees")), context) if len(compared) else None,
         judges_accuracy=marked.select(pl.col("is_right").mean()).item(),
         detector_accuracy=marked.select(pl.col("detector_is_right").mean()).item(),
         judges_auc=judges_auc,

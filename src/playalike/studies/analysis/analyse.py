@@ -7,8 +7,8 @@ import polars as pl
 
 from playalike.studies.analysis.admission import admit, admitted, count, distinct
 from playalike.studies.analysis.agreement import between_judges, with_detector
-from playalike.studies.analysis.context import Context
-from playalike.studies.analysis.findings import Findings
+from playalike.studies.analysis.context import AnalysisContext
+from playalike.studies.analysis.findings import StudyFindings
 from playalike.studies.analysis.kinds import is_person
 from playalike.studies.analysis.pairwise import analyse_pairwise
 from playalike.studies.analysis.questions import answered, experience, summarise
@@ -23,12 +23,14 @@ from playalike.studies.answers import SIMULATED, Answers
 _USUAL_TERMS = Terms()
 
 
-def analyse(answers: Answers, terms: Terms = _USUAL_TERMS, reasons: pl.DataFrame | None = None) -> Findings:
+def analyse(
+    answers: Answers, terms: Terms = _USUAL_TERMS, reasons: pl.DataFrame | None = None
+) -> StudyFindings:
     """`reasons` has a row for each reason and theme of a pairwise study.
 
     Its columns are `judge`, `trial`, `reason`, `theme`, `verdict`, `is_right` and `is_corrected`.
     """
-    context, design = Context(terms), answers.design
+    context, design = AnalysisContext(terms), answers.design
     for note in answers.notes:
         context.warn(note.message)
     kept = admit(answers, context)
@@ -40,7 +42,7 @@ def analyse(answers: Answers, terms: Terms = _USUAL_TERMS, reasons: pl.DataFrame
     substitution = None
     if design == "substitution":
         substitution = analyse_substitution(table, questions, kept.models, context)
-    return Findings(
+    return StudyFindings(
         design=design,
         title=answers.title,
         is_dry_run=answers.is_dry_run,
@@ -61,7 +63,7 @@ def analyse(answers: Answers, terms: Terms = _USUAL_TERMS, reasons: pl.DataFrame
     )
 
 
-def _check_players(table: pl.DataFrame, context: Context) -> None:
+def _check_players(table: pl.DataFrame, context: AnalysisContext) -> None:
     sides = (
         [("condition", "")]
         if "item" in table

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from playalike.stats.intervals import Figure, within
-from playalike.studies.analysis.context import Context
+from playalike.studies.analysis.context import AnalysisContext
 from playalike.studies.analysis.estimates import Estimate, difference, estimate
 from playalike.studies.analysis.figures import Basis, Comparison, Conclusion, Inference, Rate
-from playalike.studies.analysis.sample import FEWEST_CLIPS, FEWEST_JUDGES, Sample
+from playalike.studies.analysis.sample import FEWEST_CLIPS, FEWEST_JUDGES, AnswerSample
 
 BASES: tuple[Basis, ...] = get_args(Basis)
 
@@ -29,7 +29,7 @@ def exact_interval(count: int, total: int, alpha: float) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def exact_against_half(count: int, total: int, context: Context) -> Inference:
+def exact_against_half(count: int, total: int, context: AnalysisContext) -> Inference:
     alpha, margin = context.terms.alpha, context.terms.margin
     low, high = exact_interval(count, total, alpha)
     inner_low, inner_high = exact_interval(count, total, 2 * alpha)
@@ -44,13 +44,13 @@ def exact_against_half(count: int, total: int, context: Context) -> Inference:
     )
 
 
-def soundest(sample: Sample, is_share: bool) -> tuple[Basis, Estimate | None]:
+def soundest(sample: AnswerSample, is_share: bool) -> tuple[Basis, Estimate | None]:
     """The estimate that allows for the most."""
     basis: Basis = "plain" if sample.by_judge is None else "by_clip" if sample.by_clip else "by_judge"
     return basis, estimate(sample, basis, is_share)
 
 
-def rate(sample: Sample, context: Context) -> Rate:
+def rate(sample: AnswerSample, context: AnalysisContext) -> Rate:
     """Of a sample of ones and noughts, all weighted alike."""
     count, total = int(sample.values.sum()), len(sample.values)
     low, high = exact_interval(count, total, context.terms.alpha)
@@ -61,7 +61,7 @@ def rate(sample: Sample, context: Context) -> Rate:
 
 
 def against(
-    sample: Sample, null: float, plain: Inference | None, context: Context, *, is_share: bool
+    sample: AnswerSample, null: float, plain: Inference | None, context: AnalysisContext, *, is_share: bool
 ) -> Comparison:
     """The sample's mean less `null`."""
     margin, alpha = context.terms.margin, context.terms.alpha
@@ -75,12 +75,14 @@ def against(
     return comparison(sample.mean - null, margin, tests, sample.judges is not None)
 
 
-def share_against_half(sample: Sample, context: Context) -> Comparison:
+def share_against_half(sample: AnswerSample, context: AnalysisContext) -> Comparison:
     plain = exact_against_half(int(sample.values.sum()), len(sample.values), context)
     return against(sample, 0.5, plain, context, is_share=True)
 
 
-def between(first: Sample, second: Sample, margin: float, context: Context, *, is_share: bool) -> Comparison:
+def between(
+    first: AnswerSample, second: AnswerSample, margin: float, context: AnalysisContext, *, is_share: bool
+) -> Comparison:
     tests = {
         basis: found.inference(0, margin, context.terms.alpha)
         for basis in BASES
@@ -115,7 +117,7 @@ def comparison(
     )
 
 
-def conclude(family: Sequence[Comparison], context: Context) -> None:
+def conclude(family: Sequence[Comparison], context: AnalysisContext) -> None:
     """Fill in the adjusted p and the conclusion of comparisons that are read together."""
     tested = [(each, each["p"]) for each in family if each["p"] is not None]
     if len(tested) < len(family):
@@ -148,7 +150,9 @@ def _conclusion(is_different: bool, is_equivalent: bool) -> Conclusion:
     return "equivalent" if is_equivalent else "undecided"
 
 
-def _check(samples: Sequence[Sample], tests: Mapping[Basis, Inference], context: Context) -> None:
+def _check(
+    samples: Sequence[AnswerSample], tests: Mapping[Basis, Inference], context: AnalysisContext
+) -> None:
     if "by_judge" in tests and "by_clip" not in tests and any(sample.clips for sample in samples):
         context.warn(
             f"Some conditions have fewer than {FEWEST_CLIPS} clips, so their results hold for those clips "

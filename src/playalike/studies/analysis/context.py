@@ -6,7 +6,7 @@ from playalike.studies.analysis.terms import Terms
 
 
 @dataclass
-class Context:
+class AnalysisContext:
     terms: Terms
     warnings: list[str] = field(default_factory=list)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from playalike.stats.intervals import Figure
 from playalike.studies.analysis.figures import Comparison, Inference
-from playalike.studies.analysis.findings import Findings, Pair
+from playalike.studies.analysis.findings import Pair, StudyFindings
 from playalike.studies.answers import BOT
 
 
@@ -27,7 +27,7 @@ class Contrast:
         return (self.first, self.second) if ahead else (self.second, self.first)
 
 
-def contrasts(findings: Findings) -> list[Contrast]:
+def contrasts(findings: StudyFindings) -> list[Contrast]:
     """None for matching and grouping, whose comparisons are with chance."""
     if pairwise := findings["pairwise"]:
         kinds = {one["condition"]: one["kind"] for one in pairwise["ranking"]}

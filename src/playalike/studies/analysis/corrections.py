@@ -8,8 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
+from playalike._util.files import write_text
 from playalike.core.errors import InputError, Note, counted, tell
-from playalike.core.files import write_text
 from playalike.io.names import folded, matching
 from playalike.studies.analysis.keywords import Rules, finder
 from playalike.studies.analysis.themes import Said, reasons_of, tagged

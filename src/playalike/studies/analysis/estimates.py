@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 from playalike.stats.intervals import Figure
 from playalike.studies.analysis.figures import Basis, Inference
-from playalike.studies.analysis.sample import TINY, Clusters, Sample, covariance
+from playalike.studies.analysis.sample import TINY, AnswerSample, Clusters, covariance
 
 Reach = Callable[[float], tuple[float, float]]
 """From a critical value to how far the interval runs below the estimate, and how far above."""
@@ -75,7 +75,7 @@ def wilson(share: float, answers: float, df: float = inf) -> Estimate:
     return Estimate(share, share * (1 - share) / answers, df, reach)
 
 
-def estimate(sample: Sample, basis: Basis, is_share: bool) -> Estimate | None:
+def estimate(sample: AnswerSample, basis: Basis, is_share: bool) -> Estimate | None:
     """The sample's mean. None where the basis is unknown or too small."""
     if basis == "plain" and is_share:
         return wilson(sample.mean, 1 / float(sample.weights @ sample.weights))
@@ -93,7 +93,7 @@ def estimate(sample: Sample, basis: Basis, is_share: bool) -> Estimate | None:
     return student(sample.mean, variance, df)
 
 
-def difference(first: Sample, second: Sample, basis: Basis, is_share: bool) -> Estimate | None:
+def difference(first: AnswerSample, second: AnswerSample, basis: Basis, is_share: bool) -> Estimate | None:
     """The first mean less the second, with the interval built from theirs, as in Newcombe's method."""
     left, right = estimate(first, basis, is_share), estimate(second, basis, is_share)
     if left is None or right is None:
@@ -128,13 +128,13 @@ def _joined(left: Estimate, right: Estimate, variance: float, df: float) -> Esti
     return Estimate(left.value - right.value, variance, df, reach)
 
 
-def _clusters(sample: Sample, basis: Basis) -> Clusters | None:
+def _clusters(sample: AnswerSample, basis: Basis) -> Clusters | None:
     if basis == "plain":
         return sample.by_answer
     return sample.by_judge if basis == "by_judge" or sample.by_clip else None
 
 
-def _from_clips(samples: Sequence[Sample], basis: Basis) -> tuple[float, Parts]:
+def _from_clips(samples: Sequence[AnswerSample], basis: Basis) -> tuple[float, Parts]:
     sets = [found for sample in samples for found in sample.by_clip] if basis == "by_clip" else []
     return sum(added for _, added in sets), [(clusters.variance, clusters.df) for clusters, _ in sets]
 

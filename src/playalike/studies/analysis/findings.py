@@ -1,4 +1,4 @@
-"""What a study finds, as plain JSON values. `Findings`, at the end, is the whole."""
+"""What a study finds, as plain JSON values. `StudyFindings`, at the end, is the whole."""
 
 from typing import Any, Literal, TypedDict
 
@@ -90,7 +90,7 @@ class Reasons(TypedDict):
     texts: list[Reason]
 
 
-class Pairwise(TypedDict):
+class PairwiseFindings(TypedDict):
     pairs: list[Pair]
     ranking: list[Ranked]
     """By group, and then the most human first."""
@@ -106,7 +106,7 @@ class CalledHuman(TypedDict):
     rate: Rate
 
 
-class Score(TypedDict):
+class JudgeScore(TypedDict):
     name: Literal["M1", "M2", "G1", "G2"]
     meaning: str
     out_of: int
@@ -126,7 +126,7 @@ class Score(TypedDict):
 class Sorting(TypedDict):
     """Of matching and of grouping."""
 
-    scores: list[Score]
+    scores: list[JudgeScore]
     conditions: list[CalledHuman]
     players: list[CalledHuman]
 
@@ -169,7 +169,7 @@ class Item(TypedDict):
     pairs: list[RatedPair]
 
 
-class Rating(TypedDict):
+class RatingFindings(TypedDict):
     items: list[Item]
 
 
@@ -215,7 +215,7 @@ class Noticed(TypedDict):
     """Spotted less missed, in points. Its plain test is Student's, and that by judge is Welch's."""
 
 
-class Models(TypedDict):
+class ModelJudgeFindings(TypedDict):
     count: int
     decisions: Mean | None
     seconds: Mean | None
@@ -225,27 +225,27 @@ class Models(TypedDict):
     """Pearson's."""
 
 
-class Substitution(TypedDict):
+class SubstitutionFindings(TypedDict):
     conditions: list[CalledHuman]
     overall: Overall | None
     pairs: list[CalledPair]
     spotted: Rate | None
     """Of the judges who had a swap among their opponents, those who called it a bot."""
     scales: list[Noticed]
-    models: Models | None
+    models: ModelJudgeFindings | None
 
 
-class Tally(TypedDict):
+class AnswerCount(TypedDict):
     answer: str
     count: int
 
 
-class Question(TypedDict):
+class QuestionFindings(TypedDict):
     question: str
     wording: str
     form: str
     answered: int
-    counts: list[Tally]
+    counts: list[AnswerCount]
     """For a choice, the commonest first. For a scale, in rising order."""
     mean: Mean | None
     """For a scale or a number."""
@@ -257,7 +257,7 @@ class ExperienceGroup(TypedDict):
     accuracy: Mean
 
 
-class Experience(TypedDict):
+class ExperienceFindings(TypedDict):
     """Whether the answer to the question `experience` goes with a judge's share of right verdicts."""
 
     groups: list[ExperienceGroup]
@@ -290,7 +290,7 @@ class JudgedClip(TypedDict):
     """The detector's probability that a person played."""
 
 
-class Detector(TypedDict):
+class DetectorFindings(TypedDict):
     """The judges beside playalike's detector."""
 
     clips: list[JudgedClip]
@@ -311,7 +311,7 @@ class Exclusion(TypedDict):
     judges: int
 
 
-class Counts(TypedDict):
+class JudgeCounts(TypedDict):
     judges: int | None
     """Those analysed. None where the answers name no judge."""
     unfinished: int
@@ -326,23 +326,23 @@ class Counts(TypedDict):
     median_seconds: float | None
 
 
-class Findings(TypedDict):
+class StudyFindings(TypedDict):
     design: Design
     title: str
     is_dry_run: bool
     """Whether the judges were simulated."""
     has_simulated_people: bool
     """Whether any of the "people" who were judged were scripted imitations."""
-    counts: Counts
-    pairwise: Pairwise | None
+    counts: JudgeCounts
+    pairwise: PairwiseFindings | None
     sorting: Sorting | None
-    rating: Rating | None
-    substitution: Substitution | None
+    rating: RatingFindings | None
+    substitution: SubstitutionFindings | None
     """Of these four, the design's own is there and the others are None."""
-    questions: list[Question]
-    experience: Experience | None
+    questions: list[QuestionFindings]
+    experience: ExperienceFindings | None
     agreement: list[Agreement]
-    detector: Detector | None
+    detector: DetectorFindings | None
     terms: dict[str, Any]
     """`alpha`, `margin`, `everyone` and `seed`."""
     version: str

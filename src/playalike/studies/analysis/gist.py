@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from playalike.core.errors import counted
 from playalike.report import words
 from playalike.studies.analysis.contrasts import Contrast, contrasts, named
-from playalike.studies.analysis.findings import Findings, Score
+from playalike.studies.analysis.findings import JudgeScore, StudyFindings
 
 _MOST_NAMES = 2
 _STANDINGS = {
@@ -19,7 +19,7 @@ _STANDINGS = {
 _WEAKEST_FIRST = ("different", "undecided", "both", "equivalent", "ahead")
 
 
-def headline(findings: Findings) -> str:
+def headline(findings: StudyFindings) -> str:
     compared = contrasts(findings)
     if (sorting := findings["sorting"]) and sorting["scores"]:
         text = _against_chance(sorting["scores"], people(findings))
@@ -30,11 +30,11 @@ def headline(findings: Findings) -> str:
     return f"Dry run: {text}" if findings["is_dry_run"] else text[0].upper() + text[1:]
 
 
-def people(findings: Findings) -> str:
+def people(findings: StudyFindings) -> str:
     return "simulated players" if findings["has_simulated_people"] else "people"
 
 
-def skill(score: Score, crowd: str) -> str:
+def skill(score: JudgeScore, crowd: str) -> str:
     return "telling players apart" if score["name"] in ("M1", "G1") else f"telling {crowd} from bots"
 
 
@@ -72,7 +72,7 @@ def _against_each_other(compared: Sequence[Contrast]) -> str:
     return f"the conditions differed in {len(differing):,} of {counted(len(compared), 'comparison')}"
 
 
-def _against_chance(scores: Sequence[Score], crowd: str) -> str:
+def _against_chance(scores: Sequence[JudgeScore], crowd: str) -> str:
     skills: defaultdict[str, list[str]] = defaultdict(list)
     for score in scores:
         better = "better" if score["comparison"]["difference"]["value"] > 0 else "worse"

@@ -3,9 +3,9 @@
 import polars as pl
 
 from playalike.studies.analysis.comparisons import rate
-from playalike.studies.analysis.context import Context
+from playalike.studies.analysis.context import AnalysisContext
 from playalike.studies.analysis.findings import CalledHuman
-from playalike.studies.analysis.sample import Sample
+from playalike.studies.analysis.sample import AnswerSample
 from playalike.studies.answers import BOT, HUMAN, SIMULATED
 
 PEOPLE = (HUMAN, SIMULATED)
@@ -30,11 +30,13 @@ def split(rows: pl.DataFrame, column: str) -> dict[str, pl.DataFrame]:
     return {part[column][0]: part for part in parts}
 
 
-def called_human(rows: pl.DataFrame, column: str, context: Context) -> list[CalledHuman]:
+def called_human(rows: pl.DataFrame, column: str, context: AnalysisContext) -> list[CalledHuman]:
     clips = ["clip"] if "clip" in rows.columns else []
     return [
         CalledHuman(
-            name=name, kind=kind_of(part["kind"]), rate=rate(Sample.of(part, CALLED_HUMAN, clips), context)
+            name=name,
+            kind=kind_of(part["kind"]),
+            rate=rate(AnswerSample.of(part, CALLED_HUMAN, clips), context),
         )
         for name, part in split(rows.drop_nulls("call"), column).items()
     ]

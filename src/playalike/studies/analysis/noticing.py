@@ -9,18 +9,18 @@ from scipy import special
 from playalike.core.arrays import Floats
 from playalike.studies.analysis import classical
 from playalike.studies.analysis.comparisons import comparison, conclude, holm
-from playalike.studies.analysis.context import Context
+from playalike.studies.analysis.context import AnalysisContext
 from playalike.studies.analysis.estimates import Estimate, difference, student
 from playalike.studies.analysis.figures import Basis, Inference, Statistic
 from playalike.studies.analysis.findings import Noticed
 from playalike.studies.analysis.questions import wording_of
-from playalike.studies.analysis.sample import TINY, Sample
+from playalike.studies.analysis.sample import TINY, AnswerSample
 
 POINTS = 7
 """The paper's length of scale, for answers that do not give their own."""
 
 
-def compare_scales(questions: pl.DataFrame, judges: pl.DataFrame, context: Context) -> list[Noticed]:
+def compare_scales(questions: pl.DataFrame, judges: pl.DataFrame, context: AnalysisContext) -> list[Noticed]:
     """`judges` has `judge` and `spotted`, for those who had a swap among their opponents."""
     scales = questions.filter(pl.col("form") == "scale", pl.col("about_them").ne_missing(True)).drop_nulls(
         "number"
@@ -42,7 +42,7 @@ def compare_scales(questions: pl.DataFrame, judges: pl.DataFrame, context: Conte
     return found
 
 
-def _compare(rows: pl.DataFrame, spotted: Floats, missed: Floats, context: Context) -> Noticed:
+def _compare(rows: pl.DataFrame, spotted: Floats, missed: Floats, context: AnalysisContext) -> Noticed:
     alpha, gap = context.terms.alpha, float(spotted.mean() - missed.mean())
     margin = context.terms.margin * (
         max(rows["points"][0] or POINTS, ceil(rows["number"].to_numpy().max())) - 1
@@ -79,8 +79,10 @@ def _compare(rows: pl.DataFrame, spotted: Floats, missed: Floats, context: Conte
     )
 
 
-def _sample(values: Floats, first_judge: int) -> Sample:
-    return Sample(values, np.full(len(values), 1 / len(values)), np.arange(len(values)) + first_judge, ())
+def _sample(values: Floats, first_judge: int) -> AnswerSample:
+    return AnswerSample(
+        values, np.full(len(values), 1 / len(values)), np.arange(len(values)) + first_judge, ()
+    )
 
 
 def _t(found: Estimate | None) -> Statistic | None:

@@ -8,7 +8,7 @@ from playalike.studies.analysis import apa
 from playalike.studies.analysis.apa import Levels
 from playalike.studies.analysis.contrasts import named
 from playalike.studies.analysis.figures import Correlation
-from playalike.studies.analysis.findings import Detector, Experience, Findings
+from playalike.studies.analysis.findings import DetectorFindings, ExperienceFindings, StudyFindings
 from playalike.studies.analysis.passages import on_pairwise, on_rating, on_sorting, on_substitution
 
 DRY_RUN = "This is a dry run: the judges were simulated, so nothing here says how people judge."
@@ -24,7 +24,7 @@ _MARGINS = {
 }
 
 
-def results_section(findings: Findings) -> list[str]:
+def results_section(findings: StudyFindings) -> list[str]:
     levels = Levels(findings["terms"]["alpha"])
     paragraphs = [" ".join(_sample(findings))]
     if pairwise := findings["pairwise"]:
@@ -39,16 +39,16 @@ def results_section(findings: Findings) -> list[str]:
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
-def answers_counted(findings: Findings) -> str:
+def answers_counted(findings: StudyFindings) -> str:
     return counted(findings["counts"]["answers"], _ANSWERS.get(findings["design"], "answer"))
 
 
-def margin_in_words(findings: Findings) -> str:
+def margin_in_words(findings: StudyFindings) -> str:
     size = words.setting(round(100 * findings["terms"]["margin"], 2))
     return _MARGINS.get(findings["design"], "{}% of the full score").format(size)
 
 
-def _sample(findings: Findings) -> Iterator[str]:
+def _sample(findings: StudyFindings) -> Iterator[str]:
     counts, alpha = findings["counts"], findings["terms"]["alpha"]
     if findings["is_dry_run"]:
         yield DRY_RUN
@@ -71,7 +71,7 @@ def _sample(findings: Findings) -> Iterator[str]:
         yield "The answers name no judges, so all were taken as independent."
 
 
-def _on_judges(findings: Findings) -> Iterator[str]:
+def _on_judges(findings: StudyFindings) -> Iterator[str]:
     if agreement := findings["agreement"]:
         figures = [f"{apa.bounded(one['alpha'])} for {named(one['about'])}" for one in agreement]
         if len(agreement) == 1:
@@ -83,7 +83,7 @@ def _on_judges(findings: Findings) -> Iterator[str]:
         yield from _on_detector(detector, Levels(findings["terms"]["alpha"]))
 
 
-def _on_experience(experience: Experience, alpha: float) -> Iterator[str]:
+def _on_experience(experience: ExperienceFindings, alpha: float) -> Iterator[str]:
     if spearman := experience["spearman"]:
         p, test = spearman["p"], _spearman(spearman, Levels(alpha))
     elif kruskal := experience["kruskal"]:
@@ -99,7 +99,7 @@ def _on_experience(experience: Experience, alpha: float) -> Iterator[str]:
         )
 
 
-def _on_detector(detector: Detector, levels: Levels) -> Iterator[str]:
+def _on_detector(detector: DetectorFindings, levels: Levels) -> Iterator[str]:
     if spearman := detector["spearman"]:
         test = _spearman(spearman, levels)
         yield f"Over clips, the correlation of the judges with an automatic detector was {test}."

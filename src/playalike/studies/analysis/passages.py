@@ -13,14 +13,14 @@ from playalike.studies.analysis.findings import (
     CalledHuman,
     CalledPair,
     Item,
-    Models,
+    JudgeScore,
+    ModelJudgeFindings,
     Noticed,
-    Pairwise,
-    Rating,
+    PairwiseFindings,
+    RatingFindings,
     Reasons,
-    Score,
     Sorting,
-    Substitution,
+    SubstitutionFindings,
 )
 
 MOST_PAIRS = 6
@@ -32,7 +32,7 @@ _BASES = {
 }
 
 
-def on_pairwise(pairwise: Pairwise, levels: Levels) -> Iterator[str]:
+def on_pairwise(pairwise: PairwiseFindings, levels: Levels) -> Iterator[str]:
     for pair in pairwise["pairs"]:
         yield (
             f"{named(pair['first'])} was chosen as more human than {named(pair['second'])} in "
@@ -92,7 +92,7 @@ def on_sorting(sorting: Sorting, levels: Levels) -> Iterator[str]:
     yield _calls(sorting["conditions"], levels)
 
 
-def _on_score(score: Score, levels: Levels) -> str:
+def _on_score(score: JudgeScore, levels: Levels) -> str:
     def points(share: float) -> str:
         return apa.number(share * score["out_of"])
 
@@ -107,7 +107,7 @@ def _on_score(score: Score, levels: Levels) -> str:
     )
 
 
-def on_rating(rating: Rating, levels: Levels) -> Iterator[str]:
+def on_rating(rating: RatingFindings, levels: Levels) -> Iterator[str]:
     for item in rating["items"]:
         yield " ".join(_on_item(item, levels))
 
@@ -154,7 +154,7 @@ def _on_many_pairs(item: Item, levels: Levels) -> Iterator[str]:
             yield f"{opening} {words.series(names, MOST_PAIRS)}."
 
 
-def on_substitution(substitution: Substitution, levels: Levels) -> Iterator[str]:
+def on_substitution(substitution: SubstitutionFindings, levels: Levels) -> Iterator[str]:
     totals = {one["name"]: one["rate"]["total"] for one in substitution["conditions"]}
     opening = _calls(substitution["conditions"], levels)
     if (overall := substitution["overall"]) and len(totals) > 2:
@@ -198,7 +198,7 @@ def _on_scale(scale: Noticed, levels: Levels) -> str:
     )
 
 
-def _on_models(models: Models) -> Iterator[str]:
+def _on_models(models: ModelJudgeFindings) -> Iterator[str]:
     yield f"We trained {counted(models['count'], 'clone')}, one for each player."
     if seconds := models["seconds"]:
         yield f"Training time in seconds was {apa.mean(seconds)}."

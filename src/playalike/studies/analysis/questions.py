@@ -5,8 +5,13 @@ import polars as pl
 from playalike.core.errors import counted
 from playalike.stats.intervals import within
 from playalike.studies.analysis import classical
-from playalike.studies.analysis.context import Context
-from playalike.studies.analysis.findings import Experience, ExperienceGroup, Question, Tally
+from playalike.studies.analysis.context import AnalysisContext
+from playalike.studies.analysis.findings import (
+    AnswerCount,
+    ExperienceFindings,
+    ExperienceGroup,
+    QuestionFindings,
+)
 
 EXPERIENCE = "experience"
 LARGEST = 1e15
@@ -27,11 +32,11 @@ def wording_of(rows: pl.DataFrame) -> str:
     return str(rows["wording"].drop_nulls().first() or rows["question"][0])
 
 
-def summarise(questions: pl.DataFrame, context: Context) -> list[Question]:
+def summarise(questions: pl.DataFrame, context: AnalysisContext) -> list[QuestionFindings]:
     return [_question(rows, context) for rows in questions.partition_by("question", maintain_order=True)]
 
 
-def _question(rows: pl.DataFrame, context: Context) -> Question:
+def _question(rows: pl.DataFrame, context: AnalysisContext) -> QuestionFindings:
     name, form = rows["question"][0], str(rows["form"].drop_nulls().first() or "text")
     numbers, is_numeric = rows["number"].drop_nulls(), form in ("scale", "number")
     if is_numeric and (others := len(rows) - len(numbers)):
@@ -41,18 +46,20 @@ def _question(rows: pl.DataFrame, context: Context) -> Question:
         counts = rows["answer"].value_counts().sort("count", "answer", descending=[True, False]).rows()
     elif form == "scale":
         counts = [(f"{number:g}", count) for number, count in numbers.value_counts().sort("number").rows()]
-    return Question(
+    return QuestionFindings(
         question=name,
         wording=wording_of(rows),
         form=form,
         answered=len(rows),
-        counts=[Tally(answer=answer, count=count) for answer, count in counts],
+        counts=[AnswerCount(answer=answer, count=count) for answer, count in counts],
         mean=classical.mean(numbers.to_numpy(), context.terms.alpha) if is_numeric and len(numbers) else None,
         texts=[] if is_numeric or form == "choice" else rows["answer"].to_list(),
     )
 
 
-def experience(questions: pl.DataFrame, verdicts: pl.DataFrame, context: Context) -> Experience | None:
+def experience(
+    questions: pl.DataFrame, verdicts: pl.DataFrame, context: AnalysisContext
+) -> ExperienceFindings | None:
     asked = questions.filter(pl.col("question") == EXPERIENCE).unique(
         "judge", keep="last", maintain_order=True
     )
@@ -72,7 +79,7 @@ def experience(questions: pl.DataFrame, verdicts: pl.DataFrame, context: Context
     ]
     for group in groups:
         group["accuracy"]["mean"] = within(group["accuracy"]["mean"], 0.0, 1.0)
-    found = Experience(groups=groups, kruskal=None, spearman=None)
+    found = ExperienceFindings(groups=groups, kruskal=None, spearman=None)
     if rows["number"].has_nulls():
         found["kruskal"] = classical.kruskal([part["accuracy"].to_numpy() for part in parts])
     else:

@@ -8,7 +8,7 @@ from scipy import special
 from scipy.sparse.csgraph import connected_components
 
 from playalike.core.arrays import Floats, Ints
-from playalike.studies.analysis.context import Context
+from playalike.studies.analysis.context import AnalysisContext
 from playalike.studies.analysis.estimates import student
 from playalike.studies.analysis.findings import Ranked
 from playalike.studies.analysis.sample import FEWEST_JUDGES
@@ -16,7 +16,7 @@ from playalike.studies.analysis.sample import FEWEST_JUDGES
 STEPS = 100
 
 
-def rank(rows: pl.DataFrame, kinds: Mapping[str, str | None], context: Context) -> list[Ranked]:
+def rank(rows: pl.DataFrame, kinds: Mapping[str, str | None], context: AnalysisContext) -> list[Ranked]:
     """`rows` has the conditions `chosen` and `other`, and `judge`."""
     names = list(kinds)
     winners, losers = (

@@ -11,16 +11,16 @@ from playalike.core.errors import counted
 from playalike.stats.intervals import within
 from playalike.studies.analysis import classical
 from playalike.studies.analysis.comparisons import between, conclude, holm, soundest
-from playalike.studies.analysis.context import Context
-from playalike.studies.analysis.findings import Friedman, Item, Rated, RatedPair, Rating, Wilcoxon
+from playalike.studies.analysis.context import AnalysisContext
+from playalike.studies.analysis.findings import Friedman, Item, Rated, RatedPair, RatingFindings, Wilcoxon
 from playalike.studies.analysis.kinds import kind_of, split
-from playalike.studies.analysis.sample import Sample
+from playalike.studies.analysis.sample import AnswerSample
 from playalike.studies.answers import USUAL_SCALES
 
 _ONE_VOICE_EACH = pl.when(pl.col("judge").is_null()).then(1.0).otherwise(1 / pl.len().over("judge"))
 
 
-def with_points(table: pl.DataFrame, context: Context) -> pl.DataFrame:
+def with_points(table: pl.DataFrame, context: AnalysisContext) -> pl.DataFrame:
     """The table with an item and the top of its scale in every row."""
     table = table.with_columns(pl.col("item").fill_null("rating"))
     table = table.with_columns(pl.when(pl.col("points") > 1).then("points").max().over("item"))
@@ -35,14 +35,17 @@ def with_points(table: pl.DataFrame, context: Context) -> pl.DataFrame:
     return table.with_columns(pl.col("points").fill_null(points))
 
 
-def analyse_rating(table: pl.DataFrame, context: Context) -> Rating:
-    return Rating(items=[_item(rows, context) for rows in table.partition_by("item", maintain_order=True)])
+def analyse_rating(table: pl.DataFrame, context: AnalysisContext) -> RatingFindings:
+    return RatingFindings(
+        items=[_item(rows, context) for rows in table.partition_by("item", maintain_order=True)]
+    )
 
 
-def _item(rows: pl.DataFrame, context: Context) -> Item:
+def _item(rows: pl.DataFrame, context: AnalysisContext) -> Item:
     item, points, parts = rows["item"][0], rows["points"][0], split(rows, "condition")
     samples = {
-        name: Sample.of(part, pl.col("rating"), ["clip"], _ONE_VOICE_EACH) for name, part in parts.items()
+        name: AnswerSample.of(part, pl.col("rating"), ["clip"], _ONE_VOICE_EACH)
+        for name, part in parts.items()
     }
     blocks = _blocks(rows, list(parts))
     margin = context.terms.margin * (points - 1)
@@ -77,7 +80,7 @@ def _blocks(rows: pl.DataFrame, conditions: list[str]) -> Floats:
     return blocks.round(12)
 
 
-def _rated(rows: pl.DataFrame, sample: Sample, context: Context) -> Rated:
+def _rated(rows: pl.DataFrame, sample: AnswerSample, context: AnalysisContext) -> Rated:
     named = rows.drop_nulls("judge").group_by("judge", maintain_order=True).agg(pl.col("rating").mean())
     unnamed = rows.filter(pl.col("judge").is_null())
     mean = classical.mean(np.concatenate([named["rating"], unnamed["rating"]]), context.terms.alpha)
@@ -89,7 +92,7 @@ def _rated(rows: pl.DataFrame, sample: Sample, context: Context) -> Rated:
     return Rated(condition=rows["condition"][0], kind=kind_of(rows["kind"]), rating=mean)
 
 
-def _wilcoxon(differences: Floats, context: Context) -> Wilcoxon | None:
+def _wilcoxon(differences: Floats, context: AnalysisContext) -> Wilcoxon | None:
     differences = differences[~np.isnan(differences)]
     if not len(differences):
         context.warn("Wilcoxon's test is left out for pairs of conditions that no named judge rated both of.")
@@ -98,7 +101,7 @@ def _wilcoxon(differences: Floats, context: Context) -> Wilcoxon | None:
     return Wilcoxon(statistic=statistic, p=p, p_holm=p, judges=len(differences))
 
 
-def _friedman(item: str, blocks: Floats, context: Context) -> Friedman | None:
+def _friedman(item: str, blocks: Floats, context: AnalysisContext) -> Friedman | None:
     complete = blocks[~np.isnan(blocks).any(axis=1)]
     test = classical.friedman(complete)
     if test is None:

@@ -35,7 +35,7 @@ class Clusters:
 
 
 @dataclass(frozen=True)
-class Sample:
+class AnswerSample:
     values: Floats
     weights: Floats
     """They sum to 1."""

@@ -12,11 +12,11 @@ from playalike.core.errors import counted
 from playalike.stats.intervals import within
 from playalike.studies.analysis import chance, classical
 from playalike.studies.analysis.comparisons import against, conclude
-from playalike.studies.analysis.context import Context
+from playalike.studies.analysis.context import AnalysisContext
 from playalike.studies.analysis.estimates import student
-from playalike.studies.analysis.findings import Score, Sorting
+from playalike.studies.analysis.findings import JudgeScore, Sorting
 from playalike.studies.analysis.kinds import CALLED_HUMAN, called_human, is_person
-from playalike.studies.analysis.sample import TINY, Sample
+from playalike.studies.analysis.sample import TINY, AnswerSample
 
 Trial = dict[str, Any]
 """A list for each column, with an entry for each clip."""
@@ -57,7 +57,7 @@ def _groups(trial: Trial) -> Marks:
     return Marks(points, sum(clips) - min(len(clips), len(groups)), luck.mean, *luck)
 
 
-class Rule(NamedTuple):
+class ScoringRule(NamedTuple):
     name: Literal["M1", "M2", "G1", "G2"]
     meaning: str
     needs: tuple[str, ...]
@@ -66,24 +66,26 @@ class Rule(NamedTuple):
 
 RULES = {
     "matching": (
-        Rule("M1", "clips paired with the right player", ("player", "paired_with"), _pairings),
-        Rule("M2", "clips rightly called person or bot", ("is_person", "called_human"), _calls),
+        ScoringRule("M1", "clips paired with the right player", ("player", "paired_with"), _pairings),
+        ScoringRule("M2", "clips rightly called person or bot", ("is_person", "called_human"), _calls),
     ),
     "grouping": (
-        Rule("G1", "points for grouping one player's clips together", ("player", "group"), _groups),
-        Rule("G2", "clips that fit the call of their group", ("is_person", "called_human", "group"), _calls),
+        ScoringRule("G1", "points for grouping one player's clips together", ("player", "group"), _groups),
+        ScoringRule(
+            "G2", "clips that fit the call of their group", ("is_person", "called_human", "group"), _calls
+        ),
     ),
 }
 
 
-def score_all(table: pl.DataFrame, design: str, context: Context) -> list[Score]:
+def score_all(table: pl.DataFrame, design: str, context: AnalysisContext) -> list[JudgeScore]:
     rows = table.with_columns(is_person=is_person(), called_human=CALLED_HUMAN)
     scores = [score for rule in RULES[design] if (score := _score(rows, rule, context))]
     conclude([score["comparison"] for score in scores], context)
     return scores
 
 
-def analyse_sorting(table: pl.DataFrame, design: str, context: Context) -> Sorting:
+def analyse_sorting(table: pl.DataFrame, design: str, context: AnalysisContext) -> Sorting:
     scores = score_all(table, design, context)
     if scores and (players := table["player"].drop_nulls().n_unique()):
         context.warn(f"The scores hold for the {counted(players, 'player')} shown, and may not for others.")
@@ -96,7 +98,7 @@ def analyse_sorting(table: pl.DataFrame, design: str, context: Context) -> Sorti
     )
 
 
-def _score(rows: pl.DataFrame, rule: Rule, context: Context) -> Score | None:
+def _score(rows: pl.DataFrame, rule: ScoringRule, context: AnalysisContext) -> JudgeScore | None:
     known = rows.drop_nulls(["judge", *rule.needs])
     totals: defaultdict[str, list[Marks]] = defaultdict(list)
     for trial in known.group_by("judge", "trial", maintain_order=True).agg(rule.needs).to_dicts():
@@ -121,10 +123,10 @@ def _score(rows: pl.DataFrame, rule: Rule, context: Context) -> Score | None:
     terms, total = context.terms, out_of.sum()
     coin = student(float((points - means).sum() / total), float(variances.sum() / total**2), inf)
     plain = coin.inference(0, terms.margin, terms.alpha) if coin.variance > TINY else None
-    skill = Sample((points - expected) / out_of, out_of / total, np.arange(len(marks)), ())
+    skill = AnswerSample((points - expected) / out_of, out_of / total, np.arange(len(marks)), ())
     mean = classical.mean(points[full], terms.alpha)
     mean["mean"] = within(mean["mean"], 0.0, usual)
-    return Score(
+    return JudgeScore(
         name=rule.name,
         meaning=rule.meaning,
         out_of=int(usual),

@@ -9,22 +9,22 @@ import polars as pl
 from playalike.core.arrays import Floats
 from playalike.studies.analysis import classical
 from playalike.studies.analysis.comparisons import between, conclude, rate
-from playalike.studies.analysis.context import Context
+from playalike.studies.analysis.context import AnalysisContext
 from playalike.studies.analysis.estimates import student
 from playalike.studies.analysis.figures import Mean
-from playalike.studies.analysis.findings import CalledPair, Models, Overall, Substitution
+from playalike.studies.analysis.findings import CalledPair, ModelJudgeFindings, Overall, SubstitutionFindings
 from playalike.studies.analysis.kinds import CALLED_HUMAN, PEOPLE, called_human, split
 from playalike.studies.analysis.noticing import compare_scales
-from playalike.studies.analysis.sample import Sample
+from playalike.studies.analysis.sample import AnswerSample
 from playalike.studies.answers import HUMAN
 
 FEWEST_EXPECTED = 5
 
 
 def analyse_substitution(
-    table: pl.DataFrame, questions: pl.DataFrame, models: pl.DataFrame, context: Context
-) -> Substitution:
-    samples = {name: Sample.of(rows, CALLED_HUMAN) for name, rows in split(table, "condition").items()}
+    table: pl.DataFrame, questions: pl.DataFrame, models: pl.DataFrame, context: AnalysisContext
+) -> SubstitutionFindings:
+    samples = {name: AnswerSample.of(rows, CALLED_HUMAN) for name, rows in split(table, "condition").items()}
     if HUMAN not in samples and not table["kind"].is_in(PEOPLE).any():
         context.warn(
             "No condition is known to be of people, so nothing shows how often a real person is called human."
@@ -39,21 +39,21 @@ def analyse_substitution(
             "Every swap was to the stock bot, as no clone was ready in time. Let the fork come later."
         )
     judges = swaps.group_by("judge", maintain_order=True).agg(spotted=(~CALLED_HUMAN).any())
-    return Substitution(
+    return SubstitutionFindings(
         conditions=called_human(table, "condition", context),
         overall=_overall(_counts(*samples.values()), context),
         pairs=pairs,
-        spotted=rate(Sample.of(judges, pl.col("spotted")), context) if len(judges) else None,
+        spotted=rate(AnswerSample.of(judges, pl.col("spotted")), context) if len(judges) else None,
         scales=compare_scales(questions, judges, context),
         models=_models(models, context) if len(models) else None,
     )
 
 
-def _counts(*samples: Sample) -> Floats:
+def _counts(*samples: AnswerSample) -> Floats:
     return np.array([[sample.values.sum(), (1 - sample.values).sum()] for sample in samples])
 
 
-def _overall(counts: Floats, context: Context) -> Overall | None:
+def _overall(counts: Floats, context: AnalysisContext) -> Overall | None:
     plain, yates = (classical.independence(counts, yates=yates) for yates in (False, True))
     if plain is None or yates is None:
         context.warn("There is no χ² test, which needs two conditions and both kinds of call.")
@@ -66,7 +66,7 @@ def _overall(counts: Floats, context: Context) -> Overall | None:
     )
 
 
-def _pair(first: str, second: str, samples: dict[str, Sample], context: Context) -> CalledPair:
+def _pair(first: str, second: str, samples: dict[str, AnswerSample], context: AnalysisContext) -> CalledPair:
     one, other = samples[first], samples[second]
     counts = _counts(one, other)
     plain, yates = (classical.independence(counts, yates=yates) for yates in (False, True))
@@ -90,7 +90,7 @@ def _pair(first: str, second: str, samples: dict[str, Sample], context: Context)
     )
 
 
-def _models(models: pl.DataFrame, context: Context) -> Models:
+def _models(models: pl.DataFrame, context: AnalysisContext) -> ModelJudgeFindings:
     alpha = context.terms.alpha
 
     def mean(column: str) -> Mean | None:
@@ -101,7 +101,7 @@ def _models(models: pl.DataFrame, context: Context) -> Models:
     correlation = classical.correlation(both[:, 0], both[:, 1], alpha, by_rank=False)
     if correlation is None:
         context.warn("The correlation of accuracy with decisions needs four clones that differ in both.")
-    return Models(
+    return ModelJudgeFindings(
         count=len(models),
         decisions=mean("decisions"),
         seconds=mean("seconds"),

@@ -8,7 +8,14 @@ from playalike.report import words
 from playalike.report.summary import Tone
 from playalike.studies.analysis.contrasts import Contrast, contrasts, named, share_chosen
 from playalike.studies.analysis.figures import Comparison
-from playalike.studies.analysis.findings import CalledHuman, Findings, Item, Pairwise, Score, Substitution
+from playalike.studies.analysis.findings import (
+    CalledHuman,
+    Item,
+    JudgeScore,
+    PairwiseFindings,
+    StudyFindings,
+    SubstitutionFindings,
+)
 from playalike.studies.analysis.gist import headline, people, skill
 from playalike.studies.analysis.paragraphs import DRY_RUN, SIMULATED_PEOPLE, results_section
 
@@ -17,13 +24,13 @@ __all__ = ["conclusions", "headline", "results_section", "sentences", "tone"]
 MOST_COMPARISONS = 4
 
 
-def sentences(findings: Findings) -> list[str]:
+def sentences(findings: StudyFindings) -> list[str]:
     """A few plain conclusions, after anything that would make them mislead."""
     cautions = {DRY_RUN: findings["is_dry_run"], SIMULATED_PEOPLE: findings["has_simulated_people"]}
     return [text for text, applies in cautions.items() if applies] + conclusions(findings)
 
 
-def conclusions(findings: Findings) -> list[str]:
+def conclusions(findings: StudyFindings) -> list[str]:
     found: list[str] = []
     if pairwise := findings["pairwise"]:
         found += _on_pairs(pairwise, contrasts(findings))
@@ -36,7 +43,7 @@ def conclusions(findings: Findings) -> list[str]:
     return found
 
 
-def tone(findings: Findings) -> Tone:
+def tone(findings: StudyFindings) -> Tone:
     """Whether the study settled anything. A bot that was found out is a result like any other."""
     compared = [one.comparison for one in contrasts(findings)]
     compared += (
@@ -47,7 +54,7 @@ def tone(findings: Findings) -> Tone:
     return "fair" if any(one["conclusion"] != "undecided" for one in compared) else "doubt"
 
 
-def _on_pairs(pairwise: Pairwise, compared: Sequence[Contrast]) -> Iterator[str]:
+def _on_pairs(pairwise: PairwiseFindings, compared: Sequence[Contrast]) -> Iterator[str]:
     ordered = sorted(zip(pairwise["pairs"], compared, strict=True), key=lambda both: both[1].bot is None)
     for pair, one in ordered[:MOST_COMPARISONS]:
         share = words.with_interval(share_chosen(pair), words.percent)
@@ -60,7 +67,7 @@ def _on_pairs(pairwise: Pairwise, compared: Sequence[Contrast]) -> Iterator[str]
         yield f"Of {counted(len(rest), 'other pair')}, {_tally([one.comparison for _, one in rest])}."
 
 
-def _on_score(score: Score, findings: Findings) -> str:
+def _on_score(score: JudgeScore, findings: StudyFindings) -> str:
     margin = f"{words.amount(score['comparison']['margin'] * score['out_of'])} points of chance"
     return (
         f"At {skill(score, people(findings))} ({score['name']}), judges scored "
@@ -88,7 +95,7 @@ def _on_item(item: Item) -> str:
     return f"{ratings}. Of {counted(len(pairs), 'pair')}, {_tally(pairs)}." if pairs else f"{ratings}."
 
 
-def _on_calls(substitution: Substitution, compared: Sequence[Contrast]) -> Iterator[str]:
+def _on_calls(substitution: SubstitutionFindings, compared: Sequence[Contrast]) -> Iterator[str]:
     rates = [_called(one) for one in substitution["conditions"]]
     yield f"Taken for human: {words.series(rates, MOST_COMPARISONS)}."
     ordered = sorted(compared, key=lambda one: one.bot is None)

@@ -7,7 +7,7 @@ from statistics import mean
 
 from playalike.core.errors import Note, counted, listing
 from playalike.studies.clips.takes import Cut
-from playalike.studies.clips.wanted import Wanted
+from playalike.studies.clips.wanted import ClipRequest
 
 UNEVEN = 1 / 3
 """More than this share of one's clips would have to change to match another's."""
@@ -19,7 +19,7 @@ WAYS_OUT = {
 Chosen = Mapping[str, Sequence[Cut]]
 
 
-def on_numbers(chosen: Chosen, wanted: Wanted) -> Iterator[Note]:
+def on_numbers(chosen: Chosen, wanted: ClipRequest) -> Iterator[Note]:
     if few := [f"{name} ({len(cuts)})" for name, cuts in chosen.items() if len(cuts) < wanted.each]:
         message = (
             f"There is too little play for {counted(wanted.each, 'clip')} each of {listing(few)}. "

@@ -9,10 +9,10 @@ from playalike.core.errors import InputError, Note, counted, listing, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.studies.answers import BOT, HUMAN, SIMULATED
-from playalike.studies.clips.sources import Source
-from playalike.studies.clips.stretches import Pace, Stint, fitting_pace, stints_in
+from playalike.studies.clips.sources import ClipSource
+from playalike.studies.clips.stretches import ClipTiming, Stint, fitting_pace, stints_in
 from playalike.studies.clips.takes import Take, check_wanted, on_guessing, told_apart
-from playalike.studies.clips.wanted import Kind, Wanted
+from playalike.studies.clips.wanted import ClipRequest, Kind
 
 UNKNOWN, CLONE = "unknown", "clone"
 MOST_CONDITIONS = 4
@@ -20,8 +20,8 @@ MOST_CONDITIONS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
-    source: Source
+class SourcePlays:
+    source: ClipSource
     plays: Plays
 
     def match(self, episode: str) -> str:
@@ -31,7 +31,7 @@ class Recording:
 
 @dataclass(frozen=True)
 class _Role:
-    recording: Recording
+    recording: SourcePlays
     stint: Stint
     kind: str
     is_stock: bool
@@ -40,7 +40,9 @@ class _Role:
     condition: str = ""
 
 
-def takes_in(game: Game, recordings: Sequence[Recording], wanted: Wanted) -> tuple[list[Take], Pace]:
+def takes_in(
+    game: Game, recordings: Sequence[SourcePlays], wanted: ClipRequest
+) -> tuple[list[Take], ClipTiming]:
     notes: list[Note] = []
     roles = [role for recording in recordings for role in _roles(game, recording, notes)]
     players = [role.stint.player for role in roles]
@@ -51,7 +53,7 @@ def takes_in(game: Game, recordings: Sequence[Recording], wanted: Wanted) -> tup
     conditions = defaultdict[str, list[Stint]](list)
     for role in watched:
         conditions[role.condition].append(role.stint)
-    if (pace := fitting_pace(game, conditions, wanted)) != Pace.of(game, wanted.seconds):
+    if (pace := fitting_pace(game, conditions, wanted)) != ClipTiming.of(game, wanted.seconds):
         message = f"Clips last {pace.seconds:.3g} seconds, since few matches have {wanted.seconds:g} of play."
         notes.append(Note("shorter-clips", message))
     tell(notes)
@@ -71,7 +73,7 @@ def takes_in(game: Game, recordings: Sequence[Recording], wanted: Wanted) -> tup
     return told_apart([take for take in takes if take.starts]), pace
 
 
-def _roles(game: Game, recording: Recording, notes: list[Note]) -> Iterator[_Role]:
+def _roles(game: Game, recording: SourcePlays, notes: list[Note]) -> Iterator[_Role]:
     matches = defaultdict[str, list[Stint]](list)
     for stint in stints_in(game, recording.plays):
         matches[stint.episode].append(stint)
@@ -95,7 +97,7 @@ def _roles(game: Game, recording: Recording, notes: list[Note]) -> Iterator[_Rol
             yield _Role(recording, stint, BOT if is_stock else stint.kind, is_stock, is_adversary, against)
 
 
-def _watched(roles: Sequence[_Role], wanted: Wanted, notes: list[Note]) -> list[_Role]:
+def _watched(roles: Sequence[_Role], wanted: ClipRequest, notes: list[Note]) -> list[_Role]:
     watched = _by_kind([role for role in roles if not role.recording.source.condition], roles, notes)
     watched = [role for role in watched if wanted.players or not role.is_adversary]
     for recording in dict.fromkeys(role.recording for role in roles if role.recording.source.condition):
@@ -110,7 +112,7 @@ def _watched(roles: Sequence[_Role], wanted: Wanted, notes: list[Note]) -> list[
     return watched
 
 
-def _as_named(roles: Sequence[_Role], wanted: Wanted) -> list[_Role]:
+def _as_named(roles: Sequence[_Role], wanted: ClipRequest) -> list[_Role]:
     """A condition has players of one kind, though its log may have their opponents too."""
     source = roles[0].recording.source
     is_people = wanted.is_people(source.condition)
@@ -142,7 +144,7 @@ def _by_kind(roles: Sequence[_Role], everyone: Sequence[_Role], notes: list[Note
         notes.append(Note("unknown-kind", f"{cause}, so they are not watched. {way_out}"))
 
     people = {role.stint.player for role in everyone if role.stint.kind != BOT and not role.is_stock}
-    others = defaultdict[Recording, set[str]](set)
+    others = defaultdict[SourcePlays, set[str]](set)
     for role in roles:
         if role.kind == BOT and not role.is_stock:
             others[role.recording].add(role.stint.player)
@@ -163,7 +165,7 @@ def _by_kind(roles: Sequence[_Role], everyone: Sequence[_Role], notes: list[Note
     return [replace(role, condition=condition(role)) for role in roles if role.kind != UNKNOWN]
 
 
-def _check_lengths(takes: Sequence[Take], pace: Pace) -> None:
+def _check_lengths(takes: Sequence[Take], pace: ClipTiming) -> None:
     shown = {take.condition for take in takes if take.starts}
     if missing := [take.condition for take in takes if take.condition not in shown]:
         matches = counted(

@@ -10,12 +10,12 @@ from typing import cast
 import polars as pl
 
 from playalike.core.errors import InputError, listing
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io.cells import NO_VALUE, as_text, tidied
 from playalike.io.names import folded
 from playalike.io.normalize.kinds import obvious_kind
 from playalike.io.normalize.rows import quoted
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Sheet
 from playalike.io.sources.loading import load
 from playalike.io.writing import write_table
 from playalike.studies.answers import BOT, HUMAN, SIMULATED

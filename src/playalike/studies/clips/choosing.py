@@ -8,7 +8,7 @@ import numpy as np
 from playalike.core.errors import InputError
 from playalike.studies.answers import BOT
 from playalike.studies.clips.takes import Cut, Take
-from playalike.studies.clips.wanted import Wanted
+from playalike.studies.clips.wanted import ClipRequest
 
 PEOPLE, BOTS = 3, 2
 """The players whom judges tell apart."""
@@ -16,7 +16,7 @@ Setting = tuple[str, ...]
 """The values of a take's traits."""
 
 
-def choose(takes: Sequence[Take], length: int, wanted: Wanted) -> dict[str, list[Cut]]:
+def choose(takes: Sequence[Take], length: int, wanted: ClipRequest) -> dict[str, list[Cut]]:
     """The cuts of each condition or, where they are wanted by player, of each player."""
     random = np.random.default_rng(wanted.seed)
     takes = [takes[place] for place in random.permutation(len(takes))]

@@ -14,14 +14,14 @@ from pydantic import TypeAdapter
 from playalike.core.errors import check_version
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.replay import scripts
-from playalike.core.shapes import Group, Label, Picture
-from playalike.core.sketch import Sketcher
+from playalike.shapes import Group, Label, Picture
+from playalike.sim.replay import scripts
+from playalike.sim.sketch import Sketcher
 from playalike.studies.clips.marker import marked
 
 if TYPE_CHECKING:
     # It would load Numba, which serving a study does without.
-    from playalike.studies.clips.stretches import Pace
+    from playalike.studies.clips.stretches import ClipTiming
 
 FORMAT = 1
 _JSON = TypeAdapter[Any](Any)
@@ -30,7 +30,7 @@ _GZIP_WITH_COMMENT = b"\x1f\x8b\x08\x10\0\0\0\0\0\xff"
 """A header with no name, time or system, after which come a comment and a zero."""
 
 
-def film(game: Game, match: Plays, seat: int, start: int, pace: "Pace") -> bytes:
+def film(game: Game, match: Plays, seat: int, start: int, pace: "ClipTiming") -> bytes:
     """As JSON."""
     sketcher, before, frames = Sketcher(), dict[str, Group](), []
     for picture in _pictures(game, match, start, pace):
@@ -78,7 +78,7 @@ def _unscored(picture: Picture, game: Game) -> Picture:
     return replace(picture, shapes=tuple(kept))
 
 
-def _pictures(game: Game, match: Plays, start: int, pace: "Pace") -> Iterator[Picture]:
+def _pictures(game: Game, match: Plays, start: int, pace: "ClipTiming") -> Iterator[Picture]:
     (script,) = scripts(game, match)
     state = script.start()
     for step in range(start + pace.steps):

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from playalike.core.shapes import Box, Disc, Group, Label, Limb, Name, Picture, Polygon, Shape
 from playalike.games.art.colours import GOLD, INK
+from playalike.shapes import Box, Disc, Group, Label, Limb, Name, Picture, Polygon, Shape
 
 WATCH, OTHER = "WATCH", "other"
 FIGURE = re.compile(r"(?:player|boxer|fighter|wizard|cook) (\d+)(?: .*)?")

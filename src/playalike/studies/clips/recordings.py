@@ -5,22 +5,22 @@ from pathlib import Path
 
 import polars as pl
 
+from playalike._util.places import shown
+from playalike._util.progress import stage
 from playalike.core.errors import counted, tell
 from playalike.core.game import Game
-from playalike.core.places import shown
-from playalike.core.progress import stage
 from playalike.studies.clips.balance import on_balance, on_numbers
-from playalike.studies.clips.casting import Recording, takes_in
+from playalike.studies.clips.casting import SourcePlays, takes_in
 from playalike.studies.clips.catalogue import Origin
 from playalike.studies.clips.choosing import choose
 from playalike.studies.clips.clip import FILM, Clip
 from playalike.studies.clips.films import film, pack_alike
 from playalike.studies.clips.scores import probabilities
-from playalike.studies.clips.wanted import Wanted
+from playalike.studies.clips.wanted import ClipRequest
 
 
 def cut_recordings(
-    game: Game, recordings: Sequence[Recording], wanted: Wanted, folder: Path
+    game: Game, recordings: Sequence[SourcePlays], wanted: ClipRequest, folder: Path
 ) -> list[tuple[Clip, Origin]]:
     with stage("Choosing the clips"):
         takes, pace = takes_in(game, recordings, wanted)

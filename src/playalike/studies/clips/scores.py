@@ -8,24 +8,24 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from playalike._util.progress import stage
 from playalike.core.errors import InputError, Note, counted, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
-from playalike.core.replay import replay
 from playalike.judge.crossfit import Crossfit
 from playalike.judge.dataset import EvalDataset, JudgeConfig
 from playalike.judge.detector import load_detector
 from playalike.judge.detectors import find_learner
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, SHORTEST, Evidence, Source
 from playalike.judge.folds import FOLDS
-from playalike.judge.sample import Sample
+from playalike.judge.sample import WindowSample
 from playalike.judge.windows import Windows
+from playalike.sim.replay import replay
 from playalike.stats.calibration import Calibration
 from playalike.studies.answers import BOT
-from playalike.studies.clips.casting import Recording
+from playalike.studies.clips.casting import SourcePlays
 from playalike.studies.clips.takes import Cut, Take
-from playalike.studies.clips.wanted import Wanted
+from playalike.studies.clips.wanted import ClipRequest
 
 MOST_ROWS = 300_000
 """Beyond the clips' own matches, no more is learnt from. That keeps the wait short."""
@@ -34,11 +34,11 @@ DIGITS = 4
 
 def probabilities(
     game: Game,
-    recordings: Sequence[Recording],
+    recordings: Sequence[SourcePlays],
     takes: Sequence[Take],
     cuts: Sequence[Cut],
     steps: int,
-    wanted: Wanted,
+    wanted: ClipRequest,
 ) -> list[float | None]:
     shown = list(dict.fromkeys(cut.take.match for cut in cuts))
     if wanted.detector is not None:
@@ -84,7 +84,7 @@ def _hushed() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _joined(game: Game, recordings: Sequence[Recording], matches: Sequence[str], optional: int) -> Plays:
+def _joined(game: Game, recordings: Sequence[SourcePlays], matches: Sequence[str], optional: int) -> Plays:
     """One log of these matches, with steps from 0. The last `optional` are kept only if there is room."""
     logs = {recording.source.path: recording for recording in recordings}.values()
     sizes = {
@@ -111,7 +111,7 @@ def _around(times: np.ndarray, cut: Cut, steps: int, fewest: int) -> slice:
 
 
 def _by_saved(
-    folder: Path, plays: Plays, recordings: Sequence[Recording], cuts: Sequence[Cut], steps: int
+    folder: Path, plays: Plays, recordings: Sequence[SourcePlays], cuts: Sequence[Cut], steps: int
 ) -> list[float | None]:
     detector, parts = load_detector(folder), []
     if detector.game not in (None, plays.game):
@@ -158,7 +158,7 @@ def _out_of_fold(
         raise InputError(_too_few(people, bots))
     fit = Crossfit.of(learner, sample, folds, seed)
     units, models = fit.main_windows(sample), {(fold, fold): model for fold, model in fit.models.items()}
-    clips = Sample.cut(sample.signals, [_windows(dataset.evidence, cuts, steps)], sample.lengths)
+    clips = WindowSample.cut(sample.signals, [_windows(dataset.evidence, cuts, steps)], sample.lengths)
     chances: list[float | None] = []
     for number, stint in enumerate(clips.stint):
         # Where everyone meets everyone, a player and their match may be in two folds. Both are held out.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from playalike._util.places import is_url
 from playalike.core.errors import InputError
-from playalike.core.places import is_url
 from playalike.io.readers.registry import by_suffix
 
 VIDEO_SUFFIXES = (
@@ -16,7 +16,7 @@ VIDEO_SUFFIXES = (
 
 
 @dataclass(frozen=True)
-class Source:
+class ClipSource:
     path: Path
     condition: str = ""
 
@@ -31,13 +31,13 @@ class Source:
         return [file for file in self.files() if file.suffix.lower() in VIDEO_SUFFIXES]
 
 
-def parsed(texts: Sequence[str]) -> list[Source]:
+def parsed(texts: Sequence[str]) -> list[ClipSource]:
     if not texts:
         raise InputError("Clips are cut from logs or videos. Name some, as in: human=people.csv bot=bots.csv")
     return list(dict.fromkeys(map(_source, texts)))
 
 
-def are_videos(sources: Sequence[Source]) -> bool:
+def are_videos(sources: Sequence[ClipSource]) -> bool:
     videos = [source for source in sources if source.videos()]
     if videos and (others := [source for source in sources if source not in videos]):
         if others[0].path.is_dir() and not any(map(by_suffix, others[0].files())):
@@ -49,15 +49,15 @@ def are_videos(sources: Sequence[Source]) -> bool:
     return bool(videos)
 
 
-def _source(text: str) -> Source:
+def _source(text: str) -> ClipSource:
     # A condition may hold an `=` too, as in `bot+reaction=0.3`, so the split is where a path exists.
     splits = [("", text), *((text[:at], text[at + 1 :]) for at, mark in enumerate(text) if mark == "=")]
     for condition, place in splits:
         if is_url(place):
-            return Source(Path(place), condition.strip())
+            return ClipSource(Path(place), condition.strip())
         if place and os.path.exists(path := os.path.expanduser(place)):  # noqa: PTH110, PTH111
-            return Source(Path(path), condition.strip())
+            return ClipSource(Path(path), condition.strip())
     condition, place = splits[min(1, len(splits) - 1)]
     if not set(place) & set("*?["):
         raise InputError(f'There is no file or folder "{place}". A source is PATH or CONDITION=PATH.')
-    return Source(Path(place), condition.strip())
+    return ClipSource(Path(place), condition.strip())

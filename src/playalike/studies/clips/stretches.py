@@ -10,12 +10,12 @@ import polars as pl
 
 from playalike.core.arrays import Bools
 from playalike.core.game import Game
-from playalike.core.logged import differing
 from playalike.core.plays import Plays
-from playalike.core.replay import NO_ROW, Script, scripts
 from playalike.games.real_time import PLAYING, RealTimeGame
-from playalike.studies.clips.wanted import Wanted
-from playalike.viewer.reel import UNTIMED_SECONDS
+from playalike.sim.logged import differing
+from playalike.sim.replay import NO_ROW, Script, scripts
+from playalike.studies.clips.wanted import ClipRequest
+from playalike.web.viewer.reel import UNTIMED_SECONDS
 
 MOST_FRAMES_A_SECOND = 12
 """The browser glides between them. Drawing them is most of the wait for a study."""
@@ -27,7 +27,7 @@ STEPS_BETWEEN_CHECKS = 32
 
 
 @dataclass(frozen=True)
-class Pace:
+class ClipTiming:
     tick_seconds: float
     stride: int
     """The steps from one frame to the next."""
@@ -80,16 +80,18 @@ class Stint:
         return starts
 
 
-def fitting_pace(game: Game, conditions: Mapping[str, Sequence[Stint]], wanted: Wanted) -> Pace:
+def fitting_pace(game: Game, conditions: Mapping[str, Sequence[Stint]], wanted: ClipRequest) -> ClipTiming:
     """Shorter than was wanted where most matches are, since the few long ones would not be typical."""
 
-    def suits(stints: Sequence[Stint], pace: Pace) -> bool:
+    def suits(stints: Sequence[Stint], pace: ClipTiming) -> bool:
         counts = [len(stint.starts(pace.steps)) for stint in stints]
         return sum(counts) >= 2 * wanted.each or 2 * counts.count(0) <= len(counts)
 
     longest = max(len(stint.live) for stints in conditions.values() for stint in stints)
     below = min(math.ceil(wanted.seconds) - 1, int(longest * (game.tick_seconds or UNTIMED_SECONDS)))
-    paces = [Pace.of(game, seconds) for seconds in (wanted.seconds, *range(below, FEWEST_SECONDS - 1, -1))]
+    paces = [
+        ClipTiming.of(game, seconds) for seconds in (wanted.seconds, *range(below, FEWEST_SECONDS - 1, -1))
+    ]
     suited = (pace for pace in paces if all(suits(stints, pace) for stints in conditions.values()))
     return next(suited, paces[0])
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from playalike.core.errors import InputError, Note, listing, unknown
 from playalike.studies.answers import BOT
 from playalike.studies.clips.clip import Clip
-from playalike.studies.clips.wanted import Kind, Wanted
+from playalike.studies.clips.wanted import ClipRequest, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Cut:
         return Clip(name, take.condition, take.player, take.kind, take.match, detector, scene)
 
 
-def check_wanted(wanted: Wanted, players: Sequence[str], conditions: Sequence[str]) -> None:
+def check_wanted(wanted: ClipRequest, players: Sequence[str], conditions: Sequence[str]) -> None:
     for what, asked, known in (("player", wanted.players, players), ("condition", wanted.people, conditions)):
         if strange := [name for name in asked if name not in known]:
             raise unknown(what, strange[0], sorted(set(known)))

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from playalike._util.progress import stage
 from playalike.core.errors import InputError, Note, counted, listing, tell
-from playalike.core.progress import stage
 from playalike.studies.answers import BOT, SIMULATED
 from playalike.studies.clips.balance import on_numbers
 from playalike.studies.clips.catalogue import Origin
 from playalike.studies.clips.choosing import choose
 from playalike.studies.clips.clip import VIDEO, Clip
 from playalike.studies.clips.ffmpeg import Encoding, Video, encode, pad_alike, probe
-from playalike.studies.clips.sources import Source
+from playalike.studies.clips.sources import ClipSource
 from playalike.studies.clips.takes import Cut, Take, check_wanted, on_guessing, told_apart
-from playalike.studies.clips.wanted import Kind, Wanted
+from playalike.studies.clips.wanted import ClipRequest, Kind
 
 MOST_PIXELS, MOST_FRAMES_A_SECOND, FEWEST_SECONDS = 960 * 540, 30, 0.9
 LOOKS: Mapping[str, Callable[[Video], str]] = {
@@ -26,7 +26,7 @@ LOOKS: Mapping[str, Callable[[Video], str]] = {
 }
 
 
-def cut_videos(sources: Sequence[Source], wanted: Wanted, folder: Path) -> list[tuple[Clip, Origin]]:
+def cut_videos(sources: Sequence[ClipSource], wanted: ClipRequest, folder: Path) -> list[tuple[Clip, Origin]]:
     if wanted.detector is not None:
         raise InputError("A detector reads logs, and cannot score videos. Leave out --detector.")
     takes = [take for source in sources for take in _takes(source, wanted)]
@@ -52,7 +52,7 @@ def cut_videos(sources: Sequence[Source], wanted: Wanted, folder: Path) -> list[
     return made
 
 
-def _takes(source: Source, wanted: Wanted) -> Iterator[Take]:
+def _takes(source: ClipSource, wanted: ClipRequest) -> Iterator[Take]:
     top = source.path if source.path.is_dir() else source.path.parent
     condition = source.condition or top.resolve().name
     kind: Kind = "simulated" if condition == SIMULATED else "human" if wanted.is_people(condition) else "bot"
@@ -61,7 +61,7 @@ def _takes(source: Source, wanted: Wanted) -> Iterator[Take]:
         yield Take(condition, folders[0] if folders else condition, kind, str(path), ())
 
 
-def _encoding(videos: Sequence[Video], wanted: Wanted) -> Encoding:
+def _encoding(videos: Sequence[Video], wanted: ClipRequest) -> Encoding:
     """That of the poorest original, since the others can be brought down to it and it cannot be raised."""
     shortest = min(videos, key=lambda video: video.seconds)
     if shortest.seconds < FEWEST_SECONDS:
@@ -94,7 +94,7 @@ def _starts(video: Video, form: Encoding) -> range:
 
 
 def _on_looks(
-    chosen: Mapping[str, Sequence[Cut]], videos: Mapping[str, Video], wanted: Wanted
+    chosen: Mapping[str, Sequence[Cut]], videos: Mapping[str, Video], wanted: ClipRequest
 ) -> Iterator[Note]:
     for what, look in LOOKS.items():
         seen = defaultdict[str, set[str]](set)

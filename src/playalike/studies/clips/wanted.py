@@ -14,7 +14,7 @@ PEOPLE = ("human", "humans", "people", "person")
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ClipRequest:
     seconds: float = 15
     each: int = 12
     """Clips for each condition, or for each player when `by_player`."""

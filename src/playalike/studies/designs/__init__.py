@@ -8,12 +8,12 @@ from playalike.studies.designs.grouping import Grouping
 from playalike.studies.designs.matching import Matching
 from playalike.studies.designs.pairwise import Pairwise
 from playalike.studies.designs.rating import Rating
-from playalike.studies.designs.substitution import Substitution
+from playalike.studies.designs.substitution import SubstitutionDesign
 
 DEALERS: Mapping[Design, type[Dealer]] = {
     "pairwise": Pairwise,
     "matching": Matching,
     "grouping": Grouping,
     "rating": Rating,
-    "substitution": Substitution,
+    "substitution": SubstitutionDesign,
 }

@@ -9,7 +9,7 @@ from playalike.studies.designs.rating import TO_PRACTISE
 from playalike.studies.pages import Opponent, Page, Values
 
 
-class Substitution(Dealer):
+class SubstitutionDesign(Dealer):
     instructions = "You will now play online. It may take a little while to find the other players."
 
     def deal(self, place: int, dice: Random) -> list[Trial]:

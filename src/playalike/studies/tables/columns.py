@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from playalike.core.errors import InputError, listing, unknown
-from playalike.formats.sheet import Sheet
 from playalike.io.cells import as_text
 from playalike.io.names import folded, matching
+from playalike.io.sheet import Sheet
 from playalike.studies.answers import ANSWERS, DESIGNS, DRY_RUN, Design
 from playalike.studies.tables.kinds import kind_said
 

@@ -8,10 +8,10 @@ from typing import Self
 import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
-from playalike.formats.sheet import Sheet
 from playalike.io.cells import FLAG_WORDS, as_numbers, as_text, is_blank, tidied
 from playalike.io.normalize.rows import LINE, Row, quoted
 from playalike.io.numerals import respell_numbers
+from playalike.io.sheet import Sheet
 from playalike.studies.answers import Schema
 
 FREE_TEXT = ("reason", "wording", "answer")

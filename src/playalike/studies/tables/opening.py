@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Sheet
 from playalike.io.sources.loading import load
 
 

@@ -6,8 +6,8 @@ from pathlib import Path, PurePath
 import polars as pl
 
 from playalike.core.errors import InputError, Note, listing, unknown
-from playalike.formats.sheet import Sheet
 from playalike.io.names import folded, matching
+from playalike.io.sheet import Sheet
 from playalike.studies.answers import (
     DESIGNS,
     DRY_RUN,

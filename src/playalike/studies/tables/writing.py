@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from playalike._util.files import check_folder, write_text
+from playalike._util.outputs import Claim, Output, opens_with
 from playalike.core.errors import InputError
-from playalike.core.files import check_folder, write_text
-from playalike.core.outputs import Claim, Output, opens_with
 from playalike.io.cells import defused
 from playalike.studies.answers import DRY_RUN, FILES, Answers
 

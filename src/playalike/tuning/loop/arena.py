@@ -11,17 +11,17 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from playalike.bots.limits.limited import under
-from playalike.core import match
 from playalike.core.agent import Player, Policy
 from playalike.core.errors import InputError, Note, counted, listing, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
-from playalike.core.playthrough import RandomPolicy
-from playalike.core.recognition import recognised_bots
-from playalike.core.replay import rematches
 from playalike.judge.evidence import PERSON
 from playalike.judge.folds import FOLDS
 from playalike.judge.sides import take_sides
+from playalike.sim import match
+from playalike.sim.playthrough import RandomPolicy
+from playalike.sim.recognition import recognised_bots
+from playalike.sim.replay import rematches
 from playalike.tuning.loop.fitted import Fitted
 
 

@@ -12,8 +12,8 @@ from playalike.judge.crossfit import Crossfit
 from playalike.judge.dataset import EvalDataset, JudgeConfig
 from playalike.judge.detectors import LEARNERS
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Evidence, Source
-from playalike.judge.sample import Sample
-from playalike.judge.summaries import Signals
+from playalike.judge.sample import WindowSample
+from playalike.judge.summaries import CodedSignals
 from playalike.judge.windows import Windows, segments
 from playalike.stats.classification import auc
 from playalike.stats.intervals import Figure
@@ -44,13 +44,13 @@ class Critic:
     def reasons(self) -> list[str]:
         return self.fit.reasons(LEARNER, self.dataset.sample, REASONS)
 
-    def sample_of(self, bots: Plays) -> Sample:
+    def sample_of(self, bots: Plays) -> WindowSample:
         own, known = self.dataset.sample, self.dataset.evidence
         evidence = Evidence.of([_candidates(bots)], known.spec, known.code, known.aim)
         windows = Windows.covering(segments(evidence), own.lengths[0])
-        return Sample.cut(Signals(evidence, own.signals.vocabulary), [windows], own.lengths)
+        return WindowSample.cut(CodedSignals(evidence, own.signals.vocabulary), [windows], own.lengths)
 
-    def scores(self, sample: Sample) -> Floats:
+    def scores(self, sample: WindowSample) -> Floats:
         """[folds, windows]: log-odds that a bot played."""
         return np.array(
             [LEARNER.scores(one, sample, np.arange(len(sample))) for one in self.fit.models.values()]

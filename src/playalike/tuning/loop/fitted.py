@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from playalike._util.files import write_text
 from playalike.bots.limits.catalogue import HABITS, LIMITS
 from playalike.bots.limits.limited import limited
 from playalike.clones.collection import Clones, load
 from playalike.core.agent import Player
 from playalike.core.errors import InputError, NewerFormatError, check_version, unknown
-from playalike.core.files import write_text
 from playalike.core.game import Game
 
 FILE, VERSION, CLONES = "limits.json", 1, "habits"

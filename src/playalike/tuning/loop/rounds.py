@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from playalike._util.progress import stage
 from playalike.core.agent import Player
 from playalike.core.plays import Plays
-from playalike.core.progress import stage
 from playalike.judge.crossfit import Crossfit
 from playalike.judge.detectors import LEARNERS
-from playalike.judge.improvement import Round, Standing
+from playalike.judge.improvement import Round, RoundMetrics
 from playalike.stats.intervals import means
 from playalike.tuning.loop.arena import Arena, seat_scores
 from playalike.tuning.loop.critic import Critic
@@ -52,15 +52,15 @@ def looped(arena: Arena, bot: Player, start: Fitted, improve: Improve, rounds: i
     return Loop(record, kept, versions[kept])
 
 
-def judged(arena: Arena, plays: Plays, seed: int) -> tuple[Critic, Standing]:
+def judged(arena: Arena, plays: Plays, seed: int) -> tuple[Critic, RoundMetrics]:
     critic = Critic.of(arena.plays, arena.people, plays, seed)
     seats = seat_scores(plays.filter(pl.col("kind") == "bot")).sort("episode", "seat")
     (score,) = means(seats.select("score").to_numpy(), seats["episode"].rank("dense").to_numpy(), seed)
     in_band = not arena.band.miss(score["value"])
-    return critic, Standing(auc=critic.auc, score=score, in_band=in_band, reasons=critic.reasons())
+    return critic, RoundMetrics(auc=critic.auc, score=score, in_band=in_band, reasons=critic.reasons())
 
 
-def verdict(arena: Arena, bot: Player, fitted: Fitted, seed: int) -> Standing:
+def verdict(arena: Arena, bot: Player, fitted: Fitted, seed: int) -> RoundMetrics:
     """By the stronger detector. The recurrent one reads no summaries, which the search has been matching."""
     critic, standing = judged(arena, arena.replayed(bot, fitted, seed), seed)
     if standing["auc"]["value"] < 1:

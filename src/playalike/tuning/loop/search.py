@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 from cmaes import CMA
 
+from playalike._util.parallel import parallel_map
 from playalike.bots.limits.catalogue import LIMITS
 from playalike.bots.limits.limited import Limited, under
 from playalike.clones.collection import Clones
-from playalike.core import match
 from playalike.core.agent import Player, Seat
 from playalike.core.arrays import Floats
-from playalike.core.parallel import spread
 from playalike.core.plays import Plays
+from playalike.sim import match
 from playalike.tuning.loop.arena import Arena, seat_scores
 from playalike.tuning.loop.critic import Critic
 from playalike.tuning.loop.fitted import Fitted
@@ -32,7 +32,7 @@ TOO_LITTLE_PLAY = 1e6
 """The cost of a candidate that leaves no window to judge."""
 
 
-class Search:
+class LimitSearch:
     def __init__(
         self, arena: Arena, bot: Player, names: Sequence[str], clones: Clones | None, seed: int
     ) -> None:
@@ -64,7 +64,7 @@ class Search:
         costs, band = THRIFT * np.clip(points, 0, 1).sum(axis=1), self._arena.band
         for name, score in scores.iter_rows():
             costs[int(name)] += SKILL_WEIGHT * max(abs(score - advantage - band.aim) / band.width - LEEWAY, 0)
-        for own in spread(partial(_costs, plays, heeds_detectors), critics):
+        for own in parallel_map(partial(_costs, plays, heeds_detectors), critics):
             costs += own / len(critics)
         self._optimiser.tell(list(zip(points, costs.tolist(), strict=True)))
 

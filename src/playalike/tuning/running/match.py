@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Phase = Literal["before", "learning", "after"]
 
 
-class Sight(NamedTuple):
+class SeatStep(NamedTuple):
     """What a game says of one seat at one step. Records are flat, or as they were logged."""
 
     observation: Values | None = None
@@ -140,7 +140,7 @@ class RunningMatch:
         """Of the busiest seat."""
         return max(len(each.transcript.steps) for each in self.apprentices)
 
-    def tick(self, sights: Sequence[Sight | None]) -> list[dict[str, Any] | None]:
+    def tick(self, sights: Sequence[SeatStep | None]) -> list[dict[str, Any] | None]:
         """With flat names, an action for each seat that has an observation and no action."""
         with self.session.attending():
             self._hear(sights)
@@ -157,7 +157,7 @@ class RunningMatch:
             self.steps += 1
             return replies
 
-    def close(self, sights: Sequence[Sight | None] | None = None, is_cut: bool = False) -> bool:
+    def close(self, sights: Sequence[SeatStep | None] | None = None, is_cut: bool = False) -> bool:
         """Whether another match is wanted. One that `is_cut` was stopped, and not ended by its rules."""
         with self.session.attending():
             self._hear(sights or [None] * len(self._agents))
@@ -178,7 +178,7 @@ class RunningMatch:
                 flat[field.name] = field.decode(field.encode(flat[field.name]) * gain**power)
         return flat
 
-    def _hear(self, sights: Sequence[Sight | None]) -> None:
+    def _hear(self, sights: Sequence[SeatStep | None]) -> None:
         if len(sights) != len(self._agents):
             seats = counted(len(self._agents), "seat")
             raise InputError(

@@ -17,8 +17,8 @@ from playalike.clones.geometry.tracks import wrap
 from playalike.clones.items import to_number
 from playalike.clones.methods.style.model import StyleModel
 from playalike.clones.operations import Kind, Operation
-from playalike.core.geometry import Angle, Geometry
 from playalike.core.plays import Plays
+from playalike.core.schema.geometry import Angle, Geometry
 from playalike.core.spec import Number, Spec
 from playalike.nn.flow import Flow
 from playalike.tuning.running.transcript import Transcript

@@ -9,7 +9,7 @@ import polars as pl
 
 from playalike.core.agent import Seat
 from playalike.core.arrays import Bools, Floats
-from playalike.core.columns import decode_column
+from playalike.core.encoding.columns import decode_column
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Items, Role, Spec, Target
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints
-from playalike.tuning.worlds.layout import IN_FRAME, Layout, Stage
+from playalike.tuning.worlds.layout import IN_FRAME, Stage, WorldLayout
 from playalike.tuning.worlds.rules import NOBODY
 from playalike.tuning.worlds.transitions import Transitions
 
@@ -11,7 +11,7 @@ FEWEST_TOGETHER = 20
 """Columns that agree at fewer moments may do so by chance."""
 
 
-def find_sources(layout: Layout, recorded: Transitions, values: Floats) -> Ints:
+def find_sources(layout: WorldLayout, recorded: Transitions, values: Floats) -> Ints:
     """[slots, seats, 2], for `Copies`: the first that was always the same when all cloned seats moved."""
     seats = np.unique(recorded.seats)
     together = recorded.rows[(recorded.rows[:, seats] != NOBODY).all(axis=1)]

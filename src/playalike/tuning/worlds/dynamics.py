@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from playalike._util.parallel import parallel_map
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.parallel import spread
 from playalike.tuning.worlds.copies import find_sources, is_always_copied
-from playalike.tuning.worlds.inputs import Inputs
-from playalike.tuning.worlds.layout import Due, Layout, Slot, Stage
+from playalike.tuning.worlds.inputs import WorldInputs
+from playalike.tuning.worlds.layout import Due, Slot, Stage, WorldLayout
 from playalike.tuning.worlds.lists import ListHistory, ListInputs, ListRules
 from playalike.tuning.worlds.rules import (
     NOBODY,
     Copies,
     Draft,
     Rule,
-    Table,
-    Wanted,
+    RuleData,
+    RuleTargets,
     change_of,
     fit_rule,
 )
@@ -48,20 +48,20 @@ class Sequel(NamedTuple):
 
 
 class Dynamics:
-    """A rule for each slot of a `Layout`, rules for each list, and one for turns."""
+    """A rule for each slot of a `WorldLayout`, rules for each list, and one for turns."""
 
-    def __init__(self, inputs: Inputs, recorded: Transitions, rng: np.random.Generator) -> None:
+    def __init__(self, inputs: WorldInputs, recorded: Transitions, rng: np.random.Generator) -> None:
         self.inputs = inputs
         self.lists = [ListInputs(inputs, index) for index in range(len(inputs.framing.lists))]
         histories = self.trace_lists(recorded)
         own = inputs(recorded.frames, recorded.stints, inputs.blank_memory(int(recorded.stints[-1]) + 1))
         features = np.hstack([own, *(each.brief for each in histories)])
         briefs = [feature for each in self.lists for feature in each.brief_features]
-        self._layout = layout = Layout(inputs, [*inputs.features, *briefs], recorded)
+        self._layout = layout = WorldLayout(inputs, [*inputs.features, *briefs], recorded)
 
         due = Due(inputs, ~recorded.is_last, recorded.is_company, inputs.point(own))
         values, wanted = self._tabulate(recorded, features, histories, due)
-        table = Table.of(values, layout.features)
+        table = RuleData.of(values, layout.features)
         self._sources = find_sources(layout, recorded, values)
 
         def fit(work: tuple[int, np.random.Generator]) -> Rule:
@@ -70,7 +70,7 @@ class Dynamics:
             rows = rows[:1] if is_always_copied(self._sources[at], recorded) else rows
             return fit_rule(table, layout.allow(at), rows, wanted[at], rng)
 
-        self._rules = list(spread(fit, list(enumerate(rng.spawn(len(wanted))))))
+        self._rules = list(parallel_map(fit, list(enumerate(rng.spawn(len(wanted))))))
         known = [layout.features[at] for at in layout.for_things]
         self._list_rules = [
             ListRules.fit(each, history, values[:, layout.for_things], known, rng)
@@ -89,7 +89,7 @@ class Dynamics:
 
     def _tabulate(
         self, recorded: Transitions, features: Floats, histories: list[ListHistory], due: Due
-    ) -> tuple[Floats, list[Wanted]]:
+    ) -> tuple[Floats, list[RuleTargets]]:
         """The rows as they would be if the recorded sequels had been drawn, and what each rule is to give."""
         layout, frames = self._layout, recorded.frames
         others = np.where(recorded.is_company, np.nan, recorded.sequels[:, self.inputs.framing.others])
@@ -109,7 +109,7 @@ class Dynamics:
             current = frames[:, slot.index] if slot.stage == Stage.STRIDE else start
             values[:, place] = following
             values[:, place + 1] = change_of(current, following, slot.span.period)
-            wanted.append(Wanted(start, following, slot.span))
+            wanted.append(RuleTargets(start, following, slot.span))
         if strides := layout.stages[Stage.STRIDE]:
             x, y = values[:, layout.places[strides] + 1].T
             moves = (x + 1j * y) / self.inputs.face(frames)
@@ -117,7 +117,7 @@ class Dynamics:
                 wanted[at].following[:] = move
         return values, wanted
 
-    def _choose_rows(self, slot: Slot, wanted: Wanted, due: Due) -> Ints:
+    def _choose_rows(self, slot: Slot, wanted: RuleTargets, due: Due) -> Ints:
         """Those to learn from. An element's own rule is for when it is not at hand."""
         rows = due.find_rows(slot)
         if slot.stage != Stage.ELEMENT:

@@ -8,10 +8,10 @@ import numpy as np
 from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.game import Game
-from playalike.core.match import Lineup, Match
 from playalike.core.plays import Plays
-from playalike.core.recording import Turn
-from playalike.core.replay import rematches
+from playalike.sim.match import Lineup, Match
+from playalike.sim.recording import Turn
+from playalike.sim.replay import rematches
 from playalike.tuning.worlds.world import Episodes, Feedback, Scenario, World
 
 

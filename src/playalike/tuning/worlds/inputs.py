@@ -8,7 +8,7 @@ import numpy as np
 
 from playalike.clones import operations as op
 from playalike.clones.features import Features
-from playalike.clones.frames import Column
+from playalike.clones.frames import FrameColumn
 from playalike.clones.methods.style.places import coordinates
 from playalike.clones.methods.style.situation import grid_places
 from playalike.clones.methods.style.survey import Survey
@@ -23,7 +23,7 @@ OFFSETS = 5
 """The columns that `describe_offsets` gives."""
 
 
-class Inputs:
+class WorldInputs:
     """Of a decision: the frame, places on a grid, where other things are, and what has been changing."""
 
     def __init__(self, survey: Survey) -> None:
@@ -145,7 +145,7 @@ class Inputs:
         return [Feature(column.size) for column in others] + [Feature(c.size**2) for _, c in self._paired]
 
     @cached_property
-    def _paired(self) -> list[tuple[int, Column]]:
+    def _paired(self) -> list[tuple[int, FrameColumn]]:
         own = self.framing.columns[self.framing.own] if self._spec.other_seats else []
         return [(at, column) for at, column in enumerate(own) if column.size**2 <= MOST_PAIRED]
 

@@ -6,9 +6,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from playalike.clones.frames import Column
+from playalike.clones.frames import FrameColumn
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.tuning.worlds.inputs import Inputs
+from playalike.tuning.worlds.inputs import WorldInputs
 from playalike.tuning.worlds.rules import CHOICE, NOBODY, Draft, Feature, Range, describe_drawn
 from playalike.tuning.worlds.transitions import Transitions
 
@@ -44,12 +44,12 @@ class Slot:
     size: int = 0
 
 
-class Layout:
+class WorldLayout:
     """A row has a decision's features, the news, whether it was the seat's last, how many things then left
     each list, and at last each slot's value and change.
     """
 
-    def __init__(self, inputs: Inputs, decision: list[Feature], recorded: Transitions) -> None:
+    def __init__(self, inputs: WorldInputs, decision: list[Feature], recorded: Transitions) -> None:
         self._inputs, framing = inputs, inputs.framing
         self.slots = list(_plan_slots(inputs, recorded))
         self.stages = {stage: self._find(stage).tolist() for stage in Stage}
@@ -118,7 +118,7 @@ class Layout:
 class Due:
     """In which rows each slot is drawn."""
 
-    def __init__(self, inputs: Inputs, goes_on: Bools, is_company: Bools, elements: list[Ints]) -> None:
+    def __init__(self, inputs: WorldInputs, goes_on: Bools, is_company: Bools, elements: list[Ints]) -> None:
         self._every, self._going = np.arange(len(goes_on)), np.flatnonzero(goes_on)
         self._is_company, self._first_other = is_company, inputs.framing.others.start
         self.elements = elements
@@ -131,10 +131,10 @@ class Due:
         return self._every if slot.stage == Stage.RESULT else self._going
 
 
-def _plan_slots(inputs: Inputs, recorded: Transitions) -> Iterator[Slot]:
+def _plan_slots(inputs: WorldInputs, recorded: Transitions) -> Iterator[Slot]:
     framing, geometry, pointers = inputs.framing, inputs.geometry, inputs.pointers
 
-    def slot(stage: Stage, column: Column) -> Slot:
+    def slot(stage: Stage, column: FrameColumn) -> Slot:
         span = Range(column.size > 0, geometry.periods.get(column.name, 0.0))
         return Slot(stage, column.index, span, column.size)
 

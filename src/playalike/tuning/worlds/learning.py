@@ -5,7 +5,7 @@ import numpy as np
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.survey import Survey
 from playalike.tuning.worlds.dynamics import Dynamics
-from playalike.tuning.worlds.inputs import Inputs
+from playalike.tuning.worlds.inputs import WorldInputs
 from playalike.tuning.worlds.learnt import LearntWorld
 from playalike.tuning.worlds.transitions import Transitions
 
@@ -16,7 +16,7 @@ MOST_ROWS, MOST_CELLS, MOST_SLOTS = 150_000, 200_000_000, 2_000_000
 def learn_world(dataset: Dataset, seed: int) -> LearntWorld:
     """Its matches are the dataset's, and the dataset's code has the geometry."""
     recorded, sample = Transitions.of(dataset), dataset.sample(count_affordable_rows(dataset))
-    inputs = Inputs(Survey(sample, sample is not dataset))
+    inputs = WorldInputs(Survey(sample, sample is not dataset))
     learnt_from = recorded if sample is dataset else Transitions.of(sample)
     return LearntWorld(Dynamics(inputs, learnt_from, np.random.default_rng(seed)), recorded)
 

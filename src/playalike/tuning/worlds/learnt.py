@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from playalike.core.arrays import Bools, Floats, Ints, count_in_runs
 from playalike.core.game import Outcome
-from playalike.core.recording import Turn
+from playalike.sim.recording import Turn
 from playalike.tuning.worlds.dynamics import Decided, Dynamics
 from playalike.tuning.worlds.openings import Openings
 from playalike.tuning.worlds.rules import NOBODY

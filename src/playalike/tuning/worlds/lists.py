@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.core.lists import assign_slots, pack
+from playalike.core.schema.lists import assign_slots, pack
 from playalike.core.spec import Choice, Number
-from playalike.tuning.worlds.inputs import OFFSETS, Inputs, describe_offsets
+from playalike.tuning.worlds.inputs import OFFSETS, WorldInputs, describe_offsets
 from playalike.tuning.worlds.rules import (
     CHOICE,
     NOBODY,
@@ -19,8 +19,8 @@ from playalike.tuning.worlds.rules import (
     Feature,
     Range,
     Rule,
-    Table,
-    Wanted,
+    RuleData,
+    RuleTargets,
     describe_drawn,
     fit_rule,
 )
@@ -33,7 +33,7 @@ LONGEST_LEAP = 0.25
 class ListInputs:
     """What rules may look at in one list. A frame keeps it as [slots, 1 + fields]."""
 
-    def __init__(self, inputs: Inputs, index: int) -> None:
+    def __init__(self, inputs: WorldInputs, index: int) -> None:
         self._inputs, spec = inputs, inputs.framing.code.spec
         self.items, self.part = spec.lists[index], inputs.framing.lists[index]
         fields = self.items.fields
@@ -150,15 +150,15 @@ class ListRules:
         drawn = np.stack([following, changes], axis=2).reshape(len(own), 2 * len(inputs.sizes))
         values = np.column_stack([seat[things[0]], own, history.last_changes[things], drawn])
         known = [*features, *inputs.features, *[Feature(is_history=True)] * len(inputs.sizes)]
-        table = Table.of(values, known + describe_drawn(inputs.sizes))
+        table = RuleData.of(values, known + describe_drawn(inputs.sizes))
 
-        def fit(field: int, rows: Ints, wanted: Wanted) -> Rule:
+        def fit(field: int, rows: Ints, wanted: RuleTargets) -> Rule:
             return fit_rule(table, np.arange(values.shape[1]) < len(known) + 2 * field, rows, wanted, rng)
 
         unknown = np.full(len(own), np.nan, np.float32)
-        goes = fit(0, np.arange(len(own)), Wanted(unknown, gone.astype(np.float32), CHOICE))
+        goes = fit(0, np.arange(len(own)), RuleTargets(unknown, gone.astype(np.float32), CHOICE))
         fields = [
-            fit(at, np.flatnonzero(~gone), Wanted(current[:, at], following[:, at], Range(size > 0)))
+            fit(at, np.flatnonzero(~gone), RuleTargets(current[:, at], following[:, at], Range(size > 0)))
             for at, size in enumerate(inputs.sizes)
         ]
         return cls(inputs, goes, fields, history.newcomers)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playalike.clones import operations as op
-from playalike.clones.frames import Column
+from playalike.clones.frames import FrameColumn
 from playalike.clones.methods.style.survey import Survey
 from playalike.clones.operations import Operation
 from playalike.core.arrays import Floats, Ints
@@ -72,7 +72,7 @@ def find_pointers(survey: Survey, places: list[Operation]) -> Iterator[Pointer]:
     levels = {each: survey.levels(each)[:-1] for each in contexts}
     levels |= {c.signal: taken[c.signal] for c in survey.useful(framing.own)}
 
-    def search(array: list[Column]) -> Iterator[tuple[float, Operation, Ints]]:
+    def search(array: list[FrameColumn]) -> Iterator[tuple[float, Operation, Ints]]:
         """Each with its evidence for one change, which is little where an element runs by itself."""
         values = np.nan_to_num(survey.frames[:, [column.index for column in array]], nan=-1)
         left = (values[1:] != values[:-1]) & survey.follows[:, None]
@@ -101,7 +101,7 @@ def find_pointers(survey: Survey, places: list[Operation]) -> Iterator[Pointer]:
             yield from (Pointer(*each[1:], columns, _share_codes(survey, array)) for each in found)
 
 
-def _find_arrays(survey: Survey) -> Iterator[list[Column]]:
+def _find_arrays(survey: Survey) -> Iterator[list[FrameColumn]]:
     """Choices, or whole numbers, whose names differ only in a number or a letter."""
     framing, arrays = survey.framing, defaultdict(list)
     for column, field in zip(framing.columns[framing.observed], framing.code.spec.observations, strict=True):
@@ -128,7 +128,7 @@ def _explain(
     return float(best.max(axis=1).sum()), np.where(best.any(axis=1), best.argmax(axis=1), NOBODY)
 
 
-def _share_codes(survey: Survey, array: list[Column]) -> Floats | None:
+def _share_codes(survey: Survey, array: list[FrameColumn]) -> Floats | None:
     framing = survey.framing
     fields = [framing.code.spec.observations[column.index - framing.observed.start] for column in array]
     choices, words = [field for field in fields if isinstance(field, Choice)], dict[str, int]()

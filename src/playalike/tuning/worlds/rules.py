@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.linear_model import OrthogonalMatchingPursuit
 
+from playalike._util.parallel import parallel_map
 from playalike.clones.bins import SAMPLES_PER_BIN, Bins
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.jit import compiled, inlined
-from playalike.core.parallel import spread
 from playalike.tuning.worlds import trees
 from playalike.tuning.worlds.trees import LEAF, MOST_BINS, NODE, ORDERED, Binned, Bytes, Tree, grow_tree
 
@@ -51,7 +51,7 @@ class Range(NamedTuple):
 CHOICE = Range(is_choice=True)
 
 
-class Wanted(NamedTuple):
+class RuleTargets(NamedTuple):
     """What a rule is to give in each row of a table."""
 
     current: Floats
@@ -61,7 +61,7 @@ class Wanted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class RuleData:
     """What rules learn from, with rows in the order of play."""
 
     values: Floats
@@ -78,20 +78,20 @@ class Table:
             levels = np.searchsorted(edges, column, "right") if is_ordered else column
             return np.where(known, np.minimum(levels + 1, MOST_BINS - 1), 0).astype(np.uint8), edges
 
-        bins, edges = zip(*spread(bin_column, range(len(features))), strict=True)
+        bins, edges = zip(*parallel_map(bin_column, range(len(features))), strict=True)
         sizes, is_history = np.array(features, np.int64).T
         stacked, weights = np.stack(bins), np.where(is_history, HISTORY_WEIGHT, 1.0)
         binned = Binned(stacked, stacked.max(axis=1, initial=0).astype(np.int64) + 1, sizes == 0, weights)
         return cls(values, binned, list(edges))
 
-    def extend(self, width: int, values: Floats, features: list[Feature]) -> "Table":
+    def extend(self, width: int, values: Floats, features: list[Feature]) -> "RuleData":
         """Its first `width` columns, and then these."""
-        more = Table.of(values, features)
+        more = RuleData.of(values, features)
         parts: list[Any] = [
             np.concatenate([a[:width], b]) for a, b in zip(self.binned, more.binned, strict=True)
         ]
         binned = Binned(*parts)
-        return Table(np.hstack([self.values[:, :width], values]), binned, self.edges[:width] + more.edges)
+        return RuleData(np.hstack([self.values[:, :width], values]), binned, self.edges[:width] + more.edges)
 
 
 class Draft(NamedTuple):
@@ -159,7 +159,9 @@ class Rule(NamedTuple):
         _draw(self, draft, rows, current, into, copies, rng.random((len(rows), 2)))
 
 
-def fit_rule(table: Table, allowed: Bools, rows: Ints, wanted: Wanted, rng: np.random.Generator) -> Rule:
+def fit_rule(
+    table: RuleData, allowed: Bools, rows: Ints, wanted: RuleTargets, rng: np.random.Generator
+) -> Rule:
     """From these rows and features."""
     span, current, following = wanted.span, wanted.current[rows], wanted.following[rows]
     candidates = np.flatnonzero(allowed & (table.binned.sizes > 1))
@@ -212,7 +214,7 @@ def change_of(current: Floats, following: Floats, period: float) -> Floats:
 
 
 def _fit_line(
-    table: Table, candidates: Ints, rows: Ints, changes: Floats, rng: np.random.Generator
+    table: RuleData, candidates: Ints, rows: Ints, changes: Floats, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
     """A few terms by least trimmed squares, since a respawn or a wall is no part of the line."""
     moved = rng.permutation(np.flatnonzero(np.abs(changes) > 0))[:LINEAR_ROWS]
@@ -269,7 +271,7 @@ def _count_alike(values: Floats) -> Ints:
     return counts[groups]
 
 
-def _pack(forest: list[Tree], table: Table, outcomes: int) -> tuple[Records, Bytes, Ints, Floats]:
+def _pack(forest: list[Tree], table: RuleData, outcomes: int) -> tuple[Records, Bytes, Ints, Floats]:
     """The trees in one array, to be walked on the features themselves and not on their bins."""
     sizes = [len(tree.features) for tree in forest]
     roots = np.cumsum(sizes) - sizes

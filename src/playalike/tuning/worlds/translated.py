@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from playalike.core.arrays import Floats
-from playalike.core.recording import Turn
-from playalike.core.translation import Translation
+from playalike.sim.recording import Turn
+from playalike.sim.translation import Translation
 from playalike.tuning.worlds.world import Episodes, Feedback, Scenario, World
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats
-from playalike.tuning.worlds.rules import CHOICE, NOBODY, Feature, Rule, Table, Wanted, fit_rule
+from playalike.tuning.worlds.rules import CHOICE, NOBODY, Feature, Rule, RuleData, RuleTargets, fit_rule
 from playalike.tuning.worlds.transitions import Transitions
 
 FORESEEN_ENDS = 0.5
@@ -26,7 +26,7 @@ class Turns:
     """None where they cannot be foreseen."""
 
     @classmethod
-    def fit(cls, table: Table, width: int, recorded: Transitions, rng: np.random.Generator) -> Self:
+    def fit(cls, table: RuleData, width: int, recorded: Transitions, rng: np.random.Generator) -> Self:
         """The table's first `width` columns are a decision's features."""
         moving = recorded.rows != NOBODY
         seated = np.zeros((len(recorded.bounds) - 1, moving.shape[1]), bool)
@@ -39,10 +39,10 @@ class Turns:
         lasts, allowed = np.unique(rows[recorded.bounds[1:] - 1]), np.ones(width + 2, bool)
         going, movers = np.setdiff1d(rows, lasts), None
         if (following != current)[going].any():
-            movers = fit_rule(table, allowed, going, Wanted(current, following, CHOICE), rng)
+            movers = fit_rule(table, allowed, going, RuleTargets(current, following, CHOICE), rng)
         is_on, is_over = np.zeros((2, len(recorded)), np.float32)
         is_over[lasts] = 1
-        ends = fit_rule(table, allowed, np.sort(rows), Wanted(is_on, is_over, CHOICE), rng)
+        ends = fit_rule(table, allowed, np.sort(rows), RuleTargets(is_on, is_over, CHOICE), rng)
         foreseen = ends.draw_one(table.values[lasts], is_on[lasts], rng)[0].mean()
         return cls(movers, ends if foreseen >= FORESEEN_ENDS else None)
 

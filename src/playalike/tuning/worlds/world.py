@@ -8,7 +8,7 @@ import numpy as np
 
 from playalike.core.arrays import Bools, Floats
 from playalike.core.game import Outcome
-from playalike.core.recording import Turn
+from playalike.sim.recording import Turn
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playalike.core.arrays import Floats
-from playalike.nn.listing import Operand, Operation
+from playalike.nn.listing import ListedStep, Operand
 
 _ARITHMETIC = {
     "Add": "{0} + {1}",
@@ -94,7 +94,7 @@ class Language:
         text = str(np.float32(value)) if self.float_mark else repr(float(np.float32(value)))
         return text + self.float_mark
 
-    def write_operation(self, operation: Operation, prefix: str) -> str:
+    def write_operation(self, operation: ListedStep, prefix: str) -> str:
         """One line, in which `m` is the memory. The helpers' names start with the prefix."""
         op, target, size, operands, (outer, length, inner), table, weights = operation
         starts = [operand.start for operand in operands]

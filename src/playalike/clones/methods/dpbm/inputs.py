@@ -7,7 +7,7 @@ import numpy as np
 from playalike.clones import operations
 from playalike.clones.dataset import Dataset
 from playalike.clones.features import Features
-from playalike.clones.frames import Column, Framing, comes_and_goes
+from playalike.clones.frames import FrameColumn, Framing, comes_and_goes
 from playalike.clones.methods.dpbm.settings import DpbmSettings
 from playalike.clones.operations import Operation
 from playalike.core.arrays import Bools, Floats
@@ -23,7 +23,7 @@ def situation(dataset: Dataset, settings: DpbmSettings) -> Features:
     frames = framing.of_plays(sample.plays)[sample.chosen]
     openings = sample.plays.previous(np.zeros(len(sample.plays), bool), True)[sample.chosen]
 
-    def shown(columns: Iterable[Column]) -> list[Operation]:
+    def shown(columns: Iterable[FrameColumn]) -> list[Operation]:
         signals = (_signal(column, frames[:, column.index], openings) for column in columns)
         return [operations.show(signal) for signal in signals if signal is not None]
 
@@ -38,7 +38,7 @@ def situation(dataset: Dataset, settings: DpbmSettings) -> Features:
     return Features(fixed + observed + last_round)
 
 
-def _signal(column: Column, values: Floats, openings: Bools) -> Operation | None:
+def _signal(column: FrameColumn, values: Floats, openings: Bools) -> Operation | None:
     """None for a column that never varies."""
     known = values[~np.isnan(values)].astype(np.float64)
     if not len(known) or known.min() == known.max():

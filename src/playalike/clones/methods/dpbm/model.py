@@ -8,15 +8,15 @@ from typing import Self
 
 import numpy as np
 
+from playalike._util.parallel import parallel_map
 from playalike.clones.dataset import Dataset, Examples
 from playalike.clones.distribution import Logits
 from playalike.clones.methods.dpbm.inputs import situation
-from playalike.clones.methods.dpbm.network import Network
+from playalike.clones.methods.dpbm.network import DpbmNetwork
 from playalike.clones.methods.dpbm.settings import DpbmSettings
 from playalike.clones.methods.dpbm.timing import Timing
 from playalike.clones.model import Model, Tensors
 from playalike.core.arrays import Floats, Ints, runs
-from playalike.core.parallel import spread
 from playalike.nn.layers import Weights
 
 MOST_PIECES = 64
@@ -94,11 +94,13 @@ class DpbmModel(Model):
         return Timing(self.code, self.settings.timed) if self.settings.timed else None
 
     @cached_property
-    def _networks(self) -> dict[str, Network]:
+    def _networks(self) -> dict[str, DpbmNetwork]:
         """By the name of their tensor."""
-        networks = {"weights": Network.of(self.code, self.features.width, self.settings.width)}
+        networks = {"weights": DpbmNetwork.of(self.code, self.features.width, self.settings.width)}
         if self._timing is not None:
-            networks["choices"] = Network.of(self._timing.code, self.details["inputs"], self.settings.width)
+            networks["choices"] = DpbmNetwork.of(
+                self._timing.code, self.details["inputs"], self.settings.width
+            )
         return networks
 
     @cached_property
@@ -110,15 +112,15 @@ def _train_groups(
     dataset: Dataset, examples: Iterable[Examples], inputs: int, settings: DpbmSettings, groups: list[Ints]
 ) -> Floats:
     """A network for each group of rows. The first group is the largest, and so a piece of work by itself."""
-    from playalike.clones.methods.dpbm.training import Trainer
+    from playalike.clones.methods.dpbm.training import DpbmTrainer
 
-    trainer = Trainer(dataset, examples, inputs, settings)
+    trainer = DpbmTrainer(dataset, examples, inputs, settings)
     jobs = list(zip(groups, np.random.default_rng(dataset.seed).spawn(len(groups)), strict=True))
     checkpoint = dataset.checkpoints.of(dataset.mark, dataset.code.spec.names("act"), trainer.network)
     weights = [] if (saved := checkpoint.restored()) is None else list(saved[1]["weights"])
     bounds = sorted({0, *np.linspace(1, len(groups), MOST_PIECES).astype(int).tolist()})
     pieces = [jobs[start:stop] for start, stop in pairwise(bounds) if start >= len(weights)]
-    for trained in spread(lambda piece: [trainer.train(*job) for job in piece], pieces, threads=True):
+    for trained in parallel_map(lambda piece: [trainer.train(*job) for job in piece], pieces, threads=True):
         weights += trained
         if checkpoint.is_due(at_the_end=len(weights) == len(groups)):
             checkpoint.save({}, {"weights": np.array(weights)})

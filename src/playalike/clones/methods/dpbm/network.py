@@ -16,7 +16,7 @@ from playalike.nn.layers import Array, Weights, dense, sigmoid
 
 
 @dataclass(frozen=True)
-class Network:
+class DpbmNetwork:
     """The sizes of a network. Its weights are stored and trained as one vector."""
 
     inputs: int

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from playalike.clones.actions import UNKNOWN, ActionEncoder
 from playalike.clones.dataset import Dataset, Examples
-from playalike.clones.methods.dpbm.network import Network, count_inputs
+from playalike.clones.methods.dpbm.network import DpbmNetwork, count_inputs
 from playalike.clones.methods.dpbm.settings import DpbmSettings
 from playalike.clones.split import some_stretches
 from playalike.core.arrays import Floats, Ints
@@ -41,7 +41,7 @@ NO_ROW = -1
 NO_CLIP = 1e9
 
 
-class Batch(NamedTuple):
+class DpbmBatch(NamedTuple):
     inputs: Array
     targets: Array
     """[rows, heads]: the combination played, or `UNKNOWN` where there is nothing to learn."""
@@ -49,7 +49,7 @@ class Batch(NamedTuple):
     """[rows, outputs]"""
 
 
-class Constants(NamedTuple):
+class DpbmConstants(NamedTuple):
     visible: Array
     """[heads, inputs]: 1 for the inputs that a head sees."""
     smoothing: float = 0.0
@@ -60,10 +60,10 @@ class Constants(NamedTuple):
 class Loss:
     """The mean log-loss of whole actions against smoothed targets, and the penalty on the matrices."""
 
-    network: Network
+    network: DpbmNetwork
     xp: ModuleType = jnp
 
-    def __call__(self, packed: Weights, batch: Batch, constants: Constants) -> tuple[Array, None]:
+    def __call__(self, packed: Weights, batch: DpbmBatch, constants: DpbmConstants) -> tuple[Array, None]:
         xp, weights = self.xp, self.network.unpack(packed["vector"])
         total = 0
         for head, outputs in enumerate(self.network.heads):
@@ -79,15 +79,15 @@ class Loss:
         return total / xp.maximum(rows, 1) + (rows > 0) * constants.penalty * squares / 2, None
 
 
-class Trainer:
+class DpbmTrainer:
     """Rows are numbered as the dataset's chosen decisions are. Several threads may train at once."""
 
     def __init__(
         self, dataset: Dataset, examples: Iterable[Examples], inputs: int, settings: DpbmSettings
     ) -> None:
-        self._settings, self.network = settings, Network.of(dataset.code, inputs, settings.width)
+        self._settings, self.network = settings, DpbmNetwork.of(dataset.code, inputs, settings.width)
         outputs = tuple(_round_up(size, OUTPUT_BLOCK) for size in self.network.outputs)
-        self._padded = Network(_round_up(self.network.inputs, INPUT_BLOCK), settings.width, outputs)
+        self._padded = DpbmNetwork(_round_up(self.network.inputs, INPUT_BLOCK), settings.width, outputs)
         self._places = _find_places(self.network, self._padded)
         seen = np.array(count_inputs(dataset.code, inputs))
         self._visible = (np.arange(self._padded.inputs) < seen[:, None]).astype(np.float32)
@@ -103,7 +103,7 @@ class Trainer:
         """The weights of a new network."""
         settings, loss = self._settings, Loss(self._padded)
         # Smoothed as if one more decision had been spread evenly, so that a short log rules no action out.
-        constants = Constants(self._visible, 1 / (len(rows) + 1), settings.penalty / len(rows))
+        constants = DpbmConstants(self._visible, 1 / (len(rows) + 1), settings.penalty / len(rows))
 
         def run(state: TrainState, calls: Iterable[Ints], schedule: Schedule) -> TrainState:
             for call in calls:
@@ -125,7 +125,7 @@ class Trainer:
         best, least_loss, best_steps, steps = state, math.inf, 0, 0
         while steps - best_steps < patience and (part := list(islice(calls, calls_a_check))):
             state, steps = run(state, part, steady), steps + sum(map(len, part))
-            checked_loss, _ = Loss(self._padded, np)(state.result(), checked, Constants(self._visible))
+            checked_loss, _ = Loss(self._padded, np)(state.result(), checked, DpbmConstants(self._visible))
             if checked_loss < least_loss - LEAST_GAIN:
                 best, least_loss, best_steps = state, checked_loss, steps
 
@@ -166,17 +166,17 @@ class Trainer:
             ready, waiting = np.split(waiting, [len(waiting) // size * size])
             yield from ready.reshape(-1, self._steps_a_call, self._batch)
 
-    def _gather(self, rows: Ints) -> Batch:
+    def _gather(self, rows: Ints) -> DpbmBatch:
         inputs = self._data.inputs[rows.ravel()].toarray().reshape(*rows.shape, -1)
         targets = np.where(rows[..., None] == NO_ROW, UNKNOWN, self._data.targets[rows])
-        return Batch(inputs, targets, self._data.legal[rows])
+        return DpbmBatch(inputs, targets, self._data.legal[rows])
 
 
 def _round_up(number: int, block: int) -> int:
     return max(math.ceil(number / block), 1) * block
 
 
-def _find_places(network: Network, padded: Network) -> Ints:
+def _find_places(network: DpbmNetwork, padded: DpbmNetwork) -> Ints:
     """Where each of a network's weights is in the padded one's vector."""
     places = padded.unpack(np.arange(padded.size))
     outputs = np.concatenate(
@@ -187,7 +187,7 @@ def _find_places(network: Network, padded: Network) -> Ints:
     return np.concatenate([part.ravel() for part in places.values()])
 
 
-def _encode(code: ActionEncoder, examples: Iterable[Examples], padded: Network) -> Batch:
+def _encode(code: ActionEncoder, examples: Iterable[Examples], padded: DpbmNetwork) -> DpbmBatch:
     """All the rows. Most inputs are one-hot, so they are kept as a sparse matrix."""
     inputs, targets, masks = [], [], []
     real = np.concatenate([np.arange(n) < len(h) for n, h in zip(padded.outputs, code.heads, strict=True)])
@@ -204,4 +204,4 @@ def _encode(code: ActionEncoder, examples: Iterable[Examples], padded: Network) 
         targets.append(played.astype(np.int32))
     matrix = sparse.vstack(inputs, format="csr")
     legal = np.concatenate(masks) if masks else np.broadcast_to(real, (matrix.shape[0], len(real)))
-    return Batch(matrix, np.concatenate(targets), legal)
+    return DpbmBatch(matrix, np.concatenate(targets), legal)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from playalike.clones.methods.graph.edges import NOWHERE, Edges
-from playalike.clones.methods.graph.layers import Layer
+from playalike.clones.methods.graph.layers import GraphLayer
 from playalike.core.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -46,13 +46,13 @@ def explanation(model: "GraphModel", player: int, situation: Floats) -> dict[str
     }
 
 
-def _edges_of_node(model: "GraphModel", layer: Layer, player: int, situation: Floats) -> Edges:
+def _edges_of_node(model: "GraphModel", layer: GraphLayer, player: int, situation: Floats) -> Edges:
     edges, level = model.edges, list(layer.level)
     graph = edges[np.flatnonzero(edges.players == player)] if layer.own else edges[: model.details["shared"]]
     return graph[np.flatnonzero((graph.situations[:, level] == situation[level]).all(axis=1))]
 
 
-def _destinations(model: "GraphModel", layer: Layer, edges: Edges) -> list[dict[str, Any]]:
+def _destinations(model: "GraphModel", layer: GraphLayer, edges: Edges) -> list[dict[str, Any]]:
     if not layer.level:
         return []
     edges = edges[np.flatnonzero(edges.destinations[:, 0] != NOWHERE)]
@@ -61,7 +61,7 @@ def _destinations(model: "GraphModel", layer: Layer, edges: Edges) -> list[dict[
     return [{"node": _node(model, layer, nodes[node]), "weight": int(weights[node])} for node in commonest]
 
 
-def _node(model: "GraphModel", layer: Layer, codes: Floats | Ints) -> dict[str, Any]:
+def _node(model: "GraphModel", layer: GraphLayer, codes: Floats | Ints) -> dict[str, Any]:
     columns = [*model.details["labels"].items()]
     named = (columns[column] for column in layer.level)
     return {name: labels[int(code)] for (name, labels), code in zip(named, codes, strict=True)}

@@ -18,7 +18,7 @@ Level: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Layer:
+class GraphLayer:
     level: Level
     own: bool
     """The player's graph, rather than the population's."""
@@ -36,11 +36,11 @@ class Layer:
         return hashing
 
 
-def layers(zoom: Sequence[Level], code: ActionEncoder) -> list[Layer]:
+def layers(zoom: Sequence[Level], code: ActionEncoder) -> list[GraphLayer]:
     """The player's levels and then the population's, each ending in one node for every situation."""
     levels = dict.fromkeys([*zoom, ()])
-    chain = [Layer(level, own) for own in (True, False) for level in levels]
-    return [*chain, Layer((), own=False, joint=False)] if len(code.heads) > 1 else chain
+    chain = [GraphLayer(level, own) for own in (True, False) for level in levels]
+    return [*chain, GraphLayer((), own=False, joint=False)] if len(code.heads) > 1 else chain
 
 
 def facts_of(players: Ints, levels: Ints, situations: Floats | Ints) -> Ints:

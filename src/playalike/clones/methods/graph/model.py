@@ -13,11 +13,11 @@ from playalike.clones.distribution import Logits
 from playalike.clones.features import Features
 from playalike.clones.methods.graph.agents import GraphAgents
 from playalike.clones.methods.graph.edges import Edges
-from playalike.clones.methods.graph.layers import Layer, facts_of, keys, layers
+from playalike.clones.methods.graph.layers import GraphLayer, facts_of, keys, layers
 from playalike.clones.methods.graph.nodes import Nodes
 from playalike.clones.methods.graph.settings import GraphSettings
 from playalike.clones.methods.graph.situations import Aspect, aspects, candidates, durations, full_names
-from playalike.clones.methods.graph.tuning import Tuner
+from playalike.clones.methods.graph.tuning import GraphTuner
 from playalike.clones.model import Model, Tensors
 from playalike.core.agent import Agents, Seat
 from playalike.core.arrays import Floats, Ints
@@ -46,7 +46,10 @@ class GraphModel(Model):
         sample = dataset.sample(SAMPLE_ROWS)
         known = aspects(sample, settings.buckets)
         if settings.zoom is None:
-            tuner, names = Tuner(sample, Features(aspect.output for aspect in known.values())), list(known)
+            tuner, names = (
+                GraphTuner(sample, Features(aspect.output for aspect in known.values())),
+                list(known),
+            )
             levels = tuner.zoom(candidates(names), settings.most_levels, dataset.report)
             zoom = [[names[column] for column in level] for level in levels]
         else:
@@ -69,7 +72,7 @@ class GraphModel(Model):
         if settings.exact:
             strengths = [EXACT_STRENGTH] * len(layers(levels, dataset.code))
         else:
-            strengths = Tuner(dataset.sample(SAMPLE_ROWS), features).strengths(levels)
+            strengths = GraphTuner(dataset.sample(SAMPLE_ROWS), features).strengths(levels)
         indices = np.isin(dataset.plays.players, dataset.players).cumsum(dtype=np.int64)
         edges = Edges.learnt(dataset, features, indices[dataset.plays.player_index])
         details = {"zoom": zoom, "labels": labels, "strengths": strengths, "shared": len(edges)}
@@ -101,7 +104,7 @@ class GraphModel(Model):
         return Edges(self.tensors["edges"], len(self.spec.controls))
 
     @cached_property
-    def layers(self) -> list[Layer]:
+    def layers(self) -> list[GraphLayer]:
         return layers(_levels(self.zoom, list(self.details["labels"])), self.code)
 
     def logits(self, features: Floats, players: Ints) -> Logits:

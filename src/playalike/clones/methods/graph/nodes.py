@@ -18,7 +18,7 @@ WEAK_BITS = 24
 """The low bits of a sum of products are poorly mixed."""
 
 
-class Evidence(NamedTuple):
+class NodeEvidence(NamedTuple):
     """What some nodes know of some choices."""
 
     weights: Floats
@@ -36,10 +36,10 @@ class Nodes:
         new_nodes, self._edge_count = _add(self._nodes, self._edges, self._edge_count, keys, choices, weights)
         self._node_count += new_nodes
 
-    def evidence(self, keys: Ints, choices: Ints) -> Evidence:
+    def evidence(self, keys: Ints, choices: Ints) -> NodeEvidence:
         found = np.zeros((3, len(keys)), np.float32)
         _look_up(self._nodes, self._edges, keys, choices, found)
-        return Evidence(*found)
+        return NodeEvidence(*found)
 
     def chances(self, keys: Ints, strengths: Floats, options: int) -> Floats:
         """[rows, options], from each row's nodes in the order in which they are asked."""

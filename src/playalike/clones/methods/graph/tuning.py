@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from playalike._util.progress import Report
 from playalike.clones.dataset import Dataset
 from playalike.clones.features import Features
-from playalike.clones.methods.graph.layers import Layer, Level, facts_of, keys, layers
-from playalike.clones.methods.graph.nodes import FLOOR, Evidence, Nodes
+from playalike.clones.methods.graph.layers import GraphLayer, Level, facts_of, keys, layers
+from playalike.clones.methods.graph.nodes import FLOOR, NodeEvidence, Nodes
 from playalike.clones.split import some_stretches
 from playalike.core.arrays import Floats
-from playalike.core.progress import Report
 
 VALIDATION_SHARE = 0.2
 STRETCH = 20
@@ -28,11 +28,11 @@ MOST_PAIRED = 10
 
 class _Trial(NamedTuple):
     zoom: list[Level]
-    strengths: dict[Layer, float]
+    strengths: dict[GraphLayer, float]
     losses: Floats
 
 
-class Tuner:
+class GraphTuner:
     """Each head of each decision is a case of its own."""
 
     def __init__(self, dataset: Dataset, features: Features) -> None:
@@ -46,7 +46,7 @@ class Tuner:
         self._choices = np.concatenate([code.combination(head, levels) for head in range(len(code.heads))])
         even = np.array([1 / len(head) for head in code.heads], np.float32)
         self._even = np.repeat(even, len(dataset))[self._aside]
-        self._evidence: dict[Layer, Evidence] = {}
+        self._evidence: dict[GraphLayer, NodeEvidence] = {}
 
     def strengths(self, zoom: list[Level]) -> list[float]:
         """One for each of the zoom's layers."""
@@ -76,7 +76,7 @@ class Tuner:
         for addition in sorted(additions):
             level = (*trial.zoom[0], *addition) if trial.zoom else addition
             zoom = [level, *trial.zoom]
-            own, shared = Layer(level, own=True), Layer(level, own=False)
+            own, shared = GraphLayer(level, own=True), GraphLayer(level, own=False)
             best = trial
             for layer in (own, shared):
                 best = min((self._trial(zoom, best.strengths | {layer: s}) for s in FIRST_TRIES), key=_cost)
@@ -84,13 +84,13 @@ class Tuner:
             del self._evidence[own], self._evidence[shared]
         return sorted(tried, key=_cost)
 
-    def _tuned(self, zoom: list[Level], strengths: dict[Layer, float]) -> _Trial:
+    def _tuned(self, zoom: list[Level], strengths: dict[GraphLayer, float]) -> _Trial:
         best = self._trial(zoom, strengths)
         for layer in [*best.strengths] * 2:
             best = min((self._trial(zoom, best.strengths | {layer: value}) for value in STRENGTHS), key=_cost)
         return best
 
-    def _trial(self, zoom: Sequence[Level], strengths: dict[Layer, float]) -> _Trial:
+    def _trial(self, zoom: Sequence[Level], strengths: dict[GraphLayer, float]) -> _Trial:
         """The same blend as `Nodes.chances`, for the played choices only."""
         strengths = {layer: strengths.get(layer, USUAL_STRENGTH) for layer in layers(zoom, self._code)}
         chances: Floats = self._even
@@ -100,7 +100,7 @@ class Tuner:
             chances = (weights + doubt * chances) / (visits + doubt)
         return _Trial(list(zoom), strengths, -np.log(chances + FLOOR))
 
-    def _evidence_of(self, layer: Layer) -> Evidence:
+    def _evidence_of(self, layer: GraphLayer) -> NodeEvidence:
         if layer not in self._evidence:
             parts = []
             for head in range(len(self._code.heads)):
@@ -111,7 +111,7 @@ class Tuner:
             nodes.add(found[learnt], self._choices[learnt], np.ones(learnt.sum(), np.int64))
             weights, visits, edges = nodes.evidence(found[self._aside], self._choices[self._aside])
             # With an edge but no visits, a missing node passes everything on.
-            self._evidence[layer] = Evidence(weights, visits, np.maximum(edges, 1))
+            self._evidence[layer] = NodeEvidence(weights, visits, np.maximum(edges, 1))
         return self._evidence[layer]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from playalike.clones.distribution import Distribution
-from playalike.clones.fast import CompiledPolicy, Engines, SeatLoop, Seats, Widths
+from playalike.clones.fast import CompiledPolicy, Engines, SeatArrays, SeatLoop, Widths
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Seat
 from playalike.core.arrays import Bools, Floats, Ints
@@ -42,7 +42,7 @@ class StyleAgents(CloneAgents):
     def follow(self, frames: Floats, masks: Bools | None, engines: Engines) -> Floats:
         if self._follower is None:
             own = np.r_[self.framing.own, self.framing.exact]
-            seats = Seats(
+            seats = SeatArrays(
                 self._frames, self._memories, self._states, self.vectors, slice(None), own, slice(0)
             )
             self._follower = SeatLoop(self.model.compiled_policy, seats, self._rng, engines)
@@ -58,7 +58,7 @@ class StyleAgents(CloneAgents):
         if self._loop is None or self._loop.policy is not self.model.compiled_policy:
             framing = self.framing
             columns = framing.seen, np.r_[framing.own, framing.exact], framing.outcome
-            seats = Seats(self._frames, self._memories, self._states, self.vectors, *columns)
+            seats = SeatArrays(self._frames, self._memories, self._states, self.vectors, *columns)
             self._loop = SeatLoop(self.model.compiled_policy, seats, self._rng)
         return self._loop
 

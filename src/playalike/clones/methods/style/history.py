@@ -9,7 +9,7 @@ import numpy as np
 from playalike.clones import operations as op
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.dataset import Dataset
-from playalike.clones.frames import Column
+from playalike.clones.frames import FrameColumn
 from playalike.clones.methods.style.habits import Input
 from playalike.clones.methods.style.survey import FEW_LEVELS, Survey
 from playalike.clones.operations import Operation
@@ -131,7 +131,7 @@ def _news(survey: Survey) -> Iterator[Input]:
         )
 
 
-def _summary(column: Column, survey: Survey, code: ActionEncoder, control: int) -> Operation:
+def _summary(column: FrameColumn, survey: Survey, code: ActionEncoder, control: int) -> Operation:
     """A control in few columns: a number's bins are in order, so one column can stand for them."""
     if control in code.spec.targets:
         # A slot means nothing from one decision to the next, so this says only whether there was a target.
@@ -146,7 +146,7 @@ def _recent(signal: Operation, lags: int, decays: tuple[float, ...]) -> Iterator
     yield from (Input(op.average(signal, decay)) for decay in decays)
 
 
-def _lags(columns: list[Column], most: int, room: int) -> int:
+def _lags(columns: list[FrameColumn], most: int, room: int) -> int:
     width = sum(min(max(column.size, 1), FEW_LEVELS) for column in columns)
     return int(np.clip(room // max(width, 1), 1, most))
 

@@ -54,7 +54,7 @@ def log_losses(
     return total
 
 
-class Step(NamedTuple):
+class StepInputs(NamedTuple):
     """What one step of cloning is given."""
 
     sequences: Sequences
@@ -84,7 +84,7 @@ class CloningLoss:
 
     network: Network
 
-    def __call__(self, weights: Weights, step: Step, constants: Constants) -> tuple[Array, Array]:
+    def __call__(self, weights: Weights, step: StepInputs, constants: Constants) -> tuple[Array, Array]:
         network, weights = self.network, weights | constants.fixed
         shape = step.sequences.continues.shape
         batch, lists, intents, _ = jax.tree.map(

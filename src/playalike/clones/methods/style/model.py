@@ -14,7 +14,7 @@ from playalike.clones.methods.style.agents import StyleAgents, compile_policy
 from playalike.clones.methods.style.batches import encode_all
 from playalike.clones.methods.style.history_dropout import PRESENT
 from playalike.clones.methods.style.network import Heads, Network
-from playalike.clones.methods.style.plan import Plan, make_plan
+from playalike.clones.methods.style.plan import NetworkPlan, make_plan
 from playalike.clones.methods.style.settings import StyleSettings
 from playalike.clones.model import Model, Tensors
 from playalike.clones.split import held_out, some_stretches
@@ -66,7 +66,7 @@ class StyleModel(Model):
         return cls.of(plan, dataset.players, settings, result)
 
     @classmethod
-    def of(cls, plan: Plan, players: list[str], settings: StyleSettings, result: "Result") -> Self:
+    def of(cls, plan: NetworkPlan, players: list[str], settings: StyleSettings, result: "Result") -> Self:
         details = {"reach": result.reach, "epochs": result.epochs, "doubt": result.doubt}
         built = plan.architecture
         tensors = Network(built, plan.hints).steadied(result.weights) | {"hints": plan.hints}

@@ -187,7 +187,7 @@ class Heads:
         self._extras = extras * weights["reach.extras"] if "reach.extras" in weights else extras
         self._hidden = network.hidden(xp, weights, features, self._extras, vectors, noise)
 
-    def __call__(self, index: int, flags: Array) -> "Head":
+    def __call__(self, index: int, flags: Array) -> "HeadOutput":
         network, layout, control = self._network, self._network.layout, self._code.heads[index].controls[0]
         logits, more = self._outputs(index, flags)
         if control in layout.flows:
@@ -200,10 +200,10 @@ class Heads:
             mixture = FlowMixture(
                 self._xp, layout.flows[control][1], more[:, len(errors) :], logits, origin, pull
             )
-            return Head(mixture.logits, flow=mixture)
+            return HeadOutput(mixture.logits, flow=mixture)
         if control in network.architecture.pointed:
-            return Head(self._point(control, logits, more))
-        head = self._mix_intents(index, logits, more) if more.shape[1] else Head(logits)
+            return HeadOutput(self._point(control, logits, more))
+        head = self._mix_intents(index, logits, more) if more.shape[1] else HeadOutput(logits)
         for _, start, chances in (each for each in layout.repeats if each[0] == control):
             again = self._features[:, start : start + len(chances)] * np.array(chances, np.float32)
             rest = (1 - again.sum(axis=1, keepdims=True)) * softmax(self._xp, head.logits)
@@ -253,7 +253,7 @@ class Heads:
         end = architecture.extras.keys.start + sum(widths)
         return self._extras[:, end - widths[-1] : end].reshape(-1, widths[-1] // (1 + sets.KEY), 1 + sets.KEY)
 
-    def _mix_intents(self, index: int, logits: Array, outputs: Array) -> "Head":
+    def _mix_intents(self, index: int, logits: Array, outputs: Array) -> "HeadOutput":
         """The chance of an action is summed over where the player may mean to go."""
         xp, code, intents = self._xp, self._code, self._network.layout.intents
         controls = code.heads[index].controls
@@ -263,10 +263,10 @@ class Heads:
         given = logits[:, None] + shifts.reshape(-1, intents, logits.shape[1])
         meant = softmax(xp, RESOLVE * outputs[:, :intents])
         mixed = xp.log((meant[:, :, None] * softmax(xp, given)).sum(axis=1) + flow.FLOOR)
-        return Head(mixed, intents=(outputs[:, :intents], given))
+        return HeadOutput(mixed, intents=(outputs[:, :intents], given))
 
 
-class Head(NamedTuple):
+class HeadOutput(NamedTuple):
     logits: Array
     flow: FlowMixture | None = None
     intents: tuple[Array, Array] | None = None

@@ -24,7 +24,7 @@ FEWEST_TO_REMEMBER, SHORTEST_TO_REMEMBER = 2_000, 20
 """A recurrent memory needs so many decisions, in stints of so many."""
 
 
-class Plan(NamedTuple):
+class NetworkPlan(NamedTuple):
     architecture: Architecture
     hints: Ints
     """In the form that `Network` takes."""
@@ -32,7 +32,7 @@ class Plan(NamedTuple):
     intents: Intents | None
 
 
-def make_plan(dataset: Dataset, has_memory: bool = True, is_trained: bool = True) -> Plan:
+def make_plan(dataset: Dataset, has_memory: bool = True, is_trained: bool = True) -> NetworkPlan:
     """For a model that is not `is_trained` by gradients, it has no part that must be learnt."""
     spec = dataset.code.spec
     sample = dataset.sample(min(SURVEY_ROWS, SURVEY_CELLS // max(spec.observation_width, 1)))
@@ -80,7 +80,7 @@ def make_plan(dataset: Dataset, has_memory: bool = True, is_trained: bool = True
 
     hints = [(offset + features.start(item.output), flags) for item in inputs for flags in item.hints]
     rows = [(start + at, flag, n) for n, (start, flags) in enumerate(hints) for at, flag in enumerate(flags)]
-    return Plan(architecture, np.array(rows, np.int64).reshape(-1, 3), intents)
+    return NetworkPlan(architecture, np.array(rows, np.int64).reshape(-1, 3), intents)
 
 
 def _always_picks(survey: Survey, control: int) -> bool:

@@ -26,7 +26,7 @@ class Result:
 
 
 @dataclass
-class Progress:
+class TrainingProgress:
     calls: int = 0
     epochs: int = 0
     last_gain: int = 0
@@ -36,10 +36,10 @@ class Progress:
 
 
 @dataclass
-class Run:
+class TrainingRun:
     state: TrainState
     best: Weights
-    progress: Progress
+    progress: TrainingProgress
     checkpoint: Checkpoint
     _memories: Array
     _latest: tuple[Array, Array] | None = None
@@ -50,11 +50,11 @@ class Run:
         """From these weights, unless the checkpoint has got further."""
         state = TrainState.of(weights, averaged=True)
         if (saved := checkpoint.restored()) is None:
-            return cls(state, weights, Progress(), checkpoint, memories)
+            return cls(state, weights, TrainingProgress(), checkpoint, memories)
         progress, arrays = saved
         leaves = [arrays[str(place)] for place in range(len(arrays))]
         state, best, memories = jax.tree.unflatten(jax.tree.structure((state, weights, memories)), leaves)
-        return cls(jax.device_put(state), best, Progress(**progress), checkpoint, memories.copy())
+        return cls(jax.device_put(state), best, TrainingProgress(**progress), checkpoint, memories.copy())
 
     def memories(self) -> Array:
         """Each lane's recurrent state."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from playalike.clones import operations as op
-from playalike.clones.frames import Column
+from playalike.clones.frames import FrameColumn
 from playalike.clones.methods.style.crossings import MOST_CELLS, CrossingSearch, cross
 from playalike.clones.methods.style.habits import Input
 from playalike.clones.methods.style.survey import Survey
@@ -65,7 +65,7 @@ def crossed(survey: Survey, intents: Ints | None) -> Iterator[Input]:
     yield from (Input(op.show(crossing)) for crossing in search.crossings(fields))
 
 
-def find_map(survey: Survey) -> Column | None:
+def find_map(survey: Survey) -> FrameColumn | None:
     """The set-up, if any, that most changes where players go."""
     if (where := survey.positions()) is None:
         return None
@@ -74,7 +74,7 @@ def find_map(survey: Survey) -> Column | None:
     for axis in where[known].T:
         cells = cells * 16 + np.searchsorted(np.quantile(axis, np.linspace(0, 1, 9)[1:-1]), axis)
 
-    def information(column: Column) -> float:
+    def information(column: FrameColumn) -> float:
         maps = survey.levels(column.signal)[known]
         together = np.bincount(both := maps * 256 + cells)[both]
         return float(
@@ -90,15 +90,15 @@ def is_grid(survey: Survey) -> bool:
     return bool(names) and all(_cells(survey, survey.framing.locate(name)) for name in names)
 
 
-def _setups(survey: Survey) -> list[Column]:
+def _setups(survey: Survey) -> list[FrameColumn]:
     return [column for column in survey.useful(survey.framing.fixed) if not survey.names_matches(column)]
 
 
-def _quantiles(survey: Survey, column: Column, parts: int) -> Floats:
+def _quantiles(survey: Survey, column: FrameColumn, parts: int) -> Floats:
     return np.unique(np.quantile(survey.values(column), np.linspace(0, 1, parts + 1), method="nearest"))
 
 
-def _category(survey: Survey, column: Column) -> Operation | None:
+def _category(survey: Survey, column: FrameColumn) -> Operation | None:
     """A level for each value of a number that has a few whole ones."""
     values = np.unique(survey.values(column))
     if column.size or not 1 < len(values) <= MOST_CATEGORIES or (values % 1).any():
@@ -106,12 +106,12 @@ def _category(survey: Survey, column: Column) -> Operation | None:
     return op.bucket(column.signal, (values[:-1] + values[1:]) / 2)
 
 
-def _cells(survey: Survey, column: Column) -> Operation | None:
+def _cells(survey: Survey, column: FrameColumn) -> Operation | None:
     """A coordinate's levels, if it lies on a small grid."""
     return column.signal if 0 < column.size <= MOST_CATEGORIES else _category(survey, column)
 
 
-def _coarse(survey: Survey, column: Column) -> Operation:
+def _coarse(survey: Survey, column: FrameColumn) -> Operation:
     """In few enough levels to be crossed."""
     if column.size:
         return survey.tidied(column)
@@ -158,7 +158,7 @@ def _targets(survey: Survey, intents: Ints | None) -> Floats:
     return np.column_stack([every[place] == level for _, place, level in sorted(counted)[:MOST_TARGETS]])
 
 
-def _named_levels(column: Column, survey: Survey) -> tuple[tuple[int, ...], ...]:
+def _named_levels(column: FrameColumn, survey: Survey) -> tuple[tuple[int, ...], ...]:
     """An observation whose values are those of a control, such as the way one faces, hints at them."""
     code = survey.framing.code
     seen = code.spec.observations[column.index - survey.framing.observed.start]

@@ -5,11 +5,11 @@ import numpy as np
 from playalike.clones import operations as op
 from playalike.clones.dataset import Dataset
 from playalike.clones.features import Features
-from playalike.clones.frames import Column, Framing, comes_and_goes
+from playalike.clones.frames import FrameColumn, Framing, comes_and_goes
 from playalike.clones.methods.style.places import coordinates
 from playalike.clones.operations import Operation
 from playalike.core.arrays import Floats, Ints
-from playalike.core.geometry import Geometry
+from playalike.core.schema.geometry import Geometry
 
 FEW_LEVELS, MOST_LEVELS = 12, 160
 RARE = 5
@@ -39,7 +39,7 @@ class Survey:
         self.actions = sample.code.levels(self.played)
         self._levels: dict[Operation, Ints] = {}
 
-    def values(self, column: Column) -> Floats:
+    def values(self, column: FrameColumn) -> Floats:
         values: Floats = self.frames[:, column.index].astype(np.float64)
         return values.compress(~np.isnan(values))
 
@@ -57,12 +57,12 @@ class Survey:
         slots = self.framing.code.spec.lists[index].slots
         return self.frames[:, self.framing.lists[index]].reshape(len(self.frames), slots, -1)
 
-    def changes(self, column: Column) -> Floats:
+    def changes(self, column: FrameColumn) -> Floats:
         """The sizes of a number's changes from one decision to the next."""
         sizes = np.abs(np.diff(self.frames[:, column.index].astype(np.float64)))
         return np.compress(self.follows & (sizes > 0), sizes)
 
-    def useful(self, part: slice) -> list[Column]:
+    def useful(self, part: slice) -> list[FrameColumn]:
         """The columns that tell situations apart. A sample may miss a choice's other values."""
         return [
             column
@@ -75,7 +75,7 @@ class Survey:
             )
         ]
 
-    def tidied(self, column: Column) -> Operation:
+    def tidied(self, column: FrameColumn) -> Operation:
         """A number scaled, or a choice with its rare values merged."""
         values = self.values(column)
         if not column.size:
@@ -92,7 +92,7 @@ class Survey:
         table[kept] = np.arange(len(kept))
         return op.lookup(column.signal, table)
 
-    def names_matches(self, column: Column) -> bool:
+    def names_matches(self, column: FrameColumn) -> bool:
         """Whether a set-up is all but unique to each match, so that learning it would be memorising."""
         firsts = self._frames[self._rows[np.unique(self.stints, return_index=True)[1]], column.index]
         distinct = len(np.unique(firsts))

@@ -12,10 +12,10 @@ from playalike.clones.encoder import Encoder
 from playalike.clones.inputs import Inputs
 from playalike.clones.methods.style.batches import Batch, Call, Feed, Sequences
 from playalike.clones.methods.style.history_dropout import LAPSE_SHARES, Blanks
-from playalike.clones.methods.style.losses import CloningLoss, Constants, Step, log_losses
+from playalike.clones.methods.style.losses import CloningLoss, Constants, StepInputs, log_losses
 from playalike.clones.methods.style.network import Network
-from playalike.clones.methods.style.plan import Plan
-from playalike.clones.methods.style.run import Result, Run
+from playalike.clones.methods.style.plan import NetworkPlan
+from playalike.clones.methods.style.run import Result, TrainingRun
 from playalike.clones.methods.style.settings import StyleSettings
 from playalike.clones.streaming_dataset import StreamingDataset
 from playalike.core.arrays import Bools
@@ -53,7 +53,9 @@ VALIDATION_LANE = 256
 
 
 class Trainer:
-    def __init__(self, dataset: Dataset | StreamingDataset, plan: Plan, settings: StyleSettings) -> None:
+    def __init__(
+        self, dataset: Dataset | StreamingDataset, plan: NetworkPlan, settings: StyleSettings
+    ) -> None:
         self._dataset, self._settings, self._architecture = dataset, settings, plan.architecture
         self._network = Network(plan.architecture, plan.hints)
         self._feed = Feed(replace(dataset, code=plan.architecture.code), plan.architecture, plan.intents)
@@ -146,7 +148,7 @@ class Trainer:
 
     def _advance(
         self,
-        run: Run,
+        run: TrainingRun,
         call: Call,
         luck: tuple[Array, ...],
         lasso: Array,
@@ -158,7 +160,7 @@ class Trainer:
             batch=sequences.batch._replace(players=sequences.batch.players * named)
         )
         # This batch was made while the last one ran; waiting for its memories keeps more from piling up.
-        steps = Step(sequences, run.memories()[call.lanes], starts, lapses, lasso)
+        steps = StepInputs(sequences, run.memories()[call.lanes], starts, lapses, lasso)
         state, memories = train(CloningLoss(self._network), run.state, steps, constants, schedule)
         run.advance(state, call.lanes, memories)
 
@@ -169,13 +171,13 @@ class Trainer:
         centre = sample.batch.features.mean(axis=(0, 1, 2), dtype=np.float32) * used
         return {"centre": centre, "reach": used} | ({"reach.extras": used_extras} if len(used_extras) else {})
 
-    def _start(self, rows: int, reach: int, epochs: int) -> Run:
+    def _start(self, rows: int, reach: int, epochs: int) -> TrainingRun:
         dataset, settings = self._dataset, self._settings
         weights = self._network.initial(settings.width, settings.vector, len(dataset.players), self._rng)
         weights |= self._architecture.initial(self._rng)
         memories = np.zeros((STEPS_A_CALL * self._shape[2], self._architecture.state_width), np.float32)
         self._runs += 1
-        return Run.starting(
+        return TrainingRun.starting(
             weights, memories, dataset.checkpoints.of(dataset.mark, self._runs, rows, reach, epochs)
         )
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from playalike.core.shapes import Picture
 from playalike.games.tactics.picture import marks, panels, pieces, scenery
-from playalike.games.tactics.picture.view import HEIGHT, WIDTH, View
+from playalike.games.tactics.picture.view import HEIGHT, WIDTH, SeatView
+from playalike.shapes import Picture
 
 
 def draw(match: np.void, seat: int | None = None) -> Picture:
     """With no seat, as a spectator sees it."""
-    view = View(match, seat)
+    view = SeatView(match, seat)
     parts = (
         *scenery.ground(view),
         *scenery.buildings(view),

@@ -7,7 +7,6 @@ from functools import cache
 
 import numpy as np
 
-from playalike.core.shapes import Glow, Group, Ring, Shape
 from playalike.games.art import effects
 from playalike.games.art.colours import GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed
 from playalike.games.art.effects import disc, line, polygon
@@ -16,14 +15,15 @@ from playalike.games.tactics.arms import WEAPONS
 from playalike.games.tactics.geometry import RADIUS, hit_chance, is_clear, is_covered, to_building
 from playalike.games.tactics.lines import WATCHED_COSINE, open_run, sight
 from playalike.games.tactics.orders import PACE
-from playalike.games.tactics.picture.view import METRE, View, fan, in_picture, label
+from playalike.games.tactics.picture.view import METRE, SeatView, fan, in_picture, label
 from playalike.games.tactics.state import SQUAD
+from playalike.shapes import Glow, Group, Ring, Shape
 
 FLAME = "#ff8a2b"
 REACH_RAYS, WATCH_RAYS, RANGE_DOTS = 120, 41, 72
 
 
-def underfoot(view: View) -> Iterator[Shape | Group]:
+def underfoot(view: SeatView) -> Iterator[Shape | Group]:
     for index in view.standing:
         if view.units[index]["watching"]:
             yield _watched(view.area, view.units[index], SEAT_COLOURS[index // SQUAD])
@@ -31,7 +31,7 @@ def underfoot(view: View) -> Iterator[Shape | Group]:
         yield Group(f"selected {view.selected}", _choices(view, view.units[view.selected]))
 
 
-def overhead(view: View) -> Iterator[Shape]:
+def overhead(view: SeatView) -> Iterator[Shape]:
     for mark in view.log["traces"][: view.log["traced"]]:
         yield from _trace(view, mark)
     if view.selected is not None:
@@ -56,7 +56,7 @@ def _watched(area: int, unit: np.void, colour: str) -> Shape:
     return polygon([in_picture(corner) for corner in (place, *rim)], faded(colour, 0.17))
 
 
-def _choices(view: View, unit: np.void) -> Iterator[Shape]:
+def _choices(view: SeatView, unit: np.void) -> Iterator[Shape]:
     """How far it can walk; how far and still shoot; and the range of its weapon."""
     place, weapon, middle = complex(unit["place"]), WEAPONS[unit["weapon"]], in_picture(unit["place"])
     run, dot_colour = cache(lambda way: open_run(view.board, place, way)), faded(GOLD, 0.8)
@@ -72,7 +72,7 @@ def _reach(place: complex, run: Callable[[complex], float], farthest: float) -> 
     return fan(place, lambda way: min(farthest, run(way)), REACH_RAYS, faded(WHITE, 0.2))
 
 
-def _chances(view: View, unit: np.void) -> Iterator[Shape]:
+def _chances(view: SeatView, unit: np.void) -> Iterator[Shape]:
     weapon, place = WEAPONS[unit["weapon"]], unit["place"]
     for foe in (view.units[index]["place"] for index in view.standing if index // SQUAD != view.mover):
         if abs(foe - place) - RADIUS <= weapon["range"] and is_clear(view.area, place, foe):
@@ -82,7 +82,7 @@ def _chances(view: View, unit: np.void) -> Iterator[Shape]:
             )
 
 
-def _trace(view: View, mark: np.void) -> Iterator[Shape]:
+def _trace(view: SeatView, mark: np.void) -> Iterator[Shape]:
     """Shots and blasts are heard by all. A throw or a jump would give away an enemy who is out of sight."""
     start, end, colour = in_picture(mark["start"]), in_picture(mark["end"]), SEAT_COLOURS[mark["seat"]]
     if mark["kind"] == state.TRACER:

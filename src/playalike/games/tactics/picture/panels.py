@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from playalike.core.game import NO_SEAT
-from playalike.core.shapes import Name, Shape
 from playalike.games.art.colours import GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed
 from playalike.games.art.effects import disc
 from playalike.games.tactics.arms import GADGET_NAMES, WEAPON_NAMES, WEAPONS
 from playalike.games.tactics.maps import MAPS, PLANS
 from playalike.games.tactics.picture.pieces import health_bar
-from playalike.games.tactics.picture.view import CORNER, FIELD, HEIGHT, MIDDLE, WIDTH, View, box, label
+from playalike.games.tactics.picture.view import CORNER, FIELD, HEIGHT, MIDDLE, WIDTH, SeatView, box, label
 from playalike.games.tactics.state import ACTION_POINTS, DECISIONS, HEALTH, SEATS, SQUAD, TURNS
+from playalike.shapes import Name, Shape
 
 NIGHT, CARD, SOFT = "#11152a", "#222a4a", "#9aa3c7"
 CARD_SIZE, CARD_GAP = 23.4 + 19.35j, 1.2
@@ -25,7 +25,7 @@ def card_corner(index: int) -> complex:
     return complex(x, CORNER.imag + index % SQUAD * (CARD_SIZE.imag + CARD_GAP))
 
 
-def around(view: View) -> Iterator[Shape]:
+def around(view: SeatView) -> Iterator[Shape]:
     # These also hide whatever spills over the field's edge.
     far = CORNER + FIELD
     yield from (box(complex(x, 0), complex(CORNER.real, HEIGHT), NIGHT) for x in (0, far.real))
@@ -42,7 +42,7 @@ def around(view: View) -> Iterator[Shape]:
     yield from _ending(view) if view.is_over else _turn(view)
 
 
-def _card(view: View, index: int, kit: str) -> Iterator[Shape]:
+def _card(view: SeatView, index: int, kit: str) -> Iterator[Shape]:
     unit, corner, colour = view.units[index], card_corner(index), SEAT_COLOURS[index // SQUAD]
     top, is_out = corner + CARD_SIZE.real / 2, unit["health"] == 0
     yield box(corner, CARD_SIZE, GOLD if index == view.selected else NIGHT, 1.5, 0.35)
@@ -76,7 +76,7 @@ def _secrets(unit: np.void, corner: complex) -> Iterator[Shape]:
     yield label(top + 17.6j, " · ".join(carried), 1.5, mixed(GOLD, WHITE, 0.4))
 
 
-def _turn(view: View) -> Iterator[Shape]:
+def _turn(view: SeatView) -> Iterator[Shape]:
     board, colour = view.board, SEAT_COLOURS[view.mover]
     words = [f"TURN {board['turns'] // SEATS + 1} OF {TURNS}"]
     if view.seat is not None:
@@ -96,7 +96,7 @@ def _turn(view: View) -> Iterator[Shape]:
         )
 
 
-def _ending(view: View) -> Iterator[Shape]:
+def _ending(view: SeatView) -> Iterator[Shape]:
     winner = int(view.board["winner"])
     yield label(MIDDLE - 12j, "DRAW" if winner == NO_SEAT else ENDINGS[view.board["ending"]], 9, GOLD, INK)
     if winner != NO_SEAT:

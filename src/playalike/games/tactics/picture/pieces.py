@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from playalike.core.shapes import Glow, Group, Ring, Shape
 from playalike.games.art.colours import DANGER, GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed, shaded
 from playalike.games.art.effects import disc, gauge, line, polygon
 from playalike.games.tactics.arms import WEAPONS
 from playalike.games.tactics.maps import PROPS
 from playalike.games.tactics.orders import TRIP_RADIUS
-from playalike.games.tactics.picture.view import METRE, SHADOW, View, box, in_picture, label
+from playalike.games.tactics.picture.view import METRE, SHADOW, SeatView, box, in_picture, label
 from playalike.games.tactics.state import BARREL, GENERATOR, HEALTH, MINES, OBJECT_KINDS, SEATS, SQUAD
+from playalike.shapes import Glow, Group, Ring, Shape
 
 HEALTHY, STEEL, SHIELD, SKIN, RUST = "#6fdc6f", "#c3ccd9", "#7de3ff", "#e8b48a", "#f07f1d"
 LOW_HEALTH = 0.3
@@ -22,7 +22,7 @@ def health_bar(corner: complex, size: complex, share: float, lately: float = 0) 
     return gauge(corner, size, share, DANGER if share < LOW_HEALTH else HEALTHY, lately=lately)
 
 
-def objects(view: View) -> Iterator[Shape]:
+def objects(view: SeatView) -> Iterator[Shape]:
     for index, thing in enumerate(view.board["objects"]):
         place = in_picture(thing["place"])
         if index >= PROPS:
@@ -51,7 +51,7 @@ def objects(view: View) -> Iterator[Shape]:
             )
 
 
-def units(view: View) -> Iterator[Shape | Group]:
+def units(view: SeatView) -> Iterator[Shape | Group]:
     for index in view.shown:
         # A place of nothing is that of a unit that was never in the squad.
         if index not in view.standing and view.units[index]["place"]:

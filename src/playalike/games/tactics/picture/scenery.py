@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 import numpy as np
 
 from playalike.core.game import NO_SEAT
-from playalike.core.shapes import Glow, Group, Oval, Ring, Shape
 from playalike.games.art.colours import INK, SEAT_COLOURS, WHITE, faded, mixed, shaded
 from playalike.games.art.effects import disc, line, polygon
 from playalike.games.tactics import maps
@@ -17,13 +16,14 @@ from playalike.games.tactics.picture.view import (
     FIELD,
     METRE,
     SHADOW,
-    View,
+    SeatView,
     box,
     fan,
     in_picture,
     label,
 )
 from playalike.games.tactics.state import SQUAD
+from playalike.shapes import Glow, Group, Oval, Ring, Shape
 
 GROUNDS = ("#8fae6b", "#b9ad95", "#9aa3a8", "#cdb27c")
 ROOFS = ("#b5654a", "#8a7396", "#4f8290", "#8c7a5c")
@@ -31,7 +31,7 @@ FOG, STONE, TIMBER, PORTALS = "#1b2138", "#d9d6cc", "#f1d08a", ("#a855f7", "#14c
 FOGGED, RAYS = 0.52, 240
 
 
-def ground(view: View) -> Iterator[Shape | Group]:
+def ground(view: SeatView) -> Iterator[Shape | Group]:
     yield box(CORNER, FIELD, mixed(GROUNDS[view.area], FOG, FOGGED))
     for index in _lookers(view):
         yield _lit(view.area, index, complex(view.units[index]["place"]))
@@ -45,7 +45,7 @@ def ground(view: View) -> Iterator[Shape | Group]:
         yield line(middle + 2j, middle - 3j, 0.2, INK)
 
 
-def buildings(view: View) -> Iterator[Shape | Group]:
+def buildings(view: SeatView) -> Iterator[Shape | Group]:
     lookers = [view.units[index]["place"] for index in _lookers(view)]
     blocks = maps.BLOCKS[view.area, : maps.BUILDING_COUNTS[view.area]].tolist()
     middles = [complex(left + right, bottom + top) / 2 for left, right, bottom, top, _ in blocks]
@@ -55,7 +55,7 @@ def buildings(view: View) -> Iterator[Shape | Group]:
     yield _links(view.area)
 
 
-def _lookers(view: View) -> list[int]:
+def _lookers(view: SeatView) -> list[int]:
     return [index for index in view.standing if view.knows(index // SQUAD)]
 
 

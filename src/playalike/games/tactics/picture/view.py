@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from playalike.core.shapes import Box, Label, Polygon
 from playalike.games.art.effects import polygon
 from playalike.games.tactics.lines import is_seen
 from playalike.games.tactics.maps import HALF_LENGTH, HALF_WIDTH
 from playalike.games.tactics.state import SQUAD, UNDECIDED, UNITS
+from playalike.shapes import Box, Label, Polygon
 
 WIDTH, HEIGHT, METRE = 160, 90, 4.5
 MIDDLE = complex(WIDTH / 2, 48.2)
@@ -19,7 +19,7 @@ CORNER = MIDDLE - FIELD / 2
 SHADOW = 0.5 + 0.8j
 
 
-class View:
+class SeatView:
     """Once a match is over, nothing is hidden."""
 
     def __init__(self, match: np.void, seat: int | None) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from playalike.core.errors import InputError, Note
 from playalike.core.plays import Plays
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, Sheet
+from playalike.io.options import LogOptions
 from playalike.io.readers.registry import importing_extra
+from playalike.io.sheet import Format, Sheet
 
 DATA, METADATA = "main_data.hdf5", "metadata.json"
 OWN_KEY = "playalike"

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playalike.core.errors import InputError, Note, counted
-from playalike.formats.sheet import NotALogError
 from playalike.io import limits
 from playalike.io.readers.minari import OWN_KEY
+from playalike.io.sheet import NotALogError
 
 STEPS = f"infos/{OWN_KEY}_step"
 MOST_CHUNKS = 65_536

@@ -12,19 +12,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playalike.core.columns import dtype_of
+from playalike.core.encoding.columns import dtype_of
 from playalike.core.errors import InputError, Note, listing
 from playalike.core.spec import Choice, Field, Role, Sensor, Spec
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
 from playalike.io import limits
 from playalike.io.codes import branch, codes
+from playalike.io.options import LogOptions
 from playalike.io.readers import solo
 from playalike.io.readers.frames import check_distinct
 from playalike.io.readers.minari import DATA, metadata
 from playalike.io.readers.minari.hdf5 import STEPS, Episode, episodes_in
 from playalike.io.readers.minari.metadata import Metadata
 from playalike.io.readers.spreading import column_of
+from playalike.io.sheet import Sheet
 
 Arrays = dict[str, NDArray[Any]]
 _ROLES: dict[str, Role] = {"observations": "obs", "actions": "act"}

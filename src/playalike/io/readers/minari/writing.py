@@ -14,8 +14,8 @@ from minari.data_collector import EpisodeBuffer  # type: ignore[import-untyped]
 from minari.dataset.minari_storage import MinariStorage  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
+from playalike._util.files import staging
 from playalike.core.errors import InputError, Note
-from playalike.core.files import staging
 from playalike.core.plays import Plays
 from playalike.io.codes import branch_size
 from playalike.io.readers.minari import DATA, OWN_KEY

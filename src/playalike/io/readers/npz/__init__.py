@@ -2,8 +2,8 @@
 
 import re
 
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, Sheet
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Format, Sheet
 
 
 def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:

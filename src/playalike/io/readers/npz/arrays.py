@@ -22,7 +22,7 @@ _DAMAGE = (*archives.DAMAGE, EOFError, SyntaxError, TokenError, TypeError)
 
 
 @dataclass
-class Contents:
+class NpzContents:
     arrays: Arrays = field(default_factory=dict)
     """By their names, with dots for slashes."""
     images: list[str] = field(default_factory=list)
@@ -30,7 +30,7 @@ class Contents:
     empty: list[str] = field(default_factory=list)
 
 
-def load_arrays(name: str, content: bytes) -> Contents:
+def load_arrays(name: str, content: bytes) -> NpzContents:
     try:
         with archives.open_zip(name, content) as archive:
             contents, entries = _survey(name, archive)
@@ -56,9 +56,9 @@ def unpacked_bytes(content: bytes) -> int:
         return 0
 
 
-def _survey(name: str, archive: zipfile.ZipFile) -> tuple[Contents, dict[str, zipfile.ZipInfo]]:
+def _survey(name: str, archive: zipfile.ZipFile) -> tuple[NpzContents, dict[str, zipfile.ZipInfo]]:
     """What is left out, and the entries that are to be loaded."""
-    contents, entries = Contents(), {}
+    contents, entries = NpzContents(), {}
     for entry in archives.list_files(name, archive):
         if entry.filename.endswith(".npy"):
             key = literal(entry.filename.removesuffix(".npy").replace("/", "."))

@@ -9,16 +9,16 @@ import numpy as np
 import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import NotALogError, Sheet
 from playalike.io import limits
 from playalike.io.names import matching
+from playalike.io.options import LogOptions
 from playalike.io.readers import solo
 from playalike.io.readers.frames import check_distinct
 from playalike.io.readers.npz import roles
-from playalike.io.readers.npz.arrays import Array, Arrays, Contents, load_arrays
+from playalike.io.readers.npz.arrays import Array, Arrays, NpzContents, load_arrays
 from playalike.io.readers.npz.layout import Steps, cut_unfilled, join_groups, lay_out, read_flags
 from playalike.io.readers.npz.roles import find, find_group
+from playalike.io.sheet import NotALogError, Sheet
 from playalike.io.sources.archives import folder_name
 
 _BOOKKEEPING: tuple[str, ...] = (
@@ -69,7 +69,7 @@ def _no_steps(name: str) -> InputError:
     return InputError(f"{name} holds no steps. Check that the play was saved.")
 
 
-def _check_no_objects(name: str, contents: Contents, options: LogOptions) -> None:
+def _check_no_objects(name: str, contents: NpzContents, options: LogOptions) -> None:
     needed = [key for key in contents.objects if solo.is_named(key, options)]
     needed += [] if options.action else find_group(contents.objects, roles.ACTIONS)
     needed += [] if options.observe else find_group(contents.objects, roles.OBSERVATIONS)
@@ -137,7 +137,7 @@ def _is_one_hot(array: Array) -> bool:
     return bool(((array == 1).sum(axis=1) == 1).all() and ((array != 0).sum(axis=1) == 1).all())
 
 
-def _make_sheet(name: str, steps: Steps, contents: Contents, options: LogOptions) -> Sheet:
+def _make_sheet(name: str, steps: Steps, contents: NpzContents, options: LogOptions) -> Sheet:
     arrays = {
         key: array
         for key, array in steps.arrays.items()

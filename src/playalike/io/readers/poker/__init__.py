@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import File, Format, Sheet
+from playalike.io.options import LogOptions
 from playalike.io.readers.registry import importing_extra
 from playalike.io.readers.text import opening
+from playalike.io.sheet import File, Format, Sheet
 
 
 def _read_many(files: Sequence[File], options: LogOptions) -> list[Sheet]:

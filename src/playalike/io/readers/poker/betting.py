@@ -19,7 +19,7 @@ _BROKEN_RULES = (ValueError, ArithmeticError, LookupError, AssertionError)
 
 
 @dataclass
-class Decision:
+class BettingDecision:
     seat: int
     seen: dict[str, Any]
     legal: list[str]
@@ -34,7 +34,7 @@ class Decision:
 
 @dataclass
 class Played:
-    decisions: list[Decision] = field(default_factory=list)
+    decisions: list[BettingDecision] = field(default_factory=list)
     winnings: list[float | None] = field(default_factory=list)
     """Each seat's chips at the end less those at the start, where they are known."""
 
@@ -83,7 +83,7 @@ def _winnings(hand: HandHistory, state: State) -> list[float | None]:
     return [float(payoff) if is_settled else None for payoff in state.payoffs]
 
 
-def _facing(state: State, earlier: list[Decision], big_blind: float) -> Decision | None:
+def _facing(state: State, earlier: list[BettingDecision], big_blind: float) -> BettingDecision | None:
     """The decision that is due, from nothing but the actor's own cards and what the whole table sees."""
     if (seat := state.actor_index) is None:
         return None
@@ -114,7 +114,7 @@ def _facing(state: State, earlier: list[Decision], big_blind: float) -> Decision
         seen["edge"] = seen["equity"] ** len(rivals) - seen["pot_odds"]
         seen["edge_against_strong"] = seen["equity_against_strong"] - seen["pot_odds"]
     legal = [FOLD, CALL] + [RAISE] * state.can_complete_bet_or_raise_to()
-    return Decision(seat, seen, legal, float(max(state.bets)), pot + price)
+    return BettingDecision(seat, seen, legal, float(max(state.bets)), pot + price)
 
 
 def _position(seat: int, players: int) -> str:
@@ -123,7 +123,7 @@ def _position(seat: int, players: int) -> str:
     return blinds[seat] if seat < len(blinds) else late[0] if late else "early"
 
 
-def _betting_so_far(seat: int, street: str, earlier: list[Decision]) -> dict[str, Any]:
+def _betting_so_far(seat: int, street: str, earlier: list[BettingDecision]) -> dict[str, Any]:
     raises = [decision for decision in earlier if decision.move == RAISE]
     now = [decision.move for decision in earlier if decision.seen["street"] == street]
     since_raise = now[::-1][: now[::-1].index(RAISE)] if RAISE in now else now

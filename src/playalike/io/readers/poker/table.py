@@ -12,14 +12,14 @@ from typing import Any
 import polars as pl
 from pokerkit import HandHistory
 
+from playalike._util.parallel import parallel_map
+from playalike._util.progress import stage
 from playalike.core.errors import InputError, Note, counted
-from playalike.core.parallel import spread
-from playalike.core.progress import stage
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import File, Sheet
+from playalike.io.options import LogOptions
 from playalike.io.readers.poker.betting import played
 from playalike.io.readers.poker.notation import BadHandError, hand_of, passages
 from playalike.io.readers.text import decode
+from playalike.io.sheet import File, Sheet
 from playalike.io.sources.compression import bare
 
 _ROWS_AT_ONCE = 10_000
@@ -31,7 +31,7 @@ def sheet_of_hands(files: Sequence[File], options: LogOptions) -> Sheet:
     name = files[0].name if len(files) == 1 else _shared_folder(files)
     hands, batches = _Hands(options), _batches(files)
     with stage("Reading poker hands") if len(batches) > 1 else nullcontext(None) as report:
-        for more in spread(partial(_read, options), batches, report=report):
+        for more in parallel_map(partial(_read, options), batches, report=report):
             hands.extend(more)
     table = hands.table(name)
     text = frozenset(column.name for column in table if column.dtype == pl.String)

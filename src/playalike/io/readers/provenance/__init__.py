@@ -6,8 +6,8 @@ from pathlib import Path
 
 from playalike.core.errors import Note
 from playalike.core.plays import Plays
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, Sheet
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Format, Sheet
 
 _OPENING = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s]*(<[?!].*)?(<|<!DOCTYPE\s+)provenancedata\b", re.DOTALL)
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from playalike.core import event_log
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
+from playalike.io.options import LogOptions
 from playalike.io.readers.provenance import values
 from playalike.io.readers.provenance.graph import AGENT, Graph, spread
 from playalike.io.readers.provenance.layout import INPUT
 from playalike.io.readers.provenance.timeline import INFLUENCE
+from playalike.io.sheet import Sheet
 
 LABEL = "act.activity"
 _INPUT = rf"^(.+?)[_ ]?{INPUT}(\.[xyzw])?$"

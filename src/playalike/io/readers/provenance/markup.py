@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from playalike._util.files import replacing
 from playalike.core.errors import Note
-from playalike.core.files import replacing
 from playalike.io import limits
 from playalike.io.readers.provenance.graph import ATTRIBUTE_TAGS, EDGE_TAGS, ROOT, VERTEX_TAGS, Graph
 

@@ -11,7 +11,7 @@ _STEP = ("episode", "step")
 _LEAST_PAID_SHARE = 0.5
 
 
-class Outcomes(NamedTuple):
+class GraphOutcomes(NamedTuple):
     events: pl.DataFrame
     """`event` (a place in this table), `row`, `episode`, `step`, `id`, `kind`, `seat` and `cause`; then
     `caused_by`, the cause's place, and the `reward` that the event brought its own seat."""
@@ -20,7 +20,7 @@ class Outcomes(NamedTuple):
     `event` that brought it, if one did."""
 
 
-def outcomes_of(plays: Plays) -> Outcomes:
+def outcomes_of(plays: Plays) -> GraphOutcomes:
     table = plays.table
     kept = event_log.by_row(table)
     events = table.select(_STEP)[kept["row"]].hstack(kept).sort(*_STEP, "id").with_row_index("event")
@@ -37,7 +37,9 @@ def outcomes_of(plays: Plays) -> Outcomes:
     )
     events = events.join(causes, on=["episode", "cause"], how="left", maintain_order="left")
     brought = rewards.select("event", "seat", "reward")
-    return Outcomes(events.join(brought, on=["event", "seat"], how="left", maintain_order="left"), rewards)
+    return GraphOutcomes(
+        events.join(brought, on=["event", "seat"], how="left", maintain_order="left"), rewards
+    )
 
 
 def _paying(events: pl.DataFrame, rewards: pl.DataFrame) -> pl.DataFrame:

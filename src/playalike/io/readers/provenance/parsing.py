@@ -8,11 +8,11 @@ from xml.parsers import expat
 import polars as pl
 
 from playalike.core.errors import InputError, Note, counted
-from playalike.formats.sheet import NotALogError
 from playalike.io import limits
 from playalike.io.normalize.rows import quoted
 from playalike.io.readers.provenance.graph import ATTRIBUTE_TAGS, EDGE_TAGS, ROOT, VERTEX_TAGS, Graph
 from playalike.io.readers.provenance.markup import ESCAPES
+from playalike.io.sheet import NotALogError
 
 RECORD_BYTES = 4 * 1024**2
 """The most from the end of one vertex or edge to the end of the next, which bounds any text or tag."""

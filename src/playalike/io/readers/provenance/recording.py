@@ -8,7 +8,6 @@ from pathlib import Path
 
 import polars as pl
 
-from playalike.core import registry
 from playalike.core.errors import Note, listing
 from playalike.core.event_log import EVENT_LOG
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS, Plays
@@ -17,6 +16,7 @@ from playalike.io.readers.provenance import layout
 from playalike.io.readers.provenance.graph import ACTIVITY, AGENT, ENTITY, NEUTRAL, OBJECT, Graph
 from playalike.io.readers.provenance.markup import write_graphs
 from playalike.io.readers.provenance.outcomes import outcomes_of
+from playalike.sim import registry
 
 _ROWS_AT_ONCE = 20_000
 _STINT = ("episode", "seat")

@@ -5,12 +5,12 @@ import polars as pl
 
 from playalike.core import event_log
 from playalike.core.errors import InputError, check_version
-from playalike.formats.sheet import Sheet
 from playalike.io import limits
 from playalike.io.readers.description import with_description
 from playalike.io.readers.provenance import layout
 from playalike.io.readers.provenance.graph import ACTIVITY, AGENT, OBJECT, Graph, spread
 from playalike.io.readers.provenance.markup import restored
+from playalike.io.sheet import Sheet
 
 
 def is_ours(graph: Graph) -> bool:

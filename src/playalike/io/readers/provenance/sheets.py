@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from playalike.core.errors import Note, counted
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Sheet
+from playalike.io.options import LogOptions
 from playalike.io.readers.provenance.decisions import decision_sheet
 from playalike.io.readers.provenance.graph import ACTIVITY, Graph
 from playalike.io.readers.provenance.merging import parts
@@ -15,6 +14,7 @@ from playalike.io.readers.provenance.parsing import parse
 from playalike.io.readers.provenance.recreating import is_ours, recorded_sheet
 from playalike.io.readers.provenance.timeline import timeline
 from playalike.io.reading import NO_DECISIONS
+from playalike.io.sheet import Sheet
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from playalike.core.errors import InputError, Note
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import File, Format, Sheet
+from playalike.io.options import LogOptions
 from playalike.io.readers.slippi.decisions import sheet_of_replay
 from playalike.io.readers.slippi.decoding import Decoder, decoder
 from playalike.io.readers.slippi.events import SIGNATURE, mended
+from playalike.io.sheet import File, Format, Sheet
 
 
 def _read_many(files: Sequence[File], options: LogOptions) -> list[Sheet]:

@@ -6,8 +6,8 @@ from unicodedata import normalize
 import polars as pl
 
 from playalike.core.errors import InputError, Note
-from playalike.formats.sheet import Sheet
 from playalike.io.readers.slippi.decoding import Port, Replay
+from playalike.io.sheet import Sheet
 from playalike.io.sources.compression import bare
 
 FIRST_FRAME, FRAMES_A_SECOND = -123, 60

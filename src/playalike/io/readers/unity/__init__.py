@@ -6,8 +6,8 @@ from pathlib import Path
 
 from playalike.core.errors import Note
 from playalike.core.plays import Plays
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Format, Sheet
+from playalike.io.options import LogOptions
+from playalike.io.sheet import Format, Sheet
 
 _OPENING = re.compile(
     rb"(?=[\x02-\x20][\x08\x12])"  # The header's length, and the tag of its version or its name.

@@ -19,29 +19,29 @@ FAR_BETTER = 3.0
 FEWEST_FORBIDDEN = 3
 
 
-class Verdict(NamedTuple):
+class AlignmentVerdict(NamedTuple):
     alignment: str
     reason: str
 
 
-def detect(demo: Demonstration) -> Verdict:
+def detect(demo: Demonstration) -> AlignmentVerdict:
     if demo.is_ours:
-        return Verdict(SAME, "playalike wrote the file")
+        return AlignmentVerdict(SAME, "playalike wrote the file")
     marked = _by_marks(demo)
     if (shown := _by_masks(demo) or _by_effects(demo)) is None:
-        return Verdict(marked.alignment, f"the play does not show which, but {marked.reason}")
+        return AlignmentVerdict(marked.alignment, f"the play does not show which, but {marked.reason}")
     link = "and" if shown.alignment == marked.alignment else "although"
-    return Verdict(shown.alignment, f"{shown.reason}, {link} {marked.reason}")
+    return AlignmentVerdict(shown.alignment, f"{shown.reason}, {link} {marked.reason}")
 
 
-def _by_marks(demo: Demonstration) -> Verdict:
+def _by_marks(demo: Demonstration) -> AlignmentVerdict:
     if demo.ends_with_header:
-        return Verdict(NEXT, "the file ends as Unity's recorder leaves it")
+        return AlignmentVerdict(NEXT, "the file ends as Unity's recorder leaves it")
     if not demo.has_action[-1] and demo.has_action[0]:
-        return Verdict(SAME, "the last record has no action, as in files of early releases")
+        return AlignmentVerdict(SAME, "the last record has no action, as in files of early releases")
     if demo.is_early:
-        return Verdict(SAME, "the file is from an early release")
-    return Verdict(NEXT, "Unity's recorder writes each action a record late")
+        return AlignmentVerdict(SAME, "the file is from an early release")
+    return AlignmentVerdict(NEXT, "Unity's recorder writes each action a record late")
 
 
 def _pairs(demo: Demonstration) -> Ints:
@@ -50,7 +50,7 @@ def _pairs(demo: Demonstration) -> Ints:
     return np.flatnonzero(sound[:-1] & sound[1:])[:MOST_PAIRS]
 
 
-def _by_masks(demo: Demonstration) -> Verdict | None:
+def _by_masks(demo: Demonstration) -> AlignmentVerdict | None:
     """Nobody chooses what is forbidden."""
     sizes = np.array(demo.branches, int)
     starts, broken = np.cumsum(sizes) - sizes, {SAME: 0, NEXT: 0}
@@ -62,10 +62,12 @@ def _by_masks(demo: Demonstration) -> Verdict | None:
     right, wrong = sorted(broken, key=broken.__getitem__)
     if broken[right] or broken[wrong] < FEWEST_FORBIDDEN:
         return None
-    return Verdict(right, f"the other way {broken[wrong]:,} actions would be ones that their masks forbid")
+    return AlignmentVerdict(
+        right, f"the other way {broken[wrong]:,} actions would be ones that their masks forbid"
+    )
 
 
-def _by_effects(demo: Demonstration) -> Verdict | None:
+def _by_effects(demo: Demonstration) -> AlignmentVerdict | None:
     """An action changes the observation that it was chosen on."""
     pairs = _pairs(demo)
     controls, now, then = _signals(demo, pairs)
@@ -83,7 +85,7 @@ def _by_effects(demo: Demonstration) -> Verdict | None:
     signal, observation = np.unravel_index(shares[right].argmax(), shares[right].shape)
     seen = [name for sensor in demo.sensors for name in sensor.observations][observation]
     effect = f'"{demo.controls[controls[signal]]}" there explains {best:.0%} of the change in "{seen}"'
-    return Verdict(right, f"{effect} ({shares[wrong][signal, observation]:.0%} the other way)")
+    return AlignmentVerdict(right, f"{effect} ({shares[wrong][signal, observation]:.0%} the other way)")
 
 
 def _signals(demo: Demonstration, pairs: Ints) -> tuple[list[int], Floats, Floats]:

@@ -8,12 +8,12 @@ import polars as pl
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError, Note, listing
 from playalike.core.spec import Choice, Spec
-from playalike.formats.options import LogOptions
-from playalike.formats.sheet import Fault, Sheet
+from playalike.io.options import LogOptions
 from playalike.io.readers import solo
 from playalike.io.readers.parquet import IMAGE_PREFIX
 from playalike.io.readers.unity.alignment import NEXT, SAME, detect
 from playalike.io.readers.unity.demonstration import Demonstration, parse
+from playalike.io.sheet import Fault, Sheet
 
 GROUP_REWARD = "after.group_reward"
 _SHARE_CHOSEN_ANEW = 0.25

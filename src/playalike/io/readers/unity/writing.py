@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from playalike._util.files import replacing
 from playalike.core.arrays import Bools
 from playalike.core.errors import Note
-from playalike.core.files import replacing
 from playalike.core.plays import Plays
 from playalike.core.spec import Field, Sensor
 from playalike.io.codes import branch, branch_size

@@ -1,0 +1,1 @@
+"""Storage, parallel work and progress: nothing about games."""

@@ -1,0 +1,104 @@
+"""Files that may be at an fsspec URL. The rest of the code sees local copies and local scratch files.
+
+`Path("s3://a/b")` is `s3:/a/b`, and a command's arguments are such paths, so that form is a URL here too.
+"""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, TypeAlias
+
+from playalike.core.errors import InputError
+
+if TYPE_CHECKING:
+    from playalike._util.remote import Remote
+
+Place: TypeAlias = str | os.PathLike[str]
+
+_SCHEME = r"[a-zA-Z][a-zA-Z0-9+_-]+"
+"""Two letters at least, since one is a Windows drive."""
+_URL = re.compile(rf"(?:{_SCHEME}::)*{_SCHEME}:(?:/|$)")
+_SHORTENED = re.compile(rf"(^|::)({_SCHEME}):(?:/(?!/)|$)")
+_HOSTLESS = ("file", "local")
+_LOGIN = re.compile(rf"({_SCHEME}:/+)([^/\s:]*:\S*|[^/\s]+)@")
+_QUERY = re.compile(rf"({_SCHEME}:/[^\s?]*)\?(\S*=\S*)")
+
+
+def url_of(place: Place) -> str | None:
+    """The URL as it was typed, or None for a local path."""
+    text = place.as_posix() if isinstance(place, PurePath) else os.fspath(place)
+    if not _URL.match(text):
+        return None
+    return _SHORTENED.sub(lambda part: f"{part[1]}{part[2]}://{'/' * (part[2] in _HOSTLESS)}", text)
+
+
+def is_url(place: Place) -> bool:
+    return url_of(place) is not None
+
+
+def shown(place: Place, absolute: bool = False) -> str:
+    """For a message or a result: a URL is without its credentials."""
+    if (url := url_of(place)) is not None:
+        # Here the URL's end is known, so a password may have spaces.
+        return without_credentials(url.replace(" ", "\0")).replace("\0", " ")
+    return str(Path(place).resolve() if absolute else Path(place))
+
+
+def without_credentials(text: str) -> str:
+    """Any text, with the login and the query of each URL in it starred out."""
+    return _QUERY.sub(r"\1?***", _LOGIN.sub(r"\1***@", text))
+
+
+def inside(folder: Place, name: str) -> Place:
+    if (url := url_of(folder)) is None:
+        return Path(folder) / name
+    # In a chain such as zip://a::s3://b, the first link is the one that has our files.
+    first, chained, rest = url.partition("::") if "://" in url.partition("::")[0] else (url, "", "")
+    path, asks, query = first.partition("?")
+    return f"{path.removesuffix('/')}/{name}{asks}{query}{chained}{rest}"
+
+
+def local(place: Place, why: str = "this must be on a local disk") -> Path:
+    if is_url(place):
+        raise InputError(f"{shown(place)} is a URL, and {why}. Name a local path.")
+    return Path(place)
+
+
+def remote(place: Place) -> "Remote":
+    """A URL's file system, or that of a local path."""
+    from playalike._util.remote import Remote
+
+    return Remote(url_of(place) or f"file://{Path(place).absolute().as_posix()}")
+
+
+@contextmanager
+def fetched(place: Place) -> Iterator[Path]:
+    """A local copy under the same name, to be read within the block. A local path is given back as it is.
+
+    A file gives a file. A folder gives a folder, and so does a glob: the last one before its wildcards.
+    """
+    if not is_url(place):
+        yield Path(place)
+        return
+    with tempfile.TemporaryDirectory(prefix="playalike-") as scratch:
+        yield remote(place).fetch(Path(scratch))
+
+
+@contextmanager
+def uploading(place: Place) -> Iterator[Path]:
+    """A local path of the same name, for a file or a folder that goes to the URL if the block ends well.
+
+    Each file appears whole. A local path is given back as it is.
+    """
+    if not is_url(place):
+        yield Path(place)
+        return
+    target = remote(place)
+    with tempfile.TemporaryDirectory(prefix="playalike-") as scratch:
+        yield (made := Path(scratch) / target.name)
+        for file in sorted(made.rglob("*")) if made.is_dir() else [made]:
+            if file.is_file():
+                target.at(*file.relative_to(made).parts).put(file)

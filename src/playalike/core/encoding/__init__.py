@@ -1,0 +1,1 @@
+"""Between the log form of values and the array form."""

@@ -1,0 +1,1 @@
+"""Finding, renaming and erasing the people in a log."""

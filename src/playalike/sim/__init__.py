@@ -1,0 +1,1 @@
+"""Playing matches: the loop, replay, conformance, pictures and adapters."""
