@@ -9,10 +9,10 @@ from skirmish import GAME, LANE, Skirmish
 import playalike
 from playalike.bots.search import TakesPrior
 from playalike.core.agent import Agents, Player, Policy, Seat
-from playalike.games.tactics import bot_facts
 from playalike.games.tactics.bot import SearchBot
-from playalike.games.tactics.bot_atlas import FAR, atlas_of
-from playalike.games.tactics.bot_orders import DUTIES
+from playalike.games.tactics.bot import facts as bot_facts
+from playalike.games.tactics.bot.atlas import FAR, atlas_of
+from playalike.games.tactics.bot.orders import DUTIES
 from playalike.games.tactics.maps import MAPS, POINT_PLACES
 from playalike.games.tactics.state import DECISIONS, END, ORDERS
 

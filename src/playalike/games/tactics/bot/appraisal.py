@@ -4,7 +4,7 @@ import numpy as np
 
 from playalike.core.jit import compiled
 from playalike.games.tactics import arms, maps
-from playalike.games.tactics.bot_atlas import (
+from playalike.games.tactics.bot.atlas import (
     BLAST_CHANCE,
     COVERED,
     MOST_SPOTS,
@@ -12,7 +12,7 @@ from playalike.games.tactics.bot_atlas import (
     fares_from,
     nearest_spot,
 )
-from playalike.games.tactics.bot_facts import FIRST_POINT, GENERATORS, GOALS, OURS, THEIRS, Facts
+from playalike.games.tactics.bot.facts import FIRST_POINT, GENERATORS, GOALS, OURS, THEIRS, Facts
 from playalike.games.tactics.geometry import length
 from playalike.games.tactics.orders import SWAP_COST
 from playalike.games.tactics.state import ACTION_POINTS, GENERATOR, SEATS, SQUAD, Unit

@@ -1,4 +1,4 @@
-"""The bot's first layer: six orders, scored from ten considerations. Targets are the goals of `bot_facts`."""
+"""The bot's first layer: six orders, scored from ten considerations. Targets are the goals of `facts.py`."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import numpy as np
 from playalike.bots.blackboard import Blackboard
 from playalike.bots.utility import Order, line, logistic
 from playalike.core.arrays import Bools, Floats
-from playalike.games.tactics.bot_facts import FIRST_POINT, GOALS, OURS, THEIRS
+from playalike.games.tactics.bot.facts import FIRST_POINT, GOALS, OURS, THEIRS
 from playalike.games.tactics.state import SQUAD, TURNS
 
 _KINDS = np.searchsorted([THEIRS, OURS, FIRST_POINT], range(GOALS), side="right")

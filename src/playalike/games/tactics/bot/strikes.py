@@ -8,9 +8,9 @@ import numpy as np
 from playalike.core.jit import compiled
 from playalike.games.tactics import arms
 from playalike.games.tactics.arms import WEAPONS
-from playalike.games.tactics.bot_atlas import BLAST_CHANCE, damage_of
-from playalike.games.tactics.bot_facts import Facts, is_lost
-from playalike.games.tactics.bot_posts import (
+from playalike.games.tactics.bot.atlas import BLAST_CHANCE, damage_of
+from playalike.games.tactics.bot.facts import Facts, is_lost
+from playalike.games.tactics.bot.posts import (
     MOST_STRIKES,
     VICTIMS,
     Post,

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.jit import compiled
-from playalike.games.tactics.bot_appraisal import firepower, prop_of
-from playalike.games.tactics.bot_atlas import (
+from playalike.games.tactics.bot.appraisal import firepower, prop_of
+from playalike.games.tactics.bot.atlas import (
     BAND,
     BLOCKED,
     COVERED,
@@ -17,7 +17,7 @@ from playalike.games.tactics.bot_atlas import (
     damage_of,
     straight_fare,
 )
-from playalike.games.tactics.bot_facts import CAPTURE, FIRST_POINT, OURS, Facts
+from playalike.games.tactics.bot.facts import CAPTURE, FIRST_POINT, OURS, Facts
 from playalike.games.tactics.geometry import NOTHING, length
 from playalike.games.tactics.lines import is_watched, unit_at
 from playalike.games.tactics.maps import POINT_RADIUS, POINTS, PROPS

@@ -13,7 +13,7 @@ from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import unknown
 from playalike.core.spec import Spec
-from playalike.games.tactics.bot_commander import Commander
+from playalike.games.tactics.bot.commander import Commander
 from playalike.games.tactics.maps import HALF_LENGTH, HALF_WIDTH, MAPS
 from playalike.games.tactics.state import ORDERS
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from playalike.core.jit import compiled, constants
 from playalike.games.tactics import arms
-from playalike.games.tactics.bot_atlas import (
+from playalike.games.tactics.bot.atlas import (
     BAND,
     COVERED,
     MOST_SPOTS,
@@ -44,7 +44,7 @@ FACTS = np.dtype(
         ("looks", "i8", (MOST_SPOTS,)),  # and each spot.
         ("is_resting", "u1", (SQUAD,)),  # It has points left, but no use for them.
         ("intents", "f8", (SQUAD, UNITS + PROPS)),  # The harm in each unit's plan, or NaN if it has none yet.
-        # The rest is worked out by `bot_appraisal`.
+        # The rest is worked out by `appraisal.py`.
         ("walks", "u1", (SQUAD, MOST_SPOTS)),
         ("certainty", "f8", (GOALS,)),  # That it is where the board has it.
         ("threats", "f4", (SQUAD, MOST_SPOTS)),  # What each foe could do next turn to a unit there.

@@ -5,9 +5,9 @@ import numpy as np
 from playalike.core.arrays import Records
 from playalike.core.jit import compiled
 from playalike.games.tactics import arms
-from playalike.games.tactics.bot_atlas import Atlas
-from playalike.games.tactics.bot_facts import OURS, THEIRS, Facts
-from playalike.games.tactics.bot_posts import (
+from playalike.games.tactics.bot.atlas import Atlas
+from playalike.games.tactics.bot.facts import OURS, THEIRS, Facts
+from playalike.games.tactics.bot.posts import (
     AIMS,
     VICTIMS,
     Survey,
@@ -15,7 +15,7 @@ from playalike.games.tactics.bot_posts import (
     odds,
     victim_of,
 )
-from playalike.games.tactics.bot_strikes import list_strikes
+from playalike.games.tactics.bot.strikes import list_strikes
 from playalike.games.tactics.maps import PROPS
 from playalike.games.tactics.state import (
     GENERATOR,

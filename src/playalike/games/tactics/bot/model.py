@@ -11,9 +11,9 @@ import numpy as np
 from playalike.core.jit import compiled, constants
 from playalike.games.tactics import arms
 from playalike.games.tactics.arms import GADGET_COSTS, GADGETS, WEAPONS
-from playalike.games.tactics.bot_facts import DEFEND
-from playalike.games.tactics.bot_posts import MOST_POSTS, VICTIMS, Survey, exposure, standing
-from playalike.games.tactics.bot_survey import BOUNTY
+from playalike.games.tactics.bot.facts import DEFEND
+from playalike.games.tactics.bot.posts import MOST_POSTS, VICTIMS, Survey, exposure, standing
+from playalike.games.tactics.bot.survey import BOUNTY
 from playalike.games.tactics.orders import RELOAD_COST, SWAP_COST
 from playalike.games.tactics.state import (
     ACTION_POINTS,

@@ -8,15 +8,15 @@ import numpy as np
 from playalike.bots.blackboard import Blackboard
 from playalike.bots.search import Model, Settings, search
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.games.tactics import bot_model
-from playalike.games.tactics.bot_appraisal import appraise
-from playalike.games.tactics.bot_atlas import Atlas
-from playalike.games.tactics.bot_drill import drill
-from playalike.games.tactics.bot_posts import MOST_BREADTH, SURVEY
-from playalike.games.tactics.bot_survey import MOST_MOVES, draw_up
+from playalike.games.tactics.bot import model
+from playalike.games.tactics.bot.appraisal import appraise
+from playalike.games.tactics.bot.atlas import Atlas
+from playalike.games.tactics.bot.drill import drill
+from playalike.games.tactics.bot.posts import MOST_BREADTH, SURVEY
+from playalike.games.tactics.bot.survey import MOST_MOVES, draw_up
 
 Leaning: TypeAlias = Callable[[Ints], Floats] | None
-MODEL = Model(bot_model.STINT, bot_model.list_moves, bot_model.play, bot_model.score, SURVEY, is_alone=True)
+MODEL = Model(model.STINT, model.list_moves, model.play, model.score, SURVEY, is_alone=True)
 SMALL_SHARE = 1 / 25
 """Of a turn's iterations: for a look ahead at a later unit, and for planning a unit again."""
 FEWEST_ITERATIONS, THOROUGH = 100, 5_000
@@ -68,17 +68,17 @@ class Planner:
             if later != number and self._facts["firepower"][[number, later]].any(axis=1).all():
                 stint = self._begin(later, ANY_ORDER)
                 for move in self._search(stint, self._iterations * SMALL_SHARE):
-                    bot_model.apply(self.survey, stint, move)
+                    model.apply(self.survey, stint, move)
                 intents[later] = stint["harm"]
 
-    def _begin(self, number: int, allowed: int) -> bot_model.Stint:
+    def _begin(self, number: int, allowed: int) -> model.Stint:
         draw_up(self.survey, self._facts, self._atlas, self._duties, number)
-        stint = np.zeros(1, bot_model.STINT)[0]
-        bot_model.begin(stint, self._facts["board"]["units"][number])
+        stint = np.zeros(1, model.STINT)[0]
+        model.begin(stint, self._facts["board"]["units"][number])
         stint["allowed"] = allowed
         return stint
 
-    def _search(self, stint: bot_model.Stint, iterations: float, prior: Leaning = None) -> list[int]:
+    def _search(self, stint: model.Stint, iterations: float, prior: Leaning = None) -> list[int]:
         allowed, seed = max(round(iterations), FEWEST_ITERATIONS), int(self._random.integers(2**63))
         found = search(MODEL, stint, allowed, self._settings, world=self.survey, prior=prior, seed=seed)
         self.searched += found.iterations

@@ -9,13 +9,13 @@ from playalike.bots.blackboard import Blackboard
 from playalike.bots.search import Settings
 from playalike.bots.utility import assign
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.games.tactics import bot_model
-from playalike.games.tactics.bot_appraisal import appraise
-from playalike.games.tactics.bot_atlas import atlas_of, next_stop, straight_fare
-from playalike.games.tactics.bot_facts import FACTS, GOALS, NEVER, TAKE_COVER, notice
-from playalike.games.tactics.bot_orders import DUTIES
-from playalike.games.tactics.bot_planner import Planner
-from playalike.games.tactics.bot_posts import MOST_POSTS
+from playalike.games.tactics.bot import model
+from playalike.games.tactics.bot.appraisal import appraise
+from playalike.games.tactics.bot.atlas import atlas_of, next_stop, straight_fare
+from playalike.games.tactics.bot.facts import FACTS, GOALS, NEVER, TAKE_COVER, notice
+from playalike.games.tactics.bot.orders import DUTIES
+from playalike.games.tactics.bot.planner import Planner
+from playalike.games.tactics.bot.posts import MOST_POSTS
 from playalike.games.tactics.geometry import NOTHING, link_at
 from playalike.games.tactics.observations import as_seen
 from playalike.games.tactics.orders import cost
@@ -133,7 +133,7 @@ class Commander:
             place, spent = aim, straight_fare(self._board, place, aim)
         elif order == USE:
             place = self._atlas["places"][self._atlas["exits"][link_at(self._board["area"], place)]]
-        elif bot_model.is_strike(order):
+        elif model.is_strike(order):
             health -= self._survey["posts"][self._post]["strikes"][about]["harm"][SQUAD:].sum()
         self._expected = unit["points"] - spent, place, health
         if kind == MOVE and abs(place - self._survey["posts"][about]["place"]) < NEAR:
@@ -153,7 +153,7 @@ class Commander:
             return (USE, NOWHERE) if stop == NOTHING else (MOVE, self._atlas["places"][stop])
         if order == RELOAD:
             return RELOAD if survey["weapons"][about] == unit["weapon"] else SWAP, NOWHERE
-        if bot_model.is_strike(order):
+        if model.is_strike(order):
             strike = survey["posts"][self._post]["strikes"][about]
             is_in_hand = strike["rounds"] == 0 or survey["weapons"][strike["slot"]] == unit["weapon"]
             return (order, strike["aim"]) if is_in_hand else (SWAP, NOWHERE)

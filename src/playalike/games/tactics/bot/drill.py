@@ -5,7 +5,7 @@ import numpy as np
 from playalike.core.arrays import Ints
 from playalike.core.jit import compiled
 from playalike.games.tactics import arms
-from playalike.games.tactics.bot_model import (
+from playalike.games.tactics.bot.model import (
     GADGET_WORTHS,
     Stint,
     apply,
@@ -16,7 +16,7 @@ from playalike.games.tactics.bot_model import (
     is_allowed,
     swap_cost,
 )
-from playalike.games.tactics.bot_posts import MOST_POSTS, VICTIMS, Survey, standing
+from playalike.games.tactics.bot.posts import MOST_POSTS, VICTIMS, Survey, standing
 from playalike.games.tactics.geometry import NOTHING
 from playalike.games.tactics.state import END, FIRST_GADGET, MOVE, OVERWATCH, RELOAD
 
