@@ -1,5 +1,5 @@
 """What a format is, and what it hands back."""
 
-from playalike.io.sheet import Format, Sheet
+from playalike.io.sheet import Format, NotALogError, Sheet
 
-__all__ = ["Format", "Sheet"]
+__all__ = ["Format", "NotALogError", "Sheet"]
