@@ -1,12 +1,13 @@
 """How a person plays a game: its keys, and the lessons that teach them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from playalike.core.spec import Value
+from playalike.shapes import Group, Shape
 
 PAD_BUTTONS = (
     *("A", "B", "X", "Y", "LB", "RB", "LT", "RT"),
@@ -49,7 +50,9 @@ class Lesson:
     bindings: tuple[str, ...] = ()
     """The labels of those that it teaches. The lesson is over once each has been used."""
     event: str | None = None
-    """If given, the lesson is over once the pupil's seat makes this kind of event."""
+    """If given, the lesson is over once the player's seat makes this kind of event."""
+    if_disabled: Mapping[str, str] = field(default_factory=dict)
+    """By a binding's label: the text to show instead while that binding is not legal."""
 
 
 @dataclass(frozen=True)
@@ -67,3 +70,13 @@ class Controller:
     """Whether `adjust` wants to know where the mouse or the right stick points."""
     sounds: Mapping[str, Sound] = field(default_factory=dict)
     """By kind of event."""
+    overlay: Callable[[np.void, int, int, int], Iterable[Shape | Group]] | None = None
+    """Draws over a player's picture, given the match, their seat, the steps played and the match's length.
+
+    It is for what the rules do not know: whose screen this is, and when the match will be stopped.
+    """
+    preview: Callable[[np.void, int, Action, Aim], Iterable[Shape]] | None = None
+    """Draws what a click would do, given the arguments that `adjust` would get for it.
+
+    Only the player sees it, so it must leave out whatever is hidden from their seat.
+    """

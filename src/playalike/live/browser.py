@@ -4,11 +4,14 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 from fastapi import WebSocket, WebSocketDisconnect
 
 from playalike.core.controller import Aim, Controller
 from playalike.core.game import Game
 from playalike.live.hands import Hands
+from playalike.shapes import Picture
+from playalike.sim.sketch import Sketcher, plain
 
 REPLACED = 4000
 """The code with which a page is closed when another has taken its seat."""
@@ -29,6 +32,18 @@ def introduction(game: Game, controller: Controller, seat: int) -> dict[str, Any
         "bindings": [asdict(binding) for binding in controller.bindings],
         "aims": controller.aims,
     }
+
+
+def sketch_overlay(hands: Hands, match: np.void, seat: int, step: int, length: int) -> list[list[Any]]:
+    """The groups to draw over one player's picture."""
+    draw = hands.controller.overlay
+    parts = tuple(draw(match, seat, step, length)) if draw else ()
+    return Sketcher().sketch(Picture(0, 0, parts))["groups"]
+
+
+def sketch_preview(hands: Hands, match: np.void, seat: int, *, can_act: bool) -> list[tuple[Any, ...]]:
+    """The shapes that show what a click would do."""
+    return [plain(shape) for shape in hands.preview(match, seat)] if can_act else []
 
 
 async def heard(socket: WebSocket) -> Any:
@@ -52,3 +67,5 @@ def obey(hands: Hands, message: Any) -> None:
             hands.aim = Aim(x, y, is_place) if abs(x) < FARTHEST_AIM > abs(y) else None
         case {"aim": None}:
             hands.aim = None
+        case {"armed": str() | None as armed}:
+            hands.armed = armed

@@ -9,6 +9,7 @@ from playalike.core.arrays import Bools
 from playalike.core.controller import Action, Aim, Binding, Controller
 from playalike.core.game import Game
 from playalike.core.spec import Choice, Field, Number, Value
+from playalike.shapes import Shape
 
 MOST_WAITING = 3
 """Presses of one control that may wait for a step. Beyond that, the oldest is forgotten."""
@@ -17,16 +18,21 @@ _DIGITS = {digit: f"Digit{digit}" for digit in "1234567890"}
 
 
 class Hands:
-    """Each control takes its oldest unused press, so that no tap is too short to count; then a held key."""
+    """One person's input. At each step a control takes its oldest unused press, or else a held key.
+
+    Presses are queued so that a tap shorter than a step still counts.
+    """
 
     def __init__(self, game: Game) -> None:
-        self._game, self.controller = game, game.controller or _made_up(game)
+        self._game, self.controller = game, game.controller or _default_controller(game)
         self._bindings = {binding.label: binding for binding in self.controller.bindings}
         self._waiting = {name: deque[Binding](maxlen=MOST_WAITING) for name in game.spec.names("act")}
         self._held: list[Binding] = []
         self._allowed = list(self._bindings)
         self.aim: Aim | None = None
         self._aim_at_press: Aim | None = None
+        self.armed: str | None = None
+        """The label of the binding that the next click will press, in place of the mouse button's own."""
 
     def press(self, label: str) -> None:
         if binding := self._bindings.get(label):
@@ -39,7 +45,7 @@ class Hands:
         self._held = [binding for binding in self._held if binding.label != label]
 
     def let_go(self) -> None:
-        self._held, self.aim = [], None
+        self._held, self.aim, self.armed = [], None, None
         for presses in self._waiting.values():
             presses.clear()
 
@@ -76,6 +82,17 @@ class Hands:
         action |= {name: presses.popleft().value for name, presses in self._waiting.items() if presses}
         return self.controller.adjust(match, seat, action, aim) if self.controller.adjust else action
 
+    def preview(self, match: np.void, seat: int) -> list[Shape]:
+        """What a click would do where the mouse now points."""
+        game, draw, aim = self._game, self.controller.preview, self.aim
+        if draw is None or aim is None or not aim.is_place:
+            return []
+        clicks = (binding for binding in self.controller.bindings if "Mouse0" in binding.keys)
+        if (binding := self._bindings.get(self.armed or "") or next(clicks, None)) is None:
+            return []
+        action = {control.name: _resting(game, control) for control in game.spec.controls}
+        return list(draw(match, seat, action | {binding.control: binding.value}, aim))
+
 
 def _resting(game: Game, control: Field) -> Value:
     value: Value | None = (game.idle or {}).get(control.name)
@@ -84,8 +101,8 @@ def _resting(game: Game, control: Field) -> Value:
     return control.values[0] if isinstance(control, Choice) else min(max(0, control.low), control.high)
 
 
-def _made_up(game: Game) -> Controller:
-    """A value that is named like an arrow or a digit gets that key. The rest get others, while they last."""
+def _default_controller(game: Game) -> Controller:
+    """Keys for a game with no controller. A value named like an arrow or a digit gets that key."""
     spare = [*_DIGITS.values(), *(f"Key{letter}" for letter in ascii_uppercase), *_ARROWS.values()]
     bindings, is_timed = [], game.tick_seconds is not None
     for control in game.spec.controls:

@@ -1,6 +1,7 @@
 """The right hand moves. The left picks an element from the row of digits, and attacks with its thumb."""
 
 from playalike.core.controller import Binding, Controller, Lesson
+from playalike.games.elements.picture import draw_own_marker
 from playalike.games.elements.table import ELEMENTS
 
 _PADS = ("B", "Y", "aim up", "aim down", "LB", "aim left", "aim right")
@@ -37,4 +38,5 @@ CONTROLLER = Controller(
         "destroyed": "tap",
         "knockout": "crash",
     },
+    overlay=draw_own_marker,
 )

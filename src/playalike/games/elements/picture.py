@@ -18,6 +18,7 @@ from playalike.shapes import Box, Glow, Group, Label, Name, Picture, Shape, Wash
 
 WIDTH, HEIGHT, FLOOR, METRE = 160, 90, 78.0, 6.5
 SEAT_NAMES = ("BLUE", "RED", "GREEN", "YELLOW")
+SCORE_LEFTS = (2, 36, 92, 126)
 SKIN, STONE, MOSS = "#f0c49c", "#3a3f63", "#5f9f7a"
 BURST_STEPS, CALL_STEPS, FALL_STEPS = 6, 16, 6
 
@@ -42,6 +43,20 @@ def draw(match: np.void) -> Picture:
             age, place = shot["since_fate"] / BURST_STEPS, at(shot["x"], shot["y"])
             parts.append(Group(f"clash {slot}", effects.burst(place, 3, age, COLOURS[shot["element"]])))
     return Picture(WIDTH, HEIGHT, (*parts, *_storm(match), *_scoreboard(match)))
+
+
+def draw_own_marker(match: np.void, seat: int, step: int, length: int) -> Iterator[Shape | Group]:
+    """An arrow over the player's wizard, and a tag under their score."""
+    colour, wizard = mixed(SEAT_COLOURS[seat], WHITE, 0.55), match["wizards"][seat]
+    yield Label(SCORE_LEFTS[seat] + 3.7, 11, "YOU", 2, colour, INK)
+    if wizard["standing"]:
+        tip = at(wizard["x"], wizard["y"]) - 17j
+        arrow = [
+            polygon([tip + 0.4j, tip - 2 - 2.3j, tip + 2 - 2.3j], INK),
+            polygon([tip, tip - 1.4 - 2j, tip + 1.4 - 2j], colour),
+            Label(tip.real, tip.imag - 3.8, "YOU", 2.6, colour, INK),
+        ]
+        yield Group(f"you {match['round']}", arrow)
 
 
 @cache
@@ -158,7 +173,7 @@ def _storm(match: np.void) -> Iterator[Shape]:
 
 
 def _scoreboard(match: np.void) -> Iterator[Shape | Group]:
-    for seat, x in enumerate((2, 36, 92, 126)):
+    for seat, x in enumerate(SCORE_LEFTS):
         colour = shaded(SEAT_COLOURS[seat], 0 if match["wizards"][seat]["standing"] else 0.6)
         yield Box(x, 2, 32, 7.4, faded(INK, 0.8), 1.6)
         yield Box(x, 2, 7.4, 7.4, colour, 1.6)

@@ -34,7 +34,7 @@ class Kitchen(Game):
         seats=(0, 1),
     )
     length = 1200
-    tick_seconds = 0.15
+    tick_seconds = rules.TICK_SECONDS
     score_name = "soups"
     idle: Values | None = {"move": "stay"}  # noqa: RUF012
     event_kinds = rules.EVENT_KINDS

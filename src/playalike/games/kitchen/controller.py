@@ -1,6 +1,7 @@
 """The keys of the 2019 trials: the arrows, and the space bar."""
 
 from playalike.core.controller import Binding, Controller, Lesson
+from playalike.games.kitchen.picture import draw_clock
 
 CONTROLLER = Controller(
     goal="With your partner, serve as many soups as you can. Each takes three onions, a pot and a dish.",
@@ -19,4 +20,5 @@ CONTROLLER = Controller(
         Lesson("Serve it at the hatch.", event="serve"),
     ),
     sounds={"take": "tap", "add_onion": "thud", "soup_ready": "bell", "fill_dish": "tap", "serve": "chime"},
+    overlay=draw_clock,
 )

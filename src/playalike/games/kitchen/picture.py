@@ -1,11 +1,12 @@
 """The kitchen from above. One unit is one cell."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 
-from playalike.games.art.colours import INK, SEAT_COLOURS, WHITE, faded, mixed, shaded
+from playalike.games.art.colours import DANGER, INK, SEAT_COLOURS, WHITE, faded, mixed, shaded
 from playalike.games.art.effects import disc, line
 from playalike.games.kitchen.layouts import (
     AHEAD,
@@ -19,10 +20,11 @@ from playalike.games.kitchen.layouts import (
     TILES,
     WIDTH,
 )
-from playalike.games.kitchen.rules import COOKING_STEPS, DISH, ONION, SOUP
+from playalike.games.kitchen.rules import COOKING_STEPS, DISH, ONION, SOUP, TICK_SECONDS
 from playalike.shapes import Box, Group, Label, Name, Oval, Picture, Ring, Shape
 
 SCORE_HEIGHT = 0.6
+LAST_SECONDS = 10
 FLOOR_COLOURS, COUNTER_COLOUR, STEEL = ("#f3ead8", "#e9dcc3"), "#c39a68", "#59606f"
 ONION_COLOUR, SOUP_COLOUR, READY_COLOUR, SKIN = "#f2c12e", "#e07b1e", "#3fb950", "#e8b48a"
 
@@ -43,6 +45,15 @@ def draw(match: np.void) -> Picture:
     for seat, x in enumerate((0.18 * width, 0.82 * width)):
         parts.append(Name(x, line_y, seat, 0.17, mixed(SEAT_COLOURS[seat], WHITE, 0.45)))
     return Picture(width, height + SCORE_HEIGHT, tuple(parts))
+
+
+def draw_clock(match: np.void, seat: int, step: int, length: int) -> Iterator[Shape]:
+    """The time left, on the counter in the top right corner."""
+    seconds, x = math.ceil(round((length - step) * TICK_SECONDS, 2)), _size(int(match["layout"]))[0] - 0.5
+    yield Box(x - 0.44, 0.24, 0.88, 0.48, INK, 0.1)
+    yield Label(
+        x, 0.5, f"{seconds // 60}:{seconds % 60:02}", 0.26, DANGER if seconds <= LAST_SECONDS else WHITE
+    )
 
 
 def _size(layout: int) -> tuple[int, int]:

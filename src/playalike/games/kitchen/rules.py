@@ -27,6 +27,7 @@ from playalike.sim.ledger import LEDGER, announce
 SEATS = 2
 ONIONS_IN_A_SOUP = 3
 COOKING_STEPS = 20
+TICK_SECONDS = 0.15
 
 ITEMS = ("nothing", "onion", "dish", "soup")
 NOTHING, ONION, DISH, SOUP = range(4)

@@ -31,6 +31,7 @@ CONTROLLER = Controller(
             "Paper wraps rock, scissors cut paper, and rock blunts scissors.", ("Rock", "Paper", "Scissors")
         ),
     ),
+    overlay=picture.draw_rounds,
 )
 
 

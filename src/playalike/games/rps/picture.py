@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from playalike.core.errors import counted
 from playalike.games.art.colours import GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed
 from playalike.games.art.effects import line
 from playalike.games.rps.rules import MOVES, NO_MOVE, WIN, outcomes
@@ -36,6 +37,12 @@ def draw(match: np.void) -> Picture:
         Label(WIDTH / 2, 8, f"Round {match['rounds']}" if has_begun else "Choose", 4.2, faded(WHITE, 0.75))
     )
     return Picture(WIDTH, HEIGHT, tuple(shapes))
+
+
+def draw_rounds(match: np.void, seat: int, step: int, length: int) -> Iterator[Shape]:
+    """How long the match is, under the round's number."""
+    text = f"of {length}" if step else counted(length, "round")
+    yield Label(WIDTH / 2, 13.5, text, 3.2, faded(WHITE, 0.75))
 
 
 def _hand(move: str, seat: int) -> Iterator[Shape]:

@@ -1,21 +1,38 @@
 """A click means what a person would expect of what is under it. The other orders have buttons and keys."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from playalike.core.controller import Action, Aim, Binding, Controller, Lesson
-from playalike.games.tactics.geometry import LINK_RADIUS, NOTHING, RADIUS, link_at, on_map, roof_at
+from playalike.games.tactics.geometry import LINK_RADIUS, NOTHING, RADIUS, link_at, on_map
 from playalike.games.tactics.maps import HALF_LENGTH, HALF_WIDTH, LINKS, PROPS, SIDES
 from playalike.games.tactics.picture.panels import CARD_SIZE, card_corner
+from playalike.games.tactics.picture.preview import clicked_leg, draw_preview
 from playalike.games.tactics.picture.view import SeatView, on_field
-from playalike.games.tactics.routes import all_routes, next_leg
 from playalike.games.tactics.rules import is_legal
 from playalike.games.tactics.state import ORDERS, SQUAD
+from playalike.shapes import Shape
 
 NEAR = RADIUS + 0.15
 """A click this near the middle of something is on it."""
 
 
 def _adjust(match: np.void, seat: int, action: Action, aim: Aim | None) -> Action:
+    order, place = _intended(match, seat, action, aim)
+    mirrored = place * SIDES[seat]
+    order = order if is_legal(match["board"], seat, ORDERS.index(order)) else "wait"
+    return {"order": order, "x": mirrored.real, "y": mirrored.imag}
+
+
+def _preview(match: np.void, seat: int, action: Action, aim: Aim) -> Iterator[Shape]:
+    order, place = _intended(match, seat, action, aim)
+    pointed = on_field(complex(aim.x, aim.y))
+    return draw_preview(SeatView(match, seat), order, place, on_map(pointed))
+
+
+def _intended(match: np.void, seat: int, action: Action, aim: Aim | None) -> tuple[str, complex]:
+    """The order that a press asks for, legal or not, and its target on the map."""
     board, order = match["board"], str(action["order"])
     place = board["units"][board["selected"][seat]]["place"]
     if aim is not None and aim.is_place:
@@ -23,9 +40,7 @@ def _adjust(match: np.void, seat: int, action: Action, aim: Aim | None) -> Actio
             order, place = _clicked(SeatView(match, seat), seat, complex(aim.x, aim.y))
         elif order in _POINTED:
             place = on_field(complex(aim.x, aim.y))
-    mirrored = on_map(complex(place)) * SIDES[seat]
-    order = order if is_legal(board, seat, ORDERS.index(order)) else "wait"
-    return {"order": order, "x": mirrored.real, "y": mirrored.imag}
+    return order, on_map(complex(place))
 
 
 def _clicked(view: SeatView, seat: int, point: complex) -> tuple[str, complex]:
@@ -46,9 +61,7 @@ def _clicked(view: SeatView, seat: int, point: complex) -> tuple[str, complex]:
     link = link_at(view.area, own)
     if link != NOTHING and abs(LINKS[view.area, link]["start"] - place) < LINK_RADIUS:
         return "use", own
-    # Nobody expects to be teleported by a click on the ground, unless there is no other way.
-    routes = all_routes(by_links=roof_at(view.area, own) != roof_at(view.area, place))[view.area]
-    stop, takes_link = next_leg(board, routes, own, on_map(place))
+    stop, takes_link = clicked_leg(board, own, on_map(place))
     return ("use", own) if takes_link else ("move", stop)
 
 
@@ -70,6 +83,7 @@ _BINDINGS = (
     Binding("End turn", "order", "end", ("Space",)),
 )
 _POINTED = {binding.value for binding in _BINDINGS if binding.held}
+_CANNOT_FIRE = "It takes a loaded weapon and the points for a shot: click another unit, or end the turn."
 
 CONTROLLER = Controller(
     goal="Knock out the other squad. Where there are flags, you can also hold two for a whole turn; "
@@ -77,33 +91,43 @@ CONTROLLER = Controller(
     bindings=_BINDINGS,
     lessons=(
         Lesson(
-            "Click the ground to walk. It costs the gold points on the unit's card. "
-            "Within the brighter patch, enough are left for a shot.",
+            "Point at the ground to see the way and its cost in gold points, and click to walk. "
+            "Within the brighter patch, enough points are left for a shot.",
             event="move",
         ),
         Lesson(
             "Click another of your units, or its card, to give it orders. Then end the turn.", ("End turn",)
         ),
         Lesson(
-            "Click a roof until your unit has walked to its ladder and climbed. It sees farther there.",
+            "Click a roof until your unit has walked to its ladder and climbed: it sees farther there. "
+            "If it runs short of points, end the turn and go on.",
             event="climb",
         ),
         Lesson(
             "Press Grenade, and then click where it should land: up to 7 m away, and well clear of friends.",
+            ("Grenade",),
             event="grenade",
+            if_disabled={
+                "Grenade": "Next, a grenade. Click a unit with one on its card and 5 gold points. "
+                "Ending the turn brings the points back."
+            },
         ),
         Lesson(
             "Press Overwatch, and click a direction. The unit fires at the first enemy to move there.",
+            ("Overwatch",),
             event="overwatch",
+            if_disabled={"Overwatch": f"Next, overwatch. {_CANNOT_FIRE}"},
         ),
         Lesson(
             "The enemy is in the fog at the far end. Get one within the dotted range, and click on them.",
             event="hit",
+            if_disabled={"Shoot": f"Last, find the enemy at the far end and hit one. {_CANNOT_FIRE}"},
         ),
     ),
     adjust=_adjust,
     aims=True,
-    # Only what both sides hear anyway.
+    preview=_preview,
+    # Only events that both sides can hear, so that a sound reveals nothing hidden.
     sounds={
         "turn": "chime",
         "shot": "zap",

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response, WebSocket, WebSocketDisconnect
 
 from playalike.core.errors import InputError
-from playalike.live.browser import REPLACED, heard, introduction, obey
+from playalike.live.browser import REPLACED, heard, introduction, obey, sketch_overlay, sketch_preview
 from playalike.live.rooms.guests import SILENCE_SECONDS, Guest, NoSeatError
 from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.room import Room
@@ -127,17 +127,25 @@ async def _show(socket: WebSocket, room: Room, guest: Guest) -> None:
     """A page that falls behind skips steps, and holds up nobody."""
     scene: dict[str, Any] = {}
     step = notice = None
+    preview: list[Any] = []
     with suppress(WebSocketDisconnect, RuntimeError):
         while not guest.is_turned_out:
             changed, table, parts = room.changed, room.table_of(guest), []
+            hands, state, seat = guest.hands, table.state[0], guest.seat
             if (frame := table.frame).step != step:
                 follows = step == frame.step - 1
-                rest = json.dumps(
-                    {"glides": follows, "sounds": frame.sounds, "allowed": table.allowed(guest)}
+                allowed, overlay = (
+                    table.allowed(guest),
+                    sketch_overlay(hands, state, seat, frame.step, table.length),
                 )
-                sketch = frame.sketch_for(guest.seat, follows=follows)
+                rest = json.dumps(
+                    {"overlay": overlay, "glides": follows, "sounds": frame.sounds, "allowed": allowed}
+                )
+                sketch = frame.sketch_for(seat, follows=follows)
                 parts.append(f'"frame":{{"sketch":{sketch},{rest[1:]}')
                 step = frame.step
+            if preview != (preview := sketch_preview(hands, state, seat, can_act=table.turn.moving[0, seat])):
+                parts.append(f'"preview":{json.dumps(preview)}')
             if scene != (scene := room.shown(guest)):
                 parts.append(f'"scene":{json.dumps(scene)}')
             if notice != (notice := room.notice(guest)):

@@ -68,7 +68,7 @@ class Table:
         seed: int,
         length: int,
     ) -> None:
-        self.game, self.match, self.names, self._manager, self._length = game, match, names, manager, length
+        self.game, self.match, self.names, self._manager, self.length = game, match, names, manager, length
         self.guests: dict[int, Guest] = {}
         """By seat. Any other seat is a stand-in's."""
         self.state, count = game.start([setup], np.array([seed])), len(names)
@@ -171,7 +171,7 @@ class Table:
 
     def _begin(self, step: int, now: float, sounds: list[str]) -> None:
         self.turn = Turn.of(
-            self.game, self.state, step, self.game.to_move(self.state) & (step < self._length)
+            self.game, self.state, step, self.game.to_move(self.state) & (step < self.length)
         )
         self._since, self._thinking = now, self._dice.uniform(*THINKING_SECONDS)
         self.frame = StepView(self, sounds)

@@ -37,10 +37,10 @@ class _AbsentAgents(Agents):
 class Hosted:
     def __init__(self, game: Game, match: Match, seat: int) -> None:
         self.game, self.match, self.seat = game, checked(game, match), seat
-        self._length = match.length or game.length
+        self.length = match.length or game.length
         self.state = game.start([self.match.setup], np.array([match.seed]))
         self._lineup = Lineup(game, [self.match], np.random.default_rng(match.seed))
-        self._rows = DecisionBuffer(game.spec, 1, self._length * len(game.spec.seats), game.event_kinds)
+        self._rows = DecisionBuffer(game.spec, 1, self.length * len(game.spec.seats), game.event_kinds)
         self._tally = Scoreboard(len(game.spec.seats))
         self.turn, self.unsaved = self._turn(0), 0
 
@@ -81,4 +81,4 @@ class Hosted:
         return self._tally.result(self.game, self.state, self.names, self.seat, self.is_over)
 
     def _turn(self, step: int) -> Turn:
-        return Turn.of(self.game, self.state, step, self.game.to_move(self.state) & (step < self._length))
+        return Turn.of(self.game, self.state, step, self.game.to_move(self.state) & (step < self.length))

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import FastAPI, WebSocket, WebSocketDisconnect
 
-from playalike.live.browser import REPLACED, heard, introduction, obey
+from playalike.live.browser import REPLACED, heard, introduction, obey, sketch_overlay, sketch_preview
 from playalike.live.solo.sitting import Sitting
 from playalike.sim.sketch import Sketcher
 from playalike.web.serving import local_app
@@ -37,7 +37,7 @@ class _Visit:
         self._sitting, self._socket, self._news = sitting, socket, asyncio.Event()
         self._scene: dict[str, Any] = {}
         self._pictured: tuple[object, int] = (None, 0)
-        self._sketcher = Sketcher()
+        self._sketcher, self._preview = Sketcher(), list[Any]()
         self._tasks: list[asyncio.Task[None]] = []
         self._over = asyncio.Event()
 
@@ -103,11 +103,17 @@ class _Visit:
             sounds = sitting.hands.controller.sounds
             message["frame"] = {
                 "sketch": self._sketcher.sketch(sitting.game.picture_for(hosted.state[0], hosted.seat)),
+                "overlay": sketch_overlay(
+                    sitting.hands, hosted.state[0], hosted.seat, hosted.turn.step, hosted.length
+                ),
                 "glides": hosted is self._pictured[0],
                 "sounds": sorted({sounds[kind] for kind in events if kind in sounds}),
                 "allowed": sitting.allowed,
             }
             self._pictured = hosted, hosted.turn.step
+        preview = sketch_preview(sitting.hands, hosted.state[0], hosted.seat, can_act=hosted.awaits_person)
+        if preview != self._preview:
+            message["preview"] = self._preview = preview
         if message:
             await self._socket.send_json(message)
 

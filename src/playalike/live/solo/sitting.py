@@ -130,7 +130,7 @@ class Sitting:
         """What the page needs to know of the scene."""
         shown: dict[str, Any] = {"scene": self.scene, "trouble": self._trouble, "names": self.hosted.names}
         if self.scene in ("tutorial", "match"):
-            return shown | ({"lesson": self._tutorial.shown()} if self.scene == "tutorial" else {})
+            return shown | ({"lesson": self._tutorial.shown(self.allowed)} if self.scene == "tutorial" else {})
         shown |= {
             "played": self._played,
             "is_fresh": not self.hosted.turn.step,

@@ -6,7 +6,7 @@ from typing import Any
 from playalike.core.controller import Lesson
 
 PRAISE_SECONDS = 1.0
-"""How long a lesson that is over stays up, so that its last move is seen."""
+"""How long a finished lesson stays on screen, so that the player sees their last move play out."""
 
 
 class Tutorial:
@@ -31,13 +31,15 @@ class Tutorial:
         self._number += 1
         self._begin()
 
-    def shown(self) -> dict[str, Any]:
+    def shown(self, allowed: Collection[str]) -> dict[str, Any]:
+        """The lesson as the page shows it, given the labels of the bindings that are legal now."""
         lesson = self._lessons[self._number]
+        instead = [text for label, text in lesson.if_disabled.items() if label not in allowed]
         return {
-            "text": lesson.text,
+            "text": instead[0] if instead else lesson.text,
             "number": self._number + 1,
             "of": len(self._lessons),
-            "wanted": [label for label in lesson.bindings if label not in self._used],
+            "wanted": [label for label in lesson.bindings if label not in self._used and label in allowed],
             "passed": self._is_passed,
         }
 

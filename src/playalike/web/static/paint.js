@@ -1,4 +1,4 @@
-// Paints the shapes of core/sketch.py, as viewer/stills.py does. A label is text, never markup.
+// Paints the shapes of sim/sketch.py, as viewer/stills.py does. A label is text, never markup.
 
 const FONT = '"DejaVu Sans", Verdana, system-ui, sans-serif';
 const OUTLINE = 0.11;

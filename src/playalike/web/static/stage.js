@@ -16,6 +16,7 @@ export class Stage {
   #canvas;
   #size;
   #groups = [];
+  #annotations = [];
   #since = 0;
   #lasts = 0;
   #request;
@@ -33,11 +34,17 @@ export class Stage {
     this.#groups = groups.map(([key, shapes]) => {
       const before = key === null ? undefined : earlier.get(key);
       const to = shapes ?? before.to;
-      // Starting from what is on the screen hides a step that comes early.
+      // Glide from what is on the screen now, so that a step that arrives early causes no jump.
       return { key, to, from: before && isAlike(before.to, to) ? this.#shapes(before, now) : to };
     });
     [this.#size, this.#since, this.#lasts] = [{ width, height }, now, 1000 * seconds];
     this.#canvas.style.setProperty("--shape", width / height);
+    this.#wake();
+  }
+
+  /** Keeps these shapes on top of every sketch, until it is given others. */
+  annotate(shapes) {
+    this.#annotations = shapes;
     this.#wake();
   }
 
@@ -59,7 +66,7 @@ export class Stage {
       if (!this.#size) return;
       const now = performance.now();
       const shapes = this.#groups.flatMap((group) => this.#shapes(group, now));
-      paint(this.#canvas, this.#size, shapes);
+      paint(this.#canvas, this.#size, [...shapes, ...this.#annotations]);
       if (now < this.#since + this.#lasts) this.#wake();
     });
   }

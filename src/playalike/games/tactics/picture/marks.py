@@ -10,14 +10,14 @@ import numpy as np
 from playalike.games.art import effects
 from playalike.games.art.colours import GOLD, INK, SEAT_COLOURS, WHITE, faded, mixed
 from playalike.games.art.effects import disc, line, polygon
-from playalike.games.tactics import state
+from playalike.games.tactics import maps, state
 from playalike.games.tactics.arms import WEAPONS
 from playalike.games.tactics.geometry import RADIUS, hit_chance, is_clear, is_covered, to_building
 from playalike.games.tactics.lines import WATCHED_COSINE, open_run, sight
 from playalike.games.tactics.orders import PACE
-from playalike.games.tactics.picture.view import METRE, SeatView, fan, in_picture, label
+from playalike.games.tactics.picture.view import METRE, SeatView, fan, in_picture, label, place_clear
 from playalike.games.tactics.state import SQUAD
-from playalike.shapes import Glow, Group, Ring, Shape
+from playalike.shapes import Glow, Group, Label, Ring, Shape
 
 FLAME = "#ff8a2b"
 REACH_RAYS, WATCH_RAYS, RANGE_DOTS = 120, 41, 72
@@ -26,7 +26,7 @@ REACH_RAYS, WATCH_RAYS, RANGE_DOTS = 120, 41, 72
 def underfoot(view: SeatView) -> Iterator[Shape | Group]:
     for index in view.standing:
         if view.units[index]["watching"]:
-            yield _watched(view.area, view.units[index], SEAT_COLOURS[index // SQUAD])
+            yield watched_area(view.area, view.units[index], SEAT_COLOURS[index // SQUAD])
     if view.selected is not None:
         yield Group(f"selected {view.selected}", _choices(view, view.units[view.selected]))
 
@@ -34,12 +34,7 @@ def underfoot(view: SeatView) -> Iterator[Shape | Group]:
 def overhead(view: SeatView) -> Iterator[Shape]:
     for mark in view.log["traces"][: view.log["traced"]]:
         yield from _trace(view, mark)
-    if view.selected is not None:
-        yield from _chances(view, view.units[view.selected])
-    for index in view.shown:
-        if wound := view.log["wounds"][index]:
-            text = f"−{wound}" if index in view.standing else "OUT"
-            yield label(in_picture(view.units[index]["place"]) - 6.2j, text, 3.2, GOLD, INK)
+    yield from captions(view, obstacles(view))
     if view.seat is not None and 0 <= view.log["heard"][view.seat] >= view.board["turns"] - 1:
         heard, colour = in_picture(view.log["sounds"][view.seat]), SEAT_COLOURS[1 - view.seat]
         yield from (
@@ -48,7 +43,36 @@ def overhead(view: SeatView) -> Iterator[Shape]:
         )
 
 
-def _watched(area: int, unit: np.void, colour: str) -> Shape:
+def obstacles(view: SeatView) -> list[Label]:
+    """Stand-ins for the pieces that have a letter or a number on them, which no caption may cover."""
+    links = maps.LINKS[view.area, : maps.LINK_COUNTS[view.area]]
+    props = view.board["objects"][: maps.PROPS]
+    places = [
+        *view.units["place"][view.standing],
+        *props["place"][props["health"] > 0],
+        *links["start"][~links["is_ladder"]],
+    ]
+    return [label(in_picture(place), "O", 3.4, WHITE) for place in places]
+
+
+def captions(view: SeatView, taken: list[Label]) -> list[Label]:
+    """Wounds and chances to hit, each moved clear of `taken` and of the others."""
+    wanted, placed = list(_wounds(view)), list[Label]()
+    if view.selected is not None:
+        wanted += _chances(view, view.units[view.selected])
+    for text in wanted:
+        placed.append(place_clear(text, taken + placed))
+    return placed
+
+
+def _wounds(view: SeatView) -> Iterator[Label]:
+    for index in view.shown:
+        if wound := view.log["wounds"][index]:
+            text = f"−{wound}" if index in view.standing else "OUT"
+            yield label(in_picture(view.units[index]["place"]) - 6.2j, text, 3.2, GOLD, INK)
+
+
+def watched_area(area: int, unit: np.void, colour: str) -> Shape:
     place, half = complex(unit["place"]), math.acos(WATCHED_COSINE)
     farthest = min(WEAPONS[unit["weapon"]]["range"], sight(area, place))
     ways = (unit["facing"] * cmath.rect(1, angle) for angle in np.linspace(-half, half, WATCH_RAYS))
@@ -57,7 +81,7 @@ def _watched(area: int, unit: np.void, colour: str) -> Shape:
 
 
 def _choices(view: SeatView, unit: np.void) -> Iterator[Shape]:
-    """How far it can walk; how far and still shoot; and the range of its weapon."""
+    """How far the selected unit can walk, how far it can walk and still shoot, and its weapon's range."""
     place, weapon, middle = complex(unit["place"]), WEAPONS[unit["weapon"]], in_picture(unit["place"])
     run, dot_colour = cache(lambda way: open_run(view.board, place, way)), faded(GOLD, 0.8)
     for points in (unit["points"], max(unit["points"] - weapon["cost"], 0)):
@@ -72,7 +96,7 @@ def _reach(place: complex, run: Callable[[complex], float], farthest: float) -> 
     return fan(place, lambda way: min(farthest, run(way)), REACH_RAYS, faded(WHITE, 0.2))
 
 
-def _chances(view: SeatView, unit: np.void) -> Iterator[Shape]:
+def _chances(view: SeatView, unit: np.void) -> Iterator[Label]:
     weapon, place = WEAPONS[unit["weapon"]], unit["place"]
     for foe in (view.units[index]["place"] for index in view.standing if index // SQUAD != view.mover):
         if abs(foe - place) - RADIUS <= weapon["range"] and is_clear(view.area, place, foe):

@@ -9,15 +9,28 @@ from playalike.games.art.colours import GOLD, INK, SEAT_COLOURS, WHITE, faded, m
 from playalike.games.art.effects import disc
 from playalike.games.tactics.arms import GADGET_NAMES, WEAPON_NAMES, WEAPONS
 from playalike.games.tactics.maps import MAPS, PLANS
+from playalike.games.tactics.orders import PACE
 from playalike.games.tactics.picture.pieces import health_bar
-from playalike.games.tactics.picture.view import CORNER, FIELD, HEIGHT, MIDDLE, WIDTH, SeatView, box, label
+from playalike.games.tactics.picture.view import (
+    CORNER,
+    FIELD,
+    HEIGHT,
+    METRE,
+    MIDDLE,
+    WIDTH,
+    SeatView,
+    box,
+    label,
+)
 from playalike.games.tactics.state import ACTION_POINTS, DECISIONS, HEALTH, SEATS, SQUAD, TURNS
 from playalike.shapes import Name, Shape
 
 NIGHT, CARD, SOFT = "#11152a", "#222a4a", "#9aa3c7"
 CARD_SIZE, CARD_GAP = 23.4 + 19.35j, 1.2
 ENDINGS = ("", "ELIMINATION", "DOMINATION", "DEVASTATION", "TIME")
-FEW_DECISIONS = 5
+FEW_DECISIONS, SCALE_METRES = 5, 2
+FOOTER = (CORNER.imag + FIELD.imag + HEIGHT) / 2
+"""The middle of the strip under the field."""
 
 
 def card_corner(index: int) -> complex:
@@ -39,7 +52,17 @@ def around(view: SeatView) -> Iterator[Shape]:
         yield Name(x + (6 if seat == 0 else -6), 4, seat, 3, mixed(colour, WHITE, 0.45), INK)
         for number, kit in enumerate(PLANS[MAPS[view.area]].squad):
             yield from _card(view, seat * SQUAD + number, kit)
+    yield from _scale()
     yield from _ending(view) if view.is_over else _turn(view)
+
+
+def _scale() -> Iterator[Shape]:
+    """A bar as long as a square of the map's grid, and what it costs to walk."""
+    start = complex(CORNER.real, FOOTER)
+    for metre in range(SCALE_METRES):
+        yield box(start + metre * METRE - 0.4j, METRE + 0.8j, SOFT if metre % 2 else WHITE)
+    text = f"{SCALE_METRES} m = {SCALE_METRES / PACE:g} points"
+    yield label(start + SCALE_METRES * METRE + 10, text, 1.9, WHITE)
 
 
 def _card(view: SeatView, index: int, kit: str) -> Iterator[Shape]:
@@ -88,7 +111,7 @@ def _turn(view: SeatView) -> Iterator[Shape]:
     if board["dominant"] != NO_SEAT:
         warning = "TWO POINTS HELD: DOMINATION AS THIS TURN ENDS"
         yield label(
-            complex(WIDTH / 2, CORNER.imag + 2.4),
+            complex(WIDTH / 2 + 18, FOOTER),
             warning,
             2.2,
             mixed(SEAT_COLOURS[board["dominant"]], WHITE, 0.5),

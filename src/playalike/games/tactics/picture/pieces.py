@@ -30,7 +30,7 @@ def objects(view: SeatView) -> Iterator[Shape]:
                 yield Ring(place.real, place.imag, TRIP_RADIUS * METRE, 0.2, faded(SEAT_COLOURS[owner], 0.7))
                 yield from (disc(place, 1.2, INK), disc(place, 0.55, SEAT_COLOURS[owner]))
         elif thing["health"] == 0:
-            # A slot that the map does not use has no place.
+            # A scorch mark. Slots that this map does not use have place 0.
             if thing["place"]:
                 yield Glow(place.real, place.imag, 6, faded(INK, 0.75))
         elif thing["kind"] == BARREL:
@@ -53,7 +53,7 @@ def objects(view: SeatView) -> Iterator[Shape]:
 
 def units(view: SeatView) -> Iterator[Shape | Group]:
     for index in view.shown:
-        # A place of nothing is that of a unit that was never in the squad.
+        # A cross where a unit fell. Slots beyond a small squad have place 0.
         if index not in view.standing and view.units[index]["place"]:
             place, colour = in_picture(view.units[index]["place"]), shaded(SEAT_COLOURS[index // SQUAD], 0.4)
             yield from (

@@ -33,8 +33,8 @@ export class Inputs {
   #holders = new Map();
   #padHeld = [];
   #isAimingByPad = false;
-  /** In a game that waits and aims, a held binding needs a place: it stays in hand until the next click. */
-  #inHand = null;
+  /** In a game that waits and aims, a held binding needs a target: pressing it arms it, and the next click uses it. */
+  #armed = null;
 
   /** `onPad` is told of each button of the gamepad as it goes down. */
   constructor(game, stage, canvas, legend, send, onPad) {
@@ -50,10 +50,10 @@ export class Inputs {
     });
     addEventListener("keyup", (event) => this.#key(event.code, false));
     canvas.addEventListener("mousedown", (event) => {
-      // A finger gives no warning of where it will land.
+      // A touch sends no mousemove first, so the aim is sent with the press.
       if (game.aims && this.#active) send({ aim: stage.place(event), is_place: true });
-      if (this.#inHand === null) this.#key(`Mouse${event.button}`, true);
-      else this.#putDown(event.button === 0);
+      if (this.#armed === null) this.#key(`Mouse${event.button}`, true);
+      else this.#disarm(event.button === 0);
     });
     addEventListener("mouseup", (event) => this.#key(`Mouse${event.button}`, false));
     addEventListener("blur", () => this.#letGo());
@@ -82,7 +82,7 @@ export class Inputs {
 
   allow(labels) {
     for (const [label, button] of this.#buttons) button.disabled = !labels.includes(label);
-    if (!labels.includes(this.#inHand)) this.#putDown(false);
+    if (!labels.includes(this.#armed)) this.#disarm(false);
   }
 
   #button({ label }) {
@@ -116,40 +116,42 @@ export class Inputs {
     return binding !== undefined;
   }
 
-  /** Whether the press only changes what is in hand. */
-  #takeUp(label, holder) {
+  /** Arms or disarms a binding. Returns whether that is all that the press does. */
+  #arm(label, holder) {
     const { aims, is_timed: isTimed, bindings } = this.#game;
     if (!aims || isTimed) return false;
     const { held, keys } = bindings.find((binding) => binding.label === label);
-    const [button, was] = [this.#buttons.get(label), this.#inHand];
-    this.#putDown(false);
+    const [button, was] = [this.#buttons.get(label), this.#armed];
+    this.#disarm(false);
     if (held && label !== was && !button.disabled) {
-      this.#inHand = label;
+      this.#armed = label;
       button.classList.add("down");
+      this.#send({ armed: label });
     }
-    // The button that stands for a click points at nothing.
+    // The page's button for a plain click has no target, so pressing it only disarms.
     return held || (holder === "pointer" && keys.includes("Mouse0"));
   }
 
-  #putDown(isUsed) {
-    const label = this.#inHand;
+  #disarm(isUsed) {
+    const label = this.#armed;
     if (label === null) return;
-    this.#inHand = null;
+    this.#armed = null;
     this.#buttons.get(label).classList.remove("down");
     if (isUsed) for (const way of ["down", "up"]) this.#send({ [way]: label });
+    this.#send({ armed: null });
   }
 
   #hold(label, holder, isDown) {
     const holders = this.#holders.get(label) ?? this.#holders.set(label, new Set()).get(label);
     if (isDown === holders.has(holder) || (isDown && !this.#active)) return;
-    if (isDown && this.#takeUp(label, holder)) return;
+    if (isDown && this.#arm(label, holder)) return;
     holders[isDown ? "add" : "delete"](holder);
     if (isDown || !holders.size) this.#send({ [isDown ? "down" : "up"]: label });
     this.#buttons.get(label).classList.toggle("down", holders.size > 0);
   }
 
   #letGo() {
-    this.#putDown(false);
+    this.#disarm(false);
     for (const [label, holders] of this.#holders) for (const holder of holders) this.#hold(label, holder, false);
   }
 

@@ -45,6 +45,7 @@ socket.addEventListener("message", ({ data }) => {
     screen = new Screen(game, send, onPad);
   }
   if (message.frame) screen.show(message.frame);
+  if (message.preview) screen.preview(message.preview);
   if (message.scene) showScene(message.scene);
 });
 socket.addEventListener("close", ({ code }) => {

@@ -37,8 +37,13 @@ export class Screen {
     });
   }
 
-  show({ sketch, glides, sounds, allowed }) {
-    this.#stage.show(sketch, glides ? this.#game.step_seconds : 0);
+  /** Shows what a click would do. The server draws it, as only the server knows the rules. */
+  preview(shapes) {
+    this.#stage.annotate(shapes);
+  }
+
+  show({ sketch, overlay, glides, sounds, allowed }) {
+    this.#stage.show({ ...sketch, groups: [...sketch.groups, ...overlay] }, glides ? this.#game.step_seconds : 0);
     this.inputs.allow(allowed);
     if (this.#hasSound) sounds.forEach(sound);
   }

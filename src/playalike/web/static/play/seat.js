@@ -38,6 +38,7 @@ export function join(address, greeting, onMessage, onClose) {
       find("#you").textContent = `You are ${game.names[game.seat]}`;
     }
     if (message.frame) screen.show(message.frame);
+    if (message.preview) screen.preview(message.preview);
     // The words come from the server, which knows what this page may be told.
     if ("notice" in message) notice.textContent = message.notice;
     onMessage(message);
@@ -49,5 +50,5 @@ export function join(address, greeting, onMessage, onClose) {
   });
 }
 
-// Whoever looks away is not playing.
+// A hidden tab sends no heartbeat, so a stand-in takes over its seat.
 setInterval(() => document.hidden || send({}), BEAT_MILLISECONDS);
