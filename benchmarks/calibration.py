@@ -9,10 +9,9 @@ import numpy as np
 
 from benchmarks.common import Table
 from playalike.studies.analysis import simulate
-from playalike.studies.analysis.figures import Comparison
-from playalike.studies.analysis.headlines import headlines
-from playalike.studies.analysis.simulate import Panel
-from playalike.studies.analysis.size import size
+from playalike.studies.analysis.findings import Comparison
+from playalike.studies.analysis.simulate import Panel, run_main_tests
+from playalike.studies.analysis.size import plan_sample_size
 from playalike.studies.answers import Answers
 
 STUDIES, ALPHA, POWER = 2000, 0.05, 0.8
@@ -60,7 +59,7 @@ def run(studies: int = STUDIES) -> Table:
                 soundest = next(rate for rate in rates[::-1] if rate is not None)
                 table.require(soundest <= MOST_FALSE, f"the stated rate for {name}{score}, {truth}")
     for design in ("pairwise", "rating", "substitution"):
-        planned = size(design, conditions=2)
+        planned = plan_sample_size(design, conditions=2)
         for truth, finding, key, judges, gap in (
             ("a difference of 0.15", "a difference", "p", planned["judges_for_difference"], 0.15),
             ("no effect", "equivalence", "p_equivalence", planned["judges_for_equivalence"], 0),
@@ -76,12 +75,28 @@ def run(studies: int = STUDIES) -> Table:
             table.add(truth, f"{design}, the {judges} judges planned", finding, "", f"{power:.3f}", "", POWER)
             table.require(power >= LEAST_POWER, f"the planned power for {finding} in {design}")
     _add_clips(table, studies)
-    return table
+    print(table.markdown(), end="\n\n", flush=True)
+    return summarise(table)
+
+
+def summarise(table: Table) -> Table:
+    """The range of the rates for each truth and finding. A conclusion rests on a row's last test."""
+    groups: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for truth, _, finding, plain, by_judge, by_clip, target in table.rows:
+        # Only the rows on few clips have no target.
+        key = truth if target else f"{truth}, with 3 to 20 clips", finding
+        groups.setdefault(key, []).append((plain, by_clip or by_judge))
+    summary = Table(("truth", "finding", "a plain test", "ours"), missed=table.missed)
+    for key, rates in groups.items():
+        summary.add(
+            *key, *(f"{min(each)} to {max(each)}" if any(each) else "" for each in zip(*rates, strict=True))
+        )
+    return summary
 
 
 def _add_clips(table: Table, studies: int) -> None:
     """What the planned size, which counts on many clips, gives with few. There is no target."""
-    planned = size("pairwise", conditions=2)
+    planned = plan_sample_size("pairwise", conditions=2)
     judges, leaning = planned["judges_for_difference"], sin(pi / 2 * planned["likeness"])
     for clips in (3, 6, 20):
         panel = Panel(judges, planned["answers_each"], clips, leaning)
@@ -95,7 +110,7 @@ def _repeat(maker: Maker, studies: int) -> dict[str, list[Comparison]]:
     """The main comparison of each study, or that of each of its scores."""
     rng, found = np.random.default_rng(0), {}
     for _ in range(studies):
-        for name, comparison in headlines(maker(rng)).items():
+        for name, comparison in run_main_tests(maker(rng)).items():
             found.setdefault(name and f": {name}", []).append(comparison)
     return found
 

@@ -8,12 +8,15 @@ import polars as pl
 import playalike
 from benchmarks.common import Table, kitchen, shown
 from playalike.judge.evidence import PERSON, Evidence, Source
-from playalike.judge.identity.likelihood import tempered_likelihoods
-from playalike.judge.identity.naming import fingerprint_scores, weighed
-from playalike.judge.identity.shares import pair_shares, single_shares, unit
-from playalike.judge.identity.stretches import Stretches
-from playalike.judge.windows import Windows, segments
-from playalike.stats.intervals import group_means, means, within
+from playalike.judge.identity.fingerprints import normalise, pair_shares, single_shares
+from playalike.judge.identity.identification import (
+    Stretches,
+    combine_scores,
+    fingerprint_scores,
+    tempered_likelihoods,
+)
+from playalike.judge.windows import Windows, segment_bounds
+from playalike.stats.intervals import clip_interval, group_means, means
 
 WINDOW, LAYOUTS, TARGET = 200, 5, 0.5
 VALIDATION = (0, 1)
@@ -30,7 +33,7 @@ Trial = tuple[str, np.ndarray, np.ndarray]
 
 
 def by_shares(evidence: Evidence, rotation: int) -> Iterator[Trial]:
-    windows = Windows.covering(segments(evidence), WINDOW)
+    windows = Windows.covering(segment_bounds(evidence), WINDOW)
     facts = evidence.stints.select("account", LAYOUT, rotation=ROTATION)[evidence.stint[windows.start]]
     owners, layouts, rotations = facts.to_numpy().T
     tested = rotations == rotation
@@ -45,7 +48,7 @@ def by_shares(evidence: Evidence, rotation: int) -> Iterator[Trial]:
             # Shares mostly show the layout, so they do better if nobody's fingerprint holds the test's.
             here = layouts == layout
             typical = group_means(shares[~here], owners[~here])[0]
-            cosines[here] = unit(shares[here] ** power) @ unit(typical**power).T
+            cosines[here] = normalise(shares[here] ** power) @ normalise(typical**power).T
         yield method, owners[tested], cosines[tested]
 
 
@@ -59,8 +62,8 @@ def by_clones(plays: playalike.Plays, rotation: int) -> Iterator[Trial]:
         tempered_likelihoods(clones, stretches),
     )
     yield "situational fingerprint", owners, habits
-    yield LIKELIHOOD, owners, weighed(likelihoods)
-    yield BOTH, owners, weighed(habits, likelihoods)
+    yield LIKELIHOOD, owners, combine_scores(likelihoods)
+    yield BOTH, owners, combine_scores(habits, likelihoods)
 
 
 def run() -> Table:
@@ -75,7 +78,7 @@ def run() -> Table:
             )
 
     def share(hits: np.ndarray, owners: np.ndarray) -> str:
-        return shown(within(means(hits[:, None].astype(float), pairs[owners])[0], 0, 1), ".0%")
+        return shown(clip_interval(means(hits[:, None].astype(float), pairs[owners])[0], 0, 1), ".0%")
 
     table = Table(
         (

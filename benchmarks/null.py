@@ -10,7 +10,7 @@ from benchmarks.common import Table, kitchen, rps
 from playalike.judge.crossfit import Crossfit
 from playalike.judge.dataset import EvalDataset, JudgeConfig
 from playalike.judge.detectors import find_learner
-from playalike.judge.sides import take_sides
+from playalike.judge.sides import assign_sides
 from playalike.judge.verdict import reference_score
 
 SPLITS = 20
@@ -40,7 +40,7 @@ def _judge(plays: playalike.Plays, seed: int) -> tuple[float, bool]:
     half = pl.col("player").is_in(people.shuffle(seed)[::2].implode())
     kind = pl.when(half).then(pl.lit("bot")).otherwise(pl.col("kind").replace("bot", "unknown"))
     relabelled = replace(plays, table=plays.table.with_columns(kind=kind))
-    dataset = EvalDataset.build(*take_sides(relabelled, None), JudgeConfig(seed=seed), for_verdict=True)
+    dataset = EvalDataset.build(*assign_sides(relabelled, None), JudgeConfig(seed=seed), for_verdict=True)
     fit = Crossfit.of(find_learner("trees"), dataset.sample, dataset.folds, seed)
     auc = fit.main_windows(dataset.sample).auc()["value"]
     return auc, 2 * (1 - auc) >= reference_score(dataset)

@@ -7,7 +7,7 @@ import playalike
 from benchmarks.fresh_detector import fresh_auc
 from playalike.judge import identity
 from playalike.judge.dataset import EvalDataset, JudgeConfig
-from playalike.judge.sides import take_sides
+from playalike.judge.sides import assign_sides
 
 SEEDS = (0, 1, 2)
 REMATCHES = 2
@@ -37,8 +37,8 @@ def _once(
     soups = _soups(people).join(_soups(again), on=("episode", "setup.layout"), suffix="_clone")
     excess = pl.col("soups_clone").sum() / pl.col("soups").sum() - 1
     verdict = playalike.judge_bots(again, people, detector="all", seed=seed)
-    dataset = EvalDataset.build(*take_sides(again, everyone), JudgeConfig(seed=seed), for_verdict=True)
-    traced = identity.resemblance(dataset.evidence, dataset.sample.windows, seed)
+    dataset = EvalDataset.build(*assign_sides(again, everyone), JudgeConfig(seed=seed), for_verdict=True)
+    traced = identity.trace_by_fingerprint(dataset.evidence, dataset.sample.windows, seed)
     return {
         "soups": soups.select(excess).item(),
         **dict(soups.group_by("setup.layout").agg(excess).iter_rows()),

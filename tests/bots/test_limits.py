@@ -12,7 +12,7 @@ from playalike import Agents, Choice, InputError, Number, Player, Policy, Seat, 
 from playalike.api.seating import Seating
 from playalike.bots.limits.body import Body
 from playalike.bots.limits.catalogue import HABITS, LIMITS
-from playalike.bots.limits.limited import limited
+from playalike.bots.limits.limited import limit_player
 from playalike.sim.registry import find_game, names
 
 NAN, SEATS = np.nan, 200
@@ -68,7 +68,7 @@ def run(
 ):
     """What was done, [steps, seats, controls], and what the agent was shown, by name."""
     script, done = Script(doing), []
-    agents = limited(game, Player("bot", script), amounts, "").policy.agents([Seat("bot")] * SEATS)
+    agents = limit_player(game, Player("bot", script), amounts, "").policy.agents([Seat("bot")] * SEATS)
     for step in range(steps):
         values = dict.fromkeys(SEEN, 0) | {"foe_x": 10, "friend_y": 10} | seen(step)
         done.append(agents.act(EVERYONE, np.tile(np.float32(list(values.values())), (SEATS, 1))))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from playalike.bots.blackboard import NO_ORDER, NO_TARGET, Blackboard
-from playalike.bots.utility import Order, assign, bell, line, logistic, scores
+from playalike.bots.utility import Order, assign, bell, line, logistic, score_orders
 
 FACTS = np.dtype([("distances", "f8", (3, 2)), ("burning", "?", (2,))])
 EVERYONE = np.ones(3, bool)
@@ -49,7 +49,7 @@ def test_a_score_is_the_weight_times_the_responses(blackboard):
     order = Order(
         "halved", 2.0, {distance: line((0, 1), (10, 0)), crew: bell(0, 1), lambda _: 3: logistic(3, 1)}
     )
-    assert scores([order], blackboard)[0, 0] == pytest.approx([0.8, 0.4])
+    assert score_orders([order], blackboard)[0, 0] == pytest.approx([0.8, 0.4])
 
 
 def test_the_best_pair_is_fixed_first_and_the_rest_are_rescored(blackboard):

@@ -4,8 +4,8 @@ import pytest
 
 import playalike
 from playalike.bots.fuzzy import FuzzyRule, Rater, Term
-from playalike.bots.limits.reaction import Reacting
-from playalike.bots.limits.slips import Slipping
+from playalike.bots.limits.motor import InputSlips
+from playalike.bots.limits.reaction import ReactionDelay
 from playalike.core.errors import InputError
 from playalike.games.boxing.rules import MOVES
 
@@ -22,7 +22,7 @@ class Echo(playalike.Agents):
 
 
 def test_reaction_delays_the_world_by_each_seat_s_time_but_not_the_body():
-    agents = Reacting(Echo(), SPEC, 0.01, np.array([0.2, 0.4]), seed=0)
+    agents = ReactionDelay(Echo(), SPEC, 0.01, np.array([0.2, 0.4]), seed=0)
     seen = np.array([agents.act(np.arange(2), np.full((2, 2), step, np.float32)) for step in range(6000)])
     delays = np.arange(6000)[:, None] - seen[..., 0]
     assert delays[100:].mean(axis=0) == pytest.approx([20, 40], rel=0.1)
@@ -32,7 +32,7 @@ def test_reaction_delays_the_world_by_each_seat_s_time_but_not_the_body():
 
 
 def test_slips_hit_a_share_of_presses_and_land_on_a_legal_neighbour():
-    agents = Slipping(Echo(), KEYS, None, None, np.full(4000, 0.1), seed=0)
+    agents = InputSlips(Echo(), KEYS, None, None, np.full(4000, 0.1), seed=0)
     wanted, masks = np.full((4000, 1), 2, np.float32), np.tile([True, True, True, False, True], (4000, 1))
     free, masked = (agents.act(np.arange(4000), wanted, mask) for mask in (None, masks))
     assert (set(free.ravel()), set(masked.ravel())) == ({1, 2, 3}, {1, 2})

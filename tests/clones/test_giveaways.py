@@ -11,7 +11,7 @@ import playalike
 from playalike.core import streamed
 from playalike.core.spec import Sensor
 from playalike.live.takeover import learning, model_files
-from playalike.report.evidence import has_giveaway
+from playalike.report.grades import has_giveaway
 
 
 def log(players=("ana", "bo"), rows=600):

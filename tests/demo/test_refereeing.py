@@ -11,7 +11,7 @@ from playalike.demo.kitchen import RawKitchen
 from playalike.demo.logs import raw_log
 from playalike.games.kitchen import Kitchen
 from playalike.games.kitchen.layouts import LAYOUTS
-from playalike.report.verdict import verdict
+from playalike.report.verdict import summarise
 from playalike.sim.match import Match, play
 from playalike.sim.replay import replay
 
@@ -47,4 +47,4 @@ def test_the_referee_plays_only_the_matches_that_cloning_was_not_given(log, monk
     soups = log.table.filter(episode=unseen, seat=0)["reward"].sum()
     assert (played["matches"], played["person"]["score"]["value"]) == (1, soups)
     assert quality["run"]["game"] is None
-    assert "left out of all training" in verdict(quality).sentences[0]
+    assert "left out of all training" in summarise(quality).sentences[0]

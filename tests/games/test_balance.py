@@ -8,7 +8,7 @@ import pytest
 import playalike
 from playalike.bots.fuzzy import FuzzyBot, FuzzyRule, Term
 from playalike.bots.machine import State, StateMachine
-from playalike.bots.wrappers import wrapped
+from playalike.bots.wrappers import wrap_player
 from playalike.games.boxing.rules import MOVES
 from playalike.games.dodgeball import bots as dodgeball
 from playalike.games.elements import rules as elements
@@ -57,7 +57,7 @@ def elements_tricks(game):
             wanted = np.where((m.seen.target_above > 1.5) & (m.age % 4 == 0), elements.JUMP, elements.ATTACK)
             return [1, np.where(m.seen.own_element == code, wanted, elements.FIRST_SWITCH + code)]
 
-        yield element, wrapped(game, playalike.Player("", always(game, act)), "scripted-movement").policy
+        yield element, wrap_player(game, playalike.Player("", always(game, act)), "scripted-movement").policy
 
 
 def dodgeball_tricks(game):
@@ -97,7 +97,7 @@ def leads(name):
     names = sorted((f"simulated:{number}" for number in range(12)), key=population.skill)[-4:]
     best = [playalike.Player(name, population) for name in names]
     tricks = [playalike.Player(trick, policy) for trick, policy in TRICKS[name](game)]
-    tricks = [replace(wrapped(game, trick, "reaction"), name=trick.name) for trick in tricks]
+    tricks = [replace(wrap_player(game, trick, "reaction"), name=trick.name) for trick in tricks]
     others = len(game.spec.seats) - 1
     matches = [
         Match(f"{trick.name} {n}", [trick, *(best[(n + k) % len(best)] for k in range(others))], {}, n, STEPS)

@@ -3,7 +3,7 @@ import polars as pl
 from made_up_logs import duels
 
 import playalike
-from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Evidence, Source, packed
+from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Evidence, Source, shrink_columns
 from playalike.judge.windows import Windows
 
 
@@ -52,6 +52,6 @@ def test_a_packed_log_is_smaller_and_holds_the_same():
     gaps = pl.when(pl.col("step") % 7 > 0)
     log = duels().with_columns(gaps.then("obs.light"), gaps.then(pl.col("step") - 9).alias("obs.clock"))
     plays = playalike.read(log)
-    small = packed(plays)
+    small = shrink_columns(plays)
     assert small.digest() == plays.digest()
     assert small.table.select("obs.light", "obs.clock").estimated_size() < 3 * len(plays)

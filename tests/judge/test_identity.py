@@ -8,9 +8,9 @@ from made_up_logs import FAVOURITES, duels, solo
 import playalike
 from playalike.core.errors import InputError
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence, Source
-from playalike.judge.identity import fingerprints, identify, resemblance, resemblance_by_likelihood
-from playalike.judge.identity.similarity import Prints, similarity
-from playalike.judge.windows import Windows, segments
+from playalike.judge.identity import compare_fingerprints, identify, trace_by_fingerprint, trace_by_likelihood
+from playalike.judge.identity.tracing import WindowFingerprints, measure_similarity
+from playalike.judge.windows import Windows, segment_bounds
 
 SWAPPED = {"ana": "paper", "bo": "scissors", "cy": "rock"}
 
@@ -22,7 +22,7 @@ def evidence_of(people, candidates=None):
 
 def traced(people, candidates, window=60):
     evidence = evidence_of(people, candidates)
-    return resemblance(evidence, Windows.covering(segments(evidence), window))
+    return trace_by_fingerprint(evidence, Windows.covering(segment_bounds(evidence), window))
 
 
 def read_duels(**options):
@@ -40,7 +40,7 @@ def contrarians(matches, steps, seed=0, players=3):
 
 
 def test_the_matrix_has_single_actions_below_the_diagonal_and_pairs_above():
-    found = fingerprints(evidence_of(solo({"act.move": list("ab" * 200 + "aabb" * 100)})))
+    found = compare_fingerprints(evidence_of(solo({"act.move": list("ab" * 200 + "aabb" * 100)})))
     np.testing.assert_allclose(found["matrix"], [[1, np.sqrt(0.5)], [1, 1]], atol=0.01)
     assert found["within"]["pairs"] == pytest.approx(1, abs=0.01)
     assert found["between"]["pairs"] == pytest.approx(np.sqrt(0.5), abs=0.01)
@@ -49,13 +49,13 @@ def test_the_matrix_has_single_actions_below_the_diagonal_and_pairs_above():
 def test_consistency_is_the_mean_cosine_between_a_players_own_matches():
     moves = list("a" * 40 + "b" * 20)
     plays = playalike.read(pl.DataFrame({"episode": np.arange(60) // 20, "player": "ana", "act.move": moves}))
-    found = fingerprints(evidence_of(plays))
+    found = compare_fingerprints(evidence_of(plays))
     assert found["players"][0]["consistency"]["single"] == pytest.approx(1 / 3)
     assert found["between"] == {"single": None, "pairs": None, "situational": None}
 
 
 def test_only_the_situational_fingerprint_tells_apart_players_with_the_same_shares():
-    found = fingerprints(evidence_of(contrarians(matches=3, steps=200)))
+    found = compare_fingerprints(evidence_of(contrarians(matches=3, steps=200)))
     gaps = {kind: found["within"][kind] - found["between"][kind] for kind in found["within"]}
     assert gaps["situational"] > 0.3
     assert max(gaps["single"], gaps["pairs"]) < 0.05
@@ -64,7 +64,7 @@ def test_only_the_situational_fingerprint_tells_apart_players_with_the_same_shar
 def test_a_crowd_of_candidates_does_not_push_the_people_out():
     sticks = {"act.x": np.random.default_rng(0).normal(size=3000)}
     people, crowd = solo({"act.x": sticks["act.x"][:40]}, ("yan", "zoe")), solo(sticks, range(60))
-    found = fingerprints(evidence_of(people, crowd))
+    found = compare_fingerprints(evidence_of(people, crowd))
     assert [player["side"] for player in found["players"]] == ["person"] * 2 + ["candidate"] * 38
     assert found["left_out"] == 22
     json.dumps(found, allow_nan=False)
@@ -73,7 +73,7 @@ def test_a_crowd_of_candidates_does_not_push_the_people_out():
 @pytest.mark.parametrize("moves", ["ab", "a" * 100])
 def test_next_to_no_play_gives_no_nonsense(moves):
     plays = solo({"act.move": list(moves)})
-    json.dumps(fingerprints(evidence_of(plays)), allow_nan=False)
+    json.dumps(compare_fingerprints(evidence_of(plays)), allow_nan=False)
     assert traced(plays, plays) is None
 
 
@@ -94,7 +94,9 @@ def test_a_player_is_named_on_a_map_that_only_others_have_played():
     habits += rng.normal(size=habits.shape)
     is_new = owners % 5 == maps
     known, asked = np.flatnonzero(~is_new), np.flatnonzero(is_new)
-    found = similarity(Prints(habits, 5 * owners + maps, maps), known, owners[known], asked)
+    found = measure_similarity(
+        WindowFingerprints(habits, 5 * owners + maps, maps), known, owners[known], asked
+    )
     assert (found.argmax(axis=1) == owners[asked]).mean() > 0.9
 
 
@@ -170,12 +172,12 @@ def test_a_change_of_hands_within_a_match_is_found(clones, people):
 
 def test_resemblance_by_likelihood_gives_no_figure_for_play_that_was_learnt_from(clones, people):
     impostors = read_duels(seed=1, favourites=SWAPPED)
-    found = resemblance_by_likelihood(clones, read_duels(seed=2), impostors, 60)
+    found = trace_by_likelihood(clones, read_duels(seed=2), impostors, 60)
     assert found["candidates"]["value"] < 0.1 < 0.9 < found["people"]["value"]
-    assert resemblance_by_likelihood(clones, people, impostors, 60)["people"] is None
+    assert trace_by_likelihood(clones, people, impostors, 60)["people"] is None
     strangers = read_duels(favourites={"di": "rock", "ed": "paper"})
-    assert resemblance_by_likelihood(clones, people, strangers, 60) is None
-    assert resemblance_by_likelihood(clones, strangers, impostors, 60)["people"] is None
+    assert trace_by_likelihood(clones, people, strangers, 60) is None
+    assert trace_by_likelihood(clones, strangers, impostors, 60)["people"] is None
 
 
 def test_what_cannot_be_named_says_why(clones, people):

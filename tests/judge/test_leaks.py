@@ -5,7 +5,7 @@ from scripted import cycling, loose, mixed, read, table
 
 import playalike
 from playalike.judge.leaks import audit
-from playalike.judge.sides import shared_spec, take_sides
+from playalike.judge.sides import assign_sides, shared_spec
 
 BOT = pl.col("kind") == "bot"
 NUMBER = pl.col("player").str.slice(1).cast(int)
@@ -13,7 +13,7 @@ NOISE = pl.Series(np.random.default_rng(0).random(12_000))
 
 
 def leaks_in(plays):
-    sources, _ = take_sides(plays, None)
+    sources, _ = assign_sides(plays, None)
     return {(leak["column"], leak["value"]) for leak in audit(sources, shared_spec(sources, None)[0])[1]}
 
 

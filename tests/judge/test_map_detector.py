@@ -14,9 +14,9 @@ from playalike import InputError
 from playalike.api.comparing import compare_detectors
 from playalike.judge.folds import Folds
 from playalike.judge.maps import network
-from playalike.judge.maps.crossfit import crossfit, threshold
-from playalike.judge.maps.models import MapModel, standardised
-from playalike.judge.maps.tapes import Tapes
+from playalike.judge.maps.comparison import cross_validate, find_threshold
+from playalike.judge.maps.models import MapModel, standardise
+from playalike.judge.maps.sequences import SeatSequences
 
 BOTH, NUMBERS, MAPS, TREES = "maps and numbers", "numbers only", "maps only", "XGBoost on 5 match summaries"
 CHANCE = pytest.approx(0.5, abs=0.13)
@@ -36,7 +36,9 @@ def codes(found):
 
 def tapes_of(numbers, lengths):
     lengths = np.array(lengths)
-    return Tapes(None, np.array(numbers, np.float32), lengths.cumsum() - lengths, lengths, lengths, lengths)
+    return SeatSequences(
+        None, np.array(numbers, np.float32), lengths.cumsum() - lengths, lengths, lengths, lengths
+    )
 
 
 def test_a_difference_in_walking_is_found_only_through_the_maps():
@@ -99,12 +101,12 @@ def test_padding_does_not_move_a_score():
 
 def test_numbers_are_scaled_by_the_taught_seats_alone():
     usual, wild = ([[1], [2], [4], [held_out], [0]] for held_out in (3, 1000))
-    first, second = (standardised(tapes_of(numbers, [3, 2]), np.array([0])) for numbers in (usual, wild))
+    first, second = (standardise(tapes_of(numbers, [3, 2]), np.array([0])) for numbers in (usual, wild))
     np.testing.assert_array_equal(first[:3], second[:3])
 
 
 def test_the_threshold_calls_as_many_people_as_there_are():
-    assert threshold(np.array([9.0, 1, 4, 2, 7]), np.array([1, 0, 0, 1, 1], bool)) == 3
+    assert find_threshold(np.array([9.0, 1, 4, 2, 7]), np.array([1, 0, 0, 1, 1], bool)) == 3
 
 
 def test_no_seat_is_scored_by_a_model_that_met_its_player_or_its_match():
@@ -120,7 +122,7 @@ def test_no_seat_is_scored_by_a_model_that_met_its_player_or_its_match():
             return np.where(met, 2.0 * bots - 1, 0)
 
     folds = Folds.of(pl.DataFrame({"player": players.astype(str), "match": matches}), bots.astype(int), 0)
-    rows, counted = crossfit([Cheat()], tapes_of([], []), bots, folds, 0)
+    rows, counted = cross_validate([Cheat()], tapes_of([], []), bots, folds, 0)
     assert rows[0]["auc"]["value"] == 0.5
     assert counted.sum() > 100
 

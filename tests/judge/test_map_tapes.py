@@ -10,22 +10,19 @@ from walking_game import SIDE, BareWalk, Walk, joined, log, mixed
 
 import playalike
 from playalike import InputError
-from playalike.judge.maps import fairness
-from playalike.judge.maps.seats import seated
-from playalike.judge.maps.summaries import summarised, summary_names
-from playalike.judge.maps.tapes import STATES, Tapes
-from playalike.judge.maps.views import Views
-from playalike.judge.sides import take_sides
+from playalike.judge.maps.seats import balance_seats, replay_seats
+from playalike.judge.maps.sequences import STATES, GameViews, SeatSequences, summarise_match, summary_names
+from playalike.judge.sides import assign_sides
 
 
 def read(plays, game=None):
     game = game or Walk()
-    seats, reels = seated(game, take_sides(plays, None)[0])
-    return seats, Tapes.of(game, Views(game, reels[0].script.start()), seats, reels)
+    seats, reels = replay_seats(game, assign_sides(plays, None)[0])
+    return seats, SeatSequences.of(game, GameViews(game, reels[0].script.start()), seats, reels)
 
 
 def evened(plays):
-    seats, notes = fairness.evened(Walk(), seated(Walk(), take_sides(plays, None)[0])[0], 0)
+    seats, notes = balance_seats(Walk(), replay_seats(Walk(), assign_sides(plays, None)[0])[0], 0)
     return seats, {note.code: note.message for note in notes}
 
 
@@ -108,14 +105,14 @@ def test_unusable_layers_and_totals_are_named(member, spoil, message):
 
 def test_summaries_are_twenty_at_most_and_match_their_names():
     numbers = np.array([[0], [0], [3], [3], [3], [4]], np.float32)
-    assert dict(zip(summary_names(["x"]), summarised(numbers).tolist(), strict=True)) == {
+    assert dict(zip(summary_names(["x"]), summarise_match(numbers).tolist(), strict=True)) == {
         "x: at the end": 4,
         "x: how often it changes": pytest.approx(2 / 6),
         "x: longest unchanged": 2,
         "x: half-way": 3,
         "x: largest change": 3,
     }
-    assert len(summarised(np.tile(numbers, 7))) == len(summary_names("abcdefg")) == 20
+    assert len(summarise_match(np.tile(numbers, 7))) == len(summary_names("abcdefg")) == 20
 
 
 def test_a_fair_log_is_left_whole():
@@ -155,7 +152,7 @@ def test_matches_that_one_side_stopped_sooner_are_cut_alike():
 
 
 def test_a_huge_side_is_sampled(monkeypatch):
-    monkeypatch.setattr(fairness, "MOST_SEATS", 6)
+    monkeypatch.setattr("playalike.judge.maps.seats.MOST_SEATS", 6)
     seats, notes = evened(log(mixed(3), steps=2))
     assert seats["side"].value_counts()["count"].to_list() == [6, 6]
     assert "many-seats" in notes

@@ -8,7 +8,8 @@ from polars.testing import assert_frame_equal
 import playalike
 from playalike.core import streamed
 from playalike.core.streamed import StreamedPlays
-from playalike.judge import sampling, shards
+from playalike.judge import shards
+from playalike.judge.subsample import sample_log
 
 
 def duels(matches, steps, people=30, bots=10, bot_share=0.3, seed=0):
@@ -46,7 +47,7 @@ def test_every_account_scores_the_same_in_parts_as_whole(detector, monkeypatch, 
     assert set(whole.accounts["player"][:3]) == {"b0", "b1", "b2"}
     monkeypatch.setattr(shards, "DECISIONS_IN_A_SHARD", 1500)
     monkeypatch.setattr(shards, "BYTES_IN_MEMORY", 1000)
-    assert len(shards.Shards(shards.census(plays))._firsts) > 3
+    assert len(shards.Shards(shards.count_decisions(plays))._firsts) > 3
     parted = detector.score(in_parts(plays, 1001))
     assert_frame_equal(parted.seats, whole.seats, check_exact=True)
     assert_frame_equal(parted.accounts, whole.accounts, check_exact=True)
@@ -65,7 +66,7 @@ def test_an_account_too_large_for_one_shard_has_one_verdict(detector, monkeypatc
 
 def test_a_sample_keeps_a_rare_bot_and_enough_of_each_account(monkeypatch, caplog):
     monkeypatch.setattr(streamed, "MOST_ROWS", 6000)
-    monkeypatch.setattr(sampling, "ENOUGH", 90)
+    monkeypatch.setattr("playalike.judge.subsample.ENOUGH", 90)
     plays = duels(1000, 30, people=400, bots=1, bot_share=0.02)
     verdict = playalike.judge_bots(in_parts(plays, 6000))
     people, bots = verdict["people"], verdict["candidates"]
@@ -80,5 +81,5 @@ def test_a_sample_keeps_a_rare_bot_and_enough_of_each_account(monkeypatch, caplo
 
 def test_a_sample_of_long_matches_takes_the_beginning_of_each(monkeypatch):
     monkeypatch.setattr(streamed, "MOST_ROWS", 2000)
-    sample = sampling.sample_log(in_parts(duels(10, 1000), 4000), seed=0)
+    sample = sample_log(in_parts(duels(10, 1000), 4000), seed=0)
     assert (len(sample), len(sample.episodes), sample.table["step"].max()) == (2000, 10, 99)

@@ -9,9 +9,9 @@ import playalike
 from playalike.judge.dataset import EvalDataset, JudgeConfig
 from playalike.judge.evidence import PERSON, Evidence, Source
 from playalike.judge.ranges import Ranges
-from playalike.judge.sides import take_sides
+from playalike.judge.sides import assign_sides
 from playalike.judge.summaries import CodedSignals, Vocabulary, summarise
-from playalike.judge.windows import Windows, segments
+from playalike.judge.windows import Windows, segment_bounds
 
 
 def evidence_of(plays, spec):
@@ -19,7 +19,7 @@ def evidence_of(plays, spec):
 
 
 def summaries_of(evidence, vocabulary):
-    return summarise(CodedSignals(evidence, vocabulary), Windows.covering(segments(evidence), 60))
+    return summarise(CodedSignals(evidence, vocabulary), Windows.covering(segment_bounds(evidence), 60))
 
 
 def test_a_seats_summaries_owe_nothing_to_the_seat_before_it():
@@ -46,7 +46,7 @@ def test_a_share_and_its_opposite_are_one_reason():
     log = mixed(bots=[loose] * 30)
     chance = np.where(log["kind"] == "bot", 0.72, 0.3)
     log = log.with_columns(pl.Series("after.hit", np.random.default_rng(0).random(len(log)) < chance))
-    sample = EvalDataset.build(*take_sides(read(log), None), JudgeConfig(), for_verdict=True).sample
+    sample = EvalDataset.build(*assign_sides(read(log), None), JudgeConfig(), for_verdict=True).sample
     counts = {'hit is "True"': 3, 'hit is "False"': 2}
     weights = [
         counts.get(name.removeprefix("share of decisions where "), 0) for name in sample.summaries.names
@@ -63,7 +63,7 @@ def test_a_measure_within_people_s_range_is_a_reason_only_for_want_of_others():
     log = log.with_columns(
         pl.Series(f"after.{name}", rng.random(len(log)) < odds) for name, odds in flags.items()
     )
-    sample = EvalDataset.build(*take_sides(read(log), None), JudgeConfig(), for_verdict=True).sample
+    sample = EvalDataset.build(*assign_sides(read(log), None), JudgeConfig(), for_verdict=True).sample
     ranges = Ranges.of(sample, np.flatnonzero(~sample.bots))
 
     def reasons(**weights):

@@ -13,9 +13,9 @@ from playalike.core.schema.tell import Tell
 from playalike.games.kitchen import Kitchen
 from playalike.games.rps import RockPaperScissors
 from playalike.judge.evidence import Evidence, Source
-from playalike.judge.leaks import on_equal_terms
-from playalike.judge.tells import BUILT_IN, skill_gap, tells
-from playalike.judge.windows import Windows, segments, usual_length
+from playalike.judge.leaks import drop_one_sided
+from playalike.judge.tells import BUILT_IN, find_tells, measure_skill_gap
+from playalike.judge.windows import Windows, segment_bounds, usual_length
 from playalike.stats.effect_size import Effect, Origins
 
 STEPS = 240
@@ -43,8 +43,8 @@ def evidence_of(table, **options):
 
 
 def found_in(evidence, **options):
-    windows = Windows.covering(segments(evidence), usual_length(evidence))
-    findings = tells(evidence, windows, **options)
+    windows = Windows.covering(segment_bounds(evidence), usual_length(evidence))
+    findings = find_tells(evidence, windows, **options)
     return {finding["name"]: finding for finding in json.loads(json.dumps(findings, allow_nan=False))}
 
 
@@ -109,7 +109,7 @@ def test_a_success_is_good_for_its_cause_or_harms_another(effect, is_success):
 
 def test_events_that_only_one_side_has_are_not_used():
     table = log_of(throws).with_columns(pl.when(pl.col("player").str.starts_with("p")).then("event_log"))
-    evidence, (note,) = on_equal_terms(evidence_of(table))
+    evidence, (note,) = drop_one_sided(evidence_of(table))
     assert "events" in note.message
     assert "accuracy of attempts" not in found_in(evidence)
 
@@ -307,7 +307,7 @@ def test_skill_gap_agrees_with_welchs_interval():
     table = log_of(lambda rng, bot: anything(rng) | {"reward": rng.normal(bot / 10, 0.5, STEPS)}, accounts=20)
     totals = table.group_by("player").agg(pl.col("reward").sum()).sort("player")["reward"].to_numpy()
     candidates, people = totals.reshape(2, -1)
-    gap = skill_gap(evidence_of(table), "coins", 0)
+    gap = measure_skill_gap(evidence_of(table), "coins", 0)
     assert gap["people"]["value"] == pytest.approx(people.mean(), abs=1e-3)
     welch = stats.ttest_ind(candidates, people, equal_var=False).confidence_interval()
     assert (gap["gap"]["low"], gap["gap"]["high"]) == pytest.approx(welch, abs=0.6)
@@ -332,7 +332,7 @@ def test_what_only_one_side_records_gives_no_number():
     extras = {"reward": TICKS, "after.rt": TICKS}
     evidence = evidence_of(log_of(lambda rng, bot: anything(rng) | ({} if bot else extras)))
     findings = found_in(evidence)
-    assert skill_gap(evidence, "coins", 0) is None
+    assert measure_skill_gap(evidence, "coins", 0) is None
     assert "the candidates' play" in findings["skill"]["unsupported"]
     assert "the candidates' play" in findings["reaction time"]["unsupported"]
 

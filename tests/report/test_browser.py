@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from report import made_up, made_up_findings
 
 from playalike.report import clones, detector, judgement
-from playalike.report.roster import as_csv, roster
+from playalike.report.roster import as_csv, make_roster
 
 NAMES = ".roster [data-opens]"
 TITLE = "#detail-title"
@@ -58,7 +58,7 @@ def test_players_can_be_paged_sorted_searched_and_saved(show):
 
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
-    assert Path(download.value.path()).read_text(encoding="utf-8-sig") == as_csv(roster(made))
+    assert Path(download.value.path()).read_text(encoding="utf-8-sig") == as_csv(make_roster(made))
 
 
 def test_among_ten_thousand_players_the_last_is_found_and_the_file_is_small(show, tmp_path):
@@ -89,7 +89,7 @@ def test_players_in_a_crowd_keep_their_names_and_their_own_figures(show, monkeyp
     page = show(made, width=360)
     expect(page.locator(NAMES)).to_have_count(len(made["players"]))
     page.locator(NAMES).first.click()
-    for entry in roster(made):
+    for entry in make_roster(made):
         expect(page.locator(TITLE)).to_have_js_property("textContent", entry.player["name"])
         assert page.locator("#detail .badge").first.text_content() == entry.grade.label
         assert page.locator("#detail .scoreboard").count() == (entry.player["held_out"] is not None)

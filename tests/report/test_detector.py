@@ -4,13 +4,13 @@ import pytest
 from report.made_up_findings import bare_training, leak, no_bots, performance, rung, training
 from report.reading import DEBRIS, PEOPLE, text_of
 
-from playalike.report.detector import render, summary
+from playalike.report.detector import render, summarise
 
 NEARLY_ALL = (0.92, 0.95, 0.98)
 
 
 def said(made):
-    return " ".join(summary(made).sentences)
+    return " ".join(summarise(made).sentences)
 
 
 @pytest.mark.parametrize(
@@ -28,11 +28,11 @@ def said(made):
     ],
 )
 def test_the_headline_rests_on_the_most_play_measured(changes, code):
-    assert summary(training(**changes)).code == code
+    assert summarise(training(**changes)).code == code
 
 
 def test_the_summary_gives_the_bad_news_with_the_good():
-    assert summary(training()).headline.endswith("but can miss a kind that it has not seen.")
+    assert summarise(training()).headline.endswith("but can miss a kind that it has not seen.")
     sentences = said(training())
     assert "falsely accuses 1.0% (0.2% to 3.0%) of the people" in sentences
     assert "no verdict on fewer than 100 decisions" in sentences
@@ -43,16 +43,16 @@ def test_the_summary_gives_the_bad_news_with_the_good():
 
 def test_a_high_rate_on_few_bots_is_neither_promised_nor_belittled():
     made = training(rungs=[rung(100, (0.7, 1.0, 1.0))], unseen_kinds=[])
-    assert summary(made).headline == "This detector seems to catch nearly all of these bots."
+    assert summarise(made).headline == "This detector seems to catch nearly all of these bots."
 
 
 def test_suspects_are_offered_as_the_cause_of_an_overshoot_only_if_there_are_enough():
     made = training(rungs=[rung(100, NEARLY_ALL, (0.03, 0.1, 0.25))])
     made["people"] = made["people"] | {"players": 10}
-    assert summary(made).headline.endswith("unless some are mislabelled bots.")
+    assert summarise(made).headline.endswith("unless some are mislabelled bots.")
     assert "correct any that are wrong" in said(made)
     made["people"]["players"] = 1000
-    assert summary(made).headline.endswith("than was asked.")
+    assert summarise(made).headline.endswith("than was asked.")
 
 
 def test_of_very_many_suspects_the_page_lists_the_likeliest():
@@ -70,7 +70,7 @@ def test_every_rung_and_suspect_is_on_the_page():
 
 
 def test_with_no_bots_nobody_is_accused():
-    assert summary(no_bots()).code == "outliers"
+    assert summarise(no_bots()).code == "outliers"
     text = text_of(render(no_bots()))
     assert "ana Repeats less than people." in text
     assert not [word for word in ("accuse", "caught", "AUC", "chance of a bot") if word in text]

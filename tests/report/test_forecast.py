@@ -9,7 +9,7 @@ from report.reading import DEBRIS, PEOPLE, details_of, text_of
 
 from playalike.api.forgetting_in_results import _quality_without
 from playalike.report.clones import render
-from playalike.report.verdict import verdict
+from playalike.report.verdict import summarise
 
 JARGON = re.compile(r"log-loss|reaction floor|plain|held.out|interval|learnt world", re.IGNORECASE)
 
@@ -54,7 +54,7 @@ STATES = [
 
 @pytest.mark.parametrize(("found", "ending", "tone"), ESTIMATES)
 def test_the_headline_follows_from_the_estimate(found, ending, tone):
-    said = verdict(forecast(3, estimate=found))
+    said = summarise(forecast(3, estimate=found))
     assert said.headline.endswith(ending)
     assert said.tone == tone
     assert "only an estimate" in said.sentences[0]
@@ -62,7 +62,7 @@ def test_the_headline_follows_from_the_estimate(found, ending, tone):
 
 @pytest.mark.parametrize("made", STATES)
 def test_the_opening_is_three_plain_sentences_and_the_page_has_no_debris(made):
-    said, page = verdict(made), render(made)
+    said, page = summarise(made), render(made)
     opening = " ".join([said.headline, *said.sentences])
     assert len(re.findall(r"\.(?: |$)", opening)) == 3
     assert said.sentences[-1].startswith("Next, ")
@@ -79,7 +79,7 @@ def test_the_opening_is_three_plain_sentences_and_the_page_has_no_debris(made):
     ],
 )
 def test_no_estimate_comes_with_its_reason_and_a_way_out(why, reason, remedy):
-    said = verdict(declined(why))
+    said = summarise(declined(why))
     assert said.headline.startswith("It is not known")
     assert reason in said.sentences[0]
     assert remedy in said.sentences[1]
@@ -118,7 +118,7 @@ def test_dropped_practice_is_shown_but_is_not_the_headline():
     made["forecast"]["estimate"]["sides"]["tuned"] = conduct(3, 90)
     made["run"]["finished"] = False
     text = text_of(render(made))
-    assert verdict(made).tone == "good"
+    assert summarise(made).tone == "good"
     assert "Clones before practice (kept) 17.6 16.2 to 19.0 Clones after practice 3.0" in text
     assert "tried and dropped" in text
     assert "went on to learn" not in text
@@ -141,14 +141,14 @@ def test_a_forgotten_player_leaves_no_path():
 @pytest.mark.parametrize("points_won", [False, True])
 def test_it_is_said_when_only_the_points_won_are_compared(points_won):
     quality = forecast(3, estimate=estimate(points_won=points_won))
-    assert ("points that the people won" in verdict(quality).sentences[0]) == points_won
+    assert ("points that the people won" in summarise(quality).sentences[0]) == points_won
     assert ("only the points won are compared" in text_of(render(quality))) == points_won
 
 
 def test_matches_that_were_left_out_take_the_headline_with_the_estimate_beside_them():
     played = made_up.in_play([], made_up.comparison(20, 12)) | {"left_out": True}
     made = practised(3) | {"in_play": played}
-    said, text = verdict(made), text_of(render(made))
+    said, text = summarise(made), text_of(render(made))
     assert said.headline == "In matches that they never saw, the clones score 60% as much as the people."
     assert said.sentences[0].endswith(
         "60% of the people’s score, where the estimate from the log alone was 80%."

@@ -6,18 +6,17 @@ from report.made_up import figure
 from report.made_up_findings import bare_verdict, empty_verdict, leak, tell, verdict
 from report.reading import DEBRIS, PEOPLE, text_of
 
-from playalike.judge.wording import sides
-from playalike.report import clones, tells, words
-from playalike.report.heat import heat_map
-from playalike.report.judgement import render, summary
-from playalike.report.tells import Strength
-from playalike.report.verdict import verdict as clone_verdict
+from playalike.judge.wording import name_sides
+from playalike.report import clones, words
+from playalike.report.judgement import make_heat_map, render, summarise
+from playalike.report.likeness import Strength, classify_strength, list_tells
+from playalike.report.verdict import summarise as clone_verdict
 
 HIGH = (0.9, 0.98, 1.0)
 
 
 def said(made):
-    return " ".join(summary(made).sentences)
+    return " ".join(summarise(made).sentences)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +33,7 @@ def said(made):
     ],
 )
 def test_the_headline_rests_on_the_interval(score, reference, code):
-    assert summary(verdict(score, reference)).code == code
+    assert summarise(verdict(score, reference)).code == code
 
 
 def test_of_very_many_candidates_the_page_lists_the_two_ends():
@@ -48,8 +47,8 @@ def test_of_very_many_candidates_the_page_lists_the_two_ends():
 def test_a_high_score_is_not_flattered():
     alone, with_tells = verdict(HIGH, tells=[]), verdict(HIGH)
     assert "does not make them the same" in said(alone)
-    assert (summary(alone).tone, summary(with_tells).tone) == ("good", "doubt")
-    assert summary(with_tells).headline.endswith("but they differ on 2 tells.")
+    assert (summarise(alone).tone, summarise(with_tells).tone) == ("good", "doubt")
+    assert summarise(with_tells).headline.endswith("but they differ on 2 tells.")
     assert words.score(0.999) == "0.99"
 
 
@@ -60,8 +59,8 @@ def test_a_wide_interval_is_called_wide():
 
 def test_a_kept_leak_comes_before_the_score_whatever_the_score():
     made = verdict(HIGH, leaks=[leak("obs.ping"), leak("after.rt", left_out=False)])
-    assert (summary(made).code, summary(made).tone) == ("leak", "bad")
-    assert "after.rt" in summary(made).sentences[0]
+    assert (summarise(made).code, summarise(made).tone) == ("leak", "bad")
+    assert "after.rt" in summarise(made).sentences[0]
     text = text_of(render(made))
     assert (
         text.index("1 leak kept")
@@ -72,7 +71,7 @@ def test_a_kept_leak_comes_before_the_score_whatever_the_score():
 
 def test_a_leak_left_out_is_named_and_spoils_nothing():
     made = verdict(leaks=[leak("act.move", value="timeout"), leak("after.rt")])
-    assert summary(made).code == "told"
+    assert summarise(made).code == "told"
     assert "“after.rt” and part of “act.move”" in said(made)
     assert "leak kept" not in text_of(render(made))
 
@@ -89,7 +88,7 @@ def test_a_leak_left_out_is_named_and_spoils_nothing():
     ],
 )
 def test_a_tell_is_only_as_strong_as_its_interval_allows(effect, expected):
-    assert tells.strength(effect) is expected
+    assert classify_strength(effect) is expected
 
 
 @pytest.mark.parametrize(
@@ -102,7 +101,7 @@ def test_a_tell_is_only_as_strong_as_its_interval_allows(effect, expected):
     ],
 )
 def test_a_tell_has_the_digits_that_its_range_needs(unit, people, candidates, medians):
-    [shown] = tells.measured(verdict(tells=[tell("some", None, unit, people, candidates)]))
+    [shown] = list_tells(verdict(tells=[tell("some", None, unit, people, candidates)]))
     assert [shown.written(side["median"]) for side in (shown.people, shown.candidates)] == medians
 
 
@@ -130,7 +129,7 @@ def test_resemblance_must_beat_chance():
 def test_one_odd_player_does_not_wash_out_the_heat_map():
     matrix = [[0.905] * 10 for _ in range(10)]
     matrix[0][1] = 0.1
-    heat = heat_map(verdict()["fingerprints"] | {"matrix": matrix})
+    heat = make_heat_map(verdict()["fingerprints"] | {"matrix": matrix})
     assert [heat.double.depth(cosine) for cosine in (0.1, 0.95, 1.0)] == [0, 50, 100]
 
 
@@ -139,13 +138,13 @@ def test_one_odd_player_does_not_wash_out_the_heat_map():
 )
 def test_only_people_are_called_people(kind, name):
     made = verdict(kind=kind, leaks=[leak()], warnings=[{"code": "few", "message": "Few people."}])
-    assert name in summary(made).headline
-    assert name in summary(made).sentences[-1]
+    assert name in summarise(made).headline
+    assert name in summarise(made).sentences[-1]
     assert not PEOPLE.search(text_of(render(made)))
 
 
 def test_rewording_spares_the_names_from_a_log():
-    who = sides(verdict(kind="simulated"), "clone")
+    who = name_sides(verdict(kind="simulated"), "clone")
     assert (
         who.reworded("""Candidates pick "people" and obs.person more: 3 against people's 2.""")
         == """Clones pick "people" and obs.person more: 3 against simulated players’ 2."""

@@ -9,15 +9,15 @@ from report import made_up
 from report.reading import DEBRIS, PEOPLE, details_of, text_of
 
 from playalike.report.clones import render
-from playalike.report.mixes import MOST_ROWS, mix_view
-from playalike.report.roster import as_csv, roster
-from playalike.report.verdict import verdict
+from playalike.report.roster import as_csv, make_roster
+from playalike.report.rows import MOST_ROWS, make_mix_view
+from playalike.report.verdict import summarise
 
 
 def test_the_verdict_and_the_overall_figures_need_no_script():
     made = made_up.quality(in_play=made_up.in_play([]), warnings=[{"code": "few", "message": "Look out."}])
     text = text_of(render(made))
-    in_order = [verdict(made).headline, "Look out.", "cramped room", "0.750 0.720 to 0.780", "player 24"]
+    in_order = [summarise(made).headline, "Look out.", "cramped room", "0.750 0.720 to 0.780", "player 24"]
     places = [text.index(part) for part in [*in_order, made["run"]["data_hash"], "Held-out play"]]
     assert places == sorted(places)
 
@@ -47,19 +47,19 @@ def test_the_same_result_gives_the_same_file():
 
 
 def test_the_csv_holds_every_player_and_no_formula():
-    rows = list(csv.DictReader(io.StringIO(as_csv(roster(made_up.hostile())))))
+    rows = list(csv.DictReader(io.StringIO(as_csv(make_roster(made_up.hostile())))))
     assert [row["player"].removeprefix("'") for row in rows] == made_up.HOSTILE_NAMES
     assert not [cell for row in rows for cell in (row["player"], row["profile"]) if cell[0] in "=+-@"]
 
 
 def test_the_csv_leaves_blank_what_was_not_measured():
-    first, second, *_ = csv.DictReader(io.StringIO(as_csv(roster(made_up.partly_measured()))))
+    first, second, *_ = csv.DictReader(io.StringIO(as_csv(make_roster(made_up.partly_measured()))))
     assert 0.5 < float(first["clone_log_loss"]) < 1
     assert (second["grade"], second["clone_log_loss"], second["clone_score"]) == ("Not measured", "", "")
 
 
 def test_a_long_mix_keeps_a_value_that_only_the_clone_plays():
-    view = mix_view(
+    view = make_mix_view(
         {
             "values": list(range(200)),
             "numeric": False,

@@ -9,8 +9,8 @@ from report.made_up import comparison, standing, tuned
 from report.reading import DEBRIS, PEOPLE, details_of, text_of
 
 from playalike.report.clones import render
-from playalike.report.roster import as_csv, roster
-from playalike.report.verdict import verdict
+from playalike.report.roster import as_csv, make_roster
+from playalike.report.verdict import summarise
 
 LOW, HIGH = made_up_findings.verdict((0.3, 0.4, 0.5)), made_up_findings.verdict((0.85, 0.92, 1.0))
 LEVEL = comparison(17.6, 17.3, stalls=(14, 15))
@@ -50,7 +50,7 @@ def told(made):
     ],
 )
 def test_the_headline_rests_on_unseen_matches(unseen, likeness, headline, tone):
-    said = verdict(tuned(overall=LEVEL, unseen=unseen, likeness=likeness))
+    said = summarise(tuned(overall=LEVEL, unseen=unseen, likeness=likeness))
     assert "left out of all training" in said.sentences[0]
     assert said.headline.endswith(headline)
     assert (said.tone, said.code) == (tone, "personal")
@@ -82,27 +82,27 @@ def test_where_the_mean_cannot_move_the_verdict_goes_player_by_player():
 
     matched, level = (tuned(plain_in_play=race(7)) | {"in_play": race(winner)} for winner in (9.8, 7))
     assert "its player’s from 3.0 to 0.20 soups" in told(matched)
-    assert verdict(matched).tone == "good"
-    assert verdict(level).headline.endswith("but clearly miss the scores of 2 players.")
+    assert summarise(matched).tone == "good"
+    assert summarise(level).headline.endswith("but clearly miss the scores of 2 players.")
 
 
 def test_matches_that_were_aimed_at_are_called_so_and_earn_no_praise():
-    said = verdict(tuned(overall=LEVEL, unseen=None))
+    said = summarise(tuned(overall=LEVEL, unseen=None))
     assert said.headline == "In matches that they learnt from, the clones score about as much as the people."
     assert said.tone == "fair"
 
 
 def test_too_few_unseen_matches_do_not_hide_poor_play_in_the_others():
-    said = verdict(tuned(overall=comparison(17.6, 5), unseen=comparison(spread=None, matches=2)))
+    said = summarise(tuned(overall=comparison(17.6, 5), unseen=comparison(spread=None, matches=2)))
     assert said.headline.endswith("never saw, the clones score 58% as much as the people.")
     assert "a small one" in said.sentences[0]
-    lucky = verdict(tuned(overall=comparison(17.6, 5), unseen=LEVEL))
+    lucky = summarise(tuned(overall=comparison(17.6, 5), unseen=LEVEL))
     assert lucky.headline.endswith("but score less in the matches that they learnt from.")
 
 
 def test_a_leak_still_takes_the_headline():
     made = tuned() | {"held_out": standing(0.01), "warnings": [{"code": "giveaway", "message": "Look."}]}
-    assert "give the actions away" in verdict(made).headline
+    assert "give the actions away" in summarise(made).headline
 
 
 def test_play_comes_first_with_all_three_sides():
@@ -125,14 +125,14 @@ def test_play_comes_first_with_all_three_sides():
     assert places == sorted(places)
     plain = made["tuning"]["plain_in_play"]["players"]["player 2"]["clone"]["score"]["value"]
     assert f"Plain clone {plain:.1f}" in details_of(page)[1]
-    row = list(csv.DictReader(io.StringIO(as_csv(roster(made)))))[1]
+    row = list(csv.DictReader(io.StringIO(as_csv(make_roster(made)))))[1]
     assert float(row["plain_clone_score"]) == pytest.approx(plain, abs=1e-4)
 
 
 def test_divergence_is_a_warning():
     made = tuned(stopped="divergence", kept_steps=800_000)
-    assert verdict(made).tone == "doubt"
-    assert "another --seed" in verdict(made).sentences[-1]
+    assert summarise(made).tone == "doubt"
+    assert "another --seed" in summarise(made).sentences[-1]
     assert "best checkpoint, from after 800,000 steps" in told(made)
     assert "Warning. Tuning became unstable" in text_of(render(made))
 
@@ -141,7 +141,7 @@ def test_bots_trained_from_nothing_are_not_called_tuned_clones():
     made = tuned(
         3, settings={"scratch": True}, overall=comparison(17.6, 25), likeness=LOW, plain_likeness=LOW
     )
-    assert "the trained bots score" in verdict(made).headline
+    assert "the trained bots score" in summarise(made).headline
     assert "not a clone of anybody" in told(made)
     page = render(made)
     text = " ".join([text_of(page), *details_of(page)]).lower()

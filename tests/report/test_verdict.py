@@ -8,15 +8,15 @@ from report.reading import text_of
 
 from playalike.report import words
 from playalike.report.clones import render
-from playalike.report.grades import Grade, grade
-from playalike.report.verdict import verdict
+from playalike.report.grades import Grade, grade_clone
+from playalike.report.verdict import summarise
 
 GIVEAWAY = [{"code": "giveaway", "message": "obs.pressed gives act.move away."}]
 BLIND = math.log(6)
 
 
 def told(made):
-    result = verdict(made)
+    result = summarise(made)
     return " ".join([result.headline, *result.sentences])
 
 
@@ -39,8 +39,8 @@ def told(made):
     ],
 )
 def test_a_grade_follows_from_the_lead_and_its_interval(held_out, expected):
-    assert grade(held_out) is expected
-    assert verdict(quality(2, held_out=held_out)).code == expected.name.lower()
+    assert grade_clone(held_out) is expected
+    assert summarise(quality(2, held_out=held_out)).code == expected.name.lower()
 
 
 def shown(made):
@@ -50,13 +50,13 @@ def shown(made):
 @pytest.mark.parametrize("make", [quality, forecast, lambda: quality(in_play=in_play([]))])
 def test_prediction_has_no_say_in_the_opening(make):
     made = make()
-    good, poor = (verdict(made | {"held_out": standing(loss, 1.2)}) for loss in (0.5, 1.2))
+    good, poor = (summarise(made | {"held_out": standing(loss, 1.2)}) for loss in (0.5, 1.2))
     assert good.code != poor.code
     assert (good.headline, good.sentences, good.tone) == (poor.headline, poor.sentences, poor.tone)
 
 
 def test_good_prediction_alone_is_not_called_good_play():
-    said = verdict(quality())
+    said = summarise(quality())
     assert said.headline == "It is not known whether the clones will play like the people."
     assert (said.code, said.tone) == ("personal", "none")
     assert "have not been tried in play" in said.sentences[0]
@@ -73,9 +73,9 @@ def test_an_unclear_lead_is_not_called_a_draw():
 
 def test_a_leak_takes_both_a_warning_and_a_near_perfect_score():
     perfect = standing(0.01, spread=0.005)
-    assert verdict(quality(held_out=perfect, warnings=GIVEAWAY)).code == "leak"
-    assert verdict(quality(held_out=perfect)).code == "personal"
-    warned = verdict(quality(warnings=GIVEAWAY))
+    assert summarise(quality(held_out=perfect, warnings=GIVEAWAY)).code == "leak"
+    assert summarise(quality(held_out=perfect)).code == "personal"
+    warned = summarise(quality(warnings=GIVEAWAY))
     assert (warned.code, warned.tone) == ("personal", "doubt")
     assert "leave out the column" in warned.sentences[-1]
 
@@ -94,7 +94,7 @@ def test_a_leak_takes_both_a_warning_and_a_near_perfect_score():
 )
 def test_the_headline_tells_how_the_clones_play(overall, ending, tone, detail):
     made = quality(in_play=in_play([], overall))
-    said = verdict(made)
+    said = summarise(made)
     assert said.headline.endswith(ending)
     assert said.tone == tone
     assert "they had learnt from that play" in said.sentences[0]
@@ -102,7 +102,7 @@ def test_the_headline_tells_how_the_clones_play(overall, ending, tone, detail):
 
 
 def test_one_player_is_spoken_of_in_the_singular():
-    headline = verdict(quality(1, kind="simulated", in_play=in_play([]))).headline
+    headline = summarise(quality(1, kind="simulated", in_play=in_play([]))).headline
     assert headline == "In matches that it learnt from, the clone scores 58% as much as the simulated player."
 
 
@@ -114,7 +114,7 @@ def test_a_few_bots_among_people_are_counted():
 
 
 def test_a_verdict_is_plain_json():
-    assert set(json.loads(json.dumps(asdict(verdict(quality()))))) == {
+    assert set(json.loads(json.dumps(asdict(summarise(quality()))))) == {
         "headline",
         "sentences",
         "code",

@@ -22,15 +22,14 @@ from stored.versions import EXPECTED, FILES, digests, present_folder
 
 import playalike
 from playalike.api.studies import new_study
-from playalike.formats.options import LogOptions
 from playalike.live.takeover.manager import MatchManager
 from playalike.sim.registry import find_game
 from playalike.studies.clips.catalogue import read_catalogue
-from playalike.studies.clips.wanted import ClipRequest
-from playalike.studies.dry_run import guessed
-from playalike.studies.gathering import gathered
+from playalike.studies.collecting import collect_answers
+from playalike.studies.dry_run import guess_answers
 from playalike.studies.pages import AGREES, CONSENT
-from playalike.studies.reception import Reception, Visitor
+from playalike.studies.sessions import SessionManager, Visitor
+from playalike.studies.study import Study
 from playalike.tuning.loop.fitted import Fitted
 
 SMALL = {"width": 16, "vector": 4}
@@ -167,17 +166,18 @@ def study(folder):
         playalike.write(rps(*PEOPLE), "people.parquet")
         playalike.write(bots, "bots.parquet")
         sources = ["people=people.parquet", "bots=bots.parquet"]
-        made = new_study(folder / "study", "pairwise", sources, [], LogOptions(), ClipRequest(2, 4), False)
+        new_study(folder / "study", sources, seconds=2, clips=4)
+    made = Study.open(folder / "study")
     with closing(made.store(writes=True)) as answers:
-        reception, dice = Reception(made.dealer, answers), Random(0)
+        sessions, dice = SessionManager(made.builder, answers), Random(0)
         for visitor in (Visitor(f"key {number}", f"scripted {number}") for number in range(3)):
-            reception.answer(visitor, 0, {CONSENT: AGREES})
-            while present := reception.present(visitor):
-                reception.answer(visitor, present[0].answered, guessed(present[1], dice))
+            sessions.answer(visitor, 0, {CONSENT: AGREES})
+            while present := sessions.present(visitor):
+                sessions.answer(visitor, present[0].answered, guess_answers(present[1], dice))
         return {
             "plan": made.plan.model_dump(mode="json", exclude_unset=True),
             "clips": list(map(asdict, read_catalogue(made.folder))),
-            "answers": contents.of_answers(gathered(made.plan, answers)),
+            "answers": contents.of_answers(collect_answers(made.plan, answers)),
         }
 
 

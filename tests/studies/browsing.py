@@ -6,7 +6,7 @@ from random import Random
 
 from playwright.sync_api import expect
 
-from playalike.studies.gathering import gathered
+from playalike.studies.collecting import collect_answers
 from playalike.studies.study import Study
 
 PATIENCE = 60_000
@@ -47,7 +47,7 @@ def stored(served):
 def tidy(served):
     study = Study.open(served.folder)
     with closing(study.store(writes=False)) as store:
-        return gathered(study.plan, store)
+        return collect_answers(study.plan, store)
 
 
 class Participant:

@@ -7,7 +7,7 @@ import polars as pl
 
 from playalike.studies.analysis import simulate
 from playalike.studies.analysis.analyse import analyse
-from playalike.studies.analysis.corrections import themed
+from playalike.studies.analysis.corrections import assign_themes
 from playalike.studies.analysis.themes import THEMES
 from playalike.studies.answers import JUDGES, MODELS, QUESTIONS
 
@@ -48,7 +48,7 @@ def made_up(design, judges=40, **changes):
 
 
 def findings_of(answers):
-    return analyse(answers, reasons=themed(answers, THEMES, None))
+    return analyse(answers, reasons=assign_themes(answers, THEMES, None))
 
 
 def _pairs(panel, rng):
@@ -64,7 +64,7 @@ def _pairs(panel, rng):
                 sureness=rng.integers(1, 6, len(table)),
             )
         )
-    return simulate.tidy("pairwise", **pl.concat(parts).to_dict())
+    return simulate.make_answers("pairwise", **pl.concat(parts).to_dict())
 
 
 def _beside(count, rng):

@@ -18,7 +18,7 @@ from playalike.studies.clips.catalogue import write_catalogue
 from playalike.studies.clips.clip import FILM, FOLDER, Clip
 from playalike.studies.plan import FILE
 from playalike.studies.study import Study
-from playalike.studies.template import template
+from playalike.studies.template import render_template
 from playalike.web.serving import serving
 
 TOKEN = "a-token-for-the-owner"
@@ -46,7 +46,7 @@ def made_study(folder, design, play=None, changes=()):
     if clips:
         write_catalogue(folder, clips)
     play = play and {"length": 100, "has_many_rounds": False, "opponents": {}} | play
-    text = template(design, 0, len(play["opponents"]) if play else 3, play, interview=False)
+    text = render_template(design, 0, len(play["opponents"]) if play else 3, play, interview=False)
     for pattern, replacement in changes:
         text, count = re.subn(pattern, replacement, text, count=1, flags=re.MULTILINE)
         assert count, pattern

@@ -14,21 +14,21 @@ from playalike.core.errors import InputError
 from playalike.studies.analysis.analyse import analyse
 from playalike.studies.answers import ANSWERS, Answers
 from playalike.studies.clips.catalogue import read_catalogue, write_catalogue
-from playalike.studies.course import course
-from playalike.studies.designs.balance import latin_row
+from playalike.studies.designs.base import latin_row
 from playalike.studies.dry_run import dry_run
+from playalike.studies.sessions import build_pages
 from playalike.studies.study import Study
-from playalike.studies.template import template
+from playalike.studies.template import render_template
 
 PLAY = {"game": "elements"}
 
 
-def dealer(tmp_path, design, *changes, play=None):
-    return Study.open(made_study(tmp_path / "study", design, play, changes)).dealer
+def builder(tmp_path, design, *changes, play=None):
+    return Study.open(made_study(tmp_path / "study", design, play, changes)).builder
 
 
-def trials(dealer, place):
-    return [page for page in course(dealer, place) if page.trial]
+def trials(builder, place):
+    return [page for page in build_pages(builder, place) if page.trial]
 
 
 @pytest.mark.parametrize("size", [2, 3, 4, 5, 6])
@@ -40,7 +40,7 @@ def test_a_latin_square_balances_positions_and_neighbours(size):
 
 
 def test_pairs_sides_and_clips_are_balanced(tmp_path):
-    pairs = dealer(tmp_path, "pairwise", ("^practice = true", "practice = false"))
+    pairs = builder(tmp_path, "pairwise", ("^practice = true", "practice = false"))
     hands = [trials(pairs, place) for place in range(12)]
     sides = Counter(tuple(clip.condition for clip in page.clips) for hand in hands for page in hand)
     assert (len(sides), set(sides.values())) == (6, {18})
@@ -54,11 +54,11 @@ def test_pairs_sides_and_clips_are_balanced(tmp_path):
 
 
 def test_the_cap_on_clips_drops_trials_and_counts_the_practice(tmp_path):
-    capped = dealer(tmp_path, "pairwise", ("^most_clips = 30", "most_clips = 9"))
-    assert sum(len(page.clips) for page in course(capped, 0)) == 8
+    capped = builder(tmp_path, "pairwise", ("^most_clips = 30", "most_clips = 9"))
+    assert sum(len(page.clips) for page in build_pages(capped, 0)) == 8
     assert "3 trials, not 9" in capped.notes[0].message
     with pytest.raises(InputError, match="even one trial needs 19"):
-        dealer(tmp_path / "other", "grouping", ("^most_clips = 30", "most_clips = 18"))
+        builder(tmp_path / "other", "grouping", ("^most_clips = 30", "most_clips = 18"))
 
 
 @pytest.mark.parametrize(
@@ -66,17 +66,17 @@ def test_the_cap_on_clips_drops_trials_and_counts_the_practice(tmp_path):
     [("pairwise", [3, 6]), ("matching", [1, 2]), ("grouping", [None, 1]), ("rating", [1, 2])],
 )
 def test_two_unlike_attention_checks_are_spread_among_the_trials(tmp_path, design, after):
-    made = dealer(tmp_path, design)
-    for pages in (course(made, place) for place in range(20)):
+    made = builder(tmp_path, design)
+    for pages in (build_pages(made, place) for place in range(20)):
         assert [before.trial for before, page in pairwise(pages) if page.kind == "check"] == after
         assert len({page.expected for page in pages if page.kind == "check"}) == 2
 
 
 @pytest.mark.parametrize(("design", "each"), [("matching", 2), ("grouping", 3)])
 def test_five_players_come_with_distinct_clips_in_no_telling_order(tmp_path, design, each):
-    sorting, firsts = dealer(tmp_path, design), Counter()
+    sorting, firsts = builder(tmp_path, design), Counter()
     for place in range(100):
-        clips = [clip for page in course(sorting, place) for clip in page.clips]
+        clips = [clip for page in build_pages(sorting, place) for clip in page.clips]
         assert len(set(clips)) == len(clips)
         for page in trials(sorting, place):
             assert list(Counter(clip.player for clip in page.clips).values()) == [each] * 5
@@ -86,7 +86,7 @@ def test_five_players_come_with_distinct_clips_in_no_telling_order(tmp_path, des
 
 def test_judges_who_see_through_everything_are_always_right(tmp_path):
     def table(design, play=None):
-        return dry_run(dealer(tmp_path / design, design, play=play), 4, 1.0, 0).table
+        return dry_run(builder(tmp_path / design, design, play=play), 4, 1.0, 0).table
 
     is_right = (pl.col("call") == "bot") == (pl.col("kind") == "bot")
     mixed = table("pairwise").filter(pl.col("first_kind") != pl.col("second_kind"))
@@ -130,7 +130,7 @@ def test_a_dry_run_is_marked_and_leaves_no_answers(tmp_path, cli, design):
 )
 def test_a_slip_in_the_file_is_named(tmp_path, change, cause):
     with pytest.raises(InputError, match=cause):
-        dealer(tmp_path, "pairwise", change)
+        builder(tmp_path, "pairwise", change)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -155,9 +155,9 @@ def test_a_substitution_study_needs_three_seats(tmp_path, cli, game):
 def test_an_interview_comes_before_the_guesses(tmp_path, checks):
     folder = made_study(tmp_path / "study", "substitution", PLAY)
     play = {"length": 100, "has_many_rounds": True, **PLAY}
-    text = template("substitution", 0, 0, play, interview=True)
+    text = render_template("substitution", 0, 0, play, interview=True)
     (folder / "study.toml").write_text(text.replace("checks = 0", f"checks = {checks}"), "utf-8")
-    kinds = [page.kind for page in course(Study.open(folder).dealer, 0)]
+    kinds = [page.kind for page in build_pages(Study.open(folder).builder, 0)]
     assert kinds == [
         "welcome",
         *["match"] * 2,
@@ -194,5 +194,5 @@ def test_a_pair_shares_its_scene(tmp_path):
     folder = made_study(tmp_path / "study", "pairwise", changes=[("^trials = 9", "trials = 3")])
     clips = read_catalogue(folder)
     write_catalogue(folder, [replace(clip, scene=f"map {place % 2}") for place, clip in enumerate(clips)])
-    pages = [page for place in range(10) for page in trials(Study.open(folder).dealer, place)]
+    pages = [page for place in range(10) for page in trials(Study.open(folder).builder, place)]
     assert {len({clip.scene for clip in page.clips}) for page in pages} == {1}

@@ -11,7 +11,7 @@ from serving import until
 from studies.running import Served, ServedApart, made_study
 from websockets.sync.client import connect
 
-from playalike.studies.matches import opponent
+from playalike.studies.matches import classify_opponent
 
 NO_PRACTICE = ("^practice = true", "practice = false")
 
@@ -94,7 +94,7 @@ def test_a_seat_is_named_for_what_played_it(deciders, inputs, is_theirs, conditi
     table = SimpleNamespace(
         deciders=[Counter(deciders)], inputs=[inputs], guests={0: None} if is_theirs else {}
     )
-    assert opponent(table, 0, {"clone": "dpbm"}).condition == condition
+    assert classify_opponent(table, 0, {"clone": "dpbm"}).condition == condition
 
 
 def test_each_opponent_is_played_and_rated_and_a_match_that_was_missed_is_played_again(tmp_path, cli):

@@ -75,7 +75,7 @@ def test_grouping_shows_its_groups_and_holds_back_uneven_ones(page, tmp_path):
 def test_rating_videos_on_a_phone(browser, tmp_path):
     folder, video = made_study(tmp_path / "s", "rating", changes=[NO_PRACTICE]), tmp_path / f"one{VIDEO}"
     source = ["-f", "lavfi", "-i", "testsrc=duration=0.3:size=160x90:rate=10", "-pix_fmt", "yuv420p"]
-    subprocess.run([ffmpeg.program(), "-v", "error", *source, video], check=True)
+    subprocess.run([ffmpeg.find_ffmpeg(), "-v", "error", *source, video], check=True)
     clips = [replace(clip, name=clip.name.replace(FILM, VIDEO)) for clip in read_catalogue(folder)]
     for clip in clips:
         (folder / FOLDER / clip.name).write_bytes(video.read_bytes())

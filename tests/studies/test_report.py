@@ -7,10 +7,10 @@ import pytest
 from studies.made_up_answers import HOSTILE, findings_of, made_up
 
 from playalike.studies.analysis import apa
-from playalike.studies.analysis.simulate import tidy
-from playalike.studies.analysis.wording import headline, results_section, sentences
+from playalike.studies.analysis.simulate import make_answers
+from playalike.studies.analysis.summary import write_headline, write_results_section, write_summary
 from playalike.studies.answers import ANSWERS, DESIGNS, Answers
-from playalike.studies.report import study_report
+from playalike.studies.results import render_report
 from playalike.studies.tables.reading import read_answers
 
 DEBRIS = re.compile(r"\b(None|nan|inf|Undefined)\b")
@@ -18,18 +18,20 @@ SAMENESS = re.compile(r"passed for|equivalent|equally|equivalence was shown")
 
 
 def text_of(findings):
-    bare = re.sub(r"<(script|style)\b.*?</\1>|<[^>]*>", " ", study_report(findings), flags=re.DOTALL)
+    bare = re.sub(r"<(script|style)\b.*?</\1>|<[^>]*>", " ", render_report(findings), flags=re.DOTALL)
     return " ".join(html.unescape(bare).split())
 
 
 def all_words(findings):
-    return " ".join([headline(findings), *sentences(findings), *results_section(findings)])
+    return " ".join([write_headline(findings), *write_summary(findings), *write_results_section(findings)])
 
 
 def choices(person, bot, first_kind="human"):
     chosen = ["ana"] * person + ["fsm"] * bot
     return findings_of(
-        tidy("pairwise", chosen=chosen, first="ana", second="fsm", first_kind=first_kind, second_kind="bot")
+        make_answers(
+            "pairwise", chosen=chosen, first="ana", second="fsm", first_kind=first_kind, second_kind="bot"
+        )
     )
 
 
@@ -37,7 +39,7 @@ def choices(person, bot, first_kind="human"):
 def show(page):
     def open_report(findings, width=1200):
         page.set_viewport_size({"width": width, "height": 800})
-        page.set_content(study_report(findings))
+        page.set_content(render_report(findings))
         return page
 
     return open_report
@@ -58,7 +60,7 @@ def show(page):
     ],
 )
 def test_the_headline(counts, expected):
-    assert headline(choices(*counts)) == expected
+    assert write_headline(choices(*counts)) == expected
 
 
 def test_a_bot_passes_only_on_every_item():
@@ -67,12 +69,12 @@ def test_a_bot_passes_only_on_every_item():
     table = table.with_columns(pl.col("rating").shuffle(seed=0), clip=pl.lit(None, pl.String))
     lower = pl.when(pl.col("condition") == "clone").then(1.0).otherwise("rating").alias("rating")
     both = pl.concat([table, table.with_columns(lower, item=pl.lit("aim"))])
-    assert headline(findings_of(made_up("rating", table=table))) == "“clone” passed for people"
-    assert headline(findings_of(made_up("rating", table=both))) == "Judges told “clone” from people"
+    assert write_headline(findings_of(made_up("rating", table=table))) == "“clone” passed for people"
+    assert write_headline(findings_of(made_up("rating", table=both))) == "Judges told “clone” from people"
 
 
 def test_the_headline_of_a_sorting_study():
-    assert headline(findings_of(made_up("matching"))) == (
+    assert write_headline(findings_of(made_up("matching"))) == (
         "Judges did better than chance at telling players apart and at telling people from bots"
     )
 
@@ -86,9 +88,11 @@ def test_only_an_equivalence_test_says_that_two_are_alike():
 
 def test_a_lead_is_told_from_the_side_of_the_leader():
     calls = ["human"] * 10 + ["bot"] * 30 + ["human"] * 30 + ["bot"] * 10
-    found = findings_of(tidy("substitution", condition=["a"] * 40 + ["b"] * 40, call=calls, kind="bot"))
+    found = findings_of(
+        make_answers("substitution", condition=["a"] * 40 + ["b"] * 40, call=calls, kind="bot")
+    )
     assert re.search(
-        r"from “a” up to “b” is 50 \(2\d to 6\d\) percentage points: a significant", sentences(found)[1]
+        r"from “a” up to “b” is 50 \(2\d to 6\d\) percentage points: a significant", write_summary(found)[1]
     )
 
 
@@ -101,7 +105,9 @@ def test_a_lead_is_told_from_the_side_of_the_leader():
     ],
 )
 def test_the_papers_figures_are_in_the_results(data, file, expected):
-    results = " ".join(results_section(findings_of(read_answers(data.parent / f"papers/tables/{file}.csv"))))
+    results = " ".join(
+        write_results_section(findings_of(read_answers(data.parent / f"papers/tables/{file}.csv")))
+    )
     assert [text for text in expected if text not in results] == []
 
 
@@ -133,8 +139,8 @@ def test_a_dry_run_and_simulated_people_are_said_everywhere():
     found = findings_of(
         replace(answers, table=answers.table.with_columns(pl.col("kind").replace("human", "simulated")))
     )
-    assert headline(found).startswith("Dry run: ")
-    for text in (" ".join(sentences(found)), results_section(found)[0], text_of(found)):
+    assert write_headline(found).startswith("Dry run: ")
+    for text in (" ".join(write_summary(found)), write_results_section(found)[0], text_of(found)):
         assert "judges were simulated" in text
         assert "scripted imitations" in text
 
@@ -168,7 +174,7 @@ def test_a_reason_that_names_no_clip_counts_for_neither_verdict(show, stated):
     found = findings_of(Answers("pairwise", pl.DataFrame(rows, ANSWERS["pairwise"])))
     (theme,) = found["pairwise"]["reasons"]["themes"]
     assert [theme[key] for key in ("human", "bot", "unstated", "unstated_right")] == [0, stated, 5, 5]
-    results = " ".join(results_section(found))
+    results = " ".join(write_results_section(found))
     assert "verdicts of “human”" not in results
     assert ("Right verdicts of “bot” most often cited repetition (2)." in results) == bool(stated)
     assert "For 5 reasons, the judge did not say which clip was meant" in results
@@ -185,4 +191,6 @@ def test_reasons_are_searched_and_the_results_copied(show):
     page.get_by_role("searchbox").fill("too accurate")
     assert set(page.locator(".said tbody th").all_inner_texts()) == {"Too accurate"}
     page.get_by_role("button", name="Copy").click()
-    assert page.evaluate("getSelection().toString()").split() == " ".join(results_section(found)).split()
+    assert (
+        page.evaluate("getSelection().toString()").split() == " ".join(write_results_section(found)).split()
+    )

@@ -5,9 +5,8 @@ import polars as pl
 import pytest
 
 from playalike.core.errors import InputError
-from playalike.studies.analysis.corrections import themed
-from playalike.studies.analysis.keywords import finder
-from playalike.studies.analysis.themes import THEMES, Said, tagged
+from playalike.studies.analysis.corrections import assign_themes
+from playalike.studies.analysis.themes import THEMES, ReasonKey, make_theme_finder, tag_reasons
 from playalike.studies.answers import ANSWERS, Answers
 
 PAIR = {"trial": "1", "first": "ana", "second": "fsm", "chosen": "ana", "first_kind": "human"}
@@ -37,7 +36,7 @@ def save(path, rows, encoding="utf-8", delimiter=","):
 
 
 def corrected(path, *cells):
-    themed(of_judges(), THEMES, path)
+    assign_themes(of_judges(), THEMES, path)
     return [row | {"corrected": cell} for row, cell in zip(rows_of(path), cells, strict=True)]
 
 
@@ -63,11 +62,11 @@ def path(tmp_path):
     ],
 )
 def test_the_default_keywords(text, themes):
-    assert finder(THEMES)(text) == themes
+    assert make_theme_finder(THEMES)(text) == themes
 
 
 def test_keywords_in_other_languages():
-    themes_of = finder({"speed": ["反応", "Rápid*"], "style": ["body-blow"]})
+    themes_of = make_theme_finder({"speed": ["反応", "Rápid*"], "style": ["body-blow"]})
     assert [themes_of(text) for text in ("反応が速い", "muy rapido", "a body blow")] == [
         ["speed"],
         ["speed"],
@@ -78,7 +77,7 @@ def test_keywords_in_other_languages():
 @pytest.mark.parametrize("keyword", ["*", "a*b", "?"])
 def test_a_keyword_must_be_words(keyword):
     with pytest.raises(InputError, match='The theme "speed" has the keyword'):
-        finder({"speed": [keyword]})
+        make_theme_finder({"speed": [keyword]})
 
 
 def test_a_reason_has_a_verdict_that_is_right_or_wrong():
@@ -89,7 +88,7 @@ def test_a_reason_has_a_verdict_that_is_right_or_wrong():
         {"judge": "d", "reason": " "},
         {"judge": "e"},
     )
-    table = tagged(answers, THEMES, {Said("c", "1", "slow"): []})
+    table = tag_reasons(answers, THEMES, {ReasonKey("c", "1", "slow"): []})
     assert table.drop("trial", "reason").rows() == [
         ("a", "speed", "bot", True, False),
         ("a", "accuracy", "bot", True, False),
@@ -99,7 +98,7 @@ def test_a_reason_has_a_verdict_that_is_right_or_wrong():
 
 
 def test_the_file_lists_each_reason(path):
-    assert themed(of_judges(), THEMES, path).equals(themed(of_judges(), THEMES, None))
+    assert assign_themes(of_judges(), THEMES, path).equals(assign_themes(of_judges(), THEMES, None))
     assert [list(row.values()) for row in rows_of(path)[:2]] == [
         ["007", "1", REASONS["007"], "speed; result", ""],
         ["b", "1", "'=1/2", "none", ""],
@@ -107,7 +106,7 @@ def test_the_file_lists_each_reason(path):
 
 
 def test_no_reasons_make_no_file(path):
-    assert themed(study({"judge": "a"}), THEMES, path) is None
+    assert assign_themes(study({"judge": "a"}), THEMES, path) is None
     assert not path.exists()
 
 
@@ -117,7 +116,7 @@ def test_corrections_survive_a_spreadsheet(path, encoding, delimiter):
     rows[0]["judge"], rows[1]["reason"], rows[2]["judge"] = "7", "0.5", "1.23457E+11"
     save(path, [row | {"my notes": "seen"} for row in reversed(rows)], encoding, delimiter)
     for _ in range(2):
-        table = themed(of_judges(), THEMES, path)
+        table = assign_themes(of_judges(), THEMES, path)
         assert table["theme"].str.to_lowercase().to_list() == [
             *("variety", "style", "speed", "style", "strategy", None)
         ]
@@ -129,7 +128,7 @@ def test_corrections_survive_a_spreadsheet(path, encoding, delimiter):
 
 def test_a_likely_typo_is_pointed_out(path, caplog):
     save(path, corrected(path, "stratgy", "movement", "", ""))
-    assert themed(of_judges(), THEMES, path)["theme"][0] == "stratgy"
+    assert assign_themes(of_judges(), THEMES, path)["theme"][0] == "stratgy"
     assert [message.split(": ")[1] for message in caplog.messages] == [
         '"stratgy" counts as a theme of its own. Did you mean "strategy"?'
     ]
@@ -137,17 +136,17 @@ def test_a_likely_typo_is_pointed_out(path, caplog):
 
 def test_a_judge_who_withdraws_leaves_the_file(path, caplog):
     save(path, corrected(path, "speed", "", "", "variety"))
-    themed(of_judges("d"), THEMES, path)
+    assign_themes(of_judges("d"), THEMES, path)
     assert [row["corrected"] for row in rows_of(path)] == ["speed", "", ""]
     assert "dropped 1 correction" in caplog.text
-    assert themed(of_judges(*REASONS), THEMES, path) is None
+    assert assign_themes(of_judges(*REASONS), THEMES, path) is None
     assert rows_of(path) == []
 
 
 def test_corrections_to_another_study_are_kept(path):
     save(path, corrected(path, "speed", "", "", ""))
     with pytest.raises(InputError, match="1 correction to other answers"):
-        themed(study({"judge": "007", "reason": "slow"}), THEMES, path)
+        assign_themes(study({"judge": "007", "reason": "slow"}), THEMES, path)
     assert len(rows_of(path)) == 4
 
 
@@ -163,5 +162,5 @@ def test_corrections_to_another_study_are_kept(path):
 def test_an_unreadable_file_is_left_alone(path, content):
     path.write_bytes(content)
     with pytest.raises(InputError, match="left as it is"):
-        themed(of_judges(), THEMES, path)
+        assign_themes(of_judges(), THEMES, path)
     assert path.read_bytes() == content

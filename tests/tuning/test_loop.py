@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import playalike
-from playalike.bots.wrappers import wrapped
+from playalike.bots.wrappers import wrap_player
 from playalike.core.errors import InputError
 from playalike.sim.registry import find_game
 from playalike.tuning.loop.arena import Arena, parted, people_in, seat_scores
@@ -88,7 +88,7 @@ def test_the_search_keeps_to_a_band_that_is_not_the_peoples_and_replaces_the_bot
     )
     arena = Arena(game, replace(plays, table=table), band=(200, 300))
     assert arena.band.mean > 400
-    bot = wrapped(game, game.bots()["random"], "adapt=1")
+    bot = wrap_player(game, game.bots()["random"], "adapt=1")
     search = LimitSearch(arena, bot, ["adapt"], None, 0)
     for _ in range(5):
         search.generation([])

@@ -7,7 +7,7 @@ from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays
 from playalike.judge.maps.comparison import DetectorComparison, compare
 from playalike.judge.maps.models import STEPS
-from playalike.judge.sides import take_sides
+from playalike.judge.sides import assign_sides
 from playalike.sim import registry
 from playalike.sim.replay import replay
 
@@ -32,7 +32,7 @@ def compare_detectors(
     plays, against = held(plays, against, seed)
     rules = _rules([plays] if against is None else [plays, against], game)
     plays, against = _replayed(rules, plays), None if against is None else _replayed(rules, against)
-    return compare(rules, *take_sides(plays, against), seed, training_steps)
+    return compare(rules, *assign_sides(plays, against), seed, training_steps)
 
 
 def _rules(logs: list[Plays], game: str | Game | None) -> Game:

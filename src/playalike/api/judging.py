@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 
+from playalike._util.settings import split_names
 from playalike.api.seating import load_clones
 from playalike.clones.collection import Clones
 from playalike.core.errors import InputError
@@ -17,10 +18,10 @@ from playalike.judge.detector import Detector
 from playalike.judge.detectors import LEARNERS, find_learner
 from playalike.judge.findings import Verdict
 from playalike.judge.performance import check_share
-from playalike.judge.sampling import sample_log
-from playalike.judge.sides import take_sides, without_opponents
+from playalike.judge.sides import assign_sides, without_opponents
+from playalike.judge.subsample import sample_log
 from playalike.judge.training import train
-from playalike.judge.verdict import verdict
+from playalike.judge.verdict import reach_verdict
 from playalike.sim import registry
 from playalike.sim.replay import replay
 
@@ -55,9 +56,9 @@ def judge_bots(
     learners = list(LEARNERS.values()) if detector == "all" else [find_learner(detector)]
     plays, against, rules = _under_one_game(*held(plays, against, seed), game)
     saved = None if clones is None else load_clones(clones)
-    config = JudgeConfig(_listed(controls), _listed(keep), window, seed)
-    dataset = EvalDataset.build(*without_opponents(*take_sides(plays, against)), config, for_verdict=True)
-    return verdict(dataset, learners, rules, tells, saved)
+    config = JudgeConfig(split_names(controls), split_names(keep), window, seed)
+    dataset = EvalDataset.build(*without_opponents(*assign_sides(plays, against)), config, for_verdict=True)
+    return reach_verdict(dataset, learners, rules, tells, saved)
 
 
 def train_detector(
@@ -84,8 +85,8 @@ def train_detector(
     learner = find_learner(detector)
     check_share("The false-accusation rate", false_accusations)
     plays, against, _ = _under_one_game(*held(plays, against, seed), game)
-    config = JudgeConfig(_listed(controls), _listed(keep), window, seed)
-    dataset = EvalDataset.build(*take_sides(plays, against), config, for_verdict=False)
+    config = JudgeConfig(split_names(controls), split_names(keep), window, seed)
+    dataset = EvalDataset.build(*assign_sides(plays, against), config, for_verdict=False)
     return train(dataset, learner, false_accusations, bot_kind)
 
 
@@ -127,9 +128,3 @@ def _under_one_game(
     except InputError:
         # Nobody asked for the replay, so the logs are judged on what they share.
         return plays, against, None
-
-
-def _listed(names: Names | None) -> list[str]:
-    return [
-        name.strip() for name in (names.split(",") if isinstance(names, str) else names or ()) if name.strip()
-    ]

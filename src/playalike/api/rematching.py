@@ -12,7 +12,7 @@ from playalike.core.plays import Plays
 from playalike.judge.dataset import pair_up
 from playalike.judge.detectors import find_learner
 from playalike.judge.findings import Verdict
-from playalike.judge.verdict import verdict
+from playalike.judge.verdict import reach_verdict
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,9 @@ def judge_likeness(
     plays: Plays, again: Plays, players: list[str], seed: int, game: Game | None = None
 ) -> Verdict:
     """The default judge on these players' seats, as recorded and as played again."""
-    return verdict(pair_up(plays, again, players, seed), [find_learner("trees")], game, scores_each=False)
+    return reach_verdict(
+        pair_up(plays, again, players, seed), [find_learner("trees")], game, scores_each=False
+    )
 
 
 def warn(clones: Clones, *notes: Note) -> None:

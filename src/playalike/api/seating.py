@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from playalike._util.places import is_url
-from playalike.bots.wrappers import wrapped, wrapper_names
+from playalike.bots.wrappers import wrap_player, wrapper_names
 from playalike.core.agent import Player
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.game import Game
@@ -85,7 +85,7 @@ class Seating:
             from playalike.tuning.loop.fitted import Fitted
 
             return Fitted.load(Path(argument), self._game).around(self._game, player, f"+{wrapper}")
-        return wrapped(self._game, player, wrapper, list(self._clones.values()) if self._clones else ())
+        return wrap_player(self._game, player, wrapper, list(self._clones.values()) if self._clones else ())
 
     def _with_prior(self, player: Player, name: str) -> Player:
         from playalike.bots.search.prior import TakesPrior

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from playalike.bots.limits.reaction import Reacting
-from playalike.bots.limits.slips import Slipping
+from playalike.bots.limits.motor import InputSlips
+from playalike.bots.limits.reaction import ReactionDelay
 from playalike.core.agent import Agents, Policy, Seat
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.game import Game
@@ -50,7 +50,7 @@ class SimulatedPopulation(Policy):
         minds["dice"]["state"] = random.integers(2**63, size=len(seats))
         for mind, seat in zip(minds, seats, strict=True):
             self.sit(mind, seat)
-        thinking = _Thinking(self, minds, game.spec.encode("act", game.idle))
+        thinking = _ScriptedAgents(self, minds, game.spec.encode("act", game.idle))
         if game.tick_seconds is None:
             # Nobody is late in a game that waits, and its players' slips are among their habits.
             return thinking
@@ -58,8 +58,8 @@ class SimulatedPopulation(Policy):
         seconds = np.interp(skills, (0, 1), REACTION_SECONDS) * strays
         shares = np.asarray(np.interp(skills, (0, 1), SLIP_SHARES))
         seeds = random.integers(2**31, size=2).tolist()
-        reacting = Reacting(thinking, game.spec, game.tick_seconds, seconds, seeds[0])
-        return Slipping(reacting, game.spec, game.tick_seconds, game.idle, shares, seeds[1])
+        reacting = ReactionDelay(thinking, game.spec, game.tick_seconds, seconds, seeds[0])
+        return InputSlips(reacting, game.spec, game.tick_seconds, game.idle, shares, seeds[1])
 
     def _drawn(self, name: str, mind: np.void) -> tuple[float, float]:
         digest = hashlib.sha256(f"{self._game.name} {name}".encode()).digest()
@@ -69,7 +69,7 @@ class SimulatedPopulation(Policy):
         return skill, quirk
 
 
-class _Thinking(Agents):
+class _ScriptedAgents(Agents):
     def __init__(self, population: SimulatedPopulation, minds: Records, idle: Floats) -> None:
         self._population, self._minds, self._idle = population, minds, idle
 

@@ -47,7 +47,7 @@ class Order:
     """Which targets it can be given about at present. None for an order without one."""
 
 
-def scores(orders: Sequence[Order], blackboard: Blackboard) -> Floats:
+def score_orders(orders: Sequence[Order], blackboard: Blackboard) -> Floats:
     """[units, orders, targets]. A measure that is NaN vetoes."""
     considerations = {consider for order in orders for consider in order.curves}
     measures = {consider: np.asarray(consider(blackboard), float) for consider in considerations}
@@ -70,7 +70,7 @@ def assign(orders: Sequence[Order], blackboard: Blackboard, free: Bools) -> None
     waiting = free.copy()
     blackboard.duties[waiting] = NO_ORDER, NO_TARGET, 0.0
     while waiting.any():
-        table = scores(orders, blackboard) * waiting[:, None, None]
+        table = score_orders(orders, blackboard) * waiting[:, None, None]
         unit, order, target = map(int, np.unravel_index(table.argmax(), table.shape))
         if (score := table[unit, order, target]) == 0:
             return

@@ -114,13 +114,13 @@ def claim_clones(out: Path, overwrite: bool) -> Claim:
 def deliver(clones: "Clones", out: Path, overwrite: bool, as_json: bool) -> None:
     """Save the clones and their report, and say how they did."""
     from playalike.api.cloning import write_report
-    from playalike.report.forecast import on_practice
+    from playalike.report.forecast import describe_practice
     from playalike.report.remarks import Voice
-    from playalike.report.verdict import verdict
+    from playalike.report.verdict import summarise
 
     clones.save(out, overwrite=overwrite)
     report = write_report(clones, out, overwrite=overwrite)
-    said, quality = verdict(clones.quality), clones.quality
+    said, quality = summarise(clones.quality), clones.quality
     if as_json:
         own = quality["held_out"]["scores"]["clone"] if quality["held_out"] else None
         return print_json(
@@ -136,7 +136,9 @@ def deliver(clones: "Clones", out: Path, overwrite: bool, as_json: bool) -> None
     profiles = [f"Profile {name}: {listing(members, 6)}" for name, members in clones.profiles.items()]
     saved = f"Saved {counted(len(clones), 'clone')} in {shown(out)}"
     forecast = quality.get("forecast")
-    practice = [on_practice(quality, forecast, Voice.of(quality))] if forecast and forecast["check"] else []
+    practice = (
+        [describe_practice(quality, forecast, Voice.of(quality))] if forecast and forecast["check"] else []
+    )
     return say(
         said.headline, said.sentences, *practice, *profiles, saved, f"Report: {shown(report, absolute=True)}"
     )

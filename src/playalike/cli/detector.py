@@ -62,7 +62,7 @@ def train(
 
     from playalike.api.judging import train_detector
     from playalike.judge.detector import FORMAT
-    from playalike.report.detector import render, summary
+    from playalike.report.detector import render, summarise
 
     with Claim({out / FORMAT.file: BUNDLE, out / "detector.html": PAGE}, overwrite).reading():
         plays, people = read_both(logs, against, options, None if by_name else bot_kind)
@@ -78,7 +78,7 @@ def train(
             bot_kind="player" if by_name else bot_kind,
             seed=seed,
         )
-    page, said, found = render(trained.training), summary(trained.training), trained.training["performance"]
+    page, said, found = render(trained.training), summarise(trained.training), trained.training["performance"]
     # A later log has no labels, and so no kinds of bot.
     setup = tuple(column for column in options.setup if column != bot_kind)
     trained.log_options = replace(options, setup=setup).of_columns
@@ -119,9 +119,9 @@ def score(
     """Say who in a log is a bot, and why."""
     from playalike.io.writing import check_writable, write_table
     from playalike.judge.detector import load_detector
-    from playalike.judge.wording import sides
+    from playalike.judge.wording import name_sides
     from playalike.report import words
-    from playalike.report.cautions import on_kept_leaks
+    from playalike.report.cautions import describe_kept_leaks
 
     targets = [check_writable(path, "scores.csv") for path in (out, accounts) if path is not None]
     if accounts is not None and is_same(*targets):
@@ -129,13 +129,13 @@ def score(
     claim = Claim(dict.fromkeys(targets, Output("a table of scores", _holds_scores)), overwrite)
     loaded = load_detector(folder)
     with claim.reading():
-        plays, who = open_as_before(logs, options, loaded.log_options), sides(loaded.training, "bot")
+        plays, who = open_as_before(logs, options, loaded.log_options), name_sides(loaded.training, "bot")
     with warning_of(who):
         scores = loaded.score(plays, false_accusations=false_accusations, bot_share=bot_share)
     seats, players = scores.seats, scores.accounts
     for table, target in zip((seats, players), targets, strict=False):
         write_table(table, target)
-    tell(Note("leak", sentence) for sentence in on_kept_leaks(loaded.training))
+    tell(Note("leak", sentence) for sentence in describe_kept_leaks(loaded.training))
 
     rate = loaded.training["false_accusations"] if false_accusations is None else false_accusations
     counts = dict(players["verdict"].value_counts().sort("verdict").iter_rows())

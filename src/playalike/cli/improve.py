@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import playalike
 from playalike.cli.logs import LogOptions, Logs, read_logs, with_log_options
-from playalike.cli.output import AsJson, Overwrite, Seed, names_in, print_json, say
+from playalike.cli.output import AsJson, Overwrite, Seed, print_json, say
 from playalike.core.errors import InputError
 
 if TYPE_CHECKING:
     from playalike.core.plays import Plays
 
-USUAL_TUNING, LEAST_TUNING = 3_000_000, 10_000
+LEAST_TUNING = 10_000
 
 
 @with_log_options
@@ -42,26 +43,29 @@ def improve(
     as_json: AsJson = False,
 ) -> None:
     """Make a bot harder to tell from the people in a log, while it plays as well as they do."""
-    from playalike.api import improving
-    from playalike.report.improvement import summary
-    from playalike.sim.registry import find_game, stored_game
+    from playalike.api.improving import REPORT, check_search, claim_fitted
 
-    if band is not None and not -1e30 < band[0] <= band[1] < 1e30:
-        raise InputError(f"--band takes the lowest score and then the highest, not {band[0]:g} {band[1]:g}.")
-    if limits and not agent:
-        raise InputError("--limits are put round a bot. Name one with --agent.")
-    plays = improving.read_people(lambda: _read(logs, options), agent, out, overwrite, with_results=True)
-    if (game := find_game(options.game) if options.game else stored_game(plays.game)) is None:
-        raise InputError("The bot has to play, so this needs the game's rules. Name them with --game.")
-    steps = tune or (0 if agent else USUAL_TUNING)
-    found = improving.improve(
-        game, plays, agent, improving.Effort(rounds, generations, steps, names_in(limits), band, seed), out
+    check_search(agent, limits, band)
+    with claim_fitted(out, overwrite, with_results=True).reading():
+        plays = _read(logs, options)
+    found = playalike.improve(
+        plays,
+        out,
+        agent=agent,
+        game=options.game,
+        limits=limits,
+        rounds=rounds,
+        generations=generations,
+        tune=tune,
+        band=band,
+        seed=seed,
+        overwrite=overwrite,
     )
     if as_json:
         return print_json(found)
-    verdict = summary(found)
+    verdict = summarise(found)
     seat = f'Seat it with: --agent "{agent or "random"}+fitted={out}"'
-    return say(verdict.headline, verdict.sentences, seat, f"The report is in {out / improving.REPORT}")
+    return say(verdict.headline, verdict.sentences, seat, f"The report is in {out / REPORT}")
 
 
 def _read(logs: list[Path], options: LogOptions) -> "Plays":

@@ -51,9 +51,9 @@ def judge(
         plays, people = read_both(logs, against, options)
 
     from playalike.api.judging import judge_bots
-    from playalike.judge.wording import sides
-    from playalike.report.judgement import render, summary
-    from playalike.report.likeness import on_failing
+    from playalike.judge.wording import name_sides
+    from playalike.report.judgement import render, summarise
+    from playalike.report.likeness import explain_failure
 
     with speaking_of(plays if people is None else people):
         verdict = judge_bots(
@@ -66,11 +66,11 @@ def judge(
             clones=clones,
             seed=seed,
         )
-    said, score = summary(verdict), verdict["likeness"]["score"]["value"]
+    said, score = summarise(verdict), verdict["likeness"]["score"]["value"]
     strongest = next(
         found for found in verdict["detectors"] if found["detector"] == verdict["likeness"]["detector"]
     )
-    failure = None if min_likeness is None else on_failing(verdict, min_likeness, sides(verdict))
+    failure = None if min_likeness is None else explain_failure(verdict, min_likeness, name_sides(verdict))
     result = {
         "headline": said.headline,
         "human_likeness": score,

@@ -16,7 +16,7 @@ from playalike.io.options import flag
 if TYPE_CHECKING:
     from playalike.core.plays import Plays
     from playalike.core.streamed import StreamedPlays
-    from playalike.judge.wording import Sides
+    from playalike.judge.wording import SideNames
 
 Against = Annotated[
     list[Path] | None, typer.Option("--against", metavar="LOG", help="The people, if they are not in LOG.")
@@ -89,21 +89,21 @@ def _read(paths: Sequence[Path], options: LogOptions, setup: str | None) -> "Pla
 
 def _open(paths: Sequence[Path], options: LogOptions) -> "Plays | StreamedPlays":
     from playalike.core.plays import Plays
-    from playalike.judge.evidence import packed
+    from playalike.judge.evidence import shrink_columns
 
     plays = open_logs(paths, options)
-    return packed(plays) if isinstance(plays, Plays) else plays
+    return shrink_columns(plays) if isinstance(plays, Plays) else plays
 
 
 @contextmanager
 def speaking_of(reference: "Plays | StreamedPlays", candidate: str = "candidate") -> Iterator[None]:
     """Have the judge's warnings and errors call this log's players what its pages call them."""
     from playalike.core.plays import Plays
-    from playalike.judge.wording import sides_for
+    from playalike.judge.wording import name_sides_by_kind
 
     kinds = set((reference.table if isinstance(reference, Plays) else reference.census)["kind"].unique())
     kind = next((kind for kind in ("human", "simulated", "unknown") if kind in kinds), "human")
-    who = sides_for(kind, candidate)
+    who = name_sides_by_kind(kind, candidate)
     try:
         with warning_of(who):
             yield
@@ -115,7 +115,7 @@ def speaking_of(reference: "Plays | StreamedPlays", candidate: str = "candidate"
 
 
 @contextmanager
-def warning_of(who: "Sides") -> Iterator[None]:
+def warning_of(who: "SideNames") -> Iterator[None]:
     """Have the judge's warnings call the sides by these names."""
 
     def reword(record: logging.LogRecord) -> bool:

@@ -15,7 +15,7 @@ from playalike.core.spec import Spec, Values
 from playalike.sim.match import play
 from playalike.sim.recognition import recognised_bots
 from playalike.sim.replay import rematches
-from playalike.stats.intervals import means, within
+from playalike.stats.intervals import clip_interval, means
 
 _SEAT = ("episode", "seat")
 
@@ -117,6 +117,6 @@ def _comparison(seats: pl.DataFrame) -> PlayComparison:
     score, stall, clone_score, clone_stall = means(columns, seats["episode"].rle_id().to_numpy())
     return PlayComparison(
         matches=seats["episode"].n_unique(),
-        person=Showing(score=score, longest_stall=within(stall, 0.0)),
-        clone=Showing(score=clone_score, longest_stall=within(clone_stall, 0.0)),
+        person=Showing(score=score, longest_stall=clip_interval(stall, 0.0)),
+        clone=Showing(score=clone_score, longest_stall=clip_interval(clone_stall, 0.0)),
     )

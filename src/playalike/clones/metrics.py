@@ -12,7 +12,7 @@ from playalike.clones.model import Model
 from playalike.clones.quality import BASELINES, CurvePoint, Limit, Metrics, Mix, Predictor, Score
 from playalike.clones.scoring import guesses
 from playalike.core.arrays import Bools, Floats, Ints, runs
-from playalike.stats.intervals import means, within
+from playalike.stats.intervals import clip_interval, means
 
 ENOUGH_GROUPS = 8
 """Players are resampled if there are this many, failing that matches, and failing that stretches of play."""
@@ -101,7 +101,9 @@ class _Results:
         columns = np.column_stack([values[rows] for both in self._scores.values() for values in both])
         figures = iter(means(columns, groups, self._seed))
         return {
-            name: Score(log_loss=within(next(figures), 0.0), accuracy=within(next(figures), 0.0, 1.0))
+            name: Score(
+                log_loss=clip_interval(next(figures), 0.0), accuracy=clip_interval(next(figures), 0.0, 1.0)
+            )
             for name in self._scores
         }
 

@@ -85,7 +85,7 @@ class AimEncoding:
 
     def change(self, plays: Plays, name: str) -> Floats:
         """Of an absolute column in one tick, the short way round if it wraps."""
-        values = _numbers(plays.table[name])
+        values = _as_floats(plays.table[name])
         change = wrap(values - plays.previous(values, np.nan), self.absolute[name])
         change = change / _count_ticks(plays)
         if (resets := self._are_resets(plays)).any():
@@ -93,7 +93,9 @@ class AimEncoding:
             rows = plays.table.select(
                 "episode", "seat", change=pl.Series(only(~resets, change), nan_to_null=True)
             )
-            change = _numbers(rows.select(pl.col("change").interpolate().over("episode", "seat")).to_series())
+            change = _as_floats(
+                rows.select(pl.col("change").interpolate().over("episode", "seat")).to_series()
+            )
         return np.nan_to_num(change)
 
     def _are_resets(self, plays: Plays) -> Bools:
@@ -105,26 +107,26 @@ class AimEncoding:
         resets: Bools = np.abs(rounds - plays.previous(rounds, np.nan)) > 0
         # A cursor's leaps are the hand's own.
         if geometry.heading and geometry.position and all(name in table for name in geometry.position):
-            places = np.column_stack([_numbers(table[name]) for name in geometry.position])
+            places = np.column_stack([_as_floats(table[name]) for name in geometry.position])
             leaps = np.linalg.norm(places - plays.previous(places, np.nan), axis=1) / _count_ticks(plays)
             resets |= leaps > TELEPORT * _usual_gap(plays, leaps, 0.9)
         return resets
 
     def _nearest_target(self, table: pl.DataFrame) -> Floats:
         """The one that is closest to where the player points. Offsets of a view are in degrees."""
-        rows, places = _targets(table, self.geometry)
+        rows, places = _list_targets(table, self.geometry)
         geometry, own = self.geometry, self.geometry.position
         heading = pitch = None
         if geometry.heading or geometry.facing:
             heading = (
-                _radians(table, geometry.heading)
+                _as_radians(table, geometry.heading)
                 if geometry.heading
-                else np.arctan2(*(_numbers(table[name]) for name in geometry.facing[1::-1]))
+                else np.arctan2(*(_as_floats(table[name]) for name in geometry.facing[1::-1]))
             )[rows, None]
-            pitch = None if geometry.pitch is None else _radians(table, geometry.pitch)[rows, None]
+            pitch = None if geometry.pitch is None else _as_radians(table, geometry.pitch)[rows, None]
         elif len(self.devices[0]) == 2 and self.devices[0][0] in self.absolute:
             own = tuple(self.devices[0])
-        position = np.column_stack([_numbers(table[name])[rows] for name in own]) if own else 0 * places
+        position = np.column_stack([_as_floats(table[name])[rows] for name in own]) if own else 0 * places
         facing = None if heading is None else (np.cos(heading), np.sin(heading))
         pose = Pose(position, facing, pitch, np.ones((len(rows), 1)))
 
@@ -153,7 +155,7 @@ class AimEncoding:
 def _count_ticks(plays: Plays) -> Floats:
     """Since each seat's row before: 1, but where its steps or its times show that some were lost."""
     ticks = np.ones(len(plays))
-    for values in (_numbers(plays.table[name]) for name in ("step", "time") if name in plays.table):
+    for values in (_as_floats(plays.table[name]) for name in ("step", "time") if name in plays.table):
         gaps = values - plays.previous(values, np.nan)
         ticks = np.fmax(ticks, only((ratios := gaps / _usual_gap(plays, gaps, 0.5)) > LATE, ratios))
     return ticks
@@ -162,7 +164,7 @@ def _count_ticks(plays: Plays) -> Floats:
 def _usual_gap(plays: Plays, gaps: Floats, quantile: float) -> Floats:
     """Of each row's own seat and episode, so that it does not depend on what else is in the log."""
     rows = plays.table.select("episode", "seat", gap=pl.Series(only(gaps > 0, gaps), nan_to_null=True))
-    return _numbers(rows.select(pl.col("gap").quantile(quantile).over("episode", "seat")).to_series())
+    return _as_floats(rows.select(pl.col("gap").quantile(quantile).over("episode", "seat")).to_series())
 
 
 def _is_place(tracks: Tracks, name: str) -> bool:
@@ -191,15 +193,15 @@ def _usual_move(tracks: Tracks, device: list[str], absolute: dict[str, float]) -
     return float(2 ** np.round(np.log2(np.median(sizes[sizes > 0])))) if (sizes > 0).any() else 1.0
 
 
-def _numbers(column: pl.Series) -> Floats:
+def _as_floats(column: pl.Series) -> Floats:
     return column.cast(pl.Float64, strict=False).to_numpy()
 
 
-def _radians(table: pl.DataFrame, angle: Angle) -> Floats:
-    return angle.zero + angle.sign * math.tau * _numbers(table[angle.column]) / angle.period
+def _as_radians(table: pl.DataFrame, angle: Angle) -> Floats:
+    return angle.zero + angle.sign * math.tau * _as_floats(table[angle.column]) / angle.period
 
 
-def _targets(table: pl.DataFrame, geometry: Geometry) -> tuple[Ints, Floats]:
+def _list_targets(table: pl.DataFrame, geometry: Geometry) -> tuple[Ints, Floats]:
     """Each thing's row, and its place. Listed things are the targets where there are any."""
     parts = []
     for name, fields in geometry.listed.items():

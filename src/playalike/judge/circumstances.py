@@ -46,9 +46,9 @@ class Circumstances:
         seats = [len(np.unique(sample.stint[side])) for side in (~sample.bots, sample.bots)]
         ends = []
         for scale in range(len(sample.lengths)):
-            sides = [_rows(sample, side, scale) for side in (~sample.bots, sample.bots)]
+            sides = [_pick_rows(sample, side, scale) for side in (~sample.bots, sample.bots)]
             people, bots = (situation.values[rows] for rows in sides)
-            low, high = (_upper_ends(sign * people, sign * bots, seats, margin) for sign in (-1, 1))
+            low, high = (_find_upper_ends(sign * people, sign * bots, seats, margin) for sign in (-1, 1))
             ends.append([-low, high])
         return cls(*np.moveaxis(np.array(ends, np.float32), 2, 0))
 
@@ -134,13 +134,13 @@ def _are_outcomes(sample: WindowSample, situation: Summaries) -> Bools:
     return np.isin(situation.about, [*sample.signals.evidence.spec.names("after"), "reward"])
 
 
-def _rows(sample: WindowSample, side: Bools, scale: int) -> Ints:
+def _pick_rows(sample: WindowSample, side: Bools, scale: int) -> Ints:
     rows = np.flatnonzero(side & (sample.scale == scale))
     rows = rows if len(rows) else np.flatnonzero(side)
     return rows[:: len(rows) // MOST_WINDOWS + 1]
 
 
-def _upper_ends(people: Floats, bots: Floats, seats: list[int], margin: Floats) -> Floats:
+def _find_upper_ends(people: Floats, bots: Floats, seats: list[int], margin: Floats) -> Floats:
     """[seen or shared or known, measures]. NaN, which nothing is beyond, where people have no value."""
     # NaNs sort last.
     places = np.outer(CUTS, np.maximum((~np.isnan(people)).sum(axis=0) - 1, 0)).round().astype(int)

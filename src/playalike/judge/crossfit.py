@@ -83,10 +83,12 @@ def fit_splits(
     """Each split's model and scores."""
     # The limit is the process's, so threads that each set and lifted their own would undo one another's.
     with threadpool_limits(1, "blas"):
-        return list(parallel_map(partial(_run, learner, learner.needs(sample)), splits, threads=True))
+        return list(
+            parallel_map(partial(_fit_and_score, learner, learner.needs(sample)), splits, threads=True)
+        )
 
 
-def _run(learner: Classifier, sample: WindowSample, split: Split) -> tuple[Tensors, Floats]:
+def _fit_and_score(learner: Classifier, sample: WindowSample, split: Split) -> tuple[Tensors, Floats]:
     with threadpool_limits(1, "blas"):
         learnt = learner.fit(sample, split.train, split.bots, split.seed)
         starts = range(0, len(split.test), WINDOWS_AT_ONCE)

@@ -18,11 +18,11 @@ from playalike.judge.aim import AimEncoding
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, SHORTEST, Evidence, Source
 from playalike.judge.findings import Findings, JudgeRun, Leak, Side
 from playalike.judge.folds import FOLDS, Folds, check_enough
-from playalike.judge.leaks import audit, on_equal_terms
+from playalike.judge.leaks import audit, drop_one_sided
 from playalike.judge.sample import WindowSample
 from playalike.judge.sides import shared_spec, without_targets
 from playalike.judge.summaries import CodedSignals, Vocabulary
-from playalike.judge.windows import Windows, joins_matches, segments, typical_lengths, usual_length
+from playalike.judge.windows import Windows, joins_matches, segment_bounds, typical_lengths, usual_length
 
 UNEQUAL = 1.5
 """Matches that last this many times as long on one side as on the other get a warning."""
@@ -64,22 +64,22 @@ class EvalDataset:
             spec, leaks, of_leaks = audit(sources, spec, config.keep)
             # Hashing makes copies of a whole log, so it is done while little else is held.
             hashes = [source.plays.digest() for source in sources]
-        tell(notes := [*notes, *_of_sameness(sources, hashes), *unshared, *of_leaks])
+        tell(notes := [*notes, *_warn_of_same_log(sources, hashes), *unshared, *of_leaks])
 
         with stage("Measuring the play"):
             dropped = [leak["column"] for leak in leaks if leak["left_out"] and leak["value"] is None]
             aim = AimEncoding.find([source.plays for source in sources], spec, dropped)
-            evidence, of_play = on_equal_terms(Evidence.of(sources, spec, aim=aim, by_content=True))
+            evidence, of_play = drop_one_sided(Evidence.of(sources, spec, aim=aim, by_content=True))
             of_play += check_enough(evidence.stints, allows_few_people=for_verdict)
             folds = Folds.of(
                 evidence.stints, evidence.stints["side"].to_numpy(), config.seed, joins_matches(evidence)
             )
-            bounds = segments(evidence, folds.match[evidence.stint])
+            bounds = segment_bounds(evidence, folds.match[evidence.stint])
             window = usual_length(evidence, bounds, config.window)
             windows = Windows.covering(bounds, window)
             _check_play(evidence, windows, sources)
             windows = windows.evened(evidence.of_stint("side", windows.start), config.seed)
-            tell(of_play := [*of_play, *_of_lengths(evidence, bounds, window, config.window)])
+            tell(of_play := [*of_play, *_warn_of_lengths(evidence, bounds, window, config.window)])
             signals = CodedSignals(evidence, Vocabulary.fit(evidence))
         told = [note for source in sources for note in source.plays.notes]
         return cls(
@@ -168,7 +168,7 @@ def _check_play(evidence: Evidence, windows: Windows, sources: Sequence[Source])
             )
 
 
-def _of_sameness(sources: Sequence[Source], hashes: Sequence[str]) -> Iterator[Note]:
+def _warn_of_same_log(sources: Sequence[Source], hashes: Sequence[str]) -> Iterator[Note]:
     """One log may well be given twice if it has both sides, since each time gives one of them."""
     if len(set(hashes)) < len(hashes):
         people, candidates = (source.sides for source in sources)
@@ -180,7 +180,7 @@ def _of_sameness(sources: Sequence[Source], hashes: Sequence[str]) -> Iterator[N
             yield Note("same-log", message)
 
 
-def _of_lengths(evidence: Evidence, bounds: Ints, window: int, asked: int | None) -> Iterator[Note]:
+def _warn_of_lengths(evidence: Evidence, bounds: Ints, window: int, asked: int | None) -> Iterator[Note]:
     if asked and window < asked:
         message = f"Windows are of {window:,} decisions, since half of one side's matches have no more."
         yield Note("shorter-window", message)

@@ -82,7 +82,7 @@ class Evidence:
         """
         aim = aim or AimEncoding()
         keys = pl.concat(
-            [_keys(source, number, spec, aim) for number, source in enumerate(sources)],
+            [_make_keys(source, number, spec, aim) for number, source in enumerate(sources)],
             how="diagonal_relaxed",
         )
         if keys.is_empty():
@@ -106,8 +106,8 @@ class Evidence:
 
         played = of_role("act")
         code = code or ActionEncoder.fit(spec, played[:: len(played) // ROWS_FOR_BINS + 1])
-        stints = _stints(keys)
-        others = gathered(len(spec.controls), lambda batch: _others(batch, code))
+        stints = _find_stints(keys)
+        others = gathered(len(spec.controls), lambda batch: _read_others(batch, code))
         games = {source.plays.game for source in sources}
         return cls(
             code=code,
@@ -120,8 +120,10 @@ class Evidence:
             afters=of_role("after"),
             rewards=gathered(1, lambda batch: batch.rewards()[:, None])[:, 0],
             aiming=gathered(aim.width, aim.measure),
-            others=np.nan_to_num(held_over(others, stints["start"].to_numpy()), nan=UNKNOWN).astype(np.int32),
-            events=pl.concat(map(_events, range(len(sources)), sources, places)),
+            others=np.nan_to_num(forward_fill(others, stints["start"].to_numpy()), nan=UNKNOWN).astype(
+                np.int32
+            ),
+            events=pl.concat(map(_collect_events, range(len(sources)), sources, places)),
             game=games.pop() if len(games) == 1 else None,
         )
 
@@ -156,7 +158,7 @@ class Evidence:
     def whole(self) -> Ints:
         """A number for each whole action, from 0 for the commonest."""
         numbers = pl.DataFrame(self.levels, orient="row").select(pl.struct(pl.all()).rank("dense"))
-        return by_frequency(numbers.to_series().to_numpy())
+        return rank_by_frequency(numbers.to_series().to_numpy())
 
     @cached_property
     def stint(self) -> Ints:
@@ -205,7 +207,7 @@ class Evidence:
         return self.stints[name].gather(self.stint) if name in self.stints else None
 
 
-def packed(plays: Plays) -> Plays:
+def shrink_columns(plays: Plays) -> Plays:
     """The same log for the judge, which reads observations only as arrays, in a fraction of the memory."""
     narrow = []
     for seen in plays.spec.observations:
@@ -231,14 +233,14 @@ def weigh_decisions(steps: pl.Series, seats: pl.Series, moves: Floats) -> Floats
     return np.asarray((0.5 + when) * (1 + what))
 
 
-def by_frequency(keys: Ints) -> Ints:
+def rank_by_frequency(keys: Ints) -> Ints:
     """The keys numbered afresh, from 0 for the commonest."""
     _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
     ranks: Ints = np.argsort(np.argsort(-counts, kind="stable"))[places]
     return ranks
 
 
-def held_over(values: Floats, starts: Ints) -> Floats:
+def forward_fill(values: Floats, starts: Ints) -> Floats:
     """Each NaN replaced by the value above it, within the stints that begin at `starts`."""
     known = ~np.isnan(values)
     known[starts] = True
@@ -264,7 +266,7 @@ def _sort(keys: pl.DataFrame, by_content: bool) -> pl.DataFrame:
     return ranked.sort("side", "content", "source", "match", "seat", "step").drop("content")
 
 
-def _keys(source: Source, number: int, spec: Spec, aim: AimEncoding) -> pl.DataFrame:
+def _make_keys(source: Source, number: int, spec: Spec, aim: AimEncoding) -> pl.DataFrame:
     table, actions = source.plays.table, source.plays.array("act", spec)
     setups, moves = source.plays.spec.columns("setup"), actions.copy()
     for index, name in enumerate(spec.columns("act")):
@@ -280,14 +282,14 @@ def _keys(source: Source, number: int, spec: Spec, aim: AimEncoding) -> pl.DataF
     return keys.with_row_index("row").filter(kept)
 
 
-def _events(number: int, source: Source, places: Ints) -> pl.DataFrame:
+def _collect_events(number: int, source: Source, places: Ints) -> pl.DataFrame:
     plays, keys = source.plays, ["episode", "step", "seat"]
     rows = plays.table.select(*keys, reward=plays.rewards(), row=pl.Series(places).replace(-1, None))
     events = plays.events().join(rows, keys, "left").with_columns(pl.col("reward").fill_nan(None))
     return events.with_columns(match=pl.format("{} {}", number, "episode")).drop("episode", "step")
 
 
-def _stints(keys: pl.DataFrame) -> pl.DataFrame:
+def _find_stints(keys: pl.DataFrame) -> pl.DataFrame:
     bounds = runs(
         keys.select(pl.struct("side", "player", "source", "episode", "seat").rle_id()).to_series().to_numpy()
     )
@@ -298,7 +300,7 @@ def _stints(keys: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _others(plays: Plays, code: ActionEncoder) -> Floats:
+def _read_others(plays: Plays, code: ActionEncoder) -> Floats:
     controls = len(code.sizes)
     if not plays.spec.other_seats:
         return np.full((len(plays), controls), np.nan, np.float32)

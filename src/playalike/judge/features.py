@@ -11,7 +11,7 @@ from playalike.judge.dataset import EvalDataset
 from playalike.judge.evidence import PERSON
 from playalike.judge.population import Population, Surprises
 from playalike.judge.ranges import Ranges
-from playalike.judge.sample import WindowSample, lengths_up_to, with_pieces
+from playalike.judge.sample import WindowSample, add_shorter_windows, lengths_up_to
 from playalike.judge.summaries import CodedSignals, Summaries, summarise_conduct, summarise_situation
 from playalike.judge.summaries.situation import choose_setups
 from playalike.judge.windows import Windows
@@ -40,7 +40,7 @@ class DetectorFeatures:
             signals, evidence.of_stint("side") == PERSON, folds[evidence.stint]
         )
         lengths, setups = lengths_up_to(dataset.window), choose_setups(evidence, kind_column)
-        parts = with_pieces(dataset.windows, lengths, dataset.seed)
+        parts = add_shorter_windows(dataset.windows, lengths, dataset.seed)
         reading = _read(signals, parts, lengths, surprises, setups)
         circumstances = Circumstances.fit(reading.sample, reading.situation)
         sample = circumstances.level(

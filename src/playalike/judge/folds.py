@@ -13,7 +13,7 @@ from playalike.core.errors import InputError, Note, counted, listing
 from playalike.judge.evidence import CANDIDATE, PERSON
 
 FOLDS = 5
-LARGEST_CIRCLE = 0.4
+LARGEST_COMPONENT = 0.4
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Folds:
     def of(cls, stints: pl.DataFrame, sides: Ints, seed: int, in_order: bool = False) -> Self:
         """With `in_order`, neighbouring matches share a fold, so that short ones can be joined."""
         rng, matches = np.random.default_rng(seed), stints["match"].to_numpy()
-        fifths = _fifths(matches, sides)
+        fifths = _split_in_fifths(matches, sides)
         # One of a few players is new in each match or, where its own are to be joined, in each run of them.
         are_few = np.array([_are_few(stints, sides == side) for side in (PERSON, CANDIDATE)])
         anew, by_match = matches, are_few[sides]
@@ -49,12 +49,12 @@ class Folds:
             (np.ones(len(who)), (who, matches + who.max() + 1)), shape=(who.max() + matches.max() + 2,) * 2
         )
         circles = connected_components(links, directed=False)[1][who]
-        if all(_spread_out(circles[sides == side]) for side in np.unique(sides)):
-            folds = _dealt(circles, sides, rng)
+        if all(_are_spread_out(circles[sides == side]) for side in np.unique(sides)):
+            folds = _assign_folds(circles, sides, rng)
             return cls(folds, folds, circles)
         players = np.zeros(len(who), np.int64)
         if not by_match.all():
-            players[~by_match] = _dealt(who[~by_match], sides[~by_match], rng)
+            players[~by_match] = _assign_folds(who[~by_match], sides[~by_match], rng)
         match_folds = fifths
         if not in_order:
             # A match follows one of its players: one of the rarer side, where it has any.
@@ -110,7 +110,7 @@ def _are_few(stints: pl.DataFrame, side: Bools) -> bool:
     return 0 < stints["player"].filter(side).n_unique() < FOLDS
 
 
-def _fifths(matches: Ints, sides: Ints) -> Ints:
+def _split_in_fifths(matches: Ints, sides: Ints) -> Ints:
     """Each match's fifth of the log. Those with no person count apart, as their names may sort apart."""
     fifths, with_people = np.zeros(matches.max() + 1, np.int64), np.unique(matches[sides == PERSON])
     for part in (with_people, np.setdiff1d(matches, with_people)):
@@ -118,12 +118,12 @@ def _fifths(matches: Ints, sides: Ints) -> Ints:
     return fifths
 
 
-def _spread_out(circles: Ints) -> bool:
+def _are_spread_out(circles: Ints) -> bool:
     sizes = np.bincount(circles)
-    return bool(np.count_nonzero(sizes) >= FOLDS and sizes.max() <= LARGEST_CIRCLE * len(circles))
+    return bool(np.count_nonzero(sizes) >= FOLDS and sizes.max() <= LARGEST_COMPONENT * len(circles))
 
 
-def _dealt(units: Ints, sides: Ints, rng: np.random.Generator) -> Ints:
+def _assign_folds(units: Ints, sides: Ints, rng: np.random.Generator) -> Ints:
     """Each unit, largest first, to the fold that most lacks its sides."""
     shares = np.zeros((units.max() + 1, 2))
     np.add.at(shares, (units, sides), 1 / np.bincount(sides)[sides])

@@ -10,9 +10,9 @@ from playalike.core.arrays import Floats, only
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Spec, Target
 from playalike.judge.evidence import BYSTANDER, Evidence, Source
-from playalike.judge.tells.cues import answers_to_cue
+from playalike.judge.tells.context import TellContext, is_discrete
 from playalike.judge.tells.habits import measure_jerks
-from playalike.judge.tells.scene import TellContext, is_discrete
+from playalike.judge.tells.reactions import time_responses
 from playalike.judge.windows import Windows
 
 MEASURES = ("roughness", "switching", "reaction")
@@ -47,8 +47,10 @@ def measure_handling(logs: Sequence[Plays], players: list[str], periods: Mapping
         evidence, Windows(evidence.stints["start"].to_numpy(), evidence.stints["stop"].to_numpy())
     )
     # A clone takes no time to think, so only a delay in steps can be compared.
-    cue, delays = (answers_to_cue(scene) if scene.clock.real_time else None) or (None, None)
-    measured = zip(MEASURES, (measure_jerks(evidence, periods), _switches(evidence), delays), strict=True)
+    cue, delays = (time_responses(scene) if scene.clock.real_time else None) or (None, None)
+    measured = zip(
+        MEASURES, (measure_jerks(evidence, periods), _flag_switches(evidence), delays), strict=True
+    )
     decisions = pl.DataFrame(
         {name: np.full(len(evidence), np.nan) if values is None else values for name, values in measured},
         nan_to_null=True,
@@ -60,7 +62,7 @@ def measure_handling(logs: Sequence[Plays], players: list[str], periods: Mapping
     )
 
 
-def _switches(evidence: Evidence) -> Floats | None:
+def _flag_switches(evidence: Evidence) -> Floats | None:
     chosen = evidence.actions[:, [isinstance(control, Choice) for control in evidence.spec.controls]]
     if not chosen.size:
         return None

@@ -48,24 +48,24 @@ def audit(
     for role, kept in fields.items():
         for field in spec.fields(role):
             column = f"{role}.{field.name}"
-            wanted = any(_names(pattern, column) for pattern in keep)
+            wanted = any(_matches(pattern, column) for pattern in keep)
             # An input that a game's rules took is play, and so is all that they derive from it.
             table = None if by_rules and role != "act" else rows.of(column, field)
             whole = None
             if table is not None and not by_rules:
-                whole = _never_logged(table, column, rows) if role == "act" else _stuck(table)
-                whole = whole or (None if role == "act" else _apart(table, field))
+                whole = _explain_never_logged(table, column, rows) if role == "act" else _explain_stuck(table)
+                whole = whole or (None if role == "act" else _explain_separation(table, field))
             if whole and (role != "act" or kept or field != spec.controls[-1]):
-                leaks.append(_leak(column, None, f'"{column}" gives the label away: {whole}', wanted))
+                leaks.append(_make_leak(column, None, f'"{column}" gives the label away: {whole}', wanted))
                 if not wanted:
                     continue
             elif table is not None and role != "obs":
-                for value, why in _one_sided(table, field):
+                for value, why in _find_one_sided(table, field):
                     if value is not None and (by_rules or (role == "act" and not _means_no_input(value))):
                         continue
-                    told = f'"{column}" being {_shown(value)} gives the label away: {why}'
+                    told = f'"{column}" being {_format_value(value)} gives the label away: {why}'
                     leaks.append(
-                        _leak(
+                        _make_leak(
                             column,
                             _EMPTY if value is None else str(value),
                             told,
@@ -75,11 +75,11 @@ def audit(
                     if isinstance(field, Choice) and value is not None and not wanted:
                         field = replace(field, values=tuple(v for v in field.values if v != value))
             kept.append(field)
-    notes = [Note("leak", leak["message"]) for leak in leaks] + list(_confounds(sources, rows))
+    notes = [Note("leak", leak["message"]) for leak in leaks] + list(_warn_of_confounds(sources, rows))
     return Spec(tuple(fields["act"]), tuple(fields["obs"]), tuple(fields["after"])), leaks, notes
 
 
-def on_equal_terms(evidence: Evidence) -> tuple[Evidence, list[Note]]:
+def drop_one_sided(evidence: Evidence) -> tuple[Evidence, list[Note]]:
     """Without rewards, events or opponents that one side's log has and the other's lacks altogether."""
     sides, lost = evidence.of_stint("side"), []
 
@@ -100,7 +100,7 @@ def on_equal_terms(evidence: Evidence) -> tuple[Evidence, list[Note]]:
     ]
 
 
-def _names(pattern: str, column: str) -> bool:
+def _matches(pattern: str, column: str) -> bool:
     return any(name == pattern or fnmatchcase(name, pattern) for name in (column, column.partition(".")[2]))
 
 
@@ -108,12 +108,12 @@ def _check_named(sources: Sequence[Source], keep: Sequence[str]) -> None:
     roles: tuple[Role, ...] = ("act", "obs", "after")
     columns = [column for source in sources for role in roles for column in source.plays.spec.columns(role)]
     for pattern in keep:
-        if not any(_names(pattern, column) for column in columns):
+        if not any(_matches(pattern, column) for column in columns):
             names = dict.fromkeys(column.partition(".")[2] for column in columns)
             raise InputError(f"--keep: {unknown('control, observation or outcome', pattern, names)}")
 
 
-def _leak(column: str, value: str | None, why: str, kept: bool) -> Leak:
+def _make_leak(column: str, value: str | None, why: str, kept: bool) -> Leak:
     what = (
         "It is"
         if value is None
@@ -127,7 +127,7 @@ def _leak(column: str, value: str | None, why: str, kept: bool) -> Leak:
     return Leak(column=column, value=value, message=f"{why}. {fate}", left_out=not kept)
 
 
-def _shown(value: object) -> str:
+def _format_value(value: object) -> str:
     return "empty" if value is None else f"{value:g}" if isinstance(value, float) else f'"{value}"'
 
 
@@ -165,7 +165,7 @@ class _Rows:
         return pl.concat(parts)
 
 
-def _unlikely(own: int, own_total: int, other: int, other_total: int) -> bool:
+def _is_unlikely(own: int, own_total: int, other: int, other_total: int) -> bool:
     return bool(stats.hypergeom.sf(own - 1, own_total + other_total, own + other, own_total) < SURE)
 
 
@@ -173,7 +173,7 @@ def _means_no_input(value: object) -> bool:
     return folded(str(value)) in _NO_INPUT
 
 
-def _never_logged(table: pl.DataFrame, column: str, rows: _Rows) -> str | None:
+def _explain_never_logged(table: pl.DataFrame, column: str, rows: _Rows) -> str | None:
     """A control that one side never uses is play, unless another control shows that they did use it."""
     if (found := _find_stuck(table)) is None:
         return None
@@ -195,7 +195,7 @@ def _never_logged(table: pl.DataFrame, column: str, rows: _Rows) -> str | None:
     return None
 
 
-def _stuck(table: pl.DataFrame) -> str | None:
+def _explain_stuck(table: pl.DataFrame) -> str | None:
     return (found := _find_stuck(table)) and found[2]
 
 
@@ -214,16 +214,16 @@ def _find_stuck(table: pl.DataFrame) -> tuple[int, object, str] | None:
             value, count = constants.row(-1)
             others = other.filter(~pl.col("varies"), pl.col("value").eq_missing(value)).height
             one_sided = count >= MOST_SEATS * own.height and others <= FEW_SEATS * other.height
-            if one_sided and _unlikely(count, own.height, others, other.height):
+            if one_sided and _is_unlikely(count, own.height, others, other.height):
                 why = (
-                    f"it is always {_shown(value)} in {count:,} of the {_NAMES[side]}' {own.height:,} seats, "
-                    f"and in {others:,} of the other {other.height:,}"
+                    f"it is always {_format_value(value)} in {count:,} of the {_NAMES[side]}' "
+                    f"{own.height:,} seats, and in {others:,} of the other {other.height:,}"
                 )
                 return side, value, why.replace("people' ", "people's ")
     return None
 
 
-def _apart(table: pl.DataFrame, field: Field) -> str | None:
+def _explain_separation(table: pl.DataFrame, field: Field) -> str | None:
     """Nearly any one row's value says which side it is from, as a client version or a date may."""
     table = table.drop_nulls("value")
     sides = table["side"].to_numpy()
@@ -250,7 +250,7 @@ def _apart(table: pl.DataFrame, field: Field) -> str | None:
     return f"the bots' values are almost all {'above' if above > 0.5 else 'below'} the people's"
 
 
-def _one_sided(table: pl.DataFrame, field: Field) -> Iterator[tuple[object, str]]:
+def _find_one_sided(table: pl.DataFrame, field: Field) -> Iterator[tuple[object, str]]:
     """Rare values that many seats of one side have and none of the other, as time-outs are."""
     totals = {
         side: (rows, seats)
@@ -267,16 +267,16 @@ def _one_sided(table: pl.DataFrame, field: Field) -> Iterator[tuple[object, str]
         found.filter(sides=1).sort("value").iter_rows() if len(totals) > 1 else ()
     ):
         (own_rows, own_seats), other_seats = totals[side], totals[1 - side][1]
-        if (value is None or rows < RARE * own_rows) and _unlikely(seats, own_seats, 0, other_seats):
+        if (value is None or rows < RARE * own_rows) and _is_unlikely(seats, own_seats, 0, other_seats):
             yield value, f"only {_NAMES[side]} have that, {rows:,} times in {seats:,} seats"
 
 
-def _confounds(sources: Sequence[Source], rows: _Rows) -> Iterator[Note]:
+def _warn_of_confounds(sources: Sequence[Source], rows: _Rows) -> Iterator[Note]:
     """Set-ups are never given to a detector, but they shape play."""
     for column in sources[0].plays.spec.columns("setup"):
         if all(column in source.plays.table for source in sources):
             table = rows.of(column)
-            if _apart(table, Choice(column, ("",))):
+            if _explain_separation(table, Choice(column, ("",))):
                 yield Note(
                     "confound",
                     f'The people and the bots played under different values of "{column}". Unless that '

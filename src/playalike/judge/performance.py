@@ -10,19 +10,19 @@ from playalike.judge.findings import Performance
 from playalike.judge.folds import FOLDS
 from playalike.stats import classification
 from playalike.stats.calibration import Calibration
-from playalike.stats.intervals import Figure, widened, within
+from playalike.stats.intervals import Figure, clip_interval, widen
 
 PROBABILITY_EDGES = (0.05, 0.25, 0.5, 0.75, 0.95)
 BETWEEN_PEOPLE = 0.25
 """The most that an AUC from 0.5 to 1 can vary from one person to the next, as a standard deviation."""
 
 
-def likeness(auc: Figure, people: int) -> Figure:
+def auc_to_likeness(auc: Figure, people: int) -> Figure:
     """Where the people are so few that their matches were resampled, it allows for who they happen to be."""
     if people < FOLDS:
-        auc = widened(auc, BETWEEN_PEOPLE / math.sqrt(people))
+        auc = widen(auc, BETWEEN_PEOPLE / math.sqrt(people))
     low, high = (None if end is None else min(2 * (1 - end), 1.0) for end in (auc["high"], auc["low"]))
-    return within(Figure(value=min(1.0, 2 * (1 - auc["value"])), low=low, high=high), 0.0, 1.0)
+    return clip_interval(Figure(value=min(1.0, 2 * (1 - auc["value"])), low=low, high=high), 0.0, 1.0)
 
 
 def check_share(name: str, share: float) -> None:
@@ -30,7 +30,7 @@ def check_share(name: str, share: float) -> None:
         raise InputError(f"{name} is a share above 0 and below 1, not {share}. One in a hundred is 0.01.")
 
 
-def on_too_few(people: int, rate: float) -> str:
+def describe_too_few(people: int, rate: float) -> str:
     provable = math.ceil(1000 / (people + 1)) / 1000
     return (
         f"So few people cannot show that under {rate * 100:g}% would score as high. Train on about "
@@ -38,7 +38,7 @@ def on_too_few(people: int, rate: float) -> str:
     )
 
 
-def on_extrapolating(people: int, rate: float) -> list[Note]:
+def warn_of_extrapolation(people: int, rate: float) -> list[Note]:
     """A warning, where so few people leave the threshold to go beyond their scores."""
     if (people + 1) * rate >= 1 - 1e-9:
         return []
@@ -50,7 +50,7 @@ def on_extrapolating(people: int, rate: float) -> list[Note]:
     return [Note("few-people", message)]
 
 
-def performance(name: str, windows: Predictions, seats: Predictions) -> Performance:
+def measure_performance(name: str, windows: Predictions, seats: Predictions) -> Performance:
     """Each fold's probabilities are calibrated on the others."""
     chances = np.empty(len(seats))
     for fold in np.unique(seats.folds):

@@ -13,8 +13,7 @@ from playalike.core.arrays import Bools, Floats, Ints, count_in_runs, runs
 from playalike.core.spec import Choice
 from playalike.judge.folds import FOLDS
 from playalike.judge.hand import Hand, moving_mean
-from playalike.judge.summaries.measures import Measures
-from playalike.judge.summaries.signals import CodedSignal, CodedSignals
+from playalike.judge.summaries.signals import CodedSignal, CodedSignals, Measures
 from playalike.judge.windows import Windows
 
 LEVELS, LEVELS_AN_OCTAVE, USUAL_LEVEL = 20, 1.5, 9
@@ -28,7 +27,7 @@ ODDS = (100, 1000)
 """Surprise is measured beyond what people cause once in so many decisions."""
 EXCESS = "surprise beyond people's"
 
-Question = tuple[CodedSignal, CodedSignal]
+Conditional = tuple[CodedSignal, CodedSignal]
 """A context, and the part of the input that is foretold from it."""
 
 
@@ -70,7 +69,7 @@ class Population:
         Bots are treated in the same way, or the size of the counts would give the side away.
         """
         costs, found = [np.empty(0)], dict[str, Floats]()
-        for name, (context, answer) in _questions(signals):
+        for name, (context, answer) in _list_conditionals(signals):
             cells, shape = (context * answer).codes, (FOLDS, context.size, answer.size)
             own = np.bincount((folds * shape[1] * shape[2] + cells)[people], minlength=np.prod(shape))
             counts = own.reshape(shape).sum(axis=0) - own.reshape(shape)
@@ -85,7 +84,7 @@ class Population:
 
     def surprises(self, signals: CodedSignals) -> Surprises:
         start, found = 0, dict[str, Floats]()
-        for name, (context, answer) in _questions(signals):
+        for name, (context, answer) in _list_conditionals(signals):
             cells = context * answer
             found[name] = found.get(name, 0) + self.costs[start + cells.codes]
             start += cells.size
@@ -93,26 +92,26 @@ class Population:
         return Surprises(list(found), each, self.bars)
 
 
-def _questions(signals: CodedSignals) -> Iterator[tuple[str, Question]]:
+def _list_conditionals(signals: CodedSignals) -> Iterator[tuple[str, Conditional]]:
     """The surprises of those with one name are added up."""
     for hand in signals.hands:
-        yield from _of_hand(hand)
+        yield from _list_hand_conditionals(hand)
     evidence = signals.evidence
     for field, signal in zip(evidence.spec.controls, signals.controls, strict=True):
         if isinstance(field, Choice):
             held = count_in_runs(runs(signal.codes, evidence.stint)) + 1
             last = CodedSignal("", evidence.previous(signal.codes, signal.size), signal.size + 1)
-            yield "in the choices made", (last * _level(evidence.previous(held, 0) / 8), signal)
+            yield "in the choices made", (last * _bin_by_octave(evidence.previous(held, 0) / 8), signal)
 
 
-def _of_hand(hand: Hand) -> Iterator[tuple[str, Question]]:
+def _list_hand_conditionals(hand: Hand) -> Iterator[tuple[str, Conditional]]:
     before = hand.evidence.previous
 
     def lately(values: Floats, length: int) -> Floats:
         return moving_mean(values, length, hand.evidence.stint)
 
     def coarse(sizes: Floats) -> CodedSignal:
-        return _level(sizes * (sizes > FINEST))
+        return _bin_by_octave(sizes * (sizes > FINEST))
 
     speed, last = coarse(hand.speed), coarse(before(hand.speed, 0))
     is_turn = (hand.turn >= 0) & (speed.codes > 0) & (last.codes > 0)
@@ -127,10 +126,10 @@ def _of_hand(hand: Hand) -> Iterator[tuple[str, Question]]:
     # Each is set against the hand's own habit, so that the mouse's sensitivity cancels out.
     pace, wander = hand.against_a_line(STRETCH)
     pace, wander = pace / (lately(hand.speed, HABIT) + 1e-3), wander / (lately(wander, HABIT) + 1e-3)
-    yield f"in stretches of {hand.name}", (_level(pace), _level(wander))
+    yield f"in stretches of {hand.name}", (_bin_by_octave(pace), _bin_by_octave(wander))
 
 
-def _level(sizes: Floats) -> CodedSignal:
+def _bin_by_octave(sizes: Floats) -> CodedSignal:
     """On a log scale, with level 0 for none at all."""
     octaves = np.log2(np.maximum(np.nan_to_num(sizes), 1e-9))
     levels = np.clip(np.round(octaves * LEVELS_AN_OCTAVE) + USUAL_LEVEL, 1, LEVELS - 1) * (sizes > 1e-4)

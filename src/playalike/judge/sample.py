@@ -21,7 +21,7 @@ def lengths_up_to(window: int) -> list[int]:
     return [window >> halvings for halvings in range(MOST_LENGTHS) if window >> halvings >= SHORTEST]
 
 
-def with_pieces(windows: Windows, lengths: list[int], seed: int) -> list[Windows]:
+def add_shorter_windows(windows: Windows, lengths: list[int], seed: int) -> list[Windows]:
     """The windows, and a piece of each at each shorter length, so that short play can be judged too."""
     rng, parts = np.random.default_rng(seed), [windows]
     for length in lengths[1:]:

@@ -11,11 +11,11 @@ from playalike.core.errors import counted
 from playalike.judge.crossfit import pool
 from playalike.judge.evidence import SHORTEST, Evidence
 from playalike.judge.model import DetectorModel
-from playalike.judge.performance import on_too_few
+from playalike.judge.performance import describe_too_few
 from playalike.judge.sample import WindowSample
 from playalike.judge.summaries import CodedSignals
-from playalike.judge.thresholds import Threshold, standard_for
-from playalike.judge.windows import Windows, segments
+from playalike.judge.thresholds import Threshold, find_threshold
+from playalike.judge.windows import Windows, segment_bounds
 
 BOT, OUTLIER, NOT_FLAGGED, TOO_LITTLE = "bot", "outlier", "not flagged", "not enough to say"
 STRETCH_CAUGHT = 0.7
@@ -46,7 +46,7 @@ class Scorer:
     def __init__(self, detector: DetectorModel, rate: float, bot_share: float) -> None:
         self.detector, self._rate, self._bot_share = detector, rate, bot_share
         self.thresholds = {s.decisions: s.at(rate) for s in detector.standards}
-        self.stretch = _stretch_standard(detector)
+        self.stretch = _pick_stretch_threshold(detector)
 
     def rule(self, shard: Evidence) -> Tables:
         scored, stints = _ScoredShard(self, shard), shard.stints
@@ -109,7 +109,7 @@ class Scorer:
         detector, decisions, size = self.detector, min(played, covered), covered / windows
         # Many short matches are steadier than one, but each window of them is no less noisy.
         amount = decisions if size >= detector.lengths[0] * 0.7 else min(decisions, int(size))
-        standard = standard_for(detector.standards, amount)
+        standard = find_threshold(detector.standards, amount)
         score = float(pool(scores, np.zeros(len(scores), np.int64), detector.sharpness, sizes)[0])
         judged |= {"score": score, "decisions": decisions}
         if standard is None or not standard.enough:
@@ -127,10 +127,10 @@ class Scorer:
     def _unproven(self, standard: Threshold) -> str:
         count = len(standard.people)
         opening = f"{ABOVE_EVERYONE} {counted(count, 'person', 'people')} in training."
-        return f"{opening} {on_too_few(count, self._rate)}"
+        return f"{opening} {describe_too_few(count, self._rate)}"
 
 
-def _stretch_standard(detector: DetectorModel) -> Threshold | None:
+def _pick_stretch_threshold(detector: DetectorModel) -> Threshold | None:
     usable = [
         (standard, rung["caught"])
         for standard, rung in zip(detector.standards, detector.training["rungs"], strict=True)
@@ -150,7 +150,7 @@ class _ScoredShard:
             scorer.stretch,
             scorer.detector,
         )
-        bounds, lengths = segments(evidence), detector.lengths
+        bounds, lengths = segment_bounds(evidence), detector.lengths
         main = Windows.covering(bounds, lengths[0])
         stretches = (
             [Windows.covering(bounds, self._stretch.decisions, self._stretch.decisions)]

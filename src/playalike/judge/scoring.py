@@ -19,12 +19,12 @@ from playalike.core.streamed import StreamedPlays
 from playalike.judge.aim import AimEncoding
 from playalike.judge.evidence import CANDIDATE, NOTHING_TO_JUDGE, Evidence, Source
 from playalike.judge.model import DetectorModel
-from playalike.judge.performance import check_share, on_extrapolating
+from playalike.judge.performance import check_share, warn_of_extrapolation
 from playalike.judge.scorer import BOT, OUTLIER, TOO_BRIEF, TOO_LITTLE, Scorer
-from playalike.judge.shards import Shards, census, whole_episodes
-from playalike.judge.sides import under_names, without_targets
-from playalike.judge.thresholds import usual_standard
-from playalike.judge.wording import Sides, sides
+from playalike.judge.shards import Shards, count_decisions, split_by_episode
+from playalike.judge.sides import align_names, without_targets
+from playalike.judge.thresholds import find_usual_threshold
+from playalike.judge.wording import SideNames, name_sides
 from playalike.sim import registry
 from playalike.sim.replay import replay
 
@@ -47,33 +47,40 @@ def score(
     check_share("The false-accusation rate", rate)
     if bot_share is not None:
         check_share("The share of bots", bot_share)
-    counts, scorer = census(plays), Scorer(detector, rate, bot_share or detector.bot_share)
+    counts, scorer = count_decisions(plays), Scorer(detector, rate, bot_share or detector.bot_share)
     with closing(Shards(counts)) as shards:
         with stage("Gathering each account's play"):
             _gather(
-                detector, parallel_map(partial(_part, detector), whole_episodes(plays)), shards, len(plays)
+                detector,
+                parallel_map(partial(_read_part, detector), split_by_episode(plays)),
+                shards,
+                len(plays),
             )
-        tell(on_extrapolating(len(usual_standard(detector.standards, shards.account_sizes()).people), rate))
+        tell(
+            warn_of_extrapolation(
+                len(find_usual_threshold(detector.standards, shards.account_sizes()).people), rate
+            )
+        )
         with stage("Scoring") as report:
             seats, accounts = scorer.together(parallel_map(scorer.rule, shards, report=report))
-    seats, accounts = (_reworded(table, sides(detector.training, "bot")) for table in (seats, accounts))
+    seats, accounts = (_reword(table, name_sides(detector.training, "bot")) for table in (seats, accounts))
 
     everyone = counts.select("episode", "player")
-    seats = _with_the_silent(everyone, seats).sort("episode", "player")
+    seats = _add_unscored(everyone, seats).sort("episode", "player")
     flagged = pl.col("verdict").is_in([BOT, OUTLIER]).sum()
     matches = seats.group_by("player").agg(matches=pl.len(), matches_flagged=flagged)
-    accounts = _with_the_silent(everyone.select("player").unique(), accounts).join(matches, on="player")
+    accounts = _add_unscored(everyone.select("player").unique(), accounts).join(matches, on="player")
     return Scores(seats, accounts.sort("score", "player", descending=[True, False], nulls_last=True))
 
 
-def _reworded(scores: pl.DataFrame, who: Sides) -> pl.DataFrame:
+def _reword(scores: pl.DataFrame, who: SideNames) -> pl.DataFrame:
     reasons = scores["reasons"]
     return scores.with_columns(
         reasons.replace({text: who.reworded(text) for text in reasons.drop_nulls().unique()})
     )
 
 
-def _with_the_silent(everyone: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
+def _add_unscored(everyone: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
     joined = everyone.join(judged, on=everyone.columns, how="left")
     return joined.with_columns(
         pl.col("verdict").fill_null(TOO_LITTLE),
@@ -92,11 +99,11 @@ class _Part:
     """By column."""
 
 
-def _part(detector: DetectorModel, plays: Plays) -> _Part:
+def _read_part(detector: DetectorModel, plays: Plays) -> _Part:
     spec = detector.code.spec
     if detector.game in registry.names("game") and plays.game is None:
         plays = replay(registry.find_game(detector.game), plays)
-    plays = under_names(without_targets(plays), spec)
+    plays = align_names(without_targets(plays), spec)
     needed = [
         *spec.columns("act"),
         *spec.columns("obs"),
@@ -118,10 +125,10 @@ def _part(detector: DetectorModel, plays: Plays) -> _Part:
         [Source(uneventful, np.full(len(plays), CANDIDATE))], spec, detector.code, detector.aim
     )
     evidence = evidence if detector.vocabulary.opposed else evidence.unopposed()
-    return _Part(evidence, own, strange, _strays(plays, spec, detector.aim))
+    return _Part(evidence, own, strange, _count_out_of_range(plays, spec, detector.aim))
 
 
-def _strays(plays: Plays, spec: Spec, aim: AimEncoding) -> Counter[str]:
+def _count_out_of_range(plays: Plays, spec: Spec, aim: AimEncoding) -> Counter[str]:
     strays = Counter[str]()
     for role in ROLES:
         for field in spec.fields(role):

@@ -28,19 +28,23 @@ _KEYS = ("player", "episode")
 _ARRAYS = ("steps", "times", "actions", "observations", "afters", "rewards", "aiming", "others")
 
 
-def census(plays: Plays | StreamedPlays) -> pl.DataFrame:
+def count_decisions(plays: Plays | StreamedPlays) -> pl.DataFrame:
     """How many `decisions` each `player` made in each `episode`, in that order."""
     if isinstance(plays, Plays):
         return plays.table.group_by(_KEYS).agg(decisions=pl.len().cast(pl.Int64)).sort(_KEYS)
     return plays.census.group_by(_KEYS).agg(pl.col("decisions").sum()).sort(_KEYS)
 
 
-def whole_episodes(plays: Plays | StreamedPlays) -> Iterable[Plays]:
+def split_by_episode(plays: Plays | StreamedPlays) -> Iterable[Plays]:
     """The log a part at a time."""
-    return [part for _, part in plays.batches(ROWS_IN_A_PART)] if isinstance(plays, Plays) else _mended(plays)
+    return (
+        [part for _, part in plays.batches(ROWS_IN_A_PART)]
+        if isinstance(plays, Plays)
+        else _join_split_episodes(plays)
+    )
 
 
-def _mended(plays: StreamedPlays) -> Iterator[Plays]:
+def _join_split_episodes(plays: StreamedPlays) -> Iterator[Plays]:
     """An episode that goes on in the next part waits for it."""
     ends = plays.census.group_by("episode").agg(first=pl.col("part").min(), last=pl.col("part").max())
     long, waiting = ends.filter(pl.col("first") < pl.col("last")), list[pl.DataFrame]()
@@ -69,7 +73,7 @@ class Shards:
         mixed = pl.concat(keys).sort(_KEYS, maintain_order=True)
         shards = mixed["opens"].cum_sum().filter(mixed["opens"] == 0).to_numpy()
         for first, past in pairwise(runs(shards)):
-            share = _only(evidence, np.arange(first, past))
+            share = _select_stints(evidence, np.arange(first, past))
             with using_scratch():
                 self._places.setdefault(int(shards[first]), []).append(self._file.seek(0, os.SEEK_END))
                 pickle.dump(share, self._file, pickle.HIGHEST_PROTOCOL)
@@ -85,7 +89,7 @@ class Shards:
     def __iter__(self) -> Iterator[Evidence]:
         short = are_short(pl.concat(self._stints)["size"].to_numpy())
         for _, places in sorted(self._places.items()):
-            yield replace(_joined([self._read(place) for place in places]), of_short_matches=short)
+            yield replace(_concatenate([self._read(place) for place in places]), of_short_matches=short)
 
     def _read(self, place: int) -> Evidence:
         self._file.seek(place)
@@ -96,24 +100,24 @@ class Shards:
         self._file.close()
 
 
-def _only(evidence: Evidence, which: Ints) -> Evidence:
+def _select_stints(evidence: Evidence, which: Ints) -> Evidence:
     """These stints in this order, with no events."""
     stints = evidence.stints.drop("kind", strict=False)[which]
     rows = Windows(stints["start"].to_numpy(), stints["stop"].to_numpy()).rows()[1]
     arrays = {name: getattr(evidence, name)[rows] for name in _ARRAYS}
-    return replace(evidence, stints=_renumbered(stints), events=evidence.events.clear(), **arrays)
+    return replace(evidence, stints=_renumber(stints), events=evidence.events.clear(), **arrays)
 
 
-def _joined(parts: Sequence[Evidence]) -> Evidence:
-    stints = _renumbered(pl.concat((part.stints for part in parts), how="diagonal_relaxed"))
+def _concatenate(parts: Sequence[Evidence]) -> Evidence:
+    stints = _renumber(pl.concat((part.stints for part in parts), how="diagonal_relaxed"))
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS
     }
     order = stints.select(pl.arg_sort_by(*_KEYS, "seat")).to_series().to_numpy()
-    return _only(replace(parts[0], stints=stints, **arrays), order)
+    return _select_stints(replace(parts[0], stints=stints, **arrays), order)
 
 
-def _renumbered(stints: pl.DataFrame) -> pl.DataFrame:
+def _renumber(stints: pl.DataFrame) -> pl.DataFrame:
     size = pl.col("stop") - pl.col("start")
     return stints.with_columns(
         start=size.cum_sum() - size,

@@ -15,9 +15,9 @@ from playalike.io.names import folded
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Source
 
 
-def take_sides(plays: Plays, against: Plays | None) -> tuple[list[Source], list[Note]]:
+def assign_sides(plays: Plays, against: Plays | None) -> tuple[list[Source], list[Note]]:
     """The people are those of `against`, or else those of `plays`; the candidates are the rest of `plays`."""
-    people = _people(plays)
+    people = _find_people(plays)
     if against is None:
         bots = _of_kind(plays, "bot")
         candidates = bots if bots.any() else _of_kind(plays, "simulated") & ~people
@@ -25,12 +25,12 @@ def take_sides(plays: Plays, against: Plays | None) -> tuple[list[Source], list[
         sources = [Source(plays, sides)]
         left_out = plays.table.filter(sides == BYSTANDER)["player"].n_unique()
     else:
-        reference = _people(against)
+        reference = _find_people(against)
         if not reference.any():
             raise InputError("--against names the people, but every player in that log is a bot.")
         sources = [
             Source(against, np.where(reference, PERSON, BYSTANDER)),
-            Source(under_names(plays, against.spec), np.where(people & ~people.all(), BYSTANDER, CANDIDATE)),
+            Source(align_names(plays, against.spec), np.where(people & ~people.all(), BYSTANDER, CANDIDATE)),
         ]
         left_out = 0
     message = f"Not judged: {counted(left_out, 'player')} whose kind is neither a person's nor a bot's."
@@ -62,7 +62,7 @@ def _of_kind(plays: Plays, kind: str) -> Bools:
     return (plays.table["kind"] == kind).to_numpy()
 
 
-def _people(plays: Plays) -> Bools:
+def _find_people(plays: Plays) -> Bools:
     """The nearest thing to people that a log has."""
     kinds = (_of_kind(plays, kind) for kind in ("human", "simulated", "unknown"))
     return next((rows for rows in kinds if rows.any()), np.zeros(len(plays), bool))
@@ -80,9 +80,9 @@ def without_targets(plays: Plays) -> Plays:
     return replace(plays, table=table, spec=replace(plays.spec, controls=tuple(controls)))
 
 
-def under_names(plays: Plays, spec: Spec) -> Plays:
+def align_names(plays: Plays, spec: Spec) -> Plays:
     """A log whose fields are spelt as the spec's. So is its only control, where their values agree."""
-    plays = _respelt(plays, spec)
+    plays = _respell(plays, spec)
     if len(plays.spec.controls) == len(spec.controls) == 1:
         own, wanted = plays.spec.controls[0], spec.controls[0]
         if (
@@ -99,7 +99,7 @@ def under_names(plays: Plays, spec: Spec) -> Plays:
     return plays
 
 
-def _respelt(plays: Plays, spec: Spec) -> Plays:
+def _respell(plays: Plays, spec: Spec) -> Plays:
     columns: dict[str, str] = {}
 
     def fields(role: Role) -> Iterator[Field]:
@@ -140,7 +140,9 @@ def shared_spec(sources: Sequence[Source], controls: Sequence[str] | None) -> tu
 
     def merged(role: Role, names: Sequence[str]) -> tuple[Field, ...]:
         fields = {
-            name: _merged([f for spec in specs for f in spec.fields(role) if f.name == name], len(specs))
+            name: _merge_fields(
+                [f for spec in specs for f in spec.fields(role) if f.name == name], len(specs)
+            )
             for name in names
         }
         lost.extend(f"{role}.{name}" for name, field in fields.items() if field is None)
@@ -165,7 +167,7 @@ def _overlap(first: Choice, second: Choice) -> bool:
     return any(first.index(value) is not None for value in second.values)
 
 
-def _merged(fields: list[Field], logs: int) -> Field | None:
+def _merge_fields(fields: list[Field], logs: int) -> Field | None:
     if len(fields) < logs:
         return None
     first, last = fields[0], fields[-1]

@@ -46,13 +46,13 @@ class Threshold:
         return guarded_threshold(np.array(self.people), np.array(self.bots), rate)
 
 
-def standard_for(standards: Sequence[Threshold], decisions: int) -> Threshold | None:
+def find_threshold(standards: Sequence[Threshold], decisions: int) -> Threshold | None:
     return next((s for s in reversed(standards) if decisions >= NEAR_ENOUGH * s.decisions), None)
 
 
-def usual_standard(standards: Sequence[Threshold], account_sizes: Ints) -> Threshold:
+def find_usual_threshold(standards: Sequence[Threshold], account_sizes: Ints) -> Threshold:
     """The one for as much play as a typical account has."""
-    return standard_for(standards, int(np.median(account_sizes))) or standards[0]
+    return find_threshold(standards, int(np.median(account_sizes))) or standards[0]
 
 
 def fit_thresholds(
@@ -60,11 +60,11 @@ def fit_thresholds(
 ) -> tuple[list[Threshold], list[AmountResult]]:
     """From the least play to the most."""
     standards, rungs, enough = [], [], False
-    for decisions, units in _amounts(sample, fit):
+    for decisions, units in _pool_by_amount(sample, fit):
         trusted, people = ~np.isin(units.accounts, doubted), ~units.bots
         if not (trusted & people).any() or units.has_both_sides != sample.bots.any():
             continue
-        accused = _accusations(units, trusted, rate, seed)
+        accused = _flag_accused(units, trusted, rate, seed)
         auc = units.auc() if units.has_both_sides else None
         # Where too few bots play this long to give an interval, what held for less play stands.
         enough = auc is None or (enough if auc["low"] is None else auc["low"] > 0.5)
@@ -75,7 +75,7 @@ def fit_thresholds(
             AmountResult(
                 decisions=decisions,
                 auc=auc,
-                caught=classification.rate(accused[units.bots], _resampled(units[units.bots]))
+                caught=classification.rate(accused[units.bots], _resampling_groups(units[units.bots]))
                 if auc
                 else None,
                 accused=classification.rate(accused[people], units.accounts[people]),
@@ -86,7 +86,7 @@ def fit_thresholds(
     return standards, rungs
 
 
-def _accusations(units: Predictions, trusted: Bools, rate: float, seed: int) -> Bools:
+def _flag_accused(units: Predictions, trusted: Bools, rate: float, seed: int) -> Bools:
     """Who is over the threshold, with each fold's set by the `trusted` players of the other folds."""
     accused = np.zeros(len(units), bool)
     for fold in np.unique(units.folds):
@@ -96,12 +96,12 @@ def _accusations(units: Predictions, trusted: Bools, rate: float, seed: int) -> 
     return accused
 
 
-def _resampled(bots: Predictions) -> Ints:
+def _resampling_groups(bots: Predictions) -> Ints:
     """A few programs stand for themselves alone, so each of their matches is a fresh trial."""
     return bots.accounts if len(np.unique(bots.accounts)) >= FOLDS else bots.groups
 
 
-def _amounts(sample: WindowSample, fit: Crossfit) -> Iterator[tuple[int, Predictions]]:
+def _pool_by_amount(sample: WindowSample, fit: Crossfit) -> Iterator[tuple[int, Predictions]]:
     for scale, length in reversed(list(enumerate(sample.lengths))):
         yield length, fit.windows[fit.counted & (sample.scale == scale)]
     # Then an account's windows two, four and eight at a time, while most people have so many.

@@ -1,33 +1,51 @@
-"""Training a detector that can be kept, and finding out what it can be trusted with."""
+"""Trains a detector, finds mislabelled accounts, and tests it on kinds of bot that it has not seen."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from playalike._util.progress import stage
-from playalike.core.errors import Note, listing, tell
-from playalike.judge.crossfit import Crossfit, Predictions
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.errors import InputError, Note, listing, tell, unknown
+from playalike.judge.crossfit import Crossfit, Predictions, Split, fit_splits, pool
 from playalike.judge.dataset import EvalDataset
 from playalike.judge.detector import Detector
 from playalike.judge.detectors import OUTLIERS, Classifier, surprise
+from playalike.judge.evidence import CANDIDATE
 from playalike.judge.features import DetectorFeatures
-from playalike.judge.findings import AmountResult, Precision, Suspect, Training
-from playalike.judge.leave_one_out import kind_column, kinds_of_bot, on_untried, unseen_kinds
-from playalike.judge.performance import on_extrapolating, performance
+from playalike.judge.findings import AmountResult, Precision, Suspect, Training, UnseenKind
+from playalike.judge.folds import FOLDS
+from playalike.judge.performance import measure_performance, warn_of_extrapolation
 from playalike.judge.ranges import Ranges
 from playalike.judge.sample import WindowSample
-from playalike.judge.suspects import described, mislabelled, strangest
-from playalike.judge.thresholds import Threshold, fit_thresholds, usual_standard
+from playalike.judge.thresholds import Threshold, find_usual_threshold, fit_thresholds
+from playalike.stats.calibration import Calibration
 
 SURPRISING = 0.75
 """Where surprise alone gives this AUC, the cheats are of a sort that it finds."""
 BOT_SHARES = (0.001, 0.01, 0.05, 0.2, 0.5)
 
+SURE_AUC = 0.9
+"""Only a detector this good may overrule a label."""
+AMONG_BOTS = 0.03
+"""A suspect outscores at least this share of the bots."""
+BEYOND_PEOPLE = 4.0
+"""A suspect is past the people's 80th percentile by this many times its distance from their median.
+Even an exponential tail puts only 1 person in 200 there."""
+MOST_SHARE = 0.15
+OUTLIERS_LISTED = 10
+
+MOST_KINDS = 20
+FEWEST_SEATS = 3
+
 
 def train(dataset: EvalDataset, learner: Classifier, rate: float, bot_kind: str | None) -> Detector:
     """The figures take the labels as they were given. What is kept has not learnt from the suspects."""
-    kinds = kinds_of_bot(dataset, bot_kind)
+    kinds = find_bot_kinds(dataset, bot_kind)
     with stage("Telling play from circumstances"):
         features, sample = DetectorFeatures.fit(dataset, kind_column(bot_kind))
     labelled = bool(sample.bots.any())
@@ -35,7 +53,7 @@ def train(dataset: EvalDataset, learner: Classifier, rate: float, bot_kind: str 
     with stage(f"Training the {learner.name} detector"):
         learner, first = _fit_best(learner, sample, dataset)
         fit = first
-        doubted = mislabelled(sample, first)
+        doubted = find_mislabelled(sample, first)
         trusted = ~np.isin(sample.of("account"), doubted)
         if len(doubted):
             fit = replace(
@@ -43,23 +61,25 @@ def train(dataset: EvalDataset, learner: Classifier, rate: float, bot_kind: str 
             )
 
     standards, rungs = fit_thresholds(sample, fit, doubted, rate, dataset.seed)
-    usual = usual_standard(standards, np.bincount(dataset.evidence.of_stint("account")))
+    usual = find_usual_threshold(standards, np.bincount(dataset.evidence.of_stint("account")))
     ranges = Ranges.of(sample, np.flatnonzero(~sample.bots & trusted))
     seats = fit.seats(sample)
     bot_share = float(seats.bots.mean())
-    listed = doubted if labelled else strangest(sample, first)
-    suspects = described(listed, sample, learner, first, ranges, usual.calibration, bot_share)
+    listed = doubted if labelled else find_outliers(sample, first)
+    suspects = describe_suspects(listed, sample, learner, first, ranges, usual.calibration, bot_share)
     limit = Threshold.fit(0, seats[~np.isin(seats.accounts, doubted)], dataset.seed).at(rate)
-    unseen = unseen_kinds(dataset, sample, learner, kinds, trusted, limit, fit.sharpness)
-    tell(notes := _cautions(labelled, rate, len(usual.people), suspects) + on_untried(kinds, unseen))
+    unseen = evaluate_unseen_kinds(dataset, sample, learner, kinds, trusted, limit, fit.sharpness)
+    tell(
+        notes := _list_warnings(labelled, rate, len(usual.people), suspects) + warn_of_untried(kinds, unseen)
+    )
     training = Training(
         **dataset.findings({"detector": learner.name}, notes),
-        performance=performance(learner.name, first.main_windows(sample), first.seats(sample))
+        performance=measure_performance(learner.name, first.main_windows(sample), first.seats(sample))
         if labelled
         else None,
         false_accusations=rate,
         rungs=rungs,
-        precision=list(_precisions(rungs[standards.index(usual)], rate)),
+        precision=list(_estimate_precisions(rungs[standards.index(usual)], rate)),
         unseen_kinds=unseen,
         suspects=suspects,
     )
@@ -104,7 +124,7 @@ def _auc_of_surprise(sample: WindowSample) -> float:
     )
 
 
-def _precisions(rung: AmountResult, rate: float) -> Iterator[Precision]:
+def _estimate_precisions(rung: AmountResult, rate: float) -> Iterator[Precision]:
     """The ends are from those of the measured rates."""
     if (caught := rung["caught"]) is None or not caught["value"]:
         return
@@ -123,7 +143,7 @@ def _precisions(rung: AmountResult, rate: float) -> Iterator[Precision]:
         )
 
 
-def _cautions(labelled: bool, rate: float, people: int, suspects: list[Suspect]) -> list[Note]:
+def _list_warnings(labelled: bool, rate: float, people: int, suspects: list[Suspect]) -> list[Note]:
     notes = []
     if not labelled:
         notes.append(Note("people-only", "No player is marked as a bot, so this detector ranks outliers."))
@@ -134,4 +154,132 @@ def _cautions(labelled: bool, rate: float, people: int, suspects: list[Suspect])
             f"about {len(suspects) / (people + len(suspects)):.1%} more than was asked."
         )
         notes.append(Note("suspects", message))
-    return notes + on_extrapolating(people, rate)
+    return notes + warn_of_extrapolation(people, rate)
+
+
+def find_mislabelled(sample: WindowSample, fit: Crossfit) -> Ints:
+    """The accounts of people who score among the bots, the likeliest first."""
+    seats = fit.seats(sample)
+    if not seats.has_both_sides or seats.auc()["value"] < SURE_AUC:
+        return np.empty(0, np.int64)
+    people, bots = _rank_people(sample, fit), seats.scores[seats.bots]
+    median, high = np.quantile(people.scores, [0.5, 0.8])
+    # Where the sides overlap, real people score among the bots too, and the threshold must allow for them.
+    bar = max(
+        np.quantile(bots, AMONG_BOTS), (np.median(bots) + median) / 2, high + BEYOND_PEOPLE * (high - median)
+    )
+    return people.accounts[people.scores > bar][: int(MOST_SHARE * len(people))]
+
+
+def find_outliers(sample: WindowSample, fit: Crossfit) -> Ints:
+    return _rank_people(sample, fit).accounts[:OUTLIERS_LISTED]
+
+
+def _rank_people(sample: WindowSample, fit: Crossfit) -> Predictions:
+    """Each person's account, from the highest score to the lowest."""
+    windows = fit.windows[sample.main & ~sample.bots & ~np.isnan(fit.windows.scores)]
+    people = windows.pooled(windows.accounts, fit.sharpness)
+    return people[np.argsort(-people.scores, kind="stable")]
+
+
+def describe_suspects(
+    accounts: Ints,
+    sample: WindowSample,
+    learner: Classifier,
+    fit: Crossfit,
+    ranges: Ranges,
+    calibration: Calibration | None,
+    bot_share: float,
+) -> list[Suspect]:
+    suspects = []
+    for account in accounts:
+        which = np.flatnonzero(sample.main & (fit.windows.accounts == account))
+        score = pool(fit.windows.scores[which], 0 * which, fit.sharpness)
+        contributions = learner.contributions(fit.models[fit.windows.folds[which[0]]], sample, which)
+        suspects.append(
+            Suspect(
+                player=sample.signals.evidence.stints["player"][int(sample.stint[which[0]])],
+                bot_probability=None
+                if calibration is None
+                else float(calibration.probabilities(score, bot_share)[0]),
+                reasons=ranges.reasons(sample, which, contributions),
+            )
+        )
+    return suspects
+
+
+def kind_column(given: str | None) -> str:
+    return "player" if given in (None, "player") else f"setup.{str(given).removeprefix('setup.')}"
+
+
+def find_bot_kinds(dataset: EvalDataset, column: str | None) -> dict[str, Bools]:
+    """Each kind's stints. With no column to say, bots are of kinds if a few names fill all their seats."""
+    stints = dataset.evidence.stints
+    bots = (stints["side"] == CANDIDATE).to_numpy()
+    name = kind_column(column)
+    if name not in stints:
+        raise unknown("set-up column", column, [c.removeprefix("setup.") for c in stints.columns if "." in c])
+    values = stints[name].cast(pl.String)
+    # In the order of their play, which no name can change.
+    counts = values.filter(bots).drop_nulls().to_frame().group_by(name, maintain_order=True).len("count")
+    if len(counts) > MOST_KINDS and column is not None:
+        raise InputError(
+            f'"{column}" gives {len(counts):,} kinds of bot, and at most {MOST_KINDS} are left out in turn.'
+        )
+    if column is None and (
+        len(counts) > MOST_KINDS or values.filter(~bots).is_in(counts[name].implode()).any()
+    ):
+        return {}
+    common = counts.filter(pl.col("count") >= FEWEST_SEATS)[name]
+    return (
+        {kind: bots & (values == kind).fill_null(False).to_numpy() for kind in common}
+        if len(counts) > 1
+        else {}
+    )
+
+
+def evaluate_unseen_kinds(
+    dataset: EvalDataset,
+    sample: WindowSample,
+    learner: Classifier,
+    kinds: dict[str, Bools],
+    trusted: Bools,
+    limit: float,
+    sharpness: float,
+) -> list[UnseenKind]:
+    """Each kind is set against one fold's people, by a model that saw neither them nor their matches."""
+    stints = dataset.evidence.stints
+
+    def sharing(column: str, picked: Bools) -> Bools:
+        values: NDArray[Any] = stints[column].to_numpy()
+        return np.isin(values, values[picked])
+
+    splits = {}
+    for number, kind in enumerate(kinds):
+        people = (stints["side"] != CANDIDATE).to_numpy() & (dataset.folds.player == number % FOLDS)
+        tested = kinds[kind] | people
+        apart = ~sharing("match", tested) & ~sharing("account", people)
+        train = np.flatnonzero(apart[sample.stint] & trusted)
+        test = np.flatnonzero(tested[sample.stint] & sample.main & trusted)
+        if all(len(np.unique(sample.bots[which])) == 2 for which in (train, test)):
+            splits[kind] = Split(train, sample.bots[train], test, dataset.seed)
+    if not splits:
+        return []
+
+    def found(kind: str, scores: Floats) -> UnseenKind:
+        bots, stint = sample.bots[splits[kind].test], sample.stint[splits[kind].test]
+        seats = Predictions(
+            scores, bots, np.zeros_like(stint), dataset.folds.group[stint], stint, np.ones(len(stint))
+        ).pooled(stint, sharpness)
+        caught = seats.scores[seats.bots] > limit
+        return UnseenKind(kind=kind, seats=len(caught), auc=seats.auc(), caught=float(caught.mean()))
+
+    with stage("Leaving out each kind of bot"):
+        outcomes = fit_splits(learner, sample, list(splits.values()))
+        return [found(kind, scores) for kind, (_, scores) in zip(splits, outcomes, strict=True)]
+
+
+def warn_of_untried(kinds: dict[str, Bools], found: list[UnseenKind]) -> list[Note]:
+    untried = [f'"{kind}"' for kind in sorted(kinds.keys() - {each["kind"] for each in found})]
+    message = f"Not left out in turn, since too few other matches remain to train on: {listing(untried)}."
+    return [Note("kinds-not-tried", message)] if untried else []

@@ -18,7 +18,7 @@ SPARE = 0.1
 
 def usual_length(evidence: Evidence, bounds: Ints | None = None, asked: int | None = None) -> int:
     """A whole match where matches are short, and else `asked` or 200. The side with less play decides."""
-    typical = min(typical_lengths(evidence, segments(evidence) if bounds is None else bounds))
+    typical = min(typical_lengths(evidence, segment_bounds(evidence) if bounds is None else bounds))
     return max(min(asked or (USUAL_LENGTH if typical > 2 * USUAL_LENGTH else typical), typical), SHORTEST)
 
 
@@ -35,7 +35,7 @@ def joins_matches(evidence: Evidence) -> bool:
     return are_short((evidence.stints["stop"] - evidence.stints["start"]).to_numpy())
 
 
-def segments(evidence: Evidence, *parted_by: Ints) -> Ints:
+def segment_bounds(evidence: Evidence, *parted_by: Ints) -> Ints:
     """The bounds that no window crosses: of stints or, where those are too short, of accounts."""
     return runs(evidence.of_stint("account") if joins_matches(evidence) else evidence.stint, *parted_by)
 

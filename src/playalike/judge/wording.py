@@ -13,7 +13,7 @@ _TERM = re.compile(
 
 
 @dataclass(frozen=True)
-class Sides:
+class SideNames:
     person: str
     people: str
     candidate: str
@@ -36,11 +36,11 @@ class Sides:
         return _TERM.sub(term, sentence)
 
 
-def sides(findings: Findings, candidate: str = "candidate") -> Sides:
-    return sides_for(findings["people"]["kind"], candidate)
+def name_sides(findings: Findings, candidate: str = "candidate") -> SideNames:
+    return name_sides_by_kind(findings["people"]["kind"], candidate)
 
 
-def sides_for(kind: str, candidate: str = "candidate") -> Sides:
+def name_sides_by_kind(kind: str, candidate: str = "candidate") -> SideNames:
     """The reference players are people only where the log says so."""
     person, people = _REFERENCE.get(kind, ("reference player", "reference players"))
-    return Sides(person, people, candidate, f"{candidate}s")
+    return SideNames(person, people, candidate, f"{candidate}s")

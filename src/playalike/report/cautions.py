@@ -12,24 +12,24 @@ def kept_leaks(findings: Findings) -> list[Leak]:
     return [leak for leak in findings["leaks"] if not leak["left_out"]]
 
 
-def on_kept_leaks(findings: Findings) -> Iterator[str]:
+def describe_kept_leaks(findings: Findings) -> Iterator[str]:
     if kept := kept_leaks(findings):
         yield (
             f"The detector was allowed to see what gives the answer away for reasons other than play: "
-            f"{_columns(kept)}. Run again with that left out."
+            f"{_name_columns(kept)}. Run again with that left out."
         )
 
 
-def cautions(findings: Findings) -> Iterator[str]:
+def list_cautions(findings: Findings) -> Iterator[str]:
     if left_out := [leak for leak in findings["leaks"] if leak["left_out"]]:
-        yield f"Left out, for giving the answer away by something other than play: {_columns(left_out)}."
+        yield f"Left out, for giving the answer away by something other than play: {_name_columns(left_out)}."
     if findings["people"]["kind"] == "simulated":
         yield "The reference play is by simulated players, so nothing here is a claim about humans."
     elif findings["people"]["kind"] != "human":
         yield "The log does not say that the reference players are human."
 
 
-def _columns(leaks: list[Leak]) -> str:
+def _name_columns(leaks: list[Leak]) -> str:
     whole = dict.fromkeys(leak["column"] for leak in leaks if leak["value"] is None)
     partly = dict.fromkeys(leak["column"] for leak in leaks if leak["column"] not in whole)
     names = [f"“{column}”" for column in whole] + [f"part of “{column}”" for column in partly]

@@ -8,16 +8,16 @@ from typing import Literal
 
 from playalike._util.progress import stage
 from playalike.clones.quality import InPlay, Metrics, Quality, Tuning
-from playalike.judge.wording import sides
-from playalike.report import charts, evidence, likeness, remarks, rows, tells, words
+from playalike.judge.wording import name_sides
+from playalike.report import charts, grades, likeness, remarks, rows, words
 from playalike.report import forecast as forecasts
 from playalike.report import tuning as tuned
 from playalike.report.grades import Grade
-from playalike.report.mixes import mix_view
-from playalike.report.page import PAINT, macros, packed, render_page
+from playalike.report.page import PAINT, load_macros, pack_fragments, render_page
 from playalike.report.remarks import Voice
-from playalike.report.roster import Entry, as_csv, roster
-from playalike.report.verdict import verdict
+from playalike.report.roster import Entry, as_csv, make_roster
+from playalike.report.rows import make_mix_view
+from playalike.report.verdict import summarise
 
 MOST_IN_FULL = 500
 """The players whose details are written out. The browser makes the others' from the CSV, more briefly."""
@@ -25,7 +25,7 @@ MOST_IN_FULL = 500
 
 def render(quality: Quality) -> str:
     """One HTML file that works offline."""
-    entries = roster(quality)
+    entries = make_roster(quality)
     tally = Counter(entry.grade for entry in entries)
     in_play = quality["in_play"]
     judgement, tuning = quality.get("likeness"), quality.get("tuning")
@@ -35,7 +35,7 @@ def render(quality: Quality) -> str:
         styles=["clones.css", "likeness.css", "forecast.css", *(["tuning.css"] if tuning else [])],
         scripts=["brief.js", *([PAINT, "replays.js"] if tuning else [])],
         quality=quality,
-        verdict=verdict(quality),
+        verdict=summarise(quality),
         crowd=crowd,
         voice=Voice.of(quality),
         tuned_voice=Voice.of(quality, tuned.noun(tuning)),
@@ -56,10 +56,9 @@ def render(quality: Quality) -> str:
         score_chart=in_play and _agreement(entries, in_play, tuning, "score"),
         stall_chart=in_play and _agreement(entries, in_play, tuning, "longest_stall"),
         judgement=judgement,
-        sides=judgement and sides(judgement, tuned.noun(tuning)),
+        sides=judgement and name_sides(judgement, tuned.noun(tuning)),
         likeness=likeness,
-        tells=tells,
-        details=packed(_details(entries, in_play, tuning)),
+        details=pack_fragments(_render_details(entries, in_play, tuning)),
         csv=as_csv(entries),
         **_helpers(tuning),
     )
@@ -67,8 +66,8 @@ def render(quality: Quality) -> str:
 
 def _helpers(tuning: Tuning | None) -> dict[str, object]:
     return {
-        "evidence": evidence,
-        "mix_view": mix_view,
+        "grades": grades,
+        "make_mix_view": make_mix_view,
         "learning_curve": _learning_curve,
         "Row": rows.ReportRow,
         "tuning": tuning,
@@ -76,8 +75,10 @@ def _helpers(tuning: Tuning | None) -> dict[str, object]:
     }
 
 
-def _details(entries: list[Entry], in_play: InPlay | None, tuning: Tuning | None) -> Iterator[str | None]:
-    detail = macros("clones/player.html", **_helpers(tuning)).detail
+def _render_details(
+    entries: list[Entry], in_play: InPlay | None, tuning: Tuning | None
+) -> Iterator[str | None]:
+    detail = load_macros("clones/player.html", **_helpers(tuning)).detail
     busiest = heapq.nlargest(MOST_IN_FULL, entries, key=lambda entry: entry.player["decisions"])
     in_full = {entry.number for entry in busiest}
     with stage("Writing the report") as report:

@@ -6,12 +6,11 @@ from typing import Literal
 
 from playalike.core.errors import counted
 from playalike.judge.findings import AmountResult, Training
-from playalike.judge.performance import on_too_few
-from playalike.judge.wording import Sides, sides
+from playalike.judge.performance import describe_too_few
+from playalike.judge.wording import SideNames, name_sides
 from playalike.report import words
-from playalike.report.cautions import cautions, kept_leaks, on_kept_leaks
-from playalike.report.page import render_page
-from playalike.report.summary import Summary, Tone
+from playalike.report.cautions import describe_kept_leaks, kept_leaks, list_cautions
+from playalike.report.page import Summary, Tone, render_page
 
 MOST_CAUGHT = 0.9
 SOME_CAUGHT = 0.5
@@ -27,16 +26,16 @@ def render(training: Training) -> str:
         "detector/page.html",
         styles=["judge.css"],
         findings=training,
-        summary=summary(training),
-        sides=sides(training, "bot"),
-        rung=_best_measured(training),
+        summary=summarise(training),
+        sides=name_sides(training, "bot"),
+        rung=_pick_amount(training),
         overshoots=_overshoots,
     )
 
 
-def summary(training: Training) -> Summary:
-    who, rung = sides(training, "bot"), _best_measured(training)
-    outcome = _outcome(training, rung)
+def summarise(training: Training) -> Summary:
+    who, rung = name_sides(training, "bot"), _pick_amount(training)
+    outcome = _classify(training, rung)
     headline, tone = _headline(outcome, who)
     if outcome == "partial" and rung and rung["caught"] and rung["caught"]["value"] >= MOST_CAUGHT:
         headline = "This detector seems to catch nearly all of these bots"
@@ -47,18 +46,22 @@ def summary(training: Training) -> Summary:
     ):
         headline, tone = f"{headline}, but can miss a kind that it has not seen", "doubt"
     sentences = (
-        *on_kept_leaks(training),
-        *_on_rates(training, rung, who),
-        *([on_too_few(rung["people"], training["false_accusations"])] if outcome == "wary" and rung else ()),
-        *_on_precision(training),
-        *_on_unseen_kinds(training),
-        *_on_suspects(training, who),
-        *cautions(training),
+        *describe_kept_leaks(training),
+        *_describe_rates(training, rung, who),
+        *(
+            [describe_too_few(rung["people"], training["false_accusations"])]
+            if outcome == "wary" and rung
+            else ()
+        ),
+        *_describe_precision(training),
+        *_describe_unseen_kinds(training),
+        *_describe_suspects(training, who),
+        *list_cautions(training),
     )
     return Summary(f"{headline}.", sentences, outcome, tone)
 
 
-def _best_measured(training: Training) -> AmountResult | None:
+def _pick_amount(training: Training) -> AmountResult | None:
     """The most play that gets a verdict, with an interval if possible. Never picked for its result."""
     enough = [rung for rung in training["rungs"] if rung["enough"]]
     return max(
@@ -77,7 +80,7 @@ def _suspects_explain(training: Training, rung: AmountResult) -> bool:
     return (rung["accused"]["low"] or 0) - suspected <= training["false_accusations"]
 
 
-def _outcome(training: Training, rung: AmountResult | None) -> Outcome:
+def _classify(training: Training, rung: AmountResult | None) -> Outcome:
     if kept_leaks(training):
         return "leak"
     if training["performance"] is None:
@@ -97,7 +100,7 @@ def _outcome(training: Training, rung: AmountResult | None) -> Outcome:
     return "wary" if are_few and rung["auc"] and rung["auc"]["value"] >= WELL_RANKED else "weak"
 
 
-def _headline(outcome: Outcome, who: Sides) -> tuple[str, Tone]:
+def _headline(outcome: Outcome, who: SideNames) -> tuple[str, Tone]:
     headlines: dict[Outcome, tuple[str, Tone]] = {
         "leak": ("Do not trust this detector: a leak was kept in the data", "bad"),
         "outliers": ("With no bots to learn from, this detector only ranks unusual play", "none"),
@@ -115,7 +118,7 @@ def _headline(outcome: Outcome, who: Sides) -> tuple[str, Tone]:
     return headlines[outcome]
 
 
-def _on_rates(training: Training, rung: AmountResult | None, who: Sides) -> Iterator[str]:
+def _describe_rates(training: Training, rung: AmountResult | None, who: SideNames) -> Iterator[str]:
     if training["performance"] is None:
         yield f"It learnt from {who.people} alone. Odd play need not be a bot’s, and a bot may look ordinary."
     if rung is None:
@@ -147,7 +150,7 @@ def _on_rates(training: Training, rung: AmountResult | None, who: Sides) -> Iter
     yield f"It gives no verdict on fewer than {counted(least, 'decision')}."
 
 
-def _on_precision(training: Training) -> Iterator[str]:
+def _describe_precision(training: Training) -> Iterator[str]:
     if not training["precision"]:
         return
     row = min(training["precision"], key=lambda row: abs(row["bot_share"] - TYPICAL_BOT_SHARE))
@@ -161,7 +164,7 @@ def _on_precision(training: Training) -> Iterator[str]:
     )
 
 
-def _on_unseen_kinds(training: Training) -> Iterator[str]:
+def _describe_unseen_kinds(training: Training) -> Iterator[str]:
     if training["unseen_kinds"]:
         worst = min(training["unseen_kinds"], key=lambda kind: kind["caught"])
         count, caught = len(training["unseen_kinds"]), words.percent(worst["caught"])
@@ -176,7 +179,7 @@ def _on_unseen_kinds(training: Training) -> Iterator[str]:
         yield "It was not tried on a kind of bot left out of its training, and may miss a new one."
 
 
-def _on_suspects(training: Training, who: Sides) -> Iterator[str]:
+def _describe_suspects(training: Training, who: SideNames) -> Iterator[str]:
     count = len(training["suspects"])
     if count and training["performance"]:
         labelled = f"a {who.person} plays" if count == 1 else f"{who.people} play"

@@ -101,7 +101,7 @@ def measures(forecast: Forecast, estimate: HeldOutEstimate) -> Iterator[Forecast
             yield ForecastMeasure(title, meaning, figures, written)
 
 
-def on_figures(forecast: Forecast, estimate: HeldOutEstimate, voice: Voice) -> Iterator[str]:
+def describe_figures(forecast: Forecast, estimate: HeldOutEstimate, voice: Voice) -> Iterator[str]:
     """The share of the score, and why a figure is missing."""
     if estimate["points_won"]:
         yield (
@@ -127,7 +127,7 @@ def on_figures(forecast: Forecast, estimate: HeldOutEstimate, voice: Voice) -> I
         yield f"The {voice.clones} never met, or never answered, the event that reaction time counts from."
 
 
-def on_practice(quality: Quality, forecast: Forecast, voice: Voice) -> str:
+def describe_practice(quality: Quality, forecast: Forecast, voice: Voice) -> str:
     saved = f"The saved {voice.clones} {voice.verb('have', 'has')} learnt from the log alone."
     if forecast["practice"] == "kept":
         return f"The {voice.clones} practised in a learnt world. That helped, so it was kept."
@@ -135,11 +135,11 @@ def on_practice(quality: Quality, forecast: Forecast, voice: Voice) -> str:
         return f"Practice in a learnt world was tried and dropped, as it did not clearly help. {saved}"
     if forecast["practice"] == "unneeded":
         return f"Practice was skipped, because nobody scores and the judge found no clear fault. {saved}"
-    why = _why_off(quality) if forecast["practice"] == "off" else why_declined(quality, forecast)
+    why = _explain_off(quality) if forecast["practice"] == "off" else explain_declined(quality, forecast)
     return f"Practice was skipped, because {why}. {saved}"
 
 
-def why_declined(quality: Quality, forecast: Forecast) -> str:
+def explain_declined(quality: Quality, forecast: Forecast) -> str:
     """Completes "because ..."."""
     if forecast["declined"] == "off":
         return _NO_TIME
@@ -154,7 +154,7 @@ def why_declined(quality: Quality, forecast: Forecast) -> str:
     return f"the game could not be learnt well enough from the log{least}"
 
 
-def on_check(check: WorldCheck) -> Iterator[str]:
+def describe_check(check: WorldCheck) -> Iterator[str]:
     yield (
         f"Recorded inputs that it had not seen were played again in it, {counted(check['steps'], 'step')} "
         "at a time with no help from the log."
@@ -169,7 +169,7 @@ def on_check(check: WorldCheck) -> Iterator[str]:
         yield f"It did worst on {_name_columns(check['worst'])}."
 
 
-def _why_off(quality: Quality) -> str:
+def _explain_off(quality: Quality) -> str:
     if (method := quality["run"]["method"]) != "style":
         return f"the {method} method cannot practise"
     return _NO_TIME

@@ -1,10 +1,100 @@
-"""One clone's result, in plain words."""
+"""What a clone's figures and their intervals allow us to say, and the grade that follows."""
 
+import math
 from enum import Enum
+from typing import Literal
 
-from playalike.clones.quality import Metrics, Quality
-from playalike.report.evidence import Lead, has_giveaway, lead, near_perfect
-from playalike.report.summary import Tone
+from playalike.clones.quality import BASELINES, Figure, Metrics, Predictor, Quality, Score
+from playalike.report.page import Tone
+
+FEWEST_DECISIONS = 30
+"""Held-out decisions below which nothing is concluded."""
+MARGIN_SHARE = 0.02
+"""A gain below this share of the rival's log-loss is too small to matter, however certain."""
+LEAST_MARGIN = 0.005
+LEAST_ACCURACY_LEAD = 0.01
+NEAR_PERFECT_ACCURACY = 0.97
+NEAR_PERFECT_LOG_LOSS = 0.1
+
+Rival = Literal["baseline", "population", "others"]
+Lead = Literal["ahead", "slight", "behind", "level", "blind", "unclear", "unknown"]
+"""slight: real, but under the margin. level: any lead is shown to be under the margin.
+blind: ahead of the rival, but not of equal chances for every action.
+unclear: the interval allows both no lead and one that matters. unknown: there is too little play.
+"""
+Gap = Literal["below", "above", "unclear", "unknown"]
+
+
+def classify_lead(standing: Metrics, rival: Rival) -> Lead:
+    """How the player's own clone stands against a rival on the same held-out play."""
+    gain = standing["gains"].get(rival)
+    if gain is None or gain["low"] is None or gain["high"] is None:
+        return "unknown"
+    if standing["decisions"] < FEWEST_DECISIONS:
+        return "unknown"
+    margin = _margin(standing["scores"]["clone"]["log_loss"]["value"] + gain["value"])
+    if gain["high"] < 0 and gain["value"] <= -margin:
+        return "behind"
+    if gain["low"] > 0:
+        if guesses_blindly(standing):
+            return "blind"
+        return "ahead" if gain["value"] >= margin else "slight"
+    return "level" if gain["high"] < margin else "unclear"
+
+
+def guesses_blindly(standing: Metrics) -> bool:
+    """Whether equal chances for every action would do as well.
+
+    Counts from a short log of random actions are noisy, so a clone that knows nothing can still beat them.
+    """
+    blind = sum(math.log(len(mix["values"])) for mix in standing["mix"].values() if mix["values"])
+    return blind > 0 and standing["scores"]["clone"]["log_loss"]["value"] > blind - _margin(blind)
+
+
+def best_rule_accuracy(scores: dict[Predictor, Score]) -> Figure:
+    """The rule with the best log-loss need not be the most accurate, and a weaker one would flatter."""
+    return max((scores[rule]["accuracy"] for rule in BASELINES), key=lambda figure: figure["value"])
+
+
+def still_learning(standing: Metrics) -> bool | None:
+    """Whether the last step of the learning curve still gained. None where there is no curve."""
+    if len(standing["curve"]) < 2:
+        return None
+    before, last = (point["log_loss"] for point in standing["curve"][-2:])
+    return before - last >= _margin(before)
+
+
+def has_giveaway(quality: Quality) -> bool:
+    """Whether the clones learnt from one. Each that was left out has a second warning that says so."""
+    codes = [warning["code"] for warning in quality["warnings"]]
+    return codes.count("giveaway") > codes.count("left-out")
+
+
+def near_perfect(standing: Metrics) -> bool:
+    score = standing["scores"]["clone"]
+    return (
+        score["accuracy"]["value"] >= NEAR_PERFECT_ACCURACY
+        or score["log_loss"]["value"] <= NEAR_PERFECT_LOG_LOSS
+    )
+
+
+def classify_gap(clone: Figure, player: Figure) -> Gap:
+    """Where the clone's figure lies.
+
+    The two errors are added as if independent. Both come from the same matches, so this is cautious.
+    """
+    if clone["low"] is None or clone["high"] is None or player["low"] is None or player["high"] is None:
+        return "unknown"
+    difference = clone["value"] - player["value"]
+    if -difference > math.hypot(clone["high"] - clone["value"], player["value"] - player["low"]):
+        return "below"
+    if difference > math.hypot(clone["value"] - clone["low"], player["high"] - player["value"]):
+        return "above"
+    return "unclear"
+
+
+def _margin(log_loss: float) -> float:
+    return max(LEAST_MARGIN, MARGIN_SHARE * log_loss)
 
 
 class Grade(Enum):
@@ -57,22 +147,24 @@ _BY_LEAD: dict[Lead, Grade] = {
 }
 
 
-def grade(standing: Metrics | None, *, giveaway: bool = False) -> Grade:
+def grade_clone(standing: Metrics | None, *, giveaway: bool = False) -> Grade:
     if standing is None:
         return Grade.UNMEASURED
     if giveaway and near_perfect(standing):
         return Grade.LEAK
-    against_rules = lead(standing, "baseline")
+    against_rules = classify_lead(standing, "baseline")
     if (
         against_rules == "ahead"
         and "others" in standing["scores"]
-        and lead(standing, "population") == "ahead"
+        and classify_lead(standing, "population") == "ahead"
     ):
         return Grade.PERSONAL
     return _BY_LEAD[against_rules]
 
 
-def grades(quality: Quality) -> dict[str, Grade]:
+def grade_players(quality: Quality) -> dict[str, Grade]:
     """Each player's, by name."""
     giveaway = has_giveaway(quality)
-    return {player["name"]: grade(player["held_out"], giveaway=giveaway) for player in quality["players"]}
+    return {
+        player["name"]: grade_clone(player["held_out"], giveaway=giveaway) for player in quality["players"]
+    }

@@ -1,14 +1,13 @@
 """The page on a bot's rounds against the detector."""
 
-from playalike.judge.improvement import Improvement
+from playalike.judge.findings import Improvement
 from playalike.report import charts, words
-from playalike.report.page import render_page
-from playalike.report.summary import Summary
+from playalike.report.page import Summary, render_page
 
 CLEAR_FALL = 0.1
 
 
-def summary(found: Improvement) -> Summary:
+def summarise(found: Improvement) -> Summary:
     before, after, held_out = found["before"], found["after"], found["held_out"]
     fall, (low, high) = before["auc"]["value"] - after["auc"]["value"], held_out["band"]
     people = "simulated players" if found["is_simulated"] else "people"
@@ -46,7 +45,7 @@ def render(found: Improvement) -> str:
     return render_page(
         "improvement/page.html",
         found=found,
-        summary=summary(found),
+        summary=summarise(found),
         auc=_auc,
         aucs=charts.rounds(
             [one["auc"] for one in rounds], fooled, {"chance": 0.5}, y="AUC", kept=found["kept"]

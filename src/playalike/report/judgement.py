@@ -1,15 +1,19 @@
 """The page that says how like the people some candidates play, and what gives them away."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 from playalike.core.errors import counted
-from playalike.judge.findings import SkillGap, Verdict
-from playalike.judge.wording import Sides, sides
-from playalike.report import likeness, tells, words
-from playalike.report.cautions import cautions, on_kept_leaks
-from playalike.report.heat import heat_map
-from playalike.report.page import render_page
-from playalike.report.summary import Summary, Tone
+from playalike.judge.findings import Fingerprints, SkillGap, Verdict
+from playalike.judge.wording import SideNames, name_sides
+from playalike.report import likeness, words
+from playalike.report.cautions import describe_kept_leaks, list_cautions
+from playalike.report.likeness import list_giveaways
+from playalike.report.page import Summary, Tone, render_page
+
+MOST_NUMBERED = 24
 
 
 def render(verdict: Verdict) -> str:
@@ -18,35 +22,34 @@ def render(verdict: Verdict) -> str:
         "judge/page.html",
         styles=["judge.css", "heat.css", "likeness.css"],
         findings=verdict,
-        summary=summary(verdict),
-        sides=sides(verdict),
-        heat=heat_map(verdict["fingerprints"]),
+        summary=summarise(verdict),
+        sides=name_sides(verdict),
+        heat=make_heat_map(verdict["fingerprints"]),
         likeness=likeness,
-        tells=tells,
-        on_skill=_on_skill,
+        describe_skill=_describe_skill,
     )
 
 
-def summary(verdict: Verdict) -> Summary:
-    who = sides(verdict)
-    outcome = likeness.outcome(verdict)
+def summarise(verdict: Verdict) -> Summary:
+    who = name_sides(verdict)
+    outcome = likeness.classify(verdict)
     headline, tone = _headline(outcome, who)
-    if outcome in likeness.HIGH and (found := len(tells.giveaways(verdict))):
+    if outcome in likeness.HIGH and (found := len(list_giveaways(verdict))):
         headline, tone = f"{headline}, but they differ on {counted(found, 'tell')}", "doubt"
     sentences = (
-        *on_kept_leaks(verdict),
-        likeness.on_score(verdict, who),
-        *_on_limits(outcome),
-        likeness.on_each(verdict),
-        *likeness.on_tells(verdict, who),
-        _on_skill(verdict["skill"], who) if verdict["skill"] else None,
-        likeness.on_resemblance(verdict, who),
-        *cautions(verdict),
+        *describe_kept_leaks(verdict),
+        likeness.describe_score(verdict, who),
+        *_describe_limits(outcome),
+        likeness.describe_candidates(verdict),
+        *likeness.describe_tells(verdict, who),
+        _describe_skill(verdict["skill"], who) if verdict["skill"] else None,
+        likeness.describe_resemblance(verdict, who),
+        *list_cautions(verdict),
     )
     return Summary(f"{headline}.", tuple(filter(None, sentences)), outcome, tone)
 
 
-def _headline(outcome: likeness.Outcome, who: Sides) -> tuple[str, Tone]:
+def _headline(outcome: likeness.Outcome, who: SideNames) -> tuple[str, Tone]:
     headlines: dict[likeness.Outcome, tuple[str, Tone]] = {
         "leak": ("Do not trust this score: a leak was kept in the data", "bad"),
         "thin": (f"There is too little play to say how like the {who.people} the candidates are", "none"),
@@ -61,14 +64,14 @@ def _headline(outcome: likeness.Outcome, who: Sides) -> tuple[str, Tone]:
     return headlines[outcome]
 
 
-def _on_limits(outcome: likeness.Outcome) -> Iterator[str]:
+def _describe_limits(outcome: likeness.Outcome) -> Iterator[str]:
     if outcome in likeness.HIGH:
         yield "That does not make them the same: a better detector, a longer look or a human eye may tell."
     elif outcome in ("thin", "unclear"):
         yield "Record more players and matches on both sides, and judge again."
 
 
-def _on_skill(skill: SkillGap, who: Sides) -> str:
+def _describe_skill(skill: SkillGap, who: SideNames) -> str:
     figures = (
         f"average {words.amount(skill['candidates']['value'])} {skill['score_name']} in a match, "
         f"and the {who.people} {words.amount(skill['people']['value'])}"
@@ -79,3 +82,40 @@ def _on_skill(skill: SkillGap, who: Sides) -> str:
     if low <= 0 <= high:
         return f"The candidates {figures}, a gap that may be chance."
     return f"The candidates are clearly {'stronger' if low > 0 else 'weaker'}: they {figures}."
+
+
+@dataclass(frozen=True)
+class Shades:
+    palest: float
+    """The cosine that gets no colour. Players of one game are often all alike, so it is seldom zero."""
+
+    @classmethod
+    def fitting(cls, cosines: list[float]) -> Self:
+        # Not from the very least, or one odd player would leave all the others in one shade.
+        low = sorted(cosines)[len(cosines) // 20]
+        return cls(min(0.98, math.floor(low * 50) / 50))
+
+    def depth(self, cosine: float) -> int:
+        """From 0 to 100."""
+        return round(100 * min(1, max(0, cosine - self.palest) / (1 - self.palest)))
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """Pairs of actions differ more than single ones, so each triangle has its own shades."""
+
+    single: Shades
+    double: Shades
+    numbered: bool
+    """Whether the cells have room for their figures."""
+
+
+def make_heat_map(fingerprints: Fingerprints) -> HeatMap | None:
+    matrix = fingerprints["matrix"]
+    if len(matrix) < 2:
+        return None
+    return HeatMap(
+        single=Shades.fitting([cosine for place, row in enumerate(matrix) for cosine in row[:place]]),
+        double=Shades.fitting([cosine for place, row in enumerate(matrix) for cosine in row[place + 1 :]]),
+        numbered=len(matrix) <= MOST_NUMBERED,
+    )

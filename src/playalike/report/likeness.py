@@ -1,15 +1,22 @@
-"""What a likeness score and its interval allow us to say, on the judge's page and in the clone report."""
+"""What a likeness score and its tells allow us to say, on the judge's page and in the clone report."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
 from typing import Literal
 
 from playalike.core.errors import counted
-from playalike.judge.findings import Verdict
-from playalike.judge.wording import Sides
-from playalike.report import tells, words
+from playalike.judge.findings import Percentiles, TellFinding, Verdict
+from playalike.judge.wording import SideNames
+from playalike.report import words
 from playalike.report.cautions import kept_leaks
+from playalike.report.charts import Scale
+from playalike.report.page import Tone
 from playalike.stats.intervals import Figure
+
+# The customary bounds of a small and a medium Cliff's delta.
+SMALL, MEDIUM = 0.147, 0.33
 
 OBVIOUS_BELOW = 0.3
 CLOSE_FROM = 0.8
@@ -23,7 +30,87 @@ Outcome = Literal["leak", "thin", "individual", "obvious", "told", "close", "unc
 HIGH: tuple[Outcome, ...] = ("close", "level", "untold")
 
 
-def outcome(verdict: Verdict) -> Outcome:
+class Strength(Enum):
+    STRONG = ("Strong tell", "bad")
+    MODERATE = ("Moderate tell", "doubt")
+    WEAK = ("Weak tell", "fair")
+    LEVEL = ("No real shift", "good")
+    UNCLEAR = ("Not clear", "none")
+    THIN = ("Too little data", "none")
+
+    def __init__(self, label: str, tone: Tone) -> None:
+        self.label = label
+        self.tone = tone
+
+
+def classify_strength(effect: Figure | None) -> Strength:
+    """By the least that the interval allows, so that a large effect in little play is not overrated."""
+    if effect is None or effect["low"] is None or effect["high"] is None:
+        return Strength.THIN
+    if effect["low"] > -SMALL and effect["high"] < SMALL:
+        return Strength.LEVEL
+    if effect["low"] <= 0 <= effect["high"]:
+        return Strength.UNCLEAR
+    least = min(abs(effect["low"]), abs(effect["high"]))
+    return Strength.STRONG if least >= MEDIUM else Strength.MODERATE if least >= SMALL else Strength.WEAK
+
+
+@dataclass(frozen=True)
+class TellRow:
+    finding: TellFinding
+    people: Percentiles
+    candidates: Percentiles
+
+    @property
+    def name(self) -> str:
+        return words.label(self.finding["name"])
+
+    @property
+    def strength(self) -> Strength:
+        return classify_strength(self.finding["effect"])
+
+    @property
+    def gives_away(self) -> bool:
+        return self.strength in (Strength.STRONG, Strength.MODERATE)
+
+    @property
+    def differs(self) -> bool:
+        return self.gives_away or self.strength is Strength.WEAK
+
+    @property
+    def scale(self) -> Scale:
+        least = min(self.people["least"], self.candidates["least"])
+        most = max(self.people["most"], self.candidates["most"])
+        return Scale(least, most) if most > least else Scale(least - 1, most + 1)
+
+    @property
+    def unit(self) -> str:
+        """Empty for a share, whose figures carry a percent sign."""
+        return "" if self.finding["unit"] == "share" else self.finding["unit"]
+
+    def written(self, value: float) -> str:
+        """With as many places as it takes to tell the values on this scale apart."""
+        scale = self.scale
+        places = 2 - math.floor(math.log10(3 * (scale.most - scale.least)))
+        if self.finding["unit"] == "share":
+            return words.percent(value, min(max(places - 2, 0), 2))
+        return words.decimal(value, min(max(places, 0), 4))
+
+
+def list_tells(verdict: Verdict) -> list[TellRow]:
+    """In the judge's order, the strongest first."""
+    return [
+        TellRow(finding, finding["people"], finding["candidates"])
+        for finding in verdict["tells"]
+        if finding["people"] and finding["candidates"]
+    ]
+
+
+def list_giveaways(verdict: Verdict) -> list[TellRow]:
+    return [tell for tell in list_tells(verdict) if tell.gives_away]
+
+
+def classify(verdict: Verdict) -> Outcome:
     score = verdict["likeness"]["score"]
     if kept_leaks(verdict):
         return "leak"
@@ -49,7 +136,7 @@ def interval(score: Figure) -> str:
     return f"{ends}, which is wide" if is_wide(score) else ends
 
 
-def on_score(verdict: Verdict, sides: Sides) -> str:
+def describe_score(verdict: Verdict, sides: SideNames) -> str:
     score, reference = verdict["likeness"]["score"], verdict["likeness"].get("reference")
     sentence = (
         f"On {counted(verdict['run']['window'], 'decision')} at a time, the {sides.candidates} score "
@@ -69,7 +156,7 @@ def on_score(verdict: Verdict, sides: Sides) -> str:
     )
 
 
-def on_each(verdict: Verdict) -> str | None:
+def describe_candidates(verdict: Verdict) -> str | None:
     if not (each := verdict.get("each")):
         return None
     scores = [
@@ -85,15 +172,15 @@ def on_each(verdict: Verdict) -> str | None:
     return f"One at a time, they score from {scores[-1]} to {scores[0]}."
 
 
-def on_tells(verdict: Verdict, sides: Sides) -> Iterator[str]:
+def describe_tells(verdict: Verdict, sides: SideNames) -> Iterator[str]:
     if verdict["reasons"]:
         reason = sides.reworded(verdict["reasons"][0])
         yield f"The clearest tell, which the detector went by most, is the {reason[0].lower()}{reason[1:]}"
-    if names := [words.spaced(tell.finding["name"]) for tell in tells.giveaways(verdict)]:
+    if names := [words.spaced(tell.finding["name"]) for tell in list_giveaways(verdict)]:
         yield f"A watcher might notice {words.series(names[:MOST_TELLS_NAMED])}."
 
 
-def on_failing(verdict: Verdict, least: float, sides: Sides) -> str | None:
+def explain_failure(verdict: Verdict, least: float, sides: SideNames) -> str | None:
     """Why the score does not pass a check for this much likeness, or None if it does."""
     score = verdict["likeness"]["score"]
     if score["value"] < least:
@@ -109,7 +196,7 @@ def on_failing(verdict: Verdict, least: float, sides: Sides) -> str | None:
     return None
 
 
-def on_resemblance(verdict: Verdict, sides: Sides) -> str | None:
+def describe_resemblance(verdict: Verdict, sides: SideNames) -> str | None:
     resemblance = verdict["resemblance"]
     if resemblance is None:
         return None

@@ -8,17 +8,19 @@ from typing import Self
 from playalike.clones.quality import InPlay, Metrics, PlayComparison, Quality
 from playalike.core.errors import counted
 from playalike.report import words
-from playalike.report.evidence import (
+from playalike.report.grades import (
     LEAST_ACCURACY_LEAD,
     Gap,
+    Grade,
     best_rule_accuracy,
-    gap,
+    classify_gap,
+    classify_lead,
+    grade_clone,
+    grade_players,
     guesses_blindly,
     has_giveaway,
-    lead,
     still_learning,
 )
-from playalike.report.grades import Grade, grade, grades
 
 
 @dataclass(frozen=True)
@@ -49,28 +51,28 @@ class Voice:
 
 
 def score_gap(comparison: PlayComparison) -> Gap:
-    return gap(comparison["clone"]["score"], comparison["person"]["score"])
+    return classify_gap(comparison["clone"]["score"], comparison["person"]["score"])
 
 
-def on_prediction(quality: Quality, voice: Voice) -> Iterator[str]:
+def describe_prediction(quality: Quality, voice: Voice) -> Iterator[str]:
     if (standing := quality["held_out"]) is None:
         yield "Nothing was held out, and a clone can be measured only on play that it has not learnt from."
         return
-    overall = grade(standing, giveaway=has_giveaway(quality))
+    overall = grade_clone(standing, giveaway=has_giveaway(quality))
     if overall is Grade.LEAK:
         yield "An observation seems to hold the answer, so these figures are too good to trust."
         return
-    yield from _against_rules(standing, overall, voice)
+    yield from _describe_baselines(standing, overall, voice)
     if has_giveaway(quality):
         yield "An observation seems to give an action away, so these figures may be too good."
     if overall in (Grade.PERSONAL, Grade.SOUND):
         if not voice.one:
-            yield _on_style(standing, quality)
+            yield _describe_style(standing, quality)
         if still_learning(standing):
             yield "Prediction was still improving with more data, so more play should help."
 
 
-def _against_rules(standing: Metrics, overall: Grade, voice: Voice) -> Iterator[str]:
+def _describe_baselines(standing: Metrics, overall: Grade, voice: Voice) -> Iterator[str]:
     scores = standing["scores"]
     rule_name = words.PREDICTOR_NAMES[standing["best_baseline"]].lower()
     loss, rules_loss = (scores[name]["log_loss"]["value"] for name in ("clone", standing["best_baseline"]))
@@ -98,10 +100,10 @@ def _against_rules(standing: Metrics, overall: Grade, voice: Voice) -> Iterator[
         )
 
 
-def _on_style(standing: Metrics, quality: Quality) -> str:
-    personal = list(grades(quality).values()).count(Grade.PERSONAL)
+def _describe_style(standing: Metrics, quality: Quality) -> str:
+    personal = list(grade_players(quality).values()).count(Grade.PERSONAL)
     total = len(quality["players"])
-    against_everyone = lead(standing, "population")
+    against_everyone = classify_lead(standing, "population")
     opening = {
         "ahead": "On the whole, a player’s own clone predicts them better than one clone of everyone does",
         "behind": "On the whole, one clone of everyone predicts players better than their own clones do",
@@ -116,7 +118,7 @@ def _on_style(standing: Metrics, quality: Quality) -> str:
     )
 
 
-def on_score(in_play: InPlay, voice: Voice) -> str:
+def describe_score(in_play: InPlay, voice: Voice) -> str:
     overall = in_play["overall"]
     clone, player = overall["clone"]["score"], overall["person"]["score"]
     matches = counted(overall["matches"], "match", "matches")
@@ -126,7 +128,7 @@ def on_score(in_play: InPlay, voice: Voice) -> str:
         f"{words.amount(clone['value'])} {in_play['score_name']} and the {voice.players} "
         f"{words.amount(player['value'])}"
     )
-    apart = gap(clone, player)
+    apart = classify_gap(clone, player)
     if apart == "unknown":
         return f"{figures}, which is too few matches to compare."
     if apart == "unclear":
@@ -136,7 +138,7 @@ def on_score(in_play: InPlay, voice: Voice) -> str:
     return f"{figures}, clearly {'less' if apart == 'below' else 'more'} for the {voice.clones}."
 
 
-def on_unseen(unseen: PlayComparison, score_name: str, voice: Voice) -> str:
+def describe_unseen(unseen: PlayComparison, score_name: str, voice: Voice) -> str:
     score, theirs = (words.amount(unseen[side]["score"]["value"]) for side in ("clone", "person"))
     clear = ", a clear gap" if score_gap(unseen) in ("below", "above") else ""
     return (
@@ -145,11 +147,11 @@ def on_unseen(unseen: PlayComparison, score_name: str, voice: Voice) -> str:
     )
 
 
-def on_stalls(in_play: InPlay, voice: Voice) -> str:
+def describe_stalls(in_play: InPlay, voice: Voice) -> str:
     clone, player = (in_play["overall"][side]["longest_stall"] for side in ("clone", "person"))
     factor, unit = words.step_unit(in_play["tick_seconds"])
     differ = words.amount(clone["value"] * factor) != words.amount(player["value"] * factor)
-    doubt = ", a gap that may be chance" if differ and gap(clone, player) == "unclear" else ""
+    doubt = ", a gap that may be chance" if differ and classify_gap(clone, player) == "unclear" else ""
     return (
         f"The longest {words.stall_name(in_play)} in a match averaged "
         f"{words.amount(clone['value'] * factor)} {unit} for the {voice.clones} and "
@@ -157,7 +159,7 @@ def on_stalls(in_play: InPlay, voice: Voice) -> str:
     )
 
 
-def on_kinds(quality: Quality) -> Iterator[str]:
+def describe_kinds(quality: Quality) -> Iterator[str]:
     kinds = Counter(player["kind"] for player in quality["players"])
     total = len(quality["players"])
     for kind, one, many in (("simulated", "simulated", "simulated"), ("bot", "a bot", "bots")):

@@ -6,7 +6,7 @@ import polars as pl
 
 from playalike.clones.quality import Figure, Metrics, PlayComparison, PlayerQuality, Quality
 from playalike.io.cells import defused
-from playalike.report.grades import Grade, grades
+from playalike.report.grades import Grade, grade_players
 
 Cells = dict[str, str | int | float | None]
 
@@ -22,12 +22,12 @@ class Entry:
     """Where `in_play` is of a tuned clone."""
 
 
-def roster(quality: Quality) -> list[Entry]:
+def make_roster(quality: Quality) -> list[Entry]:
     profiles: dict[str, list[str]] = {}
     for profile, members in quality["profiles"].items():
         for member in members:
             profiles.setdefault(member, []).append(profile)
-    graded = grades(quality)
+    graded = grade_players(quality)
     played = quality["in_play"]["players"] if quality["in_play"] else {}
     plain = tuning["plain_in_play"] if (tuning := quality.get("tuning")) else None
     before = plain["players"] if plain else {}
@@ -63,7 +63,7 @@ def _cells(entry: Entry) -> Cells:
         "decisions": player["decisions"],
     }
     if player["held_out"]:
-        cells |= _standing_cells(player["held_out"])
+        cells |= _metric_cells(player["held_out"])
     if entry.in_play:
         cells["matches_replayed"] = entry.in_play["matches"]
         showings = {"player": entry.in_play["person"], "clone": entry.in_play["clone"]}
@@ -75,7 +75,7 @@ def _cells(entry: Entry) -> Cells:
     return cells
 
 
-def _standing_cells(standing: Metrics) -> Cells:
+def _metric_cells(standing: Metrics) -> Cells:
     cells: Cells = {
         "held_out_decisions": standing["decisions"],
         "held_out_changes": standing["changes"],

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from playalike.clones.quality import Figure, InPlay, Quality, Tuning
 from playalike.core.errors import counted
 from playalike.judge.findings import Verdict
-from playalike.judge.wording import sides
+from playalike.judge.wording import name_sides
 from playalike.report import charts, words
-from playalike.report.evidence import gap
+from playalike.report.grades import classify_gap
 
 MUCH_NEARER = 2 / 3
 Measure = Literal["score", "miss", "caught", "drift"]
@@ -40,11 +40,11 @@ def process(tuning: Tuning) -> str:
     return "Training" if from_scratch(tuning) else "Tuning"
 
 
-def on_change(quality: Quality, tuning: Tuning) -> Iterator[str]:
+def describe_change(quality: Quality, tuning: Tuning) -> Iterator[str]:
     """The result of tuning beside the plain clones, whichever is better."""
     in_play, plain = quality["in_play"], tuning["plain_in_play"]
     if from_scratch(tuning):
-        yield _on_scratch(tuning)
+        yield _describe_scratch(tuning)
         return
     changes = []
     if in_play and plain:
@@ -56,7 +56,7 @@ def on_change(quality: Quality, tuning: Tuning) -> Iterator[str]:
         yield f"Tuning {'. It '.join(phrase for phrase, _ in changes)}.{moral}"
 
 
-def on_stopping(tuning: Tuning) -> str:
+def describe_stopping(tuning: Tuning) -> str:
     spent = f"{counted(tuning['steps'], 'step')} ({words.duration(tuning['seconds'])})"
     if "practised_steps" in tuning:
         spent += " in the running game"
@@ -113,14 +113,14 @@ def curves(tuning: Tuning, in_play: InPlay | None, players: str) -> Iterator[Cur
             yield Curve(title, note, charts.progress(points, levels, y=axis, end=tuning["steps"], kept=kept))
 
 
-def _on_scratch(tuning: Tuning) -> str:
+def _describe_scratch(tuning: Tuning) -> str:
     figures = []
     if plain := tuning["plain_in_play"]:
         score = plain["overall"]["clone"]["score"]["value"]
         figures.append(f"averaged {words.amount(score)} {plain['score_name']}")
     if judgement := tuning["plain_likeness"]:
         score = judgement["likeness"]["score"]["value"]
-        figures.append(f"scored {words.score(score)} for {sides(judgement).score}")
+        figures.append(f"scored {words.score(score)} for {name_sides(judgement).score}")
     beside = f" Plain cloning, for comparison, {words.series(figures)}." if figures else ""
     return f"What was trained started from nothing, and is not a clone of anybody.{beside}"
 
@@ -131,10 +131,10 @@ def _score_change(plain: InPlay, tuned: InPlay) -> tuple[str, bool]:
     target = tuned["overall"]["person"]["score"]["value"]
     figures = f"from {words.amount(before['value'])} to {words.amount(after['value'])} {tuned['score_name']}"
     was, now = _usual_miss(plain), _usual_miss(tuned)
-    if not _moved(before, after) and now < MUCH_NEARER * was:
+    if not _has_moved(before, after) and now < MUCH_NEARER * was:
         misses = f"from {words.amount(was)} to {words.amount(now)} {tuned['score_name']}"
         return f"cut the usual gap between a clone’s score and its player’s {misses}", True
-    if not _moved(before, after):
+    if not _has_moved(before, after):
         return f"did not clearly change the score, which went {figures}", False
     closer = abs(after["value"] - target) < abs(before["value"] - target)
     way = "closer to" if closer else "further from"
@@ -150,14 +150,14 @@ def _usual_miss(in_play: InPlay) -> float:
 def _likeness_change(plain: Verdict, tuned: Verdict) -> tuple[str, bool]:
     before, after = plain["likeness"]["score"], tuned["likeness"]["score"]
     name, figures = (
-        sides(tuned).score,
+        name_sides(tuned).score,
         f"from {words.score(before['value'])} to {words.score(after['value'])}",
     )
-    if not _moved(before, after):
+    if not _has_moved(before, after):
         return f"did not clearly change {name}, which went {figures}", False
     higher = after["value"] > before["value"]
     return f"{'raised' if higher else 'lowered'} {name} {figures}", higher
 
 
-def _moved(before: Figure, after: Figure) -> bool:
-    return gap(after, before) in ("below", "above")
+def _has_moved(before: Figure, after: Figure) -> bool:
+    return classify_gap(after, before) in ("below", "above")

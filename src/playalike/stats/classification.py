@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.stats.intervals import FEWEST_GROUPS, Figure, within
+from playalike.stats.intervals import FEWEST_GROUPS, Figure, clip_interval
 
 RESAMPLES = 200
 FOLDING = 2.0
@@ -45,7 +45,7 @@ def chance_auc(positive: Bools, groups: Ints, correlation: float, level: float =
     return min(float(stats.norm.ppf(level, 0.5, np.sqrt(FOLDING * variance))), 1.0)
 
 
-def of_confusion(
+def measure_confusion(
     measure: Callable[[Floats, Floats, Floats, Floats], Floats], called: Bools, positive: Bools, groups: Ints
 ) -> Figure:
     """A measure of the true negatives, false positives, false negatives and true positives."""
@@ -60,7 +60,7 @@ def of_confusion(
 
 
 def macro_f1(called: Bools, positive: Bools, groups: Ints) -> Figure:
-    return of_confusion(
+    return measure_confusion(
         lambda tn, fp, fn, tp: tp / (2 * tp + fp + fn) + tn / (2 * tn + fp + fn), called, positive, groups
     )
 
@@ -83,4 +83,4 @@ def _with_interval(value: float, error: float, positive: Bools, groups: Ints) ->
     margin = float(stats.t.ppf(0.975, fewest - 1) * error * np.sqrt(fewest / (fewest - 1)))
     # A perfect result has no spread. By the rule of three, 3 groups in so many could still be half wrong.
     margin = max(margin, 1.5 / fewest) if value == 1 else margin
-    return within(Figure(value=value, low=value - margin, high=value + margin), 0.0, 1.0)
+    return clip_interval(Figure(value=value, low=value - margin, high=value + margin), 0.0, 1.0)

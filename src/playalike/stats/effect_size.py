@@ -27,9 +27,9 @@ class StandardError:
     def margin(self, risk: float = RISK) -> float:
         """The wider of two: one player's matches are alike, and one seat's win is another's loss."""
         apart = (
-            error * _student(count, risk) for error, count in zip(self.by_side, self.groups, strict=True)
+            error * _t_critical(count, risk) for error, count in zip(self.by_side, self.groups, strict=True)
         )
-        return max(math.hypot(*apart), self.by_match * _student(self.matches, risk))
+        return max(math.hypot(*apart), self.by_match * _t_critical(self.matches, risk))
 
 
 @dataclass(frozen=True)
@@ -47,22 +47,26 @@ class Origins:
     def groups(self, side: int) -> Ints:
         """What to resample a side's values by: accounts, or matches where accounts are too few."""
         rows = np.flatnonzero(self.sides == side)
-        return self.accounts[rows] if _count(self.accounts[rows]) >= FEWEST_ACCOUNTS else self.matches[rows]
+        return (
+            self.accounts[rows]
+            if _count_groups(self.accounts[rows]) >= FEWEST_ACCOUNTS
+            else self.matches[rows]
+        )
 
     def error(self, deviations: Floats, seed: int) -> StandardError | None:
         """For a figure that errs by the sum of the two sides' mean deviations. None with too few groups."""
         reference, other = self.groups(REFERENCE), self.groups(OTHER)
-        if min(_count(reference), _count(other)) < FEWEST_GROUPS:
+        if min(_count_groups(reference), _count_groups(other)) < FEWEST_GROUPS:
             return None
         weights = len(deviations) / np.bincount(self.sides)[self.sides]
         return StandardError(
             by_side=(
-                _error(deviations[self.sides == REFERENCE], reference, seed),
-                _error(deviations[self.sides == OTHER], other, seed),
+                _standard_error(deviations[self.sides == REFERENCE], reference, seed),
+                _standard_error(deviations[self.sides == OTHER], other, seed),
             ),
-            groups=(_count(reference), _count(other)),
-            by_match=_error(deviations * weights, self.matches, seed),
-            matches=max(_count(self.matches), FEWEST_GROUPS),
+            groups=(_count_groups(reference), _count_groups(other)),
+            by_match=_standard_error(deviations * weights, self.matches, seed),
+            matches=max(_count_groups(self.matches), FEWEST_GROUPS),
         )
 
 
@@ -76,15 +80,15 @@ class Effect:
         reference, other = origins.sides == REFERENCE, origins.sides == OTHER
         # Either side's mean of these is delta, so that resampling need not compare every pair again.
         leads = np.empty(len(values))
-        leads[other] = _leads(values[other], values[reference])
-        leads[reference] = -_leads(values[reference], values[other])
+        leads[other] = _dominance(values[other], values[reference])
+        leads[reference] = -_dominance(values[reference], values[other])
         delta = float(leads[other].mean())
         return cls(delta, origins.error(leads - delta, seed))
 
     def figure(self, risk: float = RISK) -> Figure:
         if self.error is None:
             return Figure(value=self.delta, low=None, high=None)
-        low, high = _bounded(self.delta, self.error.margin(risk))
+        low, high = _cliff_interval(self.delta, self.error.margin(risk))
         # Sides that never overlap resample with no error, though a few accounts may fall so by luck.
         coin_tosses = math.log2(math.comb(sum(self.error.groups), self.error.groups[0]))
         surest = self.delta * (2 * (risk / 2) ** (1 / coin_tosses) - 1)
@@ -96,13 +100,13 @@ class Effect:
         return max(figure["low"] or 0.0, -(figure["high"] or 0.0), 0.0)
 
 
-def _leads(values: Floats, others: Floats) -> Floats:
+def _dominance(values: Floats, others: Floats) -> Floats:
     """For each value, the share of the others below it less the share above."""
     ordered = np.sort(others)
     return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / len(others) - 1
 
 
-def _bounded(delta: float, margin: float) -> tuple[float, float]:
+def _cliff_interval(delta: float, margin: float) -> tuple[float, float]:
     """Cliff's asymmetric interval, which stays between -1 and 1."""
     room = 1 - delta**2
     if room + margin**2 < 1e-12:
@@ -111,14 +115,18 @@ def _bounded(delta: float, margin: float) -> tuple[float, float]:
     return min((centre - reach) / scale, delta), max((centre + reach) / scale, delta)
 
 
-def _count(groups: Ints) -> int:
+def _count_groups(groups: Ints) -> int:
     return min(len(np.unique(groups)), MOST_GROUPS)
 
 
-def _student(groups: int, risk: float) -> float:
+def _t_critical(groups: int, risk: float) -> float:
     return float(stats.t.ppf(1 - risk / 2, groups - 1))
 
 
-def _error(values: Floats, groups: Ints, seed: int) -> float:
+def _standard_error(values: Floats, groups: Ints, seed: int) -> float:
     mean = means(values[:, None], groups, seed)[0]
-    return 0.0 if mean["high"] is None else (mean["high"] - mean["value"]) / _student(_count(groups), RISK)
+    return (
+        0.0
+        if mean["high"] is None
+        else (mean["high"] - mean["value"]) / _t_critical(_count_groups(groups), RISK)
+    )

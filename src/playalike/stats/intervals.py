@@ -27,7 +27,7 @@ def means(values: Floats, groups: Ints, seed: int = 0) -> list[Figure]:
     The interval is Student's around the resampled spread, since percentiles are too narrow for few groups.
     """
     distinct, groups = np.unique(groups, return_inverse=True)
-    pools, weights = _resamples(len(distinct), seed)
+    pools, weights = _draw_resamples(len(distinct), seed)
     groups = pools[groups]
     sizes = np.bincount(groups)
     count = len(sizes)
@@ -50,7 +50,7 @@ def ratio(above: Floats, below: Floats, groups: Ints, seed: int = 0) -> Figure:
     return figure
 
 
-def widened(figure: Figure, margin: float) -> Figure:
+def widen(figure: Figure, margin: float) -> Figure:
     """The figure with an error that resampling cannot show added to each end."""
     if figure["low"] is None or figure["high"] is None:
         return figure
@@ -58,7 +58,7 @@ def widened(figure: Figure, margin: float) -> Figure:
 
 
 @lru_cache(maxsize=32)
-def _resamples(groups: int, seed: int) -> tuple[Ints, Floats]:
+def _draw_resamples(groups: int, seed: int) -> tuple[Ints, Floats]:
     """Each group's pool, and how often each pool is in each resample. Many players ask for the same."""
     # Pooling groups at random keeps them independent, and the work bounded.
     rng, count = np.random.default_rng(seed), min(groups, MOST_GROUPS)
@@ -66,7 +66,7 @@ def _resamples(groups: int, seed: int) -> tuple[Ints, Floats]:
     return pools, rng.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
 
 
-def within(figure: Figure, low: float, high: float = np.inf) -> Figure:
+def clip_interval(figure: Figure, low: float, high: float = np.inf) -> Figure:
     """The figure with its interval cut to what is possible."""
     if figure["low"] is None or figure["high"] is None:
         return figure

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from playalike.core.errors import InputError
 from playalike.studies.clips.clip import FOLDER, VIDEO
 from playalike.studies.plan import Prolific
-from playalike.studies.reception import Reception, State, Visitor
+from playalike.studies.sessions import SessionManager, State, Visitor
 from playalike.studies.store import StoreError
 from playalike.web.serving import STATIC, local_app
 
@@ -32,7 +32,7 @@ class Answer(BaseModel):
     values: dict[str, Any] = {}
 
 
-def visitor_of(request: Request) -> Visitor:
+def identify_visitor(request: Request) -> Visitor:
     key = re.fullmatch(r"Bearer ([\w-]{32,200})", request.headers.get("authorization", ""))
     if key is None:
         raise HTTPException(401, "This browser has no key. Open the study's link again.")
@@ -47,13 +47,15 @@ def visitor_of(request: Request) -> Visitor:
     return Visitor(key[1], participant, given(prolific.study), given(prolific.session))
 
 
-Visiting = Annotated[Visitor, Depends(visitor_of)]
+Visiting = Annotated[Visitor, Depends(identify_visitor)]
 
 
-def study_app(folder: Path, reception: Reception, matches: "Matches | None", origins: list[str]) -> FastAPI:
+def make_app(
+    folder: Path, sessions: SessionManager, matches: "Matches | None", origins: list[str]
+) -> FastAPI:
     # It may go by any name, as behind a tunnel: nothing is given out without a judge's key or the token.
     app = local_app("study", origins, any_name=True)
-    app.state.prolific = reception.plan.prolific
+    app.state.prolific = sessions.plan.prolific
 
     @app.exception_handler(InputError)
     def refuse(request: Request, error: InputError) -> Response:
@@ -64,47 +66,47 @@ def study_app(folder: Path, reception: Reception, matches: "Matches | None", ori
 
     @app.get("/api/state")
     async def state(visitor: Visiting) -> State:
-        if matches is not None and (judge := await asyncio.to_thread(reception.judge, visitor)):
+        if matches is not None and (judge := await asyncio.to_thread(sessions.judge, visitor)):
             await matches.settled(judge)
-        return await asyncio.to_thread(reception.state, visitor)
+        return await asyncio.to_thread(sessions.state, visitor)
 
     @app.post("/api/answer")
     async def answer(visitor: Visiting, request: Request) -> State:
-        given = await _answer_in(request)
-        return await asyncio.to_thread(reception.answer, visitor, given.number, given.values)
+        given = await _read_answer(request)
+        return await asyncio.to_thread(sessions.answer, visitor, given.number, given.values)
 
     @app.post("/api/withdraw")
     def withdraw(visitor: Visiting) -> State:
-        return reception.withdraw(visitor)
+        return sessions.withdraw(visitor)
 
     @app.get("/api/clips/{number}/{place}")
     def clip(visitor: Visiting, number: int, place: int) -> Response:
         """Its address is its place on the judge's page, and its headers are those of every other clip."""
-        present = reception.present(visitor)
+        present = sessions.present(visitor)
         if present is None or present[0].answered != number or not 0 <= place < len(present[1].clips):
             raise HTTPException(404, "That clip is not on your page. Reload it.")
-        return _streamed(folder / FOLDER / present[1].clips[place].name)
+        return _stream_clip(folder / FOLDER / present[1].clips[place].name)
 
     if matches is not None:
-        _add_matches(app, reception, matches)
+        _add_matches(app, sessions, matches)
     return app
 
 
-def _add_matches(app: FastAPI, reception: Reception, matches: "Matches") -> None:
+def _add_matches(app: FastAPI, sessions: SessionManager, matches: "Matches") -> None:
     matches.add_to(app)
     app.get("/match")(lambda: FileResponse(PAGES / "match.html"))
 
     @app.post("/api/match")
     async def seat(visitor: Visiting) -> dict[str, str]:
-        if judge := await asyncio.to_thread(reception.judge, visitor):
+        if judge := await asyncio.to_thread(sessions.judge, visitor):
             await matches.settled(judge)
-        present = await asyncio.to_thread(reception.present, visitor)
+        present = await asyncio.to_thread(sessions.present, visitor)
         if present is None or present[1].kind != "match":
             raise HTTPException(409, "There is no match to play now.")
         return await matches.seat(*present)
 
 
-async def _answer_in(request: Request) -> Answer:
+async def _read_answer(request: Request) -> Answer:
     body = b""
     async for part in request.stream():
         if len(body := body + part) > LONGEST_BODY:
@@ -119,7 +121,7 @@ async def _answer_in(request: Request) -> Answer:
     return answer
 
 
-def _streamed(path: Path) -> Response:
+def _stream_clip(path: Path) -> Response:
     """Unlike a FileResponse, it has no date and no tag, by which clips could be told apart."""
 
     def chunks() -> Iterator[bytes]:

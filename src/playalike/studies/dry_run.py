@@ -4,13 +4,12 @@ from contextlib import closing
 from random import Random
 
 from playalike.studies.answers import BOT, HUMAN, Answers
-from playalike.studies.designs.balance import shuffled
-from playalike.studies.designs.base import Dealer
-from playalike.studies.designs.substitution import about_the_match
-from playalike.studies.gathering import gathered
+from playalike.studies.collecting import collect_answers
+from playalike.studies.designs.base import TrialBuilder, shuffled
+from playalike.studies.designs.substitution import fill_in_guesses
 from playalike.studies.pages import AGREES, CONSENT, Opponent, Page, Values
 from playalike.studies.questions import Question, Value
-from playalike.studies.reception import Reception, Visitor
+from playalike.studies.sessions import SessionManager, Visitor
 from playalike.studies.store import AnswerStore
 
 REMARKS = (
@@ -23,27 +22,29 @@ REMARKS = (
 )
 
 
-def dry_run(dealer: Dealer, judges: int, insight: float, seed: int) -> Answers:
+def dry_run(builder: TrialBuilder, judges: int, insight: float, seed: int) -> Answers:
     """In a share `insight` of their trials they see through every bot. In the rest they guess."""
     dice = Random(seed)
-    with closing(AnswerStore(None, dealer.plan.design)) as store:
-        reception = Reception(dealer, store)
+    with closing(AnswerStore(None, builder.plan.design)) as store:
+        sessions = SessionManager(builder, store)
         for number in range(judges):
             visitor = Visitor(str(number), participant=str(number))
-            reception.answer(visitor, 0, {} if dealer.plan.covert else {CONSENT: AGREES})
-            while present := reception.present(visitor):
+            sessions.answer(visitor, 0, {} if builder.plan.covert else {CONSENT: AGREES})
+            while present := sessions.present(visitor):
                 judge, page = present
                 if page.kind == "match":
-                    store.revise(judge, "guesses", lambda guesses: _after_a_match(dealer, guesses, dice))
+                    store.revise(judge, "guesses", lambda guesses: _after_a_match(builder, guesses, dice))
                     store.answer(judge.name, judge.answered, {})
                 else:
                     is_seen_through = page.trial is not None and dice.random() < insight
-                    values = guessed(page, dice) | (dealer.insight(page, dice) if is_seen_through else {})
-                    reception.answer(visitor, judge.answered, values)
-        return gathered(dealer.plan, store, is_dry_run=True)
+                    values = guess_answers(page, dice) | (
+                        builder.insight(page, dice) if is_seen_through else {}
+                    )
+                    sessions.answer(visitor, judge.answered, values)
+        return collect_answers(builder.plan, store, is_dry_run=True)
 
 
-def guessed(page: Page, dice: Random) -> Values:
+def guess_answers(page: Page, dice: Random) -> Values:
     """By someone who agrees to take part and reads with care, but can tell nothing from the play."""
     values = {question.name: _guess(question, dice) for question in page.questions}
     if page.evenly is not None:
@@ -63,12 +64,12 @@ def _guess(question: Question, dice: Random) -> Value:
     return dice.choice(question.options or REMARKS)
 
 
-def _after_a_match(dealer: Dealer, page: Page, dice: Random) -> Page:
+def _after_a_match(builder: TrialBuilder, page: Page, dice: Random) -> Page:
     """Nothing is played. The opponents are a person, a clone that took over from one, and a stock bot."""
-    assert dealer.plan.play is not None
+    assert builder.plan.play is not None
     opponents = [
         Opponent(condition=HUMAN, kind=HUMAN),
-        Opponent(condition=dealer.plan.play.method, kind=BOT, swapped=True),
+        Opponent(condition=builder.plan.play.method, kind=BOT, swapped=True),
         Opponent(condition="heuristic", kind=BOT),
     ]
-    return about_the_match(page, {f"Seat {n}": one for n, one in enumerate(shuffled(opponents, dice))}, None)
+    return fill_in_guesses(page, {f"Seat {n}": one for n, one in enumerate(shuffled(opponents, dice))}, None)

@@ -21,7 +21,7 @@ def erase_judge(store: AnswerStore, name_or_id: str) -> Judge | None:
     return judge
 
 
-def drop_the_unasked(store: AnswerStore) -> None:
+def erase_without_consent(store: AnswerStore) -> None:
     long_ago = time.time() - UNASKED_SECONDS
     with store.held():
         unasked = (judge for judge in store.judges() if not judge.has_consented)
@@ -32,7 +32,7 @@ def drop_the_unasked(store: AnswerStore) -> None:
         store.scrub()
 
 
-def leavers_among(players: Iterable[tuple[str]], store: AnswerStore) -> list[str]:
+def find_leavers(players: Iterable[tuple[str]], store: AnswerStore) -> list[str]:
     """The names in recordings that belong to nobody who is still in the study."""
     judges = (name for (name,) in players if name.startswith(PREFIX))
     return [name for name in judges if store.judge(name.removesuffix(PRACTISING)) is None]
@@ -46,6 +46,6 @@ def forget_leavers(store: AnswerStore, matches: Path) -> tuple[int, int]:
     from playalike.live.takeover.store import Store as Recordings
 
     with closing(Recordings(matches)) as recordings:
-        leavers = leavers_among(recordings.rows("SELECT DISTINCT name FROM players"), store)
+        leavers = find_leavers(recordings.rows("SELECT DISTINCT name FROM players"), store)
         gone = [forgetting.forget(recordings, name, relearn=False) for name in leavers]
     return sum(one["decisions"] for one in gone), sum(one["clones"] for one in gone)

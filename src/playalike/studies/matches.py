@@ -23,8 +23,8 @@ from playalike.live.takeover.manager import MatchManager
 from playalike.sim import match as matches
 from playalike.sim.playthrough import RandomPolicy
 from playalike.studies.answers import BOT, HUMAN
-from playalike.studies.designs.substitution import about_the_match
-from playalike.studies.erasing import leavers_among
+from playalike.studies.designs.substitution import fill_in_guesses
+from playalike.studies.erasing import find_leavers
 from playalike.studies.pages import Opponent, Page
 from playalike.studies.plan import Play
 from playalike.studies.store import PRACTISING, AnswerStore, Judge
@@ -89,7 +89,7 @@ class Matches:
 
     def forget_leavers(self) -> None:
         """Anyone who is still in a match is left until the next time."""
-        for player in leavers_among(
+        for player in find_leavers(
             self._manager.store.rows("SELECT DISTINCT name FROM players"), self._store
         ):
             with suppress(InPlayError):
@@ -127,7 +127,7 @@ class Matches:
             while not room.is_over_for(guest):
                 await room.changed.wait()
             table = room.table_of(guest)
-            has_played = table.inputs[guest.seat] and 1 - _stood_in(table, guest.seat) >= PRESENT_SHARE
+            has_played = table.inputs[guest.seat] and 1 - _stand_in_share(table, guest.seat) >= PRESENT_SHARE
             if table.is_over and (page.is_practice or has_played):
                 await asyncio.to_thread(self._record, judge, page, table, guest.seat)
         except InputError as error:
@@ -137,21 +137,21 @@ class Matches:
 
     def _record(self, judge: Judge, page: Page, table: Table, seat: int) -> None:
         others = [other for other in table.game.spec.seats if other != seat]
-        opponents = {table.names[other]: opponent(table, other, self._names) for other in others}
+        opponents = {table.names[other]: classify_opponent(table, other, self._names) for other in others}
         with self._store.held():
             if self._store.judge(judge.name) is None:
                 return
             if not page.is_practice:
                 picture = json.loads(table.frame.whole)
                 self._store.revise(
-                    judge, "guesses", lambda guesses: about_the_match(guesses, opponents, picture)
+                    judge, "guesses", lambda guesses: fill_in_guesses(guesses, opponents, picture)
                 )
             self._store.answer(judge.name, judge.answered, {"match": table.match})
 
 
-def opponent(table: Table, seat: int, names: Mapping[str, str]) -> Opponent:
+def classify_opponent(table: Table, seat: int, names: Mapping[str, str]) -> Opponent:
     """A bot that played only a moment would pass on its person's credit, so such a seat is neither."""
-    share = round(_stood_in(table, seat), 3)
+    share = round(_stand_in_share(table, seat), 3)
     if share >= BOT_SHARE:
         chief = next(by for by, _ in table.deciders[seat].most_common() if by is not None)
         swapped = table.deciders[seat][None] > 0
@@ -161,5 +161,5 @@ def opponent(table: Table, seat: int, names: Mapping[str, str]) -> Opponent:
     return Opponent(condition=MIXED, kind=None, stood_in=share)
 
 
-def _stood_in(table: Table, seat: int) -> float:
+def _stand_in_share(table: Table, seat: int) -> float:
     return 1 - table.deciders[seat][None] / max(table.deciders[seat].total(), 1)

@@ -21,20 +21,20 @@ from playalike.studies.designs.base import Row
 TRAINING_SHARE = 0.8
 
 
-def measured(matches: Path, judges: Sequence[str], method: str) -> pl.DataFrame:
+def measure_clones(matches: Path, judges: Sequence[str], method: str) -> pl.DataFrame:
     """They are trained anew here. In a match they train at idle priority, which says little of the cost."""
     rows = list[Row]()
     with stage(f"Measuring the clones of {counted(len(judges), 'player')}") as report:
         for done, judge in enumerate(judges):
             if plays := readable([str(path) for path in recordings_of(matches, judge)]):
                 if not rows:
-                    _tried(plays, judge, method)  # The first use compiles.
-                rows += _tried(plays, judge, method)
+                    _train_and_test(plays, judge, method)  # The first use compiles.
+                rows += _train_and_test(plays, judge, method)
             report(done / len(judges))
     return pl.DataFrame(rows, MODELS)
 
 
-def _tried(plays: Plays, judge: str, method: str) -> list[Row]:
+def _train_and_test(plays: Plays, judge: str, method: str) -> list[Row]:
     own = own_rows(plays) & (plays.table["player"] == judge).to_numpy()
     early = own & (np.cumsum(own) <= TRAINING_SHARE * own.sum())
     if early.sum() < FEWEST_DECISIONS:

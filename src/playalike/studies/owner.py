@@ -12,11 +12,10 @@ from fastapi.responses import FileResponse
 from playalike.core.errors import InputError, Note
 from playalike.live.service.config import SHORTEST_TOKEN, ServiceConfig
 from playalike.studies.app import PAGES
+from playalike.studies.collecting import ProgressCounter, collect_answers
 from playalike.studies.erasing import erase_judge
-from playalike.studies.gathering import gathered
-from playalike.studies.reception import Reception
+from playalike.studies.sessions import SessionManager
 from playalike.studies.tables.writing import csv_texts, file_names
-from playalike.studies.tally import Tally
 
 TOKEN_FILE, REPORT = "owner.token", "report.html"
 INTERIM = (
@@ -24,7 +23,7 @@ INTERIM = (
 )
 
 
-def owners_token(folder: Path, given: str | None) -> str:
+def load_owner_token(folder: Path, given: str | None) -> str:
     """Unless one is given, it is made once and kept in the study's folder, for its owner's eyes."""
     path = folder / TOKEN_FILE
     try:
@@ -41,9 +40,9 @@ def owners_token(folder: Path, given: str | None) -> str:
     return token
 
 
-def add_owners_routes(app: FastAPI, reception: Reception, token: str, origins: list[str]) -> None:
-    plan, store, config = reception.plan, reception.store, ServiceConfig(token)
-    tally = Tally(plan, store)
+def add_owner_routes(app: FastAPI, sessions: SessionManager, token: str, origins: list[str]) -> None:
+    plan, store, config = sessions.plan, sessions.store, ServiceConfig(token)
+    tally = ProgressCounter(plan, store)
 
     def check_token(request: Request) -> None:
         if not config.admits(request.headers.get("authorization")):
@@ -55,7 +54,7 @@ def add_owners_routes(app: FastAPI, reception: Reception, token: str, origins: l
     def summary(request: Request) -> dict[str, Any]:
         found = tally.counts()
         counts = {name: found[name] for name in ("started", "finished", "excluded", "declined", "withdrawn")}
-        about = {"title": plan.title, "design": plan.design, "is_preview": reception.is_preview}
+        about = {"title": plan.title, "design": plan.design, "is_preview": sessions.is_preview}
         files = [*file_names(found), *([REPORT] if found["analysed"] else [])]
         # The owner may have come by an address that judges cannot reach.
         link = plan.prolific.build_link(f"{origins[0]}/" if origins else str(request.base_url))
@@ -63,14 +62,13 @@ def add_owners_routes(app: FastAPI, reception: Reception, token: str, origins: l
 
     @private.get("/api/results/{name}")
     def download(name: str) -> Response:
-        answers = gathered(plan, store, reception.is_preview)
+        answers = collect_answers(plan, store, sessions.is_preview)
         if name == REPORT:
             # SciPy is slow to load, and judges should not wait for it after a restart.
-            from playalike.studies.report import study_report
-            from playalike.studies.results import findings_of
+            from playalike.studies.results import analyse_and_save, render_report
 
             answers = replace(answers, notes=[*answers.notes, Note("interim", INTERIM)])
-            text = study_report(findings_of(answers, plan.analysis, plan.themes, None))
+            text = render_report(analyse_and_save(answers, plan.analysis, plan.themes, None))
         elif (table := csv_texts(answers).get(name)) is not None:
             text = table
         else:

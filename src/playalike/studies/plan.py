@@ -34,11 +34,11 @@ Address = Annotated[str, AfterValidator(_address)]
 Count = Annotated[int, Field(ge=1)]
 
 
-class _Part(BaseModel):
+class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
 
-class Prolific(_Part):
+class Prolific(_Section):
     """The names of the link's parameters, and where a judge is sent at the end."""
 
     participant: Words = "PROLIFIC_PID"
@@ -60,7 +60,7 @@ class Prolific(_Part):
         return f"{address}?" + "&".join(quote(name) + "={{%" + value + "%}}" for name, value in ids.items())
 
 
-class Texts(_Part):
+class Texts(_Section):
     consent: Words
     debrief: Words
     welcome: str = ""
@@ -68,7 +68,7 @@ class Texts(_Part):
     """In place of the design's own."""
 
 
-class RatingScale(_Part):
+class RatingScale(_Section):
     """What a bot is rated on."""
 
     items: Annotated[dict[Words, Words], Field(min_length=1)]
@@ -82,7 +82,7 @@ class Play(RoomPlan):
     """For each condition that is rated, its agent."""
 
 
-class Plan(_Part):
+class Plan(_Section):
     format: int = VERSION
     design: Design
     title: Words
@@ -142,10 +142,12 @@ def read_plan(folder: Path) -> Plan:
     try:
         return Plan.model_validate(entries)
     except ValidationError as error:
-        raise InputError("\n".join(f"{path}: {_fault(fault)}." for fault in error.errors()[:5])) from None
+        raise InputError(
+            "\n".join(f"{path}: {_describe_error(fault)}." for fault in error.errors()[:5])
+        ) from None
 
 
-def _fault(fault: Any) -> str:
+def _describe_error(fault: Any) -> str:
     place = " ".join(f"number {part + 1}" if isinstance(part, int) else part for part in fault["loc"])
     if len(fault["loc"]) > 1 and (stray := fault["loc"][1]) in Plan.model_fields.keys() - {"seed"}:
         return f'"{stray}" stands under [{fault["loc"][0]}]. Move it above the first [heading]'

@@ -13,8 +13,8 @@ from typing import Self
 from playalike.core.errors import InputError
 from playalike.studies import store
 from playalike.studies.clips.catalogue import read_catalogue
-from playalike.studies.designs import DEALERS
-from playalike.studies.designs.base import Dealer
+from playalike.studies.designs import TRIAL_BUILDERS
+from playalike.studies.designs.base import TrialBuilder
 from playalike.studies.plan import Plan, read_plan
 
 MATCHES, RESULTS, DRY_RUN = "matches", "results", "dry-run"
@@ -31,9 +31,11 @@ class Study:
         return cls(folder, read_plan(folder))
 
     @cached_property
-    def dealer(self) -> Dealer:
+    def builder(self) -> TrialBuilder:
         """Only this needs the clips, so answers can be read without them."""
-        return DEALERS[self.plan.design](self.plan, [] if self.plan.play else read_catalogue(self.folder))
+        return TRIAL_BUILDERS[self.plan.design](
+            self.plan, [] if self.plan.play else read_catalogue(self.folder)
+        )
 
     def store(self, writes: bool) -> store.AnswerStore:
         if not writes and not (self.folder / store.FILE).exists():

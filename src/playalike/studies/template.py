@@ -13,7 +13,7 @@ from playalike.studies.answers import Design
 from playalike.studies.plan import VERSION
 
 
-def template(
+def render_template(
     design: Design, seed: int, conditions: int, play: Mapping[str, Any] | None, interview: bool
 ) -> str:
     """`play` has the `game`, whether it `has_rounds`, its `length`, and any `opponents`."""

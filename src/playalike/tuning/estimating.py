@@ -15,7 +15,7 @@ from playalike.core.arrays import Ints
 from playalike.core.errors import InputError
 from playalike.core.plays import Plays
 from playalike.judge.handling import MEASURES, measure_handling
-from playalike.stats.intervals import Figure, means, ratio, widened, within
+from playalike.stats.intervals import Figure, clip_interval, means, ratio, widen
 
 Played = Literal["plain", "tuned"]
 LEAST_NET = 0.5
@@ -117,11 +117,11 @@ def _average_repeats(table: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
 def _conduct(seats: pl.DataFrame, scored: bool) -> Conduct:
     def size(column: str, most: float = np.inf) -> Figure | None:
         known = seats.drop_nulls(column)
-        return within(_mean(known, column), 0.0, most) if len(known) else None
+        return clip_interval(_mean(known, column), 0.0, most) if len(known) else None
 
     return Conduct(
         score=_mean(seats, "score") if scored else None,
-        longest_stall=within(_mean(seats, "stall"), 0.0),
+        longest_stall=clip_interval(_mean(seats, "stall"), 0.0),
         roughness=size("roughness"),
         switching=size("switching", 1.0),
         reaction=size("reaction"),
@@ -148,8 +148,8 @@ def _share(theirs: pl.DataFrame, clones: pl.DataFrame, score_error: float) -> Fi
     above, below = clones["score"].to_numpy(), theirs["score"].to_numpy()
     share = ratio(above, below, _matches(theirs))
     # The world's error was measured on the players' scores, so it does not shrink with the clones'.
-    share = widened(share, score_error * max(abs(share["value"]), 1.0))
-    return within(share, 0.0) if min(above.min(), below.min()) >= 0 else share
+    share = widen(share, score_error * max(abs(share["value"]), 1.0))
+    return clip_interval(share, 0.0) if min(above.min(), below.min()) >= 0 else share
 
 
 def _shares_by_setup(theirs: pl.DataFrame, clones: pl.DataFrame) -> dict[str, float]:

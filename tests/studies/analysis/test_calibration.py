@@ -7,8 +7,7 @@ import pytest
 
 from playalike.studies.analysis import classical, simulate
 from playalike.studies.analysis.analyse import analyse
-from playalike.studies.analysis.headlines import headlines
-from playalike.studies.analysis.simulate import Panel
+from playalike.studies.analysis.simulate import Panel, run_main_tests
 
 STUDIES = 400
 LOW, HIGH = 0.015, 0.085
@@ -19,7 +18,7 @@ CLIPS = Panel(clips=6, leaning=0.1, taste=0.1, luck=0.15)
 
 def made_up(maker, studies=STUDIES):
     rng = np.random.default_rng(0)
-    return [headlines(maker(rng)) for _ in range(studies)]
+    return [run_main_tests(maker(rng)) for _ in range(studies)]
 
 
 def rates(studies, key, name=""):
@@ -81,6 +80,6 @@ def test_the_quick_way_gives_what_a_whole_analysis_does():
         (simulate.rating(CLIPS, (6, 5), rng), lambda findings: findings["rating"]["items"][0]),
         (simulate.substitution(UNLIKE, (0.7, 0.6), rng), lambda findings: findings["substitution"]),
     ):
-        quick, whole = headlines(answers)[""], part(analyse(answers))["pairs"][0]["comparison"]
+        quick, whole = run_main_tests(answers)[""], part(analyse(answers))["pairs"][0]["comparison"]
         for basis in ("plain", "by_judge", "by_clip"):
             assert quick[basis] == pytest.approx(whole[basis])

@@ -10,7 +10,7 @@ from scipy import stats
 from playalike.core.errors import InputError, Note
 from playalike.studies.analysis import simulate
 from playalike.studies.analysis.analyse import analyse
-from playalike.studies.analysis.simulate import Panel, tidy
+from playalike.studies.analysis.simulate import Panel, make_answers
 from playalike.studies.analysis.terms import Terms
 from playalike.studies.answers import JUDGES, MODELS, QUESTIONS
 
@@ -23,7 +23,7 @@ def asked(question, form, answers):
 def test_excluded_judges_are_left_out_everywhere_unless_asked_for():
     judges = [{"judge": "0", "excluded": "failed a check"}, {"judge": "1", "finished": False}]
     answers = replace(
-        tidy("substitution", judge=range(4), condition="people", kind="simulated", call="human"),
+        make_answers("substitution", judge=range(4), condition="people", kind="simulated", call="human"),
         judges=pl.DataFrame(judges, JUDGES),
         questions=asked("age", "number", [90, 20, 30, 40]),
         notes=[Note("odd", "Something was odd.")],
@@ -70,7 +70,7 @@ def test_clips_widen_the_interval_or_are_warned_of(clips, basis):
 def test_a_result_that_rests_on_one_odd_clip_is_undecided_and_says_why():
     rows = {"judge": np.repeat(range(60), 3), "first_clip": list("abc") * 60, "second_clip": list("xyz") * 60}
     chosen = ["human", "human", "bot", "human", "bot", "human"] * 30
-    findings = analyse(tidy("pairwise", **rows, first="human", second="bot", chosen=chosen))
+    findings = analyse(make_answers("pairwise", **rows, first="human", second="bot", chosen=chosen))
     comparison = findings["pairwise"]["pairs"][0]["comparison"]
     assert (comparison["by_judge"]["p"] < 0.001, comparison["conclusion"]) == (True, "undecided")
     assert any("More clips" in warning for warning in findings["warnings"])
@@ -80,14 +80,15 @@ def test_side_bias_is_not_a_good_condition_that_mostly_came_first():
     first, second = ["a", "a", "a", "b"] * 30, ["b", "b", "b", "a"] * 30
     rows = {"judge": np.repeat(range(30), 4), "first": first, "second": second}
     fair, biased = (
-        analyse(tidy("pairwise", **rows, chosen=chosen))["pairwise"]["side_bias"] for chosen in ("a", first)
+        analyse(make_answers("pairwise", **rows, chosen=chosen))["pairwise"]["side_bias"]
+        for chosen in ("a", first)
     )
     assert (fair["rate"]["share"]["value"], fair["comparison"]["p"]) == pytest.approx((0.75, 1))
     assert biased["comparison"]["conclusion"] == "different"
 
 
 def test_accuracy_by_sureness_and_reasons_by_theme():
-    answers = tidy(
+    answers = make_answers(
         "pairwise",
         judge=range(4),
         first="clone",
@@ -130,7 +131,7 @@ def test_always_saying_human_beats_the_coin_and_shows_no_skill(design):
 
 
 def test_a_judges_ratings_of_one_condition_count_once():
-    answers = tidy("rating", judge=list("aaabc"), condition="bot", rating=[9, 9, 9, 1, 2], points=10)
+    answers = make_answers("rating", judge=list("aaabc"), condition="bot", rating=[9, 9, 9, 1, 2], points=10)
     rating = analyse(answers)["rating"]["items"][0]["conditions"][0]["rating"]
     assert (rating["count"], rating["mean"]["value"], rating["sd"]) == pytest.approx((3, 4, 19**0.5))
 
@@ -139,7 +140,9 @@ def test_scales_between_those_who_spotted_a_swap_and_those_who_missed_one():
     spotted, missed, unswapped = [7, 6, 5, 7, 6], [1, 4, 2, 5, 1, 3], [7, 7]
     calls, accuracies = ["bot"] * 5 + ["human"] * 6 + ["bot"] * 2, [0.5, 0.7, 0.6, 0.9, 0.8]
     answers = replace(
-        tidy("substitution", judge=range(13), condition="dpbm", call=calls, swapped=np.arange(13) < 11),
+        make_answers(
+            "substitution", judge=range(13), condition="dpbm", call=calls, swapped=np.arange(13) < 11
+        ),
         questions=asked("suspected", "scale", spotted + missed + unswapped),
         models=pl.DataFrame(
             [(str(n), n, 2.0, each, 0.4) for n, each in enumerate(accuracies)], MODELS, orient="row"
@@ -158,7 +161,7 @@ def test_scales_between_those_who_spotted_a_swap_and_those_who_missed_one():
 
 
 def test_questions_and_experience():
-    answers = tidy(
+    answers = make_answers(
         "substitution", judge=range(12), condition="bot", kind="bot", call=["human"] * 6 + ["bot"] * 6
     )
     questions = [
@@ -186,13 +189,15 @@ def test_krippendorffs_worked_example():
         if mark != "."
     ]
     judges, clips, ratings = zip(*rows, strict=True)
-    (found,) = analyse(tidy("rating", judge=judges, clip=clips, condition="bot", rating=ratings))["agreement"]
+    (found,) = analyse(make_answers("rating", judge=judges, clip=clips, condition="bot", rating=ratings))[
+        "agreement"
+    ]
     assert (round(found["alpha"], 3), found["units"], found["judges"]) == (0.849, 11, 4)
 
 
 def test_judges_beside_the_detector():
     calls = {"a": "hhhh", "b": "hhhb", "c": "hbbb", "d": "bbbb"}
-    answers = tidy(
+    answers = make_answers(
         "matching",
         judge=list(range(4)) * 4,
         clip=np.repeat(list(calls), 4),
@@ -210,16 +215,16 @@ def test_judges_beside_the_detector():
 def test_the_detector_chooses_the_clip_less_like_a_bot():
     sides = {"first": "bot", "second": "human", "first_kind": "bot", "second_kind": "human"}
     clips = {"first_clip": "a", "second_clip": "b", "first_detector": 0.9, "second_detector": 0.6}
-    found = analyse(tidy("pairwise", judge=range(4), chosen=["human"] * 3 + ["bot"], **sides, **clips))[
-        "detector"
-    ]
+    found = analyse(
+        make_answers("pairwise", judge=range(4), chosen=["human"] * 3 + ["bot"], **sides, **clips)
+    )["detector"]
     assert (found["agree"]["count"], found["judges_accuracy"], found["detector_accuracy"]) == (3, 0.75, 1)
 
 
 @pytest.mark.parametrize(("players", "is_warned"), [("abcd", False), ("abab", True)])
 def test_players_are_counted_over_both_places_in_a_pair(players, is_warned):
     a, b, c, d = players
-    answers = tidy(
+    answers = make_answers(
         "pairwise",
         judge=range(4),
         first=["human", "human", "bot", "bot"],

@@ -9,7 +9,7 @@ from scipy import stats
 
 from playalike.studies.analysis import simulate
 from playalike.studies.analysis.analyse import analyse
-from playalike.studies.analysis.simulate import Panel, tidy
+from playalike.studies.analysis.simulate import Panel, make_answers
 
 PAIRS = [("human", "state_machine", 22), ("human", "acting_graph", 14), ("acting_graph", "state_machine", 24)]
 GUESSES = {"human": (68, 10), "dpbm": (53, 9), "heuristic": (75, 154)}
@@ -18,7 +18,7 @@ GUESSES = {"human": (68, 10), "dpbm": (53, 9), "heuristic": (75, 154)}
 def test_the_boxing_choices():
     rows = [(a, b, a if turn < count else b) for a, b, count in PAIRS for turn in range(30)]
     first, second, chosen = zip(*rows, strict=True)
-    findings = analyse(tidy("pairwise", first=first, second=second, chosen=chosen))
+    findings = analyse(make_answers("pairwise", first=first, second=second, chosen=chosen))
     pairs = findings["pairwise"]["pairs"]
     assert [(pair["first"], pair["second"], pair["first_chosen"]) for pair in pairs] == PAIRS
     assert [round(pair["p"], digits) for pair, digits in zip(pairs, (3, 3, 4), strict=True)] == [
@@ -61,9 +61,9 @@ def test_the_chance_scores(design, trials, expected):
 )
 def test_the_dodgeball_ratings(data, name, means, friedman, wilcoxon):
     table = pl.read_csv(data.parent / "papers" / "tables" / "believability_ratings.csv")
-    item = {item["item"]: item for item in analyse(tidy("rating", **table.to_dict()))["rating"]["items"]}[
-        name
-    ]
+    item = {
+        item["item"]: item for item in analyse(make_answers("rating", **table.to_dict()))["rating"]["items"]
+    }[name]
     assert [round(rated["rating"]["mean"]["value"], 3) for rated in item["conditions"]] == means
     assert round(item["friedman"]["chi_squared"]["value"], 2) == friedman
     assert item["friedman"]["kendalls_w"] == pytest.approx(friedman / 60, abs=1e-3)
@@ -80,7 +80,7 @@ def test_the_dodgeball_ratings(data, name, means, friedman, wilcoxon):
 def test_the_substitution_guesses():
     calls = [call for human, bot in GUESSES.values() for call in ["human"] * human + ["bot"] * bot]
     conditions = [name for name, counts in GUESSES.items() for _ in range(sum(counts))]
-    found = analyse(tidy("substitution", condition=conditions, call=calls))["substitution"]
+    found = analyse(make_answers("substitution", condition=conditions, call=calls))["substitution"]
     overall, (clone, heuristic, bots) = found["overall"], found["pairs"]
     assert round(overall["chi_squared"]["value"], 2) == 100.56
     assert round(overall["chi_squared_yates"]["value"], 2) == 97.11
@@ -100,7 +100,9 @@ def test_the_substitution_guesses():
 
 def test_newcombes_worked_example():
     calls = ["human"] * 56 + ["bot"] * 14 + ["human"] * 48 + ["bot"] * 32
-    found = analyse(tidy("substitution", condition=["a"] * 70 + ["b"] * 80, call=calls))["substitution"]
+    found = analyse(make_answers("substitution", condition=["a"] * 70 + ["b"] * 80, call=calls))[
+        "substitution"
+    ]
     interval = found["pairs"][0]["comparison"]["difference"]
     assert (round(interval["low"], 4), round(interval["high"], 4)) == (0.0524, 0.3339)
 
@@ -108,7 +110,7 @@ def test_newcombes_worked_example():
 def test_verdicts_on_a_language_model(data):
     games = pl.read_csv(data / "llm-repeated-games" / "repgames.csv").unique(["id", "game"]).sort("opponent")
     calls = games["guess"].replace({"Human": "human", "LLM": "bot"})
-    answers = tidy("substitution", judge=games["id"], condition=games["opponent"], call=calls)
+    answers = make_answers("substitution", judge=games["id"], condition=games["opponent"], call=calls)
     findings = analyse(answers)
     rates = [(each["name"], each["rate"]) for each in findings["substitution"]["conditions"]]
     assert [

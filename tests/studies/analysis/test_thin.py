@@ -10,7 +10,7 @@ import pytest
 from playalike.core.errors import InputError
 from playalike.studies.analysis import simulate
 from playalike.studies.analysis.analyse import analyse
-from playalike.studies.analysis.simulate import Panel, tidy
+from playalike.studies.analysis.simulate import Panel, make_answers
 from playalike.studies.answers import ANSWERS, DESIGNS, MODELS, QUESTIONS, Answers
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -92,7 +92,9 @@ def test_no_answers_is_an_error(design):
 
 
 def test_one_judge_decides_nothing_however_often_they_answer():
-    findings = analyse(tidy("pairwise", judge=["ana"] * 50, first="human", second="bot", chosen="human"))
+    findings = analyse(
+        make_answers("pairwise", judge=["ana"] * 50, first="human", second="bot", chosen="human")
+    )
     comparison = findings["pairwise"]["pairs"][0]["comparison"]
     assert comparison["plain"]["p"] < 1e-9
     assert (comparison["basis"], comparison["conclusion"]) == (None, "undecided")
@@ -102,8 +104,8 @@ def test_one_judge_decides_nothing_however_often_they_answer():
 @pytest.mark.parametrize(("judges", "conclusion"), [(3, "undecided"), (60, "equivalent")])
 def test_answers_that_are_all_alike_show_equivalence_only_from_enough_judges(judges, conclusion):
     rows = {"judge": np.repeat(range(judges), 2), "condition": ["a", "b"] * judges}
-    calls = analyse(tidy("substitution", **rows, call="human"))["substitution"]
-    ratings = analyse(tidy("rating", **rows, rating=4, points=7))["rating"]["items"][0]
+    calls = analyse(make_answers("substitution", **rows, call="human"))["substitution"]
+    ratings = analyse(make_answers("rating", **rows, rating=4, points=7))["rating"]["items"][0]
     assert [found["pairs"][0]["comparison"]["conclusion"] for found in (calls, ratings)] == [conclusion] * 2
     assert (calls["overall"], ratings["friedman"]) == (None, None)
 
@@ -111,7 +113,7 @@ def test_answers_that_are_all_alike_show_equivalence_only_from_enough_judges(jud
 def test_a_ranking_survives_clean_sweeps_and_separate_groups():
     first, second = ["a", "b", "x"] * 20, ["b", "c", "y"] * 20
     findings = analyse(
-        tidy("pairwise", judge=np.repeat(range(20), 3), first=first, second=second, chosen=first)
+        make_answers("pairwise", judge=np.repeat(range(20), 3), first=first, second=second, chosen=first)
     )
     ranking = findings["pairwise"]["ranking"]
     assert [(each["condition"], each["group"]) for each in ranking] == list(

@@ -10,14 +10,14 @@ import polars as pl
 import pytest
 
 import playalike
-from playalike.api.clipping import make_clips
 from playalike.core.errors import InputError
 from playalike.io.options import LogOptions
 from playalike.io.writing import write
 from playalike.judge.detectors import find_learner
 from playalike.studies.clips import scores
 from playalike.studies.clips.catalogue import read_catalogue
-from playalike.studies.clips.wanted import ClipRequest
+from playalike.studies.clips.clip import ClipRequest
+from playalike.studies.clips.making import make_clips
 
 STOCK, CYCLER = "opponent_prev_move", "prev_move_positive"
 

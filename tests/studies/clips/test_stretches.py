@@ -7,9 +7,9 @@ import pytest
 import playalike
 from playalike.shapes import Group, Label, Name
 from playalike.sim import registry
-from playalike.studies.clips.marker import OTHER, WATCH, marked
-from playalike.studies.clips.stretches import ClipTiming, Stint, fitting_pace, stints_in
-from playalike.studies.clips.wanted import ClipRequest
+from playalike.studies.clips.clip import ClipRequest
+from playalike.studies.clips.films import OTHER, WATCH, mark_seat
+from playalike.studies.clips.stretches import ClipTiming, Stint, choose_timing, find_stints
 
 
 def stint(length=40, **gaps):
@@ -36,7 +36,7 @@ def test_a_stretch_is_the_players_own_and_something_happens_in_it(gaps, starts):
 
 def test_clips_are_shortened_where_most_matches_are_shorter():
     stints = {"human": [stint(12), stint(13), stint(40)]}
-    assert fitting_pace(registry.find_game("rps"), stints, ClipRequest(seconds=10)).seconds == 6
+    assert choose_timing(registry.find_game("rps"), stints, ClipRequest(seconds=10)).seconds == 6
 
 
 def test_the_countdown_and_a_stand_ins_play_are_never_shown():
@@ -46,7 +46,7 @@ def test_the_countdown_and_a_stand_ins_play_are_never_shown():
     )
     stood_in = (pl.col("seat") == 0) & pl.col("step").is_between(60, 99)
     plays = replace(plays, table=plays.table.with_columns(by=pl.when(stood_in).then(pl.lit("clone"))))
-    replaced, whole = stints_in(game, plays)
+    replaced, whole = find_stints(game, plays)
     assert replaced.starts(80) == [100]
     assert 10 < whole.starts(80)[0] < 60
 
@@ -57,7 +57,7 @@ def test_a_match_that_the_rules_do_not_give_again_is_left_out():
         playalike.play("boxing", ["random"] * 2, episodes=2, steps=200),
     )
     part = plays.filter((pl.col("episode") == plays.episodes[1]) | (pl.col("step") > 120))
-    assert {stint.episode for stint in stints_in(game, part)} == {plays.episodes[1]}
+    assert {stint.episode for stint in find_stints(game, part)} == {plays.episodes[1]}
 
 
 @pytest.mark.parametrize("name", ["boxing", "dodgeball", "elements", "fighter", "kitchen", "rps"])
@@ -66,7 +66,7 @@ def test_every_game_shows_whom_to_watch(name):
     setup = {item.name: item.values[0] for item in game.spec.setups}
     picture = game.picture(game.start([setup], np.array([0]))[0])
     (place,) = [(s.x, s.y) for s in picture.flat() if isinstance(s, Name) and s.seat == 1]
-    shown = marked(picture, 1)
+    shown = mark_seat(picture, 1)
     labels = [shape for shape in shown.flat() if isinstance(shape, Label)]
     assert [(label.x, label.y) for label in labels if label.text == WATCH] == [place]
     assert sum(label.text == OTHER for label in labels) == len(game.spec.seats) - 1

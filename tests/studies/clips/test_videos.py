@@ -7,12 +7,12 @@ from importlib.util import find_spec
 import pytest
 from needs import needed
 
-from playalike.api.clipping import make_clips
 from playalike.core.errors import InputError
 from playalike.io.options import LogOptions
 from playalike.studies.clips.catalogue import read_catalogue
-from playalike.studies.clips.ffmpeg import probe, program
-from playalike.studies.clips.wanted import ClipRequest
+from playalike.studies.clips.clip import ClipRequest
+from playalike.studies.clips.ffmpeg import find_ffmpeg, probe
+from playalike.studies.clips.making import make_clips
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +25,7 @@ def video(path, seconds=2.0, size="64x48", rate=10, sound=False, more=()):
     path.parent.mkdir(parents=True, exist_ok=True)
     inputs = ["-f", "lavfi", "-i", f"testsrc=s={size}:r={rate}", *["-f", "lavfi", "-i", "sine"] * sound]
     rest = ["-t", str(seconds), "-metadata", "title=a secret", *more, f"file:{path}"]
-    subprocess.run([program(), "-v", "error", *inputs, *rest], check=True)
+    subprocess.run([find_ffmpeg(), "-v", "error", *inputs, *rest], check=True)
 
 
 def make(folder, *sources, **wanted):
@@ -36,7 +36,7 @@ def make(folder, *sources, **wanted):
 
 
 def streams(path):
-    text = subprocess.run([program(), "-i", path], capture_output=True, text=True, check=False).stderr
+    text = subprocess.run([find_ffmpeg(), "-i", path], capture_output=True, text=True, check=False).stderr
     return re.sub(r"\d+ kb/s", "", text[text.index("  Metadata:") :])
 
 
@@ -95,4 +95,4 @@ def test_without_ffmpeg_the_error_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match=r"playalike\[video\]"):
-        program()
+        find_ffmpeg()

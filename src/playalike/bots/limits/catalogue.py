@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from playalike.bots.limits import hands, lessons, manners, moods, perception, reaction, slips
+from playalike.bots.limits import moods, perception, reaction
 from playalike.bots.limits.body import Body
+from playalike.bots.limits.learning import MistakeAvoidance, OpponentAdaptation, StuckRecovery
+from playalike.bots.limits.motor import USUAL_SHARE, AimNoise, InputSlips, RateLimit
+from playalike.bots.limits.social import NormFollowing, Reciprocity
 from playalike.core.agent import Agents
 from playalike.core.arrays import Floats
 from playalike.core.errors import InputError, listing
@@ -49,7 +52,7 @@ class Limit:
         return amount
 
 
-def _placed(body: Body) -> int:
+def _count_placed(body: Body) -> int:
     return sum(thing.place is not None for thing in body.senses.things)
 
 
@@ -75,8 +78,8 @@ _NEEDS: dict[str, Callable[[Body], object]] = {
     REST: lambda body: body.senses.passes or (body.is_timed and body.game.idle),
     FACING: lambda body: body.senses.facing,
     THINGS: lambda body: body.senses.things,
-    SIGHTS: _placed,
-    CROWD: lambda body: _placed(body) > 1,
+    SIGHTS: _count_placed,
+    CROWD: lambda body: _count_placed(body) > 1,
     SOUNDS: lambda body: body.senses.sounds,
     AIM: lambda body: body.senses.aim,
     MOVES: lambda body: body.senses.moves,
@@ -87,12 +90,12 @@ _NEEDS: dict[str, Callable[[Body], object]] = {
 }
 
 
-def _slipping(agents: Agents, body: Body, shares: Floats, seed: int) -> Agents:
-    return slips.Slipping(agents, body.spec, body.game.tick_seconds, body.game.idle, shares, seed)
+def _add_slips(agents: Agents, body: Body, shares: Floats, seed: int) -> Agents:
+    return InputSlips(agents, body.spec, body.game.tick_seconds, body.game.idle, shares, seed)
 
 
-def _reacting(agents: Agents, body: Body, seconds: Floats, seed: int) -> Agents:
-    return reaction.Reacting(agents, body.spec, body.step, seconds, seed)
+def _add_reaction(agents: Agents, body: Body, seconds: Floats, seed: int) -> Agents:
+    return reaction.ReactionDelay(agents, body.spec, body.step, seconds, seed)
 
 
 LIMITS = {
@@ -105,7 +108,7 @@ LIMITS = {
             1,
             (0, 1),
             (KEYS, RIVAL),
-            lessons.Adapting,
+            OpponentAdaptation,
         ),
         Limit(
             "wary",
@@ -114,7 +117,7 @@ LIMITS = {
             1,
             (0, 1),
             (KEYS,),
-            lessons.Wary,
+            MistakeAvoidance,
         ),
         Limit(
             "unstuck",
@@ -123,7 +126,7 @@ LIMITS = {
             600,
             (10, 0.3),
             (PLACE, MOVES),
-            lessons.Unsticking,
+            StuckRecovery,
         ),
         Limit(
             "favours",
@@ -132,7 +135,7 @@ LIMITS = {
             1,
             (0, 0.9),
             (FAVOURS, RIVAL),
-            manners.Reciprocating,
+            Reciprocity,
         ),
         Limit(HABITS, "how far it leans to the clones", 0.5, 1, (0, 1), ()),
         Limit(
@@ -142,7 +145,7 @@ LIMITS = {
             1,
             (0, 1),
             (KEYS,),
-            moods.Tilting,
+            moods.Tilt,
         ),
         Limit(
             "playful",
@@ -151,9 +154,9 @@ LIMITS = {
             1,
             (0, 0.2),
             (FROLICS,),
-            moods.Playing,
+            moods.Playfulness,
         ),
-        Limit("idle", "the share of the time that it pauses", 0.1, 1, (0, 0.7), (REST,), moods.Idling),
+        Limit("idle", "the share of the time that it pauses", 0.1, 1, (0, 0.7), (REST,), moods.Pauses),
         Limit(
             "tired",
             "the share of the time lost to lapses after ten minutes",
@@ -161,16 +164,12 @@ LIMITS = {
             1,
             (0, 0.6),
             (LAPSE,),
-            moods.Tiring,
+            moods.Fatigue,
         ),
-        Limit(
-            "norms", "the share of unseemly acts that it refuses", 1, 1, (0, 1), (NORMS,), manners.Mannered
-        ),
-        Limit("rate", "presses a second", 6, 100, (20, 1.5), (CLOCK, KEYS, IDLE), hands.Pacing),
-        Limit("aim", "a share of the aim's range", 0.03, 1, (0, 0.2), (AIM,), hands.Aiming),
-        Limit(
-            "slips", "the share of its inputs that it fumbles", slips.USUAL_SHARE, 1, (0, 0.25), (), _slipping
-        ),
+        Limit("norms", "the share of unseemly acts that it refuses", 1, 1, (0, 1), (NORMS,), NormFollowing),
+        Limit("rate", "presses a second", 6, 100, (20, 1.5), (CLOCK, KEYS, IDLE), RateLimit),
+        Limit("aim", "a share of the aim's range", 0.03, 1, (0, 0.2), (AIM,), AimNoise),
+        Limit("slips", "the share of its inputs that it fumbles", USUAL_SHARE, 1, (0, 0.25), (), _add_slips),
         Limit(perception.VIEW, "an angle in degrees", 120, 360, (360, 60), (PLACE, FACING, SIGHTS)),
         Limit(perception.ATTENTION, "how many things it keeps track of", 2, 100, (8, 0.3), (THINGS,)),
         Limit(
@@ -192,7 +191,7 @@ LIMITS = {
             reaction.LONGEST_SECONDS,
             (0, 0.6),
             (CLOCK,),
-            _reacting,
+            _add_reaction,
         ),
         Limit(VARIETY, "a spread from seat to seat", 0.3, 2, (0, 0.8), ()),
     )

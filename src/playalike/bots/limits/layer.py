@@ -1,4 +1,4 @@
-"""What the limits on an agent's actions have in common."""
+"""Base classes for the limits that change an agent's actions."""
 
 from abc import abstractmethod
 
@@ -7,6 +7,9 @@ import numpy as np
 from playalike.bots.limits.body import Body
 from playalike.core.agent import Agents
 from playalike.core.arrays import Bools, Floats, Ints
+
+HEALTH_WEIGHT = 10
+"""To lose a tenth of one's health is a whole setback."""
 
 
 class LimitLayer(Agents):
@@ -38,7 +41,7 @@ class LimitLayer(Agents):
         return happens
 
 
-class Spells:
+class RandomIntervals:
     """Stretches of time that come over a seat now and then. Most are brief, and a few are long."""
 
     def __init__(self, seats: int, mean_steps: float, spread: float, random: np.random.Generator) -> None:
@@ -54,3 +57,40 @@ class Spells:
             left[begins] = 1 + (self._extra * stretch + random.random(count)).astype(np.int64)
         self._left[which] = left
         return left > 0, begins
+
+
+class OutcomeTracker:
+    def __init__(self, body: Body, seats: int) -> None:
+        senses = body.senses
+        friends = [thing.health for thing in senses.things if thing.side == "friend" and thing.health]
+        # Where a player has several units, their own health is only that of the one in hand.
+        ours = friends or ([senses.health] if senses.health else [])
+        theirs = [thing.health for thing in senses.things if thing.side == "foe" and thing.health]
+        self._places = body.places([*ours, *theirs])
+        self._worth = (
+            HEALTH_WEIGHT * np.repeat([-1, 1], [len(ours), len(theirs)]) / body.bounds(ours + theirs)[2]
+        )
+        self._healths = np.full((seats, len(self._places)), np.nan, np.float32)
+        self._rewards = np.zeros(seats)
+
+    def hear(self, which: Ints, rewards: Floats) -> None:
+        self._rewards[which] += np.nan_to_num(rewards)
+
+    def news(self, which: Ints, observations: Floats) -> Floats:
+        """Since it was last asked: from -1 for a setback to 1 for a success."""
+        healths = observations[:, self._places]
+        falls = np.nan_to_num(self._healths[which] - healths).clip(0)
+        news: Floats = (np.sign(self._rewards[which]) + falls @ self._worth).clip(-1, 1)
+        self._healths[which], self._rewards[which] = healths, 0
+        return news
+
+
+class OutcomeLayer(LimitLayer):
+    """A layer that minds its fortune."""
+
+    def _begin(self, seats: int) -> None:
+        self._fortune = OutcomeTracker(self._body, seats)
+
+    def outcome(self, which: Ints, afters: Floats, rewards: Floats, others: Floats) -> None:
+        self._fortune.hear(which, rewards)
+        super().outcome(which, afters, rewards, others)

@@ -1,4 +1,4 @@
-"""Any policy, under some limits."""
+"""Wraps any policy in limits."""
 
 import zlib
 from collections.abc import Callable, Mapping, Sequence
@@ -9,9 +9,9 @@ import numpy as np
 
 from playalike.bots.limits.body import Body
 from playalike.bots.limits.catalogue import HABITS, LIMITS, VARIETY
-from playalike.bots.limits.habits import Leaning
-from playalike.bots.limits.perception import MEMORY, SENSES, Perceiving
+from playalike.bots.limits.perception import MEMORY, SENSES, LimitedPerception
 from playalike.core.agent import Agents, Player, Policy, Seat
+from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError
 from playalike.core.game import Game
 from playalike.core.spec import Spec
@@ -21,7 +21,7 @@ Amounts = Mapping[str, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Limited(Policy):
+class LimitedPolicy(Policy):
     spec: Spec
     game: Game
     inner: Policy
@@ -50,9 +50,9 @@ class Limited(Policy):
         for name, limit in LIMITS.items():
             own_seed = int(random(name).integers(2**31))
             if name == MEMORY and (senses := {sense: amounts[sense] for sense in SENSES if sense in amounts}):
-                agents = Perceiving(agents, body, senses, own_seed)
+                agents = LimitedPerception(agents, body, senses, own_seed)
             elif name == HABITS and name in amounts:
-                agents = Leaning(agents, self._clones(seats, random("people")), amounts[name], own_seed)
+                agents = CloneMixture(agents, self._clones(seats, random("people")), amounts[name], own_seed)
             elif limit.make is not None and name in amounts:
                 agents = limit.make(agents, body, amounts[name], own_seed)
         return agents
@@ -63,18 +63,18 @@ class Limited(Policy):
         return agents_for(self.people[0].policy, self.spec, theirs, int(random.integers(2**31)))
 
 
-def under(
+def limit_policy(
     game: Game,
     player: Player,
     amounts: Callable[[Seat], Amounts],
     name: Callable[[str], str],
     people: Sequence[Player],
-) -> Limited:
+) -> LimitedPolicy:
     """Limits that the player already has are kept, unless they are given again. `name` gives back theirs."""
-    if not isinstance(had := player.policy, Limited):
-        return Limited(game.spec, game, had, amounts, name, people)
+    if not isinstance(had := player.policy, LimitedPolicy):
+        return LimitedPolicy(game.spec, game, had, amounts, name, people)
     kept = had.amounts(Seat(player.name))
-    return Limited(
+    return LimitedPolicy(
         game.spec,
         game,
         had.inner,
@@ -84,12 +84,43 @@ def under(
     )
 
 
-def limited(
+def limit_player(
     game: Game, player: Player, amounts: Amounts, suffix: str, people: Sequence[Player] = ()
 ) -> Player:
     for limit in amounts:
         LIMITS[limit].check(Body(game))
-    policy = under(game, player, lambda _: amounts, lambda seated: seated.removesuffix(suffix), people)
+    policy = limit_policy(game, player, lambda _: amounts, lambda seated: seated.removesuffix(suffix), people)
     if HABITS in amounts and not policy.people:
         raise InputError(f'"+{HABITS}" leans towards clones of people. Name a folder of them with --clones.')
     return Player(player.name + suffix, policy, player.kind)
+
+
+class CloneMixture(Agents):
+    """It plays as the clones would, but for finding the agent's own choice `1 / amounts` times as likely.
+
+    So the agent decides where people are of two minds, and they do where it would do what nobody does.
+    """
+
+    def __init__(self, agents: Agents, clones: Agents, amounts: Floats, seed: int) -> None:
+        self._agents, self._clones, self._amounts = agents, clones, amounts
+        self._random = np.random.default_rng(seed)
+
+    def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
+        actions, amounts = self._agents.act(which, observations, masks).copy(), self._amounts[which]
+        extra = np.nan_to_num(self._clones.likelihood(which, observations, actions, masks)) * (1 - amounts)
+        own = self._random.random(len(which)) * (amounts + extra) <= extra
+        if own.any():
+            self._clones.watch(which[own], observations[own], actions[own])
+        if (rest := ~own).any():
+            actions[rest] = self._clones.act(
+                which[rest], observations[rest], None if masks is None else masks[rest]
+            )
+        return actions
+
+    def watch(self, which: Ints, observations: Floats, actions: Floats) -> None:
+        for agents in (self._agents, self._clones):
+            agents.watch(which, observations, actions)
+
+    def outcome(self, which: Ints, afters: Floats, rewards: Floats, others: Floats) -> None:
+        for agents in (self._agents, self._clones):
+            agents.outcome(which, afters, rewards, others)

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from playalike.bots.limits.fortune import Feeling
-from playalike.bots.limits.layer import LimitLayer, Spells
+from playalike.bots.limits.layer import LimitLayer, OutcomeLayer, RandomIntervals
 from playalike.core.arrays import Bools, Floats, Ints
 
 WEARY_SECONDS, MOST_LAPSES, LAPSE_SECONDS = 600.0, 0.9, 0.5
@@ -14,12 +13,12 @@ PAUSE_SECONDS, PAUSE_SPREAD = 0.5, 1.2
 FROLIC_SECONDS, CALM_SECONDS = 0.6, 3.0
 
 
-class Tiring(LimitLayer):
+class Fatigue(LimitLayer):
     """Lapses grow through a match, until after ten minutes they fill `amounts` of the time."""
 
     def _begin(self, seats: int) -> None:
         self._seconds = np.zeros(seats)
-        self._lapses = Spells(seats, LAPSE_SECONDS / self._body.step, 0.5, self._random)
+        self._lapses = RandomIntervals(seats, LAPSE_SECONDS / self._body.step, 0.5, self._random)
 
     def _changed(self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None) -> Floats:
         self._seconds[which] += self._body.step
@@ -28,7 +27,7 @@ class Tiring(LimitLayer):
         return np.where(lapsing[:, None], self._body.at_rest(actions, masks, self._random), actions)
 
 
-class Tilting(Feeling):
+class Tilt(OutcomeLayer):
     """After a setback it attacks, or else does anything, at first in `amounts` of its decisions."""
 
     def _begin(self, seats: int) -> None:
@@ -46,25 +45,25 @@ class Tilting(Feeling):
         return np.where(is_rash[:, None], rash, actions)
 
 
-class Idling(LimitLayer):
+class Pauses(LimitLayer):
     """It pauses for `amounts` of the time."""
 
     def _begin(self, seats: int) -> None:
-        self._pauses = Spells(seats, PAUSE_SECONDS / self._body.step, PAUSE_SPREAD, self._random)
+        self._pauses = RandomIntervals(seats, PAUSE_SECONDS / self._body.step, PAUSE_SPREAD, self._random)
 
     def _changed(self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None) -> Floats:
         pausing, _ = self._pauses.step(which, self._amounts[which])
         return np.where(pausing[:, None], self._body.at_rest(actions, masks, self._random), actions)
 
 
-class Playing(Feeling):
+class Playfulness(OutcomeLayer):
     """While nothing is at stake, it fools about for `amounts` of the time."""
 
     def _begin(self, seats: int) -> None:
         super()._begin(seats)
         body = self._body
         self._frolics, self._calm = body.flags(body.senses.frolics), np.full(seats, CALM_SECONDS)
-        self._spells = Spells(seats, FROLIC_SECONDS / body.step, 0.5, self._random)
+        self._spells = RandomIntervals(seats, FROLIC_SECONDS / body.step, 0.5, self._random)
         self._doing = np.tile(body.idle, (seats, 1))
 
     def _changed(self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None) -> Floats:

@@ -20,7 +20,7 @@ TOUCH = 3
 """What is within so many girths is felt, whichever way the player faces."""
 
 
-class Perceiving(Agents):
+class LimitedPerception(Agents):
     """A thing that is missed is shown as it was last seen. `amounts` has some of `SENSES`, for each seat."""
 
     def __init__(self, agents: Agents, body: Body, amounts: Mapping[str, Floats], seed: int) -> None:

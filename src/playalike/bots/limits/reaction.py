@@ -18,7 +18,7 @@ STEADY_SECONDS = 0.4
 """How long a drawn delay lasts. Were it drawn at every step, the quickest draws would set the pace."""
 
 
-class Reacting(Agents):
+class ReactionDelay(Agents):
     """Agents that see, and hear what followed, late by about `seconds`, of which each seat has its own."""
 
     def __init__(self, agents: Agents, spec: Spec, tick_seconds: float, seconds: Floats, seed: int) -> None:

@@ -102,7 +102,7 @@ def search(
     world = np.zeros(1, model.world)[0] if world is None else world
     states = np.zeros(2, model.state)
     states[:] = state
-    tree = _seedling(model, settings, seed)
+    tree = _make_tree(model, settings, seed)
     model.list_moves(world, states[0], tree["options"])
     if (count := int(tree["options"]["count"])) == 0:
         return SearchResult([], model.score(world, states[0]), 0)
@@ -125,7 +125,7 @@ def search(
     return SearchResult(line, float(root["value"]), int(root["visits"]))
 
 
-def _seedling(model: Model, settings: Settings, seed: int) -> Any:
+def _make_tree(model: Model, settings: Settings, seed: int) -> Any:
     tree = np.zeros(1, TREE).view(np.recarray)[0]
     tree["dice"]["state"], tree["size"], tree["options"]["weights"] = seed, 1, 1
     tree["low"], tree["high"], tree["best"] = np.inf, -np.inf, -np.inf

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from playalike.bots.machine import Moment, State, StateMachine
-from playalike.bots.wrappers import Wrapped, by_script
+from playalike.bots.wrappers import WrappedPolicy, make_script_wrapper
 from playalike.core.agent import Policy
 from playalike.core.arrays import Bools
 from playalike.core.spec import Spec
@@ -51,4 +51,4 @@ def movement(spec: Spec) -> Policy:
 
 
 def heuristic(spec: Spec) -> Policy:
-    return Wrapped(spec, StateMachine(spec, CASTING), by_script(spec, movement(spec)))
+    return WrappedPolicy(spec, StateMachine(spec, CASTING), make_script_wrapper(spec, movement(spec)))

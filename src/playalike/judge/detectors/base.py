@@ -40,7 +40,7 @@ class Classifier(ABC):
         return None
 
 
-def balanced(bots: Bools, scales: Ints, weights: Floats) -> Floats:
+def balance_weights(bots: Bools, scales: Ints, weights: Floats) -> Floats:
     """The weights scaled, to a mean of 1, so that the sides weigh the same at each length of window."""
     cells = scales * 2 + bots
     scaled: Floats = weights * np.bincount(scales)[scales] / np.bincount(cells, weights)[cells]

@@ -26,7 +26,7 @@ class Recurrent(Classifier):
         from playalike.judge.detectors import gru
         from playalike.nn.trainer import Schedule, TrainState, train
 
-        rng, (codes, width) = np.random.default_rng(seed), _codes(sample.signals)
+        rng, (codes, width) = np.random.default_rng(seed), _encode(sample.signals)
         windows = sample.windows[which]
         # Crops are drawn from each side in turn, however rare one is.
         sizes = windows.sizes * sample.weights[which]
@@ -38,23 +38,21 @@ class Recurrent(Classifier):
         for _ in range(calls):
             drawn = rng.choice(len(which), (STEPS_A_CALL, BATCH), p=chances)
             start = windows.start[drawn] + rng.integers(np.maximum(windows.sizes[drawn] - CROP, 0) + 1)
-            sequences, present = _sequences(codes, start, windows.stop[drawn], CROP)
+            sequences, present = _crop(codes, start, windows.stop[drawn], CROP)
             state, _ = train(gru.loss, state, (sequences, present, bots[drawn]), None, schedule)
         return state.result()
 
     def scores(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
         from playalike.judge.detectors import gru
 
-        codes, scores = _codes(sample.signals)[0], []
+        codes, scores = _encode(sample.signals)[0], []
         for start in range(0, len(which), WINDOWS_AT_ONCE):
             windows = sample.windows[np.resize(which[start:], WINDOWS_AT_ONCE)]
-            scores.append(
-                gru.score(learnt, *_sequences(codes, windows.start, windows.stop, sample.lengths[0]))
-            )
+            scores.append(gru.score(learnt, *_crop(codes, windows.start, windows.stop, sample.lengths[0])))
         return np.concatenate(scores)[: len(which)]
 
 
-def _codes(signals: CodedSignals) -> tuple[Ints, int]:
+def _encode(signals: CodedSignals) -> tuple[Ints, int]:
     """[decisions, signals], as rows of one table of embeddings; and how many rows it has."""
     read = [signals.action, signals.other, *signals.controls, *signals.cues, *signals.results]
     if signals.ring is not None:
@@ -65,6 +63,6 @@ def _codes(signals: CodedSignals) -> tuple[Ints, int]:
     return np.column_stack(columns).astype(np.int16) + np.append(0, ends[:-1]).astype(np.int16), int(ends[-1])
 
 
-def _sequences(codes: Ints, start: Ints, stop: Ints, length: int) -> tuple[Ints, Bools]:
+def _crop(codes: Ints, start: Ints, stop: Ints, length: int) -> tuple[Ints, Bools]:
     rows = start[..., None] + np.arange(length)
     return codes[np.minimum(rows, stop[..., None] - 1)], rows < stop[..., None]

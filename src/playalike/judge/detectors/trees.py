@@ -12,7 +12,7 @@ import numpy as np
 from playalike.clones.model import Tensors
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.judge.detectors import surprise
-from playalike.judge.detectors.base import Classifier, balanced
+from playalike.judge.detectors.base import Classifier, balance_weights
 from playalike.judge.sample import WindowSample
 
 if TYPE_CHECKING:
@@ -61,14 +61,14 @@ class Trees(Classifier):
         )
         which, bots = which[kept], bots[kept]
         values, scales = sample.summaries.values[which], sample.scale[which]
-        weights = balanced(bots, scales, sample.weights[which])
+        weights = balance_weights(bots, scales, sample.weights[which])
         full = np.ma.masked_invalid(values[scales == scales.min()].astype(np.float64))
         learnt = {
             "centre": full.mean(axis=0).filled(0).astype(np.float32),
             "spread": full.std(axis=0).filled(0).astype(np.float32),
         }
         line = LogisticRegression(C=LOOSENESS if self.has_trees else LOOSENESS_ALONE, tol=1e-3, max_iter=1000)
-        line.fit(_standard(learnt, sample, which), bots, weights)
+        line.fit(_standardise(learnt, sample, which), bots, weights)
         learnt |= {
             "slopes": line.coef_[0].astype(np.float32),
             "intercept": line.intercept_.astype(np.float32),
@@ -85,11 +85,13 @@ class Trees(Classifier):
 
     def scores(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
         # A product of matrices would round a window's score differently among other windows.
-        scores: Floats = (_standard(learnt, sample, which) * learnt["slopes"]).sum(axis=1) + learnt[
+        scores: Floats = (_standardise(learnt, sample, which) * learnt["slopes"]).sum(axis=1) + learnt[
             "intercept"
         ]
         if "trees" in learnt:
-            by_trees = _booster(learnt).inplace_predict(_with_scale(sample, which), predict_type="margin")
+            by_trees = _load_booster(learnt).inplace_predict(
+                _with_scale(sample, which), predict_type="margin"
+            )
             scores = _mix(by_trees, scores)
         scores += SURPRISE * surprise.contributions(learnt, sample, which).sum(axis=1)
         return scores
@@ -97,11 +99,11 @@ class Trees(Classifier):
     def contributions(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
         import xgboost
 
-        parts: Floats = _standard(learnt, sample, which) * learnt["slopes"]
+        parts: Floats = _standardise(learnt, sample, which) * learnt["slopes"]
         if "trees" in learnt:
             data = xgboost.DMatrix(_with_scale(sample, which), nthread=1)
             parts = _mix(
-                _booster(learnt).predict(data, pred_contribs=True, approx_contribs=True)[:, :-2], parts
+                _load_booster(learnt).predict(data, pred_contribs=True, approx_contribs=True)[:, :-2], parts
             )
         return parts + SURPRISE * surprise.contributions(learnt, sample, which)
 
@@ -110,7 +112,7 @@ def _mix(by_trees: Floats, by_line: Floats) -> Floats:
     return (1 - LINEAR_SHARE) * by_trees + LINEAR_SHARE * by_line
 
 
-def _booster(learnt: Tensors) -> "xgboost.Booster":
+def _load_booster(learnt: Tensors) -> "xgboost.Booster":
     import xgboost
 
     return xgboost.Booster({"nthread": 1}, model_file=bytearray(learnt["trees"].tobytes()))
@@ -120,7 +122,7 @@ def _with_scale(sample: WindowSample, which: Ints) -> Floats:
     return np.column_stack([sample.summaries.values[which], sample.scale[which].astype(np.float32)])
 
 
-def _standard(learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
+def _standardise(learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
     """Deviations from the usual, shrunk for short windows, whose summaries are the noisier."""
     spread = np.where(learnt["spread"] > 0, learnt["spread"], np.inf)
     deviations = np.nan_to_num((sample.summaries.values[which] - learnt["centre"]) / spread)

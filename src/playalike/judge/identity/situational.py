@@ -4,16 +4,26 @@ Shares of actions say more about the map than about the player. Here each count 
 that anyone would have run up in the player's place, so what the situations asked for cancels out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from playalike.core.arrays import Floats, Ints
-from playalike.judge.evidence import Evidence, held_over
-from playalike.judge.identity.contexts import Context, held_for, recent, surroundings
-from playalike.judge.identity.norms import Norm, StretchSample
+from playalike.core.arrays import Bools, Floats, Ints, count_in_runs, runs
+from playalike.judge.evidence import Evidence, forward_fill
 from playalike.judge.windows import Windows
+
+MOST_LEVELS = 12
+NUMBER_BINS = 6
+HOLD_EDGES = (2, 3, 4, 6, 9, 14, 30)
+ROWS_FOR_LEVELS = 10_000
+
+MOST_FEATURES = 4
+STRETCHES, STRETCH = 100, 200
+"""Clues are chosen on this much play."""
+PRIOR = 20.0
+"""A situation's counts are eked out with this many decisions from the wider situation that holds it."""
 
 REST, AGAIN, ANOTHER = BEATS = range(3)
 """The commonest action; the same as the last that was not that; any other. A rhythm is a run of these."""
@@ -28,7 +38,138 @@ PADDING = 2.0
 
 
 @dataclass(frozen=True)
-class _Question:
+class Context:
+    """A level for each decision, from 0 up to `size`."""
+
+    levels: Ints
+    size: int
+
+    @classmethod
+    def of_choices(cls, codes: Ints, most: int = MOST_LEVELS) -> Self:
+        """Numbered from the commonest, and the rarest share the last level. Codes begin at 0."""
+        counts = np.bincount(codes)
+        size = min(int(np.count_nonzero(counts)), most)
+        ranks = np.argsort(np.argsort(-counts, kind="stable"))
+        return cls(np.minimum(ranks, size - 1).astype(np.int16)[codes], size)
+
+    @classmethod
+    def of_values(cls, values: Floats) -> Self:
+        """A level for each value where they are few, or else for each quantile; and one for NaN."""
+        sample = values[:: len(values) // ROWS_FOR_LEVELS + 1]
+        sample = sample[~np.isnan(sample)]
+        edges = np.unique(sample)[:-1]
+        if len(edges) >= MOST_LEVELS:
+            edges = np.unique(np.quantile(sample, np.arange(1, NUMBER_BINS) / NUMBER_BINS))
+        levels = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
+        return cls(levels.astype(np.int16), len(edges) + 2)
+
+    def __mul__(self, other: "Context") -> "Context":
+        """Both at once."""
+        return Context(self.levels.astype(np.int32) * other.size + other.levels, self.size * other.size)
+
+    def __getitem__(self, rows: Ints) -> "Context":
+        return Context(self.levels[rows], self.size)
+
+    def before(self, evidence: Evidence) -> "Context":
+        """As it was one decision earlier. A stint opens at level 0."""
+        return Context(evidence.previous(self.levels, 0), self.size)
+
+
+def recent_levels(clue: Context, evidence: Evidence, decisions: int) -> Context:
+    """The clue's levels at the last few decisions, all at once."""
+    clue = pattern = clue.before(evidence)
+    for _ in range(decisions - 1):
+        clue = clue.before(evidence)
+        pattern *= clue
+    return pattern
+
+
+def held_for(clue: Context, evidence: Evidence) -> Context:
+    """How long the clue has stayed at its level, this decision included."""
+    bounds = runs(clue.levels, evidence.stint)
+    ages = count_in_runs(bounds) + 1
+    return Context(np.searchsorted(HOLD_EDGES, ages, side="right").astype(np.int16), len(HOLD_EDGES) + 1)
+
+
+def surroundings(evidence: Evidence) -> Iterator[Floats]:
+    """Each thing that a player knows of the match, but for the seat and the set-up, which may name them."""
+    yield from evidence.observations.T
+    for results in (*evidence.afters.T, evidence.rewards):
+        yield evidence.previous(results, np.nan)
+    for levels in evidence.others.T:
+        yield levels.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class ActionModel:
+    """Each decision's situation, and the chance of each action in each, from the rows `counted`."""
+
+    situation: Context
+    chances: Floats
+    """[situations, actions]."""
+
+    @classmethod
+    def blind(cls, actions: Context, counted: Ints) -> Self:
+        """With no clue, all decisions are one situation."""
+        counts = np.bincount(actions.levels[counted], minlength=actions.size) + 1
+        return cls(Context(np.zeros_like(actions.levels), 1), counts[None] / counts.sum())
+
+    def knowing(self, clue: Context, actions: Context, counted: Ints) -> Self:
+        """Each situation split by one more clue."""
+        situation = self.situation * clue
+        cells = (situation * actions)[counted]
+        counts = np.bincount(cells.levels, minlength=cells.size).reshape(situation.size, actions.size)
+        weights = counts + PRIOR * np.repeat(self.chances, clue.size, axis=0)
+        return type(self)(situation, weights / weights.sum(axis=1, keepdims=True))
+
+    def of_decisions(self) -> Floats:
+        """[actions, decisions]."""
+        return self.chances.T.astype(np.float32)[:, self.situation.levels]
+
+    def log_loss(self, actions: Context, rows: Ints) -> float:
+        return float(-np.log(self.chances[self.situation.levels[rows], actions.levels[rows]]).mean())
+
+
+class FeatureSelector:
+    """Stretches of play from all over a log, on which to find the clues that say most about the action."""
+
+    def __init__(self, actions: Context, known: Sequence[Floats], rows: Ints) -> None:
+        stretch = np.arange(len(rows)) // STRETCH
+        sample = rows[stretch % (stretch[-1] // STRETCHES + 1) == 0]
+        self._actions = actions[sample]
+        self._clues = [Context.of_values(values[sample]) for values in known]
+        self._stretch = Context.of_choices(np.arange(len(sample)) // STRETCH, STRETCHES)
+
+    def for_everyone(self) -> list[int]:
+        """The clues that together best foretell the actions of stretches that were not counted."""
+        counted, tested = _split_rows(self._stretch.levels % 2 == 0)
+        norm = ActionModel.blind(self._actions, counted)
+        chosen: list[int] = []
+        while len(chosen) < MOST_FEATURES and (best := self._best(norm, counted, tested)) is not None:
+            chosen.append(best)
+            norm = norm.knowing(self._clues[best], self._actions, counted)
+        return chosen
+
+    def for_each(self) -> int | None:
+        """The clue that best foretells each stretch from itself, even if no two players answer it alike."""
+        counted, tested = _split_rows(np.arange(len(self._stretch.levels)) % STRETCH < STRETCH // 2)
+        norm = ActionModel.blind(self._actions, counted).knowing(self._stretch, self._actions, counted)
+        return self._best(norm, counted, tested)
+
+    def _best(self, norm: ActionModel, counted: Ints, tested: Ints) -> int | None:
+        if not len(tested):
+            return None
+        tried = (norm.knowing(clue, self._actions, counted) for clue in self._clues)
+        losses = [finer.log_loss(self._actions, tested) for finer in tried]
+        return int(np.argmin(losses)) if min(losses) < norm.log_loss(self._actions, tested) else None
+
+
+def _split_rows(first: Bools) -> tuple[Ints, Ints]:
+    return np.flatnonzero(first), np.flatnonzero(~first)
+
+
+@dataclass(frozen=True)
+class _Habit:
     """In each of some contexts, how often is each answer given?"""
 
     context: Context
@@ -37,11 +178,11 @@ class _Question:
     """[answers, decisions], for anyone in the same situation."""
 
 
-def departures(evidence: Evidence, windows: Windows, usual: Ints) -> Floats:
+def measure_departures(evidence: Evidence, windows: Windows, usual: Ints) -> Floats:
     """[windows, habits]: the log of how much oftener than expected. The rows `usual` are "everyone"."""
     window, rows = windows.rows()
     parts = []
-    for question in _questions(evidence, usual):
+    for question in _list_habits(evidence, usual):
         context = Context.of_choices(question.context.levels, MOST_CONTEXTS)
         cells = context * question.answer
         slots, size = window * context.size + context.levels[rows], len(windows) * context.size
@@ -54,25 +195,25 @@ def departures(evidence: Evidence, windows: Windows, usual: Ints) -> Floats:
     return np.hstack(parts)
 
 
-def _questions(evidence: Evidence, usual: Ints) -> Iterator[_Question]:
+def _list_habits(evidence: Evidence, usual: Ints) -> Iterator[_Habit]:
     actions = Context.of_choices(evidence.whole)
     own_past = actions.before(evidence), held_for(actions, evidence).before(evidence)
     known = [*(clue.levels.astype(np.float32) for clue in own_past), *surroundings(evidence)]
-    survey = StretchSample(actions, known, usual)
-    norm = Norm.blind(actions, usual)
+    survey = FeatureSelector(actions, known, usual)
+    norm = ActionModel.blind(actions, usual)
     for index in survey.for_everyone():
         norm = norm.knowing(Context.of_values(known[index]), actions, usual)
     chances = norm.of_decisions()
 
-    yield _Question(recent(actions, evidence, 2), actions, chances)
+    yield _Habit(recent_levels(actions, evidence, 2), actions, chances)
     if (telling := survey.for_each()) is not None:
-        yield _Question(Context.of_values(known[telling]), actions, chances)
-    yield from _rhythm(evidence, actions, chances)
+        yield _Habit(Context.of_values(known[telling]), actions, chances)
+    yield from _list_rhythm_habits(evidence, actions, chances)
     if len(evidence.spec.controls) > 1:
-        yield from _each_control(evidence, usual)
+        yield from _list_control_habits(evidence, usual)
 
 
-def _each_control(evidence: Evidence, usual: Ints) -> Iterator[_Question]:
+def _list_control_habits(evidence: Evidence, usual: Ints) -> Iterator[_Habit]:
     """How the busiest controls move, since a few whole actions cover little of a game that has many."""
     changes = np.count_nonzero(np.diff(evidence.levels, axis=0), axis=0)
     for index in np.argsort(-changes, kind="stable")[:MOST_CONTROLS]:
@@ -80,23 +221,25 @@ def _each_control(evidence: Evidence, usual: Ints) -> Iterator[_Question]:
         numeric = index in evidence.code.bins
         control = Context.of_values(levels.astype(np.float32)) if numeric else Context.of_choices(levels)
         last = control.before(evidence)
-        yield _Question(
-            last, control, Norm.blind(control, usual).knowing(last, control, usual).of_decisions()
+        yield _Habit(
+            last, control, ActionModel.blind(control, usual).knowing(last, control, usual).of_decisions()
         )
 
 
-def _rhythm(evidence: Evidence, actions: Context, chances: Floats) -> Iterator[_Question]:
+def _list_rhythm_habits(evidence: Evidence, actions: Context, chances: Floats) -> Iterator[_Habit]:
     """Pauses, taps and bursts, whichever way they point. They change least from one map to another."""
     resting = actions.levels == 0
     busy = np.where(resting & ~evidence.opens, np.nan, actions.levels).astype(np.float32)
-    latest = evidence.previous(held_over(busy[:, None], np.flatnonzero(evidence.opens))[:, 0].astype(int), 0)
+    latest = evidence.previous(
+        forward_fill(busy[:, None], np.flatnonzero(evidence.opens))[:, 0].astype(int), 0
+    )
     beats = Context(np.select([resting, actions.levels == latest], [REST, AGAIN], ANOTHER), len(BEATS))
     again = np.where(latest == 0, 0, chances[latest, np.arange(len(latest))])
     beat_chances = np.stack([chances[0], again, 1 - chances[0] - again])
 
     for decisions in range(1, RHYTHM + 1):
-        yield _Question(recent(beats, evidence, decisions), beats, beat_chances)
+        yield _Habit(recent_levels(beats, evidence, decisions), beats, beat_chances)
     rests = Context(resting.astype(np.int16), 2)
     pause = (rests * held_for(rests, evidence)).before(evidence)
-    yield _Question(pause, beats, beat_chances)
-    yield _Question(Context(latest, actions.size) * pause, beats, beat_chances)
+    yield _Habit(pause, beats, beat_chances)
+    yield _Habit(Context(latest, actions.size) * pause, beats, beat_chances)

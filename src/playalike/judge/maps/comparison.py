@@ -1,28 +1,94 @@
-"""From two sides' logs to the paper's table."""
+"""Cross-validates the paper's four models on two sides' logs, and makes its table."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from importlib.metadata import version
+from itertools import product
 from typing import Literal, TypedDict
 
 import numpy as np
 import polars as pl
 
+from playalike._util.parallel import parallel_map
 from playalike._util.progress import stage
+from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, Note, counted, tell
 from playalike.core.game import Game
 from playalike.judge.evidence import CANDIDATE, PERSON, Source
 from playalike.judge.folds import FOLDS, Folds, check_enough
-from playalike.judge.maps.crossfit import ModelScores, crossfit
-from playalike.judge.maps.fairness import evened
-from playalike.judge.maps.models import models
-from playalike.judge.maps.seats import seated
-from playalike.judge.maps.summaries import summary_names
-from playalike.judge.maps.tapes import STATES, Tapes, decisions_read
-from playalike.judge.maps.views import Views
+from playalike.judge.maps.models import MapModel, list_models
+from playalike.judge.maps.seats import balance_seats, replay_seats
+from playalike.judge.maps.sequences import STATES, GameViews, SeatSequences, count_decisions, summary_names
 from playalike.stats import classification
 from playalike.stats.intervals import Figure
 
 ENOUGH_SEATS = 100
+
+
+class ModelScores(TypedDict):
+    """One model's figures, over seats and out of fold."""
+
+    model: str
+    macro_f1: Figure
+    precision_people: Figure | None
+    """None where it called nobody a person."""
+    recall_people: Figure
+    auc: Figure
+
+
+def cross_validate(
+    models: Sequence[MapModel], tapes: SeatSequences, bots: Bools, folds: Folds, seed: int
+) -> tuple[list[ModelScores], Bools]:
+    """A row for each model, and the seats that its figures count."""
+    usable = [fold for fold in range(FOLDS) if len(np.unique(bots[folds.learns(fold)])) == 2]
+    counted = folds.counted & np.isin(folds.player, usable)
+    if len(np.unique(bots[counted])) < 2:
+        raise InputError(
+            "The same few players meet in nearly every match, so none can be held out from the rest. "
+            "Record more matches between different players."
+        )
+    margins, jobs = np.zeros((len(models), len(bots))), list(product(usable, range(len(models))))
+
+    def run(job: tuple[int, int]) -> Floats:
+        fold, model = job
+        taught = np.flatnonzero(folds.learns(fold))
+        scores = models[model].scores(tapes, taught, bots[taught], seed + fold)
+        own: Floats = scores[folds.player == fold] - find_threshold(scores[taught], bots[taught])
+        return own
+
+    with stage("Training the detectors") as report:
+        for (fold, model), own in zip(
+            jobs, parallel_map(run, jobs, threads=True, report=report), strict=True
+        ):
+            margins[model, folds.player == fold] = own
+    rows = [_score_model(m.name, own, bots, folds, counted) for m, own in zip(models, margins, strict=True)]
+    return rows, counted
+
+
+def find_threshold(scores: Floats, bots: Bools) -> float:
+    """The bar that calls as many of these seats people as there are.
+
+    Both sides weigh the same in training, so a bar of 0 would bury the rare one in false alarms.
+    """
+    people = int((~bots).sum())
+    return float(np.sort(scores)[people - 1 : people + 1].mean())
+
+
+def _score_model(name: str, margins: Floats, bots: Bools, folds: Folds, counted: Bools) -> ModelScores:
+    margins, bots, groups = margins[counted], bots[counted], folds.group[counted]
+    accused = margins > 0
+
+    precision, recall = (
+        partial(classification.measure_confusion, measure, accused, bots, groups)
+        for measure in (lambda tn, fp, fn, tp: tn / (tn + fn), lambda tn, fp, fn, tp: tn / (tn + fp))
+    )
+    return ModelScores(
+        model=name,
+        macro_f1=classification.macro_f1(accused, bots, groups),
+        precision_people=None if accused.all() else precision(),
+        recall_people=recall(),
+        auc=classification.auc(margins, bots, folds.player[counted], groups),
+    )
 
 
 class CountedSeats(TypedDict):
@@ -63,19 +129,19 @@ def compare(
 ) -> DetectorComparison:
     """`notes` are the warnings so far, which have not been told."""
     with stage(f"Replaying the matches through {game.name}"):
-        seats, reels = seated(game, sources)
-        views = Views(game, reels[0].script.start()[:1])
-        notes = [*notes, *_of_views(game, views), *_of_shared_seats(seats)]
-        seats, of_fairness = evened(game, _with_both_sides(seats.filter(~pl.col("shared"))), seed)
-        seats = _with_both_sides(seats.filter(decisions_read(seats, reels) > 0))
+        seats, reels = replay_seats(game, sources)
+        views = GameViews(game, reels[0].script.start()[:1])
+        notes = [*notes, *_warn_of_views(game, views), *_warn_of_shared_seats(seats)]
+        seats, of_fairness = balance_seats(game, _require_both_sides(seats.filter(~pl.col("shared"))), seed)
+        seats = _require_both_sides(seats.filter(count_decisions(seats, reels) > 0))
         notes += [*of_fairness, *check_enough(seats)]
-        tapes = Tapes.of(game, views, seats, reels)
+        tapes = SeatSequences.of(game, views, seats, reels)
     tell(notes)
     sides = seats["side"].to_numpy().astype(np.int64)
     bots, folds = sides == CANDIDATE, Folds.of(seats, sides, seed)
-    rows, kept = crossfit(models(tapes, steps), tapes, bots, folds, seed)
-    people, candidates = (_side(seats.filter(kept & (sides == side))) for side in (PERSON, CANDIDATE))
-    tell(of_size := list(_of_size(min(people["seats"], candidates["seats"]))))
+    rows, kept = cross_validate(list_models(tapes, steps), tapes, bots, folds, seed)
+    people, candidates = (_count_seats(seats.filter(kept & (sides == side))) for side in (PERSON, CANDIDATE))
+    tell(of_size := list(_warn_of_size(min(people["seats"], candidates["seats"]))))
     told = [note for source in sources for note in source.plays.notes]
     return DetectorComparison(
         game=game.name,
@@ -100,7 +166,7 @@ def compare(
     )
 
 
-def _with_both_sides(seats: pl.DataFrame) -> pl.DataFrame:
+def _require_both_sides(seats: pl.DataFrame) -> pl.DataFrame:
     for side, who in ((PERSON, "person"), (CANDIDATE, "bot")):
         if side not in seats["side"]:
             raise InputError(
@@ -110,7 +176,7 @@ def _with_both_sides(seats: pl.DataFrame) -> pl.DataFrame:
     return seats
 
 
-def _side(seats: pl.DataFrame) -> CountedSeats:
+def _count_seats(seats: pl.DataFrame) -> CountedSeats:
     return CountedSeats(
         kind=seats["kind"].mode().sort()[0],
         seats=len(seats),
@@ -119,7 +185,7 @@ def _side(seats: pl.DataFrame) -> CountedSeats:
     )
 
 
-def _of_views(game: Game, views: Views) -> Iterator[Note]:
+def _warn_of_views(game: Game, views: GameViews) -> Iterator[Note]:
     if not views.has_maps:
         message = f"{game.name} has no layers(), so the table lacks the rows that read maps."
         yield Note("no-layers", message)
@@ -127,13 +193,13 @@ def _of_views(game: Game, views: Views) -> Iterator[Note]:
         yield Note("no-totals", f"{game.name} has no totals(), so the numbers count its rewards and events.")
 
 
-def _of_shared_seats(seats: pl.DataFrame) -> Iterator[Note]:
+def _warn_of_shared_seats(seats: pl.DataFrame) -> Iterator[Note]:
     if count := int(seats["shared"].sum()):
         message = f"Left out {counted(count, 'seat')} that a stand-in or a second player had for a while."
         yield Note("shared-seats", message)
 
 
-def _of_size(rarer: int) -> Iterator[Note]:
+def _warn_of_size(rarer: int) -> Iterator[Note]:
     if rarer < ENOUGH_SEATS:
         message = (
             f"The rarer side has only {counted(rarer, 'seat')} in the figures. Under {ENOUGH_SEATS}, "

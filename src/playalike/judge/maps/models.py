@@ -8,10 +8,10 @@ import jax
 import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.judge.detectors.base import balanced
+from playalike.judge.detectors.base import balance_weights
 from playalike.judge.maps import network
 from playalike.judge.maps.network import MAPS, NUMBERS, Inputs
-from playalike.judge.maps.tapes import Tapes
+from playalike.judge.maps.sequences import SeatSequences
 from playalike.nn.trainer import Schedule, TrainState, train
 
 BATCH, CROP = 16, 32
@@ -35,7 +35,7 @@ class MapModel(ABC):
     name: str
 
     @abstractmethod
-    def scores(self, tapes: Tapes, taught: Ints, bots: Bools, seed: int) -> Floats:
+    def scores(self, tapes: SeatSequences, taught: Ints, bots: Bools, seed: int) -> Floats:
         """Every seat's, the higher the more like a bot. `bots` labels the `taught` seats alone."""
 
 
@@ -43,10 +43,10 @@ class MapModel(ABC):
 class MapTrees(MapModel):
     name: str
 
-    def scores(self, tapes: Tapes, taught: Ints, bots: Bools, seed: int) -> Floats:
+    def scores(self, tapes: SeatSequences, taught: Ints, bots: Bools, seed: int) -> Floats:
         import xgboost
 
-        weights = balanced(bots, np.zeros_like(taught), np.ones(len(taught)))
+        weights = balance_weights(bots, np.zeros_like(taught), np.ones(len(taught)))
         data = xgboost.DMatrix(tapes.summaries[taught], bots, weight=weights, nthread=1)
         booster = xgboost.train({**TREES, "seed": seed}, data, ROUNDS)
         scores: Floats = booster.inplace_predict(tapes.summaries, predict_type="margin")
@@ -59,8 +59,8 @@ class MapNetwork(MapModel):
     branches: tuple[str, ...]
     steps: int
 
-    def scores(self, tapes: Tapes, taught: Ints, bots: Bools, seed: int) -> Floats:
-        rng, numbers = np.random.default_rng(seed), standardised(tapes, taught)
+    def scores(self, tapes: SeatSequences, taught: Ints, bots: Bools, seed: int) -> Floats:
+        rng, numbers = np.random.default_rng(seed), standardise(tapes, taught)
 
         def read(seats: Ints, offsets: Ints, length: int) -> tuple[Inputs, Bools]:
             rows, present = tapes.rows(seats, offsets, length)
@@ -90,7 +90,7 @@ class MapNetwork(MapModel):
         return np.concatenate(scores)[:count]
 
 
-def models(tapes: Tapes, steps: int) -> list[MapModel]:
+def list_models(tapes: SeatSequences, steps: int) -> list[MapModel]:
     """In the order of the paper's table."""
     networks = {"maps and numbers": (MAPS, NUMBERS), "numbers only": (NUMBERS,), "maps only": (MAPS,)}
     return [
@@ -103,7 +103,7 @@ def models(tapes: Tapes, steps: int) -> list[MapModel]:
     ]
 
 
-def standardised(tapes: Tapes, taught: Ints) -> Floats:
+def standardise(tapes: SeatSequences, taught: Ints) -> Floats:
     """[states, 2 × totals]: each number and its latest change, on the scale of the taught seats' alone."""
     changes = np.diff(tapes.numbers, axis=0, prepend=tapes.numbers[:1])
     changes[tapes.starts] = 0

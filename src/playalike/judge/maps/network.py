@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from playalike.judge.maps.views import DARKEST
+from playalike.judge.maps.sequences import DARKEST
 from playalike.nn.layers import Array, Weights, dense, init_dense, init_gru, relu
 from playalike.nn.trainer import unroll_gru
 

@@ -8,9 +8,17 @@ from typing import Self
 import numpy as np
 
 from playalike.core.arrays import Floats
-from playalike.judge.summaries import conduct, motion, regularity, responses, situation, tempo
-from playalike.judge.summaries.measures import Measures
-from playalike.judge.summaries.signals import CodedSignals
+from playalike.judge.summaries import motion, regularity, situation
+from playalike.judge.summaries.actions import (
+    measure_actions,
+    measure_controls,
+    measure_rhythm,
+    measure_situations,
+    measure_timing,
+    measure_waste,
+)
+from playalike.judge.summaries.regularity import measure_responses
+from playalike.judge.summaries.signals import CodedSignals, Measures
 from playalike.judge.summaries.vocabulary import Vocabulary
 from playalike.judge.windows import Windows
 
@@ -19,16 +27,16 @@ __all__ = ["CodedSignals", "Summaries", "Vocabulary", "summarise", "summarise_co
 INPUTS = ""
 # Stored detectors know summaries by their places.
 _GROUPS = (
-    conduct.actions,
-    conduct.controls,
-    tempo.rhythm,
-    tempo.timing,
-    regularity.predictability,
-    regularity.replies,
-    conduct.situations,
-    conduct.waste,
-    motion.hands,
-    motion.presses,
+    measure_actions,
+    measure_controls,
+    measure_rhythm,
+    measure_timing,
+    regularity.measure_predictability,
+    regularity.measure_replies,
+    measure_situations,
+    measure_waste,
+    motion.measure_hands,
+    motion.measure_presses,
 )
 
 
@@ -52,15 +60,17 @@ class Summaries:
 
 def summarise(signals: CodedSignals, windows: Windows) -> Summaries:
     """All that shows in a window, with the situations that the player got into and how they turned out."""
-    return Summaries.collect((INPUTS, group(signals, windows)) for group in (*_GROUPS, motion.targets))
+    return Summaries.collect(
+        (INPUTS, group(signals, windows)) for group in (*_GROUPS, motion.measure_targeting)
+    )
 
 
 def summarise_conduct(signals: CodedSignals, windows: Windows, more: Measures) -> Summaries:
     """The inputs alone, with `more` of them, and then how they answer the situation."""
     inputs = [group(signals.blind, windows) for group in _GROUPS]
-    aiming = situation.TARGETS, motion.targets(signals, windows)
-    return Summaries.collect([(INPUTS, chain(*inputs, more)), aiming, *responses.each_cue(signals, windows)])
+    aiming = situation.TARGETS, motion.measure_targeting(signals, windows)
+    return Summaries.collect([(INPUTS, chain(*inputs, more)), aiming, *measure_responses(signals, windows)])
 
 
 def summarise_situation(signals: CodedSignals, windows: Windows, setups: situation.Setups) -> Summaries:
-    return Summaries.collect(situation.each_circumstance(signals, windows, setups))
+    return Summaries.collect(situation.measure_circumstances(signals, windows, setups))

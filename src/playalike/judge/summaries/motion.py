@@ -5,8 +5,7 @@ import numpy as np
 from playalike.core.arrays import only
 from playalike.core.errors import counted
 from playalike.judge.hand import NearestTarget, moving_mean, slope
-from playalike.judge.summaries.measures import Measures, number, shares_of
-from playalike.judge.summaries.signals import CodedSignal, CodedSignals
+from playalike.judge.summaries.signals import CodedSignal, CodedSignals, Measures, mean_and_spread, shares_of
 from playalike.judge.windows import Windows
 
 BANDS = (0.0, 0.25, 0.5, 1, 2, 4, 8, 16)
@@ -17,7 +16,7 @@ STRAIGHT = 0.02
 LOCKED = 0.8
 
 
-def hands(signals: CodedSignals, windows: Windows) -> Measures:
+def measure_hands(signals: CodedSignals, windows: Windows) -> Measures:
     evidence = signals.evidence
     for hand in signals.hands:
         of, strokes, speed = f"of {hand.name}", hand.strokes, windows.means(hand.speed)
@@ -46,7 +45,7 @@ def hands(signals: CodedSignals, windows: Windows) -> Measures:
             earlier = evidence.previous(earlier, np.nan)
             likeness = windows.means((hand.move * earlier.conj()).real) / windows.means(hand.speed**2)
             yield f"autocorrelation {of} at a lag of {lag}", likeness
-        yield from number(f"the log length of strokes {of}", np.log(strokes.ticks), windows)
+        yield from mean_and_spread(f"the log length of strokes {of}", np.log(strokes.ticks), windows)
         yield f"share of a stroke {of} that comes before its top speed", windows.means(strokes.rise)
         yield f"share of strokes {of} that overshoot and come back", windows.means(strokes.is_corrected)
         yield f"growth of top speed with distance {of}", hand.speed_against_distance(windows)
@@ -63,27 +62,27 @@ def hands(signals: CodedSignals, windows: Windows) -> Measures:
     aim = evidence.aim
     for index, column in enumerate(evidence.spec.columns("act")):
         if aim.absolute.get(column) == 0 and column not in aim.geometry.position:
-            yield from number(
+            yield from mean_and_spread(
                 f"the level of {column.removeprefix('act.')}", evidence.actions[:, index], windows
             )
 
 
-def presses(signals: CodedSignals, windows: Windows) -> Measures:
+def measure_presses(signals: CodedSignals, windows: Windows) -> Measures:
     for button in signals.buttons:
         for what, lengths in (("holds", button.holds), ("gaps between presses", button.gaps)):
-            yield from number(f"the log length of {what} of {button.name}", np.log(lengths), windows)
+            yield from mean_and_spread(f"the log length of {what} of {button.name}", np.log(lengths), windows)
             repeats = windows.means(button.repeats(lengths))
             yield f"share of {what} of {button.name} that are exactly as long as the last", repeats
 
 
-def targets(signals: CodedSignals, windows: Windows) -> Measures:
+def measure_targeting(signals: CodedSignals, windows: Windows) -> Measures:
     if not signals.evidence.aim.has_targets:
         return
     sight, hand = NearestTarget(signals.evidence), signals.hands[0]
     error, is_moving = np.log(sight.error + 1e-3), hand.speed > 0
-    yield from number("the log error of aim", error, windows)
+    yield from mean_and_spread("the log error of aim", error, windows)
     closed = only(is_moving, sight.closed)
-    yield from number("the part of the error of aim that a move closes", closed, windows)
+    yield from mean_and_spread("the part of the error of aim that a move closes", closed, windows)
     for what, flags in (
         ("go towards the target", closed > 0),
         ("land on the target at once", np.abs(closed - 1) < 1 - LOCKED),
@@ -93,6 +92,8 @@ def targets(signals: CodedSignals, windows: Windows) -> Measures:
     yield "growth of speed with the error of aim", slope(error, np.log(only(is_moving, hand.speed)), windows)
     for button in signals.buttons[:MOST_TRIGGERS]:
         at_press = only(button.presses, error)
-        yield from number(f"the log error of aim at a press of {button.name}", at_press, windows)
+        yield from mean_and_spread(f"the log error of aim at a press of {button.name}", at_press, windows)
         delays = sight.delays(button)
-        yield from number(f"the decisions from a target's appearing to {button.name}", delays, windows)
+        yield from mean_and_spread(
+            f"the decisions from a target's appearing to {button.name}", delays, windows
+        )

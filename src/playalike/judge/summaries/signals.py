@@ -1,9 +1,10 @@
-"""Each decision as a few small codes, which both kinds of detector read."""
+"""Each decision as a few small codes, and the shares and means of those in a window."""
 
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,13 +12,16 @@ from playalike.clones import operations as op
 from playalike.clones.features import Features
 from playalike.core.arrays import Floats, Ints, count_in_runs
 from playalike.core.spec import Choice, Field
-from playalike.judge.effects import wasted
-from playalike.judge.evidence import Evidence, held_over
+from playalike.judge.effects import flag_wasted
+from playalike.judge.evidence import Evidence, forward_fill
 from playalike.judge.hand import find_buttons, find_hands
 from playalike.judge.summaries.vocabulary import MOST_CUES, Binning, Vocabulary
-from playalike.judge.windows import segments
+from playalike.judge.windows import Windows, segment_bounds
 
 LARGEST_RING = 5
+
+Measures: TypeAlias = Iterator[tuple[str, Floats]]
+"""A name that starts with "share" is shown as a percentage."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ class CodedSignals:
             for seen in vocabulary.observations[:MOST_CUES]
         ]
         # Held over, so that an outcome left empty by the opponent's time-out does not show.
-        afters = held_over(evidence.afters, evidence.stints["start"].to_numpy())
+        afters = forward_fill(evidence.afters, evidence.stints["start"].to_numpy())
         self.results = [self.grouped(after, spec.afters, afters) for after in vocabulary.afters]
         if vocabulary.rewarded:
             signs = np.nan_to_num(np.sign(evidence.rewards) + 1, nan=1).astype(np.int32)
@@ -106,7 +110,7 @@ class CodedSignals:
     @cached_property
     def elapsed(self) -> Ints:
         """How many decisions came before each in its stint or, where matches are joined, its account."""
-        bounds = segments(self.evidence)
+        bounds = segment_bounds(self.evidence)
         return count_in_runs(bounds).astype(np.int32)
 
     @cached_property
@@ -114,7 +118,7 @@ class CodedSignals:
         effects: dict[int, list[int]] = {}
         for action, observation in self.vocabulary.effects:
             effects.setdefault(action, []).append(observation)
-        return wasted(self.evidence, self.action.codes, effects)
+        return flag_wasted(self.evidence, self.action.codes, effects)
 
     @cached_property
     def ring(self) -> tuple[CodedSignal, CodedSignal] | None:
@@ -160,3 +164,30 @@ def offset(signal: CodedSignal, start: CodedSignal) -> CodedSignal:
     """How many places round the ring one signal is from another."""
     codes = np.where((signal.codes < 0) | (start.codes < 0), -1, (signal.codes - start.codes) % signal.size)
     return CodedSignal("", codes, signal.size)
+
+
+def shares_of(signal: CodedSignal, windows: Windows) -> Floats:
+    counts = windows.counts(signal.codes, signal.size)
+    shares: Floats = counts / counts.sum(axis=1, keepdims=True)
+    return shares
+
+
+def each_share(signal: CodedSignal, windows: Windows) -> Measures:
+    for value, shares in zip(signal.values, shares_of(signal, windows).T, strict=True):
+        yield f"share of decisions where {value}", shares
+
+
+def joint_shares(context: CodedSignal, signal: CodedSignal, windows: Windows, link: str) -> Measures:
+    shares = shares_of(context * signal, windows).T
+    names = (
+        f"share of decisions where {value} {link} {given}"
+        for given in context.values
+        for value in signal.values
+    )
+    yield from zip(names, shares, strict=True)
+
+
+def mean_and_spread(name: str, values: Floats, windows: Windows) -> Measures:
+    mean = windows.means(values)
+    yield f"average of {name}", mean
+    yield f"spread of {name}", np.sqrt(np.maximum(windows.means(values**2) - mean**2, 0))

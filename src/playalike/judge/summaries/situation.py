@@ -9,9 +9,8 @@ from playalike.core.arrays import Floats, only
 from playalike.core.spec import Number
 from playalike.io.names import word_set, words
 from playalike.judge.evidence import PERSON, Evidence
-from playalike.judge.summaries.measures import Measures, each_share
-from playalike.judge.summaries.responses import OPPONENT
-from playalike.judge.summaries.signals import CodedSignal, CodedSignals
+from playalike.judge.summaries.regularity import OPPONENT
+from playalike.judge.summaries.signals import CodedSignal, CodedSignals, Measures, each_share
 from playalike.judge.windows import Windows
 
 TARGETS, MATCH, CLOCK = "the targets", "the match", "the clock"
@@ -44,7 +43,7 @@ def choose_setups(evidence: Evidence, left_out: str | None) -> dict[str, list[st
     return chosen
 
 
-def each_circumstance(
+def measure_circumstances(
     signals: CodedSignals, windows: Windows, setups: Setups
 ) -> Iterator[tuple[str, Measures]]:
     """With the name of what they describe."""
@@ -56,7 +55,10 @@ def each_circumstance(
         for grouping in groupings:
             if not _is_label((field := fields[grouping.index]).name):
                 signal = None if isinstance(field, Number) else signals.grouped(grouping, fields, codes)
-                yield field.name, _describe(evidence, field.name, codes[:, grouping.index], signal, windows)
+                yield (
+                    field.name,
+                    _measure_field(evidence, field.name, codes[:, grouping.index], signal, windows),
+                )
     if vocabulary.rewarded:
         yield "reward", each_share(signals.results[-1], windows)
     if vocabulary.opposed:
@@ -66,11 +68,11 @@ def each_circumstance(
     if evidence.aim.has_targets:
         distance, count = (windows.means(values) for values in evidence.target[:, -2:].T)
         yield TARGETS, iter([("distance of the target", distance), ("number of targets", count)])
-    yield MATCH, _of_match(signals, windows, setups)
-    yield CLOCK, _of_clock(evidence, windows)
+    yield MATCH, _measure_match(signals, windows, setups)
+    yield CLOCK, _measure_clock(evidence, windows)
 
 
-def _describe(
+def _measure_field(
     evidence: Evidence, name: str, values: Floats, signal: CodedSignal | None, windows: Windows
 ) -> Measures:
     if signal is None:
@@ -81,7 +83,7 @@ def _describe(
     yield f"share of decisions where {name} has changed", windows.means(only(~evidence.opens, has_changed))
 
 
-def _of_match(signals: CodedSignals, windows: Windows, setups: Setups) -> Measures:
+def _measure_match(signals: CodedSignals, windows: Windows, setups: Setups) -> Measures:
     evidence = signals.evidence
     stints = evidence.stints[evidence.stint[windows.start]]
     yield "number of decisions into the match", windows.start - stints["start"].to_numpy()
@@ -96,7 +98,7 @@ def _of_match(signals: CodedSignals, windows: Windows, setups: Setups) -> Measur
             yield f"share of decisions where {short} is {value}", flags.cast(pl.Float64).to_numpy()
 
 
-def _of_clock(evidence: Evidence, windows: Windows) -> Measures:
+def _measure_clock(evidence: Evidence, windows: Windows) -> Measures:
     """NaN where decisions come when the player pleases."""
     for unit, values in (("steps", evidence.steps.astype(float)), ("seconds", evidence.times.astype(float))):
         gaps = pl.DataFrame(

@@ -106,7 +106,7 @@ class Vocabulary:
         observations = sorted(
             (seen for seen in groupings(spec.observations, evidence.observations) if seen.size > 1),
             key=lambda seen: (
-                -_information(seen.groups(evidence.observations[rows, seen.index]), actions[rows])
+                -_mutual_information(seen.groups(evidence.observations[rows, seen.index]), actions[rows])
             ),
         )
         effects = [
@@ -134,7 +134,7 @@ class Vocabulary:
         return cls(**(data | groupings))
 
 
-def _information(first: Ints, second: Ints) -> float:
+def _mutual_information(first: Ints, second: Ints) -> float:
     joint = np.zeros((first.max() + 2, second.max() + 1))
     np.add.at(joint, (first + 1, second), 1 / len(first))
     apart = joint.sum(axis=1, keepdims=True) * joint.sum(axis=0)

@@ -11,16 +11,14 @@ from playalike.core.schema.tell import Tell
 from playalike.core.spec import Field
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence
 from playalike.judge.findings import Percentiles, TellFinding
-from playalike.judge.tells import adaptation, attempts, habits, hand, mistakes, reactions, skill
-from playalike.judge.tells.added import as_measure
-from playalike.judge.tells.measure import Measure, Measurement, UnsupportedError
-from playalike.judge.tells.scene import TellContext
-from playalike.judge.tells.skill import skill_gap
-from playalike.judge.tells.wording import summary
+from playalike.judge.tells import habits, hand, reactions, success
+from playalike.judge.tells.context import TellContext
+from playalike.judge.tells.measure import Measure, Measurement, UnsupportedError, as_measure
+from playalike.judge.tells.success import measure_skill_gap
 from playalike.judge.windows import Windows
-from playalike.stats.effect_size import Effect
+from playalike.stats.effect_size import RISK, Effect
 
-__all__ = ["skill_gap", "tells"]
+__all__ = ["find_tells", "measure_skill_gap"]
 
 BUILT_IN = (
     habits.repetition,
@@ -29,18 +27,20 @@ BUILT_IN = (
     reactions.reaction_floor,
     reactions.reaction_spread,
     habits.action_rate,
-    mistakes.accuracy,
+    success.accuracy,
     habits.idling,
     habits.stalls,
     habits.jerkiness,
-    mistakes.repeated_mistakes,
-    adaptation.adaptation,
-    mistakes.change_after_setback,
-    adaptation.drift,
-    skill.skill,
+    success.repeated_mistakes,
+    habits.adaptation,
+    success.change_after_setback,
+    habits.drift,
+    success.skill,
 )
-TRACED = (attempts.accuracy, attempts.repeated_failures)
+TRACED = (success.attempt_accuracy, success.repeated_failures)
 """For logs whose events have causes."""
+
+SINGULARS = {f"{noun}s": noun for noun in ("action", "decision", "step", "frame", "tick", "point", "bit")}
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class _Compared:
         return self.effect.least() * self.coverage, self.effect.error is not None, abs(self.effect.delta)
 
 
-def tells(
+def find_tells(
     evidence: Evidence,
     windows: Windows,
     *,
@@ -73,14 +73,14 @@ def tells(
     traced = TRACED if evidence.events["cause"].count() else ()
     compared, unsupported = [], []
     for measure in {
-        measure.name: measure for measure in (*BUILT_IN, *hand.supported(scene), *traced, *added)
+        measure.name: measure for measure in (*BUILT_IN, *hand.list_supported(scene), *traced, *added)
     }.values():
         try:
             compared.append(_compare(measure, scene, seed))
         except UnsupportedError as reason:
-            unsupported.append(_unsupported(measure, str(reason)))
+            unsupported.append(_to_unsupported(measure, str(reason)))
     compared.sort(key=_Compared.strength, reverse=True)
-    return [*(_finding(one, len(compared)) for one in compared), *unsupported]
+    return [*(_to_finding(one, len(compared)) for one in compared), *unsupported]
 
 
 def _compare(measure: Measure, scene: TellContext, seed: int) -> _Compared:
@@ -90,18 +90,18 @@ def _compare(measure: Measure, scene: TellContext, seed: int) -> _Compared:
     if not origins.has_both_sides:
         lacking = "the candidates'" if PERSON in origins.sides else "the people's" if len(values) else "this"
         raise UnsupportedError(f"There is too little in {lacking} play to measure it by.")
-    people, candidates = (_spread(values[origins.sides == side]) for side in (PERSON, CANDIDATE))
+    people, candidates = (_percentiles(values[origins.sides == side]) for side in (PERSON, CANDIDATE))
     return _Compared(
         measure, sample, people, candidates, Effect.of(values, origins, seed), float(known.mean())
     )
 
 
-def _spread(values: Floats) -> Percentiles:
+def _percentiles(values: Floats) -> Percentiles:
     least, low, median, high, most = np.percentile(values, [5, 25, 50, 75, 95]).tolist()
     return Percentiles(least=least, low=low, median=median, high=high, most=most)
 
 
-def _finding(one: _Compared, tried: int) -> TellFinding:
+def _to_finding(one: _Compared, tried: int) -> TellFinding:
     return TellFinding(
         name=one.measure.name,
         meaning=f"{one.measure.meaning} {one.sample.basis}".strip(),
@@ -110,11 +110,11 @@ def _finding(one: _Compared, tried: int) -> TellFinding:
         people=one.people,
         candidates=one.candidates,
         effect=one.effect.figure(),
-        summary=summary(one.measure, one.effect, one.people, one.candidates, one.sample.unit, tried),
+        summary=describe_tell(one.measure, one.effect, one.people, one.candidates, one.sample.unit, tried),
     )
 
 
-def _unsupported(measure: Measure, reason: str) -> TellFinding:
+def _to_unsupported(measure: Measure, reason: str) -> TellFinding:
     return TellFinding(
         name=measure.name,
         meaning=measure.meaning,
@@ -125,3 +125,35 @@ def _unsupported(measure: Measure, reason: str) -> TellFinding:
         effect=None,
         summary=None,
     )
+
+
+def describe_tell(
+    measure: Measure, effect: Effect, people: Percentiles, candidates: Percentiles, unit: str, tried: int
+) -> str:
+    """A difference is stated outright only if it would be rare by chance in any of the `tried` tells."""
+    figures = _describe_medians(people, candidates, unit)
+    if effect.error is None:
+        return f"There are too few players and matches to say whether {measure.name} differs: {figures}."
+    if not effect.least():
+        return f"No difference in {measure.name} was shown, which does not rule one out: {figures}."
+    claim = f"{measure.more if effect.delta > 0 else measure.less} than people"
+    if effect.least(RISK / tried):
+        return f"Candidates {claim}: {figures}."
+    return f"There is a hint, which could be chance among {tried} tells, that candidates {claim}: {figures}."
+
+
+def _describe_medians(people: Percentiles, candidates: Percentiles, unit: str) -> str:
+    theirs, ours = _format_value(candidates["median"], unit), _format_value(people["median"], unit)
+    if theirs != ours:
+        return f"typically {theirs} against people's {ours}"
+    # A rare event has the same median on both sides, and differs only at its commonest.
+    most, our_most = _format_value(candidates["most"], unit), _format_value(people["most"], unit)
+    tail = f", but up to {most} against people's {our_most}" if most != our_most else ""
+    return f"typically {ours} on both sides{tail}"
+
+
+def _format_value(value: float, unit: str) -> str:
+    if unit == "share":
+        return f"{round(100 * value, 1) + 0:g}%"
+    number = f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 6) + 0:.3g}"
+    return f"{number} {SINGULARS.get(unit, unit) if number == '1' else unit}".strip()

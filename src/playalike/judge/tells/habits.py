@@ -1,17 +1,24 @@
-"""Tells in the actions alone."""
+"""Tells in the actions alone: repetition, variety, pace, adaptation and drift."""
 
 from collections.abc import Mapping
 
 import numpy as np
 from scipy import special
 
-from playalike.core.arrays import Bools, Floats, only, runs
+from playalike.core.arrays import Bools, Floats, Ints, only, runs
 from playalike.core.spec import Number
 from playalike.judge.evidence import Evidence
 from playalike.judge.tells.clock import SHARED, gaps
+from playalike.judge.tells.context import MOST_ACTIONS, NEVER, TellContext, find_previous, hash_rows, since
 from playalike.judge.tells.measure import Measurement, UnsupportedError, measure
-from playalike.judge.tells.scene import MOST_ACTIONS, TellContext
-from playalike.judge.tells.sequences import NEVER, combined, last_time
+from playalike.judge.windows import joins_matches
+
+KINDS = 6
+"""Few enough kinds of action that one match can fill a table of three of them."""
+DRIFT_KINDS = 16
+FEWEST_DECISIONS = 40
+BALANCED_HALVES = np.array([0, 1, 1, 0, 1, 0, 0, 1])
+"""Eighths of a match, dealt into two halves that a steady change over the match leaves alike."""
 
 
 @measure(
@@ -24,7 +31,7 @@ def repetition(scene: TellContext) -> Measurement:
     rows = np.flatnonzero(scene.presses)
     actions = scene.evidence.whole[rows]
     spells = scene.spell[rows]
-    earlier = last_time(combined([spells, np.roll(actions, 1), np.roll(actions, 2)]))
+    earlier = find_previous(hash_rows([spells, np.roll(actions, 1), np.roll(actions, 2)]))
     follows_two = spells == np.roll(spells, 2)
     repeats = np.full(len(scene.evidence), np.nan, np.float32)
     repeats[rows] = only((earlier != NEVER) & follows_two[earlier], actions == actions[earlier])
@@ -114,3 +121,60 @@ def _idle(scene: TellContext) -> Bools:
     if scene.idle is None:
         raise UnsupportedError("No action evidently does nothing.")
     return scene.idle
+
+
+@measure(
+    "adaptation",
+    "How much the other seat's latest action says about a player's next, beyond what their own last does.",
+    more="respond more to the other seat",
+    less="respond less to the other seat",
+)
+def adaptation(scene: TellContext) -> Measurement:
+    if scene.others is None:
+        raise UnsupportedError("The log has no actions by another seat.")
+    others = np.minimum(scene.others, KINDS - 1)
+    start, size = scene.spells.start[scene.spell], scene.spells.sizes[scene.spell]
+    # Counting finds some information by chance: as much as in the other's actions of half a match away.
+    unrelated = others[start + (since(scene.opens) + size // 2) % size]
+    bits = _conditional_information(scene, others) - _conditional_information(scene, unrelated)
+    in_company = np.bincount(scene.spell, scene.evidence.opposed)
+    return Measurement(scene.spells, only(in_company >= FEWEST_DECISIONS, bits.round(6)), "bits")
+
+
+@measure(
+    "drift",
+    "The share of a player's actions that shifts between the halves of a match, beyond their usual wobble.",
+    more="change their play more over a match",
+    less="change their play less over a match",
+)
+def drift(scene: TellContext) -> Measurement:
+    spells = scene.spells
+    if joins_matches(scene.evidence) or spells.sizes.max() < FEWEST_DECISIONS:
+        raise UnsupportedError("Matches are too short to show a change.")
+    eighths = 8 * since(scene.opens) // spells.sizes[scene.spell]
+    shift = _total_variation(scene, eighths // 4) - _total_variation(scene, BALANCED_HALVES[eighths])
+    return Measurement(spells, only(spells.sizes >= FEWEST_DECISIONS, shift.round(6)), "share")
+
+
+def _conditional_information(scene: TellContext, others: Ints) -> Floats:
+    """Each spell's mutual information of `others` and the action, given the action before, in bits."""
+    actions = np.minimum(scene.actions, KINDS - 1)
+    cells = np.where(scene.opens, -1, (np.roll(actions, 1) * KINDS + others) * KINDS + actions)
+    counts = scene.spells.counts(cells, KINDS**3).reshape(-1, KINDS, KINDS, KINDS)
+    shares = counts / np.maximum(scene.spells.sizes - 1, 1)[:, None, None, None]
+
+    def entropy(*summed_out: int) -> Floats:
+        nats: Floats = special.entr(shares.sum(axis=summed_out, keepdims=True)).sum(axis=(1, 2, 3))
+        return nats
+
+    bits: Floats = (entropy(2) + entropy(3) - entropy(2, 3) - entropy()) / np.log(2)
+    return bits
+
+
+def _total_variation(scene: TellContext, halves: Ints) -> Floats:
+    """Each spell's total variation distance between the actions of its two halves."""
+    cells = halves * DRIFT_KINDS + np.minimum(scene.actions, DRIFT_KINDS - 1)
+    counts = scene.spells.counts(cells, 2 * DRIFT_KINDS).reshape(-1, 2, DRIFT_KINDS).astype(np.float64)
+    shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
+    distances: Floats = np.abs(shares[:, 0] - shares[:, 1]).sum(axis=1) / 2
+    return distances

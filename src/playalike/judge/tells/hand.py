@@ -4,8 +4,8 @@ import numpy as np
 
 from playalike.core.arrays import only
 from playalike.judge.hand import SNAP, SOON, Button, Hand, NearestTarget, find_buttons, find_hands
+from playalike.judge.tells.context import TellContext
 from playalike.judge.tells.measure import Measure, Measurement, measure
-from playalike.judge.tells.scene import TellContext
 
 
 @measure(
@@ -90,7 +90,7 @@ def aim_at_shot(scene: TellContext) -> Measurement:
     return Measurement(scene.spells, errors, "", f"A shot is a press of {trigger.name}.")
 
 
-def supported(scene: TellContext) -> list[Measure]:
+def list_supported(scene: TellContext) -> list[Measure]:
     """Those for which the game has the controls."""
     aim = scene.evidence.aim
     return [

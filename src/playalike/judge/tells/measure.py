@@ -1,11 +1,19 @@
-"""What a tell is to the judge: a way to take numbers from play, and words for a difference in them."""
+"""The interface of a tell, and an adapter for the Polars expressions that games and users add."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
 
 from playalike.core.arrays import Floats
-from playalike.judge.tells.scene import TellContext
+from playalike.core.errors import listing
+from playalike.core.schema.tell import Tell
+from playalike.judge.tells.context import TellContext
 from playalike.judge.windows import Windows
+
+WINDOW = "window of play"
+"""No column of a flat table has this name."""
 
 
 class UnsupportedError(Exception):
@@ -37,3 +45,34 @@ def measure(
     name: str, meaning: str, more: str, less: str
 ) -> Callable[[Callable[[TellContext], Measurement]], Measure]:
     return lambda take: Measure(name, meaning, take, more, less)
+
+
+def as_measure(tell: Tell) -> Measure:
+    return Measure(
+        tell.name,
+        tell.meaning,
+        partial(_evaluate, tell),
+        more=f"measure higher on {tell.name}",
+        less=f"measure lower on {tell.name}",
+    )
+
+
+def _evaluate(tell: Tell, scene: TellContext) -> Measurement:
+    columns = {name: scene.evidence.column(name) for name in tell.measure.meta.root_names()}
+    if missing := [name for name, column in columns.items() if column is None]:
+        raise UnsupportedError(f"The play that is judged has no column {listing(missing)}.")
+    windows = scene.windows
+    window, rows = windows.rows()
+    table = pl.DataFrame(
+        {WINDOW: window}
+        | {name: column.gather(rows) for name, column in columns.items() if column is not None}
+    )
+    try:
+        values = table.group_by(WINDOW, maintain_order=True).agg(value=tell.measure)["value"]
+    except pl.exceptions.PolarsError as error:
+        raise tell.refusal(f"failed: {str(error).strip().splitlines()[0].rstrip('.')}") from None
+    if values.dtype == pl.List:
+        raise tell.refusal("gives a value for each decision")
+    if not (values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null)):
+        raise tell.refusal(f"gives values of the type {values.dtype}")
+    return Measurement(windows, values.cast(pl.Float64).to_numpy(), tell.unit)

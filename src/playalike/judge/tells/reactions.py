@@ -1,16 +1,16 @@
-"""How long players take to decide or to answer."""
+"""Tells in reaction time: as logged, from the steps' times, or from responses to a cue."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
-from playalike.core.arrays import Floats, only
+from playalike.core.arrays import Bools, Floats, Ints, only
 from playalike.core.spec import Field, Number
 from playalike.judge.tells.clock import SHARED, thinking_times
-from playalike.judge.tells.cues import answers_to_cue
+from playalike.judge.tells.context import TellContext, since, until, words
 from playalike.judge.tells.measure import Measurement, UnsupportedError, measure
-from playalike.judge.tells.scene import TellContext
-from playalike.judge.tells.sequences import words
 
 REACTING = {"rt", "reaction"}
 DECIDING = {"response", "decision", "think", "thinking"}
@@ -21,6 +21,18 @@ MOST_SECONDS = 30
 """Times with no unit in their name are in milliseconds if the people's median is above this."""
 FEWEST_TIMES = 5
 TIME = pl.col("time")
+
+SETTLED_SECONDS = 0.3
+"""A player who changed action more lately than this may have caused the event."""
+PROMPT_SECONDS = 0.6
+LATEST_SECONDS = 2.0
+"""A change of action later than this is no answer."""
+ROWS = 100_000
+FEWEST_EVENTS = 30
+LEAST_LIFT = 0.25
+"""A cue makes a prompt change of action this much likelier."""
+LEAST_SURENESS = 5.0
+"""In standard errors, and high because every value of every observation is tried."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,7 @@ class Reactions:
 
 @measure("reaction time", "A player's median time to react.", "react more slowly", "react faster")
 def reaction_time(scene: TellContext) -> Measurement:
-    return _of_each_spell(scene, TIME.median())
+    return _aggregate_by_segment(scene, TIME.median())
 
 
 @measure(
@@ -43,7 +55,7 @@ def reaction_time(scene: TellContext) -> Measurement:
     less="are faster at their fastest",
 )
 def reaction_floor(scene: TellContext) -> Measurement:
-    return _of_each_spell(scene, TIME.quantile(0.1, "linear"))
+    return _aggregate_by_segment(scene, TIME.quantile(0.1, "linear"))
 
 
 @measure(
@@ -53,13 +65,13 @@ def reaction_floor(scene: TellContext) -> Measurement:
     less="vary less in how fast they react",
 )
 def reaction_spread(scene: TellContext) -> Measurement:
-    return _of_each_spell(scene, TIME.quantile(0.75, "linear") - TIME.quantile(0.25, "linear"))
+    return _aggregate_by_segment(scene, TIME.quantile(0.75, "linear") - TIME.quantile(0.25, "linear"))
 
 
-def _of_each_spell(scene: TellContext, statistic: pl.Expr) -> Measurement:
+def _aggregate_by_segment(scene: TellContext, statistic: pl.Expr) -> Measurement:
     reactions = scene.once(_find_reactions)
     if reactions is None:
-        raise UnsupportedError(_why_none(scene))
+        raise UnsupportedError(_explain_absence(scene))
     table = pl.DataFrame({"spell": scene.spell, "time": reactions.times}).drop_nans()
     found = (
         table.group_by("spell", maintain_order=True)
@@ -71,7 +83,7 @@ def _of_each_spell(scene: TellContext, statistic: pl.Expr) -> Measurement:
     )
 
 
-def _why_none(scene: TellContext) -> str:
+def _explain_absence(scene: TellContext) -> str:
     unused = (
         f"The column after.{field.name} is left out, as {why}"
         for field, why in scene.unused_afters.items()
@@ -93,11 +105,11 @@ def _holds_reactions(field: Field) -> bool:
 
 
 def _find_reactions(scene: TellContext) -> Reactions | None:
-    if logged := _logged(scene):
+    if logged := _read_logged(scene):
         return logged
     if scene.clock.waits:
         return Reactions(1000 * thinking_times(scene.evidence), "ms", "Taken from the times of the steps.")
-    if scene.clock.real_time and (answered := answers_to_cue(scene)):
+    if scene.clock.real_time and (answered := time_responses(scene)):
         cue, steps = answered
         basis = f"Taken from {cue} to the next change of action."
         tick = scene.clock.tick
@@ -105,7 +117,7 @@ def _find_reactions(scene: TellContext) -> Reactions | None:
     return None
 
 
-def _logged(scene: TellContext) -> Reactions | None:
+def _read_logged(scene: TellContext) -> Reactions | None:
     for field, values in zip(scene.evidence.spec.afters, scene.evidence.afters.T, strict=True):
         if _holds_reactions(field):
             name = words(field.name)
@@ -122,3 +134,64 @@ def _in_seconds(name: set[str], times: Floats) -> bool:
     if name & {"ms", *SECONDS}:
         return "ms" not in name
     return bool((times > MOST_SECONDS).sum() < (times > 0).sum() / 2)
+
+
+@dataclass(frozen=True)
+class Signal:
+    """Something the player sees, in the array form."""
+
+    codes: Floats | Ints
+    field: Field | None = None
+    """None for the other seat's action."""
+
+    def turning_to(self, code: int) -> str:
+        if self.field is None:
+            return "a certain action by another seat"
+        return f"obs.{self.field.name} becoming {self.field.decode(code)}"
+
+
+def time_responses(scene: TellContext) -> tuple[str, Floats] | None:
+    """The cue in words, and at each of its occurrences the steps until the action changed."""
+    ends = scene.changes | scene.evidence.opens
+    steady = np.roll(since(ends), 1)
+    ready = (steady >= scene.clock.steps_in(SETTLED_SECONDS)) & ~scene.evidence.opens
+    if scene.idle is not None:
+        ready &= np.roll(scene.idle, 1)
+    answer = np.arange(len(ends)) + until(ends)
+    steps = scene.evidence.steps
+    delays = only(scene.changes[answer], steps[answer] - steps)
+
+    rows = np.flatnonzero(ready & scene.by_people)
+    if len(rows) > ROWS:
+        # At random, since every nth row could miss a cue that comes on a beat.
+        rows = np.sort(np.random.default_rng(0).choice(rows, ROWS, replace=False))
+    prompt = delays[rows] <= scene.clock.steps_in(PROMPT_SECONDS)
+    # The longer an action has lasted the longer it tends to last, so like is compared with like.
+    ages = np.log2(steady[rows] + 1).astype(int)
+    expected = (np.bincount(ages, prompt) / np.maximum(np.bincount(ages), 1))[ages]
+    tried = [(*_find_best_cue(signal, rows, prompt, expected), signal) for signal in _list_signals(scene)]
+    sureness, code, signal = max(tried, key=lambda found: found[0], default=(0.0, 0, None))
+    if signal is None or sureness < LEAST_SURENESS:
+        return None
+    cued = ready & (signal.codes == code) & (np.roll(signal.codes, 1) != code)
+    return signal.turning_to(code), only(cued & (delays <= scene.clock.steps_in(LATEST_SECONDS)), delays)
+
+
+def _list_signals(scene: TellContext) -> Iterator[Signal]:
+    for index, field in scene.discrete.items():
+        yield Signal(scene.evidence.observations[:, index], field)
+    if scene.others is not None:
+        yield Signal(scene.others)
+
+
+def _find_best_cue(signal: Signal, rows: Ints, prompt: Bools, expected: Floats) -> tuple[float, int]:
+    """Of the values that a signal turns to, how surely the best is a cue, and its code."""
+    now = signal.codes[rows]
+    turns = np.abs(now - signal.codes[rows - 1]) > 0
+    values, codes = np.unique(now[turns], return_inverse=True)
+    if not len(values):
+        return 0.0, 0
+    events, excess = np.bincount(codes), np.bincount(codes, prompt[turns] - expected[turns])
+    errors = np.sqrt(np.bincount(codes, expected[turns] * (1 - expected[turns])) + 1)
+    sureness = np.where((events >= FEWEST_EVENTS) & (excess >= LEAST_LIFT * events), excess / errors, 0)
+    return float(sureness.max()), int(values[sureness.argmax()])

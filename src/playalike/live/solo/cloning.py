@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from playalike.bots.wrappers import Wrapped
+from playalike.bots.wrappers import WrappedPolicy
 from playalike.clones.collection import load
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
@@ -39,5 +39,7 @@ def as_clone(player: Player) -> Player:
     """Under a name that is not its person's."""
     policy = player.policy
     return Player(
-        player.name + SUFFIX, Wrapped(policy.spec, policy, lambda agents, *_: agents, SUFFIX), player.kind
+        player.name + SUFFIX,
+        WrappedPolicy(policy.spec, policy, lambda agents, *_: agents, SUFFIX),
+        player.kind,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from playalike.report import words
 from playalike.report.words import Format
 from playalike.stats.intervals import Figure
-from playalike.studies.analysis.figures import Correlation, Mean, Statistic
+from playalike.studies.analysis.findings import Correlation, Mean, Statistic
 
 
 def number(value: float) -> str:

@@ -8,7 +8,7 @@ from scipy import special, stats
 from playalike.core.arrays import Bools, Floats
 from playalike.stats.intervals import Figure
 from playalike.studies.analysis.estimates import student
-from playalike.studies.analysis.figures import Correlation, Mean, Statistic
+from playalike.studies.analysis.findings import Correlation, Mean, Statistic
 
 MOST_EXACT_RANKS = 100
 

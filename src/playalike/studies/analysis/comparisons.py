@@ -6,11 +6,11 @@ from typing import get_args
 import numpy as np
 from scipy import special
 
-from playalike.stats.intervals import Figure, within
-from playalike.studies.analysis.context import AnalysisContext
+from playalike.stats.intervals import Figure, clip_interval
 from playalike.studies.analysis.estimates import Estimate, difference, estimate
-from playalike.studies.analysis.figures import Basis, Comparison, Conclusion, Inference, Rate
+from playalike.studies.analysis.findings import Basis, Comparison, Conclusion, Inference, Rate
 from playalike.studies.analysis.sample import FEWEST_CLIPS, FEWEST_JUDGES, AnswerSample
+from playalike.studies.analysis.terms import AnalysisContext
 
 BASES: tuple[Basis, ...] = get_args(Basis)
 
@@ -44,23 +44,27 @@ def exact_against_half(count: int, total: int, context: AnalysisContext) -> Infe
     )
 
 
-def soundest(sample: AnswerSample, is_share: bool) -> tuple[Basis, Estimate | None]:
+def estimate_soundly(sample: AnswerSample, is_share: bool) -> tuple[Basis, Estimate | None]:
     """The estimate that allows for the most."""
     basis: Basis = "plain" if sample.by_judge is None else "by_clip" if sample.by_clip else "by_judge"
     return basis, estimate(sample, basis, is_share)
 
 
-def rate(sample: AnswerSample, context: AnalysisContext) -> Rate:
+def estimate_rate(sample: AnswerSample, context: AnalysisContext) -> Rate:
     """Of a sample of ones and noughts, all weighted alike."""
     count, total = int(sample.values.sum()), len(sample.values)
     low, high = exact_interval(count, total, context.terms.alpha)
     exact = Figure(value=count / total, low=low, high=high)
-    basis, found = soundest(sample, is_share=True)
-    share = exact if basis == "plain" or found is None else within(found.interval(context.terms.alpha), 0, 1)
+    basis, found = estimate_soundly(sample, is_share=True)
+    share = (
+        exact
+        if basis == "plain" or found is None
+        else clip_interval(found.interval(context.terms.alpha), 0, 1)
+    )
     return Rate(count=count, total=total, exact=exact, share={**share, "value": count / total}, basis=basis)
 
 
-def against(
+def compare_with(
     sample: AnswerSample, null: float, plain: Inference | None, context: AnalysisContext, *, is_share: bool
 ) -> Comparison:
     """The sample's mean less `null`."""
@@ -70,17 +74,17 @@ def against(
         for basis in BASES[1:]
         if (found := estimate(sample, basis, is_share))
     }
-    _check([sample], tests, context)
+    _warn_of_few_clips([sample], tests, context)
     tests |= {"plain": plain} if plain else {}
-    return comparison(sample.mean - null, margin, tests, sample.judges is not None)
+    return make_comparison(sample.mean - null, margin, tests, sample.judges is not None)
 
 
-def share_against_half(sample: AnswerSample, context: AnalysisContext) -> Comparison:
+def compare_with_half(sample: AnswerSample, context: AnalysisContext) -> Comparison:
     plain = exact_against_half(int(sample.values.sum()), len(sample.values), context)
-    return against(sample, 0.5, plain, context, is_share=True)
+    return compare_with(sample, 0.5, plain, context, is_share=True)
 
 
-def between(
+def compare_samples(
     first: AnswerSample, second: AnswerSample, margin: float, context: AnalysisContext, *, is_share: bool
 ) -> Comparison:
     tests = {
@@ -88,12 +92,12 @@ def between(
         for basis in BASES
         if (found := difference(first, second, basis, is_share))
     }
-    _check([first, second], tests, context)
+    _warn_of_few_clips([first, second], tests, context)
     knows_judges = first.judges is not None and second.judges is not None
-    return comparison(first.mean - second.mean, margin, tests, knows_judges)
+    return make_comparison(first.mean - second.mean, margin, tests, knows_judges)
 
 
-def comparison(
+def make_comparison(
     value: float, margin: float, tests: Mapping[Basis, Inference], knows_judges: bool
 ) -> Comparison:
     """Undecided until `conclude` has seen it among its fellows."""
@@ -150,7 +154,7 @@ def _conclusion(is_different: bool, is_equivalent: bool) -> Conclusion:
     return "equivalent" if is_equivalent else "undecided"
 
 
-def _check(
+def _warn_of_few_clips(
     samples: Sequence[AnswerSample], tests: Mapping[Basis, Inference], context: AnalysisContext
 ) -> None:
     if "by_judge" in tests and "by_clip" not in tests and any(sample.clips for sample in samples):

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from playalike.stats.intervals import Figure
-from playalike.studies.analysis.figures import Comparison, Inference
-from playalike.studies.analysis.findings import Pair, StudyFindings
+from playalike.studies.analysis.findings import Comparison, Inference, Pair, StudyFindings
 from playalike.studies.answers import BOT
 
 
@@ -27,7 +26,7 @@ class Contrast:
         return (self.first, self.second) if ahead else (self.second, self.first)
 
 
-def contrasts(findings: StudyFindings) -> list[Contrast]:
+def list_contrasts(findings: StudyFindings) -> list[Contrast]:
     """None for matching and grouping, whose comparisons are with chance."""
     if pairwise := findings["pairwise"]:
         kinds = {one["condition"]: one["kind"] for one in pairwise["ranking"]}
@@ -67,6 +66,6 @@ def share_chosen(pair: Pair) -> Figure:
     return {"value": pair["rate"]["share"]["value"], "low": low, "high": high}
 
 
-def named(name: str) -> str:
+def quote(name: str) -> str:
     """A name of the researcher's inside a sentence of ours."""
     return f"“{name}”"

@@ -11,49 +11,48 @@ import polars as pl
 from playalike._util.files import write_text
 from playalike.core.errors import InputError, Note, counted, tell
 from playalike.io.names import folded, matching
-from playalike.studies.analysis.keywords import Rules, finder
-from playalike.studies.analysis.themes import Said, reasons_of, tagged
+from playalike.studies.analysis.themes import ReasonKey, Rules, list_reasons, make_theme_finder, tag_reasons
 from playalike.studies.answers import Answers
-from playalike.studies.tables.grid import Grid
-from playalike.studies.tables.opening import sheets_in
+from playalike.studies.tables.grid import Grid, load_sheets
 from playalike.studies.tables.writing import csv_text
 
 FILE_NAME = "themes.csv"
-COLUMNS = (*Said._fields, "automatic", "corrected")
+COLUMNS = (*ReasonKey._fields, "automatic", "corrected")
 NO_THEME = "none"
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
-Kept = Mapping[str, str | None]
+FileRow = Mapping[str, str | None]
 """A row of the file, with any columns that the researcher added."""
 
 
-def themed(answers: Answers, rules: Rules, path: Path | None) -> pl.DataFrame | None:
+def assign_themes(answers: Answers, rules: Rules, path: Path | None) -> pl.DataFrame | None:
     """The table of `tagged`, with the corrections in the file at `path`, which is then brought up to date.
 
     None where there are no reasons. Give it every judge's answers: the rows of others leave the file.
     """
     if answers.design != "pairwise":
         return None
-    said = [Said(*row) for row in reasons_of(answers).select(Said._fields).iter_rows()]
-    kept: dict[Said, Kept] = {}
+    said = [ReasonKey(*row) for row in list_reasons(answers).select(ReasonKey._fields).iter_rows()]
+    kept: dict[ReasonKey, FileRow] = {}
     if path is not None and (said or path.exists()):
         rows, added = _read(path) if path.exists() else ([], [])
-        kept = _matched(rows, said)
+        kept = _match_rows(rows, said)
         _check_losses(path, rows, kept, said)
         _write(path, said, kept, added, rules)
     typed = {reason: row["corrected"] for reason, row in kept.items() if row["corrected"]}
-    names = _theme_names((name for cell in typed.values() for name in _names(cell)), rules, path)
+    names = _theme_names((name for cell in typed.values() for name in _split_names(cell)), rules, path)
     corrections = {
-        reason: list(dict.fromkeys(names[name] for name in _names(cell))) for reason, cell in typed.items()
+        reason: list(dict.fromkeys(names[name] for name in _split_names(cell)))
+        for reason, cell in typed.items()
     }
-    return tagged(answers, rules, corrections) if said else None
+    return tag_reasons(answers, rules, corrections) if said else None
 
 
-def _read(path: Path) -> tuple[list[Kept], list[str]]:
+def _read(path: Path) -> tuple[list[FileRow], list[str]]:
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder.")
-        sheet = sheets_in(path)[0]
+        sheet = load_sheets(path)[0]
         sources = {name: hit[0] for name in COLUMNS if (hit := matching(name, sheet.table.columns))}
         for name in (name for name in COLUMNS if name not in sources and name != "automatic"):
             raise InputError(f'{path} has no column "{name}".')
@@ -66,11 +65,11 @@ def _read(path: Path) -> tuple[list[Kept], list[str]]:
         ) from None
 
 
-def _matched(rows: Sequence[Kept], said: Sequence[Said]) -> dict[Said, Kept]:
+def _match_rows(rows: Sequence[FileRow], said: Sequence[ReasonKey]) -> dict[ReasonKey, FileRow]:
     """A spreadsheet turns 007 into 7 and 1/2 into a date, and may lose letters, so looser keys follow."""
-    found: dict[Said, Kept] = {}
-    left = [(Said(row["judge"], row["trial"], row["reason"] or ""), row) for row in rows]
-    keys: list[Callable[[Said], Hashable]] = [
+    found: dict[ReasonKey, FileRow] = {}
+    left = [(ReasonKey(row["judge"], row["trial"], row["reason"] or ""), row) for row in rows]
+    keys: list[Callable[[ReasonKey], Hashable]] = [
         lambda one: one,
         lambda one: (one.judge, one.reason),
         lambda one: (_digits(one.judge), _digits(one.trial), re.sub("[^A-Za-z]", "", one.reason)),
@@ -102,7 +101,9 @@ def _digits(name: str | None) -> str | float | None:
     return name if number is None else number if abs(number) < 1e11 else float(f"{number:.2e}")
 
 
-def _check_losses(path: Path, rows: Sequence[Kept], kept: Mapping[Said, Kept], said: Sequence[Said]) -> None:
+def _check_losses(
+    path: Path, rows: Sequence[FileRow], kept: Mapping[ReasonKey, FileRow], said: Sequence[ReasonKey]
+) -> None:
     placed = {id(row) for row in kept.values()}
     lost = sum(bool(row["corrected"]) and id(row) not in placed for row in rows)
     corrections = counted(lost, "correction")
@@ -116,9 +117,9 @@ def _check_losses(path: Path, rows: Sequence[Kept], kept: Mapping[Said, Kept], s
 
 
 def _write(
-    path: Path, said: Sequence[Said], kept: Mapping[Said, Kept], added: list[str], rules: Rules
+    path: Path, said: Sequence[ReasonKey], kept: Mapping[ReasonKey, FileRow], added: list[str], rules: Rules
 ) -> None:
-    themes_of, theirs = finder(rules), ["corrected", *added]
+    themes_of, theirs = make_theme_finder(rules), ["corrected", *added]
     rows = [
         (*one, "; ".join(themes_of(one.reason)) or NO_THEME, *map(kept.get(one, {}).get, theirs))
         for one in dict.fromkeys(said)
@@ -129,7 +130,7 @@ def _write(
         write_text(path, text)
 
 
-def _names(cell: str) -> list[str]:
+def _split_names(cell: str) -> list[str]:
     names = (" ".join(name.split()) for name in re.split(r"[;,\n]", cell))
     return [name for name in names if name and name.casefold() != NO_THEME]
 

@@ -7,7 +7,7 @@ from math import inf, sqrt
 from scipy import optimize, special
 
 from playalike.stats.intervals import Figure
-from playalike.studies.analysis.figures import Basis, Inference
+from playalike.studies.analysis.findings import Basis, Inference
 from playalike.studies.analysis.sample import TINY, AnswerSample, Clusters, covariance
 
 Reach = Callable[[float], tuple[float, float]]
@@ -86,8 +86,8 @@ def estimate(sample: AnswerSample, basis: Basis, is_share: bool) -> Estimate | N
         # Nothing shows how alike a judge's answers are, so each judge counts once.
         return wilson(sample.mean, clusters.effective, clusters.df)
     added, parts = _from_clips([sample], basis)
-    own = _some(clusters.variance, clusters)
-    variance, df = own + added, _df(own + added, [(own, clusters.df), *parts], clusters.df)
+    own = _floor_variance(clusters.variance, clusters)
+    variance, df = own + added, _satterthwaite_df(own + added, [(own, clusters.df), *parts], clusters.df)
     if is_share:
         return wilson(sample.mean, sample.mean * (1 - sample.mean) / variance, df)
     return student(sample.mean, variance, df)
@@ -100,21 +100,21 @@ def difference(first: AnswerSample, second: AnswerSample, basis: Basis, is_share
         return None
     one, other = _clusters(first, basis), _clusters(second, basis)
     if one is None or other is None or (basis == "plain" and is_share):
-        return _joined(left, right, left.variance + right.variance, inf)
+        return _combine(left, right, left.variance + right.variance, inf)
     shared = None if basis == "plain" else covariance(one, other)
-    own = _some(one.variance + other.variance - 2 * (shared or 0), one, other)
+    own = _floor_variance(one.variance + other.variance - 2 * (shared or 0), one, other)
     if shared is None:
-        df = _df(own, [(one.variance, one.df), (other.variance, other.df)], one.df + other.df)
+        df = _satterthwaite_df(own, [(one.variance, one.df), (other.variance, other.df)], one.df + other.df)
     else:
         df = min(one.df, other.df)
     added, parts = _from_clips([first, second], basis)
-    variance, df = own + added, _df(own + added, [(own, df), *parts], df)
+    variance, df = own + added, _satterthwaite_df(own + added, [(own, df), *parts], df)
     if is_share:
-        return _joined(left, right, variance, df)
+        return _combine(left, right, variance, df)
     return student(left.value - right.value, variance, df)
 
 
-def _joined(left: Estimate, right: Estimate, variance: float, df: float) -> Estimate:
+def _combine(left: Estimate, right: Estimate, variance: float, df: float) -> Estimate:
     product = 2 * sqrt(left.variance * right.variance)
     correlation = min(max((left.variance + right.variance - variance) / product, -1), 1) if product else 0
 
@@ -139,12 +139,12 @@ def _from_clips(samples: Sequence[AnswerSample], basis: Basis) -> tuple[float, P
     return sum(added for _, added in sets), [(clusters.variance, clusters.df) for clusters, _ in sets]
 
 
-def _some(variance: float, *clusters: Clusters) -> float:
+def _floor_variance(variance: float, *clusters: Clusters) -> float:
     """A few judges who all agree do not prove that everyone would: allow for one who differs by 1."""
     return variance if variance > TINY else 1 / min(each.effective for each in clusters) ** 2
 
 
-def _df(variance: float, parts: Parts, most: float) -> float:
+def _satterthwaite_df(variance: float, parts: Parts, most: float) -> float:
     """Satterthwaite's."""
     doubt = sum(part**2 / df for part, df in parts)
     least = min(df for _, df in parts)

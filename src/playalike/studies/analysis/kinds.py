@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from playalike.studies.analysis.comparisons import rate
-from playalike.studies.analysis.context import AnalysisContext
+from playalike.studies.analysis.comparisons import estimate_rate
 from playalike.studies.analysis.findings import CalledHuman
 from playalike.studies.analysis.sample import AnswerSample
+from playalike.studies.analysis.terms import AnalysisContext
 from playalike.studies.answers import BOT, HUMAN, SIMULATED
 
 PEOPLE = (HUMAN, SIMULATED)
@@ -23,20 +23,20 @@ def kind_of(kinds: pl.Series) -> str | None:
     return str(distinct[0]) if len(distinct) == 1 else None
 
 
-def split(rows: pl.DataFrame, column: str) -> dict[str, pl.DataFrame]:
+def split_by(rows: pl.DataFrame, column: str) -> dict[str, pl.DataFrame]:
     """The rows of each condition or player: people first, and otherwise in the table's order."""
     parts = rows.drop_nulls(column).partition_by(column, maintain_order=True)
     parts.sort(key=lambda part: kind_of(part["kind"]) not in PEOPLE)
     return {part[column][0]: part for part in parts}
 
 
-def called_human(rows: pl.DataFrame, column: str, context: AnalysisContext) -> list[CalledHuman]:
+def rate_called_human(rows: pl.DataFrame, column: str, context: AnalysisContext) -> list[CalledHuman]:
     clips = ["clip"] if "clip" in rows.columns else []
     return [
         CalledHuman(
             name=name,
             kind=kind_of(part["kind"]),
-            rate=rate(AnswerSample.of(part, CALLED_HUMAN, clips), context),
+            rate=estimate_rate(AnswerSample.of(part, CALLED_HUMAN, clips), context),
         )
-        for name, part in split(rows.drop_nulls("call"), column).items()
+        for name, part in split_by(rows.drop_nulls("call"), column).items()
     ]

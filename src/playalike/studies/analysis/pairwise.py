@@ -1,23 +1,28 @@
-"""Which of two clips seemed the more human."""
+"""Analysis of pairwise choices: each pair, a Bradley-Terry ranking, side bias and accuracy."""
 
+from collections.abc import Mapping
+
+import numpy as np
 import polars as pl
+from scipy import special
+from scipy.sparse.csgraph import connected_components
 
+from playalike.core.arrays import Floats, Ints
 from playalike.core.errors import counted
 from playalike.studies.analysis.comparisons import (
-    against,
+    compare_with,
+    compare_with_half,
     conclude,
+    estimate_rate,
     exact_against_half,
     holm,
-    rate,
-    share_against_half,
 )
-from playalike.studies.analysis.context import AnalysisContext
-from playalike.studies.analysis.estimates import estimate
-from playalike.studies.analysis.findings import Accuracy, Pair, PairwiseFindings, SideBias, Sureness
+from playalike.studies.analysis.estimates import estimate, student
+from playalike.studies.analysis.findings import Accuracy, Pair, PairwiseFindings, Ranked, SideBias, Sureness
 from playalike.studies.analysis.kinds import PEOPLE, is_person, kind_of
-from playalike.studies.analysis.ranking import rank
-from playalike.studies.analysis.reasons import count_reasons
-from playalike.studies.analysis.sample import AnswerSample
+from playalike.studies.analysis.sample import FEWEST_JUDGES, AnswerSample
+from playalike.studies.analysis.terms import AnalysisContext
+from playalike.studies.analysis.themes import count_reasons
 
 CHOSE_FIRST = pl.col("chosen") == pl.col("first")
 IS_RIGHT: pl.Expr = pl.when(is_person("first_kind") != is_person("second_kind")).then(
@@ -26,8 +31,10 @@ IS_RIGHT: pl.Expr = pl.when(is_person("first_kind") != is_person("second_kind"))
 """Null unless one clip is of a person and the other of a bot."""
 CLIPS = ("first_clip", "second_clip")
 
+NEWTON_STEPS = 100
 
-def turned(rows: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
+
+def swap_sides(rows: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
     """The rows, with their two sides exchanged where that holds."""
     return rows.with_columns(
         pl.when(where).then(pl.col(other + part)).otherwise(pl.col(side + part)).alias(side + part)
@@ -36,7 +43,7 @@ def turned(rows: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
     )
 
 
-def unlike(rows: pl.DataFrame) -> pl.DataFrame:
+def drop_same_condition(rows: pl.DataFrame) -> pl.DataFrame:
     """A choice is recorded by condition, so that between two clips of one condition says nothing."""
     return rows.filter(pl.col("first") != pl.col("second"))
 
@@ -44,7 +51,7 @@ def unlike(rows: pl.DataFrame) -> pl.DataFrame:
 def analyse_pairwise(
     table: pl.DataFrame, reasons: pl.DataFrame | None, context: AnalysisContext
 ) -> PairwiseFindings:
-    rows, counts = unlike(table), None if reasons is None else count_reasons(reasons)
+    rows, counts = drop_same_condition(table), None if reasons is None else count_reasons(reasons)
     if alike := len(table) - len(rows):
         context.warn(f"Left out: {counted(alike, 'choice')} between two clips of the same condition.")
     if rows.is_empty():
@@ -58,15 +65,15 @@ def analyse_pairwise(
         other=pl.when(CHOSE_FIRST).then("second").otherwise("first"),
     )
     return PairwiseFindings(
-        pairs=_pairs(rows, kinds, context),
-        ranking=rank(rows, kinds, context),
-        side_bias=_side_bias(rows, context),
-        accuracy=_accuracy(rows, context),
+        pairs=_analyse_pairs(rows, kinds, context),
+        ranking=_rank_conditions(rows, kinds, context),
+        side_bias=_measure_side_bias(rows, context),
+        accuracy=_measure_accuracy(rows, context),
         reasons=counts,
     )
 
 
-def _pairs(rows: pl.DataFrame, kinds: dict[str, str | None], context: AnalysisContext) -> list[Pair]:
+def _analyse_pairs(rows: pl.DataFrame, kinds: dict[str, str | None], context: AnalysisContext) -> list[Pair]:
     def place(name: str) -> tuple[bool, str]:
         return kinds[name] not in PEOPLE, name
 
@@ -75,8 +82,8 @@ def _pairs(rows: pl.DataFrame, kinds: dict[str, str | None], context: AnalysisCo
         first, second = part["first"][0], part["second"][0]
         if part["first"].n_unique() > 1:
             first, second = sorted((first, second), key=place)
-        sample = AnswerSample.of(turned(part, pl.col("first") != first), CHOSE_FIRST, CLIPS)
-        chosen = rate(sample, context)
+        sample = AnswerSample.of(swap_sides(part, pl.col("first") != first), CHOSE_FIRST, CLIPS)
+        chosen = estimate_rate(sample, context)
         p = exact_against_half(chosen["count"], chosen["total"], context)["p"]
         pairs.append(
             Pair(
@@ -87,7 +94,7 @@ def _pairs(rows: pl.DataFrame, kinds: dict[str, str | None], context: AnalysisCo
                 rate=chosen,
                 p=p,
                 p_holm=p,
-                comparison=share_against_half(sample, context),
+                comparison=compare_with_half(sample, context),
             )
         )
     for pair, adjusted in zip(pairs, holm([pair["p"] for pair in pairs]), strict=True):
@@ -99,7 +106,7 @@ def _pairs(rows: pl.DataFrame, kinds: dict[str, str | None], context: AnalysisCo
     return pairs
 
 
-def _side_bias(rows: pl.DataFrame, context: AnalysisContext) -> SideBias | None:
+def _measure_side_bias(rows: pl.DataFrame, context: AnalysisContext) -> SideBias | None:
     rows = rows.filter(pl.col("first").n_unique().over("pair") > 1)
     if rows.is_empty():
         context.warn("No pair was recorded both ways round, so a liking for one side cannot be measured.")
@@ -108,25 +115,86 @@ def _side_bias(rows: pl.DataFrame, context: AnalysisContext) -> SideBias | None:
     balanced = AnswerSample.of(
         rows, CHOSE_FIRST, weight=pl.len().over("pair") / pl.len().over("pair", "first")
     )
-    chosen = rate(AnswerSample.of(rows, CHOSE_FIRST), context)
+    chosen = estimate_rate(AnswerSample.of(rows, CHOSE_FIRST), context)
     plain = estimate(balanced, "plain", is_share=True)
     terms = context.terms
     test = plain.inference(0.5, terms.margin, terms.alpha) if plain else None
-    bias = against(balanced, 0.5, test, context, is_share=True)
+    bias = compare_with(balanced, 0.5, test, context, is_share=True)
     conclude([bias], context)
     return SideBias(rate=chosen, comparison=bias)
 
 
-def _accuracy(rows: pl.DataFrame, context: AnalysisContext) -> Accuracy | None:
-    rows = turned(rows.filter(IS_RIGHT.is_not_null()), is_person("second_kind"))
+def _measure_accuracy(rows: pl.DataFrame, context: AnalysisContext) -> Accuracy | None:
+    rows = swap_sides(rows.filter(IS_RIGHT.is_not_null()), is_person("second_kind"))
     if rows.is_empty():
         context.warn("No pair is known to hold a person and a bot, so no choice is right or wrong.")
         return None
     sample = AnswerSample.of(rows, CHOSE_FIRST, CLIPS)
-    comparison = share_against_half(sample, context)
+    comparison = compare_with_half(sample, context)
     conclude([comparison], context)
     by_sureness = [
-        Sureness(sureness=part["sureness"][0], right=rate(AnswerSample.of(part, CHOSE_FIRST), context))
+        Sureness(
+            sureness=part["sureness"][0], right=estimate_rate(AnswerSample.of(part, CHOSE_FIRST), context)
+        )
         for part in rows.drop_nulls("sureness").sort("sureness").partition_by("sureness")
     ]
-    return Accuracy(right=rate(sample, context), comparison=comparison, by_sureness=by_sureness)
+    return Accuracy(right=estimate_rate(sample, context), comparison=comparison, by_sureness=by_sureness)
+
+
+def _rank_conditions(
+    rows: pl.DataFrame, kinds: Mapping[str, str | None], context: AnalysisContext
+) -> list[Ranked]:
+    """`rows` has the conditions `chosen` and `other`, and `judge`."""
+    names = list(kinds)
+    winners, losers = (
+        rows[side].cast(pl.Enum(names)).to_physical().to_numpy() for side in ("chosen", "other")
+    )
+    wins = np.zeros((len(names), len(names)))
+    np.add.at(wins, (winners, losers), 1)
+    count, groups = connected_components(wins, directed=False)
+    if count > 1:
+        context.warn(
+            f"The conditions fall into {count} groups that were never compared, so each is ranked alone."
+        )
+    # Half a choice each way keeps a condition that always won, or always lost, at a finite strength.
+    strengths, doubt = _fit_bradley_terry(wins + (wins + wins.T > 0) / 2, groups)
+    variances, df = np.diag(doubt), np.inf
+    judges = np.unique(rows["judge"].hash().to_numpy(), return_inverse=True)[1]
+    if judges.max() + 1 >= FEWEST_JUDGES:
+        df = float(judges.max())
+        surprises = special.expit(strengths[losers] - strengths[winners])
+        pulls = np.zeros((judges.max() + 1, len(names)))
+        np.add.at(pulls, (judges, winners), surprises)
+        np.add.at(pulls, (judges, losers), -surprises)
+        # Unanimous judges show no spread, so the model's own doubt is the least that is allowed.
+        variances = np.maximum(
+            variances, (((pulls - pulls.mean(axis=0)) @ doubt) ** 2).sum(axis=0) * (df + 1) / df
+        )
+    ranking = [
+        Ranked(
+            condition=name,
+            kind=kinds[name],
+            group=int(group) + 1,
+            strength=student(float(strength), float(variance), df).interval(context.terms.alpha),
+        )
+        for name, group, strength, variance in zip(names, groups, strengths, variances, strict=True)
+    ]
+    return sorted(ranking, key=lambda ranked: (ranked["group"], -ranked["strength"]["value"]))
+
+
+def _fit_bradley_terry(wins: Floats, groups: Ints) -> tuple[Floats, Floats]:
+    """Strengths that average nought in each group, and their covariance, by Newton's method."""
+    meetings, strengths = wins + wins.T, np.zeros(len(wins))
+    together = groups[:, None] == groups
+    averaging = together / together.sum(axis=1)
+    for _ in range(NEWTON_STEPS):
+        chances = special.expit(strengths[:, None] - strengths)
+        weights = meetings * chances * (1 - chances)
+        # Only differences within a group are known, so the matrix is inverted with the averages pinned.
+        doubt = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + averaging) - averaging
+        step = doubt @ (wins - meetings * chances).sum(axis=1)
+        longest = np.abs(step).max()
+        strengths = strengths + step / max(longest, 1)
+        if longest < 1e-9:
+            break
+    return strengths, doubt

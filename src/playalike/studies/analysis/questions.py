@@ -3,15 +3,15 @@
 import polars as pl
 
 from playalike.core.errors import counted
-from playalike.stats.intervals import within
+from playalike.stats.intervals import clip_interval
 from playalike.studies.analysis import classical
-from playalike.studies.analysis.context import AnalysisContext
 from playalike.studies.analysis.findings import (
     AnswerCount,
     ExperienceFindings,
     ExperienceGroup,
     QuestionFindings,
 )
+from playalike.studies.analysis.terms import AnalysisContext
 
 EXPERIENCE = "experience"
 LARGEST = 1e15
@@ -21,7 +21,7 @@ NUMBER = pl.when(_PARSED.abs() < LARGEST).then(_PARSED).alias("number")
 MOST_GROUPS = 12
 
 
-def answered(questions: pl.DataFrame) -> pl.DataFrame:
+def keep_answered(questions: pl.DataFrame) -> pl.DataFrame:
     """The rows that hold an answer, with a column `number` where it is one."""
     return (
         questions.drop_nulls("question").filter(pl.col("answer").str.strip_chars() != "").with_columns(NUMBER)
@@ -32,11 +32,13 @@ def wording_of(rows: pl.DataFrame) -> str:
     return str(rows["wording"].drop_nulls().first() or rows["question"][0])
 
 
-def summarise(questions: pl.DataFrame, context: AnalysisContext) -> list[QuestionFindings]:
-    return [_question(rows, context) for rows in questions.partition_by("question", maintain_order=True)]
+def summarise_questions(questions: pl.DataFrame, context: AnalysisContext) -> list[QuestionFindings]:
+    return [
+        _summarise_question(rows, context) for rows in questions.partition_by("question", maintain_order=True)
+    ]
 
 
-def _question(rows: pl.DataFrame, context: AnalysisContext) -> QuestionFindings:
+def _summarise_question(rows: pl.DataFrame, context: AnalysisContext) -> QuestionFindings:
     name, form = rows["question"][0], str(rows["form"].drop_nulls().first() or "text")
     numbers, is_numeric = rows["number"].drop_nulls(), form in ("scale", "number")
     if is_numeric and (others := len(rows) - len(numbers)):
@@ -57,7 +59,7 @@ def _question(rows: pl.DataFrame, context: AnalysisContext) -> QuestionFindings:
     )
 
 
-def experience(
+def analyse_experience(
     questions: pl.DataFrame, verdicts: pl.DataFrame, context: AnalysisContext
 ) -> ExperienceFindings | None:
     asked = questions.filter(pl.col("question") == EXPERIENCE).unique(
@@ -78,7 +80,7 @@ def experience(
         for part in parts
     ]
     for group in groups:
-        group["accuracy"]["mean"] = within(group["accuracy"]["mean"], 0.0, 1.0)
+        group["accuracy"]["mean"] = clip_interval(group["accuracy"]["mean"], 0.0, 1.0)
     found = ExperienceFindings(groups=groups, kruskal=None, spearman=None)
     if rows["number"].has_nulls():
         found["kruskal"] = classical.kruskal([part["accuracy"].to_numpy() for part in parts])

@@ -8,19 +8,19 @@ import polars as pl
 
 from playalike.core.arrays import Floats
 from playalike.core.errors import counted
-from playalike.stats.intervals import within
+from playalike.stats.intervals import clip_interval
 from playalike.studies.analysis import classical
-from playalike.studies.analysis.comparisons import between, conclude, holm, soundest
-from playalike.studies.analysis.context import AnalysisContext
+from playalike.studies.analysis.comparisons import compare_samples, conclude, estimate_soundly, holm
 from playalike.studies.analysis.findings import Friedman, Item, Rated, RatedPair, RatingFindings, Wilcoxon
-from playalike.studies.analysis.kinds import kind_of, split
+from playalike.studies.analysis.kinds import kind_of, split_by
 from playalike.studies.analysis.sample import AnswerSample
+from playalike.studies.analysis.terms import AnalysisContext
 from playalike.studies.answers import USUAL_SCALES
 
-_ONE_VOICE_EACH = pl.when(pl.col("judge").is_null()).then(1.0).otherwise(1 / pl.len().over("judge"))
+_EQUAL_WEIGHT_PER_JUDGE = pl.when(pl.col("judge").is_null()).then(1.0).otherwise(1 / pl.len().over("judge"))
 
 
-def with_points(table: pl.DataFrame, context: AnalysisContext) -> pl.DataFrame:
+def fill_scale_points(table: pl.DataFrame, context: AnalysisContext) -> pl.DataFrame:
     """The table with an item and the top of its scale in every row."""
     table = table.with_columns(pl.col("item").fill_null("rating"))
     table = table.with_columns(pl.when(pl.col("points") > 1).then("points").max().over("item"))
@@ -37,14 +37,14 @@ def with_points(table: pl.DataFrame, context: AnalysisContext) -> pl.DataFrame:
 
 def analyse_rating(table: pl.DataFrame, context: AnalysisContext) -> RatingFindings:
     return RatingFindings(
-        items=[_item(rows, context) for rows in table.partition_by("item", maintain_order=True)]
+        items=[_analyse_item(rows, context) for rows in table.partition_by("item", maintain_order=True)]
     )
 
 
-def _item(rows: pl.DataFrame, context: AnalysisContext) -> Item:
-    item, points, parts = rows["item"][0], rows["points"][0], split(rows, "condition")
+def _analyse_item(rows: pl.DataFrame, context: AnalysisContext) -> Item:
+    item, points, parts = rows["item"][0], rows["points"][0], split_by(rows, "condition")
     samples = {
-        name: AnswerSample.of(part, pl.col("rating"), ["clip"], _ONE_VOICE_EACH)
+        name: AnswerSample.of(part, pl.col("rating"), ["clip"], _EQUAL_WEIGHT_PER_JUDGE)
         for name, part in parts.items()
     }
     blocks = _blocks(rows, list(parts))
@@ -54,7 +54,7 @@ def _item(rows: pl.DataFrame, context: AnalysisContext) -> Item:
             first=first,
             second=second,
             wilcoxon=_wilcoxon(blocks[:, one] - blocks[:, other], context),
-            comparison=between(samples[first], samples[second], margin, context, is_share=False),
+            comparison=compare_samples(samples[first], samples[second], margin, context, is_share=False),
         )
         for (one, first), (other, second) in combinations(enumerate(parts), 2)
     ]
@@ -65,7 +65,7 @@ def _item(rows: pl.DataFrame, context: AnalysisContext) -> Item:
     return Item(
         item=item,
         points=points,
-        conditions=[_rated(part, samples[name], context) for name, part in parts.items()],
+        conditions=[_summarise_condition(part, samples[name], context) for name, part in parts.items()],
         friedman=_friedman(item, blocks, context),
         pairs=pairs,
     )
@@ -80,15 +80,15 @@ def _blocks(rows: pl.DataFrame, conditions: list[str]) -> Floats:
     return blocks.round(12)
 
 
-def _rated(rows: pl.DataFrame, sample: AnswerSample, context: AnalysisContext) -> Rated:
+def _summarise_condition(rows: pl.DataFrame, sample: AnswerSample, context: AnalysisContext) -> Rated:
     named = rows.drop_nulls("judge").group_by("judge", maintain_order=True).agg(pl.col("rating").mean())
     unnamed = rows.filter(pl.col("judge").is_null())
     mean = classical.mean(np.concatenate([named["rating"], unnamed["rating"]]), context.terms.alpha)
-    basis, found = soundest(sample, is_share=False)
+    basis, found = estimate_soundly(sample, is_share=False)
     if found and basis != "plain":
         mean["mean"] = found.interval(context.terms.alpha)
     least, most = float(sample.values.min()), float(sample.values.max())
-    mean["mean"] = within(mean["mean"], min(1.0, least), max(float(rows["points"][0]), most))
+    mean["mean"] = clip_interval(mean["mean"], min(1.0, least), max(float(rows["points"][0]), most))
     return Rated(condition=rows["condition"][0], kind=kind_of(rows["kind"]), rating=mean)
 
 

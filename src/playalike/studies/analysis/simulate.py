@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 from scipy import special
 
 from playalike.core.arrays import Floats, Ints
+from playalike.studies.analysis.comparisons import compare_samples, compare_with_half
+from playalike.studies.analysis.findings import Comparison
+from playalike.studies.analysis.kinds import CALLED_HUMAN
+from playalike.studies.analysis.pairwise import CHOSE_FIRST, CLIPS, swap_sides
+from playalike.studies.analysis.sample import AnswerSample
+from playalike.studies.analysis.sorting import RULES, score_all
+from playalike.studies.analysis.terms import AnalysisContext, Terms
 from playalike.studies.answers import ANSWERS, BOT, HUMAN, Answers, Design
 
 PLAYERS, PEOPLE, GROUP = 5, 3, 3
@@ -35,7 +42,7 @@ class Panel:
     """From the clip."""
 
 
-def tidy(design: Design, **columns: Any) -> Answers:
+def make_answers(design: Design, **columns: Any) -> Answers:
     """Answers from some of their columns, as sequences or as one value for every row."""
     given = pl.DataFrame({name: np.asarray(values).tolist() for name, values in columns.items()})
     cells = (
@@ -47,32 +54,34 @@ def tidy(design: Design, **columns: Any) -> Answers:
 
 def pairwise(panel: Panel, share: float, rng: np.random.Generator) -> Answers:
     """A person, chosen in that share of pairs, and a bot. Either may come first."""
-    judges, _, clips, impressions = _impressions(panel, 1, rng, sides=2)
+    judges, _, clips, impressions = _draw_impressions(panel, 1, rng, sides=2)
     is_turned = rng.random(len(judges)) < 0.5
     first, second = np.where(is_turned, BOT, HUMAN), np.where(is_turned, HUMAN, BOT)
     columns = {"first": first, "second": second, "first_kind": first, "second_kind": second}
     if clips:
         columns["first_clip"], columns["second_clip"] = np.where(is_turned, clips[::-1], clips)
     chosen = np.where(impressions < special.ndtri(share), HUMAN, BOT)
-    return tidy("pairwise", judge=judges, trial=np.arange(len(judges)), chosen=chosen, **columns)
+    return make_answers("pairwise", judge=judges, trial=np.arange(len(judges)), chosen=chosen, **columns)
 
 
 def substitution(panel: Panel, rates: Sequence[float], rng: np.random.Generator) -> Answers:
     """People and then bots, each called human at its rate."""
-    judges, conditions, _, impressions = _impressions(panel, len(rates), rng)
+    judges, conditions, _, impressions = _draw_impressions(panel, len(rates), rng)
     calls = np.where(impressions < special.ndtri(np.array(rates))[conditions], HUMAN, BOT)
-    return tidy("substitution", judge=judges, condition=conditions, kind=_kinds(conditions == 0), call=calls)
+    return make_answers(
+        "substitution", judge=judges, condition=conditions, kind=_kinds(conditions == 0), call=calls
+    )
 
 
 def rating(panel: Panel, means: Sequence[float], rng: np.random.Generator) -> Answers:
     """Whole ratings from 1 to 10, whose SD is about a quarter of that range."""
-    judges, conditions, clips, impressions = _impressions(panel, len(means), rng)
+    judges, conditions, clips, impressions = _draw_impressions(panel, len(means), rng)
     # Nine marks, each given or not, keep ratings on the scale and their mean exact.
     marks = (np.array(means)[conditions] - 1) / (POINTS - 1)
     chances = special.ndtr(special.ndtri(marks) * np.hypot(1, WEIGHT) + WEIGHT * impressions)
     ratings = 1 + rng.binomial(POINTS - 1, chances)
     named = {"clip": clips[0]} if clips else {}
-    return tidy(
+    return make_answers(
         "rating", judge=judges, condition=conditions, item="overall", rating=ratings, points=POINTS, **named
     )
 
@@ -102,7 +111,7 @@ def sorting(design: Design, panel: Panel, skill: float, bias: float, rng: np.ran
         calls = np.take_along_axis(calls, given, axis=-1)
     judges, trials, clips = np.indices(shape).reshape(3, -1)
     kinds = _kinds(players[clips] < PEOPLE)
-    return tidy(
+    return make_answers(
         design,
         judge=judges,
         trial=trials,
@@ -119,7 +128,7 @@ def _kinds(is_human: NDArray[np.bool_]) -> NDArray[np.str_]:
     return np.where(is_human, HUMAN, BOT)
 
 
-def _impressions(
+def _draw_impressions(
     panel: Panel, count: int, rng: np.random.Generator, sides: int = 1
 ) -> tuple[Ints, Ints, list[Ints], Floats]:
     """Each answer's judge, condition, clips and standard normal impression."""
@@ -137,3 +146,19 @@ def _impressions(
         impressions += np.sqrt(panel.luck / sides) * rng.normal(size=count * panel.clips)[shown]
         clips.append(shown + side * count * panel.clips)
     return judges, conditions, clips, impressions
+
+
+def run_main_tests(answers: Answers) -> dict[str, Comparison]:
+    """By the name of each score, or under "" for the two conditions of the other designs."""
+    table, context = answers.table, AnalysisContext(Terms())
+    if answers.design in RULES:
+        return {score["name"]: score["comparison"] for score in score_all(table, answers.design, context)}
+    if answers.design == "pairwise":
+        sample = AnswerSample.of(swap_sides(table, pl.col("first") != HUMAN), CHOSE_FIRST, CLIPS)
+        return {"": compare_with_half(sample, context)}
+    parts, margin = table.partition_by("condition", maintain_order=True), context.terms.margin
+    if answers.design == "substitution":
+        first, second = (AnswerSample.of(part, CALLED_HUMAN) for part in parts)
+        return {"": compare_samples(first, second, margin, context, is_share=True)}
+    first, second = (AnswerSample.of(part, pl.col("rating"), ["clip"]) for part in parts)
+    return {"": compare_samples(first, second, margin * (table["points"][0] - 1), context, is_share=False)}

@@ -52,7 +52,7 @@ _WORDS: dict[Design, tuple[str, str, str]] = {
 }
 
 
-class Size(TypedDict):
+class SampleSize(TypedDict):
     design: Design
     judges_for_difference: int
     """To find a true difference of `difference`."""
@@ -77,7 +77,7 @@ def usual_answers(design: Design, conditions: int) -> int:
     return 2 if design == "matching" else 1
 
 
-def size(
+def plan_sample_size(
     design: Design,
     *,
     difference: float = 0.15,
@@ -87,7 +87,7 @@ def size(
     conditions: int = 3,
     power: float = 0.8,
     alpha: float = 0.05,
-) -> Size:
+) -> SampleSize:
     """`answers_each` is one judge's answers on one pair or condition, or their trials of a sorting task.
 
     `likeness` is the correlation between those answers.
@@ -112,12 +112,12 @@ def size(
     spread = SPREADS[design] * sqrt((2 * (1 - likeness) if is_paired else 1 + (each - 1) * likeness) / each)
     comparisons = 2 if design in ("matching", "grouping") else comb(conditions, 2)
     effort, noun, meaning = _WORDS[design]
-    return Size(
+    return SampleSize(
         design=design,
-        judges_for_difference=_fewest(
+        judges_for_difference=_find_fewest(
             lambda judges: _power(judges, difference / spread, alpha / comparisons / 2) >= power, "difference"
         ),
-        judges_for_equivalence=_fewest(
+        judges_for_equivalence=_find_fewest(
             lambda judges: 2 * _power(judges, margin / spread, alpha) - 1 >= power, "margin"
         ),
         difference=difference,
@@ -150,7 +150,7 @@ def _power(judges: int, effect: float, alpha: float) -> float:
     return float(special.ndtr((centre - shrunk) / sqrt(1 + critical**2 / (2 * (judges - 1)))))
 
 
-def _fewest(is_enough: Callable[[int], bool], setting: str) -> int:
+def _find_fewest(is_enough: Callable[[int], bool], setting: str) -> int:
     if not is_enough(MOST_JUDGES):
         raise InputError(f"That would take over {MOST_JUDGES:,} judges. Choose a larger {setting}.")
     return FEWEST_JUDGES + bisect_left(range(FEWEST_JUDGES, MOST_JUDGES), True, key=is_enough)

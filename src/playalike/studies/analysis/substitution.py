@@ -1,35 +1,56 @@
-"""How often each kind of opponent was called human. It serves any table with a row for each verdict."""
+"""How often each kind of opponent was called human, and how judges who spotted a swap answered."""
 
 from itertools import combinations
-from math import inf, sqrt
+from math import ceil, inf, sqrt
 
 import numpy as np
 import polars as pl
+from scipy import special
 
 from playalike.core.arrays import Floats
 from playalike.studies.analysis import classical
-from playalike.studies.analysis.comparisons import between, conclude, rate
-from playalike.studies.analysis.context import AnalysisContext
-from playalike.studies.analysis.estimates import student
-from playalike.studies.analysis.figures import Mean
-from playalike.studies.analysis.findings import CalledPair, ModelJudgeFindings, Overall, SubstitutionFindings
-from playalike.studies.analysis.kinds import CALLED_HUMAN, PEOPLE, called_human, split
-from playalike.studies.analysis.noticing import compare_scales
-from playalike.studies.analysis.sample import AnswerSample
+from playalike.studies.analysis.comparisons import (
+    compare_samples,
+    conclude,
+    estimate_rate,
+    holm,
+    make_comparison,
+)
+from playalike.studies.analysis.estimates import Estimate, difference, student
+from playalike.studies.analysis.findings import (
+    Basis,
+    CalledPair,
+    Inference,
+    Mean,
+    ModelJudgeFindings,
+    Noticed,
+    Overall,
+    Statistic,
+    SubstitutionFindings,
+)
+from playalike.studies.analysis.kinds import CALLED_HUMAN, PEOPLE, rate_called_human, split_by
+from playalike.studies.analysis.questions import wording_of
+from playalike.studies.analysis.sample import TINY, AnswerSample
+from playalike.studies.analysis.terms import AnalysisContext
 from playalike.studies.answers import HUMAN
 
 FEWEST_EXPECTED = 5
+
+POINTS = 7
+"""The paper's length of scale, for answers that do not give their own."""
 
 
 def analyse_substitution(
     table: pl.DataFrame, questions: pl.DataFrame, models: pl.DataFrame, context: AnalysisContext
 ) -> SubstitutionFindings:
-    samples = {name: AnswerSample.of(rows, CALLED_HUMAN) for name, rows in split(table, "condition").items()}
+    samples = {
+        name: AnswerSample.of(rows, CALLED_HUMAN) for name, rows in split_by(table, "condition").items()
+    }
     if HUMAN not in samples and not table["kind"].is_in(PEOPLE).any():
         context.warn(
             "No condition is known to be of people, so nothing shows how often a real person is called human."
         )
-    pairs = [_pair(first, second, samples, context) for first, second in combinations(samples, 2)]
+    pairs = [_compare_pair(first, second, samples, context) for first, second in combinations(samples, 2)]
     conclude([pair["comparison"] for pair in pairs], context)
     swaps = table.filter("swapped").drop_nulls("judge")
     if table["swapped"].count() and swaps.is_empty():
@@ -40,12 +61,12 @@ def analyse_substitution(
         )
     judges = swaps.group_by("judge", maintain_order=True).agg(spotted=(~CALLED_HUMAN).any())
     return SubstitutionFindings(
-        conditions=called_human(table, "condition", context),
-        overall=_overall(_counts(*samples.values()), context),
+        conditions=rate_called_human(table, "condition", context),
+        overall=_test_overall(_counts(*samples.values()), context),
         pairs=pairs,
-        spotted=rate(AnswerSample.of(judges, pl.col("spotted")), context) if len(judges) else None,
+        spotted=estimate_rate(AnswerSample.of(judges, pl.col("spotted")), context) if len(judges) else None,
         scales=compare_scales(questions, judges, context),
-        models=_models(models, context) if len(models) else None,
+        models=_summarise_models(models, context) if len(models) else None,
     )
 
 
@@ -53,7 +74,7 @@ def _counts(*samples: AnswerSample) -> Floats:
     return np.array([[sample.values.sum(), (1 - sample.values).sum()] for sample in samples])
 
 
-def _overall(counts: Floats, context: AnalysisContext) -> Overall | None:
+def _test_overall(counts: Floats, context: AnalysisContext) -> Overall | None:
     plain, yates = (classical.independence(counts, yates=yates) for yates in (False, True))
     if plain is None or yates is None:
         context.warn("There is no χ² test, which needs two conditions and both kinds of call.")
@@ -66,7 +87,9 @@ def _overall(counts: Floats, context: AnalysisContext) -> Overall | None:
     )
 
 
-def _pair(first: str, second: str, samples: dict[str, AnswerSample], context: AnalysisContext) -> CalledPair:
+def _compare_pair(
+    first: str, second: str, samples: dict[str, AnswerSample], context: AnalysisContext
+) -> CalledPair:
     one, other = samples[first], samples[second]
     counts = _counts(one, other)
     plain, yates = (classical.independence(counts, yates=yates) for yates in (False, True))
@@ -86,11 +109,11 @@ def _pair(first: str, second: str, samples: dict[str, AnswerSample], context: An
         phi=sqrt(plain["value"] / counts.sum()) if plain else None,
         phi_yates=sqrt(yates["value"] / counts.sum()) if yates else None,
         wald=student(one.mean - other.mean, variance, inf).interval(2 * context.terms.alpha),
-        comparison=between(one, other, context.terms.margin, context, is_share=True),
+        comparison=compare_samples(one, other, context.terms.margin, context, is_share=True),
     )
 
 
-def _models(models: pl.DataFrame, context: AnalysisContext) -> ModelJudgeFindings:
+def _summarise_models(models: pl.DataFrame, context: AnalysisContext) -> ModelJudgeFindings:
     alpha = context.terms.alpha
 
     def mean(column: str) -> Mean | None:
@@ -109,3 +132,75 @@ def _models(models: pl.DataFrame, context: AnalysisContext) -> ModelJudgeFinding
         baseline=mean("baseline"),
         accuracy_with_decisions=correlation,
     )
+
+
+def compare_scales(questions: pl.DataFrame, judges: pl.DataFrame, context: AnalysisContext) -> list[Noticed]:
+    """`judges` has `judge` and `spotted`, for those who had a swap among their opponents."""
+    scales = questions.filter(pl.col("form") == "scale", pl.col("about_them").ne_missing(True)).drop_nulls(
+        "number"
+    )
+    found = []
+    for rows in scales.partition_by("question", maintain_order=True):
+        means = rows.group_by("judge").agg(pl.col("number").mean()).join(judges, on="judge").sort("judge")
+        spotted, missed = (means.filter(spotted=side)["number"].to_numpy() for side in (True, False))
+        if len(spotted) and len(missed):
+            found.append(_compare_scale(rows, spotted, missed, context))
+        else:
+            context.warn(
+                "A scale is compared only if answered both by judges who spotted a swap and who missed one."
+            )
+    conclude([scale["comparison"] for scale in found], context)
+    tested = [(scale, scale["student"]["p"]) for scale in found if scale["student"]]
+    for (scale, _), adjusted in zip(tested, holm([p for _, p in tested]), strict=True):
+        scale["student_p_holm"] = adjusted
+    return found
+
+
+def _compare_scale(rows: pl.DataFrame, spotted: Floats, missed: Floats, context: AnalysisContext) -> Noticed:
+    alpha, gap = context.terms.alpha, float(spotted.mean() - missed.mean())
+    margin = context.terms.margin * (
+        max(rows["points"][0] or POINTS, ceil(rows["number"].to_numpy().max())) - 1
+    )
+    df, smallness = len(spotted) + len(missed) - 2, 1 / len(spotted) + 1 / len(missed)
+    pooled = float(spotted.var() * len(spotted) + missed.var() * len(missed)) / max(df, 1)
+    tests: dict[Basis, Inference] = {}
+    plain = welch = effect = None
+    first, second = _one_per_judge(spotted, 0), _one_per_judge(missed, len(spotted))
+    if pooled > TINY:
+        plain, welch = (
+            student(gap, pooled * smallness, df),
+            difference(first, second, "plain", is_share=False),
+        )
+        tests["plain"] = plain.inference(0, margin, alpha)
+        d = gap / sqrt(pooled)
+        effect = student(d, smallness + d**2 / (2 * (df + 2)), inf).interval(alpha)
+    else:
+        context.warn(
+            f'"{rows["question"][0]}" has no t-test, as its answers do not vary within either group.'
+        )
+    if sound := difference(first, second, "by_judge", is_share=False):
+        tests["by_judge"] = sound.inference(0, margin, alpha)
+    return Noticed(
+        question=rows["question"][0],
+        wording=wording_of(rows),
+        spotted=classical.mean(spotted, alpha),
+        missed=classical.mean(missed, alpha),
+        student=_t_statistic(plain),
+        student_p_holm=None,
+        welch=_t_statistic(welch),
+        cohens_d=effect,
+        comparison=make_comparison(gap, margin, tests, knows_judges=True),
+    )
+
+
+def _one_per_judge(values: Floats, first_judge: int) -> AnswerSample:
+    return AnswerSample(
+        values, np.full(len(values), 1 / len(values)), np.arange(len(values)) + first_judge, ()
+    )
+
+
+def _t_statistic(found: Estimate | None) -> Statistic | None:
+    if found is None:
+        return None
+    t = found.value / sqrt(found.variance)
+    return Statistic(value=t, df=found.df, p=2 * float(special.stdtr(found.df, -abs(t))))

@@ -1,5 +1,6 @@
-"""What is best settled before the answers are seen."""
+"""The settings of an analysis, best fixed before the answers are seen, and the warnings that it collects."""
 
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,3 +17,13 @@ class Terms(BaseModel):
     everyone: bool = False
     """Whether judges who are marked as excluded are analysed too."""
     seed: Annotated[int, Field(ge=0)] = 0
+
+
+@dataclass
+class AnalysisContext:
+    terms: Terms
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)

@@ -19,9 +19,8 @@ from playalike.io.sheet import Sheet
 from playalike.io.sources.loading import load
 from playalike.io.writing import write_table
 from playalike.studies.answers import BOT, HUMAN, SIMULATED
-from playalike.studies.clips.clip import CATALOGUE, FILM, FOLDER, VIDEO, Clip
+from playalike.studies.clips.clip import CATALOGUE, FILM, FOLDER, VIDEO, Clip, Kind
 from playalike.studies.clips.films import check_not_newer
-from playalike.studies.clips.wanted import Kind
 
 NEEDED, OPTIONAL = ("clip", "condition", "player", "kind"), ("match", "detector", "scene")
 Origin = Mapping[str, str | int | float]
@@ -40,7 +39,7 @@ def read_catalogue(folder: Path) -> list[Clip]:
     sheet = load(path, LogOptions()).sheets[0]
     if sheet.faults:
         raise InputError(f"{path}, {sheet.unit} {sheet.faults[0].line}: {sheet.faults[0].cause} Fix the row.")
-    listed = [(place, _clip(place, row)) for place, row in _rows(sheet)]
+    listed = [(place, _parse_clip(place, row)) for place, row in _read_rows(sheet)]
     if not listed:
         raise InputError(f"{path} lists no clips. Put its rows back, or make them with: playalike study new")
     _check_names(listed)
@@ -48,7 +47,7 @@ def read_catalogue(folder: Path) -> list[Clip]:
     return [clip for _, clip in listed]
 
 
-def _rows(sheet: Sheet) -> list[tuple[str, dict[str, str]]]:
+def _read_rows(sheet: Sheet) -> list[tuple[str, dict[str, str]]]:
     columns = {folded(column.name): column for column in sheet.table}
     if missing := [name for name in NEEDED if name not in columns]:
         raise InputError(
@@ -65,7 +64,7 @@ def _rows(sheet: Sheet) -> list[tuple[str, dict[str, str]]]:
     ]
 
 
-def _clip(place: str, row: Mapping[str, str]) -> Clip:
+def _parse_clip(place: str, row: Mapping[str, str]) -> Clip:
     if empty := [name for name in NEEDED if not row[name]]:
         raise InputError(f'{place}: "{empty[0]}" is empty. Fill it in, or delete the row.')
     name = row["clip"]
@@ -78,7 +77,7 @@ def _clip(place: str, row: Mapping[str, str]) -> Clip:
         raise InputError(
             f"{place}: {quoted(row['kind'])} is not a kind. Write {HUMAN}, {BOT} or {SIMULATED}."
         )
-    chance = _probability(place, row.get("detector", ""))
+    chance = _parse_probability(place, row.get("detector", ""))
     return Clip(
         name,
         row["condition"],
@@ -90,7 +89,7 @@ def _clip(place: str, row: Mapping[str, str]) -> Clip:
     )
 
 
-def _probability(place: str, cell: str) -> float | None:
+def _parse_probability(place: str, cell: str) -> float | None:
     if not cell or cell.lower() in NO_VALUE:
         return None
     try:

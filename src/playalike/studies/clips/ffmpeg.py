@@ -94,7 +94,7 @@ def pad_alike(paths: Sequence[Path]) -> None:
             file.write(struct.pack(">I4s", lacking, b"free") + bytes(lacking - 8))
 
 
-def program() -> str:
+def find_ffmpeg() -> str:
     with suppress(ImportError, RuntimeError):
         from imageio_ffmpeg import get_ffmpeg_exe
 
@@ -110,7 +110,7 @@ def _input(path: Path) -> list[str]:
 
 
 def _run(path: Path, arguments: Sequence[str], level: str = "error") -> subprocess.CompletedProcess[str]:
-    command = [program(), "-nostdin", "-hide_banner", "-nostats", "-v", f"level+{level}", *arguments]
+    command = [find_ffmpeg(), "-nostdin", "-hide_banner", "-nostats", "-v", f"level+{level}", *arguments]
     quiet = os.environ | {"AV_LOG_FORCE_NOCOLOR": "1"}
     done = subprocess.run(
         command, capture_output=True, encoding="utf-8", errors="replace", env=quiet, check=False

@@ -23,33 +23,35 @@ from playalike.judge.windows import Windows
 from playalike.sim.replay import replay
 from playalike.stats.calibration import Calibration
 from playalike.studies.answers import BOT
-from playalike.studies.clips.casting import SourcePlays
-from playalike.studies.clips.takes import Cut, Take
-from playalike.studies.clips.wanted import ClipRequest
+from playalike.studies.clips.clip import ClipRequest
+from playalike.studies.clips.conditions import SourcePlays
+from playalike.studies.clips.selection import Appearance, Cut
 
 MOST_ROWS = 300_000
 """Beyond the clips' own matches, no more is learnt from. That keeps the wait short."""
 DIGITS = 4
 
 
-def probabilities(
+def score_clips(
     game: Game,
     recordings: Sequence[SourcePlays],
-    takes: Sequence[Take],
+    takes: Sequence[Appearance],
     cuts: Sequence[Cut],
     steps: int,
     wanted: ClipRequest,
 ) -> list[float | None]:
     shown = list(dict.fromkeys(cut.take.match for cut in cuts))
     if wanted.detector is not None:
-        return _by_saved(wanted.detector, _joined(game, recordings, shown, 0), recordings, cuts, steps)
+        return _score_with_saved(
+            wanted.detector, _join_logs(game, recordings, shown, 0), recordings, cuts, steps
+        )
     try:
         _check_enough(takes)
         others = sorted({take.match for take in takes} - set(shown))
         order = [*shown, *np.random.default_rng(wanted.seed).permutation(others).tolist()]
-        with stage("Asking the detector"), _hushed():
-            plays = _joined(game, recordings, order, len(order) - len(shown))
-            return _out_of_fold(plays, takes, cuts, steps, wanted.seed)
+        with stage("Asking the detector"), _silence_warnings():
+            plays = _join_logs(game, recordings, order, len(order) - len(shown))
+            return _score_out_of_fold(plays, takes, cuts, steps, wanted.seed)
     except InputError as error:
         message = (
             f"The clips have no detector's score to set beside the judges'. {error} "
@@ -59,7 +61,7 @@ def probabilities(
         return [None] * len(cuts)
 
 
-def _check_enough(takes: Sequence[Take]) -> None:
+def _check_enough(takes: Sequence[Appearance]) -> None:
     people, bots = (len({t.player for t in takes if (t.kind == BOT) is side}) for side in (False, True))
     if min(people, bots) < FOLDS:
         raise InputError(_too_few(people, bots))
@@ -73,7 +75,7 @@ def _too_few(people: int, bots: int) -> str:
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
+def _silence_warnings() -> Iterator[None]:
     """The judge's warnings are about its verdict, and name options that a study does not have."""
     logger = logging.getLogger("playalike")
     level = logger.level
@@ -84,7 +86,7 @@ def _hushed() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _joined(game: Game, recordings: Sequence[SourcePlays], matches: Sequence[str], optional: int) -> Plays:
+def _join_logs(game: Game, recordings: Sequence[SourcePlays], matches: Sequence[str], optional: int) -> Plays:
     """One log of these matches, with steps from 0. The last `optional` are kept only if there is room."""
     logs = {recording.source.path: recording for recording in recordings}.values()
     sizes = {
@@ -110,7 +112,7 @@ def _around(times: np.ndarray, cut: Cut, steps: int, fewest: int) -> slice:
     return slice(first, first + size)
 
 
-def _by_saved(
+def _score_with_saved(
     folder: Path, plays: Plays, recordings: Sequence[SourcePlays], cuts: Sequence[Cut], steps: int
 ) -> list[float | None]:
     detector, parts = load_detector(folder), []
@@ -137,8 +139,8 @@ def _by_saved(
     return [None if chance is None else round(chance, DIGITS) for chance in chances]
 
 
-def _out_of_fold(
-    plays: Plays, takes: Sequence[Take], cuts: Sequence[Cut], steps: int, seed: int
+def _score_out_of_fold(
+    plays: Plays, takes: Sequence[Appearance], cuts: Sequence[Cut], steps: int, seed: int
 ) -> list[float | None]:
     sides = {(take.match, take.seat): CANDIDATE if take.kind == BOT else PERSON for take in takes}
     seats = pl.DataFrame(

@@ -31,10 +31,10 @@ class ClipSource:
         return [file for file in self.files() if file.suffix.lower() in VIDEO_SUFFIXES]
 
 
-def parsed(texts: Sequence[str]) -> list[ClipSource]:
+def parse_sources(texts: Sequence[str]) -> list[ClipSource]:
     if not texts:
         raise InputError("Clips are cut from logs or videos. Name some, as in: human=people.csv bot=bots.csv")
-    return list(dict.fromkeys(map(_source, texts)))
+    return list(dict.fromkeys(map(_parse_source, texts)))
 
 
 def are_videos(sources: Sequence[ClipSource]) -> bool:
@@ -49,7 +49,7 @@ def are_videos(sources: Sequence[ClipSource]) -> bool:
     return bool(videos)
 
 
-def _source(text: str) -> ClipSource:
+def _parse_source(text: str) -> ClipSource:
     # A condition may hold an `=` too, as in `bot+reaction=0.3`, so the split is where a path exists.
     splits = [("", text), *((text[:at], text[at + 1 :]) for at, mark in enumerate(text) if mark == "=")]
     for condition, place in splits:

@@ -14,7 +14,7 @@ from playalike.core.plays import Plays
 from playalike.games.real_time import PLAYING, RealTimeGame
 from playalike.sim.logged import differing
 from playalike.sim.replay import NO_ROW, Script, scripts
-from playalike.studies.clips.wanted import ClipRequest
+from playalike.studies.clips.clip import ClipRequest
 from playalike.web.viewer.reel import UNTIMED_SECONDS
 
 MOST_FRAMES_A_SECOND = 12
@@ -80,7 +80,7 @@ class Stint:
         return starts
 
 
-def fitting_pace(game: Game, conditions: Mapping[str, Sequence[Stint]], wanted: ClipRequest) -> ClipTiming:
+def choose_timing(game: Game, conditions: Mapping[str, Sequence[Stint]], wanted: ClipRequest) -> ClipTiming:
     """Shorter than was wanted where most matches are, since the few long ones would not be typical."""
 
     def suits(stints: Sequence[Stint], pace: ClipTiming) -> bool:
@@ -96,16 +96,16 @@ def fitting_pace(game: Game, conditions: Mapping[str, Sequence[Stint]], wanted: 
     return next(suited, paces[0])
 
 
-def stints_in(game: Game, plays: Plays) -> Iterator[Stint]:
+def find_stints(game: Game, plays: Plays) -> Iterator[Stint]:
     """None comes from a match whose recorded observations the rules do not give again."""
     done = 0
     for script in scripts(game, plays):
         logged = Plays(plays.table.slice(done, len(script.inputs)), plays.spec).array("obs", game.spec)
         done += len(script.inputs)
-        yield from _stints(game, script, *_run(game, script, logged))
+        yield from _list_stints(game, script, *_replay(game, script, logged))
 
 
-def _run(game: Game, script: Script, logged: np.ndarray) -> tuple[Bools, Bools, Bools]:
+def _replay(game: Game, script: Script, logged: np.ndarray) -> tuple[Bools, Bools, Bools]:
     """Who is to move and whether the game is on, by [steps, matches], and which matches are as recorded."""
     state, moving, playing = script.start(), [], []
     is_true = np.ones(len(state), bool)
@@ -123,7 +123,9 @@ def _has_phases(game: Game) -> bool:
     return isinstance(game, RealTimeGame) and "phase" in (game.layout.names or ())
 
 
-def _stints(game: Game, script: Script, moving: Bools, playing: Bools, is_true: Bools) -> Iterator[Stint]:
+def _list_stints(
+    game: Game, script: Script, moving: Bools, playing: Bools, is_true: Bools
+) -> Iterator[Stint]:
     inputs = script.inputs
     every = np.array([script.rows(step) for step in range(len(moving))])
     acted = inputs.own_decisions

@@ -8,14 +8,19 @@ from pathlib import Path
 from playalike._util.progress import stage
 from playalike.core.errors import InputError, Note, counted, listing, tell
 from playalike.studies.answers import BOT, SIMULATED
-from playalike.studies.clips.balance import on_numbers
 from playalike.studies.clips.catalogue import Origin
-from playalike.studies.clips.choosing import choose
-from playalike.studies.clips.clip import VIDEO, Clip
+from playalike.studies.clips.clip import VIDEO, Clip, ClipRequest, Kind
 from playalike.studies.clips.ffmpeg import Encoding, Video, encode, pad_alike, probe
+from playalike.studies.clips.selection import (
+    Appearance,
+    Cut,
+    check_request,
+    choose_cuts,
+    disambiguate_players,
+    warn_of_counts,
+    warn_of_guessed_bots,
+)
 from playalike.studies.clips.sources import ClipSource
-from playalike.studies.clips.takes import Cut, Take, check_wanted, on_guessing, told_apart
-from playalike.studies.clips.wanted import ClipRequest, Kind
 
 MOST_PIXELS, MOST_FRAMES_A_SECOND, FEWEST_SECONDS = 960 * 540, 30, 0.9
 LOOKS: Mapping[str, Callable[[Video], str]] = {
@@ -29,17 +34,19 @@ LOOKS: Mapping[str, Callable[[Video], str]] = {
 def cut_videos(sources: Sequence[ClipSource], wanted: ClipRequest, folder: Path) -> list[tuple[Clip, Origin]]:
     if wanted.detector is not None:
         raise InputError("A detector reads logs, and cannot score videos. Leave out --detector.")
-    takes = [take for source in sources for take in _takes(source, wanted)]
-    check_wanted(wanted, [take.player for take in takes], [take.condition for take in takes])
-    takes = told_apart([take for take in takes if not wanted.players or take.player in wanted.players])
+    takes = [take for source in sources for take in _list_appearances(source, wanted)]
+    check_request(wanted, [take.player for take in takes], [take.condition for take in takes])
+    takes = disambiguate_players(
+        [take for take in takes if not wanted.players or take.player in wanted.players]
+    )
     if all(take.kind == BOT for take in takes):
-        tell(on_guessing([take.condition for take in takes]))
+        tell(warn_of_guessed_bots([take.condition for take in takes]))
     with stage(f"Reading {counted(len(takes), 'video')}"):
         videos = {take.match: probe(Path(take.match)) for take in takes}
-    form = _encoding(list(videos.values()), wanted)
+    form = _choose_encoding(list(videos.values()), wanted)
     takes = [replace(take, starts=_starts(videos[take.match], form)) for take in takes]
-    chosen = choose(takes, form.frames, wanted)
-    tell([*on_numbers(chosen, wanted), *_on_looks(chosen, videos, wanted)])
+    chosen = choose_cuts(takes, form.frames, wanted)
+    tell([*warn_of_counts(chosen, wanted), *_warn_of_differences(chosen, videos, wanted)])
     cuts = [cut for own in chosen.values() for cut in own]
     made: list[tuple[Clip, Origin]] = []
     with stage(f"Encoding {counted(len(cuts), 'clip')}") as report:
@@ -52,16 +59,16 @@ def cut_videos(sources: Sequence[ClipSource], wanted: ClipRequest, folder: Path)
     return made
 
 
-def _takes(source: ClipSource, wanted: ClipRequest) -> Iterator[Take]:
+def _list_appearances(source: ClipSource, wanted: ClipRequest) -> Iterator[Appearance]:
     top = source.path if source.path.is_dir() else source.path.parent
     condition = source.condition or top.resolve().name
     kind: Kind = "simulated" if condition == SIMULATED else "human" if wanted.is_people(condition) else "bot"
     for path in source.videos():
         *folders, _ = path.relative_to(top).parts
-        yield Take(condition, folders[0] if folders else condition, kind, str(path), ())
+        yield Appearance(condition, folders[0] if folders else condition, kind, str(path), ())
 
 
-def _encoding(videos: Sequence[Video], wanted: ClipRequest) -> Encoding:
+def _choose_encoding(videos: Sequence[Video], wanted: ClipRequest) -> Encoding:
     """That of the poorest original, since the others can be brought down to it and it cannot be raised."""
     shortest = min(videos, key=lambda video: video.seconds)
     if shortest.seconds < FEWEST_SECONDS:
@@ -93,7 +100,7 @@ def _starts(video: Video, form: Encoding) -> range:
     return range(frames % form.frames // 2, frames - form.frames + 1, form.frames)
 
 
-def _on_looks(
+def _warn_of_differences(
     chosen: Mapping[str, Sequence[Cut]], videos: Mapping[str, Video], wanted: ClipRequest
 ) -> Iterator[Note]:
     for what, look in LOOKS.items():

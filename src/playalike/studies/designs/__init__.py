@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 
 from playalike.studies.answers import Design
-from playalike.studies.designs.base import Dealer
-from playalike.studies.designs.grouping import Grouping
-from playalike.studies.designs.matching import Matching
+from playalike.studies.designs.base import TrialBuilder
 from playalike.studies.designs.pairwise import Pairwise
 from playalike.studies.designs.rating import Rating
+from playalike.studies.designs.sorting import Grouping, Matching
 from playalike.studies.designs.substitution import SubstitutionDesign
 
-DEALERS: Mapping[Design, type[Dealer]] = {
+TRIAL_BUILDERS: Mapping[Design, type[TrialBuilder]] = {
     "pairwise": Pairwise,
     "matching": Matching,
     "grouping": Grouping,

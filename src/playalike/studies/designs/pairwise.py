@@ -8,8 +8,7 @@ from random import Random
 from playalike.core.errors import InputError, Note, listing
 from playalike.studies.answers import BOT, HUMAN
 from playalike.studies.clips.clip import Clip
-from playalike.studies.designs.balance import Decks, in_rounds, shuffled
-from playalike.studies.designs.base import Dealer, Row, Trial
+from playalike.studies.designs.base import ClipPools, Row, Trial, TrialBuilder, in_rounds, shuffled
 from playalike.studies.pages import Page, Values
 from playalike.studies.plan import Plan
 from playalike.studies.questions import Question
@@ -26,12 +25,12 @@ QUESTIONS = [
 ]
 
 
-class Pairwise(Dealer):
+class Pairwise(TrialBuilder):
     instructions = "Watch both clips, then say which is more likely to show a person playing."
 
     def __init__(self, plan: Plan, clips: Sequence[Clip]) -> None:
         super().__init__(plan, clips)
-        self._clips = Decks(clips, attrgetter("condition"), plan.seed)
+        self._clips = ClipPools(clips, attrgetter("condition"), plan.seed)
         self._pairs = list(combinations(self._clips.decks, 2))
         if not self._pairs:
             raise InputError(

@@ -7,8 +7,7 @@ from random import Random
 from playalike.core.errors import Note
 from playalike.studies.answers import BOT
 from playalike.studies.clips.clip import Clip
-from playalike.studies.designs.balance import Decks, in_rounds
-from playalike.studies.designs.base import Dealer, Row, Trial, described
+from playalike.studies.designs.base import ClipPools, Row, Trial, TrialBuilder, describe_clip, in_rounds
 from playalike.studies.pages import Opponent, Page, Values
 from playalike.studies.plan import Plan
 from playalike.studies.questions import Question
@@ -17,7 +16,7 @@ TO_PLAY = "Play a match. You will then be asked how the other side played."
 TO_PRACTISE = "Try out the controls. This match does not count."
 
 
-class Rating(Dealer):
+class Rating(TrialBuilder):
     instructions = "Watch the clip, then rate the player."
 
     def __init__(self, plan: Plan, clips: Sequence[Clip]) -> None:
@@ -28,7 +27,7 @@ class Rating(Dealer):
             Question(name=item, text=text, points=scale.points, ends=scale.ends, required=True)
             for item, text in scale.items.items()
         ]
-        self._clips = Decks(clips, attrgetter("condition"), plan.seed)
+        self._clips = ClipPools(clips, attrgetter("condition"), plan.seed)
         self._conditions = list(plan.play.opponents if plan.play else self._clips.decks)
         if plan.play is None:
             self._cap(1, 1)
@@ -75,7 +74,7 @@ class Rating(Dealer):
 
 def _rated(page: Page) -> Row:
     return (
-        described(page.clips[0])
+        describe_clip(page.clips[0])
         if page.clips
         else page.opponents[0].model_dump(include={"condition", "kind"})
     )

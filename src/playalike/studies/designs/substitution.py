@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from random import Random
 from typing import Any
 
-from playalike.studies.designs.base import CALLS, Dealer, Row, Trial, call, true_call
+from playalike.studies.designs.base import CALLS, Row, Trial, TrialBuilder, ask_person_or_bot, true_call
 from playalike.studies.designs.rating import TO_PRACTISE
 from playalike.studies.pages import Opponent, Page, Values
 
 
-class SubstitutionDesign(Dealer):
+class SubstitutionDesign(TrialBuilder):
     instructions = "You will now play online. It may take a little while to find the other players."
 
     def deal(self, place: int, dice: Random) -> list[Trial]:
@@ -31,12 +31,12 @@ class SubstitutionDesign(Dealer):
         return {q.name: true_call(one.kind) for q, one in zip(page.questions, page.opponents, strict=True)}
 
 
-def about_the_match(guesses: Page, opponents: Mapping[str, Opponent], picture: dict[str, Any] | None) -> Page:
+def fill_in_guesses(guesses: Page, opponents: Mapping[str, Opponent], picture: dict[str, Any] | None) -> Page:
     """The page of guesses, once it is known who played, by the names that they were shown under."""
     return guesses.model_copy(
         update={
             "text": "Count as a bot anyone who was played by the computer for some or all of the match.",
-            "questions": [call(f"call-{place}", name) for place, name in enumerate(opponents)],
+            "questions": [ask_person_or_bot(f"call-{place}", name) for place, name in enumerate(opponents)],
             "opponents": list(opponents.values()),
             "picture": picture,
         }

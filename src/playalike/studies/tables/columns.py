@@ -7,7 +7,7 @@ from playalike.io.cells import as_text
 from playalike.io.names import folded, matching
 from playalike.io.sheet import Sheet
 from playalike.studies.answers import ANSWERS, DESIGNS, DRY_RUN, Design
-from playalike.studies.tables.kinds import kind_said
+from playalike.studies.tables.kinds import read_kind
 
 COUNTS: Mapping[Design, tuple[str, str]] = {
     "pairwise": ("first_chosen", "second_chosen"),
@@ -66,35 +66,38 @@ def exported_design(sheet: Sheet) -> Design | None:
     return next((design for design in DESIGNS if names >= set(map(folded, ANSWERS[design]))), None)
 
 
-def columns_of(sheet: Sheet, design: Design, stated: Mapping[str, str]) -> dict[str, str]:
+def map_columns(sheet: Sheet, design: Design, stated: Mapping[str, str]) -> dict[str, str]:
     """The file's name for each of ours that it has. A stated name that is empty means that it has none."""
     if (exported := exported_design(sheet)) not in (None, design):
         raise InputError(f"{sheet.name} holds a {exported} study, not {design}. Leave out --design.")
     for ours in stated.keys() - roles(design):
         raise unknown(f"column of a {design} study called", ours, roles(design))
-    found = _found(sheet, design, stated)
-    if missing := _missing(design, found):
+    found = _find_columns(sheet, design, stated)
+    if missing := _list_missing(design, found):
         raise InputError(
             f'{sheet.name} has no column for "{missing[0]}". Its columns are {listing(sheet.table.columns)}. '
-            f"Rename one, or say which it is with --column {missing[0]}=NAME.{_layout(design, missing)}"
+            f"Rename one, or say which it is with --column {missing[0]}=NAME."
+            + _hint_at_layout(design, missing)
         )
     return found
 
 
-def designs_of(sheet: Sheet, stated: Mapping[str, str]) -> list[Design]:
+def guess_designs(sheet: Sheet, stated: Mapping[str, str]) -> list[Design]:
     """Those that the table could be of. More than one means that it does not say."""
     if exported := exported_design(sheet):
         return [exported]
     found = {
-        design: _found(sheet, design, stated) for design in DESIGNS if stated.keys() <= set(roles(design))
+        design: _find_columns(sheet, design, stated)
+        for design in DESIGNS
+        if stated.keys() <= set(roles(design))
     }
-    fitting = [design for design in found if not _missing(design, found[design])]
+    fitting = [design for design in found if not _list_missing(design, found[design])]
     if fitting != ["rating", "substitution"]:
         return fitting[:1]
     # "score" and "answer" are common names for other things, so the cells decide.
     if call := found["substitution"].get("call"):
         cells = as_text(sheet.table[call]).drop_nulls().unique()
-        if not any(kind_said(call, cell) for cell in cells):
+        if not any(read_kind(call, cell) for cell in cells):
             return ["rating"]
     return fitting if folded(found["rating"]["rating"]) == "rating" else ["substitution"]
 
@@ -112,8 +115,8 @@ def roles(design: Design) -> list[str]:
     return [*COUNTS.get(design, ()), *ANSWERS[design], *_EXTRA.get(design, ()), DRY_RUN]
 
 
-def _found(sheet: Sheet, design: Design, stated: Mapping[str, str]) -> dict[str, str]:
-    found = {ours: _named(sheet, theirs) for ours, theirs in stated.items() if theirs}
+def _find_columns(sheet: Sheet, design: Design, stated: Mapping[str, str]) -> dict[str, str]:
+    found = {ours: _find_named(sheet, theirs) for ours, theirs in stated.items() if theirs}
     free = {folded(name): name for name in reversed(sheet.table.columns) if name not in found.values()}
 
     def take(ours: str, names: list[str]) -> None:
@@ -140,19 +143,19 @@ def _found(sheet: Sheet, design: Design, stated: Mapping[str, str]) -> dict[str,
     return found
 
 
-def _named(sheet: Sheet, name: str) -> str:
+def _find_named(sheet: Sheet, name: str) -> str:
     if matches := matching(name, sheet.table.columns):
         return matches[0]
     raise InputError(f"{sheet.name}: {unknown('column', name, sheet.table.columns)}")
 
 
-def _missing(design: Design, found: Mapping[str, str]) -> list[str]:
+def _list_missing(design: Design, found: Mapping[str, str]) -> list[str]:
     is_counted = design in COUNTS and COUNTS[design][0] in found
     needed = NEEDED[design] if is_counted else (*NEEDED[design], ANSWER[design])
     return [ours for ours in needed if ours not in found]
 
 
-def _layout(design: Design, missing: list[str]) -> str:
+def _hint_at_layout(design: Design, missing: list[str]) -> str:
     if design == "rating":
         return (
             " A table with a column for each bot or item must be made long first: one rating a row, "

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Self
 
 import polars as pl
@@ -11,7 +11,9 @@ from playalike.core.errors import InputError, Note, counted, listing
 from playalike.io.cells import FLAG_WORDS, as_numbers, as_text, is_blank, tidied
 from playalike.io.normalize.rows import LINE, Row, quoted
 from playalike.io.numerals import respell_numbers
+from playalike.io.options import LogOptions
 from playalike.io.sheet import Sheet
+from playalike.io.sources.loading import load
 from playalike.studies.answers import Schema
 
 FREE_TEXT = ("reason", "wording", "answer")
@@ -123,3 +125,7 @@ def _text(sheet: Sheet, name: str, source: str) -> pl.Series:
         raise InputError(f'{sheet.name}: "{source}" holds lists. Give each answer a row of its own.')
     text = as_text(sheet.table[source]).alias(name)
     return text.replace("", None) if name in FREE_TEXT else tidied(text)
+
+
+def load_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
+    return load(path, LogOptions(encoding=encoding)).sheets

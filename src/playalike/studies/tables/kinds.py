@@ -17,7 +17,7 @@ _PEOPLE = HUMAN_WORDS | {"humans", "persons", "player", "players", "participant"
 _BESIDE_PEOPLE = {"opponent", "control", "baseline", "play", "expert", "novice", "another"}
 
 
-def kind_said(column: str, cell: str) -> str | None:
+def read_kind(column: str, cell: str) -> str | None:
     """None where the cell does not say. Yes and no mean what the column's name makes them mean."""
     said = set(words(normalize("NFKC", cell)))
     if folded(cell) in _NOT_PEOPLE or (said & _MORE_BOTS and not said & (_PEOPLE | {"not", "no"})):
@@ -33,7 +33,7 @@ def names_people(condition: str) -> bool:
 
 
 def parse_kinds(grid: Grid, column: str, allowed: Sequence[str] = (HUMAN, BOT)) -> None:
-    said = {cell: kind_said(grid.sources[column], cell) for cell in grid[column].drop_nulls().unique()}
+    said = {cell: read_kind(grid.sources[column], cell) for cell in grid[column].drop_nulls().unique()}
     kinds = grid[column].replace_strict(said, default=None, return_dtype=pl.String).cast(pl.String)
     unclear = grid[column].is_not_null() & ~kinds.is_in(allowed).fill_null(False)
     way_out = "Write human or bot. For yes and no, or 1 and 0, put one of those words in the column's name."

@@ -19,12 +19,11 @@ from playalike.studies.answers import (
     Design,
     Schema,
 )
-from playalike.studies.tables.columns import columns_of, designs_of, exported_design, roles, unrecognised
-from playalike.studies.tables.grid import Grid
-from playalike.studies.tables.layouts import tidy_table
-from playalike.studies.tables.opening import sheets_in
+from playalike.studies.tables.columns import exported_design, guess_designs, map_columns, roles, unrecognised
+from playalike.studies.tables.grid import Grid, load_sheets
+from playalike.studies.tables.tidying import tidy_table
 
-_BESIDE: Mapping[str, tuple[Schema, tuple[str, ...]]] = {
+_COMPANIONS: Mapping[str, tuple[Schema, tuple[str, ...]]] = {
     "questions": (QUESTIONS, ("judge", "question", "answer")),
     "judges": (JUDGES, ("judge",)),
     "models": (MODELS, ("judge",)),
@@ -47,16 +46,16 @@ def read_answers(
     if design not in (None, *DESIGNS):
         raise unknown("design", design, DESIGNS)
     path = _main_file(Path(path).expanduser())
-    sheets = sheets_in(path, encoding)
+    sheets = load_sheets(path, encoding)
     sheet = _main_sheet(path, sheets, columns)
-    design = design or _design(sheet, columns)
+    design = design or _guess_design(sheet, columns)
     is_export = exported_design(sheet) is not None
-    grid = Grid.of(sheet, columns_of(sheet, design, columns))
+    grid = Grid.of(sheet, map_columns(sheet, design, columns))
     _note_columns(grid, columns, is_export)
     is_dry_run = _is_dry_run(grid)
     table = tidy_table(grid, design, people, is_export)
 
-    beside = _beside(path, sheet, sheets, encoding) if is_export else {}
+    beside = _read_companions(path, sheet, sheets, encoding) if is_export else {}
     for other in beside.values():
         if other.table.height and _is_dry_run(other) != is_dry_run:
             dry, real = (grid, other) if is_dry_run else (other, grid)
@@ -64,7 +63,7 @@ def read_answers(
                 f"{dry.sheet.name} is from a dry run and {real.sheet.name} is not. "
                 "Export the study again, to an empty folder."
             )
-    parts = {part: _tidy(beside.get(part), schema) for part, (schema, _) in _BESIDE.items()}
+    parts = {part: _tidy(beside.get(part), schema) for part, (schema, _) in _COMPANIONS.items()}
     notes = [note for one in (grid, *beside.values()) for note in one.notes]
     if len(sheets) > 1 + len(beside):
         notes.append(Note("other-tables", f"Of the tables in {path}, read {sheet.name}."))
@@ -91,7 +90,7 @@ def _main_sheet(path: Path, sheets: Sequence[Sheet], columns: Mapping[str, str])
         if all(matching(name, sheet.table.columns) for name in columns.values() if name)
     ]
     fitting = [sheet for sheet in named if exported_design(sheet)] or [
-        sheet for sheet in named if designs_of(sheet, columns)
+        sheet for sheet in named if guess_designs(sheet, columns)
     ]
     if len(fitting) == 1:
         return fitting[0]
@@ -99,11 +98,11 @@ def _main_sheet(path: Path, sheets: Sequence[Sheet], columns: Mapping[str, str])
     raise InputError(f"{path} has {count} tables of answers among {names}. Save one in a file of its own.")
 
 
-def _design(sheet: Sheet, columns: Mapping[str, str]) -> Design:
+def _guess_design(sheet: Sheet, columns: Mapping[str, str]) -> Design:
     known = list(dict.fromkeys(role for design in DESIGNS for role in roles(design)))
     for ours in columns.keys() - known:
         raise unknown("column of a study called", ours, known)
-    designs = designs_of(sheet, columns)
+    designs = guess_designs(sheet, columns)
     if len(designs) > 1:
         raise InputError(f"{sheet.name} could be a {' or a '.join(designs)} study. Say which with --design.")
     if not designs:
@@ -138,15 +137,17 @@ def _is_dry_run(grid: Grid) -> bool:
     return marks.all()
 
 
-def _beside(path: Path, main: Sheet, sheets: Sequence[Sheet], encoding: str | None) -> dict[str, Grid]:
+def _read_companions(
+    path: Path, main: Sheet, sheets: Sequence[Sheet], encoding: str | None
+) -> dict[str, Grid]:
     """The other files of an export, from its folder or its archive."""
     if PurePath(main.name).name.casefold() != FILES["table"]:
         return {}
     known, grids = {sheet.name: sheet for sheet in sheets}, {}
-    for part, (schema, needed) in _BESIDE.items():
+    for part, (schema, needed) in _COMPANIONS.items():
         file = Path(main.name).with_name(FILES[part])
         if file.parent == path.parent and file.is_file():
-            known[str(file)] = sheets_in(file, encoding)[0]
+            known[str(file)] = load_sheets(file, encoding)[0]
         if sheet := known.get(str(file)):
             found = {
                 name: hit[0] for name in (*schema, DRY_RUN) if (hit := matching(name, sheet.table.columns))

@@ -10,14 +10,14 @@ import polars as pl
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from playalike.bots.limits.limited import under
+from playalike.bots.limits.limited import limit_policy
 from playalike.core.agent import Player, Policy
 from playalike.core.errors import InputError, Note, counted, listing, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.judge.evidence import PERSON
 from playalike.judge.folds import FOLDS
-from playalike.judge.sides import take_sides
+from playalike.judge.sides import assign_sides
 from playalike.sim import match
 from playalike.sim.playthrough import RandomPolicy
 from playalike.sim.recognition import recognised_bots
@@ -70,7 +70,7 @@ class Arena:
 
     def replayed(self, bot: Player, fitted: Fitted, seed: int) -> Plays:
         """Only the bot's seats are of the kind `bot`. Each has its person's name, and so their fold."""
-        policy = under(self.game, bot, lambda _: fitted.amounts, lambda _: bot.name, fitted.people)
+        policy = limit_policy(self.game, bot, lambda _: fitted.amounts, lambda _: bot.name, fitted.people)
         matches = [self.seated(one, policy) for one in self.matches]
         return match.play(self.game, matches, seed)
 
@@ -89,7 +89,7 @@ class Arena:
 
 
 def people_in(plays: Plays) -> list[str]:
-    (source,), _ = take_sides(plays, None)
+    (source,), _ = assign_sides(plays, None)
     return plays.table["player"].filter(source.sides == PERSON).unique().sort().to_list()
 
 

@@ -14,7 +14,7 @@ from playalike.judge.detectors import LEARNERS
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Evidence, Source
 from playalike.judge.sample import WindowSample
 from playalike.judge.summaries import CodedSignals
-from playalike.judge.windows import Windows, segments
+from playalike.judge.windows import Windows, segment_bounds
 from playalike.stats.classification import auc
 from playalike.stats.intervals import Figure
 
@@ -47,7 +47,7 @@ class Critic:
     def sample_of(self, bots: Plays) -> WindowSample:
         own, known = self.dataset.sample, self.dataset.evidence
         evidence = Evidence.of([_candidates(bots)], known.spec, known.code, known.aim)
-        windows = Windows.covering(segments(evidence), own.lengths[0])
+        windows = Windows.covering(segment_bounds(evidence), own.lengths[0])
         return WindowSample.cut(CodedSignals(evidence, own.signals.vocabulary), [windows], own.lengths)
 
     def scores(self, sample: WindowSample) -> Floats:

@@ -8,7 +8,7 @@ from typing import Self
 
 from playalike._util.files import write_text
 from playalike.bots.limits.catalogue import HABITS, LIMITS
-from playalike.bots.limits.limited import limited
+from playalike.bots.limits.limited import limit_player
 from playalike.clones.collection import Clones, load
 from playalike.core.agent import Player
 from playalike.core.errors import InputError, NewerFormatError, check_version, unknown
@@ -33,7 +33,7 @@ class Fitted:
         return list(self.clones.values()) if self.clones else []
 
     def around(self, game: Game, player: Player, suffix: str = "") -> Player:
-        return limited(game, player, self.amounts, suffix, self.people)
+        return limit_player(game, player, self.amounts, suffix, self.people)
 
     def save(self, folder: Path, game: Game) -> None:
         """Into a folder that has been checked."""

@@ -9,7 +9,7 @@ from cmaes import CMA
 
 from playalike._util.parallel import parallel_map
 from playalike.bots.limits.catalogue import LIMITS
-from playalike.bots.limits.limited import Limited, under
+from playalike.bots.limits.limited import LimitedPolicy, limit_policy
 from playalike.clones.collection import Clones
 from playalike.core.agent import Player, Seat
 from playalike.core.arrays import Floats
@@ -49,7 +49,7 @@ class LimitSearch:
         mean = self._optimiser.mean
         amounts = {name: float(f"{amount:.3g}") for name, amount in self._amounts(mean).items()}
         # One that the bot came with would be back at its old amount if it were dropped.
-        had = policy.amounts(Seat("")) if isinstance(policy := self._bot.policy, Limited) else {}
+        had = policy.amounts(Seat("")) if isinstance(policy := self._bot.policy, LimitedPolicy) else {}
         kept = [name for name, at in zip(amounts, mean, strict=False) if at > SLIGHT or name in had]
         return Fitted({name: amounts[name] for name in kept}, self.clones)
 
@@ -76,7 +76,9 @@ class LimitSearch:
 
     def _played(self, candidates: list[dict[str, float]], matches: list[match.Match]) -> Plays:
         game, bot, people = self._arena.game, self._bot, Fitted({}, self.clones).people
-        policy = under(game, bot, lambda seat: candidates[int(seat.player)], lambda _: bot.name, people)
+        policy = limit_policy(
+            game, bot, lambda seat: candidates[int(seat.player)], lambda _: bot.name, people
+        )
         seated = [
             self._arena.seated(one, policy, f"{number} ")
             for number in range(len(candidates))
