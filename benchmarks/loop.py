@@ -2,17 +2,16 @@
 
 import tempfile
 import time
-from pathlib import Path
+from typing import Any
 
 from benchmarks.common import Table, kitchen, shown
-from playalike.api.improving import Effort, improve
-from playalike.sim.registry import find_game
+from playalike import improve
 
 BY_HAND = ("idle", "slips", "rate", "playful", "tired", "reaction", "unstuck", "variety")
-WAYS = {
-    "limits, with `habits` of tuned clones": Effort(tune=3_000_000),
-    "limits, with `habits`": Effort(),
-    "limits without `habits`": Effort(limits=BY_HAND),
+WAYS: dict[str, dict[str, Any]] = {
+    "limits, with `habits` of tuned clones": {"tune": 3_000_000},
+    "limits, with `habits`": {},
+    "limits without `habits`": {"limits": BY_HAND},
 }
 LEAST_FALL = 0.1
 
@@ -32,12 +31,12 @@ def run() -> Table:
     for label, effort in WAYS.items():
         with tempfile.TemporaryDirectory() as folder:
             began = time.perf_counter()
-            found = improve(find_game("kitchen"), kitchen(), "cook", effort, Path(folder))
+            found = improve(kitchen(), folder, agent="cook", game="kitchen", **effort)
         before, after, (low, high) = found["before"], found["after"], found["held_out"]["band"]
         soups = f"{before['score']['value']:.1f}", shown(after["score"], ".1f"), f"{low:g} to {high:g}"
         minutes = f"{(time.perf_counter() - began) / 60:.0f}"
         table.add(label, f"{before['auc']['value']:.3f}", shown(after["auc"]), *soups, minutes)
-        if effort.limits != BY_HAND:
+        if "limits" not in effort:
             table.require(
                 before["auc"]["value"] - after["auc"]["value"] >= LEAST_FALL, f"{label}: the AUC falls by 0.1"
             )

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from playalike.api.comparing import compare_detectors as compare_detectors
     from playalike.api.environments import pettingzoo_env as pettingzoo_env
     from playalike.api.exporting import export as export
+    from playalike.api.improving import fit_limits as fit_limits
+    from playalike.api.improving import improve as improve
+    from playalike.api.improving import list_limits as list_limits
     from playalike.api.judging import judge_bots as judge_bots
     from playalike.api.judging import train_detector as train_detector
     from playalike.api.playing import play as play
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
     from playalike.api.reading import read as read
     from playalike.api.reading import stream as stream
     from playalike.api.standing_in import StandIns as StandIns
+    from playalike.api.studies import new_study as new_study
+    from playalike.api.studies import serve_study as serve_study
     from playalike.api.tuning import tune as tune
     from playalike.clones.collection import Clones as Clones
     from playalike.clones.collection import load as load
@@ -49,32 +54,39 @@ if TYPE_CHECKING:
     from playalike.judge.detector import load_detector as load_detector
     from playalike.judge.identity import identify as identify
     from playalike.sim.conformance import check_game as check_game
+    from playalike.studies.workflows import analyse_study as analyse_study
+    from playalike.studies.workflows import dry_run_study as dry_run_study
+    from playalike.studies.workflows import export_study as export_study
+    from playalike.studies.workflows import size_study as size_study
 
 _NAMES = {
+    "_util.executors": ("workers",),
     "api.cloning": ("clone", "write_report"),
     "api.comparing": ("compare_detectors",),
     "api.environments": ("pettingzoo_env",),
     "api.exporting": ("export",),
+    "api.improving": ("fit_limits", "improve", "list_limits"),
     "api.judging": ("judge_bots", "train_detector"),
     "api.playing": ("play", "rematch"),
     "api.reading": ("read", "stream"),
     "api.standing_in": ("StandIns",),
+    "api.studies": ("new_study", "serve_study"),
     "api.tuning": ("tune",),
     "clones.collection": ("Clones", "load"),
     "core.agent": ("Agent", "Agents", "Player", "Policy", "Seat"),
-    "sim.conformance": ("check_game",),
-    "_util.executors": ("workers",),
     "core.errors": ("InputError",),
     "core.game": ("EVENT", "NO_CAUSE", "NO_SEAT", "Game", "Outcome"),
     "core.plays": ("Plays",),
     "core.schema.senses": ("Senses", "Thing"),
+    "core.schema.tell": ("Tell",),
     "core.spec": ("Choice", "Number", "Spec"),
     "core.streamed": ("StreamedPlays",),
-    "core.schema.tell": ("Tell",),
     "io.recorder": ("Recorder",),
     "io.writing": ("write",),
     "judge.detector": ("Detector", "load_detector"),
     "judge.identity": ("identify",),
+    "sim.conformance": ("check_game",),
+    "studies.workflows": ("analyse_study", "dry_run_study", "export_study", "size_study"),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = [*_HOMES]

@@ -21,13 +21,13 @@ from studies.browsing import Participant
 
 import playalike
 from playalike.api.studies import running
-from playalike.api.study_results import answers_of
 from playalike.live.sharing.ledger import Ledger
 from playalike.live.sharing.share import hashed
 from playalike.live.takeover.store import Store
 from playalike.sim.registry import find_game
 from playalike.studies.clips.catalogue import read_catalogue
 from playalike.studies.study import Study
+from playalike.studies.workflows import load_answers
 from playalike.tuning.loop.fitted import Fitted
 from playalike.web.serving import serving
 
@@ -192,7 +192,7 @@ def test_a_study_keeps_its_answers_and_can_be_analysed(sample, cli):
     found = {
         "plan": study.plan.model_dump(mode="json"),
         "clips": list(map(asdict, read_catalogue(study.folder))),
-        "answers": contents.of_answers(answers_of(study)),
+        "answers": contents.of_answers(load_answers(study)),
     }
     check_same(found, sample.holds)
     assert cli("study", "analyse", study.folder).status == 0

@@ -27,7 +27,6 @@ from playalike import InputError, workers
 from playalike._util import executors as crews
 from playalike._util.parallel import parallel_map
 from playalike._util.serialization import packed
-from playalike.api.improving import Effort, improve
 from playalike.core.errors import Note, tell
 from playalike.judge import shards
 from playalike.sim import recording
@@ -190,20 +189,16 @@ def test_reading_and_cloning_are_the_same(cluster, monkeypatch, tmp_path):
 
 def test_the_loop_is_the_same(cluster, monkeypatch, tmp_path):
     # As if always fooled, so that the second round has two detectors to share out.
-    monkeypatch.setattr("playalike.tuning.loop.rounds.FOOLED", 2)
+    monkeypatch.setattr("playalike.tuning.loop.improving.FOOLED", 2)
     monkeypatch.setattr("playalike.tuning.loop.search.MOST_MATCHES", 4)
     monkeypatch.setattr(recording, "STEPS_AT_ONCE", 1200)
     plays = playalike.play("rps", ["random"] * 2, episodes=14, steps=50)
     table = plays.table.with_columns(player=pl.format("{}/{}", "episode", "seat"), kind=pl.lit("simulated"))
-    given = (
-        find_game("rps"),
-        replace(plays, table=table),
-        "prev_move_positive",
-        Effort(2, 1, limits=["tired"]),
-    )
+    people = replace(plays, table=table)
+    given = {"agent": "prev_move_positive", "rounds": 2, "generations": 1, "limits": ["tired"]}
     with workers(cluster=cluster.address):
-        there = improve(*given, tmp_path / "there")
-    assert there == improve(*given, tmp_path / "here")
+        there = playalike.improve(people, tmp_path / "there", **given)
+    assert there == playalike.improve(people, str(tmp_path / "here"), **given)
 
 
 def test_a_match_outlives_the_worker_that_was_playing_it(cluster, small_pieces, own_game):

@@ -1,7 +1,9 @@
-"""Settings that a user gave by name."""
+"""Checks on the settings and arguments that a user gave."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from numbers import Integral, Real
 from typing import Any
 
 from playalike.core.errors import InputError, unknown
@@ -28,3 +30,23 @@ def checked_settings(kind: Any, given: Mapping[str, Any], owner: str, also: Iter
             raise InputError(f'The setting "{name}" takes a value such as {usual}, not {value!r}.')
         checked[name] = value
     return kind(**checked)
+
+
+def check_range(name: str, value: Any, low: float, high: float = math.inf, whole: bool = True) -> None:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral if whole else Real)
+        or not low <= value <= high
+    ):
+        span = f"{low:,} or more" if high == math.inf else f"from {low:,} to {high:,}"
+        raise InputError(f"{name} must be a {'whole ' * whole}number, {span}, not {value!r}.")
+
+
+def check_seed(seed: int) -> None:
+    check_range("seed", seed, 0, 2**31 - 1)
+
+
+def split_names(names: str | Sequence[str] | None) -> list[str]:
+    """From a list, or from one string with commas."""
+    given = names.split(",") if isinstance(names, str) else names or ()
+    return [name for each in given if (name := str(each).strip())]

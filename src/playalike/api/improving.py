@@ -25,7 +25,7 @@ from playalike.tuning.loop.fitted import CLONES, FILE
 from playalike.tuning.settings import FEWEST_STEPS
 
 if TYPE_CHECKING:
-    from playalike.judge.improvement import Improvement
+    from playalike.judge.findings import Improvement
 
 USUAL_TUNING = 3_000_000
 REPORT, RESULTS = "report.html", "results.json"
@@ -130,8 +130,7 @@ def improve(
     _check_out(folder := Path(out), plays, agent, overwrite, with_results=True)
     steps = int(tune or (0 if agent else USUAL_TUNING))
     config = ImproveConfig(rounds, generations, steps, split_names(limits), band, seed)
-    fitted, result = improve_bot(rules, plays, agent, _find_bot(rules, agent or "random"), config)
-    fitted.save(folder, rules)
+    result = improve_bot(rules, plays, agent, _find_bot(rules, agent or "random"), config, folder)
     write_text(folder / RESULTS, json.dumps(result, indent=1, allow_nan=False))
     write_text(folder / REPORT, render(result))
     return result

@@ -28,17 +28,18 @@ from playalike.studies.answers import DESIGNS, Design
 from playalike.studies.app import make_app
 from playalike.studies.clips.clip import CATALOGUE, FOLDER, ClipRequest
 from playalike.studies.erasing import erase_without_consent, forget_leavers
-from playalike.studies.owner import add_owner_routes, owners_token
+from playalike.studies.owner import add_owner_routes, load_owner_token
 from playalike.studies.sessions import SessionManager
 from playalike.studies.store import AnswerStore
 from playalike.studies.study import MATCHES, Study
+from playalike.studies.template import render_template
 from playalike.web.guard import LOOPBACK
 from playalike.web.serving import serving
 
 if TYPE_CHECKING:
     from playalike.core.agent import Player
     from playalike.core.game import Game
-    from playalike.studies.clips.casting import SourcePlays
+    from playalike.studies.clips.conditions import SourcePlays
     from playalike.studies.matches import Matches
 
 Recording: TypeAlias = Place | Plays | StreamedPlays
@@ -79,7 +80,7 @@ def new_study(
     """Write a study's file and prepare its clips. If it fails, it leaves nothing behind.
 
     Args:
-        sources: Recordings of our games or your own videos, by condition, as in {"human": plays, "bot": path}.
+        sources: Recordings of our games or your own videos, by condition: {"human": plays, "bot": path}.
             Without conditions, the log's kinds of player give them. A study in which judges play has none.
         design: "pairwise", "matching", "grouping", "rating" or "substitution".
         game: The one that judges play, or that of logs which do not name theirs.
@@ -124,15 +125,15 @@ def new_study(
 
             made = make_clips(folder, listed, options, wanted)
             play, conditions = None, len({clip.condition for clip in made})
-        write_text(folder / plan.FILE, template(design, seed, conditions, play, interview))
-        dealer = Study.open(folder).dealer
-        tell(dealer.notes)
+        write_text(folder / plan.FILE, render_template(design, seed, conditions, play, interview))
+        builder = Study.open(folder).builder
+        tell(builder.notes)
     except BaseException:
         shutil.rmtree(folder if is_new else folder / FOLDER, ignore_errors=True)
         for name in (plan.FILE, CATALOGUE):
             (folder / name).unlink(missing_ok=True)
         raise
-    return {"study": str(folder), "design": design, "trials": dealer.trials, "clips": dealer.conditions}
+    return {"study": str(folder), "design": design, "trials": builder.trials, "clips": builder.conditions}
 
 
 @contextmanager
@@ -156,7 +157,7 @@ def serve_study(
     """
     check_range("port", port, 0, 65535)
     study = Study.open(Path(folder))
-    secret, origins = owners_token(study.folder, token), [origin.rstrip("/")] if origin else []
+    secret, origins = load_owner_token(study.folder, token), [origin.rstrip("/")] if origin else []
     # Uvicorn's log of requests would show participants' ids.
     with (
         running(study, secret, origins, preview) as app,
@@ -205,7 +206,7 @@ def _name_source(source: Recording, condition: str, seed: int) -> "str | SourceP
         return f"{condition}={os.fspath(source)}" if condition else os.fspath(source)
     if not isinstance(source, Plays | StreamedPlays):
         raise InputError(f"Clips are cut from paths or Plays, not from {type(source).__name__}.")
-    from playalike.studies.clips.casting import SourcePlays
+    from playalike.studies.clips.conditions import SourcePlays
     from playalike.studies.clips.sources import ClipSource
 
     plays = in_memory(source, "clips are cut from", seed)

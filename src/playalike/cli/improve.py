@@ -44,6 +44,7 @@ def improve(
 ) -> None:
     """Make a bot harder to tell from the people in a log, while it plays as well as they do."""
     from playalike.api.improving import REPORT, check_search, claim_fitted
+    from playalike.report.improvement import summarise
 
     check_search(agent, limits, band)
     with claim_fitted(out, overwrite, with_results=True).reading():

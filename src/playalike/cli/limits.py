@@ -1,18 +1,16 @@
 """`playalike limits`: the human limits that fit a game, and their amounts for some people."""
 
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
+import playalike
 from playalike.cli.logs import LogOptions, read_logs, with_log_options
-from playalike.cli.output import AsJson, Overwrite, Seed, names_in, print_json, printable, say
+from playalike.cli.output import AsJson, Overwrite, Seed, print_json, printable, say
 from playalike.core.errors import InputError, listing
-
-if TYPE_CHECKING:
-    from playalike.core.game import Game
 
 
 @with_log_options
@@ -39,39 +37,42 @@ def limits(
     if not fit:
         if agent or only or out:
             raise InputError("Name the people's log with --fit.")
-        return _list(rules, as_json)
+        return _print_limits(rules.name, playalike.list_limits(rules), as_json)
     if agent is None:
         raise InputError(f"Name the bot that they are for with --agent, such as {listing(rules.bots(), 3)}.")
-    from playalike.api.improving import fit_limits, read_people
+    from playalike.api.improving import claim_fitted
+    from playalike.tuning.loop.fitted import Fitted
 
-    read = partial(read_logs, fit, replace(options, game=game))
-    plays = read() if out is None else read_people(read, agent, out, overwrite, with_results=False)
-    fitted, before, after = fit_limits(rules, plays, agent, names_in(only), generations, seed)
-    if out is not None:
-        fitted.save(out, rules)
-    seated = agent + (fitted.wrappers if out is None else f"+fitted={out}")
+    with claim_fitted(out, overwrite, with_results=False).reading() if out else nullcontext():
+        plays = read_logs(fit, replace(options, game=game))
+    found = playalike.fit_limits(
+        plays,
+        out,
+        agent=agent,
+        game=rules,
+        limits=only,
+        generations=generations,
+        seed=seed,
+        overwrite=overwrite,
+    )
     if as_json:
-        return print_json(
-            {"agent": seated, "amounts": fitted.amounts, "distance": [before, after], "seed": seed}
-        )
+        return print_json(found)
+    before, after = found["distance"]
     distance = (
         f"Its play was {before:.2f} of the people's standard deviations from theirs, and is now {after:.2f}."
     )
-    return say(agent + fitted.wrappers, [distance], f'Seat it with: --agent "{seated}"')
-
-
-def _list(game: "Game", as_json: bool) -> None:
-    from playalike.bots.limits.body import Body
-    from playalike.bots.limits.catalogue import LIMITS
-
-    lacks = {name: limit.lacking(Body(game)) for name, limit in LIMITS.items()}
-    if as_json:
-        rows = {
-            n: {"usual": one.usual, "amount": one.meaning, "needs": lacks[n]} for n, one in LIMITS.items()
-        }
-        return print_json({"game": game.name, "limits": rows})
-    fitting = [f"{f'+{n}={one.usual:g}':18}{one.meaning}" for n, one in LIMITS.items() if not lacks[n]]
-    others = [f"{f'+{name}':18}needs {listing(needs)}" for name, needs in lacks.items() if needs]
-    return print(
-        printable("\n".join([*fitting, *(["", f"Not for {game.name}:", *others] if others else [])]))
+    return say(
+        agent + Fitted(found["amounts"]).wrappers, [distance], f'Seat it with: --agent "{found["agent"]}"'
     )
+
+
+def _print_limits(game: str, limits: dict[str, dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        return print_json({"game": game, "limits": limits})
+    fitting, others = [], []
+    for name, limit in limits.items():
+        if limit["needs"]:
+            others.append(f"+{name:17}needs {listing(limit['needs'])}")
+        else:
+            fitting.append(f"+{name}={limit['usual']:g}".ljust(18) + limit["amount"])
+    return print(printable("\n".join([*fitting, *(["", f"Not for {game}:", *others] if others else [])])))

@@ -17,10 +17,6 @@ Overwrite = Annotated[
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
 
 
-def names_in(listed: str) -> list[str]:
-    return [name.strip() for name in listed.split(",") if name.strip()]
-
-
 def printable(text: str) -> str:
     """Text from a log, with nothing left in it that a terminal would obey."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)

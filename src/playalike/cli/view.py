@@ -37,8 +37,8 @@ def view(
 ) -> None:
     """Replay a log in your browser, or save a clip of it."""
     from playalike.api.seating import load_clones
-    from playalike.api.viewing import match_number, pictured, read_with_graphs
     from playalike.web.viewer import clips
+    from playalike.web.viewer.opening import find_logged_game, find_match_index, read_with_graphs
     from playalike.web.viewer.page import viewing_page
     from playalike.web.viewer.reel import Reel
 
@@ -55,7 +55,7 @@ def view(
     with Claim({clip: clips.CLIP} if clip else {}, overwrite).reading():
         plays, graphs = read_with_graphs(logs, options)
     tell(plays.notes)
-    plays, game = pictured(plays, options.game, saved)
+    plays, game = find_logged_game(plays, options.game, saved)
     if game is None:
         tell(
             [
@@ -65,7 +65,7 @@ def view(
                 )
             ]
         )
-    number = match_number(plays, match)
+    number = find_match_index(plays, match)
     if clip is None:
         page = viewing_page(plays, game, saved, listing((log.name for log in logs), 3), number, graphs)
         return show_page(page, port, no_browser)

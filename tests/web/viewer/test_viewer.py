@@ -12,12 +12,12 @@ from pingu import FIGHT
 from playwright.sync_api import expect
 
 import playalike
-from playalike.api.viewing import pictured, read_with_graphs
 from playalike.io.options import LogOptions
 from playalike.sim.registry import find_game
 from playalike.sim.replay import scripts
 from playalike.web.serving import serving
 from playalike.web.viewer.causes import MOST_LANES, Causes
+from playalike.web.viewer.opening import find_logged_game, read_with_graphs
 from playalike.web.viewer.opinions import Opinions
 from playalike.web.viewer.page import viewing_page
 from playalike.web.viewer.reel import Reel
@@ -44,7 +44,9 @@ def strange():
 
 @contextmanager
 def viewing(page, plays, clones=None, provenance=()):
-    with serving(viewing_page(*pictured(plays, None, clones), clones, "log", 0, provenance)) as address:
+    with serving(
+        viewing_page(*find_logged_game(plays, None, clones), clones, "log", 0, provenance)
+    ) as address:
         page.goto(address)
         expect(page.locator("#clock")).to_contain_text("step 0")
         yield page

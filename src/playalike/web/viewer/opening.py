@@ -1,4 +1,4 @@
-"""A log, made ready to be looked at."""
+"""Reading a log to be viewed, and finding the game that can draw it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,27 +25,29 @@ def read_with_graphs(logs: Sequence[Path], options: LogOptions) -> tuple[Plays, 
     return plays_in(files, options, game), list(graphs.values())
 
 
-def pictured(plays: Plays, named: str | None, clones: Clones | None) -> tuple[Plays, Game | None]:
+def find_logged_game(plays: Plays, named: str | None, clones: Clones | None) -> tuple[Plays, Game | None]:
     """The plays as any clones need them, and their game: the one named, or that of the log or the clones."""
     game = (
         registry.find_game(named)
         if named
-        else registry.stored_game(plays.game) or _game_with_its_columns(plays)
+        else registry.stored_game(plays.game) or _find_game_by_columns(plays)
     )
     check_one_game(plays)
     if clones is None:
         return plays, game
-    if _lacking(plays, clones) and (theirs := game or registry.stored_game(clones.quality["run"]["game"])):
+    if _find_missing_columns(plays, clones) and (
+        theirs := game or registry.stored_game(clones.quality["run"]["game"])
+    ):
         with suppress(InputError):
             plays, game = replay(theirs, plays), theirs
-    if missing := _lacking(plays, clones):
+    if missing := _find_missing_columns(plays, clones):
         raise InputError(
             f"The log lacks {listing(missing)}, which these clones use. Are they of another game?"
         )
     return plays, game
 
 
-def match_number(plays: Plays, wanted: str | None) -> int:
+def find_match_index(plays: Plays, wanted: str | None) -> int:
     """From 0. A match is wanted by its episode or, failing that, by its place from 1."""
     if wanted is None or wanted in plays.episodes:
         return 0 if wanted is None else plays.episodes.index(wanted)
@@ -55,13 +57,13 @@ def match_number(plays: Plays, wanted: str | None) -> int:
     raise InputError(f"{error} Or give a number from 1 to {len(plays.episodes):,}.")
 
 
-def _lacking(plays: Plays, clones: Clones) -> list[str]:
+def _find_missing_columns(plays: Plays, clones: Clones) -> list[str]:
     return [
         name for name in clones.spec.columns("act") + clones.spec.columns("obs") if name not in plays.table
     ]
 
 
-def _game_with_its_columns(plays: Plays) -> Game | None:
+def _find_game_by_columns(plays: Plays) -> Game | None:
     """A CSV does not name its game, but no two games have the same fields."""
 
     def columns(spec: Spec) -> set[str]:

@@ -1,4 +1,4 @@
-"""Logs or videos in; the clips of a study out."""
+"""Cutting a study's clips from logs or videos."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,40 +6,52 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from playalike._util.files import check_folder, failing, scratch_in, sync, sync_folder
-from playalike.api.viewing import pictured
 from playalike.core.errors import InputError, tell
 from playalike.core.game import Game
 from playalike.io.options import LogOptions
 from playalike.io.reading import read_plays
 from playalike.sim import registry
-from playalike.studies.clips.casting import SourcePlays
+from playalike.sim.replay import replay
 from playalike.studies.clips.catalogue import write_catalogue
-from playalike.studies.clips.clip import CATALOGUE, FOLDER, Clip
+from playalike.studies.clips.clip import CATALOGUE, FOLDER, Clip, ClipRequest
+from playalike.studies.clips.conditions import SourcePlays
 from playalike.studies.clips.recordings import cut_recordings
-from playalike.studies.clips.sources import ClipSource, are_videos, parsed
+from playalike.studies.clips.sources import ClipSource, are_videos, parse_sources
 from playalike.studies.clips.videos import cut_videos
-from playalike.studies.clips.wanted import ClipRequest
+from playalike.web.viewer.opening import find_logged_game
 
 
-def make_clips(folder: Path, sources: Sequence[str], options: LogOptions, wanted: ClipRequest) -> list[Clip]:
-    """Write a study's clips and their catalogue, all of them or none. A source is `[CONDITION=]PATH`."""
-    named = parsed(sources)
-    with _staged(folder) as scratch:
+def make_clips(
+    folder: Path, sources: Sequence[str | SourcePlays], options: LogOptions, wanted: ClipRequest
+) -> list[Clip]:
+    """Write a study's clips and their catalogue, all of them or none. A text is `[CONDITION=]PATH`."""
+    in_memory = [source for source in sources if isinstance(source, SourcePlays)]
+    texts = [source for source in sources if isinstance(source, str)]
+    named = parse_sources(texts) if texts or not in_memory else []
+    with _staging_clips(folder) as scratch:
         if are_videos(named):
+            if in_memory:
+                raise InputError("Judges could tell videos from Plays. Give only logs or only videos.")
             made = cut_videos(named, wanted, scratch / FOLDER)
         else:
-            made = cut_recordings(*_recordings(named, options), wanted, scratch / FOLDER)
+            made = cut_recordings(*_read_recordings([*in_memory, *named], options), wanted, scratch / FOLDER)
         clips = [clip for clip, _ in made]
         write_catalogue(scratch, clips, [origin for _, origin in made])
     return clips
 
 
-def _recordings(sources: Sequence[ClipSource], options: LogOptions) -> tuple[Game, list[SourcePlays]]:
+def _read_recordings(
+    sources: Sequence[ClipSource | SourcePlays], options: LogOptions
+) -> tuple[Game, list[SourcePlays]]:
     named, recordings = registry.find_game(options.game) if options.game else None, []
     games: dict[str, tuple[Game, Path]] = {}
-    for source in sources:
-        plays, game = pictured(read_plays(source.path, options, named), options.game, None)
-        tell(plays.notes)
+    for given in sources:
+        if isinstance(given, SourcePlays):
+            source, plays = given.source, given.plays if named is None else replay(named, given.plays)
+        else:
+            source, plays = given, read_plays(given.path, options, named)
+            tell(plays.notes)
+        plays, game = find_logged_game(plays, options.game, None)
         if game is None:
             raise InputError(
                 f"{source.path} is not a log of a game that playalike can draw. Name its game with --game, "
@@ -54,7 +66,7 @@ def _recordings(sources: Sequence[ClipSource], options: LogOptions) -> tuple[Gam
 
 
 @contextmanager
-def _staged(folder: Path) -> Iterator[Path]:
+def _staging_clips(folder: Path) -> Iterator[Path]:
     """A place to write to, whose clips and catalogue move into `folder` if the block ends well."""
     check_folder(folder / FOLDER)
     if (folder / CATALOGUE).exists() or any((folder / FOLDER).glob("*")):
@@ -64,7 +76,7 @@ def _staged(folder: Path) -> Iterator[Path]:
         with failing(folder), scratch_in(folder) as scratch:
             (scratch / FOLDER).mkdir(parents=True)
             yield scratch
-            _settle(scratch / FOLDER)
+            _reset_times(scratch / FOLDER)
             with suppress(FileNotFoundError):
                 (folder / FOLDER).rmdir()
             for name in (FOLDER, CATALOGUE):
@@ -76,8 +88,8 @@ def _staged(folder: Path) -> Iterator[Path]:
                 folder.rmdir()
 
 
-def _settle(clips: Path) -> None:
-    """Servers tell a file's time, and the order in which clips were made is that of their conditions."""
+def _reset_times(clips: Path) -> None:
+    """Clips are made condition by condition, so the file times that a server sends would give them away."""
     now = int(clips.stat().st_mtime)
     for path in clips.iterdir():
         os.utime(path, (now, now))
