@@ -12,7 +12,7 @@ from benchmarks.common import Table, shown
 from benchmarks.fresh_detector import fresh_auc
 from benchmarks.raw import overcooked
 from benchmarks.raw.seating import Columns, Seating
-from playalike.live.takeover.manager import MatchManager
+from playalike.live.manager import MatchManager
 
 FOLDS, EARLIEST, LATEST, WINDOW = 3, 200, 600, 200
 MOST_MISS, MOST_AUC = 0.2, 0.72

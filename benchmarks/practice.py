@@ -18,21 +18,26 @@ import numpy as np
 
 import playalike
 from benchmarks.common import Table, replace_rows, report_missed, timed
+from benchmarks.data import OVERCOOKED, STAR, require
 from benchmarks.raw import overcooked, shooter, star
 from benchmarks.raw.cache import cached_file
 from benchmarks.raw.table import Row
 from benchmarks.rematches import SEEDS, mean, spread
-from playalike.api.rematching import judge_likeness
 from playalike.clones.split import held_out
 from playalike.games.kitchen.layouts import LAYOUTS
+from playalike.judge.rematch import judge_likeness
 from playalike.sim.match import Match, play
 from playalike.sim.registry import find_game
 
 HEADER = ("log", "measure", "without practice", "by default", "at least", "aim")
+SUMMARY = ("log", "score, against the players'", "AUC", "the report's estimate", "practice", "seconds")
+NEEDS = {"overcooked": (OVERCOOKED,), "left-out": (OVERCOOKED,), "star": (STAR,)}
+"""The other logs are generated."""
 MATCHES = {"boxing": 24, "dodgeball": 96, "elements": 6, "fighter": 24, "rps": 0, "tactics": 60}
 MOST_MISS, CLEARLY_WORSE = 0.2, 0.05
 
 Figures = dict[str, float]
+Runs = tuple[Figures, ...]
 
 
 @dataclass(frozen=True)
@@ -138,9 +143,11 @@ LOGS = {
 
 
 def run(names: tuple[str, ...] = tuple(LOGS), seeds: tuple[int, ...] = SEEDS) -> Table:
-    table = Table(HEADER)
+    """Prints every figure beside its target, and gives a row for each log."""
+    table, summary = Table(HEADER), Table(SUMMARY)
     for log in (LOGS[name] for name in names):
         plain, saved, outcomes = zip(*(_measure(log, seed) for seed in seeds), strict=True)
+        summary.add(*_summarise(log, plain, saved, outcomes))
         for row in log.rows:
             cells = (
                 spread(runs, row.figure, row.form) if row.figure in runs[0] else "" for runs in (plain, saved)
@@ -155,13 +162,33 @@ def run(names: tuple[str, ...] = tuple(LOGS), seeds: tuple[int, ...] = SEEDS) ->
                 before, after = (abs(mean(runs, figure) - best) for runs in (plain, saved))
                 table.require(after <= before + CLEARLY_WORSE, f"{log.title}: no worse in {figure}")
         if log.score:
-            estimates = ", ".join(
-                "none" if math.isnan(x["estimate"]) else f"{x['estimate']:.0%}" for x in saved
+            table.add(
+                log.title, "the report's estimate", "", _estimates(saved), "within 20 points", "within 10"
             )
-            table.add(log.title, "the report's estimate", "", estimates, "within 20 points", "within 10")
             misses = np.nan_to_num([abs(each["estimate"] - each[log.score]) for each in saved])
             table.require(misses.max() <= MOST_MISS, f"{log.title}: the estimate within 20 points")
-    return table
+    print(table.markdown(), end="\n\n", flush=True)
+    summary.missed = table.missed
+    return summary
+
+
+def _summarise(log: Log, plain: Runs, saved: Runs, outcomes: tuple[str, ...]) -> tuple[str, ...]:
+    score, practice = log.rows[0].figure, ", ".join(dict.fromkeys(outcomes))
+    if log is LOGS["left-out"]:  # For the other real logs, benchmarks.raw has this figure.
+        practice += f"; {mean(plain, score):.0%} without it"
+    return (
+        log.title,
+        spread(saved, score, ".0%"),
+        f"{mean(saved, 'auc'):.2f}" if "auc" in saved[0] else "",
+        _estimates(saved) if log.score else "",
+        practice,
+        f"{mean(saved, 'seconds'):.0f}" if SECONDS in log.rows else "",
+    )
+
+
+def _estimates(saved: Runs) -> str:
+    each = ["none" if math.isnan(run["estimate"]) else f"{run['estimate']:.0%}" for run in saved]
+    return "none" if set(each) == {"none"} else ", ".join(each)
 
 
 def _measure(log: Log, seed: int) -> tuple[Figures, Figures, str]:
@@ -185,6 +212,7 @@ def main() -> int:
     parser.add_argument("logs", nargs="+", choices=LOGS)
     parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
     arguments, missed = parser.parse_args(), []
+    require({name: NEEDS.get(name, ()) for name in arguments.logs})
     logging.getLogger("playalike").setLevel(logging.ERROR)
     for name in arguments.logs:
         table = run((name,), tuple(arguments.seeds))

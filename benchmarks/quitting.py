@@ -9,8 +9,8 @@ import numpy as np
 
 import playalike
 from benchmarks.common import Table, shown
+from playalike.live.manager import MatchManager
 from playalike.live.takeover import fairness
-from playalike.live.takeover.manager import MatchManager
 from playalike.sim.recording import Turn
 from playalike.sim.registry import find_game
 from playalike.stats.intervals import Figure

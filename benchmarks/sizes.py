@@ -13,11 +13,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import Table
 from benchmarks.traffic import GAME, SEATS, scripts
 from playalike.io.readers.journal import journal_of
+from playalike.live.manager import MatchManager
 from playalike.live.sharing.exchange import Exchange
 from playalike.live.sharing.ledger import Ledger
 from playalike.live.sharing.share import Share
 from playalike.live.takeover import learning
-from playalike.live.takeover.manager import MatchManager
 from playalike.live.takeover.store import Store
 
 MATCHES = 4

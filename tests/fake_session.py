@@ -19,8 +19,8 @@ class Fixed(Agents):
 class FakeMatch:
     """Sights pass through a real `Agent`, which refuses what the clones would."""
 
-    def __init__(self, session):
-        self._session, self.sights, self.end = session, [], "open"
+    def __init__(self, session, is_rest):
+        self._session, self.sights, self.end, self._is_rest = session, [], "open", is_rest
         self._fixed = Fixed(session.spec.encode("act", session.action))
         self.seen = self._fixed.seen
 
@@ -41,8 +41,9 @@ class FakeMatch:
     def close(self, sights, is_cut=False):
         assert self.end == "open"
         self.sights += sights
-        self.end = "cut" if is_cut else "ended"
-        self._session.wanted -= 1
+        is_scored = self.is_overdue or not self._is_rest
+        self.end = "cut" if is_cut else "ended" if is_scored else "unscored"
+        self._session.wanted -= is_scored
         return not self._session.is_over
 
     def abandon(self):
@@ -67,9 +68,9 @@ class FakeSession:
     def ends(self):
         return [match.end for match in self.matches]
 
-    def open(self, seats):
+    def open(self, seats, is_rest):
         assert seats == 1
-        self.matches.append(match := FakeMatch(self))
+        self.matches.append(match := FakeMatch(self, is_rest))
         return match
 
     def wait_for_learner(self):

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from playalike.api.cloning import write_report as write_report
     from playalike.api.comparing import compare_detectors as compare_detectors
     from playalike.api.environments import pettingzoo_env as pettingzoo_env
-    from playalike.api.exporting import export as export
     from playalike.api.improving import fit_limits as fit_limits
     from playalike.api.improving import improve as improve
     from playalike.api.improving import list_limits as list_limits
@@ -23,12 +22,12 @@ if TYPE_CHECKING:
     from playalike.api.playing import rematch as rematch
     from playalike.api.reading import read as read
     from playalike.api.reading import stream as stream
-    from playalike.api.standing_in import StandIns as StandIns
     from playalike.api.studies import new_study as new_study
     from playalike.api.studies import serve_study as serve_study
     from playalike.api.tuning import tune as tune
     from playalike.clones.collection import Clones as Clones
     from playalike.clones.collection import load as load
+    from playalike.clones.export.exporting import export as export
     from playalike.core.agent import Agent as Agent
     from playalike.core.agent import Agents as Agents
     from playalike.core.agent import Player as Player
@@ -53,6 +52,7 @@ if TYPE_CHECKING:
     from playalike.judge.detector import Detector as Detector
     from playalike.judge.detector import load_detector as load_detector
     from playalike.judge.identity import identify as identify
+    from playalike.live.stand_ins import StandIns as StandIns
     from playalike.sim.conformance import check_game as check_game
     from playalike.studies.workflows import analyse_study as analyse_study
     from playalike.studies.workflows import dry_run_study as dry_run_study
@@ -64,12 +64,12 @@ _NAMES = {
     "api.cloning": ("clone", "write_report"),
     "api.comparing": ("compare_detectors",),
     "api.environments": ("pettingzoo_env",),
-    "api.exporting": ("export",),
+    "clones.export.exporting": ("export",),
     "api.improving": ("fit_limits", "improve", "list_limits"),
     "api.judging": ("judge_bots", "train_detector"),
     "api.playing": ("play", "rematch"),
     "api.reading": ("read", "stream"),
-    "api.standing_in": ("StandIns",),
+    "live.stand_ins": ("StandIns",),
     "api.studies": ("new_study", "serve_study"),
     "api.tuning": ("tune",),
     "clones.collection": ("Clones", "load"),

@@ -14,7 +14,7 @@ from serving import opening, played, tick
 import playalike
 from playalike.clones.checkpoints import Checkpoints, digest
 from playalike.io.privacy.pseudonyms import find_pseudonyms
-from playalike.live.takeover.manager import MatchManager
+from playalike.live.manager import MatchManager
 
 NAME = "gone1"
 

@@ -8,7 +8,7 @@ import pytest
 from msgspec import Raw
 from serving import opening, tick
 
-from playalike.live.takeover.manager import MatchManager
+from playalike.live.manager import MatchManager
 
 
 @pytest.fixture(scope="module")

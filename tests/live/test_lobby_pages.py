@@ -12,12 +12,12 @@ from serving import Service, opening, until
 from websockets.sync.client import connect
 
 from playalike.core.errors import InputError
+from playalike.live.manager import MatchManager
 from playalike.live.rooms import table as tables
 from playalike.live.rooms.names import check_name
 from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.room import Room
 from playalike.live.rooms.routes import Lobbies
-from playalike.live.takeover.manager import MatchManager
 from playalike.web.serving import local_app, serving
 
 FAMILY = "👨\u200d👩\u200d👧\u200d👦"

@@ -14,8 +14,8 @@ from playalike.clones.frames import Framing
 from playalike.clones.personal import PersonalModel
 from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.errors import InputError
+from playalike.live.manager import MatchManager
 from playalike.live.takeover.fairness import RewardHistory
-from playalike.live.takeover.manager import MatchManager
 from playalike.live.takeover.presence import Seats
 from playalike.live.takeover.reader import FieldEncoder
 from playalike.live.takeover.recorder import REMEMBERED, JournalRow, MatchRecorder, encode

@@ -17,9 +17,9 @@ from serving import opening, tick
 import playalike
 from playalike._util.database import uri_of
 from playalike.core.spec import Number
+from playalike.live.manager import MatchManager
 from playalike.live.takeover import learning, model_files
 from playalike.live.takeover.consensus import settle_fields, share_fairly
-from playalike.live.takeover.manager import MatchManager
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ from serving import habit, opening, played, tick, until
 
 import playalike
 from playalike.clones.methods.style.tuned import TunedModel
+from playalike.live.manager import MatchManager
 from playalike.live.takeover import model_files, shared_trainer
-from playalike.live.takeover.manager import MatchManager
 from playalike.live.takeover.model_files import SharedModel
 from playalike.live.takeover.worker import WorkerStoppedError
 

@@ -12,6 +12,7 @@ from serving import Service, habit, opening, played, tick, until
 import playalike
 from playalike.core.errors import InputError
 from playalike.io.writing import write
+from playalike.live.manager import MatchManager
 from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.room import Room
 from playalike.live.sharing import ledger as ledgers
@@ -19,7 +20,6 @@ from playalike.live.sharing.exchange import Exchange
 from playalike.live.sharing.ledger import Ledger, forget_everywhere
 from playalike.live.sharing.share import MARK, Share, hashed
 from playalike.live.takeover.forgetting import InPlayError, forget
-from playalike.live.takeover.manager import MatchManager
 from playalike.live.takeover.store import Store
 
 ODD = "../ana/*?Zoë"

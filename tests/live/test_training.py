@@ -19,9 +19,9 @@ from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.errors import InputError
 from playalike.live.training import launching, ticks
 from playalike.report.clones import render
+from playalike.tuning.learner import GameLostError
 from playalike.tuning.running import session as sessions
-from playalike.tuning.running.match import SeatStep
-from playalike.tuning.running.session import GameLostError, Session
+from playalike.tuning.running.session import SeatStep, Session
 from playalike.tuning.running.tuner import RunningTuner
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
@@ -202,7 +202,7 @@ def test_a_match_that_never_ends_is_scored_in_parts_until_the_steps_are_spent(se
             ask("tick", step=step, seats=[{"observation": SEEN, "reward": 1}])
         while news := session.take():
             parts += news[1]
-    assert [sum(part.apprentices[0].transcript.rewards) for part in parts] == [running_game.STEPS] * 3
+    assert [sum(part.seats[0].transcript.rewards) for part in parts] == [running_game.STEPS] * 3
 
 
 def test_the_rest_of_a_match_that_was_cut_is_not_scored(session):

@@ -22,7 +22,7 @@ from stored.versions import EXPECTED, FILES, digests, present_folder
 
 import playalike
 from playalike.api.studies import new_study
-from playalike.live.takeover.manager import MatchManager
+from playalike.live.manager import MatchManager
 from playalike.sim.registry import find_game
 from playalike.studies.clips.catalogue import read_catalogue
 from playalike.studies.collecting import collect_answers

@@ -13,9 +13,9 @@ import playalike
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.dataset import Dataset
 from playalike.tuning.running import tuner as running
-from playalike.tuning.running.match import SeatStep
 from playalike.tuning.running.mending import mend_world
 from playalike.tuning.running.sensitivity import measure_gains, rescale, undo_gains
+from playalike.tuning.running.session import SeatStep
 from playalike.tuning.running.transcript import make_log, transcribe
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings

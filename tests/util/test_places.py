@@ -5,7 +5,8 @@ import pytest
 from fsspec.registry import known_implementations
 
 from playalike._util.files import check_place, write_text
-from playalike._util.places import fetched, shown, uploading, url_of
+from playalike._util.places import shown, url_of
+from playalike._util.remote import fetched, uploading
 from playalike.core.errors import InputError
 
 MEMORY = fsspec.filesystem("memory")

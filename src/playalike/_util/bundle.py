@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from playalike._util.files import replacing
-from playalike._util.places import Place, fetched, inside, is_url, remote, shown
+from playalike._util.places import Place, inside, is_url, shown
+from playalike._util.remote import fetched, remote
 from playalike.core.errors import InputError, check_version
 
 _DESCRIPTION = "description.json"

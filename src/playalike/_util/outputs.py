@@ -15,7 +15,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
-from playalike._util.places import Place, fetched, is_url, remote, shown, url_of
+from playalike._util.places import Place, is_url, shown, url_of
+from playalike._util.remote import fetched, remote
 from playalike.core.errors import InputError
 
 _OPENING_BYTES = 1024**2

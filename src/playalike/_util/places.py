@@ -1,20 +1,14 @@
-"""Files that may be at an fsspec URL. The rest of the code sees local copies and local scratch files.
+"""Places, which are local paths or fsspec URLs: telling them apart, joining them and showing them.
 
 `Path("s3://a/b")` is `s3:/a/b`, and a command's arguments are such paths, so that form is a URL here too.
 """
 
 import os
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from playalike.core.errors import InputError
-
-if TYPE_CHECKING:
-    from playalike._util.remote import Remote
 
 Place: TypeAlias = str | os.PathLike[str]
 
@@ -65,40 +59,3 @@ def local(place: Place, why: str = "this must be on a local disk") -> Path:
     if is_url(place):
         raise InputError(f"{shown(place)} is a URL, and {why}. Name a local path.")
     return Path(place)
-
-
-def remote(place: Place) -> "Remote":
-    """A URL's file system, or that of a local path."""
-    from playalike._util.remote import Remote
-
-    return Remote(url_of(place) or f"file://{Path(place).absolute().as_posix()}")
-
-
-@contextmanager
-def fetched(place: Place) -> Iterator[Path]:
-    """A local copy under the same name, to be read within the block. A local path is given back as it is.
-
-    A file gives a file. A folder gives a folder, and so does a glob: the last one before its wildcards.
-    """
-    if not is_url(place):
-        yield Path(place)
-        return
-    with tempfile.TemporaryDirectory(prefix="playalike-") as scratch:
-        yield remote(place).fetch(Path(scratch))
-
-
-@contextmanager
-def uploading(place: Place) -> Iterator[Path]:
-    """A local path of the same name, for a file or a folder that goes to the URL if the block ends well.
-
-    Each file appears whole. A local path is given back as it is.
-    """
-    if not is_url(place):
-        yield Path(place)
-        return
-    target = remote(place)
-    with tempfile.TemporaryDirectory(prefix="playalike-") as scratch:
-        yield (made := Path(scratch) / target.name)
-        for file in sorted(made.rglob("*")) if made.is_dir() else [made]:
-            if file.is_file():
-                target.at(*file.relative_to(made).parts).put(file)

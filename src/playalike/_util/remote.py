@@ -1,4 +1,7 @@
-"""One name in an fsspec file system. Whatever the backend raises becomes an InputError without secrets."""
+"""Files at fsspec URLs. The rest of the code sees local copies, and errors without secrets in them.
+
+fsspec is slow to import, so that waits until a URL is met.
+"""
 
 import re
 import secrets
@@ -10,11 +13,8 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
 
-import fsspec
-from fsspec.implementations.local import LocalFileSystem
-
-from playalike._util.files import SCRATCH, replacing
-from playalike._util.places import inside, shown, without_credentials
+from playalike._util.disk import SCRATCH, replacing_file
+from playalike._util.places import Place, inside, is_url, shown, url_of, without_credentials
 from playalike.core.errors import InputError, unknown
 
 _WILDCARD = re.compile(r"[*?\[]")
@@ -30,6 +30,8 @@ class MissingError(InputError):
 
 def check_backend(url: str) -> None:
     """It connects to nothing."""
+    import fsspec
+
     for scheme in re.findall(r"(?:^|::)([a-zA-Z][\w+-]+)(?=::|://)", url):
         try:
             fsspec.get_filesystem_class(scheme)
@@ -43,6 +45,8 @@ def check_backend(url: str) -> None:
 
 class Remote:
     def __init__(self, url: str) -> None:
+        import fsspec
+
         self.url = url
         check_backend(url)
         try:
@@ -127,7 +131,7 @@ class Remote:
         system, folder = self._system, self._path.rpartition("/")[0]
         with self._trying("written"):
             if self._is_local:
-                with replacing(Path(self._path)) as scratch:
+                with replacing_file(Path(self._path)) as scratch:
                     system.put_file(str(file), str(scratch))
             elif system.async_impl:
                 system.put_file(str(file), self._path)
@@ -149,6 +153,8 @@ class Remote:
 
     @property
     def _is_local(self) -> bool:
+        from fsspec.implementations.local import LocalFileSystem
+
         return isinstance(self._system, LocalFileSystem)
 
     @property
@@ -205,3 +211,38 @@ class Remote:
 def _last_part(path: str) -> str:
     name = re.split(r"[/\\]", path.rstrip("/"))[-1]
     return "files" if name in ("", ".", "..") else name
+
+
+def remote(place: Place) -> Remote:
+    """A URL's file system, or that of a local path."""
+    return Remote(url_of(place) or f"file://{Path(place).absolute().as_posix()}")
+
+
+@contextmanager
+def fetched(place: Place) -> Iterator[Path]:
+    """A local copy under the same name, to be read within the block. A local path is given back as it is.
+
+    A file gives a file. A folder gives a folder, and so does a glob: the last one before its wildcards.
+    """
+    if not is_url(place):
+        yield Path(place)
+        return
+    with tempfile.TemporaryDirectory(prefix="playalike-") as scratch:
+        yield remote(place).fetch(Path(scratch))
+
+
+@contextmanager
+def uploading(place: Place) -> Iterator[Path]:
+    """A local path of the same name, for a file or a folder that goes to the URL if the block ends well.
+
+    Each file appears whole. A local path is given back as it is.
+    """
+    if not is_url(place):
+        yield Path(place)
+        return
+    target = remote(place)
+    with tempfile.TemporaryDirectory(prefix="playalike-") as scratch:
+        yield (made := Path(scratch) / target.name)
+        for file in sorted(made.rglob("*")) if made.is_dir() else [made]:
+            if file.is_file():
+                target.at(*file.relative_to(made).parts).put(file)

@@ -1,1 +1,1 @@
-"""The public functions."""
+"""Workflows that join several packages. What serves one package lives in that package."""

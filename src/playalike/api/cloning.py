@@ -1,4 +1,4 @@
-"""Plays in, clones and their report out."""
+"""Cloning a log's players, with the checks before and the practice or tuning after."""
 
 import math
 from collections.abc import Mapping
@@ -10,8 +10,6 @@ from typing import Any
 from playalike._util.files import write_text
 from playalike._util.outputs import PAGE, check_output
 from playalike._util.places import inside, local, url_of
-from playalike.api.copies import open_game
-from playalike.api.rematching import rematched
 from playalike.clones.checkpoints import tidying
 from playalike.clones.cloning import CloneConfig, make_clones
 from playalike.clones.collection import Clones
@@ -23,13 +21,15 @@ from playalike.core.errors import InputError, listing, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays, in_memory
+from playalike.io.building import check_one_game
 from playalike.io.checks.doubts import doubts
-from playalike.io.checks.leaving_out import leave_out_giveaways, select_kept
+from playalike.io.checks.giveaway import leave_out_giveaways, select_kept
 from playalike.io.options import Names
-from playalike.io.reading import check_one_game
-from playalike.io.streaming.keeping import kept
+from playalike.io.streaming.parts import store_parts
+from playalike.judge.rematch import evaluate_rematch
 from playalike.report.clones import render
 from playalike.sim import registry
+from playalike.sim.registry import open_game
 from playalike.sim.replay import replay
 
 REPORT = "report.html"
@@ -90,30 +90,30 @@ def clone(
     purpose = "the clones are measured on" if streams else "the clones learn from"
     with open_game(game, copies) as rules:
         plays, whole = sample_to_learn_from(plays, rules, purpose, seed)
-        plays = _check(plays, rules, keep)
+        plays = _check_log(plays, rules, keep)
         whole = replace(whole, spec=plays.spec) if streams and whole is not None else None
         tell(note for note in plays.notes if note not in told)
-        settings = {**_suited(plays, rules, method), **settings}
+        settings = {**_find_game_settings(plays, rules, method), **settings}
         config = CloneConfig(
             method, holdout, split, finish, bots, profiles, profiles_by, settings, seed, curve
         )
         folder = None if checkpoints is None else local(checkpoints)
         with tidying(folder, resume):
             if method == TUNED and rules is not None:
-                from playalike.api.tuning import tuned_clones
+                from playalike.tuning.in_game import clone_and_tune
 
-                return tuned_clones(rules, plays, config, folder, resume)
+                return clone_and_tune(rules, plays, config, folder, resume)
             if rules is None and 0 not in budget.values():
-                from playalike.api.practising import practised_clones
                 from playalike.tuning.allowance import TuningLimits
+                from playalike.tuning.from_log import clone_and_practise
 
-                return practised_clones(plays, config, whole, TuningLimits(**budget), folder, resume)
+                return clone_and_practise(plays, config, whole, TuningLimits(**budget), folder, resume)
             clones, _ = make_clones(plays, config, whole, folder, resume)
             if rules is None:
                 clones.quality["forecast"] = Forecast(
                     practice="off", declined="off", check=None, estimate=None
                 )
-            elif (again := rematched(rules, plays, clones, seed)) is not None:
+            elif (again := evaluate_rematch(rules, plays, clones, seed)) is not None:
                 clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
     return clones
 
@@ -127,12 +127,12 @@ def sample_to_learn_from(
         return given if rules is None else replay(rules, given), None
     # Before sampling, since the rules need each match from its start.
     if rules and (given.game, given.spec) != (rules.name, rules.spec):
-        given = kept(given, given.notes, rules)
+        given = store_parts(given, given.notes, rules)
     plays = in_memory(given, purpose, seed)
     return plays, given if len(plays) < len(given) else None
 
 
-def _check(plays: Plays, rules: Game | None, keep: Names) -> Plays:
+def _check_log(plays: Plays, rules: Game | None, keep: Names) -> Plays:
     """With notes of what looks wrong, and without the observations that are effects of the action."""
     kept = select_kept(plays.spec, keep)
     if rules is not None:
@@ -145,7 +145,7 @@ def _check(plays: Plays, rules: Game | None, keep: Names) -> Plays:
     return replace(plays, notes=(*plays.notes, *notes))
 
 
-def _suited(plays: Plays, given: Game | None, method: str) -> Mapping[str, Any]:
+def _find_game_settings(plays: Plays, given: Game | None, method: str) -> Mapping[str, Any]:
     """The settings that the log's game asks for, if the log has that game's observations."""
     game = given or registry.stored_game(plays.game)
     return game.clone_settings.get(method, {}) if game is not None and game.spec == plays.spec else {}

@@ -1,6 +1,6 @@
-"""Plays in; how well maps, running numbers and match summaries each tell its bots from its people, out."""
+"""Comparing detectors that read maps, running numbers or match summaries."""
 
-from playalike.api.judging import games_named, held
+from playalike.api.judging import find_game_names, sample_logs
 from playalike.core.errors import InputError, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
@@ -29,14 +29,17 @@ def compare_detectors(
     """
     if training_steps < 1:
         raise InputError(f"A network needs at least 1 training step, not {training_steps}.")
-    plays, against = held(plays, against, seed)
-    rules = _rules([plays] if against is None else [plays, against], game)
-    plays, against = _replayed(rules, plays), None if against is None else _replayed(rules, against)
+    plays, against = sample_logs(plays, against, seed)
+    rules = _find_rules([plays] if against is None else [plays, against], game)
+    plays, against = (
+        _replay_and_warn(rules, plays),
+        None if against is None else _replay_and_warn(rules, against),
+    )
     return compare(rules, *assign_sides(plays, against), seed, training_steps)
 
 
-def _rules(logs: list[Plays], game: str | Game | None) -> Game:
-    own = games_named(logs)
+def _find_rules(logs: list[Plays], game: str | Game | None) -> Game:
+    own = find_game_names(logs)
     if game is None and not own & set(registry.names("game")):
         raise InputError(
             "Maps and running numbers come from replaying each match, and the log does not name an installed "
@@ -45,7 +48,7 @@ def _rules(logs: list[Plays], game: str | Game | None) -> Game:
     return registry.find_game(own.pop() if game is None else game)
 
 
-def _replayed(game: Game, plays: Plays) -> Plays:
+def _replay_and_warn(game: Game, plays: Plays) -> Plays:
     replayed = replay(game, plays)
     tell(note for note in replayed.notes if note not in plays.notes)
     return replayed

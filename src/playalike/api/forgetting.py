@@ -1,24 +1,27 @@
 """Taking a player out of whatever we have written, and then searching every file for what is left."""
 
+import hashlib
 import os
 import re
 import sqlite3
+import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
 from playalike._util.database import look_into
-from playalike._util.files import clear_scratch
-from playalike._util.places import Place, inside, is_url, remote, shown
-from playalike.api.forgetting_at_url import from_share, through_a_copy
+from playalike._util.disk import clear_scratch
+from playalike._util.places import Place, inside, is_url, shown
+from playalike._util.remote import remote
 from playalike.api.forgetting_in_results import erase_in_file, is_our_page, remove_findings
 from playalike.clones.storage import CHECKPOINTS
 from playalike.core.errors import InputError, NewerFormatError
 from playalike.io.privacy.mentions import is_too_short
 from playalike.io.privacy.pseudonyms import find_pseudonyms
 from playalike.io.privacy.searching import NameSearch
+from playalike.live.sharing.exchange import forget_in_share
 from playalike.live.sharing.ledger import UNTOLD, forget_everywhere, has_shared
 from playalike.live.sharing.share import MARK
 from playalike.live.takeover.fields import as_recorded
@@ -29,6 +32,37 @@ from playalike.studies.erasing import erase_judge, forget_leavers
 from playalike.studies.study import MATCHES, RESULTS, Study
 
 _TRAINING_FOLDER = re.compile(rf"{CHECKPOINTS}|(unfinished-)?[0-9a-f]{{16}}")
+
+
+@contextmanager
+def _editing_copy(url: Place) -> Iterator[Path]:
+    """A local copy, of which only what the block has changed is sent back or removed."""
+    place = remote(url)
+    if place.kind() == "directory" and any(name.endswith(".sqlite") for name in place.files()):
+        raise InputError(
+            f"{place} holds a store or a study, whose database cannot be changed safely at a URL. "
+            "Run forget where it is in use, and copy it again; or name the other folders one by one."
+        )
+    with tempfile.TemporaryDirectory(prefix="playalike-") as scratch:
+        copy = place.fetch(Path(scratch))
+        before = _hash_files(copy)
+        yield copy
+        after = _hash_files(copy)
+        # A file:// place is its own copy, and a share's notice is the only file that can be new.
+        for file in sorted({*before, *after}) if copy.is_relative_to(scratch) else ():
+            target = place.at(*file.relative_to(copy).parts)
+            if file not in after:
+                target.remove()
+            elif after[file] != before.get(file):
+                target.put(file)
+
+
+def _hash_files(copy: Path) -> dict[Path, bytes]:
+    digests = {}
+    for path in filter(Path.is_file, [copy, *copy.rglob("*")]):
+        with path.open("rb") as file:
+            digests[path] = hashlib.file_digest(file, "sha256").digest()
+    return digests
 
 
 @dataclass
@@ -64,14 +98,14 @@ def forget(player: str, places: Sequence[Place], relearn: bool = False) -> list[
     before = [_stamp_files(place) for place, _ in local]
     # Studies go first, since they know the code under which a judge is in other files.
     for place, outcome in local:
-        names += _from_databases(player, place, relearn, outcome)
+        names += _forget_in_databases(player, place, relearn, outcome)
     names = list(dict.fromkeys(names))
-    ours = [_from_files(names, place, outcome) for place, outcome in local]
+    ours = [_forget_in_files(names, place, outcome) for place, outcome in local]
     for (place, outcome), stamps, own in zip(local, before, ours, strict=True):
-        _take_stock(names, place, stamps, own, outcome)
+        _search_for_leftovers(names, place, stamps, own, outcome)
     for url, outcome in zip(places, outcomes, strict=True):
         if is_url(url):
-            _from_url(names, url, relearn, outcome)
+            _forget_at_url(names, url, relearn, outcome)
     return outcomes
 
 
@@ -89,31 +123,31 @@ def _exists(place: Place) -> bool:
     return remote(place).kind() is not None if is_url(place) else Path(place).exists()
 
 
-def _from_url(names: list[str], url: Place, relearn: bool, outcome: Erasure) -> None:
+def _forget_at_url(names: list[str], url: Place, relearn: bool, outcome: Erasure) -> None:
     # The services must not wait for the download to hear of it.
     if is_share := _exists(inside(url, MARK)):
-        outcome.add(from_share(names[0], url, relearn))
-    with through_a_copy(url) as copy:
+        outcome.add(forget_in_share(names[0], url, relearn))
+    with _editing_copy(url) as copy:
         stamps = _stamp_files(copy)
         if not is_share:
-            _from_databases(names[0], copy, relearn, outcome)
-        _take_stock(names, copy, stamps, _from_files(names, copy, outcome), outcome)
+            _forget_in_databases(names[0], copy, relearn, outcome)
+        _search_for_leftovers(names, copy, stamps, _forget_in_files(names, copy, outcome), outcome)
     outcome.left = {file: found.replace(str(copy), shown(url)) for file, found in outcome.left.items()}
 
 
-def _from_databases(player: str, place: Path, relearn: bool, outcome: Erasure) -> list[str]:
+def _forget_in_databases(player: str, place: Path, relearn: bool, outcome: Erasure) -> list[str]:
     """Gives their codes in any studies."""
     files, codes = [file for file in _walk(place) if not _is_linked(file, place)], []
     studies = [file.parent for file in files if _is_database(file, study_store.FILE, "leavers")]
     for folder in studies:
-        codes += _from_study(player, folder, outcome)
+        codes += _forget_in_study(player, folder, outcome)
     for file in files:
         if file.name == MARK:
-            outcome.add(from_share(player, file.parent, relearn))
+            outcome.add(forget_in_share(player, file.parent, relearn))
         elif _is_database(file, INDEX, "seats", "matches", "games") and file.parent not in (
             study / MATCHES for study in studies
         ):
-            outcome.add(_from_store(player, file.parent, relearn))
+            outcome.add(_forget_in_store(player, file.parent, relearn))
     return codes
 
 
@@ -125,7 +159,7 @@ def _is_database(file: Path, name: str, *tables: str) -> bool:
     return False
 
 
-def _from_study(judge: str, folder: Path, outcome: Erasure) -> list[str]:
+def _forget_in_study(judge: str, folder: Path, outcome: Erasure) -> list[str]:
     study = Study.open(folder)
     try:
         store = study.store(writes=True)
@@ -143,7 +177,7 @@ def _from_study(judge: str, folder: Path, outcome: Erasure) -> list[str]:
     return [erased.name]
 
 
-def _from_store(player: str, folder: Path, relearn: bool) -> Forgotten:
+def _forget_in_store(player: str, folder: Path, relearn: bool) -> Forgotten:
     try:
         store = Store(folder)
     except StoreInUseError as error:
@@ -153,7 +187,7 @@ def _from_store(player: str, folder: Path, relearn: bool) -> Forgotten:
         return leaving(forgotten, UNTOLD) if has_shared(store) else forgotten
 
 
-def _from_files(names: list[str], place: Path, outcome: Erasure) -> set[Path]:
+def _forget_in_files(names: list[str], place: Path, outcome: Erasure) -> set[Path]:
     """Gives the files that are ours. One that cannot be changed does not stop the rest."""
     ours = set()
     for folder in list(_walk(place)):
@@ -177,7 +211,7 @@ def _from_files(names: list[str], place: Path, outcome: Erasure) -> set[Path]:
     return ours
 
 
-def _take_stock(
+def _search_for_leftovers(
     names: list[str], place: Path, before: dict[Path, object], ours: set[Path], outcome: Erasure
 ) -> None:
     searches, after = [NameSearch(name) for name in names], _stamp_files(place)

@@ -17,8 +17,8 @@ from playalike.clones import checkpoints, storage
 from playalike.clones.collection import load
 from playalike.core.errors import check_version
 from playalike.io import limits
-from playalike.io.cells import restored
-from playalike.io.names import folded
+from playalike.io.cells import unescape_formulas
+from playalike.io.names import fold_name
 from playalike.io.privacy.erasing import erase_player, make_renaming, rename_in_document, rename_in_model
 from playalike.io.privacy.mentions import is_too_short
 from playalike.io.privacy.renaming import FieldValues
@@ -51,11 +51,11 @@ _CSV_ROW = re.compile(rb'(?:"[^"]*"|[^"\n])*\n')
 
 def erase_in_file(player: str, file: Path) -> Forgotten | None:
     """None unless the file is surely ours. One that is not is never changed."""
-    if erase := _BY_NAME.get(file.name) or (_from_export if file.suffix.lower() == ".onnx" else None):
+    if erase := _BY_NAME.get(file.name) or (_erase_in_export if file.suffix.lower() == ".onnx" else None):
         return erase(player, file)
     if (decisions := erase_player(file, player)) is not None:
         return _NOTHING | {"decisions": decisions}
-    return _from_scores(player, file)
+    return _erase_in_scores(player, file)
 
 
 def is_our_page(file: Path) -> bool:
@@ -70,7 +70,7 @@ def remove_findings(folder: Path) -> None:
             (folder / REPORT).unlink()
 
 
-def _from_clones(player: str, file: Path) -> Forgotten:
+def _erase_in_clones(player: str, file: Path) -> Forgotten:
     clones, folder = load(file), file.parent
     if is_theirs := player in clones:
         # A run that is tuning them holds their part too.
@@ -95,7 +95,7 @@ def _from_clones(player: str, file: Path) -> Forgotten:
     _rewrite_page(folder / REPORT, "Clone report", player, render, is_changed)
     if not is_theirs:
         # Only another spelling: a similar id is someone else, and this cannot be undone.
-        close = [name for name in clones if folded(name) == folded(player)]
+        close = [name for name in clones if fold_name(name) == fold_name(player)]
         return _NOTHING | {"remains": f'Did you mean "{close[0]}"?' if close else None}
     remains = (
         "The model that the other clones share was learnt partly from their play. "
@@ -144,7 +144,7 @@ def _verdict_without(player: str, verdict: Any) -> Any:
     }
 
 
-def _from_verdict(player: str, file: Path) -> Forgotten | None:
+def _erase_in_verdict(player: str, file: Path) -> Forgotten | None:
     if not {"fingerprints", "resemblance", "human_likeness"} <= (verdict := _read_json(file)).keys():
         return None
     others = [one["name"] for one in verdict["fingerprints"]["players"]]
@@ -156,7 +156,7 @@ def _from_verdict(player: str, file: Path) -> Forgotten | None:
     return _NOTHING
 
 
-def _from_results(player: str, file: Path) -> Forgotten | None:
+def _erase_in_results(player: str, file: Path) -> Forgotten | None:
     """Of a study, or of `improve`."""
     results = _read_json(file)
     if "is_dry_run" in results:
@@ -176,7 +176,7 @@ def _from_results(player: str, file: Path) -> Forgotten | None:
     return _NOTHING
 
 
-def _from_detector(player: str, file: Path) -> Forgotten:
+def _erase_in_detector(player: str, file: Path) -> Forgotten:
     stored, tensors = bundle.read(detector.FORMAT, file)
     training, page = stored["training"], file.with_name("detector.html")
     others = [one["player"] for one in training["suspects"]]
@@ -195,7 +195,7 @@ def _from_detector(player: str, file: Path) -> Forgotten:
     return _NOTHING | {"remains": "A detector may have learnt from their play."}
 
 
-def _from_training(player: str, file: Path) -> Forgotten:
+def _erase_in_training(player: str, file: Path) -> Forgotten:
     """Checkpoints of the first release do not say whose play they hold."""
     if player in bundle.read(checkpoints.FORMAT, file)[0].get("players", [player]):
         file.unlink()
@@ -203,12 +203,12 @@ def _from_training(player: str, file: Path) -> Forgotten:
     return _NOTHING
 
 
-def _from_live_model(player: str, file: Path) -> Forgotten:
+def _erase_in_live_model(player: str, file: Path) -> Forgotten:
     rename_in_model(model_files.FORMAT, file.parent, player)
     return _NOTHING
 
 
-def _from_export(player: str, file: Path) -> Forgotten | None:
+def _erase_in_export(player: str, file: Path) -> Forgotten | None:
     import onnx
 
     from playalike.clones.export.file import KEY, VERSION, player_in
@@ -229,7 +229,7 @@ def _from_export(player: str, file: Path) -> Forgotten | None:
     return _NOTHING
 
 
-def _from_scores(player: str, file: Path) -> Forgotten | None:
+def _erase_in_scores(player: str, file: Path) -> Forgotten | None:
     try:
         table = _read_scores(file)
     except (pl.exceptions.PolarsError, EOFError):
@@ -250,7 +250,7 @@ def _read_scores(file: Path) -> pl.DataFrame | None:
     if suffix == ".parquet":
         scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
     elif suffix in (".csv", ".tsv", ".jsonl"):
-        with compression.opened(file, limits.UnpackBudget(str(file), file.stat().st_size)) as stream:
+        with compression.open_stream(file, limits.UnpackBudget(str(file), file.stat().st_size)) as stream:
             if b'"bot_probability"' not in (first := stream.readline(4096)):
                 return None
             content = first + stream.read()
@@ -262,14 +262,14 @@ def _read_scores(file: Path) -> pl.DataFrame | None:
                 separator="\t" if suffix == ".tsv" else ",",
                 infer_schema_length=None,
                 schema_overrides={name: pl.String for name in _SCORED_TEXT if name.encode() in first},
-            ).with_columns(restored(pl.col(pl.String)))
+            ).with_columns(unescape_formulas(pl.col(pl.String)))
     else:
         return None
     columns = set(scan.collect_schema())
     return scan.collect() if any(columns == _SCORED | extras for extras in _SCORED_EXTRAS) else None
 
 
-def _from_answers(judge: str, file: Path) -> Forgotten | None:
+def _erase_in_answers(judge: str, file: Path) -> Forgotten | None:
     """A study's export, which opens as a spreadsheet would not save it. Other rows stay byte for byte."""
     with file.open("rb") as stream:
         if (mark := stream.read(len(_EXPORT_MARK))) != _EXPORT_MARK:
@@ -309,11 +309,11 @@ def _read_json(file: Path) -> dict[str, Any]:
 
 
 _BY_NAME: dict[str, Callable[[str, Path], Forgotten | None]] = {
-    storage.FORMAT.file: _from_clones,
-    detector.FORMAT.file: _from_detector,
-    checkpoints.FORMAT.file: _from_training,
-    model_files.FORMAT.file: _from_live_model,
-    "verdict.json": _from_verdict,
-    "results.json": _from_results,
-    **dict.fromkeys((*FILES.values(), corrections.FILE_NAME), _from_answers),
+    storage.FORMAT.file: _erase_in_clones,
+    detector.FORMAT.file: _erase_in_detector,
+    checkpoints.FORMAT.file: _erase_in_training,
+    model_files.FORMAT.file: _erase_in_live_model,
+    "verdict.json": _erase_in_verdict,
+    "results.json": _erase_in_results,
+    **dict.fromkeys((*FILES.values(), corrections.FILE_NAME), _erase_in_answers),
 }

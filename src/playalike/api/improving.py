@@ -18,8 +18,8 @@ from playalike.core.errors import InputError, listing, tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays, in_memory
+from playalike.io.building import check_one_game
 from playalike.io.options import Names
-from playalike.io.reading import check_one_game
 from playalike.sim.registry import find_game, stored_game
 from playalike.tuning.loop.fitted import CLONES, FILE
 from playalike.tuning.settings import FEWEST_STEPS

@@ -1,4 +1,4 @@
-"""Plays in; a verdict on the bots among them, or a detector of such bots, out."""
+"""Judging the bots in a log, and training a detector of them."""
 
 from collections.abc import Sequence
 from os import PathLike
@@ -11,8 +11,8 @@ from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.schema.tell import Tell
 from playalike.core.streamed import StreamedPlays
+from playalike.io.building import check_one_game
 from playalike.io.options import Names
-from playalike.io.reading import check_one_game
 from playalike.judge.dataset import EvalDataset, JudgeConfig
 from playalike.judge.detector import Detector
 from playalike.judge.detectors import LEARNERS, find_learner
@@ -54,7 +54,7 @@ def judge_bots(
         clones: Trace the candidates to their people by these clones, and not by fingerprints.
     """
     learners = list(LEARNERS.values()) if detector == "all" else [find_learner(detector)]
-    plays, against, rules = _under_one_game(*held(plays, against, seed), game)
+    plays, against, rules = _replay_in_one_game(*sample_logs(plays, against, seed), game)
     saved = None if clones is None else load_clones(clones)
     config = JudgeConfig(split_names(controls), split_names(keep), window, seed)
     dataset = EvalDataset.build(*without_opponents(*assign_sides(plays, against)), config, for_verdict=True)
@@ -84,13 +84,13 @@ def train_detector(
     """
     learner = find_learner(detector)
     check_share("The false-accusation rate", false_accusations)
-    plays, against, _ = _under_one_game(*held(plays, against, seed), game)
+    plays, against, _ = _replay_in_one_game(*sample_logs(plays, against, seed), game)
     config = JudgeConfig(split_names(controls), split_names(keep), window, seed)
     dataset = EvalDataset.build(*assign_sides(plays, against), config, for_verdict=False)
     return train(dataset, learner, false_accusations, bot_kind)
 
 
-def held(
+def sample_logs(
     plays: Plays | StreamedPlays, against: Plays | StreamedPlays | None, seed: int
 ) -> tuple[Plays, Plays | None]:
     """Both in memory."""
@@ -99,7 +99,7 @@ def held(
     return sample_log(plays, seed, share=0.5), sample_log(against, seed, share=0.5)
 
 
-def games_named(logs: Sequence[Plays]) -> set[str]:
+def find_game_names(logs: Sequence[Plays]) -> set[str]:
     """One or none. Logs of several games are refused."""
     for log in logs:
         if not isinstance(log, Plays):
@@ -111,12 +111,12 @@ def games_named(logs: Sequence[Plays]) -> set[str]:
     return games
 
 
-def _under_one_game(
+def _replay_in_one_game(
     plays: Plays, against: Plays | None, game: str | Game | None
 ) -> tuple[Plays, Plays | None, Game | None]:
     """Where one log came from a game, the other's inputs are replayed through it too."""
     logs = [plays] if against is None else [plays, against]
-    games = games_named(logs)
+    games = find_game_names(logs)
     if game is not None:
         rules = registry.find_game(game)
         return replay(rules, plays), against and replay(rules, against), rules

@@ -1,4 +1,4 @@
-"""Logs in, Plays out."""
+"""`read` and `stream`, which open logs under a game's rules if one is named."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields
@@ -10,10 +10,9 @@ from playalike.core.errors import tell
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays
+from playalike.io.loading.sheets import Source
 from playalike.io.options import LogOptions
-from playalike.io.reading import read_plays
-from playalike.io.sources.loading import Source
-from playalike.io.streaming import stream_plays
+from playalike.io.reading import read_plays, stream_plays
 from playalike.sim.registry import find_game
 
 Opened = TypeVar("Opened", Plays, StreamedPlays)

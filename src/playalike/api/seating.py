@@ -36,7 +36,7 @@ def load_clones(clones: "Clones | str | PathLike[str]") -> "Clones":
 
 
 @dataclass(frozen=True)
-class _Turns:
+class _RotatingSeat:
     """A seat in which the simulated players take turns."""
 
     player: Player
@@ -51,7 +51,7 @@ class Seating:
         self._game, self._clones, self._stock = game, clones, dict(game.bots())
         self._stock.setdefault("random", Player("random", RandomPolicy(game.spec)))
         self._population, self._load = game.population(), cache(load_clones)
-        self._seats = [self._seat(agent) if isinstance(agent, str) else agent for agent in agents]
+        self._seats = [self._resolve(agent) if isinstance(agent, str) else agent for agent in agents]
 
     def lineups(self, seed: int) -> Iterator[list[Player]]:
         """The players of one match after another. No simulated player has two seats in a match."""
@@ -62,22 +62,22 @@ class Seating:
             # The first such seat goes round evenly, and meets the others at random.
             first = numbers[(seed + index) % len(numbers)]
             drawn = iter([first, *random.permutation([n for n in numbers if n != first]).tolist()])
-            yield [seat.of(next(drawn)) if isinstance(seat, _Turns) else seat for seat in self._seats]
+            yield [seat.of(next(drawn)) if isinstance(seat, _RotatingSeat) else seat for seat in self._seats]
 
-    def _seat(self, name: str) -> Player | _Turns:
+    def _resolve(self, name: str) -> Player | _RotatingSeat:
         if self._clones is not None and name in self._clones:
             return self._clones[name]
         base, plus, wrapper = name.rpartition("+")
         is_wrapper = wrapper.partition("=")[0] in (FITTED, PRIOR, *wrapper_names(self._game))
         # A clone's name or folder may hold a plus of its own.
-        if not plus or (not is_wrapper and _folder_and_player(name)):
-            return self._unwrapped(name)
-        seat = self._seat(base)
-        if isinstance(seat, _Turns):
-            return _Turns(self._wrapped(seat.player, wrapper))
-        return self._wrapped(seat, wrapper)
+        if not plus or (not is_wrapper and _split_saved_name(name)):
+            return self._resolve_bare(name)
+        seat = self._resolve(base)
+        if isinstance(seat, _RotatingSeat):
+            return _RotatingSeat(self._wrap(seat.player, wrapper))
+        return self._wrap(seat, wrapper)
 
-    def _wrapped(self, player: Player, wrapper: str) -> Player:
+    def _wrap(self, player: Player, wrapper: str) -> Player:
         name, _, argument = wrapper.partition("=")
         if name == PRIOR:
             return self._with_prior(player, argument)
@@ -94,11 +94,11 @@ class Seating:
             raise InputError(
                 f'"+{PRIOR}" goes straight after a bot that searches, and "{player.name}" is none.'
             )
-        if not name or isinstance(prior := self._seat(name), _Turns):
+        if not name or isinstance(prior := self._resolve(name), _RotatingSeat):
             raise InputError(f'"+{PRIOR}" takes a clone, as in +{PRIOR}=ana with --clones DIR.')
         return replace(player, name=f"{player.name}+{PRIOR}={name}", policy=player.policy.with_prior(prior))
 
-    def _unwrapped(self, name: str) -> Player | _Turns:
+    def _resolve_bare(self, name: str) -> Player | _RotatingSeat:
         game = self._game
         if name in self._stock:
             return self._stock[name]
@@ -108,13 +108,13 @@ class Seating:
                     f"{game.name} has no simulated players. Its bots are: {listing(self._stock)}."
                 )
             player = Player(SIMULATED, self._population, SIMULATED)
-            return _Turns(player) if drawn[1] is None else _Turns(player).of(drawn[1])
+            return _RotatingSeat(player) if drawn[1] is None else _RotatingSeat(player).of(drawn[1])
         if name == ME:
             raise InputError(
                 f'The agent "{ME}" is a person at a browser. It takes no wrappers, and only the command '
                 f"line can seat it: playalike play {game.name} --agent {ME} ..."
             )
-        if saved := _folder_and_player(name):
+        if saved := _split_saved_name(name):
             return self._load(saved[0])[saved[1]]
         folder, colon, _ = name.rpartition(":")
         others = [SIMULATED] if self._population else []
@@ -123,7 +123,7 @@ class Seating:
         raise InputError(f"{error} A saved clone is DIR:NAME, or NAME with --clones DIR.{absent}")
 
 
-def _folder_and_player(name: str) -> tuple[str, str] | None:
+def _split_saved_name(name: str) -> tuple[str, str] | None:
     """Either half of DIR:NAME may itself hold a colon, so the split is where a folder exists."""
     splits = ((name[:at], name[at + 1 :]) for at in reversed(range(len(name))) if name[at] == ":")
     if is_url(name):
@@ -133,7 +133,7 @@ def _folder_and_player(name: str) -> tuple[str, str] | None:
     return next((split for split in splits if os.path.exists(split[0])), None)  # noqa: PTH110
 
 
-def anchored(agent: str) -> str:
+def make_absolute(agent: str) -> str:
     """The same agent, by a name that holds in any working folder."""
-    saved = _folder_and_player(agent)
+    saved = _split_saved_name(agent)
     return agent if saved is None or is_url(agent) else f"{os.path.abspath(saved[0])}:{saved[1]}"  # noqa: PTH100

@@ -227,14 +227,14 @@ def _is_played(design: Design, sources: Sequence[str], agents: Sequence[str]) ->
 
 
 def _describe_play(design: Design, game_name: str | None, agents: Sequence[str]) -> dict[str, Any]:
-    from playalike.api.seating import anchored
+    from playalike.api.seating import make_absolute
 
     if design == "rating" and game_name is None:
         raise InputError(f"Say which game they play, with --game: {listing(names('game'))}.")
     game = registered_game(game_name or SUBSTITUTION_GAME)
     if fault := _check_seats(design, game):
         raise InputError(f"{fault} Choose another --game, such as {SUBSTITUTION_GAME}.")
-    opponents = {agent: anchored(agent) for agent in agents}
+    opponents = {agent: make_absolute(agent) for agent in agents}
     _seat_opponents(game, opponents)
     has_many_rounds = game.name == SUBSTITUTION_GAME
     return {
@@ -260,7 +260,7 @@ def _seat_opponents(game: "Game", opponents: dict[str, str]) -> dict[str, "Playe
 
 
 def _start_matches(study: Study, store: AnswerStore, kept_in: Path, stack: ExitStack) -> "Matches":
-    from playalike.live.takeover.manager import MatchManager
+    from playalike.live.manager import MatchManager
     from playalike.studies.matches import Matches
 
     play = study.plan.play

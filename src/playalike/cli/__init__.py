@@ -10,13 +10,13 @@ from typing import Annotated
 import typer
 
 import playalike
-from playalike._util.files import NO_ROOM
+from playalike._util.disk import NO_ROOM
 from playalike._util.places import without_credentials
 from playalike._util.progress import showing
 from playalike.cli.output import printable, printing_warnings
 from playalike.cli.stopping import stoppable
 from playalike.core.errors import InputError
-from playalike.io.suggestions import UnmappedError
+from playalike.io.errors import UnmappedError
 
 COMMANDS = {
     "demo": "Clone real people who played Overcooked.",

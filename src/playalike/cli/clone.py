@@ -74,8 +74,8 @@ def clone(
     budget = parse_budget(steps, minutes)
 
     from playalike.api import cloning
-    from playalike.api.copies import open_game
     from playalike.clones.storage import CHECKPOINTS, check_replaceable
+    from playalike.sim.registry import open_game
 
     cloning.check_method(method, options.game is not None)
     cloning.check_budget(budget, method, options.game is not None)
@@ -157,8 +157,8 @@ def _drop_pictures(quality: "Quality") -> dict[str, Any]:
 def _add(
     logs: list[Path], out: Path, options: LogOptions, copies: int | None, seed: int, bots: bool, as_json: bool
 ) -> None:
-    from playalike.api.copies import open_game
     from playalike.clones.collection import load
+    from playalike.sim.registry import open_game
 
     clones = load(out)
     with open_game(options.game, copies) as game, claim_clones(out, overwrite=True).reading():

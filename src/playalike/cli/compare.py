@@ -10,9 +10,6 @@ from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, Seed, print_json, say
 from playalike.core.errors import counted
 
-if TYPE_CHECKING:
-    from playalike.judge.maps.comparison import CountedSeats, DetectorComparison
-    from playalike.stats.intervals import Figure
 
 Steps = Annotated[int | None, typer.Option(min=1, metavar="N", help="For each network, in each fold.")]
 _CAUTIONS = {

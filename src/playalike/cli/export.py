@@ -41,8 +41,8 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write clones as one source file or ONNX file, which an engine runs with no Python."""
-    from playalike.api import exporting
     from playalike.api.seating import load_clones
+    from playalike.clones.export import exporting
 
     saved = load_clones(clones) if strength is None else load_clones(clones).at_strength(strength)
     about = exporting.export(

@@ -9,7 +9,7 @@ from playalike.core.errors import InputError, Note, counted, listing, tell
 
 if TYPE_CHECKING:
     from playalike.io.mixed_games import GameFiles
-    from playalike.io.streaming.shelving import Shelving
+    from playalike.io.streaming.spilling import SpillingSheets
 
 _HEADINGS = {"act": "Controls", "obs": "Seen before deciding", "after": "Known afterwards", "setup": "Set-up"}
 _MOST_PLAYERS = 12
@@ -25,23 +25,24 @@ def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None
     from playalike.core.schema.geometry import Geometry
     from playalike.core.streamed import StreamedPlays
     from playalike.io.checks.doubts import doubts
+    from playalike.io.errors import NO_DECISIONS, NoDecisionsError
     from playalike.io.mixed_games import split_games
     from playalike.io.normalize.geometry import write_entries
-    from playalike.io.reading import NO_DECISIONS, NoDecisionsError
-    from playalike.io.streaming import opening, plays_of
-    from playalike.io.summary import summarise, without_decisions
+    from playalike.io.reading import open_sheets
+    from playalike.io.streaming.pipeline import build_or_stream
+    from playalike.io.summary import summarise, summarise_empty
     from playalike.sim.registry import find_game
 
     game = find_game(options.game) if options.game else None
     try:
-        with opening(logs, options, game) as files:
+        with open_sheets(logs, options, game) as files:
             counts = files.counts()
             if game is None and len(games := split_games(files.sheets, options)) > 1:
                 return _list_games(games, files, options, as_json)
-            plays = plays_of(files, options, game)
+            plays = build_or_stream(files, options, game)
     except NoDecisionsError as error:
         found = [Note(NO_DECISIONS, str(error))]
-        summary = counts | without_decisions(*found)
+        summary = counts | summarise_empty(*found)
         geometry = Geometry()
     else:
         tell(plays.notes)
@@ -56,12 +57,14 @@ def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None
     return None
 
 
-def _list_games(games: Sequence["GameFiles"], files: "Shelving", options: LogOptions, as_json: bool) -> None:
+def _list_games(
+    games: Sequence["GameFiles"], files: "SpillingSheets", options: LogOptions, as_json: bool
+) -> None:
     """Each is read by itself, since together they would seem to lack each other's columns."""
+    from playalike.io.errors import MIXED_GAMES
     from playalike.io.mixed_games import describe_mix, narrow_options, write_pick
-    from playalike.io.normalize.rows import MIXED_GAMES
-    from playalike.io.streaming import plays_of
-    from playalike.io.summary import NO_COUNTS, counts, summarise_games
+    from playalike.io.streaming.pipeline import build_or_stream
+    from playalike.io.summary import NO_COUNTS, count_plays, summarise_games
 
     entries, players = [], []
     for game in games:
@@ -72,11 +75,11 @@ def _list_games(games: Sequence["GameFiles"], files: "Shelving", options: LogOpt
             "files": [s.name for s in game.sheets],
         }
         try:
-            plays = plays_of(files.select(game.sheets), own, None)
+            plays = build_or_stream(files.select(game.sheets), own, None)
         except InputError as error:
             entry |= NO_COUNTS | {"error": str(error).partition("\n")[0]}
         else:
-            entry |= counts(plays)
+            entry |= count_plays(plays)
             players += plays.players
         entries.append(entry | {"command": write_pick(game, games, files, own)})
     if as_json:

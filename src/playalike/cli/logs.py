@@ -68,7 +68,8 @@ def with_log_options(command: Command | None = None, *, without: Sequence[str] =
 
 def read_logs(paths: Sequence[Path], options: LogOptions) -> "Plays":
     """Read the logs, and print the warnings that arose."""
-    from playalike.io.reading import check_one_game, read_plays
+    from playalike.io.building import check_one_game
+    from playalike.io.reading import read_plays
     from playalike.sim.registry import find_game
 
     plays = read_plays(paths, options, find_game(options.game) if options.game else None)
@@ -81,8 +82,8 @@ def open_logs(
     paths: Sequence[Path], options: LogOptions, game: "Game | None" = None
 ) -> "Plays | StreamedPlays":
     """As `read_logs`, but a log that is too large for memory is streamed. `game` is the options', if open."""
-    from playalike.io.reading import check_one_game
-    from playalike.io.streaming import open_plays
+    from playalike.io.building import check_one_game
+    from playalike.io.reading import open_plays
     from playalike.sim.registry import find_game
 
     plays = open_plays(paths, options, game or (find_game(options.game) if options.game else None))

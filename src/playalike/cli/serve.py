@@ -47,8 +47,8 @@ def serve(
             "Set PLAYALIKE_TOKEN, or leave out --host."
         )
     from playalike.api.seating import load_clones
+    from playalike.live.manager import MatchManager
     from playalike.live.service.running import run
-    from playalike.live.takeover.manager import MatchManager
 
     config = ServiceConfig(
         token or None, [url.rstrip("/") for url in origin or ()], max_rate, 2 * max_matches + 16, workers

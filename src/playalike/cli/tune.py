@@ -49,31 +49,17 @@ def tune(
     given, budget = dict(map(parse_setting, settings or ())), parse_budget(steps, minutes)
 
     from playalike.api import cloning, tuning
-    from playalike.api.copies import open_game
-    from playalike.api.tuning_live import link_game
     from playalike.clones.collection import load
     from playalike.clones.storage import CHECKPOINTS, check_replaceable
+    from playalike.core.game import Game
 
     cloning.check_budget(budget, cloning.TUNED, has_game=True)
-    is_running = link_game(options.game, port, protocol, launch, copies) is not None
-    clones = load(folder)
-    if not overwrite:
-        check_replaceable(out, clones)
-    with open_game(options.game, None if is_running else copies) as game:
+    with tuning.open_world(options.game, port, protocol, launch, copies) as world:
+        clones = load(folder)
+        if not overwrite:
+            check_replaceable(out, clones)
         with claim_clones(out, overwrite).reading():
-            plays = open_logs(logs, options, game)
+            plays = open_logs(logs, options, world if isinstance(world, Game) else None)
         checkpoints = None if is_url(out) else out / CHECKPOINTS
-        tuned = tuning.tune(
-            clones,
-            plays,
-            game=game,
-            port=port,
-            protocol=protocol,
-            launch=launch,
-            copies=copies if is_running else None,
-            settings=given | budget,
-            checkpoints=checkpoints,
-            resume=resume,
-            seed=seed,
-        )
+        tuned = tuning.tune_in(world, clones, plays, given | budget, checkpoints, resume, seed)
     deliver(tuned, out, overwrite, as_json)

@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 
 from playalike.api.cloning import clone
-from playalike.api.rematching import rematched
 from playalike.clones.collection import Clones
 from playalike.clones.replays import replays
 from playalike.clones.split import held_out
 from playalike.core.game import Game
 from playalike.core.plays import Plays
+from playalike.judge.rematch import evaluate_rematch, warning_once
 from playalike.sim.replay import replay
 
 LEFT_OUT, PROFILES = 0.2, 3
@@ -18,7 +18,8 @@ LEFT_OUT, PROFILES = 0.2, 3
 def clone_and_referee(game: Game, plays: Plays, seed: int) -> Clones:
     rest, unseen = leave_out(plays, seed)
     clones = clone(rest, profiles=PROFILES, seed=seed)
-    referee(game, unseen, clones, seed)
+    with warning_once():
+        referee(game, unseen, clones, seed)
     return clones
 
 
@@ -33,9 +34,9 @@ def leave_out(plays: Plays, seed: int) -> tuple[Plays, Plays]:
 def referee(game: Game, unseen: Plays, clones: Clones, seed: int) -> None:
     """Add to the clones' quality how they play these matches, before and after any practice."""
     people, quality = replay(game, unseen), clones.quality
-    after = rematched(game, people, clones, seed)
+    after = evaluate_rematch(game, people, clones, seed)
     assert after is not None
     quality["in_play"], quality["likeness"] = after.in_play | {"left_out": True}, after.likeness
-    if (tuning := quality["tuning"]) and (before := rematched(game, people, clones.plain, seed)):
+    if (tuning := quality["tuning"]) and (before := evaluate_rematch(game, people, clones.plain, seed)):
         tuning["plain_in_play"], tuning["plain_likeness"] = before.in_play, before.likeness
         tuning["replays"] = replays(game, people, before.plays, after.plays)

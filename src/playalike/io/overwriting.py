@@ -1,7 +1,7 @@
-"""The rule of `core.outputs`, for logs.
+"""Decides whether a log may be written over, by the rule in `_util.outputs`.
 
-A recording looks like any log that we wrote. So a log is replaced only if the new one has its play too,
-or if its bots can play it again.
+A recording looks like any log that we wrote. So a log is replaced only if the new one has its play too, or if
+its bots can play it again.
 """
 
 import filecmp
@@ -21,20 +21,21 @@ from playalike._util.places import Place, fetched, is_url, shown, uploading
 from playalike.core.errors import InputError
 from playalike.core.streamed import scan
 from playalike.io.copies import SOURCES, is_flat_text
+from playalike.io.errors import NoDecisionsError
 from playalike.io.options import LogOptions
 from playalike.io.readers import minari, parquet
 from playalike.io.readers.journal import journal_of
+from playalike.io.readers.minari.metadata import DATA, METADATA, OWN_KEY
 from playalike.io.readers.provenance import PROVENANCE
 from playalike.io.readers.unity import UNITY
-from playalike.io.reading import NoDecisionsError
+from playalike.io.reading import open_plays
 from playalike.io.sheet import Format
-from playalike.io.streaming import open_plays
 
 _OWN_FORMS: dict[Format | None, Callable[[Path], bool]] = {
     None: lambda file: is_flat_text(file) or parquet.own_metadata(file) is not None,
     UNITY: opens_with(rb".{0,32}\(playalike\)"),
     PROVENANCE: opens_with(rb'<\?xml version="1.0" encoding="UTF-8"\?>\n<provenancedata>\n<vertices>\n'),
-    minari.MINARI: opens_with(rb'.*"%b":' % minari.OWN_KEY.encode()),
+    minari.MINARI: opens_with(rb'.*"%b":' % OWN_KEY.encode()),
 }
 """None is the flat table. Other formats bear no mark of ours, so their play alone decides."""
 _INPUT = "is one of the logs to be read, and would be lost"
@@ -69,7 +70,7 @@ class Destination:
                 path, f"is being recorded, or its recording was not closed ({journal_of(path).name})"
             )
         own = Output("a log", _OWN_FORMS.get(format, lambda _: True))
-        files = {self._file(path): Output("a log", lambda _: True), self._file(path, minari.METADATA): own}
+        files = {self._file(path): Output("a log", lambda _: True), self._file(path, METADATA): own}
         self._claim = Claim({} if overwrite else files)
         self.reading = self._claim.reading
 
@@ -88,7 +89,7 @@ class Destination:
                 with fetched(self.path) as old:
                     self._check_kept(self._file(old), self._file(path))
 
-    def _file(self, path: Path, name: str = minari.DATA) -> Path:
+    def _file(self, path: Path, name: str = DATA) -> Path:
         return path / "data" / name if self.format is minari.MINARI else path
 
     def _check_kept(self, old: Path, new: Path | None) -> None:
@@ -139,7 +140,7 @@ def _check_apart(file: Path, logs: Sequence[Place]) -> None:
 
 
 def _would_be_found(file: Path, log: Place) -> bool:
-    """By a search of this folder or glob."""
+    """Whether reading this folder or glob would pick the file up."""
     parts = Path(log).parts
     plain = parts if resolved(log).exists() else [*takewhile(lambda part: not glob.has_magic(part), parts)]
     root, path = resolved(Path(*plain)), resolved(file.parent) / file.name

@@ -18,7 +18,7 @@ from playalike.core.event_log import EVENT_LOG
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS, Plays
 from playalike.core.spec import Spec
 from playalike.core.streamed import StreamedPlays, scan
-from playalike.io.cells import as_text, defused
+from playalike.io.cells import as_text, escape_formulas
 from playalike.io.overwriting import Destination
 from playalike.io.readers import parquet
 from playalike.io.readers.parquet import image_columns
@@ -46,7 +46,7 @@ def write(
 
 
 def write_to(target: Destination, plays: Plays | StreamedPlays) -> list[Note]:
-    """Says what the format could not hold."""
+    """Write the log, and return notes on what the format could not hold."""
     if target.format is None or target.format.write is None:
         with target.writing() as path:
             return _write_flat(plays, path, target.metadata)
@@ -55,7 +55,7 @@ def write_to(target: Destination, plays: Plays | StreamedPlays) -> list[Note]:
             f"{shown(target.path)}: streamed plays can only be written as a flat table. "
             "Read the log whole with playalike.read, or write its sample()."
         )
-    plays, lost = _without_lists(plays, target.path)
+    plays, lost = _drop_lists(plays, target.path)
     with target.writing() as path:
         return [*lost, *target.format.write(plays, path)]
 
@@ -63,7 +63,7 @@ def write_to(target: Destination, plays: Plays | StreamedPlays) -> list[Note]:
 def _write_flat(plays: Plays | StreamedPlays, path: Path, metadata: dict[str, str]) -> list[Note]:
     table, notes = scan(plays), []
     empty = table.clear().collect()
-    columns = _flat_columns(plays.spec, empty)
+    columns = _order_columns(plays.spec, empty)
     if _suffix(path) != ".parquet" and (images := image_columns(empty)):
         columns = [name for name in columns if name not in images]
         message = (
@@ -80,7 +80,7 @@ def _write_flat(plays: Plays | StreamedPlays, path: Path, metadata: dict[str, st
     if isinstance(plays, Plays):
         write_table(plays.table[columns], path, metadata)
         return notes
-    with _writing(path) as file:
+    with _open_output(path) as file:
         if _suffix(path) == ".parquet":
             table.select(columns).sink_parquet(file, metadata=metadata)
         else:
@@ -88,8 +88,8 @@ def _write_flat(plays: Plays | StreamedPlays, path: Path, metadata: dict[str, st
     return notes
 
 
-def _without_lists(plays: Plays, path: Path) -> tuple[Plays, list[Note]]:
-    """Other tools' formats have a fixed number of fields."""
+def _drop_lists(plays: Plays, path: Path) -> tuple[Plays, list[Note]]:
+    """Drop the lists of things, since other tools' formats have a fixed number of fields."""
     spec, flat = plays.spec, "Parquet, CSV and JSON Lines keep"
     for target in spec.targets.values():
         raise InputError(
@@ -112,7 +112,7 @@ def check_target(
     converts: bool = False,
 ) -> Destination:
     """Call it before long work, to refuse a bad place early."""
-    if format := _other_format(path := Path(place), to):
+    if format := _find_format(path := Path(place), to):
         _check_place(path)
     else:
         path = check_writable(
@@ -121,8 +121,8 @@ def check_target(
     return Destination(path, format, overwrite, logs, converts)
 
 
-def _other_format(path: Path, to: str | None) -> Format | None:
-    """None for a flat table."""
+def _find_format(path: Path, to: str | None) -> Format | None:
+    """The format that `to` or the suffix names, or None for a flat table."""
     if to is None:
         format = None if path.suffix.lower() == ".gz" else by_suffix(path)
         return format if format and format.write else None
@@ -134,7 +134,7 @@ def _other_format(path: Path, to: str | None) -> Format | None:
 
 def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None = None) -> Path:
     """Any table, to a path that `check_writable` gave. Only Parquet keeps the metadata."""
-    with _writing(path) as file:
+    with _open_output(path) as file:
         if _suffix(path) == ".parquet":
             table.write_parquet(file, metadata=metadata)
         else:
@@ -143,7 +143,7 @@ def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[IO[bytes]]:
+def _open_output(path: Path) -> Iterator[IO[bytes]]:
     with replacing(path) as scratch, scratch.open("wb") as file, _as_system_errors():
         if path.suffix.lower() == ".gz":
             # No name and no date in the header, so that the same plays give the same bytes.
@@ -204,7 +204,7 @@ def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _flat_columns(spec: Spec, table: pl.DataFrame) -> list[str]:
+def _order_columns(spec: Spec, table: pl.DataFrame) -> list[str]:
     columns = [
         *KEY_COLUMNS,
         *(column for column in OPTIONAL_COLUMNS if column != "reward"),
@@ -225,12 +225,12 @@ def _flat_columns(spec: Spec, table: pl.DataFrame) -> list[str]:
 def _write_delimited(table: pl.DataFrame, file: IO[bytes], separator: str, with_header: bool) -> None:
     table = table.with_columns(as_text(column) for column in table if column.dtype == pl.List)
     # Quotes around all text, and nothing else, tell the choice "344" from the number 344.
-    cells = table.with_columns(_in_quotes(defused(pl.col(pl.String))))
+    cells = table.with_columns(_quote(escape_formulas(pl.col(pl.String))))
     if with_header:
-        header = pl.DataFrame({"name": table.columns}).select(_in_quotes(pl.col("name")))
+        header = pl.DataFrame({"name": table.columns}).select(_quote(pl.col("name")))
         file.write(f"{separator.join(header['name'])}\n".encode())
     cells.write_csv(file, separator=separator, include_header=False, quote_style="never")
 
 
-def _in_quotes(text: pl.Expr) -> pl.Expr:
+def _quote(text: pl.Expr) -> pl.Expr:
     return text.str.replace_all('"', '""', literal=True).str.replace("^", '"') + '"'

@@ -14,7 +14,7 @@ from websockets.sync.client import ClientConnection, connect
 from playalike.core.errors import InputError
 
 if TYPE_CHECKING:
-    from playalike.live.takeover.manager import MatchManager
+    from playalike.live.manager import MatchManager
 
 PATH = "/v1/matches"
 PATIENCE_SECONDS = 10.0

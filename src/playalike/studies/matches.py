@@ -12,14 +12,14 @@ from fastapi import FastAPI, HTTPException
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
 from playalike.core.game import Game
+from playalike.live.manager import MatchManager
 from playalike.live.rooms.guests import Guest
-from playalike.live.rooms.plan import RoomPlan as RoomPlan
+from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.room import Room
 from playalike.live.rooms.routes import Lobbies
 from playalike.live.rooms.table import Table
 from playalike.live.takeover import fairness
 from playalike.live.takeover.forgetting import InPlayError
-from playalike.live.takeover.manager import MatchManager
 from playalike.sim import match as matches
 from playalike.sim.playthrough import RandomPolicy
 from playalike.studies.answers import BOT, HUMAN
@@ -54,7 +54,7 @@ class Matches:
         manager: MatchManager,
         is_covert: bool,
     ) -> None:
-        """It compiles whatever will play, so that no match waits for that."""
+        """Compiles every agent that will play, so that no match waits for that."""
         self._play, self._store, self._manager, self._rivals = play, store, manager, rivals
         self._is_covert = is_covert
         self._dummy = Player("random", RandomPolicy(game.spec))
@@ -64,7 +64,7 @@ class Matches:
         self._names = {fairness.CLONE: play.method, fairness.BOT: next(iter(game.bots()), BOT)}
         self._places: dict[str, _Place] = {}
         self._lobby: Room | None = None
-        self._door = asyncio.Lock()
+        self._seating = asyncio.Lock()
         Room(manager, play)
         for player in [*rivals.values(), self._dummy, *list(game.bots().values())[:1]]:
             matches.play(game, [matches.Match("", [player] * len(game.spec.seats), play.setup, length=3)])
@@ -74,7 +74,7 @@ class Matches:
 
     async def seat(self, judge: Judge, page: Page) -> dict[str, str]:
         """Whoever asks again, as after a reload, gets the same seat."""
-        async with self._door:
+        async with self._seating:
             if (place := self._places.get(judge.name)) is None:
                 room = await self._room_for(page)
                 guest = room.seat(judge.name + PRACTISING * page.is_practice)
@@ -138,7 +138,7 @@ class Matches:
     def _record(self, judge: Judge, page: Page, table: Table, seat: int) -> None:
         others = [other for other in table.game.spec.seats if other != seat]
         opponents = {table.names[other]: classify_opponent(table, other, self._names) for other in others}
-        with self._store.held():
+        with self._store.transaction():
             if self._store.judge(judge.name) is None:
                 return
             if not page.is_practice:

@@ -1,5 +1,6 @@
 """Any site that a person visits can aim requests at loopback, or point a name of its own at it."""
 
+import re
 from collections.abc import Collection
 
 from fastapi.responses import PlainTextResponse
@@ -8,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LOOPBACK = "127.0.0.1"
 LOOPBACK_NAMES = (LOOPBACK, "localhost", "::1")
+_LOCAL_PAGE = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 _HEADERS = {
     "content-security-policy": (
         "default-src 'self'; img-src 'self' data:; media-src blob:; frame-ancestors 'none'"
@@ -19,10 +21,16 @@ _HEADERS = {
 
 
 class OwnPagesOnly:
-    """Turns away other sites, but for `origins`. Only an app that asks for a token may go by `any_name`."""
+    """Refuses other sites' pages, except `origins` and, with `local_pages`, any on this machine.
 
-    def __init__(self, app: ASGIApp, origins: Collection[str] = (), any_name: bool = False) -> None:
+    `any_name` accepts any Host header, which is safe only for an app that asks for a token.
+    """
+
+    def __init__(
+        self, app: ASGIApp, origins: Collection[str] = (), any_name: bool = False, local_pages: bool = False
+    ) -> None:
         self._app, self._origins, self._any_name = app, origins, any_name
+        self._local_pages = local_pages
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -45,5 +53,7 @@ class OwnPagesOnly:
         if not self._any_name and name not in LOOPBACK_NAMES:
             return False
         if origin is not None:
+            if self._local_pages and _LOCAL_PAGE.fullmatch(origin):
+                return True
             return origin in (f"http://{host}", f"https://{host}") or origin in self._origins
         return headers.get("sec-fetch-site") != "cross-site" or headers.get("sec-fetch-dest") == "document"

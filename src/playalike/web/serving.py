@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, WebSocket, WebSocketDisconnect
 from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
@@ -116,3 +116,11 @@ class Scripts(StaticFiles):
         if path.endswith(".js"):
             response.headers["content-type"] = "text/javascript; charset=utf-8"
         return response
+
+
+async def receive(connection: WebSocket) -> str | bytes:
+    """The next message, whether it came as text or as bytes."""
+    event = await connection.receive()
+    if event["type"] == "websocket.disconnect":
+        raise WebSocketDisconnect
+    return event.get("text") or event.get("bytes") or ""

@@ -12,8 +12,8 @@ from scipy.stats import chi2_contingency, chisquare
 from scipy.stats.contingency import crosstab
 
 import playalike
-from playalike.api.exporting import seated
 from playalike.clones.export import godot, plain, unity
+from playalike.clones.export.exporting import seated
 from playalike.clones.export.wiring import outcome_fields
 from playalike.clones.operations import Kind
 from playalike.core.spec import Choice

@@ -11,8 +11,8 @@ from exported import ONLY, OPERATORS, Session, blanked_chances, chances, coded
 from scipy.stats import ks_2samp
 
 import playalike
-from playalike.api.exporting import seated
 from playalike.clones.export import godot, plain, unity
+from playalike.clones.export.exporting import seated
 
 CLOSE, SEAT = 1e-4, playalike.Seat(PLAYER)
 AIM, YAW, PUSH = range(3)

@@ -10,8 +10,8 @@ from clones.export.raw_logs import PLAYER, cloned
 from exported import OPERATORS, Session
 
 import playalike
-from playalike.api.exporting import seated
 from playalike.clones.export import unity
+from playalike.clones.export.exporting import seated
 from playalike.core.spec import Sensor
 from playalike.nn import tracing
 

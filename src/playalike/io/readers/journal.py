@@ -19,11 +19,12 @@ from playalike._util.files import sync, sync_folder
 from playalike.core.encoding.order import ORDER
 from playalike.core.errors import InputError
 from playalike.core.spec import Spec
+from playalike.io.errors import NotALogError
 from playalike.io.options import LogOptions
-from playalike.io.readers.description import check_not_newer, described, with_description
+from playalike.io.readers.description import apply_description, check_not_newer, dump_description
 from playalike.io.readers.json_text import read_lines
-from playalike.io.readers.text import decode, opening
-from playalike.io.sheet import Format, NotALogError, Sheet
+from playalike.io.readers.text import decode, read_ascii
+from playalike.io.sheet import Format, Sheet
 
 SUFFIX, MARK = ".journal", "playalike journal "
 MOST_CACHED = 200_000
@@ -40,8 +41,8 @@ class Journal:
     def __init__(
         self, path: Path, spec: Spec | None = None, game: str | None = None, goes_on: bool = False
     ) -> None:
-        """One that `goes_on` is added to what another process has written, if anything."""
-        self.path, self._first_line = path, f"{MARK}{described(spec, game)}\n".encode()
+        """With `goes_on`, lines are appended to whatever another process has written."""
+        self.path, self._first_line = path, f"{MARK}{dump_description(spec, game)}\n".encode()
         self._is_made = goes_on and path.exists()
         self.is_blank = not self._is_made
         self._unwritten = bytearray(self._first_line * self.is_blank)
@@ -113,7 +114,7 @@ def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
         kept = sheet.table.select(order.filter(pl.struct(ORDER).is_last_distinct().gather(order))).to_series()
         places = None if sheet.lines is None else sheet.lines.gather(kept)
         sheet = replace(sheet, table=sheet.table[kept], lines=places)
-    return [with_description(sheet, first.removeprefix(MARK))]
+    return [apply_description(sheet, first.removeprefix(MARK))]
 
 
 def _is_torn(line: bytes) -> bool:
@@ -124,4 +125,4 @@ def _is_torn(line: bytes) -> bool:
     return False
 
 
-JOURNAL = Format((SUFFIX,), _read, lambda start: opening(start).startswith(MARK))
+JOURNAL = Format((SUFFIX,), _read, lambda start: read_ascii(start).startswith(MARK))

@@ -10,10 +10,10 @@ from fastapi import APIRouter, FastAPI, HTTPException, Request, Response, WebSoc
 
 from playalike.core.errors import InputError
 from playalike.live.browser import REPLACED, heard, introduction, obey, sketch_overlay, sketch_preview
+from playalike.live.manager import MatchManager
 from playalike.live.rooms.guests import SILENCE_SECONDS, Guest, NoSeatError
 from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.room import Room
-from playalike.live.takeover.manager import MatchManager
 from playalike.web.pace import RateLimiter
 from playalike.web.serving import static_page
 

@@ -16,10 +16,10 @@ from playalike.core.agent import Player
 from playalike.core.arrays import Bools, Floats, Records
 from playalike.core.game import Game, Outcome
 from playalike.core.spec import Choice, Values
+from playalike.live.manager import MatchManager
 from playalike.live.result import Scoreboard
 from playalike.live.rooms.guests import SILENCE_SECONDS, Guest
 from playalike.live.solo.hosted import Absent
-from playalike.live.takeover.manager import MatchManager
 from playalike.live.takeover.presence import DEADLINE, REPEAT, STEADY, Seats
 from playalike.sim.match import Lineup, Match
 from playalike.sim.recording import Turn
@@ -170,9 +170,7 @@ class Table:
         return self._tally.result(self.game, self.state, self.names, seat, self.is_over)
 
     def _begin(self, step: int, now: float, sounds: list[str]) -> None:
-        self.turn = Turn.of(
-            self.game, self.state, step, self.game.to_move(self.state) & (step < self.length)
-        )
+        self.turn = Turn.of(self.game, self.state, step, self.game.to_move(self.state) & (step < self.length))
         self._since, self._thinking = now, self._dice.uniform(*THINKING_SECONDS)
         self.frame = StepView(self, sounds)
 

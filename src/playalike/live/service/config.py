@@ -8,6 +8,8 @@ LONGEST_MESSAGE = 256 * 1024
 LONGEST_FRAME = 8 * LONGEST_MESSAGE
 """A message between these two sizes gets an error. One that is longer still ends its connection."""
 SHORTEST_TOKEN = 16
+# Uvicorn's log of requests would show the links of lobbies.
+SERVER_SETTINGS = {"ws_max_size": LONGEST_FRAME, "ws_per_message_deflate": False, "access_log": False}
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from playalike.live.takeover.host import MatchHost
 from playalike.live.takeover.protocol import LONGEST_NAME, Reply
 from playalike.live.takeover.recorder import encode
 from playalike.web.pace import RateLimiter
+from playalike.web.serving import receive
 
 PATIENCE_SECONDS = 10.0
 """For a token."""
@@ -58,7 +59,7 @@ class Connection:
     async def _converse(self) -> None:
         if not self._config.admits(self._socket.headers.get("authorization")):
             # A browser can set no header, so its first message brings the token.
-            text = await asyncio.wait_for(self._receive(), PATIENCE_SECONDS)
+            text = await asyncio.wait_for(receive(self._socket), PATIENCE_SECONDS)
             if not self._config.admits(_part(text, "token")):
                 await self._send(self._error('The first message needs the service\'s "token".', text))
                 await self._socket.close(REFUSED)
@@ -66,14 +67,8 @@ class Connection:
             await self._send(await self._answer(text))
         pace = RateLimiter(self._config.rate)
         while True:
-            await self._send(await self._answer(await self._receive()))
+            await self._send(await self._answer(await receive(self._socket)))
             await pace.wait()
-
-    async def _receive(self) -> str | bytes:
-        event = await self._socket.receive()
-        if event["type"] == "websocket.disconnect":
-            raise WebSocketDisconnect
-        return event.get("text") or event.get("bytes") or ""
 
     async def _send(self, reply: Reply) -> None:
         """A client that has stopped reading holds up only itself, until it misses a ping."""

@@ -7,9 +7,9 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, Pro
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
+from playalike.live.manager import MatchManager
 from playalike.live.takeover.counts import TICK_BUCKETS
 from playalike.live.takeover.fairness import STAND_INS
-from playalike.live.takeover.manager import MatchManager
 
 REFRESH_BUCKETS = (0.25, 1, 2.5, 5, 15, 30, 60, 120, 300, 900)
 

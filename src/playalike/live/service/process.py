@@ -10,14 +10,11 @@ from itertools import count
 
 from threadpoolctl import threadpool_limits
 
-from playalike.live.service.config import LONGEST_FRAME
 from playalike.live.service.logs import logging_as_json
 
 SWITCH_SECONDS = 0.0003
 """How long a background thread may keep a tick from running."""
 FREEZING_SECONDS, TURNS_TO_A_CHECK = 0.1, 600
-# Uvicorn's log of requests would show the links of lobbies.
-SERVER_SETTINGS = {"ws_max_size": LONGEST_FRAME, "ws_per_message_deflate": False, "access_log": False}
 
 
 @contextmanager

@@ -8,12 +8,12 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
+from playalike.live.manager import MatchManager
 from playalike.live.service.app import service
-from playalike.live.service.config import ServiceConfig
+from playalike.live.service.config import SERVER_SETTINGS, ServiceConfig
 from playalike.live.service.dispatcher import dispatching
-from playalike.live.service.process import SERVER_SETTINGS, answering_ticks, keep_to_cores
+from playalike.live.service.process import answering_ticks, keep_to_cores
 from playalike.live.service.workers import Workers
-from playalike.live.takeover.manager import MatchManager
 from playalike.web.serving import address_of, listen, running
 
 WATCH_SECONDS = 0.5

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
+from playalike.live.manager import MatchManager
 from playalike.live.rooms.names import NOBODY
 from playalike.live.takeover.fairness import RewardHistory
 from playalike.live.takeover.host import MOST_MATCHES_SHOWN
-from playalike.live.takeover.manager import MatchManager
 from playalike.sim import registry
 
 MOST_GAMES_SHOWN = 200

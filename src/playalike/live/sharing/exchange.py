@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from playalike._util.places import Place
 from playalike.core.errors import NewerFormatError
 from playalike.live.sharing.ledger import Ledger
 from playalike.live.sharing.parcels import DamagedError, ParcelContents, packed, unpacked, write_match
-from playalike.live.sharing.share import Parcel, Share, hashed
+from playalike.live.sharing.share import Notice, Parcel, Share, hashed
 from playalike.live.takeover.action_pool import Example
-from playalike.live.takeover.forgetting import InPlayError
+from playalike.live.takeover.fields import as_recorded
+from playalike.live.takeover.forgetting import Forgotten, InPlayError
 from playalike.live.takeover.learning import MOST_DECISIONS
 from playalike.live.takeover.store import Store
 
@@ -118,3 +120,12 @@ class Exchange:
 
     def _leaving(self) -> set[str]:
         return {notice.player for notice in self._ledger.due("erase")}
+
+
+def forget_in_share(player: str, place: Place, relearn: bool) -> Forgotten:
+    """The notice goes first: from then on no service uses their play, even if it cannot be removed."""
+    share, notice = Share(place), Notice.about(as_recorded([player])[0], relearn)
+    share.check(may_be_new=False)
+    share.announce(notice)
+    remains = "Each service that uses this share forgets them when it next looks, or next starts."
+    return Forgotten(decisions=share.clear(notice.player), clones=0, remains=remains)

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
 
-from playalike._util.places import Place, remote
-from playalike._util.remote import MissingError
+from playalike._util.places import Place
+from playalike._util.remote import MissingError, remote
 from playalike.core.errors import InputError, check_version
 from playalike.live.takeover.store import digest
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from playalike.core.spec import Choice, Number, Role, Spec
-from playalike.io.names import folded
+from playalike.io.names import fold_name
 from playalike.live.takeover.fields import check_observation, is_flat, parse_vector
 from playalike.live.takeover.protocol import Fields
 
@@ -26,7 +26,7 @@ class Checker:
         self._credit = Counter(dict.fromkeys(measures, PATIENCE))
         self._choices = {field.name for field in fields if isinstance(field, Choice)}
         # An action comes back under the game's own names, so those are kept.
-        self._spellings = {folded(field.name): field.name for field in fields if role != "act"}
+        self._spellings = {fold_name(field.name): field.name for field in fields if role != "act"}
         self._names, self._vectors = {field.name for field in fields}, set[str]()
         self._sound = set[tuple[Any, ...]]()
         self.is_settled = False
@@ -87,7 +87,7 @@ class Checker:
     def _spell(self, prefix: str, key: str, record: Fields) -> str:
         if (name := prefix + key) in self._names or not self._spellings:
             return key
-        known = self._spellings.get(folded(name), "")
+        known = self._spellings.get(fold_name(name), "")
         if not known.startswith(prefix) or not known or known.removeprefix(prefix) in record:
             return key
         self._faults.append(f"{self._role}.{name} was taken for {self._role}.{known}")

@@ -12,7 +12,7 @@ import polars as pl
 from playalike.core.arrays import Bools
 from playalike.core.plays import Plays
 from playalike.core.spec import ROLES, Choice, Field, Number, Spec, Target
-from playalike.io.names import folded
+from playalike.io.names import fold_name
 from playalike.io.normalize.fields import FEW_VALUES
 from playalike.live.takeover.action_pool import FEWEST_WITNESSES
 from playalike.live.takeover.fields import SPEC_PARTS
@@ -65,11 +65,11 @@ def agree_on_fields(logs: Sequence[Plays]) -> list[Plays]:
     for number, own in enumerate(kinds):
         votes.update(dict.fromkeys(own, weights[number]))
     # Logs that are read as one take the first one's spelling.
-    winners = {folded(name): (name, kind) for (name, kind), _ in reversed(votes.most_common())}
+    winners = {fold_name(name): (name, kind) for (name, kind), _ in reversed(votes.most_common())}
     agreed = []
     for log, own in zip(logs, kinds, strict=True):
-        has_winner = {folded(name) for name, kind in own if (name, kind) == winners[folded(name)]}
-        outvoted = [name for name, _ in own if folded(name) not in has_winner]
+        has_winner = {fold_name(name) for name, kind in own if (name, kind) == winners[fold_name(name)]}
+        outvoted = [name for name, _ in own if fold_name(name) not in has_winner]
         if not any(name.startswith("act.") for name in outvoted):
             agreed.append(_changed(log, dict.fromkeys(outvoted)))
     return agreed

@@ -10,19 +10,20 @@ from playalike.core.errors import InputError
 from playalike.core.schema.nested import flatten
 from playalike.core.spec import Choice, Field, Number, Spec
 from playalike.io import cells, limits
-from playalike.io.readers.things import outline
+from playalike.io.readers.item_lists import outline
 from playalike.live.takeover.protocol import Fields
 
 MOST_FIELDS, DEEPEST = 1024, 8
 _NESTS = frozenset((dict, list))
 _PART = r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*"
 _VECTOR = re.compile(rf"\({_PART}(?:,{_PART})+\)")
+_NOT_FINITE = re.compile(r"\b(?:nan|inf)\b")
 SPEC_PARTS = {"act": "controls", "obs": "observations", "after": "afters", "setup": "setups"}
 
 
 def as_recorded(names: list[str]) -> list[str]:
     """Players' names as a log gives them back, so that the index and the recordings agree."""
-    tidied: list[str] = cells.tidied(pl.Series(names, dtype=pl.String)).to_list()
+    tidied: list[str] = cells.tidy_text(pl.Series(names, dtype=pl.String)).to_list()
     if not all(tidied):
         raise InputError("Every player needs a name that is not blank.")
     return tidied
@@ -42,9 +43,13 @@ def check_observation(observation: Fields) -> Fields:
     return observation
 
 
-def parse_vector(value: Any) -> Any:
+def parse_vector(value: Any, allows_nan: bool = False) -> Any:
     """Godot and Unity write a vector as "(1, 2.5)". Anything else is given back."""
-    if type(value) is str and value[:1] == "(" and _VECTOR.fullmatch(value):
+    if (
+        type(value) is str
+        and value[:1] == "("
+        and _VECTOR.fullmatch(_NOT_FINITE.sub("0", value) if allows_nan else value)
+    ):
         return [
             int(part) if part.strip("+- ").isdecimal() else float(part) for part in value[1:-1].split(",")
         ]

@@ -24,10 +24,10 @@ from playalike.core.agent import Seat
 from playalike.core.arrays import Bools
 from playalike.core.errors import InputError, NewerFormatError
 from playalike.core.plays import Plays
-from playalike.io.checks.leaving_out import leave_out_giveaways
+from playalike.io.checks.giveaway import leave_out_giveaways
 from playalike.io.options import LogOptions
+from playalike.io.readers.item_lists import outline
 from playalike.io.readers.journal import journal_of
-from playalike.io.readers.things import outline
 from playalike.io.reading import read_plays
 from playalike.io.writing import write
 from playalike.live.takeover import model_files

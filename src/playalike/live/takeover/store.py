@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from playalike._util.database import claimed, connected
-from playalike._util.files import check_folder, clear_scratch
+from playalike._util.disk import clear_scratch
+from playalike._util.files import check_folder
 from playalike._util.places import local
 from playalike.core.errors import InputError
 from playalike.live.takeover.action_pool import ActionPool

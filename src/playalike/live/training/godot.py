@@ -19,8 +19,7 @@ from playalike.live.training.godot_spaces import (
 )
 from playalike.live.training.layout import MisfitError
 from playalike.live.training.roster import TrainingRoster, reporting
-from playalike.tuning.running.match import SeatStep
-from playalike.tuning.running.session import Session
+from playalike.tuning.running.session import SeatStep, Session
 from playalike.web.guard import LOOPBACK
 from playalike.web.serving import listen
 

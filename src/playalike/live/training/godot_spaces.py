@@ -1,6 +1,5 @@
 """How a Godot agent's observation and action space fit the clones: by their keys, or else by place."""
 
-import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -10,6 +9,7 @@ import msgspec
 from playalike.clones.export.wiring import is_room
 from playalike.core.errors import counted, listing
 from playalike.core.spec import Choice, Field, Spec, Values
+from playalike.live.takeover.fields import parse_vector
 from playalike.live.training.layout import (
     MisfitError,
     ObservationLayout,
@@ -20,7 +20,6 @@ from playalike.live.training.layout import (
 )
 
 AXES = "xyzw"
-_VECTOR = re.compile(r"\(([^(),]+(?:,[^(),]+){1,3})\)")
 
 
 class Action(msgspec.Struct):
@@ -75,9 +74,8 @@ class ObservationReader:
         for key, part in observation.items():
             if key in self._whole:
                 record[key] = part[0] if isinstance(part, list) and len(part) == 1 else part
-            elif isinstance(part, str) and (vector := _VECTOR.fullmatch(part)):
+            elif isinstance(part, str) and isinstance(parts := parse_vector(part, allows_nan=True), list):
                 # Godot writes a vector as text. A log may have its parts by axis or by place.
-                parts = vector[1].split(",")
                 record[key] = dict(zip(AXES, parts, strict=False)) | {str(n): p for n, p in enumerate(parts)}
         return record
 

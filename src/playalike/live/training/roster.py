@@ -6,66 +6,59 @@ from dataclasses import dataclass
 from typing import Any
 
 from playalike.core.errors import InputError
-from playalike.tuning.running.match import RunningMatch, SeatStep
-from playalike.tuning.running.session import Session
+from playalike.tuning.running.session import RunningMatch, SeatStep, Session
 
 
 @dataclass
-class _Stint:
+class _AgentMatch:
     match: RunningMatch
     spare_steps: int
-    began_late: bool
-    """Whether it took over in the middle of the game's episode."""
 
 
 class TrainingRoster:
-    """Those of one copy of the game. One thread uses it at a time."""
+    """The agents of one copy of the game. One thread uses it at a time."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._stints = session, dict[Hashable, _Stint]()
-        # An agent may never come back, so whoever next needs a match gets the one that is owed.
+        self._session, self._matches = session, dict[Hashable, _AgentMatch]()
+        # Matches that the session has promised. An agent may never come back, so any other may take them.
         self._owed = 0
 
     @property
     def is_finished(self) -> bool:
-        return self._session.is_over and not (self._stints or self._owed)
+        return self._session.is_over and not (self._matches or self._owed)
 
     def decide(self, agent: Hashable, sight: SeatStep, spare_steps: int = 0) -> dict[str, Any] | None:
         """None once the agent is not needed. A match that starts here may be overdue by `spare_steps`."""
-        stint, was_cut = self._stints.get(agent), False
-        if stint and stint.match.is_overdue:
-            stint.spare_steps -= 1
-            if was_cut := stint.spare_steps < 0:
+        own, was_cut = self._matches.get(agent), False
+        if own and own.match.is_overdue:
+            own.spare_steps -= 1
+            if was_cut := own.spare_steps < 0:
                 self._close(agent, sight, is_cut=True)
-        if agent not in self._stints:
+        if agent not in self._matches:
             if self._session.is_over and not self._owed:
                 return None
-            self._stints[agent] = _Stint(self._session.open(seats=1), spare_steps, was_cut)
+            self._matches[agent] = _AgentMatch(self._session.open(seats=1, is_rest=was_cut), spare_steps)
             self._owed, sight = max(self._owed - 1, 0), sight._replace(reward=0.0, after=None)
-        return self._stints[agent].match.tick([sight])[0]
+        return self._matches[agent].match.tick([sight])[0]
 
     def end_episode(self, agent: Hashable, sight: SeatStep, is_cut: bool = False) -> None:
-        if (stint := self._stints.get(agent)) and stint.began_late:
-            # The score of an episode's last part would pass for that of a whole match.
-            self._stints.pop(agent).match.abandon()
-            self._owed += 1
-        elif stint:
+        if agent in self._matches:
             self._close(agent, sight, is_cut)
 
     def leave(self, cause: str = "") -> None:
         """With a `cause`, it is the game that has left."""
         is_early = not self.is_finished
-        for stint in self._stints.values():
-            stint.match.abandon()
-        self._stints, self._owed = {}, 0
+        for own in self._matches.values():
+            own.match.abandon()
+        self._matches, self._owed = {}, 0
         if cause and is_early:
             self._session.lose(cause)
 
     def _close(self, agent: Hashable, sight: SeatStep, is_cut: bool) -> None:
-        self._owed += self._stints[agent].match.close(
+        self._owed += self._matches[agent].match.close(
             [SeatStep(reward=sight.reward, after=sight.after)], is_cut
         )
-        del self._stints[agent]
+        del self._matches[agent]
 
 
 @contextmanager

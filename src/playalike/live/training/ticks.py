@@ -1,36 +1,30 @@
 """Our own protocol. A game talks as it does to the service, and opens matches while there is `more`."""
 
-import logging
-import re
-import threading
+import asyncio
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from typing import Any
 
 import msgspec
-from websockets.exceptions import ConnectionClosed
-from websockets.http11 import Request, Response
-from websockets.sync.server import ServerConnection, serve
+from fastapi import FastAPI, WebSocket, WebSocketDisconnect
+from fastapi.responses import PlainTextResponse
 
 from playalike.core.encoding.targets import name_legal
 from playalike.core.errors import InputError, Note, listing, tell
 from playalike.live.client import PATH
-from playalike.live.service.config import LONGEST_FRAME
+from playalike.live.service.config import SERVER_SETTINGS
 from playalike.live.takeover.checking import Checker
 from playalike.live.takeover.fields import as_recorded
 from playalike.live.takeover.protocol import Close, Open, Reply, Tick, TickSeat, read_message
 from playalike.live.takeover.recorder import encode
 from playalike.live.training.roster import reporting
-from playalike.tuning.running.match import RunningMatch, SeatStep
-from playalike.tuning.running.session import Session
-from playalike.web.guard import LOOPBACK
-from playalike.web.serving import listen
+from playalike.tuning.running.session import RunningMatch, SeatStep, Session
+from playalike.web.guard import LOOPBACK, OwnPagesOnly
+from playalike.web.serving import listen, receive, running
 
 MOST_ERRORS_IN_A_ROW, MOST_LATE = 20, 50
-_OWN_PAGES = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
-# The library would log each connection, and a traceback for any that is not a WebSocket.
-_silent = logging.Logger(__name__, logging.CRITICAL)
 
 
 def describe_address(port: int) -> str:
@@ -43,51 +37,46 @@ def list_arguments(session: Session, port: int, copy: int, words: Sequence[str])
 
 @contextmanager
 def listening(session: Session, port: int) -> Iterator[int]:
-    lines = set[ServerConnection]()
+    app = FastAPI(openapi_url=None)
+    # A browser game is served from another port of this machine.
+    app.add_middleware(OwnPagesOnly, local_pages=True)
+    app.get("/health")(lambda: {"status": "ok"})
 
-    def converse(line: ServerConnection) -> None:
-        lines.add(line)
+    @app.websocket(PATH)
+    async def converse(socket: WebSocket) -> None:
+        await socket.accept()
         conversation = Conversation(session)
-        with reporting(session, "the game"), suppress(ConnectionClosed):
-            for text in line:
-                line.send(encode(conversation.answer(text)), text=True)
+        with reporting(session, "the game"), suppress(WebSocketDisconnect):
+            while True:
+                await socket.send_text(encode(await conversation.answer(await receive(socket))).decode())
         conversation.end()
-        lines.discard(line)
 
-    listener = listen(LOOPBACK, port)
-    settings: dict[str, Any] = {"compression": None, "ping_interval": None, "close_timeout": 1}
-    settings |= {"origins": [None, _OWN_PAGES], "max_size": LONGEST_FRAME, "logger": _silent}
-    with serve(converse, sock=listener, process_request=_route, **settings) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield listener.getsockname()[1]
-        finally:
-            for line in lines.copy():
-                line.close()
-
-
-def _route(line: ServerConnection, request: Request) -> Response | None:
-    path = request.path.partition("?")[0]
-    if path == "/health":
-        return line.respond(HTTPStatus.OK, '{"status": "ok"}')
-    return None if path == PATH else line.respond(HTTPStatus.NOT_FOUND, f"Matches are played at {PATH}.")
+    app.mount("/", PlainTextResponse(f"Matches are played at {PATH}.", HTTPStatus.NOT_FOUND))
+    # A game may stop at a breakpoint, so it is not pinged. Stray requests are not worth a warning.
+    settings = SERVER_SETTINGS | {"ws_ping_interval": None, "log_level": "critical"}
+    with listen(LOOPBACK, port) as listener:
+        port = listener.getsockname()[1]
+        with running(app, [listener], **settings):
+            yield port
 
 
 class Conversation:
-    """With one connection."""
+    """The matches of one connection."""
 
     def __init__(self, session: Session) -> None:
         self._session, self._spec, self._matches = session, session.spec, dict[str, RunningMatch]()
         self._checker, self._errors, self._late = Checker("obs", session.spec), list[str](), 0
+        # Its own, since every copy of the game may be waiting at once.
+        self._thread = ThreadPoolExecutor(1)
         # The service answers in the shape that the game once sent, which is that of its recordings.
         self._is_nested = session.scenarios.dataset.plays.game is not None
 
-    def answer(self, text: str | bytes) -> Reply:
+    async def answer(self, text: str | bytes) -> Reply:
         about: Reply = {}
         try:
             message = read_message(text)
             about = {"match": message.match}
-            reply = self._open(message) if isinstance(message, Open) else self._go_on(message)
+            reply = await (self._open(message) if isinstance(message, Open) else self._continue(message))
         except InputError as error:
             self._errors.append(str(error))
             if len(self._errors) == MOST_ERRORS_IN_A_ROW:
@@ -97,6 +86,7 @@ class Conversation:
         return {"type": reply["type"]} | about | reply
 
     def end(self) -> None:
+        self._thread.shutdown(wait=False)
         for match in self._matches.values():
             match.abandon()
         if self._errors:
@@ -104,11 +94,11 @@ class Conversation:
         elif self._matches:
             self._session.lose("The game hung up in the middle of a match.")
 
-    def _open(self, message: Open) -> Reply:
+    async def _open(self, message: Open) -> Reply:
         if earlier := self._matches.pop(message.match, None):
             earlier.abandon()
         self._is_nested |= message.nested
-        self._session.wait_for_learner()
+        await self._wait_for_learner()
         players, seats = as_recorded(message.players) or None, len(message.kinds or ()) or None
         match = self._matches[message.match] = self._session.open(
             players, message.setup, seats, message.resume
@@ -118,11 +108,13 @@ class Conversation:
             reply["warning"] = f'The clones play less well: "setup" lacks {listing(lacking)}.'
         return reply
 
-    def _go_on(self, message: Tick | Close) -> Reply:
+    async def _continue(self, message: Tick | Close) -> Reply:
         if (match := self._matches.get(message.match)) is None:
             raise InputError(f'No match "{message.match}" is open on this connection. Send "open" first.')
         faults: list[str] = []
         sights = [None if seat is None else self._read(seat, faults) for seat in message.seats or ()]
+        if sights or isinstance(message, Tick):
+            match.check(sights, is_closing=isinstance(message, Close))
         self._late += message.late is not None
         if self._late == MOST_LATE and message.late is not None:
             advice = "The game often goes on without the clones' actions. Raise its timeout."
@@ -130,7 +122,7 @@ class Conversation:
         if isinstance(message, Close):
             has_more = match.close(sights)
             del self._matches[message.match]
-            self._session.wait_for_learner()
+            await self._wait_for_learner()
             return {"type": "closed", "more": has_more}
         if (
             match.is_overdue
@@ -138,12 +130,15 @@ class Conversation:
             and any(each and each.observation is not None for each in sights)
         ):
             match.close(sights, is_cut=True)
-            setup = match.apprentices[0].transcript.seat.setup
+            setup = match.seats[0].transcript.seat.setup
             match = self._matches[message.match] = self._session.open(match.players, setup, is_rest=True)
         reply = {"type": "actions", "step": message.step, "seats": self._shape(match, match.tick(sights))}
         if faults:
             reply["warning"] = f"This does not fit the game: {listing(dict.fromkeys(faults), 3)}."
         return reply
+
+    async def _wait_for_learner(self) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._session.wait_for_learner)
 
     def _read(self, seat: TickSeat, faults: list[str]) -> SeatStep:
         seen, action, legal, _, after, reward, _ = (
@@ -160,8 +155,8 @@ class Conversation:
 
     def _shape(self, match: RunningMatch, actions: Sequence[dict[str, Any] | None]) -> list[Reply | None]:
         replies: list[Reply | None] = []
-        for apprentice, action in zip(match.apprentices, actions, strict=True):
+        for seat, action in zip(match.seats, actions, strict=True):
             if action and self._is_nested:
-                action = self._spec.shapes["act"].nest(action, apprentice.transcript.seat.number)
+                action = self._spec.shapes["act"].nest(action, seat.transcript.seat.number)
             replies.append(action and {"action": action, "by": "clone"})
         return replies

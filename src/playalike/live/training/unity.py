@@ -16,7 +16,7 @@ from playalike.io.readers.unity import messages
 from playalike.live.training.layout import MisfitError
 from playalike.live.training.roster import TrainingRoster, reporting
 from playalike.live.training.unity_behaviours import Behaviour, FittedBehaviour
-from playalike.tuning.running.session import Session
+from playalike.tuning.running.session import LONGEST_SILENCE, Session
 from playalike.web.guard import LOOPBACK
 from playalike.web.serving import listen
 
@@ -30,8 +30,6 @@ TIME_SCALE, CAPTURE_RATE = 20.0, 60
 LONGEST_MESSAGE, MOST_CALLS = 256 * 1024**2, 64
 MOST_IDLE_MESSAGES = 1000
 """How long an agent for the clones is awaited. A behaviour is not described until one of its agents acts."""
-LONGEST_SILENCE = 60.0
-"""In seconds. gRPC does not say when a caller has gone."""
 GO_ON, END, STEP, RESET = 200, 400, 0, 1
 _ENGINE_CHANNEL = UUID("e951342c-4f7e-11ea-b238-784f4387d1f7")
 
@@ -127,7 +125,7 @@ class _Copies:
             conversation.roster.leave()
 
     def _give_up_on_silent(self) -> None:
-        """Their matches would be awaited to the end. One that was only paused goes on with new ones."""
+        """gRPC does not say when a caller has gone. One that was only paused goes on with new matches."""
         for each in self._conversations.values():
             if time.monotonic() - each.heard_at > LONGEST_SILENCE and each.lock.acquire(blocking=False):
                 each.roster.leave()

@@ -21,7 +21,7 @@ from playalike.live.training.layout import (
     describe_controls,
     number_values,
 )
-from playalike.tuning.running.match import SeatStep
+from playalike.tuning.running.session import SeatStep
 
 _GROUP_REWARD = GROUP_REWARD.removeprefix("after.")
 

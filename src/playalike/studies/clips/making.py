@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from playalike._util.files import check_folder, failing, scratch_in, sync, sync_folder
+from playalike._util.disk import failing, scratch_in, sync, sync_folder
+from playalike._util.files import check_folder
 from playalike.core.errors import InputError, tell
 from playalike.core.game import Game
 from playalike.io.options import LogOptions

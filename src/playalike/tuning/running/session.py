@@ -1,26 +1,34 @@
-"""Where a running game's matches meet the learner. The game's threads never wait for it within a match."""
+"""A running game's matches, and the session in which they meet the learner.
+
+The game's threads never wait for the learner within a match.
+"""
 
 import math
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from playalike.clones.methods.style.agents import StyleAgents
 from playalike.clones.methods.style.drives import encode_setup
 from playalike.clones.methods.style.tuned import TunedModel
-from playalike.core.agent import Seat
-from playalike.core.arrays import Floats
-from playalike.core.errors import InputError
-from playalike.core.spec import Values
-from playalike.tuning.buffer import RolloutBuffer
-from playalike.tuning.running.casting import Casting
-from playalike.tuning.running.match import Apprentice, Phase, RunningMatch
+from playalike.core.agent import Agent, Agents, Seat
+from playalike.core.arrays import Bools, Floats, Ints
+from playalike.core.errors import InputError, counted
+from playalike.core.spec import Legal, Values
+from playalike.tuning.buffer import ENDED, RolloutBuffer
+from playalike.tuning.learner import GameLostError
+from playalike.tuning.running.casting import Casting, Role
+from playalike.tuning.running.transcript import Transcript
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
 
+Phase = Literal["before", "learning", "after"]
 ROUND, MOST_WAITING = 1024, 8
 """Steps between two updates, and the rounds that are kept for a learner that is behind."""
 USUAL_STEPS, USUAL_MATCHES, MATCHES_FOR_A_COPY = 100_000, 40, 8
@@ -31,8 +39,202 @@ LONGEST_HOLD, LONGEST_SILENCE, LONGEST_ABSENCE = 4.0, 60.0, 10.0
 """In seconds: of a reply while the learner catches up; of the game; and of one that has hung up."""
 
 
-class GameLostError(InputError):
-    """The game has died, hangs or cannot be understood."""
+class SeatStep(NamedTuple):
+    """What a game says of one seat at one step. Records are flat, or as they were logged."""
+
+    observation: Values | None = None
+    """None if the seat has nothing to decide."""
+    legal: Legal | None = None
+    reward: float | None = None
+    """This and `after` speak of the seat's previous decision."""
+    after: Values | None = None
+    action: Values | None = None
+    """If the game has played the seat itself."""
+
+
+class CloneSeat(Agents):
+    """One seat. It follows the session's newest clones, unless its match is there to measure some."""
+
+    def __init__(
+        self, match: "RunningMatch", seat: Seat, role: Role | None, model: TunedModel, vectors: Floats
+    ) -> None:
+        self._match, self._session, self.role, self.transcript = match, match.session, role, Transcript(seat)
+        self._agents = StyleAgents(
+            model, model.indices([seat.player]), vectors, [seat], self._session.draw_seed()
+        )
+        self._written: tuple[RolloutBuffer, int] | None = None
+
+    def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
+        if self._match.is_checking:
+            return np.zeros((1, len(self._session.spec.controls)), np.float32)
+        buffer, role = self._session.count_step(masks is not None), self.role
+        if buffer is not None and self._match.phase == "learning":
+            self._agents.model = buffer.model
+        actions, seen = self._agents.act_openly(which, observations, masks)
+        earlier, self._written = self._written, None
+        if buffer is not None and role is not None and buffer.model is self._agents.model:
+            scenarios, decisions = self._session.scenarios, np.array([len(self.transcript.steps)])
+            twins = scenarios.twins(np.array([role.match]), np.array([role.seat]), decisions)
+            is_imagined = np.array([role.match >= scenarios.recorded])
+            row = int(buffer.add(seen, self._agents.vectors, actions, masks, twins, is_imagined)[0])
+            if earlier and earlier[0] is buffer:
+                buffer.successors[earlier[1]] = row
+            self._written = buffer, row
+        self._note(observations[0], actions[0], None if masks is None else masks[0])
+        return actions
+
+    def watch(self, which: Ints, observations: Floats, actions: Floats) -> None:
+        """The game played this step itself, so the match's score is no longer the clone's."""
+        if self._match.is_checking:
+            return
+        self._agents.watch(which, observations, actions)
+        self.role = self._written = None
+        self._note(observations[0], actions[0], None)
+
+    def outcome(self, which: Ints, afters: Floats, rewards: Floats, others: Floats) -> None:
+        if self._match.is_checking:
+            return
+        self._agents.outcome(which, afters, rewards, others)
+        if np.isfinite(reward := float(rewards[0])):
+            self.transcript.rewards[-1] += reward
+            if buffer := self._find_open_buffer():
+                buffer[0].rewards[buffer[1]] += reward
+        known = self.transcript.afters[-1]
+        np.copyto(known, afters[0], where=~np.isnan(afters[0]))
+
+    def end(self) -> None:
+        if buffer := self._find_open_buffer():
+            buffer[0].successors[buffer[1]] = ENDED
+
+    def _find_open_buffer(self) -> tuple[RolloutBuffer, int] | None:
+        """One that is full is being learnt from."""
+        return self._written if self._written and self._written[0] is self._session.buffer else None
+
+    def _note(self, observation: Floats, action: Floats, mask: Bools | None) -> None:
+        transcript = self.transcript
+        transcript.steps.append(self._match.steps)
+        transcript.observations.append(observation)
+        transcript.actions.append(action)
+        transcript.masks.append(mask)
+        transcript.afters.append(np.full(len(self._agents.model.spec.afters), np.nan, np.float32))
+        transcript.rewards.append(0.0)
+
+
+@dataclass(eq=False)
+class RunningMatch:
+    """`Session.open` makes one. It ends with `close` or `abandon`."""
+
+    session: "Session"
+    phase: Phase
+    gains: Mapping[int, float]
+    """By control: the build's units against the log's, in which all learning is done."""
+    is_rest: bool
+    """Whether it goes on from a match that was cut."""
+    is_spare: bool
+    """Whether it is played only so that the game can come to its end."""
+    steps: int = 0
+    is_rewarded: bool = False
+    """Whether the game has said anything of rewards, even that there were none."""
+    is_checking: bool = False
+    """While this is set, its seats take in nothing."""
+
+    def __post_init__(self) -> None:
+        self.seats: list[CloneSeat] = []
+        self._agents: list[Agent] = []
+
+    def add_seat(self, seat: CloneSeat) -> None:
+        self.seats.append(seat)
+        self._agents.append(Agent(seat, self.session.spec, seat.transcript.seat.number))
+
+    @property
+    def players(self) -> list[str]:
+        return [each.transcript.seat.player for each in self.seats]
+
+    @property
+    def is_overdue(self) -> bool:
+        """Whether it has lasted as long as any in the log. A game whose matches never end is cut there."""
+        return self.decisions >= self.session.longest
+
+    @property
+    def is_scored(self) -> bool:
+        """The score of a match's last part would pass for that of a whole one."""
+        return self.is_overdue or not self.is_rest
+
+    @property
+    def decisions(self) -> int:
+        """Of the busiest seat."""
+        return max(len(each.transcript.steps) for each in self.seats)
+
+    def tick(self, sights: Sequence[SeatStep | None]) -> list[dict[str, Any] | None]:
+        """With flat names, an action for each seat that has an observation and no action."""
+        with self.session.locked():
+            replies = self._play(sights)
+            self.steps += 1
+            return replies
+
+    def check(self, sights: Sequence[SeatStep | None], is_closing: bool = False) -> None:
+        """Raise whatever `tick` or `close` would, and change nothing, so the game can send it again."""
+        with self.session.locked():
+            self.is_checking = True
+            try:
+                (self._apply_outcomes if is_closing else self._play)(sights)
+            finally:
+                self.is_checking = False
+
+    def close(self, sights: Sequence[SeatStep | None] | None = None, is_cut: bool = False) -> bool:
+        """Whether another match is wanted. One that `is_cut` was stopped, and not ended by its rules."""
+        with self.session.locked():
+            self._apply_outcomes(sights or [None] * len(self._agents))
+            for seat in () if is_cut else self.seats:
+                seat.end()
+            return self.session.finish(self)
+
+    def abandon(self) -> None:
+        """Its steps were learnt from, but its score says nothing."""
+        self.session.drop(self)
+
+    def _play(self, sights: Sequence[SeatStep | None]) -> list[dict[str, Any] | None]:
+        self._apply_outcomes(sights)
+        done: dict[int, Any] = {}
+        replies: list[dict[str, Any] | None] = [None] * len(sights)
+        for place, (agent, sight) in enumerate(zip(self._agents, sights, strict=True)):
+            if sight is not None and sight.action:
+                done[place] = self._convert(sight.action, -1)
+                agent.watch(sight.observation, done[place])
+            elif sight is not None and sight.observation is not None:
+                done[place] = agent.act(sight.observation, sight.legal)
+                replies[place] = self._convert(done[place], 1)
+        self._tell_others(done)
+        return replies
+
+    def _convert(self, action: Values, power: int) -> dict[str, Any]:
+        spec = self.session.spec
+        flat = dict(spec.shapes["act"].read(action).values if self.gains else action)
+        for control, gain in self.gains.items():
+            field = spec.controls[control]
+            if field.name in flat:
+                flat[field.name] = field.decode(field.encode(flat[field.name]) * gain**power)
+        return flat
+
+    def _apply_outcomes(self, sights: Sequence[SeatStep | None]) -> None:
+        if len(sights) != len(self._agents):
+            seats = counted(len(self._agents), "seat")
+            raise InputError(
+                f'The match has {seats}, not {len(sights)}. "open" needs one of its "players" for each.'
+            )
+        for agent, seat, sight in zip(self._agents, self.seats, sights, strict=True):
+            if sight is not None and (sight.reward is not None or sight.after):
+                self.is_rewarded |= sight.reward is not None
+                # A log has no row for what befalls a seat before its first decision.
+                if seat.transcript.steps:
+                    agent.outcome(sight.after, sight.reward)
+
+    def _tell_others(self, done: dict[int, Any]) -> None:
+        numbers = [each.transcript.seat.number for each in self.seats]
+        for place, (agent, seat) in enumerate(zip(self._agents, self.seats, strict=True)):
+            others = {numbers[other]: action for other, action in done.items() if other != place}
+            if others and self.session.spec.other_seats and seat.transcript.steps:
+                agent.outcome(others=others)
 
 
 class Session:
@@ -104,7 +306,7 @@ class Session:
 
         One that `is_rest` goes on from where another was cut.
         """
-        with self.attending():
+        with self.locked():
             if (is_spare := self._is_spent and not self._promised) and not is_rest:
                 raise InputError("Tuning is done, so there are no more matches.")
             spec, model = self.spec, self._model
@@ -125,15 +327,15 @@ class Session:
                 if role is not None:
                     vectors[:, -1] = self._drives[self.scenarios.part[role]]
                     vectors[:, -1] += self._jitter * self._rng.uniform(-1, 1) * (match.phase == "learning")
-                match.seat(Apprentice(match, seat, role, model, vectors))
+                match.add_seat(CloneSeat(match, seat, role, model, vectors))
             self._open.add(match)
-            self._most_seats = max(self._most_seats, sum(len(each.apprentices) for each in self._open))
+            self._most_seats = max(self._most_seats, sum(len(each.seats) for each in self._open))
             self._began, self._promised = min(self._began, time.monotonic()), max(self._promised - 1, 0)
             return match
 
     def wait_for_learner(self) -> None:
         """For a few seconds at most, so that few steps are played by clones that are out of date."""
-        with self.attending():
+        with self.locked():
             self._changed.wait_for(
                 lambda: self._failure or not (self._rounds or self.is_learner_busy), LONGEST_HOLD
             )
@@ -154,7 +356,7 @@ class Session:
     # Its matches' side.
 
     @contextmanager
-    def attending(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         with self._changed:
             if self._failure:
                 raise GameLostError(self._failure)
@@ -183,8 +385,8 @@ class Session:
             self._longest_played = max(self._longest_played, match.decisions)
         # The matches that are under way or promised must fit in too.
         length = self._longest_played or self.longest
-        ahead = (self._promised + 1) * len(match.apprentices) * length
-        ahead += sum(len(each.apprentices) * max(length - each.decisions, 0) for each in self._open)
+        ahead = (self._promised + 1) * len(match.seats) * length
+        ahead += sum(len(each.seats) * max(length - each.decisions, 0) for each in self._open)
         is_full = self.spent >= 1 or self.steps + ahead > self.most_steps
         has_measure = self._measured or any(each.phase == "after" for each in self._open)
         self._is_spent |= bool(is_full and has_measure)

@@ -16,11 +16,10 @@ from playalike.core.errors import listing
 from playalike.tuning.allowance import count_usual_steps, in_parts
 from playalike.tuning.buffer import RolloutBuffer
 from playalike.tuning.forecasting import arrange
-from playalike.tuning.learner import Learner
-from playalike.tuning.running.match import RunningMatch
+from playalike.tuning.learner import GameLostError, Learner
 from playalike.tuning.running.mending import mend_world
 from playalike.tuning.running.sensitivity import measure_gains
-from playalike.tuning.running.session import AFTER, BEFORE, GameLostError, Session
+from playalike.tuning.running.session import AFTER, BEFORE, RunningMatch, Session
 from playalike.tuning.running.skill import PooledSkill
 from playalike.tuning.running.transcript import transcribe
 from playalike.tuning.scenarios import Scenarios
@@ -37,6 +36,9 @@ MOST_IDLE_MATCHES, MOST_KEPT = 10, 200_000
 
 
 class RunningTuner(Learner):
+    saves_on_interrupt = True
+    """Steps in a real game cost too much to play again."""
+
     def __init__(
         self,
         scenarios: Scenarios,
@@ -96,7 +98,7 @@ class RunningTuner(Learner):
                 "The log has rewards, and the game sent none in a whole match, so skill cannot be matched. "
                 'Send each seat\'s "reward" with its next tick, even if it is 0.'
             )
-        has_clone = any(each.role for each in match.apprentices)
+        has_clone = any(each.role for each in match.seats)
         self._idle_matches = 0 if has_clone else self._idle_matches + 1
         if self._idle_matches == MOST_IDLE_MATCHES and self.skill.score is None:
             raise GameLostError(
@@ -106,9 +108,9 @@ class RunningTuner(Learner):
             )
         kept = self.matches[match.phase]
         kept.append(match)
-        while len(kept) > 1 and len(kept) * match.decisions * len(match.apprentices) > MOST_KEPT:
+        while len(kept) > 1 and len(kept) * match.decisions * len(match.seats) > MOST_KEPT:
             kept.popleft()
-        cast = [(*each.role, sum(each.transcript.rewards)) for each in match.apprentices if each.role]
+        cast = [(*each.role, sum(each.transcript.rewards)) for each in match.seats if each.role]
         is_outdated = match.gains != self.session.gains or (self.matches["after"] and match.phase != "after")
         if not cast or not match.steps or is_outdated:
             return
@@ -137,7 +139,7 @@ class RunningTuner(Learner):
 
     def _begin(self) -> None:
         if not self.record.gains:
-            played = [each.transcript for match in self._list_matches() for each in match.apprentices]
+            played = [each.transcript for match in self._list_matches() for each in match.seats]
             logged = [*chain(*transcribe(self._scenarios.dataset.plays, self._plain.spec).values())]
             self.record.gains = list(measure_gains(self._plain, logged, played).items())
         self.session.gains, self._has_begun = dict(self.record.gains), True
@@ -156,7 +158,7 @@ class RunningTuner(Learner):
     def _practise(self) -> None:
         log = self._scenarios.dataset
         alike = (match for match in self._list_matches() if match.gains == self.session.gains)
-        matches = [[each.transcript for each in match.apprentices] for match in alike]
+        matches = [[each.transcript for each in match.seats] for match in alike]
         if (dynamics := mend_world(log, matches)) is None:
             return
         scenarios = arrange(self._plain, in_parts(log), np.zeros_like(log.chosen))

@@ -43,11 +43,11 @@ class StandIns:
         if isinstance(where, str) and _HOST_AND_PORT.fullmatch(where):
             raise InputError(f'"{where}" looks like an address. For a service, write "ws://{where}".')
         if not self._address.startswith(("ws://", "wss://", "http://", "https://")):
-            from playalike.api.seating import load_clones
-            from playalike.live.takeover.manager import MatchManager
+            from playalike.clones.collection import load
+            from playalike.live.manager import MatchManager
 
             self._manager = MatchManager(
-                Path(where), None if clones is None else load_clones(clones), share=share
+                Path(where), load(clones) if isinstance(clones, str | PathLike) else clones, share=share
             )
         elif clones is not None:
             raise InputError("A service has its own clones: start it with playalike serve --clones DIR.")
@@ -78,13 +78,13 @@ class StandIns:
         seats = Seats(len(players), deadline, steady)
         opening = {"type": "open", "match": str(uuid4() if name is None else name), "game": game}
         opening |= {"players": list(map(str, players)), "setup": setup, "kinds": kinds, "spec": spec}  # type: ignore[dict-item]
-        line = (
+        connection = (
             LocalConnection(self._manager, opening)
             if self._manager
             else RemoteConnection(self._address, opening, self._token, self._timeout)
         )
         self._matches = {match for match in self._matches if match.is_open}
-        self._matches.add(match := StandInMatch(opening["match"], line, seats))
+        self._matches.add(match := StandInMatch(opening["match"], connection, seats))
         return match
 
     def close(self) -> None:
@@ -104,8 +104,8 @@ class StandIns:
 
 
 class StandInMatch:
-    def __init__(self, name: str, line: LocalConnection | RemoteConnection, seats: Seats) -> None:
-        self.name, self.is_open, self._line, self._seats, self._step = name, True, line, seats, 0
+    def __init__(self, name: str, connection: LocalConnection | RemoteConnection, seats: Seats) -> None:
+        self.name, self.is_open, self._connection, self._seats, self._step = name, True, connection, seats, 0
         self.has_more = False
         """Once it is closed: whether `playalike tune` wants another match."""
         self._late: int | None = None
@@ -135,7 +135,7 @@ class StandInMatch:
             "late": self._late,
         }
         self._step += 1
-        if (replies := self._line.tick(tick)) is not None:
+        if (replies := self._connection.tick(tick)) is not None:
             self._late = None
         elif self._late is None:
             self._late = self._step - 1
@@ -144,7 +144,7 @@ class StandInMatch:
     def close(self, seats: Sequence[Entry] | None = None) -> None:
         """Returns once the match is safely on disk. `seats` may give the last step's `after` and `reward`."""
         if self.is_open:
-            reply = self._line.close(
+            reply = self._connection.close(
                 {"type": "close", "match": self.name, "seats": seats, "late": self._late}
             )
             self.is_open, self.has_more = False, reply.get("more", False)

@@ -1,4 +1,4 @@
-"""Clones in, a file for an engine out."""
+"""`playalike.export`: clones as one file that an engine runs by itself."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -9,8 +9,7 @@ from typing import Any
 from playalike._util.files import replacing
 from playalike._util.outputs import Output, check_output
 from playalike._util.places import shown
-from playalike.api.seating import load_clones
-from playalike.clones.collection import Clones
+from playalike.clones.collection import Clones, load
 from playalike.clones.export import godot, plain, unity
 from playalike.clones.export.clone import Clone
 from playalike.clones.export.file import player_in, serialised, shape_of
@@ -58,18 +57,22 @@ def export(
     """
     if target not in TARGETS:
         raise unknown("target", target, TARGETS)
+    clones = load(clones) if isinstance(clones, str | PathLike) else clones
     if target in LANGUAGES:
         if seat is not None or setup or outcomes or sizes:
             raise InputError("Your game tells a source file its seat, set-up and outcomes. Leave them out.")
-        return _export_source(load_clones(clones), path, player, target, overwrite)
+        return _export_source(clones, path, player, target, overwrite)
     if outcomes and target == "godot":
         raise InputError("A model in Godot has no memory, so it cannot be told of outcomes. Leave that out.")
     if sizes and target == "onnx":
         raise InputError("Only a model for an engine needs the sizes of its actions. Leave them out.")
-    clones = load_clones(clones)
     if Path(path).is_dir() or Path(path).suffix.lower() != ".onnx":
         raise InputError(f"{shown(path)} must be a file that ends in .onnx, by which engines know a model.")
-    place = Seat(_name(clones, player), _seat(clones.spec, seat), _setup(clones.spec, setup or {}))
+    place = Seat(
+        _choose_player(clones, player),
+        _choose_seat(clones.spec, seat),
+        _check_setup(clones.spec, setup or {}),
+    )
     own = Output(f"a clone of {place.player}", lambda file: player_in(file) == place.player)
     check_output(path, own, overwrite)
     whole = seated(clones.tuned or clones.model, place)
@@ -104,10 +107,10 @@ def _export_source(
         raise InputError(f"{shown(path)} must be a file that ends in {' or '.join(language.suffixes)}.")
     # Only style clones share their weights.
     if isinstance(model, StyleModel):
-        names = model.players if player is None else [_name(clones, player)]
+        names = model.players if player is None else [_choose_player(clones, player)]
         players, model = list(dict.fromkeys([POPULATION, *names])), model.fold_centre()
     else:
-        players = [_name(clones, player)]
+        players = [_choose_player(clones, player)]
     own = Output("clones of the same players", lambda old: {*(list_players_in(old) or [""])} <= {*players})
     check_output(path, own, overwrite)
     text, names_in_file = write_source(target, file.stem, seated(model, Seat(players[0])), players)
@@ -129,20 +132,20 @@ def seated(model: Model, seat: Seat) -> Clone:
     return Clone(agents, seat)
 
 
-def _name(clones: Clones, player: str | None) -> str:
+def _choose_player(clones: Clones, player: str | None) -> str:
     if player is None and len(clones) > 1:
         raise InputError(f"Say whose clone to export with --player: {listing([*clones, POPULATION])}.")
     name = next(iter(clones), POPULATION) if player is None else str(player)
     return name if name == POPULATION else clones[name].name
 
 
-def _seat(spec: Spec, seat: int | None) -> int:
+def _choose_seat(spec: Spec, seat: int | None) -> int:
     if seat is not None and seat not in spec.seats:
         raise unknown("seat", seat, spec.seats)
     return spec.seats[0] if seat is None else seat
 
 
-def _setup(spec: Spec, given: Values) -> Values:
+def _check_setup(spec: Spec, given: Values) -> Values:
     fields, setup = {item.name: item for item in spec.setups}, {}
     for name, value in given.items():
         if (item := fields.get(name)) is None:

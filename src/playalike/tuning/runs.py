@@ -6,15 +6,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from playalike._util.progress import stage
-from playalike.api.rematching import warn
 from playalike.clones.checkpoints import discard
 from playalike.clones.collection import Clones
 from playalike.clones.quality import Tuning
 from playalike.core.errors import Note, tell
+from playalike.judge.rematch import add_warnings
 from playalike.tuning.checkpoints import TuningCheckpoints, has_a_run
-from playalike.tuning.learner import Learner
-from playalike.tuning.running.session import GameLostError
-from playalike.tuning.running.tuner import RunningTuner
+from playalike.tuning.learner import GameLostError, Learner
 
 POINTS_IN_A_CURVE = 120
 
@@ -32,7 +30,7 @@ def run_tuner(
     resume: bool,
     playing: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> tuple[Clones, Tuning]:
-    """The tuned clones and the course of their run, with nothing yet of how they play."""
+    """The tuned clones and the record of their run. The caller adds how they play."""
     saved = TuningCheckpoints(checkpoints, clones, tuner) if checkpoints else None
     if saved and resume:
         saved.restore()
@@ -40,8 +38,8 @@ def run_tuner(
         saved.save()
         discard(checkpoints)
     with playing():
-        notes = _run(tuner, saved)
-    warn(clones, *notes, *_notes(tuner))
+        notes = _learn(tuner, saved)
+    add_warnings(clones, *notes, *_list_warnings(tuner))
     model, dial = tuner.settle()
     record = tuner.record
     return replace(clones, tuned=model), Tuning(
@@ -60,7 +58,7 @@ def run_tuner(
     )
 
 
-def _run(tuner: Learner, checkpoints: TuningCheckpoints | None) -> list[Note]:
+def _learn(tuner: Learner, checkpoints: TuningCheckpoints | None) -> list[Note]:
     with stage("Tuning by playing") as report:
         try:
             for _ in tuner.learn():
@@ -69,8 +67,7 @@ def _run(tuner: Learner, checkpoints: TuningCheckpoints | None) -> list[Note]:
                     checkpoints.after_round()
         except (KeyboardInterrupt, SystemExit):
             if checkpoints:
-                # Real steps are too dear to play again.
-                if isinstance(tuner, RunningTuner):
+                if tuner.saves_on_interrupt:
                     checkpoints.save()
                 tell([Note("interrupted", "Tuning was stopped. The same command with --resume goes on.")])
             raise
@@ -88,7 +85,7 @@ def _run(tuner: Learner, checkpoints: TuningCheckpoints | None) -> list[Note]:
     return checkpoints.notes()
 
 
-def _notes(tuner: Learner) -> list[Note]:
+def _list_warnings(tuner: Learner) -> list[Note]:
     record, notes = tuner.record, []
     if record.diverged:
         message = (

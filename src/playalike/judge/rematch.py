@@ -1,5 +1,8 @@
-"""How clones hold up in their players' recorded matches."""
+"""Judging clones by playing their players' recorded matches again."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from playalike._util.progress import stage
@@ -22,11 +25,11 @@ class Rematch:
     likeness: Verdict | None
 
 
-def rematched(game: Game, plays: Plays, clones: Clones, seed: int, others: str = "") -> Rematch | None:
+def evaluate_rematch(game: Game, plays: Plays, clones: Clones, seed: int, others: str = "") -> Rematch | None:
     """None where no match can be played again."""
     if (again := played_again(game, plays, clones, seed, others)) is None:
         return None
-    warn(clones, *again.notes)
+    add_warnings(clones, *again.notes)
     likeness = try_judging(clones, plays, again, seed, game)
     return Rematch(again, in_play(game, plays, again, list(clones)), likeness)
 
@@ -34,12 +37,12 @@ def rematched(game: Game, plays: Plays, clones: Clones, seed: int, others: str =
 def try_judging(
     clones: Clones, plays: Plays, again: Plays, seed: int, game: Game | None = None
 ) -> Verdict | None:
-    """Why there is no verdict is added to the clones' warnings."""
+    """If there can be no verdict, the reason is added to the clones' warnings."""
     try:
         with stage("Judging how human-like that play is"):
             return judge_likeness(plays, again, list(clones), seed, game)
     except InputError as error:
-        warn(clones, Note("not-judged", f"The clones' play is not judged. {error}"))
+        add_warnings(clones, Note("not-judged", f"The clones' play is not judged. {error}"))
         return None
 
 
@@ -52,10 +55,28 @@ def judge_likeness(
     )
 
 
-def warn(clones: Clones, *notes: Note) -> None:
-    """Tell the user, and keep it for the report. Once is enough."""
+def add_warnings(clones: Clones, *notes: Note) -> None:
+    """Log each note that the clones do not have yet, and keep it for their report."""
     kept = clones.quality["warnings"]
     for note in notes:
         if {"code": note.code, "message": note.message} not in kept:
             tell([note])
             kept.append({"code": note.code, "message": note.message})
+
+
+@contextmanager
+def warning_once() -> Iterator[None]:
+    """Clones are judged before and after tuning against the same log, which raises the same warnings."""
+    logger, seen = logging.getLogger("playalike"), set[str]()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        if record.getMessage() in seen:
+            return False
+        seen.add(record.getMessage())
+        return True
+
+    logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_new)

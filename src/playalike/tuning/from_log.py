@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from playalike._util.progress import stage
-from playalike.api.tuning_runs import run_tuner, warn_of_earlier_run
 from playalike.clones.checkpoints import unfinished
 from playalike.clones.cloning import CloneConfig, make_clones, taught
 from playalike.clones.collection import Clones
@@ -15,9 +14,10 @@ from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays
 from playalike.tuning.allowance import TuningLimits
 from playalike.tuning.checkpoints import discard_run, has_a_run, plain_clones
+from playalike.tuning.runs import run_tuner, warn_of_earlier_run
 
 
-def practised_clones(
+def clone_and_practise(
     plays: Plays,
     config: CloneConfig,
     streamed: StreamedPlays | None,
