@@ -19,11 +19,15 @@ MOST_FALSE, LEAST_POWER = 0.065, 0.77
 """About three standard errors from the stated rates."""
 Maker = Callable[[np.random.Generator], Answers]
 
-ALIKE, UNLIKE, FEW = Panel(), Panel(leaning=0.2, taste=0.2), Panel(judges=8, leaning=0.2, taste=0.2)
-MANY = Panel(judges=100, leaning=0.2, taste=0.2)
-CLIPS = Panel(clips=6, leaning=0.1, taste=0.1, luck=0.15)
-MANY_CLIPS = Panel(judges=100, clips=20, leaning=0.1, taste=0.1, luck=0.15)
-SORTERS = Panel(answers_each=2, leaning=0.3)
+ALIKE, UNLIKE, FEW = (
+    Panel(),
+    Panel(judge_variance=0.2, interaction_variance=0.2),
+    Panel(judges=8, judge_variance=0.2, interaction_variance=0.2),
+)
+MANY = Panel(judges=100, judge_variance=0.2, interaction_variance=0.2)
+CLIPS = Panel(clips=6, judge_variance=0.1, interaction_variance=0.1, clip_variance=0.15)
+MANY_CLIPS = Panel(judges=100, clips=20, judge_variance=0.1, interaction_variance=0.1, clip_variance=0.15)
+SORTERS = Panel(answers_each=2, judge_variance=0.3)
 NO_EFFECT: dict[str, Maker] = {
     "pairwise, 30 judges who are alike": partial(simulate.pairwise, ALIKE, 0.5),
     "pairwise, 30 judges": partial(simulate.pairwise, UNLIKE, 0.5),
@@ -65,7 +69,7 @@ def run(studies: int = STUDIES) -> Table:
             ("no effect", "equivalence", "p_equivalence", planned["judges_for_equivalence"], 0),
         ):
             # Cutting an impression in two weakens its correlation, which the sine undoes.
-            panel = Panel(judges, planned["answers_each"], leaning=sin(pi / 2 * planned["likeness"]))
+            panel = Panel(judges, planned["answers_each"], judge_variance=sin(pi / 2 * planned["likeness"]))
             maker = {
                 "pairwise": partial(simulate.pairwise, panel, 0.5 + gap),
                 "rating": partial(simulate.rating, panel, (5.5 + 4.5 * gap, 5.5 - 4.5 * gap)),

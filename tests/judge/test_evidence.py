@@ -37,7 +37,7 @@ def test_windows_cover_each_segment_at_one_length():
 
 def test_both_sides_get_the_same_mix_of_lengths():
     start, sides = np.arange(6) * 100, np.array([0, 0, 1, 1, 1, 1])
-    sizes = Windows(start, start + np.array([100, 30, 100, 100, 100, 100])).evened(sides, 0).sizes
+    sizes = Windows(start, start + np.array([100, 30, 100, 100, 100, 100])).equalise_lengths(sides, 0).sizes
     assert (sizes[:2].tolist(), sorted(sizes[2:])) == ([100, 30], [30, 30, 100, 100])
 
 

@@ -117,7 +117,7 @@ def test_no_seat_is_scored_by_a_model_that_met_its_player_or_its_match():
     class Cheat(MapModel):
         name = "cheat"
 
-        def scores(self, tapes, taught, labels, seed):
+        def scores(self, sequences, taught, labels, seed):
             met = np.isin(players, players[taught]) | np.isin(matches, matches[taught])
             return np.where(met, 2.0 * bots - 1, 0)
 

@@ -17,8 +17,8 @@ from playalike.judge.sides import assign_sides
 
 def read(plays, game=None):
     game = game or Walk()
-    seats, reels = replay_seats(game, assign_sides(plays, None)[0])
-    return seats, SeatSequences.of(game, GameViews(game, reels[0].script.start()), seats, reels)
+    seats, batches = replay_seats(game, assign_sides(plays, None)[0])
+    return seats, SeatSequences.of(game, GameViews(game, batches[0].script.start()), seats, batches)
 
 
 def evened(plays):
@@ -30,23 +30,23 @@ def test_a_tape_has_a_seats_last_states(monkeypatch):
     # Each match gets a batch of its own.
     monkeypatch.setattr("playalike.sim.recording.STEPS_AT_ONCE", 300)
     plays = joined(log(["pb"], steps=300, name="long"), log(["bp"], steps=30, name="short"))
-    seats, tapes = read(plays)
-    assert tapes.lengths.tolist() == [STATES, STATES, 30, 30]
+    seats, sequences = read(plays)
+    assert sequences.lengths.tolist() == [STATES, STATES, 30, 30]
     for index, (episode, seat) in enumerate(seats.select("episode", "seat").iter_rows()):
         own = plays.table.filter(episode=episode, seat=seat)
-        rows = tapes.starts[index] + np.arange(tapes.lengths[index])
-        places = tapes.maps[rows, ..., 1].reshape(len(rows), -1).argmax(axis=1)
+        rows = sequences.starts[index] + np.arange(sequences.lengths[index])
+        places = sequences.maps[rows, ..., 1].reshape(len(rows), -1).argmax(axis=1)
         assert places.tolist() == (own["act.walk"].cum_sum() % SIDE**2).tail(STATES).to_list()
-        assert tapes.numbers[rows, 0].tolist() == own["act.shout"].cum_sum().tail(STATES).to_list()
+        assert sequences.numbers[rows, 0].tolist() == own["act.shout"].cum_sum().tail(STATES).to_list()
 
 
 def test_in_a_game_of_turns_a_seat_has_a_state_for_each_of_its_own_decisions():
     game = TicTacToe()
     plays = playalike.play(game, ["random", replace(game.bots()["tidy"], kind="human")], episodes=6)
-    seats, tapes = read(plays, game)
+    seats, sequences = read(plays, game)
     own = plays.table.group_by("episode", "seat").len().sort("episode", "seat")
-    assert tapes.lengths.tolist() == own["len"].to_list()
-    assert tapes.numbers[tapes.starts + tapes.lengths - 1, 1].tolist() == own["len"].to_list()
+    assert sequences.lengths.tolist() == own["len"].to_list()
+    assert sequences.numbers[sequences.starts + sequences.lengths - 1, 1].tolist() == own["len"].to_list()
     assert not seats["stopped"].any()
 
 

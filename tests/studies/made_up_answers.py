@@ -23,7 +23,7 @@ REASONS = [
 
 
 def made_up(design, judges=40, **changes):
-    rng, panel = np.random.default_rng(1), simulate.Panel(judges, 4, clips=6, taste=0.1)
+    rng, panel = np.random.default_rng(1), simulate.Panel(judges, 4, clips=6, interaction_variance=0.1)
     if design == "pairwise":
         answers = _pairs(panel, rng)
     elif design == "rating":

@@ -17,7 +17,7 @@ REACTION_SECONDS = (0.34, 0.2)
 SLIP_SHARES = (0.08, 0.015)
 """Of the least skilled player, and of the most."""
 QUIRK, FORM = 0.08, 0.04
-"""How far reaction times stray from what skill foretells: from player to player, and from match to match."""
+"""The spread of reaction times around what skill predicts: between players, and between matches."""
 
 
 class SimulatedPopulation(Policy):
@@ -41,18 +41,20 @@ class SimulatedPopulation(Policy):
         """Tell a mind what it knows before its match begins, such as the map."""
 
     def skill(self, name: str) -> float:
-        return self._drawn(name, np.zeros(1, self.mind)[0])[0]
+        return self._draw_player(name, np.zeros(1, self.mind)[0])[0]
 
     def agents(self, seats: Sequence[Seat], seed: int = 0) -> Agents:
         game, random = self._game, np.random.default_rng(seed)
         minds = np.zeros(len(seats), self.mind)
-        skills, quirks = np.array([self._drawn(seat.player, minds[i]) for i, seat in enumerate(seats)]).T
+        skills, quirks = np.array(
+            [self._draw_player(seat.player, minds[i]) for i, seat in enumerate(seats)]
+        ).T
         minds["dice"]["state"] = random.integers(2**63, size=len(seats))
         for mind, seat in zip(minds, seats, strict=True):
             self.sit(mind, seat)
         thinking = _ScriptedAgents(self, minds, game.spec.encode("act", game.idle))
         if game.tick_seconds is None:
-            # Nobody is late in a game that waits, and its players' slips are among their habits.
+            # Turn-based games have no reaction delay, and the script makes its own slips there.
             return thinking
         strays = np.exp(QUIRK * quirks + FORM * random.normal(size=len(seats)))
         seconds = np.interp(skills, (0, 1), REACTION_SECONDS) * strays
@@ -61,7 +63,7 @@ class SimulatedPopulation(Policy):
         reacting = ReactionDelay(thinking, game.spec, game.tick_seconds, seconds, seeds[0])
         return InputSlips(reacting, game.spec, game.tick_seconds, game.idle, shares, seeds[1])
 
-    def _drawn(self, name: str, mind: np.void) -> tuple[float, float]:
+    def _draw_player(self, name: str, mind: np.void) -> tuple[float, float]:
         digest = hashlib.sha256(f"{self._game.name} {name}".encode()).digest()
         random = np.random.default_rng(int.from_bytes(digest))
         skill, quirk = random.beta(1.5, 1.5), random.normal()

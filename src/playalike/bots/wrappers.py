@@ -57,7 +57,7 @@ def make_script_wrapper(spec: Spec, script: Policy) -> Wrap:
 
 
 class PartlyScripted(Agents):
-    """The script decides first. `scripted` is its spec: the game's, but for having fewer controls."""
+    """An agent with some controls played by a script. `scripted` is the spec of just those controls."""
 
     def __init__(self, agents: Agents, spec: Spec, script: Agents, scripted: Spec) -> None:
         self._agents, self._spec, self._script, self._scripted = agents, spec, script, scripted
@@ -68,7 +68,7 @@ class PartlyScripted(Agents):
 
     def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
         chosen = self._script.act(which, observations, None if masks is None else masks[:, self._flags])
-        # Left no other choice, a clone fits the rest to the script's, and remembers what was really played.
+        # Masked to the script's choice, a clone fits the other controls to it and remembers it as played.
         masks = np.ones((len(which), self._spec.mask_width), bool) if masks is None else masks.copy()
         for control, values in zip(self._scripted.controls, chosen.T, strict=True):
             if isinstance(control, Choice):

@@ -1,4 +1,4 @@
-"""Which columns of a log are the player's hand, and where it points against the things in sight."""
+"""Finds the columns that hold mouse, stick or view input, and measures aim against targets."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -20,7 +20,7 @@ from playalike.nn.geometry import Pose, measure_aim
 
 MOST_DEVICES, MOST_BUTTONS = 3, 8
 LATE, TELEPORT = 1.75, 8.0
-"""Times the usual gap between rows, and times a quick stride."""
+"""A row is late at this multiple of the usual gap, and a move is a teleport at this of a fast one."""
 TARGET_WIDTH = 4
 """The nearest target's offset along each of two axes, its distance, and how many targets there are."""
 
@@ -40,7 +40,7 @@ class AimEncoding:
 
     @classmethod
     def find(cls, logs: Sequence[Plays], spec: Spec, leaks: Collection[str] = ()) -> Self:
-        """From the first log, among the columns that all of them have, but for the `leaks`."""
+        """Finds the encoding in the first log, among the columns that all logs share and that do not leak."""
         numbers = [f"act.{control.name}" for control in spec.controls if isinstance(control, Number)]
         buttons = [c.name for c in spec.controls if isinstance(c, Choice) and c.is_button][:MOST_BUTTONS]
         if not numbers and not any(names.says(name, names.ANGLE) for name in spec.columns("obs")):
@@ -84,12 +84,12 @@ class AimEncoding:
         return measured
 
     def change(self, plays: Plays, name: str) -> Floats:
-        """Of an absolute column in one tick, the short way round if it wraps."""
+        """The change of an absolute column per tick, the short way round if it wraps."""
         values = _as_floats(plays.table[name])
         change = wrap(values - plays.previous(values, np.nan), self.absolute[name])
         change = change / _count_ticks(plays)
         if (resets := self._are_resets(plays)).any():
-            # The game has set it, so the hand is taken to have gone smoothly on.
+            # The game set the value there, so the player's own movement is interpolated.
             rows = plays.table.select(
                 "episode", "seat", change=pl.Series(only(~resets, change), nan_to_null=True)
             )
@@ -105,7 +105,7 @@ class AimEncoding:
             table["round"].rle_id().to_numpy().astype(float) if "round" in table else np.zeros(len(table))
         )
         resets: Bools = np.abs(rounds - plays.previous(rounds, np.nan)) > 0
-        # A cursor's leaps are the hand's own.
+        # Only a body teleports. A cursor's jumps are real input.
         if geometry.heading and geometry.position and all(name in table for name in geometry.position):
             places = np.column_stack([_as_floats(table[name]) for name in geometry.position])
             leaps = np.linalg.norm(places - plays.previous(places, np.nan), axis=1) / _count_ticks(plays)
@@ -153,7 +153,7 @@ class AimEncoding:
 
 
 def _count_ticks(plays: Plays) -> Floats:
-    """Since each seat's row before: 1, but where its steps or its times show that some were lost."""
+    """The ticks since each seat's previous row: 1, unless the steps or times show that rows were lost."""
     ticks = np.ones(len(plays))
     for values in (_as_floats(plays.table[name]) for name in ("step", "time") if name in plays.table):
         gaps = values - plays.previous(values, np.nan)
@@ -162,7 +162,7 @@ def _count_ticks(plays: Plays) -> Floats:
 
 
 def _usual_gap(plays: Plays, gaps: Floats, quantile: float) -> Floats:
-    """Of each row's own seat and episode, so that it does not depend on what else is in the log."""
+    """A quantile of the gaps within each seat and episode, so that the rest of the log has no effect."""
     rows = plays.table.select("episode", "seat", gap=pl.Series(only(gaps > 0, gaps), nan_to_null=True))
     return _as_floats(rows.select(pl.col("gap").quantile(quantile).over("episode", "seat")).to_series())
 
@@ -175,7 +175,7 @@ def _is_place(tracks: Tracks, name: str) -> bool:
 
 
 def _pair_up(columns: list[str], view: list[str]) -> list[list[str]]:
-    """The likeliest to aim comes first."""
+    """Groups columns into devices, with the one most likely to aim first."""
     turning = [name for hints in (names.HEADING, names.PITCH) for name in columns if names.says(name, hints)]
     pairs = [view, *(list(vector.columns[:2]) for vector in names.group_vectors(columns)), turning[:2]]
     devices: list[list[str]] = []

@@ -11,16 +11,16 @@ from playalike.judge.ranges import format_value
 from playalike.judge.sample import WindowSample
 from playalike.judge.summaries import INPUTS, Summaries
 from playalike.judge.summaries.situation import CLOCK, MATCH
-from playalike.stats.intervals import group_means, intraclass_correlation
+from playalike.stats.intervals import column_quantiles, group_means, intraclass_correlation
 
 CUTS = (0.0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 1.0)
 ODDS, SURE = 3.0, 3.0
-"""Circumstances are the bots' where bots are so many times as common, by so many standard errors."""
+"""Circumstances count as the bots' where bots are `ODDS` times as common, by `SURE` standard errors."""
 MARGIN, SHARE_MARGIN = 0.5, 0.1
-"""Circumstances are new beyond the people's range by this part of its width, and for a share by this more."""
+"""Circumstances are new this far beyond the people's range: as part of its width, and extra for shares."""
 CLOCK_MARGIN = 0.15
 STEADY = 0.8
-"""What stays the same through a match, by this correlation, is not the player's doing."""
+"""A measure with this intraclass correlation within a match is not the player's doing."""
 RARE = 0.02
 MOST_BORROWED = 0.75
 RISK, LEAST_WEIGHT = 0.01, 1e-3
@@ -74,10 +74,10 @@ class Circumstances:
             untrusted[:, about == part] |= skewed[:, bears].any(axis=1, keepdims=True)
         return untrusted
 
-    def level(self, sample: WindowSample, situation: Summaries, folds: Ints, seed: int) -> WindowSample:
-        """The sample as it is learnt from. Untrusted answers are replaced by those of a random person.
+    def neutralise(self, sample: WindowSample, situation: Summaries, folds: Ints, seed: int) -> WindowSample:
+        """The training sample, with each untrusted response replaced by that of a random person.
 
-        Any fixed stand-in would itself mark the bots' circumstances.
+        A fixed replacement would itself reveal the bots' circumstances.
         """
         rng, donors = np.random.default_rng(seed), np.arange(len(sample))
         cells = folds * len(sample.lengths) + sample.scale
@@ -89,7 +89,7 @@ class Circumstances:
         values, untrusted = sample.summaries.values, self.are_untrusted(sample, situation)
         values = np.where(untrusted, values[donors], values)
         if sample.bots.any():
-            # With so few bots' own answers, a detector would learn only how the borrowed ones fail to fit.
+            # With so few real values from bots, a detector would only learn to spot the replaced ones.
             values[:, untrusted[sample.bots].mean(axis=0) > MOST_BORROWED] = 0
         levelled = sample.with_values(values)
         return replace(levelled, weights=self._overlap_weights(levelled, situation))
@@ -113,10 +113,10 @@ class Circumstances:
         return weights
 
     def explain(self, sample: WindowSample, situation: Summaries, which: Ints) -> str:
-        """What is newest about these windows. A set-up goes first, since it is the plainest."""
+        """Describes the most unfamiliar circumstance of these windows, preferring a set-up."""
         rows = replace(situation, values=situation.values[which])
         counts = _are_outside(self.known, sample, rows, which).sum(axis=0)
-        # Of equals the last is taken, which names the value that a set-up has and not one that it lacks.
+        # Ties go to the last, which names the value that a set-up has rather than one that it lacks.
         is_plain, is_clock = (np.array(situation.about) == part for part in (MATCH, CLOCK))
         index = int(np.lexsort((np.fmax.reduce(rows.values) == 1, is_plain, counts, is_clock * counts))[-1])
         why = "so the inputs cannot be compared" if is_clock[index] else "and the inputs alone do not convict"
@@ -130,7 +130,7 @@ class Circumstances:
 
 
 def _are_outcomes(sample: WindowSample, situation: Summaries) -> Bools:
-    """These follow from the play, so an odd one casts doubt on the answers to itself alone."""
+    """Flags outcomes. They follow from the play, so an odd one casts doubt only on responses to itself."""
     return np.isin(situation.about, [*sample.signals.evidence.spec.names("after"), "reward"])
 
 
@@ -142,9 +142,7 @@ def _pick_rows(sample: WindowSample, side: Bools, scale: int) -> Ints:
 
 def _find_upper_ends(people: Floats, bots: Floats, seats: list[int], margin: Floats) -> Floats:
     """[seen or shared or known, measures]. NaN, which nothing is beyond, where people have no value."""
-    # NaNs sort last.
-    places = np.outer(CUTS, np.maximum((~np.isnan(people)).sum(axis=0) - 1, 0)).round().astype(int)
-    cuts = np.take_along_axis(np.sort(people, axis=0), places, axis=0)
+    cuts = column_quantiles(people, CUTS)
     most = cuts[-1]
     known = most + MARGIN * (most - cuts[0]) + margin + 1e-5 * np.abs(most)
     if not len(bots):

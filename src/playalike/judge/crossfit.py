@@ -1,4 +1,4 @@
-"""Every window scored by a model that has seen neither its player nor its match."""
+"""Cross-validation: each window is scored by a model that has seen neither its player nor its match."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from playalike.clones.model import Tensors
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.errors import InputError
 from playalike.judge.detectors import OUTLIERS, Classifier
-from playalike.judge.folds import FOLDS, Folds
+from playalike.judge.folds import FOLDS, NOTHING_TO_HOLD_OUT, Folds
 from playalike.judge.ranges import Ranges
 from playalike.judge.sample import WindowSample
 from playalike.stats import classification
@@ -28,7 +28,7 @@ WINDOWS_AT_ONCE = 4096
 def pool(scores: Floats, places: Ints, sharpness: float, weights: Floats | Ints | None = None) -> Floats:
     """The mean score at each place or, with a sharpness of 1, the log of the mean odds.
 
-    The second lets a few damning windows count, as they must where a cheat is on only now and then.
+    The second lets a few suspect windows dominate, which catches a cheat that is only on at times.
     """
     weights = np.ones(len(scores)) if weights is None else weights
     values = np.exp(sharpness * scores.astype(np.float64)) if sharpness else scores
@@ -38,7 +38,7 @@ def pool(scores: Floats, places: Ints, sharpness: float, weights: Floats | Ints 
 
 @dataclass(frozen=True)
 class Predictions:
-    """Things that get a verdict: windows, seats or accounts."""
+    """Out-of-fold scores of windows, seats or accounts."""
 
     scores: Floats
     bots: Bools
@@ -46,7 +46,7 @@ class Predictions:
     groups: Ints
     accounts: Ints
     weights: Floats
-    """As they counted in training."""
+    """Their weights in training."""
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -55,7 +55,7 @@ class Predictions:
         return type(self)(*(values[which] for values in vars(self).values()))
 
     def pooled(self, keys: Ints, sharpness: float = 0.0) -> Self:
-        """One for each key."""
+        """Pools the scores that share a key."""
         _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
         return replace(self[firsts], scores=pool(self.scores, places, sharpness))
 
@@ -81,7 +81,7 @@ def fit_splits(
     learner: Classifier, sample: WindowSample, splits: Sequence[Split]
 ) -> list[tuple[Tensors, Floats]]:
     """Each split's model and scores."""
-    # The limit is the process's, so threads that each set and lifted their own would undo one another's.
+    # The limit is global to the process, so it is also set once around all the threads.
     with threadpool_limits(1, "blas"):
         return list(
             parallel_map(partial(_fit_and_score, learner, learner.needs(sample)), splits, threads=True)
@@ -113,12 +113,12 @@ class Crossfit:
         sample: WindowSample,
         folds: Folds,
         seed: int,
-        taught: Bools | None = None,
+        train_on: Bools | None = None,
         bots: Bools | None = None,
     ) -> Self:
-        """Only the `taught` windows are learnt from. `bots` labels them, where not as the sample does."""
+        """Trains only on the `train_on` windows. `bots` overrides the sample's labels."""
         labels = sample.bots if bots is None else bots
-        usable = np.ones(len(sample), bool) if taught is None else taught
+        usable = np.ones(len(sample), bool) if train_on is None else train_on
         own_fold = folds.player[sample.stint]
         sides = 1 if learner is OUTLIERS else 2
         trains = {fold: np.flatnonzero(usable & folds.learns(fold)[sample.stint]) for fold in range(FOLDS)}
@@ -132,10 +132,7 @@ class Crossfit:
             models[fold], scores[split.test] = outcome
         counted = folds.counted[sample.stint] & ~np.isnan(scores)
         if len(np.unique(labels[counted & usable & sample.main])) < sides:
-            raise InputError(
-                "The same few players meet in nearly every match, so none can be held out from the rest. "
-                "Record more matches between different players."
-            )
+            raise InputError(NOTHING_TO_HOLD_OUT)
         return cls(
             models,
             Predictions(
@@ -151,7 +148,7 @@ class Crossfit:
         return self.main_windows(sample).pooled(sample.stint[self.counted & sample.main], self.sharpness)
 
     def with_best_pooling(self, sample: WindowSample) -> Self:
-        """By the mean, unless going by the worst windows clearly makes fewer mistakes."""
+        """Pools by the mean, unless stressing the worst windows clearly makes fewer mistakes."""
         sharp = replace(self, sharpness=1.0)
         return sharp if self.seats(sample).has_both_sides and sharp.beats(self, sample) else self
 
@@ -161,7 +158,7 @@ class Crossfit:
         return own < CLEARLY_FEWER * theirs
 
     def reasons(self, learner: Classifier, sample: WindowSample, most: int) -> list[str]:
-        """What these models go by to tell the bots."""
+        """The summaries that these models rely on most, in words."""
         sides = [np.flatnonzero(side) for side in (~sample.bots, sample.bots)]
         people, bots = (rows[:: len(rows) // WINDOWS_AT_ONCE + 1] for rows in sides)
         both, leads = np.append(people, bots), []

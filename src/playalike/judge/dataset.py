@@ -1,4 +1,4 @@
-"""Logs made ready to be judged: sides taken, leaks left out, folds dealt and windows cut."""
+"""Prepares logs for judging: assigns sides, drops leaks, and makes folds and windows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ UNEQUAL = 1.5
 
 @dataclass(frozen=True)
 class JudgeConfig:
-    """What is asked of the judge and of a detector alike. `playalike.judge` explains each part."""
+    """Settings shared by the judge and the detectors. `playalike.judge_bots` explains each."""
 
     controls: Sequence[str] | None = None
     keep: Sequence[str] = ()
@@ -42,12 +42,12 @@ class JudgeConfig:
 class EvalDataset:
     sources: list[Source]
     hashes: list[str]
-    """Of the sources."""
+    """The digest of each source."""
     folds: Folds
     signals: CodedSignals
     windows: Windows
     window: int
-    """The usual length of those."""
+    """The usual length of a window."""
     leaks: list[Leak]
     notes: list[Note]
     seed: int
@@ -78,7 +78,7 @@ class EvalDataset:
             window = usual_length(evidence, bounds, config.window)
             windows = Windows.covering(bounds, window)
             _check_play(evidence, windows, sources)
-            windows = windows.evened(evidence.of_stint("side", windows.start), config.seed)
+            windows = windows.equalise_lengths(evidence.of_stint("side", windows.start), config.seed)
             tell(of_play := [*of_play, *_warn_of_lengths(evidence, bounds, window, config.window)])
             signals = CodedSignals(evidence, Vocabulary.fit(evidence))
         told = [note for source in sources for note in source.plays.notes]
@@ -92,7 +92,7 @@ class EvalDataset:
 
     @cached_property
     def sample(self) -> WindowSample:
-        """As the judge reads it."""
+        """The windows with all their summaries."""
         return WindowSample.cut(self.signals, [self.windows], [self.window])
 
     @cached_property
@@ -194,7 +194,7 @@ def _warn_of_lengths(evidence: Evidence, bounds: Ints, window: int, asked: int |
 
 
 def pair_up(plays: Plays, again: Plays, players: list[str], seed: int) -> EvalDataset:
-    """These players' seats, as recorded and as played again."""
+    """A dataset of these players' recorded seats against the same seats played again."""
     sources = [
         Source(log, np.where(log.table["player"].is_in(players).to_numpy(), side, BYSTANDER))
         for log, side in ((plays, PERSON), (again, CANDIDATE))

@@ -8,7 +8,7 @@ from playalike.judge.evidence import Evidence
 ROWS = 100_000
 FEWEST_USES = 30
 STILL = 0.03
-"""An observation is the player's own to change if it changes no more often than this when they idle."""
+"""An observation counts as under the player's control if it changes at most this often while they idle."""
 CAUSED = 0.15
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from playalike.clones.actions import UNKNOWN, ActionEncoder
 from playalike.clones.frames import Framing
-from playalike.core.arrays import Bools, Floats, Ints, runs
+from playalike.core.arrays import Bools, Floats, Ints, count_in_runs, runs
 from playalike.core.encoding.columns import decode_column
 from playalike.core.errors import InputError
 from playalike.core.plays import Plays
@@ -93,7 +93,7 @@ class Evidence:
         for number, place in enumerate(places):
             place[rows[origin == number]] = np.flatnonzero(origin == number)
 
-        def gathered(width: int, read: Any) -> Floats:
+        def gather(width: int, read: Any) -> Floats:
             whole = np.empty((len(keys), width), np.float32)
             for source, place in zip(sources, places, strict=True):
                 for part, batch in source.plays.batches(ROWS_AT_ONCE):
@@ -102,12 +102,12 @@ class Evidence:
             return whole
 
         def of_role(role: Role) -> Floats:
-            return gathered(len(spec.fields(role)), lambda batch: batch.array(role, spec))
+            return gather(len(spec.fields(role)), lambda batch: batch.array(role, spec))
 
         played = of_role("act")
         code = code or ActionEncoder.fit(spec, played[:: len(played) // ROWS_FOR_BINS + 1])
         stints = _find_stints(keys)
-        others = gathered(len(spec.controls), lambda batch: _read_others(batch, code))
+        others = gather(len(spec.controls), lambda batch: _read_others(batch, code))
         games = {source.plays.game for source in sources}
         return cls(
             code=code,
@@ -118,8 +118,8 @@ class Evidence:
             actions=played,
             observations=of_role("obs"),
             afters=of_role("after"),
-            rewards=gathered(1, lambda batch: batch.rewards()[:, None])[:, 0],
-            aiming=gathered(aim.width, aim.measure),
+            rewards=gather(1, lambda batch: batch.rewards()[:, None])[:, 0],
+            aiming=gather(aim.width, aim.measure),
             others=np.nan_to_num(forward_fill(others, stints["start"].to_numpy()), nan=UNKNOWN).astype(
                 np.int32
             ),
@@ -193,6 +193,15 @@ class Evidence:
         shifted[self.opens] = missing
         return shifted
 
+    def diff(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Each decision's change in value since the one before. NaN at the start of a stint."""
+        change: NDArray[Any] = values - self.previous(values, np.nan)
+        return change
+
+    def since(self, flags: Bools) -> Ints:
+        """The decisions since the flag was last set, or since the stint began."""
+        return count_in_runs(runs(np.cumsum(flags), self.stint))
+
     def column(self, name: str) -> pl.Series | None:
         """A column of the flat table, in the log form, if the evidence has it."""
         arrays: dict[Role, Floats] = {"obs": self.observations, "act": self.actions, "after": self.afters}
@@ -224,9 +233,9 @@ def are_short(stint_sizes: Ints) -> bool:
 
 
 def weigh_decisions(steps: pl.Series, seats: pl.Series, moves: Floats) -> Floats:
-    """A number for each row, of what was done and when. Sums of these put play in an order without names.
+    """A number for each row, from its action and time. Sums of these order play without using names.
 
-    It is smooth, so that rounding in a log does not change that order.
+    It is continuous, so rounding in a log does not change the order.
     """
     when = (steps.fill_null(0).to_numpy() * GOLDEN + seats.to_numpy() * np.pi) % 1
     what = np.arcsinh(np.nan_to_num(moves)) @ np.sqrt(np.arange(2, 2 + moves.shape[1]))
@@ -234,14 +243,14 @@ def weigh_decisions(steps: pl.Series, seats: pl.Series, moves: Floats) -> Floats
 
 
 def rank_by_frequency(keys: Ints) -> Ints:
-    """The keys numbered afresh, from 0 for the commonest."""
+    """Renumbers the keys by frequency, from 0 for the commonest."""
     _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
     ranks: Ints = np.argsort(np.argsort(-counts, kind="stable"))[places]
     return ranks
 
 
 def forward_fill(values: Floats, starts: Ints) -> Floats:
-    """Each NaN replaced by the value above it, within the stints that begin at `starts`."""
+    """Replaces each NaN with the value above it, within the stints that begin at `starts`."""
     known = ~np.isnan(values)
     known[starts] = True
     latest = np.maximum.accumulate(np.where(known, np.arange(len(values))[:, None], 0), axis=0)
@@ -249,7 +258,7 @@ def forward_fill(values: Floats, starts: Ints) -> Floats:
 
 
 def _sort(keys: pl.DataFrame, by_content: bool) -> pl.DataFrame:
-    """With a `match` number for each episode's name."""
+    """Sorts the rows by account, and numbers each episode as a `match`."""
     seat = ("side", "player", "source", "episode", "seat")
     # Matches that are too short to judge alone are joined in the order of their names, which is that of play.
     joined = not by_content or are_short(keys.group_by(seat).len()["len"].to_numpy())
@@ -304,6 +313,6 @@ def _read_others(plays: Plays, code: ActionEncoder) -> Floats:
     controls = len(code.sizes)
     if not plays.spec.other_seats:
         return np.full((len(plays), controls), np.nan, np.float32)
-    # Told that matches have two seats, a frame holds the latest action by any other.
+    # With `most_seats=2`, a frame holds the latest action by any other seat.
     framing = Framing(replace(code, spec=Spec(code.spec.controls, seats=plays.spec.seats, most_seats=2)))
     return framing.of_plays(plays)[:, framing.others]

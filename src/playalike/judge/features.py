@@ -34,7 +34,7 @@ class DetectorFeatures:
 
     @classmethod
     def fit(cls, dataset: EvalDataset, kind_column: str | None) -> tuple[Self, WindowSample]:
-        """With the dataset as it is to be learnt from."""
+        """Returns the features, and the sample to train on."""
         signals, evidence, folds = dataset.signals, dataset.evidence, dataset.folds.player
         population, surprises = Population.fit(
             signals, evidence.of_stint("side") == PERSON, folds[evidence.stint]
@@ -43,7 +43,7 @@ class DetectorFeatures:
         parts = add_shorter_windows(dataset.windows, lengths, dataset.seed)
         reading = _read(signals, parts, lengths, surprises, setups)
         circumstances = Circumstances.fit(reading.sample, reading.situation)
-        sample = circumstances.level(
+        sample = circumstances.neutralise(
             reading.sample, reading.situation, folds[reading.sample.stint], dataset.seed
         )
         return cls(population, setups, circumstances), sample
@@ -51,7 +51,7 @@ class DetectorFeatures:
     def read(
         self, signals: CodedSignals, parts: list[Windows], lengths: list[int], ranges: Ranges
     ) -> DetectorInput:
-        """Where too few people were seen in a situation, the player is taken to answer it as people do."""
+        """In situations where too few people were seen, a response is replaced by the people's median."""
         reading = _read(signals, parts, lengths, self.population.surprises(signals), self.setups)
         sample = reading.sample
         untrusted = self.circumstances.are_untrusted(sample, reading.situation)

@@ -227,7 +227,7 @@ class Round(RoundMetrics):
 
 
 class PeopleSplit(TypedDict):
-    """Some of the people."""
+    """The people in the loop, or those held out from it."""
 
     people: int
     matches: int

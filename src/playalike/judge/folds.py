@@ -14,44 +14,48 @@ from playalike.judge.evidence import CANDIDATE, PERSON
 
 FOLDS = 5
 LARGEST_COMPONENT = 0.4
+NOTHING_TO_HOLD_OUT = (
+    "The same few players meet in nearly every match, so none can be held out from the rest. "
+    "Record more matches between different players."
+)
 
 
 @dataclass(frozen=True)
 class Folds:
     """For each stint, the fold of its player and the fold of its match.
 
-    Where players fall into circles that never meet, the two are the same. In a population that is
+    Where players form groups that never meet, the two are the same. In a population that is
     all connected they cannot be, and a stint whose two folds differ is not counted in any figure.
     """
 
     player: Ints
     match: Ints
     group: Ints
-    """What to resample for an interval: the circle, or else the player."""
+    """What to resample for an interval: the connected group, or else the player."""
 
     @classmethod
     def of(cls, stints: pl.DataFrame, sides: Ints, seed: int, in_order: bool = False) -> Self:
         """With `in_order`, neighbouring matches share a fold, so that short ones can be joined."""
         rng, matches = np.random.default_rng(seed), stints["match"].to_numpy()
         fifths = _split_in_fifths(matches, sides)
-        # One of a few players is new in each match or, where its own are to be joined, in each run of them.
+        # Where a side has few players, each counts as new in each match, or each run of joined matches.
         are_few = np.array([_are_few(stints, sides == side) for side in (PERSON, CANDIDATE)])
-        anew, by_match = matches, are_few[sides]
+        identities, by_match = matches, are_few[sides]
         if in_order:
             has_people = np.isin(matches, matches[(sides == PERSON) & ~by_match])
-            anew = np.where(has_people, matches + FOLDS, fifths[matches])
+            identities = np.where(has_people, matches + FOLDS, fifths[matches])
         # A clone has its person's name, and so their fold. Names are numbered as they come, not by spelling.
         names = (
             stints.with_row_index().select(pl.col("index").first().over("player").rank("dense")).to_series()
         )
-        who = np.where(by_match, len(names) + 1 + anew, names.cast(pl.Int64).to_numpy())
+        who = np.where(by_match, len(names) + 1 + identities, names.cast(pl.Int64).to_numpy())
         links = coo_array(
             (np.ones(len(who)), (who, matches + who.max() + 1)), shape=(who.max() + matches.max() + 2,) * 2
         )
-        circles = connected_components(links, directed=False)[1][who]
-        if all(_are_spread_out(circles[sides == side]) for side in np.unique(sides)):
-            folds = _assign_folds(circles, sides, rng)
-            return cls(folds, folds, circles)
+        components = connected_components(links, directed=False)[1][who]
+        if all(_are_spread_out(components[sides == side]) for side in np.unique(sides)):
+            folds = _assign_folds(components, sides, rng)
+            return cls(folds, folds, components)
         players = np.zeros(len(who), np.int64)
         if not by_match.all():
             players[~by_match] = _assign_folds(who[~by_match], sides[~by_match], rng)
@@ -75,7 +79,7 @@ class Folds:
 
 
 def check_enough(stints: pl.DataFrame, allows_few_people: bool = False) -> list[Note]:
-    """Refuse too little for five folds, and say where a player has to be on both sides of them."""
+    """Refuses too little data for five folds, and warns where a player must be in several folds."""
     sides, notes = stints["side"].to_numpy(), []
     people, candidates = stints.filter(side=PERSON), stints.filter(side=CANDIDATE)
     if (count := people["player"].n_unique()) < FOLDS:
@@ -118,13 +122,13 @@ def _split_in_fifths(matches: Ints, sides: Ints) -> Ints:
     return fifths
 
 
-def _are_spread_out(circles: Ints) -> bool:
-    sizes = np.bincount(circles)
-    return bool(np.count_nonzero(sizes) >= FOLDS and sizes.max() <= LARGEST_COMPONENT * len(circles))
+def _are_spread_out(components: Ints) -> bool:
+    sizes = np.bincount(components)
+    return bool(np.count_nonzero(sizes) >= FOLDS and sizes.max() <= LARGEST_COMPONENT * len(components))
 
 
 def _assign_folds(units: Ints, sides: Ints, rng: np.random.Generator) -> Ints:
-    """Each unit, largest first, to the fold that most lacks its sides."""
+    """Assigns each unit, largest first, to the fold that has least of its sides."""
     shares = np.zeros((units.max() + 1, 2))
     np.add.at(shares, (units, sides), 1 / np.bincount(sides)[sides])
     filled, folds = np.zeros((FOLDS, 2)), np.zeros(len(shares), np.int64)

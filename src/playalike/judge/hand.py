@@ -1,4 +1,4 @@
-"""What a hand does at each decision. Every array has NaN where the thing that it measures did not happen."""
+"""Measures of mouse, stick and button input at each decision. NaN marks where there is nothing to measure."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,7 +30,7 @@ class Strokes:
     rise: Floats
     """The share of its time that it took to reach that."""
     is_corrected: Floats
-    """Of the larger ones: whether a shorter one soon goes back."""
+    """For a large stroke, whether a shorter one soon goes back."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Hand:
     evidence: Evidence
     name: str
     move: NDArray[np.complex64]
-    """In usual moves."""
+    """In multiples of the usual move."""
 
     @cached_property
     def speed(self) -> Floats:
@@ -46,8 +46,8 @@ class Hand:
 
     @cached_property
     def acceleration(self) -> Floats:
-        change: NDArray[np.complex64] = self.move - self.evidence.previous(self.move, np.nan)
-        return np.abs(change)
+        acceleration: Floats = np.abs(self.evidence.diff(self.move))
+        return acceleration
 
     @cached_property
     def turn(self) -> Floats:
@@ -61,7 +61,7 @@ class Hand:
 
     @cached_property
     def snaps(self) -> Floats:
-        """At the decision after each move."""
+        """Whether each move was a snap, noted at the decision after it."""
         last = self.evidence.previous(self.speed, 0)
         return only(last > 0, last > SNAP * np.maximum(self.speed, 1))
 
@@ -125,7 +125,7 @@ class Button:
     @cached_property
     def gaps(self) -> Floats:
         """At a press, the decisions since the last."""
-        age = count_in_runs(runs(np.cumsum(self.presses), self.evidence.stint))
+        age = self.evidence.since(self.presses)
         has_one_before = np.roll(self.presses[np.arange(len(age)) - age], 1)
         return only(self.presses & has_one_before, np.roll(age, 1) + 1)
 
@@ -176,14 +176,14 @@ class NearestTarget:
         """At the first press after a target has appeared, the decisions since."""
         count = self.evidence.target[:, -1]
         appears = count > self.evidence.previous(count, np.inf)
-        age = count_in_runs(runs(np.cumsum(appears), self.evidence.stint))
+        age = self.evidence.since(appears)
         start, presses = np.arange(len(age)) - age, np.cumsum(button.presses)
         is_first = button.presses & (presses - presses[start] + button.presses[start] == 1)
         return only(is_first & appears[start] & (count > 0), age)
 
 
 def moving_mean(values: Floats, length: int, stint: Ints) -> Floats:
-    """Of each decision and up to so many before it in its stint."""
+    """The mean over each decision and those before it in its stint, up to `length` in all."""
     sums = np.append(0, np.cumsum(np.nan_to_num(values), dtype=np.float64))
     counts = np.minimum(count_in_runs(runs(stint)) + 1, length)
     means: Floats = ((sums[1:] - sums[np.arange(1, len(sums)) - counts]) / counts).astype(np.float32)
@@ -191,7 +191,7 @@ def moving_mean(values: Floats, length: int, stint: Ints) -> Floats:
 
 
 def slope(x: Floats, y: Floats, windows: Windows) -> Floats:
-    """Of the least-squares line in each window, where there are enough points."""
+    """The least-squares slope in each window, or NaN where there are too few points."""
     known = np.isfinite(x + y)
     x, y = only(known, x), only(known, y)
     mean = windows.means(x)

@@ -43,11 +43,9 @@ def measure_handling(logs: Sequence[Plays], players: list[str], periods: Mapping
         controls, seen, seats=whole.seats, most_seats=whole.most_seats, hides_actions=whole.hides_actions
     )
     evidence = Evidence.of([replace(one, plays=replace(one.plays, spec=spec)) for one in sources], spec)
-    scene = TellContext(
-        evidence, Windows(evidence.stints["start"].to_numpy(), evidence.stints["stop"].to_numpy())
-    )
+    context = TellContext(evidence, Windows.from_table(evidence.stints))
     # A clone takes no time to think, so only a delay in steps can be compared.
-    cue, delays = (time_responses(scene) if scene.clock.real_time else None) or (None, None)
+    cue, delays = (time_responses(context) if context.clock.real_time else None) or (None, None)
     measured = zip(
         MEASURES, (measure_jerks(evidence, periods), _flag_switches(evidence), delays), strict=True
     )
@@ -58,7 +56,9 @@ def measure_handling(logs: Sequence[Plays], players: list[str], periods: Mapping
     keys = evidence.stints.select(pl.col(name).cast(dtype) for name, dtype in _KEYS.items())[evidence.stint]
     seats = keys.hstack(decisions).group_by(*_KEYS)
     return Handling(
-        seats.agg(pl.col("roughness", "switching").mean(), pl.col("reaction").median()), cue, scene.clock.tick
+        seats.agg(pl.col("roughness", "switching").mean(), pl.col("reaction").median()),
+        cue,
+        context.clock.tick,
     )
 
 

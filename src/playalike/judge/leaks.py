@@ -16,12 +16,12 @@ from playalike.core.arrays import Bools
 from playalike.core.encoding.columns import decode_column, encode_column
 from playalike.core.errors import InputError, Note, unknown
 from playalike.core.spec import Choice, Field, Role, Spec
-from playalike.io.names import folded, word_set
+from playalike.io.names import fold_name, word_set
 from playalike.judge.evidence import CANDIDATE, PERSON, Evidence, Source, weigh_decisions
 from playalike.judge.findings import Leak
 
 SURE = 0.002
-"""The chance below which a difference between the sides' seats is taken as real."""
+"""The p-value below which a difference between the sides' seats is taken as real."""
 MOST_SEATS, FEW_SEATS = 0.6, 0.1
 LONG_ENOUGH = 10
 """In fewer decisions, any column may happen to be constant."""
@@ -80,7 +80,7 @@ def audit(
 
 
 def drop_one_sided(evidence: Evidence) -> tuple[Evidence, list[Note]]:
-    """Without rewards, events or opponents that one side's log has and the other's lacks altogether."""
+    """Drops rewards, events or opponents that only one side's log has."""
     sides, lost = evidence.of_stint("side"), []
 
     def one_sided(logged: Bools) -> bool:
@@ -140,12 +140,12 @@ class _Rows:
             plays = source.plays
             # Drawn by what was played, so that names and the order of files make no difference.
             weights = weigh_decisions(plays.table["step"], plays.table["seat"], plays.array("act", spec))
-            luck = (np.bincount(plays.episode_index, weights) % 1)[plays.episode_index]
+            draws = (np.bincount(plays.episode_index, weights) % 1)[plays.episode_index]
             taken = np.zeros(len(plays), bool)
             for side in _NAMES:
                 theirs = source.sides == side
                 taken |= theirs & (
-                    luck <= max(SAMPLE_ROWS / 2 / max(theirs.sum(), 1), luck[theirs].min(initial=1))
+                    draws <= max(SAMPLE_ROWS / 2 / max(theirs.sum(), 1), draws[theirs].min(initial=1))
                 )
             seats = plays.table.select(pl.struct("episode", "seat").hash(number).alias("seat"))
             self._parts.append((plays.table, taken, seats.with_columns(side=source.sides).filter(taken)))
@@ -170,7 +170,7 @@ def _is_unlikely(own: int, own_total: int, other: int, other_total: int) -> bool
 
 
 def _means_no_input(value: object) -> bool:
-    return folded(str(value)) in _NO_INPUT
+    return fold_name(str(value)) in _NO_INPUT
 
 
 def _explain_never_logged(table: pl.DataFrame, column: str, rows: _Rows) -> str | None:

@@ -30,7 +30,7 @@ class DetectorModel:
     sharpness: float
     """How windows' scores are pooled; see `crossfit.pool`."""
     ranges: Ranges
-    standards: list[Threshold]
+    thresholds: list[Threshold]
     bot_share: float
     game: str | None
     training: Training
@@ -47,7 +47,7 @@ class DetectorModel:
             "vocabulary": asdict(self.vocabulary),
             "setups": self.features and self.features.setups,
             "models": [list(model) for model in self.models],
-            "standards": [asdict(standard) for standard in self.standards],
+            "standards": [asdict(threshold) for threshold in self.thresholds],
             **{name: getattr(self, name) for name in _PLAIN},
         }
         tensors = {f"{n}/{name}": x for n, model in enumerate(self.models) for name, x in model.items()}
@@ -69,7 +69,7 @@ class DetectorModel:
             else DetectorFeatures.from_tensors(tensors, stored["setups"]),
             models=[{x: tensors[f"{n}/{x}"] for x in names} for n, names in enumerate(stored["models"])],
             ranges=Ranges(tensors["ranges"]),
-            standards=[
+            thresholds=[
                 Threshold(
                     **item | {"calibration": item["calibration"] and Calibration(**item["calibration"])}
                 )

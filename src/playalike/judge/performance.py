@@ -18,7 +18,7 @@ BETWEEN_PEOPLE = 0.25
 
 
 def auc_to_likeness(auc: Figure, people: int) -> Figure:
-    """Where the people are so few that their matches were resampled, it allows for who they happen to be."""
+    """2 × (1 − AUC), at most 1. With very few people, the interval is widened for who they happen to be."""
     if people < FOLDS:
         auc = widen(auc, BETWEEN_PEOPLE / math.sqrt(people))
     low, high = (None if end is None else min(2 * (1 - end), 1.0) for end in (auc["high"], auc["low"]))
@@ -39,7 +39,7 @@ def describe_too_few(people: int, rate: float) -> str:
 
 
 def warn_of_extrapolation(people: int, rate: float) -> list[Note]:
-    """A warning, where so few people leave the threshold to go beyond their scores."""
+    """A warning, if there are so few people that the threshold lies beyond all their scores."""
     if (people + 1) * rate >= 1 - 1e-9:
         return []
     message = (

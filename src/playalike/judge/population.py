@@ -20,15 +20,15 @@ LEVELS, LEVELS_AN_OCTAVE, USUAL_LEVEL = 20, 1.5, 9
 TURNS = (0.05, 0.4, 1.0, 2.0)
 STRETCH, HABIT = 7, 64
 FINEST = 0.25
-"""Of a usual move. What is finer shows the mouse's sensitivity and not the hand, and counts as nothing."""
+"""As a share of a usual move. Finer moves only show the mouse's sensitivity, and count as none."""
 PRIOR = 10.0
-"""A context's counts are eked out with this many decisions that are drawn from all play."""
+"""A context's counts are smoothed with this many pseudo-counts from all play."""
 ODDS = (100, 1000)
 """Surprise is measured beyond what people cause once in so many decisions."""
 EXCESS = "surprise beyond people's"
 
 Conditional = tuple[CodedSignal, CodedSignal]
-"""A context, and the part of the input that is foretold from it."""
+"""A context, and the part of the input that is predicted from it."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ class Surprises:
 @dataclass(frozen=True)
 class Population:
     costs: Floats
-    """For each question in turn, the nats of each answer in each context."""
+    """For each conditional in turn, the surprise in nats of each value in each context."""
     bars: Floats
 
     @classmethod
     def fit(cls, signals: CodedSignals, people: Bools, folds: Ints) -> tuple[Self, Surprises]:
-        """With the surprise of each decision under the people of the other folds.
+        """Also returns each decision's surprise under the people of the other folds.
 
         Bots are treated in the same way, or the size of the counts would give the side away.
         """
@@ -93,7 +93,7 @@ class Population:
 
 
 def _list_conditionals(signals: CodedSignals) -> Iterator[tuple[str, Conditional]]:
-    """The surprises of those with one name are added up."""
+    """Named conditionals. The surprises of those that share a name are added up."""
     for hand in signals.hands:
         yield from _list_hand_conditionals(hand)
     evidence = signals.evidence
@@ -116,12 +116,12 @@ def _list_hand_conditionals(hand: Hand) -> Iterator[tuple[str, Conditional]]:
     speed, last = coarse(hand.speed), coarse(before(hand.speed, 0))
     is_turn = (hand.turn >= 0) & (speed.codes > 0) & (last.codes > 0)
     turn = CodedSignal("", np.where(is_turn, np.searchsorted(TURNS, hand.turn) + 1, 0), len(TURNS) + 2)
-    for question in (
+    for conditional in (
         (last * coarse(before(lately(hand.speed, 8), 0)), speed),
         (last * coarse(before(lately(hand.acceleration, 4), 0)), coarse(hand.acceleration)),
         (last * speed, turn),
     ):
-        yield f"in single moves of {hand.name}", question
+        yield f"in single moves of {hand.name}", conditional
     # A hand that is too steady surprises at no one decision.
     # Each is set against the hand's own habit, so that the mouse's sensitivity cancels out.
     pace, wander = hand.against_a_line(STRETCH)

@@ -1,4 +1,4 @@
-"""The range that people cover in each summary, and reasons told against it."""
+"""The people's range in each summary, and sentences on where a player lies outside it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +8,7 @@ import numpy as np
 
 from playalike.core.arrays import Floats, Ints
 from playalike.judge.sample import WindowSample
+from playalike.stats.intervals import column_quantiles
 
 MOST_WINDOWS = 2_000
 REASONS = 3
@@ -24,10 +25,8 @@ class Ranges:
         by_scale = []
         for scale in range(len(sample.lengths)):
             rows = people[sample.scale[people] == scale] if scale in sample.scale[people] else people
-            ordered = np.sort(sample.summaries.values[rows[:: len(rows) // MOST_WINDOWS + 1]], axis=0)
-            # NaNs sort last, which makes this much quicker than nanpercentile.
-            places = np.outer([0.05, 0.5, 0.95], np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0))
-            by_scale.append(np.take_along_axis(ordered, places.round().astype(int), axis=0))
+            values = sample.summaries.values[rows[:: len(rows) // MOST_WINDOWS + 1]]
+            by_scale.append(column_quantiles(values, (0.05, 0.5, 0.95)))
         return cls(np.array(by_scale, np.float32))
 
     def deviations(self, sample: WindowSample, which: Ints) -> Floats:

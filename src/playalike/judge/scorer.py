@@ -26,7 +26,7 @@ _IN_PIECES = "No one match has as much play as the detector was shown to need."
 ABOVE_EVERYONE = "The play scores above that of all"
 MOST_MOMENTS, MOMENT_GAP = 5, 4
 _TALLIED = ("played", "windows", "covered", "familiar", "off_clock")
-"""What it takes to rule on an account again, from its rows in several shards."""
+"""The counts needed to judge an account again from its rows in several shards."""
 _JUDGED = {
     "bot_probability": pl.Float64,
     "verdict": pl.String,
@@ -45,10 +45,10 @@ class Scorer:
 
     def __init__(self, detector: DetectorModel, rate: float, bot_share: float) -> None:
         self.detector, self._rate, self._bot_share = detector, rate, bot_share
-        self.thresholds = {s.decisions: s.at(rate) for s in detector.standards}
+        self.cutoffs = {s.decisions: s.at(rate) for s in detector.thresholds}
         self.stretch = _pick_stretch_threshold(detector)
 
-    def rule(self, shard: Evidence) -> Tables:
+    def score_shard(self, shard: Evidence) -> Tables:
         scored, stints = _ScoredShard(self, shard), shard.stints
         # One player may hold several seats of an episode.
         firsts = runs(*stints.select("account", "match").to_numpy().T)[:-1]
@@ -58,28 +58,28 @@ class Scorer:
         seats = seats.with_columns(stretches=stretches, moments=scored.moments(bounds))
         return seats, scored.table(runs(shard.of_stint("account")), "player")
 
-    def together(self, ruled: Iterable[Tables]) -> Tables:
-        """With one row for an account that was in several shards."""
-        seats, accounts = (pl.concat(tables) for tables in zip(*ruled, strict=True))
+    def combine(self, tables_by_shard: Iterable[Tables]) -> Tables:
+        """Joins the shards' tables, merging the rows of an account that was in several."""
+        seats, accounts = (pl.concat(tables) for tables in zip(*tables_by_shard, strict=True))
         shared = accounts["player"].is_duplicated()
-        rows = [self._as_one(own) for own in accounts.filter(shared).partition_by("player")]
+        rows = [self._merge_account(own) for own in accounts.filter(shared).partition_by("player")]
         return seats, pl.concat([accounts.filter(~shared), pl.DataFrame(rows, accounts.schema)]).drop(
             _TALLIED
         )
 
-    def _as_one(self, rows: pl.DataFrame) -> dict[str, Any]:
+    def _merge_account(self, rows: pl.DataFrame) -> dict[str, Any]:
         """The score is of all the play, and the reasons are of the largest shard in which it was flagged."""
         if not (on_clock := rows.filter(pl.col("windows") > pl.col("off_clock"))).is_empty():
             rows = on_clock
         tallies = rows.select(_TALLIED).sum().row(0)
         scored = rows.filter(pl.col("covered") > 0).sort("covered", maintain_order=True)
-        judged = self.ruling(scored["score"].to_numpy(), scored["covered"].to_numpy(), *tallies)
+        judged = self.decide(scored["score"].to_numpy(), scored["covered"].to_numpy(), *tallies)
         alike = scored.filter(verdict=judged["verdict"])["reasons"].drop_nulls()
         if judged["verdict"] != NOT_FLAGGED and len(alike):
             judged["reasons"] = alike[-1]
         return judged | {"player": rows["player"][0]}
 
-    def ruling(
+    def decide(
         self,
         scores: Floats,
         sizes: Ints,
@@ -89,10 +89,10 @@ class Scorer:
         familiar: int,
         off_clock: int,
     ) -> dict[str, Any]:
-        """On `played` decisions, cut into so many windows, whose sizes add up to `covered`.
+        """The verdict on `played` decisions, in `windows` windows whose sizes add up to `covered`.
 
-        So many of those windows are `familiar`: of circumstances like some in which people were seen.
-        So many are `off_clock`: at a tick rate at which none was.
+        `familiar` counts the windows in circumstances like some in which people were seen.
+        `off_clock` counts those at a tick rate at which no person was.
         """
         judged: dict[str, Any] = dict(
             zip(_TALLIED, (played, windows, covered, familiar, off_clock), strict=True)
@@ -109,34 +109,37 @@ class Scorer:
         detector, decisions, size = self.detector, min(played, covered), covered / windows
         # Many short matches are steadier than one, but each window of them is no less noisy.
         amount = decisions if size >= detector.lengths[0] * 0.7 else min(decisions, int(size))
-        standard = find_threshold(detector.standards, amount)
+        threshold = find_threshold(detector.thresholds, amount)
         score = float(pool(scores, np.zeros(len(scores), np.int64), detector.sharpness, sizes)[0])
         judged |= {"score": score, "decisions": decisions}
-        if standard is None or not standard.enough:
+        if threshold is None or not threshold.enough:
             return judged | {"verdict": TOO_LITTLE, "reasons": TOO_BRIEF if windows == 1 else _IN_PIECES}
-        judged["threshold"] = self.thresholds[standard.decisions]
+        judged["threshold"] = self.cutoffs[threshold.decisions]
         if off_clock or (score <= judged["threshold"] and not familiar):
             return judged | {"verdict": TOO_LITTLE}
-        if calibration := standard.calibration:
+        if calibration := threshold.calibration:
             judged["bot_probability"] = float(calibration.probabilities(np.array(score), self._bot_share))
         if score > judged["threshold"]:
             return judged | {"verdict": BOT if calibration else OUTLIER, "reasons": _FAINT}
-        is_usual = score <= standard.people[-1]
-        return judged | {"verdict": NOT_FLAGGED, "reasons": _USUAL if is_usual else self._unproven(standard)}
+        is_usual = score <= threshold.people[-1]
+        return judged | {
+            "verdict": NOT_FLAGGED,
+            "reasons": _USUAL if is_usual else self._describe_unproven(threshold),
+        }
 
-    def _unproven(self, standard: Threshold) -> str:
-        count = len(standard.people)
+    def _describe_unproven(self, threshold: Threshold) -> str:
+        count = len(threshold.people)
         opening = f"{ABOVE_EVERYONE} {counted(count, 'person', 'people')} in training."
         return f"{opening} {describe_too_few(count, self._rate)}"
 
 
 def _pick_stretch_threshold(detector: DetectorModel) -> Threshold | None:
     usable = [
-        (standard, rung["caught"])
-        for standard, rung in zip(detector.standards, detector.training["rungs"], strict=True)
-        if standard.enough and standard.decisions <= detector.lengths[0]
+        (threshold, rung["caught"])
+        for threshold, rung in zip(detector.thresholds, detector.training["rungs"], strict=True)
+        if threshold.enough and threshold.decisions <= detector.lengths[0]
     ]
-    good = [standard for standard, caught in usable if caught and caught["value"] >= STRETCH_CAUGHT]
+    good = [threshold for threshold, caught in usable if caught and caught["value"] >= STRETCH_CAUGHT]
     return good[0] if good else usable[-1][0] if usable else None
 
 
@@ -183,19 +186,19 @@ class _ScoredShard:
         firsts = np.searchsorted(self._main.stop, bounds[:-1], side="right")
         lasts = np.searchsorted(self._main.start, bounds[1:])
         rows = [
-            self._judged(np.arange(a, b), size)
+            self._decide(np.arange(a, b), size)
             for a, b, size in zip(firsts, lasts, np.diff(bounds).tolist(), strict=True)
         ]
         names = self._evidence.stints.select(keys)[self._evidence.stint[bounds[:-1]]]
         return names.hstack(pl.DataFrame(rows, schema=_JUDGED))
 
-    def _judged(self, which: Ints, decisions: int) -> dict[str, Any]:
+    def _decide(self, which: Ints, decisions: int) -> dict[str, Any]:
         # An account is judged on what it played at the people's tick rate, if it played any.
         if (is_off := self._is_off_clock[which]).any() and not is_off.all():
             which = which[~is_off]
         sizes, detector = self._main.stop[which] - self._main.start[which], self._scorer.detector
         tallies = (int(each.sum()) for each in (sizes, ~self._is_new[which], self._is_off_clock[which]))
-        judged = self._scorer.ruling(self._scores[which], sizes, decisions, len(which), *tallies)
+        judged = self._scorer.decide(self._scores[which], sizes, decisions, len(which), *tallies)
         if judged["verdict"] in (BOT, OUTLIER):
             # Where a few windows decide the verdict, the reasons are theirs.
             scores = self._scores[which]
@@ -233,7 +236,7 @@ class _ScoredShard:
         """Between each two bounds, the steps of the stretches that are over their threshold."""
         found: list[list[list[int]]] = [[] for _ in bounds[1:]]
         if self._stretch is not None:
-            is_over = self._scores > self._scorer.thresholds[self._stretch.decisions]
+            is_over = self._scores > self._scorer.cutoffs[self._stretch.decisions]
             over = self._sample.windows[~self._sample.main & is_over & ~self._is_off_clock]
             for start, stop, owner in zip(
                 over.start, over.stop, np.searchsorted(bounds, over.start, "right") - 1, strict=True

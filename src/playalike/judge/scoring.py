@@ -58,11 +58,11 @@ def score(
             )
         tell(
             warn_of_extrapolation(
-                len(find_usual_threshold(detector.standards, shards.account_sizes()).people), rate
+                len(find_usual_threshold(detector.thresholds, shards.account_sizes()).people), rate
             )
         )
         with stage("Scoring") as report:
-            seats, accounts = scorer.together(parallel_map(scorer.rule, shards, report=report))
+            seats, accounts = scorer.combine(parallel_map(scorer.score_shard, shards, report=report))
     seats, accounts = (_reword(table, name_sides(detector.training, "bot")) for table in (seats, accounts))
 
     everyone = counts.select("episode", "player")

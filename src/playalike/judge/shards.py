@@ -21,7 +21,7 @@ from playalike.judge.evidence import Evidence, are_short
 from playalike.judge.windows import Windows
 
 DECISIONS_IN_A_SHARD = 150_000
-"""About. Only an account with more is shared among shards, and never within an episode."""
+"""Approximate. Only a larger account is split between shards, and never within an episode."""
 ROWS_IN_A_PART = 300_000
 BYTES_IN_MEMORY = 2**27
 _KEYS = ("player", "episode")
@@ -45,7 +45,7 @@ def split_by_episode(plays: Plays | StreamedPlays) -> Iterable[Plays]:
 
 
 def _join_split_episodes(plays: StreamedPlays) -> Iterator[Plays]:
-    """An episode that goes on in the next part waits for it."""
+    """Holds back an episode that continues in the next part until it is whole."""
     ends = plays.census.group_by("episode").agg(first=pl.col("part").min(), last=pl.col("part").max())
     long, waiting = ends.filter(pl.col("first") < pl.col("last")), list[pl.DataFrame]()
     for number, part in enumerate(plays):
@@ -57,7 +57,7 @@ def _join_split_episodes(plays: StreamedPlays) -> Iterator[Plays]:
 
 
 class Shards:
-    """It takes evidence in whole episodes and gives it back by account. Most of it waits on disk."""
+    """Takes evidence by episode and yields it by account, spooling most of it to disk."""
 
     def __init__(self, counts: pl.DataFrame) -> None:
         before = pl.col("decisions").cum_sum() - pl.col("decisions")
@@ -103,7 +103,7 @@ class Shards:
 def _select_stints(evidence: Evidence, which: Ints) -> Evidence:
     """These stints in this order, with no events."""
     stints = evidence.stints.drop("kind", strict=False)[which]
-    rows = Windows(stints["start"].to_numpy(), stints["stop"].to_numpy()).rows()[1]
+    rows = Windows.from_table(stints).rows()[1]
     arrays = {name: getattr(evidence, name)[rows] for name in _ARRAYS}
     return replace(evidence, stints=_renumber(stints), events=evidence.events.clear(), **arrays)
 

@@ -11,7 +11,7 @@ from playalike.core.arrays import Bools
 from playalike.core.errors import InputError, Note, counted, listing, unknown
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Field, Number, Role, Spec
-from playalike.io.names import folded
+from playalike.io.names import fold_name
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Source
 
 
@@ -63,7 +63,7 @@ def _of_kind(plays: Plays, kind: str) -> Bools:
 
 
 def _find_people(plays: Plays) -> Bools:
-    """The nearest thing to people that a log has."""
+    """The rows of the humans, or failing that of the simulated players, or of those of unknown kind."""
     kinds = (_of_kind(plays, kind) for kind in ("human", "simulated", "unknown"))
     return next((rows for rows in kinds if rows.any()), np.zeros(len(plays), bool))
 
@@ -81,7 +81,7 @@ def without_targets(plays: Plays) -> Plays:
 
 
 def align_names(plays: Plays, spec: Spec) -> Plays:
-    """A log whose fields are spelt as the spec's. So is its only control, where their values agree."""
+    """Renames a log's fields to the spec's spelling, and a lone control too if its values agree."""
     plays = _respell(plays, spec)
     if len(plays.spec.controls) == len(spec.controls) == 1:
         own, wanted = plays.spec.controls[0], spec.controls[0]
@@ -104,9 +104,9 @@ def _respell(plays: Plays, spec: Spec) -> Plays:
 
     def fields(role: Role) -> Iterator[Field]:
         own, wanted = plays.spec.names(role), spec.names(role)
-        lacking = {folded(name): name for name in wanted if name not in own}
+        lacking = {fold_name(name): name for name in wanted if name not in own}
         for field in plays.spec.fields(role):
-            name = field.name if field.name in wanted else lacking.pop(folded(field.name), field.name)
+            name = field.name if field.name in wanted else lacking.pop(fold_name(field.name), field.name)
             for prefix in (role, "legal") if role == "act" else (role,):
                 columns[f"{prefix}.{field.name}"] = f"{prefix}.{name}"
             yield replace(field, name=name)

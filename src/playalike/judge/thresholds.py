@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from playalike.core.arrays import Bools, Ints, runs
+from playalike.core.arrays import Bools, Ints, count_in_runs, runs
 from playalike.judge.crossfit import Crossfit, Predictions
 from playalike.judge.findings import AmountResult
 from playalike.judge.folds import FOLDS
@@ -16,7 +16,7 @@ from playalike.stats.calibration import Calibration, guarded_threshold
 
 MOST_BOTS = 200
 NEAR_ENOUGH = 0.8
-"""This share of a standard's play is enough to be held to it."""
+"""A threshold applies from this share of its amount of play."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Threshold:
 
     @classmethod
     def fit(cls, decisions: int, units: Predictions, seed: int) -> Self:
-        """Uncalibrated. It draws one score from each person, since theirs are not independent."""
+        """Uncalibrated. One score is drawn from each person, since a person's scores are not independent."""
         people = units[~units.bots]
         # Half of the draws favour the circumstances that bots share, where people are most at risk.
         chances = people.weights * len(people) + people.weights.sum()
@@ -46,22 +46,22 @@ class Threshold:
         return guarded_threshold(np.array(self.people), np.array(self.bots), rate)
 
 
-def find_threshold(standards: Sequence[Threshold], decisions: int) -> Threshold | None:
-    return next((s for s in reversed(standards) if decisions >= NEAR_ENOUGH * s.decisions), None)
+def find_threshold(thresholds: Sequence[Threshold], decisions: int) -> Threshold | None:
+    return next((s for s in reversed(thresholds) if decisions >= NEAR_ENOUGH * s.decisions), None)
 
 
-def find_usual_threshold(standards: Sequence[Threshold], account_sizes: Ints) -> Threshold:
-    """The one for as much play as a typical account has."""
-    return find_threshold(standards, int(np.median(account_sizes))) or standards[0]
+def find_usual_threshold(thresholds: Sequence[Threshold], account_sizes: Ints) -> Threshold:
+    """The threshold for a typical account's amount of play."""
+    return find_threshold(thresholds, int(np.median(account_sizes))) or thresholds[0]
 
 
 def fit_thresholds(
-    sample: WindowSample, fit: Crossfit, doubted: Ints, rate: float, seed: int
+    sample: WindowSample, fit: Crossfit, suspected: Ints, rate: float, seed: int
 ) -> tuple[list[Threshold], list[AmountResult]]:
-    """From the least play to the most."""
-    standards, rungs, enough = [], [], False
+    """A threshold and its results for each amount of play, from the least to the most."""
+    thresholds, rungs, enough = [], [], False
     for decisions, units in _pool_by_amount(sample, fit):
-        trusted, people = ~np.isin(units.accounts, doubted), ~units.bots
+        trusted, people = ~np.isin(units.accounts, suspected), ~units.bots
         if not (trusted & people).any() or units.has_both_sides != sample.bots.any():
             continue
         accused = _flag_accused(units, trusted, rate, seed)
@@ -69,8 +69,8 @@ def fit_thresholds(
         # Where too few bots play this long to give an interval, what held for less play stands.
         enough = auc is None or (enough if auc["low"] is None else auc["low"] > 0.5)
         calibration = Calibration.fit(units.scores[trusted], units.bots[trusted]) if auc else None
-        standard = Threshold.fit(decisions, units[trusted], seed)
-        standards.append(replace(standard, calibration=calibration, enough=enough))
+        threshold = Threshold.fit(decisions, units[trusted], seed)
+        thresholds.append(replace(threshold, calibration=calibration, enough=enough))
         rungs.append(
             AmountResult(
                 decisions=decisions,
@@ -83,7 +83,7 @@ def fit_thresholds(
                 people=len(np.unique(units.accounts[people])),
             )
         )
-    return standards, rungs
+    return thresholds, rungs
 
 
 def _flag_accused(units: Predictions, trusted: Bools, rate: float, seed: int) -> Bools:
@@ -91,13 +91,13 @@ def _flag_accused(units: Predictions, trusted: Bools, rate: float, seed: int) ->
     accused = np.zeros(len(units), bool)
     for fold in np.unique(units.folds):
         own = units.folds == fold
-        if (standard := Threshold.fit(0, units[~own & trusted], seed)).people:
-            accused[own] = units.scores[own] > standard.at(rate)
+        if (threshold := Threshold.fit(0, units[~own & trusted], seed)).people:
+            accused[own] = units.scores[own] > threshold.at(rate)
     return accused
 
 
 def _resampling_groups(bots: Predictions) -> Ints:
-    """A few programs stand for themselves alone, so each of their matches is a fresh trial."""
+    """What to resample: accounts or, where there are only a few programs, their matches."""
     return bots.accounts if len(np.unique(bots.accounts)) >= FOLDS else bots.groups
 
 
@@ -109,7 +109,7 @@ def _pool_by_amount(sample: WindowSample, fit: Crossfit) -> Iterator[tuple[int, 
     windows = windows[np.lexsort((windows.folds, windows.accounts))]
     bounds = runs(windows.accounts, windows.folds)
     sizes = np.diff(bounds)
-    place = np.arange(len(windows)) - np.repeat(bounds[:-1], sizes)
+    place = count_in_runs(bounds)
     people = sizes[~windows.bots[bounds[:-1]]]
     count = 2
     while len(people) and (people >= count).mean() >= 0.75:

@@ -30,7 +30,7 @@ SURPRISING = 0.75
 BOT_SHARES = (0.001, 0.01, 0.05, 0.2, 0.5)
 
 SURE_AUC = 0.9
-"""Only a detector this good may overrule a label."""
+"""Only a detector with this AUC may overrule a label."""
 AMONG_BOTS = 0.03
 """A suspect outscores at least this share of the bots."""
 BEYOND_PEOPLE = 4.0
@@ -44,7 +44,7 @@ FEWEST_SEATS = 3
 
 
 def train(dataset: EvalDataset, learner: Classifier, rate: float, bot_kind: str | None) -> Detector:
-    """The figures take the labels as they were given. What is kept has not learnt from the suspects."""
+    """Figures use the labels as given. The saved detector is trained again without the suspects."""
     kinds = find_bot_kinds(dataset, bot_kind)
     with stage("Telling play from circumstances"):
         features, sample = DetectorFeatures.fit(dataset, kind_column(bot_kind))
@@ -53,21 +53,21 @@ def train(dataset: EvalDataset, learner: Classifier, rate: float, bot_kind: str 
     with stage(f"Training the {learner.name} detector"):
         learner, first = _fit_best(learner, sample, dataset)
         fit = first
-        doubted = find_mislabelled(sample, first)
-        trusted = ~np.isin(sample.of("account"), doubted)
-        if len(doubted):
+        suspected = find_mislabelled(sample, first)
+        trusted = ~np.isin(sample.of("account"), suspected)
+        if len(suspected):
             fit = replace(
                 Crossfit.of(learner, sample, dataset.folds, dataset.seed, trusted), sharpness=first.sharpness
             )
 
-    standards, rungs = fit_thresholds(sample, fit, doubted, rate, dataset.seed)
-    usual = find_usual_threshold(standards, np.bincount(dataset.evidence.of_stint("account")))
+    thresholds, rungs = fit_thresholds(sample, fit, suspected, rate, dataset.seed)
+    usual = find_usual_threshold(thresholds, np.bincount(dataset.evidence.of_stint("account")))
     ranges = Ranges.of(sample, np.flatnonzero(~sample.bots & trusted))
     seats = fit.seats(sample)
     bot_share = float(seats.bots.mean())
-    listed = doubted if labelled else find_outliers(sample, first)
+    listed = suspected if labelled else find_outliers(sample, first)
     suspects = describe_suspects(listed, sample, learner, first, ranges, usual.calibration, bot_share)
-    limit = Threshold.fit(0, seats[~np.isin(seats.accounts, doubted)], dataset.seed).at(rate)
+    limit = Threshold.fit(0, seats[~np.isin(seats.accounts, suspected)], dataset.seed).at(rate)
     unseen = evaluate_unseen_kinds(dataset, sample, learner, kinds, trusted, limit, fit.sharpness)
     tell(
         notes := _list_warnings(labelled, rate, len(usual.people), suspects) + warn_of_untried(kinds, unseen)
@@ -79,7 +79,7 @@ def train(dataset: EvalDataset, learner: Classifier, rate: float, bot_kind: str 
         else None,
         false_accusations=rate,
         rungs=rungs,
-        precision=list(_estimate_precisions(rungs[standards.index(usual)], rate)),
+        precision=list(_estimate_precisions(rungs[thresholds.index(usual)], rate)),
         unseen_kinds=unseen,
         suspects=suspects,
     )
@@ -93,7 +93,7 @@ def train(dataset: EvalDataset, learner: Classifier, rate: float, bot_kind: str 
         lengths=sample.lengths,
         models=list(fit.models.values()),
         ranges=ranges,
-        standards=standards,
+        thresholds=thresholds,
         bot_share=bot_share,
         game=dataset.evidence.game,
         training=training,
@@ -125,7 +125,7 @@ def _auc_of_surprise(sample: WindowSample) -> float:
 
 
 def _estimate_precisions(rung: AmountResult, rate: float) -> Iterator[Precision]:
-    """The ends are from those of the measured rates."""
+    """The precision at several shares of bots, with intervals from those of the measured rates."""
     if (caught := rung["caught"]) is None or not caught["value"]:
         return
 
@@ -247,7 +247,7 @@ def evaluate_unseen_kinds(
     limit: float,
     sharpness: float,
 ) -> list[UnseenKind]:
-    """Each kind is set against one fold's people, by a model that saw neither them nor their matches."""
+    """Tests each kind against one fold's people, with a model that saw neither them nor their matches."""
     stints = dataset.evidence.stints
 
     def sharing(column: str, picked: Bools) -> Bools:

@@ -40,6 +40,7 @@ def reach_verdict(
     clones: Clones | None = None,
     scores_each: bool = True,
 ) -> Verdict:
+    """Finds the tells, cross-validates each detector, and scores likeness by the strongest."""
     sample, evidence = dataset.sample, dataset.evidence
     with stage("Looking for tells"):
         found = find_tells(
@@ -90,7 +91,7 @@ def reach_verdict(
 
 
 def reference_score(dataset: EvalDataset) -> float:
-    """It rests on the people's play and on how much there is of each side's, and on no detector's luck."""
+    """The score that people would reach, from their own play and the sample sizes. No detector is used."""
     sample = dataset.sample
     people = np.flatnonzero(~sample.bots)[:MOST_WINDOWS]
     groups = dataset.folds.group[sample.stint]
@@ -111,14 +112,14 @@ def _trace_candidates(dataset: EvalDataset, clones: Clones | None) -> Resemblanc
 
 
 def score_candidates(dataset: EvalDataset, learner: Classifier, shared: Crossfit) -> list[Candidate]:
-    """The most human-like first. Of very many, those with the most play."""
+    """Scores each candidate, the most human-like first. Of very many, only those with the most play."""
     sample, stints = dataset.sample, dataset.evidence.stints
     accounts = (
         stints.filter(side=CANDIDATE)
         .group_by("account", "player", maintain_order=True)
         .agg(matches=pl.col("match").n_unique(), decisions=(pl.col("stop") - pl.col("start")).sum())
     )
-    # One detector for all would spend itself on the crude ones, and flatter the subtle.
+    # A shared detector would focus on the crude bots, and flatter the subtle ones.
     apart = 1 < len(accounts) <= MOST_WITH_OWN_DETECTOR and not joins_matches(dataset.evidence)
     found = []
     listed = accounts.sort("decisions", descending=True, maintain_order=True).head(MOST_LISTED)
@@ -127,7 +128,7 @@ def score_candidates(dataset: EvalDataset, learner: Classifier, shared: Crossfit
         are_bots = (stints["side"] == CANDIDATE).to_numpy()
         own = _fit_alone(dataset, learner, compared, are_bots) if apart and matches >= FOLDS else None
         fit, matches_of = own or shared, sample.of("match") + shared.windows.groups.max() + 1
-        # One account stands for itself alone, so its matches are what varies.
+        # With a single account, the interval resamples its matches.
         windows = (
             fit.windows
             if own
@@ -145,7 +146,7 @@ def score_candidates(dataset: EvalDataset, learner: Classifier, shared: Crossfit
 def score_peers(dataset: EvalDataset, learner: Classifier) -> list[float]:
     """Where candidates are few, the scores of as many of the people, judged in their place against the rest.
 
-    Folds then go by match, so a detector can know the individual, and does so of a person too.
+    Folds then go by match, so a detector can learn to recognise an individual, whether person or bot.
     """
     stints, scores = dataset.evidence.stints, list[float]()
     count, is_person = stints.filter(side=CANDIDATE)["player"].n_unique(), stints["side"] == PERSON
@@ -163,7 +164,7 @@ def score_peers(dataset: EvalDataset, learner: Classifier) -> list[float]:
 
 
 def _fit_alone(dataset: EvalDataset, learner: Classifier, compared: Bools, judged: Bools) -> Crossfit | None:
-    """Of the stints that are `compared`, those that are `judged` against the others."""
+    """Cross-validates a detector of the `judged` stints against the other `compared` ones."""
     sample, sides = dataset.sample, np.where(judged[compared], CANDIDATE, PERSON)
     folds = Folds.of(dataset.evidence.stints.filter(compared), sides, dataset.seed)
     places = np.maximum(np.cumsum(compared) - 1, 0)

@@ -5,6 +5,7 @@ from itertools import permutations
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from playalike.core.arrays import Bools, Floats, Ints, runs
@@ -13,7 +14,7 @@ from playalike.judge.evidence import SHORTEST, Evidence, are_short
 
 USUAL_LENGTH = 200
 SPARE = 0.1
-"""A remainder below this share of a window is not worth one more."""
+"""A remainder below this share of a window does not get a window of its own."""
 
 
 def usual_length(evidence: Evidence, bounds: Ints | None = None, asked: int | None = None) -> int:
@@ -48,6 +49,10 @@ class Windows:
     stop: Ints
 
     @classmethod
+    def from_table(cls, spans: pl.DataFrame) -> Self:
+        return cls(spans["start"].to_numpy(), spans["stop"].to_numpy())
+
+    @classmethod
     def covering(cls, bounds: Ints, length: int, shortest: int = SHORTEST) -> Self:
         """Windows spread evenly over each segment. A segment of less than `length` is one window."""
         sizes = np.diff(bounds)
@@ -75,8 +80,8 @@ class Windows:
         window = np.repeat(np.arange(len(self)), self.sizes)
         return window, np.arange(len(window)) + (self.stop - np.cumsum(self.sizes))[window]
 
-    def evened(self, sides: Ints, seed: int) -> Self:
-        """Shortened until both sides have the same mix of lengths, which most summaries would betray."""
+    def equalise_lengths(self, sides: Ints, seed: int) -> Self:
+        """Shortens windows until both sides have the same mix of lengths, which summaries would reveal."""
         order = np.lexsort((np.random.default_rng(seed).random(len(self)), self.sizes))
         by_side, sizes = [order[sides[order] == side] for side in np.unique(sides)], self.sizes
         for own, other in permutations(by_side, 2):

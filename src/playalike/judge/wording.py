@@ -24,7 +24,7 @@ class SideNames:
         return "human-likeness" if self.people == "people" else "likeness"
 
     def reworded(self, sentence: str) -> str:
-        """One of the judge's sentences, which always speak of people and candidates."""
+        """Puts these names in place of "people" and "candidates" in one of the judge's sentences."""
         possessive = f"{self.people}’" if self.people.endswith("s") else f"{self.people}’s"
         terms: dict[str, str] = asdict(self) | {"people's": possessive, "people’s": possessive}
 
@@ -41,6 +41,6 @@ def name_sides(findings: Findings, candidate: str = "candidate") -> SideNames:
 
 
 def name_sides_by_kind(kind: str, candidate: str = "candidate") -> SideNames:
-    """The reference players are people only where the log says so."""
+    """The reference players are called people only where the log says that they are."""
     person, people = _REFERENCE.get(kind, ("reference player", "reference players"))
     return SideNames(person, people, candidate, f"{candidate}s")

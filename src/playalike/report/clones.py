@@ -87,10 +87,10 @@ def _render_details(
             report(entry.number / len(entries))
 
 
-def _learning_curve(standing: Metrics) -> charts.Chart:
-    best_rule = standing["scores"][standing["best_baseline"]]["log_loss"]["value"]
+def _learning_curve(metrics: Metrics) -> charts.Chart:
+    best_rule = metrics["scores"][metrics["best_baseline"]]["log_loss"]["value"]
     return charts.curve(
-        [(point["share"], point["log_loss"]) for point in standing["curve"]],
+        [(point["share"], point["log_loss"]) for point in metrics["curve"]],
         {"Best simple rule": best_rule},
         x="Share of everyone’s play learnt from",
         y="Log-loss (lower is better)",

@@ -62,7 +62,7 @@ def summarise(training: Training) -> Summary:
 
 
 def _pick_amount(training: Training) -> AmountResult | None:
-    """The most play that gets a verdict, with an interval if possible. Never picked for its result."""
+    """The result for the most play that gets a verdict, with an interval if possible. Never the best one."""
     enough = [rung for rung in training["rungs"] if rung["enough"]]
     return max(
         enough, key=lambda rung: (rung["accused"]["high"] is not None, rung["decisions"]), default=None

@@ -65,7 +65,7 @@ def labels(forecast: Forecast, estimate: HeldOutEstimate, voice: Voice) -> dict[
 
 
 def measures(forecast: Forecast, estimate: HeldOutEstimate) -> Iterator[ForecastMeasure]:
-    """Those that the log can show."""
+    """The measures that the log supports."""
     tick, unit = words.step_unit(estimate["tick_seconds"])
     title, rewards = ("Points won", "positive rewards") if estimate["points_won"] else ("Score", "rewards")
     table: dict[Measured, tuple[str, str, float, Format]] = {

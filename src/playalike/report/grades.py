@@ -25,30 +25,30 @@ unclear: the interval allows both no lead and one that matters. unknown: there i
 Gap = Literal["below", "above", "unclear", "unknown"]
 
 
-def classify_lead(standing: Metrics, rival: Rival) -> Lead:
+def classify_lead(metrics: Metrics, rival: Rival) -> Lead:
     """How the player's own clone stands against a rival on the same held-out play."""
-    gain = standing["gains"].get(rival)
+    gain = metrics["gains"].get(rival)
     if gain is None or gain["low"] is None or gain["high"] is None:
         return "unknown"
-    if standing["decisions"] < FEWEST_DECISIONS:
+    if metrics["decisions"] < FEWEST_DECISIONS:
         return "unknown"
-    margin = _margin(standing["scores"]["clone"]["log_loss"]["value"] + gain["value"])
+    margin = _margin(metrics["scores"]["clone"]["log_loss"]["value"] + gain["value"])
     if gain["high"] < 0 and gain["value"] <= -margin:
         return "behind"
     if gain["low"] > 0:
-        if guesses_blindly(standing):
+        if guesses_blindly(metrics):
             return "blind"
         return "ahead" if gain["value"] >= margin else "slight"
     return "level" if gain["high"] < margin else "unclear"
 
 
-def guesses_blindly(standing: Metrics) -> bool:
+def guesses_blindly(metrics: Metrics) -> bool:
     """Whether equal chances for every action would do as well.
 
     Counts from a short log of random actions are noisy, so a clone that knows nothing can still beat them.
     """
-    blind = sum(math.log(len(mix["values"])) for mix in standing["mix"].values() if mix["values"])
-    return blind > 0 and standing["scores"]["clone"]["log_loss"]["value"] > blind - _margin(blind)
+    blind = sum(math.log(len(mix["values"])) for mix in metrics["mix"].values() if mix["values"])
+    return blind > 0 and metrics["scores"]["clone"]["log_loss"]["value"] > blind - _margin(blind)
 
 
 def best_rule_accuracy(scores: dict[Predictor, Score]) -> Figure:
@@ -56,22 +56,22 @@ def best_rule_accuracy(scores: dict[Predictor, Score]) -> Figure:
     return max((scores[rule]["accuracy"] for rule in BASELINES), key=lambda figure: figure["value"])
 
 
-def still_learning(standing: Metrics) -> bool | None:
+def still_learning(metrics: Metrics) -> bool | None:
     """Whether the last step of the learning curve still gained. None where there is no curve."""
-    if len(standing["curve"]) < 2:
+    if len(metrics["curve"]) < 2:
         return None
-    before, last = (point["log_loss"] for point in standing["curve"][-2:])
+    before, last = (point["log_loss"] for point in metrics["curve"][-2:])
     return before - last >= _margin(before)
 
 
 def has_giveaway(quality: Quality) -> bool:
-    """Whether the clones learnt from one. Each that was left out has a second warning that says so."""
+    """Whether the clones learnt from a giveaway column. One that was left out has a second warning."""
     codes = [warning["code"] for warning in quality["warnings"]]
     return codes.count("giveaway") > codes.count("left-out")
 
 
-def near_perfect(standing: Metrics) -> bool:
-    score = standing["scores"]["clone"]
+def near_perfect(metrics: Metrics) -> bool:
+    score = metrics["scores"]["clone"]
     return (
         score["accuracy"]["value"] >= NEAR_PERFECT_ACCURACY
         or score["log_loss"]["value"] <= NEAR_PERFECT_LOG_LOSS
@@ -79,7 +79,7 @@ def near_perfect(standing: Metrics) -> bool:
 
 
 def classify_gap(clone: Figure, player: Figure) -> Gap:
-    """Where the clone's figure lies.
+    """Whether the clone's figure is clearly below or above the player's.
 
     The two errors are added as if independent. Both come from the same matches, so this is cautious.
     """
@@ -147,16 +147,16 @@ _BY_LEAD: dict[Lead, Grade] = {
 }
 
 
-def grade_clone(standing: Metrics | None, *, giveaway: bool = False) -> Grade:
-    if standing is None:
+def grade_clone(metrics: Metrics | None, *, giveaway: bool = False) -> Grade:
+    if metrics is None:
         return Grade.UNMEASURED
-    if giveaway and near_perfect(standing):
+    if giveaway and near_perfect(metrics):
         return Grade.LEAK
-    against_rules = classify_lead(standing, "baseline")
+    against_rules = classify_lead(metrics, "baseline")
     if (
         against_rules == "ahead"
-        and "others" in standing["scores"]
-        and classify_lead(standing, "population") == "ahead"
+        and "others" in metrics["scores"]
+        and classify_lead(metrics, "population") == "ahead"
     ):
         return Grade.PERSONAL
     return _BY_LEAD[against_rules]

@@ -91,7 +91,7 @@ class Shades:
 
     @classmethod
     def fitting(cls, cosines: list[float]) -> Self:
-        # Not from the very least, or one odd player would leave all the others in one shade.
+        # The 5th percentile, or one odd player would leave all the others in one shade.
         low = sorted(cosines)[len(cosines) // 20]
         return cls(min(0.98, math.floor(low * 50) / 50))
 

@@ -44,7 +44,7 @@ class Strength(Enum):
 
 
 def classify_strength(effect: Figure | None) -> Strength:
-    """By the least that the interval allows, so that a large effect in little play is not overrated."""
+    """Goes by the near end of the interval, so that a large effect in little play is not overrated."""
     if effect is None or effect["low"] is None or effect["high"] is None:
         return Strength.THIN
     if effect["low"] > -SMALL and effect["high"] < SMALL:

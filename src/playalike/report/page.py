@@ -57,7 +57,7 @@ def load_macros(template: str, **context: Any) -> Any:
 
 
 def pack(value: object) -> str:
-    """JSON as packs.js opens it."""
+    """Compressed JSON, for packs.js to open."""
     return base64.b64encode(gzip.compress(json.dumps(value).encode(), 6, mtime=0)).decode()
 
 

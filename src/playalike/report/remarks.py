@@ -25,7 +25,7 @@ from playalike.report.grades import (
 
 @dataclass(frozen=True)
 class Voice:
-    """The words that change with how many players there are, and of what kind."""
+    """The nouns and verb forms for one clone or several, and for the kind of player."""
 
     clones: str
     players: str
@@ -55,29 +55,29 @@ def score_gap(comparison: PlayComparison) -> Gap:
 
 
 def describe_prediction(quality: Quality, voice: Voice) -> Iterator[str]:
-    if (standing := quality["held_out"]) is None:
+    if (metrics := quality["held_out"]) is None:
         yield "Nothing was held out, and a clone can be measured only on play that it has not learnt from."
         return
-    overall = grade_clone(standing, giveaway=has_giveaway(quality))
+    overall = grade_clone(metrics, giveaway=has_giveaway(quality))
     if overall is Grade.LEAK:
         yield "An observation seems to hold the answer, so these figures are too good to trust."
         return
-    yield from _describe_baselines(standing, overall, voice)
+    yield from _describe_baselines(metrics, overall, voice)
     if has_giveaway(quality):
         yield "An observation seems to give an action away, so these figures may be too good."
     if overall in (Grade.PERSONAL, Grade.SOUND):
         if not voice.one:
-            yield _describe_style(standing, quality)
-        if still_learning(standing):
+            yield _describe_style(metrics, quality)
+        if still_learning(metrics):
             yield "Prediction was still improving with more data, so more play should help."
 
 
-def _describe_baselines(standing: Metrics, overall: Grade, voice: Voice) -> Iterator[str]:
-    scores = standing["scores"]
-    rule_name = words.PREDICTOR_NAMES[standing["best_baseline"]].lower()
-    loss, rules_loss = (scores[name]["log_loss"]["value"] for name in ("clone", standing["best_baseline"]))
+def _describe_baselines(metrics: Metrics, overall: Grade, voice: Voice) -> Iterator[str]:
+    scores = metrics["scores"]
+    rule_name = words.PREDICTOR_NAMES[metrics["best_baseline"]].lower()
+    loss, rules_loss = (scores[name]["log_loss"]["value"] for name in ("clone", metrics["best_baseline"]))
     yield (
-        f"On {counted(standing['decisions'], 'decision')} that {voice.they} had not seen, the {voice.clones} "
+        f"On {counted(metrics['decisions'], 'decision')} that {voice.they} had not seen, the {voice.clones} "
         f"typically gave a chance of {words.chance(loss)} to what the player really did. The best simple "
         f"rule, “{rule_name}”, gave {words.chance(rules_loss)}."
     )
@@ -92,7 +92,7 @@ def _describe_baselines(standing: Metrics, overall: Grade, voice: Voice) -> Iter
     elif overall is Grade.UNCLEAR:
         yield "The data allow both a real lead and none. That does not make them equal: more play would tell."
     elif overall in (Grade.LEVEL, Grade.WORSE):
-        if guesses_blindly(standing):
+        if guesses_blindly(metrics):
             yield "Guessing blindly would do as well, which is what a log of random actions looks like."
         yield (
             "The play may hold no further pattern, the log may lack what the player was reacting to, "
@@ -100,10 +100,10 @@ def _describe_baselines(standing: Metrics, overall: Grade, voice: Voice) -> Iter
         )
 
 
-def _describe_style(standing: Metrics, quality: Quality) -> str:
+def _describe_style(metrics: Metrics, quality: Quality) -> str:
     personal = list(grade_players(quality).values()).count(Grade.PERSONAL)
     total = len(quality["players"])
-    against_everyone = classify_lead(standing, "population")
+    against_everyone = classify_lead(metrics, "population")
     opening = {
         "ahead": "On the whole, a player’s own clone predicts them better than one clone of everyone does",
         "behind": "On the whole, one clone of everyone predicts players better than their own clones do",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from playalike.clones.quality import Figure, Metrics, PlayComparison, PlayerQuality, Quality
-from playalike.io.cells import defused
+from playalike.io.cells import escape_formulas
 from playalike.report.grades import Grade, grade_players
 
 Cells = dict[str, str | int | float | None]
@@ -47,7 +47,7 @@ def make_roster(quality: Quality) -> list[Entry]:
 def as_csv(entries: list[Entry]) -> str:
     """A row for each player. No cell runs as a formula in a spreadsheet."""
     table = pl.DataFrame([_cells(entry) for entry in entries], infer_schema_length=None)
-    safe = table.with_columns(defused(pl.col(pl.String)), pl.col(pl.Float64).round(5))
+    safe = table.with_columns(escape_formulas(pl.col(pl.String)), pl.col(pl.Float64).round(5))
     # Quoting all text keeps a name whole where a spreadsheet would split it at a semicolon.
     return safe.write_csv(quote_style="non_numeric")
 
@@ -75,15 +75,15 @@ def _cells(entry: Entry) -> Cells:
     return cells
 
 
-def _metric_cells(standing: Metrics) -> Cells:
+def _metric_cells(metrics: Metrics) -> Cells:
     cells: Cells = {
-        "held_out_decisions": standing["decisions"],
-        "held_out_changes": standing["changes"],
-        "best_baseline": standing["best_baseline"],
+        "held_out_decisions": metrics["decisions"],
+        "held_out_changes": metrics["changes"],
+        "best_baseline": metrics["best_baseline"],
     }
-    for rival, gain in standing["gains"].items():
+    for rival, gain in metrics["gains"].items():
         cells |= _figure_cells(f"gain_over_{rival}", gain)
-    for suffix, scores in (("", standing["scores"]), ("_on_changes", standing["scores_on_changes"])):
+    for suffix, scores in (("", metrics["scores"]), ("_on_changes", metrics["scores_on_changes"])):
         for predictor, score in scores.items():
             cells[f"{predictor}_log_loss{suffix}"] = score["log_loss"]["value"]
             cells[f"{predictor}_accuracy{suffix}"] = score["accuracy"]["value"]

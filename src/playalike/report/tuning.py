@@ -74,7 +74,7 @@ def describe_stopping(tuning: Tuning) -> str:
 
 
 def curves(tuning: Tuning, in_play: InPlay | None, players: str) -> Iterator[Curve]:
-    """One for each measure that was taken."""
+    """A learning curve for each measure that was taken."""
     unit = in_play["score_name"] if in_play else "points"
     target = tuning["target"]
     if target is None and in_play:

@@ -40,9 +40,9 @@ class Calibration:
 
 
 def conformal_threshold(negatives: Floats, rate: float) -> float:
-    """The score that a new negative passes with a chance of at most `rate`.
+    """The score that a new negative exceeds with a probability of at most `rate`.
 
-    With too few known ones for the conformal bound, their tail is carried on as an exponential.
+    With too few negatives for the conformal bound, their tail is extrapolated as an exponential.
     """
     ordered = np.sort(negatives)
     rank = math.ceil((len(ordered) + 1) * (1 - rate) - 1e-9)

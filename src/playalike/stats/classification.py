@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.stats.intervals import FEWEST_GROUPS, Figure, clip_interval
+from playalike.stats.intervals import FEWEST_GROUPS, Figure, clip_interval, exact_interval
 
 RESAMPLES = 200
 FOLDING = 2.0
@@ -70,13 +70,12 @@ def rate(flags: Bools, groups: Ints) -> Figure:
     each = np.unique(groups, return_inverse=True)[1]
     shares = np.bincount(each, flags) / np.bincount(each)
     hits, count = float(shares.sum()), len(shares)
-    low = stats.beta.ppf(0.025, hits, count - hits + 1) if hits else 0.0
-    high = stats.beta.ppf(0.975, hits + 1, count - hits) if hits < count else 1.0
-    return Figure(value=hits / count, low=float(low), high=float(high))
+    low, high = exact_interval(hits, count)
+    return Figure(value=hits / count, low=low, high=high)
 
 
 def _with_interval(value: float, error: float, positive: Bools, groups: Ints) -> Figure:
-    # However many there are of one class, a figure is no surer than the few of the other allow.
+    # The smaller class limits the degrees of freedom, however large the other is.
     fewest = min(len(np.unique(groups[side])) for side in (positive, ~positive))
     if fewest < FEWEST_GROUPS:
         return Figure(value=value, low=None, high=None)

@@ -25,7 +25,7 @@ class StandardError:
     matches: int
 
     def margin(self, risk: float = RISK) -> float:
-        """The wider of two: one player's matches are alike, and one seat's win is another's loss."""
+        """The wider of the margins by side and by match: players repeat, and one's win is another's loss."""
         apart = (
             error * _t_critical(count, risk) for error, count in zip(self.by_side, self.groups, strict=True)
         )
@@ -78,7 +78,7 @@ class Effect:
     @classmethod
     def of(cls, values: Floats, origins: Origins, seed: int) -> Self:
         reference, other = origins.sides == REFERENCE, origins.sides == OTHER
-        # Either side's mean of these is delta, so that resampling need not compare every pair again.
+        # Each side's mean dominance is delta, so resampling need not compare every pair again.
         leads = np.empty(len(values))
         leads[other] = _dominance(values[other], values[reference])
         leads[reference] = -_dominance(values[reference], values[other])
@@ -89,7 +89,7 @@ class Effect:
         if self.error is None:
             return Figure(value=self.delta, low=None, high=None)
         low, high = _cliff_interval(self.delta, self.error.margin(risk))
-        # Sides that never overlap resample with no error, though a few accounts may fall so by luck.
+        # Sides that never overlap have no bootstrap error, yet a few accounts may separate by chance.
         coin_tosses = math.log2(math.comb(sum(self.error.groups), self.error.groups[0]))
         surest = self.delta * (2 * (risk / 2) ** (1 / coin_tosses) - 1)
         return Figure(value=self.delta, low=min(low, surest), high=max(high, surest))

@@ -1,5 +1,6 @@
 """Means with intervals that respect how alike one player's or one match's decisions are."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TypedDict
 
@@ -59,7 +60,7 @@ def widen(figure: Figure, margin: float) -> Figure:
 
 @lru_cache(maxsize=32)
 def _draw_resamples(groups: int, seed: int) -> tuple[Ints, Floats]:
-    """Each group's pool, and how often each pool is in each resample. Many players ask for the same."""
+    """Each group's pool, and each pool's count in each resample. Cached, since many calls are alike."""
     # Pooling groups at random keeps them independent, and the work bounded.
     rng, count = np.random.default_rng(seed), min(groups, MOST_GROUPS)
     pools = rng.permutation(groups) % MOST_GROUPS
@@ -71,6 +72,20 @@ def clip_interval(figure: Figure, low: float, high: float = np.inf) -> Figure:
     if figure["low"] is None or figure["high"] is None:
         return figure
     return Figure(value=figure["value"], low=max(figure["low"], low), high=min(figure["high"], high))
+
+
+def exact_interval(count: float, total: int, alpha: float = 0.05) -> tuple[float, float]:
+    """Clopper and Pearson's interval for a share. Unlike in SciPy's, the count may be fractional."""
+    low = special.betaincinv(count, total - count + 1, alpha / 2) if count else 0
+    high = special.betaincinv(count + 1, total - count, 1 - alpha / 2) if count < total else 1
+    return float(low), float(high)
+
+
+def column_quantiles(rows: Floats, quantiles: Sequence[float]) -> Floats:
+    """[quantiles, columns]: the nearest value, ignoring NaNs. Much faster than `np.nanquantile`."""
+    # NaNs sort last.
+    ranks = np.outer(quantiles, np.maximum((~np.isnan(rows)).sum(axis=0) - 1, 0))
+    return np.take_along_axis(np.sort(rows, axis=0), ranks.round().astype(int), axis=0)
 
 
 def group_means(rows: Floats, groups: Ints) -> tuple[Floats, Ints]:

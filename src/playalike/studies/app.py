@@ -81,7 +81,7 @@ def make_app(
 
     @app.get("/api/clips/{number}/{place}")
     def clip(visitor: Visiting, number: int, place: int) -> Response:
-        """Its address is its place on the judge's page, and its headers are those of every other clip."""
+        """A clip's URL and headers must not tell it from other clips."""
         present = sessions.present(visitor)
         if present is None or present[0].answered != number or not 0 <= place < len(present[1].clips):
             raise HTTPException(404, "That clip is not on your page. Reload it.")

@@ -25,7 +25,7 @@ class JudgeRows(NamedTuple):
 
 def collect_judge(listed: Judge, plan: Plan, store: AnswerStore) -> JudgeRows | None:
     """None without consent, or once they have left. The store is held for one judge, so nobody waits."""
-    with store.held():
+    with store.transaction():
         judge, answers = store.judge(listed.name), store.answers(listed.name)
     if judge is None or not judge.has_consented:
         return None
@@ -97,7 +97,7 @@ class ProgressCounter:
         self._known: dict[Judge, Counter[str]] = {}
 
     def counts(self) -> Counter[str]:
-        """Of judges by how they stand, of the rows in each table of `Answers`, and of those `analysed`."""
+        """Counts judges by status, the rows in each table of `Answers`, and the rows that are `analysed`."""
         known = self._known
         self._known = now = {judge: known.get(judge) or self._of(judge) for judge in self._store.judges()}
         return sum(now.values(), Counter(self._store.leavers().elements()))

@@ -24,7 +24,7 @@ REMARKS = (
 
 def dry_run(builder: TrialBuilder, judges: int, insight: float, seed: int) -> Answers:
     """In a share `insight` of their trials they see through every bot. In the rest they guess."""
-    dice = Random(seed)
+    rng = Random(seed)
     with closing(AnswerStore(None, builder.plan.design)) as store:
         sessions = SessionManager(builder, store)
         for number in range(judges):
@@ -33,38 +33,38 @@ def dry_run(builder: TrialBuilder, judges: int, insight: float, seed: int) -> An
             while present := sessions.present(visitor):
                 judge, page = present
                 if page.kind == "match":
-                    store.revise(judge, "guesses", lambda guesses: _after_a_match(builder, guesses, dice))
+                    store.revise(judge, "guesses", lambda guesses: _after_a_match(builder, guesses, rng))
                     store.answer(judge.name, judge.answered, {})
                 else:
-                    is_seen_through = page.trial is not None and dice.random() < insight
-                    values = guess_answers(page, dice) | (
-                        builder.insight(page, dice) if is_seen_through else {}
+                    is_seen_through = page.trial is not None and rng.random() < insight
+                    values = guess_answers(page, rng) | (
+                        builder.ideal_answers(page, rng) if is_seen_through else {}
                     )
                     sessions.answer(visitor, judge.answered, values)
         return collect_answers(builder.plan, store, is_dry_run=True)
 
 
-def guess_answers(page: Page, dice: Random) -> Values:
-    """By someone who agrees to take part and reads with care, but can tell nothing from the play."""
-    values = {question.name: _guess(question, dice) for question in page.questions}
+def guess_answers(page: Page, rng: Random) -> Values:
+    """The answers of someone who consents and reads with care, but guesses about the play."""
+    values = {question.name: _guess(question, rng) for question in page.questions}
     if page.evenly is not None:
         options = next(q.options or [] for q in page.questions if q.name in page.evenly.questions)
-        values |= zip(page.evenly.questions, shuffled(options * page.evenly.times, dice), strict=True)
+        values |= zip(page.evenly.questions, shuffled(options * page.evenly.times, rng), strict=True)
     if page.kind in ("consent", "check"):
         return dict.fromkeys(values, page.expected or AGREES)
     return values
 
 
-def _guess(question: Question, dice: Random) -> Value:
+def _guess(question: Question, rng: Random) -> Value:
     if question.points:
-        return dice.randint(1, question.points)
+        return rng.randint(1, question.points)
     if question.range:
         low, high = question.range
-        return min(max(round(dice.uniform(low, high)), low), high)
-    return dice.choice(question.options or REMARKS)
+        return min(max(round(rng.uniform(low, high)), low), high)
+    return rng.choice(question.options or REMARKS)
 
 
-def _after_a_match(builder: TrialBuilder, page: Page, dice: Random) -> Page:
+def _after_a_match(builder: TrialBuilder, page: Page, rng: Random) -> Page:
     """Nothing is played. The opponents are a person, a clone that took over from one, and a stock bot."""
     assert builder.plan.play is not None
     opponents = [
@@ -72,4 +72,4 @@ def _after_a_match(builder: TrialBuilder, page: Page, dice: Random) -> Page:
         Opponent(condition=builder.plan.play.method, kind=BOT, swapped=True),
         Opponent(condition="heuristic", kind=BOT),
     ]
-    return fill_in_guesses(page, {f"Seat {n}": one for n, one in enumerate(shuffled(opponents, dice))}, None)
+    return fill_in_guesses(page, {f"Seat {n}": one for n, one in enumerate(shuffled(opponents, rng))}, None)

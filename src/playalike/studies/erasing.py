@@ -12,9 +12,9 @@ UNASKED_SECONDS = 24 * 3600
 
 
 def erase_judge(store: AnswerStore, name_or_id: str) -> Judge | None:
-    """By their pseudonym, or by the id in their link."""
+    """Erases a judge, given their pseudonym or the id in their link."""
     asked = name_or_id.strip()
-    with store.held():
+    with store.transaction():
         if judge := store.judge(store.handle(asked, "")) or store.judge(asked.lower()):
             store.erase(judge, "withdrawn")
     store.scrub()
@@ -23,7 +23,7 @@ def erase_judge(store: AnswerStore, name_or_id: str) -> Judge | None:
 
 def erase_without_consent(store: AnswerStore) -> None:
     long_ago = time.time() - UNASKED_SECONDS
-    with store.held():
+    with store.transaction():
         unasked = (judge for judge in store.judges() if not judge.has_consented)
         lapsed = [judge for judge in unasked if store.last_active(judge) < long_ago]
         for judge in lapsed:
@@ -39,7 +39,7 @@ def find_leavers(players: Iterable[tuple[str]], store: AnswerStore) -> list[str]
 
 
 def forget_leavers(store: AnswerStore, matches: Path) -> tuple[int, int]:
-    """While the study is not being served. Gives how many decisions and clones were removed."""
+    """Call only while the study is not served. Returns how many decisions and clones were removed."""
     if not matches.exists():
         return 0, 0
     from playalike.live.takeover import forgetting

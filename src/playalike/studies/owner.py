@@ -24,7 +24,7 @@ INTERIM = (
 
 
 def load_owner_token(folder: Path, given: str | None) -> str:
-    """Unless one is given, it is made once and kept in the study's folder, for its owner's eyes."""
+    """The given token, or else one that is made once and kept, owner-readable, in the study's folder."""
     path = folder / TOKEN_FILE
     try:
         if not given and not (path.exists() and path.read_text("utf-8").strip()):

@@ -62,7 +62,7 @@ class Page(BaseModel):
     expected: str | None = None
     """The answer that passes an attention check."""
 
-    def shown(self, must_watch: bool) -> dict[str, Any]:
+    def to_client(self, must_watch: bool) -> dict[str, Any]:
         questions = [
             question.model_dump() | {"form": question.form, "clip": self.about.get(question.name)}
             for question in self.questions
@@ -75,12 +75,10 @@ class Page(BaseModel):
             "must_watch": must_watch,
         }
 
-    def checked(self, given: Mapping[str, Any]) -> Values:
+    def check(self, given: Mapping[str, Any]) -> Values:
         if strange := given.keys() - {question.name for question in self.questions}:
             raise InputError(f"This page has no question {min(strange)[:40]!a}. Reload it.")
-        values = {
-            q.name: value for q in self.questions if (value := q.checked(given.get(q.name))) is not None
-        }
+        values = {q.name: value for q in self.questions if (value := q.check(given.get(q.name))) is not None}
         if self.evenly is not None:
             uses, times = Counter(values[name] for name in self.evenly.questions), self.evenly.times
             if over := [option for option, count in uses.items() if count > times]:

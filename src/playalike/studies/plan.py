@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from playalike.core.errors import InputError, check_version, listing
 from playalike.io.readers.text import decode
-from playalike.live.rooms.plan import RoomPlan as RoomPlan
+from playalike.live.rooms.plan import RoomPlan
 from playalike.studies.analysis.terms import Terms
 from playalike.studies.answers import Design
 from playalike.studies.questions import Points, Question, Words

@@ -43,7 +43,7 @@ class Question(BaseModel):
     def form(self) -> Literal["choice", "scale", "number", "text"]:
         return "choice" if self.options else "scale" if self.points else "number" if self.range else "text"
 
-    def checked(self, value: Any) -> Value | None:
+    def check(self, value: Any) -> Value | None:
         """The answer as it is kept, or None if there is none and none is needed."""
         if value is None or (isinstance(value, str) and not value.strip()):
             if self.required:

@@ -44,7 +44,7 @@ _ROUND = (1, 1.5, 2, 3, 4, 5, 6, 8, 10)
 
 
 def analyse_and_save(answers: Answers, terms: Terms, rules: Rules | None, out: Path | None) -> StudyFindings:
-    """With `out`, the results are saved there, and any corrections to the themes are read from there."""
+    """With `out`, saves the results there and reads any corrected themes from there."""
     reasons = assign_themes(answers, THEMES if rules is None else rules, out and out / FILE_NAME)
     try:
         findings = analyse(answers, terms, reasons)
@@ -59,7 +59,7 @@ def analyse_and_save(answers: Answers, terms: Terms, rules: Rules | None, out: P
 
 
 def _remove_results(out: Path) -> None:
-    """Nothing replaces them, and they may hold the words of judges who have since been erased."""
+    """Removes earlier results, since they may hold the words of judges who have since been erased."""
     earlier = [path for name in (REPORT, FINDINGS) if (path := out / name).is_file()]
     for path in earlier:
         remove_stale(path)

@@ -40,6 +40,8 @@ class Visitor:
 
 
 class SessionManager:
+    """Shows each judge their page and records their answers."""
+
     def __init__(self, builder: TrialBuilder, store: AnswerStore, is_preview: bool = False) -> None:
         self.plan, self.store, self.is_preview, self._builder = builder.plan, store, is_preview, builder
         self._pages = len(build_pages(builder, 0))
@@ -49,69 +51,69 @@ class SessionManager:
 
     def present(self, visitor: Visitor) -> tuple[Judge, Page] | None:
         """The page that a judge has yet to answer."""
-        with self.store.held():
+        with self.store.transaction():
             if (judge := self.judge(visitor)) is None or judge.has_finished:
                 return None
             return judge, self.store.page(judge.name, judge.answered)[0]
 
     def state(self, visitor: Visitor) -> State:
         plan, store = self.plan, self.store
-        with store.held():
+        with store.transaction():
             if judge := self.judge(visitor):
                 number, count = judge.answered, judge.pages
                 page = (
-                    self._thanks(judge)
+                    self._final_page(judge)
                     if judge.has_finished
-                    else store.page(judge.name, number)[0].shown(plan.must_watch)
+                    else store.page(judge.name, number)[0].to_client(plan.must_watch)
                 )
             else:
-                turned_away = self._turned_away(visitor)
-                number, count = self._pages if turned_away else 0, self._pages
-                page = turned_away or first_page(plan).shown(plan.must_watch)
+                refusal = self._refusal_page(visitor)
+                number, count = self._pages if refusal else 0, self._pages
+                page = refusal or first_page(plan).to_client(plan.must_watch)
         state = {"title": plan.title, "is_preview": self.is_preview, "can_withdraw": judge is not None}
         return state | {"number": number, "count": count, "page": page}
 
     def answer(self, visitor: Visitor, number: int, given: Mapping[str, Any]) -> State:
         """The first answer to a page stands. Any other, and any to a page that is not theirs, is not kept."""
         store, differs, declines = self.store, False, False
-        with store.held():
+        with store.transaction():
             judge = self.judge(visitor)
             if judge is not None and number < judge.answered:
                 page, kept = store.page(judge.name, number)
-                differs = page.kind != "match" and page.checked(given) != kept
-            elif number == (judge.answered if judge else 0) and (page_due := self._due(visitor, judge)):
-                values = page_due.checked(given)
+                differs = page.kind != "match" and page.check(given) != kept
+            elif number == (judge.answered if judge else 0) and (page_due := self._page_due(visitor, judge)):
+                values = page_due.check(given)
                 declines = page_due.kind == "consent" and values[CONSENT] == DECLINES
                 if declines and judge:
                     store.erase(judge, "declined")
                 elif declines:
                     store.turn_away(self._handle(visitor), "declined")
                 else:
-                    store.answer((judge or self._enrolled(visitor)).name, number, values)
+                    store.answer((judge or self._enrol(visitor)).name, number, values)
         if declines:
             store.scrub()
         return self.state(visitor) | ({"was_answered": True} if differs else {})
 
     def withdraw(self, visitor: Visitor) -> State:
-        with self.store.held():
+        with self.store.transaction():
             if judge := self.judge(visitor):
                 self.store.erase(judge, "withdrawn")
         self.store.scrub()
         return self.state(visitor)
 
-    def _due(self, visitor: Visitor, judge: Judge | None) -> Page | None:
+    def _page_due(self, visitor: Visitor, judge: Judge | None) -> Page | None:
         if judge is None:
-            return None if self._turned_away(visitor) else first_page(self.plan)
+            return None if self._refusal_page(visitor) else first_page(self.plan)
         page = None if judge.has_finished else self.store.page(judge.name, judge.answered)[0]
         if page is not None and page.kind == "match":
             raise InputError("Play the match first.")
         return page
 
-    def _enrolled(self, visitor: Visitor) -> Judge:
-        deal = partial(build_pages, self._builder)
-        return self.store.enrol(self._handle(visitor), deal, (visitor.study, visitor.session))
+    def _enrol(self, visitor: Visitor) -> Judge:
+        build = partial(build_pages, self._builder)
+        return self.store.enrol(self._handle(visitor), build, (visitor.study, visitor.session))
 
-    def _turned_away(self, visitor: Visitor) -> State | None:
+    def _refusal_page(self, visitor: Visitor) -> State | None:
         if why := self.store.why_left(self._handle(visitor)):
             return _end_page(*_FAREWELLS[why], redirect=self.plan.prolific.declined)
         # Without an id, one person could take part again in every browser.
@@ -121,7 +123,7 @@ class SessionManager:
             return _end_page("This study is full", "Thank you for your interest.")
         return None
 
-    def _thanks(self, judge: Judge) -> State:
+    def _final_page(self, judge: Judge) -> State:
         prolific, (passed, failed) = self.plan.prolific, count_checks(self.store.answers(judge.name))
         address = prolific.inattentive if failed >= FEWEST_FAILED_CHECKS and not passed else ""
         return _end_page("Thank you", "Your answers are saved.", judge.name, address or prolific.completed)
@@ -142,18 +144,19 @@ def _end_page(heading: str, text: str, code: str | None = None, redirect: str = 
 
 
 def first_page(plan: Plan) -> Page:
-    """Nothing is kept of a visitor until they answer it."""
+    """The consent or welcome page. Nothing is stored about a visitor until they answer it."""
     if plan.covert:
         return Page(kind="welcome", heading=plan.title, text=plan.texts.welcome or _WELCOME)
     return _consent(plan.title, plan.texts.welcome, plan.texts.consent)
 
 
 def build_pages(builder: TrialBuilder, place: int) -> list[Page]:
+    """All the pages that one judge goes through, in order."""
     plan = builder.plan
-    dice = Random(f"{plan.seed} {place}")
-    trials = builder.deal(place, dice)
+    rng = Random(f"{plan.seed} {place}")
+    trials = builder.build_trials(place, rng)
     # Prolific allows no check in repeated, unchanging text, so each asks for another answer than the last.
-    answers = cycle(shuffled((opinion for opinion in _OPINIONS if opinion != "Neither"), dice))
+    answers = cycle(shuffled((opinion for opinion in _OPINIONS if opinion != "Neither"), rng))
     for check in range(plan.attention_checks, 0, -1):
         # Spread evenly. One comes before the first trial only where they are more than the trials.
         after = plan.practice + check * (builder.trials + 1) // (plan.attention_checks + 1)

@@ -20,9 +20,9 @@ from playalike.studies.pages import AGREES, CONSENT, Page, Values
 
 FILE, VERSION = "answers.sqlite", 1
 PREFIX = "judge-"
-"""Of every pseudonym."""
+"""The start of every pseudonym."""
 PRACTISING = " (practice)"
-"""After a pseudonym in recordings, so that their clone does not learn from it."""
+"""Follows a pseudonym in recordings of practice, so that the judge's clone does not learn from those."""
 Leaving = Literal["declined", "withdrawn", "lapsed"]
 _SCHEMA = """
     CREATE TABLE study (design TEXT, secret TEXT, places INTEGER);
@@ -90,8 +90,8 @@ class AnswerStore:
             self._claim.release()
 
     @contextmanager
-    def held(self) -> Iterator[sqlite3.Connection]:
-        """Whatever is done within is one transaction: it sees one state, and is kept whole or not at all."""
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Nested uses join the outer transaction."""
         try:
             with self._lock:
                 if self._db.in_transaction:
@@ -104,30 +104,30 @@ class AnswerStore:
             raise StoreError(f"{self._path} cannot be used: {error}. Is the disk full?") from error
 
     def handle(self, participant: str | None, key: str) -> str:
-        """Stands for the id in a link or, without one, for a browser's key. Neither is kept."""
+        """A keyed hash of the id in a link or, without one, of a browser's key. Neither is stored."""
         text = f"participant {participant}" if participant else f"browser {key}"
         return hmac.digest(self._secret, text.encode(errors="replace"), "sha256").hex()
 
     def judge(self, handle_or_name: str) -> Judge | None:
-        with self.held() as db:
+        with self.transaction() as db:
             row = db.execute(f"{_JUDGE} WHERE handle = ?1 OR name = ?1", [handle_or_name]).fetchone()
         return row and Judge(*row)
 
     def judges(self) -> list[Judge]:
-        with self.held() as db:
+        with self.transaction() as db:
             return [Judge(*row) for row in db.execute(f"{_JUDGE} ORDER BY rowid")]
 
     def count(self) -> int:
-        with self.held() as db:
+        with self.transaction() as db:
             return int(db.execute("SELECT count(*) FROM judges").fetchone()[0])
 
     def enrol(
-        self, handle: str, deal: Callable[[int], Sequence[Page]], prolific: Sequence[str | None]
+        self, handle: str, build: Callable[[int], Sequence[Page]], prolific: Sequence[str | None]
     ) -> Judge:
-        """`deal` is given the number of judges who came before."""
+        """`build` is given the number of judges who came before."""
         name = PREFIX + secrets.token_hex(5)
-        with self.held() as db:
-            pages = deal(db.execute("SELECT places FROM study").fetchone()[0])
+        with self.transaction() as db:
+            pages = build(db.execute("SELECT places FROM study").fetchone()[0])
             db.execute("UPDATE study SET places = places + 1")
             db.execute(
                 "INSERT INTO judges VALUES (?, ?, ?, ?, 0, 0, ?, ?)",
@@ -138,8 +138,8 @@ class AnswerStore:
         return Judge(name, started, len(pages), 0, False, *prolific)
 
     def page(self, judge: str, number: int) -> tuple[Page, Values | None]:
-        """And its answer."""
-        with self.held() as db:
+        """A page, and its answer if it has one."""
+        with self.transaction() as db:
             page, answer = db.execute(
                 "SELECT page, answer FROM pages WHERE judge = ? AND number = ?", [judge, number]
             ).fetchone()
@@ -147,19 +147,19 @@ class AnswerStore:
 
     def answers(self, judge: str) -> list[Answered]:
         query = "SELECT page, answer, at FROM pages WHERE judge = ? AND at IS NOT NULL ORDER BY number"
-        with self.held() as db:
+        with self.transaction() as db:
             rows = db.execute(query, [judge]).fetchall()
         return [Answered(Page.model_validate_json(page), json.loads(values), at) for page, values, at in rows]
 
     def last_active(self, judge: Judge) -> float:
         """The time of their last answer."""
-        with self.held() as db:
+        with self.transaction() as db:
             (at,) = db.execute("SELECT max(at) FROM pages WHERE judge = ?", [judge.name]).fetchone()
         return float(at or judge.started)
 
     def answer(self, judge: str, number: int, values: Values) -> None:
         """Only the judge's present page takes an answer."""
-        with self.held() as db:
+        with self.transaction() as db:
             if db.execute(
                 "UPDATE judges SET answered = answered + 1, has_consented = has_consented OR ? "
                 "WHERE name = ? AND answered = ?",
@@ -171,8 +171,8 @@ class AnswerStore:
                 )
 
     def revise(self, judge: Judge, kind: str, revised: Callable[[Page], Page]) -> None:
-        """The judge's next page of this kind."""
-        with self.held() as db:
+        """Changes the judge's next page of this kind."""
+        with self.transaction() as db:
             for number in range(judge.answered, judge.pages):
                 if (page := self.page(judge.name, number)[0]).kind == kind:
                     change = "UPDATE pages SET page = ? WHERE judge = ? AND number = ?"
@@ -180,28 +180,28 @@ class AnswerStore:
                     return
 
     def erase(self, judge: Judge, why: Leaving) -> None:
-        """Only their handle is left, so that nobody who has read the debriefing starts again."""
-        with self.held() as db:
+        """Keeps only their handle, so that nobody who has read the debriefing can start again."""
+        with self.transaction() as db:
             (handle,) = db.execute("SELECT handle FROM judges WHERE name = ?", [judge.name]).fetchone()
             db.execute("DELETE FROM judges WHERE name = ?", [judge.name])
             self.turn_away(None if why == "lapsed" else handle, why)
 
     def turn_away(self, handle: str | None, why: Leaving) -> None:
-        with self.held() as db:
+        with self.transaction() as db:
             db.execute("INSERT OR IGNORE INTO leavers VALUES (?, ?)", [handle, why])
 
     def scrub(self) -> None:
-        """Deleted rows are overwritten, but until this the log of changes still holds them."""
+        """Truncates the write-ahead log, which still holds deleted rows."""
         with self._lock, suppress(sqlite3.Error):
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def why_left(self, handle: str) -> Leaving | None:
-        with self.held() as db:
+        with self.transaction() as db:
             row = db.execute("SELECT why FROM leavers WHERE handle = ?", [handle]).fetchone()
         return row[0] if row else None
 
     def leavers(self) -> Counter[Leaving]:
-        with self.held() as db:
+        with self.transaction() as db:
             return Counter(dict(db.execute("SELECT why, count(*) FROM leavers GROUP BY why").fetchall()))
 
     def _open(self, design: Design, writes: bool) -> None:

@@ -12,8 +12,11 @@ from playalike.studies.analysis.simulate import Panel, run_main_tests
 STUDIES = 400
 LOW, HIGH = 0.015, 0.085
 """About three standard errors from 0.05."""
-UNLIKE, MANY = Panel(leaning=0.2, taste=0.3), Panel(100, leaning=0.2, taste=0.3)
-CLIPS = Panel(clips=6, leaning=0.1, taste=0.1, luck=0.15)
+UNLIKE, MANY = (
+    Panel(judge_variance=0.2, interaction_variance=0.3),
+    Panel(100, judge_variance=0.2, interaction_variance=0.3),
+)
+CLIPS = Panel(clips=6, judge_variance=0.1, interaction_variance=0.1, clip_variance=0.15)
 
 
 def made_up(maker, studies=STUDIES):
@@ -57,7 +60,7 @@ def test_clips_that_differ(maker):
 
 @pytest.mark.parametrize(("design", "scores"), [("matching", ("M1", "M2")), ("grouping", ("G1", "G2"))])
 def test_sorters_with_a_bias_and_no_skill(design, scores):
-    studies = made_up(partial(simulate.sorting, design, Panel(20, 1, leaning=0.3), 0, 0.8), 300)
+    studies = made_up(partial(simulate.sorting, design, Panel(20, 1, judge_variance=0.3), 0, 0.8), 300)
     for score in scores:
         assert LOW <= rates(studies, "p", score)["by_judge"] <= 0.11, score
 

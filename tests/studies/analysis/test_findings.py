@@ -60,7 +60,9 @@ def test_each_conclusion(judges, share, conclusion):
 
 @pytest.mark.parametrize(("clips", "basis"), [(2, "by_judge"), (5, "by_clip")])
 def test_clips_widen_the_interval_or_are_warned_of(clips, basis):
-    findings = analyse(simulate.pairwise(Panel(100, clips=clips, luck=0.4), 0.5, np.random.default_rng(0)))
+    findings = analyse(
+        simulate.pairwise(Panel(100, clips=clips, clip_variance=0.4), 0.5, np.random.default_rng(0))
+    )
     comparison = findings["pairwise"]["pairs"][0]["comparison"]
     assert comparison["basis"] == basis
     assert (comparison["difference"]["high"] > comparison["by_judge"]["high"]) == (basis == "by_clip")

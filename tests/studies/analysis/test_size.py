@@ -27,7 +27,9 @@ def test_the_planned_power_is_reached_and_not_far_exceeded(design, goal, gap, ke
     planned = plan_sample_size(design)
     # Cutting an impression in two weakens its correlation, which the sine undoes.
     panel = Panel(
-        planned[f"judges_for_{goal}"], planned["answers_each"], leaning=sin(pi / 2 * planned["likeness"])
+        planned[f"judges_for_{goal}"],
+        planned["answers_each"],
+        judge_variance=sin(pi / 2 * planned["likeness"]),
     )
     truth = {
         "pairwise": 0.5 + gap,
@@ -41,7 +43,7 @@ def test_the_planned_power_is_reached_and_not_far_exceeded(design, goal, gap, ke
 @pytest.mark.parametrize(("design", "score"), [("matching", "M1"), ("matching", "M2"), ("grouping", "G1")])
 def test_sorting_tasks_reach_at_least_the_planned_power(design, score):
     def maker(judges, skill):
-        panel = Panel(judges, plan_sample_size(design)["answers_each"], leaning=0.1)
+        panel = Panel(judges, plan_sample_size(design)["answers_each"], judge_variance=0.1)
         return lambda rng: simulate.sorting(design, panel, skill, 0.5, rng)
 
     gap = run_main_tests(maker(1500, 0.3)(np.random.default_rng(1)))[score]["difference"]["value"]

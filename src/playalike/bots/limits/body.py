@@ -1,4 +1,4 @@
-"""A game as a limit sees it: its senses as places in arrays, and ways to make up an action."""
+"""Helpers for limits: where a game's senses lie in its arrays, and ways to alter an action."""
 
 import fnmatch
 from collections.abc import Sequence
@@ -14,17 +14,19 @@ from playalike.core.schema.senses import Inputs
 from playalike.core.spec import Choice, Field, Number, Role
 
 UNTIMED_SECONDS = 1.0
-"""What a decision counts as, in a game that waits."""
+"""The time that a decision is taken to last in a turn-based game."""
 
 
 class Body:
+    """One game's senses and controls, in the array form."""
+
     def __init__(self, game: Game) -> None:
         self.game, self.spec, self.senses = game, game.spec, game.spec.senses
         self.is_timed, self.step = game.tick_seconds is not None, game.tick_seconds or UNTIMED_SECONDS
         self.idle = self.spec.encode("act", game.idle)
         self.choices = [index for index, field in enumerate(self.spec.controls) if isinstance(field, Choice)]
 
-    def places(self, names: Sequence[str], role: Role = "obs") -> Ints:
+    def indices(self, names: Sequence[str], role: Role = "obs") -> Ints:
         known = self.spec.names(role)
         if strange := [name for name in names if name not in known]:
             what = "observation" if role == "obs" else "control"
@@ -32,25 +34,25 @@ class Body:
         return np.array([known.index(name) for name in names], np.int64)
 
     def matching(self, patterns: Sequence[str]) -> list[str]:
-        """Observations, with * for any ending."""
+        """The observations that match these patterns, in which * stands for any ending."""
         known = self.spec.names("obs")
         return [name for pattern in patterns for name in fnmatch.filter(known, pattern) or [pattern]]
 
     def bounds(self, names: Sequence[str], role: Role = "obs") -> tuple[Floats, Floats, Floats]:
-        """The least, the most and the span of each. An open range is taken to span 1."""
-        fields = [self.spec.fields(role)[index] for index in self.places(names, role)]
+        """Each field's minimum, maximum and span. An unbounded field has a span of 1."""
+        fields = [self.spec.fields(role)[index] for index in self.indices(names, role)]
         low, high = np.array([_ends(field) for field in fields], np.float32).reshape(-1, 2).T
         return low, high, np.where(np.isfinite(high - low), high - low, 1)
 
-    def place(self, observations: Floats, names: Sequence[str] | None) -> Floats:
-        """As complex numbers."""
-        first, second = observations[:, self.places(names or ())].T
+    def position(self, observations: Floats, names: Sequence[str] | None) -> Floats:
+        """The position that two observations give, as a complex number."""
+        first, second = observations[:, self.indices(names or ())].T
         place: Floats = first + 1j * second
         return place
 
     def facing(self, observations: Floats) -> Floats:
-        """As complex numbers of length 1."""
-        (index,) = self.places([self.senses.facing or ""])
+        """The direction in which each seat faces, as a complex number of length 1."""
+        (index,) = self.indices([self.senses.facing or ""])
         degrees, field = observations[:, index], self.spec.observations[index]
         if headings := self.senses.headings:
             degrees = np.select(
@@ -59,7 +61,7 @@ class Body:
         facing: Floats = np.exp(1j * np.radians(degrees))
         return facing
 
-    def flags(self, inputs: Inputs) -> Bools:
+    def to_mask(self, inputs: Inputs) -> Bools:
         """The inputs, in the form of a mask."""
         flags = np.zeros(self.spec.mask_width, bool)
         for name, values in inputs.items():
@@ -84,7 +86,7 @@ class Body:
         return changed
 
     def at_rest(self, actions: Floats, masks: Bools | None, random: Generator) -> Floats:
-        """What is done in place of these: nothing or, where something has to be, a pass or anything else."""
+        """Replacements for these actions: idling where that is legal, or else a pass, or any other input."""
         others = self.with_one_of(~self.pressed(actions), actions, masks, random)
         if self.senses.passes:
             passing = self.with_one_of(self._passes, actions, masks, random)
@@ -96,7 +98,7 @@ class Body:
         return others
 
     def without(self, flags: Bools, actions: Floats, masks: Bools | None, random: Generator) -> Floats:
-        """Only the controls that use one of `flags` are put to rest: who holds fire still moves."""
+        """Rests only the controls that use one of `flags`, so a player who holds fire still moves."""
         rows, banned = np.nonzero(self.pressed(actions) & flags)
         changed, controls = actions.copy(), self._control_of_flag[banned]
         if len(rows):
@@ -109,7 +111,7 @@ class Body:
 
     @cached_property
     def _passes(self) -> Bools:
-        return self.flags(self.senses.passes)
+        return self.to_mask(self.senses.passes)
 
     @cached_property
     def _control_of_flag(self) -> Ints:

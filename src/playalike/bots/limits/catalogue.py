@@ -20,14 +20,14 @@ Make = Callable[[Agents, Body, Floats, int], Agents]
 class Limit:
     name: str
     meaning: str
-    """Of its amount."""
+    """What the amount measures."""
     usual: float
     most: float
     span: tuple[float, float]
     """What a search tries: from an amount that changes next to nothing, to a strong one."""
     needs: tuple[str, ...]
     make: Make | None = None
-    """None for those that `limited.py` applies itself."""
+    """None for the limits that `LimitedPolicy` applies itself."""
 
     def lacking(self, body: Body) -> list[str]:
         return [need for need in self.needs if not _NEEDS[need](body)]

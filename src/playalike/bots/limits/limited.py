@@ -70,7 +70,7 @@ def limit_policy(
     name: Callable[[str], str],
     people: Sequence[Player],
 ) -> LimitedPolicy:
-    """Limits that the player already has are kept, unless they are given again. `name` gives back theirs."""
+    """Adds limits to a player's existing ones. `name` maps a seat's name back to the player's."""
     if not isinstance(had := player.policy, LimitedPolicy):
         return LimitedPolicy(game.spec, game, had, amounts, name, people)
     kept = had.amounts(Seat(player.name))
@@ -96,9 +96,9 @@ def limit_player(
 
 
 class CloneMixture(Agents):
-    """It plays as the clones would, but for finding the agent's own choice `1 / amounts` times as likely.
+    """Plays as the clones would, but with the agent's own choice made `1 / amounts` times as likely.
 
-    So the agent decides where people are of two minds, and they do where it would do what nobody does.
+    So the agent decides where people vary, and the clones overrule actions that no person would take.
     """
 
     def __init__(self, agents: Agents, clones: Agents, amounts: Floats, seed: int) -> None:

@@ -24,11 +24,11 @@ WOBBLE = 0.15
 class RateLimit(LimitLayer):
     """At most `amounts` presses a second. Holding a key and letting go of it are free."""
 
-    def _begin(self, seats: int) -> None:
+    def _set_up(self, seats: int) -> None:
         self._spare, self._held = np.full(seats, BURST), np.tile(self._body.idle, (seats, 1))
         self._is_key = np.isin(np.arange(len(self._body.idle)), self._body.choices)
 
-    def _changed(self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None) -> Floats:
+    def _modify(self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None) -> Floats:
         body, spare = (
             self._body,
             np.minimum(self._spare[which] + self._amounts[which] * self._body.step, BURST),
@@ -44,16 +44,16 @@ class RateLimit(LimitLayer):
 class AimNoise(LimitLayer):
     """The aim wanders, by about `amounts` of its range."""
 
-    def _begin(self, seats: int) -> None:
+    def _set_up(self, seats: int) -> None:
         body = self._body
-        self._controls = body.places(body.senses.aim, "act")
+        self._controls = body.indices(body.senses.aim, "act")
         self._low, self._high, self._span = body.bounds(body.senses.aim, "act")
         fields = [body.spec.controls[index] for index in self._controls]
         self._is_whole = np.array([not isinstance(field, Number) or field.whole for field in fields])
         self._errors = self._random.normal(size=(seats, len(self._controls)))
         self._kept = math.exp(-body.step / AIM_ERROR_SECONDS) if body.is_timed else 0.0
 
-    def _changed(self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None) -> Floats:
+    def _modify(self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None) -> Floats:
         fresh = math.sqrt(1 - self._kept**2) * self._random.normal(size=(len(which), len(self._controls)))
         errors = self._errors[which] = self._kept * self._errors[which] + fresh
         aims = actions[:, self._controls] + errors * self._span * self._amounts[which, None]
@@ -91,7 +91,7 @@ class InputSlips(Agents):
         ticks_wrong, wrong = np.where(changed, 0, self._ticks_wrong[which] - 1), self._wrong[which]
         slipped = changed & (self._random.random(meant.shape) < self._shares[which, None])
         for row, index in zip(*np.nonzero(slipped), strict=True):
-            wrong[row, index] = self._instead(index, meant[row, index], before[row, index])
+            wrong[row, index] = self._slip(index, meant[row, index], before[row, index])
             ticks_wrong[row, index] = self._lasts
         self._meant[which], self._wrong[which], self._ticks_wrong[which] = meant, wrong, ticks_wrong
         return np.where((ticks_wrong > 0) & self._allowed(wrong, masks), wrong, meant)
@@ -103,7 +103,7 @@ class InputSlips(Agents):
     def outcome(self, which: Ints, afters: Floats, rewards: Floats, others: Floats) -> None:
         self._agents.outcome(which, afters, rewards, others)
 
-    def _instead(self, index: int, meant: float, before: float) -> float:
+    def _slip(self, index: int, meant: float, before: float) -> float:
         can_miss = self._timed and not math.isnan(before)
         if can_miss and (meant == self._idle[index] or self._random.random() < 0.5):
             return before

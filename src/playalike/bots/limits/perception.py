@@ -17,11 +17,11 @@ GLANCE_SECONDS, GLIMPSE_SECONDS = 0.3, 2.0
 DRIFT = 0.1
 """The share of the map by which a recalled place has strayed by the time that it is forgotten."""
 TOUCH = 3
-"""What is within so many girths is felt, whichever way the player faces."""
+"""Anything within this many body widths is noticed, whichever way the player faces."""
 
 
 class LimitedPerception(Agents):
-    """A thing that is missed is shown as it was last seen. `amounts` has some of `SENSES`, for each seat."""
+    """Shows a missed thing as it was last seen. `amounts` has a value per seat for some of `SENSES`."""
 
     def __init__(self, agents: Agents, body: Body, amounts: Mapping[str, Floats], seed: int) -> None:
         self._agents, self._body, self._amounts = agents, body, amounts
@@ -29,37 +29,37 @@ class LimitedPerception(Agents):
         seats, width = len(next(iter(amounts.values()))), len(body.spec.observations)
         self._owns = np.zeros((len(self._things), width), bool)
         for row, thing in zip(self._owns, self._things, strict=True):
-            row[body.places(body.matching(thing.observations))] = True
+            row[body.indices(body.matching(thing.observations))] = True
         self._placed = np.array([index for index, thing in enumerate(self._things) if thing.place], np.int64)
         names = [name for thing in self._things for name in thing.place or ()]
-        self._axes, self._map = body.places(names), body.bounds(names)
+        self._axes, self._map = body.indices(names), body.bounds(names)
         self._hides = np.array([thing.hides for thing in self._things], bool)
         self._mortal = np.array(
             [index for index, thing in enumerate(self._things) if thing.remains], np.int64
         )
-        self._remains = body.places([thing.remains for thing in self._things if thing.remains])
+        self._remains = body.indices([thing.remains for thing in self._things if thing.remains])
         self._recalled = np.full((seats, width), np.nan, np.float32)
         self._unseen, self._lasts = np.zeros((2, seats, len(self._things)))
         self._attended = np.ones((seats, len(self._things)), bool)
         self._muddled = np.zeros((seats, len(self._placed)), bool)
-        self._sounds, self._clock = body.places(body.senses.sounds), np.zeros(seats, np.int64)
+        self._sounds, self._clock = body.indices(body.senses.sounds), np.zeros(seats, np.int64)
         self._last_sound, self._heard = np.full((2, seats, len(self._sounds)), np.nan, np.float32)
 
     def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
-        return self._agents.act(which, self._perceived(which, observations), masks)
+        return self._agents.act(which, self._perceive(which, observations), masks)
 
     def watch(self, which: Ints, observations: Floats, actions: Floats) -> None:
-        self._agents.watch(which, self._perceived(which, observations), actions)
+        self._agents.watch(which, self._perceive(which, observations), actions)
 
     def outcome(self, which: Ints, afters: Floats, rewards: Floats, others: Floats) -> None:
         self._agents.outcome(which, afters, rewards, others)
 
-    def _perceived(self, which: Ints, observations: Floats) -> Floats:
+    def _perceive(self, which: Ints, observations: Floats) -> Floats:
         seen, amounts = observations.copy(), self._amounts
         glances = self._clock[which] % max(round(GLANCE_SECONDS / self._body.step), 1) == 0
         self._clock[which] += 1
         if HEARING in amounts:
-            seen[:, self._sounds] = self._misheard(which, observations[:, self._sounds])
+            seen[:, self._sounds] = self._mishear(which, observations[:, self._sounds])
         # A thing that is gone may keep a count or a flag, so where it has a place, that decides.
         there = ~np.isnan(observations) @ self._owns.T
         there[:, self._placed] = ~np.isnan(observations[:, self._axes[::2]])
@@ -67,14 +67,14 @@ class LimitedPerception(Agents):
         if VIEW in amounts:
             noticed[:, self._placed] &= self._in_view(which, observations)
         if CROWD in amounts:
-            seen[:, self._axes] = self._mixed_up(which, observations, noticed[:, self._placed], glances)
+            seen[:, self._axes] = self._mix_up(which, observations, noticed[:, self._placed], glances)
         if ATTENTION in amounts:
-            noticed &= self._attending(which, noticed, glances)
+            noticed &= self._attend(which, noticed, glances)
         lingers = np.tile(self._hides & (MEMORY in amounts), (len(which), 1))
         lingers[:, self._mortal] &= observations[:, self._remains] > 0
-        return self._with_recalled(which, seen, noticed, ~noticed & (there | lingers))
+        return self._fill_from_memory(which, seen, noticed, ~noticed & (there | lingers))
 
-    def _misheard(self, which: Ints, sounds: Floats) -> Floats:
+    def _mishear(self, which: Ints, sounds: Floats) -> Floats:
         """A sound is heard wrongly once, and not anew at each step."""
         amounts, random = self._amounts[HEARING][which, None], self._random
         low, high, span = self._body.bounds(self._body.senses.sounds)
@@ -86,15 +86,15 @@ class LimitedPerception(Agents):
 
     def _in_view(self, which: Ints, observations: Floats) -> Bools:
         body, places = self._body, self._complex(observations)
-        offsets = (places - body.place(observations, body.senses.place)[:, None]) * body.facing(observations)[
-            :, None
-        ].conj()
+        offsets = (places - body.position(observations, body.senses.place)[:, None]) * body.facing(
+            observations
+        )[:, None].conj()
         is_behind = np.abs(np.angle(offsets, deg=True)) > self._amounts[VIEW][which, None] / 2
         glimpsed = self._random.random(offsets.shape) < body.step / GLIMPSE_SECONDS
         in_view: Bools = ~is_behind | glimpsed | (np.abs(offsets) < TOUCH * body.senses.girth)
         return in_view
 
-    def _mixed_up(self, which: Ints, observations: Floats, noticed: Bools, glances: Bools) -> Floats:
+    def _mix_up(self, which: Ints, observations: Floats, noticed: Bools, glances: Bools) -> Floats:
         """The more there are in sight, the more often one is taken to be where its nearest neighbour is."""
         chances = self._amounts[CROWD][which, None] * (noticed.sum(axis=1, keepdims=True) - 1)
         drawn = self._random.random(noticed.shape) < chances
@@ -106,7 +106,7 @@ class LimitedPerception(Agents):
         places = np.where(muddled & np.isfinite(gaps.min(axis=2)), nearest, places)
         return np.stack([places.real, places.imag], axis=2).reshape(len(which), -1)
 
-    def _attending(self, which: Ints, noticed: Bools, glances: Bools) -> Bools:
+    def _attend(self, which: Ints, noticed: Bools, glances: Bools) -> Bools:
         """What has been neglected longest is likeliest to be looked at next."""
         random = self._random
         urges = (self._unseen[which] + GLANCE_SECONDS) * random.random(noticed.shape) * noticed
@@ -115,7 +115,7 @@ class LimitedPerception(Agents):
         self._attended[which] = np.where(glances[:, None], chosen, self._attended[which])
         return self._attended[which]
 
-    def _with_recalled(self, which: Ints, seen: Floats, noticed: Bools, missed: Bools) -> Floats:
+    def _fill_from_memory(self, which: Ints, seen: Floats, noticed: Bools, missed: Bools) -> Floats:
         recalled, step = self._recalled[which], self._body.step
         unseen = self._unseen[which] = np.where(noticed, 0, self._unseen[which] + step)
         if MEMORY in self._amounts:
@@ -127,7 +127,7 @@ class LimitedPerception(Agents):
             recalled[:, self._axes] = (recalled[:, self._axes] + drift).clip(low, high)
             recalled[(unseen > lasts) @ self._owns] = np.nan
         else:
-            # An agent need not cope with an unknown that its game never gives it.
+            # Only things that the game itself can hide may be NaN, since the agent may not expect others.
             recalled = np.where(np.isnan(recalled) & ~(self._hides @ self._owns), seen, recalled)
         perceived = self._recalled[which] = np.where(missed @ self._owns, recalled, seen)
         return perceived

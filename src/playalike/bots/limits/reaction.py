@@ -11,7 +11,7 @@ from playalike.core.spec import Spec
 USUAL_SECONDS = 0.25
 LONGEST_SECONDS = 2.0
 FELT = "own_"
-"""Observations named so are the player's own state, which people feel and need not see."""
+"""Observations with this prefix are the player's own state, which is felt without delay."""
 SPREAD, TAIL = 0.1, 0.25
 """Shares of the mean. People's reaction times are a bell with a long tail of lapses: an ex-Gaussian."""
 STEADY_SECONDS = 0.4
@@ -31,17 +31,17 @@ class ReactionDelay(Agents):
         news = len(spec.afters) + 1 + spec.other_seats * len(spec.controls)
         self._news = np.full((seats, self._depth, news), np.nan, np.float32)
         self._listens = type(agents).outcome is not Agents.outcome
-        # Moments are counted in a seat's decisions. `_due` is the one that its next decision will see.
+        # Time is counted in a seat's decisions. `_due` is the moment that its next decision will see.
         self._now, self._due, self._heard = np.zeros((3, seats), np.int64)
-        self._delays = self._drawn(np.arange(seats))
+        self._delays = self._draw_delays(np.arange(seats))
 
     def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
-        actions = self._agents.act(which, self._perceived(which, observations), masks)
+        actions = self._agents.act(which, self._perceive(which, observations), masks)
         self._move_on(which, observations)
         return actions
 
     def watch(self, which: Ints, observations: Floats, actions: Floats) -> None:
-        self._agents.watch(which, self._perceived(which, observations), actions)
+        self._agents.watch(which, self._perceive(which, observations), actions)
         self._move_on(which, observations)
 
     def outcome(self, which: Ints, afters: Floats, rewards: Floats, others: Floats) -> None:
@@ -55,14 +55,14 @@ class ReactionDelay(Agents):
         self._pass_on(which)
 
     def probabilities(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Chances:
-        return self._agents.probabilities(which, self._perceived(which, observations), masks)
+        return self._agents.probabilities(which, self._perceive(which, observations), masks)
 
     def likelihood(
         self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None = None
     ) -> Floats:
-        return self._agents.likelihood(which, self._perceived(which, observations), actions, masks)
+        return self._agents.likelihood(which, self._perceive(which, observations), actions, masks)
 
-    def _perceived(self, which: Ints, observations: Floats) -> Floats:
+    def _perceive(self, which: Ints, observations: Floats) -> Floats:
         due = self._due[which]
         at_once = self._felt | (due == self._now[which])[:, None]
         return np.where(at_once, observations, self._seen[which, due % self._depth])
@@ -71,11 +71,11 @@ class ReactionDelay(Agents):
         self._seen[which, self._now[which] % self._depth] = observations
         self._now[which] += 1
         if len(anew := which[self._now[which] % self._steady == 0]):
-            self._delays[anew] = self._drawn(anew)
+            self._delays[anew] = self._draw_delays(anew)
         # A longer delay holds the picture still; it never runs backwards.
         self._due[which] = np.maximum(self._due[which], self._now[which] - self._delays[which])
 
-    def _drawn(self, which: Ints) -> Ints:
+    def _draw_delays(self, which: Ints) -> Ints:
         bell, tail = self._random.normal(size=len(which)), self._random.exponential(size=len(which))
         ticks = self._mean_ticks[which] * (1 - TAIL + SPREAD * bell + TAIL * tail)
         delays: Ints = ticks.round().clip(0, self._depth - 2).astype(np.int64)

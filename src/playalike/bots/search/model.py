@@ -52,7 +52,7 @@ class Model:
         tree, node, options, dice, world, state = map(
             numba.from_dtype, (TREE, NODE, OPTIONS, DICE, self.world, self.state)
         )
-        # Typed by their signatures, and not as themselves, the functions let the loop be cached.
+        # Numba can cache the loop only if the functions are typed by signature.
         functions = (
             types.void(world, state, options),
             types.void(world, state, types.int64, dice),

@@ -20,7 +20,7 @@ class TakesPrior(Protocol):
 
 
 class Prior:
-    """Sits behind each seat, to say what it would do there. Tell it all by `watch` and `outcome`."""
+    """Says what a clone would do in each seat. Keep it up to date with `watch` and `outcome`."""
 
     def __init__(self, prior: Player | Policy, spec: Spec, seats: Sequence[Seat], seed: int) -> None:
         if isinstance(prior, Player):
@@ -29,9 +29,9 @@ class Prior:
         self.watch, self.outcome = self._agents.watch, self._agents.outcome
 
     def chances(self, seat: int, observation: Floats, mask: Bools | None, actions: Floats) -> Floats:
-        """Of each action, taking its controls as independent. A NaN control is one that does not matter.
+        """The probability of each action, taking controls as independent. A NaN control is ignored.
 
-        A number counts by how likely it is beside a typical draw, so that having to aim costs nothing.
+        A numeric control is scored relative to a typical draw, so that actions which need aim lose nothing.
         """
         which: Ints = np.array([seat])
         try:

@@ -121,7 +121,7 @@ def select(tree: Tree, nodes: Records, node: Any) -> int:
         child = nodes[index]
         urge = node.sign * (child.value if child.visits > 0 else node.value) + child.bonus
         if child.is_solved:
-            # Alone, there is nothing more to learn there. Against someone, it must count in the mean.
+            # With one side, a solved node needs no more visits. With two, it must count in the mean.
             urge = -np.inf if tree.is_alone else urge
         elif tree.uses_weights:
             urge += reach * child.prior / (child.visits + 1)

@@ -12,16 +12,16 @@ from playalike.judge.sample import WindowSample
 
 
 class Classifier(ABC):
-    """It keeps no state: what it learns is a dict of arrays. `which` picks windows of the sample."""
+    """Stateless: `fit` returns a dict of arrays. `which` holds indices of the sample's windows."""
 
     name: ClassVar[str]
 
     def needs(self, sample: WindowSample) -> WindowSample:
-        """What a worker must be sent. The decisions behind the summaries are most of a sample's size."""
+        """The part of the sample that a worker needs. The raw decisions are most of its size."""
         return replace(sample, signals=cast(Any, None))
 
     def simpler(self) -> "Classifier | None":
-        """One that a detector should have instead, unless this clearly does better."""
+        """A simpler classifier, to be preferred unless this one is clearly better."""
         return None
 
     def with_surprise(self) -> "Classifier":
@@ -30,7 +30,7 @@ class Classifier(ABC):
 
     @abstractmethod
     def fit(self, sample: WindowSample, which: Ints, bots: Bools, seed: int) -> Tensors:
-        """`bots` labels the picked windows. However rare one side is, both must count alike."""
+        """`bots` labels the chosen windows. Both classes must weigh the same, however rare one is."""
 
     @abstractmethod
     def scores(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats: ...

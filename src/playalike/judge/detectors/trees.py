@@ -30,12 +30,12 @@ SETTINGS = {
     "colsample_bytree": 0.3,
     "nthread": 1,
 }
-LOOSENESS, LOOSENESS_ALONE = 0.02, 0.003
+INVERSE_PENALTY, INVERSE_PENALTY_ALONE = 0.02, 0.003
 LINEAR_SHARE = 0.3
 SURPRISE = 4.0
 LARGEST_DEVIATION = 3.0
 MOST_WINDOWS = 4_000
-"""Of each side. More adds time and little else."""
+"""Per side. More windows add time and little accuracy."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Trees(Classifier):
     adds_surprise: bool = False
 
     def simpler(self) -> Classifier:
-        """Trees run out of order among the most extreme people, where a threshold is set. A line does not."""
+        """Trees rank extreme people poorly, and the threshold is set there. A linear model does not."""
         return replace(self, has_trees=False)
 
     def with_surprise(self) -> Classifier:
@@ -67,11 +67,13 @@ class Trees(Classifier):
             "centre": full.mean(axis=0).filled(0).astype(np.float32),
             "spread": full.std(axis=0).filled(0).astype(np.float32),
         }
-        line = LogisticRegression(C=LOOSENESS if self.has_trees else LOOSENESS_ALONE, tol=1e-3, max_iter=1000)
-        line.fit(_standardise(learnt, sample, which), bots, weights)
+        linear = LogisticRegression(
+            C=INVERSE_PENALTY if self.has_trees else INVERSE_PENALTY_ALONE, tol=1e-3, max_iter=1000
+        )
+        linear.fit(_standardise(learnt, sample, which), bots, weights)
         learnt |= {
-            "slopes": line.coef_[0].astype(np.float32),
-            "intercept": line.intercept_.astype(np.float32),
+            "slopes": linear.coef_[0].astype(np.float32),
+            "intercept": linear.intercept_.astype(np.float32),
         }
         if self.adds_surprise:
             learnt |= surprise.fit(sample, which[~bots])
@@ -108,8 +110,8 @@ class Trees(Classifier):
         return parts + SURPRISE * surprise.contributions(learnt, sample, which)
 
 
-def _mix(by_trees: Floats, by_line: Floats) -> Floats:
-    return (1 - LINEAR_SHARE) * by_trees + LINEAR_SHARE * by_line
+def _mix(by_trees: Floats, by_linear: Floats) -> Floats:
+    return (1 - LINEAR_SHARE) * by_trees + LINEAR_SHARE * by_linear
 
 
 def _load_booster(learnt: Tensors) -> "xgboost.Booster":

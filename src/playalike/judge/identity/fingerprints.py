@@ -25,14 +25,14 @@ MOST_CODES = 1089
 
 
 def compare_fingerprints(evidence: Evidence) -> Fingerprints:
-    """How like itself each account is from match to match, and how like the others."""
+    """How similar each account is to itself from match to match, and to the other accounts."""
     everyone = evidence.stints.group_by("account", "side", "player").agg(
         pl.col("start").min(), pl.col("stop").max()
     )
     accounts = _pick_busiest(everyone, MOST_ACCOUNTS)
     shown = _pick_busiest(accounts, MOST_SHOWN)
     parts = _split_accounts(evidence, accounts)
-    windows, owners = _windows(parts), parts["account"].to_numpy()
+    windows, owners = Windows.from_table(parts), parts["account"].to_numpy()
     prints: dict[Kind, Floats] = {
         "single": single_shares(evidence, windows),
         "pairs": pair_shares(evidence, windows),
@@ -57,7 +57,7 @@ def compare_fingerprints(evidence: Evidence) -> Fingerprints:
     return Fingerprints(
         players=players,
         left_out=len(everyone) - len(shown),
-        matrix=_build_matrix(evidence, _windows(shown), diagonal),
+        matrix=_build_matrix(evidence, Windows.from_table(shown), diagonal),
         within={kind: float(np.mean(list(each.values()))) if each else None for kind, each in own.items()},
         between=between,
     )
@@ -84,10 +84,6 @@ def _split_accounts(evidence: Evidence, accounts: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(marked).sort("start")
 
 
-def _windows(spans: pl.DataFrame) -> Windows:
-    return Windows(spans["start"].to_numpy(), spans["stop"].to_numpy())
-
-
 def _usual_rows(evidence: Evidence) -> Ints:
     """The people's play, or all play where there are no people."""
     sides = evidence.of_stint("side")
@@ -95,7 +91,7 @@ def _usual_rows(evidence: Evidence) -> Ints:
 
 
 def _mean_cosines(vectors: Floats, owners: Ints) -> tuple[dict[int, float], float | None]:
-    """Between each owner's own rows, and between rows of different owners. Each has two or more, together."""
+    """The mean cosine within each owner, and between owners. An owner's rows, two or more, are adjacent."""
     if not len(owners):
         return {}, None
     # The cosines of all pairs add up to the squared length of a sum, so no pair need be visited.
@@ -127,7 +123,7 @@ def pair_shares(evidence: Evidence, windows: Windows) -> Floats:
 
 
 def normalise(vectors: Floats) -> Floats:
-    """Rows of length 1, so that their products are cosines. A row of zeros stays one."""
+    """Scales rows to length 1, so that their products are cosines. A row of zeros stays zero."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
     return scaled
 

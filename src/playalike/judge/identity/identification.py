@@ -21,7 +21,7 @@ from playalike.judge.identity.tracing import WindowFingerprints, measure_similar
 from playalike.judge.windows import USUAL_LENGTH, Windows, segment_bounds
 
 MOST_TRIALS = 50_000_000
-"""Of a clone on a decision. With many clones, the judge traces only as many players as keep within this."""
+"""Clones times decisions. With many clones, the judge traces only as many players as fit in this."""
 
 LEAST_LOG_CHANCE = -20.0
 """One slip must not rule a player out."""
@@ -97,7 +97,7 @@ def identify(
 
 
 def combine_scores(*scores: Floats) -> Floats:
-    """Probabilities from log-odds. Those are averaged and not added, since they rest on the same play."""
+    """Probabilities from several log-odds. They rest on the same play, so are averaged and not added."""
     chances: Floats = special.softmax(np.mean(scores, axis=0), axis=1)
     return chances
 

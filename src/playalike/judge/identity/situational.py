@@ -21,9 +21,9 @@ ROWS_FOR_LEVELS = 10_000
 
 MOST_FEATURES = 4
 STRETCHES, STRETCH = 100, 200
-"""Clues are chosen on this much play."""
+"""Features are chosen on this many stretches of this length."""
 PRIOR = 20.0
-"""A situation's counts are eked out with this many decisions from the wider situation that holds it."""
+"""A situation's counts are smoothed with this many pseudo-counts from the wider situation."""
 
 REST, AGAIN, ANOTHER = BEATS = range(3)
 """The commonest action; the same as the last that was not that; any other. A rhythm is a run of these."""
@@ -64,7 +64,7 @@ class Context:
         return cls(levels.astype(np.int16), len(edges) + 2)
 
     def __mul__(self, other: "Context") -> "Context":
-        """Both at once."""
+        """The cross of two contexts."""
         return Context(self.levels.astype(np.int32) * other.size + other.levels, self.size * other.size)
 
     def __getitem__(self, rows: Ints) -> "Context":
@@ -75,18 +75,18 @@ class Context:
         return Context(evidence.previous(self.levels, 0), self.size)
 
 
-def recent_levels(clue: Context, evidence: Evidence, decisions: int) -> Context:
-    """The clue's levels at the last few decisions, all at once."""
-    clue = pattern = clue.before(evidence)
+def recent_levels(feature: Context, evidence: Evidence, decisions: int) -> Context:
+    """The cross of the feature's levels at the last few decisions."""
+    feature = pattern = feature.before(evidence)
     for _ in range(decisions - 1):
-        clue = clue.before(evidence)
-        pattern *= clue
+        feature = feature.before(evidence)
+        pattern *= feature
     return pattern
 
 
-def held_for(clue: Context, evidence: Evidence) -> Context:
-    """How long the clue has stayed at its level, this decision included."""
-    bounds = runs(clue.levels, evidence.stint)
+def held_for(feature: Context, evidence: Evidence) -> Context:
+    """How long the feature has stayed at its level, this decision included."""
+    bounds = runs(feature.levels, evidence.stint)
     ages = count_in_runs(bounds) + 1
     return Context(np.searchsorted(HOLD_EDGES, ages, side="right").astype(np.int16), len(HOLD_EDGES) + 1)
 
@@ -102,24 +102,24 @@ def surroundings(evidence: Evidence) -> Iterator[Floats]:
 
 @dataclass(frozen=True)
 class ActionModel:
-    """Each decision's situation, and the chance of each action in each, from the rows `counted`."""
+    """What everyone does: the probability of each action in each situation, estimated by counting."""
 
     situation: Context
     chances: Floats
     """[situations, actions]."""
 
     @classmethod
-    def blind(cls, actions: Context, counted: Ints) -> Self:
-        """With no clue, all decisions are one situation."""
+    def marginal(cls, actions: Context, counted: Ints) -> Self:
+        """The model with no features, in which all decisions are one situation."""
         counts = np.bincount(actions.levels[counted], minlength=actions.size) + 1
         return cls(Context(np.zeros_like(actions.levels), 1), counts[None] / counts.sum())
 
-    def knowing(self, clue: Context, actions: Context, counted: Ints) -> Self:
-        """Each situation split by one more clue."""
-        situation = self.situation * clue
+    def conditioned_on(self, feature: Context, actions: Context, counted: Ints) -> Self:
+        """The model with each situation split by one more feature."""
+        situation = self.situation * feature
         cells = (situation * actions)[counted]
         counts = np.bincount(cells.levels, minlength=cells.size).reshape(situation.size, actions.size)
-        weights = counts + PRIOR * np.repeat(self.chances, clue.size, axis=0)
+        weights = counts + PRIOR * np.repeat(self.chances, feature.size, axis=0)
         return type(self)(situation, weights / weights.sum(axis=1, keepdims=True))
 
     def of_decisions(self) -> Floats:
@@ -131,37 +131,39 @@ class ActionModel:
 
 
 class FeatureSelector:
-    """Stretches of play from all over a log, on which to find the clues that say most about the action."""
+    """Greedily selects the features that best predict the action, on stretches from all over a log."""
 
     def __init__(self, actions: Context, known: Sequence[Floats], rows: Ints) -> None:
         stretch = np.arange(len(rows)) // STRETCH
         sample = rows[stretch % (stretch[-1] // STRETCHES + 1) == 0]
         self._actions = actions[sample]
-        self._clues = [Context.of_values(values[sample]) for values in known]
+        self._features = [Context.of_values(values[sample]) for values in known]
         self._stretch = Context.of_choices(np.arange(len(sample)) // STRETCH, STRETCHES)
 
-    def for_everyone(self) -> list[int]:
-        """The clues that together best foretell the actions of stretches that were not counted."""
+    def select_shared(self) -> list[int]:
+        """The features that together best predict the actions of held-out stretches."""
         counted, tested = _split_rows(self._stretch.levels % 2 == 0)
-        norm = ActionModel.blind(self._actions, counted)
+        model = ActionModel.marginal(self._actions, counted)
         chosen: list[int] = []
-        while len(chosen) < MOST_FEATURES and (best := self._best(norm, counted, tested)) is not None:
+        while len(chosen) < MOST_FEATURES and (best := self._find_best(model, counted, tested)) is not None:
             chosen.append(best)
-            norm = norm.knowing(self._clues[best], self._actions, counted)
+            model = model.conditioned_on(self._features[best], self._actions, counted)
         return chosen
 
-    def for_each(self) -> int | None:
-        """The clue that best foretells each stretch from itself, even if no two players answer it alike."""
+    def select_personal(self) -> int | None:
+        """The feature that best predicts each stretch from its own first half, even if players all differ."""
         counted, tested = _split_rows(np.arange(len(self._stretch.levels)) % STRETCH < STRETCH // 2)
-        norm = ActionModel.blind(self._actions, counted).knowing(self._stretch, self._actions, counted)
-        return self._best(norm, counted, tested)
+        model = ActionModel.marginal(self._actions, counted).conditioned_on(
+            self._stretch, self._actions, counted
+        )
+        return self._find_best(model, counted, tested)
 
-    def _best(self, norm: ActionModel, counted: Ints, tested: Ints) -> int | None:
+    def _find_best(self, model: ActionModel, counted: Ints, tested: Ints) -> int | None:
         if not len(tested):
             return None
-        tried = (norm.knowing(clue, self._actions, counted) for clue in self._clues)
+        tried = (model.conditioned_on(feature, self._actions, counted) for feature in self._features)
         losses = [finer.log_loss(self._actions, tested) for finer in tried]
-        return int(np.argmin(losses)) if min(losses) < norm.log_loss(self._actions, tested) else None
+        return int(np.argmin(losses)) if min(losses) < model.log_loss(self._actions, tested) else None
 
 
 def _split_rows(first: Bools) -> tuple[Ints, Ints]:
@@ -170,7 +172,7 @@ def _split_rows(first: Bools) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True)
 class _Habit:
-    """In each of some contexts, how often is each answer given?"""
+    """How often each answer is given in each context, against what anyone would do."""
 
     context: Context
     answer: Context
@@ -179,15 +181,15 @@ class _Habit:
 
 
 def measure_departures(evidence: Evidence, windows: Windows, usual: Ints) -> Floats:
-    """[windows, habits]: the log of how much oftener than expected. The rows `usual` are "everyone"."""
+    """[windows, habits]: the log of each count over its expectation, given the play in the rows `usual`."""
     window, rows = windows.rows()
     parts = []
-    for question in _list_habits(evidence, usual):
-        context = Context.of_choices(question.context.levels, MOST_CONTEXTS)
-        cells = context * question.answer
+    for habit in _list_habits(evidence, usual):
+        context = Context.of_choices(habit.context.levels, MOST_CONTEXTS)
+        cells = context * habit.answer
         slots, size = window * context.size + context.levels[rows], len(windows) * context.size
         expected = np.stack(
-            [np.bincount(slots, chances[rows], size).astype(np.float32) for chances in question.chances], -1
+            [np.bincount(slots, chances[rows], size).astype(np.float32) for chances in habit.chances], -1
         ).reshape(len(windows), cells.size)
         common = np.bincount(cells.levels[usual], minlength=cells.size) >= RAREST * len(usual)
         counted = windows.counts(cells.levels, cells.size)
@@ -198,15 +200,15 @@ def measure_departures(evidence: Evidence, windows: Windows, usual: Ints) -> Flo
 def _list_habits(evidence: Evidence, usual: Ints) -> Iterator[_Habit]:
     actions = Context.of_choices(evidence.whole)
     own_past = actions.before(evidence), held_for(actions, evidence).before(evidence)
-    known = [*(clue.levels.astype(np.float32) for clue in own_past), *surroundings(evidence)]
-    survey = FeatureSelector(actions, known, usual)
-    norm = ActionModel.blind(actions, usual)
-    for index in survey.for_everyone():
-        norm = norm.knowing(Context.of_values(known[index]), actions, usual)
-    chances = norm.of_decisions()
+    known = [*(feature.levels.astype(np.float32) for feature in own_past), *surroundings(evidence)]
+    selector = FeatureSelector(actions, known, usual)
+    model = ActionModel.marginal(actions, usual)
+    for index in selector.select_shared():
+        model = model.conditioned_on(Context.of_values(known[index]), actions, usual)
+    chances = model.of_decisions()
 
     yield _Habit(recent_levels(actions, evidence, 2), actions, chances)
-    if (telling := survey.for_each()) is not None:
+    if (telling := selector.select_personal()) is not None:
         yield _Habit(Context.of_values(known[telling]), actions, chances)
     yield from _list_rhythm_habits(evidence, actions, chances)
     if len(evidence.spec.controls) > 1:
@@ -222,7 +224,9 @@ def _list_control_habits(evidence: Evidence, usual: Ints) -> Iterator[_Habit]:
         control = Context.of_values(levels.astype(np.float32)) if numeric else Context.of_choices(levels)
         last = control.before(evidence)
         yield _Habit(
-            last, control, ActionModel.blind(control, usual).knowing(last, control, usual).of_decisions()
+            last,
+            control,
+            ActionModel.marginal(control, usual).conditioned_on(last, control, usual).of_decisions(),
         )
 
 

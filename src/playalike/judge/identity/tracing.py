@@ -54,19 +54,19 @@ def measure_similarity(prints: WindowFingerprints, known: Ints, owners: Ints, as
     habits, stints = _standardise(prints, known, owners), prints.stints[known]
     habits *= np.sqrt(_reliability(habits[known], owners, stints) + LEAST_RELIABILITY)
     typical, owner = group_means(habits[known], owners)
-    wobble = habits[known] - typical[owner]
-    covariance = _covariance(wobble) + MATCH_WEIGHT * _covariance(group_means(wobble, stints)[0])
+    residuals = habits[known] - typical[owner]
+    covariance = _covariance(residuals) + MATCH_WEIGHT * _covariance(group_means(residuals, stints)[0])
     covariance[np.diag_indices_from(covariance)] += SHRINKAGE * covariance.diagonal().mean() or 1.0
     factor = linalg.cholesky(covariance, lower=True)
 
-    def steadied(rows: Floats) -> Floats:
+    def whiten(rows: Floats) -> Floats:
         return normalise(linalg.solve_triangular(factor, rows.T, lower=True).T)
 
-    return steadied(habits[asked]) @ steadied(typical).T
+    return whiten(habits[asked]) @ whiten(typical).T
 
 
 def _standardise(prints: WindowFingerprints, known: Ints, owners: Ints) -> Floats:
-    """Against others in the same role, or a new map would be traced to whoever has played on it."""
+    """Standardises within each role, or a new map would be traced to whoever has played on it."""
     habits: Floats = prints.habits - prints.habits[known].mean(axis=0)
     variance = habits[known].var(axis=0) + 1e-6
     for role in np.unique(prints.roles[known]):
@@ -80,7 +80,7 @@ def _standardise(prints: WindowFingerprints, known: Ints, owners: Ints) -> Float
 
 
 def _reliability(habits: Floats, owners: Ints, stints: Ints) -> Floats:
-    """Of each habit: how far one owner's different matches agree, as a share of its variance."""
+    """For each habit, how far one owner's matches agree, as a share of its variance."""
     matches = group_means(habits, stints)[0]
     centres, owner = group_means(matches, owners[np.unique(stints, return_index=True)[1]])
     counts = np.bincount(owner)
@@ -161,7 +161,7 @@ def summarise_tracing(
     players: int,
     seed: int = 0,
 ) -> Resemblance | None:
-    """From a row for each window, with its `player`, whether it was a `hit`, and the `chance` of one."""
+    """Takes a row for each window: its `player`, whether it was a `hit`, and the `chance` of one."""
 
     def share(traced: pl.DataFrame) -> Figure:
         hits = traced["hit"].to_numpy().astype(float)

@@ -15,7 +15,7 @@ from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, Note, counted, tell
 from playalike.core.game import Game
 from playalike.judge.evidence import CANDIDATE, PERSON, Source
-from playalike.judge.folds import FOLDS, Folds, check_enough
+from playalike.judge.folds import FOLDS, NOTHING_TO_HOLD_OUT, Folds, check_enough
 from playalike.judge.maps.models import MapModel, list_models
 from playalike.judge.maps.seats import balance_seats, replay_seats
 from playalike.judge.maps.sequences import STATES, GameViews, SeatSequences, count_decisions, summary_names
@@ -37,23 +37,20 @@ class ModelScores(TypedDict):
 
 
 def cross_validate(
-    models: Sequence[MapModel], tapes: SeatSequences, bots: Bools, folds: Folds, seed: int
+    models: Sequence[MapModel], sequences: SeatSequences, bots: Bools, folds: Folds, seed: int
 ) -> tuple[list[ModelScores], Bools]:
-    """A row for each model, and the seats that its figures count."""
+    """Each model's out-of-fold figures, and which seats they count."""
     usable = [fold for fold in range(FOLDS) if len(np.unique(bots[folds.learns(fold)])) == 2]
     counted = folds.counted & np.isin(folds.player, usable)
     if len(np.unique(bots[counted])) < 2:
-        raise InputError(
-            "The same few players meet in nearly every match, so none can be held out from the rest. "
-            "Record more matches between different players."
-        )
+        raise InputError(NOTHING_TO_HOLD_OUT)
     margins, jobs = np.zeros((len(models), len(bots))), list(product(usable, range(len(models))))
 
     def run(job: tuple[int, int]) -> Floats:
         fold, model = job
-        taught = np.flatnonzero(folds.learns(fold))
-        scores = models[model].scores(tapes, taught, bots[taught], seed + fold)
-        own: Floats = scores[folds.player == fold] - find_threshold(scores[taught], bots[taught])
+        train_seats = np.flatnonzero(folds.learns(fold))
+        scores = models[model].scores(sequences, train_seats, bots[train_seats], seed + fold)
+        own: Floats = scores[folds.player == fold] - find_threshold(scores[train_seats], bots[train_seats])
         return own
 
     with stage("Training the detectors") as report:
@@ -66,7 +63,7 @@ def cross_validate(
 
 
 def find_threshold(scores: Floats, bots: Bools) -> float:
-    """The bar that calls as many of these seats people as there are.
+    """The threshold that labels as many of these seats people as there really are.
 
     Both sides weigh the same in training, so a bar of 0 would bury the rare one in false alarms.
     """
@@ -129,17 +126,17 @@ def compare(
 ) -> DetectorComparison:
     """`notes` are the warnings so far, which have not been told."""
     with stage(f"Replaying the matches through {game.name}"):
-        seats, reels = replay_seats(game, sources)
-        views = GameViews(game, reels[0].script.start()[:1])
+        seats, batches = replay_seats(game, sources)
+        views = GameViews(game, batches[0].script.start()[:1])
         notes = [*notes, *_warn_of_views(game, views), *_warn_of_shared_seats(seats)]
         seats, of_fairness = balance_seats(game, _require_both_sides(seats.filter(~pl.col("shared"))), seed)
-        seats = _require_both_sides(seats.filter(count_decisions(seats, reels) > 0))
+        seats = _require_both_sides(seats.filter(count_decisions(seats, batches) > 0))
         notes += [*of_fairness, *check_enough(seats)]
-        tapes = SeatSequences.of(game, views, seats, reels)
+        sequences = SeatSequences.of(game, views, seats, batches)
     tell(notes)
     sides = seats["side"].to_numpy().astype(np.int64)
     bots, folds = sides == CANDIDATE, Folds.of(seats, sides, seed)
-    rows, kept = cross_validate(list_models(tapes, steps), tapes, bots, folds, seed)
+    rows, kept = cross_validate(list_models(sequences, steps), sequences, bots, folds, seed)
     people, candidates = (_count_seats(seats.filter(kept & (sides == side))) for side in (PERSON, CANDIDATE))
     tell(of_size := list(_warn_of_size(min(people["seats"], candidates["seats"]))))
     told = [note for source in sources for note in source.plays.notes]
@@ -149,7 +146,7 @@ def compare(
         bots=candidates,
         rows=rows,
         length_auc=classification.auc(
-            tapes.decisions[kept] * 1.0, bots[kept], folds.player[kept], folds.group[kept]
+            sequences.decisions[kept] * 1.0, bots[kept], folds.player[kept], folds.group[kept]
         ),
         run=ComparisonRun(
             seed=seed,

@@ -35,21 +35,21 @@ class MapModel(ABC):
     name: str
 
     @abstractmethod
-    def scores(self, tapes: SeatSequences, taught: Ints, bots: Bools, seed: int) -> Floats:
-        """Every seat's, the higher the more like a bot. `bots` labels the `taught` seats alone."""
+    def scores(self, sequences: SeatSequences, train_seats: Ints, bots: Bools, seed: int) -> Floats:
+        """Every seat's score, higher for bots. `bots` labels only the `train_seats` seats."""
 
 
 @dataclass(frozen=True)
 class MapTrees(MapModel):
     name: str
 
-    def scores(self, tapes: SeatSequences, taught: Ints, bots: Bools, seed: int) -> Floats:
+    def scores(self, sequences: SeatSequences, train_seats: Ints, bots: Bools, seed: int) -> Floats:
         import xgboost
 
-        weights = balance_weights(bots, np.zeros_like(taught), np.ones(len(taught)))
-        data = xgboost.DMatrix(tapes.summaries[taught], bots, weight=weights, nthread=1)
+        weights = balance_weights(bots, np.zeros_like(train_seats), np.ones(len(train_seats)))
+        data = xgboost.DMatrix(sequences.summaries[train_seats], bots, weight=weights, nthread=1)
         booster = xgboost.train({**TREES, "seed": seed}, data, ROUNDS)
-        scores: Floats = booster.inplace_predict(tapes.summaries, predict_type="margin")
+        scores: Floats = booster.inplace_predict(sequences.summaries, predict_type="margin")
         return scores
 
 
@@ -59,22 +59,24 @@ class MapNetwork(MapModel):
     branches: tuple[str, ...]
     steps: int
 
-    def scores(self, tapes: SeatSequences, taught: Ints, bots: Bools, seed: int) -> Floats:
-        rng, numbers = np.random.default_rng(seed), standardise(tapes, taught)
+    def scores(self, sequences: SeatSequences, train_seats: Ints, bots: Bools, seed: int) -> Floats:
+        rng, numbers = np.random.default_rng(seed), standardise(sequences, train_seats)
 
         def read(seats: Ints, offsets: Ints, length: int) -> tuple[Inputs, Bools]:
-            rows, present = tapes.rows(seats, offsets, length)
+            rows, present = sequences.rows(seats, offsets, length)
             inputs: Inputs = {NUMBERS: numbers[rows[1:]]} if NUMBERS in self.branches else {}
-            if MAPS in self.branches and tapes.maps is not None:
-                inputs[MAPS] = tapes.maps[rows]
+            if MAPS in self.branches and sequences.maps is not None:
+                inputs[MAPS] = sequences.maps[rows]
             return inputs, present
 
         def draw_batch() -> tuple[Inputs, Bools]:
             # Each side fills half of a batch, however rare it is.
-            seats = np.concatenate([rng.choice(taught[bots == side], BATCH // 2) for side in (False, True)])
-            return read(seats, rng.integers(np.maximum(tapes.lengths[seats] - CROP, 0) + 1), CROP)
+            seats = np.concatenate(
+                [rng.choice(train_seats[bots == side], BATCH // 2) for side in (False, True)]
+            )
+            return read(seats, rng.integers(np.maximum(sequences.lengths[seats] - CROP, 0) + 1), CROP)
 
-        state = TrainState.of(network.init_weights(rng, read(taught, np.zeros_like(taught), 0)[0]))
+        state = TrainState.of(network.init_weights(rng, read(train_seats, np.zeros_like(train_seats), 0)[0]))
         labels, schedule = np.arange(BATCH) >= BATCH // 2, Schedule(RATE, DECAY, cooling=1 / (self.steps + 1))
         # Calls of one length are compiled once.
         at_once = math.gcd(self.steps, STEPS_A_CALL)
@@ -82,7 +84,7 @@ class MapNetwork(MapModel):
             batches = jax.tree.map(lambda *each: np.stack(each), *(draw_batch() for _ in range(at_once)))
             state, _ = train(network.loss, state, batches, labels, schedule)
 
-        count, longest = len(tapes.lengths), int(tapes.lengths.max())
+        count, longest = len(sequences.lengths), int(sequences.lengths.max())
         groups = np.resize(np.arange(count), (-(-count // SEATS_AT_ONCE), SEATS_AT_ONCE))
         scores = [
             network.score(state.weights, *read(seats, np.zeros_like(seats), longest)) for seats in groups
@@ -90,25 +92,27 @@ class MapNetwork(MapModel):
         return np.concatenate(scores)[:count]
 
 
-def list_models(tapes: SeatSequences, steps: int) -> list[MapModel]:
+def list_models(sequences: SeatSequences, steps: int) -> list[MapModel]:
     """In the order of the paper's table."""
     networks = {"maps and numbers": (MAPS, NUMBERS), "numbers only": (NUMBERS,), "maps only": (MAPS,)}
     return [
         *(
             MapNetwork(name, branches, steps)
             for name, branches in networks.items()
-            if tapes.maps is not None or MAPS not in branches
+            if sequences.maps is not None or MAPS not in branches
         ),
-        MapTrees(f"XGBoost on {tapes.summaries.shape[1]} match summaries"),
+        MapTrees(f"XGBoost on {sequences.summaries.shape[1]} match summaries"),
     ]
 
 
-def standardise(tapes: SeatSequences, taught: Ints) -> Floats:
-    """[states, 2 × totals]: each number and its latest change, on the scale of the taught seats' alone."""
-    changes = np.diff(tapes.numbers, axis=0, prepend=tapes.numbers[:1])
-    changes[tapes.starts] = 0
-    values = np.column_stack([tapes.numbers, changes])
-    known = values[np.repeat(np.isin(np.arange(len(tapes.lengths)), taught), tapes.lengths)].astype(float)
+def standardise(sequences: SeatSequences, train_seats: Ints) -> Floats:
+    """[states, 2 × totals]: each number and its latest change, on the scale of the training seats' alone."""
+    changes = np.diff(sequences.numbers, axis=0, prepend=sequences.numbers[:1])
+    changes[sequences.starts] = 0
+    values = np.column_stack([sequences.numbers, changes])
+    known = values[
+        np.repeat(np.isin(np.arange(len(sequences.lengths)), train_seats), sequences.lengths)
+    ].astype(float)
     spread = np.where(np.ptp(known, axis=0) > 0, known.std(axis=0), np.inf)
     # A rare event is dozens of deviations out, and would drown the rest.
     squashed: Floats = np.arcsinh((values - known.mean(axis=0)) / spread).astype(np.float32)

@@ -20,10 +20,10 @@ from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, Source
 from playalike.sim.replay import NO_ROW, Script, scripts
 
 MOST_BOT_NAMES = 8
-"""Up to this many names are so many programs. More are clones or accounts, and count as one kind."""
+"""Up to this many names are taken as separate programs. More are clones or accounts, and count as one."""
 
 UNLIKELY = 0.02
-"""The chance below which a difference between the sides is acted on."""
+"""The p-value below which a difference between the sides is corrected."""
 EARLY, NEARLY = 0.1, 0.98
 """Matches are cut where this share of one side's have been stopped. One that gets this near is kept."""
 LEAST_KEPT = 0.25
@@ -35,7 +35,7 @@ MISSING_GAP = 0.01
 
 @dataclass(frozen=True)
 class ReplayedBatch:
-    """A batch of matches that has been through the rules once."""
+    """A batch of matches that has been replayed once."""
 
     script: Script
     moving: Bools
@@ -67,22 +67,22 @@ class ReplayedBatch:
 
 
 def replay_seats(game: Game, sources: Sequence[Source]) -> tuple[pl.DataFrame, list[ReplayedBatch]]:
-    """A row for each seat of a person or a bot, and the reels that its `reel` and `place` point into.
+    """A row for each seat of a person or a bot, and the batches that its `batch` and `place` index.
 
     `match` numbers the episodes, and a rematch has the number of its original. `others` says who had the
     other seats, and `shared` whether a stand-in or a second player had this one for a while.
     """
-    reels: list[ReplayedBatch] = []
+    batches: list[ReplayedBatch] = []
     tables = []
     for source in sources:
         own = [ReplayedBatch.of(game, script) for script in scripts(game, source.plays)]
         played = pl.concat(
-            _describe_matches(game, reel, number) for number, reel in enumerate(own, len(reels))
+            _describe_matches(game, batch, number) for number, batch in enumerate(own, len(batches))
         )
         tables.append(_describe_players(source).join(played, on=["episode", "seat"]).sort("episode", "seat"))
-        reels += own
+        batches += own
     seats = pl.concat(tables, how="vertical_relaxed").filter(pl.col("side") != BYSTANDER)
-    return seats.with_columns(match=pl.col("episode").rank("dense").cast(pl.Int64) - 1), reels
+    return seats.with_columns(match=pl.col("episode").rank("dense").cast(pl.Int64) - 1), batches
 
 
 def _describe_players(source: Source) -> pl.DataFrame:
@@ -102,20 +102,20 @@ def _describe_players(source: Source) -> pl.DataFrame:
     return seats.join(others, on=["episode", "seat"])
 
 
-def _describe_matches(game: Game, reel: ReplayedBatch, number: int) -> pl.DataFrame:
+def _describe_matches(game: Game, batch: ReplayedBatch, number: int) -> pl.DataFrame:
     def rows() -> Iterator[dict[str, object]]:
-        decisions = reel.moving.sum(axis=0)
-        for place, match in enumerate(reel.script.matches):
+        decisions = batch.moving.sum(axis=0)
+        for place, match in enumerate(batch.script.matches):
             for seat in game.spec.seats:
                 yield {
                     "episode": match.episode,
                     "seat": seat,
-                    "reel": number,
+                    "batch": number,
                     "place": place,
                     "steps": match.length,
-                    "stopped": bool(reel.stopped[place]),
+                    "stopped": bool(batch.stopped[place]),
                     "decisions": int(decisions[place, seat]),
-                    "missing": int(reel.missing[place, seat]),
+                    "missing": int(batch.missing[place, seat]),
                     **{f"setup.{name}": value for name, value in match.setup.items()},
                 }
 

@@ -25,7 +25,7 @@ SUMMARIES = 20
 
 
 class GameViews:
-    """What one game shows the detector."""
+    """Reads a game's layers and totals, checking their shapes and values."""
 
     def __init__(self, game: Game, state: Records) -> None:
         self._game = game
@@ -85,7 +85,7 @@ class GameViews:
 
 
 def _max_pool(shades: Shades) -> Shades:
-    """Each block of cells becomes its darkest, since a mean would fade a lone unit away."""
+    """Max-pools large maps, since a mean would fade out a lone unit."""
     block = -(-max(shades.shape[-2:]) // LONGEST_SIDE)
     for axis in (-2, -1) if block > 1 else ():
         shades = np.maximum.reduceat(shades, np.arange(0, shades.shape[axis], block), axis=axis)
@@ -106,22 +106,22 @@ class SeatSequences:
     starts: Ints
     lengths: Ints
     decisions: Ints
-    """[seats]: how many there were, of which the tape has the last."""
+    """[seats]: the number of decisions. Only the last `STATES` are kept."""
     summaries: Floats
     """[seats, summaries], of all those decisions."""
 
     @classmethod
-    def of(cls, game: Game, views: GameViews, seats: pl.DataFrame, reels: Sequence[ReplayedBatch]) -> Self:
-        decisions = count_decisions(seats, reels)
+    def of(cls, game: Game, views: GameViews, seats: pl.DataFrame, batches: Sequence[ReplayedBatch]) -> Self:
+        decisions = count_decisions(seats, batches)
         lengths = np.minimum(decisions, STATES)
         starts, count = np.cumsum(lengths) - lengths, int(lengths.sum())
-        shape = views.maps(reels[0].script.start()[:1]).shape[2:] if views.has_maps else None
+        shape = views.maps(batches[0].script.start()[:1]).shape[2:] if views.has_maps else None
         maps = None if shape is None else np.zeros((count, *shape), np.uint8)
         numbers, summaries = np.zeros((count, len(views.total_names)), np.float32), {}
-        for number, reel in enumerate(reels):
-            if len(own := np.flatnonzero(seats["reel"].to_numpy() == number)):
+        for number, batch in enumerate(batches):
+            if len(own := np.flatnonzero(seats["batch"].to_numpy() == number)):
                 first_rows = (starts + lengths - decisions)[own]
-                wholes = _replay_batch(game, views, reel, seats[own], first_rows, starts[own], maps)
+                wholes = _replay_batch(game, views, batch, seats[own], first_rows, starts[own], maps)
                 for seat, whole in zip(own, wholes, strict=True):
                     numbers[starts[seat] : starts[seat] + lengths[seat]] = whole[-STATES:]
                     summaries[seat] = summarise_match(whole)
@@ -130,33 +130,35 @@ class SeatSequences:
         )
 
     def rows(self, seats: Ints, offsets: Ints, length: int) -> tuple[Ints, Bools]:
-        """[1 + length, seats]: a stretch of each tape after the state before it; and what is not padding."""
+        """[1 + length, seats]: the rows of a crop and of the state before it; and which are not padding."""
         places = offsets + np.arange(-1, length)[:, None]
         return self.starts[seats] + places.clip(0, self.lengths[seats] - 1), places[1:] < self.lengths[seats]
 
 
-def count_decisions(seats: pl.DataFrame, reels: Sequence[ReplayedBatch]) -> Ints:
-    rows = seats.select("reel", "steps", "place", "seat").iter_rows()
-    return np.array([reels[reel].moving[:steps, place, seat].sum() for reel, steps, place, seat in rows], int)
+def count_decisions(seats: pl.DataFrame, batches: Sequence[ReplayedBatch]) -> Ints:
+    rows = seats.select("batch", "steps", "place", "seat").iter_rows()
+    return np.array(
+        [batches[batch].moving[:steps, place, seat].sum() for batch, steps, place, seat in rows], int
+    )
 
 
 def _replay_batch(
     game: Game,
     views: GameViews,
-    reel: ReplayedBatch,
+    batch: ReplayedBatch,
     seats: pl.DataFrame,
     rows: Ints,
     starts: Ints,
     maps: Shades | None,
 ) -> list[Floats]:
-    """Each seat's numbers throughout. Its maps count on from its `rows`, and are kept from its `starts`."""
+    """Returns each seat's totals and fills in `maps`. Its maps count from `rows`, kept from `starts`."""
     places, sitting, steps = (seats[column].to_numpy() for column in ("place", "seat", "steps"))
-    moving = reel.moving[: steps.max(), places, sitting] & (np.arange(steps.max())[:, None] < steps)
-    state, rows = reel.script.start(), rows.copy()
+    moving = batch.moving[: steps.max(), places, sitting] & (np.arange(steps.max())[:, None] < steps)
+    state, rows = batch.script.start(), rows.copy()
     totals = np.zeros((len(state), len(game.spec.seats), len(views.total_names)), np.float32)
     history = np.empty((*moving.shape, totals.shape[2]), np.float32)
     for step, moved in enumerate(moving):
-        totals = views.totals(state, game.step(state, reel.script.actions(step)), totals)
+        totals = views.totals(state, game.step(state, batch.script.actions(step)), totals)
         history[step] = totals[places, sitting]
         if maps is not None and (wanted := moved & (rows >= starts)).any():
             matches, each = np.unique(places[wanted], return_inverse=True)

@@ -8,16 +8,7 @@ from typing import Self
 import numpy as np
 
 from playalike.core.arrays import Floats
-from playalike.judge.summaries import motion, regularity, situation
-from playalike.judge.summaries.actions import (
-    measure_actions,
-    measure_controls,
-    measure_rhythm,
-    measure_situations,
-    measure_timing,
-    measure_waste,
-)
-from playalike.judge.summaries.regularity import measure_responses
+from playalike.judge.summaries import actions, motion, regularity, situation
 from playalike.judge.summaries.signals import CodedSignals, Measures
 from playalike.judge.summaries.vocabulary import Vocabulary
 from playalike.judge.windows import Windows
@@ -27,14 +18,14 @@ __all__ = ["CodedSignals", "Summaries", "Vocabulary", "summarise", "summarise_co
 INPUTS = ""
 # Stored detectors know summaries by their places.
 _GROUPS = (
-    measure_actions,
-    measure_controls,
-    measure_rhythm,
-    measure_timing,
+    actions.measure_actions,
+    actions.measure_controls,
+    actions.measure_rhythm,
+    actions.measure_timing,
     regularity.measure_predictability,
     regularity.measure_replies,
-    measure_situations,
-    measure_waste,
+    actions.measure_situations,
+    actions.measure_waste,
     motion.measure_hands,
     motion.measure_presses,
 )
@@ -69,7 +60,9 @@ def summarise_conduct(signals: CodedSignals, windows: Windows, more: Measures) -
     """The inputs alone, with `more` of them, and then how they answer the situation."""
     inputs = [group(signals.blind, windows) for group in _GROUPS]
     aiming = situation.TARGETS, motion.measure_targeting(signals, windows)
-    return Summaries.collect([(INPUTS, chain(*inputs, more)), aiming, *measure_responses(signals, windows)])
+    return Summaries.collect(
+        [(INPUTS, chain(*inputs, more)), aiming, *regularity.measure_responses(signals, windows)]
+    )
 
 
 def summarise_situation(signals: CodedSignals, windows: Windows, setups: situation.Setups) -> Summaries:

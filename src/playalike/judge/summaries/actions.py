@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from playalike.core.arrays import count_in_runs, only, runs
+from playalike.core.arrays import only, runs
 from playalike.core.errors import counted
 from playalike.core.spec import Number
 from playalike.judge.summaries.signals import (
@@ -40,7 +40,7 @@ def measure_controls(signals: CodedSignals, windows: Windows) -> Measures:
     evidence = signals.evidence
     for index, (field, signal) in enumerate(zip(signals.fields, signals.controls, strict=True)):
         values = evidence.moves[:, index]
-        change = values - evidence.previous(values, np.nan)
+        change = evidence.diff(values)
         known, held = ~np.isnan(change), change == 0
         yield f"share of decisions that change {field.name}", windows.means(only(known, ~held))
         yield f"longest time that {field.name} is held", windows.longest(held)
@@ -51,7 +51,7 @@ def measure_controls(signals: CodedSignals, windows: Windows) -> Measures:
         if len(signals.controls) > 1:
             yield from each_share(signal, windows)
         if isinstance(field, Number):
-            jerk = change - evidence.previous(change, np.nan)
+            jerk = evidence.diff(change)
             yield from mean_and_spread(field.name, values, windows)
             yield f"usual size of a change of {field.name}", windows.means(only(~held, np.abs(change)))
             yield f"jerkiness of {field.name}", windows.means(np.abs(jerk)) / windows.means(np.abs(change))
@@ -69,23 +69,23 @@ def measure_controls(signals: CodedSignals, windows: Windows) -> Measures:
 
 def measure_situations(signals: CodedSignals, windows: Windows) -> Measures:
     evidence = signals.evidence
-    for grouping in signals.vocabulary.observations:
+    for binning in signals.vocabulary.observations:
         field, values = (
-            evidence.spec.observations[grouping.index],
-            evidence.observations[:, grouping.index].copy(),
+            evidence.spec.observations[binning.index],
+            evidence.observations[:, binning.index].copy(),
         )
         if isinstance(field, Number):
             yield from mean_and_spread(field.name, values, windows)
         else:
             yield from each_share(
-                signals.grouped(grouping, evidence.spec.observations, evidence.observations), windows
+                signals.grouped(binning, evidence.spec.observations, evidence.observations), windows
             )
         same = values == evidence.previous(values, np.nan)
         yield f"share of decisions where {field.name} has changed", windows.means(~same)
         yield f"longest time that {field.name} stays the same", windows.longest(same)
-    for grouping in signals.vocabulary.afters:
-        if isinstance(field := evidence.spec.afters[grouping.index], Number):
-            yield from mean_and_spread(field.name, evidence.afters[:, grouping.index], windows)
+    for binning in signals.vocabulary.afters:
+        if isinstance(field := evidence.spec.afters[binning.index], Number):
+            yield from mean_and_spread(field.name, evidence.afters[:, binning.index], windows)
     for cue in signals.cues:
         yield from joint_shares(cue, signals.action, windows, "while")
 
@@ -143,12 +143,11 @@ def measure_timing(signals: CodedSignals, windows: Windows) -> Measures:
     """How soon the player acts once something has changed, and the beat of their inputs."""
     if not signals.cues and signals.ring is not None:
         return
-    busy, opens = signals.action.codes != 0, signals.evidence.opens
+    busy = signals.action.codes != 0
     usual, known = signals.action.values[0], signals.elapsed > 0
     was_busy, was_waiting = np.roll(busy, 1) & known, np.roll(~busy, 1) & known
     for cue in signals.cues:
-        bounds = runs(np.cumsum((cue.codes != np.roll(cue.codes, 1)) | opens))
-        age = count_in_runs(bounds)
+        age = signals.evidence.since(cue.codes != np.roll(cue.codes, 1))
         for delay in range(REACTION_STEPS):
             for before, state in ((was_busy, "busy"), (was_waiting, "waiting")):
                 when = f"{counted(delay, 'decision')} after {cue.name} changed, if {state} until then"

@@ -9,7 +9,7 @@ from playalike.judge.summaries.signals import CodedSignal, CodedSignals, Measure
 from playalike.judge.windows import Windows
 
 BANDS = (0.0, 0.25, 0.5, 1, 2, 4, 8, 16)
-"""In usual moves."""
+"""In multiples of the usual move."""
 AROUND_A_PRESS = (-4, -2, -1, 0, 1, 2)
 MOST_TRIGGERS = 3
 STRAIGHT = 0.02

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import xlogy
 
-from playalike.core.arrays import Floats, count_in_runs, only, runs
+from playalike.core.arrays import Floats, only
 from playalike.judge.summaries.actions import REACTION_STEPS
 from playalike.judge.summaries.signals import CodedSignal, CodedSignals, Measures, offset, shares_of
 from playalike.judge.windows import Windows
@@ -86,7 +86,7 @@ def measure_replies(signals: CodedSignals, windows: Windows) -> Measures:
 
 
 def measure_responses(signals: CodedSignals, windows: Windows) -> Iterator[tuple[str, Measures]]:
-    """With the name of the circumstance that they answer."""
+    """How inputs depend on each named cue. Each measure is 0 for a player who ignores the cue."""
     for cue in signals.cues:
         yield cue.name, _measure_response(signals, cue, "while", windows)
     for result in signals.results:
@@ -117,7 +117,7 @@ def _measure_response(signals: CodedSignals, cue: CodedSignal, link: str, window
         )
         yield f"share of actions that only {cue.name} foretells{besides}", np.nan_to_num(gain)
     changes = (cue.codes != np.roll(cue.codes, 1)) & (last.codes >= 0)
-    age = count_in_runs(runs(np.cumsum(changes), signals.evidence.stint))
+    age = signals.evidence.since(changes)
     has_changed = changes[np.arange(len(age)) - age]
     for delay in range(REACTION_STEPS):
         more = windows.means(only(has_changed & (age == delay), switches)) - usually

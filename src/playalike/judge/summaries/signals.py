@@ -21,7 +21,7 @@ from playalike.judge.windows import Windows, segment_bounds
 LARGEST_RING = 5
 
 Measures: TypeAlias = Iterator[tuple[str, Floats]]
-"""A name that starts with "share" is shown as a percentage."""
+"""Named columns, with a value for each window. A name that starts with "share" is shown as a percentage."""
 
 
 @dataclass(frozen=True)
@@ -80,17 +80,17 @@ class CodedSignals:
 
     @cached_property
     def blind(self) -> "CodedSignals":
-        """Without the situation. Of the opponent, only the moves in a `ring` remain."""
+        """The signals without the situation. Of the opponent, only the moves in a `ring` remain."""
         blind = copy(self)
         blind.vocabulary = replace(self.vocabulary, observations=[], afters=[], effects=[])
         blind.cues, blind.results = [], []
         blind.other = replace(self.other, codes=np.full_like(self.other.codes, -1))
         return blind
 
-    def grouped(self, grouping: Binning, fields: tuple[Field, ...], codes: Floats) -> CodedSignal:
-        field = fields[grouping.index]
+    def grouped(self, binning: Binning, fields: tuple[Field, ...], codes: Floats) -> CodedSignal:
+        field = fields[binning.index]
         return CodedSignal(
-            field.name, grouping.groups(codes[:, grouping.index]), grouping.size, tuple(grouping.names(field))
+            field.name, binning.groups(codes[:, binning.index]), binning.size, tuple(binning.names(field))
         )
 
     def earlier(self, signal: CodedSignal, name: str) -> CodedSignal:
@@ -122,7 +122,7 @@ class CodedSignals:
 
     @cached_property
     def ring(self) -> tuple[CodedSignal, CodedSignal] | None:
-        """For one control of a few values, in a ring: the player's value, and the opponent's last."""
+        """For games like rock-paper-scissors: the player's value and the opponent's last, in a cycle."""
         control = self.vocabulary.controls[0]
         one_choice = len(self.controls) == 1 and isinstance(self.evidence.spec.controls[0], Choice)
         if not one_choice or not 2 <= (size := len(control.values)) <= LARGEST_RING:

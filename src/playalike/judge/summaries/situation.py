@@ -7,7 +7,7 @@ import polars as pl
 
 from playalike.core.arrays import Floats, only
 from playalike.core.spec import Number
-from playalike.io.names import word_set, words
+from playalike.io.names import split_words, word_set
 from playalike.judge.evidence import PERSON, Evidence
 from playalike.judge.summaries.regularity import OPPONENT
 from playalike.judge.summaries.signals import CodedSignal, CodedSignals, Measures, each_share
@@ -16,25 +16,25 @@ from playalike.judge.windows import Windows
 TARGETS, MATCH, CLOCK = "the targets", "the match", "the clock"
 MOST_SETUP_VALUES, MOST_UNSEEN = 20, 0.2
 _LABELS = word_set("seed id uid uuid guid date timestamp utc unix epoch")
-"""New play has new values of these, whatever its circumstances, unless they come again as a map's id does."""
+"""Columns with these words get new values in all new play, so they say nothing of circumstances."""
 _MOMENTS = word_set("time start started created number counter")
 STEADY_CLOCK = 0.5
-"""In a game that ticks, the middle half of the gaps between decisions spans less than this of one."""
+"""A clock is steady if the interquartile range of the gaps is below this share of their median."""
 
 Setups = Mapping[str, Sequence[str]]
 """Each set-up column's values, or none for a number."""
 
 
 def choose_setups(evidence: Evidence, left_out: str | None) -> dict[str, list[str]]:
-    """Those whose values come again, as a map's or a mode's do, and amounts such as a ping."""
+    """The set-up columns whose values recur, such as a map or a mode, and amounts such as a ping."""
     stints, chosen = evidence.stints, dict[str, list[str]]()
     for name in stints.select(pl.col("^setup\\..*$")).columns:
         if name == left_out:
             continue
         matches = stints.filter(side=PERSON).group_by(name).agg(pl.col("match").n_unique())["match"]
         counts = stints[name].cast(pl.String).drop_nulls().value_counts(name="n").sort("n", name)
-        is_id = "id" in words(name)
-        if (_is_label(name) and not is_id) or _MOMENTS.intersection(words(name)[-1:]):
+        is_id = "id" in split_words(name)
+        if (_is_label(name) and not is_id) or _MOMENTS.intersection(split_words(name)[-1:]):
             continue
         if stints[name].dtype.is_numeric() and len(counts) > MOST_SETUP_VALUES / 2 and not is_id:
             chosen[name] = []
@@ -46,18 +46,18 @@ def choose_setups(evidence: Evidence, left_out: str | None) -> dict[str, list[st
 def measure_circumstances(
     signals: CodedSignals, windows: Windows, setups: Setups
 ) -> Iterator[tuple[str, Measures]]:
-    """With the name of what they describe."""
+    """The measures of the situation, each with the name of what it describes."""
     evidence, vocabulary, spec = signals.evidence, signals.vocabulary, signals.evidence.spec
-    for groupings, fields, codes in (
+    for binnings, fields, codes in (
         (vocabulary.observations, spec.observations, evidence.observations),
         (vocabulary.afters, spec.afters, evidence.afters),
     ):
-        for grouping in groupings:
-            if not _is_label((field := fields[grouping.index]).name):
-                signal = None if isinstance(field, Number) else signals.grouped(grouping, fields, codes)
+        for binning in binnings:
+            if not _is_label((field := fields[binning.index]).name):
+                signal = None if isinstance(field, Number) else signals.grouped(binning, fields, codes)
                 yield (
                     field.name,
-                    _measure_field(evidence, field.name, codes[:, grouping.index], signal, windows),
+                    _measure_field(evidence, field.name, codes[:, binning.index], signal, windows),
                 )
     if vocabulary.rewarded:
         yield "reward", each_share(signals.results[-1], windows)
@@ -79,7 +79,7 @@ def _measure_field(
         yield f"average of {name}", windows.means(values)
     else:
         yield from each_share(signal, windows)
-    has_changed = np.abs(values - evidence.previous(values, np.nan)) > 0
+    has_changed = np.abs(evidence.diff(values)) > 0
     yield f"share of decisions where {name} has changed", windows.means(only(~evidence.opens, has_changed))
 
 
@@ -101,9 +101,7 @@ def _measure_match(signals: CodedSignals, windows: Windows, setups: Setups) -> M
 def _measure_clock(evidence: Evidence, windows: Windows) -> Measures:
     """NaN where decisions come when the player pleases."""
     for unit, values in (("steps", evidence.steps.astype(float)), ("seconds", evidence.times.astype(float))):
-        gaps = pl.DataFrame(
-            {"stint": evidence.stint, "gap": values - evidence.previous(values, np.nan)}, nan_to_null=True
-        )
+        gaps = pl.DataFrame({"stint": evidence.stint, "gap": evidence.diff(values)}, nan_to_null=True)
         low, usual, high = (pl.col("gap").quantile(share) for share in (0.25, 0.5, 0.75))
         tick = pl.when(high - low < STEADY_CLOCK * usual).then(usual)
         ticks = gaps.group_by("stint", maintain_order=True).agg(tick=tick)["tick"].to_numpy()
@@ -111,4 +109,4 @@ def _measure_clock(evidence: Evidence, windows: Windows) -> Measures:
 
 
 def _is_label(name: str) -> bool:
-    return not _LABELS.isdisjoint(words(name))
+    return not _LABELS.isdisjoint(split_words(name))

@@ -85,10 +85,10 @@ class Vocabulary:
     def fit(cls, evidence: Evidence) -> Self:
         spec, rows = evidence.spec, slice(None, None, len(evidence) // ROWS + 1)
 
-        def groupings(fields: tuple[Field, ...], codes: Floats) -> list[Binning]:
+        def binnings(fields: tuple[Field, ...], codes: Floats) -> list[Binning]:
             return [Binning.fit(index, field, codes[rows, index]) for index, field in enumerate(fields)]
 
-        controls = groupings(spec.controls, evidence.moves)
+        controls = binnings(spec.controls, evidence.moves)
         grouped = np.column_stack(
             [control.groups(evidence.moves[rows, control.index]) for control in controls]
         )
@@ -96,7 +96,7 @@ class Vocabulary:
         commonest = np.argsort(-counts, kind="stable")[
             : min(MOST_ACTIONS, max((counts > COMMON * len(grouped)).sum(), 1))
         ]
-        afters = [after for after in groupings(spec.afters, evidence.afters) if after.size > 1]
+        afters = [after for after in binnings(spec.afters, evidence.afters) if after.size > 1]
         rewards = evidence.rewards[~np.isnan(evidence.rewards)]
         rewarded = bool(len(rewards) and np.ptp(rewards) > 0)
         opposed = bool(evidence.opposed.any())
@@ -104,7 +104,7 @@ class Vocabulary:
 
         actions = partial.actions_of(evidence.moves)
         observations = sorted(
-            (seen for seen in groupings(spec.observations, evidence.observations) if seen.size > 1),
+            (seen for seen in binnings(spec.observations, evidence.observations) if seen.size > 1),
             key=lambda seen: (
                 -_mutual_information(seen.groups(evidence.observations[rows, seen.index]), actions[rows])
             ),
@@ -128,10 +128,10 @@ class Vocabulary:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        groupings: dict[str, Any] = {
+        binnings: dict[str, Any] = {
             name: [Binning(**item) for item in data[name]] for name in ("controls", "observations", "afters")
         }
-        return cls(**(data | groupings))
+        return cls(**(data | binnings))
 
 
 def _mutual_information(first: Ints, second: Ints) -> float:

@@ -68,25 +68,25 @@ def find_tells(
     seed: int = 0,
 ) -> list[TellFinding]:
     """The strongest first and the unsupported last. An added tell replaces an earlier one of its name."""
-    scene = TellContext(evidence, windows, game, unused_afters or {})
+    context = TellContext(evidence, windows, game, unused_afters or {})
     added = map(as_measure, (*(game.tells if game else ()), *extra))
     traced = TRACED if evidence.events["cause"].count() else ()
     compared, unsupported = [], []
     for measure in {
-        measure.name: measure for measure in (*BUILT_IN, *hand.list_supported(scene), *traced, *added)
+        measure.name: measure for measure in (*BUILT_IN, *hand.list_supported(context), *traced, *added)
     }.values():
         try:
-            compared.append(_compare(measure, scene, seed))
+            compared.append(_compare(measure, context, seed))
         except UnsupportedError as reason:
             unsupported.append(_to_unsupported(measure, str(reason)))
     compared.sort(key=_Compared.strength, reverse=True)
     return [*(_to_finding(one, len(compared)) for one in compared), *unsupported]
 
 
-def _compare(measure: Measure, scene: TellContext, seed: int) -> _Compared:
-    sample = measure.take(scene)
+def _compare(measure: Measure, context: TellContext, seed: int) -> _Compared:
+    sample = measure.compute(context)
     known = np.isfinite(sample.values)
-    values, origins = sample.values[known], scene.evidence.origins(sample.stretches.start[known])
+    values, origins = sample.values[known], context.evidence.origins(sample.windows.start[known])
     if not origins.has_both_sides:
         lacking = "the candidates'" if PERSON in origins.sides else "the people's" if len(values) else "this"
         raise UnsupportedError(f"There is too little in {lacking} play to measure it by.")

@@ -1,6 +1,5 @@
 """What several tells need to know about the play, each computed once."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +11,7 @@ import polars as pl
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.game import Game
 from playalike.core.spec import Choice, Field, Number
+from playalike.io import names
 from playalike.judge.effects import find_effects, flag_wasted
 from playalike.judge.evidence import PERSON, Evidence
 from playalike.judge.tells.clock import Clock
@@ -47,7 +47,7 @@ class Outcomes:
 
 
 def find_outcomes(evidence: Evidence) -> Outcomes | None:
-    """From an after column that speaks of winning or losing, or else from the rewards."""
+    """Successes and setbacks, from an after column that names winning or losing, or else from the rewards."""
     for after, codes in zip(evidence.spec.afters, evidence.afters.T, strict=True):
         good, bad = _good_and_bad(after)
         if good or bad:
@@ -98,11 +98,11 @@ def at_rest(controls: Sequence[Field], actions: Floats, real_time: bool) -> Bool
 
 
 def _rests(control: Choice, real_time: bool) -> list[int]:
-    names = RESTING | CENTRED if real_time else RESTING
+    resting = RESTING | CENTRED if real_time else RESTING
     return [
         index
         for index, value in enumerate(control.values)
-        if str(value).casefold() in names or (real_time and value == 0)
+        if str(value).casefold() in resting or (real_time and value == 0)
     ]
 
 
@@ -115,27 +115,27 @@ class TellContext:
     """What the logs hold and the evidence does not, each with the reason."""
     _found: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
-    def once(self, find: Callable[[Self], Found]) -> Found:
-        """For what only the tells of one module share."""
+    def cached(self, find: Callable[[Self], Found]) -> Found:
+        """Caches something that several tells of one module need."""
         if find not in self._found:
             self._found[find] = find(self)
         found: Found = self._found[find]
         return found
 
     @cached_property
-    def spells(self) -> Windows:
+    def segments(self) -> Windows:
         """Each stint or, where matches are too short to measure, all of an account's play."""
         bounds = segment_bounds(self.evidence)
         return Windows(bounds[:-1], bounds[1:])
 
     @cached_property
-    def spell(self) -> Ints:
-        return np.repeat(np.arange(len(self.spells)), self.spells.sizes)
+    def segment(self) -> Ints:
+        return np.repeat(np.arange(len(self.segments)), self.segments.sizes)
 
     @cached_property
     def opens(self) -> Bools:
-        """The first decision of each spell."""
-        return np.diff(self.spell, prepend=-1) > 0
+        """The first decision of each segment."""
+        return np.diff(self.segment, prepend=-1) > 0
 
     @cached_property
     def by_people(self) -> Bools:
@@ -208,7 +208,7 @@ def is_discrete(seen: Field) -> bool:
 
 def words(name: object) -> set[str]:
     """The words of `player_rt` or `reactionTime`, in lower case."""
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(name))}
+    return set(names.split_words(str(name)))
 
 
 def hash_rows(columns: Iterable[Ints]) -> Ints:

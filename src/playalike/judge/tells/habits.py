@@ -27,15 +27,15 @@ BALANCED_HALVES = np.array([0, 1, 1, 0, 1, 0, 0, 1])
     more="repeat themselves more",
     less="repeat themselves less",
 )
-def repetition(scene: TellContext) -> Measurement:
-    rows = np.flatnonzero(scene.presses)
-    actions = scene.evidence.whole[rows]
-    spells = scene.spell[rows]
-    earlier = find_previous(hash_rows([spells, np.roll(actions, 1), np.roll(actions, 2)]))
-    follows_two = spells == np.roll(spells, 2)
-    repeats = np.full(len(scene.evidence), np.nan, np.float32)
+def repetition(context: TellContext) -> Measurement:
+    rows = np.flatnonzero(context.presses)
+    actions = context.evidence.whole[rows]
+    segments = context.segment[rows]
+    earlier = find_previous(hash_rows([segments, np.roll(actions, 1), np.roll(actions, 2)]))
+    follows_two = segments == np.roll(segments, 2)
+    repeats = np.full(len(context.evidence), np.nan, np.float32)
     repeats[rows] = only((earlier != NEVER) & follows_two[earlier], actions == actions[earlier])
-    return Measurement(scene.windows, scene.windows.means(repeats), "share")
+    return Measurement(context.windows, context.windows.means(repeats), "share")
 
 
 @measure(
@@ -44,12 +44,12 @@ def repetition(scene: TellContext) -> Measurement:
     more="use a wider range of actions",
     less="use a narrower range of actions",
 )
-def variety(scene: TellContext) -> Measurement:
-    counts = scene.windows.counts(np.where(scene.active, scene.actions, -1), MOST_ACTIONS)
+def variety(context: TellContext) -> Measurement:
+    counts = context.windows.counts(np.where(context.active, context.actions, -1), MOST_ACTIONS)
     totals = counts.sum(axis=1)
     entropies = special.entr(counts / np.maximum(totals, 1)[:, None]).sum(axis=1)
     # Rounding lets the same shares tie, in whichever order they were summed.
-    return Measurement(scene.windows, only(totals > 0, np.exp(entropies).round(4)), "actions")
+    return Measurement(context.windows, only(totals > 0, np.exp(entropies).round(4)), "actions")
 
 
 @measure(
@@ -58,25 +58,25 @@ def variety(scene: TellContext) -> Measurement:
     more="act more often",
     less="act less often",
 )
-def action_rate(scene: TellContext) -> Measurement:
-    windows = scene.windows
-    if scene.clock.shared:
+def action_rate(context: TellContext) -> Measurement:
+    windows = context.windows
+    if context.clock.shared:
         raise UnsupportedError(f"In this log {SHARED}.")
-    if not scene.clock.real_time and not scene.clock.waits:
+    if not context.clock.real_time and not context.clock.waits:
         raise UnsupportedError("The log has no times, and its play is not in real time.")
-    presses = windows.means(scene.presses)
-    if scene.clock.waits:
-        seconds = windows.means(gaps(scene.evidence))
+    presses = windows.means(context.presses)
+    if context.clock.waits:
+        seconds = windows.means(gaps(context.evidence))
         return Measurement(windows, 60 * presses / only(seconds > 0, seconds), "a minute")
-    if scene.clock.tick is None:
+    if context.clock.tick is None:
         return Measurement(windows, 100 * presses, "in 100 decisions")
-    steps = windows.means(only(~scene.evidence.opens, np.diff(scene.evidence.steps, prepend=0)))
-    return Measurement(windows, 60 * presses / (steps * scene.clock.tick), "a minute")
+    steps = windows.means(only(~context.evidence.opens, np.diff(context.evidence.steps, prepend=0)))
+    return Measurement(windows, 60 * presses / (steps * context.clock.tick), "a minute")
 
 
 @measure("idling", "The share of decisions in which a player does nothing.", "idle more", "idle less")
-def idling(scene: TellContext) -> Measurement:
-    return Measurement(scene.windows, scene.windows.means(_idle(scene)), "share")
+def idling(context: TellContext) -> Measurement:
+    return Measurement(context.windows, context.windows.means(_idle(context)), "share")
 
 
 @measure(
@@ -85,12 +85,12 @@ def idling(scene: TellContext) -> Measurement:
     more="stall for longer",
     less="stall more briefly",
 )
-def stalls(scene: TellContext) -> Measurement:
-    stalled = _idle(scene) if scene.useless is None else _idle(scene) | (scene.useless == 1)
-    lengths = np.diff(runs(stalled, scene.evidence.stint))
+def stalls(context: TellContext) -> Measurement:
+    stalled = _idle(context) if context.useless is None else _idle(context) | (context.useless == 1)
+    lengths = np.diff(runs(stalled, context.evidence.stint))
     # Unlike the longest stall, this does not grow with the length of the match.
-    usual = scene.spells.means(only(stalled, np.repeat(lengths, lengths)))
-    return Measurement(scene.spells, np.nan_to_num(usual), "decisions")
+    usual = context.segments.means(only(stalled, np.repeat(lengths, lengths)))
+    return Measurement(context.segments, np.nan_to_num(usual), "decisions")
 
 
 @measure(
@@ -99,10 +99,10 @@ def stalls(scene: TellContext) -> Measurement:
     more="move their controls more jerkily",
     less="move their controls more smoothly",
 )
-def jerkiness(scene: TellContext) -> Measurement:
-    if (jerks := measure_jerks(scene.evidence, scene.evidence.aim.absolute)) is None:
+def jerkiness(context: TellContext) -> Measurement:
+    if (jerks := measure_jerks(context.evidence, context.evidence.aim.absolute)) is None:
         raise UnsupportedError("No control is a number that varies.")
-    return Measurement(scene.windows, scene.windows.means(jerks), "share")
+    return Measurement(context.windows, context.windows.means(jerks), "share")
 
 
 def measure_jerks(evidence: Evidence, periods: Mapping[str, float]) -> Floats | None:
@@ -110,17 +110,17 @@ def measure_jerks(evidence: Evidence, periods: Mapping[str, float]) -> Floats | 
     jerks = []
     for control, values in zip(evidence.spec.controls, evidence.actions.T, strict=True):
         if isinstance(control, Number) and np.ptp(values) > 0:
-            speeds = values - evidence.previous(values, np.nan)
+            speeds = evidence.diff(values)
             if period := periods.get(f"act.{control.name}"):
                 speeds = (speeds + period / 2) % period - period / 2
-            jerks.append(np.abs(speeds - evidence.previous(speeds, np.nan)) / np.ptp(values))
+            jerks.append(np.abs(evidence.diff(speeds)) / np.ptp(values))
     return np.mean(jerks, axis=0) if jerks else None
 
 
-def _idle(scene: TellContext) -> Bools:
-    if scene.idle is None:
+def _idle(context: TellContext) -> Bools:
+    if context.idle is None:
         raise UnsupportedError("No action evidently does nothing.")
-    return scene.idle
+    return context.idle
 
 
 @measure(
@@ -129,16 +129,16 @@ def _idle(scene: TellContext) -> Bools:
     more="respond more to the other seat",
     less="respond less to the other seat",
 )
-def adaptation(scene: TellContext) -> Measurement:
-    if scene.others is None:
+def adaptation(context: TellContext) -> Measurement:
+    if context.others is None:
         raise UnsupportedError("The log has no actions by another seat.")
-    others = np.minimum(scene.others, KINDS - 1)
-    start, size = scene.spells.start[scene.spell], scene.spells.sizes[scene.spell]
-    # Counting finds some information by chance: as much as in the other's actions of half a match away.
-    unrelated = others[start + (since(scene.opens) + size // 2) % size]
-    bits = _conditional_information(scene, others) - _conditional_information(scene, unrelated)
-    in_company = np.bincount(scene.spell, scene.evidence.opposed)
-    return Measurement(scene.spells, only(in_company >= FEWEST_DECISIONS, bits.round(6)), "bits")
+    others = np.minimum(context.others, KINDS - 1)
+    start, size = context.segments.start[context.segment], context.segments.sizes[context.segment]
+    # Counts show some information by chance, so that in actions half a match away is subtracted.
+    unrelated = others[start + (since(context.opens) + size // 2) % size]
+    bits = _conditional_information(context, others) - _conditional_information(context, unrelated)
+    in_company = np.bincount(context.segment, context.evidence.opposed)
+    return Measurement(context.segments, only(in_company >= FEWEST_DECISIONS, bits.round(6)), "bits")
 
 
 @measure(
@@ -147,21 +147,21 @@ def adaptation(scene: TellContext) -> Measurement:
     more="change their play more over a match",
     less="change their play less over a match",
 )
-def drift(scene: TellContext) -> Measurement:
-    spells = scene.spells
-    if joins_matches(scene.evidence) or spells.sizes.max() < FEWEST_DECISIONS:
+def drift(context: TellContext) -> Measurement:
+    segments = context.segments
+    if joins_matches(context.evidence) or segments.sizes.max() < FEWEST_DECISIONS:
         raise UnsupportedError("Matches are too short to show a change.")
-    eighths = 8 * since(scene.opens) // spells.sizes[scene.spell]
-    shift = _total_variation(scene, eighths // 4) - _total_variation(scene, BALANCED_HALVES[eighths])
-    return Measurement(spells, only(spells.sizes >= FEWEST_DECISIONS, shift.round(6)), "share")
+    eighths = 8 * since(context.opens) // segments.sizes[context.segment]
+    shift = _total_variation(context, eighths // 4) - _total_variation(context, BALANCED_HALVES[eighths])
+    return Measurement(segments, only(segments.sizes >= FEWEST_DECISIONS, shift.round(6)), "share")
 
 
-def _conditional_information(scene: TellContext, others: Ints) -> Floats:
-    """Each spell's mutual information of `others` and the action, given the action before, in bits."""
-    actions = np.minimum(scene.actions, KINDS - 1)
-    cells = np.where(scene.opens, -1, (np.roll(actions, 1) * KINDS + others) * KINDS + actions)
-    counts = scene.spells.counts(cells, KINDS**3).reshape(-1, KINDS, KINDS, KINDS)
-    shares = counts / np.maximum(scene.spells.sizes - 1, 1)[:, None, None, None]
+def _conditional_information(context: TellContext, others: Ints) -> Floats:
+    """Each segment's mutual information of `others` and the action, given the action before, in bits."""
+    actions = np.minimum(context.actions, KINDS - 1)
+    cells = np.where(context.opens, -1, (np.roll(actions, 1) * KINDS + others) * KINDS + actions)
+    counts = context.segments.counts(cells, KINDS**3).reshape(-1, KINDS, KINDS, KINDS)
+    shares = counts / np.maximum(context.segments.sizes - 1, 1)[:, None, None, None]
 
     def entropy(*summed_out: int) -> Floats:
         nats: Floats = special.entr(shares.sum(axis=summed_out, keepdims=True)).sum(axis=(1, 2, 3))
@@ -171,10 +171,10 @@ def _conditional_information(scene: TellContext, others: Ints) -> Floats:
     return bits
 
 
-def _total_variation(scene: TellContext, halves: Ints) -> Floats:
-    """Each spell's total variation distance between the actions of its two halves."""
-    cells = halves * DRIFT_KINDS + np.minimum(scene.actions, DRIFT_KINDS - 1)
-    counts = scene.spells.counts(cells, 2 * DRIFT_KINDS).reshape(-1, 2, DRIFT_KINDS).astype(np.float64)
+def _total_variation(context: TellContext, halves: Ints) -> Floats:
+    """Each segment's total variation distance between the actions of its two halves."""
+    cells = halves * DRIFT_KINDS + np.minimum(context.actions, DRIFT_KINDS - 1)
+    counts = context.segments.counts(cells, 2 * DRIFT_KINDS).reshape(-1, 2, DRIFT_KINDS).astype(np.float64)
     shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
     distances: Floats = np.abs(shares[:, 0] - shares[:, 1]).sum(axis=1) / 2
     return distances

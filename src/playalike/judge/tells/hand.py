@@ -14,9 +14,9 @@ from playalike.judge.tells.measure import Measure, Measurement, measure
     more="snap more often",
     less="snap less often",
 )
-def snaps(scene: TellContext) -> Measurement:
-    hand = scene.once(_find_hand)
-    return Measurement(scene.spells, scene.spells.means(hand.snaps), "share", _basis(hand))
+def snaps(context: TellContext) -> Measurement:
+    hand = context.cached(_find_hand)
+    return Measurement(context.segments, context.segments.means(hand.snaps), "share", _basis(hand))
 
 
 @measure(
@@ -25,9 +25,11 @@ def snaps(scene: TellContext) -> Measurement:
     more="overshoot and correct more",
     less="overshoot and correct less",
 )
-def overshoot(scene: TellContext) -> Measurement:
-    hand = scene.once(_find_hand)
-    return Measurement(scene.spells, scene.spells.means(hand.strokes.is_corrected), "share", _basis(hand))
+def overshoot(context: TellContext) -> Measurement:
+    hand = context.cached(_find_hand)
+    return Measurement(
+        context.segments, context.segments.means(hand.strokes.is_corrected), "share", _basis(hand)
+    )
 
 
 @measure(
@@ -36,9 +38,9 @@ def overshoot(scene: TellContext) -> Measurement:
     more="reverse direction more often",
     less="reverse direction less often",
 )
-def reversals(scene: TellContext) -> Measurement:
-    hand = scene.once(_find_hand)
-    return Measurement(scene.windows, scene.windows.means(hand.reversals), "share", _basis(hand))
+def reversals(context: TellContext) -> Measurement:
+    hand = context.cached(_find_hand)
+    return Measurement(context.windows, context.windows.means(hand.reversals), "share", _basis(hand))
 
 
 @measure(
@@ -47,9 +49,9 @@ def reversals(scene: TellContext) -> Measurement:
     more="speed up more for a long stroke",
     less="speed up less for a long stroke",
 )
-def speed_against_distance(scene: TellContext) -> Measurement:
-    hand = scene.once(_find_hand)
-    return Measurement(scene.spells, hand.speed_against_distance(scene.spells), "", _basis(hand))
+def speed_against_distance(context: TellContext) -> Measurement:
+    hand = context.cached(_find_hand)
+    return Measurement(context.segments, hand.speed_against_distance(context.segments), "", _basis(hand))
 
 
 @measure(
@@ -58,12 +60,12 @@ def speed_against_distance(scene: TellContext) -> Measurement:
     more="time their presses more regularly",
     less="time their presses less regularly",
 )
-def timing_regularity(scene: TellContext) -> Measurement:
+def timing_regularity(context: TellContext) -> Measurement:
     repeats = [
-        button.repeats(x) for button in find_buttons(scene.evidence) for x in (button.holds, button.gaps)
+        button.repeats(x) for button in find_buttons(context.evidence) for x in (button.holds, button.gaps)
     ]
     means = np.ma.masked_invalid(repeats).mean(axis=0).filled(np.nan)
-    return Measurement(scene.spells, scene.spells.means(means), "share")
+    return Measurement(context.segments, context.segments.means(means), "share")
 
 
 @measure(
@@ -72,10 +74,10 @@ def timing_regularity(scene: TellContext) -> Measurement:
     more="take longer to shoot",
     less="shoot sooner",
 )
-def time_to_shot(scene: TellContext) -> Measurement:
-    trigger = scene.once(_find_trigger)
-    delays = scene.spells.means(NearestTarget(scene.evidence).delays(trigger))
-    return Measurement(scene.spells, delays, "decisions", f"A shot is a press of {trigger.name}.")
+def time_to_shot(context: TellContext) -> Measurement:
+    trigger = context.cached(_find_trigger)
+    delays = context.segments.means(NearestTarget(context.evidence).delays(trigger))
+    return Measurement(context.segments, delays, "decisions", f"A shot is a press of {trigger.name}.")
 
 
 @measure(
@@ -84,15 +86,15 @@ def time_to_shot(scene: TellContext) -> Measurement:
     more="shoot further off target",
     less="shoot closer to the target",
 )
-def aim_at_shot(scene: TellContext) -> Measurement:
-    trigger = scene.once(_find_trigger)
-    errors = scene.spells.means(only(trigger.presses, NearestTarget(scene.evidence).error))
-    return Measurement(scene.spells, errors, "", f"A shot is a press of {trigger.name}.")
+def aim_at_shot(context: TellContext) -> Measurement:
+    trigger = context.cached(_find_trigger)
+    errors = context.segments.means(only(trigger.presses, NearestTarget(context.evidence).error))
+    return Measurement(context.segments, errors, "", f"A shot is a press of {trigger.name}.")
 
 
-def list_supported(scene: TellContext) -> list[Measure]:
-    """Those for which the game has the controls."""
-    aim = scene.evidence.aim
+def list_supported(context: TellContext) -> list[Measure]:
+    """The tells for which the game has the controls."""
+    aim = context.evidence.aim
     return [
         *([snaps, overshoot, reversals, speed_against_distance] if aim.devices else []),
         *([timing_regularity] if aim.buttons else []),
@@ -100,20 +102,20 @@ def list_supported(scene: TellContext) -> list[Measure]:
     ]
 
 
-def _find_hand(scene: TellContext) -> Hand:
-    return find_hands(scene.evidence)[0]
+def _find_hand(context: TellContext) -> Hand:
+    return find_hands(context.evidence)[0]
 
 
 def _basis(hand: Hand) -> str:
     return f"From {hand.name}."
 
 
-def _find_trigger(scene: TellContext) -> Button:
+def _find_trigger(context: TellContext) -> Button:
     """The button that people press when they are closest to a target."""
-    error = NearestTarget(scene.evidence).error
+    error = NearestTarget(context.evidence).error
 
     def usual_error(button: Button) -> float:
-        errors = error[button.presses & scene.by_people & ~np.isnan(error)]
+        errors = error[button.presses & context.by_people & ~np.isnan(error)]
         return float(np.median(errors)) if len(errors) > SOON else np.inf
 
-    return min(find_buttons(scene.evidence), key=usual_error)
+    return min(find_buttons(context.evidence), key=usual_error)

@@ -22,9 +22,9 @@ class UnsupportedError(Exception):
 
 @dataclass(frozen=True)
 class Measurement:
-    """A number for each stretch of play, NaN where it gives none."""
+    """A number for each window, NaN where it gives none."""
 
-    stretches: Windows
+    windows: Windows
     values: Floats
     unit: str
     basis: str = ""
@@ -35,7 +35,7 @@ class Measurement:
 class Measure:
     name: str
     meaning: str
-    take: Callable[[TellContext], Measurement]
+    compute: Callable[[TellContext], Measurement]
     more: str
     """Completes "Candidates ... than people" where their numbers are higher."""
     less: str
@@ -44,7 +44,7 @@ class Measure:
 def measure(
     name: str, meaning: str, more: str, less: str
 ) -> Callable[[Callable[[TellContext], Measurement]], Measure]:
-    return lambda take: Measure(name, meaning, take, more, less)
+    return lambda compute: Measure(name, meaning, compute, more, less)
 
 
 def as_measure(tell: Tell) -> Measure:
@@ -57,11 +57,11 @@ def as_measure(tell: Tell) -> Measure:
     )
 
 
-def _evaluate(tell: Tell, scene: TellContext) -> Measurement:
-    columns = {name: scene.evidence.column(name) for name in tell.measure.meta.root_names()}
+def _evaluate(tell: Tell, context: TellContext) -> Measurement:
+    columns = {name: context.evidence.column(name) for name in tell.measure.meta.root_names()}
     if missing := [name for name, column in columns.items() if column is None]:
         raise UnsupportedError(f"The play that is judged has no column {listing(missing)}.")
-    windows = scene.windows
+    windows = context.windows
     window, rows = windows.rows()
     table = pl.DataFrame(
         {WINDOW: window}

@@ -44,8 +44,8 @@ class Reactions:
 
 
 @measure("reaction time", "A player's median time to react.", "react more slowly", "react faster")
-def reaction_time(scene: TellContext) -> Measurement:
-    return _aggregate_by_segment(scene, TIME.median())
+def reaction_time(context: TellContext) -> Measurement:
+    return _aggregate_by_segment(context, TIME.median())
 
 
 @measure(
@@ -54,8 +54,8 @@ def reaction_time(scene: TellContext) -> Measurement:
     more="are slower at their fastest",
     less="are faster at their fastest",
 )
-def reaction_floor(scene: TellContext) -> Measurement:
-    return _aggregate_by_segment(scene, TIME.quantile(0.1, "linear"))
+def reaction_floor(context: TellContext) -> Measurement:
+    return _aggregate_by_segment(context, TIME.quantile(0.1, "linear"))
 
 
 @measure(
@@ -64,36 +64,39 @@ def reaction_floor(scene: TellContext) -> Measurement:
     more="vary more in how fast they react",
     less="vary less in how fast they react",
 )
-def reaction_spread(scene: TellContext) -> Measurement:
-    return _aggregate_by_segment(scene, TIME.quantile(0.75, "linear") - TIME.quantile(0.25, "linear"))
+def reaction_spread(context: TellContext) -> Measurement:
+    return _aggregate_by_segment(context, TIME.quantile(0.75, "linear") - TIME.quantile(0.25, "linear"))
 
 
-def _aggregate_by_segment(scene: TellContext, statistic: pl.Expr) -> Measurement:
-    reactions = scene.once(_find_reactions)
+def _aggregate_by_segment(context: TellContext, statistic: pl.Expr) -> Measurement:
+    reactions = context.cached(_find_reactions)
     if reactions is None:
-        raise UnsupportedError(_explain_absence(scene))
-    table = pl.DataFrame({"spell": scene.spell, "time": reactions.times}).drop_nans()
+        raise UnsupportedError(_explain_absence(context))
+    table = pl.DataFrame({"segment": context.segment, "time": reactions.times}).drop_nans()
     found = (
-        table.group_by("spell", maintain_order=True)
+        table.group_by("segment", maintain_order=True)
         .agg(statistic, pl.len())
         .filter(pl.col("len") >= FEWEST_TIMES)
     )
     return Measurement(
-        scene.spells[found["spell"].to_numpy()], found["time"].to_numpy(), reactions.unit, reactions.basis
+        context.segments[found["segment"].to_numpy()],
+        found["time"].to_numpy(),
+        reactions.unit,
+        reactions.basis,
     )
 
 
-def _explain_absence(scene: TellContext) -> str:
+def _explain_absence(context: TellContext) -> str:
     unused = (
         f"The column after.{field.name} is left out, as {why}"
-        for field, why in scene.unused_afters.items()
+        for field, why in context.unused_afters.items()
         if _holds_reactions(field)
     )
     otherwise = (
         "people's play shows no cue that they answer"
-        if scene.clock.real_time
+        if context.clock.real_time
         else SHARED
-        if scene.clock.shared
+        if context.clock.shared
         else "the log has no uneven times to take them from"
     )
     return f"{next(unused, 'No column holds reaction times')}, and {otherwise}."
@@ -104,28 +107,28 @@ def _holds_reactions(field: Field) -> bool:
     return isinstance(field, Number) and bool(name & REACTING or (name & DECIDING and name & DURATIONS))
 
 
-def _find_reactions(scene: TellContext) -> Reactions | None:
-    if logged := _read_logged(scene):
+def _find_reactions(context: TellContext) -> Reactions | None:
+    if logged := _read_logged(context):
         return logged
-    if scene.clock.waits:
-        return Reactions(1000 * thinking_times(scene.evidence), "ms", "Taken from the times of the steps.")
-    if scene.clock.real_time and (answered := time_responses(scene)):
+    if context.clock.waits:
+        return Reactions(1000 * thinking_times(context.evidence), "ms", "Taken from the times of the steps.")
+    if context.clock.real_time and (answered := time_responses(context)):
         cue, steps = answered
         basis = f"Taken from {cue} to the next change of action."
-        tick = scene.clock.tick
+        tick = context.clock.tick
         return Reactions(1000 * tick * steps, "ms", basis) if tick else Reactions(steps, "steps", basis)
     return None
 
 
-def _read_logged(scene: TellContext) -> Reactions | None:
-    for field, values in zip(scene.evidence.spec.afters, scene.evidence.afters.T, strict=True):
+def _read_logged(context: TellContext) -> Reactions | None:
+    for field, values in zip(context.evidence.spec.afters, context.evidence.afters.T, strict=True):
         if _holds_reactions(field):
             name = words(field.name)
             times, basis = only(values >= 0, values), f"Taken from after.{field.name}."
             if name & COUNTS:
                 return Reactions(times, min(name & COUNTS), basis)
             return Reactions(
-                1000 * times if _in_seconds(name, times[scene.by_people]) else times, "ms", basis
+                1000 * times if _in_seconds(name, times[context.by_people]) else times, "ms", basis
             )
     return None
 
@@ -150,42 +153,42 @@ class Signal:
         return f"obs.{self.field.name} becoming {self.field.decode(code)}"
 
 
-def time_responses(scene: TellContext) -> tuple[str, Floats] | None:
+def time_responses(context: TellContext) -> tuple[str, Floats] | None:
     """The cue in words, and at each of its occurrences the steps until the action changed."""
-    ends = scene.changes | scene.evidence.opens
+    ends = context.changes | context.evidence.opens
     steady = np.roll(since(ends), 1)
-    ready = (steady >= scene.clock.steps_in(SETTLED_SECONDS)) & ~scene.evidence.opens
-    if scene.idle is not None:
-        ready &= np.roll(scene.idle, 1)
+    ready = (steady >= context.clock.steps_in(SETTLED_SECONDS)) & ~context.evidence.opens
+    if context.idle is not None:
+        ready &= np.roll(context.idle, 1)
     answer = np.arange(len(ends)) + until(ends)
-    steps = scene.evidence.steps
-    delays = only(scene.changes[answer], steps[answer] - steps)
+    steps = context.evidence.steps
+    delays = only(context.changes[answer], steps[answer] - steps)
 
-    rows = np.flatnonzero(ready & scene.by_people)
+    rows = np.flatnonzero(ready & context.by_people)
     if len(rows) > ROWS:
         # At random, since every nth row could miss a cue that comes on a beat.
         rows = np.sort(np.random.default_rng(0).choice(rows, ROWS, replace=False))
-    prompt = delays[rows] <= scene.clock.steps_in(PROMPT_SECONDS)
+    prompt = delays[rows] <= context.clock.steps_in(PROMPT_SECONDS)
     # The longer an action has lasted the longer it tends to last, so like is compared with like.
     ages = np.log2(steady[rows] + 1).astype(int)
     expected = (np.bincount(ages, prompt) / np.maximum(np.bincount(ages), 1))[ages]
-    tried = [(*_find_best_cue(signal, rows, prompt, expected), signal) for signal in _list_signals(scene)]
+    tried = [(*_find_best_cue(signal, rows, prompt, expected), signal) for signal in _list_signals(context)]
     sureness, code, signal = max(tried, key=lambda found: found[0], default=(0.0, 0, None))
     if signal is None or sureness < LEAST_SURENESS:
         return None
     cued = ready & (signal.codes == code) & (np.roll(signal.codes, 1) != code)
-    return signal.turning_to(code), only(cued & (delays <= scene.clock.steps_in(LATEST_SECONDS)), delays)
+    return signal.turning_to(code), only(cued & (delays <= context.clock.steps_in(LATEST_SECONDS)), delays)
 
 
-def _list_signals(scene: TellContext) -> Iterator[Signal]:
-    for index, field in scene.discrete.items():
-        yield Signal(scene.evidence.observations[:, index], field)
-    if scene.others is not None:
-        yield Signal(scene.others)
+def _list_signals(context: TellContext) -> Iterator[Signal]:
+    for index, field in context.discrete.items():
+        yield Signal(context.evidence.observations[:, index], field)
+    if context.others is not None:
+        yield Signal(context.others)
 
 
 def _find_best_cue(signal: Signal, rows: Ints, prompt: Bools, expected: Floats) -> tuple[float, int]:
-    """Of the values that a signal turns to, how surely the best is a cue, and its code."""
+    """The z-score and the code of the value that is most surely a cue."""
     now = signal.codes[rows]
     turns = np.abs(now - signal.codes[rows - 1]) > 0
     values, codes = np.unique(now[turns], return_inverse=True)

@@ -38,16 +38,16 @@ REWARDED = 0.9
     more="are more accurate",
     less="are less accurate",
 )
-def accuracy(scene: TellContext) -> Measurement:
-    windows = scene.windows
-    outcomes = scene.outcomes if scene.outcomes and scene.outcomes.successes.any() else None
+def accuracy(context: TellContext) -> Measurement:
+    windows = context.windows
+    outcomes = context.outcomes if context.outcomes and context.outcomes.successes.any() else None
     # A reward comes too late, or for too many reasons, to be preferred to an action's own effect.
-    if (outcomes is None or outcomes.column == "reward") and scene.useless is not None:
+    if (outcomes is None or outcomes.column == "reward") and context.useless is not None:
         basis = "An action works if it changes an observation that it usually changes."
-        return Measurement(windows, windows.means(1 - scene.useless), "share", basis)
+        return Measurement(windows, windows.means(1 - context.useless), "share", basis)
     if outcomes is None:
         raise UnsupportedError("The log shows no successes, and no action has an evident effect.")
-    worked = only(outcomes.known & scene.active, outcomes.successes)
+    worked = only(outcomes.known & context.active, outcomes.successes)
     return Measurement(windows, windows.means(worked), "share", f"Success is read from {outcomes.column}.")
 
 
@@ -57,13 +57,13 @@ def accuracy(scene: TellContext) -> Measurement:
     more="repeat their mistakes more",
     less="repeat their mistakes less",
 )
-def repeated_mistakes(scene: TellContext) -> Measurement:
-    rows = np.flatnonzero(scene.active)
-    failed, actions = _flag_failures(scene)[rows], scene.evidence.whole[rows]
-    earlier = find_previous(_key_situations(scene, rows))
-    again = np.full(len(scene.evidence), np.nan, np.float32)
+def repeated_mistakes(context: TellContext) -> Measurement:
+    rows = np.flatnonzero(context.active)
+    failed, actions = _flag_failures(context)[rows], context.evidence.whole[rows]
+    earlier = find_previous(_key_situations(context, rows))
+    again = np.full(len(context.evidence), np.nan, np.float32)
     again[rows] = only((earlier != NEVER) & failed[earlier], actions == actions[earlier])
-    return Measurement(scene.spells, scene.spells.means(again), "share")
+    return Measurement(context.segments, context.segments.means(again), "share")
 
 
 @measure(
@@ -72,39 +72,41 @@ def repeated_mistakes(scene: TellContext) -> Measurement:
     more="are readier to change after a setback",
     less="are less ready to change after a setback",
 )
-def change_after_setback(scene: TellContext) -> Measurement:
-    if scene.outcomes is None or not scene.outcomes.setbacks.any():
+def change_after_setback(context: TellContext) -> Measurement:
+    if context.outcomes is None or not context.outcomes.setbacks.any():
         raise UnsupportedError("The log shows no setbacks: no low rewards and no losing outcomes.")
-    spells, changes = scene.spells, scene.changes
-    follows = np.roll(scene.outcomes.setbacks, 1) & ~scene.opens
+    segments, changes = context.segments, context.changes
+    follows = np.roll(context.outcomes.setbacks, 1) & ~context.opens
     age = since(follows)
-    stung = (age < scene.clock.steps_in(STUNG_SECONDS)) & (age < since(scene.opens))
-    shift = spells.means(only(stung, changes)) - spells.means(only(~stung & ~scene.opens, changes))
-    enough = np.bincount(scene.spell, follows) >= FEWEST_SETBACKS
+    is_recent = (age < context.clock.steps_in(STUNG_SECONDS)) & (age < since(context.opens))
+    shift = segments.means(only(is_recent, changes)) - segments.means(
+        only(~is_recent & ~context.opens, changes)
+    )
+    enough = np.bincount(context.segment, follows) >= FEWEST_SETBACKS
     return Measurement(
-        spells, only(enough, shift), "share", f"Setbacks are read from {scene.outcomes.column}."
+        segments, only(enough, shift), "share", f"Setbacks are read from {context.outcomes.column}."
     )
 
 
-def _flag_failures(scene: TellContext) -> Bools:
-    failed = np.zeros(len(scene.evidence), bool)
-    if scene.useless is not None:
-        failed |= scene.useless == 1
-    if scene.outcomes is not None:
-        failed |= scene.outcomes.setbacks
+def _flag_failures(context: TellContext) -> Bools:
+    failed = np.zeros(len(context.evidence), bool)
+    if context.useless is not None:
+        failed |= context.useless == 1
+    if context.outcomes is not None:
+        failed |= context.outcomes.setbacks
     if not failed.any():
         raise UnsupportedError("The log shows no mistakes: no useless actions and no setbacks.")
     return failed
 
 
-def _key_situations(scene: TellContext, rows: Ints) -> Ints:
-    """Alike within a spell where the discrete observations are or, with none, the last actions."""
-    if scene.discrete:
-        seen = scene.evidence.observations
-        columns = (np.nan_to_num(seen[rows, index], nan=-1).astype(np.int64) for index in scene.discrete)
-        return hash_rows([scene.spell[rows], hash_rows(columns)])
-    others = [] if scene.others is None else [scene.others[rows]]
-    return hash_rows([scene.spell[rows], scene.evidence.previous(scene.actions, -1)[rows], *others])
+def _key_situations(context: TellContext, rows: Ints) -> Ints:
+    """A key for each situation: the segment and the discrete observations or, with none, last actions."""
+    if context.discrete:
+        seen = context.evidence.observations
+        columns = (np.nan_to_num(seen[rows, index], nan=-1).astype(np.int64) for index in context.discrete)
+        return hash_rows([context.segment[rows], hash_rows(columns)])
+    others = [] if context.others is None else [context.others[rows]]
+    return hash_rows([context.segment[rows], context.evidence.previous(context.actions, -1)[rows], *others])
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class _Attempts:
     rows: Ints
     worked: Bools
     endings: Ints
-    """Alike where attempts of one kind came to the same."""
+    """Equal for attempts of one kind that ended in the same way."""
     basis: str
 
 
@@ -124,9 +126,9 @@ class _Attempts:
     more="succeed more often",
     less="succeed less often",
 )
-def attempt_accuracy(scene: TellContext) -> Measurement:
-    attempts = scene.once(_find_attempts)
-    return _average_by_segment(scene, attempts.rows, attempts.worked, attempts.basis)
+def attempt_accuracy(context: TellContext) -> Measurement:
+    attempts = context.cached(_find_attempts)
+    return _average_by_segment(context, attempts.rows, attempts.worked, attempts.basis)
 
 
 @measure(
@@ -135,20 +137,22 @@ def attempt_accuracy(scene: TellContext) -> Measurement:
     more="fail again in the same way more",
     less="fail again in the same way less",
 )
-def repeated_failures(scene: TellContext) -> Measurement:
-    attempts = scene.once(_find_attempts)
-    after_failure = ~attempts.worked[:-1] & (np.diff(scene.spell[attempts.rows]) == 0)
+def repeated_failures(context: TellContext) -> Measurement:
+    attempts = context.cached(_find_attempts)
+    after_failure = ~attempts.worked[:-1] & (np.diff(context.segment[attempts.rows]) == 0)
     alike = (np.diff(attempts.endings) == 0) & ~attempts.worked[1:]
-    return _average_by_segment(scene, attempts.rows[1:][after_failure], alike[after_failure], attempts.basis)
+    return _average_by_segment(
+        context, attempts.rows[1:][after_failure], alike[after_failure], attempts.basis
+    )
 
 
-def _average_by_segment(scene: TellContext, rows: Ints, flags: Bools, basis: str) -> Measurement:
-    counts, sums = (np.bincount(scene.spell[rows], each, len(scene.spells)) for each in (None, flags))
-    return Measurement(scene.spells, only(counts > 0, sums / np.maximum(counts, 1)), "share", basis)
+def _average_by_segment(context: TellContext, rows: Ints, flags: Bools, basis: str) -> Measurement:
+    counts, sums = (np.bincount(context.segment[rows], each, len(context.segments)) for each in (None, flags))
+    return Measurement(context.segments, only(counts > 0, sums / np.maximum(counts, 1)), "share", basis)
 
 
-def _find_attempts(scene: TellContext) -> _Attempts:
-    events = scene.evidence.events
+def _find_attempts(context: TellContext) -> _Attempts:
+    events = context.evidence.events
     edges = events.join(events, left_on=["match", "cause"], right_on=["match", "id"], suffix="_of_cause")
     edges = _mark_successes(edges.drop_nulls("seat_of_cause"))
     # A hit that leads on to a win is a success, and no attempt.
@@ -182,17 +186,19 @@ def _mark_successes(edges: pl.DataFrame) -> pl.DataFrame:
 
 
 @measure("skill", "How well a player does in a match.", more="do better", less="do worse")
-def skill(scene: TellContext) -> Measurement:
-    evidence, spells = scene.evidence, scene.spells
+def skill(context: TellContext) -> Measurement:
+    evidence, segments = context.evidence, context.segments
     if not np.isnan(evidence.rewards).all():
         scores = np.full(len(evidence), np.nan)
         scores[evidence.opens] = _total_rewards(evidence)
-        return Measurement(spells, spells.means(scores), scene.game.score_name if scene.game else "points")
-    if (outcomes := scene.outcomes) is None:
+        return Measurement(
+            segments, segments.means(scores), context.game.score_name if context.game else "points"
+        )
+    if (outcomes := context.outcomes) is None:
         raise UnsupportedError("The log has no rewards and no outcomes.")
     lead = only(outcomes.known, outcomes.successes.astype(int) - outcomes.setbacks)
     return Measurement(
-        spells, spells.means(lead), "share", f"Successes less setbacks, from {outcomes.column}."
+        segments, segments.means(lead), "share", f"Successes less setbacks, from {outcomes.column}."
     )
 
 

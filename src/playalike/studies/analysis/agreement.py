@@ -52,7 +52,7 @@ def _units(has_clips: bool) -> str:
 def _krippendorff_alpha(
     rows: pl.DataFrame, value: pl.Expr, about: str, unit: str, centre: float | None = None
 ) -> Agreement | None:
-    """Krippendorff's for intervals, which for two values is also the nominal one. A repeat is left out."""
+    """Krippendorff's interval alpha, which for two values equals the nominal one. Repeats are left out."""
     rows = rows.select("judge", "unit", value=value.cast(pl.Float64)).drop_nulls()
     rows = rows.unique(["judge", "unit"], keep="first", maintain_order=True).filter(pl.len().over("unit") > 1)
     units = rows.group_by("unit", maintain_order=True).agg(spread=pl.col("value").var() * pl.len())

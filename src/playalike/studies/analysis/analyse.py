@@ -164,7 +164,7 @@ def _keep_usable(answers: Answers, context: AnalysisContext) -> Answers:
 
 
 def _count_judges(answers: Answers, context: AnalysisContext) -> JudgeCounts:
-    """Of answers that have been admitted."""
+    """Counts the judges and answers that are analysed, and those left out."""
     table, marked = answers.table, _excluded_judges(answers)
     names = table["judge"].drop_nulls().unique()
     judges = answers.judges.filter(pl.col("judge").is_in(names.to_list()))

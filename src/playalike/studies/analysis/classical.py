@@ -14,7 +14,7 @@ MOST_EXACT_RANKS = 100
 
 
 def mean(values: Floats, alpha: float) -> Mean:
-    """Of one or more independent values."""
+    """The mean of one or more independent values, with Student's interval."""
     centre, count = float(values.mean()), len(values)
     if count < 2:
         return Mean(count=count, mean=Figure(value=centre, low=None, high=None), sd=None)
@@ -46,20 +46,15 @@ def _chi_squared(value: float, df: int) -> Statistic:
 
 def independence(counts: Floats, *, yates: bool) -> Statistic | None:
     """Pearson's test of a table. SciPy's own applies Yates's correction to 2 × 2 tables only."""
-    expected = expected_counts(counts)
+    expected = stats.contingency.expected_freq(counts)
     if len(counts) < 2 or expected.min() == 0:
         return None
     gaps = np.maximum(np.abs(counts - expected) - yates / 2, 0)
     return _chi_squared(float((gaps**2 / expected).sum()), (len(counts) - 1) * (counts.shape[1] - 1))
 
 
-def expected_counts(counts: Floats) -> Floats:
-    expected: Floats = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    return expected
-
-
 def friedman(blocks: Floats) -> Statistic | None:
-    """Of a row for each judge and a column for each condition, allowing for ties."""
+    """Friedman's test with ties, of [judges, conditions]. SciPy's needs three conditions."""
     judges, conditions = blocks.shape
     if judges < 2 or conditions < 2:
         return None
@@ -71,7 +66,7 @@ def friedman(blocks: Floats) -> Statistic | None:
 
 
 def wilcoxon(differences: Floats) -> tuple[float, float]:
-    """The lesser sum of signed ranks, and its two-sided p: exact, with ties too, unless they are many."""
+    """The lesser sum of signed ranks, and its two-sided p. Unlike SciPy's, it is exact with ties too."""
     # Averages that are equal can differ in the last place, which would break their tie.
     differences = differences.round(9)
     differences = differences[differences != 0]
@@ -80,7 +75,7 @@ def wilcoxon(differences: Floats) -> tuple[float, float]:
     ranks = stats.rankdata(np.abs(differences))
     lesser = float(min(ranks[differences > 0].sum(), ranks[differences < 0].sum()))
     if len(ranks) > MOST_EXACT_RANKS:
-        return lesser, 2 * float(special.ndtr((2 * lesser - ranks.sum()) / sqrt(ranks @ ranks)))
+        return lesser, float(stats.wilcoxon(differences, method="approx").pvalue)
     chances = np.zeros(round(2 * ranks.sum()) + 1)
     chances[0] = 1
     for doubled in (2 * ranks).round().astype(int):
@@ -95,7 +90,7 @@ def kruskal(groups: list[Floats]) -> Statistic | None:
 
 
 def auc(scores: Floats, is_positive: Bools) -> float | None:
-    positives, negatives = int(is_positive.sum()), int((~is_positive).sum())
-    if not positives or not negatives:
+    positives, negatives = scores[is_positive], scores[~is_positive]
+    if not len(positives) or not len(negatives):
         return None
-    return float((stats.rankdata(scores)[is_positive].mean() - (positives + 1) / 2) / negatives)
+    return float(stats.mannwhitneyu(positives, negatives).statistic) / (len(positives) * len(negatives))

@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 from scipy import special
 
-from playalike.stats.intervals import Figure, clip_interval
+from playalike.stats.intervals import Figure, clip_interval, exact_interval
 from playalike.studies.analysis.estimates import Estimate, difference, estimate
 from playalike.studies.analysis.findings import Basis, Comparison, Conclusion, Inference, Rate
 from playalike.studies.analysis.sample import FEWEST_CLIPS, FEWEST_JUDGES, AnswerSample
@@ -20,13 +20,6 @@ def holm(values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(values))
     adjusted[order] = np.maximum.accumulate(np.asarray(values)[order] * np.arange(len(values), 0, -1))
     return [min(value, 1.0) for value in adjusted.tolist()]
-
-
-def exact_interval(count: int, total: int, alpha: float) -> tuple[float, float]:
-    """Clopper and Pearson's."""
-    low = special.betaincinv(count, total - count + 1, alpha / 2) if count else 0
-    high = special.betaincinv(count + 1, total - count, 1 - alpha / 2) if count < total else 1
-    return float(low), float(high)
 
 
 def exact_against_half(count: int, total: int, context: AnalysisContext) -> Inference:
@@ -45,13 +38,13 @@ def exact_against_half(count: int, total: int, context: AnalysisContext) -> Infe
 
 
 def estimate_soundly(sample: AnswerSample, is_share: bool) -> tuple[Basis, Estimate | None]:
-    """The estimate that allows for the most."""
+    """The estimate clustered by as much as is known: judges and clips, judges, or neither."""
     basis: Basis = "plain" if sample.by_judge is None else "by_clip" if sample.by_clip else "by_judge"
     return basis, estimate(sample, basis, is_share)
 
 
 def estimate_rate(sample: AnswerSample, context: AnalysisContext) -> Rate:
-    """Of a sample of ones and noughts, all weighted alike."""
+    """The rate of an unweighted sample of ones and zeros."""
     count, total = int(sample.values.sum()), len(sample.values)
     low, high = exact_interval(count, total, context.terms.alpha)
     exact = Figure(value=count / total, low=low, high=high)
@@ -67,7 +60,7 @@ def estimate_rate(sample: AnswerSample, context: AnalysisContext) -> Rate:
 def compare_with(
     sample: AnswerSample, null: float, plain: Inference | None, context: AnalysisContext, *, is_share: bool
 ) -> Comparison:
-    """The sample's mean less `null`."""
+    """Compares the sample's mean with `null`, on every basis that it allows."""
     margin, alpha = context.terms.margin, context.terms.alpha
     tests = {
         basis: found.inference(null, margin, alpha)
@@ -100,7 +93,7 @@ def compare_samples(
 def make_comparison(
     value: float, margin: float, tests: Mapping[Basis, Inference], knows_judges: bool
 ) -> Comparison:
-    """Undecided until `conclude` has seen it among its fellows."""
+    """The conclusion stays undecided until `conclude` has adjusted the whole family."""
     # Many answers from two judges make a small plain p, and say nothing of other judges.
     sound = BASES[:0:-1] if knows_judges else BASES[:1]
     basis = next((basis for basis in sound if basis in tests), None)

@@ -67,5 +67,5 @@ def share_chosen(pair: Pair) -> Figure:
 
 
 def quote(name: str) -> str:
-    """A name of the researcher's inside a sentence of ours."""
+    """Quotes one of the researcher's names."""
     return f"“{name}”"

@@ -30,7 +30,7 @@ class Estimate:
         return Figure(value=self.value, low=self.value - below, high=self.value + above)
 
     def inference(self, null: float, margin: float, alpha: float) -> Inference:
-        """About the estimate less `null`."""
+        """Tests of the estimate less `null`: for a difference, and for equivalence within `margin`."""
         centre = self.value - null
         below, above = self.reach(float(special.stdtrit(self.df, 1 - alpha / 2)))
         inner_below, inner_above = self.reach(float(special.stdtrit(self.df, 1 - alpha)))
@@ -64,7 +64,7 @@ def student(value: float, variance: float, df: float) -> Estimate:
 
 
 def wilson(share: float, answers: float, df: float = inf) -> Estimate:
-    """A share that is as sure as one of so many independent answers."""
+    """Wilson's interval for a share of this effective number of answers."""
 
     def reach(critical: float) -> tuple[float, float]:
         pull = critical**2 / answers
@@ -145,7 +145,6 @@ def _floor_variance(variance: float, *clusters: Clusters) -> float:
 
 
 def _satterthwaite_df(variance: float, parts: Parts, most: float) -> float:
-    """Satterthwaite's."""
     doubt = sum(part**2 / df for part, df in parts)
     least = min(df for _, df in parts)
     return min(max(variance**2 / doubt, least), most) if doubt else least

@@ -157,18 +157,18 @@ def _rank_conditions(
             f"The conditions fall into {count} groups that were never compared, so each is ranked alone."
         )
     # Half a choice each way keeps a condition that always won, or always lost, at a finite strength.
-    strengths, doubt = _fit_bradley_terry(wins + (wins + wins.T > 0) / 2, groups)
-    variances, df = np.diag(doubt), np.inf
+    strengths, covariance = _fit_bradley_terry(wins + (wins + wins.T > 0) / 2, groups)
+    variances, df = np.diag(covariance), np.inf
     judges = np.unique(rows["judge"].hash().to_numpy(), return_inverse=True)[1]
     if judges.max() + 1 >= FEWEST_JUDGES:
         df = float(judges.max())
-        surprises = special.expit(strengths[losers] - strengths[winners])
-        pulls = np.zeros((judges.max() + 1, len(names)))
-        np.add.at(pulls, (judges, winners), surprises)
-        np.add.at(pulls, (judges, losers), -surprises)
-        # Unanimous judges show no spread, so the model's own doubt is the least that is allowed.
+        residuals = special.expit(strengths[losers] - strengths[winners])
+        gradients = np.zeros((judges.max() + 1, len(names)))
+        np.add.at(gradients, (judges, winners), residuals)
+        np.add.at(gradients, (judges, losers), -residuals)
+        # The sandwich variance is 0 for unanimous judges, so the model's own variance is a floor.
         variances = np.maximum(
-            variances, (((pulls - pulls.mean(axis=0)) @ doubt) ** 2).sum(axis=0) * (df + 1) / df
+            variances, (((gradients - gradients.mean(axis=0)) @ covariance) ** 2).sum(axis=0) * (df + 1) / df
         )
     ranking = [
         Ranked(
@@ -191,10 +191,10 @@ def _fit_bradley_terry(wins: Floats, groups: Ints) -> tuple[Floats, Floats]:
         chances = special.expit(strengths[:, None] - strengths)
         weights = meetings * chances * (1 - chances)
         # Only differences within a group are known, so the matrix is inverted with the averages pinned.
-        doubt = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + averaging) - averaging
-        step = doubt @ (wins - meetings * chances).sum(axis=1)
+        covariance = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + averaging) - averaging
+        step = covariance @ (wins - meetings * chances).sum(axis=1)
         longest = np.abs(step).max()
         strengths = strengths + step / max(longest, 1)
         if longest < 1e-9:
             break
-    return strengths, doubt
+    return strengths, covariance

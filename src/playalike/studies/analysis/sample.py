@@ -23,7 +23,7 @@ class Clusters:
     names: Ints
     errors: Floats
     effective: float
-    """The number of clusters of one size that would be worth as much."""
+    """The effective number of clusters, by Kish's formula."""
 
     @property
     def variance(self) -> float:
@@ -38,7 +38,7 @@ class Clusters:
 class AnswerSample:
     values: Floats
     weights: Floats
-    """They sum to 1."""
+    """The weights sum to 1."""
     judges: Ints | None
     clips: Sequence[Ints]
     """One array for each clip that an answer is about. Empty where the clips are not known."""
@@ -78,7 +78,7 @@ class AnswerSample:
             cells = self._clustered(_crossed(self.judges, clips), 2)
             if clusters is None or cells is None:
                 return []
-            # What one judge says of one clip is in both sums, so it comes off once.
+            # Two-way clustering: the judge-by-clip cells are in both sums, so they are subtracted once.
             found.append((clusters, max(clusters.variance - cells.variance, 0)))
         return found
 
@@ -94,7 +94,7 @@ class AnswerSample:
         if len(names) < fewest:
             return None
         shares = np.bincount(clusters, self.weights)
-        # A cluster pulls the mean towards itself, and so seems to err less than it does.
+        # Corrects for leverage: a cluster pulls the mean towards itself, and so seems to err less.
         errors = np.bincount(clusters, self.weights * (self.values - self.mean)) / np.sqrt(1 - shares)
         return Clusters(names, errors, float(1 / (shares @ shares)))
 
@@ -112,6 +112,6 @@ def _crossed(first: Ints, second: Ints) -> Ints:
 
 
 def covariance(first: Clusters, second: Clusters) -> float | None:
-    """Of two means, through the clusters that both hold. None where they share none."""
+    """The covariance of two means, through the clusters that both hold. None where they share none."""
     shared, left, right = np.intersect1d(first.names, second.names, True, return_indices=True)
     return float(first.errors[left] @ second.errors[right]) if len(shared) else None

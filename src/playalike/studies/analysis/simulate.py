@@ -22,7 +22,7 @@ from playalike.studies.answers import ANSWERS, BOT, HUMAN, Answers, Design
 PLAYERS, PEOPLE, GROUP = 5, 3, 3
 POINTS = 10
 WEIGHT = 0.56
-"""Of the impression in a rating. It gives ratings mid-scale an SD of a quarter of the range."""
+"""The weight of the impression in a rating. It gives ratings mid-scale an SD of a quarter of the range."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class Panel:
     """On each pair or condition."""
     clips: int = 0
     """Of each condition. With none, answers name no clip."""
-    leaning: float = 0.0
+    judge_variance: float = 0.0
     """From the judge, whatever they are shown."""
-    taste: float = 0.0
+    interaction_variance: float = 0.0
     """From what the judge makes of that pair or condition."""
-    luck: float = 0.0
+    clip_variance: float = 0.0
     """From the clip."""
 
 
@@ -95,9 +95,10 @@ def sorting(design: Design, panel: Panel, skill: float, bias: float, rng: np.ran
     shape = (panel.judges, panel.answers_each, len(players))
 
     def varied(share: float, count: int) -> NDArray[np.bool_]:
-        own = np.sqrt(panel.leaning) * rng.normal(size=(panel.judges, 1, 1))
+        own = np.sqrt(panel.judge_variance) * rng.normal(size=(panel.judges, 1, 1))
         return np.asarray(
-            own + np.sqrt(1 - panel.leaning) * rng.normal(size=(*shape[:2], count)) < special.ndtri(share)
+            own + np.sqrt(1 - panel.judge_variance) * rng.normal(size=(*shape[:2], count))
+            < special.ndtri(share)
         )
 
     is_known = varied(skill, len(players))
@@ -134,22 +135,23 @@ def _draw_impressions(
     """Each answer's judge, condition, clips and standard normal impression."""
     judges, conditions, _ = np.indices((panel.judges, count, panel.answers_each)).reshape(3, -1)
     impressions = (
-        np.sqrt(panel.leaning) * rng.normal(size=panel.judges)[judges]
-        + np.sqrt(panel.taste) * rng.normal(size=(panel.judges, count))[judges, conditions]
-        + np.sqrt(1 - panel.leaning - panel.taste - panel.luck) * rng.normal(size=len(judges))
+        np.sqrt(panel.judge_variance) * rng.normal(size=panel.judges)[judges]
+        + np.sqrt(panel.interaction_variance) * rng.normal(size=(panel.judges, count))[judges, conditions]
+        + np.sqrt(1 - panel.judge_variance - panel.interaction_variance - panel.clip_variance)
+        * rng.normal(size=len(judges))
     )
     clips = []
     for side in range(sides if panel.clips else 0):
         # A judge sees every clip once before any comes up again.
         orders = np.argsort(rng.random((panel.judges * count, panel.clips)))
         shown = orders[:, np.arange(panel.answers_each) % panel.clips].ravel() + conditions * panel.clips
-        impressions += np.sqrt(panel.luck / sides) * rng.normal(size=count * panel.clips)[shown]
+        impressions += np.sqrt(panel.clip_variance / sides) * rng.normal(size=count * panel.clips)[shown]
         clips.append(shown + side * count * panel.clips)
     return judges, conditions, clips, impressions
 
 
 def run_main_tests(answers: Answers) -> dict[str, Comparison]:
-    """By the name of each score, or under "" for the two conditions of the other designs."""
+    """Only the main tests of `analyse`, for speed. Keyed by score, or by "" for a single comparison."""
     table, context = answers.table, AnalysisContext(Terms())
     if answers.design in RULES:
         return {score["name"]: score["comparison"] for score in score_all(table, answers.design, context)}

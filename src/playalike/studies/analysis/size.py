@@ -143,7 +143,7 @@ def plan_sample_size(
 
 
 def _power(judges: int, effect: float, alpha: float) -> float:
-    """Of a one-sided t-test."""
+    """The power of a one-sided t-test."""
     critical, centre = special.stdtrit(judges - 1, 1 - alpha), effect * sqrt(judges)
     # The noncentral t by its normal approximation, which stays finite far out in the tails.
     shrunk = critical * (1 - 1 / (4 * (judges - 1)))

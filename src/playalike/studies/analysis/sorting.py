@@ -100,7 +100,7 @@ def _chance_within(clips: tuple[int, ...], size: int, most: int, other: int, oth
 
 
 class Marks(NamedTuple):
-    """Of one trial, or summed over a judge's."""
+    """The points of one trial, or their sum over a judge's trials."""
 
     points: float
     out_of: float
@@ -129,9 +129,9 @@ def _mark_groups(trial: Trial) -> Marks:
     for group, player in zip(trial["group"], trial["player"], strict=True):
         groups[group][player] += 1
     clips = tuple(sorted(Counter(trial["player"]).values()))
-    luck = _grouping_chance(clips, tuple(sorted(group.total() for group in groups.values())))
+    chance = _grouping_chance(clips, tuple(sorted(group.total() for group in groups.values())))
     points = sum(max(group.values()) - 1 for group in groups.values())
-    return Marks(points, sum(clips) - min(len(clips), len(groups)), luck.mean, *luck)
+    return Marks(points, sum(clips) - min(len(clips), len(groups)), chance.mean, *chance)
 
 
 class ScoringRule(NamedTuple):

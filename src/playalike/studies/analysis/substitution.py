@@ -6,6 +6,7 @@ from math import ceil, inf, sqrt
 import numpy as np
 import polars as pl
 from scipy import special
+from scipy.stats.contingency import expected_freq
 
 from playalike.core.arrays import Floats
 from playalike.studies.analysis import classical
@@ -95,7 +96,7 @@ def _compare_pair(
     plain, yates = (classical.independence(counts, yates=yates) for yates in (False, True))
     if plain is None:
         context.warn(f'"{first}" and "{second}" have no χ² test, as every call on them was the same.')
-    elif classical.expected_counts(counts).min() < FEWEST_EXPECTED:
+    elif expected_freq(counts).min() < FEWEST_EXPECTED:
         context.warn(
             f"Some χ² tests expect fewer than {FEWEST_EXPECTED} verdicts in a cell, so their p is rough. "
             "The conclusions do not rest on them."

@@ -53,7 +53,7 @@ def name_skill(score: JudgeScore, crowd: str) -> str:
 
 
 def _headline_against_people(compared: Sequence[Contrast], crowd: str) -> str:
-    """A bot stands where it did worst, so it passes only against all the people and on every item."""
+    """A bot is given its worst result, so it passes only against all the people and on every item."""
     outcomes, standings = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for one in compared:
         if one.bot is not None:

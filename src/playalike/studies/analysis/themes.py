@@ -87,7 +87,7 @@ def _compile_keyword(theme: str, keyword: str) -> re.Pattern[str]:
 
 
 class ReasonKey(NamedTuple):
-    """Tells one reason from the others."""
+    """Identifies one reason."""
 
     judge: str | None
     trial: str | None

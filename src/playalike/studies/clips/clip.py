@@ -25,7 +25,7 @@ class Clip:
     condition: str
     player: str
     """No two conditions have a player of the same name."""
-    kind: Literal["human", "simulated", "bot"]
+    kind: Kind
     match: str = ""
     """Clips that have the same one were cut from one match or one video."""
     detector: float | None = None

@@ -1,4 +1,4 @@
-"""Which seats of the recordings are watched, and as which condition."""
+"""Decides which seats of the recordings are shown, and under which condition."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -46,36 +46,38 @@ class _Role:
 
 
 def find_appearances(
-    game: Game, recordings: Sequence[SourcePlays], wanted: ClipRequest
+    game: Game, recordings: Sequence[SourcePlays], request: ClipRequest
 ) -> tuple[list[Appearance], ClipTiming]:
     notes: list[Note] = []
     roles = [role for recording in recordings for role in _list_roles(game, recording, notes)]
     players = [role.stint.player for role in roles]
-    check_request(replace(wanted, people=()), players, ())
-    roles = [role for role in roles if not wanted.players or role.stint.player in wanted.players]
-    watched = _pick_watched(roles, wanted, notes)
-    check_request(wanted, players, [role.condition for role in watched])
+    check_request(replace(request, people=()), players, ())
+    roles = [role for role in roles if not request.players or role.stint.player in request.players]
+    watched = _pick_watched(roles, request, notes)
+    check_request(request, players, [role.condition for role in watched])
     conditions = defaultdict[str, list[Stint]](list)
     for role in watched:
         conditions[role.condition].append(role.stint)
-    if (pace := choose_timing(game, conditions, wanted)) != ClipTiming.of(game, wanted.seconds):
-        message = f"Clips last {pace.seconds:.3g} seconds, since few matches have {wanted.seconds:g} of play."
+    if (timing := choose_timing(game, conditions, request)) != ClipTiming.of(game, request.seconds):
+        message = (
+            f"Clips last {timing.seconds:.3g} seconds, since few matches have {request.seconds:g} of play."
+        )
         notes.append(Note("shorter-clips", message))
     tell(notes)
-    takes = [
+    appearances = [
         Appearance(
             role.condition,
             role.stint.player,
             cast(Kind, role.kind),
             role.recording.match(role.stint.episode),
-            role.stint.starts(pace.steps),
+            role.stint.starts(timing.steps),
             role.stint.seat,
             {"seat": f"seat {role.stint.seat}", "set-up": role.stint.setup, "opponent": role.against},
         )
         for role in watched
     ]
-    _check_lengths(takes, pace)
-    return disambiguate_players([take for take in takes if take.starts]), pace
+    _check_lengths(appearances, timing)
+    return disambiguate_players([appearance for appearance in appearances if appearance.starts]), timing
 
 
 def _list_roles(game: Game, recording: SourcePlays, notes: list[Note]) -> Iterator[_Role]:
@@ -102,25 +104,25 @@ def _list_roles(game: Game, recording: SourcePlays, notes: list[Note]) -> Iterat
             yield _Role(recording, stint, BOT if is_stock else stint.kind, is_stock, is_adversary, against)
 
 
-def _pick_watched(roles: Sequence[_Role], wanted: ClipRequest, notes: list[Note]) -> list[_Role]:
+def _pick_watched(roles: Sequence[_Role], request: ClipRequest, notes: list[Note]) -> list[_Role]:
     watched = _assign_by_kind([role for role in roles if not role.recording.source.condition], roles, notes)
-    watched = [role for role in watched if wanted.players or not role.is_adversary]
+    watched = [role for role in watched if request.players or not role.is_adversary]
     for recording in dict.fromkeys(role.recording for role in roles if role.recording.source.condition):
-        watched += _assign_by_source([role for role in roles if role.recording is recording], wanted)
+        watched += _assign_by_source([role for role in roles if role.recording is recording], request)
     guessed = [r.condition for r in watched if r.kind == BOT and r.stint.kind == UNKNOWN and not r.is_stock]
     notes += warn_of_guessed_bots(guessed)
     bots = {(role.condition, role.stint.player) for role in watched if role.kind == BOT}
-    if len(bots) < (2 if wanted.by_player else 1) or len({role.condition for role in watched}) < 2:
+    if len(bots) < (2 if request.by_player else 1) or len({role.condition for role in watched}) < 2:
         taken = {role.stint for role in watched}
         spare = [role for role in roles if role.is_adversary and role.stint not in taken]
         watched += [replace(role, condition=role.stint.player) for role in spare]
     return watched
 
 
-def _assign_by_source(roles: Sequence[_Role], wanted: ClipRequest) -> list[_Role]:
-    """A condition has players of one kind, though its log may have their opponents too."""
+def _assign_by_source(roles: Sequence[_Role], request: ClipRequest) -> list[_Role]:
+    """The roles in a source that was given a name. A condition takes players of one kind only."""
     source = roles[0].recording.source
-    is_people = wanted.is_people(source.condition)
+    is_people = request.is_people(source.condition)
     unstated = HUMAN if is_people else SIMULATED if source.condition == SIMULATED else BOT
     roles = [
         replace(r, condition=source.condition, kind=unstated if r.kind == UNKNOWN else r.kind) for r in roles
@@ -134,7 +136,7 @@ def _assign_by_source(roles: Sequence[_Role], wanted: ClipRequest) -> list[_Role
     if is_people or (source.condition == SIMULATED and simulated):
         return (humans if is_people else []) or simulated
     namesakes = [role for role in roles if role.stint.player == source.condition]
-    bots = [role for role in roles if role.kind == BOT and (wanted.players or not role.is_adversary)]
+    bots = [role for role in roles if role.kind == BOT and (request.players or not role.is_adversary)]
     return namesakes or bots or humans or simulated
 
 
@@ -170,13 +172,15 @@ def _assign_by_kind(roles: Sequence[_Role], everyone: Sequence[_Role], notes: li
     return [replace(role, condition=condition(role)) for role in roles if role.kind != UNKNOWN]
 
 
-def _check_lengths(takes: Sequence[Appearance], pace: ClipTiming) -> None:
-    shown = {take.condition for take in takes if take.starts}
-    if missing := [take.condition for take in takes if take.condition not in shown]:
+def _check_lengths(appearances: Sequence[Appearance], timing: ClipTiming) -> None:
+    shown = {appearance.condition for appearance in appearances if appearance.starts}
+    if missing := [appearance.condition for appearance in appearances if appearance.condition not in shown]:
         matches = counted(
-            len({take.match for take in takes if take.condition == missing[0]}), "match", "matches"
+            len({appearance.match for appearance in appearances if appearance.condition == missing[0]}),
+            "match",
+            "matches",
         )
         raise InputError(
-            f'"{missing[0]}" never plays for {pace.seconds:.3g} seconds in a row in its {matches}. '
+            f'"{missing[0]}" never plays for {timing.seconds:.3g} seconds in a row in its {matches}. '
             "Ask for fewer --seconds, record more, or pick other players with --players."
         )

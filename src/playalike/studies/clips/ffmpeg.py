@@ -42,7 +42,7 @@ class Encoding:
 
 
 def probe(path: Path) -> Video:
-    """By its frames' own times. The length in a header may be missing, or be that of the sound."""
+    """Goes by the frames' times, as the header's length may be missing or be that of the sound."""
     done = _run(path, [*_input(path), "-map", "0:V:0", "-c", "copy", "-f", "framecrc", "-"], "info")
     heads = dict(re.findall(r"^#(\w+) 0: (\S+)", done.stdout, re.MULTILINE))
     packets = [[int(n) for n in row] for row in re.findall(r"^0, *(\S+), *(\S+), *(\d+),", done.stdout, re.M)]

@@ -37,10 +37,10 @@ ARROW, GAP = 0.055, 0.04
 """Its height and its distance from the figure, as shares of the picture's height."""
 
 
-def render_film(game: Game, match: Plays, seat: int, start: int, pace: "ClipTiming") -> bytes:
-    """As JSON."""
+def render_film(game: Game, match: Plays, seat: int, start: int, timing: "ClipTiming") -> bytes:
+    """A clip as JSON."""
     sketcher, before, frames = Sketcher(), dict[str, Group](), []
-    for picture in _replay_pictures(game, match, start, pace):
+    for picture in _replay_pictures(game, match, start, timing):
         shown = mark_seat(_hide_score(picture, game), seat)
         # The sketcher leaves out a group only if it is the very object that it was given before.
         parts = [
@@ -48,7 +48,7 @@ def render_film(game: Game, match: Plays, seat: int, start: int, pace: "ClipTimi
         ]
         before = {part.key: part for part in parts if isinstance(part, Group)}
         frames.append(_JSON.dump_json(sketcher.sketch(Picture(shown.width, shown.height, tuple(parts)))))
-    seconds = round(pace.stride * pace.tick_seconds, 6)
+    seconds = round(timing.stride * timing.tick_seconds, 6)
     return b'{"format":%d,"step_seconds":%a,"frames":[%b]}' % (FORMAT, seconds, b",".join(frames))
 
 
@@ -85,12 +85,12 @@ def _hide_score(picture: Picture, game: Game) -> Picture:
     return replace(picture, shapes=tuple(kept))
 
 
-def _replay_pictures(game: Game, match: Plays, start: int, pace: "ClipTiming") -> Iterator[Picture]:
+def _replay_pictures(game: Game, match: Plays, start: int, timing: "ClipTiming") -> Iterator[Picture]:
     (script,) = scripts(game, match)
     state = script.start()
-    for step in range(start + pace.steps):
+    for step in range(start + timing.steps):
         game.step(state, script.actions(step))
-        if step >= start and (step - start + 1) % pace.stride == 0:
+        if step >= start and (step - start + 1) % timing.stride == 0:
             yield game.picture(state[0])
 
 

@@ -18,23 +18,23 @@ from playalike.studies.clips.selection import choose_cuts, warn_of_counts, warn_
 
 
 def cut_recordings(
-    game: Game, recordings: Sequence[SourcePlays], wanted: ClipRequest, folder: Path
+    game: Game, recordings: Sequence[SourcePlays], request: ClipRequest, folder: Path
 ) -> list[tuple[Clip, Origin]]:
     with stage("Choosing the clips"):
-        takes, pace = find_appearances(game, recordings, wanted)
-        chosen = choose_cuts(takes, pace.steps, wanted)
-    tell([*warn_of_counts(chosen, wanted), *warn_of_imbalance(chosen, pace.steps, pace.tick_seconds)])
+        appearances, timing = find_appearances(game, recordings, request)
+        chosen = choose_cuts(appearances, timing.steps, request)
+    tell([*warn_of_counts(chosen, request), *warn_of_imbalance(chosen, timing.steps, timing.tick_seconds)])
     cuts = [cut for own in chosen.values() for cut in own]
-    chances = score_clips(game, recordings, takes, cuts, pace.steps, wanted)
+    chances = score_clips(game, recordings, appearances, cuts, timing.steps, request)
     places = {r.match(episode): (r, episode) for r in recordings for episode in r.plays.episodes}
     made: list[tuple[Clip, Origin]] = []
     with stage(f"Drawing {counted(len(cuts), 'clip')}") as report:
         for cut, chance in zip(cuts, chances, strict=True):
-            recording, episode = places[cut.take.match]
+            recording, episode = places[cut.appearance.match]
             match, clip = recording.plays.filter(pl.col("episode") == episode), cut.clip(FILM, chance)
-            (folder / clip.name).write_bytes(render_film(game, match, cut.take.seat, cut.start, pace))
+            (folder / clip.name).write_bytes(render_film(game, match, cut.appearance.seat, cut.start, timing))
             first = match.table["step"][0] + cut.start
-            where = {"seat": cut.take.seat, "first_step": first, "last_step": first + pace.steps - 1}
+            where = {"seat": cut.appearance.seat, "first_step": first, "last_step": first + timing.steps - 1}
             made.append((clip, {"source": shown(recording.source.path), "episode": episode, **where}))
             report(len(made) / len(cuts))
         pack_alike([folder / clip.name for clip, _ in made])

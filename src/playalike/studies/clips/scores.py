@@ -35,23 +35,23 @@ DIGITS = 4
 def score_clips(
     game: Game,
     recordings: Sequence[SourcePlays],
-    takes: Sequence[Appearance],
+    appearances: Sequence[Appearance],
     cuts: Sequence[Cut],
     steps: int,
-    wanted: ClipRequest,
+    request: ClipRequest,
 ) -> list[float | None]:
-    shown = list(dict.fromkeys(cut.take.match for cut in cuts))
-    if wanted.detector is not None:
+    shown = list(dict.fromkeys(cut.appearance.match for cut in cuts))
+    if request.detector is not None:
         return _score_with_saved(
-            wanted.detector, _join_logs(game, recordings, shown, 0), recordings, cuts, steps
+            request.detector, _join_logs(game, recordings, shown, 0), recordings, cuts, steps
         )
     try:
-        _check_enough(takes)
-        others = sorted({take.match for take in takes} - set(shown))
-        order = [*shown, *np.random.default_rng(wanted.seed).permutation(others).tolist()]
+        _check_enough(appearances)
+        others = sorted({appearance.match for appearance in appearances} - set(shown))
+        order = [*shown, *np.random.default_rng(request.seed).permutation(others).tolist()]
         with stage("Asking the detector"), _silence_warnings():
             plays = _join_logs(game, recordings, order, len(order) - len(shown))
-            return _score_out_of_fold(plays, takes, cuts, steps, wanted.seed)
+            return _score_out_of_fold(plays, appearances, cuts, steps, request.seed)
     except InputError as error:
         message = (
             f"The clips have no detector's score to set beside the judges'. {error} "
@@ -61,8 +61,8 @@ def score_clips(
         return [None] * len(cuts)
 
 
-def _check_enough(takes: Sequence[Appearance]) -> None:
-    people, bots = (len({t.player for t in takes if (t.kind == BOT) is side}) for side in (False, True))
+def _check_enough(appearances: Sequence[Appearance]) -> None:
+    people, bots = (len({t.player for t in appearances if (t.kind == BOT) is side}) for side in (False, True))
     if min(people, bots) < FOLDS:
         raise InputError(_too_few(people, bots))
 
@@ -105,7 +105,7 @@ def _join_logs(game: Game, recordings: Sequence[SourcePlays], matches: Sequence[
 
 
 def _around(times: np.ndarray, cut: Cut, steps: int, fewest: int) -> slice:
-    """Of a seat's decisions, those of a clip, or the `fewest` round its middle."""
+    """The seat's decisions within a clip, widened round its middle to at least `fewest`."""
     first, stop = np.searchsorted(times, [cut.start, cut.start + steps]).tolist()
     size = min(max(stop - first, fewest), len(times))
     first = min(max((first + stop - size) // 2, 0), len(times) - size)
@@ -119,15 +119,15 @@ def _score_with_saved(
     if detector.game not in (None, plays.game):
         raise InputError(f"The detector in {folder} is of {detector.game}, not {plays.game}. Give another.")
     for number, cut in enumerate(cuts):
-        match = plays.filter(pl.col("episode") == cut.take.match)
-        times = match.table.filter(match.own_decisions, seat=cut.take.seat)["step"].to_numpy()
+        match = plays.filter(pl.col("episode") == cut.appearance.match)
+        times = match.table.filter(match.own_decisions, seat=cut.appearance.seat)["step"].to_numpy()
         first, last = times[_around(times, cut, steps, detector.lengths[-1])][[0, -1]]
         part = match.table.filter(pl.col("step").is_between(first, last))
         parts.append(part.with_columns(episode=pl.lit(str(number)), player=pl.col("seat").cast(pl.String)))
     # Nobody is accused here, so the rate is one that needs no warning.
     seats = detector.score(Plays(pl.concat(parts), plays.spec, game=plays.game), false_accusations=0.5).seats
     found = {row[:2]: row[2] for row in seats.select("episode", "player", "bot_probability").rows()}
-    chances = [found[str(number), str(cut.take.seat)] for number, cut in enumerate(cuts)]
+    chances = [found[str(number), str(cut.appearance.seat)] for number, cut in enumerate(cuts)]
     if all(chance is None for chance in chances):
         message = f"The detector in {folder} gives no probabilities. Train one on both people and bots."
         tell([Note("no-detector", message)])
@@ -140,9 +140,12 @@ def _score_with_saved(
 
 
 def _score_out_of_fold(
-    plays: Plays, takes: Sequence[Appearance], cuts: Sequence[Cut], steps: int, seed: int
+    plays: Plays, appearances: Sequence[Appearance], cuts: Sequence[Cut], steps: int, seed: int
 ) -> list[float | None]:
-    sides = {(take.match, take.seat): CANDIDATE if take.kind == BOT else PERSON for take in takes}
+    sides = {
+        (appearance.match, appearance.seat): CANDIDATE if appearance.kind == BOT else PERSON
+        for appearance in appearances
+    }
     seats = pl.DataFrame(
         [(*key, side) for key, side in sides.items()], ["episode", "seat", "side"], orient="row"
     )
@@ -165,13 +168,13 @@ def _score_out_of_fold(
     for number, stint in enumerate(clips.stint):
         # Where everyone meets everyone, a player and their match may be in two folds. Both are held out.
         low, high = sorted((folds.player[stint], folds.match[stint]))
-        lesson = np.flatnonzero((folds.learns(low) & folds.learns(high))[sample.stint])
+        train_rows = np.flatnonzero((folds.learns(low) & folds.learns(high))[sample.stint])
         others = units[(units.folds != low) & (units.folds != high)]
-        if len(np.unique(sample.bots[lesson])) < 2 or not others.has_both_sides:
+        if len(np.unique(sample.bots[train_rows])) < 2 or not others.has_both_sides:
             chances.append(None)
             continue
         if (low, high) not in models:
-            models[low, high] = learner.fit(sample, lesson, sample.bots[lesson], seed)
+            models[low, high] = learner.fit(sample, train_rows, sample.bots[train_rows], seed)
         score = learner.scores(models[low, high], clips, np.array([number]))
         chances.append(
             round(float(Calibration.fit(others.scores, others.bots).probabilities(score, 0.5)[0]), DIGITS)
@@ -182,7 +185,9 @@ def _score_out_of_fold(
 def _windows(evidence: Evidence, cuts: Sequence[Cut], steps: int) -> Windows:
     bounds = []
     for cut in cuts:
-        stints = evidence.stints.filter(episode=cut.take.match, seat=cut.take.seat).select("start", "stop")
+        stints = evidence.stints.filter(episode=cut.appearance.match, seat=cut.appearance.seat).select(
+            "start", "stop"
+        )
         # A seat that changed hands has several.
         start, stop = min(stints.rows(), key=lambda s: np.abs(evidence.steps[s[0] : s[1]] - cut.start).min())
         span = _around(evidence.steps[start:stop], cut, steps, SHORTEST)

@@ -16,10 +16,10 @@ from playalike.studies.clips.clip import Clip, ClipRequest, Kind
 PEOPLE, BOTS = 3, 2
 """The players whom judges tell apart."""
 Setting = tuple[str, ...]
-"""The values of a take's traits."""
+"""The values of an appearance's traits."""
 
 UNEVEN = 1 / 3
-"""More than this share of one's clips would have to change to match another's."""
+"""Two conditions are uneven if over this share of one's clips would have to change to match the other's."""
 WAYS_OUT = {
     "seat": "Record each in the same seats.",
     "set-up": "Record each in the same set-ups.",
@@ -44,28 +44,33 @@ class Appearance:
 
 @dataclass(frozen=True)
 class Cut:
-    take: Appearance
+    appearance: Appearance
     start: int
 
     def clip(self, suffix: str, detector: float | None = None) -> Clip:
-        """Its name owes nothing to the seed, from which anyone could work out the order of the names."""
-        take = self.take
-        name, scene = secrets.token_hex(8) + suffix, take.traits.get("set-up", "")
-        return Clip(name, take.condition, take.player, take.kind, take.match, detector, scene)
+        """The file name is unseeded, since anyone could work out the conditions from a seeded order."""
+        appearance = self.appearance
+        name, scene = secrets.token_hex(8) + suffix, appearance.traits.get("set-up", "")
+        return Clip(
+            name, appearance.condition, appearance.player, appearance.kind, appearance.match, detector, scene
+        )
 
 
-def check_request(wanted: ClipRequest, players: Sequence[str], conditions: Sequence[str]) -> None:
-    for what, asked, known in (("player", wanted.players, players), ("condition", wanted.people, conditions)):
+def check_request(request: ClipRequest, players: Sequence[str], conditions: Sequence[str]) -> None:
+    for what, asked, known in (
+        ("player", request.players, players),
+        ("condition", request.people, conditions),
+    ):
         if strange := [name for name in asked if name not in known]:
             raise unknown(what, strange[0], sorted(set(known)))
 
 
-def disambiguate_players(takes: Sequence[Appearance]) -> list[Appearance]:
-    """With no player's name in two conditions. A person keeps the name that their clones share."""
+def disambiguate_players(appearances: Sequence[Appearance]) -> list[Appearance]:
+    """Renames players so that no name is in two conditions. A person keeps theirs before a clone."""
     kinds, conditions = defaultdict[str, set[str]](set), defaultdict[str, dict[str, Kind]](dict)
-    for take in takes:
-        kinds[take.condition].add(take.kind)
-        conditions[take.player][take.condition] = take.kind
+    for appearance in appearances:
+        kinds[appearance.condition].add(appearance.kind)
+        conditions[appearance.player][appearance.condition] = appearance.kind
     for condition, found in kinds.items():
         if len(found) > 1:
             raise InputError(
@@ -73,33 +78,37 @@ def disambiguate_players(takes: Sequence[Appearance]) -> list[Appearance]:
                 "Give each kind a CONDITION= of its own, or pick the players with --players."
             )
 
-    def name(take: Appearance) -> str:
-        shared = conditions[take.player]
+    def name(appearance: Appearance) -> str:
+        shared = conditions[appearance.player]
         owners = [condition for condition, kind in shared.items() if kind != BOT] or list(shared)
-        return take.player if owners == [take.condition] else f"{take.player} ({take.condition})"
+        return (
+            appearance.player
+            if owners == [appearance.condition]
+            else f"{appearance.player} ({appearance.condition})"
+        )
 
-    return [replace(take, player=name(take)) for take in takes]
+    return [replace(appearance, player=name(appearance)) for appearance in appearances]
 
 
 def warn_of_guessed_bots(conditions: Sequence[str]) -> list[Note]:
-    """For those that only their name could say anything of."""
+    """A warning for the conditions that were taken for bots by their name alone."""
     message = (
         f"Taken to be bots: {listing(dict.fromkeys(conditions))}. If any are people, name them with --people."
     )
     return [Note("taken-for-bots", message)] if conditions else []
 
 
-def choose_cuts(takes: Sequence[Appearance], length: int, wanted: ClipRequest) -> dict[str, list[Cut]]:
+def choose_cuts(appearances: Sequence[Appearance], length: int, request: ClipRequest) -> dict[str, list[Cut]]:
     """The cuts of each condition or, where they are wanted by player, of each player."""
-    random = np.random.default_rng(wanted.seed)
-    takes = [takes[place] for place in random.permutation(len(takes))]
+    random = np.random.default_rng(request.seed)
+    appearances = [appearances[place] for place in random.permutation(len(appearances))]
     groups = defaultdict[str, list[Appearance]](list)
-    for take in takes:
-        groups[take.player if wanted.by_player else take.condition].append(take)
-    names = _pick_players(groups, wanted.each) if wanted.by_player else list(groups)
+    for appearance in appearances:
+        groups[appearance.player if request.by_player else appearance.condition].append(appearance)
+    names = _pick_players(groups, request.each) if request.by_player else list(groups)
     names.sort(key=lambda name: (groups[name][0].kind == BOT, groups[name][0].condition, name))
-    chooser = _Chooser({name: groups[name] for name in names}, length, wanted.by_player, random)
-    for _ in range(wanted.each):
+    chooser = _Chooser({name: groups[name] for name in names}, length, request.by_player, random)
+    for _ in range(request.each):
         if not chooser.add_one_each():
             break
     if crowded := [name for name, cuts in chooser.cuts.items() if not cuts]:
@@ -111,8 +120,8 @@ def choose_cuts(takes: Sequence[Appearance], length: int, wanted: ClipRequest) -
 
 
 def _pick_players(players: Mapping[str, Sequence[Appearance]], each: int) -> list[str]:
-    """Of equals, those who sat in the same seat, since one who always sat elsewhere would stand out."""
-    sat = {name: {take.seat for take in takes} for name, takes in players.items()}
+    """Five players, preferably from one seat, since a player who always sat elsewhere would stand out."""
+    sat = {name: {appearance.seat for appearance in appearances} for name, appearances in players.items()}
     lineups = {
         seat: _pick_players_for_seat(seat, players, each) for seat in sorted(set().union(*sat.values()))
     }
@@ -121,9 +130,12 @@ def _pick_players(players: Mapping[str, Sequence[Appearance]], each: int) -> lis
 
 def _pick_players_for_seat(seat: int, players: Mapping[str, Sequence[Appearance]], each: int) -> list[str]:
     def plenty(name: str) -> tuple[int, int, int]:
-        takes = players[name]
-        clips, matches = sum(len(take.starts) for take in takes), {take.match for take in takes}
-        return min(clips, each), len(matches), sum(take.seat == seat for take in takes)
+        appearances = players[name]
+        clips, matches = (
+            sum(len(appearance.starts) for appearance in appearances),
+            {appearance.match for appearance in appearances},
+        )
+        return min(clips, each), len(matches), sum(appearance.seat == seat for appearance in appearances)
 
     ranked = sorted(players, key=plenty, reverse=True)
     people, bots = ([n for n in ranked if (players[n][0].kind == BOT) is side] for side in (False, True))
@@ -146,21 +158,27 @@ class _Chooser:
         self._shown = Counter[tuple[str, str] | str | Setting]()
 
     def add_one_each(self) -> bool:
-        left = {name: takes for name in self._groups if (takes := self._left(name))}
+        left = {name: appearances for name in self._groups if (appearances := self._left(name))}
         if not left:
             return False
-        settings = dict.fromkeys(_setting(take) for takes in left.values() for take in takes)
-        setting = min(settings, key=lambda setting: self._hardship(left, setting))
+        settings = dict.fromkeys(
+            _setting(appearance) for appearances in left.values() for appearance in appearances
+        )
+        setting = min(settings, key=lambda setting: self._total_cost(left, setting))
         self._shown[setting] += 1
 
         def reach(name: str) -> int:
-            return max(self._free(take)[-1] for take in self._best(name, left[name], setting))
+            return max(self._free(appearance)[-1] for appearance in self._best(name, left[name], setting))
 
         # Whoever has the shortest matches sets the time, since the others can follow there.
         target = None
         for name in sorted(left, key=reach):
-            takes = self._best(name, self._left(name), setting)
-            if not (cuts := [Cut(take, start) for take in takes for start in self._free(take)]):
+            appearances = self._best(name, self._left(name), setting)
+            if not (
+                cuts := [
+                    Cut(appearance, start) for appearance in appearances for start in self._free(appearance)
+                ]
+            ):
                 continue
             if target is None:
                 target = cuts[self._random.integers(len(cuts))].start
@@ -169,52 +187,59 @@ class _Chooser:
 
     def _add(self, name: str, cut: Cut) -> None:
         self.cuts[name].append(cut)
-        self._used[cut.take.match].append(cut.start)
-        self._shown.update([cut.take.player, (name, cut.take.match)])
+        self._used[cut.appearance.match].append(cut.start)
+        self._shown.update([cut.appearance.player, (name, cut.appearance.match)])
 
     def _left(self, name: str) -> list[Appearance]:
-        return [take for take in self._groups[name] if self._free(take)]
+        return [appearance for appearance in self._groups[name] if self._free(appearance)]
 
-    def _free(self, take: Appearance) -> Sequence[int]:
+    def _free(self, appearance: Appearance) -> Sequence[int]:
         """No moment of a match is shown twice, even from another seat."""
-        if not (used := self._used.get(take.match)):
-            return take.starts
-        return [start for start in take.starts if all(abs(start - other) >= self._length for other in used)]
+        if not (used := self._used.get(appearance.match)):
+            return appearance.starts
+        return [
+            start for start in appearance.starts if all(abs(start - other) >= self._length for other in used)
+        ]
 
-    def _cost(self, name: str, take: Appearance, setting: Setting) -> tuple[int, ...]:
-        unlike = [own != other for own, other in zip(_setting(take), setting, strict=True)]
-        again, shared = self._shown[name, take.match], len(self._used.get(take.match, ()))
+    def _cost(self, name: str, appearance: Appearance, setting: Setting) -> tuple[int, ...]:
+        unlike = [own != other for own, other in zip(_setting(appearance), setting, strict=True)]
+        again, shared = self._shown[name, appearance.match], len(self._used.get(appearance.match, ()))
         # Two clips of one match would give a pairing away, which is worse than an uneven share of seats.
         if self._by_player:
             return again, *unlike, shared
-        return *unlike, self._shown[take.player], again, shared
+        return *unlike, self._shown[appearance.player], again, shared
 
-    def _best(self, name: str, takes: Sequence[Appearance], setting: Setting) -> list[Appearance]:
-        costs = [self._cost(name, take, setting) for take in takes]
+    def _best(self, name: str, appearances: Sequence[Appearance], setting: Setting) -> list[Appearance]:
+        costs = [self._cost(name, appearance, setting) for appearance in appearances]
         least = min(costs, default=None)
-        return [take for take, cost in zip(takes, costs, strict=True) if cost == least]
+        return [appearance for appearance, cost in zip(appearances, costs, strict=True) if cost == least]
 
-    def _hardship(self, left: Mapping[str, Sequence[Appearance]], setting: Setting) -> tuple[int, ...]:
-        costs = [min(self._cost(name, take, setting) for take in takes) for name, takes in left.items()]
+    def _total_cost(self, left: Mapping[str, Sequence[Appearance]], setting: Setting) -> tuple[int, ...]:
+        costs = [
+            min(self._cost(name, appearance, setting) for appearance in appearances)
+            for name, appearances in left.items()
+        ]
         return *map(sum, zip(*costs, strict=True)), self._shown[setting]
 
 
-def _setting(take: Appearance) -> Setting:
-    return tuple(take.traits.values())
+def _setting(appearance: Appearance) -> Setting:
+    return tuple(appearance.traits.values())
 
 
 Chosen = Mapping[str, Sequence[Cut]]
 
 
-def warn_of_counts(chosen: Chosen, wanted: ClipRequest) -> Iterator[Note]:
-    if few := [f"{name} ({len(cuts)})" for name, cuts in chosen.items() if len(cuts) < wanted.each]:
+def warn_of_counts(chosen: Chosen, request: ClipRequest) -> Iterator[Note]:
+    if few := [f"{name} ({len(cuts)})" for name, cuts in chosen.items() if len(cuts) < request.each]:
         message = (
-            f"There is too little play for {counted(wanted.each, 'clip')} each of {listing(few)}. "
+            f"There is too little play for {counted(request.each, 'clip')} each of {listing(few)}. "
             "Record more, or ask for fewer --seconds."
         )
         yield Note("few-clips", message)
-    repeated = [name for name, cuts in chosen.items() if len({cut.take.match for cut in cuts}) < len(cuts)]
-    if wanted.by_player and repeated:
+    repeated = [
+        name for name, cuts in chosen.items() if len({cut.appearance.match for cut in cuts}) < len(cuts)
+    ]
+    if request.by_player and repeated:
         message = (
             f"Some clips of {listing(repeated)} are from one match, so judges may pair them by the "
             "background or the opponent. Record more matches, or ask for fewer --clips."
@@ -226,7 +251,9 @@ def warn_of_imbalance(chosen: Chosen, length: int, tick_seconds: float) -> Itera
     if len(chosen) < 2:
         return
     for trait, way_out in WAYS_OUT.items():
-        counts = {name: Counter(cut.take.traits[trait] for cut in cuts) for name, cuts in chosen.items()}
+        counts = {
+            name: Counter(cut.appearance.traits[trait] for cut in cuts) for name, cuts in chosen.items()
+        }
         gaps = {pair: _total_variation(counts[pair[0]], counts[pair[1]]) for pair in combinations(counts, 2)}
         if max(gaps.values()) > UNEVEN + 1e-9:
             sides = (

@@ -80,24 +80,24 @@ class Stint:
         return starts
 
 
-def choose_timing(game: Game, conditions: Mapping[str, Sequence[Stint]], wanted: ClipRequest) -> ClipTiming:
-    """Shorter than was wanted where most matches are, since the few long ones would not be typical."""
+def choose_timing(game: Game, conditions: Mapping[str, Sequence[Stint]], request: ClipRequest) -> ClipTiming:
+    """Shortens clips where most matches are too short, since the few long ones would not be typical."""
 
-    def suits(stints: Sequence[Stint], pace: ClipTiming) -> bool:
-        counts = [len(stint.starts(pace.steps)) for stint in stints]
-        return sum(counts) >= 2 * wanted.each or 2 * counts.count(0) <= len(counts)
+    def suits(stints: Sequence[Stint], timing: ClipTiming) -> bool:
+        counts = [len(stint.starts(timing.steps)) for stint in stints]
+        return sum(counts) >= 2 * request.each or 2 * counts.count(0) <= len(counts)
 
     longest = max(len(stint.live) for stints in conditions.values() for stint in stints)
-    below = min(math.ceil(wanted.seconds) - 1, int(longest * (game.tick_seconds or UNTIMED_SECONDS)))
+    below = min(math.ceil(request.seconds) - 1, int(longest * (game.tick_seconds or UNTIMED_SECONDS)))
     paces = [
-        ClipTiming.of(game, seconds) for seconds in (wanted.seconds, *range(below, FEWEST_SECONDS - 1, -1))
+        ClipTiming.of(game, seconds) for seconds in (request.seconds, *range(below, FEWEST_SECONDS - 1, -1))
     ]
-    suited = (pace for pace in paces if all(suits(stints, pace) for stints in conditions.values()))
+    suited = (timing for timing in paces if all(suits(stints, timing) for stints in conditions.values()))
     return next(suited, paces[0])
 
 
 def find_stints(game: Game, plays: Plays) -> Iterator[Stint]:
-    """None comes from a match whose recorded observations the rules do not give again."""
+    """Skips any match whose recorded observations the rules do not reproduce."""
     done = 0
     for script in scripts(game, plays):
         logged = Plays(plays.table.slice(done, len(script.inputs)), plays.spec).array("obs", game.spec)

@@ -31,22 +31,34 @@ LOOKS: Mapping[str, Callable[[Video], str]] = {
 }
 
 
-def cut_videos(sources: Sequence[ClipSource], wanted: ClipRequest, folder: Path) -> list[tuple[Clip, Origin]]:
-    if wanted.detector is not None:
+def cut_videos(
+    sources: Sequence[ClipSource], request: ClipRequest, folder: Path
+) -> list[tuple[Clip, Origin]]:
+    if request.detector is not None:
         raise InputError("A detector reads logs, and cannot score videos. Leave out --detector.")
-    takes = [take for source in sources for take in _list_appearances(source, wanted)]
-    check_request(wanted, [take.player for take in takes], [take.condition for take in takes])
-    takes = disambiguate_players(
-        [take for take in takes if not wanted.players or take.player in wanted.players]
+    appearances = [appearance for source in sources for appearance in _list_appearances(source, request)]
+    check_request(
+        request,
+        [appearance.player for appearance in appearances],
+        [appearance.condition for appearance in appearances],
     )
-    if all(take.kind == BOT for take in takes):
-        tell(warn_of_guessed_bots([take.condition for take in takes]))
-    with stage(f"Reading {counted(len(takes), 'video')}"):
-        videos = {take.match: probe(Path(take.match)) for take in takes}
-    form = _choose_encoding(list(videos.values()), wanted)
-    takes = [replace(take, starts=_starts(videos[take.match], form)) for take in takes]
-    chosen = choose_cuts(takes, form.frames, wanted)
-    tell([*warn_of_counts(chosen, wanted), *_warn_of_differences(chosen, videos, wanted)])
+    appearances = disambiguate_players(
+        [
+            appearance
+            for appearance in appearances
+            if not request.players or appearance.player in request.players
+        ]
+    )
+    if all(appearance.kind == BOT for appearance in appearances):
+        tell(warn_of_guessed_bots([appearance.condition for appearance in appearances]))
+    with stage(f"Reading {counted(len(appearances), 'video')}"):
+        videos = {appearance.match: probe(Path(appearance.match)) for appearance in appearances}
+    form = _choose_encoding(list(videos.values()), request)
+    appearances = [
+        replace(appearance, starts=_starts(videos[appearance.match], form)) for appearance in appearances
+    ]
+    chosen = choose_cuts(appearances, form.frames, request)
+    tell([*warn_of_counts(chosen, request), *_warn_of_differences(chosen, videos, request)])
     cuts = [cut for own in chosen.values() for cut in own]
     made: list[tuple[Clip, Origin]] = []
     with stage(f"Encoding {counted(len(cuts), 'clip')}") as report:
@@ -59,35 +71,35 @@ def cut_videos(sources: Sequence[ClipSource], wanted: ClipRequest, folder: Path)
     return made
 
 
-def _list_appearances(source: ClipSource, wanted: ClipRequest) -> Iterator[Appearance]:
+def _list_appearances(source: ClipSource, request: ClipRequest) -> Iterator[Appearance]:
     top = source.path if source.path.is_dir() else source.path.parent
     condition = source.condition or top.resolve().name
-    kind: Kind = "simulated" if condition == SIMULATED else "human" if wanted.is_people(condition) else "bot"
+    kind: Kind = "simulated" if condition == SIMULATED else "human" if request.is_people(condition) else "bot"
     for path in source.videos():
         *folders, _ = path.relative_to(top).parts
         yield Appearance(condition, folders[0] if folders else condition, kind, str(path), ())
 
 
-def _choose_encoding(videos: Sequence[Video], wanted: ClipRequest) -> Encoding:
-    """That of the poorest original, since the others can be brought down to it and it cannot be raised."""
+def _choose_encoding(videos: Sequence[Video], request: ClipRequest) -> Encoding:
+    """The format of the poorest original, to which the others can be reduced."""
     shortest = min(videos, key=lambda video: video.seconds)
     if shortest.seconds < FEWEST_SECONDS:
         raise InputError(
             f"{shortest.path} lasts {shortest.seconds:.2g} seconds, too short to judge. Leave it out."
         )
     rate = min(MOST_FRAMES_A_SECOND, *(video.rate for video in videos))
-    frames = min(round(wanted.seconds * rate), _frames(shortest, rate))
-    if frames < round(wanted.seconds * rate):
+    frames = min(round(request.seconds * rate), _frames(shortest, rate))
+    if frames < round(request.seconds * rate):
         message = (
-            f"Every clip lasts {frames / rate:.3g} seconds, not {wanted.seconds:g}, since {shortest.path} is "
-            "no longer. Leave it out to have longer clips."
+            f"Every clip lasts {frames / rate:.3g} seconds, not {request.seconds:g}, since {shortest.path} "
+            "is no longer. Leave it out to have longer clips."
         )
         tell([Note("shorter-clips", message)])
     least = min(videos, key=lambda video: video.width * video.height)
     scale = min(1.0, (MOST_PIXELS / (least.width * least.height)) ** 0.5)
     # H.264 needs sides of even length.
     width, height = (max(2 * round(side * scale / 2), 2) for side in (least.width, least.height))
-    return Encoding(width, height, rate, frames, wanted.sound)
+    return Encoding(width, height, rate, frames, request.sound)
 
 
 def _frames(video: Video, rate: int) -> int:
@@ -101,13 +113,13 @@ def _starts(video: Video, form: Encoding) -> range:
 
 
 def _warn_of_differences(
-    chosen: Mapping[str, Sequence[Cut]], videos: Mapping[str, Video], wanted: ClipRequest
+    chosen: Mapping[str, Sequence[Cut]], videos: Mapping[str, Video], request: ClipRequest
 ) -> Iterator[Note]:
     for what, look in LOOKS.items():
         seen = defaultdict[str, set[str]](set)
         for name, cuts in chosen.items():
-            seen[name].update(look(videos[cut.take.match]) for cut in cuts)
-        if len(set(map(frozenset, seen.values()))) > 1 and (wanted.sound or what != "sound"):
+            seen[name].update(look(videos[cut.appearance.match]) for cut in cuts)
+        if len(set(map(frozenset, seen.values()))) > 1 and (request.sound or what != "sound"):
             each = "; ".join(f"{name} has {listing(sorted(looks), 3)}" for name, looks in seen.items())
             yield Note(
                 "unlike-videos", f"The videos differ in {what}, which may show: {each}. Record all alike."

@@ -1,4 +1,4 @@
-"""One file for each design: how its trials are dealt, and what their answers mean."""
+"""The designs: how each builds its trials, and what their answers mean."""
 
 from collections.abc import Mapping
 

@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 class TrialBuilder(ABC):
-    """Making one checks that the study can be run with its clips."""
+    """Builds judges' trials. The constructor checks that the study can be run with its clips."""
 
     instructions: ClassVar[str]
 
@@ -38,17 +38,17 @@ class TrialBuilder(ABC):
             self.notes.append(Note("few-checks", f"{message} Raise attention_checks in {FILE}."))
 
     @abstractmethod
-    def deal(self, place: int, dice: Random) -> list[Trial]:
+    def build_trials(self, place: int, rng: Random) -> list[Trial]:
         """One judge's trials, after any practice."""
 
     @staticmethod
     @abstractmethod
     def rows(page: Page, values: Values) -> list[Row]:
-        """For the design's table. Only the page is used, so a later change to the study alters nothing."""
+        """Its rows in the design's table. Only the page is used, so editing the study alters nothing."""
 
     @staticmethod
     @abstractmethod
-    def insight(page: Page, dice: Random) -> Values:
+    def ideal_answers(page: Page, rng: Random) -> Values:
         """The answers of a judge who sees through every bot."""
 
     def _cap(self, clips_in_a_trial: int, clips_in_practice: int) -> None:
@@ -61,8 +61,8 @@ class TrialBuilder(ABC):
             message = f"Each judge gets {counted(self.trials, 'trial')}, not {self.plan.trials}"
             self.notes.append(Note("capped", f"{message}, since most_clips is {most}."))
 
-    def _numbered(self, trials: list[Trial], noun: str) -> list[Trial]:
-        """With their headings. Any trial beyond the study's own, at the front, is the practice."""
+    def _number(self, trials: list[Trial], noun: str) -> list[Trial]:
+        """Numbers the trials and gives them headings. An extra one at the front is the practice."""
         for number, trial in enumerate(trials, self.trials - len(trials) + 1):
             title = f"{noun} {number} of {self.trials}" if self.trials > 1 else noun
             for page in trial:
@@ -89,7 +89,7 @@ def describe_clip(clip: Clip) -> Row:
 
 
 def latin_row(items: Sequence[T], row: int) -> list[T]:
-    """Of Williams's square: each item comes equally often in every position, and after every other."""
+    """A row of a Williams square: each item comes equally often in every position, and after every other."""
     size = len(items)
     zigzag = [(step + 1) // 2 if step % 2 else -(step // 2) for step in range(size)]
     order = [items[(row + step) % size] for step in zigzag]
@@ -102,33 +102,33 @@ def in_rounds(items: Sequence[T], row: int, length: int) -> list[T]:
     return list(islice(chain.from_iterable(latin_row(items, row + lap) for lap in count()), length))
 
 
-def shuffled(items: Iterable[T], dice: Random) -> list[T]:
-    dice.shuffle(mixed := list(items))
+def shuffled(items: Iterable[T], rng: Random) -> list[T]:
+    rng.shuffle(mixed := list(items))
     return mixed
 
 
 class ClipPools:
-    """The clips of each condition or player, which judges go round in turn."""
+    """The clips of each condition or player, which successive judges cycle through."""
 
     def __init__(self, clips: Sequence[Clip], key: Callable[[Clip], str], seed: int) -> None:
-        decks = defaultdict(list)
+        pools = defaultdict(list)
         for clip in clips:
-            decks[key(clip)].append(clip)
-        self.decks = {name: shuffled(deck, Random(f"{seed} {name}")) for name, deck in decks.items()}
+            pools[key(clip)].append(clip)
+        self.pools = {name: shuffled(pool, Random(f"{seed} {name}")) for name, pool in pools.items()}
 
-    def deal(self, names: Sequence[str], place: int, dice: Random) -> list[Clip]:
-        """A clip for each name. None comes twice while its deck has another."""
-        hands = {}
+    def draw(self, names: Sequence[str], place: int, rng: Random) -> list[Clip]:
+        """A clip for each name. None is repeated while its pool has another."""
+        samples = {}
         for name, needed in Counter(names).items():
-            deck = self.decks[name]
-            hand = shuffled(
-                (deck[(place * needed + n) % len(deck)] for n in range(min(needed, len(deck)))), dice
+            pool = self.pools[name]
+            sample = shuffled(
+                (pool[(place * needed + n) % len(pool)] for n in range(min(needed, len(pool)))), rng
             )
-            hands[name] = iter([hand[n % len(hand)] for n in range(needed)])
-        return [next(hands[name]) for name in names]
+            samples[name] = iter([sample[n % len(sample)] for n in range(needed)])
+        return [next(samples[name]) for name in names]
 
-    def match_scene(self, clips: list[Clip], at: int, scene: str, dice: Random) -> None:
-        """Change the clip there for one of this scene, if its deck has one that is not among the clips."""
+    def match_scene(self, clips: list[Clip], at: int, scene: str, rng: Random) -> None:
+        """Swaps one clip for another of this scene, if its pool has one that is not among the clips."""
         if clips[at].scene != scene:
-            deck = next(deck for deck in self.decks.values() if clips[at] in deck)
-            clips[at] = dice.choice([c for c in deck if c.scene == scene and c not in clips] or [clips[at]])
+            pool = next(pool for pool in self.pools.values() if clips[at] in pool)
+            clips[at] = rng.choice([c for c in pool if c.scene == scene and c not in clips] or [clips[at]])

@@ -31,34 +31,34 @@ class Pairwise(TrialBuilder):
     def __init__(self, plan: Plan, clips: Sequence[Clip]) -> None:
         super().__init__(plan, clips)
         self._clips = ClipPools(clips, attrgetter("condition"), plan.seed)
-        self._pairs = list(combinations(self._clips.decks, 2))
+        self._pairs = list(combinations(self._clips.pools, 2))
         if not self._pairs:
             raise InputError(
-                f"A pairwise study compares conditions, and has only {listing(self._clips.decks)}. "
+                f"A pairwise study compares conditions, and has only {listing(self._clips.pools)}. "
                 "Name others, as in human=people.parquet bot=bots.parquet."
             )
         self._cap(2, 2)
         if min(self.conditions.values()) < 2 * self.trials / len(self.conditions):
             self.notes.append(Note("repeats", "Judges will see some clips twice. Make more with --clips."))
 
-    def deal(self, place: int, dice: Random) -> list[Trial]:
-        # Judges come in twos, with one order and opposite sides. Sides that took turns could be foreseen.
+    def build_trials(self, place: int, rng: Random) -> list[Trial]:
+        # Judges are paired, with one order and opposite sides. Simple alternation could be guessed.
         twin, is_mirrored = divmod(place, 2)
         order, shared = in_rounds(self._pairs, twin, self.trials), Random(f"{self.plan.seed} sides {twin}")
         turns = {
             pair: iter(shuffled((n % 2 for n in range(start, start + order.count(pair))), shared))
             for start, pair in enumerate(self._pairs)
         }
-        conditions = shuffled(dice.choice(self._pairs), dice) if self.plan.practice else []
+        conditions = shuffled(rng.choice(self._pairs), rng) if self.plan.practice else []
         for pair in order:
             conditions += pair[::-1] if next(turns[pair]) != is_mirrored else pair
-        clips = self._clips.deal(conditions, place, dice)
+        clips = self._clips.draw(conditions, place, rng)
         for at in range(0, len(clips), 2):
-            kept, other = shuffled((at, at + 1), dice)
-            self._clips.match_scene(clips, other, clips[kept].scene, dice)
+            kept, other = shuffled((at, at + 1), rng)
+            self._clips.match_scene(clips, other, clips[kept].scene, rng)
         blank = Page(kind="pairwise", heading="", text=self._instructions, labels=LABELS, questions=QUESTIONS)
         pages = [blank.model_copy(update={"clips": clips[at : at + 2]}) for at in range(0, len(clips), 2)]
-        return self._numbered([[page] for page in pages], "Pair")
+        return self._number([[page] for page in pages], "Pair")
 
     @staticmethod
     def rows(page: Page, values: Values) -> list[Row]:
@@ -74,6 +74,6 @@ class Pairwise(TrialBuilder):
         return [row]
 
     @staticmethod
-    def insight(page: Page, dice: Random) -> Values:
+    def ideal_answers(page: Page, rng: Random) -> Values:
         people = [label for label, clip in zip(page.labels, page.clips, strict=True) if not clip.is_bot]
-        return {"chosen": dice.choice(people or page.labels), "sureness": dice.randint(4, 5)}
+        return {"chosen": rng.choice(people or page.labels), "sureness": rng.randint(4, 5)}

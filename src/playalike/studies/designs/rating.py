@@ -28,7 +28,7 @@ class Rating(TrialBuilder):
             for item, text in scale.items.items()
         ]
         self._clips = ClipPools(clips, attrgetter("condition"), plan.seed)
-        self._conditions = list(plan.play.opponents if plan.play else self._clips.decks)
+        self._conditions = list(plan.play.opponents if plan.play else self._clips.pools)
         if plan.play is None:
             self._cap(1, 1)
         if self.trials < len(self._conditions):
@@ -37,20 +37,20 @@ class Rating(TrialBuilder):
             )
             self.notes.append(Note("incomplete", f"{message} Raise trials."))
 
-    def deal(self, place: int, dice: Random) -> list[Trial]:
+    def build_trials(self, place: int, rng: Random) -> list[Trial]:
         conditions = in_rounds(self._conditions, place, self.trials)
         if self.plan.play is not None:
             practice = [[Page(kind="match", heading="", text=TO_PRACTISE)]] * self.plan.practice
-            return self._numbered(practice + [self._played(name) for name in conditions], "Opponent")
-        conditions = [dice.choice(self._conditions)] * self.plan.practice + conditions
+            return self._number(practice + [self._match_trial(name) for name in conditions], "Opponent")
+        conditions = [rng.choice(self._conditions)] * self.plan.practice + conditions
         blank = Page(kind="rating", heading="", text=self._instructions, questions=self._questions)
         pages = [
             blank.model_copy(update={"clips": [clip], "labels": ["Clip"]})
-            for clip in self._clips.deal(conditions, place, dice)
+            for clip in self._clips.draw(conditions, place, rng)
         ]
-        return self._numbered([[page] for page in pages], "Clip")
+        return self._number([[page] for page in pages], "Clip")
 
-    def _played(self, condition: str) -> Trial:
+    def _match_trial(self, condition: str) -> Trial:
         opponents, text = [Opponent(condition=condition, kind=BOT)], self.plan.texts.instructions or TO_PLAY
         return [
             Page(kind="match", heading="", text=text, opponents=opponents),
@@ -65,7 +65,7 @@ class Rating(TrialBuilder):
         ]
 
     @staticmethod
-    def insight(page: Page, dice: Random) -> Values:
+    def ideal_answers(page: Page, rng: Random) -> Values:
         rated, points = _rated(page), page.questions[0].points or 1
         # Each bot is given a likeness of its own, so that there is a ranking to show.
         likeness = Random(rated["condition"]).random() / 2 if rated["kind"] == BOT else 1.0

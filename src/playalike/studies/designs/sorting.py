@@ -32,39 +32,41 @@ GROUPS = [f"Group {letter}" for letter in LETTERS]
 
 class SortingBuilder(TrialBuilder):
     clips_each: ClassVar[int]
-    """Of one player, in one trial."""
+    """The clips of one player in one trial."""
 
     def __init__(self, plan: Plan, clips: Sequence[Clip]) -> None:
         super().__init__(plan, clips)
         self._clips = ClipPools(clips, attrgetter("player"), plan.seed)
-        decks = self._clips.decks
-        if few := [player for player, deck in decks.items() if len(deck) < self.clips_each]:
+        pools = self._clips.pools
+        if few := [player for player, pool in pools.items() if len(pool) < self.clips_each]:
             raise InputError(
                 f"A {plan.design} study needs {self.clips_each} clips of each player, and has fewer of "
                 f"{listing(few)}. Give more play, or shorter clips."
             )
-        if len(decks) < 2:
-            raise InputError(f"A {plan.design} study needs several players, and has only {listing(decks)}.")
-        self._bots = [player for player, deck in decks.items() if deck[0].is_bot]
-        self._people = [player for player in decks if player not in self._bots]
-        size = min(len(decks), PLAYERS)
+        if len(pools) < 2:
+            raise InputError(f"A {plan.design} study needs several players, and has only {listing(pools)}.")
+        self._bots = [player for player, pool in pools.items() if pool[0].is_bot]
+        self._people = [player for player in pools if player not in self._bots]
+        size = min(len(pools), PLAYERS)
         self._bot_count = max(min(len(self._bots), BOTS), size - len(self._people))
         self._person_count = size - self._bot_count
         if (size, self._bot_count) != (PLAYERS, BOTS):
-            cast = f"{counted(self._person_count, 'person', 'people')} and {counted(self._bot_count, 'bot')}"
-            message = f"The trials have {cast}. The paper's scores are for 3 people and 2 bots."
+            lineup = (
+                f"{counted(self._person_count, 'person', 'people')} and {counted(self._bot_count, 'bot')}"
+            )
+            message = f"The trials have {lineup}. The paper's scores are for 3 people and 2 bots."
             self.notes.append(Note("cast", message))
         self._cap(size * self.clips_each, PLAYERS_IN_PRACTICE * CLIPS_IN_PRACTICE)
 
-    def _hands(self, place: int, dice: Random) -> list[list[list[Clip]]]:
+    def _draw_clips(self, place: int, rng: Random) -> list[list[list[Clip]]]:
         """For the practice and each trial, each player's clips."""
-        cast = latin_row(self._people, place)[: self._person_count] if self._people else []
-        cast += latin_row(self._bots, place)[: self._bot_count] if self._bots else []
-        casts = [(dice.sample(cast, PLAYERS_IN_PRACTICE), CLIPS_IN_PRACTICE)] * self.plan.practice
-        casts += [(cast, self.clips_each)] * self.trials
-        names = [player for players, each in casts for player in players for _ in range(each)]
-        clips = iter(self._clips.deal(names, place, dice))
-        return [[[next(clips) for _ in range(each)] for _ in players] for players, each in casts]
+        lineup = latin_row(self._people, place)[: self._person_count] if self._people else []
+        lineup += latin_row(self._bots, place)[: self._bot_count] if self._bots else []
+        lineups = [(rng.sample(lineup, PLAYERS_IN_PRACTICE), CLIPS_IN_PRACTICE)] * self.plan.practice
+        lineups += [(lineup, self.clips_each)] * self.trials
+        names = [player for players, each in lineups for player in players for _ in range(each)]
+        clips = iter(self._clips.draw(names, place, rng))
+        return [[[next(clips) for _ in range(each)] for _ in players] for players, each in lineups]
 
 
 class Matching(SortingBuilder):
@@ -74,11 +76,11 @@ class Matching(SortingBuilder):
     )
     clips_each = 2
 
-    def deal(self, place: int, dice: Random) -> list[Trial]:
-        return self._numbered([[self._page(hands, dice)] for hands in self._hands(place, dice)], "Round")
+    def build_trials(self, place: int, rng: Random) -> list[Trial]:
+        return self._number([[self._page(samples, rng)] for samples in self._draw_clips(place, rng)], "Round")
 
-    def _page(self, hands: list[list[Clip]], dice: Random) -> Page:
-        size, (earlier, later) = len(hands), zip(*hands, strict=True)
+    def _page(self, samples: list[list[Clip]], rng: Random) -> Page:
+        size, (earlier, later) = len(samples), zip(*samples, strict=True)
         players, questions, about = [f"Player {letter}" for letter in LETTERS[:size]], [], dict[str, int]()
         for place in range(size):
             pair = Question(name=f"pair-{place}", text="Who is playing?", options=players, required=True)
@@ -88,7 +90,7 @@ class Matching(SortingBuilder):
             kind="matching",
             heading="",
             text=self._instructions,
-            clips=shuffled(earlier, dice) + shuffled(later, dice),
+            clips=shuffled(earlier, rng) + shuffled(later, rng),
             labels=players + [f"Clip {place + 1}" for place in range(size)],
             questions=questions,
             about=about,
@@ -107,7 +109,7 @@ class Matching(SortingBuilder):
         ]
 
     @staticmethod
-    def insight(page: Page, dice: Random) -> Values:
+    def ideal_answers(page: Page, rng: Random) -> Values:
         players, values = [clip.player for clip in page.clips], Values()
         for place, clip in enumerate(page.clips[len(page.clips) // 2 :]):
             values[f"pair-{place}"] = page.labels[players.index(clip.player)]
@@ -122,11 +124,13 @@ class Grouping(SortingBuilder):
     )
     clips_each = 3
 
-    def deal(self, place: int, dice: Random) -> list[Trial]:
-        return self._numbered([[self._page(hands, dice)] for hands in self._hands(place, dice)], "Sorting")
+    def build_trials(self, place: int, rng: Random) -> list[Trial]:
+        return self._number(
+            [[self._page(samples, rng)] for samples in self._draw_clips(place, rng)], "Sorting"
+        )
 
-    def _page(self, hands: list[list[Clip]], dice: Random) -> Page:
-        clips, groups = shuffled(chain(*hands), dice), GROUPS[: len(hands)]
+    def _page(self, samples: list[list[Clip]], rng: Random) -> Page:
+        clips, groups = shuffled(chain(*samples), rng), GROUPS[: len(samples)]
         about = {f"group-{place}": place for place in range(len(clips))}
         questions = [
             Question(name=name, text="Which group?", options=groups, required=True) for name in about
@@ -142,7 +146,7 @@ class Grouping(SortingBuilder):
             labels=[f"Clip {place + 1}" for place in range(len(clips))],
             questions=questions,
             about=about,
-            evenly=Evenly(questions=list(about), times=len(hands[0])),
+            evenly=Evenly(questions=list(about), times=len(samples[0])),
         )
 
     @staticmethod
@@ -154,7 +158,7 @@ class Grouping(SortingBuilder):
         ]
 
     @staticmethod
-    def insight(page: Page, dice: Random) -> Values:
+    def ideal_answers(page: Page, rng: Random) -> Values:
         players, values = list(dict.fromkeys(clip.player for clip in page.clips)), Values()
         for place, clip in enumerate(page.clips):
             group = players.index(clip.player)

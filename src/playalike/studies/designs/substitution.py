@@ -12,12 +12,12 @@ from playalike.studies.pages import Opponent, Page, Values
 class SubstitutionDesign(TrialBuilder):
     instructions = "You will now play online. It may take a little while to find the other players."
 
-    def deal(self, place: int, dice: Random) -> list[Trial]:
+    def build_trials(self, place: int, rng: Random) -> list[Trial]:
         trials = [[Page(kind="match", heading="", text=TO_PRACTISE)]] * self.plan.practice
         for _ in range(self.trials):
             guesses = Page(kind="guesses", heading="Which of the others, if any, were bots?")
             trials.append([Page(kind="match", heading="", text=self._instructions), guesses])
-        return self._numbered(trials, "Match")
+        return self._number(trials, "Match")
 
     @staticmethod
     def rows(page: Page, values: Values) -> list[Row]:
@@ -27,7 +27,7 @@ class SubstitutionDesign(TrialBuilder):
         ]
 
     @staticmethod
-    def insight(page: Page, dice: Random) -> Values:
+    def ideal_answers(page: Page, rng: Random) -> Values:
         return {q.name: true_call(one.kind) for q, one in zip(page.questions, page.opponents, strict=True)}
 
 

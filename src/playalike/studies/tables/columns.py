@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from playalike.core.errors import InputError, listing, unknown
 from playalike.io.cells import as_text
-from playalike.io.names import folded, matching
+from playalike.io.names import fold_name, match_names
 from playalike.io.sheet import Sheet
 from playalike.studies.answers import ANSWERS, DESIGNS, DRY_RUN, Design
 from playalike.studies.tables.kinds import read_kind
@@ -28,7 +28,7 @@ NEEDED: Mapping[Design, tuple[str, ...]] = {
     "rating": ("condition",),
     "substitution": ("condition",),
 }
-"""Beside the answer."""
+"""The columns needed besides the answer."""
 _EXTRA: Mapping[Design, tuple[str, ...]] = {"pairwise": ("count",), "substitution": ("seat", "count")}
 
 # The likeliest name comes first. Each may end in "id" as well.
@@ -62,8 +62,8 @@ _AS_JUDGE: Mapping[Design, str] = {"substitution": "player"}
 
 def exported_design(sheet: Sheet) -> Design | None:
     """The design whose every column the table has, as our own export does."""
-    names = set(map(folded, sheet.table.columns))
-    return next((design for design in DESIGNS if names >= set(map(folded, ANSWERS[design]))), None)
+    names = set(map(fold_name, sheet.table.columns))
+    return next((design for design in DESIGNS if names >= set(map(fold_name, ANSWERS[design]))), None)
 
 
 def map_columns(sheet: Sheet, design: Design, stated: Mapping[str, str]) -> dict[str, str]:
@@ -83,7 +83,7 @@ def map_columns(sheet: Sheet, design: Design, stated: Mapping[str, str]) -> dict
 
 
 def guess_designs(sheet: Sheet, stated: Mapping[str, str]) -> list[Design]:
-    """Those that the table could be of. More than one means that it does not say."""
+    """The designs that the table fits. More than one means that it is ambiguous."""
     if exported := exported_design(sheet):
         return [exported]
     found = {
@@ -99,7 +99,7 @@ def guess_designs(sheet: Sheet, stated: Mapping[str, str]) -> list[Design]:
         cells = as_text(sheet.table[call]).drop_nulls().unique()
         if not any(read_kind(call, cell) for cell in cells):
             return ["rating"]
-    return fitting if folded(found["rating"]["rating"]) == "rating" else ["substitution"]
+    return fitting if fold_name(found["rating"]["rating"]) == "rating" else ["substitution"]
 
 
 def unrecognised(sheet: Sheet) -> InputError:
@@ -117,20 +117,20 @@ def roles(design: Design) -> list[str]:
 
 def _find_columns(sheet: Sheet, design: Design, stated: Mapping[str, str]) -> dict[str, str]:
     found = {ours: _find_named(sheet, theirs) for ours, theirs in stated.items() if theirs}
-    free = {folded(name): name for name in reversed(sheet.table.columns) if name not in found.values()}
+    free = {fold_name(name): name for name in reversed(sheet.table.columns) if name not in found.values()}
 
     def take(ours: str, names: list[str]) -> None:
-        spellings = (folded(name) + ending for name in names for ending in ("", "id"))
+        spellings = (fold_name(name) + ending for name in names for ending in ("", "id"))
         if ours not in found and ours not in stated and (hit := next(filter(free.get, spellings), None)):
             found[ours] = free.pop(hit)
 
     counts = COUNTS.get(design, ())
-    if ANSWER[design] not in found and folded(ANSWER[design]) not in free:
+    if ANSWER[design] not in found and fold_name(ANSWER[design]) not in free:
         for ours in counts:
             take(ours, [ours, *_USUAL[ours].split()])
     if not all(ours in found for ours in counts):
         halves = [found.pop(ours) for ours in counts if ours in found]
-        free |= {folded(name): name for name in halves}
+        free |= {fold_name(name): name for name in halves}
     is_counted = any(ours in found for ours in counts)
     wanted = [ours for ours in roles(design) if ours not in (*counts, ANSWER[design] if is_counted else "")]
     for ours in wanted:
@@ -144,7 +144,7 @@ def _find_columns(sheet: Sheet, design: Design, stated: Mapping[str, str]) -> di
 
 
 def _find_named(sheet: Sheet, name: str) -> str:
-    if matches := matching(name, sheet.table.columns):
+    if matches := match_names(name, sheet.table.columns):
         return matches[0]
     raise InputError(f"{sheet.name}: {unknown('column', name, sheet.table.columns)}")
 

@@ -1,4 +1,4 @@
-"""One file's cells on their way to a tidy table. Each row still knows its line."""
+"""One file's cells while they are being tidied. Each row keeps its line number, for errors."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,12 +8,12 @@ from typing import Self
 import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
-from playalike.io.cells import FLAG_WORDS, as_numbers, as_text, is_blank, tidied
-from playalike.io.normalize.rows import LINE, Row, quoted
-from playalike.io.numerals import respell_numbers
+from playalike.io.cells import FLAG_WORDS, as_numbers, as_text, is_blank, quote, tidy_text
+from playalike.io.loading.sheets import load
+from playalike.io.normalize.numerals import respell_numbers
+from playalike.io.normalize.rows import LINE, Row
 from playalike.io.options import LogOptions
 from playalike.io.sheet import Sheet
-from playalike.io.sources.loading import load
 from playalike.studies.answers import Schema
 
 FREE_TEXT = ("reason", "wording", "answer")
@@ -73,7 +73,7 @@ class Grid:
     def refuse_cells(self, column: str, bad: pl.Expr | pl.Series, fault: str, way_out: str) -> None:
         def cause(row: Row) -> str:
             cell = f"{row[column]:g}" if isinstance(row[column], float) else row[column]
-            return f"{quoted(cell)} in {self.label(column)} {fault}."
+            return f"{quote(cell)} in {self.label(column)} {fault}."
 
         self.refuse(bad, cause, way_out)
 
@@ -124,7 +124,7 @@ def _text(sheet: Sheet, name: str, source: str) -> pl.Series:
     if sheet.table[source].dtype.is_nested():
         raise InputError(f'{sheet.name}: "{source}" holds lists. Give each answer a row of its own.')
     text = as_text(sheet.table[source]).alias(name)
-    return text.replace("", None) if name in FREE_TEXT else tidied(text)
+    return text.replace("", None) if name in FREE_TEXT else tidy_text(text)
 
 
 def load_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from playalike.core.errors import InputError, counted, listing
-from playalike.io.cells import is_blank
-from playalike.io.normalize.rows import LINE, quoted
+from playalike.io.cells import is_blank, quote
+from playalike.io.normalize.rows import LINE
 from playalike.studies.answers import ANSWERS, BOT, HUMAN, SIMULATED, USUAL_SCALES, Design
 from playalike.studies.tables.columns import ANSWER, COUNTS, NEEDED
 from playalike.studies.tables.grid import Grid
@@ -75,7 +75,7 @@ def _merge_spellings(grid: Grid, columns: list[str]) -> None:
     usual = pl.first("cell").over(_alike(pl.col("cell")))
     if odd := dict(counts.select("cell", usual=usual).filter(pl.col("cell") != pl.col("usual")).iter_rows()):
         grid.put(**{column: pl.col(column).replace(odd) for column in columns})
-        merged = listing((f"{quoted(rare)} as {quoted(usual)}" for rare, usual in odd.items()), 4)
+        merged = listing((f"{quote(rare)} as {quote(usual)}" for rare, usual in odd.items()), 4)
         grid.note("merged-spellings", f"read {merged}.")
 
 
@@ -96,8 +96,8 @@ def _settle_choices(grid: Grid) -> None:
     grid.refuse(
         choices.is_null() & grid["chosen"].is_not_null(),
         lambda row: (
-            f"{quoted(row['chosen'])} in {grid.label('chosen')} is neither "
-            f"{quoted(row['first'])} nor {quoted(row['second'])}."
+            f"{quote(row['chosen'])} in {grid.label('chosen')} is neither "
+            f"{quote(row['first'])} nor {quote(row['second'])}."
         ),
         "Write the name of the chosen condition in every row, or first or second in every row.",
     )
@@ -162,7 +162,7 @@ def _expand(grid: Grid, answer: str, meanings: dict[str, pl.Expr]) -> None:
 
 
 def count_repeats_once(grid: Grid) -> None:
-    """For verdicts on opponents. It says what it did, and refuses a table that could be read either way."""
+    """Counts a verdict once if it is repeated on every round's row. An ambiguous table is refused."""
     if "judge" not in grid or "count" in grid:
         return
     keys = [name for name in ("judge", "trial", "seat") if name in grid]
@@ -221,7 +221,7 @@ def _looks_copied(grid: Grid, keys: list[str]) -> bool:
 
 
 def note_duplicates(grid: Grid, keys: list[str]) -> None:
-    """For the other designs, in which one row is always one answer."""
+    """Warns of duplicates, in the designs where one row is always one answer."""
     present = [name for name in keys if name in grid]
     if "judge" in grid and (count := grid.table.height - grid.table.n_unique(present)):
         same = ", ".join(map(grid.label, present))
