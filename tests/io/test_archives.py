@@ -18,9 +18,9 @@ from hypothesis import strategies as st
 from playalike.api.reading import read, stream
 from playalike.core.errors import InputError
 from playalike.io import limits
+from playalike.io.loading.sheets import load
 from playalike.io.options import LogOptions
 from playalike.io.sources.compression import zstd
-from playalike.io.sources.loading import load
 
 LOG = b"player,act.move\nana,left\nana,right\n"
 LONG_LOG = b"player,act.x\n" + b"".join(

@@ -11,10 +11,10 @@ from pokerkit import StandardHighHand
 
 from playalike.api.reading import read
 from playalike.core.errors import InputError
+from playalike.io.loading.sheets import load
 from playalike.io.options import LogOptions
 from playalike.io.readers.poker import strength
-from playalike.io.readers.poker.cards import described
-from playalike.io.sources.loading import load
+from playalike.io.readers.poker.cards import describe
 
 DECK = [rank + suit for suit in "cdhs" for rank in "23456789TJQKA"]
 CARDS = ["Ah", "Kh", "7c", "2d", "Qs", "Qd", "Qh", "Jh", "3c", "9s", "4h"]
@@ -113,7 +113,7 @@ def test_hands_are_ranked_as_pokerkit_ranks_them():
     ("hole", "equity"), [(("As", "Ad"), 0.852), (("Kh", "Ah"), 0.670), (("7c", "2d"), 0.346)]
 )
 def test_equity_is_that_of_the_well_known_tables(hole, equity):
-    assert described(hole, ())["equity"] == pytest.approx(equity, abs=0.007)
+    assert describe(hole, ())["equity"] == pytest.approx(equity, abs=0.007)
 
 
 def test_hands_sort_by_number_across_files_and_within_them(log, tmp_path):

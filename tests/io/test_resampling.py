@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from playalike.api.reading import read
-from playalike.io.normalize.keys import event_columns
+from playalike.io.normalize.keys import find_event_columns
 
 EVENTS = """
 time,player,key,event,obs.x
@@ -85,7 +85,7 @@ def test_a_rate_that_makes_no_ticks_or_too_many_is_refused(log, refusal, rate, c
 @pytest.mark.parametrize("state", [[0, 0, 0, 0, 0, 2, 1], [1, 1, 1, 0, 0, 0, 0, 0]])
 def test_a_timer_or_a_flag_beside_an_input_is_no_key_event(state):
     table = pl.DataFrame({"input": ["stay", "left", "stay"] * 56, "state.stun": (state * 24)[:168]})
-    assert event_columns(table) == {}
+    assert find_event_columns(table) == {}
 
 
 def test_key_events_mapped_as_actions_are_pointed_out(log, notes):

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from playalike.api.reading import read
 from playalike.core.errors import InputError
+from playalike.io.loading.sheets import load
 from playalike.io.options import LogOptions
-from playalike.io.readers.slippi.events import SIGNATURE, mended
-from playalike.io.sources.loading import load
+from playalike.io.readers.slippi.decoding import SIGNATURE, repair_replay
 
 pytestmark = pytest.mark.skipif(sys.version_info >= (3, 14), reason="peppi-py cannot be installed.")
 
@@ -179,7 +179,7 @@ def test_a_cut_anywhere_keeps_exactly_the_whole_frames():
     content = replay(FRAMES)
     start = content.index(FRAMES[0])
     for end in range(start + len(FRAMES[0]), start + sum(map(len, FRAMES))):
-        saved, was_whole = mended("game.slp", content[:end])
+        saved, was_whole = repair_replay("game.slp", content[:end])
         assert not was_whole
         assert saved[start:] == b"".join(FRAMES[: (end - start) // len(FRAMES[0])]) + b"U\x08metadata{}}"
 

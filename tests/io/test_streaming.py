@@ -15,7 +15,7 @@ import playalike
 from playalike import InputError, Plays, StreamedPlays, read, stream, write
 from playalike.io import limits
 from playalike.io.options import LogOptions
-from playalike.io.streaming import open_plays
+from playalike.io.reading import open_plays
 
 ROWS, PART = 600, 300
 ORDER = ("episode", "step", "seat")
@@ -219,7 +219,7 @@ def test_scratch_files_go_with_the_plays_and_a_full_disk_is_explained(tmp_path, 
 
 
 def test_workers_give_the_same_plays(tmp_path, monkeypatch):
-    monkeypatch.setattr("playalike.io.sources.loading._MOST_FILES", 2)
+    monkeypatch.setattr("playalike.io.loading.sheets._MOST_FILES", 2)
     for (episode,), rows in table(**{"act.move": at_last("act.move", "jump")}).group_by("episode"):
         saved(rows, tmp_path / f"{episode}.csv")
     (tmp_path / "empty.csv").touch()

@@ -9,9 +9,9 @@ import zipfile
 import pytest
 
 import playalike
+from playalike.io.loading import previewing
 from playalike.io.options import LogOptions
 from playalike.io.readers import registry
-from playalike.io.sources import previewing
 from playalike.io.suggestions import command
 
 ROWS = 240

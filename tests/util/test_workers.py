@@ -172,7 +172,7 @@ def test_folds_and_scores_are_the_same(cluster, small_pieces):
 
 
 def test_reading_and_cloning_are_the_same(cluster, monkeypatch, tmp_path):
-    monkeypatch.setattr("playalike.io.sources.loading._MOST_FILES", 2)
+    monkeypatch.setattr("playalike.io.loading.sheets._MOST_FILES", 2)
     for (player,), rows in (
         mixed(people=6, bots=[cycling], steps=60).partition_by("player", as_dict=True).items()
     ):

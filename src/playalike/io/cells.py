@@ -1,4 +1,4 @@
-"""Cells as people and spreadsheets write them, read as text, numbers, flags or lists."""
+"""Converts cells, as people and spreadsheets write them, to text, numbers, flags or lists."""
 
 import json
 from collections import defaultdict
@@ -37,8 +37,8 @@ _FORMULA = r"'*[=+\-@\t\r]"
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
 
 
-def tidied(text: pl.Series, distinct: pl.Series | None = None) -> pl.Series:
-    """Without padding or colour codes, with accents and spaces spelt one way, and null if empty."""
+def tidy_text(text: pl.Series, distinct: pl.Series | None = None) -> pl.Series:
+    """Strip padding and colour codes, normalise accents and spaces, and turn empty text into null."""
     distinct = text if distinct is None else distinct
     if not (is_odd := distinct.str.contains(r"^ | $|[^ -~]|^$")).any():
         return text
@@ -49,7 +49,7 @@ def tidied(text: pl.Series, distinct: pl.Series | None = None) -> pl.Series:
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    """Also for ids that have passed through floats: 7.0 becomes "7". Lists become JSON."""
+    """Cast to text. An id that has passed through a float loses its ".0", and a list becomes JSON."""
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if column.dtype.is_integer() and has_long_runs(column):
@@ -74,14 +74,14 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def has_long_runs(column: pl.Series) -> bool:
-    """Going by its start. Episodes and players have, and a run is then dealt with once."""
+    """Whether the first rows repeat values in runs, as episodes do. A run can be handled once."""
     return len(column) > 1000 and len(column.head(1000).rle()) < 100
 
 
-def stacked(tables: list[pl.DataFrame], flags_as_text: bool = False) -> pl.DataFrame:
-    """One below the other. A column that is text in any file becomes text in all.
+def stack_tables(tables: list[pl.DataFrame], flags_as_text: bool = False) -> pl.DataFrame:
+    """Concatenate tables whose columns may differ. A column that is text in any becomes text in all.
 
-    So does one with fractions in one file and, in another, whole numbers that a float would round.
+    So does one with fractions in one table and, in another, whole numbers that a float would round.
     """
     dtypes: dict[str, set[pl.DataType]] = defaultdict(set)
     for schema in {tuple(table.schema.items()) for table in tables}:
@@ -105,8 +105,14 @@ def is_within(numbers: pl.Series, most: float = EXACT_IN_A_FLOAT) -> bool:
     return all(abs(end) <= most for end in (numbers.min(), numbers.max()) if isinstance(end, int | float))
 
 
+def find_range(numbers: pl.Series) -> list[float]:
+    """The least and the greatest, if there are any. They go through text, so a float32's 0.1 stays 0.1."""
+    ends = pl.Series([numbers.min(), numbers.max()], dtype=numbers.dtype).drop_nulls()
+    return [float(end) for end in ends.cast(pl.String)]
+
+
 def is_whole(numbers: pl.Series) -> bool:
-    """Of floats. The first few settle it for most."""
+    """Whether floats have no fractions. The first few are tried alone, which is usually enough."""
     return all(
         some.cast(pl.Int64, strict=False).eq_missing(some).all() for some in (numbers.head(50), numbers)
     )
@@ -146,12 +152,12 @@ def as_lists(column: pl.Series) -> pl.Series:
         return column.list.eval(pl.element().cast(pl.String)).list.drop_nulls()
     column = as_text(column)
     distinct = column.drop_nulls().unique()
-    lists = pl.Series([_items(text) for text in distinct], dtype=pl.List(pl.String))
+    lists = pl.Series([_split_items(text) for text in distinct], dtype=pl.List(pl.String))
     table = pl.DataFrame({"cell": distinct, "items": lists})
     return column.to_frame("cell").join(table, on="cell", how="left", maintain_order="left")["items"]
 
 
-def _items(cell: str) -> list[str]:
+def _split_items(cell: str) -> list[str]:
     try:
         if isinstance(items := json.loads(cell), list):
             return [item if isinstance(item, str) else json.dumps(item) for item in items if item is not None]
@@ -162,11 +168,17 @@ def _items(cell: str) -> list[str]:
     return [item for part in cell.split(separator) if (item := part.strip().strip("'\""))]
 
 
-def defused(text: pl.Expr) -> pl.Expr:
-    """Text that a spreadsheet would run as a formula, behind an apostrophe that `restored` takes off."""
+def escape_formulas(text: pl.Expr) -> pl.Expr:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     harmful = text.str.contains(f"^{_FORMULA}") & ~text.str.contains(_NEGATIVE_NUMBER)
     return pl.when(harmful).then(text.str.replace("^", "'")).otherwise(text)
 
 
-def restored(text: pl.Expr) -> pl.Expr:
+def unescape_formulas(text: pl.Expr) -> pl.Expr:
     return text.str.replace(f"^'({_FORMULA})", "$1")
+
+
+def quote(value: object) -> str:
+    """Quote a cell for a message, shortened if it is long."""
+    text = str(value)
+    return f'"{text if len(text) <= 60 else text[:57] + "..."}"'

@@ -11,7 +11,7 @@ LONGEST_BRANCH = 256
 
 
 def codes(choice: Choice) -> Floats:
-    """As an observation. A number, a flag or digits stand for themselves, and a word is its place."""
+    """Each value's code as an observation: numbers, flags and digits keep their value, words get an index."""
     if all(not isinstance(value, str) or re.fullmatch("[0-9]{1,7}", value) for value in choice.values):
         own = np.array(choice.values, np.float32)
         if len(np.unique(own)) == len(own):
@@ -20,7 +20,7 @@ def codes(choice: Choice) -> Floats:
 
 
 def branch(choice: Choice) -> Ints:
-    """As a discrete action. Logged indices are kept, though some may never have come."""
+    """Each value's index as a discrete action. Logged indices are kept, even with gaps between them."""
     is_index = all(isinstance(value, int) and 0 <= value < LONGEST_BRANCH for value in choice.values)
     return np.array(choice.values, np.int64) if is_index else np.arange(len(choice.values))
 

@@ -1,6 +1,6 @@
-"""What `convert` wrote beside its source is passed over in a folder, where it would count twice.
+"""Skips the files in a folder that `convert` made of others there, whose play would count twice.
 
-CSV has no place to say where it came from, and files get moved, so a copy is known by its play.
+CSV has no place to say where it came from, and files get moved, so a copy is recognised by its play.
 """
 
 from collections import defaultdict
@@ -17,10 +17,12 @@ from playalike.core.errors import InputError, Note, listing
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays, scan
 from playalike.io import cells
+from playalike.io.loading.finding import Finder
+from playalike.io.loading.sheets import load_into
 from playalike.io.options import LogOptions
 from playalike.io.readers import parquet
-from playalike.io.sources.finding import Finder
-from playalike.io.sources.loading import fill
+from playalike.io.streaming.pipeline import build_or_stream
+from playalike.io.streaming.spilling import SpillingSheets
 
 SOURCES = "playalike.sources"
 """The key of the metadata that `convert` gives a Parquet file."""
@@ -30,18 +32,18 @@ _TELLING_DECISIONS = 32
 _PSEUDONYM = r"^player-[0-9a-f]{12}$"
 
 
-def pass_over_copies(finder: Finder, options: LogOptions) -> None:
-    """Only a folder with files of several forms is looked into, and that takes a second reading."""
+def skip_copies(finder: Finder, options: LogOptions) -> None:
+    """This reads the files an extra time, so it is done only in a folder that has several formats."""
     forms = defaultdict[str | None, list[Path]](list)
-    for path, _, is_named, _ in finder.singly():
+    for path, _, is_named, _ in finder.split():
         forms[path.suffix if not is_named and _may_be_copy(path) else None].append(path)
     if len(forms) < 2:
         return
     options, copies = replace(options, pseudonymise=False), list[Path]()
     with ExitStack() as stack:
 
-        def read(paths: Sequence[Path], options: LogOptions) -> list[_Log]:
-            return stack.enter_context(_opened(finder.narrow(paths), options))
+        def read(paths: Sequence[Path], options: LogOptions) -> list[_DigestedLog]:
+            return stack.enter_context(_open_log(finder.narrow(paths), options))
 
         known = read(forms.pop(None, []), options)
         suspects = sorted(forms.values(), key=lambda paths: min(path.stat().st_mtime for path in paths))
@@ -51,7 +53,7 @@ def pass_over_copies(finder: Finder, options: LogOptions) -> None:
             # Most often they are other play, and need not be read one by one.
             if not together or any(log.find(together[0]).any() for log in known):
                 for path in paths:
-                    with _opened(finder.narrow([path]), LogOptions()) as own:
+                    with _open_log(finder.narrow([path]), LogOptions()) as own:
                         copies += [path] * any(log.find(each).all() for each in own for log in known)
                 together = read([path for path in paths if path not in copies], LogOptions())
             known += together
@@ -67,26 +69,22 @@ def _may_be_copy(path: Path) -> bool:
 
 
 @contextmanager
-def _opened(finder: Finder, options: LogOptions) -> Iterator[list["_Log"]]:
-    """Its files as one log, or as none if they cannot be read."""
-    # Imported late, since streaming calls this file before it reads.
-    from playalike.io.streaming import plays_of
-    from playalike.io.streaming.shelving import Shelving
-
+def _open_log(finder: Finder, options: LogOptions) -> Iterator[list["_DigestedLog"]]:
+    """Read the finder's files as one log. The list is empty if they cannot be read."""
     logs = []
-    with closing(Shelving()) as found:
+    with closing(SpillingSheets()) as found:
         with suppress(InputError):
-            fill(found, finder, [], options, None)
-            logs.append(_Log(plays_of(found, options, None)))
+            load_into(found, finder, [], options, None)
+            logs.append(_DigestedLog(build_or_stream(found, options, None)))
         yield logs
 
 
-class _Log:
+class _DigestedLog:
     def __init__(self, plays: Plays | StreamedPlays) -> None:
         self.plays, self.schema = plays, scan(plays).collect_schema()
         self.digest = cache(self._digest)
 
-    def find(self, other: "_Log") -> pl.Series:
+    def find(self, other: "_DigestedLog") -> pl.Series:
         """Whether each of the other's episodes is one of these, or the start of one that has grown since."""
         controls = other.plays.spec.columns("act")
         if not set(controls) <= set(self.schema):

@@ -56,7 +56,7 @@ class UnpackBudget:
     """What the latest stretch has unpacked to beyond the ratio. A bomb is thus refused where it starts."""
 
     def spend(self, size: int, packed_size: int) -> None:
-        """This many more bytes came of this many more packed ones."""
+        """Count `size` more unpacked bytes, which came from `packed_size` more packed ones."""
         if packed_size:
             self._excess = max(self._excess, 0) - packed_size * COMPRESSION_RATIO
         self.spent, self._excess = self.spent + size, self._excess + size
@@ -65,7 +65,7 @@ class UnpackBudget:
         check_unpacked(self.name, self.spent, self.packed_size, self.is_streamed)
 
     def check_start(self, size: int, position: int, packed_size: int) -> None:
-        """A stream has given `size` by this position. To measure all of a large one would take a minute."""
+        """Refuse a stream early, by extrapolating from the `size` that its first `position` bytes gave."""
         if size > ALWAYS_UNPACKED_BYTES:
             check_unpacked(self.name, size, position, is_streamed=True)
             if size * packed_size > FILE_BYTES * position and not self.is_streamed:
@@ -97,7 +97,7 @@ def check_shape(name: str, rows: int, columns: int) -> None:
 
 
 def check_streamed_shape(name: str, rows: int, columns: int, size: int) -> None:
-    """Past the limits, a file must be as large as so many real rows would make it."""
+    """A streamed file may exceed the limits, if it is as large as so many real rows would make it."""
     is_plausible = rows <= size * ROWS_IN_A_BYTE and rows * columns <= size * CELLS_IN_A_BYTE
     check_shape(name, 0 if is_plausible else rows, columns)
 

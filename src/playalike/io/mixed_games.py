@@ -1,6 +1,7 @@
-"""Files of several games among the logs: those that name different games, or share no control.
+"""Finds files of different games among the logs: those that name different games, or share no control.
 
-Many games have a `move`. It is not shared by files that observe other things and have none of its values.
+Many games have a `move`, so a control is not shared by files that observe other things and have none of its
+values in common.
 """
 
 import re
@@ -11,14 +12,14 @@ from typing import Any
 
 import polars as pl
 
-from playalike.core.errors import counted, listing
+from playalike.core.errors import listing
 from playalike.io import cells
-from playalike.io.names import folded, selected
+from playalike.io.loading.sheets import FoundSheets
+from playalike.io.names import fold_name, select_names
 from playalike.io.normalize import mapping
-from playalike.io.normalize.reshaping import SEAT_MARK, columns_of
+from playalike.io.normalize.reshaping import SEAT_MARK
 from playalike.io.options import LogOptions
-from playalike.io.sheet import Sheet
-from playalike.io.sources.loading import FoundSheets
+from playalike.io.sheet import Sheet, list_columns, name_sheets
 from playalike.io.suggestions.command import name_files, name_places, write_command
 from playalike.sim.registry import stored_game
 
@@ -38,7 +39,7 @@ class GameFiles:
 
 
 def split_games(sheets: Sequence[Sheet], options: LogOptions) -> list[GameFiles]:
-    """The named games first. A sheet with no name and no control is in none."""
+    """Group the sheets by game, named games first. A sheet with no game and no control is left out."""
     find_controls = cache(lambda columns: _find_controls(columns, options))
     alike: dict[tuple[str | None, tuple[str, ...], tuple[str, ...]], list[Sheet]] = {}
     for sheet in sheets:
@@ -53,7 +54,7 @@ def split_games(sheets: Sequence[Sheet], options: LogOptions) -> list[GameFiles]
         if name:
             kin = [game for game in games if game.name == name]
         else:
-            kin = [game for game in games if set(map(folded, own)) & set(map(folded, game.controls))]
+            kin = [game for game in games if set(map(fold_name, own)) & set(map(fold_name, game.controls))]
             kin = [game for game in kin if not _are_namesakes(same, game.sheets, options)]
             # Named games stay apart, even if this sheet could be of either.
             kin = kin[:1] + [game for game in kin[1:] if not game.name]
@@ -71,8 +72,7 @@ def split_games(sheets: Sequence[Sheet], options: LogOptions) -> list[GameFiles]
 
 def describe_mix(games: Sequence[GameFiles]) -> str:
     titles = listing(
-        game.name or f"{game.sheets[0].name}{_count_more(game)} (with {listing(game.controls, 3)})"
-        for game in games
+        game.name or f"{name_sheets(game.sheets)} (with {listing(game.controls, 3)})" for game in games
     )
     way = (
         ", or pick it with --game"
@@ -83,11 +83,11 @@ def describe_mix(games: Sequence[GameFiles]) -> str:
 
 
 def narrow_options(options: LogOptions, game: GameFiles) -> LogOptions:
-    """Without the columns that only the other games have."""
-    columns = columns_of(game.sheets)
+    """Drop the options that name columns which only the other games have."""
+    columns = list_columns(game.sheets)
 
     def is_here(name: str) -> bool:
-        return any(mark in name for mark in f"@,={SEAT_MARK}") or bool(selected(name, columns))
+        return any(mark in name for mark in f"@,={SEAT_MARK}") or bool(select_names(name, columns))
 
     kept: dict[str, Any] = {name: None for name in mapping.PLAIN if not is_here(getattr(options, name) or "")}
     kept |= {name: tuple(filter(is_here, getattr(options, name))) for name in (*mapping.PREFIXES, "legal")}
@@ -109,7 +109,7 @@ def write_pick(
 def _are_namesakes(sheets: Sequence[Sheet], others: Sequence[Sheet], options: LogOptions) -> bool:
     """Whether their controls have nothing in common but a name."""
     plans = [mapping.plan(each[0].table.columns, options) for each in (sheets, others)]
-    ours, theirs = ({folded(name) for name in plan if name.startswith("obs.")} for plan in plans)
+    ours, theirs = ({fold_name(name) for name in plan if name.startswith("obs.")} for plan in plans)
     if ours <= theirs or theirs <= ours or 2 * len(ours & theirs) >= len(ours | theirs):
         return False
 
@@ -125,10 +125,6 @@ def _are_namesakes(sheets: Sequence[Sheet], others: Sequence[Sheet], options: Lo
         if are_numbers or not len(one) or not len(other) or one.is_in(other.implode()).any():
             return False
     return bool(shared)
-
-
-def _count_more(game: GameFiles) -> str:
-    return f" and {counted(len(game.sheets) - 1, 'more file')}" * (len(game.sheets) > 1)
 
 
 def _find_controls(columns: Sequence[str], options: LogOptions) -> list[str]:

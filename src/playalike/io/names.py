@@ -1,4 +1,4 @@
-"""Column names as people vary them."""
+"""Matches column names, however they are spelt."""
 
 import re
 import unicodedata
@@ -7,34 +7,39 @@ from functools import lru_cache
 
 
 @lru_cache(maxsize=65_536)
-def folded(name: str) -> str:
-    """The same for `player_id`, `PlayerID` and `Player id`."""
+def fold_name(name: str) -> str:
+    """Normalise case and separators, so that `player_id`, `PlayerID` and `Player id` are equal."""
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
-def literal(name: str) -> str:
-    """Polars takes `*` and `^...$` for patterns, even as the name of a column."""
+def escape_name(name: str) -> str:
+    """Put brackets round `*` and `^...$`, which Polars takes for patterns even as the name of a column."""
     return f"({name})" if name == "*" or (name.startswith("^") and name.endswith("$")) else name
 
 
-def words(name: str) -> list[str]:
+def split_words(name: str) -> list[str]:
     return [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name)]
 
 
-def matching(pattern: str, names: Iterable[str]) -> list[str]:
-    """The name itself, or else those that differ only in spelling, or that its `*` wildcards match."""
+def match_names(pattern: str, names: Iterable[str]) -> list[str]:
+    """Find the name itself, or else those that differ only in spelling or that its `*` wildcards match."""
     names = list(names)
     if pattern in names:
         return [pattern]
     if "*" not in pattern:
-        return [name for name in names if folded(name) == folded(pattern)]
+        return [name for name in names if fold_name(name) == fold_name(pattern)]
     wildcard = re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern))), re.IGNORECASE | re.DOTALL)
     return [name for name in names if wildcard.fullmatch(name)]
 
 
-def selected(pattern: str, columns: Sequence[str]) -> list[str]:
-    """The name of a nested object or list stands for all that is in it."""
-    return matching(pattern, columns) or matching(f"{pattern}.*", columns)
+def select_names(pattern: str, columns: Sequence[str]) -> list[str]:
+    """As `match_names`, but the name of a nested object or list selects all the columns in it."""
+    return match_names(pattern, columns) or match_names(f"{pattern}.*", columns)
+
+
+def list_parents(names: Iterable[str]) -> set[str]:
+    """The objects that hold these dotted names: `a` and `a.b` for `a.b.c`."""
+    return {name[:end] for name in names for end, letter in enumerate(name) if letter == "."}
 
 
 def word_set(text: str) -> frozenset[str]:

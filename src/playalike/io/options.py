@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 from playalike.core.errors import InputError, unknown
+from playalike.io.names import match_names
 
 Names: TypeAlias = str | Sequence[str]
 """A list, or one string with commas between the items."""
 
 SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _OF_ONE_RUN = ("kind", "bot_values", "encoding", "salvage", "skip_bad_rows", "pseudonymise")
+FROM_PATH = ("@file", "@folder")
 
 
 def _option(metavar: str | None, help: str, default: Any = None) -> Any:
@@ -84,20 +86,24 @@ class LogOptions:
 
     @property
     def asks_nothing(self) -> bool:
-        """Of the table itself. A game or a geometry may still be named."""
+        """Whether no option concerns the table itself. A game or a geometry may still be named."""
         return self == LogOptions(game=self.game, geometry=self.geometry)
 
     @property
     def of_columns(self) -> dict[str, Any]:
-        """Those given that would suit a later log of the same game, which need have no labels."""
+        """The given options that would suit a later log of the same game, which need have no labels."""
         given = {option.name: getattr(self, option.name) for option in fields(self)}
         return {name: value for name, value in given.items() if value and name not in _OF_ONE_RUN}
+
+    def names_as_choice(self, column: str) -> bool:
+        """Whether `--choice` names this standard column, with or without its prefix."""
+        return any(match_names(pattern, [column, column.partition(".")[2]]) for pattern in self.choice)
 
     @classmethod
     def of(cls, given: Mapping[str, Any], map_file: str | Path | None = None) -> Self:
         """Options as a user gave them, on top of those in a map file."""
         stated = {key: value for key, value in given.items() if value is not None and value is not False}
-        return cls(**{**(_read_map(Path(map_file)) if map_file else {}), **_tidied(stated)})
+        return cls(**{**(_read_map(Path(map_file)) if map_file else {}), **_parse_values(stated)})
 
 
 def flag(option: str) -> str:
@@ -117,7 +123,7 @@ def check_encoding(name: str | None) -> None:
 def _read_map(path: Path) -> dict[str, Any]:
     try:
         entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return _tidied({key.lower().replace("-", "_"): value for key, value in entries.items()})
+        return _parse_values({key.lower().replace("-", "_"): value for key, value in entries.items()})
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path after --map.") from None
     except InputError as error:
@@ -128,7 +134,7 @@ def _read_map(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def _tidied(given: Mapping[str, Any]) -> dict[str, Any]:
+def _parse_values(given: Mapping[str, Any]) -> dict[str, Any]:
     defaults = {option.name: option.default for option in fields(LogOptions)}
     tidy: dict[str, Any] = {}
     for key, value in given.items():
@@ -151,3 +157,13 @@ def _expect(key: str, value: object, kind: Any, wanted: str) -> object:
     if not isinstance(value, kind):
         raise InputError(f'The option "{key}" takes {wanted}, not {value!r}.')
     return value
+
+
+def split_columns(name: str) -> list[str]:
+    return [part.strip() for part in name.split(",")]
+
+
+def uses_paths(options: LogOptions) -> bool:
+    return any(
+        part in FROM_PATH for name in (options.episode, options.player) for part in split_columns(name or "")
+    )

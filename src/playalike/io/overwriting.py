@@ -17,7 +17,8 @@ import polars as pl
 
 from playalike._util.files import staging
 from playalike._util.outputs import Claim, Output, is_same, opens_with, refusal, resolved
-from playalike._util.places import Place, fetched, is_url, shown, uploading
+from playalike._util.places import Place, is_url, shown
+from playalike._util.remote import fetched, uploading
 from playalike.core.errors import InputError
 from playalike.core.streamed import scan
 from playalike.io.copies import SOURCES, is_flat_text

@@ -1,4 +1,4 @@
-"""Anyone's own game loop, written down as it runs."""
+"""Records decisions from the user's own game loop."""
 
 import json
 import math
@@ -16,8 +16,8 @@ from playalike.core.errors import InputError, unknown
 from playalike.core.plays import KINDS, Plays
 from playalike.core.spec import ROLES, Spec
 from playalike.io.options import LogOptions
+from playalike.io.readers.item_lists import outline
 from playalike.io.readers.journal import SUFFIX, Journal, journal_of
-from playalike.io.readers.things import outline
 from playalike.io.reading import read_plays
 from playalike.io.writing import check_writable, write
 
@@ -115,7 +115,7 @@ class Recorder:
             raise InputError("This recorder is closed. Make a new one.")
         if kind not in KINDS:
             raise unknown("kind of player", kind, KINDS)
-        action, observation = _named(action, "action"), _named(observation, "observation")
+        action, observation = _as_mapping(action, "action"), _as_mapping(observation, "observation")
         if not action:
             raise InputError(
                 'An action is needed: a dict of controls, such as {"move": "left"}, or one value.'
@@ -126,7 +126,9 @@ class Recorder:
         for name, whole in (("step", step), ("seat", seat), ("round", round)):
             if whole is not None and not isinstance(whole, Integral):
                 raise InputError(f'"{name}" must be a whole number, not {whole!r}.')
-        reward, time = (None if x is None else _number(x, n) for n, x in (("reward", reward), ("time", time)))
+        reward, time = (
+            None if x is None else _to_float(x, n) for n, x in (("reward", reward), ("time", time))
+        )
         episode = self._recording.name if episode is None else str(episode)
         seats = self._seats.setdefault(episode, {})
         seat = seats.get(str(player), max(seats.values(), default=-1) + 1) if seat is None else seat
@@ -140,7 +142,7 @@ class Recorder:
         row = {"episode": episode, "step": step, "seat": seat, "player": str(player), "kind": kind}
         row |= {"reward": reward, "time": time, "round": round, "team": team, "by": by}
         row |= {"setup": setup, "obs": observation, "legal": legal, "act": action, "after": after}
-        given = {name: _plain(value, name) for name, value in row.items() if value is not None}
+        given = {name: _to_json(value, name) for name, value in row.items() if value is not None}
         self._check_fields({role: given.get(role) for role in ROLES})
         seats[str(player)], self._steps[episode, seat] = seat, step
         self._recording.journal.write(f"{json.dumps(given)}\n".encode())
@@ -173,24 +175,24 @@ class Recorder:
         self.close()
 
 
-def _named(value: Any, name: str) -> Any:
+def _as_mapping(value: Any, name: str) -> Any:
     return value if value is None or isinstance(value, Mapping) else {name: value}
 
 
-def _number(value: Any, name: str) -> float:
+def _to_float(value: Any, name: str) -> float:
     try:
         return float(value)
     except (TypeError, ValueError):
         raise InputError(f'"{name}" must be a number, not {value!r}.') from None
 
 
-def _plain(value: Any, name: str) -> Any:
-    """NumPy's values, tuples, sets and enums as JSON has them."""
+def _to_json(value: Any, name: str) -> Any:
+    """Convert NumPy's values, tuples, sets and enums to what JSON can hold."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
-        return {str(key): _plain(item, f"{name}.{key}") for key, item in value.items()}
+        return {str(key): _to_json(item, f"{name}.{key}") for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset | range):
-        return [_plain(item, name) for item in value]
+        return [_to_json(item, name) for item in value]
     if isinstance(value, Enum):
         return value.name
     if isinstance(value, float) and not math.isfinite(value):

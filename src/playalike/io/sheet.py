@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from playalike.core.errors import InputError, Note
+from playalike.core.errors import Note, counted
 from playalike.core.plays import Plays
 from playalike.core.spec import Spec
 from playalike.io.options import LogOptions
@@ -70,5 +70,9 @@ class Format:
     """Whether `read_many` may be given some of them at a time, since each file's rows stand alone."""
 
 
-class NotALogError(InputError):
-    """The file holds something other than play. Among logs in a folder, it is passed over."""
+def list_columns(sheets: Sequence[Sheet]) -> list[str]:
+    return list(dict.fromkeys(column for sheet in sheets for column in sheet.table.columns))
+
+
+def name_sheets(sheets: Sequence[Sheet]) -> str:
+    return sheets[0].name + f" and {counted(len(sheets) - 1, 'more file')}" * (len(sheets) > 1)

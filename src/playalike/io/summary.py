@@ -14,33 +14,33 @@ from playalike.core.streamed import StreamedPlays, scan
 NO_COUNTS = {"decisions": 0, "episodes": 0, "players": 0}
 
 
-def counts(plays: Plays | StreamedPlays) -> dict[str, int]:
+def count_plays(plays: Plays | StreamedPlays) -> dict[str, int]:
     return {"decisions": len(plays), "episodes": len(plays.episodes), "players": len(plays.players)}
 
 
 def summarise(plays: Plays | StreamedPlays, notes: Sequence[Note]) -> dict[str, Any]:
     table = scan(plays)
-    census = table.group_by("player", "kind", "episode").len().collect(engine="streaming")
-    players = census.group_by("player").agg(
+    sizes = table.group_by("player", "kind", "episode").len().collect(engine="streaming")
+    players = sizes.group_by("player").agg(
         kind=pl.col("kind").unique().sort().str.join(", "),
         decisions=pl.col("len").cast(pl.Int64).sum(),
         episodes=pl.n_unique("episode"),
     )
-    kinds = census.group_by("kind").agg(pl.n_unique("player")).sort("kind")
+    kinds = sizes.group_by("kind").agg(pl.n_unique("player")).sort("kind")
     return {
-        **counts(plays),
+        **count_plays(plays),
         "kinds": dict(kinds.iter_rows()),
         "seats": list(plays.spec.seats),
         "game": plays.game,
-        "fields": [_field(table, role, item) for role in ROLES for item in plays.spec.fields(role)],
-        "lists": [_list(table, items) for items in plays.spec.lists],
+        "fields": [_summarise_field(table, role, item) for role in ROLES for item in plays.spec.fields(role)],
+        "lists": [_summarise_list(table, items) for items in plays.spec.lists],
         "reward": _mean_reward(table),
         "by_player": players.sort("decisions", "player", descending=[True, False]).to_dicts(),
         "warnings": [asdict(note) for note in notes],
     }
 
 
-def without_decisions(why: Note) -> dict[str, Any]:
+def summarise_empty(why: Note) -> dict[str, Any]:
     """What `summarise` gives, for files that hold no play."""
     nothing: dict[str, Any] = {
         "kinds": {},
@@ -57,7 +57,7 @@ def without_decisions(why: Note) -> dict[str, Any]:
 def summarise_games(games: Sequence[dict[str, Any]], players: int, why: Note) -> dict[str, Any]:
     """What `summarise` gives, for files of several games. They have no fields in common."""
     totals = {count: sum(game[count] for game in games) for count in ("decisions", "episodes")}
-    return without_decisions(why) | totals | {"players": players, "games": list(games)}
+    return summarise_empty(why) | totals | {"players": players, "games": list(games)}
 
 
 def _mean_reward(table: pl.LazyFrame) -> float | None:
@@ -69,7 +69,7 @@ def _mean_reward(table: pl.LazyFrame) -> float | None:
     return mean
 
 
-def _list(table: pl.LazyFrame, items: Items) -> dict[str, Any]:
+def _summarise_list(table: pl.LazyFrame, items: Items) -> dict[str, Any]:
     length = pl.col(items.column).list.len().fill_null(0)
     found = table.select(shortest=length.min(), longest=length.max(), things=length.cast(pl.Int64).sum())
     things = table.select(items.column).filter(length > 0).explode(items.column).unnest(items.column)
@@ -78,11 +78,13 @@ def _list(table: pl.LazyFrame, items: Items) -> dict[str, Any]:
         "id": items.id,
         "slots": items.slots,
         **found.collect(engine="streaming").row(0, named=True),
-        "fields": [_field(things.rename(lambda name: f"obs.{name}"), "obs", item) for item in items.fields],
+        "fields": [
+            _summarise_field(things.rename(lambda name: f"obs.{name}"), "obs", item) for item in items.fields
+        ],
     }
 
 
-def _field(table: pl.LazyFrame, role: Role, item: Field) -> dict[str, Any]:
+def _summarise_field(table: pl.LazyFrame, role: Role, item: Field) -> dict[str, Any]:
     column, about = pl.col(f"{role}.{item.name}"), {"role": role, "name": item.name}
     if isinstance(item, Target):
         picks = column.is_not_null() & (

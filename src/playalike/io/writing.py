@@ -12,7 +12,8 @@ from typing import IO, cast
 import polars as pl
 
 from playalike._util.files import check_folder, replacing
-from playalike._util.places import Place, is_url, remote, shown
+from playalike._util.places import Place, is_url, shown
+from playalike._util.remote import remote
 from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.event_log import EVENT_LOG
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS, Plays

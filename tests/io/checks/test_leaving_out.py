@@ -7,7 +7,7 @@ import pytest
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Number, Spec
 from playalike.io.checks.doubts import doubts
-from playalike.io.checks.leaving_out import leave_out_giveaways
+from playalike.io.checks.giveaway import leave_out_giveaways
 
 ROWS = 2_400
 INDEX = np.arange(ROWS)

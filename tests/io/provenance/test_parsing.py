@@ -10,12 +10,11 @@ from pingu import FIGHT, act, edge, graph, vertex
 
 import playalike
 from playalike.core.errors import InputError
+from playalike.io.building import build_plays
+from playalike.io.loading.sheets import FoundSheets
 from playalike.io.options import LogOptions
 from playalike.io.readers.provenance import PROVENANCE
-from playalike.io.readers.provenance.markup import restored, spelt_out, write_graphs
-from playalike.io.readers.provenance.parsing import parse
-from playalike.io.reading import plays_in
-from playalike.io.sources.loading import FoundSheets
+from playalike.io.readers.provenance.markup import escape, parse, unescape, write_graphs
 
 ACCENTED = FIGHT.replace("Orc", "Órc")
 LAUGHS = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 10))
@@ -107,9 +106,9 @@ def test_salvage_keeps_exactly_what_is_whole(length, padding):
 def test_any_text_is_written_and_read_back(tmp_path_factory, first, second):
     path, text = tmp_path_factory.getbasetemp() / "text.xml", first + second
     fight = parse("log.xml", FIGHT.encode())[0]
-    fight.vertices[0, "label"] = spelt_out(text)
+    fight.vertices[0, "label"] = escape(text)
     write_graphs([fight], path)
-    assert restored(parse("log.xml", path.read_bytes())[0].vertices["label"][0]) == text
+    assert unescape(parse("log.xml", path.read_bytes())[0].vertices["label"][0]) == text
 
 
 NAMES = st.sampled_from("abcde")
@@ -138,6 +137,6 @@ FIRST_PARTS = [vertex(name, "Agent", name) for name in "ab"] + [act(name, "a", n
 def test_any_graph_is_refused_or_gives_events_after_their_causes(parts):
     with contextlib.suppress(InputError):
         sheets = PROVENANCE.read("log.xml", graph(*FIRST_PARTS, *parts).encode(), LogOptions())
-        events = plays_in(FoundSheets(list(sheets)), LogOptions()).events()
+        events = build_plays(FoundSheets(list(sheets)), LogOptions()).events()
         assert events.select((pl.col("id") == pl.int_range(pl.len()).over("episode")).all()).item()
         assert (events["cause"] < events["id"]).all()

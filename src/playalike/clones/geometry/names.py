@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from playalike.io.names import word_set, words
+from playalike.io.names import split_words as split_name
+from playalike.io.names import word_set
 
 OWN = word_set("own self me my player agent hero ego avatar pawn character spieler joueur jugador gracz")
 OTHER = word_set(
@@ -79,7 +80,7 @@ class VectorName:
 
 @lru_cache(maxsize=65_536)
 def split_words(name: str) -> tuple[str, ...]:
-    return tuple(words(name.removeprefix("obs.").removeprefix("act.")))
+    return tuple(split_name(name.removeprefix("obs.").removeprefix("act.")))
 
 
 def says(name: str, hints: frozenset[str]) -> bool:

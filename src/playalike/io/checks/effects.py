@@ -11,9 +11,15 @@ import numpy as np
 
 from playalike.core.arrays import Floats, Ints
 from playalike.core.spec import Choice, Field
-from playalike.io.checks.information import FEW_LEVELS, FEWEST_NATS, MANY_LEVELS, News, to_levels
+from playalike.io.checks.information import (
+    FEW_LEVELS,
+    FEWEST_NATS,
+    MANY_LEVELS,
+    ConditionalEntropy,
+    to_levels,
+)
 from playalike.io.checks.sample import DecisionSample
-from playalike.io.names import word_set, words
+from playalike.io.names import split_words, word_set
 
 Signs: TypeAlias = Iterator[tuple[int, str]]
 """Each with its weight and its wording."""
@@ -51,8 +57,8 @@ def explain_effect(
     `doubts` has the share of the error in guessing the control that each observation leaves.
     """
     seen, done = sample.fields[observation], sample.fields[control]
-    cues = _CUES - {*words(done.name), *_value_words(done)}
-    if not cues.isdisjoint(words(seen.name)):
+    cues = _CUES - {*split_words(done.name), *_value_words(done)}
+    if not cues.isdisjoint(split_words(seen.name)):
         return []
     signs = list(_read_names(seen, done))
     if not sample.is_of_bots and cues.isdisjoint(_value_words(seen)):
@@ -63,12 +69,12 @@ def explain_effect(
 
 def is_outcome(field: Field) -> bool:
     """Whether its name is that of a result, which gives the action away together with what else led to it."""
-    return not _OUTCOMES.isdisjoint(words(field.name)) and _CUES.isdisjoint(words(field.name))
+    return not _OUTCOMES.isdisjoint(split_words(field.name)) and _CUES.isdisjoint(split_words(field.name))
 
 
 def _read_names(seen: Field, done: Field) -> Signs:
-    named, values = {*words(seen.name)}, _value_words(seen)
-    stems = {word for word in words(done.name) if not word.isdecimal()}
+    named, values = {*split_words(seen.name)}, _value_words(seen)
+    stems = {word for word in split_words(done.name) if not word.isdecimal()}
     own = {word for word in named - _FILLERS if not word.isdecimal()}
     is_echo = bool(own) and all(any(_is_form_of(word, stem) for stem in stems) for word in own)
     # A prompt may well have the control's very name, but not one such as `is_firing` or `last_move`.
@@ -84,7 +90,7 @@ def _read_names(seen: Field, done: Field) -> Signs:
 
 def _value_words(field: Field) -> set[str]:
     values = field.values if isinstance(field, Choice) else ()
-    return {word for value in values if isinstance(value, str) for word in words(value)}
+    return {word for value in values if isinstance(value, str) for word in split_words(value)}
 
 
 def _is_form_of(word: str, stem: str) -> bool:
@@ -102,7 +108,7 @@ def _measure_number(
         yield 2, "it is the same number"
     elif doubts[observation] <= MOST_DOUBT_IF_EXACT and np.nansum((done - done.mean()) * seen) > 0:
         yield 1, "it never disagrees with the action"
-        yield from _find_habits(sample, _news(sample, control))
+        yield from _find_habits(sample, _measure_entropy(sample, control))
 
 
 def _measure_choice(
@@ -111,9 +117,9 @@ def _measure_choice(
     values = sample.columns("obs")[observation]
     if _count(values) > MANY_LEVELS:
         return
-    news, seen = _news(sample, control), to_levels(values, True, MANY_LEVELS)
+    entropy, seen = _measure_entropy(sample, control), to_levels(values, True, MANY_LEVELS)
     # A cause has a life of its own, and so tells of the coming action before it comes.
-    if news.share_told_by([_observed(sample, observation, steps_ago=1)]) >= LEAST_SHARE:
+    if entropy.share_told_by([_discretise(sample, observation, steps_ago=1)]) >= LEAST_SHARE:
         return
     done = to_levels(sample.columns("act")[control], True, MANY_LEVELS)
     others = [name for name in doubts if name != observation]
@@ -121,38 +127,41 @@ def _measure_choice(
     np.add.at(counts, (seen, done), 1)
     if counts.max(axis=1).sum() >= (1 - MOST_SLIPS) * len(sample):
         yield 1, "it never disagrees with the action"
-        yield from _find_habits(sample, news)
+        yield from _find_habits(sample, entropy)
         # A rule that works from a number exactly makes no slips.
         exact = [name for name in others if doubts[name] <= MOST_DOUBT_IF_EXACT]
         if all(_count(sample.columns("obs")[name]) <= MANY_LEVELS for name in exact):
-            shares = (news.share_told_by([_observed(sample, name)]) for name in others if name not in exact)
+            shares = (
+                entropy.share_told_by([_discretise(sample, name)]) for name in others if name not in exact
+            )
             if IMPERFECT_SHARES[0] <= max(shares, default=0) <= IMPERFECT_SHARES[1]:
                 yield 1, "it follows even the player's departures from what the other observations call for"
     elif len(np.unique(counts.argmax(axis=1))) == counts.shape[1]:
         # Where the two disagree, whatever else the player acts on sides with the cause.
         clues = [to_levels(sample.columns("act", 1)[control], True, MANY_LEVELS)]
-        clues += [_observed(sample, name) for name in others]
+        clues += [_discretise(sample, name) for name in others]
         of_action, of_observation = (
-            max(map(News(first, second).nats_saved, clues)) for first, second in ((done, seen), (seen, done))
+            max(map(ConditionalEntropy(first, second).nats_saved, clues))
+            for first, second in ((done, seen), (seen, done))
         )
         if of_action >= max(FEWEST_NATS, 5 * of_observation):
             yield 2, "where the two disagree, the rest of the log sides with the action"
 
 
-def _find_habits(sample: DecisionSample, news: News) -> Signs:
+def _find_habits(sample: DecisionSample, entropy: ConditionalEntropy) -> Signs:
     """A cue comes as often whoever plays, though perhaps not in every match."""
     players, stints = (to_levels(keys, True, MOST_PLAYERS) for keys in (sample.players, sample.stints))
-    by_player, by_stint = news.share_told_by([players]), news.share_told_by([stints])
+    by_player, by_stint = entropy.share_told_by([players]), entropy.share_told_by([stints])
     if _count(stints) >= 3 * _count(players) and by_player >= max(LEAST_SHARE, 0.9 * by_stint):
         yield 1, "it has each player's own habits"
 
 
-def _news(sample: DecisionSample, control: str) -> News:
+def _measure_entropy(sample: DecisionSample, control: str) -> ConditionalEntropy:
     played = np.stack([sample.columns("act", steps_ago)[control] for steps_ago in (0, 1)])
-    return News(*to_levels(played, isinstance(sample.fields[control], Choice), FEW_LEVELS))
+    return ConditionalEntropy(*to_levels(played, isinstance(sample.fields[control], Choice), FEW_LEVELS))
 
 
-def _observed(sample: DecisionSample, name: str, steps_ago: int = 0) -> Ints:
+def _discretise(sample: DecisionSample, name: str, steps_ago: int = 0) -> Ints:
     is_choice = isinstance(sample.fields[name], Choice)
     return to_levels(
         sample.columns("obs", steps_ago)[name], is_choice, MANY_LEVELS if is_choice else 2 * FEW_LEVELS

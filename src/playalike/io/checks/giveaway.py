@@ -1,20 +1,24 @@
-"""An observation that holds the answer: a copy, a recoding or a near function of a control.
+"""Finds observations that give the action away, as a copy, a recoding or a near function of a control.
 
-Decisions are put in the order of a clue, and each control is guessed from its neighbour in that order.
-That finds any function, of choices or of numbers, and no row is ever guessed from itself. A clock or an
-id guesses a held button well too, but not on the steps where the action changes.
+Decisions are sorted by an observation, and each control is guessed from its neighbour in that order. That
+finds any function, of choices or of numbers, and no row is ever guessed from itself. A clock or an id guesses
+a held button well too, but not on the steps where the action changes.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints
-from playalike.core.errors import Note, listing
-from playalike.core.spec import Choice
+from playalike.core.errors import Note, listing, unknown
+from playalike.core.plays import Plays
+from playalike.core.spec import Choice, Spec
 from playalike.io.checks.effects import explain_effect, is_outcome
 from playalike.io.checks.sample import Columns, DecisionSample
+from playalike.io.names import select_names
+from playalike.io.options import Names
+from playalike.sim.registry import stored_game
 
 FEWEST_CHANGES = 15
 MOST_DOUBT = 0.2
@@ -26,6 +30,52 @@ MOST_PAIRED_LEVELS = 400
 PAIRING_ROWS = 2_000
 
 
+def select_kept(spec: Spec, keep: Names) -> set[str]:
+    """The columns that the user's names stand for."""
+    names, kept = spec.names("obs") + [items.name for items in spec.lists], set[str]()
+    patterns = [keep] if isinstance(keep, str) else keep
+    for pattern in (part for each in patterns for part in ([each] if each in names else each.split(","))):
+        found = select_names(pattern.strip(), names) or select_names(
+            pattern.strip().removeprefix("obs."), names
+        )
+        if not found and pattern.strip():
+            raise unknown("observation to keep named", pattern.strip(), names)
+        kept.update(f"obs.{name}" for name in found)
+    return kept
+
+
+def has_own_observations(plays: Plays) -> bool:
+    """Whether a game's rules gave the observations, in which case they come before each decision."""
+    game = stored_game(plays.game)
+    return game is not None and game.spec == plays.spec
+
+
+def leave_out_giveaways(plays: Plays, keep: Collection[str] = ()) -> Plays:
+    """Drop the action's effects from the spec, with notes. Sensors stay, as the engine still sends them."""
+    if has_own_observations(plays):
+        return plays
+    # One giveaway can hide another, of a pair, so this goes on until there are none.
+    while plays.spec.observations and len(plays):
+        found = [each for each in find_giveaways(DecisionSample(plays), keep) if each.effects]
+        if not found:
+            break
+        effects = {name for each in found for name in each.effects}
+        kept = tuple(field for field in plays.spec.observations if f"obs.{field.name}" not in effects)
+        spec = replace(plays.spec, observations=kept).with_geometry(plays.spec.geometry)
+        notes = [note for each in found for note in (each.note, _note_left_out(each.effects))]
+        plays = replace(plays, spec=spec, notes=(*plays.notes, *notes))
+    return plays
+
+
+def _note_left_out(effects: tuple[str, ...]) -> Note:
+    names = [name.removeprefix("obs.") for name in effects]
+    message = (
+        f"Left out of the clones, which ignore it in play: {listing(names)}. "
+        f"If players do see it before they decide, keep it with --keep {','.join(names)}."
+    )
+    return Note("left-out", message)
+
+
 class _Control:
     def __init__(self, sample: DecisionSample, name: str) -> None:
         self.name, self.values = name, sample.columns("act")[name]
@@ -35,7 +85,7 @@ class _Control:
         blind = self._errors(np.arange(len(sample)))
         self._blind_error = blind.sum()
         # Where the last action already tells the next, an observation of it gives nothing away.
-        habitual = self._errors(_ordering(before))
+        habitual = self._errors(_order_by(before))
         self._error_on_changes = min(blind[self.changed].sum(), habitual[self.changed].sum())
 
     def doubt(self, ordering: Ints) -> float:
@@ -72,7 +122,7 @@ class Giveaway:
 def find_giveaways(sample: DecisionSample, keep: Collection[str] = ()) -> list[Giveaway]:
     """The columns in `keep` are still named, but never taken for effects."""
     observed = sample.columns("obs")
-    orderings = {name: _ordering(values) for name, values in observed.items()}
+    orderings = {name: _order_by(values) for name, values in observed.items()}
     leaks: list[_Leak] = []
     unexplained, doubts = [], {}
     for control in (_Control(sample, name) for name in sample.columns("act")):
@@ -83,7 +133,7 @@ def find_giveaways(sample: DecisionSample, keep: Collection[str] = ()) -> list[G
         if not found and control.is_choice and control.changed.sum() >= FEWEST_CHANGES:
             unexplained.append(control)
     if unexplained:
-        leaks += _leaks_of_pairs(observed, sample.opposing_actions(), unexplained)
+        leaks += _find_pair_leaks(observed, sample.opposing_actions(), unexplained)
 
     by_source: dict[tuple[str, ...], list[_Leak]] = {}
     for leak in leaks:
@@ -91,12 +141,12 @@ def find_giveaways(sample: DecisionSample, keep: Collection[str] = ()) -> list[G
     return [_weigh(sample, same_source, doubts, keep) for same_source in by_source.values()]
 
 
-def _ordering(clue: Floats) -> Ints:
+def _order_by(clue: Floats) -> Ints:
     # Ties keep the sample's order, which is random.
     return np.argsort(clue, kind="stable")
 
 
-def _leaks_of_pairs(observed: Columns, opposing: Columns, controls: list[_Control]) -> list[_Leak]:
+def _find_pair_leaks(observed: Columns, opposing: Columns, controls: list[_Control]) -> list[_Leak]:
     """Two clues may tell what neither does alone, as a round's result and the opponent's move do."""
     clues: dict[str, Ints] = {}
     width = 0
@@ -113,7 +163,7 @@ def _leaks_of_pairs(observed: Columns, opposing: Columns, controls: list[_Contro
 
     leaks = []
     for control in controls:
-        hits = _hits_of_pairs(all_flags, starts, control.values[:PAIRING_ROWS])
+        hits = _count_pair_hits(all_flags, starts, control.values[:PAIRING_ROWS])
         # Of equally good pairs, the last: two observations rather than one and another seat's action.
         pair = [names[index] for index in divmod(int(np.flatnonzero(hits == hits.max())[-1]), len(names))]
         doubt = control.doubt(np.lexsort([clues[name] for name in pair]))
@@ -124,7 +174,7 @@ def _leaks_of_pairs(observed: Columns, opposing: Columns, controls: list[_Contro
     return leaks
 
 
-def _hits_of_pairs(flags: Floats, starts: Ints, played: Floats) -> Floats:
+def _count_pair_hits(flags: Floats, starts: Ints, played: Floats) -> Floats:
     """[clues, clues]: how many rows have the commonest action among those that agree on both clues."""
     commonest = np.zeros((flags.shape[1],) * 2, np.float32)
     values, counts = np.unique(played, return_counts=True)

@@ -1,4 +1,4 @@
-"""How much one column tells of another, by counting."""
+"""Measures how much one column tells of another, by counting."""
 
 import numpy as np
 
@@ -9,8 +9,8 @@ SMOOTHING = 2.0
 FEWEST_NATS = 20.0
 
 
-class News:
-    """What is new in a control, given its value a step earlier. Holding a button is no news."""
+class ConditionalEntropy:
+    """A control's entropy given its value a step earlier, so that holding a button counts for nothing."""
 
     def __init__(self, levels: Ints, earlier: Ints) -> None:
         self._size = int(max(levels.max(), earlier.max())) + 1
@@ -35,7 +35,7 @@ class News:
 
 
 def to_levels(values: Floats | Ints, is_choice: bool, most: int) -> Ints:
-    """Where values are too many, a choice's rarest share a level and numbers are bucketed."""
+    """Discretise into at most `most` levels: numbers by quantile, and a choice by pooling rare values."""
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) <= most:
         levels = np.arange(len(distinct))

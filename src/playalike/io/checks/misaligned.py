@@ -12,7 +12,7 @@ import numpy as np
 from playalike.core.arrays import Floats, Ints
 from playalike.core.errors import Note, listing
 from playalike.core.spec import Choice, Field
-from playalike.io.checks.information import FEW_LEVELS, MANY_LEVELS, News, to_levels
+from playalike.io.checks.information import FEW_LEVELS, MANY_LEVELS, ConditionalEntropy, to_levels
 from playalike.io.checks.sample import DecisionSample
 
 LATE, ALIGNED, EARLY = 0, 1, 2
@@ -27,7 +27,7 @@ BEYOND_REACTION = 1.1
 
 @dataclass(frozen=True)
 class _Link:
-    """How much of a control's news the change in an observation tells, at the wrong lag and the right one."""
+    """How well an observation's change explains a control, at the wrong lag and at the right one."""
 
     control: str
     observation: str
@@ -36,22 +36,22 @@ class _Link:
     aligned: float
 
 
-def misalignment(sample: DecisionSample) -> list[Note]:
+def find_misalignment(sample: DecisionSample) -> list[Note]:
     if not len(sample):
         return []
     now, before = sample.columns("obs"), sample.columns("obs", 1)
-    changes = {name: _changes(sample.fields[name], now[name], before[name]) for name in now}
+    changes = {name: _discretise_changes(sample.fields[name], now[name], before[name]) for name in now}
     links, best_aligned = [], 0.0
     for control in sample.columns("act"):
         played = np.stack([sample.columns("act", lag)[control] for lag in range(EARLY + 2)])
         levels = to_levels(played, isinstance(sample.fields[control], Choice), FEW_LEVELS)
-        news = [News(levels[lag], levels[lag + 1]) for lag in (LATE, ALIGNED, EARLY)]
+        entropy = [ConditionalEntropy(levels[lag], levels[lag + 1]) for lag in (LATE, ALIGNED, EARLY)]
         for name, clues in changes.items():
-            shares = [at_lag.share_told_by(clues) for at_lag in news]
+            shares = [at_lag.share_told_by(clues) for at_lag in entropy]
             best_aligned = max(best_aligned, shares[ALIGNED])
             lag = LATE if shares[LATE] >= shares[EARLY] else EARLY
             if shares[lag] >= max(LEAST_SHARE, LEAD_OVER_ALIGNED[lag] * shares[ALIGNED]):
-                by_state = news[lag].share_told_by(_states(sample.fields[name], now[name]))
+                by_state = entropy[lag].share_told_by(_discretise_states(sample.fields[name], now[name]))
                 if shares[lag] >= BEYOND_REACTION * by_state:
                     links.append(_Link(control, name, lag, shares[lag], shares[ALIGNED]))
 
@@ -69,12 +69,12 @@ def _may_be_labels(field: Field, values: Floats) -> bool:
     return isinstance(field, Choice) or not np.nansum(values % 1)
 
 
-def _states(field: Field, values: Floats) -> list[Ints]:
+def _discretise_states(field: Field, values: Floats) -> list[Ints]:
     readings = [(False, FEW_LEVELS), (False, MANY_LEVELS), (_may_be_labels(field, values), MANY_LEVELS)]
     return [to_levels(values, is_choice, most) for is_choice, most in readings]
 
 
-def _changes(field: Field, now: Floats, before: Floats) -> list[Ints]:
+def _discretise_changes(field: Field, now: Floats, before: Floats) -> list[Ints]:
     """Ways to describe a change, with 0 for none: by how far a number moved, by the label taken."""
     moved = (now != before) & ~np.isnan(now) & ~np.isnan(before)
     readings = []

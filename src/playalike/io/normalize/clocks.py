@@ -1,4 +1,4 @@
-"""Clocks that count down, start again or are set back, as seconds that only run forward.
+"""Repairs clocks that count down, restart or are set back, so that time only runs forward.
 
 Where the clock and the order of the rows disagree for no plain reason, the user is asked.
 """
@@ -14,35 +14,38 @@ from playalike.core.arrays import runs
 from playalike.core.encoding.order import join_keys, rank_names
 from playalike.core.errors import InputError
 from playalike.io import cells
-from playalike.io.names import words
-from playalike.io.normalize.laps import (
+from playalike.io.cells import quote
+from playalike.io.names import split_words
+from playalike.io.normalize.rows import FILE, LINE, Rows
+from playalike.io.normalize.steps import STINT, has_a_row_a_round
+from playalike.io.normalize.timeline import (
     DAY,
     JITTER,
     SORTED,
-    Mended,
+    Repaired,
     Seconds,
     Timeline,
     UnclearOrderError,
-    mend_clock,
-    mend_counter,
+    repair_clock,
+    repair_counter,
 )
-from playalike.io.normalize.rows import FILE, LINE, Rows, quoted
-from playalike.io.normalize.steps import STINT, has_a_row_a_round
 
 _COUNTDOWN_WORDS = {"left", "remaining", "remain", "countdown"}
 _COUNT_UP_WORDS = {"elapsed", "since", "timestamp", "uptime"}
 _FEWEST_FALLS = 3
 
 
-def straighten_clock(rows: Rows, times: pl.Series, is_wall_clock: bool) -> pl.Series:
-    """From each row's seconds as they were logged. A wall clock never counts down or starts again."""
+def repair_times(rows: Rows, times: pl.Series, is_wall_clock: bool) -> pl.Series:
+    """Repair the logged seconds. A wall clock never counts down or restarts."""
     steps = "step" if "step" in rows and rows.whole_log.anywhere("has steps", rows["step"].count()) else None
-    if (rises := _count_rises(rows, times, steps)) and not rows.whole_log.more("falling clock", 0, 2 * rises):
+    if (rises := _count_rises(rows, times, steps)) and not rows.whole_log.exceeds(
+        "falling clock", 0, 2 * rises
+    ):
         return times
     table = _list_moves(rows, times, steps)
     ups, downs = (table["move"] > 0).sum(), (table["move"] < 0).sum()
     trusted = "steps" if steps else rows.options.order
-    if rows.whole_log.more("falling clock", downs, 2 * ups):
+    if rows.whole_log.exceeds("falling clock", downs, 2 * ups):
         if not is_wall_clock and _is_countdown(rows, table, trusted):
             way_out = "" if trusted else " If the newest row comes first, give --order time."
             _note(rows, "time", "counts down, and is read as the time since it started." + way_out)
@@ -54,22 +57,22 @@ def straighten_clock(rows: Rows, times: pl.Series, is_wall_clock: bool) -> pl.Se
             trusted = trusted or "time"
     elif not downs:
         return times
-    mend = partial(mend_clock, is_wall_clock=is_wall_clock, trusted=trusted)
-    return pl.Series(_mend_episodes(rows, "time", times, table, mend), nan_to_null=True).round(9)
+    repair = partial(repair_clock, is_wall_clock=is_wall_clock, trusted=trusted)
+    return pl.Series(_repair_episodes(rows, "time", times, table, repair), nan_to_null=True).round(9)
 
 
-def straighten_steps(rows: Rows) -> None:
-    """Steps give the order, unless they wrap round or the rows say otherwise."""
+def repair_steps(rows: Rows) -> None:
+    """Repair steps that wrap round, count down or restart."""
     if "step" in rows and _may_fall(rows):
         table = _list_moves(rows, steps := rows["step"].cast(pl.Float64), None)
-        counts_down = not _COUNTDOWN_WORDS.isdisjoint(words(rows.sources["step"]))
-        mend = partial(mend_counter, trusted="rows" if counts_down else rows.options.order)
-        mended = pl.Series(_mend_episodes(rows, "step", steps, table, mend), nan_to_null=True)
-        rows.put(step=rows["step"] + (mended - steps).cast(pl.Int64))
+        counts_down = not _COUNTDOWN_WORDS.isdisjoint(split_words(rows.sources["step"]))
+        repair = partial(repair_counter, trusted="rows" if counts_down else rows.options.order)
+        repaired = pl.Series(_repair_episodes(rows, "step", steps, table, repair), nan_to_null=True)
+        rows.put(step=rows["step"] + (repaired - steps).cast(pl.Int64))
 
 
 def adopt_rounds(rows: Rows) -> None:
-    """With one row a round for each seat, those are the steps, unless they go against the clock."""
+    """Use the rounds as steps if each seat has one row a round, unless they go against the clock."""
     if "round" not in rows or ("step" in rows and rows.whole_log.anywhere("numbered", rows["step"].count())):
         return
     are_steps = has_a_row_a_round(rows.table, *STINT)
@@ -82,7 +85,7 @@ def adopt_rounds(rows: Rows) -> None:
 
 
 def carry_past_midnight(rows: Rows, times: pl.Series) -> pl.Series:
-    """Of times of day. A match goes the shorter way round the clock, whichever files its rows are in."""
+    """Add a day to times of day after midnight. A match is taken to go the shorter way round the clock."""
     time = pl.col("time")
     early, late = time.filter(time < DAY / 2), time.filter(time >= DAY / 2)
     spans_midnight = (late.min() - early.max() > early.min() + DAY - late.max()).over("episode")
@@ -94,12 +97,12 @@ def carry_past_midnight(rows: Rows, times: pl.Series) -> pl.Series:
     return carried.to_series()
 
 
-def _mend_episodes(
-    rows: Rows, column: str, values: pl.Series, table: pl.DataFrame, mend: Callable[[Timeline], Mended]
+def _repair_episodes(
+    rows: Rows, column: str, values: pl.Series, table: pl.DataFrame, repair: Callable[[Timeline], Repaired]
 ) -> Seconds:
-    """Each in which some seat's `move` is backwards."""
-    straight = values.to_numpy().copy()
-    straight[table["index"].to_numpy()] = table["time"].to_numpy()
+    """Repair each episode in which some seat's clock moves backwards."""
+    repaired = values.to_numpy().copy()
+    repaired[table["index"].to_numpy()] = table["time"].to_numpy()
     troubled = table.filter((pl.col("move") < 0).any().over("episode"))
     for start, stop in pairwise(runs(troubled["episode"].to_numpy())):
         episode = troubled[int(start) : int(stop)]
@@ -110,16 +113,18 @@ def _mend_episodes(
             episode["time"].to_numpy(), episode["stint"].to_numpy(), episode["place"].to_numpy(), rounds
         )
         try:
-            straight[episode["index"].to_numpy()], repairs = mend(line)
+            repaired[episode["index"].to_numpy()], repairs = repair(line)
         except UnclearOrderError:
-            raise _ask(rows, column, episode["index"][episode["move"].arg_min() or 0], "goes back") from None
-        for repair in repairs:
-            _note(rows, column, repair)
-    return straight
+            raise _unclear_order_error(
+                rows, column, episode["index"][episode["move"].arg_min() or 0], "goes back"
+            ) from None
+        for found in repairs:
+            _note(rows, column, found)
+    return repaired
 
 
 def _may_fall(rows: Rows) -> bool:
-    """A quick look for a step below the one before it, but for where an episode or a seat's rows end."""
+    """A quick test for a step below the one before it, other than where an episode or a seat's rows end."""
     steps = rows["step"]
     falls = (steps < steps.shift()).arg_true().cast(pl.Int64)
     first, second, third = (rows["seat"][(falls - back).clip(0)] for back in (2, 1, 0))
@@ -128,7 +133,7 @@ def _may_fall(rows: Rows) -> bool:
 
 
 def _count_rises(rows: Rows, times: pl.Series, steps: str | None) -> int:
-    """0 unless the clock runs forward down each episode's rows, as it does in nearly every log."""
+    """Count the clock's rises if it never falls within an episode, as in nearly every log. Otherwise 0."""
     ends = rows["episode"].rle().struct["len"].cum_sum().to_numpy()[:-1] - 1
     if times.has_nulls() or rows[steps or LINE].has_nulls() or len(ends) >= len(rows.distinct("episode")):
         return 0
@@ -158,16 +163,16 @@ def _list_moves(rows: Rows, times: pl.Series, steps: str | None) -> pl.DataFrame
 
 
 def _is_countdown(rows: Rows, table: pl.DataFrame, trusted: str | None) -> bool:
-    """Of a clock that falls. Otherwise the newest row comes first."""
-    said, whole_log, move = set(words(rows.sources["time"])), rows.whole_log, pl.col("move")
+    """Whether a falling clock counts down. If it does not, the newest row comes first."""
+    words, whole_log, move = set(split_words(rows.sources["time"])), rows.whole_log, pl.col("move")
     if trusted:
         return trusted != "time"
-    if said & (_COUNTDOWN_WORDS | _COUNT_UP_WORDS):
-        return bool(said & _COUNTDOWN_WORDS)
+    if words & (_COUNTDOWN_WORDS | _COUNT_UP_WORDS):
+        return bool(words & _COUNTDOWN_WORDS)
     if "round" in table:
         rise = table.select(pl.col("round").diff().sign().filter(move.is_not_null()).sum()).item()
         if whole_log.anywhere("rounds change", rise):
-            return whole_log.more("rounds rise", rise, 0)
+            return whole_log.exceeds("rounds rise", rise, 0)
     # A clock that counts up begins near 0. One that counts down begins at the same time in every match.
     falls = table.filter(move < 0)
     restarts = table.select(((move > 0) & (pl.col("time") == pl.max("time").over("episode"))).any()).item()
@@ -175,12 +180,12 @@ def _is_countdown(rows: Rows, table: pl.DataFrame, trusted: str | None) -> bool:
         return True
     slack = -JITTER * (falls.select(move.median()).item() or 0)
     spans = table.group_by("episode").agg(top=pl.max("time"), bottom=pl.min("time"))
-    has_one_top = whole_log.on("one top", _have_one_top, (spans["top"].to_list(), float(slack)))
+    has_one_top = whole_log.reduce("one top", _have_one_top, (spans["top"].to_list(), float(slack)))
     reaches_zero = whole_log.everywhere("reaches zero", (spans["bottom"] <= slack).all())
-    if has_one_top != reaches_zero and whole_log.more("falls", falls.height + 1, _FEWEST_FALLS):
+    if has_one_top != reaches_zero and whole_log.exceeds("falls", falls.height + 1, _FEWEST_FALLS):
         return has_one_top
     if falls.height:
-        raise _ask(rows, "time", falls["index"][0], "runs backwards")
+        raise _unclear_order_error(rows, "time", falls["index"][0], "runs backwards")
     return False
 
 
@@ -193,11 +198,11 @@ def _note(rows: Rows, column: str, repair: str) -> None:
     rows.note("mended-clock", f"{rows.label(column)} {repair}")
 
 
-def _ask(rows: Rows, column: str, index: int, how: str) -> InputError:
+def _unclear_order_error(rows: Rows, column: str, index: int, how: str) -> InputError:
     row, label = rows.table.row(index, named=True), rows.label(column)
     value = f"{row[column]:.12g}" if isinstance(row[column], float) else row[column]
     return InputError(
-        f"{rows.place(row)}: {label} {how} here, to {quoted(value)}.\n"
+        f"{rows.place(row)}: {label} {how} here, to {quote(value)}.\n"
         f"If the rows are in the order of play, give --order rows. If they are out of order and {label} is "
         "right, give --order time. If another match starts here, name it with --episode."
         + f" If {label} is a duration, name it in --after."

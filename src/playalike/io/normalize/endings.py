@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from playalike.io import cells
-from playalike.io.names import words
-from playalike.io.normalize.mapping import Plan, unused
+from playalike.io.names import split_words
+from playalike.io.normalize.mapping import Plan, list_unused
 from playalike.io.normalize.rows import FILE, LINE, Amount, Rows
 from playalike.io.normalize.steps import name_seats
 
@@ -22,11 +22,15 @@ _LANE_NAME = re.compile(r"(?:env|environment|worker|arena|instance)(?:id|idx|ind
 
 
 def find_end_columns(table: pl.DataFrame, sources: Plan) -> Plan:
-    """Among those that are not used, or are known only afterwards."""
+    """Look for flags that end an episode among the unused columns and those known only afterwards."""
     afters = [columns[0] for target, columns in sources.items() if target.startswith("after.")]
-    free = [name for name in (*unused(table.columns, sources), *afters) if not table[name].dtype.is_nested()]
-    ends = [name for name in free if _END_NAME.fullmatch("".join(words(name))) and _holds_flags(table[name])]
-    lanes = [name for name in free if _LANE_NAME.fullmatch("".join(words(name)))][:1]
+    free = [
+        name for name in (*list_unused(table.columns, sources), *afters) if not table[name].dtype.is_nested()
+    ]
+    ends = [
+        name for name in free if _END_NAME.fullmatch("".join(split_words(name))) and _holds_flags(table[name])
+    ]
+    lanes = [name for name in free if _LANE_NAME.fullmatch("".join(split_words(name)))][:1]
     return {END: ends} | ({LANE: lanes} if lanes else {}) if ends else {}
 
 
@@ -41,12 +45,12 @@ def _as_flags(column: pl.Series) -> pl.Series:
 
 
 def mark_ends(columns: list[pl.Series]) -> pl.Series:
-    flags = (_as_flags(column) ^ (words(column.name)[0] == "not") for column in columns)
+    flags = (_as_flags(column) ^ (split_words(column.name)[0] == "not") for column in columns)
     return pl.select(pl.any_horizontal(flags).fill_null(False).alias(END)).to_series()
 
 
 def name_episodes(rows: Rows) -> pl.Series:
-    """Each row's file, with the number of its episode in it if the file has several."""
+    """Name each row's episode after its file, with a number if the file has several."""
     lane = pl.col(LANE) if LANE in rows else pl.lit(None, pl.String)
     table = rows.table.select(
         FILE,
@@ -69,8 +73,8 @@ def name_episodes(rows: Rows) -> pl.Series:
         .to_series()
     )
     if count := table.filter(most > 0).select(FILE, "number").n_unique():
-        said = f"With no column for the episode, {rows.label(END)} is taken to end one. That makes "
-        rows.tally("ended-episodes", "", {}, said, Amount(count, "episode"), ".")
+        words = f"With no column for the episode, {rows.label(END)} is taken to end one. That makes "
+        rows.note_total("ended-episodes", "", {}, words, Amount(count, "episode"), ".")
     return names.alias("episode")
 
 

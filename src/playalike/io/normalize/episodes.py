@@ -14,11 +14,12 @@ from playalike.core.arrays import count_in_runs, runs
 from playalike.core.encoding.order import rank_names
 from playalike.core.errors import InputError, listing
 from playalike.io import cells, limits
+from playalike.io.cells import quote
 from playalike.io.normalize.endings import END, LANE, name_episodes
-from playalike.io.normalize.rows import FILE, LINE, Amount, Rows, quoted
-from playalike.io.normalize.verdicts import sorted_union
+from playalike.io.normalize.reducer import add_counts, sorted_union
+from playalike.io.normalize.rows import FILE, LINE, Amount, Rows
 from playalike.io.sheet import Sheet
-from playalike.io.sources.compression import bare
+from playalike.io.sources.compression import strip_suffix
 
 _SHARE_THAT_DIFFERS_IN_ANOTHER_MATCH = 0.2
 _CROWD = 32
@@ -27,12 +28,12 @@ _FIRST_ROWS = 10_000
 _ROUNDED = r"(?:^|/)\d(?:[.,]\d{%s}[eE]\+?|[eE]\+)(?:1[1-9]|2\d)(?:$|/)"
 
 
-def settle_episodes(rows: Rows) -> None:
+def normalize_episodes(rows: Rows) -> None:
     if "player" not in rows:
         _name_players(rows)
     # Before any row is skipped, since it may be the one that ends an episode.
     if "episode" not in rows or rows["episode"].has_nulls():
-        rows.put(_unnamed=name_episodes(rows) if END in rows and rows.stretch is None else rows.file_name())
+        rows.put(_unnamed=name_episodes(rows) if END in rows and rows.segment is None else rows.file_name())
     rows.drop(END, LANE)
     rows.refuse("player", rows["player"].is_null(), lambda _: f"{rows.label('player')} is empty.")
     _check_rounding(rows, "player")
@@ -45,7 +46,7 @@ def settle_episodes(rows: Rows) -> None:
         rows.put(episode=pl.col("episode").fill_null(pl.col("_unnamed")))
         rows.drop("_unnamed")
     _check_rounding(rows, "episode")
-    if len(rows.sheets) > 1 and rows.stretch is None and (reused := reused_names(rows)).len():
+    if len(rows.sheets) > 1 and rows.segment is None and (reused := find_reused_names(rows)).len():
         is_reused = pl.col("episode").is_in(reused.implode())
         rows.put(episode=pl.when(is_reused).then(name_with_file(rows)).otherwise("episode"))
         note_reused_names(rows, len(reused))
@@ -55,17 +56,17 @@ def _refuse_totals(rows: Rows) -> None:
     """A spreadsheet's last row may add up the others, under a word where the player should be."""
     names = rows.count_values("player")
     counts = dict(names.filter(pl.col("value").str.contains(_TOTAL)).iter_rows())
-    if totals := rows.whole_log.on("totals", _find_lone_names, counts):
+    if totals := rows.whole_log.reduce("totals", _find_lone_names, counts):
         is_last = pl.col(LINE) == pl.max(LINE).over(FILE)
         rows.refuse(
             "player",
             pl.col("player").is_in(totals) & is_last,
-            lambda row: f"{quoted(row['player'])} looks like a row of totals, and not a player.",
+            lambda row: f"{quote(row['player'])} looks like a row of totals, and not a player.",
         )
 
 
 def _find_lone_names(parts: list[dict[str, int]]) -> list[str]:
-    return sorted(name for name, count in sum(map(Counter, parts), Counter[str]()).items() if count == 1)
+    return sorted(name for name, count in add_counts(parts).items() if count == 1)
 
 
 def _check_rounding(rows: Rows, column: str) -> None:
@@ -78,14 +79,14 @@ def _check_rounding(rows: Rows, column: str) -> None:
             column,
             pl.col(column).is_in(rounded.implode()),
             lambda row: (
-                f"{quoted(row[column])} in {label} is an id that was rounded, as spreadsheets do, "
+                f"{quote(row[column])} in {label} is an id that was rounded, as spreadsheets do, "
                 "so different ones may have become the same."
             ),
             "export the column again as text",
         )
     if column == "player":
         long = set(names.filter(names.str.contains(rf"^\d{{17,30}}(\.0)?$|{_ROUNDED % '14,'}")))
-        rows.review("long ids", partial(_note_rounded_ids, label), long)
+        rows.defer("long ids", partial(_note_rounded_ids, label), long)
 
 
 def _note_rounded_ids(label: str, rows: Rows, parts: list[set[str]]) -> None:
@@ -101,13 +102,13 @@ def _note_rounded_ids(label: str, rows: Rows, parts: list[set[str]]) -> None:
 
 
 def holds_measures(values: pl.Series) -> bool:
-    """Numbers that are no flags, as a ball's y is beside its `bx`."""
+    """Whether there are numbers other than 0 and 1. A column `by` may be a ball's y, beside `bx`."""
     text = cells.as_text(values)
     return bool((text.str.contains(r"^[-+$(]?\.?\d[\d\W]*$") & ~text.str.contains(r"^[01](\.0+)?$")).any())
 
 
 def note_stand_ins(rows: Rows) -> None:
-    """A log may have a flag where we have a name, and a column called `by` may mean something else."""
+    """Clean up `by`. A log may have a flag where we have a name, or mean something else by it."""
     if "by" not in rows:
         return
     is_assumed = not rows.options.by and not any(sheet.spec for sheet in rows.sheets)
@@ -118,7 +119,7 @@ def note_stand_ins(rows: Rows) -> None:
     rows.put(by=pl.when(cells.as_flags(rows["by"]).ne_missing(False)).then("by"))
     row, count = rows.first(pl.col("by").is_not_null())
     if count and is_assumed:
-        rows.tally(
+        rows.note_total(
             "stand-ins",
             "",
             row,
@@ -135,7 +136,7 @@ def name_with_file(rows: Rows) -> pl.Expr:
 def note_reused_names(rows: Rows, count: int) -> None:
     stems = Counter(_stem(sheet.name) for sheet in rows.sheets)
     named_after_alike_files = "player" in rows and any(stems[name] > 1 for name in rows["player"].unique())
-    rows.tally(
+    rows.note_total(
         "reused-episode-names",
         "",
         {},
@@ -147,19 +148,19 @@ def note_reused_names(rows: Rows, count: int) -> None:
 
 
 def _refuse_gaps(rows: Rows, column: str) -> None:
-    """A file may do without this column, but may not fill only some of it."""
+    """A file may lack this column, but may not leave only some of it empty."""
     is_empty = pl.col(column).is_null()
     if rows[column].has_nulls():
         seen = set(rows.table.select(FILE, is_empty).unique().iter_rows())
     else:
         seen = {(file, False) for file in rows[FILE].unique()}
-    if patchy := rows.whole_log.on(("gaps", column), _patchy_files, seen):
+    if patchy := rows.whole_log.reduce(("gaps", column), _find_patchy_files, seen):
         rows.refuse(
             column, is_empty & pl.col(FILE).is_in(patchy), lambda _: f"{rows.label(column)} is empty."
         )
 
 
-def _patchy_files(parts: list[set[tuple[int, bool]]]) -> list[int]:
+def _find_patchy_files(parts: list[set[tuple[int, bool]]]) -> list[int]:
     seen = set[tuple[int, bool]]().union(*parts)
     return sorted(file for file, is_empty in seen if is_empty and (file, False) in seen)
 
@@ -168,7 +169,7 @@ def _name_players(rows: Rows) -> None:
     seat = cells.as_text(rows["seat"]) if "seat" in rows else pl.lit(None, pl.String)
     rows.put(player=pl.concat_str(rows.file_name(), seat, separator="/", ignore_nulls=True))
     rows.sources = rows.sources | {"player": ""}
-    rows.review("assumed players", _note_assumed_players, set(rows["player"].unique()))
+    rows.defer("assumed players", _note_assumed_players, set(rows["player"].unique()))
 
 
 def _note_assumed_players(rows: Rows, players: list[set[str]]) -> None:
@@ -183,12 +184,12 @@ def _note_assumed_players(rows: Rows, players: list[set[str]]) -> None:
     )
 
 
-def settle_seats(rows: Rows) -> None:
+def normalize_seats(rows: Rows) -> None:
     if "seat" not in rows:
         rows.put(seat=_seat_by_name(rows))
     else:
         _refuse_gaps(rows, "seat")
-        if rows.whole_log.more(
+        if rows.whole_log.exceeds(
             "named seats", rows["seat"].count(), 2 * cells.as_numbers(rows["seat"]).count()
         ):
             names = rows.whole_log.distinct("seats", rows["seat"].drop_nulls().unique())
@@ -197,12 +198,12 @@ def settle_seats(rows: Rows) -> None:
                 numbered = listing(f"{name} is {index}" for index, name in enumerate(names))
                 rows.note("numbered-seats", f"The seats in {rows.label('seat')} are numbered: {numbered}.")
         else:
-            settle_whole_numbers(rows, "seat")
+            cast_whole_numbers(rows, "seat")
         if rows.whole_log.anywhere("unseated", rows["seat"].has_nulls()):
             rows.put(seat=pl.col("seat").fill_null(_seat_by_name(rows)))
-    rows.review(
+    rows.defer(
         "seats",
-        _review_seats,
+        _check_seats,
         (rows.distinct("seat"), find_crowd(rows) if "seat" not in rows.sources else (0, "")),
     )
 
@@ -218,7 +219,7 @@ def find_crowd(rows: Rows) -> tuple[int, str]:
 
 
 def _seat_by_name(rows: Rows) -> pl.Expr:
-    if rows.stretch is None:
+    if rows.segment is None:
         names = rows.distinct("player").sort()
         pairs = (
             rank_names(rows["episode"]).astype(np.int64) * len(names)
@@ -226,14 +227,14 @@ def _seat_by_name(rows: Rows) -> pl.Expr:
         )
         stints = pl.Series(pairs).unique().sort().to_numpy()
         return pl.lit(pl.Series(count_in_runs(runs(stints // len(names)))[stints.searchsorted(pairs)]))
-    return _place_among("player", rows.whole_log.distinct(("cast", rows.stretch[0]), rows["player"].unique()))
+    return _place_among("player", rows.whole_log.distinct(("cast", rows.segment[0]), rows["player"].unique()))
 
 
 def _place_among(column: str, names: list[str]) -> pl.Expr:
     return pl.col(column).replace_strict(names, range(len(names)), return_dtype=pl.Int64)
 
 
-def _review_seats(rows: Rows, parts: list[tuple[pl.Series, tuple[Any, ...]]]) -> None:
+def _check_seats(rows: Rows, parts: list[tuple[pl.Series, tuple[Any, ...]]]) -> None:
     if (seats := pl.concat(some for some, _ in parts).n_unique()) > limits.SEATS:
         raise InputError(
             f"{rows.sheets[0].name} has {seats:,} seats, and the limit is {limits.SEATS:,}. "
@@ -243,12 +244,12 @@ def _review_seats(rows: Rows, parts: list[tuple[pl.Series, tuple[Any, ...]]]) ->
     if players > _CROWD and "seat" not in rows.sources:
         rows.note(
             "crowded-episode",
-            f"{players:,} players share the episode {quoted(episode)}, and are taken to see each other "
+            f"{players:,} players share the episode {quote(episode)}, and are taken to see each other "
             "play. If they were apart, give --episode the columns that tell matches apart, as in user,level.",
         )
 
 
-def settle_whole_numbers(rows: Rows, column: str, way_out: str = "") -> None:
+def cast_whole_numbers(rows: Rows, column: str, way_out: str = "") -> None:
     numbers = cells.as_numbers(rows[column])
     if numbers.dtype == pl.Int64 and numbers.count() == rows[column].count():
         if rows[column].dtype != pl.Int64:
@@ -260,13 +261,13 @@ def settle_whole_numbers(rows: Rows, column: str, way_out: str = "") -> None:
     rows.refuse(
         column,
         ~sound & rows[column].is_not_null(),
-        lambda row: f"{quoted(row[column])} in {rows.label(column)} is not a whole number.",
+        lambda row: f"{quote(row[column])} in {rows.label(column)} is not a whole number.",
         way_out,
     )
     rows.table = rows.table.with_columns(pl.col("_whole").alias(column)).drop("_whole")
 
 
-def short_names(sheets: Sequence[Sheet]) -> list[str]:
+def shorten_names(sheets: Sequence[Sheet]) -> list[str]:
     """Each file's name without its endings, and with as much of its path as tells it from the others."""
     paths = [Path(sheet.name).absolute() for sheet in sheets]
     stems = [_stem(path.name) for path in paths]
@@ -278,10 +279,10 @@ def short_names(sheets: Sequence[Sheet]) -> list[str]:
 
 def _stem(name: str) -> str:
     file, colon, worksheet = name.partition(".xlsx:")
-    return f"{file}:{worksheet}" if colon else Path(bare(name)).stem
+    return f"{file}:{worksheet}" if colon else Path(strip_suffix(name)).stem
 
 
-def reused_names(rows: Rows) -> pl.Series:
+def find_reused_names(rows: Rows) -> pl.Series:
     """Episode names that stand for different matches in different files, as when each counts from 1.
 
     One match may also lie in several files, a player or a stretch in each, and then it stays one.

@@ -1,4 +1,4 @@
-"""Whether each field is a choice or a number, going by its name and values, and its cells as one type."""
+"""Decides from its name and values whether each field is a choice or a number, and casts its column."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -10,10 +10,11 @@ from playalike.core.encoding.columns import dtype_of
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.spec import LARGEST_NUMBER, Choice, Field, Target
 from playalike.io import cells, limits
-from playalike.io.names import matching, words
-from playalike.io.normalize.rows import Amount, Row, Rows, quoted
+from playalike.io.cells import quote
+from playalike.io.names import match_names, split_words
+from playalike.io.normalize.reducer import sorted_union
+from playalike.io.normalize.rows import Amount, Row, Rows
 from playalike.io.normalize.spellings import merge_spellings, note_likely_typos
-from playalike.io.normalize.verdicts import sorted_union
 from playalike.io.options import flag
 
 SEED = "setup.seed"
@@ -41,19 +42,19 @@ class Overrides(NamedTuple):
 
 
 def field_columns(rows: Rows) -> list[str]:
-    """Of choices and numbers, and so not of lists."""
+    """The columns of choices and numbers, which leaves out lists."""
     columns = rows.columns("setup.", "obs.", "act.", "after.")
     return [column for column in columns if column != SEED and rows[column].dtype != pl.List]
 
 
 def find_overrides(rows: Rows, columns: list[str]) -> Overrides:
-    as_choice, as_number = _overridden(rows, "choice", columns), _overridden(rows, "number", columns)
+    as_choice, as_number = _select_fields(rows, "choice", columns), _select_fields(rows, "number", columns)
     if both := as_choice & as_number:
         raise InputError(f"{listing(sorted(both))}: in both --choice and --number. Keep each in one.")
     return Overrides(as_choice, as_number)
 
 
-def settle_fields(rows: Rows, overrides: Overrides, skipped: Collection[str]) -> set[str]:
+def cast_fields(rows: Rows, overrides: Overrides, skipped: Collection[str]) -> set[str]:
     """Give every field's column its type, and say which of them are choices."""
     as_choice, as_number = overrides
     choices = set()
@@ -61,22 +62,22 @@ def settle_fields(rows: Rows, overrides: Overrides, skipped: Collection[str]) ->
         stored = [item for item in rows.stored.get(column, ()) if not isinstance(item, Target)]
         masked = column.startswith("act.") and "legal." + column.removeprefix("act.") in rows
         if column in as_number:
-            settle_numbers(rows, column)
+            cast_numbers(rows, column)
         elif not stored and not rows.whole_log.anywhere(("filled", column), rows[column].count()):
             _drop_empty(rows, column)
         elif column in as_choice or masked or _is_stored_as_choice(rows[column], stored):
-            _settle_choice(rows, column, stored)
+            _cast_choice(rows, column, stored)
             choices.add(column)
         elif stored:
-            settle_numbers(rows, column)
-        elif _infer(rows, column):
+            cast_numbers(rows, column)
+        elif _infer_type(rows, column):
             choices.add(column)
         elif not rows.whole_log.anywhere(("has numbers", column), rows[column].count()):
             _drop_empty(rows, column)
     return {column for column in sorted(choices) if _is_within_limit(rows, column)}
 
 
-def settle_numbers(rows: Rows, column: str, way_out: str = "") -> None:
+def cast_numbers(rows: Rows, column: str, way_out: str = "") -> None:
     """A control must be a finite number. Anything else that is infinite counts as not known."""
     raw, label = rows[column], rows.label(column)
     numbers = cells.as_numbers(raw)
@@ -89,13 +90,13 @@ def settle_numbers(rows: Rows, column: str, way_out: str = "") -> None:
     rows.refuse(
         column,
         ~usable & ~cells.is_blank(raw),
-        lambda row: f"{quoted(row[column])} in {label} is not a number.",
+        lambda row: f"{quote(row[column])} in {label} is not a number.",
         way_out,
     )
     row, count = rows.first(pl.col("_number").is_null() & pl.col(column).is_not_null())
     if count and not column.startswith("act."):
-        example = f", such as {quoted(row[column])} in {rows.place(row)}."
-        rows.tally(
+        example = f", such as {quote(row[column])} in {rows.place(row)}."
+        rows.note_total(
             "unknown-values", column, row, f"{label} is taken as not known in ", Amount(count, "row"), example
         )
     rows.put(**{column: pl.col("_number")})
@@ -108,10 +109,10 @@ def _is_stored_as_choice(values: pl.Series, stored: Sequence[Field]) -> bool:
     return kinds == {Choice} or (Choice in kinds and not values.dtype.is_numeric())
 
 
-def _overridden(rows: Rows, option: str, columns: list[str]) -> set[str]:
+def _select_fields(rows: Rows, option: str, columns: list[str]) -> set[str]:
     chosen = set()
     for pattern in getattr(rows.options, option):
-        found = {column for column in columns if matching(pattern, [column, column.partition(".")[2]])}
+        found = {column for column in columns if match_names(pattern, [column, column.partition(".")[2]])}
         if not found:
             names = dict.fromkeys(column.partition(".")[2] for column in columns)
             raise InputError(f"{flag(option)}: {unknown('field', pattern, names)}")
@@ -129,8 +130,8 @@ def _drop_empty(rows: Rows, column: str) -> None:
     rows.drop(column)
 
 
-def _settle_choice(rows: Rows, column: str, stored: Sequence[Field]) -> None:
-    """Its values are numbers or flags if all of them are, and otherwise text, exactly as written."""
+def _cast_choice(rows: Rows, column: str, stored: Sequence[Field]) -> None:
+    """Cast to numbers or flags if all the values are, and otherwise keep the text exactly as written."""
     values, whole_log = rows[column], rows.whole_log
     dtypes = {dtype_of(item) for item in stored if isinstance(item, Choice)}
     if dtypes == {pl.String()}:
@@ -152,7 +153,7 @@ def _settle_choice(rows: Rows, column: str, stored: Sequence[Field]) -> None:
     rows.put(**{column: values})
 
 
-def _infer(rows: Rows, column: str) -> bool:
+def _infer_type(rows: Rows, column: str) -> bool:
     """Type the column by its values, and say whether it is a choice."""
     values = rows[column]
     if values.dtype == pl.Boolean:
@@ -161,16 +162,16 @@ def _infer(rows: Rows, column: str) -> bool:
     if values.dtype == pl.String:
         if has_padded_numbers(rows, column):
             return True
-        content = content_of(rows, column)
+        content = _infer_content(rows, column)
         if content == "flags":
-            _settle_flags(rows, column, way_out)
+            _cast_flags(rows, column, way_out)
             return True
         if content == "words":
             merge_spellings(rows, column)
             if column.startswith("act."):
                 note_likely_typos(rows, column)
             return True
-    settle_numbers(rows, column, way_out)
+    cast_numbers(rows, column, way_out)
     numbers = rows[column]
     is_real = numbers.dtype.is_float() and (is_analogue(column) or not cells.is_whole(numbers))
     if rows.whole_log.anywhere(("real", column), is_real):
@@ -179,9 +180,9 @@ def _infer(rows: Rows, column: str) -> bool:
     return is_codes(rows, column)
 
 
-def _settle_flags(rows: Rows, column: str, way_out: str) -> None:
+def _cast_flags(rows: Rows, column: str, way_out: str) -> None:
     def cause(row: Row) -> str:
-        return f"{quoted(row[column])} in {rows.label(column)} is neither true nor false."
+        return f"{quote(row[column])} in {rows.label(column)} is neither true nor false."
 
     rows.refuse(
         column, cells.as_flags(rows[column]).is_null() & ~cells.is_blank(rows[column]), cause, way_out
@@ -191,9 +192,9 @@ def _settle_flags(rows: Rows, column: str, way_out: str) -> None:
 
 def _is_within_limit(rows: Rows, column: str) -> bool:
     values = rows.distinct(column)
-    if rows.whole_log.on(("few enough", column), _are_few_enough, set(values.head(limits.CHOICES + 1))):
+    if rows.whole_log.reduce(("few enough", column), _are_few_enough, set(values.head(limits.CHOICES + 1))):
         return True
-    count = f"{len(values):,}" if rows.reviews is None else f"more than {limits.CHOICES:,}"
+    count = f"{len(values):,}" if rows.deferred is None else f"more than {limits.CHOICES:,}"
     cause = f"{rows.label(column)} has {count} different values, and a choice may have {limits.CHOICES:,}"
     if column.startswith("act."):
         raise InputError(
@@ -210,7 +211,7 @@ def _are_few_enough(values: list[set[object]]) -> bool:
 
 
 class _Values(NamedTuple):
-    """Of one sort: the cells that have them, how many differ, and some of them."""
+    """How many cells hold numbers (or other text), how many distinct values they have, and a sample."""
 
     cells: int
     distinct: int
@@ -225,25 +226,27 @@ class _Survey(NamedTuple):
     has_fractions: bool
 
 
-def content_of(rows: Rows, column: str) -> Content:
-    """Of a column of text."""
+def _infer_content(rows: Rows, column: str) -> Content:
+    """Decide whether a column of text holds flags, numbers or words."""
     counts = rows.count_values(column)
     counts = counts.filter(~cells.is_blank(counts["value"]))
     numbers = cells.as_numbers(counts["value"])
     survey = _Survey(
-        _values(counts.filter(numbers.is_not_null())),
-        _values(counts.filter(numbers.is_null())),
+        _summarise_values(counts.filter(numbers.is_not_null())),
+        _summarise_values(counts.filter(numbers.is_null())),
         int(counts["count"].filter(cells.as_flags(counts["value"]).is_not_null()).sum()),
         counts["value"].str.to_lowercase().is_in(["true", "false"]).any(),
         numbers.dtype.is_float(),
     )
-    return rows.whole_log.on(("content", column), partial(_content, column in rows.text_columns), survey)
+    return rows.whole_log.reduce(
+        ("content", column), partial(_choose_content, column in rows.text_columns), survey
+    )
 
 
 def has_padded_numbers(rows: Rows, column: str) -> bool:
-    """Such as 007, which is a name, or 0110, which is four buttons."""
+    """Whether cells have leading zeros, as 007 does, which is a name, and 0110, which is four buttons."""
     (text, counts), whole_log = rows.count_values(column), rows.whole_log
-    if not whole_log.more(
+    if not whole_log.exceeds(
         ("padded", column),
         counts.filter(text.str.contains(r"^0\d+$")).sum(),
         float(counts.sum()) * _STRAY_SHARE,
@@ -253,7 +256,7 @@ def has_padded_numbers(rows: Rows, column: str) -> bool:
 
 
 def is_analogue(column: str) -> bool:
-    return not _ANALOGUE_WORDS.isdisjoint(words(column))
+    return not _ANALOGUE_WORDS.isdisjoint(split_words(column))
 
 
 def is_codes(rows: Rows, column: str) -> bool:
@@ -263,20 +266,22 @@ def is_codes(rows: Rows, column: str) -> bool:
     most = 2 if column.startswith(("obs.", "after.")) else most
     firsts = rows[column].head(_VALUES_KEPT).unique().drop_nulls()
     values = set((firsts if len(firsts) > most else rows.distinct(column)).head(most + 1))
-    return rows.whole_log.on(("codes", column), partial(_is_codes, column), (values, rows[column].count()))
+    return rows.whole_log.reduce(
+        ("codes", column), partial(_is_codes, column), (values, rows[column].count())
+    )
 
 
-def _values(counts: pl.DataFrame) -> _Values:
+def _summarise_values(counts: pl.DataFrame) -> _Values:
     return _Values(int(counts["count"].sum()), counts.height, set(counts["value"].bottom_k(_VALUES_KEPT)))
 
 
-def _together(parts: list[_Values]) -> _Values:
+def _merge_values(parts: list[_Values]) -> _Values:
     some = set[str]().union(*(part.some for part in parts))
     return _Values(sum(part.cells for part in parts), max(len(some), *(p.distinct for p in parts)), some)
 
 
-def _content(marked_as_text: bool, surveys: list[_Survey]) -> Content:
-    numbers, others = _together([s.numbers for s in surveys]), _together([s.others for s in surveys])
+def _choose_content(marked_as_text: bool, surveys: list[_Survey]) -> Content:
+    numbers, others = _merge_values([s.numbers for s in surveys]), _merge_values([s.others for s in surveys])
     total = numbers.cells + others.cells
     may_be_flags = not marked_as_text and any(survey.says_true_or_false for survey in surveys)
     if may_be_flags and _are_few(total - sum(survey.flags for survey in surveys), total):
@@ -292,14 +297,14 @@ def _content(marked_as_text: bool, surveys: list[_Survey]) -> Content:
 
 
 def _are_few(strays: int, total: int) -> bool:
-    """Few enough to be typos, where more would be values in their own right, such as J, Q and K."""
+    """Whether the strays are few enough to be typos. More would be real values, such as J, Q and K."""
     return strays <= total * _STRAY_SHARE or (strays == 1 and total > 2)
 
 
 def _is_named_as_code(column: str) -> bool:
-    said = words(column)
+    words = split_words(column)
     is_control = column.startswith("act.") and not is_analogue(column)
-    return is_control and ("buttons" in said or said[-1] in _CODE_WORDS)
+    return is_control and ("buttons" in words or words[-1] in _CODE_WORDS)
 
 
 def _is_codes(column: str, parts: list[tuple[set[int], int]]) -> bool:

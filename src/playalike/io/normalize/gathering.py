@@ -1,4 +1,4 @@
-"""The sheets of all the files as one table under the standard column names."""
+"""Joins the sheets of all the files into one table under the standard column names."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -11,51 +11,51 @@ from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.event_log import EVENT_LOG
 from playalike.core.spec import ROLES, Field, Items
 from playalike.io import cells
-from playalike.io.names import folded, matching
+from playalike.io.errors import UnmappedError
+from playalike.io.loading.sheets import FoundSheets
+from playalike.io.names import fold_name, match_names
 from playalike.io.normalize import mapping
 from playalike.io.normalize.endings import END, LANE, find_end_columns, mark_ends
-from playalike.io.normalize.episodes import holds_measures, short_names
+from playalike.io.normalize.episodes import holds_measures, shorten_names
 from playalike.io.normalize.fields import SEED
-from playalike.io.normalize.keys import event_columns
+from playalike.io.normalize.keys import find_event_columns
 from playalike.io.normalize.mapping import Plan
-from playalike.io.normalize.reshaping import columns_of, parts, reshaped
+from playalike.io.normalize.numerals import cast_plain, has_signs, respell_numbers
+from playalike.io.normalize.reducer import sorted_union
+from playalike.io.normalize.reshaping import reshape
 from playalike.io.normalize.rows import FILE, LINE, BadRows, Rows
-from playalike.io.normalize.verdicts import sorted_union
-from playalike.io.numerals import cast_plain, has_signs, respell_numbers
-from playalike.io.options import LogOptions
+from playalike.io.options import LogOptions, split_columns
 from playalike.io.readers.parquet import image_columns
-from playalike.io.sheet import Sheet
-from playalike.io.sources.loading import FoundSheets
-from playalike.io.suggestions import UnmappedError
-from playalike.io.suggestions.vocabulary import likely_player
+from playalike.io.sheet import Sheet, list_columns
+from playalike.io.vocabulary import likely_player
 
 _NAMES = ("episode", "player", "kind", "team", "by", "key", "event", EVENT_LOG, LANE)
 
 
 def gather(found: FoundSheets, options: LogOptions) -> Rows:
-    rows, plans = planned(found, *reshaped([without_filler(sheet) for sheet in found.sheets], options))
+    rows, plans = plan_sheets(found, *reshape([drop_filler(sheet) for sheet in found.sheets], options))
     pairs = list(zip(rows.sheets, plans, strict=True))
-    stack_tables(rows, [standard_table(rows, index, *pair) for index, pair in enumerate(pairs)])
+    combine_tables(rows, [standardise_sheet(rows, index, *pair) for index, pair in enumerate(pairs)])
     rows.check_not_empty()
     note_columns(rows, plans, [name for pair in pairs for name in unused_columns(*pair)])
     return rows
 
 
-def planned(found: FoundSheets, sheets: list[Sheet], options: LogOptions) -> tuple[Rows, list[Plan]]:
-    """The sheets that are logs, as rows that have no table yet, and where each has its columns."""
-    logs = _logs_among(found, sheets, options)
+def plan_sheets(found: FoundSheets, sheets: list[Sheet], options: LogOptions) -> tuple[Rows, list[Plan]]:
+    """Pick the sheets that are logs and map their columns. The rows that are returned have no table yet."""
+    logs = _select_logs(found, sheets, options)
     sheets, plans = [sheet for sheet, _ in logs], [sources for _, sources in logs]
     rows = Rows(
         pl.DataFrame(),
         sheets,
         options,
-        pl.Series(short_names(sheets)),
+        pl.Series(shorten_names(sheets)),
         _stored_fields(sheets),
         _stored_lists(sheets),
     )
-    for note in (*found.notes(), *_one_of_each_kind(rows)):
+    for note in (*found.notes(), *_merge_notes(rows)):
         rows.note(note.code, note.message)
-    _respell_alike(plans)
+    _unify_spellings(plans)
     untyped = set()
     for sheet, sources in logs:
         rows.sources |= {target: columns[0] for target, columns in sources.items()}
@@ -65,18 +65,20 @@ def planned(found: FoundSheets, sheets: list[Sheet], options: LogOptions) -> tup
 
 
 def check_mapped(sheet: Sheet, options: LogOptions) -> None:
-    _logs_among(FoundSheets(), *reshaped([without_filler(sheet)], options))
+    _select_logs(FoundSheets(), *reshape([drop_filler(sheet)], options))
 
 
 def unused_columns(sheet: Sheet, sources: Plan) -> list[str]:
-    return [name for name in mapping.unused(sheet.table.columns, sources) if sheet.table[name].count()]
+    return [name for name in mapping.list_unused(sheet.table.columns, sources) if sheet.table[name].count()]
 
 
 def note_columns(rows: Rows, plans: list[Plan], unused: list[str]) -> None:
     joined = {
-        folded(part) for name in (rows.options.episode, rows.options.player) for part in parts(name or "")
+        fold_name(part)
+        for name in (rows.options.episode, rows.options.player)
+        for part in split_columns(name or "")
     }
-    if unused := [name for name in dict.fromkeys(unused) if folded(name) not in joined]:
+    if unused := [name for name in dict.fromkeys(unused) if fold_name(name) not in joined]:
         rows.note("unused-columns", f"Not used: {listing(unused, 30)}.")
     _note_absent_columns(rows, list(zip(rows.sheets, plans, strict=True)))
     _note_unnoticed_events(rows, rows.sheets[0], plans[0])
@@ -101,13 +103,13 @@ def _stored_lists(sheets: list[Sheet]) -> dict[str, list[Items]]:
     return dict(stored)
 
 
-def _logs_among(found: FoundSheets, sheets: list[Sheet], options: LogOptions) -> list[tuple[Sheet, Plan]]:
+def _select_logs(found: FoundSheets, sheets: list[Sheet], options: LogOptions) -> list[tuple[Sheet, Plan]]:
     for sheet in sheets:
         if sheet.faults and sheet.table.is_empty():
             line, cause = sheet.faults[0]
             raise InputError(f"{sheet.name}, {sheet.unit} {line}: {cause} No row can be read; fix the file.")
-    columns = columns_of(sheets)
-    recorded = columns_of([sheet for sheet in sheets if sheet.is_recording])
+    columns = list_columns(sheets)
+    recorded = list_columns([sheet for sheet in sheets if sheet.is_recording])
     mapping.check_named_columns(
         columns, options, sheets[0].name + " and the rest" * (len(sheets) > 1), recorded
     )
@@ -117,10 +119,10 @@ def _logs_among(found: FoundSheets, sheets: list[Sheet], options: LogOptions) ->
         sources = mapping.plan(sheet.table.columns, options, sheet.is_recording, _find_namesakes(sheet))
         if not mapping.has_controls(sources):
             free = sheet.table.select(
-                map(sheet.table.get_column, mapping.unused(sheet.table.columns, sources))
+                map(sheet.table.get_column, mapping.list_unused(sheet.table.columns, sources))
             )
-            sources = {role: [column] for role, column in event_columns(free).items()} | sources
-        if not (lacking := mapping.unanswered(sources, nameless)):
+            sources = {role: [column] for role, column in find_event_columns(free).items()} | sources
+        if not (lacking := mapping.list_missing(sources, nameless)):
             if "episode" not in sources and (ends := find_end_columns(sheet.table, sources)):
                 sources |= ends
             planned.append((sheet, sources | {name: [name] for name in image_columns(sheet.table)}))
@@ -136,13 +138,13 @@ def _logs_among(found: FoundSheets, sheets: list[Sheet], options: LogOptions) ->
 
 def _find_namesakes(sheet: Sheet) -> list[str]:
     """The columns that have a standard name by chance."""
-    named = (sheet.table[name] for name in matching("by", sheet.table.columns) if not sheet.spec)
+    named = (sheet.table[name] for name in match_names("by", sheet.table.columns) if not sheet.spec)
     return [
         column.name for column in named if not column.dtype.is_nested() and holds_measures(column.unique())
     ]
 
 
-def without_filler(sheet: Sheet) -> Sheet:
+def drop_filler(sheet: Sheet) -> Sheet:
     """Drop empty rows, and headers that were repeated where files were joined end to end."""
     table = sheet.table
     lines = (
@@ -164,8 +166,8 @@ def without_filler(sheet: Sheet) -> Sheet:
     return replace(sheet, table=table, lines=lines)
 
 
-def _one_of_each_kind(rows: Rows) -> list[Note]:
-    """A hundred files saved the same way need one note, not a hundred."""
+def _merge_notes(rows: Rows) -> list[Note]:
+    """Merge the sheets' notes by code, since a hundred files saved the same way need only one."""
     messages = defaultdict(list)
     for sheet in rows.sheets:
         for note in sheet.notes:
@@ -176,26 +178,28 @@ def _one_of_each_kind(rows: Rows) -> list[Note]:
     ]
 
 
-def _respell_alike(plans: list[Plan]) -> None:
+def _unify_spellings(plans: list[Plan]) -> None:
     """`act.Jump` in one file and `act.jump` in the next are one control, under the first spelling."""
     spellings: dict[str, str] = {}
     for sources in plans:
-        alike = Counter(map(folded, sources))
+        alike = Counter(map(fold_name, sources))
         renamed = {
-            spellings.setdefault(folded(target), target) if alike[folded(target)] == 1 else target: columns
+            spellings.setdefault(fold_name(target), target)
+            if alike[fold_name(target)] == 1
+            else target: columns
             for target, columns in sources.items()
         }
         sources.clear()
         sources.update(renamed)
 
 
-class Standard(NamedTuple):
+class StandardTable(NamedTuple):
     table: pl.DataFrame
     typed: dict[str, pl.Series]
     """Its columns of text that are plain numbers or flags, as such."""
 
 
-def stack_tables(rows: Rows, parts: Sequence[Standard]) -> None:
+def combine_tables(rows: Rows, parts: Sequence[StandardTable]) -> None:
     """A column is typed only if it can be throughout the log. Among words, 1.10 is not 1.1."""
     plain = []
     for name in dict.fromkeys(c.name for table, _ in parts for c in table if c.dtype == pl.String):
@@ -204,7 +208,7 @@ def stack_tables(rows: Rows, parts: Sequence[Standard]) -> None:
             for table, typed in parts
             if name in table and table[name].dtype == pl.String and table[name].count()
         ]
-        if rows.whole_log.on(("plain", name), _is_plain, {name in typed for typed in texts}):
+        if rows.whole_log.reduce(("plain", name), _is_plain, {name in typed for typed in texts}):
             plain.append(name)
     tables = [
         table.with_columns(
@@ -215,34 +219,34 @@ def stack_tables(rows: Rows, parts: Sequence[Standard]) -> None:
     if len(tables) == 1:
         rows.rearrange(tables[0], changed=plain)
     else:
-        rows.table = cells.stacked(tables)
+        rows.table = cells.stack_tables(tables)
 
 
 def _is_plain(parts: list[set[bool]]) -> bool:
     return sorted_union(parts) == [True]
 
 
-def standard_table(rows: Rows, index: int, sheet: Sheet, sources: Plan) -> Standard:
-    """One sheet under the standard names. It becomes the table of `rows` too."""
+def standardise_sheet(rows: Rows, index: int, sheet: Sheet, sources: Plan) -> StandardTable:
+    """Give one sheet the standard names and plain numbers. The result becomes the table of `rows` too."""
     options = rows.options
     if sheet.faults:
         line, cause = sheet.faults[0]
         example = f"{sheet.name}, {sheet.unit} {line}: {cause}"
-        rows.fault(BadRows(index, -1, (index, line), example, len(sheet.faults)))
-    table = pl.DataFrame([_column(sheet, target, columns) for target, columns in sources.items()])
-    chosen = {name for pattern in options.choice for name in matching(pattern, sheet.table.columns)}
+        rows.reject(BadRows(index, -1, (index, line), example, len(sheet.faults)))
+    table = pl.DataFrame([_take_column(sheet, target, columns) for target, columns in sources.items()])
+    chosen = {name for pattern in options.choice for name in match_names(pattern, sheet.table.columns)}
     texts = [name for name, dtype in table.schema.items() if dtype == pl.String]
     free = [
         target
         for target in texts
         if target not in (*_NAMES, SEED)
         and sources[target][0] not in chosen
-        and not any(matching(pattern, [target, target.partition(".")[2]]) for pattern in options.choice)
+        and not options.names_as_choice(target)
     ]
     numeric = [target for target in free if sources[target][0] not in sheet.text_columns]
     typed, rows.table = cast_plain(table, numeric), table
     for name in (name for name in texts if name not in typed):
-        if (tidy := cells.tidied(column := rows[name], rows.distinct(name))) is not column:
+        if (tidy := cells.tidy_text(column := rows[name], rows.distinct(name))) is not column:
             rows.put(**{name: tidy})
     signed = [name for name in free if name not in numeric and not sheet.spec and has_signs(rows[name])]
     numeric = [
@@ -260,10 +264,10 @@ def standard_table(rows: Rows, index: int, sheet: Sheet, sources: Plan) -> Stand
     assert sheet.lines is not None
     rows.put(**changed)
     rows.put(**{LINE: pl.lit(sheet.lines.cast(pl.UInt32)), FILE: pl.lit(index, pl.UInt32)})
-    return Standard(rows.table, typed)
+    return StandardTable(rows.table, typed)
 
 
-def _column(sheet: Sheet, target: str, sources: list[str]) -> pl.Series:
+def _take_column(sheet: Sheet, target: str, sources: list[str]) -> pl.Series:
     column = sheet.table[sources[0]]
     if target == END:
         return mark_ends([sheet.table[source] for source in sources])
@@ -272,7 +276,7 @@ def _column(sheet: Sheet, target: str, sources: list[str]) -> pl.Series:
             items = pl.DataFrame([cells.as_text(sheet.table[source]) for source in sources])
             column = items.select(pl.concat_list(pl.all())).to_series()
         if column.dtype == pl.String:
-            column = cells.tidied(column)
+            column = cells.tidy_text(column)
         if not (column.dtype == pl.List and column.list.explode().dtype.is_nested()):
             return cells.as_lists(column).alias(target)
     if sheet.spec and target in (items.column for items in sheet.spec.lists):
@@ -314,7 +318,7 @@ def _note_absent_columns(rows: Rows, planned: list[tuple[Sheet, Plan]]) -> None:
 
 def _note_unnoticed_events(rows: Rows, sheet: Sheet, sources: Plan) -> None:
     controls = [columns[0] for target, columns in sources.items() if target.startswith("act.")]
-    if "step" not in sources and "key" not in sources and (events := event_columns(sheet.table)):
+    if "step" not in sources and "key" not in sources and (events := find_event_columns(sheet.table)):
         place = " in place of --action" if events["key"] in controls else ""
         rows.note(
             "key-events",

@@ -10,7 +10,7 @@ from playalike.core.plays import Plays
 from playalike.core.schema.geometry import PARTS, Angle, Geometry
 from playalike.core.spec import Spec
 from playalike.core.streamed import StreamedPlays
-from playalike.io.names import folded
+from playalike.io.names import fold_name
 
 AnyPlays = TypeVar("AnyPlays", Plays, StreamedPlays)
 
@@ -92,7 +92,7 @@ def _make_angle(column: str, period: float = 0.0, zero: float | None = None) -> 
 
 def _find_column(name: str, columns: Sequence[str]) -> str:
     """An observation comes before a control of the same name."""
-    for spell in (str, folded):
+    for spell in (str, fold_name):
         spelt = {spell(column): column for column in columns}
         for full in (name, f"obs.{name}", f"act.{name}"):
             if spell(full) in spelt:
@@ -106,7 +106,7 @@ def short_name(column: str) -> str:
 
 
 def write_entries(geometry: Geometry) -> Iterator[str]:
-    """What `parse_geometry` reads as this geometry."""
+    """The inverse of `parse_geometry`."""
 
     def write(part: str, *pieces: str | float) -> str:
         texts = (short_name(piece) if isinstance(piece, str) else f"{piece:.7g}" for piece in pieces)

@@ -1,4 +1,4 @@
-"""Which fields of a list's things only tell them apart. Nothing is learnt from those."""
+"""Finds the fields that only identify a list's items. Nothing is learnt from those."""
 
 import re
 from functools import partial
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from playalike.core.schema.nested import KEY
-from playalike.io.names import words
+from playalike.io.names import split_words
 from playalike.io.normalize.rows import Rows
 
 ROW, MOMENT = "_row", "_moment"
@@ -45,13 +45,13 @@ class _Evidence(NamedTuple):
 
 def is_named_id(field: str) -> bool:
     """`id`, `instanceID` or `net_id`, but not `type_id`, or the id of a part such as `weapon.id`."""
-    said = words(field)
-    return field == KEY or (bool(said) and said[-1] in _ID_WORDS and _INSTANCE_WORDS.issuperset(said[:-1]))
+    words = split_words(field)
+    return field == KEY or (bool(words) and words[-1] in _ID_WORDS and _INSTANCE_WORDS.issuperset(words[:-1]))
 
 
 def is_named_label(field: str) -> bool:
-    said = words(field)
-    return bool(said) and said[-1] in _ID_WORDS | _LABEL_WORDS and _KIND_WORDS.isdisjoint(said)
+    words = split_words(field)
+    return bool(words) and words[-1] in _ID_WORDS | _LABEL_WORDS and _KIND_WORDS.isdisjoint(words)
 
 
 def is_id(items: Rows, column: str, field: str) -> bool:
@@ -60,19 +60,19 @@ def is_id(items: Rows, column: str, field: str) -> bool:
         known = items.table.select(ROW, value=items[column]).drop_nulls()
         some = set(known["value"].unique().head(_MANY + 1))
         evidence = known.height, known.height - known.n_unique(), some
-        return not items.whole_log.on(("kinds", column), _are_kinds, evidence)
-    said = words(field)
-    is_measure = not said or said[-1].isdigit() or not _MEASURE_WORDS.isdisjoint(said)
-    if (is_measure and not is_named_label(field)) or not _KIND_WORDS.isdisjoint(said):
+        return not items.whole_log.reduce(("kinds", column), _are_kinds, evidence)
+    words = split_words(field)
+    is_measure = not words or words[-1].isdigit() or not _MEASURE_WORDS.isdisjoint(words)
+    if (is_measure and not is_named_label(field)) or not _KIND_WORDS.isdisjoint(words):
         return False
     values = items[column]
     if items.whole_log.anywhere(("no id", column), values.count() and not _may_be_ids(values)):
         return False
-    return items.whole_log.on(("id", column), partial(_is_id, field), _survey(items.table, column))
+    return items.whole_log.reduce(("id", column), partial(_is_id, field), _survey(items.table, column))
 
 
 def _are_kinds(parts: list[tuple[int, int, set[object]]]) -> bool:
-    """Where two potions both have the `id` "potion", it says what they are."""
+    """Whether an `id` says what an item is, as when two potions both have the id "potion"."""
     count, twins = sum(part[0] for part in parts), sum(part[1] for part in parts)
     return twins > _TWIN_SHARE * count and len(set().union(*(part[2] for part in parts))) <= _MANY
 
@@ -112,7 +112,7 @@ def _is_id(field: str, parts: list[_Evidence]) -> bool:
         for name in ("pairs", "twins", "arrivals", "rises", "stays")
     )
     distinct = len(frozenset[object]().union(*(part.some for part in parts)))
-    ends_in_id = words(field)[-1] in _ID_WORDS
+    ends_in_id = split_words(field)[-1] in _ID_WORDS
     if twins or pairs < _FEWEST_PAIRS:
         # Such as `owner_id`, which points at some other thing.
         return ends_in_id and distinct > _MANY // 2
@@ -126,5 +126,5 @@ def _is_id(field: str, parts: list[_Evidence]) -> bool:
 
 
 def _is_numbered(parts: list[_Evidence]) -> bool:
-    """Such as "e17". The names of many kinds of card are not."""
+    """Whether all have a digit, as "e17" does and the names of many kinds of card do not."""
     return all(re.search(r"\d", str(value)) for part in parts for value in part.some)

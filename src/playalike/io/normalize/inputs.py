@@ -1,4 +1,4 @@
-"""A log of inputs checked against a game, while its rows still know their lines."""
+"""Checks a log of inputs against a game, while an error can still name the line."""
 
 import polars as pl
 
@@ -6,9 +6,10 @@ from playalike.core.errors import listing
 from playalike.core.game import Game
 from playalike.core.spec import Choice, Field, Role
 from playalike.io import cells
-from playalike.io.names import matching
+from playalike.io.cells import quote
+from playalike.io.names import match_names
 from playalike.io.normalize.fields import SEED
-from playalike.io.normalize.rows import Rows, quoted
+from playalike.io.normalize.rows import Rows
 
 _ROLES: dict[Role, str] = {"act": "control", "setup": "set-up field"}
 
@@ -20,7 +21,7 @@ def adopt_names(rows: Rows, game: Game) -> None:
         if len(own) == len(wanted) == 1:
             names = {own[0]: wanted[0]}
         else:
-            names = {found[0]: name for name in wanted if (found := matching(name, own))}
+            names = {found[0]: name for name in wanted if (found := match_names(name, own))}
         rows.rename(names)
         if spare := [name for name in own if name not in names and len(names) == len(wanted)]:
             labels = listing(map(rows.label, spare))
@@ -50,4 +51,4 @@ def _check_column(rows: Rows, column: str, item: Field, what: str) -> None:
         bad = values.is_not_null() & ~cells.as_numbers(values).is_between(item.low, item.high).fill_null(
             False
         )
-    rows.refuse(column, bad, lambda row: f"{quoted(row[column])} is not a value of {what} ({allowed}).")
+    rows.refuse(column, bad, lambda row: f"{quote(row[column])} is not a value of {what} ({allowed}).")

@@ -1,4 +1,4 @@
-"""Keys as one button each, from key-down and key-up events or from lists of the keys held."""
+"""Makes a button of each key, from key-down and key-up events or from lists of the keys held."""
 
 from collections import defaultdict
 from itertools import combinations, pairwise
@@ -7,10 +7,11 @@ import polars as pl
 
 from playalike.core.errors import InputError, counted
 from playalike.io import cells, limits
-from playalike.io.names import words
-from playalike.io.normalize.rows import FILE, LINE, Rows, quoted
+from playalike.io.cells import quote
+from playalike.io.names import split_words
+from playalike.io.normalize.reducer import sorted_union
+from playalike.io.normalize.rows import FILE, LINE, Rows
 from playalike.io.normalize.steps import STINT
-from playalike.io.normalize.verdicts import sorted_union
 
 _KEY_WORDS = {"key", "keycode", "code", "button", "input", "control"}
 _EVENT_WORDS = {"event", "type", "state", "action", "pressed", "down", "phase", "edge"}
@@ -19,13 +20,15 @@ _UP = ("up", "release", "released", "canceled", "cancelled", "off", "false", "0"
 _SAMPLE_ROWS = 10_000
 
 
-def event_columns(table: pl.DataFrame) -> dict[str, str]:
+def find_event_columns(table: pl.DataFrame) -> dict[str, str]:
     """The columns for `key` and `event`, if the table has the usual shape of a log of key events."""
-    for event in (name for name in table.columns if _EVENT_WORDS & set(words(name))):
+    for event in (name for name in table.columns if _EVENT_WORDS & set(split_words(name))):
         if table[event].dtype.is_nested():
             continue
         sample = table.head(_SAMPLE_ROWS)
-        for key in (name for name in table.columns if name != event and _KEY_WORDS & set(words(name)[-1:])):
+        for key in (
+            name for name in table.columns if name != event and _KEY_WORDS & set(split_words(name)[-1:])
+        ):
             if table[key].dtype.is_nested():
                 continue
             # Rows with no key, such as a mouse's movements, may well be the most.
@@ -39,7 +42,7 @@ def event_columns(table: pl.DataFrame) -> dict[str, str]:
 
 
 def _are_edges(events: pl.DataFrame) -> bool:
-    """0 and 1 may be a flag in every tick, by which a key would often be let go twice running."""
+    """Tell key events from a flag that is logged every tick, which often has two releases in a row."""
     if not events["event"].str.to_lowercase().is_in(["0", "1", "false", "true"]).all():
         return True
     releases = events.with_columns(before=pl.col("down").shift().over("key")).filter(~pl.col("down"))
@@ -52,7 +55,7 @@ def spread_keys(rows: Rows) -> None:
     rows.refuse(
         "event",
         pl.col("key").is_not_null() & down.is_null(),
-        lambda row: f"{quoted(row['event'] or '')} in {rows.label('event')} is neither down nor up.",
+        lambda row: f"{quote(row['event'] or '')} in {rows.label('event')} is neither down nor up.",
     )
     keys = rows.whole_log.distinct("keys", rows["key"].drop_nulls().unique())
     if not 0 < len(keys) <= limits.KEYS:
@@ -76,9 +79,9 @@ def _is_down(event: pl.Expr) -> pl.Expr:
 
 
 def spread_held_keys(rows: Rows) -> tuple[str, ...]:
-    """By place in the list, a shorter list would count as no input, and never be learnt from.
+    """Replace each list of held keys with a button for each key, and return the lists' names.
 
-    Gives the names of the controls that are such lists.
+    Read by position, a shorter list would count as missing input, and never be learnt from.
     """
     known = [f"act.{name}" for sheet in rows.sheets if sheet.spec for name in sheet.spec.held]
     lists = defaultdict(list)
@@ -91,7 +94,7 @@ def spread_held_keys(rows: Rows) -> tuple[str, ...]:
             continue
         items = [rows[column] for column in columns]
         is_open = stem in known or columns[0] not in rows.stored
-        if is_open and (keys := _keys(rows, stem, items, stem in known)):
+        if is_open and (keys := _find_keys(rows, stem, items, stem in known)):
             rows.table = rows.table.drop(columns)
             for key in keys:
                 held = [item.eq_missing(key) for item in items]
@@ -106,8 +109,8 @@ def spread_held_keys(rows: Rows) -> tuple[str, ...]:
     return tuple(sorted({stem.removeprefix("act.") for stem in known}))
 
 
-def _keys(rows: Rows, stem: str, items: list[pl.Series], is_known: bool) -> list[str]:
-    """The words in them, if these are lists of varying length that hold no word twice."""
+def _find_keys(rows: Rows, stem: str, items: list[pl.Series], is_known: bool) -> list[str]:
+    """The keys in these columns, if they are lists of varying length that hold no word twice."""
     whole_log = rows.whole_log
     if any(item.dtype != pl.String for item in items):
         return []
@@ -119,10 +122,10 @@ def _keys(rows: Rows, stem: str, items: list[pl.Series], is_known: bool) -> list
     ):
         return []
     keys = pl.concat(items).drop_nulls().unique().head(limits.KEYS + 1)
-    return whole_log.on(("held keys", stem), _few_words, set(keys))
+    return whole_log.reduce(("held keys", stem), _keep_if_words, set(keys))
 
 
-def _few_words(parts: list[set[str]]) -> list[str]:
+def _keep_if_words(parts: list[set[str]]) -> list[str]:
     keys = sorted_union(parts)
     is_words = pl.Series(keys, dtype=pl.String).cast(pl.Float64, strict=False).count() * 2 < len(keys)
     return keys if is_words and len(keys) <= limits.KEYS else []

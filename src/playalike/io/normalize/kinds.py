@@ -6,9 +6,10 @@ import polars as pl
 
 from playalike.core.errors import listing
 from playalike.core.plays import KINDS
-from playalike.io.names import words
-from playalike.io.normalize.rows import Rows, quoted
-from playalike.io.normalize.verdicts import sorted_union
+from playalike.io.cells import quote
+from playalike.io.names import split_words
+from playalike.io.normalize.reducer import sorted_union
+from playalike.io.normalize.rows import Rows
 
 BOT_WORDS = {"bot", "ai", "cpu", "npc", "computer", "agent", "robot", "machine", "scripted", "clone"}
 HUMAN_WORDS = {"human", "person", "people", "real"}
@@ -18,15 +19,15 @@ _FLAGS = {
 }
 
 
-def settle_kinds(rows: Rows) -> None:
+def normalize_kinds(rows: Rows) -> None:
     if "kind" not in rows:
         rows.put(kind=pl.lit("unknown"))
         return
     values = rows.distinct("kind").sort().to_list()
-    bots = {_spelling(value) for value in rows.options.bot_values}
+    bots = {_fold(value) for value in rows.options.bot_values}
     if bots:
-        kinds = {value: "bot" if _spelling(value) in bots else _other_kind(value) for value in values}
-        rows.review("bot values", _note_absent_bot_values, set(values))
+        kinds = {value: "bot" if _fold(value) in bots else _other_kind(value) for value in values}
+        rows.defer("bot values", _note_absent_bot_values, set(values))
     else:
         column = rows.sources["kind"]
         kinds = {value: kind for value in values if (kind := obvious_kind(column, value))}
@@ -36,7 +37,7 @@ def settle_kinds(rows: Rows) -> None:
     rows.refuse(
         "kind",
         ~pl.col("kind").is_in(pl.Series(list(kinds), dtype=pl.String).implode()),
-        lambda row: f"{quoted(row['kind'])} in {rows.label('kind')} could mean a person or a bot.",
+        lambda row: f"{quote(row['kind'])} in {rows.label('kind')} could mean a person or a bot.",
         f"say which of {listing(values, 6)} mean a bot with --bot-values",
     )
     rows.put(kind=pl.col("kind").replace(kinds).fill_null("unknown"))
@@ -44,9 +45,7 @@ def settle_kinds(rows: Rows) -> None:
 
 def _note_absent_bot_values(rows: Rows, parts: list[set[str]]) -> None:
     values = sorted_union(parts)
-    if absent := [
-        value for value in rows.options.bot_values if _spelling(value) not in map(_spelling, values)
-    ]:
+    if absent := [value for value in rows.options.bot_values if _fold(value) not in map(_fold, values)]:
         message = f"{rows.label('kind')} never has {listing(absent)}. Its values are {listing(values)}."
         rows.note("unused-bot-values", message)
 
@@ -63,14 +62,14 @@ def obvious_kind(column: str, value: str) -> str | None:
 
 
 def _kind_named_in(text: str) -> str | None:
-    said = {word.removeprefix("is") for word in words(text)}
-    bot, human = bool(said & BOT_WORDS), bool(said & HUMAN_WORDS)
-    if bot == human or said & {"not", "non", "no"}:
+    words = {word.removeprefix("is") for word in split_words(text)}
+    bot, human = bool(words & BOT_WORDS), bool(words & HUMAN_WORDS)
+    if bot == human or words & {"not", "non", "no"}:
         return None
     return "bot" if bot else "human"
 
 
-def _spelling(value: str) -> str | bool:
+def _fold(value: str) -> str | bool:
     return _FLAGS.get(value.casefold(), value.casefold())
 
 

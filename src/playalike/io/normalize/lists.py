@@ -1,4 +1,4 @@
-"""Observed lists of things: taken from JSON cells or spread columns, typed, and put back as a column."""
+"""Takes observed lists of items from JSON cells or flattened columns, and makes one typed column of each."""
 
 import re
 from collections import defaultdict
@@ -11,14 +11,15 @@ from playalike.core.encoding.list_columns import explode_items
 from playalike.core.schema.lists import MOST_SLOTS
 from playalike.core.schema.nested import KEY, VALUE, flatten_items, key_fields, parse_things
 from playalike.io import cells, limits
-from playalike.io.names import matching, words
-from playalike.io.normalize.fields import Overrides, settle_fields
+from playalike.io.cells import quote
+from playalike.io.names import split_words
+from playalike.io.normalize.fields import Overrides, cast_fields
 from playalike.io.normalize.ids import MOMENT, ROW, is_id, is_named_id, is_named_label
-from playalike.io.normalize.rows import FILE, LINE, Amount, Rows, quoted
+from playalike.io.normalize.rows import FILE, LINE, Amount, Rows
 from playalike.io.normalize.steps import STINT
-from playalike.io.readers.frames import may_be_coerced, sheet_of
-from playalike.io.readers.spreading import column_of
-from playalike.io.readers.things import MOST_EXAMPLES, holds_things, may_be_list
+from playalike.io.readers.frames import flatten_table, may_be_coerced
+from playalike.io.readers.item_lists import MOST_EXAMPLES, holds_items, may_be_list
+from playalike.io.readers.records import make_column
 
 _PLACE = "_place"
 _SPREAD_RECORD = re.compile(r"(obs\..+?)\.\d+\.(?!\d+(?:\.|$)).+")
@@ -35,13 +36,13 @@ class FoundList(NamedTuple):
 
 def take_lists(rows: Rows) -> dict[str, FoundList]:
     """Take each list's columns out of the table, which gains `ROW` if there are any."""
-    whole = [column for column in _bracketed(rows) if _is_list(rows, column)]
+    whole = [column for column in _find_bracketed(rows) if _is_list(rows, column)]
     whole += [column for column in rows.stored_lists if column not in whole]
-    spread = _spread_records(rows, whole)
+    spread = _find_flattened(rows, whole)
     if not whole and not spread:
         return {}
     rows.table = rows.table.with_row_index(ROW)
-    rows.put(**{MOMENT: _moments(rows)})
+    rows.put(**{MOMENT: _number_moments(rows)})
     names = [*whole, *(column for column in spread if _is_unsteady(rows, column))]
     found = {column: _take(rows, column) for column in sorted(names)}
     found = {column: each for column, each in found.items() if each is not None}
@@ -49,16 +50,11 @@ def take_lists(rows: Rows) -> dict[str, FoundList]:
     return found  # type: ignore[return-value]
 
 
-def _bracketed(rows: Rows) -> list[str]:
+def _find_bracketed(rows: Rows) -> list[str]:
     texts = (column for column in rows.columns("obs.") if rows[column].dtype == pl.String)
     own = (name for name in texts if _is_bracketed(rows.distinct(name)).any() and name not in rows.stored)
-    return [
-        column
-        for column in rows.whole_log.distinct("bracketed", own)
-        if not any(
-            matching(pattern, [column, column.removeprefix("obs.")]) for pattern in rows.options.choice
-        )
-    ]
+    found = rows.whole_log.distinct("bracketed", own)
+    return [column for column in found if not rows.options.names_as_choice(column)]
 
 
 def _is_bracketed(text: pl.Series) -> pl.Series:
@@ -69,7 +65,7 @@ def _is_list(rows: Rows, column: str) -> bool:
     text = rows[column].filter(_is_bracketed(rows[column]))
     sizes = text.str.count_matches(",", literal=True) + (text.str.len_bytes() > 2)
     some = pl.concat([text.head(_FIRST_CELLS), text.gather(sizes.arg_unique().head(MOST_EXAMPLES))])
-    return rows.whole_log.on(("list", column), _are_lists, [parse_things(cell) for cell in some])
+    return rows.whole_log.reduce(("list", column), _are_lists, [parse_things(cell) for cell in some])
 
 
 def _are_lists(parts: list[list[Any]]) -> bool:
@@ -78,11 +74,11 @@ def _are_lists(parts: list[list[Any]]) -> bool:
         return False
     lists = [example for example in examples if isinstance(example, list)]
     has_records = any(isinstance(item, dict) for each in lists for item in each)
-    return has_records or (bool(lists) and not any(examples)) or holds_things(examples)
+    return has_records or (bool(lists) and not any(examples)) or holds_items(examples)
 
 
-def _spread_records(rows: Rows, whole: list[str]) -> list[str]:
-    """Lists of records that had one length in each file, and so were spread."""
+def _find_flattened(rows: Rows, whole: list[str]) -> list[str]:
+    """Find the lists of records that were flattened because they had one length in each file."""
     if not any(sheet.has_spread_lists for sheet in rows.sheets):
         return []
     matches = (_SPREAD_RECORD.fullmatch(name) for name in rows.columns("obs.") if name not in rows.stored)
@@ -94,7 +90,7 @@ def _spread_records(rows: Rows, whole: list[str]) -> list[str]:
     ]
 
 
-def _moments(rows: Rows) -> pl.Series:
+def _number_moments(rows: Rows) -> pl.Series:
     clock = [column for column in ("step", "time") if column in rows]
     table = rows.table.select(ROW, *STINT, *clock).sort(*STINT, *clock, ROW)
     moments = table.select(ROW, moment=pl.int_range(pl.len()) + pl.struct(STINT).rle_id())
@@ -110,7 +106,9 @@ def _is_unsteady(rows: Rows, column: str) -> bool:
         return True
     items = _as_rows(rows, table)
     seats = whole_log.distinct(("seats", column), rows["seat"].unique())
-    is_by_seat = not _SEAT_WORDS.isdisjoint(words(column)) or (len(seats) > 1 and lengths == [len(seats)])
+    is_by_seat = not _SEAT_WORDS.isdisjoint(split_words(column)) or (
+        len(seats) > 1 and lengths == [len(seats)]
+    )
     for name in items.columns("obs."):
         field = name.removeprefix(f"{column}.")
         by_place = items.table.select(_PLACE, MOMENT, value=items[name]).drop_nulls().sort(_PLACE, MOMENT)
@@ -145,12 +143,12 @@ def _take(rows: Rows, column: str) -> FoundList | None:
         mixed |= {
             _split(column, name)[1] for name in parts if name != column and name not in rows.text_columns
         }
-        table = cells.stacked([table, _stack_places(rows, column).drop(_PLACE)]).sort(
+        table = cells.stack_tables([table, _stack_places(rows, column).drop(_PLACE)]).sort(
             ROW, maintain_order=True
         )
     rows.table = rows.table.drop(parts)
     items = _as_rows(rows, table)
-    _settle_types(items, column, mixed, bool(rows.text_columns))
+    _unify_types(items, column, mixed, bool(rows.text_columns))
     return FoundList(items, logged_rows)
 
 
@@ -159,7 +157,7 @@ def _no_items() -> pl.DataFrame:
 
 
 def _as_rows(rows: Rows, table: pl.DataFrame) -> Rows:
-    """Sharing the log's notes, bad rows and verdicts."""
+    """Wrap a table of items as Rows that share the log's notes, bad rows and reducer."""
     places = rows.table.select(ROW, MOMENT, FILE, LINE)
     table = table.join(places, on=ROW, maintain_order="left")
     return replace(rows, table=table, sources={}, text_columns=set())
@@ -183,7 +181,7 @@ def _stack_places(rows: Rows, column: str) -> pl.DataFrame:
         table = table.filter(pl.any_horizontal(part.is_not_null() for part in places[place]))
         keys = {f"{column}.{name}": pl.lit(value) for name, value in key_fields(place).items() if is_map}
         tables.append(table.with_columns(**{_PLACE: pl.lit(index)}, **keys))
-    return cells.stacked(tables).sort(ROW, _PLACE)
+    return cells.stack_tables(tables).sort(ROW, _PLACE)
 
 
 def _parse_cells(rows: Rows, column: str) -> tuple[pl.DataFrame, set[str]]:
@@ -201,20 +199,20 @@ def _parse_cells(rows: Rows, column: str) -> tuple[pl.DataFrame, set[str]]:
 def _note_other_cells(rows: Rows, column: str) -> None:
     row, count = rows.first(~_is_bracketed(rows[column]) & ~cells.is_blank(rows[column]))
     if count:
-        example = f", such as {quoted(row[column])} in {rows.place(row)}."
+        example = f", such as {quote(row[column])} in {rows.place(row)}."
         words = f"{rows.label(column)} is taken as an empty list in ", Amount(count, "row"), example
-        rows.tally("unknown-values", column, row, *words)
+        rows.note_total("unknown-values", column, row, *words)
 
 
 def _parse_by_polars(text: pl.Series) -> tuple[Any, pl.DataFrame, set[str]] | None:
-    """Several times faster, but only for lists of records whose fields keep their types."""
+    """Several times faster than Python, but only for lists of records whose fields keep their types."""
     if not text.str.contains(r"^\[\s*[{\]]").all() or text.str.contains(r"[:\[,]\s*-?\d{19}").any():
         return None
     try:
         owners, nested = explode_items(text.str.json_decode(infer_schema_length=None))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
-    table = sheet_of("A list", nested).table
+    table = flatten_table("A list", nested).table
     if table.is_empty() or any(part.dtype.is_nested() or may_be_coerced(part) for part in table):
         return None
     is_there = table.select(pl.any_horizontal(part.is_not_null() for part in table)).to_series().all()
@@ -238,19 +236,19 @@ def _parse_by_python(rows: Rows, column: str, text: pl.Series) -> tuple[Any, pl.
     if broken:
         label = rows.label(column)
         rows.refuse(
-            column, rows[column].is_in(broken), lambda row: f"{quoted(row[column])} in {label} is not JSON."
+            column, rows[column].is_in(broken), lambda row: f"{quote(row[column])} in {label} is not JSON."
         )
     table = pl.DataFrame(
-        column_of(name, values + [None] * (len(owners) - len(values))) for name, values in fields.items()
+        make_column(name, values + [None] * (len(owners) - len(values))) for name, values in fields.items()
     )
     mixed = {name for name, values in fields.items() if not set(map(type, values)) <= {str, type(None)}}
     return pl.Series(owners, dtype=pl.UInt32), table, mixed
 
 
-def _settle_types(items: Rows, column: str, mixed: set[str], is_typed: bool) -> None:
-    """The same columns, of the same types and in the same order, in every part of the log."""
+def _unify_types(items: Rows, column: str, mixed: set[str], is_typed: bool) -> None:
+    """Give the items the same columns, of the same types and in the same order, in every part of the log."""
     own = {
-        (part.name, _kind(part, mixed))
+        (part.name, _classify(part, mixed))
         for part in items.table
         if part.name.startswith("obs.") and part.count()
     }
@@ -266,7 +264,7 @@ def _settle_types(items: Rows, column: str, mixed: set[str], is_typed: bool) -> 
             name, default=pl.repeat(None, items.table.height, eager=True).alias(name)
         )
         if kinds[name] & {"text", "mixed"}:
-            part = cells.as_text(part) if name == f"{column}.{KEY}" else cells.tidied(cells.as_text(part))
+            part = cells.as_text(part) if name == f"{column}.{KEY}" else cells.tidy_text(cells.as_text(part))
         elif kinds[name]:
             widest = (
                 pl.Float64 if "float" in kinds[name] else pl.Int64 if "whole" in kinds[name] else pl.Boolean
@@ -280,7 +278,7 @@ def _settle_types(items: Rows, column: str, mixed: set[str], is_typed: bool) -> 
     items.table = items.table.select(ROW, MOMENT, FILE, LINE).with_columns(parts)
 
 
-def _kind(part: pl.Series, mixed: set[str]) -> str:
+def _classify(part: pl.Series, mixed: set[str]) -> str:
     if part.dtype.is_numeric():
         return "float" if part.dtype.is_float() else "whole"
     return "flag" if part.dtype == pl.Boolean else "mixed" if part.name in mixed else "text"
@@ -290,8 +288,8 @@ def _natural_order(name: str) -> list[str]:
     return [part.zfill(9) if part.isdigit() else part for part in name.split(".")]
 
 
-class Listed(NamedTuple):
-    """By their names within an item."""
+class ListLayout(NamedTuple):
+    """A list's fields, by their names within an item."""
 
     fields: tuple[str, ...]
     ids: tuple[str, ...]
@@ -299,13 +297,13 @@ class Listed(NamedTuple):
     choices: frozenset[str]
 
 
-def settle_lists(rows: Rows, found: dict[str, FoundList], overrides: Overrides) -> dict[str, Listed]:
+def normalize_lists(rows: Rows, found: dict[str, FoundList], overrides: Overrides) -> dict[str, ListLayout]:
     lists = {}
     for column, (items, logged) in found.items():
         _drop_known_place(items, column, overrides)
         ids = _find_ids(items, column, overrides)
         before = items.table.group_by(ROW).len()
-        choices = settle_fields(items, overrides, skipped=ids)
+        choices = cast_fields(items, overrides, skipped=ids)
         # A bad item that was skipped takes its row with it.
         damaged = before.join(items.table.group_by(ROW).len(), on=[ROW, "len"], how="anti")
         rows.table = rows.table.join(damaged, on=ROW, how="anti", maintain_order="left")
@@ -318,7 +316,7 @@ def settle_lists(rows: Rows, found: dict[str, FoundList], overrides: Overrides) 
                 rows, column, items.table.select(ROW, *map(items.__getitem__, names)).rename(names), logged
             )
             fields = tuple(field for name, field in names.items() if name not in ids)
-            lists[column] = Listed(
+            lists[column] = ListLayout(
                 fields, tuple(map(names.__getitem__, ids)), frozenset(map(names.__getitem__, choices))
             )
     rows.drop(ROW)
@@ -351,7 +349,9 @@ def _find_ids(items: Rows, column: str, overrides: Overrides) -> list[str]:
             continue
         if name in stored or is_id(items, name, field):
             ids.append(name)
-            unnamed += [] if name in stored or is_named_id(field) or words(field)[-1] == "id" else [name]
+            unnamed += (
+                [] if name in stored or is_named_id(field) or split_words(field)[-1] == "id" else [name]
+            )
     for name in unnamed:
         items.note(
             "list-ids",
@@ -376,7 +376,7 @@ def _put_list(rows: Rows, column: str, items: pl.DataFrame, logged: pl.Series) -
     rows.put(**{column: pl.when(is_empty).then(pl.lit(empty).first()).otherwise(lists)})
     row, count = rows.first(rows[column].list.len() > MOST_SLOTS)
     if count:
-        rows.tally(
+        rows.note_total(
             "long-lists",
             column,
             row,

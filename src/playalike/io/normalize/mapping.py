@@ -8,9 +8,8 @@ from typing import Any
 from playalike.core.errors import InputError, listing, unknown
 from playalike.core.event_log import EVENT_LOG
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS
-from playalike.io.names import folded, matching, selected
-from playalike.io.normalize.reshaping import FROM_PATH, parts
-from playalike.io.options import LogOptions, flag
+from playalike.io.names import fold_name, match_names, select_names
+from playalike.io.options import FROM_PATH, LogOptions, flag, split_columns
 
 PLAIN = (*KEY_COLUMNS, *OPTIONAL_COLUMNS)
 EVENT_COLUMNS = ("key", "event")
@@ -23,22 +22,22 @@ Plan = dict[str, list[str]]
 def check_named_columns(
     columns: Sequence[str], options: LogOptions, place: str, recorded: Sequence[str] = ()
 ) -> None:
-    """Every column that an option names must be in at least one of the files. Some are of recordings."""
+    """Refuse an option that names a column which no file has. `recorded` are the columns of recordings."""
     for option in (*PLAIN, *EVENT_COLUMNS, *PREFIXES, "legal"):
         given = getattr(options, option) or ()
         for pattern in [given] if isinstance(given, str) else given:
             name = pattern.rpartition("=")[2] if option == "legal" else pattern
-            if not selected(name, columns) and not _recorded_fields(option, name, recorded):
+            if not select_names(name, columns) and not _recorded_fields(option, name, recorded):
                 if option in ("episode", "player"):
-                    wrong = (part for part in parts(name) if part not in FROM_PATH)
-                    name = next((part for part in wrong if not matching(part, columns)), name)
+                    wrong = (part for part in split_columns(name) if part not in FROM_PATH)
+                    name = next((part for part in wrong if not match_names(part, columns)), name)
                 raise InputError(f"{place}, {flag(option)}: {unknown('column', name, columns)}")
 
 
 def plan(
     columns: Sequence[str], options: LogOptions, is_recording: bool = False, namesakes: Collection[str] = ()
 ) -> Plan:
-    """Named columns first, then wildcards, then standard names, each from what is still free.
+    """Map the named columns first, then wildcards, then standard names, each from what is still free.
 
     The `namesakes` have a standard name, and mean something else.
     """
@@ -46,15 +45,15 @@ def plan(
         columns, options = _narrow_recording(columns, options)
     sources: Plan = {}
     for option in (*PLAIN, *EVENT_COLUMNS):
-        if (name := getattr(options, option)) and (found := matching(name, columns)):
+        if (name := getattr(options, option)) and (found := match_names(name, columns)):
             sources[option] = [_only(found, option)]
-    keys = _taken(sources)
-    masks = {column for item in options.legal for column in selected(item.rpartition("=")[2], columns)}
+    keys = _list_used(sources)
+    masks = {column for item in options.legal for column in select_names(item.rpartition("=")[2], columns)}
     roles: dict[str, str] = {}
     for wild in (False, True):
         for option in ("action", "setup", "after", "observe"):
             for pattern in (item for item in getattr(options, option) if ("*" in item) == wild):
-                for column in _selected(option, pattern, columns):
+                for column in _select(option, pattern, columns):
                     if wild and (
                         column in keys | masks | roles.keys()
                         or (_standard_name(column) and column not in namesakes)
@@ -77,7 +76,7 @@ def _narrow_recording(columns: Sequence[str], options: LogOptions) -> tuple[list
     for option in PREFIXES:
         for pattern in getattr(options, option):
             fields = _recorded_fields(option, pattern, columns)
-            kept.update(fields or selected(pattern, columns))
+            kept.update(fields or select_names(pattern, columns))
             # A field keeps its role unasked, and so a wildcard leaves it to any option that names it.
             is_wild = "*" in pattern and option in ("action", "observe")
             named[option] += (pattern,) if is_wild or not fields else tuple(fields)
@@ -89,12 +88,12 @@ def _recorded_fields(option: str, pattern: str, columns: Sequence[str]) -> list[
     """The columns of the controls, or else of the observations, that `inspect` shows under this name."""
     prefix = "act." if option == "action" else "obs."
     fields = [c.removeprefix(prefix) for c in columns if c.startswith(prefix) and option in PREFIXES]
-    return [prefix + name for name in selected(pattern, fields)]
+    return [prefix + name for name in select_names(pattern, fields)]
 
 
-def _selected(option: str, pattern: str, columns: Sequence[str]) -> list[str]:
+def _select(option: str, pattern: str, columns: Sequence[str]) -> list[str]:
     """In a streamed file, a list of things may be whole in some pieces and spread in others."""
-    found = selected(pattern, columns)
+    found = select_names(pattern, columns)
     if option != "observe" or len(found) != 1:
         return found
     return found + [name for name in columns if re.match(rf"{re.escape(found[0])}\.\d", name)]
@@ -108,8 +107,8 @@ def has_controls(sources: Plan) -> bool:
     return has_events(sources) or any(target.startswith("act.") for target in sources)
 
 
-def unanswered(sources: Plan, nameless: bool = False) -> list[str]:
-    """What every log must say, and no column is known to."""
+def list_missing(sources: Plan, nameless: bool = False) -> list[str]:
+    """List what every log must say and no column is known to."""
     answered = {
         "who played": "player" in sources or nameless,
         "what they did": has_controls(sources),
@@ -118,12 +117,12 @@ def unanswered(sources: Plan, nameless: bool = False) -> list[str]:
     return [question for question, known in answered.items() if not known]
 
 
-def unused(columns: Sequence[str], sources: Plan) -> list[str]:
-    taken = _taken(sources)
+def list_unused(columns: Sequence[str], sources: Plan) -> list[str]:
+    taken = _list_used(sources)
     return [column for column in columns if column not in taken]
 
 
-def _taken(sources: Plan) -> set[str]:
+def _list_used(sources: Plan) -> set[str]:
     return {column for found in sources.values() for column in found}
 
 
@@ -134,9 +133,9 @@ def _only(found: list[str], target: str) -> str:
 
 
 def _standard_name(column: str) -> str | None:
-    if folded(column) in PLAIN:
-        return folded(column)
-    if folded(column) == folded(EVENT_LOG):
+    if fold_name(column) in PLAIN:
+        return fold_name(column)
+    if fold_name(column) == fold_name(EVENT_LOG):
         return EVENT_LOG
     prefix, _, name = (part.strip() for part in column.partition("."))
     if name and prefix.casefold() in (*PREFIXES.values(), "legal"):
@@ -161,15 +160,15 @@ def _add_masks(sources: Plan, columns: Sequence[str], options: LogOptions) -> No
     controls = [target.removeprefix("act.") for target in sources if target.startswith("act.")]
     for target in [target for target in sources if target.startswith("legal.")]:
         found = sources.pop(target)
-        if control := matching(target.removeprefix("legal."), controls):
+        if control := match_names(target.removeprefix("legal."), controls):
             sources[f"legal.{control[0]}"] = found
     for item in options.legal:
         name, _, column = item.rpartition("=")
-        control = matching(name, controls) if name else controls
+        control = match_names(name, controls) if name else controls
         if controls and len(control) != 1:
             raise InputError(
                 f"--legal {item}: say which control it is for, as CONTROL={column}. "
                 f"The controls are {listing(controls)}."
             )
-        if control and (found := selected(column, columns)):
+        if control and (found := select_names(column, columns)):
             sources[f"legal.{control[0]}"] = found

@@ -1,4 +1,4 @@
-"""Rows at uneven times as rows at even ticks.
+"""Resamples rows at uneven times to even ticks.
 
 A tick observes what was known when it began, and acts as the player did while it lasted.
 """
@@ -11,10 +11,10 @@ import polars as pl
 from playalike.core.errors import InputError, listing
 from playalike.core.event_log import EVENT_LOG
 from playalike.io import limits
-from playalike.io.names import words
+from playalike.io.names import split_words
+from playalike.io.normalize.reducer import find_commonest, sorted_union
 from playalike.io.normalize.rows import FILE, LINE, Amount, Rows
 from playalike.io.normalize.steps import STINT, list_gaps, typical_gap
-from playalike.io.normalize.verdicts import commonest, sorted_union
 
 USUAL_RATES = (10, 20, 30, 60)
 _SLOWEST_REAL_TIME_GAP = 0.5
@@ -25,7 +25,7 @@ _ROUNDING = 1e-6
 """Of a tick: 0.3 seconds at 10 Hz must be tick 3, not 2.9999."""
 
 
-def tick_rate(rows: Rows, of_events: bool) -> float | None:
+def choose_tick_rate(rows: Rows, of_events: bool) -> float | None:
     """The rate to resample to, if the log is to be resampled."""
     asked, whole_log, weight = rows.options.tick_rate, rows.whole_log, rows.table.height
     if "time" not in rows or not whole_log.anywhere("timed", rows["time"].count()):
@@ -38,11 +38,11 @@ def tick_rate(rows: Rows, of_events: bool) -> float | None:
         # Fast enough that three gaps in four between a player's events span a tick.
         short = typical_gap(list_gaps(rows.table), 0.25)
         enough = next((rate for rate in USUAL_RATES if rate * short >= 1 - _ROUNDING), USUAL_RATES[-1])
-        return asked or whole_log.usual("rate", enough, weight)
+        return asked or whole_log.vote("rate", enough, weight)
     if "step" in rows and not asked:
         return None
     gap = typical_gap(gaps := list_gaps(rows.table))
-    if "step" in rows and whole_log.usual("turns", gap > _SLOWEST_REAL_TIME_GAP, weight):
+    if "step" in rows and whole_log.vote("turns", gap > _SLOWEST_REAL_TIME_GAP, weight):
         rows.note(
             "not-resampled", "The log has steps of its own, at the pace of turns, so it is not resampled."
         )
@@ -51,12 +51,12 @@ def tick_rate(rows: Rows, of_events: bool) -> float | None:
         uneven = typical_gap(gaps, 0.9) > _UNEVEN * typical_gap(gaps, 0.1)
         is_worth_it = uneven and gap <= _SLOWEST_REAL_TIME_GAP
         rate = min(USUAL_RATES, key=lambda rate: abs(rate - 1 / gap)) if is_worth_it else None
-        rows.review("uneven timing", _note_uneven_timing, {rate: weight})
+        rows.defer("uneven timing", _note_uneven_timing, {rate: weight})
     return asked
 
 
 def _note_uneven_timing(rows: Rows, rates: list[dict[int | None, int]]) -> None:
-    if rate := commonest(rates):
+    if rate := find_commonest(rates):
         rows.note(
             "uneven-timing",
             "The rows are unevenly timed, and each counts as one decision. "
@@ -85,9 +85,9 @@ def resample(
     ticks = ticks.explode("step").sort(*STINT, "step")
 
     table = table.drop("_start").with_columns(step=_tick("_at"))
-    ticks = _with_observations(ticks, table, rows.columns("obs."))
-    sums = _movements(rows, choices, of_events)
-    ticks = _with_the_rest(
+    ticks = _add_observations(ticks, table, rows.columns("obs."))
+    sums = _find_movements(rows, choices, of_events)
+    ticks = _add_other_columns(
         rows, ticks, table.drop("_at", *rows.columns("obs.")), choices, {"reward", *sums}, {"by", *nullable}
     )
     if of_events:
@@ -102,15 +102,15 @@ def resample(
         ticks = ticks.with_columns(pl.col("step") + pl.col("_start"))
     made = Amount(rows.table.height, "key event" if of_events else "row"), " became "
     pace = f"at {rate:g} a second. Set another rate with --tick-rate" if rate else "at one a step"
-    rows.tally("resampled", "", {}, *made, Amount(ticks.height, "decision"), f" {pace}.")
+    rows.note_total("resampled", "", {}, *made, Amount(ticks.height, "decision"), f" {pace}.")
     rows.table = ticks.drop("_start")
 
 
-def _movements(rows: Rows, choices: Collection[str], of_events: bool) -> list[str]:
-    """Controls that say how far a mouse moved, where others say where a stick is."""
-    said = {name: set(words(name)) for name in rows.columns("act.") if name not in choices}
+def _find_movements(rows: Rows, choices: Collection[str], of_events: bool) -> list[str]:
+    """Find the controls that say how far a mouse moved. They are summed, where a stick's position is not."""
+    words = {name: set(split_words(name)) for name in rows.columns("act.") if name not in choices}
     found = [
-        name for name in said if said[name] & _CHANGE_WORDS and (of_events or said[name] & _POINTER_WORDS)
+        name for name in words if words[name] & _CHANGE_WORDS and (of_events or words[name] & _POINTER_WORDS)
     ]
     if found:
         rows.note(
@@ -138,7 +138,7 @@ def _check_size(rows: Rows, spans: pl.DataFrame, rate: float | None) -> None:
         )
 
 
-def _with_observations(ticks: pl.DataFrame, table: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+def _add_observations(ticks: pl.DataFrame, table: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
     """What is logged within a tick is first known to the next one."""
     known_from = (pl.col("_at") - _ROUNDING).ceil().cast(pl.Int64)
     known = table.group_by(*STINT, known_from.alias("step")).agg(_latest(column) for column in columns)
@@ -146,7 +146,7 @@ def _with_observations(ticks: pl.DataFrame, table: pl.DataFrame, columns: list[s
     return ticks.with_columns(pl.col(column).forward_fill().over(STINT) for column in columns)
 
 
-def _with_the_rest(
+def _add_other_columns(
     rows: Rows,
     ticks: pl.DataFrame,
     table: pl.DataFrame,
@@ -156,7 +156,7 @@ def _with_the_rest(
 ) -> pl.DataFrame:
     columns = [column for column in table.columns if column not in (*STINT, "step")]
     taps = {f"_tap{i}": name for i, name in enumerate(columns) if name.startswith("act.") and name in choices}
-    table = table.with_columns(_begun(rows, table[name]).alias(tap) for tap, name in taps.items())
+    table = table.with_columns(_find_presses(rows, table[name]).alias(tap) for tap, name in taps.items())
     special = {name: pl.last(name) for name in nullable}
     special[EVENT_LOG] = pl.col(EVENT_LOG).str.join("; ").replace("", None)
     within = table.group_by(*STINT, "step").agg(
@@ -183,16 +183,16 @@ def _latest(column: str) -> pl.Expr:
     return pl.col(column).drop_nulls().last()
 
 
-def _begun(rows: Rows, control: pl.Series) -> pl.Expr:
+def _find_presses(rows: Rows, control: pl.Series) -> pl.Expr:
     """The value where a control leaves its rest, so that a tap counts even if it ends within its tick."""
     column, counts = (
         pl.col(control.name),
         dict(control.alias("value").drop_nulls().value_counts().iter_rows()),
     )
-    rest = pl.lit(rows.whole_log.on(("rest", control.name), _rest, counts)).cast(control.dtype)
+    rest = pl.lit(rows.whole_log.reduce(("rest", control.name), _choose_rest, counts)).cast(control.dtype)
     return pl.when(column.ne_missing(column.shift().over(STINT)) & (column != rest)).then(column)
 
 
-def _rest(counts: list[dict[Any, int]]) -> Any:
+def _choose_rest(counts: list[dict[Any, int]]) -> Any:
     values = sorted_union([set(part) for part in counts])
-    return 0 if set(values) <= {0, 1} else commonest([dict.fromkeys(values, 0), *counts])
+    return 0 if set(values) <= {0, 1} else find_commonest([dict.fromkeys(values, 0), *counts])

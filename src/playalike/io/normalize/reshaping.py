@@ -1,4 +1,4 @@
-"""Tables that lack a row for each seat, or a single column for the match or the player."""
+"""Reshapes tables in which seats share a row, or no single column names the match or the player."""
 
 import re
 from collections.abc import Sequence
@@ -9,69 +9,58 @@ import polars as pl
 
 from playalike.core.errors import InputError
 from playalike.io import cells, limits
-from playalike.io.names import folded, matching, selected
-from playalike.io.options import LogOptions
-from playalike.io.sheet import Sheet
+from playalike.io.names import fold_name, match_names, select_names
+from playalike.io.options import FROM_PATH, LogOptions, split_columns
+from playalike.io.sheet import Sheet, list_columns
 from playalike.io.sources.archives import folder_name
-from playalike.io.sources.compression import bare
+from playalike.io.sources.compression import strip_suffix
 
 SEAT_MARK = "#"
 SEAT_WORDS = {"white": 0, "black": 1, "home": 0, "away": 1, "red": 0, "blue": 1}
-FROM_PATH = ("@file", "@folder")
 _FIELD_OPTIONS = ("action", "observe", "after", "setup", "legal")
 _SEAT_OPTIONS = ("player", "kind", "reward", "team", "by")
 
 
-def reshaped(
+def reshape(
     sheets: Sequence[Sheet], options: LogOptions, columns: Sequence[str] = ()
 ) -> tuple[list[Sheet], LogOptions]:
-    """The sheets with the columns that the options ask for, and the options that select them.
+    """Add the columns that the options ask for, and return the sheets with options that select them.
 
-    If they are only some of a log's sheets, `columns` are those of all.
+    If these are only some of a log's sheets, `columns` are those of all.
     """
-    columns = columns or columns_of(sheets)
+    columns = columns or list_columns(sheets)
     if marked := seat_patterns(options, columns):
         if options.seat:
             raise InputError(f'The {SEAT_MARK} in "{marked[0]}" already gives the seat. Leave out --seat.')
-        sheets = [_row_for_each_seat(sheet, marked, options) for sheet in sheets]
+        sheets = [_unpivot_seats(sheet, marked, options) for sheet in sheets]
         seen = [item.replace(SEAT_MARK, f"{SEAT_MARK}+*") for item in options.observe if item in marked]
-        seen = [item for item in seen if any(selected(item, sheet.table.columns) for sheet in sheets)]
+        seen = [item for item in seen if any(select_names(item, sheet.table.columns) for sheet in sheets)]
         options = replace(options, observe=(*options.observe, *seen))
     for name in dict.fromkeys(filter(None, (options.episode, options.player))):
-        if not matching(name, columns):
-            sheets = [_with_joined(sheet, name) for sheet in sheets]
+        if not match_names(name, columns):
+            sheets = [_join_columns(sheet, name) for sheet in sheets]
     return list(sheets), options
-
-
-def columns_of(sheets: Sequence[Sheet]) -> list[str]:
-    return list(dict.fromkeys(column for sheet in sheets for column in sheet.table.columns))
 
 
 def seat_patterns(options: LogOptions, columns: Sequence[str]) -> list[str]:
     named = [getattr(options, option) or "" for option in _SEAT_OPTIONS]
     named += [item.rpartition("=")[2] for option in _FIELD_OPTIONS for item in getattr(options, option)]
-    return [name for name in named if name.count(SEAT_MARK) == 1 and not matching(name, columns)]
+    return [name for name in named if name.count(SEAT_MARK) == 1 and not match_names(name, columns)]
 
 
-def parts(name: str) -> list[str]:
-    return [part.strip() for part in name.split(",")]
-
-
-def uses_paths(options: LogOptions) -> bool:
-    return any(part in FROM_PATH for name in (options.episode, options.player) for part in parts(name or ""))
-
-
-def _with_joined(sheet: Sheet, name: str) -> Sheet:
-    """A column such as `id,game` or `@folder`, if the sheet has all of its parts."""
+def _join_columns(sheet: Sheet, name: str) -> Sheet:
+    """Add a column such as `id,game` or `@folder`, if the sheet has all of its parts."""
     path = Path(sheet.name).absolute()
-    places = dict(zip(FROM_PATH, (Path(bare(path.name)).stem, folder_name(path.parent.name)), strict=True))
+    places = dict(
+        zip(FROM_PATH, (Path(strip_suffix(path.name)).stem, folder_name(path.parent.name)), strict=True)
+    )
     pieces = []
-    for part in parts(name):
-        found = matching(part, sheet.table.columns)
+    for part in split_columns(name):
+        found = match_names(part, sheet.table.columns)
         if part in places:
             pieces.append(pl.repeat(places[part], sheet.table.height, dtype=pl.String, eager=True))
         elif len(found) == 1 and not sheet.table[found[0]].dtype.is_nested():
-            pieces.append(cells.tidied(cells.as_text(sheet.table[found[0]])))
+            pieces.append(cells.tidy_text(cells.as_text(sheet.table[found[0]])))
         else:
             return sheet
     joined = pieces[0]
@@ -80,7 +69,7 @@ def _with_joined(sheet: Sheet, name: str) -> Sheet:
     return replace(sheet, table=sheet.table.with_columns(joined.alias(name)))
 
 
-def _row_for_each_seat(sheet: Sheet, marked: Sequence[str], options: LogOptions) -> Sheet:
+def _unpivot_seats(sheet: Sheet, marked: Sequence[str], options: LogOptions) -> Sheet:
     """A seat's own `p2_x` becomes `p#_x`, and if that is observed, the next seat's becomes `p#+1_x`."""
     owners: dict[str, tuple[int, str, str]] = {}
     observed = set()
@@ -93,7 +82,7 @@ def _row_for_each_seat(sheet: Sheet, marked: Sequence[str], options: LogOptions)
                 observed |= {column} if pattern in options.observe else set()
     if not owners:
         return sheet
-    if any(folded(column) == "seat" for column in sheet.table.columns):
+    if any(fold_name(column) == "seat" for column in sheet.table.columns):
         raise InputError(f'{sheet.name} has a column "seat", and {SEAT_MARK} gives the seat too. Rename it.')
     seats = sorted({seat for seat, _, _ in owners.values()})
     limits.check_shape(sheet.name, sheet.table.height * len(seats), sheet.table.width)
@@ -108,9 +97,9 @@ def _row_for_each_seat(sheet: Sheet, marked: Sequence[str], options: LogOptions)
                 columns.append(sheet.table[column].alias(name))
                 text |= {name} if column in sheet.text_columns else set()
             if not ahead:
-                own.append(cells.tidied(c) if (c := columns[-1]).dtype == pl.String else c)
+                own.append(cells.tidy_text(c) if (c := columns[-1]).dtype == pl.String else c)
         taken = pl.select(pl.any_horizontal(column.is_not_null() for column in own)).to_series()
         tables.append(pl.DataFrame(columns).with_columns(seat=seat).filter(taken))
         lines.append(sheet.lines.filter(taken))
-    table = cells.stacked(tables)
+    table = cells.stack_tables(tables)
     return replace(sheet, table=table, lines=pl.concat(lines), text_columns=frozenset(text), spec=None)

@@ -1,4 +1,4 @@
-"""The rows of all the files on their way to Plays. Each still knows where it came from."""
+"""The table that is being normalised, in which each row still knows its file and line."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,13 +10,14 @@ import polars as pl
 from playalike.core.errors import InputError, Note, counted
 from playalike.core.spec import Field, Items
 from playalike.io.cells import has_long_runs
-from playalike.io.normalize.verdicts import Evidence, Verdicts
+from playalike.io.errors import MIXED_GAMES
+from playalike.io.normalize.reducer import Evidence, Reducer
 from playalike.io.options import LogOptions
 from playalike.io.sheet import Sheet
 
 FILE, LINE = "_file", "_line"
 Row = Mapping[str, Any]
-MIXED_GAMES = "mixed-games"
+
 _EXAMPLES = 3
 _MANY_ROWS = 50_000
 
@@ -32,7 +33,7 @@ class Amount(NamedTuple):
 class BadRows(NamedTuple):
     """Rows with one fault, and the first of them."""
 
-    topic: Hashable
+    key: Hashable
     stage: int
     first: tuple[int, int]
     example: str
@@ -63,11 +64,11 @@ class Rows:
     sources: dict[str, str] = field(default_factory=dict)
     """The user's own name for each column."""
     text_columns: set[str] = field(default_factory=set)
-    whole_log: Verdicts = field(default_factory=Verdicts)
-    reviews: dict[Hashable, tuple[Callable[["Rows", list[Any]], None], Any]] | None = None
+    whole_log: Reducer = field(default_factory=Reducer)
+    deferred: dict[Hashable, tuple[Callable[["Rows", list[Any]], None], Any]] | None = None
     """In a part of a log, what is put off until all the parts have been read."""
-    stretch: tuple[str, int] | None = None
-    """Where the rows are only some of one episode, its name and which stretch of it they are."""
+    segment: tuple[str, int] | None = None
+    """Where the rows are only some of one episode, its name and which segment of it they are."""
     bad: list[BadRows] = field(default_factory=list)
     _notes: list[Note] = field(default_factory=list)
     _counts: dict[str, pl.DataFrame] = field(default_factory=dict, init=False)
@@ -83,9 +84,9 @@ class Rows:
     def __getitem__(self, column: str) -> pl.Series:
         return self.table[column]
 
-    def part(self, given: Mapping[Hashable, Any] | None = None) -> Self:
-        """For some rows of the same log."""
-        return replace(self, whole_log=Verdicts(given or {}), reviews={}, bad=[], _notes=[])
+    def part(self, known: Mapping[Hashable, Any] | None = None) -> Self:
+        """Make a copy for one part of a streamed log, with the reductions' results that are already known."""
+        return replace(self, whole_log=Reducer(known or {}), deferred={}, bad=[], _notes=[])
 
     def count_values(self, column: str) -> pl.DataFrame:
         """Each `value` but null, and its `count`. Many questions about a column need no more than these."""
@@ -140,38 +141,38 @@ class Rows:
         return found.bottom_k(1, by=[FILE, LINE]).row(0, named=True), found.height
 
     def note(self, code: str, message: str) -> None:
-        if self.reviews is None:
+        if self.deferred is None:
             self._notes.append(Note(code, message))
         else:
-            self.tally(code, message, {}, message)
+            self.note_total(code, message, {}, message)
 
-    def tally(self, code: str, about: str, example: Row, *words: str | Amount) -> None:
-        """A note that is given once for all the parts, with their amounts added and the earliest example."""
+    def note_total(self, code: str, about: str, example: Row, *words: str | Amount) -> None:
+        """Add one note for all the parts, with their amounts summed and the earliest example."""
         first = example.get(FILE, len(self.sheets)), example.get(LINE, 0)
-        self.review((code, about), partial(_note_totals, code), (first, words))
+        self.defer((code, about), partial(_note_totals, code), (first, words))
 
-    def review(
-        self, topic: Hashable, rule: Callable[["Rows", list[Evidence]], None], evidence: Evidence
+    def defer(
+        self, key: Hashable, rule: Callable[["Rows", list[Evidence]], None], evidence: Evidence
     ) -> None:
-        """The rule takes each part's evidence, and may note or refuse what it finds."""
-        if self.reviews is None:
+        """Run `rule` on every part's value once all are read. It may add notes or raise."""
+        if self.deferred is None:
             rule(self, [evidence])
         else:
-            self.reviews[topic] = rule, evidence
+            self.deferred[key] = rule, evidence
 
     def refuse(
         self, column: str, bad: pl.Expr | pl.Series, cause: Callable[[Row], str], way_out: str = ""
     ) -> None:
-        """Stop at the first of these rows or, where the user allows it, count them and drop them."""
+        """Raise on the first of these rows or, if bad rows may be skipped, count them and drop them."""
         row, count = self.first(bad)
         if count:
-            topic, stage = (column, cause.__qualname__), len(self.whole_log.asked)
+            key, stage = (column, cause.__qualname__), len(self.whole_log.asked)
             example = f"{self.place(row)}: {cause(row)}"
-            self.fault(BadRows(topic, stage, (row[FILE], row[LINE]), example, count, way_out))
+            self.reject(BadRows(key, stage, (row[FILE], row[LINE]), example, count, way_out))
             self.table = self.table.filter(~bad.fill_null(False))
             self.check_not_empty()
 
-    def fault(self, bad: BadRows) -> None:
+    def reject(self, bad: BadRows) -> None:
         self.bad.append(bad)
         if not self.options.skips_bad_rows:
             raise bad.error()
@@ -205,16 +206,10 @@ def _count_values(values: pl.Series) -> pl.DataFrame:
     return counts.drop_nulls().cast({"count": pl.Int64})
 
 
-def _note_totals(code: str, rows: Rows, said: list[tuple[tuple[int, int], tuple[Any, ...]]]) -> None:
-    _, earliest = min(said, key=lambda each: each[0])
+def _note_totals(code: str, rows: Rows, parts: list[tuple[tuple[int, int], tuple[Any, ...]]]) -> None:
+    _, earliest = min(parts, key=lambda each: each[0])
     message = (
-        word if isinstance(word, str) else counted(sum(words[index].number for _, words in said), *word[1:])
+        word if isinstance(word, str) else counted(sum(words[index].number for _, words in parts), *word[1:])
         for index, word in enumerate(earliest)
     )
     rows.note(code, "".join(message))
-
-
-def quoted(value: object) -> str:
-    """A cell for a message, cut short if it is long."""
-    text = str(value)
-    return f'"{text if len(text) <= 60 else text[:57] + "..."}"'

@@ -1,4 +1,4 @@
-"""The spec that a typed table implies, widened by any that its files carry."""
+"""Infers the spec from a typed table, and widens it by any that the files carry."""
 
 import re
 from collections.abc import Collection
@@ -12,21 +12,21 @@ from playalike.core.encoding.list_columns import explode_items
 from playalike.core.errors import InputError, listing
 from playalike.core.schema.lists import count_slots
 from playalike.core.spec import Choice, Field, Items, Number, Sensor, Spec, Target
-from playalike.io.names import matching
+from playalike.io.cells import find_range
 from playalike.io.normalize.episodes import find_crowd
 from playalike.io.normalize.fields import field_columns
-from playalike.io.normalize.lists import Listed
+from playalike.io.normalize.lists import ListLayout
 from playalike.io.normalize.rows import Amount, Rows
 from playalike.io.normalize.steps import STINT
-from playalike.io.normalize.targets import Picking
+from playalike.io.normalize.targets import TargetLayout
 
 
 class TableLayout(NamedTuple):
     """What a typed table's columns hold, beyond what their types show."""
 
     choices: set[str]
-    lists: dict[str, Listed]
-    targets: dict[str, Picking]
+    lists: dict[str, ListLayout]
+    targets: dict[str, TargetLayout]
     held: tuple[str, ...]
 
     @property
@@ -35,15 +35,15 @@ class TableLayout(NamedTuple):
         return [column for column, picking in self.targets.items() if picking.none is None]
 
 
-def spec_of(rows: Rows, layout: TableLayout) -> Spec:
-    lists = {column: _items(rows, column, layout) for column in layout.lists}
+def infer_spec(rows: Rows, layout: TableLayout) -> Spec:
+    lists = {column: _infer_list(rows, column, layout) for column in layout.lists}
 
     def field(column: str) -> Field:
         if picking := layout.targets.get(column):
             return Target.among(
                 column.removeprefix("act."), lists[picking.column], picking.none, picking.first_place
             )
-        return (_choice if column in layout.choices else _number)(rows, column)
+        return (_infer_choice if column in layout.choices else _infer_number)(rows, column)
 
     def fields(role: str) -> tuple[Field, ...]:
         return tuple(field(column) for column in field_columns(rows) if column.startswith(f"{role}."))
@@ -63,18 +63,20 @@ def spec_of(rows: Rows, layout: TableLayout) -> Spec:
         seats=tuple(sorted(seats)),
         hides_actions=any(spec.hides_actions for spec in stored),
         most_seats=max([most, *(spec.most_seats for spec in stored)]),
-        sensors=_sensors(rows),
+        sensors=_merge_sensors(rows),
         lists=tuple(lists.values()),
         held=layout.held,
-        optional=_optional(rows),
+        optional=_find_optional(rows),
     ).with_geometry(next((spec.geometry for spec in stored if spec.geometry), None))
 
 
-def _items(rows: Rows, column: str, layout: TableLayout) -> Items:
+def _infer_list(rows: Rows, column: str, layout: TableLayout) -> Items:
     listed, table = layout.lists[column], explode_items(rows[column])[1]
     items = replace(rows, table=table.rename(lambda name: f"{column}.{name}"))
     fields = (
-        replace((_choice if name in listed.choices else _number)(items, f"{column}.{name}"), name=name)
+        replace(
+            (_infer_choice if name in listed.choices else _infer_number)(items, f"{column}.{name}"), name=name
+        )
         for name in listed.fields
     )
     longest = rows.table.select(rows[column].list.len()).max().item() or 0
@@ -85,7 +87,7 @@ def _items(rows: Rows, column: str, layout: TableLayout) -> Items:
     return Items(column.removeprefix("obs."), tuple(fields), slots, id_)
 
 
-def _optional(rows: Rows) -> tuple[str, ...]:
+def _find_optional(rows: Rows) -> tuple[str, ...]:
     specs = [sheet.spec for sheet in rows.sheets]
     columns = {column for spec in specs if spec for column in spec.optional}
     if not all(specs) or len({tuple(spec.columns("obs")) for spec in specs if spec}) > 1:
@@ -94,14 +96,14 @@ def _optional(rows: Rows) -> tuple[str, ...]:
 
 
 def note_gaps(rows: Rows, nullable: Collection[str]) -> None:
-    """Rows with no input, and set-up that does not stay the same."""
+    """Note the rows with no input, and set-up that changes within a match."""
     controls = [
         column for column in rows.columns("act.") if rows[column].has_nulls() and column not in nullable
     ]
     if controls:
         row, count = rows.first(pl.any_horizontal(rows[column].is_null() for column in controls))
         label = rows.label(next(column for column in controls if row[column] is None))
-        rows.tally(
+        rows.note_total(
             "empty-controls",
             "",
             row,
@@ -115,7 +117,7 @@ def note_gaps(rows: Rows, nullable: Collection[str]) -> None:
             rows.put(**{column: pl.col(column).fill_null(first)})
         row, count = rows.first(pl.col(column) != first)
         if count:
-            rows.tally(
+            rows.note_total(
                 "changing-setup",
                 column,
                 row,
@@ -125,17 +127,17 @@ def note_gaps(rows: Rows, nullable: Collection[str]) -> None:
 
 
 def _first_of_stint(rows: Rows, column: str) -> pl.Expr:
-    if rows.stretch is None:
+    if rows.segment is None:
         return pl.col(column).drop_nulls().first().over(STINT)
-    episode, number = rows.stretch
+    episode, number = rows.segment
     own = dict(rows.table.select("seat", rows[column]).drop_nulls().unique("seat", keep="first").iter_rows())
-    firsts = rows.whole_log.on(("first", column, episode), _earliest, (number, own))
+    firsts = rows.whole_log.reduce(("first", column, episode), _earliest, (number, own))
     values = pl.Series(list(firsts.values()), strict=False)
     return pl.col("seat").replace_strict(list(firsts), values, default=None) if firsts else pl.col(column)
 
 
-def _earliest(stretches: list[tuple[int, dict[int, Any]]]) -> dict[int, Any]:
-    latest_first = sorted(stretches, key=lambda stretch: -stretch[0])
+def _earliest(segments: list[tuple[int, dict[int, Any]]]) -> dict[int, Any]:
+    latest_first = sorted(segments, key=lambda segment: -segment[0])
     return {seat: value for _, values in latest_first for seat, value in values.items()}
 
 
@@ -149,8 +151,7 @@ def _note_assumed_choices(rows: Rows, layout: TableLayout) -> None:
     assumed = [
         name
         for name in sorted(guessed - told)
-        if f"act.{name}" in layout.choices
-        and not any(matching(pattern, [f"act.{name}", name]) for pattern in rows.options.choice)
+        if f"act.{name}" in layout.choices and not rows.options.names_as_choice(f"act.{name}")
     ]
     if assumed:
         rows.note(
@@ -186,8 +187,8 @@ def _line_up(one: Sensor, other: Sensor) -> bool:
     return len(kinds) <= 1 and (one.shape == other.shape or may_grow)
 
 
-def _sensors(rows: Rows) -> tuple[Sensor, ...]:
-    """Where observations were added between recordings, those of the file that has them all."""
+def _merge_sensors(rows: Rows) -> tuple[Sensor, ...]:
+    """The files' sensors. Where observations were added between recordings, those of the fullest file."""
     _check_sensors(rows)
     layouts = {sheet.spec.sensors: sheet.name for sheet in rows.sheets if sheet.spec}
     if len(layouts) <= 1:
@@ -203,7 +204,7 @@ def _sensors(rows: Rows) -> tuple[Sensor, ...]:
     return next((each for each in layouts if all(parts[each] >= other for other in parts.values())), ())
 
 
-def _choice(rows: Rows, column: str) -> Choice:
+def _infer_choice(rows: Rows, column: str) -> Choice:
     name, cells = column.partition(".")[2], rows[column]
     values = set(rows.distinct(column))
     if (mask := f"legal.{name}") in rows and column.startswith("act."):
@@ -217,13 +218,10 @@ def _choice(rows: Rows, column: str) -> Choice:
     return Choice(name, tuple(sorted(values.union(*(item.values for item in stored)))))
 
 
-def _number(rows: Rows, column: str) -> Number:
+def _infer_number(rows: Rows, column: str) -> Number:
     cells = rows[column]
     stored = [item for item in rows.stored.get(column, ()) if isinstance(item, Number)]
-    # Through text, so that a float32's 0.1 stays 0.1.
-    ends = pl.Series([cells.min(), cells.max()], dtype=cells.dtype).drop_nulls().cast(pl.String)
-    bounds = [float(end) for end in ends]
-    whole = cells.dtype.is_integer()
+    bounds, whole = find_range(cells), cells.dtype.is_integer()
     if stored:
         whole = all(item.whole for item in stored) and (whole or (cells == cells.round()).all())
         # A game states the usual range of an observation, which its values may leave.

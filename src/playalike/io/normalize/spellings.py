@@ -1,4 +1,4 @@
-"""One word or name, spelt in two ways."""
+"""Finds words and names that are spelt in two ways."""
 
 from difflib import get_close_matches
 from functools import partial
@@ -7,7 +7,8 @@ import polars as pl
 
 from playalike.core.errors import listing
 from playalike.io import limits
-from playalike.io.normalize.rows import FILE, LINE, Rows, quoted
+from playalike.io.cells import quote
+from playalike.io.normalize.rows import FILE, LINE, Rows
 
 _WORD = r"^\p{L}[\p{L}_ ]+$"
 _RARE, _TYPOS_ARE_RARER_BY = 2, 50
@@ -17,36 +18,36 @@ _MOST_SPELLINGS = 4 * limits.CHOICES
 
 def merge_spellings(rows: Rows, column: str) -> None:
     """`Rock` among `rock` is the same word. Single letters and codes such as `Bxc4` keep their case."""
-    if _is_settled(rows, column):
+    if _is_consistent(rows, column):
         return
-    counts = _counted(rows, column).top_k(_MOST_SPELLINGS, by=["count", "value"])
-    if odd := rows.whole_log.on(("spellings", column), _odd_spellings, counts):
+    counts = _count_values(rows, column).top_k(_MOST_SPELLINGS, by=["count", "value"])
+    if odd := rows.whole_log.reduce(("spellings", column), _find_odd_spellings, counts):
         rows.put(**{column: rows[column].replace(odd)})
-        merged = listing((f"{quoted(rare)} as {quoted(usual)}" for rare, usual in odd.items()), 4)
+        merged = listing((f"{quote(rare)} as {quote(usual)}" for rare, usual in odd.items()), 4)
         apart = f"--choice {column.partition('.')[2]}"
         rows.note("merged-spellings", f"{rows.label(column)}: read {merged}. Keep them apart with {apart}.")
 
 
 def note_likely_typos(rows: Rows, column: str) -> None:
-    if _is_settled(rows, column):
+    if _is_consistent(rows, column):
         return
-    counts = _counted(rows, column).head(_MOST_VALUES_COMPARED + 1)
-    rows.review(("typos", column), partial(_note_typos, rows.label(column)), counts)
+    counts = _count_values(rows, column).head(_MOST_VALUES_COMPARED + 1)
+    rows.defer(("typos", column), partial(_note_typos, rows.label(column)), counts)
 
 
 def note_similar_players(rows: Rows) -> None:
     """Ids may differ only in case, so such names stay apart. The note gives lines, and so names nobody."""
-    if not _is_settled(rows, "player"):
-        rows.review("similar names", _note_similar, _counted(rows, "player"))
+    if not _is_consistent(rows, "player"):
+        rows.defer("similar names", _note_similar, _count_values(rows, "player"))
 
 
-def _odd_spellings(counts: list[pl.DataFrame]) -> dict[str, str]:
-    words = _with_usual_spelling(counts).filter(pl.col("usual").str.contains(_WORD))
+def _find_odd_spellings(counts: list[pl.DataFrame]) -> dict[str, str]:
+    words = _add_usual_spelling(counts).filter(pl.col("usual").str.contains(_WORD))
     return dict(words.filter(pl.col("value") != pl.col("usual")).select("value", "usual").iter_rows())
 
 
 def _note_typos(label: str, rows: Rows, counts: list[pl.DataFrame]) -> None:
-    values = _with_usual_spelling(counts)
+    values = _add_usual_spelling(counts)
     if values.height > _MOST_VALUES_COMPARED:
         return
     common = values.filter(pl.col("count") >= _TYPOS_ARE_RARER_BY)["value"].to_list()
@@ -54,13 +55,13 @@ def _note_typos(label: str, rows: Rows, counts: list[pl.DataFrame]) -> None:
         if close := get_close_matches(value, common, n=1, cutoff=0.75):
             rows.note(
                 "likely-typo",
-                f"{_place(rows, first)}: {quoted(value)} in {label} counts as an action of its own. "
-                f"If it means {quoted(close[0])}, fix the row.",
+                f"{_place(rows, first)}: {quote(value)} in {label} counts as an action of its own. "
+                f"If it means {quote(close[0])}, fix the row.",
             )
 
 
 def _note_similar(rows: Rows, counts: list[pl.DataFrame]) -> None:
-    names = _with_usual_spelling(counts)
+    names = _add_usual_spelling(counts)
     if (odd := names.filter(pl.col("value") != pl.col("usual"))).height:
         rare, usual = odd["first"][0], names.filter(pl.col("value") == odd["usual"][0])["first"][0]
         rows.note(
@@ -70,13 +71,13 @@ def _note_similar(rows: Rows, counts: list[pl.DataFrame]) -> None:
         )
 
 
-def _is_settled(rows: Rows, column: str) -> bool:
+def _is_consistent(rows: Rows, column: str) -> bool:
     """Whether these are all the log's rows, and no value in them is rare or spelt like another."""
     is_plain = (_spelling().n_unique() == pl.len()) & (pl.col("count") > _RARE).all()
-    return rows.reviews is None and rows.count_values(column).select(is_plain).item()
+    return rows.deferred is None and rows.count_values(column).select(is_plain).item()
 
 
-def _counted(rows: Rows, column: str) -> pl.DataFrame:
+def _count_values(rows: Rows, column: str) -> pl.DataFrame:
     """Each `value`, its `count`, and the file and line of its `first` row as one number."""
     place = pl.col(FILE).cast(pl.Int64) * 2**32 + pl.col(LINE)
     found = rows.table.select(value=rows[column], first=place).drop_nulls("value")
@@ -91,7 +92,7 @@ def _place(rows: Rows, first: int) -> str:
     return rows.place(dict(zip((FILE, LINE), divmod(first, 2**32), strict=True)))
 
 
-def _with_usual_spelling(counts: list[pl.DataFrame]) -> pl.DataFrame:
+def _add_usual_spelling(counts: list[pl.DataFrame]) -> pl.DataFrame:
     total = pl.concat(counts).group_by("value").agg(pl.min("first"), pl.sum("count"))
     return total.sort("count", "value", descending=True).with_columns(
         usual=pl.first("value").over(_spelling())

@@ -17,7 +17,7 @@ QUICKEST_REACTION_SECONDS = 0.1
 _ROWS_FOR_A_GAP, _EPISODES_FOR_A_GAP = 50_000, 20
 
 
-def settle_steps(rows: Rows) -> None:
+def normalize_steps(rows: Rows) -> None:
     """Keep the log's own steps. Where a file has none, go by time or by the order of rows."""
     if "step" not in rows:
         rows.put(step=_count_steps(rows))
@@ -36,11 +36,11 @@ def settle_steps(rows: Rows) -> None:
     rows.rearrange(table.rechunk())
     rows.drop(COUNTED)
     if repeats.any():
-        _settle_duplicates(rows, pl.Series(repeats | np.roll(repeats, -1)))
+        _resolve_duplicates(rows, pl.Series(repeats | np.roll(repeats, -1)))
 
 
-def count_steps_on(rows: Rows) -> None:
-    """Where the steps start again in each round, each round follows the one before."""
+def continue_steps(rows: Rows) -> None:
+    """Where the steps restart in each round, shift each round to follow the one before."""
     if "step" not in rows or "round" not in rows or not len(episodes := find_restarts(rows.table)):
         return
     spans = rows.table.group_by("episode", "round").agg(first=pl.min("step"), last=pl.max("step"))
@@ -72,7 +72,7 @@ def find_restarts(table: pl.DataFrame) -> pl.Series:
 
 
 def list_gaps(table: pl.DataFrame) -> pl.Series:
-    """The seconds between one seat's rows: in a large log, of some episodes. Just 0 if time stands still."""
+    """The seconds between a seat's rows, from a sample of a large log. A single 0 if time stands still."""
     episodes = rank_names(table["episode"])
     if (every := min(table.height // _ROWS_FOR_A_GAP, episodes.max(initial=0) // _EPISODES_FOR_A_GAP)) > 1:
         table = table.select(*STINT, "time").filter(episodes % every == 0)
@@ -85,7 +85,7 @@ def typical_gap(gaps: pl.Series, quantile: float = 0.5) -> float:
 
 
 def name_seats(table: pl.DataFrame) -> pl.Series:
-    """What tells the seats apart before they have been numbered."""
+    """Make a column that tells the seats apart before they have been numbered."""
     names = (cells.as_text(table[column]) for column in ("seat", "player") if column in table)
     return table.select(pl.coalesce(*names, pl.repeat("", pl.len())).alias("who")).to_series()
 
@@ -102,18 +102,18 @@ def _count_steps(rows: Rows) -> pl.Series:
         )
         # Rounded, so that the parts of a log agree on it.
         together = float(f"{min(QUICKEST_REACTION_SECONDS, typical_gap(list_gaps(rows.table)) / 2):.2g}")
-        return _by_time(rows.table, whole_log.usual("simultaneous", together, table.height))
+        return _number_by_time(rows.table, whole_log.vote("simultaneous", together, table.height))
     if len(rows.distinct("seat")) > 1:
         rows.note(
             "assumed-order",
             "With no step or time column, the seats are taken to decide at the same moments, in the order "
             "of the rows. If they take turns, number the turns and name that column with --step.",
         )
-    return table[COUNTED] if COUNTED in table else _by_row_order(table)
+    return table[COUNTED] if COUNTED in table else _number_by_row_order(table)
 
 
-def _by_time(table: pl.DataFrame, together: float) -> pl.Series:
-    """Rows too close together for one to answer the other make one moment."""
+def _number_by_time(table: pl.DataFrame, together: float) -> pl.Series:
+    """Number the steps by time. Rows too close together for one to answer the other share a step."""
     episodes, times = rank_names(table["episode"]), table["time"].to_numpy()
     order = np.argsort(episodes, kind="stable")
     is_first = np.diff(episodes[order], prepend=-1) > 0
@@ -138,7 +138,7 @@ def _count_earlier(table: pl.DataFrame, columns: Sequence[str]) -> Ints:
     return counts
 
 
-def _by_row_order(table: pl.DataFrame) -> pl.Series:
+def _number_by_row_order(table: pl.DataFrame) -> pl.Series:
     """Each seat's nth row is step n, unless seats alternate and one has missed some moments.
 
     Counting would then drift, so a step ends whenever the order of seats starts over.
@@ -156,7 +156,7 @@ def _by_row_order(table: pl.DataFrame) -> pl.Series:
     return steps
 
 
-def _settle_duplicates(rows: Rows, shared: pl.Series) -> None:
+def _resolve_duplicates(rows: Rows, shared: pl.Series) -> None:
     suspects = rows.table.filter(shared).sort(FILE, LINE)
     content = [column for column in suspects.columns if column not in (FILE, LINE)]
     distinct = suspects.filter(suspects.select(content).hash_rows().is_first_distinct())
@@ -165,7 +165,7 @@ def _settle_duplicates(rows: Rows, shared: pl.Series) -> None:
         row = first.row(0, named=True) if first.height else {}
         example = f" The first is {rows.place(row)}." if row else ""
         amount = Amount(copies, "exact copy", "exact copies")
-        rows.tally("duplicate-rows", "", row, "Left out ", amount, f" of other rows.{example}")
+        rows.note_total("duplicate-rows", "", row, "Left out ", amount, f" of other rows.{example}")
     rows.table = pl.concat([distinct, rows.table.filter(~shared)])
 
     def conflict(row: Row) -> str:

@@ -1,4 +1,4 @@
-"""Controls whose value is one of a list's things: its id, or its place in the list."""
+"""Finds the controls that pick one of a list's items, by its id or by its position."""
 
 import re
 from collections import Counter
@@ -12,23 +12,12 @@ from playalike.core.encoding.list_columns import explode_items, spell_ids
 from playalike.core.schema.lists import rank_within
 from playalike.core.spec import Target, Value
 from playalike.io import cells
-from playalike.io.names import words
+from playalike.io.names import split_words, word_set
 from playalike.io.normalize.fields import Overrides
-from playalike.io.normalize.lists import Listed
+from playalike.io.normalize.lists import ListLayout
 from playalike.io.normalize.rows import Rows
 
-_PICKING_WORDS = {
-    "target",
-    "aim",
-    "lock",
-    "locked",
-    "focus",
-    "victim",
-    "select",
-    "selected",
-    "pick",
-    "picked",
-}
+_PICKING_WORDS = word_set("target aim lock locked focus victim select selected pick picked")
 _PLACE_WORDS = _PICKING_WORDS | {"index", "idx", "slot", "card", "play", "choice"}
 _COUNT_WORDS = {"count", "num", "n", "many", "amount"}
 _FEWEST_MISSES = 10
@@ -38,7 +27,7 @@ _STRAY_SHARE = 0.01
 _STRAYS_KEPT = 8
 
 
-class Picking(NamedTuple):
+class TargetLayout(NamedTuple):
     column: str
     """The list's."""
     id: str | None
@@ -57,7 +46,9 @@ class _Evidence(NamedTuple):
     some: frozenset[str]
 
 
-def settle_targets(rows: Rows, lists: dict[str, Listed], overrides: Overrides) -> dict[str, Picking]:
+def normalize_targets(
+    rows: Rows, lists: dict[str, ListLayout], overrides: Overrides
+) -> dict[str, TargetLayout]:
     targets = {}
     for column in rows.columns("act.") if lists else ():
         stored = rows.stored.get(column, ())
@@ -65,10 +56,10 @@ def settle_targets(rows: Rows, lists: dict[str, Listed], overrides: Overrides) -
         # Short recordings may each be too little to tell, and then disagree on the control's values.
         if column in overrides.named or (len(stored) == 1 and known is None):
             continue
-        values = _typed(rows, column)
+        values = _cast_picks(rows, column)
         if known is not None and f"obs.{known.of}" in lists:
-            targets[column] = Picking(f"obs.{known.of}", None, known.first_place, known.none)
-        elif values is not None and (picking := _find(rows, column, values, lists)):
+            targets[column] = TargetLayout(f"obs.{known.of}", None, known.first_place, known.none)
+        elif values is not None and (picking := _find_target(rows, column, values, lists)):
             targets[column] = picking
             by = "id" if picking.first_place is None else "place"
             rows.note(
@@ -81,8 +72,8 @@ def settle_targets(rows: Rows, lists: dict[str, Listed], overrides: Overrides) -
     return targets
 
 
-def _typed(rows: Rows, column: str) -> pl.Series | None:
-    """As whole numbers or text, unless it has fractions or flags."""
+def _cast_picks(rows: Rows, column: str) -> pl.Series | None:
+    """Cast to whole numbers or text. None if there are fractions or flags, which cannot pick an item."""
     values = rows[column]
     if values.dtype == pl.Boolean:
         return None
@@ -96,25 +87,27 @@ def _typed(rows: Rows, column: str) -> pl.Series | None:
     return None if rows.whole_log.anywhere(("picks reals", column), (whole != numbers).any()) else whole
 
 
-def _find(rows: Rows, column: str, values: pl.Series, lists: dict[str, Listed]) -> Picking | None:
+def _find_target(
+    rows: Rows, column: str, values: pl.Series, lists: dict[str, ListLayout]
+) -> TargetLayout | None:
     # In `target_id` the last word is "target", and in `target_speed` it is not.
-    said = set([word for word in words(column) if word != "id"][-1:])
+    words = set([word for word in split_words(column) if word != "id"][-1:])
     for name, listed in lists.items():
         owners, items = explode_items(rows[name])
-        noun = (words(name) or [""])[-1]
-        names_list = bool(said & {noun, noun.removesuffix("s"), noun.removesuffix("ies") + "y"})
-        ways = [(Picking(name, id_, None), items[id_]) for id_ in listed.ids]
+        noun = (split_words(name) or [""])[-1]
+        names_list = bool(words & {noun, noun.removesuffix("s"), noun.removesuffix("ies") + "y"})
+        ways = [(TargetLayout(name, id_, None), items[id_]) for id_ in listed.ids]
         if (
             values.dtype.is_integer()
-            and (names_list or said & _PLACE_WORDS)
-            and _COUNT_WORDS.isdisjoint(words(column))
+            and (names_list or words & _PLACE_WORDS)
+            and _COUNT_WORDS.isdisjoint(split_words(column))
         ):
             places = pl.Series(rank_within(owners))
-            ways += [(Picking(name, None, first), places + first) for first in (0, 1)]
+            ways += [(TargetLayout(name, None, first), places + first) for first in (0, 1)]
         for picking, ids in ways:
-            is_named = picking.first_place is None and (names_list or bool(said & _PICKING_WORDS))
+            is_named = picking.first_place is None and (names_list or bool(words & _PICKING_WORDS))
             rule = partial(_judge, picking, is_named)
-            if found := rows.whole_log.on(("picks", column, picking), rule, _survey(values, owners, ids)):
+            if found := rows.whole_log.reduce(("picks", column, picking), rule, _survey(values, owners, ids)):
                 return found
     return None
 
@@ -139,7 +132,7 @@ def _survey(values: pl.Series, owners: Any, ids: pl.Series) -> _Evidence:
     )
 
 
-def _judge(picking: Picking, is_named: bool, parts: list[_Evidence]) -> Picking | None:
+def _judge(picking: TargetLayout, is_named: bool, parts: list[_Evidence]) -> TargetLayout | None:
     hits, stale = sum(part.hits for part in parts), sum(part.stale for part in parts)
     chance_misses = sum(part.chance_misses for part in parts)
     strays = sum((part.strays for part in parts), Counter[Any]())

@@ -1,4 +1,4 @@
-"""Times as seconds into the match, from seconds, milliseconds, Unix times or timestamps."""
+"""Converts seconds, milliseconds, Unix times and timestamps to seconds into the match."""
 
 from typing import Any
 
@@ -6,9 +6,10 @@ import polars as pl
 
 from playalike.core.errors import InputError
 from playalike.io import cells
-from playalike.io.names import words
-from playalike.io.normalize.clocks import carry_past_midnight, straighten_clock
-from playalike.io.normalize.rows import Rows, quoted
+from playalike.io.cells import quote
+from playalike.io.names import split_words
+from playalike.io.normalize.clocks import carry_past_midnight, repair_times
+from playalike.io.normalize.rows import Rows
 from playalike.io.options import SECONDS_PER_UNIT
 
 _UNIT_WORDS = {
@@ -31,10 +32,10 @@ _UNCLEAR_DATES = ("%d/%m/%Y", "%m/%d/%Y")
 _TIMES_OF_DAY = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p")
 
 
-def settle_times(rows: Rows) -> None:
+def normalize_times(rows: Rows) -> None:
     if "time" not in rows:
         return
-    moments, is_stamped = moments_of(rows)
+    moments, is_stamped = parse_times(rows)
     is_clock = is_stamped and _is_clock(rows, cells.as_text(rows["time"]))
     rows.put(_time=moments)
     if not is_stamped and _are_days(rows):
@@ -45,11 +46,11 @@ def settle_times(rows: Rows) -> None:
     if not is_stamped and _are_dotnet_ticks(rows):
         rows.put(_time=moments // 10)
         is_stamped = True
-    unit, absolute = ("us", True) if is_stamped else _unit(rows)
+    unit, absolute = ("us", True) if is_stamped else _infer_unit(rows)
     rows.refuse(
         "time",
         ~cells.is_blank(rows["time"]) & ~rows["_time"].is_finite().fill_null(False),
-        lambda row: f"{quoted(row['time'])} in {rows.label('time')} is not a number or a time like the rest.",
+        lambda row: f"{quote(row['time'])} in {rows.label('time')} is not a number or a time like the rest.",
     )
     is_dated = absolute and not is_clock
     seconds = (pl.col("_time") - (_start(rows) if is_dated else 0)) / round(1 / SECONDS_PER_UNIT[unit])
@@ -58,26 +59,26 @@ def settle_times(rows: Rows) -> None:
     is_late = is_clock and rows.whole_log.anywhere("time of day", (times > _LONGEST_MATCH_SECONDS).any())
     if is_late:
         times = carry_past_midnight(rows, times)
-    rows.put(_time=straighten_clock(rows, times, is_dated or is_late))
+    rows.put(_time=repair_times(rows, times, is_dated or is_late))
     time = pl.col("_time") - _start(rows, "clock start") if is_clock else pl.col("_time")
     # A Unix time in seconds is only exact to a microsecond, and the rest would be noise.
     rows.put(time=time.round(6) if absolute else time)
     rows.drop("_time")
 
 
-def moments_of(rows: Rows) -> tuple[pl.Series, bool]:
+def parse_times(rows: Rows) -> tuple[pl.Series, bool]:
     """The times as numbers, and whether they were timestamps, which become microseconds."""
     column = rows["time"]
     numbers = cells.as_numbers(column)
-    if rows.whole_log.more("timestamps", (~cells.is_blank(column)).sum(), 2 * numbers.count()):
-        return _microseconds(rows, cells.as_text(column)), True
+    if rows.whole_log.exceeds("timestamps", (~cells.is_blank(column)).sum(), 2 * numbers.count()):
+        return _parse_timestamps(rows, cells.as_text(column)), True
     return numbers, False
 
 
-def _start(rows: Rows, topic: str = "start") -> pl.Expr:
-    if rows.stretch is None:
+def _start(rows: Rows, key: str = "start") -> pl.Expr:
+    if rows.segment is None:
         return pl.col("_time").min().over("episode")
-    return pl.lit(rows.whole_log.on((topic, rows.stretch[0]), _least, rows["_time"].min()))
+    return pl.lit(rows.whole_log.reduce((key, rows.segment[0]), _least, rows["_time"].min()))
 
 
 def _least(values: list[Any]) -> Any:
@@ -92,27 +93,27 @@ def _are_dotnet_ticks(rows: Rows) -> bool:
 
 
 def _are_days(rows: Rows) -> bool:
-    """As seconds, they would be decisions under 4 ms apart, nine hours into a match."""
+    """Whether these are a spreadsheet's dates. As seconds, they would be under 4 ms apart, nine hours in."""
     times = rows["_time"]
     are_dates = times.dtype.is_float() and times.is_between(*_SPREADSHEET_DATES).all()
     are_days = are_dates and not rows.options.time_unit and 0 < _usual_gap(rows)[0] < _WIDEST_GAP_IN_DAYS
-    return bool(rows.whole_log.usual("days", are_days, times.count()))
+    return bool(rows.whole_log.vote("days", are_days, times.count()))
 
 
 def _usual_gap(rows: Rows) -> tuple[float, int]:
-    """And of how many."""
+    """The median gap between rows, and the number of gaps."""
     gaps = rows.table.select(pl.col("_time").sort().diff().over("episode")).to_series()
     gaps = gaps.filter(gaps > 0)
     return gaps.to_frame().median().item() or 0, len(gaps)
 
 
-def _unit(rows: Rows) -> tuple[str, bool]:
+def _infer_unit(rows: Rows) -> tuple[str, bool]:
     """The unit of the numbers, and whether they count from before the match."""
     times, whole_log = rows["_time"], rows.whole_log
     typical = rows.table.select(pl.col("_time").median()).item() or 0
     unix = next((unit for unit, start in _UNIX_TIMES_START.items() if typical >= start), None)
-    unix = whole_log.usual("Unix time", unix, times.count())
-    last_word = "".join(words(rows.sources["time"])[-1:])
+    unix = whole_log.vote("Unix time", unix, times.count())
+    last_word = "".join(split_words(rows.sources["time"])[-1:])
     named = next((unit for unit, spellings in _UNIT_WORDS.items() if last_word in spellings), None)
     if unit := rows.options.time_unit or named or unix:
         return unit, unix is not None
@@ -120,7 +121,7 @@ def _unit(rows: Rows) -> tuple[str, bool]:
     is_open = rows.sources["time"].casefold() != "time" or "key" in rows or rows.options.tick_rate
     if is_open and whole_log.everywhere("whole times", times.dtype.is_integer()):
         gap, gaps = _usual_gap(rows)
-        if whole_log.usual("milliseconds", gap >= _SMALLEST_GAP_IN_MILLISECONDS, gaps):
+        if whole_log.vote("milliseconds", gap >= _SMALLEST_GAP_IN_MILLISECONDS, gaps):
             message = f"{rows.label('time')} is taken to be in milliseconds. If it is not, give --time-unit."
             rows.note("assumed-time-unit", message)
             return "ms", False
@@ -128,12 +129,12 @@ def _unit(rows: Rows) -> tuple[str, bool]:
 
 
 def _is_clock(rows: Rows, text: pl.Series) -> bool:
-    """Such as 01:39 or 23:59:58, with no date."""
+    """Whether the cells are like 01:39 or 23:59:58, with no date."""
     some = text.drop_nulls().head(_FIRST_CELLS)
-    return rows.whole_log.more("clock", 2 * some.str.contains(_CLOCK).sum(), len(some))
+    return rows.whole_log.exceeds("clock", 2 * some.str.contains(_CLOCK).sum(), len(some))
 
 
-def _microseconds(rows: Rows, text: pl.Series) -> pl.Series:
+def _parse_timestamps(rows: Rows, text: pl.Series) -> pl.Series:
     whole_log = rows.whole_log
     if _is_clock(rows, text):
         hours, minutes, seconds = (
@@ -147,22 +148,22 @@ def _microseconds(rows: Rows, text: pl.Series) -> pl.Series:
     text = text.str.replace(r"^(\d{4})\.(\d\d)\.(\d\d)-(\d\d)\.(\d\d)\.(\d\d)", "$1-$2-$3 $4:$5:$6")
     text = text.str.replace(r"(:\d\d:\d\d)[,:](\d)", "$1.$2")
     text = text.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r" ?(Z|UTC|GMT)$", "+00:00")
-    if whole_log.anywhere("clear dates", (clear := _parsed(text, _CLEAR_DATES)).count()):
+    if whole_log.anywhere("clear dates", (clear := _parse_dates(text, _CLEAR_DATES)).count()):
         return clear
-    day_first, month_first = (_parsed(text, (date,)) for date in _UNCLEAR_DATES)
-    if whole_log.more("month first", month_first.count(), day_first.count()):
+    day_first, month_first = (_parse_dates(text, (date,)) for date in _UNCLEAR_DATES)
+    if whole_log.exceeds("month first", month_first.count(), day_first.count()):
         return month_first
-    if not whole_log.more("day first", day_first.count(), month_first.count()):
+    if not whole_log.exceeds("day first", day_first.count(), month_first.count()):
         apart = rows.table.with_columns(_apart=day_first - month_first)
         if apart.select((pl.col("_apart").drop_nulls().n_unique().over("episode") > 1).any()).item():
             raise InputError(
                 f"{rows.place(apart.row(0, named=True))}: dates in {rows.label('time')} such as "
-                f"{quoted(text[0])} could be day first or month first. Write them as 2024-12-31 23:59:59."
+                f"{quote(text[0])} could be day first or month first. Write them as 2024-12-31 23:59:59."
             )
     return day_first
 
 
-def _parsed(text: pl.Series, dates: tuple[str, ...]) -> pl.Series:
+def _parse_dates(text: pl.Series, dates: tuple[str, ...]) -> pl.Series:
     moments = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
     for pattern in (f"{date} {time}{zone}" for date in dates for time in _TIMES_OF_DAY for zone in _ZONES):
         if moments.count() < text.count():

@@ -1,4 +1,4 @@
-"""Vectors that an engine printed into one cell, as a field for each part."""
+"""Splits vectors that an engine printed into one cell into a field for each component."""
 
 import re
 from collections import Counter
@@ -8,10 +8,10 @@ import polars as pl
 
 from playalike.core.errors import InputError
 from playalike.io import cells, limits
-from playalike.io.names import matching
+from playalike.io.cells import quote
 from playalike.io.normalize.fields import FEW_VALUES, field_columns
-from playalike.io.normalize.rows import Rows, quoted
-from playalike.io.normalize.verdicts import sorted_union
+from playalike.io.normalize.reducer import sorted_union
+from playalike.io.normalize.rows import Rows
 
 _NUMBER = r"(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:[-+]?inf(?:inity)?|nan))"
 _BETWEEN = r"f?(?:\s*[,;|]\s*|\s+)"
@@ -31,7 +31,7 @@ _DECIMAL_COMMAS = r"^[^.]*\d,\d[^.]*[,;] |^[^.]*[,;] [^.]*\d,\d"
 
 def spread_vectors(rows: Rows) -> None:
     for column in field_columns(rows):
-        is_chosen = any(matching(name, [column, column.partition(".")[2]]) for name in rows.options.choice)
+        is_chosen = rows.options.names_as_choice(column)
         is_settled = is_chosen or column in rows.stored or f"legal.{column.removeprefix('act.')}" in rows
         if rows[column].dtype == pl.String and not is_settled and (names := _find_parts(rows, column)):
             _spread(rows, column, names)
@@ -59,7 +59,7 @@ def _parse(text: pl.Series) -> pl.DataFrame:
 
 
 def _find_parts(rows: Rows, column: str) -> list[str]:
-    """None unless the column holds vectors."""
+    """Name the vectors' components. The list is empty unless the column holds vectors."""
     counts = rows.count_values(column)
     counts = counts.filter(~_is_empty(counts["value"]))
     shapes = {"": int(counts["count"].sum())}
@@ -67,7 +67,7 @@ def _find_parts(rows: Rows, column: str) -> list[str]:
     if counts["value"].str.contains(r"\d.*[,;| ].*\d").any():
         shape = _parse(counts["value"])["names"].list.join(" ").fill_null("")
         shapes = dict(counts.group_by(shape).agg(pl.sum("count")).iter_rows())
-    names: list[str] = rows.whole_log.on(("vector", column), partial(_agree_on_parts, column), shapes)
+    names: list[str] = rows.whole_log.reduce(("vector", column), partial(_agree_on_parts, column), shapes)
     if len(names) > limits.LIST_ITEMS:
         raise InputError(
             f"{rows.sheets[0].name}: {rows.label(column)} holds vectors of {len(names):,} numbers, and the "
@@ -76,7 +76,7 @@ def _find_parts(rows: Rows, column: str) -> list[str]:
     if names and column.startswith("act."):
         # A few whole pairs, such as (0, -1) for up, are one choice.
         values = set(counts["value"].head(FEW_VALUES + 1))
-        return [] if rows.whole_log.on(("few pairs", column), _are_few_and_whole, values) else names
+        return [] if rows.whole_log.reduce(("few pairs", column), _are_few_and_whole, values) else names
     return names
 
 
@@ -105,7 +105,7 @@ def _spread(rows: Rows, column: str, names: list[str]) -> None:
     rows.refuse(
         column,
         rows[column].is_in(distinct.filter(parsed["names"].is_null() & ~_is_empty(distinct)).implode()),
-        lambda row: f"{quoted(row[column])} in {label} is not a vector like the rest.",
+        lambda row: f"{quote(row[column])} in {label} is not a vector like the rest.",
         f"read the column as text with --choice {column.partition('.')[2]}",
     )
     long = parsed.drop_nulls().explode("numbers", "names")

@@ -12,7 +12,7 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\uffff]")
 
 
 def fold(text: str) -> str:
-    """In lower case, with every character still in its place."""
+    """Lower the case without changing any character's index."""
     lowered = text.lower()
     if len(lowered) != len(text):
         lowered = "".join(letter.lower()[0] for letter in text)
@@ -20,12 +20,12 @@ def fold(text: str) -> str:
 
 
 def is_too_short(name: str) -> bool:
-    """Such as 7 or x, which nearly every file has for other reasons."""
+    """Whether the name is like 7 or x, which nearly every file has for other reasons."""
     return len(name) < (LONG if name.removeprefix("-").isdecimal() else 2 if name.isascii() else 1)
 
 
 def list_spellings(name: str) -> list[str]:
-    """Itself first. "Ana Silva" is also Ana_Silva, AnaSilva, Ana%20Silva and "Silva, Ana"."""
+    """The name and its variants: "Ana Silva" is also Ana_Silva, AnaSilva, Ana%20Silva and "Silva, Ana"."""
     forms = [name, decomposed := unicodedata.normalize("NFD", name), name.replace(" ", "_"), quote(name)]
     if len(name) >= LONG and not name.removeprefix("-").isdecimal():
         for form in (name, re.sub("[\u0300-\u036f]", "", decomposed)):
@@ -36,7 +36,7 @@ def list_spellings(name: str) -> list[str]:
 
 
 def find_mentions(text: str, *names: str) -> Iterator[slice]:
-    """In any case."""
+    """Find the names, ignoring case."""
     lowered = fold(text)
     for name in dict.fromkeys(map(fold, names)):
         start = -1

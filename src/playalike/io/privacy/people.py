@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import polars as pl
 
-from playalike.io.names import word_set, words
+from playalike.io.names import split_words, word_set
 from playalike.io.privacy.mentions import find_mentions, fold, is_too_short, list_spellings
 
 _PEOPLE = word_set(
@@ -66,7 +66,7 @@ class People:
     def __init__(
         self, players: Iterable[str], values: Mapping[str, set[str]], controls: Collection[str], is_wary: bool
     ) -> None:
-        """Whoever `is_wary` leaves what is in doubt. Otherwise it is taken for a name, as a leak is worse."""
+        """With `is_wary`, a doubtful value is left alone. Otherwise it is a name, as a leak is worse."""
         self.names, self.columns, self._is_wary = set(players), set[str](), is_wary
         self._with_phrases = set(controls)
         """The columns in which a game word may be part of a phrase."""
@@ -144,8 +144,11 @@ class People:
         return fold(cell) in self._spellings
 
     def _find_strangers(self, column: str, cells: set[str]) -> set[str] | None:
-        """None unless the column is one of people."""
-        said, is_clear = set(words(_PART.sub("", column).rpartition(".")[2])), _last_word(column) in _PEOPLE
+        """Find the people in a column who are not players. None unless it is a column of people."""
+        words, is_clear = (
+            set(split_words(_PART.sub("", column).rpartition(".")[2])),
+            _last_word(column) in _PEOPLE,
+        )
         if is_clear:
             lists = ([cell] if self._is_player(cell) else _BETWEEN_NAMES.split(cell) for cell in cells)
             cells = {part.strip(" \"'[]") if len(parts) > 1 else part for parts in lists for part in parts}
@@ -153,7 +156,7 @@ class People:
         rest = {c for c in cells - known if fold(c) not in _GAME_WORDS and not re.fullmatch(r"0?|-\d+", c)}
         are_all_ids = len(known) > 1 and not rest and all(map(may_be_id, known))
         telling = [name for name in known if are_all_ids or not _is_ordinary(name)]
-        is_id = not said.isdisjoint(("id", "uid", "steamid", "vote"))
+        is_id = not words.isdisjoint(("id", "uid", "steamid", "vote"))
 
         if not names_people(column):
             is_sure = any(name.isdecimal() and len(name) >= _NEVER_BY_CHANCE for name in telling)
@@ -167,7 +170,9 @@ class People:
         if is_id and known and (is_clear or not rest):
             return rest
         # All that is left to go by is the column's name, which `facing_opponent` or `players` is too.
-        is_plain = is_clear and all(word in _PEOPLE | _ID_WORDS | _WHICH or word.isdecimal() for word in said)
+        is_plain = is_clear and all(
+            word in _PEOPLE | _ID_WORDS | _WHICH or word.isdecimal() for word in words
+        )
         if not is_plain or any(known | rest <= actions for actions in self._actions):
             return None
         if all(cell.isdecimal() for cell in known | rest):
@@ -177,8 +182,8 @@ class People:
 
     def _find_suspects(self, column: str, cells: set[str], handles: set[str], is_control: bool) -> set[str]:
         """The values that may be people's, going only by the column's name and by how they look."""
-        last, said = _last_word(column), set(words(_PART.sub("", column).rpartition(".")[2]))
-        is_named = last in _PERSONAL or ("name" in said and names_people(column))
+        last, words = _last_word(column), set(split_words(_PART.sub("", column).rpartition(".")[2]))
+        is_named = last in _PERSONAL or ("name" in words and names_people(column))
         rest = {
             cell
             for cell in cells
@@ -193,22 +198,22 @@ class People:
             and (is_named or (self._is_new(cell) and not _BETWEEN_NAMES.search(cell)))
         }
         if not names_people(column):
-            has_handles = 3 * len(handles & rest) >= len(rest) and said.isdisjoint(_FREE_TEXT)
+            has_handles = 3 * len(handles & rest) >= len(rest) and words.isdisjoint(_FREE_TEXT)
             return rest if has_handles else set()
         if any(rest <= actions for actions in self._actions):
             return set()
-        if is_named or handles or last in _ROLES or (last in _PEOPLE and said <= _PEOPLE | _MAYBE_PEOPLE):
+        if is_named or handles or last in _ROLES or (last in _PEOPLE and words <= _PEOPLE | _MAYBE_PEOPLE):
             return rest
         # An `enemy` or a `target` in lower case is more often a thing, unless the players are written so.
         has_words = self._has_word_names and not is_control and (_GAME_WORDS - _NOBODY).isdisjoint(cells)
         return rest if has_words or not all(cell.islower() for cell in rest) else set()
 
     def _is_new(self, cell: str) -> bool:
-        """Not a phrase about someone known."""
+        """Whether it mentions nobody who is already known."""
         return not any(map(self._is_player, re.split(r"[\s:=_,;|]+", cell)))
 
     def _find_game_words(self, column: str, cells: set[str], is_control: bool) -> set[str]:
-        if not (self._is_wary or _FREE_TEXT.isdisjoint(words(column))):
+        if not (self._is_wary or _FREE_TEXT.isdisjoint(split_words(column))):
             return set()
         found = self.find(list(cells))
         names = {name for places in found.values() for _, name in places}
@@ -261,22 +266,22 @@ def names_people(column: str) -> bool:
 
 
 def names_players(column: str) -> bool:
-    """Surely, as `player` and `opponent_id` do and `target` does not."""
+    """Whether the column surely holds players, as `player` and `opponent_id` do and `target` does not."""
     return _last_word(column) in _PEOPLE
 
 
 def may_name_someone(episode: str) -> bool:
-    """All do but such as "12", "m3" and "2024-05-01/match_7"."""
+    """Whether an episode's name may hold a person's. All may but such as "12" and "2024-05-01/match_7"."""
     return bool(_ADDRESS.search(episode)) or any(
         len(word) >= _NEVER_BY_CHANCE
         if word.isdecimal()
         else not (is_too_short(word) or word in _EPISODE_WORDS)
-        for word in words(episode)
+        for word in split_words(episode)
     )
 
 
 def _find_handles(cells: Collection[str]) -> set[str]:
-    """Such as Quentin99, also in a phrase, but not level10 where there is a level11."""
+    """Find words such as Quentin99, also in a phrase, but not level10 where there is a level11."""
     tokens = {token for cell in cells for token in re.findall(r"(?:\[\w+\]|@)?\w[\w#]*", cell)}
     stems = Counter(re.sub(r"\d+", "0", token) for token in tokens)
     return {token for token in tokens if _HANDLE.search(token) and stems[re.sub(r"\d+", "0", token)] == 1}
@@ -288,15 +293,15 @@ def _runs_on(text: str, place: slice) -> bool:
 
 
 def _last_word(column: str) -> str:
-    """That of `opponent_id` and of `opponents.0.name` is "opponent", and that of `opponent_move` is not."""
-    said = [word for word in words(_PART.sub("", column)) if not word.isdecimal()]
-    if said[-2:] == ["p", "name"]:
+    """The head noun: "opponent" for `opponent_id` and `opponents.0.name`, but not for `opponent_move`."""
+    words = [word for word in split_words(_PART.sub("", column)) if not word.isdecimal()]
+    if words[-2:] == ["p", "name"]:
         return "player"
-    meant = [word for word in said if word not in _ID_WORDS] or said or [""]
+    meant = [word for word in words if word not in _ID_WORDS] or words or [""]
     last = meant[-1].removesuffix("s") if len(meant[-1]) > 2 and meant[-1] not in _PERSONAL else meant[-1]
-    if said[-1:] == ["name"] and last in _KINDS_OF_NAME | {"first", "last"}:
+    if words[-1:] == ["name"] and last in _KINDS_OF_NAME | {"first", "last"}:
         return "name"
-    return "name" if "name" in said and last not in _PEOPLE | _MAYBE_PEOPLE and "." in column else last
+    return "name" if "name" in words and last not in _PEOPLE | _MAYBE_PEOPLE and "." in column else last
 
 
 def _is_ordinary(name: str) -> bool:

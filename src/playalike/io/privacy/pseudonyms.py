@@ -57,7 +57,7 @@ class Pseudonymiser:
         old |= {role: [f for f in old[role] if f"{role}.{f['name']}" not in self._dropped] for role in ROLES}
         new = renaming.rename_document(old)
 
-        def settle(before: list[Any], after: list[Any], prefix: str) -> None:
+        def update_values(before: list[Any], after: list[Any], prefix: str) -> None:
             for place, (was, now) in enumerate(zip(before, after, strict=True)):
                 if "of" in was:
                     continue
@@ -68,13 +68,13 @@ class Pseudonymiser:
                     now["values"] = sorted(now["values"])
 
         for role in ROLES:
-            settle(old[role], new[role], "")
+            update_values(old[role], new[role], "")
         for was, now in zip(old.get("lists", ()), new.get("lists", ()), strict=True):
-            settle(was["fields"], now["fields"], f"{was['name']}.")
+            update_values(was["fields"], now["fields"], f"{was['name']}.")
         return Spec.from_json(new)
 
     def rename_notes(self, notes: Iterable[Note]) -> list[Note]:
-        """With our own after them."""
+        """Rename the people in the notes, and add a note on what was renamed."""
         people = self._renaming.people
         message = f"Names are replaced by hashes, keyed with {self._origin}. Keep that key private."
         if people.columns:
@@ -99,7 +99,7 @@ def find_pseudonyms(name: str) -> list[str]:
 
 
 def _unquote(note: Note) -> str:
-    """A row that could not be read may be all that there is of someone, who is then not known by name."""
+    """Remove quoted cells from a note on skipped rows, which may name someone who is in no other row."""
     return (
         re.sub(r': ".*?" in ', ": a cell in ", note.message) if note.code == "skipped-rows" else note.message
     )

@@ -54,7 +54,7 @@ class FieldValues:
             add(_bare(column), row[column])
 
     def add_document(self, part: Any, prefix: str = "", is_control: bool = False) -> None:
-        """Any JSON with specs in it. It goes before the tables that it describes."""
+        """Collect from any JSON with specs in it. Call this before adding the tables that it describes."""
         if isinstance(part, list | tuple):
             for each in part:
                 self.add_document(each, prefix, is_control)
@@ -137,7 +137,7 @@ class Renaming:
         ]
 
     def rename_document(self, part: Any, prefix: str = "", is_prose: bool = False) -> Any:
-        """Any JSON of ours. A choice keeps the order and number of its values, which models rely on."""
+        """Rename in any JSON of ours. A choice keeps its values' order and number, which models rely on."""
         if isinstance(part, str):
             if is_prose:
                 return self._change([part], spared=self._game_words).get(part, part)

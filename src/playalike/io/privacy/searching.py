@@ -50,7 +50,7 @@ _NEVER_BY_CHANCE = 5
 
 
 class NameSearch:
-    """Each `in_` method gives a few words on every find, and does no more work than is asked of it."""
+    """Each `in_` method lazily yields a short description of every match."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -75,7 +75,7 @@ class NameSearch:
         return bool(self.in_files([path]))
 
     def in_files(self, paths: Iterable[Path]) -> dict[Path, str]:
-        """The first find in each. player10 is none for player1, if any of them has a player10."""
+        """The first match in each file. player10 is no match for player1, if any file has a player10."""
         found = {path: first for path in paths if (first := next(self.in_file(path), None))}
         self._is_meeting = True
         for path in found:
@@ -115,30 +115,30 @@ class NameSearch:
             yield from self._in_table(path, start)
             return
         yield from self._in_gzip_header(start)
-        allowance = limits.UnpackBudget(str(path), path.stat().st_size, is_streamed=True)
-        with compression.opened(path, allowance) as stream:
+        budget = limits.UnpackBudget(str(path), path.stat().st_size, is_streamed=True)
+        with compression.open_stream(path, budget) as stream:
             if _needs_whole(start := stream.read(_HEAD)):
-                yield from self._in_content(start + stream.read(), allowance)
+                yield from self._in_content(start + stream.read(), budget)
                 return
             edge, encoding = b"", _marked_encoding(start)
             chunk = start + stream.read(_CHUNK)
             while chunk:
                 rest = stream.read(_CHUNK)
                 # The padding keeps half a word at a cut from standing alone.
-                yield from self._in_bytes(edge + chunk + b"0000" * bool(rest), allowance, encoding)
+                yield from self._in_bytes(edge + chunk + b"0000" * bool(rest), budget, encoding)
                 edge, chunk = b"0000" + chunk[-_OVERLAP:], rest
 
-    def _in_content(self, packed: bytes, allowance: limits.UnpackBudget, depth: int = 0) -> Iterator[str]:
+    def _in_content(self, packed: bytes, budget: limits.UnpackBudget, depth: int = 0) -> Iterator[str]:
         if depth > _DEEPEST:
             raise InputError("its archives are nested too deep.")
         yield from self._in_gzip_header(packed[:_HEAD])
-        content, is_cut_short = compression.decompressed(allowance.name, packed, allowance)
+        content, is_cut_short = compression.decompress(budget.name, packed, budget)
         if content is not packed:
-            yield from self._in_content(content, allowance, depth + 1)
+            yield from self._in_content(content, budget, depth + 1)
         elif archives.is_archive(content):
-            members, is_cut_short = archives.opened(allowance.name, content, allowance)
+            members, is_cut_short = archives.unpack(budget.name, content, budget)
             for path, member in members.items():
-                finds = chain(self.in_text(str(path)), self._in_content(member, allowance, depth + 1))
+                finds = chain(self.in_text(str(path)), self._in_content(member, budget, depth + 1))
                 yield from (f"{found} in {path}" for found in finds)
         elif content.startswith((_PARQUET, _ARROW)):
             yield from self._in_table(content, content)
@@ -154,11 +154,11 @@ class NameSearch:
             if array.dtype.kind in "iufU":
                 yield from self._in_cells(pl.Series(array.ravel().astype(array.dtype.newbyteorder("="))), "")
             else:
-                yield from self._in_bytes(content, allowance)
+                yield from self._in_bytes(content, budget)
         else:
             # Our own scripts and styles are full of short words.
             own = _CODE.sub(b"", content) if OUR_PAGE in content[: 4 * _HEAD] else content
-            yield from self._in_bytes(own, allowance, _marked_encoding(content))
+            yield from self._in_bytes(own, budget, _marked_encoding(content))
         if is_cut_short:
             raise EOFError
 
@@ -166,7 +166,7 @@ class NameSearch:
         if named := re.match(rb"\x1f\x8b\x08\x08.{6}([^\0]*)", start, re.DOTALL):
             yield from self.in_text(named[1].decode("latin-1"))
 
-    def _in_bytes(self, content: bytes, allowance: limits.UnpackBudget, encoding: str = "") -> Iterator[str]:
+    def _in_bytes(self, content: bytes, budget: limits.UnpackBudget, encoding: str = "") -> Iterator[str]:
         if encoding or b"\0" not in content:
             texts = [content.decode(encoding or "utf-8", "replace")]
             texts += self._decode_at_name(content, () if self._name.isascii() else _LEGACY)
@@ -181,10 +181,10 @@ class NameSearch:
             for pack in _BASE64.findall(text) if "H4sI" in text else ():
                 if pack.startswith("H4sI"):
                     with suppress(EOFError):
-                        yield from self._in_content(base64.b64decode(pack + "=="), allowance, _DEEPEST - 1)
+                        yield from self._in_content(base64.b64decode(pack + "=="), budget, _DEEPEST - 1)
 
     def _decode_at_name(self, content: bytes, encodings: Iterable[str]) -> Iterator[str]:
-        """As each of these encodings in which it has the name's bytes."""
+        """Decode the content in each of these encodings in which it contains the name."""
         lowered = content.lower() if encodings else b""
         for encoding in encodings:
             starts = set()
@@ -249,7 +249,7 @@ class NameSearch:
                 edge = chunk[-_OVERLAP:]
 
     def _in_rows(self, db: sqlite3.Connection, words: set[bytes]) -> Iterator[str]:
-        """`words` gains those that only contain the name."""
+        """Search the live rows. `words` collects the longer words that merely contain the name."""
         db.text_factory = lambda cell: cell.decode(errors="replace")
         tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage").fetchall()
         for (table,) in (("sqlite_master",), *tables):
@@ -279,7 +279,7 @@ class NameSearch:
 
 
 def _list_players(text: str) -> Iterator[str]:
-    """Those under a key of JSON, or in a column of CSV, that is meant for them."""
+    """List the names under a JSON key, or in a CSV column, that is meant for players."""
 
     def list_names(part: Any) -> Iterator[str]:
         if isinstance(part, str):

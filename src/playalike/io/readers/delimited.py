@@ -9,12 +9,13 @@ import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.io import limits
-from playalike.io.cells import restored
+from playalike.io.cells import unescape_formulas
+from playalike.io.errors import NotALogError
 from playalike.io.options import LogOptions
 from playalike.io.readers.frames import check_distinct
 from playalike.io.readers.headers import SAMPLE_ROWS, find_header
 from playalike.io.readers.text import Decoder, check_line_lengths, count_bytes
-from playalike.io.sheet import Fault, Format, NotALogError, Sheet
+from playalike.io.sheet import Fault, Format, Sheet
 
 SEPARATORS = ",;\t|"
 _INSIDE_QUOTES = r'(?:[^"]|"")*'
@@ -78,26 +79,26 @@ def find_dialect(name: str, text: bytes) -> Dialect:
 
 
 def read_rows(name: str, text: bytes, dialect: Dialect, first_line: int = 1) -> Sheet:
-    """Of a whole file, or of a piece of one that begins on `first_line`."""
+    """Parse a whole file, or a piece of one that begins on `first_line`."""
     skipped = max(dialect.header_lines - first_line + 1, 0)
     check_line_lengths(name, text, first_line)
     text = _to_tabs(text) if dialect.is_spaced else text
     breaks = count_bytes(text, b"\n")
     limits.check_shape(name, breaks, len(dialect.names))
-    if sound := _parse_sound(text, dialect, skipped, breaks):
+    if sound := _parse_regular(text, dialect, skipped, breaks):
         sheet = Sheet(name, *sound, "line")
     else:
         sheet = _parse_around_faults(name, text, dialect, skipped, first_line - 1)
     if b'"' in text and not dialect.quotes_names:
         sheet = _drop_swallowed_rows(sheet, dialect, first_line - 1)
     assert sheet.lines is not None
-    table = sheet.table.select(restored(pl.all())) if b"'" in text else sheet.table
+    table = sheet.table.select(unescape_formulas(pl.all())) if b"'" in text else sheet.table
     table.columns = dialect.names
     return replace(
         sheet,
         table=table,
         lines=sheet.lines + (first_line - 1),
-        text_columns=_quoted_columns(table, sheet.lines, text, dialect),
+        text_columns=_find_quoted_columns(table, sheet.lines, text, dialect),
         decimal="comma" if dialect.separator == ";" else None,
         notes=[*sheet.notes, *dialect.notes],
     )
@@ -114,10 +115,10 @@ def _parse(text: bytes, separator: str, width: int, skipped: int, is_tidy: bool)
     )
 
 
-def _parse_sound(
+def _parse_regular(
     text: bytes, dialect: Dialect, skipped: int, breaks: int
 ) -> tuple[pl.DataFrame, pl.Series] | None:
-    """The rows and their lines, if every row is as wide as the rest."""
+    """The fast path: return the rows and their lines if all are equally wide, and otherwise None."""
     separator, width, has_quotes = dialect.separator, dialect.width, b'"' in text
     if (breaks - skipped) * (width - 1) > len(text):
         return None  # Mostly short lines, which Polars would pad to the full width.
@@ -219,7 +220,7 @@ def _parse_records(records: pl.DataFrame, separator: str, width: int) -> pl.Data
 
 
 def _is_spaced(lines: list[bytes]) -> bool:
-    """As NumPy saves a table: the same number of words on every line, most of them numbers."""
+    """Whether spaces separate the cells, as NumPy saves a table: equally many words a line, many numbers."""
     rows = [line.split() for line in lines if line.strip() and not line.startswith(b"#")]
     numbers = sum(bool(re.fullmatch(rb"[-+.\deE]+", word)) for word in rows[-1]) if rows else 0
     return len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and numbers > 0 and 3 * numbers >= len(rows[0])
@@ -261,7 +262,7 @@ def _usual_width(records: pl.DataFrame) -> tuple[int, int]:
 
 
 def _check_is_table(name: str, records: pl.DataFrame) -> None:
-    """Sentences have many spaces, and commas wherever they fall."""
+    """Refuse prose, which has many spaces, and a different number of commas on each line."""
     spaces = records.select(pl.col("record").str.count_matches(r"\w \w").median()).item() or 0
     if spaces >= 2 and 2 * _usual_width(records)[0] < records.height:
         raise NotALogError(
@@ -279,7 +280,9 @@ def _describe_misfit(columns: int, separator: str, cells: int, is_whole: bool) -
     return cause
 
 
-def _quoted_columns(table: pl.DataFrame, lines: pl.Series, text: bytes, dialect: Dialect) -> frozenset[str]:
+def _find_quoted_columns(
+    table: pl.DataFrame, lines: pl.Series, text: bytes, dialect: Dialect
+) -> frozenset[str]:
     """The text columns of a file that quotes all its text and none of its numbers, as we and R do."""
     if not dialect.quotes_names:
         return frozenset()

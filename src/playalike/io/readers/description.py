@@ -11,13 +11,13 @@ from playalike.io.sheet import Sheet
 VERSION = 2
 
 
-def described(spec: Spec | None, game: str | None) -> str:
+def dump_description(spec: Spec | None, game: str | None) -> str:
     """One line of JSON."""
     return json.dumps({"version": VERSION, "spec": spec and spec.to_json(), "game": game})
 
 
-def stored_spec(stored: Any) -> Spec:
-    """From a file that anyone may have changed. It fails now, and not in the middle of the work."""
+def parse_spec(stored: Any) -> Spec:
+    """Parse a stored spec and check it at once, since anyone may have edited the file."""
     spec = Spec.from_json(stored)
     hash(spec)  # A list may stand where a name or a number should.
     return replace(spec, seats=tuple(map(int, spec.seats)), most_seats=int(spec.most_seats))
@@ -32,14 +32,14 @@ def check_not_newer(name: object, stored: str | bytes | None) -> None:
     check_version(name, version, VERSION)
 
 
-def with_description(sheet: Sheet, stored: str | bytes) -> Sheet:
+def apply_description(sheet: Sheet, stored: str | bytes) -> Sheet:
     check_not_newer(sheet.name, stored)
     try:
-        said = json.loads(stored)
-        if not (isinstance(said["version"], int) and isinstance(said["game"], str | None)):
+        parsed = json.loads(stored)
+        if not (isinstance(parsed["version"], int) and isinstance(parsed["game"], str | None)):
             raise TypeError
-        spec = None if said["spec"] is None else stored_spec(said["spec"])
+        spec = None if parsed["spec"] is None else parse_spec(parsed["spec"])
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         message = f"The spec stored in {sheet.name} is damaged, so it is inferred from the values."
         return replace(sheet, notes=[*sheet.notes, Note("damaged-spec", message)])
-    return replace(sheet, spec=spec, game=said["game"], is_recording=bool(spec and spec.sensors))
+    return replace(sheet, spec=spec, game=parsed["game"], is_recording=bool(spec and spec.sensors))

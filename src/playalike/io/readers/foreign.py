@@ -1,9 +1,9 @@
-"""Formats that are not read. They are known so that none is taken for CSV, and each is given its way out."""
+"""Recognises formats that are not read, so that none is taken for CSV and each gets advice of its own."""
 
 import re
 from pathlib import PurePath
 
-from playalike.io.readers.text import opening
+from playalike.io.readers.text import read_ascii
 
 _EXPORT = "Export one row for each decision, as CSV or Parquet"
 _PARSE = _EXPORT + ", with a parser such as {}."
@@ -80,16 +80,16 @@ _LINES = (
 
 
 def explain_content(start: bytes) -> str | None:
-    """What a file that starts with these bytes surely is, and the way out, to follow its name."""
-    text = opening(start)
+    """Say what a file with these first bytes is and what to do, in words that follow its name."""
+    text = read_ascii(start)
     found = [rest for mark, *rest in _SIGNATURES if re.match(mark, start, re.DOTALL)]
     found += [rest for mark, *rest in _TEXT_SIGNATURES if re.match(mark, text)]
     return _explain(*found[0]) if found else None
 
 
 def explain_text(path: PurePath, start: bytes) -> str | None:
-    """Likewise for text that has no signature. It is only asked of a file that has no log's ending."""
-    text = opening(start)
+    """As `explain_content`, for text that has no signature and no log's ending."""
+    text = read_ascii(start)
     if path.suffix.lower() in (".yaml", ".yml"):
         return _explain(*_YAML)
     if text.startswith(("Mono path[", "Initialize engine version", "[UnityMemory]")):

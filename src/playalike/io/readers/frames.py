@@ -1,4 +1,4 @@
-"""Typed tables, from Polars, pandas or a file, with nested fields spread over dotted names."""
+"""Flattens typed tables, from Polars, pandas or a file, so that nested fields get dotted names."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,10 +9,10 @@ import polars as pl
 
 from playalike.core.errors import InputError
 from playalike.io import cells, limits
-from playalike.io.names import literal
+from playalike.io.names import escape_name
 from playalike.io.options import LogOptions
-from playalike.io.readers.spreading import Spreader, column_of, stays_a_list
-from playalike.io.readers.things import MOST_EXAMPLES, dump_things, holds_things, may_be_keyed, may_be_list
+from playalike.io.readers.item_lists import MOST_EXAMPLES, dump_items, holds_items, may_be_keyed, may_be_list
+from playalike.io.readers.records import Flattener, make_column, stays_a_list
 from playalike.io.sheet import Sheet
 
 
@@ -24,11 +24,11 @@ class PandasFrame(Protocol):
     def items(self) -> Any: ...
 
 
-def sheet_of(name: str, table: pl.DataFrame, options: LogOptions | None = None) -> Sheet:
-    """With no options, lists of things are spread like any others."""
+def flatten_table(name: str, table: pl.DataFrame, options: LogOptions | None = None) -> Sheet:
+    """Flatten a table. Lists of items stay whole, unless there are no options."""
     leaves: list[pl.Series] = []
     for column in table:
-        for leaf in _leaves(name, column.alias(literal(column.name)), options):
+        for leaf in _flatten_column(name, column.alias(escape_name(column.name)), options):
             leaves.append(leaf)
             limits.check_shape(name, table.height, len(leaves))
     check_distinct(name, [leaf.name for leaf in leaves])
@@ -54,7 +54,7 @@ def from_pandas(name: str, frame: PandasFrame) -> pl.DataFrame:
             values = column.astype(object).where(column.notna(), None).tolist()
             values = list(map(to_plain, values))
             is_nested = any(isinstance(value, dict | list) for value in values)
-            columns.append(pl.Series(title, values, pl.Object) if is_nested else column_of(title, values))
+            columns.append(pl.Series(title, values, pl.Object) if is_nested else make_column(title, values))
     check_distinct(name, [column.name for column in columns])
     return pl.DataFrame(columns)
 
@@ -79,21 +79,23 @@ def to_plain(value: Any) -> Any:
     return [to_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _as_things(column: pl.Series) -> pl.Series | None:
-    """As JSON text, if these lists or structs are lists of things."""
+def _dump_if_items(column: pl.Series) -> pl.Series | None:
+    """Convert to JSON text if these lists or structs are lists of items, and otherwise return None."""
     if isinstance(column.dtype, pl.List):
         examples = column.gather(column.list.len().arg_unique().head(MOST_EXAMPLES)).to_list()
         is_empty = examples in ([[]], [[], None], [None, []])
-        return cells.as_text(column) if is_empty or holds_things(examples) else None
+        return cells.as_text(column) if is_empty or holds_items(examples) else None
     if not isinstance(column.dtype, pl.Struct) or not column.dtype.fields or not may_be_keyed(column.dtype):
         return None
     keys = pl.DataFrame([part.is_null() for part in column.struct.unnest()]).hash_rows()
-    if not holds_things(column.gather(keys.arg_unique().head(MOST_EXAMPLES)).to_list()):
+    if not holds_items(column.gather(keys.arg_unique().head(MOST_EXAMPLES)).to_list()):
         return None
-    return pl.Series(column.name, [None if row is None else dump_things(row) for row in column], pl.String)
+    return pl.Series(column.name, [None if row is None else dump_items(row) for row in column], pl.String)
 
 
-def _leaves(name: str, column: pl.Series, options: LogOptions | None, depth: int = 0) -> Iterator[pl.Series]:
+def _flatten_column(
+    name: str, column: pl.Series, options: LogOptions | None, depth: int = 0
+) -> Iterator[pl.Series]:
     if depth > limits.NESTING:
         raise limits.too_deep(name)
     if isinstance(column.dtype, pl.Array):
@@ -101,12 +103,12 @@ def _leaves(name: str, column: pl.Series, options: LogOptions | None, depth: int
     if (
         column.dtype.is_nested()
         and may_be_list(column.name, options)
-        and (things := _as_things(column)) is not None
+        and (things := _dump_if_items(column)) is not None
     ):
         yield things
     elif isinstance(column.dtype, pl.Struct):
         for part in column.dtype.fields:
-            yield from _leaves(
+            yield from _flatten_column(
                 name, column.struct[part.name].alias(f"{column.name}.{part.name}"), options, depth + 1
             )
     elif isinstance(column.dtype, pl.List):
@@ -116,15 +118,15 @@ def _leaves(name: str, column: pl.Series, options: LogOptions | None, depth: int
             return
         for index in range(longest):
             item = column.list.get(index, null_on_oob=True)
-            yield from _leaves(name, item.alias(f"{column.name}.{index}"), options, depth + 1)
+            yield from _flatten_column(name, item.alias(f"{column.name}.{index}"), options, depth + 1)
     elif column.dtype in (pl.Categorical, pl.Enum):
         yield column.cast(pl.String)
     elif column.dtype.is_decimal() or column.dtype == pl.Float16:
         yield column.cast(pl.Float64)
     elif column.dtype == pl.Object:
         records = [{column.name: to_plain(value)} for value in column]
-        for leaf in Spreader(name, "row", options).spread(lambda: enumerate(records, 1)).table:
-            yield from _leaves(name, leaf, options, depth)
+        for leaf in Flattener(name, "row", options).flatten(lambda: enumerate(records, 1)).table:
+            yield from _flatten_column(name, leaf, options, depth)
     elif column.dtype == pl.Binary:
         texts = [None if value is None else value.decode(errors="backslashreplace") for value in column]
         yield pl.Series(column.name, texts, pl.String)

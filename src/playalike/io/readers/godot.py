@@ -16,6 +16,7 @@ from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Field, Sensor, Spec
 from playalike.io import limits
 from playalike.io.codes import LONGEST_BRANCH
+from playalike.io.errors import check_salvage
 from playalike.io.options import LogOptions
 from playalike.io.readers import solo
 from playalike.io.readers.trajectories import Trajectories
@@ -115,11 +116,8 @@ def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
         episodes.extend(parser.episodes())
     except _DamageError as damage:
         cause = f"{name}, episode {len(episodes) + 1:,}, byte {parser.place:,}: {damage}."
-        whole = f"the {counted(len(episodes), 'episode')} before it"
-        if not (episodes and options.salvage):
-            way = f", or read {whole} with --salvage" * bool(episodes)
-            raise InputError(f"{cause} Copy or record the file again{way}.") from None
-        notes.append(Note("salvaged", f"{cause} Read {whole}."))
+        check_salvage(cause, "Copy or record the file again", len(episodes), "episode", options.salvage)
+        notes.append(Note("salvaged", f"{cause} Read the {counted(len(episodes), 'episode')} before it."))
     lengths = np.array(list(map(len, episodes)), int)
     if not lengths.sum() or not parser.actions.width:
         raise InputError(
@@ -134,7 +132,9 @@ def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
     names = [f"action.{place}" for place in range(parser.actions.width)]
     done = solo.number_columns("act", names, parser.actions.table()[: len(answered)])
     controls = [_control(column, place in parser.actions.fractional) for place, column in enumerate(done)]
-    table = solo.keys(solo.stem(name), np.arange(len(lengths)).repeat(lengths)).with_columns(*seen, *done)
+    table = solo.make_keys(solo.stem(name), np.arange(len(lengths)).repeat(lengths)).with_columns(
+        *seen, *done
+    )
     spec = Spec(tuple(controls), tuple(map(solo.number_field, seen)), sensors=(sensor,))
     sheet = Sheet(name, table, unit="action", notes=notes, spec=spec, assumes_choices=True)
     return [solo.finish_sheet(sheet, options)]

@@ -1,4 +1,4 @@
-"""The column names in a grid of cells: below any title, or numbered where the file has none."""
+"""Finds the column names in a grid of cells, below any title. A file with no header gets numbered ones."""
 
 import re
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from playalike.core.errors import Note, counted
 from playalike.io.cells import NO_VALUE
-from playalike.io.names import literal
-from playalike.io.sheet import NotALogError
+from playalike.io.errors import empty_file_error
+from playalike.io.names import escape_name
 
 SAMPLE_ROWS = 200
 _VALUE = re.compile(r"true|false|[^\w]{0,2}\d[\d\W_etz]*|-?inf", re.IGNORECASE)
@@ -25,11 +25,11 @@ class Header(NamedTuple):
 
 
 def find_header(name: str, rows: Sequence[Cells]) -> Header:
-    """From a file's first rows."""
+    """`rows` are the file's first."""
     texts = [[(cell or "").strip() for cell in row] for row in rows]
     filled = {index: sum(map(bool, row)) for index, row in enumerate(texts) if any(row)}
     if not filled:
-        raise NotALogError(f"{name} is empty. Check that the log was saved.")
+        raise empty_file_error(name)
     usual = median([count for count in filled.values() if count > 1] or [1])
     wide = [index for index, count in filled.items() if count >= max(usual * 2 / 3, min(usual, 2))]
     first = next((index for index in wide if not texts[index][0].startswith(("#", "//"))), wide[0])
@@ -54,7 +54,7 @@ def find_header(name: str, rows: Sequence[Cells]) -> Header:
     if titles := sum(index < top for index in filled):
         notes.append(Note("title", f"{name}: {counted(titles, 'line')} above the table passed over."))
     return Header(
-        [literal(title) or number_column(index) for index, title in enumerate(names)], first_row, notes
+        [escape_name(title) or number_column(index) for index, title in enumerate(names)], first_row, notes
     )
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import polars as pl
 
-from playalike._util.files import sync, sync_folder
+from playalike._util.disk import sync, sync_folder
 from playalike.core.encoding.order import ORDER
 from playalike.core.errors import InputError
 from playalike.core.spec import Spec

@@ -12,10 +12,11 @@ from pydantic_core import from_json
 
 from playalike.core.errors import InputError
 from playalike.io import limits
+from playalike.io.errors import empty_file_error
 from playalike.io.options import LogOptions
-from playalike.io.readers.records import records_in, sheet_of_records, unfolded
-from playalike.io.readers.text import Decoder, check_line_lengths, opening
-from playalike.io.sheet import Fault, Format, NotALogError, Sheet
+from playalike.io.readers.records import flatten_records, list_records, unfold
+from playalike.io.readers.text import Decoder, check_line_lengths, read_ascii
+from playalike.io.sheet import Fault, Format, Sheet
 
 _PLACE = re.compile(r"(.*) at line (\d+) column (\d+)")
 _BETWEEN_RECORDS = re.compile(rb"(?<=\n\})[\s,]*(?=\{)|(?<=\})(?=\{\")")
@@ -25,7 +26,7 @@ _BETWEEN_RECORDS = re.compile(rb"(?<=\n\})[\s,]*(?=\{)|(?<=\})(?=\{\")")
 def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
     text = (decoder := Decoder(name, options.encoding)).to_utf8(content)
     if not text or text.isspace():
-        raise NotALogError(f"{name} is empty. Check that the log was saved.")
+        raise empty_file_error(name)
     sheet = (read_lines if has_a_record_a_line(text) else _read_document)(name, text, options)
     return [replace(sheet, notes=decoder.notes)]
 
@@ -39,19 +40,19 @@ def has_a_record_a_line(text: bytes) -> bool:
 
 
 def read_lines(name: str, text: bytes, options: LogOptions, first_line: int = 1) -> Sheet:
-    """Of a whole file, or of a piece of one that begins on `first_line`."""
+    """Parse a whole file of JSON Lines, or a piece of one that begins on `first_line`."""
     check_line_lengths(name, text, first_line)
 
     def parse() -> Iterator[tuple[int, Any]]:
         for number, line in enumerate(io.BytesIO(text), first_line):
             if (line := line.strip(b" \t\r\n\0\x1a,")) and not line.startswith((b"//", b"#", b"```")):
                 try:
-                    for record in unfolded(from_json(line)):
+                    for record in unfold(from_json(line)):
                         yield number, record
                 except ValueError as error:
                     yield number, _describe(name, error, number)
 
-    return sheet_of_records(name, "line", parse, options)
+    return flatten_records(name, "line", parse, options)
 
 
 def _read_document(name: str, text: bytes, options: LogOptions) -> Sheet:
@@ -61,7 +62,7 @@ def _read_document(name: str, text: bytes, options: LogOptions) -> Sheet:
         ends = [gap.end() for gap in _BETWEEN_RECORDS.finditer(text)] if re.match(rb"\s*\{", text) else []
         values = [_parse(name, text, *span) for span in pairwise([0, *ends, len(text)])]
         document = values if ends else values[0]
-    return sheet_of_records(name, "record", lambda: enumerate(records_in(name, document), 1), options)
+    return flatten_records(name, "record", lambda: enumerate(list_records(name, document), 1), options)
 
 
 def _parse(name: str, text: bytes, start: int, end: int) -> Any:
@@ -81,7 +82,7 @@ def _describe(name: str, error: ValueError, first_line: int) -> Fault:
 
 
 def _recognises(start: bytes) -> bool:
-    return re.match(r'(?://.*+\s*+)*+(\{\s*"|\[\s*\{)', opening(start)) is not None
+    return re.match(r'(?://.*+\s*+)*+(\{\s*"|\[\s*\{)', read_ascii(start)) is not None
 
 
 JSON = Format((".json", ".jsonl", ".ndjson"), _read, _recognises)

@@ -12,7 +12,7 @@ from playalike.core.errors import InputError, Note, listing
 from playalike.io import limits
 from playalike.io.options import LogOptions
 from playalike.io.readers import parquet, solo
-from playalike.io.readers.frames import check_distinct, sheet_of
+from playalike.io.readers.frames import check_distinct, flatten_table
 from playalike.io.sheet import Sheet
 from playalike.io.sources.archives import folder_name
 
@@ -35,7 +35,7 @@ def read(description: bytes, name: str, content: bytes, options: LogOptions) -> 
         schema = scan.collect_schema()
         limits.check_shape(name, scan.select(pl.len()).collect().item(), len(schema))
         images = [key for key in {**features, **schema} if _is_image(features.get(key), schema.get(key))]
-        sheet = sheet_of(name, scan.drop(images, strict=False).collect())
+        sheet = flatten_table(name, scan.drop(images, strict=False).collect())
     if not {_EPISODE, _FRAME} <= {*sheet.table.columns}:
         raise InputError(
             f'{name} is in a LeRobot data set, but lacks "{_EPISODE}" or "{_FRAME}". Save it again.'

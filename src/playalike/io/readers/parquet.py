@@ -13,8 +13,8 @@ from playalike.core.errors import InputError
 from playalike.core.spec import Spec
 from playalike.io import limits
 from playalike.io.options import LogOptions
-from playalike.io.readers.description import check_not_newer, described, with_description
-from playalike.io.readers.frames import sheet_of
+from playalike.io.readers.description import apply_description, check_not_newer, dump_description
+from playalike.io.readers.frames import flatten_table
 from playalike.io.sheet import Format, Sheet
 
 MARK = b"PAR1"
@@ -24,7 +24,7 @@ IMAGE_PREFIX = "image."
 
 
 def metadata(spec: Spec, game: str | None) -> dict[str, str]:
-    return {_KEY: described(spec, game)}
+    return {_KEY: dump_description(spec, game)}
 
 
 def _read_metadata(path: Path) -> dict[str, str] | None:
@@ -52,23 +52,23 @@ def refusing_damage(name: str) -> Iterator[None]:
         raise InputError(f"{name} is not a whole Parquet file. Copy or export it again.") from None
 
 
-def width(scan: pl.LazyFrame) -> int:
-    """Its columns once nested fields are spread, going by the first row."""
-    return sheet_of("", scan.head(1).collect()).table.width or 1
+def count_columns(scan: pl.LazyFrame) -> int:
+    """Count the columns once nested fields are flattened, going by the first row."""
+    return flatten_table("", scan.head(1).collect()).table.width or 1
 
 
-def sheet_with(name: str, table: pl.DataFrame, metadata: Mapping[str, str], options: LogOptions) -> Sheet:
+def _make_sheet(name: str, table: pl.DataFrame, metadata: Mapping[str, str], options: LogOptions) -> Sheet:
     if _KEY not in metadata:
-        return sheet_of(name, table, options)
+        return flatten_table(name, table, options)
     images = [table.drop_in_place(column) for column in image_columns(table)]
-    sheet = sheet_of(name, table, options)
-    return with_description(replace(sheet, table=sheet.table.with_columns(images)), metadata[_KEY])
+    sheet = flatten_table(name, table, options)
+    return apply_description(replace(sheet, table=sheet.table.with_columns(images)), metadata[_KEY])
 
 
 def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
     with refusing_damage(name):
         table, stored = _load(name, pl.scan_parquet(content)), pl.read_parquet_metadata(io.BytesIO(content))
-    return [sheet_with(name, table, stored, options)]
+    return [_make_sheet(name, table, stored, options)]
 
 
 def _load(name: str, scan: pl.LazyFrame) -> pl.DataFrame:
@@ -81,26 +81,26 @@ def scan_file(path: Path) -> pl.LazyFrame:
 
 
 def load_in_place(name: str, path: Path) -> Format | None:
-    """Of a large Parquet file, which Polars maps into memory. To read its bytes first takes as long again."""
+    """Load a large Parquet file by its path. To read its bytes first would take as long again."""
     with suppress(OSError, pl.exceptions.PolarsError):
         if (
             _LARGE_BYTES < path.stat().st_size <= limits.FILE_BYTES
             and (stored := _read_metadata(path)) is not None
         ):
             with refusing_damage(name):
-                return carry(_load(name, scan_file(path)), stored)
+                return wrap_table(_load(name, scan_file(path)), stored)
     return None
 
 
-def carry(table: pl.DataFrame, metadata: Mapping[str, str]) -> Format:
-    """Rows that travel with their reader, which saves writing them out as a file again."""
-    return Format((), partial(_read_carried, table, metadata))
+def wrap_table(table: pl.DataFrame, metadata: Mapping[str, str]) -> Format:
+    """Wrap a loaded table as a format that returns it, which saves writing it out as a file again."""
+    return Format((), partial(_read_wrapped, table, metadata))
 
 
-def _read_carried(
+def _read_wrapped(
     table: pl.DataFrame, metadata: Mapping[str, str], name: str, _: bytes, options: LogOptions
 ) -> list[Sheet]:
-    return [sheet_with(name, table.clone(), metadata, options)]
+    return [_make_sheet(name, table.clone(), metadata, options)]
 
 
 PARQUET = Format((".parquet", ".pq"), _read, lambda start: start.startswith(MARK))

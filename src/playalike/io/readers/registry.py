@@ -7,10 +7,11 @@ from pathlib import PurePath
 from typing import NoReturn
 
 from playalike.core.errors import InputError
+from playalike.io.errors import NotALogError
 from playalike.io.options import LogOptions
 from playalike.io.readers import foreign
-from playalike.io.sheet import Format, NotALogError
-from playalike.io.sources.compression import bare
+from playalike.io.sheet import Format
+from playalike.io.sources.compression import strip_suffix
 from playalike.sim import registry
 
 OPENING_BYTES = 4096
@@ -22,7 +23,7 @@ def formats() -> dict[str, Format]:
 
 
 def by_suffix(path: PurePath) -> Format | None:
-    name = bare(path.name).lower()
+    name = strip_suffix(path.name).lower()
     return next((format for format in formats().values() if name.endswith(format.suffixes)), None)
 
 
@@ -30,8 +31,8 @@ def by_content(content: bytes) -> Format | None:
     return next((format for format in formats().values() if format.recognises(content[:OPENING_BYTES])), None)
 
 
-def format_of(path: PurePath, content: bytes) -> Format | None:
-    """By the first bytes, or else by the ending. One that is not read gets a format that says so."""
+def detect_format(path: PurePath, content: bytes) -> Format | None:
+    """Detect the format by the first bytes, or else by the ending. A foreign one raises when it is read."""
     known, named = by_content(content), by_suffix(path)
     if known is None and (explanation := explain_foreign(path, content)):
         return Format((), partial(_refuse, explanation))
@@ -42,7 +43,9 @@ def explain_foreign(path: PurePath, content: bytes) -> str | None:
     """A file that ends like a binary log is left to that log's reader, and so is never passed over."""
     start, named = content[:OPENING_BYTES], by_suffix(path)
     if named is None:
-        return foreign.explain_content(start) or foreign.explain_text(PurePath(bare(path.name)), start)
+        return foreign.explain_content(start) or foreign.explain_text(
+            PurePath(strip_suffix(path.name)), start
+        )
     return foreign.explain_content(start) if named in (formats()["csv"], formats()["json"]) else None
 
 

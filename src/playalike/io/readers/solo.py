@@ -1,4 +1,4 @@
-"""The sheet of a recording that has one agent and arrays in place of named fields, as engines make them."""
+"""Helpers for engines' recordings, which have a single agent, and arrays in place of named fields."""
 
 import math
 import re
@@ -15,21 +15,21 @@ from playalike.core.arrays import Bools, Floats, Ints, count_in_runs, runs
 from playalike.core.errors import Note
 from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS
 from playalike.core.spec import LARGEST_NUMBER, Number
-from playalike.io.names import matching, selected
-from playalike.io.normalize.reshaping import FROM_PATH, parts
-from playalike.io.options import LogOptions
+from playalike.io.cells import find_range
+from playalike.io.names import match_names, select_names
+from playalike.io.options import FROM_PATH, LogOptions, split_columns
 from playalike.io.sheet import Sheet
-from playalike.io.sources.compression import bare
+from playalike.io.sources.compression import strip_suffix
 
 _COLUMN_OPTIONS = (*KEY_COLUMNS, *OPTIONAL_COLUMNS)
 
 
 def stem(name: str) -> str:
-    return PurePath(bare(name)).stem.removesuffix(".godot")
+    return PurePath(strip_suffix(name)).stem.removesuffix(".godot")
 
 
-def keys(player: str, episodes: Ints) -> pl.DataFrame:
-    """From each row's episode number. The names sort in the order of play, and differ between players."""
+def make_keys(player: str, episodes: Ints) -> pl.DataFrame:
+    """Make the key columns from each row's episode number. Names sort in order, and differ by player."""
     digits = len(str(episodes.max(initial=0)))
     bounds = runs(episodes)
     return pl.DataFrame({"episode": episodes}).select(
@@ -54,9 +54,9 @@ def split_places(values: NDArray[Any]) -> NDArray[Any]:
 def is_named(array: str, options: LogOptions) -> bool:
     """Whether an option asks for this array, or for a place in it. A wildcard that opens a name does not."""
     patterns = [*options.action, *options.observe, *options.after, *options.setup, *options.legal]
-    patterns += [part for option in _COLUMN_OPTIONS for part in parts(getattr(options, option) or "")]
+    patterns += [part for option in _COLUMN_OPTIONS for part in split_columns(getattr(options, option) or "")]
     names = (re.sub(r"\.[\d*#]+$", "", pattern.rpartition("=")[2]) for pattern in patterns)
-    return any(selected(name, [array]) for name in names if name and not name.startswith("*"))
+    return any(select_names(name, [array]) for name in names if name and not name.startswith("*"))
 
 
 def number_columns(role: str, names: Sequence[str], numbers: Floats) -> list[pl.Series]:
@@ -67,15 +67,14 @@ def number_columns(role: str, names: Sequence[str], numbers: Floats) -> list[pl.
 
 
 def number_field(column: pl.Series) -> Number:
-    """With the range that was recorded, since these files state none."""
+    """Make a field with the range that was recorded, since these files state none."""
     finite = column.filter(column.cast(pl.Float64).abs() <= LARGEST_NUMBER)
-    # Through text, so that a float32's 0.1 stays 0.1.
-    ends = pl.Series([finite.min(), finite.max()], dtype=column.dtype).fill_null(0).cast(pl.String)
-    return Number(column.name.partition(".")[2], float(ends[0]), float(ends[1]))
+    low, high = find_range(finite) or (0.0, 0.0)
+    return Number(column.name.partition(".")[2], low, high)
 
 
-def credited(rewards: Floats, episodes: Ints, kept: Bools) -> Floats:
-    """The kept rows' rewards. Any other's goes to the kept row before it, or else to its episode's first."""
+def credit_rewards(rewards: Floats, episodes: Ints, kept: Bools) -> Floats:
+    """The kept rows' rewards. A dropped row's goes to the kept row before, or else its episode's first."""
     rows = pl.DataFrame({"episode": episodes, "kept": kept, "place": np.cumsum(kept) - 1})
     owners = rows.select(pl.when("kept").then("place").forward_fill().backward_fill().over("episode"))
     owned = owners["place"].is_not_null().to_numpy()
@@ -83,12 +82,12 @@ def credited(rewards: Floats, episodes: Ints, kept: Bools) -> Floats:
 
 
 def finish_sheet(sheet: Sheet, options: LogOptions) -> Sheet:
-    """There is no column of the user's own for --player to name, so any other word is the player's name."""
+    """Mark the sheet as a recording. If --player names no column, it is taken for the player's name."""
     sheet, name = replace(sheet, is_recording=True), options.player
-    if not name or all(matching(part, sheet.table.columns) for part in parts(name)):
+    if not name or all(match_names(part, sheet.table.columns) for part in split_columns(name)):
         return sheet
     sheet = replace(sheet, table=sheet.table.drop("player", strict=False))
-    if set(parts(name)) & set(FROM_PATH):
+    if set(split_columns(name)) & set(FROM_PATH):
         return sheet
     note = Note(
         "named-player", f'{sheet.name} has no column "{name}", so that is taken as its player\'s name.'

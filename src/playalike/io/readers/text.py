@@ -9,7 +9,7 @@ import numpy as np
 
 from playalike.core.errors import InputError, Note
 from playalike.io import limits
-from playalike.io.sheet import NotALogError
+from playalike.io.errors import NotALogError
 
 # Windows' code pages. On a few names, chardet would else often pick a DOS or Mac one.
 _ENCODINGS = (
@@ -30,8 +30,8 @@ class Decoder:
         self._codec: codecs.IncrementalDecoder | None = None
 
     def to_utf8(self, content: bytes, first_line: int = 1, is_last: bool = True) -> bytes:
-        """Without byte-order marks, and with lines that end in LF or CRLF."""
-        if self._encoding is None and (sample := _sample(content)):
+        """Convert to UTF-8 without byte-order marks, and with lines that end in LF or CRLF."""
+        if self._encoding is None and (sample := _sample_words(content)):
             self._encoding = self._guess(sample)
         if self._encoding:
             content = self._decode(content, self._encoding, first_line, is_last)
@@ -73,8 +73,8 @@ class Decoder:
         return b"".join(parts).removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
 
 
-def _sample(content: bytes) -> bytes:
-    """What tells encodings apart. In a log that is a few names, which all its numbers would drown."""
+def _sample_words(content: bytes) -> bytes:
+    """Collect the non-ASCII words for guessing the encoding. A log's numbers would drown them."""
     # A crash may leave zeros at the end.
     if not content.startswith(codecs.BOM_UTF8) and (
         content.startswith(b"\0") or b"\0" in content[:_START_BYTES].rstrip(b"\0")
@@ -98,7 +98,7 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str,
     return decoder.to_utf8(content).decode(errors="replace").replace("\r\n", "\n"), decoder.notes
 
 
-def opening(content: bytes) -> str:
+def read_ascii(content: bytes) -> str:
     """The first ASCII characters, for telling formats apart. The rest of UTF-16 is zeros and a mark."""
     return content.decode("ascii", errors="ignore").replace("\0", "").lstrip()
 

@@ -13,7 +13,7 @@ from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Field, Sensor
 from playalike.io.codes import branch, codes
 from playalike.io.readers.parquet import IMAGE_PREFIX
-from playalike.io.readers.solo import credited
+from playalike.io.readers.solo import credit_rewards
 
 _BEYOND_FIELDS = ("setup.", "after.", "legal.", IMAGE_PREFIX, "reward", "time", "round", "team", EVENT_LOG)
 
@@ -70,7 +70,7 @@ class Trajectories:
         if column not in self.plays.table:
             return np.zeros(len(self.rows))
         rewards = self.plays.table[column].cast(pl.Float64, strict=False).to_numpy()[self._order]
-        return credited(np.nan_to_num(rewards, posinf=0, neginf=0), self._stint, self._kept)
+        return credit_rewards(np.nan_to_num(rewards, posinf=0, neginf=0), self._stint, self._kept)
 
     def notes(self, what: str, holds: Collection[str] = ()) -> Iterator[Note]:
         """What is lost in `what`. Beside observations and actions, it `holds` columns that start so."""

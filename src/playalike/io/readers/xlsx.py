@@ -9,10 +9,11 @@ import polars as pl
 
 from playalike.core.errors import InputError, Note, listing
 from playalike.io import limits
+from playalike.io.errors import NotALogError
 from playalike.io.options import LogOptions
 from playalike.io.readers.frames import check_distinct
 from playalike.io.readers.headers import SAMPLE_ROWS, find_header, number_column
-from playalike.io.sheet import Format, NotALogError, Sheet
+from playalike.io.sheet import Format, Sheet
 from playalike.io.sources import archives
 
 _OFFICE_ZIP = re.compile(rb"PK\x03\x04.{26}(\[Content_Types]|_rels/|docProps/|xl/)", re.DOTALL)
@@ -35,11 +36,12 @@ def _read(name: str, content: bytes, _: LogOptions) -> list[Sheet]:
     if not grids:
         raise NotALogError(f"{name} has no rows below a header. Check that the log was saved.")
     return [
-        _sheet(name if len(grids) == 1 else f"{name}:{title}", grid, notes) for title, grid in grids.items()
+        _make_sheet(name if len(grids) == 1 else f"{name}:{title}", grid, notes)
+        for title, grid in grids.items()
     ]
 
 
-def _sheet(name: str, grid: pl.DataFrame, notes: list[Note]) -> Sheet:
+def _make_sheet(name: str, grid: pl.DataFrame, notes: list[Note]) -> Sheet:
     names, first_row, title = find_header(name, grid.head(SAMPLE_ROWS).rows())
     check_distinct(name, names)
     table = grid.slice(first_row)

@@ -1,1 +1,1 @@
-"""Where logs are: files, folders, globs, archives and URLs."""
+"""Gets at the bytes of files: in folders, globs, archives and at URLs. It knows no format."""

@@ -17,7 +17,7 @@ import numpy as np
 from playalike.core.errors import InputError
 from playalike.io import limits
 from playalike.io.limits import UnpackBudget
-from playalike.io.sources.compression import bare
+from playalike.io.sources.compression import strip_suffix
 
 SUFFIXES = (".zip", ".tar", ".tgz", ".tbz2", ".txz")
 DAMAGE = (
@@ -54,22 +54,22 @@ def is_archive(content: bytes) -> bool:
 
 
 def has_suffix(name: str) -> bool:
-    return bare(name).lower().endswith(SUFFIXES)
+    return strip_suffix(name).lower().endswith(SUFFIXES)
 
 
 def folder_name(name: str) -> str:
     """An archive stands for the folder that it would unpack to."""
-    return bare(name).rpartition(".")[0] if has_suffix(name) else name
+    return strip_suffix(name).rpartition(".")[0] if has_suffix(name) else name
 
 
-def opened(name: str, content: bytes, allowance: UnpackBudget) -> Archive:
+def unpack(name: str, content: bytes, budget: UnpackBudget) -> Archive:
     is_zip = content.startswith((_ZIP_FILE, _ZIP_END))
-    members = _zip_members(name, content, allowance) if is_zip else _tar_members(name, content)
+    members = _read_zip(name, content, budget) if is_zip else _read_tar(name, content)
     files = {}
     try:
         for path, member in members:
             # As in unpacking, a later file takes the place of an earlier one.
-            files[_inside(name, path)] = member
+            files[_confine_path(name, path)] = member
     except EOFError:
         return Archive(files, is_cut_short=True)
     except InputError:
@@ -79,16 +79,16 @@ def opened(name: str, content: bytes, allowance: UnpackBudget) -> Archive:
     return Archive(files, is_cut_short=False)
 
 
-def declared_bytes(content: bytes) -> int:
-    """What a file that is a zip inside, as a workbook is, says that it unpacks to."""
+def measure_zip(content: bytes) -> int:
+    """The unpacked size that a zip, such as a workbook, declares. It is 0 for any other file."""
     if content.startswith(_ZIP_FILE):
         with suppress(InputError, *DAMAGE), open_zip("", content) as file:
             return sum(entry.file_size for entry in file.infolist())
     return 0
 
 
-def _inside(name: str, path: str) -> PurePosixPath:
-    """A path that cannot lead out of its archive."""
+def _confine_path(name: str, path: str) -> PurePosixPath:
+    """Make a member's path relative, so that it cannot lead out of its archive."""
     text = path.encode(errors="replace").decode().replace("\0", "")
     parts = [part for part in re.split(r"[/\\]", text) if part not in ("", ".", "..")]
     if len(parts) > limits.NESTING:
@@ -113,7 +113,7 @@ def open_zip(name: str, content: bytes) -> zipfile.ZipFile:
 
 
 def list_files(name: str, archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    """Those of a zip, if all of them are safe to read."""
+    """List a zip's files, and refuse it if any is unsafe to read."""
     entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
     for entry in entries:
         if stat.S_ISLNK(entry.external_attr >> 16):
@@ -132,7 +132,7 @@ def read_file(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
         return file.read(entry.file_size + 1)
 
 
-def _zip_members(name: str, content: bytes, allowance: UnpackBudget) -> Members:
+def _read_zip(name: str, content: bytes, budget: UnpackBudget) -> Members:
     if not zipfile.is_zipfile(io.BytesIO(content)):
         raise InputError(
             f"{name} is cut short, and cannot be opened as a workbook or a zip. Copy it again. "
@@ -141,12 +141,12 @@ def _zip_members(name: str, content: bytes, allowance: UnpackBudget) -> Members:
     with open_zip(name, content) as archive:
         entries = list_files(name, archive)
         for entry in entries:
-            allowance.spend(entry.file_size, entry.compress_size)
+            budget.spend(entry.file_size, entry.compress_size)
         yield from ((entry.filename, read_file(archive, entry)) for entry in entries)
 
 
 class _TarHeaders(io.BytesIO):
-    """What tarfile reads from. It would trust a header's size, and take a cut for the end of the archive."""
+    """Guards tarfile, which would trust a header's size, and take a truncated archive for a whole one."""
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is None or not 0 <= size <= _TAR_HEADER_BYTES:
@@ -156,7 +156,7 @@ class _TarHeaders(io.BytesIO):
         return header
 
 
-def _tar_members(name: str, content: bytes) -> Members:
+def _read_tar(name: str, content: bytes) -> Members:
     # Counted before tarfile parses them, which takes seconds.
     blocks = np.frombuffer(content, _TAR_HEADER, len(content) // tarfile.BLOCKSIZE)
     is_member = (blocks["mark"] == b"ustar") & np.isin(blocks["type"], [tarfile.REGTYPE, tarfile.DIRTYPE])

@@ -40,18 +40,18 @@ class Unpacked(NamedTuple):
     is_cut_short: bool = False
 
 
-def bare(name: str) -> str:
+def strip_suffix(name: str) -> str:
     """A file's name without the ending of its compression."""
     return re.sub(r"\.(gz|bz2|xz|zst)$", "", name, flags=re.IGNORECASE)
 
 
-def decompressed(name: str, content: bytes, allowance: UnpackBudget) -> Unpacked:
+def decompress(name: str, content: bytes, budget: UnpackBudget) -> Unpacked:
     """Content that is not compressed comes back as it is."""
-    if _opener(content) is None:
+    if _find_opener(content) is None:
         return Unpacked(content)
     kept, size, is_cut_short = io.BytesIO(), 0, False
     try:
-        for chunk in _chunks(name, content, allowance):
+        for chunk in _read_chunks(name, content, budget):
             if (size := size + len(chunk)) <= _UNMEASURED_BYTES:
                 kept.write(chunk)
     except EOFError:
@@ -59,34 +59,34 @@ def decompressed(name: str, content: bytes, allowance: UnpackBudget) -> Unpacked
     if size > _UNMEASURED_BYTES:
         kept.seek(0)
         with suppress(EOFError):
-            kept.writelines(_chunks(name, content, UnpackBudget(name, len(content))))
+            kept.writelines(_read_chunks(name, content, UnpackBudget(name, len(content))))
     return Unpacked(kept.getvalue(), is_cut_short)
 
 
 def is_compressed(path: Path) -> bool:
     with path.open("rb") as file:
-        return _opener(file.read(_MARK_BYTES)) is not None
+        return _find_opener(file.read(_MARK_BYTES)) is not None
 
 
-def opened(path: Path, allowance: UnpackBudget) -> io.BufferedReader:
-    """What a file holds, decompressed as it is read. One that is cut short ends in EOFError."""
-    return io.BufferedReader(_Measured(allowance.name, path.open("rb"), allowance), _CHUNK_BYTES)
+def open_stream(path: Path, budget: UnpackBudget) -> io.BufferedReader:
+    """Open a file that is decompressed as it is read. A truncated one ends in EOFError."""
+    return io.BufferedReader(_MeteredStream(budget.name, path.open("rb"), budget), _CHUNK_BYTES)
 
 
 def check_not_a_bomb(path: Path, name: str) -> None:
     """Unpack the start of a file that is to be streamed, which is far quicker than parsing it."""
-    allowance = UnpackBudget(name, path.stat().st_size, is_streamed=True)
+    budget = UnpackBudget(name, path.stat().st_size, is_streamed=True)
     with path.open("rb") as file, suppress(EOFError):
-        stream = _Measured(name, file, allowance)
+        stream = _MeteredStream(name, file, budget)
         while file.tell() < _TRIAL_BYTES and stream.read(_CHUNK_BYTES):
             pass
 
 
-class _Measured(io.RawIOBase):
-    def __init__(self, name: str, file: io.BufferedIOBase, allowance: UnpackBudget) -> None:
-        opener, size = _opener(file.read(_MARK_BYTES)), file.seek(0, io.SEEK_END)
+class _MeteredStream(io.RawIOBase):
+    def __init__(self, name: str, file: io.BufferedIOBase, budget: UnpackBudget) -> None:
+        opener, size = _find_opener(file.read(_MARK_BYTES)), file.seek(0, io.SEEK_END)
         file.seek(0)
-        self._name, self._file, self._allowance = name, file, allowance
+        self._name, self._file, self._budget = name, file, budget
         self._packed_size, self._position, self._size = size, 0, 0
         self._stream = opener(file) if opener else file
 
@@ -99,9 +99,9 @@ class _Measured(io.RawIOBase):
             size = self._stream.readinto1(buffer)
         except _DAMAGE:
             raise InputError(f"{self._name} is compressed, and damaged. Copy it again.") from None
-        self._allowance.spend(size, self._file.tell() - self._position)
+        self._budget.spend(size, self._file.tell() - self._position)
         self._position, self._size = self._file.tell(), self._size + size
-        self._allowance.check_start(self._size, self._position, self._packed_size)
+        self._budget.check_start(self._size, self._position, self._packed_size)
         return size
 
     def close(self) -> None:
@@ -110,19 +110,19 @@ class _Measured(io.RawIOBase):
 
 
 def peek(file: io.BufferedIOBase, size: int) -> bytes:
-    """The first bytes of what a file holds. It is closed afterwards."""
+    """Read the first decompressed bytes, and close the file."""
     start = b""
-    with suppress(EOFError, InputError), _Measured("", file, UnpackBudget("", size)) as stream:
+    with suppress(EOFError, InputError), _MeteredStream("", file, UnpackBudget("", size)) as stream:
         while len(start) < size and (more := stream.read(size - len(start))):
             start += more
     return start
 
 
-def _opener(start: bytes) -> Callable[[Any], io.BufferedIOBase] | None:
+def _find_opener(start: bytes) -> Callable[[Any], io.BufferedIOBase] | None:
     return next((opener for mark, opener in _OPENERS.items() if re.match(mark, start)), None)
 
 
-def _chunks(name: str, content: bytes, allowance: UnpackBudget) -> Iterator[bytes]:
-    stream = _Measured(name, io.BytesIO(content), allowance)
+def _read_chunks(name: str, content: bytes, budget: UnpackBudget) -> Iterator[bytes]:
+    stream = _MeteredStream(name, io.BytesIO(content), budget)
     while chunk := stream.read(_CHUNK_BYTES):
         yield chunk

@@ -1,4 +1,4 @@
-"""What a column's values show, whatever its name."""
+"""Profiles a column by its values, whatever its name."""
 
 import re
 from collections.abc import Iterable, Set
@@ -8,8 +8,8 @@ from functools import cached_property
 import polars as pl
 
 from playalike.io import cells
-from playalike.io.names import folded
-from playalike.io.suggestions.vocabulary import SCENES, split_name
+from playalike.io.names import fold_name
+from playalike.io.vocabulary import SCENES, split_name
 
 ENOUGH_ROWS = 20
 """For a column that does not change in them to be taken for one that never does."""
@@ -28,7 +28,7 @@ class ColumnProfile:
     text: pl.Series
 
     @cached_property
-    def said(self) -> frozenset[str]:
+    def words(self) -> frozenset[str]:
         return frozenset(split_name(self.name))
 
     @property
@@ -68,14 +68,14 @@ class ColumnProfile:
 
     @cached_property
     def is_axis(self) -> bool:
-        """As a stick or a pedal is: it stays within 1 of 0, and often rests there or at its end."""
+        """Whether it is like a stick or a pedal: within 1 of 0, and often at rest or at its end."""
         if self.numbers is None or self.is_flag or not self.lies_within(-1, 1):
             return False
         return share(self.numbers.abs().is_in([0.0, 1.0])) > 0.1 and len(self.distinct) > 2
 
     @cached_property
     def is_nested(self) -> bool:
-        """Of lists, objects or vectors."""
+        """Whether the cells are lists, objects or vectors."""
         return self.looks_like(r"^[\[{(].*[\]})]$")
 
     @cached_property
@@ -105,8 +105,8 @@ class ColumnProfile:
         return hash(self.text.hash().to_numpy().tobytes())
 
     def is_named(self, words: Set[str]) -> bool:
-        """With these words and no others."""
-        return bool(self.said) and self.said <= words
+        """Whether the name has these words and no others."""
+        return bool(self.words) and self.words <= words
 
     def looks_like(self, pattern: str) -> bool:
         return share(self.filled.head(1000).str.contains(pattern)) > _MOSTLY
@@ -149,19 +149,19 @@ class Stints:
         return column.order.gather(self._rows).diff().filter(self._goes_on).drop_nulls()
 
     def starts_anywhere(self, column: ColumnProfile) -> bool:
-        """As a hand that is dealt does. A score starts afresh, or from where it was."""
+        """Whether each stint starts at a random value, as a dealt hand does and a score does not."""
         if column.numbers is None or self.count < ENOUGH_ROWS:
             return False
         leaps = column.numbers.filter(self.ids.is_first_distinct()).diff().abs()
         return share(leaps > (column.numbers.to_frame().std().item() or 0) / 2) > 0.4
 
     def only_rises(self, column: ColumnProfile) -> bool:
-        """As a count does. What each decision earns falls back as often as it rises."""
+        """Whether it rises as a count does. A reward falls back as often as it rises."""
         moves = self.differences(column)
         return column.numbers is not None and (moves > 0).sum() > 3 * (moves < 0).sum() + 1
 
     def accumulates(self, column: ColumnProfile) -> bool:
-        """As a running score does: it carries over from row to row, and rises or slowly wanders."""
+        """Whether it is like a running score: it carries over between rows, and rises or slowly wanders."""
         if column.numbers is None:
             return False
         values = column.numbers.gather(self._rows)
@@ -172,9 +172,9 @@ class Stints:
         return wanders or (moves > 0).sum() > 3 * (moves < 0).sum()
 
 
-def columns_in(table: pl.DataFrame) -> dict[str, ColumnProfile]:
-    """Those that have any value that could be used."""
-    texts = (cells.tidied(cells.as_text(column)) for column in table if not column.dtype.is_nested())
+def profile_columns(table: pl.DataFrame) -> dict[str, ColumnProfile]:
+    """Profile the columns that have any usable value."""
+    texts = (cells.tidy_text(cells.as_text(column)) for column in table if not column.dtype.is_nested())
     columns = {text.name: ColumnProfile(text.name, text) for text in texts if text.count()}
     _spell_out(list(columns.values()))
     return columns
@@ -183,12 +183,12 @@ def columns_in(table: pl.DataFrame) -> dict[str, ColumnProfile]:
 def _spell_out(columns: list[ColumnProfile]) -> None:
     """A letter or two says nothing alone, but a set of them does: a pad's, or s, a and r, or X and y."""
     letters = {c: "".join(split_name(c.name)) for c in columns}
-    pad = [c for c in columns if _PAD.fullmatch(folded(c.name.rpartition(".")[2]))]
-    faces = [c for c in columns if folded(c.name) in ("a", "b", "x", "y") and c.is_flag]
+    pad = [c for c in columns if _PAD.fullmatch(fold_name(c.name.rpartition(".")[2]))]
+    faces = [c for c in columns if fold_name(c.name) in ("a", "b", "x", "y") and c.is_flag]
     states = [c for c in columns if letters[c] in ("s", "o") and not c.is_flag]
     meanings = {}
     # `lx` and `rx` alone may be two paddles, and `r1` and `r2` two rewards.
-    has_buttons = len(faces) > 1 or any(folded(c.name)[-2:] in ("lt", "lb", "rb") for c in pad)
+    has_buttons = len(faces) > 1 or any(fold_name(c.name)[-2:] in ("lt", "lb", "rb") for c in pad)
     if has_buttons and len(pad) + len(faces) > 3:
         meanings = dict.fromkeys(faces, "button") | {c: "button" if c.is_flag else "stick" for c in pad}
     elif states and "a" in letters.values() and "w" not in letters.values():
@@ -198,17 +198,17 @@ def _spell_out(columns: list[ColumnProfile]) -> None:
         if len(labels) < [*letters.values()].count("x"):
             meanings = dict.fromkeys(labels, "action")
     for column, meaning in meanings.items():
-        column.said = frozenset(meaning.split())
+        column.words = frozenset(meaning.split())
 
 
 def share(flags: pl.Series) -> float:
     return int(flags.sum()) / (flags.count() or 1)
 
 
-def having(
+def select_by_words(
     columns: Iterable[ColumnProfile], wanted: Iterable[str], unwanted: Iterable[str] = ()
 ) -> list[ColumnProfile]:
-    return [c for c in columns if not c.said.isdisjoint(wanted) and c.said.isdisjoint(unwanted)]
+    return [c for c in columns if not c.words.isdisjoint(wanted) and c.words.isdisjoint(unwanted)]
 
 
 def first(columns: Iterable[ColumnProfile]) -> ColumnProfile | None:

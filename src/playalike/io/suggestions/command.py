@@ -37,7 +37,7 @@ def write_call(places: Sequence[str], options: LogOptions) -> str:
 
 
 def name_places(given: Sequence[Place]) -> list[str]:
-    """As the user gave them, but with a glob again for one that their shell expanded."""
+    """Show the places as the user gave them, but with a glob again for one that their shell expanded."""
     places = list(map(shown, given))
     is_many = len(places) > _FEW_PATHS and not any(map(is_url, places))
     return [pattern] if is_many and (pattern := _glob_of(places)) else places
@@ -59,7 +59,7 @@ def _file_of(sheet: str) -> str:
 
 
 def _glob_of(files: Sequence[str]) -> str | None:
-    """One that matches exactly these."""
+    """Find a glob that matches exactly these files."""
     paths = [Path(file).parts for file in files]
     if len(set(map(len, paths))) > 1:
         return None

@@ -1,4 +1,4 @@
-"""A role for every column of a sample, and the options that say so."""
+"""Guesses a role for every column of a sample, and the options that say so."""
 
 import re
 from collections import defaultdict
@@ -11,13 +11,13 @@ import numpy as np
 import polars as pl
 
 from playalike.io import cells
-from playalike.io.names import folded, selected
+from playalike.io import vocabulary as v
+from playalike.io.names import fold_name, select_names
 from playalike.io.normalize import mapping
-from playalike.io.normalize.reshaping import SEAT_MARK, SEAT_WORDS, columns_of, reshaped
+from playalike.io.normalize.reshaping import SEAT_MARK, SEAT_WORDS, reshape
 from playalike.io.options import LogOptions
-from playalike.io.sheet import Sheet
-from playalike.io.suggestions import vocabulary as v
-from playalike.io.suggestions.columns import ColumnProfile, columns_in
+from playalike.io.sheet import Sheet, list_columns
+from playalike.io.suggestions.columns import ColumnProfile, profile_columns
 from playalike.io.suggestions.keys import Keys
 from playalike.io.suggestions.roles import Roles
 
@@ -67,7 +67,7 @@ class Guess:
 
     def _is_standard(self, option: str) -> bool:
         """Whether its column gets that role by its name alone."""
-        named = [name for name in self.names if folded(name) == option]
+        named = [name for name in self.names if fold_name(name) == option]
         is_own = named == self.keys[option] and list(self.keys.values()).count(named) == 1
         return is_own and option in mapping.PLAIN
 
@@ -75,7 +75,7 @@ class Guess:
         return replace(self, settings=self.settings | settings)
 
     def without_key(self, option: str) -> Self:
-        """Its column becomes a field. One with a standard name must, or it would be the key again."""
+        """Make the key's column a field. With a standard name it would otherwise become the key again."""
         keys = {key: names for key, names in self.keys.items() if key != option}
         freed = [n for n in self.keys[option] if n in self.columns and not any(n in k for k in keys.values())]
         role = {"reward": "after", "time": "after", "kind": "setup", "player": "setup"}.get(option, "observe")
@@ -95,16 +95,16 @@ class Guess:
 def guess_options(sheets: Sequence[Sheet], given: LogOptions) -> Guess:
     """What the user gave stands, and so do names such as `obs.x`. One such as `round` is only a hint."""
     by_seat = () if given.seat else _seat_patterns(sheets)
-    sheets, seated = reshaped(sheets, replace(given, after=given.after + by_seat))
-    table = cells.stacked([sheet.table for sheet in sheets])
-    columns = columns_in(table)
+    sheets, seated = reshape(sheets, replace(given, after=given.after + by_seat))
+    table = cells.stack_tables([sheet.table for sheet in sheets])
+    columns = profile_columns(table)
     plan = mapping.plan(table.columns, replace(seated, after=given.after))
     stated = [plan[target][0] for target in plan if target.startswith("act.")]
-    lacking = mapping.unanswered(plan)
+    lacking = mapping.list_missing(plan)
     is_open = [o for o in mapping.PLAIN if not getattr(given, o) and not (o == "seat" and by_seat)]
     hinted = {option: plan.pop(option)[0] for option in is_open if option in plan}
 
-    free = [columns[name] for name in mapping.unused(list(columns), plan)]
+    free = [columns[name] for name in mapping.list_unused(list(columns), plan)]
     known = {
         option: columns[plan[option][0]] for option in mapping.PLAIN if plan.get(option, [""])[0] in columns
     }
@@ -148,7 +148,7 @@ def _number_files(sheets: Sequence[Sheet]) -> ColumnProfile:
 
 def _seat_patterns(sheets: Sequence[Sheet]) -> tuple[str, ...]:
     """Where each seat has its own columns of actions, `p1_move` and `p2_move` are `p#_move`."""
-    names = columns_of(sheets)
+    names = list_columns(sheets)
     marked, numbered = _families(names, _SEAT_NUMBER), _families(names, _LAST_NUMBER)
     if not marked:
         # `white_move` and `black_move` are two seats' only if two players are named, as `white` and `black`.
@@ -167,7 +167,7 @@ def _seat_patterns(sheets: Sequence[Sheet]) -> tuple[str, ...]:
     acting = v.DECISIONS | v.DEVICES | v.VERBS | v.PRESSES | v.ANALOGUES | v.STAKES
     shared = (name for name in patterns if len((marked | numbered)[name]) > 1)
     has_controls = any(acting.intersection(v.split_name(name)) for name in shared)
-    return patterns if has_controls and not any(folded(name) == "seat" for name in names) else ()
+    return patterns if has_controls and not any(fold_name(name) == "seat" for name in names) else ()
 
 
 def _families(names: Iterable[str], numbered: re.Pattern[str]) -> dict[str, set[str]]:
@@ -179,13 +179,13 @@ def _families(names: Iterable[str], numbered: re.Pattern[str]) -> dict[str, set[
 
 
 def _find_player_place(sheets: Sequence[Sheet], given: LogOptions, is_needed: bool) -> str | None:
-    """With no free column for it. Naming the actions is enough to make each file a player."""
+    """Choose @file, @folder or the episode's column, where no free column names the player."""
     if v.likely_player([given.episode or ""]):
         return given.episode
     folders = {PurePath(sheet.name).parent.name for sheet in sheets}
     if len(folders) > 1 and not any(map(_NOT_A_PLAYER.search, folders)):
         return "@folder"
-    return "@file" if is_needed or v.likely_player(columns_of(sheets)) else None
+    return "@file" if is_needed or v.likely_player(list_columns(sheets)) else None
 
 
 def _abbreviate(names: Sequence[str], columns: Sequence[str]) -> list[str]:
@@ -201,7 +201,7 @@ def _abbreviate(names: Sequence[str], columns: Sequence[str]) -> list[str]:
         family = [f"{stem[0]}*"] if stem and SEAT_MARK not in name else []
         for pattern in (*filter(None, holders), *family):
             if pattern not in matches:
-                matches[pattern] = selected(_pattern(pattern), columns)
+                matches[pattern] = select_names(_pattern(pattern), columns)
             found = matches[pattern]
             if name in found and meant.issuperset(found) and covered.isdisjoint(found):
                 is_marked = SEAT_MARK not in pattern and any(SEAT_MARK in each for each in found)

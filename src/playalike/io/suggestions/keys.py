@@ -1,4 +1,4 @@
-"""Which columns say who played, in which match, and when."""
+"""Guesses which columns say who played, in which match, and when."""
 
 import re
 from collections.abc import Sequence
@@ -6,11 +6,11 @@ from itertools import combinations
 
 import polars as pl
 
-from playalike.io.names import folded
-from playalike.io.normalize.keys import event_columns
+from playalike.io import vocabulary as v
+from playalike.io.names import fold_name
+from playalike.io.normalize.keys import find_event_columns
 from playalike.io.normalize.kinds import BOT_WORDS, HUMAN_WORDS, obvious_kind
-from playalike.io.suggestions import vocabulary as v
-from playalike.io.suggestions.columns import ENOUGH_ROWS, ColumnProfile, Stints, first, having, share
+from playalike.io.suggestions.columns import ENOUGH_ROWS, ColumnProfile, Stints, first, select_by_words, share
 
 _CROWD = 32
 _MOST_LABELS = 12
@@ -21,7 +21,7 @@ _MEANINGFUL |= v.DEVICES | v.PLACES | v.SCENES | v.POINTERS | {*v.REWARDS, *v.TE
 
 
 class Keys:
-    """Each is found with the help of those before it."""
+    """Each key column is found with the help of those before it."""
 
     def __init__(
         self, file: ColumnProfile, free: Sequence[ColumnProfile], known: dict[str, ColumnProfile]
@@ -29,7 +29,7 @@ class Keys:
         self._file, self._all = file, free
         # The parts of a list describe its things, and not the row.
         self._free = [c for c in free if not c.is_nested and not re.search(r"\.\d+(\.|$)", c.name)]
-        self._ends = [c for c in self._free if c.is_flag and c.said & v.ENDS and c.is_named(v.ENDS | {"is"})]
+        self._ends = [c for c in self._free if c.is_flag and c.words & v.ENDS and c.is_named(v.ENDS | {"is"})]
         self.environment = first(self._named(_ENVIRONMENTS) if self._ends else ())
         """Where several run side by side, each one's flags end its own episodes."""
         self._free = [column for column in self._free if column is not self.environment]
@@ -65,7 +65,7 @@ class Keys:
         """Keys are only held down from tick to tick where a clock says when."""
         if self._of("step", "time"):
             by_name = {column.name: column for column in self._free}
-            for option, name in event_columns(table[list(by_name)]).items():
+            for option, name in find_event_columns(table[list(by_name)]).items():
                 self._take(option, by_name[name])
 
     def columns(self) -> list[ColumnProfile]:
@@ -77,8 +77,8 @@ class Keys:
         return [column for column in self._all if column not in taken]
 
     def is_row_index(self, column: ColumnProfile) -> bool:
-        """As pandas and R write before the other columns."""
-        if not column.said <= v.IDS | {"unnamed", "row", "level", "event", "record"}:
+        """Whether it only numbers the rows, as the first column that pandas and R write does."""
+        if not column.words <= v.IDS | {"unnamed", "row", "level", "event", "record"}:
             return False
         moves = Stints([self._file]).differences(column)
         return len(moves) > 2 and share(moves == 1) > 0.9 and (moves > 0).all()
@@ -93,13 +93,13 @@ class Keys:
 
     def _named(self, nouns: Sequence[str], loosely: bool = False) -> list[ColumnProfile]:
         ranks = {c: rank for c in self._free if (rank := v.rank_noun(c.name, nouns, loosely)) is not None}
-        return sorted(ranks, key=lambda c: (folded(c.name) != nouns[0], ranks[c], -len(c.distinct)))
+        return sorted(ranks, key=lambda c: (fold_name(c.name) != nouns[0], ranks[c], -len(c.distinct)))
 
     def _named_player(self) -> ColumnProfile | None:
         by_name = {column.name: column for column in self._free}
         named = [by_name[name] for name in v.likely_players(list(by_name)) if not by_name[name].has_fractions]
-        named = named or [c for c in self._named(v.PLAYERS, loosely=True) if c.is_words or c.said & v.IDS]
-        named = named or [c for c in self._free if c.said - v.KEY_FILLERS == {"uid"}]
+        named = named or [c for c in self._named(v.PLAYERS, loosely=True) if c.is_words or c.words & v.IDS]
+        named = named or [c for c in self._free if c.words - v.KEY_FILLERS == {"uid"}]
         # An `id` that is new in every row is the row's.
         named = [c for c in named if len(c.distinct) < len(c.text) or len(c.text) < 10]
         # A number that every match uses again is a seat, where there is a name beside it.
@@ -112,7 +112,7 @@ class Keys:
             if column.has_fractions or len(column.distinct) > _CROWD or column.text.has_nulls():
                 continue
             if "player" not in self.found:
-                if column.said.isdisjoint({"color", "colour", "side"}) or self._takes_turns(column):
+                if column.words.isdisjoint({"color", "colour", "side"}) or self._takes_turns(column):
                     return column
             elif not matches.changes(column) and self._seats_one_player(column):
                 return column
@@ -126,7 +126,7 @@ class Keys:
         return not seats.changes(self._of("player")[0])
 
     def _named_episode(self) -> ColumnProfile | None:
-        """The next part of its name, as a table's deals need both."""
+        """Find the next column of the episode's name, which may need several, such as a table and a deal."""
         stints, is_first = (
             Stints([self._file, *self._of("player", "seat", "episode")]),
             not self._of("episode"),
@@ -135,10 +135,12 @@ class Keys:
         for column in (c for c in named if not c.has_fractions):
             count, rows = stints.split_by(column).count, len(column.text)
             is_id = (
-                is_first and bool(column.said & (v.IDS | {"episode", "match"})) and "trial" not in column.said
+                is_first
+                and bool(column.words & (v.IDS | {"episode", "match"}))
+                and "trial" not in column.words
             )
             # A `trial` or a `hand` of a row or two is a step.
-            is_long = count * (2 if is_first and "trial" not in column.said else 4) <= rows
+            is_long = count * (2 if is_first and "trial" not in column.words else 4) <= rows
             is_long |= is_first and (rows < 10 or (is_id and len(column.distinct) < rows))
             if is_long and (is_first or count > stints.count) and (is_id or stints.has_runs_of(column)):
                 return column
@@ -147,20 +149,24 @@ class Keys:
     def _step(self) -> ColumnProfile | None:
         stints = self.stints()
         nouns = [*v.STEPS, "count", "counter", "game", "episode", "physics", "fixed", "sim", "time", "trials"]
-        named = [c for c in self._named(nouns) if c.said & {*v.STEPS, "game"}]
+        named = [c for c in self._named(nouns) if c.words & {*v.STEPS, "game"}]
         for column in (c for c in named if c.is_whole and c.lies_within(-1000, 1e10)):
             moves = stints.differences(column)
             is_unique = stints.split_by(column).count == len(column.text)
             # Several players may share each step, though no column has been found to name them.
             is_shared = "player" not in self.found and share(moves.filter(moves != 0) > 0) > 0.8
-            is_sure = bool(column.said & {"step", "timestep", "tick", "frame", "ply"})
-            if column.said == {"t"} and share(moves == 1) < 0.5:
+            is_sure = bool(column.words & {"step", "timestep", "tick", "frame", "ply"})
+            if column.words == {"t"} and share(moves == 1) < 0.5:
                 continue
-            if not is_sure and not column.said & {*v.IDS, "turn", "trial", "round", "t"} and stints.pairs < 9:
+            if (
+                not is_sure
+                and not column.words & {*v.IDS, "turn", "trial", "round", "t"}
+                and stints.pairs < 9
+            ):
                 continue
             if is_unique or share(moves > 0) > 0.6 or (is_sure and is_shared):
                 return column
-        counting = (c for c in self._free if c.is_whole and c.said.isdisjoint(_MEANINGFUL | v.CLOCKS))
+        counting = (c for c in self._free if c.is_whole and c.words.isdisjoint(_MEANINGFUL | v.CLOCKS))
         return first(
             column
             for column in counting
@@ -171,14 +177,14 @@ class Keys:
 
     def _time(self) -> ColumnProfile | None:
         stints = self.stints(in_order=True)
-        named = having(self._free, v.CLOCKS, _NOT_CLOCKS)
-        named.sort(key=lambda c: (folded(c.name) != "time", not c.said <= v.CLOCKS | {"game", "client"}))
+        named = select_by_words(self._free, v.CLOCKS, _NOT_CLOCKS)
+        named.sort(key=lambda c: (fold_name(c.name) != "time", not c.words <= v.CLOCKS | {"game", "client"}))
         stamps = [c for c in self._free if c.is_timestamp or c.lies_within(1e9, 2e12)]
-        for column in (*named, *(c for c in stamps if c.said.isdisjoint(_NOT_CLOCKS | v.IDS))):
+        for column in (*named, *(c for c in stamps if c.words.isdisjoint(_NOT_CLOCKS | v.IDS))):
             moves = stints.differences(column)
             moving = moves.filter(moves != 0)
             runs_one_way = len(moving) > len(moves) / 100 and not 0.2 < share(moving > 0) < 0.8
-            is_plain = column.said <= v.CLOCKS and column.said & {"time", "timestamp", "ts"}
+            is_plain = column.words <= v.CLOCKS and column.words & {"time", "timestamp", "ts"}
             if column.order is not None and (runs_one_way or (is_plain and not is_duration(column, stints))):
                 return column
         return first(column for column in self._free if _ticks(column, stints))
@@ -186,12 +192,12 @@ class Keys:
     def _kind(self) -> ColumnProfile | None:
         stints = self.stints()
         for column in self._free:
-            if len(column.distinct) > _MOST_LABELS or column.said & (v.OTHERS - BOT_WORDS | v.EARLIER):
+            if len(column.distinct) > _MOST_LABELS or column.words & (v.OTHERS - BOT_WORDS | v.EARLIER):
                 continue
             kinds = {value: obvious_kind(column.name, value) for value in column.distinct}
-            is_named = column.said <= v.KINDS | BOT_WORDS | HUMAN_WORDS
+            is_named = column.words <= v.KINDS | BOT_WORDS | HUMAN_WORDS
             if all(kinds.values()) and (is_named or ("human" in kinds.values() and not column.is_flag)):
-                return None if column.said & v.DECISIONS else column
+                return None if column.words & v.DECISIONS else column
             if is_named and "human" in kinds.values() and not stints.changes(column):
                 self.bot_values = [value for value, kind in kinds.items() if kind in (None, "bot")]
                 return column
@@ -213,7 +219,7 @@ class Keys:
         if not (clashes := count_clashes(stints)):
             return
         labels = [c for c in (*self._of("round"), *self._free) if _may_be_label(c) and stints.changes(c)]
-        labels.sort(key=lambda c: (c.said.isdisjoint({*v.EPISODES, *v.PARTS, *v.IDS}), len(c.distinct)))
+        labels.sort(key=lambda c: (c.words.isdisjoint({*v.EPISODES, *v.PARTS, *v.IDS}), len(c.distinct)))
         labels = labels[:_MOST_LABELS]
         for more in (*combinations(labels, 1), *combinations(labels[: _MOST_LABELS // 2], 2)):
             finer = stints.split_by(*more)
@@ -268,7 +274,7 @@ class Keys:
 
 def _may_be_label(column: ColumnProfile) -> bool:
     is_few = 2 * len(column.distinct) <= len(column.text) and not column.text.has_nulls()
-    is_play = column.said & {*v.DECISIONS, *v.DEVICES, *v.ENDS, *v.REWARDS}
+    is_play = column.words & {*v.DECISIONS, *v.DEVICES, *v.ENDS, *v.REWARDS}
     return is_few and not column.has_fractions and not is_play
 
 
@@ -284,14 +290,19 @@ def is_duration(column: ColumnProfile, stints: Stints) -> bool:
 
 def _may_be_player(column: ColumnProfile) -> bool:
     """Words, under a name that means nothing else."""
-    is_unknown = column.said.isdisjoint(_MEANINGFUL | v.PARTS | set(v.EPISODES))
+    is_unknown = column.words.isdisjoint(_MEANINGFUL | v.PARTS | set(v.EPISODES))
     is_filled = len(column.distinct) > 1 and not column.text.has_nulls()
     return is_unknown and is_filled and column.is_words and not column.is_path
 
 
 def _ticks(column: ColumnProfile, stints: Stints) -> bool:
     """Whether it rises from 0 by the same fraction of a second, under a name that means nothing else."""
-    if column.numbers is None or column.is_whole or not column.said or column.said & (_MEANINGFUL | v.PARTS):
+    if (
+        column.numbers is None
+        or column.is_whole
+        or not column.words
+        or column.words & (_MEANINGFUL | v.PARTS)
+    ):
         return False
     moves = stints.differences(column).round(2)
     is_even = len(moves) >= ENOUGH_ROWS and share(moves == moves.median()) > 0.9
@@ -299,6 +310,6 @@ def _ticks(column: ColumnProfile, stints: Stints) -> bool:
 
 
 def _is_in_long_runs(column: ColumnProfile, stints: Stints) -> bool:
-    """Of the only stint, which may then be several."""
+    """Whether it divides the only stint into long runs, each of which may be a player's."""
     is_long = len(column.text) > ENOUGH_ROWS * len(column.distinct)
     return stints.count == 1 and is_long and stints.has_runs_of(column)

@@ -1,4 +1,4 @@
-"""The refusal of a log whose columns are unknown: what they are, and a command that reads them."""
+"""Writes the error for a log with unknown columns: what they seem to be, and a command that reads them."""
 
 import math
 import re
@@ -10,20 +10,20 @@ from typing import NamedTuple
 
 import polars as pl
 
-from playalike.core.errors import InputError, counted, listing
-from playalike.io.names import folded
-from playalike.io.normalize.gathering import without_filler
+from playalike.core.errors import InputError, listing
+from playalike.io.errors import NotALogError, UnmappedError
+from playalike.io.loading.sheets import FoundSheets
+from playalike.io.names import fold_name
+from playalike.io.normalize.gathering import drop_filler
 from playalike.io.normalize.reshaping import SEAT_MARK
 from playalike.io.normalize.rows import Rows
 from playalike.io.options import LogOptions
-from playalike.io.sheet import NotALogError, Sheet
-from playalike.io.sources.loading import FoundSheets
-from playalike.io.suggestions import UnmappedError
+from playalike.io.sheet import Sheet, name_sheets
 from playalike.io.suggestions.columns import share
 from playalike.io.suggestions.command import name_files, name_places, write_call, write_command
 from playalike.io.suggestions.guessing import Guess, guess_options
-from playalike.io.suggestions.mending import TrialRead, mend
-from playalike.io.suggestions.vocabulary import STEPS, rank_noun
+from playalike.io.suggestions.repair import TrialRead, repair_guess
+from playalike.io.vocabulary import STEPS, rank_noun
 
 _SAMPLE_SHEETS, _SAMPLE_CELLS, _SAMPLE_BYTES = 24, 2_000_000, 24 * 1024**2
 _GLANCE_ROWS, _FEWEST_ROWS, _FEWEST_SHEETS = 1000, 10, 4
@@ -67,7 +67,7 @@ def suggest(error: UnmappedError, found: FoundSheets, options: LogOptions, read:
         return InputError(f"{error.place} has column names but no rows. Check that the log was saved.")
     sheets, _, outcome = suggestions[0]
     advice = ("\n".join(_lines(suggestions, in_python)) for in_python in (True, False))
-    return UnmappedError(_name_sheets(sheets), outcome.guess.lacking, *advice)
+    return UnmappedError(name_sheets(sheets), outcome.guess.lacking, *advice)
 
 
 def _doubt_table(sheet: Sheet) -> str | None:
@@ -84,7 +84,7 @@ def _doubt_table(sheet: Sheet) -> str | None:
 
 
 def _find_layouts(sheets: Sequence[Sheet], options: LogOptions) -> list[_Layout]:
-    """The likeliest to be play first, and then any other games. Strays are in none."""
+    """Group the sheets by their controls, the likeliest to be play first. Stray files are left out."""
     rest, layouts = [sheet for sheet in sheets if sheet.table.height], list[_Layout]()
     if len({tuple(sheet.table.columns) for sheet in rest}) == 1:
         return [_Layout(rest, set(), is_sure=True, is_mapped=False)]
@@ -108,7 +108,7 @@ def _find_layouts(sheets: Sequence[Sheet], options: LogOptions) -> list[_Layout]
 
 def _outline(columns: Iterable[str]) -> set[str]:
     """Without the places in lists, which may be longer in one file than in the next."""
-    return {re.sub(r"\.\d.*", "", folded(name)) for name in columns}
+    return {re.sub(r"\.\d.*", "", fold_name(name)) for name in columns}
 
 
 def _is_alike(columns: set[str], others: set[str], controls: set[str]) -> bool:
@@ -119,7 +119,7 @@ def _is_alike(columns: set[str], others: set[str], controls: set[str]) -> bool:
 def _suggest_for(layout: _Layout, found: FoundSheets, options: LogOptions, read: Read) -> _Suggestion:
     sample = _sample(layout.sheets)
     rows = sum(sheet.table.height for sheet in sample)
-    outcome = mend(guess_options(sample, options), partial(_try, read, sample, found.optional), rows)
+    outcome = repair_guess(guess_options(sample, options), partial(_try, read, sample, found.optional), rows)
     own = {sheet.name for sheet in layout.sheets}
     others = [sheet for sheet in found.sheets if sheet.name not in own and sheet.table.height]
     # A folder's other files are passed over by themselves, unless they have some of these controls.
@@ -136,7 +136,7 @@ def _try(read: Read, sample: list[Sheet], optional: set[str], options: LogOption
 
 
 def _sample(sheets: Sequence[Sheet]) -> list[Sheet]:
-    """Some of them, with each set of columns and each damaged file if there is room."""
+    """Pick some sheets, with each set of columns and each damaged file if there is room."""
     # Sheets that only stand for a file share their table with another.
     distinct = list({id(sheet.table): sheet for sheet in reversed(sheets)}.values())[::-1]
     unusual = {(tuple(sheet.table.columns), bool(sheet.faults)): sheet for sheet in distinct}
@@ -154,7 +154,7 @@ def _sample(sheets: Sequence[Sheet]) -> list[Sheet]:
 
 def _shorten(sheet: Sheet, rows: int) -> Sheet:
     """Its first and last rows, and those where its steps start again, which show what tells matches apart."""
-    sheet = without_filler(sheet)
+    sheet = drop_filler(sheet)
     assert sheet.lines is not None
     index = pl.int_range(sheet.table.height, eager=True)
     kept = (index < rows // 2) | (index >= sheet.table.height - rows // 2)
@@ -183,12 +183,8 @@ def _lines(suggestions: Sequence[_Suggestion], in_python: bool) -> Iterator[str]
         yield f"It leaves out {listing(f'{name} ({why})' for name, why in guess.reasons.items())}."
     yield "Check it first: --observe is only for what a player knew before deciding, --after for the rest."
     for sheets, places, outcome in others:
-        yield f"\nWith other controls, {_name_sheets(sheets)} may be of another game:\n"
+        yield f"\nWith other controls, {name_sheets(sheets)} may be of another game:\n"
         yield from _command_lines(places, outcome.guess.options, in_python)
-
-
-def _name_sheets(sheets: Sequence[Sheet]) -> str:
-    return sheets[0].name + f" and {counted(len(sheets) - 1, 'more file')}" * (len(sheets) > 1)
 
 
 def _command_lines(places: Sequence[str], options: LogOptions, in_python: bool) -> Iterator[str]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from playalike._util.files import write_text
 from playalike.core.errors import InputError, Note, counted, tell
-from playalike.io.names import folded, matching
+from playalike.io.names import fold_name, match_names
 from playalike.studies.analysis.themes import ReasonKey, Rules, list_reasons, make_theme_finder, tag_reasons
 from playalike.studies.answers import Answers
 from playalike.studies.tables.grid import Grid, load_sheets
@@ -53,7 +53,7 @@ def _read(path: Path) -> tuple[list[FileRow], list[str]]:
         if path.is_dir():
             raise InputError(f"{path} is a folder.")
         sheet = load_sheets(path)[0]
-        sources = {name: hit[0] for name in COLUMNS if (hit := matching(name, sheet.table.columns))}
+        sources = {name: hit[0] for name in COLUMNS if (hit := match_names(name, sheet.table.columns))}
         for name in (name for name in COLUMNS if name not in sources and name != "automatic"):
             raise InputError(f'{path} has no column "{name}".')
         added = [name for name in sheet.table.columns if name not in sources.values()]
@@ -137,10 +137,12 @@ def _split_names(cell: str) -> list[str]:
 
 def _theme_names(typed: Iterable[str], rules: Rules, path: Path | None) -> dict[str, str]:
     """The theme that each typed name means. One that the rules lack is a new theme."""
-    known, names = {folded(theme): theme for theme in rules}, {}
+    known, names = {fold_name(theme): theme for theme in rules}, {}
     for name in dict.fromkeys(typed):
-        if folded(name) not in known and (close := get_close_matches(folded(name), known, 1, cutoff=0.8)):
+        if fold_name(name) not in known and (
+            close := get_close_matches(fold_name(name), known, 1, cutoff=0.8)
+        ):
             message = f'{path}: "{name}" counts as a theme of its own. Did you mean "{known[close[0]]}"?'
             tell([Note("likely-typo", message)])
-        names[name] = known.setdefault(folded(name), name)
+        names[name] = known.setdefault(fold_name(name), name)
     return names

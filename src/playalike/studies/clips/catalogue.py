@@ -10,13 +10,12 @@ from typing import cast
 import polars as pl
 
 from playalike.core.errors import InputError, listing
-from playalike.io.cells import NO_VALUE, as_text, tidied
-from playalike.io.names import folded
+from playalike.io.cells import NO_VALUE, as_text, quote, tidy_text
+from playalike.io.loading.sheets import load
+from playalike.io.names import fold_name
 from playalike.io.normalize.kinds import obvious_kind
-from playalike.io.normalize.rows import quoted
 from playalike.io.options import LogOptions
 from playalike.io.sheet import Sheet
-from playalike.io.sources.loading import load
 from playalike.io.writing import write_table
 from playalike.studies.answers import BOT, HUMAN, SIMULATED
 from playalike.studies.clips.clip import CATALOGUE, FILM, FOLDER, VIDEO, Clip, Kind
@@ -48,13 +47,13 @@ def read_catalogue(folder: Path) -> list[Clip]:
 
 
 def _read_rows(sheet: Sheet) -> list[tuple[str, dict[str, str]]]:
-    columns = {folded(column.name): column for column in sheet.table}
+    columns = {fold_name(column.name): column for column in sheet.table}
     if missing := [name for name in NEEDED if name not in columns]:
         raise InputError(
             f"{sheet.name} has no column called {listing(missing)}. "
             f"It needs {listing(NEEDED)}, and has {listing(sheet.table.columns)}."
         )
-    known = {name: tidied(as_text(columns[name])) for name in NEEDED + OPTIONAL if name in columns}
+    known = {name: tidy_text(as_text(columns[name])) for name in NEEDED + OPTIONAL if name in columns}
     lines = range(1, sheet.table.height + 1) if sheet.lines is None else sheet.lines
     rows = pl.DataFrame(known).fill_null("").iter_rows(named=True)
     return [
@@ -70,13 +69,11 @@ def _parse_clip(place: str, row: Mapping[str, str]) -> Clip:
     name = row["clip"]
     if set(name) & set("/\\:\0") or name.startswith(".") or not name.endswith((FILM, VIDEO)):
         raise InputError(
-            f"{place}: {quoted(name)} is not a clip's name. "
+            f"{place}: {quote(name)} is not a clip's name. "
             f'Give a file in "{FOLDER}" that ends in {FILM} or {VIDEO}, without its folder.'
         )
     if (kind := obvious_kind("kind", row["kind"])) not in (HUMAN, BOT, SIMULATED):
-        raise InputError(
-            f"{place}: {quoted(row['kind'])} is not a kind. Write {HUMAN}, {BOT} or {SIMULATED}."
-        )
+        raise InputError(f"{place}: {quote(row['kind'])} is not a kind. Write {HUMAN}, {BOT} or {SIMULATED}.")
     chance = _parse_probability(place, row.get("detector", ""))
     return Clip(
         name,
@@ -98,7 +95,7 @@ def _parse_probability(place: str, cell: str) -> float | None:
     except ValueError:
         number = math.nan
     if not 0 <= number <= 1:
-        raise InputError(f'{place}: "detector" is {quoted(cell)}. Give a number from 0 to 1, or nothing.')
+        raise InputError(f'{place}: "detector" is {quote(cell)}. Give a number from 0 to 1, or nothing.')
     return number
 
 
@@ -107,22 +104,22 @@ def _check_names(listed: Sequence[tuple[str, Clip]]) -> None:
     for place, clip in listed:
         if seen.setdefault(("clip", clip.name), clip) is not clip:
             raise InputError(f"{place}: {clip.name} is listed twice. Delete one of its rows.")
-        spelling = folded(clip.condition).rstrip(".")
+        spelling = fold_name(clip.condition).rstrip(".")
         if (earlier := seen.setdefault(("spelling", spelling), clip)).condition != clip.condition:
             raise InputError(
-                f"{place}: {quoted(clip.condition)} and {quoted(earlier.condition)} would be two conditions. "
+                f"{place}: {quote(clip.condition)} and {quote(earlier.condition)} would be two conditions. "
                 "Spell them alike, or give them names that differ more."
             )
         for what, name in (("condition", clip.condition), ("player", clip.player)):
             if (earlier := seen.setdefault((what, name), clip)).kind != clip.kind:
                 raise InputError(
-                    f"{place}: the {what} {quoted(name)} is of kind {clip.kind} here and {earlier.kind} "
+                    f"{place}: the {what} {quote(name)} is of kind {clip.kind} here and {earlier.kind} "
                     "above. Correct one of the kinds, or give the two different names."
                 )
         if (earlier := seen["player", clip.player]).condition != clip.condition:
             raise InputError(
-                f"{place}: the player {quoted(clip.player)} is in the condition {quoted(clip.condition)} "
-                f"here and in {quoted(earlier.condition)} above. Give the player another name in one."
+                f"{place}: the player {quote(clip.player)} is in the condition {quote(clip.condition)} "
+                f"here and in {quote(earlier.condition)} above. Give the player another name in one."
             )
 
 
@@ -138,7 +135,7 @@ def _check_files(listed: Sequence[tuple[str, Clip]], folder: Path) -> None:
             sizes.append((folder / clip.name).stat().st_size)
         except OSError:
             raise InputError(
-                f"{place}: there is no file {quoted(clip.name)} in {folder}. Put it back, or delete the row."
+                f"{place}: there is no file {quote(clip.name)} in {folder}. Put it back, or delete the row."
             ) from None
         if clip.name.endswith(FILM):
             check_not_newer(folder / clip.name)

@@ -6,7 +6,7 @@ from unicodedata import normalize
 import polars as pl
 
 from playalike.core.errors import listing, unknown
-from playalike.io.names import folded, words
+from playalike.io.names import fold_name, split_words
 from playalike.io.normalize.kinds import HUMAN_WORDS, obvious_kind
 from playalike.studies.answers import BOT, HUMAN, SIMULATED
 from playalike.studies.tables.grid import Grid
@@ -19,8 +19,8 @@ _BESIDE_PEOPLE = {"opponent", "control", "baseline", "play", "expert", "novice",
 
 def read_kind(column: str, cell: str) -> str | None:
     """None where the cell does not say. Yes and no mean what the column's name makes them mean."""
-    said = set(words(normalize("NFKC", cell)))
-    if folded(cell) in _NOT_PEOPLE or (said & _MORE_BOTS and not said & (_PEOPLE | {"not", "no"})):
+    said = set(split_words(normalize("NFKC", cell)))
+    if fold_name(cell) in _NOT_PEOPLE or (said & _MORE_BOTS and not said & (_PEOPLE | {"not", "no"})):
         return BOT
     kind = HUMAN if names_people(cell) else obvious_kind(column, cell)
     return kind if kind in (HUMAN, BOT, SIMULATED) else None
@@ -28,7 +28,9 @@ def read_kind(column: str, cell: str) -> str | None:
 
 def names_people(condition: str) -> bool:
     """True of "Human" and "player 2", but not of "human-like" or "player model"."""
-    said = {word for word in words(normalize("NFKC", condition)) if len(word) > 1 and not word.isdigit()}
+    said = {
+        word for word in split_words(normalize("NFKC", condition)) if len(word) > 1 and not word.isdigit()
+    }
     return bool(said & _PEOPLE) and said <= _PEOPLE | _BESIDE_PEOPLE
 
 
@@ -44,8 +46,8 @@ def parse_kinds(grid: Grid, column: str, allowed: Sequence[str] = (HUMAN, BOT)) 
 def assign_kinds(grid: Grid, kinds: dict[str, str], people: Sequence[str], may_guess: bool) -> None:
     """`kinds` names, for each column of conditions, the column that says who played them."""
     conditions = sorted({name for column in kinds for name in grid[column].drop_nulls()})
-    named = [condition for condition in conditions if folded(condition) in map(folded, people)]
-    for name in (name for name in people if folded(name) not in map(folded, conditions)):
+    named = [condition for condition in conditions if fold_name(condition) in map(fold_name, people)]
+    for name in (name for name in people if fold_name(name) not in map(fold_name, conditions)):
         raise unknown("condition", name, conditions)
     guessed = [condition for condition in conditions if condition in named or names_people(condition)]
     is_guessed = may_guess and any(kind not in grid or grid[kind].has_nulls() for kind in kinds.values())

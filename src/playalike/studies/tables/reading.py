@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 import polars as pl
 
 from playalike.core.errors import InputError, Note, listing, unknown
-from playalike.io.names import folded, matching
+from playalike.io.names import fold_name, match_names
 from playalike.io.sheet import Sheet
 from playalike.studies.answers import (
     DESIGNS,
@@ -87,7 +87,7 @@ def _main_sheet(path: Path, sheets: Sequence[Sheet], columns: Mapping[str, str])
     named = [
         sheet
         for sheet in sheets
-        if all(matching(name, sheet.table.columns) for name in columns.values() if name)
+        if all(match_names(name, sheet.table.columns) for name in columns.values() if name)
     ]
     fitting = [sheet for sheet in named if exported_design(sheet)] or [
         sheet for sheet in named if guess_designs(sheet, columns)
@@ -114,7 +114,7 @@ def _note_columns(grid: Grid, stated: Mapping[str, str], is_export: bool) -> Non
     guessed = [
         f'"{theirs}" as {ours}'
         for ours, theirs in grid.sources.items()
-        if ours not in stated and folded(ours) != folded(theirs)
+        if ours not in stated and fold_name(ours) != fold_name(theirs)
     ]
     if guessed and not is_export:
         grid.note("assumed-columns", f"read {listing(guessed)}. Change any with --column OURS=YOURS.")
@@ -150,7 +150,7 @@ def _read_companions(
             known[str(file)] = load_sheets(file, encoding)[0]
         if sheet := known.get(str(file)):
             found = {
-                name: hit[0] for name in (*schema, DRY_RUN) if (hit := matching(name, sheet.table.columns))
+                name: hit[0] for name in (*schema, DRY_RUN) if (hit := match_names(name, sheet.table.columns))
             }
             for name in (name for name in needed if name not in found):
                 raise InputError(f'{file} has no column "{name}". Export the study again, or move the file.')

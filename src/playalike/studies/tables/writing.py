@@ -8,7 +8,7 @@ import polars as pl
 from playalike._util.files import check_folder, write_text
 from playalike._util.outputs import Claim, Output, opens_with
 from playalike.core.errors import InputError
-from playalike.io.cells import defused
+from playalike.io.cells import escape_formulas
 from playalike.studies.answers import DRY_RUN, FILES, Answers
 
 _EXPORT = Output("a study's export", opens_with(rb'\xef\xbb\xbf"judge",'))
@@ -16,7 +16,7 @@ _EXPORT = Output("a study's export", opens_with(rb'\xef\xbb\xbf"judge",'))
 
 def csv_text(table: pl.DataFrame) -> str:
     """It opens with a byte-order mark, without which Excel garbles text that is not ASCII."""
-    cells = table.with_columns(defused(pl.col(pl.String)).name.keep())
+    cells = table.with_columns(escape_formulas(pl.col(pl.String)).name.keep())
     return cells.write_csv(include_bom=True, quote_style="non_numeric")
 
 

@@ -9,11 +9,11 @@ from playalike.core.errors import InputError, listing, unknown
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.spec import Spec
+from playalike.io.building import build_plays, check_one_game
+from playalike.io.loading.sheets import load
 from playalike.io.options import LogOptions
 from playalike.io.readers.provenance.graph import Graph
 from playalike.io.readers.provenance.sheets import graphs_in
-from playalike.io.reading import check_one_game, plays_in
-from playalike.io.sources.loading import load
 from playalike.sim import registry
 from playalike.sim.replay import replay
 
@@ -22,7 +22,7 @@ def read_with_graphs(logs: Sequence[Path], options: LogOptions) -> tuple[Plays, 
     """The plays, and the provenance that other tools recorded, which says more than a table can."""
     game, files = registry.find_game(options.game) if options.game else None, load(logs, options)
     graphs = graphs_in(sheet for sheet in files.sheets if sheet.spec is None)
-    return plays_in(files, options, game), list(graphs.values())
+    return build_plays(files, options, game), list(graphs.values())
 
 
 def find_logged_game(plays: Plays, named: str | None, clones: Clones | None) -> tuple[Plays, Game | None]:

@@ -6,11 +6,16 @@ from typing import NamedTuple
 import polars as pl
 
 from playalike.core.plays import Plays
-from playalike.io.readers.provenance.decisions import event_kinds
+from playalike.io.readers.provenance.decisions import (
+    CHAIN,
+    INFLUENCE,
+    add_dates,
+    event_kinds,
+    order_activities,
+    parse_number,
+)
 from playalike.io.readers.provenance.graph import ACTIVITY, ENTITY, Graph
-from playalike.io.readers.provenance.outcomes import outcomes_of
-from playalike.io.readers.provenance.timeline import CHAIN, INFLUENCE, dated, timeline
-from playalike.io.readers.provenance.values import number
+from playalike.io.readers.provenance.outcomes import find_outcomes
 
 _NODES = pl.Schema(
     {"key": pl.String, "step": pl.Int64, "seat": pl.Int64, "label": pl.String, "is_entity": pl.Boolean}
@@ -38,7 +43,7 @@ def trace_of(match: Plays, graphs: Iterable[Graph] = ()) -> Trace:
     events = match.events().sort("id")
     for graph in graphs:
         if graph.of_type(ACTIVITY).height == events.height > 0:
-            activities = timeline(graph)
+            activities = order_activities(graph)
             told = activities.select(kind=event_kinds(activities["label"]), cause="cause")
             if told.rows() == events.select("kind", "cause").rows():
                 return _of_graph(graph, activities.hstack(events.select("step", "seat")))
@@ -54,7 +59,7 @@ def _of_graph(graph: Graph, activities: pl.DataFrame) -> Trace:
     links = graph.links.filter(~relation.str.starts_with(CHAIN.lower())).with_columns(
         effect="source",
         cause="target",
-        value=number(pl.col("value")),
+        value=parse_number(pl.col("value")),
         is_influence=relation.str.starts_with(INFLUENCE.lower()),
     )
     label = pl.when("is_influence").then("influence").otherwise(relation)
@@ -63,7 +68,7 @@ def _of_graph(graph: Graph, activities: pl.DataFrame) -> Trace:
 
 def _entities(graph: Graph, activities: pl.DataFrame) -> pl.DataFrame:
     """Each with the `event` that it follows: the one before it or, if later, the last of its causes."""
-    both = pl.concat([activities, dated(graph.of_type(ENTITY))], how="diagonal").sort("when", "vertex")
+    both = pl.concat([activities, add_dates(graph.of_type(ENTITY))], how="diagonal").sort("when", "vertex")
     entities = both.with_columns(before=pl.col("event").cum_max().forward_fill()).filter(
         pl.col("event").is_null()
     )
@@ -75,7 +80,7 @@ def _entities(graph: Graph, activities: pl.DataFrame) -> pl.DataFrame:
 
 def _of_log(match: Plays) -> Trace:
     """A reward is an entity. In a log with rewards and no events, the decisions are what happened."""
-    events, rewards = outcomes_of(match)
+    events, rewards = find_outcomes(match)
     happenings = events.with_columns(
         key=pl.format("event {}", "event"), label="kind", cause=pl.format("event {}", "caused_by")
     )

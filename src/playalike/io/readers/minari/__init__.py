@@ -7,12 +7,9 @@ from pathlib import Path
 from playalike.core.errors import InputError, Note
 from playalike.core.plays import Plays
 from playalike.io.options import LogOptions
+from playalike.io.readers.minari.metadata import METADATA
 from playalike.io.readers.registry import importing_extra
 from playalike.io.sheet import Format, Sheet
-
-DATA, METADATA = "main_data.hdf5", "metadata.json"
-OWN_KEY = "playalike"
-"""In the metadata, our names for the arrays. In an episode's attributes, who played it and where."""
 
 
 def check_has_episodes(sheets: Sequence[Sheet]) -> None:

@@ -10,10 +10,10 @@ import h5py  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
 
-from playalike.core.errors import InputError, Note, counted
+from playalike.core.errors import Note, counted
 from playalike.io import limits
-from playalike.io.readers.minari import OWN_KEY
-from playalike.io.sheet import NotALogError
+from playalike.io.errors import NotALogError, check_salvage
+from playalike.io.readers.minari.metadata import OWN_KEY
 
 STEPS = f"infos/{OWN_KEY}_step"
 MOST_CHUNKS = 65_536
@@ -49,7 +49,7 @@ class _CutShort(io.BytesIO):
         return size
 
 
-def episodes_in(name: str, content: bytes, salvage: bool) -> tuple[list[Episode], list[Note]]:
+def read_episodes(name: str, content: bytes, salvage: bool) -> tuple[list[Episode], list[Note]]:
     reader, episodes = _Reader(len(content)), []
     try:
         with h5py.File(_CutShort(content), "r") as file:
@@ -65,11 +65,9 @@ def episodes_in(name: str, content: bytes, salvage: bool) -> tuple[list[Episode]
     except (_RefusalError, *_DAMAGE) as error:
         cause = error if isinstance(error, _RefusalError) else "the file is cut short or damaged"
         fault = f"{name}, episode_{len(episodes)}: {cause}."
-        whole = f"the {counted(len(episodes), 'episode')} before it"
-        if not (episodes and salvage):
-            way = f", or read {whole} with --salvage" * bool(episodes)
-            raise InputError(f"{fault} Copy the file again or save it again with Minari{way}.") from None
-        return episodes, [Note("salvaged", f"{fault} Read {whole}.")]
+        advice, whole = "Copy the file again or save it again with Minari", len(episodes)
+        check_salvage(fault, advice, whole, "episode", salvage)
+        return episodes, [Note("salvaged", f"{fault} Read the {counted(whole, 'episode')} before it.")]
     return episodes, []
 
 

@@ -11,9 +11,11 @@ import numpy as np
 from playalike.core.errors import Note
 from playalike.core.spec import Spec
 from playalike.io import limits
-from playalike.io.readers.description import stored_spec
-from playalike.io.readers.minari import METADATA, OWN_KEY
+from playalike.io.readers.description import parse_spec
 
+DATA, METADATA = "main_data.hdf5", "metadata.json"
+OWN_KEY = "playalike"
+"""In the metadata, our names for the arrays. In an episode's attributes, who played it and where."""
 _LONGEST = 64 * 1024**2
 
 
@@ -33,31 +35,31 @@ class Metadata:
 def parse(name: str, description: bytes) -> Metadata:
     try:
         if len(description) <= _LONGEST:
-            return _described(json.loads(description))
+            return _parse_spaces(json.loads(description))
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
         pass
     message = f"{name} has no sound {METADATA} beside it, so its spaces are inferred from the values."
     return Metadata(notes=[Note("inferred-spaces", message)])
 
 
-def _described(said: Any) -> Metadata:
+def _parse_spaces(stored: Any) -> Metadata:
     metadata = Metadata()
     for part in ("observation", "action"):
-        for path, space in _leaves(f"{part}s", json.loads(said[f"{part}_space"])):
+        for path, space in _leaves(f"{part}s", json.loads(stored[f"{part}_space"])):
             if space["type"] != "Box":
-                metadata.choices[path] = _values(space)
+                metadata.choices[path] = _list_values(space)
             elif _is_image(space):
                 metadata.images.add(path)
             else:
                 metadata.boxes.add(path)
-    if own := said.get(OWN_KEY):
-        metadata.spec = _spec(own["spec"])
+    if own := stored.get(OWN_KEY):
+        metadata.spec = _parse_own_spec(own["spec"])
         metadata.fields = {path: list(map(str, names)) for path, names in own["fields"].items()}
     return metadata
 
 
-def _spec(stored: Any) -> Spec:
-    return replace(stored_spec(stored), afters=())
+def _parse_own_spec(stored: Any) -> Spec:
+    return replace(parse_spec(stored), afters=())
 
 
 def _leaves(path: str, space: Any) -> Iterator[tuple[str, Any]]:
@@ -77,7 +79,7 @@ def _is_image(space: Any) -> bool:
     return space["dtype"] == "uint8" and len(shape) in (2, 3) and min(shape[:2]) >= 32
 
 
-def _values(space: Any) -> list[range]:
+def _list_values(space: Any) -> list[range]:
     if space["type"] == "MultiBinary":
         return [range(2)] * min(math.prod(np.ravel(space["n"]).tolist()), limits.COLUMNS)
     if space["type"] not in ("Discrete", "MultiDiscrete"):

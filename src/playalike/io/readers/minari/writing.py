@@ -18,8 +18,8 @@ from playalike._util.files import staging
 from playalike.core.errors import InputError, Note
 from playalike.core.plays import Plays
 from playalike.io.codes import branch_size
-from playalike.io.readers.minari import DATA, OWN_KEY
 from playalike.io.readers.minari.hdf5 import STEPS
+from playalike.io.readers.minari.metadata import DATA, OWN_KEY
 from playalike.io.readers.trajectories import Trajectories
 
 

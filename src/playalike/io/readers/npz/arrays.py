@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from playalike.core.errors import InputError
 from playalike.io import limits
-from playalike.io.names import literal
+from playalike.io.names import escape_name
 from playalike.io.sources import archives
 
 Array = NDArray[Any]
@@ -61,7 +61,7 @@ def _survey(name: str, archive: zipfile.ZipFile) -> tuple[NpzContents, dict[str,
     contents, entries = NpzContents(), {}
     for entry in archives.list_files(name, archive):
         if entry.filename.endswith(".npy"):
-            key = literal(entry.filename.removesuffix(".npy").replace("/", "."))
+            key = escape_name(entry.filename.removesuffix(".npy").replace("/", "."))
             with archive.open(entry) as file:
                 shape, dtype = _read_header(file)
             if dtype.hasobject:

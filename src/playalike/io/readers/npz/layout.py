@@ -162,7 +162,7 @@ def _has_two_leading_axes(arrays: Arrays, lead: str) -> bool:
 
 
 def _from_grid(name: str, arrays: Arrays, lead: str, episode: str | None) -> Steps:
-    """Of [episodes, steps, ...], or of [steps, environments, ...] as a vectorised environment gives them."""
+    """Flatten [episodes, steps, ...], or a vectorised environment's [steps, environments, ...]."""
     height, width = arrays[lead].shape[:2]
     fits = ((height, width), (height + 1, width), (height, width + 1))
     grids = {key: array for key, array in arrays.items() if array.shape[:2] in fits}

@@ -10,7 +10,8 @@ import polars as pl
 
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.io import limits
-from playalike.io.names import matching
+from playalike.io.errors import NotALogError
+from playalike.io.names import match_names
 from playalike.io.options import LogOptions
 from playalike.io.readers import solo
 from playalike.io.readers.frames import check_distinct
@@ -18,18 +19,11 @@ from playalike.io.readers.npz import roles
 from playalike.io.readers.npz.arrays import Array, Arrays, NpzContents, load_arrays
 from playalike.io.readers.npz.layout import Steps, cut_unfilled, join_groups, lay_out, read_flags
 from playalike.io.readers.npz.roles import find, find_group
-from playalike.io.sheet import NotALogError, Sheet
+from playalike.io.sheet import Sheet
 from playalike.io.sources.archives import folder_name
 
-_BOOKKEEPING: tuple[str, ...] = (
-    *roles.ENDS,
-    *roles.STARTS,
-    *roles.EPISODES,
-    *roles.LENGTHS,
-    *roles.BOUNDS,
-    *roles.VALID,
-)
-_BOOKKEEPING += (*roles.NEXT_OBSERVATIONS, *roles.DISCOUNT, "episode_returns", "ep_rets")
+_EPISODE_MARKS = (*roles.ENDS, *roles.STARTS, *roles.EPISODES, *roles.LENGTHS, *roles.BOUNDS, *roles.VALID)
+_BOOKKEEPING = (*_EPISODE_MARKS, *roles.NEXT_OBSERVATIONS, *roles.DISCOUNT, "episode_returns", "ep_rets")
 _DREAMERS_OWN = re.compile(r"log_.*|logprob|reset|id|stepid|consec|player|kind|.*\..*")
 _EPISODE_FILE = re.compile(r"((ep|episode|traj|trajectory|rollout)[-_ ]?)?\d+|\d{8}T\d{6}.*", re.IGNORECASE)
 
@@ -202,14 +196,16 @@ def _make_keys(
 ) -> tuple[list[pl.Series], list[Note]]:
     """The episode, step, seat and player, as far as no array or option gives them."""
     stem, folder, notes = solo.stem(name), folder_name(Path(name).absolute().parent.name), []
-    has_players = bool(matching(options.player or "player", columns))
-    keys = solo.keys(stem, steps.episodes)
+    has_players = bool(match_names(options.player or "player", columns))
+    keys = solo.make_keys(stem, steps.episodes)
     if steps.starts.sum() == 1 and _EPISODE_FILE.fullmatch(stem) and folder:
         keys = keys.with_columns(episode=pl.lit(f"{folder}/{stem}"), player=pl.lit(folder))
         message = f"{name} is named as an episode, so its player is its folder. If not, give --player @file."
         notes += [Note("assumed-players", message)] * (not options.player and not has_players)
     given = {
-        key for key in keys.columns if matching(key, columns) or (key != "player" and getattr(options, key))
+        key
+        for key in keys.columns
+        if match_names(key, columns) or (key != "player" and getattr(options, key))
     }
     given |= {"player", "seat"} if has_players else set()
     given |= {"step"} if given & {"episode"} else set()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from playalike.io.names import folded
+from playalike.io.names import fold_name
 
 ACTIONS = ("actions", "action", "acts", "act", "acs")
 OBSERVATIONS = ("obs", "observations", "observation", "obses", "states", "state")
@@ -28,11 +28,11 @@ DISCOUNT = ("discount",)
 def find(keys: Iterable[str], names: Iterable[str]) -> list[str]:
     """The keys that have any of these names, in the names' order."""
     keys = list(keys)
-    return [key for name in names for key in keys if folded(key) == folded(name)]
+    return [key for name in names for key in keys if fold_name(key) == fold_name(name)]
 
 
 def find_group(keys: Iterable[str], names: Iterable[str]) -> list[str]:
     """Those under the first of the names that is there, such as `obs`, or `obs.pos` and `obs.goal`."""
-    heads = {key: folded(key.partition(".")[0]) for key in keys}
-    groups = ([key for key, head in heads.items() if head == folded(name)] for name in names)
+    heads = {key: fold_name(key.partition(".")[0]) for key in keys}
+    groups = ([key for key, head in heads.items() if head == fold_name(name)] for name in names)
     return next(filter(None, groups), [])

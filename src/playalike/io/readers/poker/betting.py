@@ -7,7 +7,7 @@ from typing import Any
 
 from pokerkit import CheckingOrCalling, CompletionBettingOrRaisingTo, Folding, HandHistory, State
 
-from playalike.io.normalize.rows import quoted
+from playalike.io.cells import quote
 from playalike.io.readers.poker import cards
 from playalike.io.readers.poker.notation import BadHandError
 
@@ -33,14 +33,14 @@ class BettingDecision:
 
 
 @dataclass
-class Played:
+class PlayedHand:
     decisions: list[BettingDecision] = field(default_factory=list)
     winnings: list[float | None] = field(default_factory=list)
     """Each seat's chips at the end less those at the start, where they are known."""
 
 
-def played(hand: HandHistory) -> Played:
-    result, accepted, operations = Played(), 0, 0
+def play_hand(hand: HandHistory) -> PlayedHand:
+    result, accepted, operations = PlayedHand(), 0, 0
     waiting = None
     big_blind = float(_big_blind(hand))
     try:
@@ -56,11 +56,11 @@ def played(hand: HandHistory) -> Played:
                             ) / waiting.pot_after_call
                         result.decisions.append(waiting)
                 operations = len(state.operations)
-                waiting = _facing(state, result.decisions, big_blind)
+                waiting = _observe(state, result.decisions, big_blind)
     except _BROKEN_RULES as error:
         if operations and accepted < len(hand.actions):
             raise BadHandError(
-                f"action {accepted + 1}, {quoted(hand.actions[accepted])}, cannot be played."
+                f"action {accepted + 1}, {quote(hand.actions[accepted])}, cannot be played."
             ) from None
         raise BadHandError(f"the hand cannot be played. {error}") from None
     result.winnings = _winnings(hand, state)
@@ -83,7 +83,7 @@ def _winnings(hand: HandHistory, state: State) -> list[float | None]:
     return [float(payoff) if is_settled else None for payoff in state.payoffs]
 
 
-def _facing(state: State, earlier: list[BettingDecision], big_blind: float) -> BettingDecision | None:
+def _observe(state: State, earlier: list[BettingDecision], big_blind: float) -> BettingDecision | None:
     """The decision that is due, from nothing but the actor's own cards and what the whole table sees."""
     if (seat := state.actor_index) is None:
         return None
@@ -108,7 +108,7 @@ def _facing(state: State, earlier: list[BettingDecision], big_blind: float) -> B
         "pot_odds": price / (pot + price),
         "stack_to_pot": at_stake / pot if math.isfinite(at_stake) else None,
         **_betting_so_far(seat, street, earlier),
-        **cards.described(hole, board),
+        **cards.describe(hole, board),
     }
     if "equity" in seen:
         seen["edge"] = seen["equity"] ** len(rivals) - seen["pot_odds"]

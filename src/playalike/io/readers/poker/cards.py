@@ -29,7 +29,7 @@ _PREFLOP_ROUNDS = 32
 
 
 @lru_cache(maxsize=4096)
-def described(hole: tuple[str, ...], board: tuple[str, ...]) -> Values:
+def describe(hole: tuple[str, ...], board: tuple[str, ...]) -> Values:
     """Cards are written as in `Ah`. What rests on one that is not known, `??`, is left out."""
     own, shared = ([_CARDS[card] for card in cards if card in _CARDS] for cards in (hole, board))
     knows_hole, knows_board = len(own) == 2, len(shared) == len(board)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pokerkit import HandHistory
 
 from playalike.io import limits
-from playalike.io.normalize.rows import quoted
+from playalike.io.cells import quote
 
 _BETS = {"NT": ("min_bet",), "FT": ("small_bet", "big_bet")}
 _MOST_PLAYERS = 23
@@ -22,7 +22,7 @@ _VARIANT = re.compile(r"^[ \t]*variant\b", re.MULTILINE)
 _DEEP_KEY = re.compile(rf"""(?:\.(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|[\w \t-])++){{{limits.NESTING}}}""")
 
 
-class Passage(NamedTuple):
+class HandText(NamedTuple):
     """The text of one hand."""
 
     heading: str | None
@@ -35,25 +35,25 @@ class BadHandError(Exception):
     """Says what is wrong with a hand, and leaves where it is to the caller."""
 
 
-def passages(text: str) -> Iterator[Passage]:
+def split_hands(text: str) -> Iterator[HandText]:
     headings = list(_HEADING.finditer(text))
     if not headings or _VARIANT.search(text, 0, headings[0].start()):
-        yield Passage(None, text)
+        yield HandText(None, text)
         return
     lines = text.count("\n", 0, headings[0].end())
     ends = [*(heading.start() for heading in headings[1:]), len(text)]
     for heading, end in zip(headings, ends, strict=True):
         own = text[heading.end() : end]
-        yield Passage(heading[1].strip("\"' "), own, lines)
+        yield HandText(heading[1].strip("\"' "), own, lines)
         lines += own.count("\n")
 
 
-def hand_of(passage: Passage) -> HandHistory:
+def parse_hand(passage: HandText) -> HandHistory:
     fields = _fields(passage)
     variant = _required(fields, "variant")
     if not isinstance(variant, str) or variant not in _BETS:
         raise BadHandError(
-            f"the variant {quoted(variant)} cannot be read, only Texas hold'em: "
+            f"the variant {quote(variant)} cannot be read, only Texas hold'em: "
             "no-limit (NT) and fixed-limit (FT)."
         )
     stacks = _list(fields, "starting_stacks")
@@ -76,7 +76,7 @@ def hand_of(passage: Passage) -> HandHistory:
     )
 
 
-def _fields(passage: Passage) -> dict[str, Any]:
+def _fields(passage: HandText) -> dict[str, Any]:
     if len(passage.text) > _MOST_CHARACTERS:
         raise BadHandError(f"the hand is longer than the limit of {_MOST_CHARACTERS // 1024} kB.")
     try:
@@ -113,7 +113,7 @@ def _amount(key: str, item: object) -> int | Decimal:
             return item
         if size.is_finite() and (not size or 1 / _MOST_CHIPS < size < _MOST_CHIPS):
             return item
-    raise BadHandError(f'{quoted(item)} in "{key}" is not an amount of chips.')
+    raise BadHandError(f'{quote(item)} in "{key}" is not an amount of chips.')
 
 
 def _names(fields: dict[str, Any], count: int) -> list[str] | None:

@@ -16,18 +16,18 @@ from playalike._util.parallel import parallel_map
 from playalike._util.progress import stage
 from playalike.core.errors import InputError, Note, counted
 from playalike.io.options import LogOptions
-from playalike.io.readers.poker.betting import played
-from playalike.io.readers.poker.notation import BadHandError, hand_of, passages
+from playalike.io.readers.poker.betting import play_hand
+from playalike.io.readers.poker.notation import BadHandError, parse_hand, split_hands
 from playalike.io.readers.text import decode
 from playalike.io.sheet import File, Sheet
-from playalike.io.sources.compression import bare
+from playalike.io.sources.compression import strip_suffix
 
 _ROWS_AT_ONCE = 10_000
 _BYTES_IN_A_BATCH = 250_000
 _NUMBER = re.compile(r"[0-9]+")
 
 
-def sheet_of_hands(files: Sequence[File], options: LogOptions) -> Sheet:
+def read_hands(files: Sequence[File], options: LogOptions) -> Sheet:
     name = files[0].name if len(files) == 1 else _shared_folder(files)
     hands, batches = _Hands(options), _batches(files)
     with stage("Reading poker hands") if len(batches) > 1 else nullcontext(None) as report:
@@ -82,10 +82,10 @@ class _Hands:
             self._skipped.append(str(error))
             return
         self._encodings += notes
-        for passage in passages(text):
+        for passage in split_hands(text):
             place = f"{file.name}, hand [{passage.heading}]" if passage.heading else file.name
             try:
-                self._rows += self._rows_of(hand_of(passage), place)
+                self._rows += self._rows_of(parse_hand(passage), place)
                 self.titles.append(f"{title}/{passage.heading}" if passage.heading else title)
             except BadHandError as error:
                 if not self._may_skip:
@@ -135,7 +135,7 @@ class _Hands:
         ]
 
     def _rows_of(self, hand: HandHistory, place: str) -> list[dict[str, Any]]:
-        result = played(hand)
+        result = play_hand(hand)
         names = hand.players or [""] * len(hand.starting_stacks)
         self._unnamed += [] if all(names) else [place]
         self._unrecorded += [] if all(decision.is_recorded for decision in result.decisions) else [place]
@@ -170,7 +170,7 @@ def _shared_folder(files: Sequence[File]) -> str:
 def _titles(files: Sequence[File]) -> list[str]:
     """Each file's name without its endings, and with as much of its path as is not shared."""
     folder = Path(_shared_folder(files)).absolute()
-    paths = [Path(bare(file.name)).absolute().relative_to(folder) for file in files]
+    paths = [Path(strip_suffix(file.name)).absolute().relative_to(folder) for file in files]
     return [(path.parent / path.stem).as_posix() for path in paths]
 
 

@@ -76,7 +76,7 @@ class Graph:
         return vertices.select("vertex").join(found, on="vertex", how="left", maintain_order="left")["value"]
 
 
-def spread(name: str, attributes: pl.DataFrame, vertices: pl.DataFrame) -> dict[str, pl.Series]:
+def pivot_attributes(name: str, attributes: pl.DataFrame, vertices: pl.DataFrame) -> dict[str, pl.Series]:
     """For each attribute that any of these vertices has, in the order of the file, the values of all."""
     # By numbers alone, since joining and grouping the text would take several times its memory.
     owners, wanted = attributes["vertex"].to_numpy(), vertices["vertex"].to_numpy()

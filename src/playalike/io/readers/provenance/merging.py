@@ -8,7 +8,7 @@ import polars as pl
 
 from playalike.core.errors import InputError, Note
 from playalike.io.readers.provenance.graph import Graph
-from playalike.io.readers.provenance.markup import restored, spelt_out, write_graphs
+from playalike.io.readers.provenance.markup import escape, unescape, write_graphs
 
 MERGED_FROM = "playalike.file"
 MOST_PARTS = 10_000
@@ -20,11 +20,11 @@ def merge(graphs: Mapping[str, Graph], path: Path) -> list[Note]:
     folder = os.path.commonpath([file.parent for file in files])
     names = (file.relative_to(folder).as_posix() for file in files)
     numbered = enumerate(zip(names, graphs.values(), strict=True), 1)
-    return write_graphs((_marked(graph, name, f"{number:02}_") for number, (name, graph) in numbered), path)
+    return write_graphs((_mark(graph, name, f"{number:02}_") for number, (name, graph) in numbered), path)
 
 
-def _marked(graph: Graph, name: str, prefix: str) -> Graph:
-    marks = graph.vertices.select("vertex", name=pl.lit(MERGED_FROM), value=pl.lit(spelt_out(name)))
+def _mark(graph: Graph, name: str, prefix: str) -> Graph:
+    marks = graph.vertices.select("vertex", name=pl.lit(MERGED_FROM), value=pl.lit(escape(name)))
     return Graph(
         graph.vertices.with_columns(id=prefix + pl.col("id")),
         pl.concat([graph.attributes, marks], how="diagonal"),
@@ -32,7 +32,7 @@ def _marked(graph: Graph, name: str, prefix: str) -> Graph:
     )
 
 
-def parts(name: str, graph: Graph) -> Iterator[tuple[str, Graph]]:
+def split_merged(name: str, graph: Graph) -> Iterator[tuple[str, Graph]]:
     """The graphs that were merged, named as if the file were their folder; or else the graph itself."""
     files = graph.attribute(graph.vertices, MERGED_FROM)
     if not files.count():
@@ -57,4 +57,4 @@ def parts(name: str, graph: Graph) -> Iterator[tuple[str, Graph]]:
     nothing = [table.clear().drop("file") for table in tables]
     for key in by_file[0]:
         own = (found.get(key, empty) for found, empty in zip(by_file, nothing, strict=True))
-        yield f"{name}/{restored(str(key[0]))}", Graph(*own)
+        yield f"{name}/{unescape(str(key[0]))}", Graph(*own)

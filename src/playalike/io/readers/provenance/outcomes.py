@@ -20,7 +20,7 @@ class GraphOutcomes(NamedTuple):
     `event` that brought it, if one did."""
 
 
-def outcomes_of(plays: Plays) -> GraphOutcomes:
+def find_outcomes(plays: Plays) -> GraphOutcomes:
     table = plays.table
     kept = event_log.by_row(table)
     events = table.select(_STEP)[kept["row"]].hstack(kept).sort(*_STEP, "id").with_row_index("event")
@@ -31,7 +31,7 @@ def outcomes_of(plays: Plays) -> GraphOutcomes:
         .filter(pl.col("reward") != 0)
         .with_columns(total=pl.col("reward").cum_sum().over("episode", "seat"))
     )
-    rewards = rewards.join(_paying(events, rewards), on=_STEP, how="left", maintain_order="left")
+    rewards = rewards.join(_find_paying_events(events, rewards), on=_STEP, how="left", maintain_order="left")
     causes = events.select("episode", cause="id", caused_by="event").unique(
         ["episode", "cause"], keep="first"
     )
@@ -42,7 +42,7 @@ def outcomes_of(plays: Plays) -> GraphOutcomes:
     )
 
 
-def _paying(events: pl.DataFrame, rewards: pl.DataFrame) -> pl.DataFrame:
+def _find_paying_events(events: pl.DataFrame, rewards: pl.DataFrame) -> pl.DataFrame:
     """A game does not say which event paid. In each step it is that whose kind most surely comes with pay."""
     paid = rewards.select(*_STEP, is_paid=True).unique()
     marked = events.join(paid, on=_STEP, how="left", maintain_order="left")

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from playalike.core.errors import Note, counted
+from playalike.io.errors import NO_DECISIONS
 from playalike.io.options import LogOptions
-from playalike.io.readers.provenance.decisions import decision_sheet
+from playalike.io.readers.provenance.decisions import order_activities, read_decisions
 from playalike.io.readers.provenance.graph import ACTIVITY, Graph
-from playalike.io.readers.provenance.merging import parts
-from playalike.io.readers.provenance.parsing import parse
-from playalike.io.readers.provenance.recreating import is_ours, recorded_sheet
-from playalike.io.readers.provenance.timeline import timeline
-from playalike.io.reading import NO_DECISIONS
+from playalike.io.readers.provenance.markup import parse
+from playalike.io.readers.provenance.merging import split_merged
+from playalike.io.readers.provenance.recording import is_ours, read_own_graph
 from playalike.io.sheet import Sheet
 
 
@@ -30,7 +29,7 @@ def graphs_in(sheets: Iterable[Sheet]) -> dict[str, Graph]:
 
 def read(name: str, content: bytes, options: LogOptions) -> list[GraphSheet]:
     graph, notes = parse(name, content, options.salvage)
-    first, *rest = (_sheet(part_name, part, options) for part_name, part in parts(name, graph))
+    first, *rest = (_sheet(part_name, part, options) for part_name, part in split_merged(name, graph))
     return [replace(first, notes=[*notes, *first.notes]), *rest]
 
 
@@ -38,9 +37,9 @@ def _sheet(name: str, graph: Graph, options: LogOptions) -> GraphSheet:
     if graph.of_type(ACTIVITY).is_empty():
         sheet = _without_decisions(name, "none of its vertices is an activity")
     elif is_ours(graph):
-        sheet = recorded_sheet(name, graph)
-    elif (activities := timeline(graph))["agent"].count():
-        sheet = decision_sheet(name, graph, activities, options)
+        sheet = read_own_graph(name, graph)
+    elif (activities := order_activities(graph))["agent"].count():
+        sheet = read_decisions(name, graph, activities, options)
         sheet = replace(sheet, notes=list(_doubts(name, graph, activities)))
     else:
         sheet = _without_decisions(name, "none of its activities is associated with an agent")

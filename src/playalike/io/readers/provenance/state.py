@@ -5,19 +5,19 @@ from dataclasses import replace
 
 from playalike.core.errors import InputError, unknown
 from playalike.core.plays import Plays
-from playalike.io.names import selected
+from playalike.io.names import select_names
 
 NONE = "none"
 
 
-def with_state(plays: Plays, patterns: Sequence[str]) -> Plays:
+def select_state(plays: Plays, patterns: Sequence[str]) -> Plays:
     """Only these of the fields known before and after a decision. With `none`, no masks are kept either."""
     spec, kept = plays.spec, set[str]()
     names = list(
         dict.fromkeys([*spec.names("obs"), *(items.name for items in spec.lists), *spec.names("after")])
     )
     for pattern in patterns:
-        found = selected(pattern, names)
+        found = select_names(pattern, names)
         if not found and pattern.casefold() != NONE:
             raise InputError(f"--state: {unknown('field', pattern, [NONE, *names])}")
         kept.update(found)

@@ -5,16 +5,15 @@ from dataclasses import replace
 
 from playalike.core.errors import InputError, Note
 from playalike.io.options import LogOptions
-from playalike.io.readers.slippi.decisions import sheet_of_replay
-from playalike.io.readers.slippi.decoding import Decoder, decoder
-from playalike.io.readers.slippi.events import SIGNATURE, mended
+from playalike.io.readers.slippi.decisions import make_sheet
+from playalike.io.readers.slippi.decoding import SIGNATURE, Decoder, open_decoder, repair_replay
 from playalike.io.sheet import File, Format, Sheet
 
 
 def _read_many(files: Sequence[File], options: LogOptions) -> list[Sheet]:
     sheets: list[Sheet] = []
     skipped: list[Note] = []
-    with decoder(files[0].name) as decode:
+    with open_decoder(files[0].name) as decode:
         for file in files:
             try:
                 sheets.append(_sheet(file, decode, options.salvage))
@@ -26,13 +25,13 @@ def _read_many(files: Sequence[File], options: LogOptions) -> list[Sheet]:
 
 
 def _sheet(file: File, decode: Decoder, salvage: bool) -> Sheet:
-    content, is_whole = mended(*file)
+    content, is_whole = repair_replay(*file)
     if not is_whole and not salvage:
         raise InputError(
             f"{file.name} is a replay that is cut short or damaged, as by a crash. "
             "Copy it again, or read the frames before the break with --salvage."
         )
-    sheet = sheet_of_replay(file.name, decode(file.name, content))
+    sheet = make_sheet(file.name, decode(file.name, content))
     message = f"{file.name} is cut short or damaged. Read its first {sheet.counts['frames']:,} frames."
     return sheet if is_whole else replace(sheet, notes=[*sheet.notes, Note("salvaged-replay", message)])
 

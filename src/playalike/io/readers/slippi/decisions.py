@@ -8,7 +8,7 @@ import polars as pl
 from playalike.core.errors import InputError, Note
 from playalike.io.readers.slippi.decoding import Port, Replay
 from playalike.io.sheet import Sheet
-from playalike.io.sources.compression import bare
+from playalike.io.sources.compression import strip_suffix
 
 FIRST_FRAME, FRAMES_A_SECOND = -123, 60
 BUTTONS = {"z": 0x10, "r": 0x20, "l": 0x40, "a": 0x100, "b": 0x200, "x": 0x400, "y": 0x800}
@@ -18,9 +18,9 @@ _CODES = ("character", "action_state")
 _TEAMS = ("red", "blue", "green")
 
 
-def sheet_of_replay(name: str, replay: Replay) -> Sheet:
-    match = Path(bare(name)).stem
-    ports = [port._replace(frames=_final(port.frames)) for port in replay.ports]
+def make_sheet(name: str, replay: Replay) -> Sheet:
+    match = Path(strip_suffix(name)).stem
+    ports = [port._replace(frames=_drop_rollbacks(port.frames)) for port in replay.ports]
     if not any(port.frames.height for port in ports):
         raise InputError(f"{name} is a replay with no frames. Leave it out.")
     tables = [
@@ -42,7 +42,7 @@ def sheet_of_replay(name: str, replay: Replay) -> Sheet:
     )
 
 
-def _final(frames: pl.DataFrame) -> pl.DataFrame:
+def _drop_rollbacks(frames: pl.DataFrame) -> pl.DataFrame:
     """The last version of each frame. A port that is out of the game has no more."""
     frames = frames.filter(pl.col("frame").is_last_distinct()).cast({"frame": pl.Int64})
     return frames.filter(pl.col("buttons").is_not_null(), pl.col("frame") >= FIRST_FRAME).sort("frame")
@@ -70,19 +70,23 @@ def _decisions(port: Port, foes: list[Port]) -> pl.DataFrame:
     )
     if port.team is not None:
         table = table.with_columns(team=pl.lit(dict(enumerate(_TEAMS)).get(port.team, str(port.team))))
-    table = table.join(_seen(port, "obs."), on="step", how="left", maintain_order="left")
-    return table.join(_nearest(table, foes), on="step", how="left", maintain_order="left") if foes else table
+    table = table.join(_observe(port, "obs."), on="step", how="left", maintain_order="left")
+    return (
+        table.join(_observe_nearest(table, foes), on="step", how="left", maintain_order="left")
+        if foes
+        else table
+    )
 
 
-def _seen(port: Port, prefix: str) -> pl.DataFrame:
+def _observe(port: Port, prefix: str) -> pl.DataFrame:
     """A port's state, under the step at which it is first known."""
     state = port.frames.drop("buttons", *ANALOGUE).with_columns(pl.col(_CODES).cast(pl.String))
     return state.select((pl.col("frame") + 1).alias("step"), pl.exclude("frame").name.prefix(prefix))
 
 
-def _nearest(own: pl.DataFrame, foes: list[Port]) -> pl.DataFrame:
+def _observe_nearest(own: pl.DataFrame, foes: list[Port]) -> pl.DataFrame:
     """At each step the closest foe, and how far away they are."""
-    seen = pl.concat(_seen(foe, "obs.foe_") for foe in foes).join(
+    seen = pl.concat(_observe(foe, "obs.foe_") for foe in foes).join(
         own.select("step", "obs.x", "obs.y"), on="step"
     )
     gaps = {f"obs.foe_d{axis}": pl.col(f"obs.foe_{axis}") - pl.col(f"obs.{axis}") for axis in "xy"}

@@ -19,29 +19,29 @@ FAR_BETTER = 3.0
 FEWEST_FORBIDDEN = 3
 
 
-class AlignmentVerdict(NamedTuple):
+class Alignment(NamedTuple):
     alignment: str
     reason: str
 
 
-def detect(demo: Demonstration) -> AlignmentVerdict:
+def detect(demo: Demonstration) -> Alignment:
     if demo.is_ours:
-        return AlignmentVerdict(SAME, "playalike wrote the file")
+        return Alignment(SAME, "playalike wrote the file")
     marked = _by_marks(demo)
     if (shown := _by_masks(demo) or _by_effects(demo)) is None:
-        return AlignmentVerdict(marked.alignment, f"the play does not show which, but {marked.reason}")
+        return Alignment(marked.alignment, f"the play does not show which, but {marked.reason}")
     link = "and" if shown.alignment == marked.alignment else "although"
-    return AlignmentVerdict(shown.alignment, f"{shown.reason}, {link} {marked.reason}")
+    return Alignment(shown.alignment, f"{shown.reason}, {link} {marked.reason}")
 
 
-def _by_marks(demo: Demonstration) -> AlignmentVerdict:
+def _by_marks(demo: Demonstration) -> Alignment:
     if demo.ends_with_header:
-        return AlignmentVerdict(NEXT, "the file ends as Unity's recorder leaves it")
+        return Alignment(NEXT, "the file ends as Unity's recorder leaves it")
     if not demo.has_action[-1] and demo.has_action[0]:
-        return AlignmentVerdict(SAME, "the last record has no action, as in files of early releases")
+        return Alignment(SAME, "the last record has no action, as in files of early releases")
     if demo.is_early:
-        return AlignmentVerdict(SAME, "the file is from an early release")
-    return AlignmentVerdict(NEXT, "Unity's recorder writes each action a record late")
+        return Alignment(SAME, "the file is from an early release")
+    return Alignment(NEXT, "Unity's recorder writes each action a record late")
 
 
 def _pairs(demo: Demonstration) -> Ints:
@@ -50,7 +50,7 @@ def _pairs(demo: Demonstration) -> Ints:
     return np.flatnonzero(sound[:-1] & sound[1:])[:MOST_PAIRS]
 
 
-def _by_masks(demo: Demonstration) -> AlignmentVerdict | None:
+def _by_masks(demo: Demonstration) -> Alignment | None:
     """Nobody chooses what is forbidden."""
     sizes = np.array(demo.branches, int)
     starts, broken = np.cumsum(sizes) - sizes, {SAME: 0, NEXT: 0}
@@ -62,12 +62,10 @@ def _by_masks(demo: Demonstration) -> AlignmentVerdict | None:
     right, wrong = sorted(broken, key=broken.__getitem__)
     if broken[right] or broken[wrong] < FEWEST_FORBIDDEN:
         return None
-    return AlignmentVerdict(
-        right, f"the other way {broken[wrong]:,} actions would be ones that their masks forbid"
-    )
+    return Alignment(right, f"the other way {broken[wrong]:,} actions would be ones that their masks forbid")
 
 
-def _by_effects(demo: Demonstration) -> AlignmentVerdict | None:
+def _by_effects(demo: Demonstration) -> Alignment | None:
     """An action changes the observation that it was chosen on."""
     pairs = _pairs(demo)
     controls, now, then = _signals(demo, pairs)
@@ -76,8 +74,11 @@ def _by_effects(demo: Demonstration) -> AlignmentVerdict | None:
     before, after = np.nan_to_num(demo.observations[np.stack([pairs, pairs + 1])], posinf=0, neginf=0).astype(
         float
     )
-    change, before, after, now, then = map(_standardised, (after - before, before, after, now, then))
-    shares = {SAME: _explained(change, now, then, before), NEXT: _explained(change, then, now, after)}
+    change, before, after, now, then = map(_standardise, (after - before, before, after, now, then))
+    shares = {
+        SAME: _measure_explained(change, now, then, before),
+        NEXT: _measure_explained(change, then, now, after),
+    }
     wrong, right = sorted(shares, key=lambda alignment: shares[alignment].max())
     best = shares[right].max()
     if best < max(LEAST_SHARE, FAR_BETTER * shares[wrong].max()):
@@ -85,7 +86,7 @@ def _by_effects(demo: Demonstration) -> AlignmentVerdict | None:
     signal, observation = np.unravel_index(shares[right].argmax(), shares[right].shape)
     seen = [name for sensor in demo.sensors for name in sensor.observations][observation]
     effect = f'"{demo.controls[controls[signal]]}" there explains {best:.0%} of the change in "{seen}"'
-    return AlignmentVerdict(right, f"{effect} ({shares[wrong][signal, observation]:.0%} the other way)")
+    return Alignment(right, f"{effect} ({shares[wrong][signal, observation]:.0%} the other way)")
 
 
 def _signals(demo: Demonstration, pairs: Ints) -> tuple[list[int], Floats, Floats]:
@@ -103,14 +104,14 @@ def _signals(demo: Demonstration, pairs: Ints) -> tuple[list[int], Floats, Float
     return controls, now, then
 
 
-def _standardised(columns: Floats) -> Floats:
+def _standardise(columns: Floats) -> Floats:
     """So that the product of two columns is their correlation."""
     centred = columns - columns.mean(axis=0)
     scaled: Floats = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
     return scaled
 
 
-def _explained(change: Floats, action: Floats, rival: Floats, state: Floats) -> Floats:
+def _measure_explained(change: Floats, action: Floats, rival: Floats, state: Floats) -> Floats:
     """[signals, observations]: the share of a change that an action explains and its rival does not.
 
     It is 0 where the action looks more like a reaction to the `state` beside it than the change's cause.

@@ -12,6 +12,7 @@ from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, Note, counted
 from playalike.core.spec import Sensor
 from playalike.io import limits
+from playalike.io.errors import check_salvage
 from playalike.io.readers.unity import images, messages
 from playalike.io.readers.unity.messages import DamageError, message_at
 
@@ -54,7 +55,7 @@ class Demonstration:
 
 
 def parse(name: str, content: bytes, salvage: bool) -> Demonstration:
-    header, behaviour, end = _opening(name, content)
+    header, behaviour, end = _parse_header(name, content)
     if not header.records and not salvage:
         raise InputError(
             f"{name}: its header counts no records, as when the game crashes or is killed while recording. "
@@ -67,9 +68,7 @@ def parse(name: str, content: bytes, salvage: bool) -> Demonstration:
             records.add(record)
         except DamageError as damage:
             cause = f"{name}, record {number:,}{f' of {header.records:,}' * bool(header.records)}: {damage}."
-            if number == 1 or not salvage:
-                way = f", or read the {counted(number - 1, 'record')} before it with --salvage" * (number > 1)
-                raise InputError(f"{cause} Copy or record the file again{way}.") from None
+            check_salvage(cause, "Copy or record the file again", number - 1, "record", salvage)
             cause = cause if header.records else f"{name} was never closed."
             notes.append(Note("salvaged", f"{cause} Read {counted(number - 1, 'whole record')}."))
             break
@@ -97,7 +96,7 @@ def _source(sensor: Sensor, demo: Demonstration, old_stacks: int) -> str:
     return "" if demo.is_ours and "Sensor" not in sensor.source else sensor.source
 
 
-def _opening(name: str, content: bytes) -> tuple[Any, Any, int]:
+def _parse_header(name: str, content: bytes) -> tuple[Any, Any, int]:
     try:
         header, _ = message_at(messages.Header, content[: messages.BEHAVIOUR_OFFSET], 0)
         behaviour, end = message_at(messages.Behaviour, content, messages.BEHAVIOUR_OFFSET)

@@ -23,8 +23,8 @@ _LARGEST_ACTION = 2**24
 
 def read(name: str, content: bytes, options: LogOptions) -> Sheet:
     demo = parse(name, content, options.salvage)
-    alignment, notes = _alignment(name, demo, options.align)
-    decided, faults = _decided(demo, alignment)
+    alignment, notes = _choose_alignment(name, demo, options.align)
+    decided, faults = _find_decisions(demo, alignment)
     records = np.flatnonzero(decided)
     if not len(records):
         cause = f"record {faults[0].line}: {faults[0].cause}" if faults else "no record has a decision."
@@ -35,7 +35,7 @@ def read(name: str, content: bytes, options: LogOptions) -> Sheet:
         """A record has the reward of the step that led to it."""
         following = np.append(rewards[1:], 0).astype(float)
         following[0] += rewards[0]
-        return solo.credited(following, episodes, decided).astype(np.float32)
+        return solo.credit_rewards(following, episodes, decided).astype(np.float32)
 
     fields = [field for sensor in demo.sensors for field in sensor.observations]
     seen = solo.number_columns("obs", fields, demo.observations[records])
@@ -43,7 +43,7 @@ def read(name: str, content: bytes, options: LogOptions) -> Sheet:
     chosen = actions[:, demo.continuous :].T.astype(np.int64)
     choices = list(map(_choice, demo.controls[demo.continuous :], demo.branches, chosen))
     afters = [pl.Series(GROUP_REWARD, earned(demo.group_rewards))] if demo.group_rewards.any() else []
-    table = solo.keys(solo.stem(name), episodes[records]).with_columns(
+    table = solo.make_keys(solo.stem(name), episodes[records]).with_columns(
         *seen,
         *moved,
         *(pl.Series(f"act.{choice.name}", column) for choice, column in zip(choices, chosen, strict=True)),
@@ -67,7 +67,7 @@ def read(name: str, content: bytes, options: LogOptions) -> Sheet:
     return solo.finish_sheet(sheet, options)
 
 
-def _alignment(name: str, demo: Demonstration, asked: str | None) -> tuple[str, list[Note]]:
+def _choose_alignment(name: str, demo: Demonstration, asked: str | None) -> tuple[str, list[Note]]:
     found, reason = detect(demo)
     alignment = asked or found
     taken = f"In {name}, each observation goes with the action of the {alignment} record"
@@ -81,7 +81,7 @@ def _alignment(name: str, demo: Demonstration, asked: str | None) -> tuple[str, 
     return alignment, [Note(f"aligned-{alignment}", message)]
 
 
-def _decided(demo: Demonstration, alignment: str) -> tuple[Bools, list[Fault]]:
+def _find_decisions(demo: Demonstration, alignment: str) -> tuple[Bools, list[Fault]]:
     """The records whose observation was answered with a sound action."""
     lag = int(alignment == NEXT)
     decided = np.zeros(len(demo), bool)

@@ -1,12 +1,14 @@
 """From what a user names to sheets. Files are read a batch at a time, by workers where there are any."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
+from pathlib import PurePath
 from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
@@ -17,15 +19,15 @@ from playalike._util.progress import Report, stage
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays
-from playalike.io.normalize.reshaping import uses_paths
-from playalike.io.options import LogOptions
+from playalike.io import cells
+from playalike.io.errors import NotALogError, empty_file_error
+from playalike.io.loading.finding import Finder, LogFile
+from playalike.io.options import LogOptions, uses_paths
 from playalike.io.readers import minari
-from playalike.io.readers.frames import PandasFrame, from_pandas, sheet_of, to_plain
-from playalike.io.readers.records import sheet_of_records
+from playalike.io.readers.frames import PandasFrame, flatten_table, from_pandas, to_plain
+from playalike.io.readers.records import flatten_records
 from playalike.io.readers.registry import formats
-from playalike.io.sheet import Format, NotALogError, Sheet
-from playalike.io.sources.finding import Finder, Log
-from playalike.io.sources.parts import continue_table, lacks_header
+from playalike.io.sheet import Format, Sheet
 
 Source: TypeAlias = (
     str
@@ -38,6 +40,8 @@ Source: TypeAlias = (
     | StreamedPlays
 )
 _MOST_FILES, _MOST_BYTES = 128, 16 * 1024**2
+_NO_HEADER = "no-header"
+_ROWS = 200
 
 
 @dataclass
@@ -54,7 +58,7 @@ class FoundSheets:
         self.sheets.append(sheet)
 
     def add_table(self, name: str, table: object, options: LogOptions) -> None:
-        self.add(table_sheet(name, table, options))
+        self.add(read_table(name, table, options))
 
     def counts(self) -> dict[str, int]:
         total = Counter[str]()
@@ -83,11 +87,11 @@ Check = Callable[[FoundSheets, Finder, LogOptions], None]
 
 
 def load(source: Source | Sequence[Source], options: LogOptions, check: Check | None = None) -> FoundSheets:
-    fill(found := FoundSheets(), Finder(options.salvage), source, options, check)
+    load_into(found := FoundSheets(), Finder(options.salvage), source, options, check)
     return found
 
 
-def fill(
+def load_into(
     found: FoundSheets,
     finder: Finder,
     source: Source | Sequence[Source],
@@ -118,11 +122,11 @@ def fill(
 
 
 def _add_files(found: FoundSheets, finder: Finder, options: LogOptions) -> list[str]:
-    """Gives the reasons why files were passed over, where they are known."""
+    """Add the files' sheets to `found`, and return the known reasons why others were skipped."""
     reasons: list[str] = []
     refusals, title = [], f"Reading {counted(len(finder), 'file')}"
     with stage(title) if finder.is_long else nullcontext(lambda _: None) as report:
-        for reading in readings(finder, options, report):
+        for reading in _read_batches(finder, options, report):
             while reading.sheets:
                 found.add(continue_table(reading.sheets.pop(0), found.sheets[-1] if found.sheets else None))
             found.optional.update(reading.optional)
@@ -136,18 +140,18 @@ def _add_files(found: FoundSheets, finder: Finder, options: LogOptions) -> list[
     return [*reasons, *finder.foreign.values()]
 
 
-def table_sheet(name: str, table: object, options: LogOptions) -> Sheet:
+def read_table(name: str, table: object, options: LogOptions) -> Sheet:
     if isinstance(table, StreamedPlays):
         return Sheet(name, pl.concat(part.table for part in table), spec=table.spec, game=table.game)
     if isinstance(table, Plays):
         return Sheet(name, table.table, spec=table.spec, game=table.game)
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
-        return sheet_of(name, table.lazy().collect(), options)
+        return flatten_table(name, table.lazy().collect(), options)
     if isinstance(table, PandasFrame) and hasattr(table, "columns"):
-        return sheet_of(name, from_pandas(name, table), options)
+        return flatten_table(name, from_pandas(name, table), options)
     if _is_rows(table):
         rows: Any = table
-        return sheet_of_records(name, "row", lambda: enumerate(map(to_plain, rows), 1), options)
+        return flatten_records(name, "row", lambda: enumerate(map(to_plain, rows), 1), options)
     raise InputError(
         f"A {type(table).__name__} is not a log. Give a path, a Polars or pandas table, or a list of dicts."
     )
@@ -157,13 +161,13 @@ def _is_rows(source: object) -> bool:
     return isinstance(source, list | tuple) and bool(source) and all(isinstance(row, dict) for row in source)
 
 
-class LogGroup(NamedTuple):
-    logs: list[Log]
+class _Batch(NamedTuple):
+    logs: list[LogFile]
     together: Format | None
     """The format that reads them in one call."""
 
 
-class LoadedSheets(NamedTuple):
+class _BatchResult(NamedTuple):
     sheets: list[Sheet]
     optional: list[str]
     passed_over: dict[str, str]
@@ -172,37 +176,38 @@ class LoadedSheets(NamedTuple):
     """Why none of a batch that is read together could be used, where bad files may be skipped."""
 
 
-def readings(finder: Finder, options: LogOptions, report: Report) -> Iterator[LoadedSheets]:
-    """What cannot be found is refused in its turn, however far ahead the workers are."""
+def _read_batches(finder: Finder, options: LogOptions, report: Report) -> Iterator[_BatchResult]:
+    """Read the files in batches. Errors come in the order of the files, however far ahead the workers are."""
     unfound: list[InputError] = []
-    waiting: dict[Format | None, list[Log]] = defaultdict(list)
+    waiting: dict[Format | None, list[LogFile]] = defaultdict(list)
 
-    def batches() -> Iterator[LogGroup]:
+    def batches() -> Iterator[_Batch]:
         try:
-            yield from _full_batches(finder, options, waiting, report)
+            yield from _fill_batches(finder, options, waiting, report)
         except InputError as error:
             unfound.append(error)
         if None in waiting:
-            yield LogGroup(waiting.pop(None), None)
+            yield _Batch(waiting.pop(None), None)
 
-    rest, read = batches(), partial(_read, options)
+    rest, read = batches(), partial(_read_batch, options)
     first = list(islice(rest, 2))
     # One batch is not worth starting a worker for.
-    yield from parallel_map(read, first if len(first) < 2 else chain(_taken(first), rest))
+    yield from parallel_map(read, first if len(first) < 2 else chain(_drain(first), rest))
     if unfound:
         raise unfound[0]
     for format, logs in waiting.items():
-        yield read(LogGroup(logs, format))
+        yield read(_Batch(logs, format))
 
 
-def _taken(batches: list[LogGroup]) -> Iterator[LogGroup]:
+def _drain(batches: list[_Batch]) -> Iterator[_Batch]:
+    """Empty the list while iterating, so that each batch's bytes are freed once it has been read."""
     while batches:
         yield batches.pop(0)
 
 
-def _full_batches(
-    finder: Finder, options: LogOptions, waiting: dict[Format | None, list[Log]], report: Report
-) -> Iterator[LogGroup]:
+def _fill_batches(
+    finder: Finder, options: LogOptions, waiting: dict[Format | None, list[LogFile]], report: Report
+) -> Iterator[_Batch]:
     for index, logs in enumerate(finder):
         for log in logs:
             # A sheet of many files could not say which of them a row came from.
@@ -214,30 +219,30 @@ def _full_batches(
                 or len(batch) == _MOST_FILES
                 or sum(len(log.file.content) for log in batch) >= _MOST_BYTES
             ):
-                yield LogGroup(waiting.pop(together), together)
+                yield _Batch(waiting.pop(together), together)
         report(index / len(finder))
 
 
-def _read(options: LogOptions, batch: LogGroup) -> LoadedSheets:
-    reading = LoadedSheets([], [], {})
+def _read_batch(options: LogOptions, batch: _Batch) -> _BatchResult:
+    reading = _BatchResult([], [], {})
     if batch.together is None:
         for log in batch.logs:
             _add_log(reading, log, options)
         return reading
     assert batch.together.read_many
     try:
-        return LoadedSheets(list(batch.together.read_many([log.file for log in batch.logs], options)), [], {})
+        return _BatchResult(list(batch.together.read_many([log.file for log in batch.logs], options)), [], {})
     except InputError as error:
         if not (options.skips_bad_rows and batch.together.in_batches):
             raise
-        return LoadedSheets([], [], {log.file.name: str(error) for log in batch.logs}, error)
+        return _BatchResult([], [], {log.file.name: str(error) for log in batch.logs}, error)
 
 
-def _add_log(reading: LoadedSheets, log: Log, options: LogOptions) -> None:
+def _add_log(reading: _BatchResult, log: LogFile, options: LogOptions) -> None:
     name, content = log.file
     try:
         if not content:
-            raise NotALogError(f"{name} is empty. Check that the log was saved.")
+            raise empty_file_error(name)
         sheets = log.format.read(name, content, options)
     except NotALogError as error:
         if log.is_named:
@@ -247,3 +252,33 @@ def _add_log(reading: LoadedSheets, log: Log, options: LogOptions) -> None:
     reading.sheets.extend(sheets)
     if not log.is_named or len(sheets) > 1:
         reading.optional.extend(sheet.name for sheet in sheets)
+
+
+def lacks_header(sheet: Sheet) -> bool:
+    return any(note.code == _NO_HEADER for note in sheet.notes)
+
+
+def continue_table(sheet: Sheet, earlier: Sheet | None) -> Sheet:
+    """Give a sheet with no header the names of the one before, if both are parts of one split table."""
+    if earlier is None or not lacks_header(sheet) or lacks_header(earlier):
+        return sheet
+    if _name_series(sheet.name) != _name_series(earlier.name) or _find_numbers(sheet) != _find_numbers(
+        earlier
+    ):
+        return sheet
+    names = dict(zip(sheet.table.columns, earlier.table.columns, strict=True))
+    note = Note("borrowed-header", f"{sheet.name} has no header, and takes that of the file before it.")
+    notes = [note if each.code == _NO_HEADER else each for each in sheet.notes]
+    return replace(sheet, table=sheet.table.rename(names), notes=notes)
+
+
+def _name_series(name: str) -> PurePath:
+    """The path without a part's number, or the `aa`, `ab` and so on with which `split` names parts."""
+    path = PurePath(name)
+    return path.parent / re.sub(r"\d+|((?<=^x)|(?<=[_.-]))[a-z]{2}(?=\.|$)", "*", path.name)
+
+
+def _find_numbers(sheet: Sheet) -> list[bool]:
+    """For each column, whether it is mostly numbers."""
+    texts = (cells.as_text(column) for column in sheet.table.head(_ROWS))
+    return [2 * cells.as_numbers(text).count() > text.count() for text in texts]

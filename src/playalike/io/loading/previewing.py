@@ -1,4 +1,4 @@
-"""A few files of each layout, which show the columns of thousands without their being read."""
+"""Reads a few files of each layout, to learn the columns of thousands without reading them all."""
 
 import re
 from collections import Counter
@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import polars as pl
 
+from playalike.io.errors import NotALogError
+from playalike.io.loading.finding import Finder, LogFile, read_start
+from playalike.io.loading.sheets import continue_table
 from playalike.io.options import LogOptions
-from playalike.io.sheet import NotALogError, Sheet
+from playalike.io.sheet import Sheet
 from playalike.io.sources import archives
-from playalike.io.sources.finding import Finder, Log, start_of
-from playalike.io.sources.parts import continue_table
 
 _MANY_FILES = 64
 _FIRST, _SPREAD = 3, 9
@@ -30,13 +31,14 @@ class _Entry(NamedTuple):
     name: str
     content: Path | bytes
     is_named: bool
-    open: Callable[[], Log | None]
+    open: Callable[[], LogFile | None]
 
 
 def preview(finder: Finder, options: LogOptions) -> Iterator[tuple[Sheet, bool]]:
-    """Each file's first rows, and whether the user named it. Nothing, where the files are few.
+    """Yield each file's first rows, and whether the user named it. Yield nothing if the files are few.
 
-    Every file's start is looked at, so no layout is missed. One that is not read gets a like one's rows.
+    Every file's start is looked at, so no layout is missed. A file that is not read borrows the rows of one
+    with the same layout.
     """
     entries = _list_entries(finder)
     stride, seen, last = len(entries) // _SPREAD + 1, Counter[Hashable](), dict[Hashable, list[Sheet]]()
@@ -55,7 +57,7 @@ def preview(finder: Finder, options: LogOptions) -> Iterator[tuple[Sheet, bool]]
 
 
 def _list_entries(finder: Finder) -> list[_Entry]:
-    files, entries = list(finder.singly()), []
+    files, entries = list(finder.split()), []
     packed = [path for path, *_ in files if archives.has_suffix(path.name) and path.is_file()]
     if len(packed) == len(files) and sum(path.stat().st_size for path in packed) <= _LARGEST_ARCHIVE:
         members = (log for *_, alone in files for logs in alone for log in logs)
@@ -67,13 +69,13 @@ def _list_entries(finder: Finder) -> list[_Entry]:
     return entries if len(entries) >= _MANY_FILES else []
 
 
-def _first_log(alone: Finder) -> Log | None:
+def _first_log(alone: Finder) -> LogFile | None:
     return next((log for logs in alone for log in logs), None)
 
 
 def _find_layout(file: Path | bytes) -> Hashable:
-    """The same for files that name the same columns. None if the start does not show them."""
-    start = start_of(file)[:_START_BYTES]
+    """A key that is equal for files with the same columns, or None if the start does not show them."""
+    start = read_start(file)[:_START_BYTES]
     if start.startswith(b"PAR1"):
         with suppress(pl.exceptions.PolarsError, OSError):
             return tuple(pl.scan_parquet(file, glob=False).collect_schema())

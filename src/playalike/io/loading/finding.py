@@ -1,35 +1,34 @@
 """From the paths that a user names (files, folders, globs, archives, URLs) to the contents of their logs."""
 
 import csv
-import glob
 import io
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
-from copy import copy as shallow_copy
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path, PurePath
 from typing import NamedTuple, Self
 
 from playalike._util.outputs import is_earlier_output
-from playalike._util.places import Place, fetched, is_url, shown, url_of
 from playalike.core.errors import InputError, Note, counted
 from playalike.io import limits
 from playalike.io.limits import UnpackBudget
-from playalike.io.readers import journal, parquet
+from playalike.io.options import LogOptions
+from playalike.io.readers import journal, lerobot, minari, parquet
 from playalike.io.readers.delimited import DELIMITED
 from playalike.io.readers.foreign import explain_content
 from playalike.io.readers.json_text import JSON
+from playalike.io.readers.minari.metadata import METADATA
 from playalike.io.readers.npz import NPZ
 from playalike.io.readers.npz.arrays import unpacked_bytes
-from playalike.io.readers.registry import by_content, by_suffix, explain_foreign, format_of
-from playalike.io.readers.text import opening
+from playalike.io.readers.registry import by_content, by_suffix, detect_format, explain_foreign
+from playalike.io.readers.text import read_ascii
 from playalike.io.readers.xlsx import XLSX
-from playalike.io.sheet import File, Format
+from playalike.io.sheet import File, Format, Sheet
 from playalike.io.sources import archives
-from playalike.io.sources.compression import bare, decompressed, peek
-from playalike.io.sources.data_sets import DataSet, find_data_set
+from playalike.io.sources.compression import decompress, peek, strip_suffix
+from playalike.io.sources.files import FileSet
 
 _HIDDEN = (".", "~$", "__MACOSX")
 _LEFTOVERS = (".bak", ".old", ".orig", ".tmp", ".part", ".crdownload", "~")
@@ -39,11 +38,56 @@ _PAPERWORK = re.compile(
 )
 _START_BYTES = 64 * 1024
 _LINE_BY_LINE = (DELIMITED, JSON, journal.JOURNAL)
-_WILD_END = re.compile(r"/([^/]*[*?\[][^@]*)?$")
-_FILES_WORTH_A_PROGRESS_BAR, _BYTES_WORTH_A_PROGRESS_BAR = 200, 64 * 1024**2
 
 
-class Log(NamedTuple):
+class DataSetLayout(NamedTuple):
+    data: str
+    """A pattern for the path of a file of play, from the data set's folder."""
+    description: str
+    others: tuple[str, ...]
+    """Files and folders that belong to it, and are passed over without a word."""
+    read: Callable[[bytes, str, bytes, LogOptions], Sequence[Sheet]]
+    """As a format's, with the description in front."""
+
+
+_LAYOUTS = (
+    DataSetLayout(r"[^/]+\.hdf5(\.\w+)?", METADATA, (), minari.read),
+    DataSetLayout(
+        r"data/chunk-\d+/[^/]+\.parquet",
+        "meta/info.json",
+        ("meta", "videos", "images", "README.md", ".gitattributes", ".git", ".cache"),
+        lerobot.read,
+    ),
+)
+
+
+class DataSet(NamedTuple):
+    folder: Path
+    layout: DataSetLayout
+
+    @property
+    def description(self) -> Path:
+        return self.folder / self.layout.description
+
+    @property
+    def companions(self) -> list[Path]:
+        return [self.description, *(self.folder / other for other in self.layout.others)]
+
+    def format(self, description: bytes) -> Format:
+        return Format((), partial(self.layout.read, description))
+
+
+def find_data_set(path: Path, exists: Callable[[Path], bool]) -> DataSet | None:
+    """The data set that this file of play belongs to, if any. Its paths are absolute."""
+    for layout in _LAYOUTS:
+        if found := re.fullmatch(rf"(.*/){layout.data}", path.absolute().as_posix()):
+            data_set = DataSet(Path(found[1]), layout)
+            if exists(data_set.description):
+                return data_set
+    return None
+
+
+class LogFile(NamedTuple):
     file: File
     format: Format
     is_named: bool
@@ -52,64 +96,28 @@ class Log(NamedTuple):
     """A large file, or a piece of one. It is a batch by itself."""
 
 
-class Finder:
-    """What is at a URL is copied to the temporary folder, until the finder is closed."""
+class Finder(FileSet):
+    """Keeps the files that may be logs, unpacks them, and detects the format of each."""
 
     def __init__(self, salvage: bool) -> None:
+        super().__init__()
         self.notes: list[Note] = []
         self.foreign: dict[str, str] = {}
         """For each known kind of file that was passed over, a message about the first."""
         self._salvage = salvage
         self._passed_over: list[Path] = []
         self._companions: set[Path] = set()
-        self._files: dict[Path, tuple[Path, bool]] = {}
-        self._fetched: dict[Path, str] = {}
-        self._names: set[str] = set()
-        self._urls: dict[str, list[str | None]] = {}
-        self._copies = ExitStack()
-
-    def add(self, place: Place) -> None:
-        if is_url(place):
-            local, name = self._copies.enter_context(fetched(place)), self._distinct(place)
-            # A glob's files come in a copy of the last folder before its wildcards.
-            self._fetched[local] = _WILD_END.sub("", name) if local.is_dir() else name
-        else:
-            local = Path(place).expanduser()
-        for path, is_named in self._on_disk(local):
-            if (name := self._name(path)) not in self._names and not is_earlier_output(name):
-                self._names.add(name)
-                self._files.setdefault(path.resolve(), (path, is_named))
-
-    def _distinct(self, place: Place) -> str:
-        """URLs that differ only in what is not shown, such as a query, are still different logs."""
-        name = shown(place).removesuffix("?***")
-        alike = self._urls.setdefault(name, [])
-        if url_of(place) not in alike:
-            alike.append(url_of(place))
-        number = alike.index(url_of(place)) + 1
-        return name if number == 1 else re.sub(r"(\.[^/]*)?$", rf" ({number})\1", name, count=1)
-
-    def close(self) -> None:
-        self._copies.close()
 
     @property
     def passed_over(self) -> list[str]:
         return [self._name(path) for path in self._passed_over if not self._is_companion(path)]
 
-    @property
-    def is_long(self) -> bool:
-        sizes = (os.path.getsize(path) for path in self._files if os.path.isfile(path))  # noqa: PTH113, PTH202
-        return len(self) >= _FILES_WORTH_A_PROGRESS_BAR or sum(sizes) >= _BYTES_WORTH_A_PROGRESS_BAR
-
-    def __len__(self) -> int:
-        return len(self._files)
-
-    def __iter__(self) -> Iterator[Iterator[Log]]:
+    def __iter__(self) -> Iterator[Iterator[LogFile]]:
         """The logs in each file on disk."""
         data_sets = self._find_data_sets((path for path, _ in self._files.values()), os.path.isfile)
         for path, is_named in self._files.values():
             if data_set := data_sets.get(path):
-                format = data_set.format(_bytes_of(data_set.description))
+                format = data_set.format(_read_bytes(data_set.description))
                 yield (log._replace(format=format) for log in list(self._read_whole(path, is_named)))
             elif not self._is_companion(path):
                 yield self._logs_in(path, is_named)
@@ -125,44 +133,14 @@ class Finder:
             [path.absolute(), *path.absolute().parents]
         )
 
-    def singly(self) -> Iterator[tuple[Path, str, bool, Self]]:
-        """Each file on disk with its name, whether the user named it, and a finder of it alone."""
-        for key, (path, is_named) in self._files.items():
-            yield path, self._name(path), is_named, self._with({key: (path, is_named)})
-
-    def narrow(self, paths: Iterable[Path]) -> Self:
-        """A finder of these files alone."""
-        return self._with({key: self._files[key] for key in map(Path.resolve, paths)})
-
-    def drop(self, paths: Iterable[Path]) -> list[str]:
-        """Gives their names."""
-        return [self._name(self._files.pop(path.resolve())[0]) for path in paths]
-
     def _with(self, files: dict[Path, tuple[Path, bool]]) -> Self:
-        other = shallow_copy(self)
-        other._files, other.notes, other._copies = files, [], ExitStack()
-        other._passed_over = []
+        other = super()._with(files)
+        other.notes, other._passed_over = [], []
         return other
 
-    def _name(self, path: Path) -> str:
-        """As the user knows it."""
-        for copy in (path, *path.parents) if self._fetched else ():
-            if copy in self._fetched:
-                return "/".join([self._fetched[copy], *path.relative_to(copy).parts])
-        return str(path)
-
-    def _on_disk(self, path: Path) -> Iterator[tuple[Path, bool]]:
-        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            for inner in sorted(path.rglob("*")):
-                if inner.suffix == journal.SUFFIX and inner.with_suffix("").exists():
-                    continue  # It has just become that log.
-                if inner.is_file() and self._admit(inner, inner.relative_to(path), inner):
-                    yield inner, False
-        elif not os.path.lexists(path) and (matches := sorted(glob.glob(str(path), recursive=True))):  # noqa: PTH207
-            for match in matches:
-                yield from self._on_disk(Path(match))
-        else:
-            yield path, True
+    def _wants(self, path: Path, inner: PurePath) -> bool:
+        has_become_a_log = path.suffix == journal.SUFFIX and path.with_suffix("").exists()
+        return not has_become_a_log and self._admit(path, inner, path)
 
     def _admit(self, path: Path, inner: PurePath, source: Path | bytes) -> bool:
         """Whether to read a file that came with a folder or an archive. If not, it is passed over."""
@@ -171,7 +149,7 @@ class Finder:
         ):
             if by_suffix(inner) or archives.has_suffix(inner.name):
                 return True
-            start = start_of(source)
+            start = read_start(source)
             format = by_content(start)
             if format is None and (explanation := explain_foreign(inner, start)):
                 self.foreign.setdefault(explanation, f"{self._name(path)} {explanation}")
@@ -182,36 +160,36 @@ class Finder:
             self._passed_over.append(path)
         return False
 
-    def _logs_in(self, path: Path, is_named: bool) -> Iterator[Log]:
+    def _logs_in(self, path: Path, is_named: bool) -> Iterator[LogFile]:
         if loaded := parquet.load_in_place(name := self._name(path), path):
-            return iter([Log(File(name, parquet.MARK), loaded, is_named, is_piece=True)])
+            return iter([LogFile(File(name, parquet.MARK), loaded, is_named, is_piece=True)])
         return self._read_whole(path, is_named)
 
-    def _read_whole(self, path: Path, is_named: bool) -> Iterator[Log]:
+    def _read_whole(self, path: Path, is_named: bool) -> Iterator[LogFile]:
         try:
-            content = _bytes_of(path)
+            content = _read_bytes(path)
         except InputError:
             # A journal is replaced by its log at any moment.
             if path.suffix != journal.SUFFIX or not path.with_suffix("").exists():
                 raise
-            content = _bytes_of(path := path.with_suffix(""))
+            content = _read_bytes(path := path.with_suffix(""))
         name = self._name(path)
-        allowance = UnpackBudget(name, len(content))
-        content, is_cut_short = decompressed(name, content, allowance)
+        budget = UnpackBudget(name, len(content))
+        content, is_cut_short = decompress(name, content, budget)
         if not is_archive(path, content):
             yield self._log(path, content, is_cut_short, is_named)
             return
-        archive = archives.opened(name, content, allowance)
+        archive = archives.unpack(name, content, budget)
         del content
         if archive.is_cut_short and not archive.files:
             raise InputError(f"{name} is cut short before the end of its first file. Copy it again.")
         if is_cut_short or archive.is_cut_short:
             self._cut_short(name, f"the {counted(len(archive.files), 'whole file')} in it")
-        yield from self._logs_in_archive(path, archive, allowance)
+        yield from self._logs_in_archive(path, archive, budget)
 
     def _logs_in_archive(
-        self, path: Path, archive: archives.Archive, allowance: UnpackBudget
-    ) -> Iterator[Log]:
+        self, path: Path, archive: archives.Archive, budget: UnpackBudget
+    ) -> Iterator[LogFile]:
         folder = path.resolve().parent
         unpacked_to = (folder, folder / archives.folder_name(path.name))
         members = {path.absolute() / inner: inner for inner in archive.files}
@@ -221,29 +199,31 @@ class Finder:
             packed, member = archive.files.pop(inner), path / inner
             if self._is_companion(member) or not self._admit(member, inner, packed):
                 continue
-            if any(copy / inner in self._files and _bytes_of(copy / inner) == packed for copy in unpacked_to):
+            if any(
+                copy / inner in self._files and _read_bytes(copy / inner) == packed for copy in unpacked_to
+            ):
                 continue
-            content, is_cut_short = decompressed(self._name(member), packed, allowance)
+            content, is_cut_short = decompress(self._name(member), packed, budget)
             if is_archive(inner, content):
                 raise InputError(
                     f"{self._name(path)}: {inner} is an archive inside an archive. "
                     "Unpack the outer one, and name the folder."
                 )
             log = self._log(member, content, is_cut_short, is_named=False)
-            measure = unpacked_bytes if log.format is NPZ else archives.declared_bytes
+            measure = unpacked_bytes if log.format is NPZ else archives.measure_zip
             if size := measure(content):
-                allowance.spend(size, len(packed))
+                budget.spend(size, len(packed))
             data_set = data_sets.get(member.absolute())
             yield log._replace(format=formats[data_set]) if data_set else log
 
-    def _log(self, path: Path, content: bytes, is_cut_short: bool, is_named: bool) -> Log:
-        format = format_of(path, content) or DELIMITED
+    def _log(self, path: Path, content: bytes, is_cut_short: bool, is_named: bool) -> LogFile:
+        format = detect_format(path, content) or DELIMITED
         if is_cut_short:
             self._cut_short(self._name(path), "what comes before the cut")
             if format in _LINE_BY_LINE:
                 # Half a line could pass for a whole one: 0.2 for 0.25.
                 content = content.rpartition(b"\n")[0] or content
-        return Log(File(self._name(path), content), format, is_named)
+        return LogFile(File(self._name(path), content), format, is_named)
 
     def _cut_short(self, name: str, rest: str) -> None:
         if not self._salvage:
@@ -252,14 +232,14 @@ class Finder:
 
 
 def _may_be_any_text(path: PurePath) -> bool:
-    """By an ending that names no format, or none. A number or a date after a dot is none."""
-    suffix = PurePath(bare(path.name)).suffix.lower()
+    """Whether the name ends in .txt or the like, or in nothing. A number after a dot is no ending."""
+    suffix = PurePath(strip_suffix(path.name)).suffix.lower()
     return (suffix in _TEXT_ENDINGS or not suffix[1:2].isalpha()) and not _PAPERWORK.match(path.name)
 
 
 def _is_table(start: bytes) -> bool:
     """Whether this is text, most of whose first lines have the same number of cells."""
-    lines = [line for line in opening(start).splitlines()[:50] if line.strip()]
+    lines = [line for line in read_ascii(start).splitlines()[:50] if line.strip()]
     if any(re.search(r"[\x01-\x08\x0e-\x19]", line) for line in lines):
         return False
     for separator in ",;\t|":
@@ -270,7 +250,7 @@ def _is_table(start: bytes) -> bool:
 
 
 def is_archive(path: PurePath, content: bytes) -> bool:
-    """Workbooks, .npz files and some foreign formats are zips too."""
+    """Whether it is an archive of files. Workbooks, .npz files and some foreign formats are zips too."""
     if not archives.is_archive(content):
         return False
     formats = (by_content(content), by_suffix(path))
@@ -278,14 +258,14 @@ def is_archive(path: PurePath, content: bytes) -> bool:
     return XLSX not in formats and (archives.has_suffix(path.name) or not is_other)
 
 
-def start_of(source: Path | bytes) -> bytes:
+def read_start(source: Path | bytes) -> bytes:
     try:
         return peek(io.BytesIO(source) if isinstance(source, bytes) else source.open("rb"), _START_BYTES)
     except OSError:
         return b""
 
 
-def _bytes_of(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     try:
         limits.check_unpacked(str(path), path.stat().st_size, path.stat().st_size)
         if path.is_char_device():

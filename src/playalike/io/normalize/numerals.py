@@ -1,4 +1,4 @@
-"""Numbers as people, spreadsheets and engines write them."""
+"""Parses numbers as people, spreadsheets and engines write them."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -8,9 +8,8 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from playalike.core.errors import InputError
-from playalike.io.cells import is_blank, is_whole, is_within
-from playalike.io.normalize.rows import quoted
-from playalike.io.normalize.verdicts import Verdicts
+from playalike.io.cells import is_blank, is_whole, is_within, quote
+from playalike.io.normalize.reducer import Reducer
 
 _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
@@ -36,12 +35,12 @@ _STRAY_SHARE = 0.05
 
 
 def cast_plain(table: pl.DataFrame, columns: Sequence[str]) -> dict[str, pl.Series]:
-    """Those columns of text that hold nothing but numbers or flags as a program writes them, typed.
+    """Cast the text columns that hold only numbers or flags, as a program writes them.
 
     That is most columns of most logs, and they then need no closer look.
     """
     firsts = table.select(table[name] for name in columns).head(_FIRST_CELLS)
-    tries = {column.name: types for column in firsts if (types := _likely_types(column.to_list()))}
+    tries = {column.name: types for column in firsts if (types := _guess_types(column.to_list()))}
     typed: dict[str, pl.Series] = {}
     while tries:
         casts = table.select(_cast(name, types.pop(0)) for name, types in tries.items())
@@ -57,8 +56,8 @@ def cast_plain(table: pl.DataFrame, columns: Sequence[str]) -> dict[str, pl.Seri
     return {name: column for name, column in typed.items() if name not in padded or not padded[name].any()}
 
 
-def _likely_types(cells: list[str | None]) -> list[pl.DataType | str]:
-    """A flag is given as its spelling of true."""
+def _guess_types(cells: list[str | None]) -> list[pl.DataType | str]:
+    """The types to try, in order. A flag is given as its spelling of true."""
     text = "\n".join(filter(None, cells))
     if re.fullmatch(r"[-\d\n]*", text):
         return [pl.Int64(), pl.Float64()]
@@ -84,31 +83,34 @@ def respell_numbers(
     stated: str | None,
     assumed: str | None,
     place: str,
-    whole_file: Verdicts | None = None,
+    whole_file: Reducer | None = None,
     plain: Collection[str] = (),
 ) -> list[pl.Series]:
-    """The columns that have numbers such as 1.234,5 or $1 234.50, as 1234.5. A file has one decimal mark.
+    """Rewrite numbers such as 1.234,5 or $1 234.50 as 1234.5, and return the columns that changed.
 
-    The `plain` columns are known to have none, though their 1.234 may turn out to be thousands.
+    A file has one decimal mark. The `plain` columns are known to have no such numbers, though their 1.234 may
+    turn out to be thousands.
     """
-    whole_file = whole_file or Verdicts()
+    whole_file = whole_file or Reducer()
     found = (
-        _undress(table[name], stated or assumed, place, whole_file) for name in columns if name not in plain
+        _strip_units(table[name], stated or assumed, place, whole_file)
+        for name in columns
+        if name not in plain
     )
     odd = {column.name: column for column in found if column is not None}
     evidence = (
         bool(odd),
-        _lead_of_point([*odd.values()]),
+        _count_point_lead([*odd.values()]),
         any(c.str.contains(",").any() for c in odd.values()),
     )
-    is_odd, evident, has_commas = whole_file.on(("decimal mark", place), _weigh_marks, evidence)
+    is_odd, evident, has_commas = whole_file.reduce(("decimal mark", place), _weigh_marks, evidence)
     if not is_odd and "comma" not in (stated, assumed):
         return []
     texts = [odd.get(name, table[name]) for name in columns]
     mark = stated or evident or (assumed if has_commas else None)
     if mark is None:
         some = [column if has_commas else column.head(_SAMPLE_CELLS) for column in texts]
-        mark = whole_file.on(("any mark", place), _mark, _lead_of_point(some))
+        mark = whole_file.reduce(("any mark", place), _choose_mark, _count_point_lead(some))
         for column in some if mark is None else ():
             _refuse_ambiguity(
                 column, "," if has_commas and column.name in odd else "." if assumed else None, place
@@ -117,7 +119,8 @@ def respell_numbers(
     for column in texts:
         if (
             mark == "comma"
-            and whole_file.on(("mark", place, column.name), _mark, _lead_of_point([column])) != "point"
+            and whole_file.reduce(("mark", place, column.name), _choose_mark, _count_point_lead([column]))
+            != "point"
         ):
             if (
                 not (stated or assumed)
@@ -125,7 +128,9 @@ def respell_numbers(
                 and column.str.contains(".", literal=True).any()
             ):
                 # A cell such as "1,2" may be a list, and is too little to make thousands of 1.250.
-                raise _ask(column.filter(column.str.contains(".", literal=True)), "point", place)
+                raise _unclear_mark_error(
+                    column.filter(column.str.contains(".", literal=True)), "point", place
+                )
             bare = column.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
             respelt.append(bare.zip_with(column.str.contains(_COMMA_STYLE), column))
         elif column.name in odd:
@@ -135,7 +140,7 @@ def respell_numbers(
 
 
 def has_signs(text: pl.Series) -> bool:
-    """Such as 7.5% or $3.50, which are numbers even where a file marks them as text."""
+    """Whether most cells are like 7.5% or $3.50, which are numbers even where a file marks them as text."""
     some = text.head(_FIRST_CELLS).drop_nulls()
     return bool(some.str.contains(r"\d").any()) and 2 * (_split(some)["unit"] != "").sum() > len(some)
 
@@ -160,8 +165,8 @@ class _Survey(NamedTuple):
     traits: set[str]
 
 
-def _undress(column: pl.Series, mark: str | None, place: str, whole_file: Verdicts) -> pl.Series | None:
-    """With only digits and marks, if it is numbers and some are not as a program writes them."""
+def _strip_units(column: pl.Series, mark: str | None, place: str, whole_file: Reducer) -> pl.Series | None:
+    """Keep only digits and marks. None if the column is not numbers, or is already plain."""
     cells, counts = column.alias("cell").drop_nulls().value_counts()
     number, unit = _split(cells)
     size = number.cast(pl.Float64, strict=False).abs()
@@ -179,13 +184,13 @@ def _undress(column: pl.Series, mark: str | None, place: str, whole_file: Verdic
         set(unit.filter(unit != "").unique().head(2)),
         {name for name, has in traits.items() if has.any()},
     )
-    form = whole_file.on(("form", place, column.name), partial(_judge_form, column.name), survey)
+    form = whole_file.reduce(("form", place, column.name), partial(_choose_form, column.name), survey)
     if form == "shares":
         number = (number + "e-2").zip_with(unit == "%", number)
     return None if form == "as written" else column.replace(cells, number.fill_null(cells))
 
 
-def _judge_form(name: str, surveys: list[_Survey]) -> Literal["as written", "numbers", "shares"]:
+def _choose_form(name: str, surveys: list[_Survey]) -> Literal["as written", "numbers", "shares"]:
     numbers, others = sum(each.numbers for each in surveys), sum(each.others for each in surveys)
     units = {unit for each in surveys for unit in each.units}
     traits = {trait for each in surveys for trait in each.traits}
@@ -211,29 +216,31 @@ def _judge_form(name: str, surveys: list[_Survey]) -> Literal["as written", "num
 
 def _weigh_marks(parts: list[tuple[bool, int, bool]]) -> tuple[bool, str | None, bool]:
     are_odd, leads, have_commas = zip(*parts, strict=True)
-    return any(are_odd), _mark(list(leads)), any(have_commas)
+    return any(are_odd), _choose_mark(list(leads)), any(have_commas)
 
 
-def _lead_of_point(columns: list[pl.Series]) -> int:
+def _count_point_lead(columns: list[pl.Series]) -> int:
+    """How many more cells fit a decimal point than a decimal comma."""
+
     def fitting(style: str) -> int:
         return sum(int(column.str.contains(style).sum()) for column in columns)
 
     return fitting(_POINT_STYLE) - fitting(_COMMA_STYLE)
 
 
-def _mark(leads: list[int]) -> str | None:
+def _choose_mark(leads: list[int]) -> str | None:
     return None if sum(leads) == 0 else "point" if sum(leads) > 0 else "comma"
 
 
 def _refuse_ambiguity(column: pl.Series, mark: str | None, place: str) -> None:
-    """Where nothing shows the decimal mark. Between semicolons, 1.675 beside 527 may be thousands."""
+    """Called where nothing shows the decimal mark. Between semicolons, 1.675 beside 527 may be thousands."""
     marked = column.filter(column.str.contains(rf"^[-+]?\d+[{mark}]\d")) if mark else column.clear()
     if len(marked) and (mark == "," or column.str.contains(r"^-?[1-9]\d\d?$").any()):
-        raise _ask(marked, "comma" if mark == "," else "point", place)
+        raise _unclear_mark_error(marked, "comma" if mark == "," else "point", place)
 
 
-def _ask(cells: pl.Series, mark: str, place: str) -> InputError:
+def _unclear_mark_error(cells: pl.Series, mark: str, place: str) -> InputError:
     return InputError(
-        f'{place}: {quoted(cells[0])} in "{cells.name}" could have a decimal {mark} or a thousands {mark}. '
+        f'{place}: {quote(cells[0])} in "{cells.name}" could have a decimal {mark} or a thousands {mark}. '
         "Say which with --decimal comma or --decimal point."
     )

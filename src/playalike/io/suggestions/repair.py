@@ -1,4 +1,4 @@
-"""A guess is tried on a sample, and changed until the sample can be read."""
+"""Tries a guess on a sample, and changes it until the sample can be read."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class TrialRead(NamedTuple):
     """What `--skip-bad-rows` is there for."""
 
 
-def mend(guess: Guess, read: Callable[[LogOptions], Rows], rows: int) -> TrialRead:
+def repair_guess(guess: Guess, read: Callable[[LogOptions], Rows], rows: int) -> TrialRead:
     """Keeps only changes that get past an error. If none get past all, the guess stays, with its error."""
     trials = 0
 
@@ -42,15 +42,19 @@ def mend(guess: Guess, read: Callable[[LogOptions], Rows], rows: int) -> TrialRe
     def search(outcome: TrialRead) -> TrialRead | None:
         if outcome.error is None:
             return outcome
-        tried = (attempt(other) for other in _changes(outcome.guess, outcome.error) if trials < _MOST_TRIALS)
+        tried = (
+            attempt(other)
+            for other in _propose_changes(outcome.guess, outcome.error)
+            if trials < _MOST_TRIALS
+        )
         return next(filter(None, (search(each) for each in tried if each.error != outcome.error)), None)
 
     first = attempt(guess)
     return search(first) or first
 
 
-def _changes(guess: Guess, error: str) -> Iterator[Guess]:
-    """The smallest first: what the error itself offers, and then doing without what it names."""
+def _propose_changes(guess: Guess, error: str) -> Iterator[Guess]:
+    """Yield changes to try, the smallest first: what the error suggests, then dropping what it names."""
     options = guess.options
     for option, value in _LIKELY_ANSWERS.items():
         if f"{flag(option)} {value}" in error:

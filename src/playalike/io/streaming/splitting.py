@@ -1,4 +1,4 @@
-"""A large Parquet or text file, handed over as many small ones."""
+"""Splits a large Parquet or text file into pieces, each of which is read as a small file is."""
 
 import io
 import math
@@ -14,15 +14,15 @@ from playalike.core import streamed
 from playalike.core.errors import InputError, Note
 from playalike.io import limits
 from playalike.io.limits import UnpackBudget
+from playalike.io.loading.finding import Finder, LogFile, is_archive
 from playalike.io.options import LogOptions
 from playalike.io.readers import parquet
 from playalike.io.readers.delimited import DELIMITED, Dialect, find_dialect, read_rows
 from playalike.io.readers.json_text import JSON, has_a_record_a_line, read_lines
-from playalike.io.readers.registry import format_of
-from playalike.io.readers.text import Decoder, count_bytes, opening
+from playalike.io.readers.registry import detect_format
+from playalike.io.readers.text import Decoder, count_bytes, read_ascii
 from playalike.io.sheet import File, Format, Sheet
-from playalike.io.sources.compression import check_not_a_bomb, is_compressed, opened
-from playalike.io.sources.finding import Finder, Log, is_archive
+from playalike.io.sources.compression import check_not_a_bomb, is_compressed, open_stream
 
 _START_BYTES, _BLOCK_BYTES = 256 * 1024, 1024**2
 PIECE_BYTES = 32 * 1024**2
@@ -31,58 +31,60 @@ _LONGEST_CELL = 128 * 1024
 _UNREADABLE = (OSError, EOFError, InputError)
 
 
-class Cutter(Finder):
+class SplittingFinder(Finder):
     def __init__(self, options: LogOptions, room: float) -> None:
         """Files are left whole while they fit in `room`, a share of what memory holds."""
         super().__init__(options.salvage)
         self._room, self._encoding = room, options.encoding
 
-    def _logs_in(self, path: Path, is_named: bool) -> Iterator[Log]:
+    def _logs_in(self, path: Path, is_named: bool) -> Iterator[LogFile]:
         pieces = None
         # What cannot be looked into is read whole, and refused there in the usual words.
         with suppress(*_UNREADABLE):
-            pieces = self._pieces(path) if self._room < math.inf and path.is_file() else None
+            pieces = self._split(path) if self._room < math.inf and path.is_file() else None
         if pieces is None:
             yield from super()._logs_in(path, is_named)
             return
         check_not_a_bomb(path, name := self._name(path))
         try:
             yield from (
-                Log(File(name, content), format, is_named, is_piece=True) for content, format in pieces
+                LogFile(File(name, content), format, is_named, is_piece=True) for content, format in pieces
             )
         except EOFError:
             self._cut_short(name, "what comes before the cut")
 
-    def _pieces(self, path: Path) -> Iterator[tuple[bytes, Format]] | None:
+    def _split(self, path: Path) -> Iterator[tuple[bytes, Format]] | None:
         name = self._name(path)
-        with self._opened(path) as file:
+        with self._open(path) as file:
             start = file.read(_START_BYTES)
-        format = format_of(path, start) or DELIMITED
+        format = detect_format(path, start) or DELIMITED
         if format is parquet.PARQUET and not is_compressed(path):
             with parquet.refusing_damage(name):
                 scan = parquet.scan_file(path)
-                rows, columns = scan.select(pl.len()).collect().item(), parquet.width(scan)
+                rows, columns = scan.select(pl.len()).collect().item(), parquet.count_columns(scan)
             size = path.stat().st_size
-            return None if self._fits(rows, columns, size) else _slices(name, path, scan, rows, columns)
-        text = opening(start)
+            return (
+                None if self._fits(rows, columns, size) else _split_parquet(name, path, scan, rows, columns)
+            )
+        text = read_ascii(start)
         if not is_archive(path, start) and (
             format is DELIMITED or (format is JSON and has_a_record_a_line(text.encode()))
         ):
-            columns = _columns_in(text)
-            if not self._fits(*self._measured(path, columns)):
+            columns = _estimate_columns(text)
+            if not self._fits(*self._measure(path, columns)):
                 line_bytes = len(start) // (start.count(b"\n") or start.count(b"\r") or 1)
                 size = min(streamed.rows_in_a_part(columns) * line_bytes, PIECE_BYTES)
-                return _cut_text(name, self._opened(path), Decoder(name, self._encoding), format, size)
+                return _split_text(name, self._open(path), Decoder(name, self._encoding), format, size)
         return None
 
-    def _opened(self, path: Path) -> io.BufferedReader:
+    def _open(self, path: Path) -> io.BufferedReader:
         size = path.stat().st_size
-        return opened(path, UnpackBudget(self._name(path), size, is_streamed=True))
+        return open_stream(path, UnpackBudget(self._name(path), size, is_streamed=True))
 
-    def _measured(self, path: Path, columns: int) -> tuple[int, int, int]:
-        """A text's lines, columns and bytes, as far as is needed to know that they do not fit."""
+    def _measure(self, path: Path, columns: int) -> tuple[int, int, int]:
+        """Count a text's lines, columns and bytes, and stop as soon as they do not fit in memory."""
         lines, size = 0, 0
-        with self._opened(path) as file, suppress(EOFError):
+        with self._open(path) as file, suppress(EOFError):
             while self._share(lines, columns, size) <= self._most() and (block := file.read1(_BLOCK_BYTES)):
                 lines, size = lines + (count_bytes(block, b"\n") or block.count(b"\r")), size + len(block)
         return lines, columns, size
@@ -100,18 +102,18 @@ class Cutter(Finder):
         return max(rows / streamed.rows_in_memory(columns), size / _WHOLE_BYTES)
 
 
-def _columns_in(text: str) -> int:
-    """Roughly. The fields of JSON have commas between them too."""
+def _estimate_columns(text: str) -> int:
+    """Estimate the columns from the separators. The fields of JSON have commas between them too."""
     marks = sorted(
         max(map(line.count, ",;\t|")) for line in text.split("\n" if "\n" in text else "\r", 99)[:99]
     )
     return min(marks[len(marks) // 2] + 1, limits.COLUMNS)
 
 
-def _cut_text(
+def _split_text(
     name: str, file: io.BufferedReader, decoder: Decoder, format: Format, size: int
 ) -> Iterator[tuple[bytes, Format]]:
-    """Each piece with a format that reads it. A file that was cut short ends in EOFError."""
+    """Yield each piece with a format that reads it. A truncated file ends in EOFError."""
     dialect, line, rest = None, 1, b""
     with file:
         for block, is_last in _read_blocks(file, size):
@@ -127,7 +129,7 @@ def _cut_text(
 
 
 def _read_blocks(file: io.BufferedReader, size: int) -> Iterator[tuple[bytes, bool]]:
-    """Each ends after a line break, so that no letter is parted, and comes with whether it is the last."""
+    """Yield each block, and whether it is the last. Blocks end at line breaks, so no character is split."""
     parts: list[bytes] = []
     try:
         while True:
@@ -164,7 +166,7 @@ def _read_piece(
     return [replace(sheet, notes=[*notes, *sheet.notes])]
 
 
-def _slices(
+def _split_parquet(
     name: str, path: Path, scan: pl.LazyFrame, rows: int, columns: int
 ) -> Iterator[tuple[bytes, Format]]:
     size = path.stat().st_size
@@ -174,4 +176,4 @@ def _slices(
     for start in range(0, rows, length):
         with parquet.refusing_damage(name):
             table = scan.slice(start, length).collect()
-        yield parquet.MARK, parquet.carry(table, metadata)
+        yield parquet.MARK, parquet.wrap_table(table, metadata)

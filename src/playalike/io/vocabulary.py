@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import dropwhile
 
-from playalike.io.names import words
+from playalike.io.names import split_words
 
 _KNOWN: set[str] = set()
 _TRANSLATIONS = {
@@ -126,7 +126,7 @@ def split_name(name: str) -> tuple[str, ...]:
     if re.fullmatch(r"column_\d+", name):
         # The file gave it no name.
         return ()
-    return tuple(part for word in words(name) if not word.isdigit() for part in _split_word(word))
+    return tuple(part for word in split_words(name) if not word.isdigit() for part in _split_word(word))
 
 
 def _split_word(word: str) -> tuple[str, ...]:
@@ -141,8 +141,8 @@ def _split_word(word: str) -> tuple[str, ...]:
     return (word,)
 
 
-def is_known(said: Iterable[str]) -> bool:
-    return not _KNOWN.isdisjoint(said)
+def is_known(words: Iterable[str]) -> bool:
+    return not _KNOWN.isdisjoint(words)
 
 
 def rank_noun(name: str, nouns: Sequence[str], loosely: bool = False) -> int | None:
@@ -150,10 +150,10 @@ def rank_noun(name: str, nouns: Sequence[str], loosely: bool = False) -> int | N
 
     Loosely, words that mean nothing here may come first, as in `osu_user`.
     """
-    said = split_name(name)
-    if said[:1] in (("num",), ("n",), ("number",)):
+    words = split_name(name)
+    if words[:1] in (("num",), ("n",), ("number",)):
         return None
-    rest = dropwhile(lambda word: loosely and word not in _KNOWN, said)
+    rest = dropwhile(lambda word: loosely and word not in _KNOWN, words)
     own = set(rest) - IDS - KEY_FILLERS
     if own and own <= set(nouns):
         return min(map(nouns.index, own))
@@ -170,6 +170,6 @@ def likely_player(columns: Sequence[str]) -> str | None:
 def likely_players(columns: Sequence[str]) -> list[str]:
     """By their names alone, the likeliest first."""
     ranks = {name: rank for name in columns if (rank := rank_noun(name, PLAYERS)) is not None}
-    bare = (name for name in columns if words(name) in (["id"], ["name"], ["uid"], ["pid"]))
+    bare = (name for name in columns if split_words(name) in (["id"], ["name"], ["uid"], ["pid"]))
     marked = (name for name in columns if "#" in name and set(split_name(name)) - IDS <= {"p"})
     return [*sorted(ranks, key=ranks.__getitem__), *bare, *marked]

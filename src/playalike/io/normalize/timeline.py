@@ -1,4 +1,4 @@
-"""One episode in which the clock goes back: whether the clock or the rows are wrong, and the true times."""
+"""Decides, for one episode whose clock goes back, whether the clock or the rows are wrong, and repairs it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from playalike.core.arrays import Bools, Ints, runs
 
 Seconds = NDArray[np.float64]
-Mended = tuple[Seconds, list[str]]
+Repaired = tuple[Seconds, list[str]]
 
 JITTER = 3
 """How many of the usual gaps late a row may be written."""
@@ -40,7 +40,7 @@ class Timeline:
 
     @cached_property
     def moves(self) -> Seconds:
-        """Between each seat's rows."""
+        """The change of the clock from each of a seat's rows to the next."""
         return np.compress(np.diff(self.stints) == 0, np.diff(self.times))
 
     @cached_property
@@ -80,8 +80,8 @@ class Timeline:
         return result
 
 
-def mend_clock(line: Timeline, is_wall_clock: bool, trusted: str | None) -> Mended:
-    """The times, and what was found. What still goes back in them is rows that are out of order.
+def repair_clock(line: Timeline, is_wall_clock: bool, trusted: str | None) -> Repaired:
+    """Return the repaired times, and a description of each repair. Any fall that is left is a misplaced row.
 
     `trusted` is what is known to be in order: "steps", "rows" or "time".
     """
@@ -91,7 +91,7 @@ def mend_clock(line: Timeline, is_wall_clock: bool, trusted: str | None) -> Mend
         line = replace(line, times=line.times + line.accumulate(set_backs))
         found.append(_SET_BACK)
     if line.rounds is not None and not is_wall_clock and (trusted == "time" or _falls_with_a_round(line)):
-        times = _join_laps(
+        times = _join_runs(
             line, np.unique(line.rounds, return_inverse=True)[1], 0.5 if trusted == "time" else 1
         )
         found += [_RESTARTS] * (times is not line.times)
@@ -111,16 +111,16 @@ def mend_clock(line: Timeline, is_wall_clock: bool, trusted: str | None) -> Mend
             raise UnclearOrderError
         found += [SORTED] * bool((line.moves < 0).sum() > restarts.sum() * len(runs(line.stints)))
     if restarts.any():
-        return _join_laps(line, line.accumulate(restarts).astype(np.int64)), [*found, _RESTARTS]
+        return _join_runs(line, line.accumulate(restarts).astype(np.int64)), [*found, _RESTARTS]
     return line.times, found
 
 
-def mend_counter(line: Timeline, trusted: str | None) -> Mended:
-    """Steps are meant to give the order, so they are doubted only where long runs of them overlap."""
+def repair_counter(line: Timeline, trusted: str | None) -> Repaired:
+    """As `repair_clock`, for steps. They should give the order, so only overlapping runs are doubted."""
     if trusted == "rows":
         if (line.moves <= 0).all():
             return line.times.max() - line.times, ["counts down, and is read as the steps since it started."]
-        return _join_laps(line, line.accumulate(line.drops > 0).astype(np.int64)), [_RESTARTS]
+        return _join_runs(line, line.accumulate(line.drops > 0).astype(np.int64)), [_RESTARTS]
     distinct = np.unique(line.times)
     is_whole = len(distinct) < 2 or np.diff(distinct).max() <= 2 * np.diff(distinct).min()
     # Rows that share a step are dealt with later, as copies or as a conflict.
@@ -160,7 +160,7 @@ def _find_set_backs(line: Timeline, periods: Sequence[float]) -> Seconds:
 
 
 def _is_even_once_sorted(line: Timeline) -> bool:
-    """Then each row has its place, and the rows were only out of order."""
+    """Whether the sorted times are evenly spaced, which shows that the rows were only out of order."""
     order = np.lexsort((line.times, line.stints))
     gaps = np.diff(line.times[order])[np.diff(line.stints[order]) == 0]
     least, most = np.quantile(gaps, [0.05, 0.95]) if _is_shuffled(line) else (gaps.min(), gaps.max())
@@ -182,9 +182,9 @@ def _falls_with_a_round(line: Timeline) -> bool:
 
 
 def _find_restarts(line: Timeline) -> Bools:
-    """Where the clock falls to 0, or to where it began.
+    """Find the rows where the clock falls to 0, or to where it began.
 
-    A steady one may be a little off that, if it does so more than once. Once could be a second logger.
+    A steady clock may restart a little off that, if it does so more than once. Once could be a second logger.
     """
     start = max(float(line.times[line.places.argmin()]), 0)
     is_steady = line.gap and np.quantile(line.moves[line.moves > 0], 0.9) <= 2 * line.gap
@@ -206,7 +206,10 @@ def _is_undone(line: Timeline) -> Bools:
 
 
 def _is_nearly_in_order(line: Timeline, restarts: Bools) -> bool:
-    """But for these, rows are a little late or single strays. A duration, unlike a clock, gets nowhere."""
+    """Whether, apart from `restarts`, rows are only a little late or single strays.
+
+    The clock must also advance overall, which a column of durations does not.
+    """
     falls = (line.drops > 0) & ~restarts
     was_early = line.times >= line.times[line.before[line.before]]
     is_late = falls & (line.drops > JITTER * line.gap)
@@ -215,15 +218,15 @@ def _is_nearly_in_order(line: Timeline, restarts: Bools) -> bool:
     return bool(gets_on and is_rare and (_is_undone(line) | was_early)[is_late].all())
 
 
-def _join_laps(line: Timeline, laps: Ints, overlap: float = np.inf) -> Seconds:
-    """Each lap of the clock begins a gap after the one before has ended.
+def _join_runs(line: Timeline, run_ids: Ints, overlap: float = np.inf) -> Seconds:
+    """Shift each run of the clock to begin one gap after the run before has ended.
 
-    One that begins later than `overlap`, as a share of the one before, stays where it is.
+    A run that begins later than `overlap`, as a share of the run before, stays where it is.
     """
-    firsts, lasts = np.full(laps.max() + 1, np.inf), np.full(laps.max() + 1, -np.inf)
-    np.minimum.at(firsts, laps, line.times)
-    np.maximum.at(lasts, laps, line.times)
+    firsts, lasts = np.full(run_ids.max() + 1, np.inf), np.full(run_ids.max() + 1, -np.inf)
+    np.minimum.at(firsts, run_ids, line.times)
+    np.maximum.at(lasts, run_ids, line.times)
     shifts = lasts[:-1] + (line.gap or 1) - firsts[1:]
     if overlap <= 1:
         shifts[firsts[1:] > firsts[:-1] + overlap * (lasts[:-1] - firsts[:-1])] = 0
-    return line.times + np.append(0, np.cumsum(shifts))[laps] if shifts.any() else line.times
+    return line.times + np.append(0, np.cumsum(shifts))[run_ids] if shifts.any() else line.times

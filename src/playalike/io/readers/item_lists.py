@@ -1,6 +1,6 @@
-"""Whether a nested value is a list of things, which stays in one cell as JSON, or has steady parts.
+"""Decides whether a nested value is a list of items, which stays in one cell as JSON, or has fixed parts.
 
-A position, or a list with an entry for each seat, has steady parts. Those are spread over columns.
+A position, or a list with an entry for each seat, has fixed parts. Those are flattened into columns.
 """
 
 import json
@@ -11,39 +11,27 @@ from typing import Any
 
 import polars as pl
 
+from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS
 from playalike.core.schema.lists import MOST_SLOTS
 from playalike.core.schema.nested import DEEPEST, flatten, flatten_items, parse_place
 from playalike.io import limits
-from playalike.io.names import folded, matching
+from playalike.io.names import fold_name, match_names
 from playalike.io.options import LogOptions
 
 MOST_EXAMPLES = 256
 _NUMBERED = re.compile(r"(\D*?)(\d{1,30})")
 _HASH = re.compile(r"[\da-f-]{8,}", re.IGNORECASE)
 _FEW_KEYS = 8
-_NAMING = (
-    "episode",
-    "step",
-    "seat",
-    "player",
-    "kind",
-    "reward",
-    "time",
-    "round",
-    "team",
-    "by",
-    "key",
-    "event",
-)
+_NAMING = (*KEY_COLUMNS, *OPTIONAL_COLUMNS, "key", "event")
 _OTHER_ROLES = ("act", "after", "setup", "legal")
 
 
 def may_be_list(name: str, options: LogOptions | None) -> bool:
-    """Only an observation may, and not one whose parts an option names, as `players.#` does."""
-    if options is None or folded(name) == "obs":
+    """Only an observation may be a list, and not if an option names its parts, as `players.#` does."""
+    if options is None or fold_name(name) == "obs":
         return False
     path, is_observed = name.split("."), False
-    for option, pattern in _patterns(options):
+    for option, pattern in _list_patterns(options):
         parts = pattern.split(".")
         overlaps = all(map(_fits, parts, path))
         rest = parts[len(path) :]
@@ -52,13 +40,13 @@ def may_be_list(name: str, options: LogOptions | None) -> bool:
                 return False
         elif option == "observe" and not (overlaps and rest):
             is_observed |= overlaps and "*" not in pattern
-        elif overlaps or matching(pattern, [name, f"{name}.0"]):
+        elif overlaps or match_names(pattern, [name, f"{name}.0"]):
             return False
-    return is_observed or folded(path[0]) not in _OTHER_ROLES
+    return is_observed or fold_name(path[0]) not in _OTHER_ROLES
 
 
-def holds_things(examples: Sequence[Any]) -> bool:
-    """From a field's lists or objects: one example for each length, or for each set of keys."""
+def holds_items(examples: Sequence[Any]) -> bool:
+    """`examples` are a field's lists or objects: one for each length, or for each set of keys."""
     maps = [example for example in examples if isinstance(example, dict)]
     lists = [example for example in examples if isinstance(example, list)]
     return _is_keyed(maps) or _is_uneven(lists)
@@ -70,7 +58,7 @@ def may_be_keyed(dtype: pl.Struct) -> bool:
     return is_records or all(parse_place(field.name) or _is_id(field.name) for field in dtype.fields)
 
 
-def dump_things(things: Any) -> str:
+def dump_items(things: Any) -> str:
     """A map becomes a list of records that have their keys."""
     return json.dumps(flatten_items(things) if isinstance(things, dict) else things, default=str)
 
@@ -94,7 +82,7 @@ def _is_records(value: Any) -> bool:
     return all(isinstance(item, dict) for item in value.values()) and _is_keyed([value])
 
 
-def _patterns(options: LogOptions) -> Iterator[tuple[str, str]]:
+def _list_patterns(options: LogOptions) -> Iterator[tuple[str, str]]:
     for option in _NAMING:
         yield from ((option, part.strip()) for part in (getattr(options, option) or "").split(",") if part)
     for option in ("action", "observe", "after", "setup", "legal", "choice", "number"):
@@ -102,8 +90,9 @@ def _patterns(options: LogOptions) -> Iterator[tuple[str, str]]:
 
 
 def _fits(pattern: str, part: str) -> bool:
-    return fnmatchcase(folded(part), folded(pattern.replace("#", "0")).replace("[", "[[]")) or (
-        "#" in pattern and fnmatchcase(folded(re.sub(r"\d+", "0", part)), folded(pattern.replace("#", "0")))
+    return fnmatchcase(fold_name(part), fold_name(pattern.replace("#", "0")).replace("[", "[[]")) or (
+        "#" in pattern
+        and fnmatchcase(fold_name(re.sub(r"\d+", "0", part)), fold_name(pattern.replace("#", "0")))
     )
 
 
@@ -126,7 +115,7 @@ def _is_uneven(lists: list[list[Any]]) -> bool:
 
 
 def _is_keyed(maps: list[dict[Any, Any]]) -> bool:
-    """By places or ids, and not by the names of fields."""
+    """Whether the keys are coordinates or ids, and not the names of fields."""
     sets = {frozenset(str(key) for key, value in each.items() if value is not None) for each in maps}
     keys = frozenset[str]().union(*sets)
     if not keys:
@@ -153,5 +142,5 @@ def _is_id(key: str) -> bool:
 
 
 def _are_small(numbers: Collection[str]) -> bool:
-    """As the numbers of seats or slots are."""
+    """Whether the numbers are as small as those of seats or slots."""
     return max(map(float, numbers)) <= max(len(numbers), _FEW_KEYS)
