@@ -19,7 +19,7 @@ from playalike.clones.methods.dpbm import DpbmSettings
 from playalike.clones.methods.dpbm.inputs import situation
 from playalike.clones.model import Model
 from playalike.clones.scoring import log_losses
-from playalike.live.takeover.learning import clone_of
+from playalike.live.takeover.learning import fit_clone
 
 LEAST_LEAD, HELD_OUT, PLAYERS = 3, 0.2, slice(6, None, 2)
 """The first six players had a part in choosing the settings."""
@@ -71,7 +71,7 @@ def compared(player: str, matches: int | None) -> dict[str, tuple[float, float]]
     results = {PEER: by_peer(dataset, test)}
     for name, base in (("ours", shared_models()[theirs[0]]), ("ours, with no shared model", None)):
         start = time.perf_counter()
-        model = clone_of(dataset, base)
+        model = fit_clone(dataset, base)
         results[name] = time.perf_counter() - start, float(log_losses(model, test).mean())
     return results
 

@@ -9,7 +9,7 @@ from tiny_game import TicTacToe
 import playalike
 from playalike.clones.cloning import make_dataset
 from playalike.core.schema.geometry import Geometry
-from playalike.tuning.worlds.learning import learn_world
+from playalike.tuning.worlds.learnt import learn_world
 from playalike.tuning.worlds.world import Scenario
 
 

@@ -82,7 +82,7 @@ def _crowded(model: StyleModel) -> StyleModel:
 
 def _gail_terms(model: StyleModel) -> dict[str, float]:
     from playalike.tuning import discriminator, ppo
-    from playalike.tuning.budget import Budget
+    from playalike.tuning.practice import Budget
     from playalike.tuning.settings import TuningSettings
 
     settings = TuningSettings(steps=terms.GAIL_STEPS)

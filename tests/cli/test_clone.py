@@ -7,8 +7,9 @@ import pytest
 from made_up_logs import duels
 
 import playalike
-from playalike.demo import logs, refereeing
-from playalike.demo.overcooked import Unavailable
+from playalike.demo import run as logs
+from playalike.demo import run as refereeing
+from playalike.demo.overcooked import UnavailableError
 
 
 @pytest.fixture
@@ -71,7 +72,7 @@ def test_an_output_that_is_a_file_is_refused_first(cli, log):
 
 def test_with_no_network_the_demo_clones_bots_and_says_so(cli, tmp_path, monkeypatch):
     def offline():
-        raise Unavailable("No network.")
+        raise UnavailableError("No network.")
 
     monkeypatch.setattr(logs, "trials", offline)
     monkeypatch.setattr(

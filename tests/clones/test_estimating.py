@@ -11,7 +11,7 @@ from playalike.core.errors import InputError
 from playalike.core.plays import Plays
 from playalike.core.schema.geometry import Geometry
 from playalike.core.spec import Choice, Number, Spec
-from playalike.tuning.estimating import estimate
+from playalike.tuning.evaluation import estimate
 
 SPEC = Spec(
     controls=(Choice("fire", (False, True)), Number("turn", -5, 5)),

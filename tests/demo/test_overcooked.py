@@ -9,9 +9,8 @@ import polars as pl
 import pytest
 
 from playalike.demo import overcooked
-from playalike.demo.logs import raw_log
-from playalike.demo.overcooked import Unavailable, trials
-from playalike.demo.refereeing import leave_out
+from playalike.demo.overcooked import UnavailableError, load_trials
+from playalike.demo.run import leave_out, make_raw_log
 
 
 @pytest.fixture
@@ -38,8 +37,8 @@ def fake_pip(monkeypatch):
 @pytest.fixture(scope="module")
 def plays():
     try:
-        return trials()
-    except Unavailable as error:
+        return load_trials()
+    except UnavailableError as error:
         (pytest.fail if os.environ.get("PLAYALIKE_REQUIRE_ALL_TESTS") else pytest.skip)(str(error))
 
 
@@ -51,7 +50,7 @@ def test_the_download_holds_the_shared_pairs_exactly(plays, data):
 
 def test_the_raw_log_holds_the_shared_one_exactly(plays, data):
     shared = pl.read_parquet(data / "overcooked-2019/raw_state.parquet").sort("episode", "step", "seat")
-    raw = raw_log(plays)
+    raw = make_raw_log(plays)
     assert (raw.game, raw.table.columns) == (None, shared.columns)
     assert raw.table.join(shared, on="player", how="semi", maintain_order="left").equals(shared)
 
@@ -75,8 +74,8 @@ def test_the_archive_is_downloaded_once_and_again_if_damaged(empty_cache, fake_p
 
 @pytest.mark.usefixtures("fake_pip")
 def test_an_archive_with_another_hash_is_neither_opened_nor_kept(empty_cache):
-    with pytest.raises(Unavailable, match="expected hash"):
-        trials()
+    with pytest.raises(UnavailableError, match="expected hash"):
+        load_trials()
     assert not empty_cache.exists()
 
 
@@ -84,8 +83,8 @@ def test_an_archive_with_another_hash_is_neither_opened_nor_kept(empty_cache):
 def test_with_no_index_pips_reason_is_given(monkeypatch, tmp_path):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
-    with pytest.raises(Unavailable, match=r"pip could not download overcooked-ai==1\.1\.0: No m"):
-        trials()
+    with pytest.raises(UnavailableError, match=r"pip could not download overcooked-ai==1\.1\.0: No m"):
+        load_trials()
 
 
 @pytest.mark.usefixtures("empty_cache")
@@ -95,8 +94,8 @@ def test_pip_that_hangs_or_cannot_start(monkeypatch, failure):
         raise failure
 
     monkeypatch.setattr(subprocess, "run", run)
-    with pytest.raises(Unavailable, match="pip could not download"):
-        trials()
+    with pytest.raises(UnavailableError, match="pip could not download"):
+        load_trials()
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import playalike
-from playalike.demo import refereeing
+from playalike.demo import run as refereeing
 from playalike.demo.kitchen import RawKitchen
-from playalike.demo.logs import raw_log
+from playalike.demo.run import make_raw_log
 from playalike.games.kitchen import Kitchen
 from playalike.games.kitchen.layouts import LAYOUTS
 from playalike.report.verdict import summarise
@@ -22,7 +22,7 @@ def log(tmp_path_factory):
     cooks = [replace(cook, name=name, kind="simulated") for name in "ab"]
     matches = [Match(layout, cooks, {"layout": layout}, length=150) for layout in LAYOUTS]
     file = tmp_path_factory.mktemp("raw") / "log.csv"
-    return playalike.read(playalike.write(raw_log(play(Kitchen(), matches)), file))
+    return playalike.read(playalike.write(make_raw_log(play(Kitchen(), matches)), file))
 
 
 def test_the_raw_kitchen_gives_back_a_log_under_its_own_spec(log):

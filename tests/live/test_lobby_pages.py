@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 from playalike.core.errors import InputError
 from playalike.live.manager import MatchManager
 from playalike.live.rooms import table as tables
-from playalike.live.rooms.names import check_name
+from playalike.live.rooms.guests import check_name
 from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.room import Room
 from playalike.live.rooms.routes import Lobbies

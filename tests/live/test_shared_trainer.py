@@ -11,9 +11,10 @@ from serving import habit, opening, played, tick, until
 import playalike
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.live.manager import MatchManager
-from playalike.live.takeover import model_files, shared_trainer
+from playalike.live.takeover import model_files
+from playalike.live.takeover import trainer as shared_trainer
+from playalike.live.takeover.jobs import WorkerStoppedError
 from playalike.live.takeover.model_files import SharedModel
-from playalike.live.takeover.worker import WorkerStoppedError
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,8 @@ import playalike
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.errors import InputError
-from playalike.live.training import launching, ticks
+from playalike.live.training import connecting as launching
+from playalike.live.training import ticks
 from playalike.report.clones import render
 from playalike.tuning.learner import GameLostError
 from playalike.tuning.running import session as sessions
@@ -152,7 +153,7 @@ def test_a_page_of_another_site_cannot_connect(session):
 
 def test_what_a_launched_game_starts_is_ended_with_it(session, tmp_path):
     note, pause = tmp_path / "child", threading.Event()
-    with launching.launched(["sh", "-c", f"sleep 600 & echo $! > '{note}'; wait"], {}, session):
+    with launching.launching_game(["sh", "-c", f"sleep 600 & echo $! > '{note}'; wait"], {}, session):
         while not (note.exists() and note.read_text()):
             pause.wait(0.01)
         child = psutil.Process(int(note.read_text()))
@@ -218,7 +219,7 @@ def test_the_rest_of_a_match_that_was_cut_is_not_scored(session):
     ("player", "reward", "cause"), [("zed", 0, "seated zed.*idle, keen"), ("keen", None, "sent none")]
 )
 def test_a_game_that_cannot_teach_the_clones_is_stopped_early(session, clones, player, reward, cause):
-    tuner = RunningTuner(session.scenarios, clones.model, TuningSettings(), None, may_mend=False)
+    tuner = RunningTuner(session.scenarios, clones.model, TuningSettings(), None, may_refit=False)
     tuner.get_ready()
     for _ in range(10):
         match = tuner.session.open([player])

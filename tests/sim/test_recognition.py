@@ -15,7 +15,7 @@ from playalike.games.kitchen import Kitchen
 from playalike.games.rps import RockPaperScissors
 from playalike.sim import recognition, recording
 from playalike.sim.match import Match, play
-from playalike.sim.recognition import recognised_bots
+from playalike.sim.recognition import recognise_bots
 
 RPS = RockPaperScissors()
 
@@ -34,7 +34,7 @@ def incognito(game, bots, matches=1, length=None):
 
 
 def found(game, plays):
-    return {name: bot.name for name, bot in recognised_bots(game, plays)[0].items()}
+    return {name: bot.name for name, bot in recognise_bots(game, plays)[0].items()}
 
 
 def with_bots(game, bots):
@@ -54,7 +54,7 @@ class MuteAgents(Agents):
 def test_a_stock_name_decides_for_bots_only():
     plays = incognito(RPS, ["prev_move_positive"])
     names = pl.col("player").replace({"my prev_move_positive": "random", "ana": "bot_prev_move"})
-    bots, notes = recognised_bots(RPS, replace(plays, table=plays.table.with_columns(names)))
+    bots, notes = recognise_bots(RPS, replace(plays, table=plays.table.with_columns(names)))
     assert ({name: bot.name for name, bot in bots.items()}, notes) == ({"random": "random"}, [])
 
 
@@ -84,7 +84,7 @@ def test_inputs_are_enough_in_any_number_of_batches(monkeypatch):
 )
 def test_a_bot_that_is_not_in_stock_is_left_out(game, bot, matches):
     others = {name: other for name, other in game.bots().items() if name != bot}
-    assert recognised_bots(with_bots(game, others), incognito(game, [bot], matches)) == ({}, [])
+    assert recognise_bots(with_bots(game, others), incognito(game, [bot], matches)) == ({}, [])
 
 
 def test_a_few_decisions_are_too_few():
@@ -124,7 +124,7 @@ def test_the_bots_that_people_faced(data, kind, least):
     truth = dict(table.filter(is_bot=1).select("player_id", "bot_strategy").iter_rows())
     columns = {"episode": "game_id", "step": "round_index", "player": "player_id", "kind": "is_bot"}
     plays = playalike.read(table.select(*columns.values(), "player_move"), **columns, action="player_move")
-    bots, (note,) = recognised_bots(RPS, plays)
+    bots, (note,) = recognise_bots(RPS, plays)
     assert len(bots) >= least
     assert all(bot.name == truth[name] for name, bot in bots.items())
     assert len(note.message) < 400

@@ -22,7 +22,7 @@ from studies.browsing import Participant
 import playalike
 from playalike.api.studies import running
 from playalike.live.sharing.ledger import Ledger
-from playalike.live.sharing.share import hashed
+from playalike.live.sharing.share import hash_name
 from playalike.live.takeover.store import Store
 from playalike.sim.registry import find_game
 from playalike.studies.clips.catalogue import read_catalogue
@@ -181,9 +181,9 @@ def test_a_share_gives_its_play_to_a_new_store_and_keeps_its_notices(sample):
         exchange.borrow("lights", "ana")
         borrowed = playalike.read(store.recording("lights", 1))
         check_same(contents.of_table(borrowed.table), sample.holds)
-        assert [ledger.life(hashed(name)) for name in ("gone", "ana")] == [1, 0]
+        assert [ledger.life(hash_name(name)) for name in ("gone", "ana")] == [1, 0]
     with closing(Store(sample.folder / "store")) as sender:
-        assert (Ledger(sender).unsent_count, Ledger(sender).life(hashed("gone"))) == (0, 1)
+        assert (Ledger(sender).unsent_count, Ledger(sender).life(hash_name("gone"))) == (0, 1)
 
 
 @each("study")

@@ -4,8 +4,8 @@ import playalike
 from playalike import EVENT, NO_CAUSE, NO_SEAT, Outcome
 from playalike.games.dodgeball import Dodgeball
 from playalike.tuning.buffer import CUT
-from playalike.tuning.credit import Credit
 from playalike.tuning.practice import Practice
+from playalike.tuning.rollout import Credit
 from playalike.tuning.settings import TuningSettings
 
 

@@ -10,7 +10,7 @@ import playalike
 from playalike.bots.wrappers import wrap_player
 from playalike.core.errors import InputError
 from playalike.sim.registry import find_game
-from playalike.tuning.loop.arena import Arena, parted, people_in, seat_scores
+from playalike.tuning.loop.arena import Arena, list_people, score_seats, split_people
 from playalike.tuning.loop.search import LimitSearch
 
 BOT, SLIPS = "prev_move_positive", 0.2
@@ -91,8 +91,8 @@ def test_the_search_keeps_to_a_band_that_is_not_the_peoples_and_replaces_the_bot
     bot = wrap_player(game, game.bots()["random"], "adapt=1")
     search = LimitSearch(arena, bot, ["adapt"], None, 0)
     for _ in range(5):
-        search.generation([])
-    scores = seat_scores(arena.replayed(bot, search.best, 0).filter(pl.col("kind") == "bot"))
+        search.run_generation([])
+    scores = score_seats(arena.play_again(bot, search.best, 0).filter(pl.col("kind") == "bot"))
     assert (len(scores), arena.band.miss(scores["score"].mean())) == (6, 0)
 
 
@@ -114,9 +114,9 @@ def test_with_no_agent_the_clones_are_tuned(cli, log, tmp_path, monkeypatch):
     ],
 )
 def test_nobody_is_in_both_the_loop_and_the_verdict(names):
-    most, rest = parted(crowd(60, names), 0.4, 0)
-    assert not set(people_in(most)) & set(people_in(rest))
-    assert len(people_in(most)) >= len(people_in(rest)) >= 5
+    most, rest = split_people(crowd(60, names), 0.4, 0)
+    assert not set(list_people(most)) & set(list_people(rest))
+    assert len(list_people(most)) >= len(list_people(rest)) >= 5
 
 
 def test_a_log_of_another_game_is_refused(cli, log, tmp_path):
@@ -132,6 +132,6 @@ def test_a_log_of_another_game_is_refused(cli, log, tmp_path):
 
 def test_too_few_people_are_refused():
     with pytest.raises(InputError, match="Record more people"):
-        parted(crowd(4, lambda match, seat: 2 * match + seat), 0.4, 0)
+        split_people(crowd(4, lambda match, seat: 2 * match + seat), 0.4, 0)
     with pytest.raises(InputError, match="has 0 who are not marked as bots"):
-        parted(playalike.play("rps", ["random"] * 2), 0.4, 0)
+        split_people(playalike.play("rps", ["random"] * 2), 0.4, 0)

@@ -8,8 +8,8 @@ import playalike
 from playalike.clones.methods.style.drives import Drives
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.agent import Player
-from playalike.tuning.budget import Budget
 from playalike.tuning.buffer import CUT, ENDED, advantages
+from playalike.tuning.practice import Budget
 from playalike.tuning.settings import TuningSettings
 
 

@@ -12,8 +12,8 @@ from playalike.live.takeover import learning, model_files
 from playalike.shapes import Picture
 from playalike.tuning import forecasting
 from playalike.tuning.checkpoints import TuningCheckpoints
+from playalike.tuning.evaluation import match_recorded_form
 from playalike.tuning.parts import cut_episodes, join_parts
-from playalike.tuning.trial import as_recorded
 
 END, LEFT, RIGHT, USE = 4, 0, 1, 2
 BARELY = {"width": 32, "effort": 0.01, "learning_rate": 1e-4, "memory": False}
@@ -181,18 +181,18 @@ def test_stopped_practice_goes_on_without_another_trial(people, clones, tmp_path
         raise KeyboardInterrupt
 
     given = {"settings": BARELY | {"steps": 400_000}, "checkpoints": tmp_path}
-    monkeypatch.setattr("playalike.tuning.allowance.forecast", lambda *_: clones.quality["forecast"])
+    monkeypatch.setattr("playalike.tuning.from_log.forecast", lambda *_: clones.quality["forecast"])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patch.setattr(TuningCheckpoints, "after_round", stop)
         playalike.clone(people, **given)
-    monkeypatch.setattr("playalike.tuning.allowance.forecast", None)
+    monkeypatch.setattr("playalike.tuning.from_log.forecast", None)
     resumed = playalike.clone(people, **given, resume=True)
     assert resumed.quality["forecast"] == clones.quality["forecast"]
     assert share(resumed, people) == pytest.approx(1, abs=0.15)
 
 
 def test_a_live_shared_model_practises_from_recordings_alone(people, clones, tmp_path, monkeypatch):
-    monkeypatch.setattr("playalike.tuning.allowance.USUAL_STEPS", (400_000, 400_000))
+    monkeypatch.setattr("playalike.tuning.from_log.USUAL_STEPS", (400_000, 400_000))
     monkeypatch.setattr(learning, "StyleSettings", lambda: clones.model.settings)
     recording = playalike.write(replace(people, game=None), tmp_path / "match.parquet")
     assert learning.practise([str(recording)], str(tmp_path)) == "kept"
@@ -205,7 +205,7 @@ def test_a_live_shared_model_practises_from_recordings_alone(people, clones, tmp
 
 
 def test_only_cloned_seats_are_set_beside_the_clones(people):
-    recorded = as_recorded(make_dataset(people, (people.table["player"] == "deft").to_numpy()))
+    recorded = match_recorded_form(make_dataset(people, (people.table["player"] == "deft").to_numpy()))
     assert recorded.players == ["deft"]
 
 

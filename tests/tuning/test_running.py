@@ -13,10 +13,10 @@ import playalike
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.dataset import Dataset
 from playalike.tuning.running import tuner as running
-from playalike.tuning.running.mending import mend_world
 from playalike.tuning.running.sensitivity import measure_gains, rescale, undo_gains
 from playalike.tuning.running.session import SeatStep
 from playalike.tuning.running.transcript import make_log, transcribe
+from playalike.tuning.running.tuner import refit_world
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
 from playalike.tuning.worlds.check import check_world
@@ -86,7 +86,7 @@ def walk(stride, seed):
 def test_real_steps_mend_the_world_of_a_build_that_has_changed():
     logged, real, later = (playalike.read(walk(*each)) for each in ((1, 0), (5, 1), (5, 2)))
     code = ActionEncoder.fit(logged.spec, logged.array("act"))
-    dynamics = mend_world(
+    dynamics = refit_world(
         Dataset(logged, logged.own_decisions, code), [*transcribe(real, code.spec).values()]
     )
     exam = Transitions.of(Dataset(later, later.own_decisions, code))
@@ -122,7 +122,7 @@ def test_clones_practise_in_the_mended_world_when_the_way_has_become_longer(monk
     plays = playalike.read(pl.DataFrame(rows))
     plain = playalike.clone(plays, holdout=0, minutes=0, settings={"width": 16}).model
     scenarios = Scenarios.of(Dataset(plays, plays.own_decisions, plain.code), plain)
-    tuner = running.RunningTuner(scenarios, plain, TuningSettings(steps=24_000), None, may_mend=True)
+    tuner = running.RunningTuner(scenarios, plain, TuningSettings(steps=24_000), None, may_refit=True)
     tuner.get_ready()
     learning, scores, has_more = tuner.learn(), [], True
     while has_more:

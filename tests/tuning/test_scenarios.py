@@ -13,11 +13,15 @@ from playalike.clones.cloning import CloneConfig, taught
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.sim.replay import rematches
-from playalike.tuning.budget import Budget
 from playalike.tuning.buffer import CUT
-from playalike.tuning.imagined import expected_scores, imagined
-from playalike.tuning.practice import Practice
-from playalike.tuning.scenarios import NOBODY, Scenarios, playable
+from playalike.tuning.practice import Budget, Practice
+from playalike.tuning.scenarios import (
+    NOBODY,
+    Scenarios,
+    pair_imagined_matches,
+    predict_scores,
+    select_playable,
+)
 from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import Results, Skill
 from playalike.tuning.worlds.game import GameWorld
@@ -37,7 +41,7 @@ def clones(plays):
 
 
 def scenarios(plays, clones, alone=False, **order):
-    practised, chosen, _ = playable(plays, *taught(plays, CloneConfig(**order)), seats=2)
+    practised, chosen, _ = select_playable(plays, *taught(plays, CloneConfig(**order)), seats=2)
     dataset = Dataset(practised, chosen, clones.model.code)
     return Scenarios.of(dataset, clones.model, alone)
 
@@ -79,7 +83,7 @@ def test_every_reward_is_learnt_from_even_on_a_matchs_last_step(plays, clones):
 def test_nothing_from_the_held_out_part_of_a_match_is_aimed_at():
     plays = log(Steering(), episodes=2)
     held = plays.table.select((pl.col("seat") == 1) & (pl.col("step") >= 30)).to_series().to_numpy()
-    practised, _, [note] = playable(plays, ~held, held)
+    practised, _, [note] = select_playable(plays, ~held, held)
     assert (practised.table["step"].max(), note.code) == (29, "cut-matches")
 
 
@@ -90,15 +94,15 @@ def test_a_seat_that_changed_hands_is_not_tuned_on():
         table.with_columns(player=pl.when(late).then(pl.lit("late")).otherwise("player")), Steering.spec
     )
     everything = np.ones(len(plays), bool)
-    practised, chosen, _ = playable(plays, everything, ~everything)
+    practised, chosen, _ = select_playable(plays, everything, ~everything)
     assert practised.filter(chosen).players == ["shaky"]
 
 
 def test_players_are_imagined_only_in_setups_that_they_never_met():
     players, setups = np.array([[1], [1], [1], [2], [2], [3], [3]]), np.array([0, 1, 2, 0, 1, 0, 2])
     scores = np.array([1.0, 2, 4])[players - 1] * np.array([10, 30, 5])[setups, None]
-    casts, hosts = imagined(players, setups, np.random.default_rng(0))
-    expected = expected_scores(players, setups, scores, players[casts], setups[hosts])
+    casts, hosts = pair_imagined_matches(players, setups, np.random.default_rng(0))
+    expected = predict_scores(players, setups, scores, players[casts], setups[hosts])
     found = {(players[c, 0], setups[h]): score for c, h, [score] in zip(casts, hosts, expected, strict=True)}
     assert found == pytest.approx({(2, 2): 10, (3, 1): 120}, rel=0.15)
 

@@ -5,8 +5,7 @@ import pytest
 from small_worlds import dataset_of, noughts, record
 
 from playalike.tuning.worlds.check import check_world
-from playalike.tuning.worlds.learning import learn_world
-from playalike.tuning.worlds.learnt import LearntWorld
+from playalike.tuning.worlds.learnt import LearntWorld, learn_world
 from playalike.tuning.worlds.transitions import Transitions
 
 

@@ -5,7 +5,7 @@ import pytest
 from small_worlds import Run, dataset_of, learn, record
 
 from playalike.core.schema.geometry import Angle
-from playalike.tuning.worlds.learning import learn_world
+from playalike.tuning.worlds.learnt import learn_world
 
 MOVES = {"left": -1, "right": 1, "wait": 0}
 POSITION = "obs.x", "obs.y"

@@ -24,9 +24,9 @@ from scripted import cycling, mixed, read, sticky
 
 import playalike
 from playalike import InputError, workers
-from playalike._util import executors as crews
+from playalike._util import executors
 from playalike._util.parallel import parallel_map
-from playalike._util.serialization import packed
+from playalike._util.serialization import serialize
 from playalike.core.errors import Note, tell
 from playalike.judge import shards
 from playalike.sim import recording
@@ -254,7 +254,7 @@ def test_a_large_table_travels_small_and_arrives_whole():
         }
     )
     table = few[np.arange(90_000) % 3]
-    parcel = packed({"table": table})
+    parcel = serialize({"table": table})
     assert len(parcel) < len(pickle.dumps(table)) / 3
     assert_frame_equal(pickle.loads(parcel)["table"], table, check_exact=True)
 
@@ -287,7 +287,7 @@ with playalike.workers(2):
 
 
 def test_no_scheduler_gets_a_clear_message(cli, monkeypatch, tmp_path):
-    monkeypatch.setattr(crews, "SECONDS_TO_CONNECT", 0.5)
+    monkeypatch.setattr(executors, "SECONDS_TO_CONNECT", 0.5)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"

@@ -17,7 +17,7 @@ _SETTINGS = (
 )
 
 
-def claimed(folder: Path, in_use: InputError) -> BaseFileLock:
+def lock_folder(folder: Path, in_use: InputError) -> BaseFileLock:
     """The right to write in the folder, which any thread may release. Raises `in_use` if another has it."""
     claim = FileLock(folder.absolute() / ".lock", timeout=0, thread_local=False)
     try:
@@ -29,7 +29,7 @@ def claimed(folder: Path, in_use: InputError) -> BaseFileLock:
     return claim
 
 
-def connected(file: Path | None, version: int, schema: str | None = None) -> sqlite3.Connection:
+def open_database(file: Path | None, version: int, schema: str | None = None) -> sqlite3.Connection:
     """For any thread, one at a time. `schema` sets up a new file; without one, it is only read.
 
     With no file it is in memory.
@@ -54,7 +54,7 @@ def uri_of(file: PurePath) -> str:
     return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
-def look_into(file: Path) -> sqlite3.Connection:
+def open_read_only(file: Path) -> sqlite3.Connection:
     """Anyone's database, to be read without leaving working files beside it."""
     mode = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
     return sqlite3.connect(f"{uri_of(file.absolute())}?{mode}", uri=True)

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from playalike._util.parallel import Crew, cores, employing
-from playalike._util.serialization import Answer, answered, delivered, packed
+from playalike._util.parallel import Executor, count_cores, using_executor
+from playalike._util.serialization import PackedResult, run_piece, serialize, unpack_result
 from playalike.core.errors import InputError, listing
 
 SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 60
@@ -36,41 +36,41 @@ def workers(jobs: int = 1, *, cluster: str | None = None) -> Iterator[None]:
         raise InputError(f"--jobs is a number of processes, or 0 for one on each core, not {jobs}.")
     if cluster is not None and jobs != 1:
         raise InputError("Give --jobs for this machine or --cluster for a scheduler, not both.")
-    jobs = jobs or cores()
-    crew = _Cluster(cluster) if cluster is not None else _Processes(jobs) if jobs > 1 else None
-    with nullcontext() if crew is None else employing(crew):
+    jobs = jobs or count_cores()
+    executor = _Cluster(cluster) if cluster is not None else _Processes(jobs) if jobs > 1 else None
+    with nullcontext() if executor is None else using_executor(executor):
         yield
 
 
-class _Processes(Crew):
+class _Processes(Executor):
     """Loky starts them afresh, since a fork after Polars or JAX hangs, and needs no guard in a script."""
 
     def __init__(self, size: int) -> None:
         from loky import ProcessPoolExecutor
 
         self.size = size
-        threads = dict.fromkeys(THREAD_LIMITS, str(max(cores() // size, 1)))
+        threads = dict.fromkeys(THREAD_LIMITS, str(max(count_cores() // size, 1)))
         # JAX would otherwise claim most of a GPU's memory in the first of them.
         env = threads | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
         self._pool = ProcessPoolExecutor(size, initializer=follow_parent, initargs=(os.getpid(),), env=env)
         self._folder = tempfile.TemporaryDirectory(prefix="playalike-", ignore_cleanup_errors=True)
 
-    def engage(self, work: Callable[[Any], Any]) -> Callable[[Any], Future[Any]]:
+    def bind(self, work: Callable[[Any], Any]) -> Callable[[Any], Future[Any]]:
         # Through a file, which each worker reads once. As an argument it would go with every piece.
         file = Path(self._folder.name, uuid4().hex)
-        file.write_bytes(packed(work))
+        file.write_bytes(serialize(work))
 
         def start(piece: Any) -> Future[Any]:
-            with _unbroken():
-                started: Future[Any] = self._pool.submit(_answered_here, sys.path, file, packed(piece))
+            with _explaining_broken_pool():
+                started: Future[Any] = self._pool.submit(_run_piece_locally, sys.path, file, serialize(piece))
             return started
 
         weakref.finalize(start, file.unlink, missing_ok=True)
         return start
 
     def collect(self, started: Future[Any]) -> Any:
-        with _unbroken():
-            return delivered(super().collect(started))
+        with _explaining_broken_pool():
+            return unpack_result(super().collect(started))
 
     def drop(self, unwanted: Future[Any]) -> None:
         """It is left to run: loky's own thread fails on a cancelled piece as it ends the workers."""
@@ -81,7 +81,7 @@ class _Processes(Crew):
 
 
 @contextmanager
-def _unbroken() -> Iterator[None]:
+def _explaining_broken_pool() -> Iterator[None]:
     from loky import BrokenProcessPool
 
     try:
@@ -106,13 +106,13 @@ def follow_parent(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _answered_here(paths: list[str], work: Path, piece: bytes) -> Answer:
+def _run_piece_locally(paths: list[str], work: Path, piece: bytes) -> PackedResult:
     """The parent may have found a game's folder since this worker was started."""
     sys.path.extend([path for path in paths if path not in sys.path])
-    return answered(work.name, work, piece)
+    return run_piece(work.name, work, piece)
 
 
-class _Cluster(Crew):
+class _Cluster(Executor):
     def __init__(self, address: str) -> None:
         if not isinstance(address, str) or not address.rpartition("://")[2].partition(":")[0].strip():
             raise InputError(
@@ -144,10 +144,10 @@ class _Cluster(Crew):
         if unfit := [worker for worker, found in theirs.items() if found != ours]:
             raise InputError(f"These workers lack playalike {ours}: {listing(unfit)}. Install it there.")
 
-    def engage(self, work: Callable[[Any], Any]) -> Callable[[Any], Future[Any]]:
+    def bind(self, work: Callable[[Any], Any]) -> Callable[[Any], Future[Any]]:
         # A task's result, unlike scattered data, is made again if the worker that holds it dies.
-        held = self._submit(bytes, packed(work))
-        return lambda piece: self._submit(answered, str(held.key), held, packed(piece))
+        held = self._submit(bytes, serialize(work))
+        return lambda piece: self._submit(run_piece, str(held.key), held, serialize(piece))
 
     def _submit(self, *call: Any) -> Any:
         with warnings.catch_warnings():
@@ -159,7 +159,7 @@ class _Cluster(Crew):
         from distributed import KilledWorker
 
         try:
-            return delivered(started.result())
+            return unpack_result(started.result())
         except KilledWorker as error:
             raise InputError(
                 "One piece of work ended every worker that took it, most likely for want of memory."

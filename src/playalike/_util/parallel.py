@@ -23,17 +23,17 @@ PIECES_AHEAD = 2
 """For each worker. More would only pile up results that are waiting for their turn."""
 
 
-class CannotTravelError(InputError):
+class SerializationError(InputError):
     """Something that cannot be sent to another process, such as an open window or connection."""
 
 
-class Crew(ABC):
-    """Whoever does the pieces."""
+class Executor(ABC):
+    """Runs pieces of work: on threads, in processes or on a cluster."""
 
     size: int
 
     @abstractmethod
-    def engage(self, work: Callable[[Any], Any]) -> Callable[[Any], Future[Any]]:
+    def bind(self, work: Callable[[Any], Any]) -> Callable[[Any], Future[Any]]:
         """A function that starts `work` on one piece."""
 
     def collect(self, started: Future[Any]) -> Any:
@@ -49,33 +49,33 @@ class Crew(ABC):
     def close(self) -> None: ...
 
 
-class _Threads(Crew):
+class _Threads(Executor):
     def __init__(self) -> None:
-        self.size = cores()
+        self.size = count_cores()
         self._pool = ThreadPoolExecutor(self.size)
 
-    def engage(self, work: Callable[[Any], Any]) -> Callable[[Any], Future[Any]]:
+    def bind(self, work: Callable[[Any], Any]) -> Callable[[Any], Future[Any]]:
         return lambda piece: self._pool.submit(work, piece)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
 
-_crew = ContextVar[Crew | None]("crew", default=None)
+_executor = ContextVar[Executor | None]("executor", default=None)
 
 
-def cores() -> int:
+def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
-def employing(crew: Crew) -> Iterator[None]:
-    token = _crew.set(crew)
+def using_executor(executor: Executor) -> Iterator[None]:
+    token = _executor.set(executor)
     try:
         yield
     finally:
-        _crew.reset(token)
-        crew.close()
+        _executor.reset(token)
+        executor.close()
 
 
 def parallel_map(
@@ -88,25 +88,25 @@ def parallel_map(
 ) -> Iterator[Made]:
     """The result for each piece, in order.
 
-    `work` travels to each worker once with all that it holds, and must change nothing but its result.
+    `work` is pickled and sent to each worker once, and must change nothing but its result.
     Without workers it runs here or, where it is compiled and `threads` is set, on a thread for each core.
-    So does work that cannot travel, with a warning, and work that is kept from the `workers`.
+    So does work that cannot be pickled, with a warning, and any work if `workers` is off.
     """
-    count, crew = len(pieces) if isinstance(pieces, Sized) else None, _crew.get() if workers else None
-    if count != 1 and crew is not None and (start := _engaged(crew, work)):
-        results: Iterator[Made] = _in_order(crew, start, pieces)
+    count, executor = len(pieces) if isinstance(pieces, Sized) else None, _executor.get() if workers else None
+    if count != 1 and executor is not None and (start := _try_binding(executor, work)):
+        results: Iterator[Made] = _map_in_order(executor, start, pieces)
     else:
-        results = _in_threads(work, pieces) if threads and count != 1 else map(work, pieces)
+        results = _map_in_threads(work, pieces) if threads and count != 1 else map(work, pieces)
     for done, result in enumerate(results, 1):
         if report and count:
             report(done / count)
         yield result
 
 
-def _engaged(crew: Crew, work: Callable[[Given], Made]) -> Callable[[Given], Future[Any]] | None:
+def _try_binding(executor: Executor, work: Callable[[Given], Made]) -> Callable[[Given], Future[Any]] | None:
     try:
-        return crew.engage(work)
-    except CannotTravelError as error:
+        return executor.bind(work)
+    except SerializationError as error:
         message = (
             f"Some of the work cannot be sent to the workers ({error.__cause__}), so this process does it."
         )
@@ -114,20 +114,22 @@ def _engaged(crew: Crew, work: Callable[[Given], Made]) -> Callable[[Given], Fut
         return None
 
 
-def _in_threads(work: Callable[[Given], Made], pieces: Iterable[Given]) -> Iterator[Made]:
-    with closing(_Threads()) as crew:
-        yield from _in_order(crew, crew.engage(work), pieces)
+def _map_in_threads(work: Callable[[Given], Made], pieces: Iterable[Given]) -> Iterator[Made]:
+    with closing(_Threads()) as executor:
+        yield from _map_in_order(executor, executor.bind(work), pieces)
 
 
-def _in_order(crew: Crew, start: Callable[[Given], Future[Any]], pieces: Iterable[Given]) -> Iterator[Any]:
+def _map_in_order(
+    executor: Executor, start: Callable[[Given], Future[Any]], pieces: Iterable[Given]
+) -> Iterator[Any]:
     started = deque[Future[Any]]()
     try:
         for piece in pieces:
             started.append(start(piece))
-            if len(started) > PIECES_AHEAD * crew.size:
-                yield crew.collect(started.popleft())
+            if len(started) > PIECES_AHEAD * executor.size:
+                yield executor.collect(started.popleft())
         while started:
-            yield crew.collect(started.popleft())
+            yield executor.collect(started.popleft())
     finally:
         for unwanted in started:
-            crew.drop(unwanted)
+            executor.drop(unwanted)

@@ -104,10 +104,9 @@ def clone(
 
                 return clone_and_tune(rules, plays, config, folder, resume)
             if rules is None and 0 not in budget.values():
-                from playalike.tuning.allowance import TuningLimits
-                from playalike.tuning.from_log import clone_and_practise
+                from playalike.tuning.from_log import PracticeBudget, clone_and_practise
 
-                return clone_and_practise(plays, config, whole, TuningLimits(**budget), folder, resume)
+                return clone_and_practise(plays, config, whole, PracticeBudget(**budget), folder, resume)
             clones, _ = make_clones(plays, config, whole, folder, resume)
             if rules is None:
                 clones.quality["forecast"] = Forecast(

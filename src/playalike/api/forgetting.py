@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-from playalike._util.database import look_into
+from playalike._util.database import open_read_only
 from playalike._util.disk import clear_scratch
 from playalike._util.places import Place, inside, is_url, shown
 from playalike._util.remote import remote
@@ -24,8 +24,8 @@ from playalike.io.privacy.searching import NameSearch
 from playalike.live.sharing.exchange import forget_in_share
 from playalike.live.sharing.ledger import UNTOLD, forget_everywhere, has_shared
 from playalike.live.sharing.share import MARK
-from playalike.live.takeover.fields import as_recorded
-from playalike.live.takeover.forgetting import Forgotten, leaving
+from playalike.live.takeover.fields import normalise_names
+from playalike.live.takeover.forgetting import Forgotten, add_remains
 from playalike.live.takeover.store import INDEX, Store, StoreInUseError
 from playalike.studies import store as study_store
 from playalike.studies.erasing import erase_judge, forget_leavers
@@ -88,7 +88,7 @@ class Erasure:
 
 def forget(player: str, places: Sequence[Place], relearn: bool = False) -> list[Erasure]:
     """Every place is cleared before any is searched, since they may overlap."""
-    (player,) = as_recorded([player])
+    (player,) = normalise_names([player])
     for place in places:
         _check(place)
     names, outcomes = [player, *find_pseudonyms(player)], [Erasure() for _ in places]
@@ -154,7 +154,7 @@ def _forget_in_databases(player: str, place: Path, relearn: bool, outcome: Erasu
 def _is_database(file: Path, name: str, *tables: str) -> bool:
     """Opening someone else's of the same name would put our tables in it."""
     if file.name == name:
-        with suppress(sqlite3.Error), closing(look_into(file)) as db:
+        with suppress(sqlite3.Error), closing(open_read_only(file)) as db:
             return {*tables} <= {table for (table,) in db.execute("SELECT name FROM sqlite_master")}
     return False
 
@@ -184,7 +184,7 @@ def _forget_in_store(player: str, folder: Path, relearn: bool) -> Forgotten:
         raise InputError(f"{error} Stop it first, or ask it: DELETE /v1/players/NAME.") from None
     with closing(store):
         forgotten = forget_everywhere(store, player, relearn)
-        return leaving(forgotten, UNTOLD) if has_shared(store) else forgotten
+        return add_remains(forgotten, UNTOLD) if has_shared(store) else forgotten
 
 
 def _forget_in_files(names: list[str], place: Path, outcome: Erasure) -> set[Path]:

@@ -16,7 +16,7 @@ from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Values
 from playalike.sim import match, replay
-from playalike.sim.recognition import recognised_bots
+from playalike.sim.recognition import recognise_bots
 from playalike.sim.registry import find_game
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def rematch(game: str | Game, plays: Plays, clones: "Clones | str | Path", seed:
     Anyone else without a clone is played by the population's. The result's `notes` say both.
     """
     rules, saved = find_game(game), load_clones(clones)
-    bots, notes = recognised_bots(rules, plays)
+    bots, notes = recognise_bots(rules, plays)
 
     def stand_in(name: str) -> Player:
         return replace(bots[name], name=name) if name in bots else saved.stand_in(name)

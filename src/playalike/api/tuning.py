@@ -28,7 +28,7 @@ from playalike.tuning.checkpoints import check_has_a_run
 from playalike.tuning.in_game import check_settings, tune_in_game
 from playalike.tuning.running.workflow import tune_in_running_game
 from playalike.tuning.runs import warn_of_earlier_run
-from playalike.tuning.scenarios import playable
+from playalike.tuning.scenarios import select_playable
 
 if TYPE_CHECKING:
     from playalike.live.training.connecting import GameLink
@@ -123,13 +123,13 @@ def tune_in(
     quality = deepcopy(clones.quality)
     quality["run"]["method"] = "gail"
     forecast = quality.pop("forecast", None)
-    matches = playable(plays, chosen, np.zeros_like(chosen), len(rules.spec.seats) if rules else 1)
+    matches = select_playable(plays, chosen, np.zeros_like(chosen), len(rules.spec.seats) if rules else 1)
     warn_of_earlier_run(folder, resume)
     if not isinstance(world, Game):
         # Where the whole log gave no world to practise in, a few more matches will not.
-        may_mend = not (forecast and forecast["check"] and forecast["practice"] == "no-world")
+        may_refit = not (forecast and forecast["check"] and forecast["practice"] == "no-world")
         start = replace(clones, quality=quality)
-        return tune_in_running_game(world.connected, matches, start, tuning, may_mend, folder, resume, seed)
+        return tune_in_running_game(world.connected, matches, start, tuning, may_refit, folder, resume, seed)
     plain = replace(clones.plain, quality=quality)
     return tune_in_game(world, plays, chosen, matches, plain, tuning, folder, resume, seed)
 

@@ -1,3 +1,5 @@
+"""`playalike clone`, and the saving of clones that `tune` and `demo` share with it."""
+
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -69,7 +71,7 @@ def clone(
                 "--add keeps the saved clones' method and observations. "
                 "Leave out --method, its settings, --keep and --profiles."
             )
-        return _add(logs, out, options, copies, seed, bots, as_json)
+        return _add_players(logs, out, options, copies, seed, bots, as_json)
     given = dict(map(parse_setting, settings or ()))
     budget = parse_budget(steps, minutes)
 
@@ -101,7 +103,7 @@ def clone(
             resume=resume,
             seed=seed,
         )
-    return deliver(clones, out, overwrite, as_json)
+    return save_and_summarise(clones, out, overwrite, as_json)
 
 
 def claim_clones(out: Path, overwrite: bool) -> Claim:
@@ -111,7 +113,7 @@ def claim_clones(out: Path, overwrite: bool) -> Claim:
     return Claim({out / FORMAT.file: BUNDLE, out / REPORT: PAGE}, overwrite)
 
 
-def deliver(clones: "Clones", out: Path, overwrite: bool, as_json: bool) -> None:
+def save_and_summarise(clones: "Clones", out: Path, overwrite: bool, as_json: bool) -> None:
     """Save the clones and their report, and say how they did."""
     from playalike.api.cloning import write_report
     from playalike.report.forecast import describe_practice
@@ -154,7 +156,7 @@ def _drop_pictures(quality: "Quality") -> dict[str, Any]:
     return figures
 
 
-def _add(
+def _add_players(
     logs: list[Path], out: Path, options: LogOptions, copies: int | None, seed: int, bots: bool, as_json: bool
 ) -> None:
     from playalike.clones.collection import load

@@ -1,13 +1,14 @@
-from dataclasses import replace
+"""`playalike demo`: a first run, on real people's play."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from playalike._util.files import check_folder
-from playalike.cli.clone import claim_clones, deliver
+from playalike.cli.clone import claim_clones, save_and_summarise
+from playalike.cli.logs import with_workers
 from playalike.cli.output import AsJson, Overwrite, Seed
-from playalike.cli.workers import with_workers
 
 
 @with_workers
@@ -20,18 +21,7 @@ def demo(
     """Clone real people from a raw log of Overcooked, and test the clones in matches that they never saw."""
     check_folder(out)
 
-    from playalike.api.cloning import players_to_clone
-    from playalike.api.reading import read
-    from playalike.clones.storage import check_replaceable
-    from playalike.demo.logs import demo_log
-    from playalike.demo.refereeing import clone_and_referee
-    from playalike.io.writing import write
+    from playalike.demo.run import run_demo
 
     claim_clones(out, overwrite)
-    game, plays = demo_log(seed)
-    if not overwrite:
-        check_replaceable(out, players_to_clone(plays))
-    # Read back, so that the clones are told nothing that the file does not say.
-    log = read(write(plays, out / "log.csv", overwrite=overwrite))
-    clones = clone_and_referee(game, replace(log, notes=(*plays.notes, *log.notes)), seed)
-    deliver(clones, out, overwrite, as_json)
+    save_and_summarise(run_demo(out, seed, overwrite), out, overwrite, as_json)

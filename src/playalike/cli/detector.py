@@ -1,3 +1,5 @@
+"""`playalike detector`: train a detector of bots, score logs with it, or compare kinds of detector."""
+
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,16 +11,15 @@ import typer
 from playalike._util.files import check_place, write_text
 from playalike._util.outputs import BUNDLE, PAGE, Claim, Output, is_same, opens_with
 from playalike._util.places import shown
-from playalike.cli.compare import compare
-from playalike.cli.judging import (
+from playalike.cli.judge import (
     Against,
     Controls,
     Keep,
     Window,
+    naming_sides_by,
     open_as_before,
     read_both,
-    speaking_of,
-    warning_of,
+    rewording_warnings,
 )
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, Seed, print_json, say
@@ -27,13 +28,71 @@ from playalike.core.errors import InputError, Note, counted, tell
 if TYPE_CHECKING:
     import polars as pl
 
-Row = dict[str, Any]
+    from playalike.judge.maps.comparison import CountedSeats, DetectorComparison
+    from playalike.stats.intervals import Figure
 
+
+Steps = Annotated[int | None, typer.Option(min=1, metavar="N", help="For each network, in each fold.")]
+_CAUTIONS = {
+    "human": (),
+    "simulated": ('The "people" are simulated players, so nothing here is a claim about humans.',),
+}
+Row = dict[str, Any]
 MOST_SHOWN = 10
 _BETWEEN_REASONS = re.compile(r"(?<=\)\.) ")
 _RATE_HELP = "The share of people who may be called bots."
-
 detector = typer.Typer(help="Train a detector of bots, and score logs with it.", no_args_is_help=True)
+
+
+@with_log_options
+def compare(
+    logs: Logs,
+    options: LogOptions,
+    against: Against = None,
+    training_steps: Steps = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Compare detectors that read maps, running numbers, both, or match summaries."""
+    plays, people = read_both(logs, against, options)
+
+    from playalike.api.comparing import compare_detectors
+    from playalike.judge.maps.models import STEPS
+
+    with naming_sides_by(plays if people is None else people):
+        found = compare_detectors(
+            plays, people, game=options.game, training_steps=training_steps or STEPS, seed=seed
+        )
+    cautions = _CAUTIONS.get(found["people"]["kind"], ('The log does not say that the "people" are human.',))
+    if as_json:
+        return print_json({**found, "cautions": cautions})
+    return say(
+        f"{found['game']}: people in {_size(found['people'])}, against bots in {_size(found['bots'])}.",
+        list(_table(found)),
+        "Five folds, with no person and no match on both sides of any; 95% intervals.",
+        f"The length of a seat's match alone gives an AUC of {_shown(found['length_auc'])}.",
+        *cautions,
+    )
+
+
+def _size(side: "CountedSeats") -> str:
+    return f"{counted(side['seats'], 'seat')} ({counted(side['players'], 'name')})"
+
+
+def _table(found: "DetectorComparison") -> Iterator[str]:
+    lines = [("model", "macro-F1", "precision (people)", "recall (people)", "AUC")]
+    for row in found["rows"]:
+        f1, precision, recall = row["macro_f1"], row["precision_people"], row["recall_people"]
+        lines.append((row["model"], _shown(f1), _shown(precision), _shown(recall), _shown(row["auc"])))
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _shown(figure: "Figure | None") -> str:
+    if figure is None:
+        return "none passed"
+    ends = "" if figure["low"] is None else f" ({figure['low']:.2f} to {figure['high']:.2f})"
+    return f"{figure['value']:.2f}{ends}"
 
 
 @detector.command()
@@ -66,7 +125,7 @@ def train(
 
     with Claim({out / FORMAT.file: BUNDLE, out / "detector.html": PAGE}, overwrite).reading():
         plays, people = read_both(logs, against, options, None if by_name else bot_kind)
-    with speaking_of(plays if people is None else people, "bot"):
+    with naming_sides_by(plays if people is None else people, "bot"):
         trained = train_detector(
             plays,
             people,
@@ -130,7 +189,7 @@ def score(
     loaded = load_detector(folder)
     with claim.reading():
         plays, who = open_as_before(logs, options, loaded.log_options), name_sides(loaded.training, "bot")
-    with warning_of(who):
+    with rewording_warnings(who):
         scores = loaded.score(plays, false_accusations=false_accusations, bot_share=bot_share)
     seats, players = scores.seats, scores.accounts
     for table, target in zip((seats, players), targets, strict=False):

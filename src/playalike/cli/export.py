@@ -1,4 +1,4 @@
-"""playalike export"""
+"""`playalike export`: clones as one file for an engine."""
 
 import textwrap
 from collections.abc import Iterator, Mapping

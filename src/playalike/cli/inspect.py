@@ -1,15 +1,11 @@
-"""playalike inspect"""
+"""`playalike inspect`: what is in a log, and what looks wrong."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, print_json, printable
-from playalike.core.errors import InputError, Note, counted, listing, tell
-
-if TYPE_CHECKING:
-    from playalike.io.mixed_games import GameFiles
-    from playalike.io.streaming.spilling import SpillingSheets
+from playalike.core.errors import counted, listing, tell
 
 _HEADINGS = {"act": "Controls", "obs": "Seen before deciding", "after": "Known afterwards", "setup": "Set-up"}
 _MOST_PLAYERS = 12
@@ -20,72 +16,20 @@ _WIDEST_CELL = 40
 @with_log_options
 def inspect(logs: Logs, as_json: AsJson = False, *, options: LogOptions) -> None:
     """Show what is in a log, and what looks wrong."""
-    from playalike.cli.geometry import describe_geometry
-    from playalike.clones.geometry import find_geometry
-    from playalike.core.schema.geometry import Geometry
-    from playalike.core.streamed import StreamedPlays
-    from playalike.io.checks.doubts import doubts
-    from playalike.io.errors import NO_DECISIONS, NoDecisionsError
-    from playalike.io.mixed_games import split_games
-    from playalike.io.normalize.geometry import write_entries
-    from playalike.io.reading import open_sheets
-    from playalike.io.streaming.pipeline import build_or_stream
-    from playalike.io.summary import summarise, summarise_empty
-    from playalike.sim.registry import find_game
+    from playalike.api.inspecting import MixedGames, inspect_logs
+    from playalike.io.geometry_text import describe_geometry
 
-    game = find_game(options.game) if options.game else None
-    try:
-        with open_sheets(logs, options, game) as files:
-            counts = files.counts()
-            if game is None and len(games := split_games(files.sheets, options)) > 1:
-                return _list_games(games, files, options, as_json)
-            plays = build_or_stream(files, options, game)
-    except NoDecisionsError as error:
-        found = [Note(NO_DECISIONS, str(error))]
-        summary = counts | summarise_empty(*found)
-        geometry = Geometry()
-    else:
-        tell(plays.notes)
-        found = doubts(plays)
-        summary = counts | summarise(plays, [*plays.notes, *found])
-        geometry = find_geometry(plays.sample() if isinstance(plays, StreamedPlays) else plays)
+    found = inspect_logs(logs, options)
     if as_json:
-        print_json(summary | {"geometry": geometry.to_json() | {"option": list(write_entries(geometry))}})
+        print_json(found.summary)
+    elif isinstance(found, MixedGames):
+        print(printable("\n".join(_game_lines(found.titles, found.games))))
     else:
-        print("\n".join(_lines(summary, counts, list(describe_geometry(geometry)))), flush=True)
-    tell(found)
-    return None
-
-
-def _list_games(
-    games: Sequence["GameFiles"], files: "SpillingSheets", options: LogOptions, as_json: bool
-) -> None:
-    """Each is read by itself, since together they would seem to lack each other's columns."""
-    from playalike.io.errors import MIXED_GAMES
-    from playalike.io.mixed_games import describe_mix, narrow_options, write_pick
-    from playalike.io.streaming.pipeline import build_or_stream
-    from playalike.io.summary import NO_COUNTS, count_plays, summarise_games
-
-    entries, players = [], []
-    for game in games:
-        own = narrow_options(options, game)
-        entry: dict[str, Any] = {
-            "game": game.name,
-            "controls": game.controls,
-            "files": [s.name for s in game.sheets],
-        }
-        try:
-            plays = build_or_stream(files.select(game.sheets), own, None)
-        except InputError as error:
-            entry |= NO_COUNTS | {"error": str(error).partition("\n")[0]}
-        else:
-            entry |= count_plays(plays)
-            players += plays.players
-        entries.append(entry | {"command": write_pick(game, games, files, own)})
-    if as_json:
-        print_json(summarise_games(entries, len(set(players)), Note(MIXED_GAMES, describe_mix(games))))
-    else:
-        print(printable("\n".join(_game_lines([game.title for game in games], entries))))
+        print(
+            "\n".join(_lines(found.summary, found.counts, list(describe_geometry(found.geometry)))),
+            flush=True,
+        )
+    tell(() if isinstance(found, MixedGames) else found.doubts)
 
 
 def _game_lines(titles: Sequence[str], entries: Sequence[Mapping[str, Any]]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The options of every command that reads logs."""
+"""The options of every command that reads logs or shares out its work."""
 
 import functools
 import inspect
@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, overload
 
 import typer
 
-from playalike.cli.workers import with_workers
 from playalike.core.errors import tell
 from playalike.io.options import LogOptions, flag
 
@@ -18,16 +17,15 @@ if TYPE_CHECKING:
     from playalike.core.plays import Plays
     from playalike.core.streamed import StreamedPlays
 
+Jobs = Annotated[int, typer.Option(metavar="N", help="Share the work among N processes; 0 is one a core.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Share it through a Dask scheduler.")]
 __all__ = ["LogOptions", "Logs", "open_logs", "read_logs", "with_log_options"]
-
 _PANEL = "Reading logs"
 Command = Callable[..., None]
 Logs = Annotated[
     list[Path],
     typer.Argument(metavar="LOG", help="Files, folders or archives of tables, recordings or replays."),
 ]
-
-
 _MAP = inspect.Parameter(
     "map",
     inspect.Parameter.KEYWORD_ONLY,
@@ -37,6 +35,27 @@ _MAP = inspect.Parameter(
         typer.Option(metavar="FILE", help="A TOML file with any of these options.", rich_help_panel=_PANEL),
     ],
 )
+
+
+def with_workers(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --jobs and --cluster."""
+
+    @functools.wraps(command)
+    def run(jobs: int, cluster: str | None, **arguments: Any) -> None:
+        from playalike._util.executors import workers
+
+        with workers(jobs, cluster=cluster):
+            command(**arguments)
+
+    keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    parameters = [
+        *inspect.signature(command).parameters.values(),
+        keyword("jobs", default=1, annotation=Jobs),
+        keyword("cluster", default=None, annotation=Cluster),
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 @overload

@@ -1,13 +1,18 @@
-"""Results go to standard output, and everything else to standard error."""
+"""What commands show. Results go to standard output, and everything else to standard error."""
 
 import json
 import logging
 import sys
+import threading
+import webbrowser
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Annotated, Any
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Overwrite = Annotated[
@@ -15,6 +20,10 @@ Overwrite = Annotated[
     typer.Option("--overwrite", help="Replace what is there, even an input, a recording or others' clones."),
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
+Port = Annotated[
+    int, typer.Option(min=0, max=65535, help="The page's port on 127.0.0.1; any free one unless given.")
+]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Print the page's address without opening it.")]
 
 
 def printable(text: str) -> str:
@@ -48,3 +57,18 @@ def say(headline: str, sentences: Sequence[str], *closing: str) -> None:
             "\n".join(["", headline, *(f"  {sentence}" for sentence in sentences), "", *closing]).rstrip()
         )
     )
+
+
+def show_page(app: "FastAPI", port: int, no_browser: bool, finished: threading.Event | None = None) -> None:
+    """Serve until Ctrl+C, or until the page has `finished`."""
+    from playalike.web.serving import serving
+
+    finished = finished or threading.Event()
+    with serving(app, port) as address, suppress(KeyboardInterrupt):
+        print(f"The page is at {address}\nPress Ctrl+C to stop.", file=sys.stderr, flush=True)
+        if not no_browser:
+            # Some browsers are waited for until they close.
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        # On Windows, Ctrl+C does not interrupt a wait that has no end.
+        while not finished.wait(0.5):
+            pass

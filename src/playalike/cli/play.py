@@ -9,8 +9,7 @@ import typer
 
 from playalike._util.places import shown
 from playalike.cli.logs import LogOptions, read_logs, with_log_options
-from playalike.cli.output import AsJson, Overwrite, print_json, printable
-from playalike.cli.pages import NoBrowser, Port, show_page
+from playalike.cli.output import AsJson, NoBrowser, Overwrite, Port, print_json, printable, show_page
 from playalike.core.errors import InputError, counted, listing, tell
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""playalike tune"""
+"""`playalike tune`: saved clones practise in a game."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,7 +7,7 @@ import typer
 
 from playalike._util.files import check_place
 from playalike._util.places import is_url, local
-from playalike.cli.clone import claim_clones, deliver, parse_budget, parse_setting
+from playalike.cli.clone import claim_clones, parse_budget, parse_setting, save_and_summarise
 from playalike.cli.logs import LogOptions, Logs, open_logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, Seed
 
@@ -62,4 +62,4 @@ def tune(
             plays = open_logs(logs, options, world if isinstance(world, Game) else None)
         checkpoints = None if is_url(out) else out / CHECKPOINTS
         tuned = tuning.tune_in(world, clones, plays, given | budget, checkpoints, resume, seed)
-    deliver(tuned, out, overwrite, as_json)
+    save_and_summarise(tuned, out, overwrite, as_json)

@@ -8,8 +8,7 @@ import typer
 from playalike._util.files import check_place
 from playalike._util.outputs import Claim
 from playalike.cli.logs import LogOptions, Logs, with_log_options
-from playalike.cli.output import AsJson, Overwrite, print_json, printable
-from playalike.cli.pages import NoBrowser, Port, show_page
+from playalike.cli.output import AsJson, NoBrowser, Overwrite, Port, print_json, printable, show_page
 from playalike.core.errors import InputError, Note, counted, listing, tell
 
 

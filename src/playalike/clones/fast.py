@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy import ascontiguousarray as contiguous
 
-from playalike._util.parallel import cores
+from playalike._util.parallel import count_cores
 from playalike.clones import features, kernel
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.jit import Unchecked, constants, inlined, lean
@@ -149,7 +149,7 @@ class SeatLoop:
         seen = np.empty((rows, starts[_SEEN + 1] - starts[_SEEN]), _SINGLE)
         is_lone = self._is_alone and rows == 1
         luck, turn = (self._luck, self._take_turn()) if is_lone else (self._draw_luck(rows), 0)
-        if rows >= 2 * ROWS_A_THREAD and not self._is_alone and cores() > 1:
+        if rows >= 2 * ROWS_A_THREAD and not self._is_alone and count_cores() > 1:
             self._act_in_threads(form, observations, which, allowed, luck, actions, seen)
             return actions, seen
         _decide.call(observations, turn, engine, self._seats, which, allowed, luck, actions, seen)
@@ -164,7 +164,7 @@ class SeatLoop:
             engine = self._make_engine(*form)
             _decide.call(observations[part], 0, engine, self._seats, *(array[part] for array in arrays))
 
-        with ThreadPoolExecutor(cores()) as threads:
+        with ThreadPoolExecutor(count_cores()) as threads:
             list(threads.map(act_for_part, range(0, len(observations), ROWS_A_THREAD)))
 
     def _draw_luck(self, rows: int) -> Floats:

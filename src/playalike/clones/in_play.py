@@ -13,7 +13,7 @@ from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.core.spec import Spec, Values
 from playalike.sim.match import play
-from playalike.sim.recognition import recognised_bots
+from playalike.sim.recognition import recognise_bots
 from playalike.sim.replay import rematches
 from playalike.stats.intervals import clip_interval, means
 
@@ -38,7 +38,7 @@ def stand_ins(
 ) -> tuple[Callable[[str], Player], list[Note]]:
     """Who plays for each name: their clone; else the stock bot `others`; else the one that they were."""
     bots, notes = (
-        (dict.fromkeys(plays.players, game.bots()[others]), []) if others else recognised_bots(game, plays)
+        (dict.fromkeys(plays.players, game.bots()[others]), []) if others else recognise_bots(game, plays)
     )
 
     def stand_in(name: str) -> Player:

@@ -30,7 +30,7 @@ class _Warnings:
     def __init__(self) -> None:
         self._latest = ""
 
-    def heed(self, reply: Message) -> Message:
+    def log_new(self, reply: Message) -> Message:
         if (warning := reply.get("warning", self._latest)) != self._latest:
             _log.warning("%s", warning)
             self._latest = warning
@@ -52,7 +52,7 @@ class LocalConnection:
         return self._ask(message)
 
     def _ask(self, message: Message) -> Message:
-        return self._warnings.heed(self._manager.handle(_text(message), self))
+        return self._warnings.log_new(self._manager.handle(_text(message), self))
 
 
 class RemoteConnection:
@@ -79,9 +79,9 @@ class RemoteConnection:
             seats: list[Any] = self._ask(message, self._timeout)["seats"]
         except TimeoutError:
             if time.monotonic() - self._heard_at > PATIENCE_SECONDS:
-                self._lose()
+                self._start_reconnecting()
         except (OSError, WebSocketException):
-            self._lose()
+            self._start_reconnecting()
         else:
             return seats
         return None
@@ -92,7 +92,7 @@ class RemoteConnection:
                 try:
                     reply = self._ask(message, PATIENCE_SECONDS)
                 except (OSError, WebSocketException):
-                    self._lose()
+                    self._start_reconnecting()
                 else:
                     self._ended.set()
                     self._socket.close()
@@ -123,9 +123,9 @@ class RemoteConnection:
             self._unanswered, self._heard_at = self._unanswered - 1, time.monotonic()
         if reply["type"] == "error":
             raise InputError(reply["message"])
-        return self._warnings.heed(reply)
+        return self._warnings.log_new(reply)
 
-    def _lose(self) -> None:
+    def _start_reconnecting(self) -> None:
         self._ready.clear()
         _log.warning(
             "The line to %s is down. Empty seats repeat their last action until it is back.", self._address

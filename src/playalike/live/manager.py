@@ -16,20 +16,19 @@ from playalike._util.remote import check_backend
 from playalike.clones.collection import Clones
 from playalike.core.errors import InputError, counted, unknown
 from playalike.live.sharing.ledger import UNTOLD, forget_everywhere, has_shared
-from playalike.live.sharing.share import hashed
+from playalike.live.sharing.share import hash_name
 from playalike.live.sharing.sync import ShareSync
 from playalike.live.takeover.fairness import RewardHistory
-from playalike.live.takeover.fields import as_recorded, declared, flattened
+from playalike.live.takeover.fields import flatten_fields, normalise_names, parse_spec
 from playalike.live.takeover.forgetting import (
     Forgotten,
     InPlayError,
+    add_remains,
     find_recordings,
     forget,
-    leaving,
-    with_leftovers,
+    note_leftovers,
 )
-from playalike.live.takeover.host import HostStatus, MatchHost
-from playalike.live.takeover.hosts import HostLostError, Hosts, Placement
+from playalike.live.takeover.host import HostLostError, Hosts, HostStatus, MatchHost, Placement
 from playalike.live.takeover.match import Admission
 from playalike.live.takeover.protocol import Open, Reply
 from playalike.live.takeover.roster import Roster
@@ -64,7 +63,11 @@ class MatchManager:
         if share is not None:
             check_backend(share := url_of(share) or str(Path(share).absolute()))
         self.store, self.hosts, self._most = Store(folder), Hosts(), most_matches
-        self._lobbies, self._door, self._lock = weakref.WeakSet[Lobby](), threading.Lock(), threading.RLock()
+        self._lobbies, self._lobbies_lock, self._lock = (
+            weakref.WeakSet[Lobby](),
+            threading.Lock(),
+            threading.RLock(),
+        )
         self.trainer = OnlineTrainer(self.store, self.hosts, method, shares)
         self.host = MatchHost(0, self, self.store.folder, clones)
         """That of this process."""
@@ -80,7 +83,7 @@ class MatchManager:
         return self.host.handle(message, owner)
 
     def open(self, message: Open, host: int, owner: object) -> None:
-        name, players, own = message.match, as_recorded(message.players), self.hosts.by_number[host]
+        name, players, own = message.match, normalise_names(message.players), self.hosts.by_number[host]
         if not players:
             raise InputError('"open" needs "players", with a name for each seat.')
         message = msgspec.structs.replace(message, players=players)
@@ -134,15 +137,15 @@ class MatchManager:
                 self._abandon(name)
 
     def add_lobby(self, lobby: Lobby) -> None:
-        with self._door:
+        with self._lobbies_lock:
             self._lobbies.add(lobby)
 
     def forget(self, player: str, relearn: bool = False) -> Forgotten:
-        (player,) = as_recorded([player])
+        (player,) = normalise_names([player])
         recordings = find_recordings(self.store, player)
-        forgotten = with_leftovers(self._erase(player, relearn, is_news=True), player, recordings)
+        forgotten = note_leftovers(self._erase(player, relearn, is_news=True), player, recordings)
         is_told = self.sync.tell(SHARING_SECONDS) if self.sync else not has_shared(self.store)
-        return forgotten if is_told else leaving(forgotten, UNTOLD)
+        return forgotten if is_told else add_remains(forgotten, UNTOLD)
 
     def close_matches(self) -> None:
         self.hosts.ask_each(lambda host: host.stop_sweeping())
@@ -180,8 +183,8 @@ class MatchManager:
             raise InputError(
                 f"{counted(self._most, 'match is', 'matches are')} open, which is the limit. Try again later."
             )
-        opening = msgspec.structs.replace(message, kinds=kinds, setup=flattened(message.setup or {}))
-        spec = declared(message.spec, len(players)) if message.spec else None
+        opening = msgspec.structs.replace(message, kinds=kinds, setup=flatten_fields(message.setup or {}))
+        spec = parse_spec(message.spec, len(players)) if message.spec else None
         facts = [store.player(game, player) for player in players]
         learnt, records = [each[0] for each in facts], [RewardHistory(**each[2] or {}) for each in facts]
         number, episode = store.open_match(game, name, players)
@@ -250,12 +253,12 @@ class MatchManager:
 
     def _turn_out(self, hashes: set[str]) -> bool:
         """Whoever stayed in a lobby would be recorded again when its match began."""
-        with self._door:
-            outcomes = [lobby.turn_out(lambda name: hashed(name) in hashes) for lobby in self._lobbies]
+        with self._lobbies_lock:
+            outcomes = [lobby.turn_out(lambda name: hash_name(name) in hashes) for lobby in self._lobbies]
         return all(outcomes)
 
     def _erase(self, player: str, relearn: bool, is_news: bool = False) -> Forgotten:
-        if not self._turn_out({hashed(player)}):
+        if not self._turn_out({hash_name(player)}):
             raise InPlayError("They are in a match that is just starting. Ask again once it is over.")
         with self._lock:
             for name, (host, admission, _) in self.hosts.placements.copy().items():
@@ -270,4 +273,6 @@ class MatchManager:
                 for game, number in self.store.rows("SELECT name, shared FROM games WHERE shared > 0"):
                     self.hosts.tell_rosters(Roster.reload_population, game, number)
         self.trainer.catch_up()
-        return leaving(forgotten, "Forget them in the folder of --clones too.") if was_given else forgotten
+        return (
+            add_remains(forgotten, "Forget them in the folder of --clones too.") if was_given else forgotten
+        )

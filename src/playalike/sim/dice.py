@@ -1,4 +1,4 @@
-"""Chance for compiled rules and bots. The dice are part of a state, so a copy rolls the same."""
+"""Random numbers for compiled rules and bots. The generator is part of a state, so a copy draws the same."""
 
 import math
 from typing import Any, TypeAlias

@@ -1,4 +1,4 @@
-"""Which of a game's fields each of a log's, or a clone's, plainly is."""
+"""Matching a log's or a clone's fields to a game's, where their names differ."""
 
 import math
 import re
@@ -13,7 +13,7 @@ _UNNAMED = re.compile(r"observation(\.\d+)?")
 
 
 def match_fields(role: Role, own: Spec, game: Spec) -> dict[str, str]:
-    """From the own names to the game's. A field that is none of the game's is left out."""
+    """Maps the names in `own` to the game's. A field that the game lacks is left out."""
     masks = find_mask_fields(own, game) if role == "obs" else []
     ours, theirs = tuple(field for field in own.fields(role) if field.name not in masks), game.fields(role)
     if len(ours) == len(theirs) == 1 and _is_renamed(role, ours[0], theirs[0]):

@@ -15,7 +15,7 @@ from playalike.sim.recording import decode_masks
 _ROLES: tuple[Role, ...] = ("obs", "after")
 
 
-def differing(logged: Floats, replayed: Floats) -> Bools:
+def find_differing(logged: Floats, replayed: Floats) -> Bools:
     """Which observations are further apart than a log's rounding explains. An unknown one never is."""
     apart: Bools = np.abs(logged - replayed) > 1e-3 * (1 + np.abs(logged))
     return apart
@@ -56,7 +56,9 @@ class Logged:
         """The columns in which a replay of these rows is not the log, each with the first such row."""
         found = {}
         for column, codes in self._codes.items():
-            if (wrong := differing(codes[rows], encode_column(self._fields[column], replayed[column]))).any():
+            if (
+                wrong := find_differing(codes[rows], encode_column(self._fields[column], replayed[column]))
+            ).any():
                 found[column] = int(wrong.argmax())
         return found
 

@@ -54,7 +54,7 @@ def full_setup(game: Game, setup: Values) -> Values:
     return full
 
 
-def checked(game: Game, match: Match) -> Match:
+def complete_match(game: Game, match: Match) -> Match:
     """The match with its whole set-up and its length."""
     if len(match.players) != len(game.spec.seats):
         raise InputError(
@@ -70,16 +70,16 @@ def play(game: Game, matches: Sequence[Match], seed: int = 0) -> Plays:
     """Play the matches side by side. `seed` is the agents'; each match has its own for the rules."""
     if not matches:
         raise InputError("There are no matches to play.")
-    matches = [checked(game, match) for match in matches]
+    matches = [complete_match(game, match) for match in matches]
     title = f"Playing {counted(len(matches), 'match', 'matches')} of {game.name}"
     with stage(title) as report:
-        work, pieces = partial(_play_batch, game, matches), _pieces(matches, seed, game.copies)
-        # Each worker would run copies of its own.
+        work, pieces = partial(_play_batch, game, matches), _cut_into_batches(matches, seed, game.copies)
+        # A game that limits its copies stays here, since each worker would run copies of its own.
         tables = list(parallel_map(work, pieces, workers=game.copies is None, report=report))
     return Plays(pl.concat(tables, how="diagonal_relaxed"), game.spec, game=game.name)
 
 
-def _pieces(
+def _cut_into_batches(
     matches: Sequence[Match], seed: int, copies: int | None
 ) -> list[tuple[slice, np.random.Generator]]:
     """Each batch, with its agents' seeds. Smaller ones would be slower, as a step costs the same for few."""
@@ -98,10 +98,10 @@ def _play_batch(game: Game, every: Sequence[Match], piece: tuple[slice, np.rando
     with threadpool_limits(1, "blas"):
         state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
         lineup, lengths = Lineup(game, matches, seeds), np.array([match.length for match in matches])
-        return labelled(record(game, state, lengths, lineup.decide, lineup.tell), matches)
+        return label_decisions(record(game, state, lengths, lineup.decide, lineup.tell), matches)
 
 
-def labelled(decisions: pl.DataFrame, matches: Sequence[Match]) -> pl.DataFrame:
+def label_decisions(decisions: pl.DataFrame, matches: Sequence[Match]) -> pl.DataFrame:
     """Recorded decisions as a flat table, with each one's episode, player and set-up."""
     seats = pl.DataFrame(
         [
@@ -161,7 +161,7 @@ class Lineup:
         return actions
 
     def tell(self, turn: Turn, actions: Floats, outcome: Outcome) -> None:
-        # A log has no row for what befalls a seat before its first decision, so nor is an agent told.
+        # A log has no outcomes from before a seat's first decision, so agents are not told of any.
         self._has_decided |= turn.moving
         rewards = np.where(self._has_decided, outcome.rewards, np.nan).astype(np.float32)
         afters = np.where(self._has_decided[..., None], outcome.afters, np.nan).astype(np.float32)

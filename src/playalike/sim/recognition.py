@@ -24,7 +24,7 @@ FEWEST_FOR_A_NAME = 50
 SLIPS = 0.02
 """The share of decisions that may go against a bot's rule, as after a gap in the log."""
 DILUTIONS = (0.25, 0.5, 0.75)
-"""Play that a diluted bot explains better than any whole one is only akin to that bot's."""
+"""Mixtures with chance. Play that one of these explains best only resembles that bot's."""
 DOUBT = 1000
 """A stock bot is ruled out where the simple fits make the play this many times as likely."""
 MOST_LEVELS = 32
@@ -33,7 +33,7 @@ MOST_LEVELS = 32
 _STINT = ("episode", "seat")
 
 
-def recognised_bots(game: Game, plays: Plays) -> tuple[dict[str, Player], list[Note]]:
+def recognise_bots(game: Game, plays: Plays) -> tuple[dict[str, Player], list[Note]]:
     """The stock bot that each recorded bot is, by recorded name, and a note of those known by their play.
 
     A bot that is none of the stock ones, or played too little to tell, is left out.
@@ -79,7 +79,7 @@ def _by_play(game: Game, plays: Plays, names: list[str], stock: Mapping[str, Pla
         return {}
     watched: list[_Decisions] = []
     for script in scripts(game, sample):
-        audience = _Audience(game.spec, script, names, list(stock.values()))
+        audience = _StockBots(game.spec, script, names, list(stock.values()))
         script.run(audience.tell)
         watched += audience.watched
     if not watched:
@@ -127,8 +127,8 @@ def _sample(plays: Plays, names: list[str]) -> Plays:
     return Plays(plays.table.with_columns(kind=kind).filter(kept), plays.spec)
 
 
-class _Audience:
-    """Every stock bot, seated behind each recorded one and told just what it would be told in a match."""
+class _StockBots:
+    """Runs every stock bot on each recorded bot's observations, as if it sat in that seat."""
 
     def __init__(self, spec: Spec, script: Script, names: list[str], bots: Sequence[Player]) -> None:
         self.watched: list[_Decisions] = []
@@ -188,7 +188,7 @@ def _agents(spec: Spec, bot: Player, script: Script, matches: Ints, seats: Ints)
 
 
 def _contexts(seen: _Decisions) -> Iterator[Sequence[Floats]]:
-    """What each simple fit goes by. The first goes by nothing."""
+    """The context of each baseline model. The first has none."""
     own, own_before, theirs, theirs_before = (list(actions.T) for actions in seen.recent.swapaxes(0, 1))
     yield from ([], own, theirs, own + theirs, own + own_before, theirs + theirs_before)
     yield from (own + theirs + own_before, own + theirs + theirs_before)

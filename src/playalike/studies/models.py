@@ -13,7 +13,7 @@ from playalike.clones.cloning import make_dataset
 from playalike.clones.scoring import guesses
 from playalike.core.errors import counted
 from playalike.core.plays import Plays
-from playalike.live.takeover.learning import FEWEST_DECISIONS, clone_of, own_rows, readable
+from playalike.live.takeover.learning import FEWEST_DECISIONS, fit_clone, own_rows, read_recordings
 from playalike.live.takeover.store import recordings_of
 from playalike.studies.answers import MODELS
 from playalike.studies.designs.base import Row
@@ -26,7 +26,7 @@ def measure_clones(matches: Path, judges: Sequence[str], method: str) -> pl.Data
     rows = list[Row]()
     with stage(f"Measuring the clones of {counted(len(judges), 'player')}") as report:
         for done, judge in enumerate(judges):
-            if plays := readable([str(path) for path in recordings_of(matches, judge)]):
+            if plays := read_recordings([str(path) for path in recordings_of(matches, judge)]):
                 if not rows:
                     _train_and_test(plays, judge, method)  # The first use compiles.
                 rows += _train_and_test(plays, judge, method)
@@ -40,7 +40,7 @@ def _train_and_test(plays: Plays, judge: str, method: str) -> list[Row]:
     if early.sum() < FEWEST_DECISIONS:
         return []
     dataset, began = make_dataset(plays, early), time.perf_counter()
-    model = clone_of(dataset, None, method)
+    model = fit_clone(dataset, None, method)
     seconds, late = time.perf_counter() - began, own & ~early
     _, hits = guesses(model, replace(dataset, chosen=late)).scores["clone"]
     actions = plays.array("act")

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from playalike._util.database import claimed, connected
+from playalike._util.database import lock_folder, open_database
 from playalike.core.errors import InputError
 from playalike.studies.answers import Design
 from playalike.studies.pages import AGREES, CONSENT, Page, Values
@@ -76,7 +76,9 @@ class AnswerStore:
         self._lock, self._claim = threading.RLock(), None
         self._path = None if folder is None else folder.absolute() / FILE
         if folder is not None and writes:
-            self._claim = claimed(folder, StudyInUseError(f"The study in {folder} is already being served."))
+            self._claim = lock_folder(
+                folder, StudyInUseError(f"The study in {folder} is already being served.")
+            )
         try:
             self._open(design, writes)
         except InputError:
@@ -207,7 +209,7 @@ class AnswerStore:
     def _open(self, design: Design, writes: bool) -> None:
         first = f"INSERT INTO study VALUES ('{design}', '{secrets.token_hex(32)}', 0);"
         try:
-            self._db = db = connected(self._path, VERSION, _SCHEMA + first if writes else None)
+            self._db = db = open_database(self._path, VERSION, _SCHEMA + first if writes else None)
             stored, secret = db.execute("SELECT design, secret FROM study").fetchone()
         except sqlite3.Error as error:
             raise StoreError(f"{self._path} cannot be opened: {error}.") from error

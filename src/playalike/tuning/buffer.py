@@ -35,7 +35,7 @@ class RolloutBuffer:
         self.clear(model)
 
     def clear(self, model: TunedModel) -> None:
-        """For this model to fill."""
+        """Empty it, for this model to fill."""
         self.model, self.filled, self._masks = model, 0, list[Bools]()
         self.rewards, self.doubts = np.zeros((2, len(self._twins)), np.float32)
         self.successors = np.full(len(self._twins), CUT)
@@ -107,9 +107,9 @@ class Experience:
     decisions: Batch
     vectors: Floats
     twins: Ints
-    """For each decision, a recorded one to set beside it."""
+    """For each decision, the row of a recorded one to compare it with."""
     imagined: Bools
-    """Whether its match was, in which case the twin is another player's."""
+    """Whether its match is an imagined one, in which case the twin is another player's."""
     rewards: Floats
     """The game's."""
     doubts: Floats
@@ -122,7 +122,9 @@ class Experience:
 
 
 @compiled
-def advantages(rewards: Floats, values: Floats, successors: Ints, discount: float, trace: float) -> Floats:
+def advantages(
+    rewards: Floats, values: Floats, successors: Ints, discount: float, gae_lambda: float
+) -> Floats:
     """Generalised advantage estimates. A decision that was cut off has none, and only lends its value."""
     found = np.zeros_like(values)
     for row in range(len(rewards) - 1, -1, -1):
@@ -130,5 +132,5 @@ def advantages(rewards: Floats, values: Floats, successors: Ints, discount: floa
         if later == ENDED:
             found[row] = rewards[row] - values[row]
         elif later != CUT:
-            found[row] = rewards[row] + discount * (values[later] + trace * found[later]) - values[row]
+            found[row] = rewards[row] + discount * (values[later] + gae_lambda * found[later]) - values[row]
     return found

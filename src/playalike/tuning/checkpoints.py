@@ -59,7 +59,9 @@ class TuningCheckpoints:
             "record": {name: getattr(record, name) for name in _RECORDED},
             "best": record.best.details,
         }
-        arrays = {str(place): np.asarray(leaf) for place, leaf in enumerate(jax.tree.leaves(_learnt(tuner)))}
+        arrays = {
+            str(place): np.asarray(leaf) for place, leaf in enumerate(jax.tree.leaves(_gather_state(tuner)))
+        }
         bundle.write(FORMAT, self._folder / LATEST, description, arrays)
         self._saved_at = time.monotonic()
 
@@ -90,7 +92,7 @@ class TuningCheckpoints:
             raise InputError("That run diverged, so it cannot go on. Start again with a lower policy_rate.")
         leaves = [arrays[str(place)] for place in range(len(arrays))]
         policy, critic, discriminator, drives, best = jax.tree.unflatten(
-            jax.tree.structure(_learnt(tuner)), leaves
+            jax.tree.structure(_gather_state(tuner)), leaves
         )
         tuner.ppo.policy, tuner.ppo.critic = policy, critic
         if tuner.discriminator is not None:
@@ -101,7 +103,7 @@ class TuningCheckpoints:
         self._steps, self._resumed = tuner.record.steps, True
 
 
-def _learnt(tuner: Learner) -> tuple[Any, ...]:
+def _gather_state(tuner: Learner) -> tuple[Any, ...]:
     discriminator = tuner.discriminator and tuner.discriminator.learnt
     return tuner.ppo.policy, tuner.ppo.critic, discriminator, tuner.skill.drives, tuner.record.best.tensors
 
@@ -119,7 +121,7 @@ def check_has_a_run(folder: Path) -> None:
         raise InputError(f"There is no run to resume in {folder}. Leave out --resume.")
 
 
-def plain_clones(
+def load_plain_clones(
     folder: Path, plays: Plays, config: CloneConfig, whole: StreamedPlays | None = None
 ) -> Clones:
     """Those that the saved run started from, if it is the one asked for."""

@@ -21,13 +21,13 @@ from playalike.tuning.settings import TuningSettings
 
 PAIRS, SHARE_LEARNT = 256, 0.25
 DROPOUT, DECAY = 0.1, 1.0
-"""There is little recorded play, and a discriminator that has it by heart teaches nothing."""
-SLOWEST_PACE = 0.3
-SURENESS = 3.0
+"""There is little recorded play, and a discriminator that has memorised it teaches nothing."""
+LEAST_RATE_SCALE = 0.3
+LOG_ODDS_CLIP = 3.0
 """Log-odds are cut off here, so that one odd decision cannot swamp the rest."""
 
 
-class _Sight(NamedTuple):
+class _Inputs(NamedTuple):
     centre: Array
     shown: Array
     """A factor for each feature."""
@@ -47,35 +47,35 @@ class Discriminator:
             else ~Blanks(model.encoder.architecture).actions[:features]
         )
         dropout = dropout_pool(features, DROPOUT, rng)
-        self._sight = jax.device_put(_Sight(model.tensors["centre"], shown.astype(np.float32), dropout))
+        self._inputs = jax.device_put(_Inputs(model.tensors["centre"], shown.astype(np.float32), dropout))
         actions = sum(self._heads)
         weights = perceptron.initial(
             features, model.settings.vector + actions, settings.discriminator_width, 1 + actions, rng
         )
         self.learnt = TrainState.of(weights | {"direct": np.zeros((features, actions), np.float32)})
 
-    def learn(self, played: Experience, people: Batch, pace: float) -> float:
-        """Gives the share of decisions that it sorted rightly. Each is paired with its recorded twin."""
+    def learn(self, played: Experience, people: Batch, rate_scale: float) -> float:
+        """Gives its accuracy. Each decision is paired with a recorded one from the same moment."""
         rows = self._rng.permutation(len(played))[: int(SHARE_LEARNT * len(played))].reshape(-1, PAIRS)
         noises = self._rng.integers(NOISE_ROWS, size=(len(rows), 2, PAIRS))
-        schedule = Schedule(self._rate * max(pace, SLOWEST_PACE), DECAY)
+        schedule = Schedule(self._rate * max(rate_scale, LEAST_RATE_SCALE), DECAY)
         batches, shared = (
-            (played.twins[rows], rows, _who(played)[rows], noises),
-            (people, played.decisions, self._sight),
+            (played.twins[rows], rows, _player_vectors(played)[rows], noises),
+            (people, played.decisions, self._inputs),
         )
         self.learnt, caught = train(_Loss(self._heads), self.learnt, batches, shared, schedule)
         return float(caught.mean())
 
     def rewards(self, played: Experience) -> Floats:
         log_odds = _all_log_odds(
-            self._heads, self.learnt.weights, self._sight, played.decisions, _who(played)
+            self._heads, self.learnt.weights, self._inputs, played.decisions, _player_vectors(played)
         )
-        rewards: Floats = np.clip(log_odds, -SURENESS, SURENESS)
+        rewards: Floats = np.clip(log_odds, -LOG_ODDS_CLIP, LOG_ODDS_CLIP)
         return rewards
 
 
-def _who(played: Experience) -> Floats:
-    """The vectors less the drive, or clones would be taught to ignore it. An imagined match is by anyone."""
+def _player_vectors(played: Experience) -> Floats:
+    """Without the drive, or clones would learn to ignore it. Imagined matches get the population's."""
     vectors: Floats = played.vectors[:, :-1] * ~played.imagined[:, None]
     return vectors
 
@@ -83,14 +83,14 @@ def _who(played: Experience) -> Floats:
 def _log_odds(
     heads: tuple[int, ...],
     weights: Weights,
-    sight: _Sight,
+    inputs: _Inputs,
     batch: Batch,
     vectors: Array,
     noise: Array | None = None,
 ) -> Array:
     """A score for the situation, plus one for the action there."""
-    matrix = jnp.concatenate([weights["first"], weights["direct"]], axis=1) * sight.shown[:, None]
-    projected = perceptron.project(batch.features, sight.centre, matrix, noise)
+    matrix = jnp.concatenate([weights["first"], weights["direct"]], axis=1) * inputs.shown[:, None]
+    projected = perceptron.project(batch.features, inputs.centre, matrix, noise)
     first, direct = jnp.split(projected, [weights["first"].shape[1]], axis=1)
     chosen = [jax.nn.one_hot(batch.combinations[:, head], size) for head, size in enumerate(heads)]
     actions = jnp.concatenate([jnp.zeros((len(first), 0)), *chosen], axis=1)
@@ -100,24 +100,24 @@ def _log_odds(
 
 @partial(jax.jit, static_argnums=0)
 def _all_log_odds(
-    heads: tuple[int, ...], weights: Weights, sight: _Sight, batch: Batch, vectors: Array
+    heads: tuple[int, ...], weights: Weights, inputs: _Inputs, batch: Batch, vectors: Array
 ) -> Array:
-    return perceptron.in_blocks(partial(_log_odds, heads, weights, sight), batch, vectors)
+    return perceptron.in_blocks(partial(_log_odds, heads, weights, inputs), batch, vectors)
 
 
 @dataclass(frozen=True)
 class _Loss:
-    """Also gives the share of decisions that were sorted rightly."""
+    """Also gives the accuracy."""
 
     heads: tuple[int, ...]
 
     def __call__(
-        self, weights: Weights, given: tuple[Array, ...], shared: tuple[Batch, Batch, _Sight]
+        self, weights: Weights, given: tuple[Array, ...], shared: tuple[Batch, Batch, _Inputs]
     ) -> tuple[Array, Array]:
-        (twins, rows, vectors, noises), (people, clones, sight) = given, shared
+        (twins, rows, vectors, noises), (people, clones, inputs) = given, shared
         log_odds = jnp.concatenate(
             [
-                _log_odds(self.heads, weights, sight, some, vectors, sight.dropout[noisy])
+                _log_odds(self.heads, weights, inputs, some, vectors, inputs.dropout[noisy])
                 for some, noisy in zip((take(people, twins), take(clones, rows)), noises, strict=True)
             ]
         )

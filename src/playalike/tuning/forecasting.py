@@ -25,16 +25,14 @@ from playalike.core.plays import Plays
 from playalike.judge.crossfit import Crossfit
 from playalike.judge.dataset import pair_up
 from playalike.judge.detectors import find_learner
-from playalike.tuning.estimating import Played, estimate
+from playalike.tuning.evaluation import Played, estimate, match_recorded_form, play_again
 from playalike.tuning.parts import ORIGIN, cut_episodes, join_parts
-from playalike.tuning.scenarios import Scenarios, playable
+from playalike.tuning.scenarios import Scenarios, select_playable
 from playalike.tuning.settings import TuningSettings
-from playalike.tuning.trial import as_recorded, play_again
 from playalike.tuning.tuner import Tuner
 from playalike.tuning.worlds.check import check_world
 from playalike.tuning.worlds.dynamics import Dynamics
-from playalike.tuning.worlds.learning import count_affordable_rows, learn_world
-from playalike.tuning.worlds.learnt import LearntWorld
+from playalike.tuning.worlds.learnt import LearntWorld, count_affordable_rows, learn_world
 from playalike.tuning.worlds.transitions import Transitions
 
 FEWEST_DECISIONS, FEWEST_HELD_OUT, MOST_HELD_OUT, MOST_SEATS = 5_000, 500, 60_000, 16
@@ -60,10 +58,12 @@ def forecast(model: Model, whole: Dataset, held: Bools, settings: TuningSettings
     if (split := _split(model, whole, held)) is None:
         return decline(model, "short")
 
-    scenarios, exam = split
+    scenarios, validation = split
     with stage("Learning the game's rules from the log"):
         world = learn_world(scenarios.dataset, seed)
-        check = check_world(LearntWorld(world.dynamics, Transitions.of(exam)), np.random.default_rng(seed))
+        check = check_world(
+            LearntWorld(world.dynamics, Transitions.of(validation)), np.random.default_rng(seed)
+        )
     found = decline(model, "unpredictable")
     found["check"] = check.summary()
     if not (check.can_estimate if is_measured else check.can_practise):
@@ -71,25 +71,25 @@ def forecast(model: Model, whole: Dataset, held: Bools, settings: TuningSettings
 
     models: dict[Played, Model] = {"plain": model}
     if not check.can_practise:
-        exam = replace(exam, plays=cut_episodes(exam.plays, SHORT_PART))
-    elif isinstance(model, StyleModel) and _passes_already(world.dynamics, exam, model):
+        validation = replace(validation, plays=cut_episodes(validation.plays, SHORT_PART))
+    elif isinstance(model, StyleModel) and _passes_already(world.dynamics, validation, model):
         found["practice"] = "unneeded"
     elif isinstance(model, StyleModel):
         models["tuned"] = _try_practice(Tuner(world, scenarios, model, settings))
     with stage("Playing the held-out matches"):
         if "tuned" in models:
             # It has other trees from more play, so its mistakes are not those that were practised on.
-            world = learn_world(arrange(model, whole, np.zeros_like(held)).dataset, seed + 1)
-        people, played = _play(world.dynamics, exam, models)
+            world = learn_world(make_scenarios(model, whole, np.zeros_like(held)).dataset, seed + 1)
+        people, played = _play(world.dynamics, validation, models)
         if "tuned" in played:
             found["practice"] = "kept" if _has_helped(people, played, seed) else "no-gain"
         found["declined"] = None if is_measured else "short"
         if is_measured:
-            people = join_parts(people, exam.plays, is_played=False)
-            played = {side: join_parts(log, exam.plays, is_played=True) for side, log in played.items()}
+            people = join_parts(people, validation.plays, is_played=False)
+            played = {side: join_parts(log, validation.plays, is_played=True) for side, log in played.items()}
             saved: Played = "tuned" if found["practice"] == "kept" else "plain"
             found["estimate"] = expected = estimate(people, played, saved, model.players, check.score_error)
-            if not check.can_practise and ORIGIN in exam.plays.table:
+            if not check.can_practise and ORIGIN in validation.plays.table:
                 expected["reset_every"] = SHORT_PART
     return found
 
@@ -99,9 +99,9 @@ def decline(model: Model, why: Declined) -> Forecast:
     return Forecast(practice="no-world" if could_practise else "off", declined=why, check=None, estimate=None)
 
 
-def arrange(model: Model, whole: Dataset, held: Bools) -> Scenarios:
+def make_scenarios(model: Model, whole: Dataset, held: Bools) -> Scenarios:
     """The matches up to their held-out rows."""
-    dataset = Dataset(*playable(whole.plays, whole.chosen, held)[:2], model.code, whole.seed)
+    dataset = Dataset(*select_playable(whole.plays, whole.chosen, held)[:2], model.code, whole.seed)
     if not isinstance(model, StyleModel):
         # Only style clones have found the geometry already.
         dataset = dataset.sample(count_affordable_rows(dataset))
@@ -116,8 +116,8 @@ def _split(model: Model, whole: Dataset, held: Bools) -> tuple[Scenarios, Datase
     later = (pl.col("step") > pl.col("step").filter("learnt").max().over("episode")).fill_null(True)
     tails = table.select(later).to_series().to_numpy()
     try:
-        scenarios = arrange(model, whole, held)
-        unseen, chosen, _ = playable(
+        scenarios = make_scenarios(model, whole, held)
+        unseen, chosen, _ = select_playable(
             whole.plays.filter(tails), whole.chosen[tails], np.zeros(tails.sum(), bool)
         )
     except InputError:
@@ -127,12 +127,12 @@ def _split(model: Model, whole: Dataset, held: Bools) -> tuple[Scenarios, Datase
     return scenarios, replace(scenarios.dataset, plays=unseen, chosen=chosen).sample(MOST_HELD_OUT)
 
 
-def _passes_already(dynamics: Dynamics, exam: Dataset, model: Model) -> bool:
+def _passes_already(dynamics: Dynamics, validation: Dataset, model: Model) -> bool:
     """With no score to watch, practice could lose some skill unseen, so it needs a clear fault to mend."""
-    if np.nan_to_num(exam.plays.rewards()).any():
+    if np.nan_to_num(validation.plays.rewards()).any():
         return False
-    people, played = _play(dynamics, exam, {"plain": model})
-    return _measure_separation(people, played["plain"], exam.seed) <= CAUGHT
+    people, played = _play(dynamics, validation, {"plain": model})
+    return _measure_separation(people, played["plain"], validation.seed) <= CAUGHT
 
 
 def _try_practice(tuner: Tuner) -> Model:
@@ -143,14 +143,14 @@ def _try_practice(tuner: Tuner) -> Model:
 
 
 def _play(
-    dynamics: Dynamics, exam: Dataset, models: dict[Played, Model]
+    dynamics: Dynamics, validation: Dataset, models: dict[Played, Model]
 ) -> tuple[Plays, dict[Played, Plays]]:
     """The matches as they were recorded, and as each model plays them."""
-    scenarios = Scenarios.of(exam, models["plain"])
-    exam = scenarios.dataset
-    world = LearntWorld(dynamics, Transitions.of(exam), keeps_lengths=ORIGIN in exam.plays.table)
-    return as_recorded(exam), {
-        side: play_again(world, scenarios, each, exam.seed) for side, each in models.items()
+    scenarios = Scenarios.of(validation, models["plain"])
+    validation = scenarios.dataset
+    world = LearntWorld(dynamics, Transitions.of(validation), keeps_lengths=ORIGIN in validation.plays.table)
+    return match_recorded_form(validation), {
+        side: play_again(world, scenarios, each, validation.seed) for side, each in models.items()
     }
 
 

@@ -22,9 +22,9 @@ from playalike.core.errors import InputError, Note, unknown
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.judge.rematch import add_warnings, evaluate_rematch, warning_once
-from playalike.tuning.checkpoints import plain_clones
+from playalike.tuning.checkpoints import load_plain_clones
 from playalike.tuning.runs import run_tuner, warn_of_earlier_run
-from playalike.tuning.scenarios import playable
+from playalike.tuning.scenarios import select_playable
 from playalike.tuning.settings import MATCH_SKILL, PRESETS, TuningSettings
 from playalike.tuning.tuner import Tuner
 
@@ -38,9 +38,9 @@ def clone_and_tune(
     )
     warn_of_earlier_run(checkpoints, resume)
     chosen, held = taught(plays, config)
-    matches = playable(plays, chosen, held, len(game.spec.seats))
+    matches = select_playable(plays, chosen, held, len(game.spec.seats))
     if checkpoints and resume and not unfinished(checkpoints):
-        clones = plain_clones(checkpoints, plays, config)
+        clones = load_plain_clones(checkpoints, plays, config)
     else:
         clones, resume = make_clones(plays, config, None, checkpoints, resume)[0], False
     return tune_in_game(game, plays, chosen, matches, clones, settings, checkpoints, resume, config.seed)
@@ -57,7 +57,7 @@ def tune_in_game(
     resume: bool,
     seed: int,
 ) -> Clones:
-    """Tune plain clones on the `playable` matches, and set their play beside what it was."""
+    """Tune plain clones on the `select_playable` matches, and set their play beside what it was."""
     practised, tuned_on, notes = matches
     dataset = Dataset(practised, tuned_on, clones.model.code, seed)
     add_warnings(clones, *notes)

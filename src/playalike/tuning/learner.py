@@ -77,10 +77,10 @@ class Learner(ABC):
         self._scenarios, self._plain, self.settings, self.skill = scenarios, plain, settings, skill
         self._rng, self._playing_rng = np.random.default_rng(scenarios.dataset.seed).spawn(2)
         if start is None:
-            origin = _untaught(plain, settings.explores, self._rng) if settings.scratch else plain
+            origin = _reinitialise(plain, settings.explores, self._rng) if settings.scratch else plain
             start = TunedModel.starting_from(origin, int(scenarios.count.max()))
         self._start_from(start)
-        self.record = TuningRecord(self._driven(start.following(plain)))
+        self.record = TuningRecord(self._with_drives(start.following(plain)))
         self.discriminator = Discriminator(start, settings, self._rng) if settings.imitation else None
         # At the same precision as the clones' decisions, or that would tell them apart.
         self._people = to_device(encode_all(scenarios.dataset, start.encoder, plain.players, jnp.bfloat16))
@@ -105,7 +105,7 @@ class Learner(ABC):
     def model(self) -> TunedModel:
         if self.record.diverged:
             return self.record.best
-        return self._driven(self.ppo.model().following(self._plain))
+        return self._with_drives(self.ppo.model().following(self._plain))
 
     def _start_from(self, start: TunedModel) -> None:
         """The clones are tied to it from now on."""
@@ -116,21 +116,21 @@ class Learner(ABC):
             players, setups = zip(*self._scenarios.parts, strict=True)
             self.skill.restart(start.drives.of(np.array(players), setups, 0))
 
-    def _learn_from(self, played: Experience, pace: float) -> tuple[float | None, PolicyDrift]:
+    def _learn_from(self, played: Experience, rate_scale: float) -> tuple[float | None, PolicyDrift]:
         caught, imitation = None, np.zeros(len(played), np.float32)
         if self.discriminator is not None:
-            caught = self.discriminator.learn(played, self._people, pace or 1.0)
+            caught = self.discriminator.learn(played, self._people, rate_scale or 1.0)
             imitation = self.discriminator.rewards(played)
-        return caught, self.ppo.learn(played, imitation, self._people, self.skill, pace)
+        return caught, self.ppo.learn(played, imitation, self._people, self.skill, rate_scale)
 
     def _record_round(self, model: TunedModel, caught: float | None, reading: PolicyDrift) -> None:
         skill, steps = self.skill, self.record.steps
         point = TuningPoint(
             steps=steps, score=skill.score, miss=skill.miss, caught=caught, drift=reading.drift
         )
-        self.record.add(model, point, self._merit(reading))
+        self.record.add(model, point, self._measure_merit(reading))
 
-    def _merit(self, reading: PolicyDrift) -> float | None:
+    def _measure_merit(self, reading: PolicyDrift) -> float | None:
         """The discriminator has no say in it, since it grows stricter as it learns."""
         settings, of_skill = self.settings, self.skill.merit
         if math.isnan(reading.agreement):
@@ -138,26 +138,26 @@ class Learner(ABC):
         imitates = bool(settings.imitation or settings.rehearsal or settings.reproduction)
         return None if of_skill is None else of_skill + imitates * math.log(reading.agreement + 1e-30)
 
-    def _driven(self, model: TunedModel) -> TunedModel:
+    def _with_drives(self, model: TunedModel) -> TunedModel:
         if not self.skill.matched:
             return model
         found = dict(zip(self._scenarios.parts, self.skill.drives.tolist(), strict=True))
         return replace(model, details=Drives(found, SPAN).to_json())
 
 
-def _untaught(plain: StyleModel, explores: bool, rng: np.random.Generator) -> StyleModel:
+def _reinitialise(plain: StyleModel, explores: bool, rng: np.random.Generator) -> StyleModel:
     tensors, settings = plain.tensors, plain.settings
     weights = plain.network.initial(settings.width, settings.vector, 0, rng)
     weights |= plain.encoder.architecture.initial(rng)
     if explores:
         # A reward says little at each step, and is lost among the hundreds of features that cloning can use.
-        kept = _observed(plain)
+        kept = _mark_raw_inputs(plain)
         weights["first"] *= kept[:, None] / np.sqrt(max(kept.mean(), 1e-6))
         weights |= {name: tensors[name] * kept for name in ("reach", "centre")}
     return replace(plain, tensors=tensors | weights | {"vectors": tensors["vectors"]})
 
 
-def _observed(model: StyleModel) -> Floats:
+def _mark_raw_inputs(model: StyleModel) -> Floats:
     """1 for each input that is a column of the log, at most scaled."""
     features, offset = model.features, model.encoder.architecture.inputs.offset
     derived = features.resting_on(lambda each: each.kind not in (Kind.COLUMN, Kind.SCALE, Kind.SHOW))

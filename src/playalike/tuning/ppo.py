@@ -1,4 +1,4 @@
-"""Proximal policy optimisation, tied to where it started and rehearsed on the recorded play."""
+"""Proximal policy optimisation, with a KL penalty to the start and a cloning loss on the recorded play."""
 
 import math
 from dataclasses import dataclass, replace
@@ -28,9 +28,9 @@ RECORDED_TO_READ = 16
 """Without rehearsal, so many still show how near the clones are to their players."""
 CLIP = 0.2
 DROPOUT = 0.1
-"""In rehearsal. Without it the clones learn their matches by heart, and play worse in any other."""
-TRACES = (0.8, 0.9)
-"""GAE's lambda for manner, whose effects are quick, and for the game's reward."""
+"""In rehearsal. Without it the clones memorise their matches, and play worse in any other."""
+GAE_LAMBDAS = (0.8, 0.9)
+"""GAE's lambda for the imitation reward, whose effects are quick, and for the game's reward."""
 CAUTION, CAUTION_IN_SWINGS = 2.0, 0.1
 """The penalty for a step that the world had to guess: in nats, and in swings of the game's reward."""
 CRITIC_WIDTH, CRITIC_RATE = 64, 0.001
@@ -50,7 +50,7 @@ class _Steps(NamedTuple):
 
     decisions: Batch
     vectors: Array
-    log_chances: Array
+    log_probs: Array
     advantages: Array
     returns: Array
     counted: Array
@@ -65,12 +65,13 @@ class _Update(NamedTuple):
     recorded: Array
     """Rows of the people's decisions, to rehearse."""
     lapses: Array
+    """Which history dropout each of those gets."""
     start: Array
-    """Of their dropout."""
+    """Their first row in the pool of dropout noise."""
 
 
 class _Shared(NamedTuple):
-    """By all the updates of a round."""
+    """What all the updates of a round share."""
 
     steps: _Steps
     people: Batch
@@ -90,7 +91,7 @@ class _Network(DrivenNetwork):
 
 
 class Ppo:
-    """The critic values manner and the game's reward apart, since each seat weighs them differently."""
+    """The critic values style and the game's reward apart, since each seat weighs them differently."""
 
     def __init__(self, model: TunedModel, settings: TuningSettings, rng: np.random.Generator) -> None:
         self._model, self._settings, self._rng = model, settings, rng
@@ -108,41 +109,45 @@ class Ppo:
         self.policy = TrainState.of({k: v for k, v in model.tensors.items() if not k.startswith(frozen)})
         self._start = self.policy.weights
         width = min(CRITIC_WIDTH, model.settings.width)
-        critic = perceptron.initial(model.network.inputs, model.settings.vector + 1, width, len(TRACES), rng)
+        critic = perceptron.initial(
+            model.network.inputs, model.settings.vector + 1, width, len(GAE_LAMBDAS), rng
+        )
         self.critic = TrainState.of(critic | {"first": model.tensors["first"][:, :width]})
 
     def model(self) -> TunedModel:
         return replace(self._model, tensors=self._model.tensors | self.policy.result())
 
     def learn(
-        self, played: Experience, imitation: Floats, people: Batch, skill: Skill, pace: float
+        self, played: Experience, imitation: Floats, people: Batch, skill: Skill, rate_scale: float
     ) -> PolicyDrift:
         """One pass over a round of practice."""
         settings, network = self._settings, self._network
         then = {name: played.model.tensors[name] for name in self._start}
         given = self._fixed, played.decisions, played.vectors
-        log_chances, values = map(np.asarray, _assess(network, then, self.critic.weights, *given))
+        log_probs, values = map(np.asarray, _assess(network, then, self.critic.weights, *given))
         # With no tie the drift is only reported, so a few decisions will do.
         tied = len(played) if settings.tie else perceptron.BLOCK
-        at_start = _log_chances(network, self._start, self._fixed, played.decisions, played.vectors[:tied])
-        drift = np.resize(log_chances[:tied] - np.asarray(at_start), len(played))
+        at_start = _log_probs(network, self._start, self._fixed, played.decisions, played.vectors[:tied])
+        drift = np.resize(log_probs[:tied] - np.asarray(at_start), len(played))
 
         drives = skill.weights(played.vectors[:, -1])
-        wariness = (CAUTION + CAUTION_IN_SWINGS * np.abs(drives)) * played.doubts
-        manner = settings.imitation * imitation - settings.tie * drift - wariness
-        manner_swing = IMITATION_SWING * settings.imitation + settings.tie or 1.0
+        uncertainty_penalty = (CAUTION + CAUTION_IN_SWINGS * np.abs(drives)) * played.doubts
+        style = settings.imitation * imitation - settings.tie * drift - uncertainty_penalty
+        style_scale = IMITATION_SWING * settings.imitation + settings.tie or 1.0
         # Centred, or clones would learn to hasten or put off the end of a match.
-        rewards = (manner - manner.mean()) / manner_swing, played.rewards / skill.swing
+        rewards = (style - style.mean()) / style_scale, played.rewards / skill.swing
         gains = [
-            advantages(reward.astype(np.float32), value.copy(), played.successors, settings.discount, trace)
-            for reward, value, trace in zip(rewards, values.T, TRACES, strict=True)
+            advantages(
+                reward.astype(np.float32), value.copy(), played.successors, settings.discount, gae_lambda
+            )
+            for reward, value, gae_lambda in zip(rewards, values.T, GAE_LAMBDAS, strict=True)
         ]
         counted = played.successors != CUT
-        total = gains[0] * manner_swing + gains[1] * drives
+        total = gains[0] * style_scale + gains[1] * drives
         scale = max(float(total[counted].std()), 1e-6) if counted.any() else 1.0
         total = (total - total.sum() / max(counted.sum(), 1)) / scale
         steps = _Steps(
-            played.decisions, played.vectors, log_chances, total, values + np.transpose(gains), counted
+            played.decisions, played.vectors, log_probs, total, values + np.transpose(gains), counted
         )
 
         rows = self._rng.permutation(len(played)).reshape(-1, min(BATCH, len(played) // FEWEST_BATCHES))
@@ -154,7 +159,7 @@ class Ppo:
         shared = jax.device_put(_Shared(steps, people, self._fixed, self._dropout, self._lapses, *rates))
         batches, schedule = (
             _Update(rows, played.twins[some], lapses, starts),
-            Schedule(settings.policy_rate * pace),
+            Schedule(settings.policy_rate * rate_scale),
         )
         self.policy, agreement = train(_PolicyLoss(network), self.policy, batches, shared, schedule)
         self.critic, _ = train(_critic_loss, self.critic, rows, shared, Schedule(CRITIC_RATE))
@@ -178,7 +183,7 @@ def _assess(
 
 
 @partial(jax.jit, static_argnums=0)
-def _log_chances(network: Network, weights: Weights, fixed: Weights, batch: Batch, vectors: Array) -> Array:
+def _log_probs(network: Network, weights: Weights, fixed: Weights, batch: Batch, vectors: Array) -> Array:
     return -perceptron.in_blocks(partial(log_losses, jnp, network, weights | fixed), batch, vectors)
 
 
@@ -198,7 +203,7 @@ class _PolicyLoss:
         recorded = recorded._replace(features=recorded.features * kept, extras=recorded.extras * extras)
         vectors = weights["vectors"][recorded.players]
         ratio = jnp.exp(
-            -log_losses(jnp, self.network, weights, some.decisions, some.vectors) - some.log_chances
+            -log_losses(jnp, self.network, weights, some.decisions, some.vectors) - some.log_probs
         )
         gain = jnp.minimum(ratio * some.advantages, jnp.clip(ratio, 1 - CLIP, 1 + CLIP) * some.advantages)
         # The expected reward for reproducing an action is its probability, so none need be drawn.

@@ -1,5 +1,6 @@
-"""Style clones play some scenarios side by side, in any world."""
+"""Style clones play scenarios side by side in any world, and are credited for the game's events."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,56 @@ from playalike.clones.methods.style.agents import StyleAgents
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.agent import Agents
 from playalike.core.arrays import Bools, Floats, Ints, or_zero
+from playalike.core.game import NO_CAUSE, NO_SEAT, Outcome
 from playalike.sim.recording import Turn
 from playalike.tuning.buffer import CUT, ENDED, RolloutBuffer
-from playalike.tuning.credit import Credit
 from playalike.tuning.scenarios import NOBODY, Scenarios
 from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import Results
 from playalike.tuning.worlds.world import Feedback, World
+
+
+class _Event(NamedTuple):
+    seat: int
+    cause: int
+    row: int
+    """Of its seat's latest decision."""
+
+
+class Credit:
+    """Adds rewards to one buffer: for objectives that are met, and for the decisions behind each point."""
+
+    def __init__(self, kinds: Sequence[str], settings: TuningSettings, rewards: Floats) -> None:
+        self._objectives = [kinds.index(kind) for kind in settings.objectives]
+        self._points = settings.objective_points
+        self._share, self._rewards, self._events = settings.credit, rewards, dict[tuple[int, int], _Event]()
+
+    def pay(self, outcome: Outcome, rows: Ints) -> None:
+        """`rows` is [matches, seats]: the latest decision in the buffer, or `CUT`."""
+        met = outcome.events[np.isin(outcome.events["kind"], self._objectives)]
+        earners = rows[met["match"], met["seat"]][met["seat"] != NO_SEAT]
+        np.add.at(self._rewards, earners[earners != CUT], self._points)
+        if self._share:
+            self._pass_back(outcome, rows)
+
+    def _pass_back(self, outcome: Outcome, rows: Ints) -> None:
+        """Moves part of a reward to its causes, as from a hit to the throw. A seat's total is unchanged."""
+        events = outcome.events[["match", "id", "seat", "cause"]].tolist()
+        for match, number, seat, cause in events:
+            self._events[match, number] = _Event(seat, cause, CUT if seat == NO_SEAT else rows[match, seat])
+        for match, seat in np.argwhere((np.nan_to_num(outcome.rewards) != 0) & (rows != CUT)).tolist():
+            earlier = (
+                one for own, _, _, cause in events if own == match for one in self._chain(match, cause)
+            )
+            if causes := list({one.row for one in earlier if one.seat == seat} - {CUT, rows[match, seat]}):
+                moved = self._share * outcome.rewards[match, seat]
+                self._rewards[rows[match, seat]] -= moved
+                self._rewards[causes] += moved / len(causes)
+
+    def _chain(self, match: int, cause: int) -> Iterator[_Event]:
+        while cause != NO_CAUSE and (event := self._events.get((match, cause))):
+            yield event
+            cause = event.cause if event.cause < cause else NO_CAUSE
 
 
 class Step(NamedTuple):
@@ -48,7 +92,7 @@ class Rollout:
         feedback = self._episodes.step(actions)
         which = np.flatnonzero(turn.moving[self._matches].any(axis=1))
         places, outcome = (self._matches[which], self._seats[which]), feedback.outcome
-        # A log has no row for what befalls a seat before its first decision, so nor is an agent told.
+        # A log has no outcomes from before a seat's first decision, so agents are not told of any.
         untold = np.where(self.decisions[which] > 0, 0, np.nan).astype(np.float32)
         rewards = outcome.rewards[places] + untold
         self._agents.outcome(

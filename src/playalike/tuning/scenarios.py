@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy import sparse
+from sklearn.linear_model import Ridge
 
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.batches import BYTES_AT_ONCE
@@ -16,10 +18,52 @@ from playalike.core.errors import InputError, Note, counted
 from playalike.core.plays import Plays
 from playalike.core.spec import Values
 from playalike.sim.replay import STOPPED
-from playalike.tuning.imagined import NOBODY as NOBODY
-from playalike.tuning.imagined import expected_scores, imagined
 from playalike.tuning.worlds.transitions import place_seats
 from playalike.tuning.worlds.world import Scenario
+
+NOBODY = -1
+MOST_IMAGINED = 0.8
+"""For each recorded match."""
+SHRINKAGE = 0.1
+
+
+def pair_imagined_matches(players: Ints, setups: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Pairs of recorded matches: one lends its players, and the other a set-up that none of them met.
+
+    `players` is [matches, seats], and `setups` numbers each match's.
+    """
+    met = {(player, setup) for seated, setup in zip(players, setups, strict=True) for player in seated}
+    pairs: list[tuple[int, int]] = []
+    for cast, host in rng.integers(len(players), size=(20 * len(players), 2)):
+        parts = {(player, setups[host]) for player in players[cast] if player != NOBODY}
+        same_seats = ((players[cast] == NOBODY) == (players[host] == NOBODY)).all()
+        if len(pairs) < int(MOST_IMAGINED * len(players)) and same_seats and not parts & met:
+            met |= parts
+            pairs.append((cast, host))
+    casts, hosts = np.array(pairs, np.int64).reshape(-1, 2).T
+    return casts, hosts
+
+
+def predict_scores(
+    players: Ints, setups: Ints, scores: Floats, new_players: Ints, new_setups: Ints
+) -> Floats:
+    """A player's effect plus a set-up's. Where all scores are positive, the effects multiply."""
+
+    def one_hot(who: Ints, where: Ints) -> sparse.csr_array:
+        # Seats of one set-up may differ, as a hunter's does from the hunted's.
+        places = where[:, None] * who.shape[1] + np.arange(who.shape[1])
+        sizes = players.max() + 2, (setups.max() + 1) * who.shape[1]
+        tables = [sparse.eye_array(size, format="csr") for size in sizes]
+        return sparse.hstack([tables[0][who.ravel()], tables[1][places.ravel()]], format="csr")
+
+    if not len(new_setups):
+        return np.empty(new_players.shape)
+    known = (players != NOBODY).ravel()
+    values = scores.ravel()[known]
+    in_ratios = values.min() > 0
+    fit = Ridge(SHRINKAGE).fit(one_hot(players, setups)[known], np.log(values) if in_ratios else values)
+    guesses: Floats = fit.predict(one_hot(new_players, new_setups)).reshape(new_players.shape)
+    return np.exp(guesses) if in_ratios else guesses
 
 
 @dataclass(frozen=True)
@@ -80,8 +124,8 @@ class Scenarios:
         )
         setups = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
-        casts, hosts = imagined(players, setups, np.random.default_rng(dataset.seed))
-        scores = np.vstack([scores, expected_scores(players, setups, scores, players[casts], setups[hosts])])
+        casts, hosts = pair_imagined_matches(players, setups, np.random.default_rng(dataset.seed))
+        scores = np.vstack([scores, predict_scores(players, setups, scores, players[casts], setups[hosts])])
         casts, hosts = (np.append(np.arange(len(episodes)), lenders) for lenders in (casts, hosts))
         parts: dict[tuple[int, Setup], int] = {}
         part = [
@@ -120,7 +164,9 @@ class Scenarios:
         return self.rows[self.first[matches, seats] + decisions % self.count[matches, seats]]
 
 
-def playable(plays: Plays, chosen: Bools, held: Bools, seats: int = 1) -> tuple[Plays, Bools, list[Note]]:
+def select_playable(
+    plays: Plays, chosen: Bools, held: Bools, seats: int = 1
+) -> tuple[Plays, Bools, list[Note]]:
     """The matches that can be played again, each up to its first held-out row, and their rows to tune on."""
     table = plays.table.select("episode", "step", "seat", "player", chosen=chosen, held=held).with_row_index()
     cut_at = pl.col("step").filter("held").min().over("episode")

@@ -11,7 +11,7 @@ from playalike.tuning.scenarios import NOBODY, Scenarios
 from playalike.tuning.settings import MATCH_SKILL, TuningSettings
 
 NATS = 20.0
-"""What a drive of 1 pays for one usual swing in a player's fortunes."""
+"""The reward, at a drive of 1, for one standard deviation of the players' returns."""
 JITTER = 0.3
 """Practice varies each seat's drive by up to this, so that the network learns what drive does."""
 SPAN = 0.6
@@ -96,7 +96,7 @@ class Skill:
         self._move(gains * min(2.2 - 2 * spent, 1))
 
     def begin(self) -> None:
-        """From how the clones first played, or a short run would be half over before it got there."""
+        """One large step from the clones' first scores, which a short run would take too long to make."""
         self._move(np.full(len(self.drives), OPENING_GAIN))
 
     def restart(self, drives: Floats, spent: float = 0.0) -> None:

@@ -18,14 +18,12 @@ from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.quality import DialPoint
 from playalike.core.game import Game
 from playalike.sim.translation import Translation
-from playalike.tuning.budget import Budget
 from playalike.tuning.learner import Learner
-from playalike.tuning.practice import Practice
+from playalike.tuning.practice import Budget, Practice
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import SPAN, Skill
-from playalike.tuning.worlds.game import GameWorld
-from playalike.tuning.worlds.translated import TranslatedWorld
+from playalike.tuning.worlds.game import GameWorld, TranslatedWorld
 from playalike.tuning.worlds.world import World
 
 WARM_UP_ROUNDS = 3
@@ -78,12 +76,12 @@ class Tuner(Learner):
         record, size, began = self.record, self.budget.round, time.monotonic() - self.record.seconds
         with ThreadPoolExecutor(1) as thread, threadpool_limits(1, "blas"):
             if self.skill.matched and not record.steps:
-                self._practice.exam(self.model(), is_whole=True)
+                self._practice.evaluate(self.model(), is_whole=True)
                 self.skill.begin()
             played = self._practice.round(self.model(), size, self.settings)
             while self.spent < 1 and not record.diverged:
-                pace = min(2 - 2 * self.spent, 1.0) if record.steps >= WARM_UP_ROUNDS * size else 0.0
-                model, learning = self.model(), thread.submit(self._learn_from, played, pace)
+                rate_scale = min(2 - 2 * self.spent, 1.0) if record.steps >= WARM_UP_ROUNDS * size else 0.0
+                model, learning = self.model(), thread.submit(self._learn_from, played, rate_scale)
                 following = self._practice.round(model, size, self.settings)
                 caught, reading = learning.result()
                 record.steps, record.seconds = record.steps + size, time.monotonic() - began
@@ -102,12 +100,12 @@ class Tuner(Learner):
         wanted, made = SETTLING_SHARE * self.record.steps, 0
         with stage("Matching each clone's skill") as report, threadpool_limits(1, "blas"):
             for _ in range(MOST_SETTLING_ROLLOUTS):
-                made += self._practice.exam(model)
+                made += self._practice.evaluate(model)
                 skill.settle()
                 report(made / wanted)
                 if made >= wanted or self.record.seconds + time.monotonic() - began > self.budget.seconds:
                     break
-            scores = self._practice.scores_at(model, [strength * SPAN for strength in STRENGTHS])
+            scores = self._practice.measure_scores(model, [strength * SPAN for strength in STRENGTHS])
         self.record.seconds += time.monotonic() - began
         dial = [DialPoint(strength=at, score=score) for at, score in zip(STRENGTHS, scores, strict=True)]
-        return self._driven(model), dial
+        return self._with_drives(model), dial

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import socket
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from playalike.web.guard import LOOPBACK, OwnPagesOnly
 
 STATIC = Path(__file__).parent / "static"
 LONGEST_MESSAGE = 2**16
+BURST_SECONDS = 0.02
 
 
 def local_app(page: str, origins: Collection[str] = (), any_name: bool = False, **described: Any) -> FastAPI:
@@ -124,3 +126,21 @@ async def receive(connection: WebSocket) -> str | bytes:
     if event["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
     return event.get("text") or event.get("bytes") or ""
+
+
+class RateLimiter:
+    """Keeps one connection from crowding out the rest.
+
+    A second's worth of messages may come at once. Any more are made to wait, and none is lost.
+    """
+
+    def __init__(self, rate: float) -> None:
+        self._gap, self._due, self._turn_at = 1 / rate, 0.0, 0.0
+
+    async def wait(self) -> None:
+        """In a burst it gives the others a turn, which reading a message that is already there does not."""
+        now = time.monotonic()
+        self._due = max(self._due, now - 1) + self._gap
+        if self._due > now or now - self._turn_at < BURST_SECONDS:
+            await asyncio.sleep(max(self._due - now, 0))
+        self._turn_at = now

@@ -19,7 +19,7 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from playalike._util.database import look_into
+from playalike._util.database import open_read_only
 from playalike._util.outputs import OUR_PAGE
 from playalike.core.errors import InputError
 from playalike.io import limits
@@ -240,7 +240,7 @@ class NameSearch:
     def _in_database(self, database: Path, file: Path) -> Iterator[str]:
         """`file` is the database, or the log of changes beside it."""
         words = set[bytes]()
-        with closing(look_into(database)) as db:
+        with closing(open_read_only(database)) as db:
             yield from self._in_rows(db, words)
         with file.open("rb") as stream:
             edge = b""

@@ -15,8 +15,7 @@ import numpy as np
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
 from playalike.live.manager import MatchManager
-from playalike.live.rooms.guests import Guest, NoSeatError, aliases
-from playalike.live.rooms.names import NOBODY, check_name
+from playalike.live.rooms.guests import NOBODY, Guest, NoSeatError, aliases, check_name
 from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.table import HOST, Table
 from playalike.live.takeover.roster import find_bot

@@ -14,8 +14,7 @@ from playalike.live.manager import MatchManager
 from playalike.live.rooms.guests import SILENCE_SECONDS, Guest, NoSeatError
 from playalike.live.rooms.plan import RoomPlan
 from playalike.live.rooms.room import Room
-from playalike.web.pace import RateLimiter
-from playalike.web.serving import static_page
+from playalike.web.serving import RateLimiter, static_page
 
 MOST_ROOMS, SHORTEST_TOKEN = 50, 16
 PATIENCE_SECONDS, MESSAGES_A_SECOND, AFTERWARDS_SECONDS = 10.0, 500, 600.0

@@ -15,7 +15,7 @@ from playalike.live.rooms.routes import Lobbies, add_rooms, link_to
 from playalike.live.service import status as reports
 from playalike.live.service.config import ServiceConfig
 from playalike.live.service.connection import add_matches
-from playalike.live.service.metrics import make_registry
+from playalike.live.service.status import make_registry
 from playalike.live.takeover.forgetting import InPlayError
 from playalike.live.takeover.protocol import Close, Open, Tick
 from playalike.web.serving import Scripts, local_app, static_page

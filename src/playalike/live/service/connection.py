@@ -12,19 +12,64 @@ from pydantic_core import from_json
 
 from playalike.core.errors import InputError
 from playalike.live.client import PATH
-from playalike.live.service.batcher import Batcher
 from playalike.live.service.config import LONGEST_MESSAGE, ServiceConfig
 from playalike.live.takeover.host import MatchHost
-from playalike.live.takeover.protocol import LONGEST_NAME, Reply
+from playalike.live.takeover.protocol import LONGEST_NAME, Message, Reply, Tick
 from playalike.live.takeover.recorder import encode
-from playalike.web.pace import RateLimiter
-from playalike.web.serving import receive
+from playalike.web.serving import RateLimiter, receive
 
+GATHERING_SECONDS = 0.004
+"""The least time between the starts of two batches."""
+Answer = Reply | Message
+BUSY, CALM, WATCH_SECONDS = 0.4, 0.33, 0.25
+"""Shares of a core. On a busy service, batches make bursts and queues, and save next to nothing."""
 PATIENCE_SECONDS = 10.0
 """For a token."""
-REFUSED, BUSY = 1008, 1013
+REFUSED, TRY_LATER = 1008, 1013
 _numbers = count()
 _log = logging.getLogger("playalike.live")
+
+
+class Batcher:
+    """Gathers the ticks of many connections. Each costs far less in a batch, while the caches are warm."""
+
+    def __init__(self, host: MatchHost) -> None:
+        self.host, self._began_at = host, 0.0
+        self._is_busy, self._watched_at, self._spent = False, 0.0, 0.0
+        self._waiting: list[tuple[str | bytes, int, asyncio.Future[Answer]]] = []
+
+    def should_gather(self, now: float, answered_at: float) -> bool:
+        """`answered_at` is when the connection got its last reply."""
+        if now - self._watched_at > WATCH_SECONDS:
+            share = (time.thread_time() - self._spent) / (now - self._watched_at)
+            self._is_busy = share > (CALM if self._is_busy else BUSY)
+            self._watched_at, self._spent = now, time.thread_time()
+        # Any wait would slow down a client that sends as fast as it can.
+        return not self._is_busy and now - answered_at > GATHERING_SECONDS
+
+    def answer(self, text: str | bytes, owner: int) -> Answer:
+        """A message that must wait for the disk is given back, to be handled on another thread."""
+        message = self.host.read(text)
+        if isinstance(message, Tick) and not self.host.must_wait(message):
+            return self.host.tick(message, owner)
+        return message
+
+    def answer_with_others(self, text: str | bytes, owner: int) -> asyncio.Future[Answer]:
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_later(self._began_at + GATHERING_SECONDS - time.perf_counter(), self._answer_all)
+        future = loop.create_future()
+        self._waiting.append((text, owner, future))
+        return future
+
+    def _answer_all(self) -> None:
+        waiting, self._waiting, self._began_at = self._waiting, [], time.perf_counter()
+        for text, owner, future in waiting:
+            if not future.done():
+                try:
+                    future.set_result(self.answer(text, owner))
+                except Exception as error:
+                    future.set_exception(error)
 
 
 def add_matches(app: FastAPI, host: MatchHost, config: ServiceConfig) -> None:
@@ -34,7 +79,7 @@ def add_matches(app: FastAPI, host: MatchHost, config: ServiceConfig) -> None:
     async def matches(socket: WebSocket) -> None:
         await socket.accept()
         if host.counts.connections >= config.connections:
-            await socket.close(BUSY, "Too many connections.")
+            await socket.close(TRY_LATER, "Too many connections.")
             return
         host.counts.connections += 1
         try:
@@ -65,10 +110,10 @@ class Connection:
                 await self._socket.close(REFUSED)
                 return
             await self._send(await self._answer(text))
-        pace = RateLimiter(self._config.rate)
+        limiter = RateLimiter(self._config.rate)
         while True:
             await self._send(await self._answer(await receive(self._socket)))
-            await pace.wait()
+            await limiter.wait()
 
     async def _send(self, reply: Reply) -> None:
         """A client that has stopped reading holds up only itself, until it misses a ping."""

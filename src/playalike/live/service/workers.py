@@ -22,9 +22,7 @@ from playalike.live.manager import MatchManager
 from playalike.live.service.config import SERVER_SETTINGS, ServiceConfig
 from playalike.live.service.connection import add_matches
 from playalike.live.service.process import answering_ticks, keep_to_cores
-from playalike.live.takeover.counts import Counters
-from playalike.live.takeover.host import HostStatus, MatchHost
-from playalike.live.takeover.hosts import HostLostError
+from playalike.live.takeover.host import Counters, HostLostError, HostStatus, MatchHost
 from playalike.web.serving import local_app, running
 
 PATIENCE_SECONDS, RETRY_SECONDS = 20.0, 30.0

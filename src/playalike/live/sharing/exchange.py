@@ -1,4 +1,4 @@
-"""Each thing that passes between a store and its share. Any of them may be broken off and done again."""
+"""Transfers between a store and its share. Any of them may be interrupted and repeated."""
 
 import logging
 import threading
@@ -9,10 +9,16 @@ from contextlib import suppress
 from playalike._util.places import Place
 from playalike.core.errors import NewerFormatError
 from playalike.live.sharing.ledger import Ledger
-from playalike.live.sharing.parcels import DamagedError, ParcelContents, packed, unpacked, write_match
-from playalike.live.sharing.share import Notice, Parcel, Share, hashed
+from playalike.live.sharing.parcels import (
+    DamagedError,
+    ParcelContents,
+    pack_match,
+    unpack_parcel,
+    write_match,
+)
+from playalike.live.sharing.share import Notice, Parcel, Share, hash_name
 from playalike.live.takeover.action_pool import Example
-from playalike.live.takeover.fields import as_recorded
+from playalike.live.takeover.fields import normalise_names
 from playalike.live.takeover.forgetting import Forgotten, InPlayError
 from playalike.live.takeover.learning import MOST_DECISIONS
 from playalike.live.takeover.store import Store
@@ -29,11 +35,11 @@ class Exchange:
         self._share, self._store, self._ledger, self._lock = share, store, ledger, lock
         self._unreadable: set[Parcel] = set()
 
-    def hear(self) -> set[str]:
+    def read_notices(self) -> set[str]:
         """Gives the players of the notices that are new."""
         heard_at, asked_at = self._ledger.heard_at, time.time()
         self._share.check(may_be_new=not heard_at)
-        players = self._ledger.hear(list(self._share.notices(heard_at)))
+        players = self._ledger.note_notices(list(self._share.notices(heard_at)))
         self._ledger.heard_at = asked_at
         return players
 
@@ -48,16 +54,16 @@ class Exchange:
                 if notice.player in names or notice.relearn:
                     with self._ledger.sending_again(name := names.get(notice.player, notice.player)):
                         forget(name, notice.relearn)
-                self._ledger.discharge("erase", notice)
+                self._ledger.mark_done("erase", notice)
 
     def announce(self) -> None:
         for notice in self._ledger.due("announce"):
             self._share.announce(notice)
-            self._ledger.discharge("announce", notice)
+            self._ledger.mark_done("announce", notice)
         # Whoever had the player clears up, so a parcel that lands late is removed by its sender.
         for notice in self._ledger.due("clear"):
             self._share.clear(notice.player, self._ledger.life(notice.player))
-            self._ledger.discharge("clear", notice)
+            self._ledger.mark_done("clear", notice)
 
     def send(self, game: str, match: int) -> None:
         with self._lock:
@@ -66,17 +72,17 @@ class Exchange:
             if any(parcel.decisions for parcel in parcels.values()):
                 example = (self._store.game(game)[0] or [None])[-1]
                 try:
-                    files = packed(self._store.recording(game, match), parcels, example)
+                    files = pack_match(self._store.recording(game, match), parcels, example)
                 except DamagedError as error:
                     _log.error("%s", error)
         for parcel, content in files.items():
             self._share.put(parcel, content)
         self._ledger.note_sent(match)
 
-    def borrow(self, game: str, player: str) -> Example | None:
-        """Take in those of their latest matches that the store lacks. Any that came show an action."""
-        life, latest, decisions = self._ledger.life(hashed(player)), list[Parcel](), 0
-        for parcel in reversed(self._share.parcels(hashed(player), hashed(game))):
+    def import_matches(self, game: str, player: str) -> Example | None:
+        """Fetch those of their latest matches that the store lacks. Gives an example action from one."""
+        life, latest, decisions = self._ledger.life(hash_name(player)), list[Parcel](), 0
+        for parcel in reversed(self._share.parcels(hash_name(player), hash_name(game))):
             if parcel.life < life:
                 self._share.remove(parcel)
             elif parcel.decisions and decisions < MOST_DECISIONS and len(latest) < MOST_BORROWED:
@@ -84,12 +90,12 @@ class Exchange:
                 decisions += parcel.decisions
         example = None
         for parcel in reversed(latest):
-            if self._ledger.lacks(game, player, parcel) and (own := self._fetched(parcel)):
+            if self._ledger.lacks(game, player, parcel) and (own := self._fetch(parcel)):
                 self._keep(game, [own, *filter(None, map(self._fetched, own.companions))])
                 example = own.example
         return example
 
-    def _fetched(self, parcel: Parcel) -> ParcelContents | None:
+    def _fetch(self, parcel: Parcel) -> ParcelContents | None:
         if (
             parcel in self._unreadable
             or not self._is_valid(parcel)
@@ -97,7 +103,7 @@ class Exchange:
         ):
             return None
         try:
-            return unpacked(parcel, content)
+            return unpack_parcel(parcel, content)
         except DamagedError as error:
             self._unreadable.add(parcel)
             _log.error("%s", error)
@@ -111,7 +117,7 @@ class Exchange:
             # Someone may have been forgotten while these were on their way.
             if contents := [one for one in contents if self._is_valid(one.parcel)]:
                 # The index goes first, so that `forget` would find the file.
-                match = self._ledger.borrow(game, contents[0].parcel, [one.player for one in contents])
+                match = self._ledger.add_imported(game, contents[0].parcel, [one.player for one in contents])
                 write_match(contents, self._store.recording(game, match))
                 self._store.update_match(game, match, {one.player: one.parcel.decisions for one in contents})
 
@@ -124,7 +130,7 @@ class Exchange:
 
 def forget_in_share(player: str, place: Place, relearn: bool) -> Forgotten:
     """The notice goes first: from then on no service uses their play, even if it cannot be removed."""
-    share, notice = Share(place), Notice.about(as_recorded([player])[0], relearn)
+    share, notice = Share(place), Notice.about(normalise_names([player])[0], relearn)
     share.check(may_be_new=False)
     share.announce(notice)
     remains = "Each service that uses this share forgets them when it next looks, or next starts."

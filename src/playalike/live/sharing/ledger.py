@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from playalike.live.sharing.share import Notice, Parcel, hashed, now
-from playalike.live.takeover.fields import as_recorded
+from playalike.live.sharing.share import Notice, Parcel, hash_name, now
+from playalike.live.takeover.fields import normalise_names
 from playalike.live.takeover.forgetting import Forgotten, forget
 from playalike.live.takeover.store import Store, add_match, add_seats
 
@@ -44,11 +44,11 @@ def forget_everywhere(store: Store, player: str, relearn: bool) -> Forgotten:
     """In the store now and, if it has ever had a share, there as soon as that can be reached."""
     if not has_shared(store):
         return forget(store, player, relearn)
-    ledger, notice = Ledger(store), Notice.about(as_recorded([player])[0], relearn)
+    ledger, notice = Ledger(store), Notice.about(normalise_names([player])[0], relearn)
     ledger.issue(notice)
-    with ledger.sending_again(as_recorded([player])[0]):
+    with ledger.sending_again(normalise_names([player])[0]):
         forgotten = forget(store, player, relearn)
-    ledger.discharge("erase", notice)
+    ledger.mark_done("erase", notice)
     return forgotten
 
 
@@ -66,9 +66,9 @@ class Ledger:
                 f"INSERT INTO shared SELECT id, {_NEW_KEY}, id, 'unsent' FROM matches "
                 "WHERE id NOT IN (SELECT match FROM shared)"
             )
-            if not db.execute("SELECT 1 FROM share WHERE place = ?", [hashed(place)]).fetchone():
+            if not db.execute("SELECT 1 FROM share WHERE place = ?", [hash_name(place)]).fetchone():
                 db.execute("DELETE FROM share")
-                db.execute("INSERT INTO share VALUES (?, 0)", [hashed(place)])
+                db.execute("INSERT INTO share VALUES (?, 0)", [hash_name(place)])
                 db.execute("UPDATE shared SET state = 'unsent' WHERE state = 'sent'")
                 db.execute("INSERT OR IGNORE INTO duties SELECT 'announce', name FROM notices")
 
@@ -100,7 +100,7 @@ class Ledger:
         ((key, opened),) = self._store.rows("SELECT key, opened FROM shared WHERE match = ?", match)
         seats = self._store.rows("SELECT player, decisions FROM seats WHERE match = ?", match)
         return {
-            name: Parcel(hashed(name), hashed(game), opened, key, decisions, self.life(hashed(name)))
+            name: Parcel(hash_name(name), hash_name(game), opened, key, decisions, self.life(hash_name(name)))
             for name, decisions in seats
         }
 
@@ -111,7 +111,7 @@ class Ledger:
             *(parcel.match, game, player),
         )
 
-    def borrow(self, game: str, parcel: Parcel, players: Sequence[str]) -> int:
+    def add_imported(self, game: str, parcel: Parcel, players: Sequence[str]) -> int:
         """The number that another service's match has here."""
         with self._store.changing() as db:
             found = db.execute("SELECT match FROM shared WHERE key = ?", [parcel.match]).fetchone()
@@ -127,7 +127,7 @@ class Ledger:
     def issue(self, notice: Notice) -> None:
         self._note([(notice, ["erase", "announce", "clear"])])
 
-    def hear(self, notices: Iterable[Notice]) -> set[str]:
+    def note_notices(self, notices: Iterable[Notice]) -> set[str]:
         known = "SELECT 1 FROM notices WHERE name = ?"
         if new := [one for one in notices if not self._store.rows(known, one.name)]:
             names = self.names({notice.player for notice in new})
@@ -140,7 +140,7 @@ class Ledger:
 
     @contextmanager
     def sending_again(self, name: str) -> Iterator[None]:
-        """Once the block has forgotten them, since the other seats' files may name them."""
+        """Resend their matches once the block has forgotten them, since other seats' files name them."""
         matches = self._store.rows("SELECT match FROM seats WHERE player = ?", name)
         yield
         with self._store.changing() as db:
@@ -149,7 +149,7 @@ class Ledger:
     def names(self, players: set[str]) -> dict[str, str]:
         """Of those hashes that are of players in the store."""
         names = (name for (name,) in self._store.rows("SELECT name FROM players"))
-        return {player: name for name in names if (player := hashed(name)) in players}
+        return {player: name for name in names if (player := hash_name(name)) in players}
 
     def due(self, duty: Duty) -> list[Notice]:
         names = self._store.rows("SELECT notice FROM duties WHERE duty = ?", duty)
@@ -159,11 +159,11 @@ class Ledger:
     def due_count(self) -> int:
         return int(self._store.rows("SELECT count(DISTINCT notice) FROM duties")[0][0])
 
-    def discharge(self, duty: Duty, notice: Notice) -> None:
+    def mark_done(self, duty: Duty, notice: Notice) -> None:
         self._change("DELETE FROM duties WHERE duty = ? AND notice = ?", duty, notice.name)
 
     def _concerns_us(self, notice: Notice, names: dict[str, str]) -> bool:
-        """Not if all that we have of them is from after they came back."""
+        """False if all that the store has of them is from after the notice."""
         was_here = "SELECT 1 FROM notices WHERE player = ? AND was_here"
         if notice.player not in names:
             return notice.relearn and bool(self._store.rows(was_here, notice.player))

@@ -14,7 +14,7 @@ import polars as pl
 
 from playalike.core.errors import InputError, check_version
 from playalike.io.writing import write_table
-from playalike.live.sharing.share import VERSION, Parcel, hashed
+from playalike.live.sharing.share import VERSION, Parcel, hash_name
 from playalike.live.takeover.action_pool import Example
 
 _KEY, _DESCRIPTION = "playalike-share", "playalike"
@@ -35,7 +35,7 @@ class ParcelContents:
     """For a service that has yet to see the shape in which the game sends its actions."""
 
 
-def packed(recording: Path, parcels: Mapping[str, Parcel], example: Any) -> dict[Parcel, bytes]:
+def pack_match(recording: Path, parcels: Mapping[str, Parcel], example: Any) -> dict[Parcel, bytes]:
     """`parcels` are by the player's name."""
     try:
         content = recording.read_bytes()
@@ -54,14 +54,14 @@ def packed(recording: Path, parcels: Mapping[str, Parcel], example: Any) -> dict
     return files
 
 
-def unpacked(parcel: Parcel, content: bytes) -> ParcelContents:
+def unpack_parcel(parcel: Parcel, content: bytes) -> ParcelContents:
     try:
         metadata = pl.read_parquet_metadata(io.BytesIO(content))
         about = json.loads(metadata[_KEY])
         check_version(f"The share's {parcel.path}", about["version"], VERSION)
         rows = pl.read_parquet(content).sort("step", "seat").cast({"episode": pl.String})
         (player,) = rows["player"].unique()
-        if hashed(player) != parcel.player:
+        if hash_name(player) != parcel.player:
             raise ValueError
         others = [one for one in map(Parcel.at, about["match"]) if one and one.player != parcel.player]
         example = Example(*map(dict, about["example"])) if about["example"] else None

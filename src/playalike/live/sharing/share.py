@@ -26,7 +26,7 @@ _PARCEL = re.compile(rf"play/../{_HASH}/{_HASH}/(\d{{14}})-{_HASH}-(\d{{1,9}})-(
 _NOTICE = re.compile(rf"(\d{{14}})-{_HASH}-[0-9a-f]{{8}}(-relearn)?\.json")
 
 
-def hashed(name: str) -> str:
+def hash_name(name: str) -> str:
     return digest(name, 32)
 
 
@@ -37,7 +37,7 @@ def now() -> int:
 
 @dataclass(frozen=True, order=True)
 class Parcel:
-    """All of this is in its name, so a listing says what is worth fetching."""
+    """One player's rows of one match. All of this is in the file's name, so a listing says what to fetch."""
 
     player: str
     game: str
@@ -45,7 +45,7 @@ class Parcel:
     match: str
     decisions: int
     life: int
-    """How many notices about the player its sender had heard. One more voids it, however late it lands."""
+    """How many notices to forget the player its sender had read. Any further notice voids it."""
 
     @property
     def path(self) -> str:
@@ -72,7 +72,7 @@ class Notice:
 
     @classmethod
     def about(cls, name: str, relearn: bool) -> Self:
-        at, player = now(), hashed(name)
+        at, player = now(), hash_name(name)
         return cls(
             f"{at:014}-{player}-{secrets.token_hex(4)}{'-relearn' * relearn}.json", at, player, relearn
         )

@@ -1,4 +1,4 @@
-"""The one thread that waits for the share."""
+"""The background thread that keeps a store and its share in step."""
 
 import logging
 import math
@@ -147,11 +147,11 @@ class ShareSync:
             self.trouble, self._ended = trouble, self._begun
             self._changed.notify_all()
 
-    def _hear(self) -> None:
+    def _read_notices(self) -> None:
         # Some backends connect as they are made.
         self._exchange = self._exchange or Exchange(Share(self._place), self._store, self._ledger, self.lock)
         try:
-            self._on_notices(self._exchange.hear())
+            self._on_notices(self._exchange.read_notices())
         finally:
             self._exchange.erase(self._erase)
 
@@ -161,13 +161,13 @@ class ShareSync:
         for game, match in self._ledger.unsent(BATCH):
             self._exchange.send(game, match)
 
-    def _look(self) -> None:
+    def _find_players(self) -> None:
         """Their last match may still be on its way, so a player is looked for more than once."""
         assert self._exchange is not None
         for key, search in self._due()[:BATCH]:
             # If this fails, the others go first next time.
             search.due = time.monotonic()
-            self._trainer.take_in(*key, self._exchange.borrow(*key))
+            self._trainer.take_in(*key, self._exchange.import_matches(*key))
             age = search.due - search.since
             if not self._store.clone(*key).exists():
                 search.due += min(max(age, 1.0), LONGEST_GAP)

@@ -12,7 +12,7 @@ from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.game import Game
 from playalike.core.spec import Spec, Values
 from playalike.live.result import Scoreboard
-from playalike.sim.match import Lineup, Match, checked, labelled
+from playalike.sim.match import Lineup, Match, complete_match, label_decisions
 from playalike.sim.recording import DecisionBuffer, Turn
 
 
@@ -36,7 +36,7 @@ class _AbsentAgents(Agents):
 
 class Hosted:
     def __init__(self, game: Game, match: Match, seat: int) -> None:
-        self.game, self.match, self.seat = game, checked(game, match), seat
+        self.game, self.match, self.seat = game, complete_match(game, match), seat
         self.length = match.length or game.length
         self.state = game.start([self.match.setup], np.array([match.seed]))
         self._lineup = Lineup(game, [self.match], np.random.default_rng(match.seed))
@@ -75,7 +75,7 @@ class Hosted:
     def news(self) -> pl.DataFrame:
         """The rows that are new or have changed since this was last asked."""
         self.unsaved = 0
-        return labelled(self._rows.news(), [self.match])
+        return label_decisions(self._rows.news(), [self.match])
 
     def result(self) -> dict[str, Any]:
         return self._tally.result(self.game, self.state, self.names, self.seat, self.is_over)

@@ -1,22 +1,26 @@
 """The actions that have been seen: which controls they usually have, and the stand-in of last resort."""
 
 import random
+import re
 import threading
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from playalike.core.schema.nested import unflatten
+from playalike.core.schema.nested import flatten, unflatten
 from playalike.core.spec import Choice, Spec
-from playalike.live.takeover.fields import shaped_like
+from playalike.live.takeover.fields import nest_like
 from playalike.live.takeover.presence import is_legal
 from playalike.live.takeover.protocol import Fields
+from playalike.live.takeover.recorder import JournalRow
 
 PLAYERS, KEPT_OF_EACH, STORED, FEWEST_OWN = 32, 8, 32, 10
 FEWEST_WITNESSES = 4
 """Among so many players, a word that only one of them uses is not played in anyone else's seat."""
 COMMON, MOST_FORMS, RENEWAL = 0.1, 64, 256
+FEWEST_HITS, LEAST_SHARE, MOST_SEEN = 3, 0.8, 50
+_ID = re.compile(r"(.+)\.\d+\.(id|Id|ID|uid|guid|uuid|\w+_id|\w+Id)")
 
 
 class Example(NamedTuple):
@@ -33,19 +37,19 @@ class Example(NamedTuple):
         """Its shape alone."""
         flat: Fields = {name: [] if isinstance(value, list) else None for name, value in self.flat.items()}
         return Example(
-            flat, shaped_like(self.as_sent, {name: 0 if x is None else x for name, x in flat.items()})
+            flat, nest_like(self.as_sent, {name: 0 if x is None else x for name, x in flat.items()})
         )
 
     def shaped(self, action: Fields) -> Fields:
         if self.flat == self.as_sent:
             return action
         is_alike = action.keys() == self.flat.keys()
-        shaped: Fields = shaped_like(self.as_sent, action) if is_alike else unflatten(action)
+        shaped: Fields = nest_like(self.as_sent, action) if is_alike else unflatten(action)
         return shaped
 
 
 class Forms:
-    """The sets of controls that one match's actions have had. Of equals, that of the game leads."""
+    """The sets of controls that one match's actions have had. In a tie, the game's usual set wins."""
 
     def __init__(self, of_game: Example | None) -> None:
         self.usual = of_game
@@ -78,7 +82,7 @@ class ActionPool:
         self.fill(stored or ())
 
     def fill(self, stored: Any) -> None:
-        """If it is empty. The store names nobody."""
+        """Take the stored actions, which name no player, if the pool is empty."""
         for number, pair in enumerate(() if self._examples else stored):
             self.add(Example(*pair), number)
 
@@ -183,3 +187,41 @@ def _anything(spec: Spec, dice: random.Random) -> Fields:
         )
         for c in spec.controls
     }
+
+
+class TargetFinder:
+    """Learns which controls hold the id of a listed thing, so a replayed action names none that has gone."""
+
+    def __init__(self) -> None:
+        self._seen, self._hits = Counter[str](), Counter[tuple[str, tuple[str, ...]]]()
+
+    def learn(self, rows: Iterable[JournalRow]) -> None:
+        for row in rows:
+            picks = {
+                name: value
+                for name, value in row.act.items()
+                if type(value) in (int, str) and value not in (-1, 0, "") and self._seen[name] < MOST_SEEN
+            }
+            if picks and row.by is None:
+                self._seen.update(picks.keys())
+                ids = _find_ids(row).items()
+                self._hits.update((name, place) for name in picks for place, own in ids if picks[name] in own)
+
+    def retarget(self, action: Fields, row: JournalRow, dice: random.Random) -> Fields:
+        """With one of the row's own things for any that is not there, or with None if there is none."""
+        for (name, place), hits in self._hits.items():
+            is_target = hits >= max(FEWEST_HITS, LEAST_SHARE * self._seen[name]) and name not in (
+                row.legal or ()
+            )
+            if is_target and action.get(name) not in (None, -1, "", *(ids := _find_ids(row).get(place, []))):
+                action = action | {name: dice.choice(ids) if ids else None}
+        return action
+
+
+def _find_ids(row: JournalRow) -> dict[tuple[str, ...], list[object]]:
+    """By the names of the list and of its field."""
+    ids: dict[tuple[str, ...], list[object]] = {}
+    for name, value in flatten(row.observation).items():
+        if found := _ID.fullmatch(name):
+            ids.setdefault(found.groups(), []).append(value)
+    return ids

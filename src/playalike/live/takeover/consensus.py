@@ -25,7 +25,7 @@ RARE = 0.02
 
 
 @lru_cache(64)
-def is_muddled(spec: Spec) -> bool:
+def has_numbers_as_text(spec: Spec) -> bool:
     """Whether some field has a measure or truth values as text, as where recordings disagree on its type."""
     return any(
         "true" in field.values or _is_measure(column, pl.Series(field.values))
@@ -41,8 +41,8 @@ def restore_numbers(plays: Plays) -> Plays:
     for column, field in _fields(plays.spec).items():
         if table[column].dtype == pl.String and _is_measure(column, table[column]):
             table = table.with_columns(numbers := _numbers(table[column]))
-            changes[column] = _narrowed(Number(field.name, 0, 0, bool((numbers % 1 == 0).all())), numbers)
-    return _changed(replace(plays, table=table), changes) if changes else plays
+            changes[column] = _narrow(Number(field.name, 0, 0, bool((numbers % 1 == 0).all())), numbers)
+    return _replace_fields(replace(plays, table=table), changes) if changes else plays
 
 
 def _is_measure(column: str, text: pl.Series) -> bool:
@@ -53,7 +53,7 @@ def _is_measure(column: str, text: pl.Series) -> bool:
 
 
 def agree_on_fields(logs: Sequence[Plays]) -> list[Plays]:
-    """Each without the columns whose type or spelling is outvoted, and none where that is a control."""
+    """Drop the columns whose type or spelling is outvoted, and any log in which that is a control."""
     sizes = pl.concat(
         log.table.group_by("player").len().with_columns(log=number) for number, log in enumerate(logs)
     )
@@ -71,7 +71,7 @@ def agree_on_fields(logs: Sequence[Plays]) -> list[Plays]:
         has_winner = {fold_name(name) for name, kind in own if (name, kind) == winners[fold_name(name)]}
         outvoted = [name for name, _ in own if fold_name(name) not in has_winner]
         if not any(name.startswith("act.") for name in outvoted):
-            agreed.append(_changed(log, dict.fromkeys(outvoted)))
+            agreed.append(_replace_fields(log, dict.fromkeys(outvoted)))
     return agreed
 
 
@@ -91,8 +91,8 @@ def settle_fields(plays: Plays, rows: Bools) -> Plays:
             changes[column] = None
         elif is_control and isinstance(field, Choice) and len(field.values) > FEW_VALUES:
             # Most may be what another seat sent.
-            changes[column] = _narrowed(field, some[column])
-    return _changed(replace(plays, table=table), changes) if changes else plays
+            changes[column] = _narrow(field, some[column])
+    return _replace_fields(replace(plays, table=table), changes) if changes else plays
 
 
 def share_fairly(plays: Plays, rows: Bools) -> Bools:
@@ -109,7 +109,7 @@ def share_fairly(plays: Plays, rows: Bools) -> Bools:
     return kept
 
 
-def without_outsiders(plays: Plays, rows: Bools) -> Bools:
+def drop_outsiders(plays: Plays, rows: Bools) -> Bools:
     """These rows, less those of players who mostly choose what three in four others never do."""
     table = plays.table.with_row_index().filter(rows)
     choices = [
@@ -146,8 +146,8 @@ def keep_witnessed(plays: Plays, rows: Bools) -> Plays:
         # Where most values are one player's own, as names and ids are, that is how the game is.
         if not is_kept.all() and is_kept.filter(rows).sum() > len(sent) / 2:
             table = table.with_columns(pl.when(is_kept).then(table[column]).alias(column))
-            changes[column] = _narrowed(field, table[column])
-    return _changed(replace(plays, table=table), changes)
+            changes[column] = _narrow(field, table[column])
+    return _replace_fields(replace(plays, table=table), changes)
 
 
 def _fields(spec: Spec) -> dict[str, Field]:
@@ -166,7 +166,7 @@ def _kind(dtype: pl.DataType) -> str:
     return "number" if dtype.is_numeric() else str(dtype.base_type())
 
 
-def _narrowed(field: Field, values: pl.Series) -> Field:
+def _narrow(field: Field, values: pl.Series) -> Field:
     if isinstance(field, Number):
         known = values.drop_nulls().to_numpy()
         return replace(field, low=float(known.min()), high=float(known.max()))
@@ -174,8 +174,8 @@ def _narrowed(field: Field, values: pl.Series) -> Field:
     return replace(field, values=tuple(value for value in field.values if value in present))
 
 
-def _changed(plays: Plays, changes: dict[str, Field | None]) -> Plays:
-    """With other fields for these columns, and without those that have None, if any control is left."""
+def _replace_fields(plays: Plays, changes: dict[str, Field | None]) -> Plays:
+    """Give these columns new fields, and drop those mapped to None, as long as a control is left."""
     if not changes or not any(changes.get(column, True) for column in plays.spec.columns("act")):
         return plays
     spec, gone = plays.spec, {column for column, field in changes.items() if field is None}

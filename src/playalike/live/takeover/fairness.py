@@ -13,7 +13,7 @@ MOST_HESITATION = 0.9
 SPELL = 50
 """It hesitates most when it is ahead by as much as the player's score varies over this many decisions."""
 LUCK, EASING = 2, 10
-"""In usual rewards. A player may have had so many more by luck, which matters where they have had few.
+"""In typical rewards: the allowance for a player's bad luck, which matters where they have had few.
 
 And hesitation grows over so many more, since a stand-in that freezes after each point would give itself away.
 """

@@ -21,7 +21,7 @@ _NOT_FINITE = re.compile(r"\b(?:nan|inf)\b")
 SPEC_PARTS = {"act": "controls", "obs": "observations", "after": "afters", "setup": "setups"}
 
 
-def as_recorded(names: list[str]) -> list[str]:
+def normalise_names(names: list[str]) -> list[str]:
     """Players' names as a log gives them back, so that the index and the recordings agree."""
     tidied: list[str] = cells.tidy_text(pl.Series(names, dtype=pl.String)).to_list()
     if not all(tidied):
@@ -29,7 +29,7 @@ def as_recorded(names: list[str]) -> list[str]:
     return tidied
 
 
-def flattened(fields: Fields) -> Fields:
+def flatten_fields(fields: Fields) -> Fields:
     """The very same dict, if it is flat already. A list of words, such as the keys held, stays whole."""
     if len(fields) <= MOST_FIELDS and is_flat(fields):
         return fields
@@ -72,7 +72,7 @@ def respell(spec: Spec, action: Fields, like: Fields, keeps_more: bool = False) 
     shape, spellings = spec.shapes["act"], []
     for prefix in ("", *shape.prefixes):
         held = [prefix + name for name, value in like.items() if isinstance(value, list)]
-        flat = flattened(shape.nest(action, held=held))
+        flat = flatten_fields(shape.nest(action, held=held))
         # A game may leave out a target where nothing is picked.
         known = {*like, *(target.name.removeprefix(prefix) for target in spec.targets.values())}
         flat = {name.removeprefix(prefix): value for name, value in flat.items()}
@@ -80,17 +80,17 @@ def respell(spec: Spec, action: Fields, like: Fields, keeps_more: bool = False) 
     return max(spellings, key=lambda flat: len(flat.keys() & like.keys()))
 
 
-def shaped_like(example: Any, flat: Fields, prefix: str = "") -> Any:
+def nest_like(example: Any, flat: Fields, prefix: str = "") -> Any:
     if isinstance(example, dict):
-        return {key: shaped_like(part, flat, f"{prefix}{key}.") for key, part in example.items()}
+        return {key: nest_like(part, flat, f"{prefix}{key}.") for key, part in example.items()}
     if isinstance(example, list) and prefix[:-1] not in flat:
-        return [shaped_like(part, flat, f"{prefix}{place}.") for place, part in enumerate(example)]
+        return [nest_like(part, flat, f"{prefix}{place}.") for place, part in enumerate(example)]
     if f"{prefix}0" in flat:
-        return f"({', '.join(map(str, shaped_like(parse_vector(example), flat, prefix)))})"
+        return f"({', '.join(map(str, nest_like(parse_vector(example), flat, prefix)))})"
     return flat.get(prefix[:-1])
 
 
-def declared(spec: Fields, seats: int) -> Spec:
+def parse_spec(spec: Fields, seats: int) -> Spec:
     """From `{"act": {"move": ["left", "right"], "aim": {"low": -1, "high": 1}}, "obs": {...}}`."""
     try:
         if isinstance(spec.get("act"), list):

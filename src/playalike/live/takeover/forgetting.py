@@ -11,7 +11,7 @@ from playalike.io.privacy.mentions import is_too_short
 from playalike.io.privacy.searching import NameSearch
 from playalike.io.readers.journal import journal_of
 from playalike.live.takeover import model_files
-from playalike.live.takeover.fields import as_recorded
+from playalike.live.takeover.fields import normalise_names
 from playalike.live.takeover.store import Store
 
 
@@ -26,14 +26,14 @@ class Forgotten(TypedDict):
     """What still bears their mark, and how to clear it."""
 
 
-def leaving(forgotten: Forgotten, remains: str) -> Forgotten:
+def add_remains(forgotten: Forgotten, remains: str) -> Forgotten:
     return forgotten | {"remains": f"{forgotten['remains'] or ''} {remains}".strip()}
 
 
 def forget(store: Store, player: str, relearn: bool) -> Forgotten:
     """The index goes last, so that it can be done again if it is interrupted."""
     decisions = clones = 0
-    (player,) = as_recorded([player])
+    (player,) = normalise_names([player])
     store.remove_scratch()
     matches = store.rows("SELECT game, match FROM seats WHERE player = ?", player)
     for path in find_recordings(store, player):
@@ -68,10 +68,12 @@ def find_recordings(store: Store, player: str) -> list[Path]:
     return [path for each in recordings for path in (each, journal_of(each)) if path.exists()]
 
 
-def with_leftovers(forgotten: Forgotten, player: str, files: list[Path]) -> Forgotten:
+def note_leftovers(forgotten: Forgotten, player: str, files: list[Path]) -> Forgotten:
     files = [] if is_too_short(player) else files
     left = [file for file in NameSearch(player).in_files(files) if file.exists()]
-    return leaving(forgotten, f"Not done: the name is still in {listing(left, 6)}.") if left else forgotten
+    return (
+        add_remains(forgotten, f"Not done: the name is still in {listing(left, 6)}.") if left else forgotten
+    )
 
 
 def _rename_among_others(store: Store, player: str, games: list[str]) -> None:

@@ -3,12 +3,14 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import cycle
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import msgspec
 import numpy as np
@@ -17,19 +19,37 @@ from playalike.clones import operations
 from playalike.clones.collection import Clones
 from playalike.clones.features import Features
 from playalike.core.errors import InputError
-from playalike.live.takeover.consensus import is_muddled
-from playalike.live.takeover.counts import Counters
+from playalike.live.takeover.consensus import has_numbers_as_text
 from playalike.live.takeover.decoding import read_raw_tick
 from playalike.live.takeover.fairness import RewardHistory
 from playalike.live.takeover.match import ORIGINAL, Admission, LiveMatch, MatchProgress
 from playalike.live.takeover.protocol import Close, Message, Open, Reply, Tick, read_message
 from playalike.live.takeover.roster import Roster
 
+TICK_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.05, 0.25)
 SWEEP_SECONDS, SWEEP_PARTS = 0.7, 14
 ORPHAN_SECONDS, IDLE_SECONDS = 60.0, 3600.0
 """A match is closed after so long without a tick: once its connection has gone, and in any case."""
 MOST_MATCHES_SHOWN = 50
 _log = logging.getLogger("playalike.live")
+Answer = TypeVar("Answer")
+
+
+@dataclass
+class Counters:
+    """What one process has counted, in plain numbers that cost a tick next to nothing."""
+
+    ticks: list[int] = field(default_factory=lambda: [0] * (len(TICK_BUCKETS) + 1))
+    """Those that took up to each bucket's seconds, and longer."""
+    tick_seconds: float = 0.0
+    stood_in: Counter[str] = field(default_factory=Counter)
+    misfits: int = 0
+    errors: int = 0
+    connections: int = 0
+
+    def time_tick(self, seconds: float) -> None:
+        self.ticks[bisect_left(TICK_BUCKETS, seconds)] += 1
+        self.tick_seconds += seconds
 
 
 class Coordinator(Protocol):
@@ -93,7 +113,7 @@ class MatchHost:
         return tick if tick and entry and entry.match.intake.known_form.fits(tick) else read_message(text)
 
     def must_wait(self, message: Message) -> bool:
-        """Whoever comes back at an earlier step is playing a new match under the old name."""
+        """Whether it needs the disk. A resumed match at an earlier step does, as it is opened anew."""
         if not isinstance(message, Tick):
             return True
         entry = self._entries.get(message.match)
@@ -122,7 +142,7 @@ class MatchHost:
         with self._ticking:
             entry = self._find(message.match, owner)
             match, counts = entry.match, self.counts
-            # After a gap, news is of decisions that were never recorded.
+            # After a gap, these outcomes are of decisions that were never recorded.
             if entry.is_resumed and message.step > match.step + 1:
                 for seat in message.seats:
                     if seat is not None and (seat.after or seat.events or type(seat.reward) is float):
@@ -149,18 +169,20 @@ class MatchHost:
 
     def fork(self, name: str, copy: str) -> None:
         match = self._entries[copy].match
-        match.go_on_from(self._entries[name].match.save_progress(), _mark_as_copied(match))
+        match.restore_progress(self._entries[name].match.save_progress(), _mark_as_copied(match))
 
     # The coordinator calls the rest. What they take and give can be pickled.
 
     def start(self, admission: Admission, owner: object, progress: MatchProgress | None = None) -> list[str]:
         """Gives the players whose clones have a number as text, and so must be learnt again."""
-        match = LiveMatch(admission, self.roster, self._relearn, goes_on=progress is not None)
+        match = LiveMatch(admission, self.roster, self._relearn, is_resumed=progress is not None)
         if progress is not None:
-            match.go_on_from(progress)
+            match.restore_progress(progress)
         self._entries[match.name] = _Entry(match, owner, is_resumed=progress is not None)
         states = (seat.player_state for seat in match.seats)
-        return [state.name for state in states if state.clone and is_muddled(state.clone.policy.spec)]
+        return [
+            state.name for state in states if state.clone and has_numbers_as_text(state.clone.policy.spec)
+        ]
 
     def is_owned(self, name: str) -> bool:
         return self._entries[name].owner is not None
@@ -228,7 +250,7 @@ class MatchHost:
                 _log.exception("Matches could not be saved.")
 
     def _sweep_part(self, turn: int) -> None:
-        # Not by their numbers, of which a worker may have only every second.
+        # By name, since a worker may have only every second match number.
         for name, entry in self._entries.copy().items():
             if hash(name) % SWEEP_PARTS != turn:
                 continue
@@ -251,3 +273,39 @@ def _describe(match: LiveMatch) -> dict[str, Any]:
         for seat, last in zip(match.seats, match.recorder.latest, strict=True)
     ]
     return {"match": match.name, "game": match.game_state.name, "step": match.step, "seats": seats}
+
+
+class HostLostError(InputError):
+    """Its process has ended."""
+
+
+class Placement(NamedTuple):
+    host: MatchHost
+    admission: Admission
+    opening: Open
+    """The latest, which a new match under the same name starts from."""
+
+
+class Hosts:
+    """All the hosts of a store, and which has each open match. One in another process is a proxy."""
+
+    def __init__(self) -> None:
+        self.by_number: dict[int, MatchHost] = {}
+        self.placements: dict[str, Placement] = {}
+        """By the match's name."""
+        self.past_counts: list[Counters] = []
+        """Those of hosts that have ended, so that no total goes down."""
+
+    def ask_each(self, ask: Callable[[MatchHost], Answer]) -> list[Answer]:
+        answers = []
+        for host in self.by_number.copy().values():
+            with suppress(HostLostError):
+                answers.append(ask(host))
+        return answers
+
+    def tell_rosters(self, method: Callable[..., Answer], *arguments: Any) -> list[Answer]:
+        """Call a method of `Roster` in every process."""
+        return self.ask_each(lambda host: host.tell_roster(method.__name__, *arguments))
+
+    def summarise(self) -> list[HostStatus]:
+        return self.ask_each(lambda host: host.summarise())

@@ -12,7 +12,7 @@ from playalike.core.spec import Role, Spec
 from playalike.live.takeover.action_pool import Example, Forms
 from playalike.live.takeover.checking import Checker
 from playalike.live.takeover.decoding import KnownForm
-from playalike.live.takeover.fields import DEEPEST, flattened
+from playalike.live.takeover.fields import DEEPEST, flatten_fields
 from playalike.live.takeover.protocol import Fields, Tick, TickSeat
 from playalike.live.takeover.recorder import JournalRow, encode
 from playalike.live.takeover.state import GameState, SeatState
@@ -23,7 +23,7 @@ _CHECKED: tuple[Role, ...] = ("obs", "act", "after")
 
 
 class Intake:
-    """For one match."""
+    """Reads the ticks of one match."""
 
     def __init__(
         self, game_state: GameState, spec: Spec | None, seats: list[SeatState], episode: str, setup: Fields
@@ -38,7 +38,7 @@ class Intake:
 
     def read(self, message: Tick, latest: list[JournalRow | None]) -> list[tuple[SeatState, JournalRow]]:
         """A row for each seat that has a decision. Its action is empty if the person sent none."""
-        self.check_news(message.seats, latest)
+        self.check_outcomes(message.seats, latest)
         rows, examples, new, is_settled = [], [], [], True
         for seat, entry in zip(self._seats, message.seats, strict=True):
             if entry is None:
@@ -57,10 +57,10 @@ class Intake:
             if entry.legal is not UNSET and entry.legal is not None:
                 row.legal = self._name_controls(seat, entry.legal, sent or None)
             if sent:
-                row.act = flat = flattened(sent)
+                row.act = flat = flatten_fields(sent)
                 row.by = entry.by or None
                 if (form := (*flat, *map(type, flat.values()))) not in seat.sound_forms:
-                    row.act = flattened(self._check("act", sent, row.legal or ()))
+                    row.act = flatten_fields(self._check("act", sent, row.legal or ()))
                     examples.append((seat, row, sent, form if self._checkers["act"].is_settled else None, 1))
                 elif (count := seat.actions_sent) < SAMPLING or not count % SAMPLING:
                     examples.append((seat, row, sent, None, 1 if count < SAMPLING else SAMPLING))
@@ -72,7 +72,7 @@ class Intake:
             self.known_form.admit(new)
         return rows
 
-    def check_news(self, entries: Sequence[TickSeat | None], latest: list[JournalRow | None]) -> None:
+    def check_outcomes(self, entries: Sequence[TickSeat | None], latest: list[JournalRow | None]) -> None:
         """Each `after` becomes all that is then known of what followed the seat's latest decision."""
         if len(entries) != len(self._seats):
             seats = counted(len(self._seats), "seat")
@@ -82,7 +82,9 @@ class Intake:
         self.faults = []
         for number, entry in enumerate(entries):
             if entry is not None and entry.after and (last := latest[number]):
-                entry.after = flattened((last.after or {}) | flattened(self._check("after", entry.after)))
+                entry.after = flatten_fields(
+                    (last.after or {}) | flatten_fields(self._check("after", entry.after))
+                )
 
     def find_example(self, seat: SeatState) -> Example | None:
         """What the seat's actions are like: by its own, or else by the match's, or else by the game's."""
@@ -121,7 +123,7 @@ class Intake:
     def _name_controls(self, seat: SeatState, legal: Any, sent: Fields | None) -> Fields:
         """`legal` may be nested as an action is, leave out what a name starts with, or be one list."""
         like = self.find_example(seat)
-        controls = (sent and flattened(sent)) or (
+        controls = (sent and flatten_fields(sent)) or (
             like.flat if like else self._spec.names("act") if self._spec else ()
         )
         if isinstance(legal, list):

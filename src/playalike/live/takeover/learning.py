@@ -33,12 +33,12 @@ from playalike.io.writing import write
 from playalike.live.takeover import model_files
 from playalike.live.takeover.consensus import (
     agree_on_fields,
-    is_muddled,
+    drop_outsiders,
+    has_numbers_as_text,
     keep_witnessed,
     restore_numbers,
     settle_fields,
     share_fairly,
-    without_outsiders,
 )
 from playalike.live.takeover.fairness import RewardHistory, find_records
 from playalike.live.takeover.model_files import SharedModel
@@ -71,7 +71,7 @@ def refresh(
     recordings: list[str], players: dict[str, str], shared: str | None, method: str
 ) -> dict[str, bool]:
     """Save each clone in its folder. Says, of those with enough play, whether it corrects `shared`."""
-    if (plays := readable(recordings)) is None:
+    if (plays := read_recordings(recordings)) is None:
         return {}
     base, made = model_files.load_shared(Path(shared)).plain if shared else None, {}
     sound = cache(leave_out_giveaways)
@@ -79,13 +79,13 @@ def refresh(
         is_theirs = (plays.table["player"] == name).to_numpy()
         own = sound(settle_fields(plays, _sent_rows(plays) & is_theirs))
         if (theirs := own_rows(own) & is_theirs).sum() >= FEWEST_DECISIONS:
-            model = clone_of(make_dataset(own, theirs), base, method)
+            model = fit_clone(make_dataset(own, theirs), base, method)
             made[name] = isinstance(model, PersonalModel) and model.base is not None
             model_files.save(model, Path(folder), Path(shared) if shared and made[name] else None)
     return made
 
 
-def clone_of(dataset: Dataset, base: StyleModel | None, method: str = "personal") -> Model:
+def fit_clone(dataset: Dataset, base: StyleModel | None, method: str = "personal") -> Model:
     """From one player's dataset."""
     dataset = dataset.of_players(dataset.players).sample(MOST_DECISIONS)
     if method == "dpbm":
@@ -106,12 +106,12 @@ def share(recordings: list[str], folder: str) -> str | None:
 
 
 def practise(recordings: list[str], folder: str) -> str | None:
-    """The same, with the practice of `playalike clone`. Gives what came of that."""
-    from playalike.tuning.allowance import TuningLimits, count_usual_steps
+    """As `share`, with the practice of `playalike clone`. Gives the outcome of that practice."""
+    from playalike.tuning.from_log import PracticeBudget, count_usual_steps
 
     if (dataset := _gather_fairly(recordings, MOST_TO_PRACTISE)) is None:
         return None
-    plays, allowance = dataset.plays, TuningLimits(count_usual_steps(len(dataset)), PRACTICE_MINUTES)
+    plays, allowance = dataset.plays, PracticeBudget(count_usual_steps(len(dataset)), PRACTICE_MINUTES)
     held, tuned = held_out(plays, dataset.chosen, CloneConfig.holdout, CloneConfig.split, 0), None
     tried = StyleModel.fit(make_dataset(plays, dataset.chosen & ~held), StyleSettings())
     plain = tried.finished(dataset)
@@ -134,7 +134,7 @@ def _save_shared(model: SharedModel, folder: str) -> None:
 def _gather_fairly(recordings: list[str], most: int) -> Dataset | None:
     if (plays := _read_by_vote(list(map(Path, recordings)))) is None:
         return None
-    voters = without_outsiders(plays, share_fairly(plays, _sent_rows(plays)))
+    voters = drop_outsiders(plays, share_fairly(plays, _sent_rows(plays)))
     plays = keep_witnessed(settle_fields(plays, voters), voters)
     own = voters & own_rows(plays)
     return make_dataset(leave_out_giveaways(plays), own).sample(most) if own.any() else None
@@ -168,11 +168,11 @@ def _find_mixed(journal: Path) -> tuple[str, ...]:
     return tuple(name for name, seen in kinds.items() if len(seen) > 1)
 
 
-def readable(recordings: list[str]) -> Plays | None:
+def read_recordings(recordings: list[str]) -> Plays | None:
     """As one log. Where they disagree, the type that most players have wins."""
     paths = sorted(map(Path, recordings), reverse=True)
     with suppress(InputError, FileNotFoundError):
-        if (plays := _read(paths)) is None or not is_muddled(plays.spec):
+        if (plays := _read(paths)) is None or not has_numbers_as_text(plays.spec):
             return plays
     return _read_by_vote(paths)
 

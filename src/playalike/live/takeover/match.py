@@ -58,7 +58,7 @@ class LiveMatch:
         admission: Admission,
         roster: Roster,
         relearn: Callable[["LiveMatch", list[str], bool], None],
-        goes_on: bool = False,
+        is_resumed: bool = False,
     ) -> None:
         opening, self.admission, self._relearn = admission.opening, admission, relearn
         self.name, self.number = opening.match, admission.number
@@ -66,7 +66,7 @@ class LiveMatch:
             opening.game, admission.shared_model, admission.actions
         )
         spec, path = admission.spec or game_state.spec, roster.paths.recording(opening.game, self.number)
-        self.recorder = MatchRecorder(path, spec, opening.game, len(opening.players), goes_on)
+        self.recorder = MatchRecorder(path, spec, opening.game, len(opening.players), is_resumed)
         players = zip(opening.players, opening.kinds or (), admission.learnt, admission.records, strict=True)
         self.seats = [
             SeatState(at, roster.find_player(opening.game, name, learnt), kind, replace(record))
@@ -99,7 +99,7 @@ class LiveMatch:
         if recorder.trouble:
             recorder.check_room()
         rows = self.intake.read(message, recorder.latest)
-        self._take_news(message.seats, message.late)
+        self._apply_outcomes(message.seats, message.late)
         seats: list[Reply | None] = [None] * len(self.seats)
         substitution.warning = ""
         for seat, row in rows:
@@ -107,9 +107,9 @@ class LiveMatch:
                 continue
             state, last = seat.player_state, recorder.latest[seat.number]
             if (state.unlearnt or state.is_awaited) and (last is None or last.by not in STAND_INS):
-                self._ask_for([state], is_urgent=True)
+                self._request_clones([state], is_urgent=True)
             seats[seat.number] = substitution.play(seat, row, self.step < 0)
-        self._remember(rows, message)
+        self._record(rows, message)
         reply = {"type": "actions", "match": self.name, "step": message.step, "seats": seats}
         faults = self.intake.faults
         misfit = faults and f"This does not fit the game: {listing(dict.fromkeys(faults), 3)}."
@@ -121,21 +121,21 @@ class LiveMatch:
         """Closing may fail and be tried again, and its news counts once."""
         if not self._has_ended:
             entries = message.seats or [None] * len(self.seats)
-            self.intake.check_news(entries, self.recorder.latest)
-            self._take_news(entries, message.late)
+            self.intake.check_outcomes(entries, self.recorder.latest)
+            self._apply_outcomes(entries, message.late)
             self._has_ended = self.recorder.has_changed = True
 
     def relearn(self) -> None:
         states = dict.fromkeys(seat.player_state for seat in self.seats)
         if behind := [state for state in states if state.unlearnt]:
-            self._ask_for(behind, is_urgent=False)
+            self._request_clones(behind, is_urgent=False)
 
     def save_progress(self) -> MatchProgress:
         lines = [encode(row) for seat in self.seats for row in self.recorder.recall(seat.number, 0)]
         seats = [(seat.decisions, seat.record, seat.action_before) for seat in self.seats]
         return MatchProgress(self.step, self._round, lines, seats)
 
-    def go_on_from(self, progress: MatchProgress, changes: Fields | None = None) -> None:
+    def restore_progress(self, progress: MatchProgress, changes: Fields | None = None) -> None:
         """With `changes` to its rows it is another match, whose past is not its players' own."""
         self.step, self._round = progress.step, progress.round
         for line in progress.lines:
@@ -145,7 +145,7 @@ class LiveMatch:
                 seat.decisions, seat.record, seat.action_before = parts
         self.recorder.has_changed = True
 
-    def _take_news(self, entries: Sequence[TickSeat | None], late: int | None) -> None:
+    def _apply_outcomes(self, entries: Sequence[TickSeat | None], late: int | None) -> None:
         for seat, entry, row in zip(self.seats, entries, self.recorder.latest, strict=True):
             if row is None:
                 continue
@@ -164,7 +164,7 @@ class LiveMatch:
                 if reward:
                     _count(seat, row, 0, reward)
 
-    def _remember(self, rows: list[tuple[SeatState, JournalRow]], message: Tick) -> None:
+    def _record(self, rows: list[tuple[SeatState, JournalRow]], message: Tick) -> None:
         is_due = False
         for seat, row in rows:
             if not row.act:
@@ -184,7 +184,7 @@ class LiveMatch:
         if is_due or (was is not None and was != self._round):
             self.relearn()
 
-    def _ask_for(self, states: list[PlayerState], is_urgent: bool) -> None:
+    def _request_clones(self, states: list[PlayerState], is_urgent: bool) -> None:
         for state in states:
             state.known, state.unlearnt, state.is_awaited = state.known + state.unlearnt, 0, not is_urgent
         self._relearn(self, [state.name for state in states], is_urgent)

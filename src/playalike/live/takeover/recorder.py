@@ -82,13 +82,13 @@ class MatchRecorder:
     """The thread that ticks never waits for the disk: another one calls `flush`."""
 
     def __init__(
-        self, recording: Path, spec: Spec | None, game: str, seats: int, goes_on: bool = False
+        self, recording: Path, spec: Spec | None, game: str, seats: int, is_resumed: bool = False
     ) -> None:
-        self._journal = Journal(journal_of(recording), spec, game, goes_on)
+        self._journal = Journal(journal_of(recording), spec, game, is_resumed)
         self._writing, self._moving = threading.Lock(), threading.Lock()
         self._trails = [_Trail() for _ in range(seats)]
         self.latest: list[JournalRow | None] = [None] * seats
-        """Each seat's, which news may still change. It is written again if it does."""
+        """Each seat's latest row, which an outcome may still change. It is then written again."""
         self.has_changed, self.trouble = False, ""
 
     def add(self, row: JournalRow) -> None:
@@ -129,7 +129,7 @@ class MatchRecorder:
             self._journal.close()
 
     def copy_to(self, other: "MatchRecorder", changes: Fields) -> None:
-        """Into its journal alone."""
+        """Copy the rows into the other's journal, and not into its memory."""
         self.flush()
         if not self._journal.is_blank:
             rows = map(decode_row, self._journal.path.read_bytes().split(b"\n")[1:-1])

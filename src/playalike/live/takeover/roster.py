@@ -5,6 +5,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Collection
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,7 @@ from playalike.core.agent import Player
 from playalike.core.errors import InputError
 from playalike.live.takeover import model_files
 from playalike.live.takeover.action_pool import ActionPool
-from playalike.live.takeover.given import GivenClones
-from playalike.live.takeover.stand_in import Workbench
+from playalike.live.takeover.stand_in import Workspace
 from playalike.live.takeover.state import GameState, PlayerState
 from playalike.live.takeover.store import StorePaths
 from playalike.sim.registry import stored_game
@@ -23,6 +23,22 @@ from playalike.sim.registry import stored_game
 GAMES_KEPT = 8
 """The latest stay in memory between their matches."""
 _log = logging.getLogger("playalike.live")
+
+
+class GivenClones:
+    """Each name always gives the very same player, so that a stand-in can tell that nothing has changed."""
+
+    def __init__(self, clones: Clones) -> None:
+        self._clones, self.population, self._own = clones, clones.population, cache(clones.__getitem__)
+        self._dropped: set[str] = set()
+
+    def player(self, name: str) -> Player | None:
+        return self._own(name) if name in self._clones and name not in self._dropped else None
+
+    def drop(self, name: str) -> bool:
+        """Whether they have a clone here, which is then no longer used."""
+        self._dropped |= {name} & set(self._clones)
+        return name in self._dropped
 
 
 def find_bot(game: str) -> Player | None:
@@ -34,10 +50,10 @@ class Roster:
     """Its methods may wait for the disk, and any thread may call them."""
 
     def __init__(self, folder: Path, clones: Clones | None) -> None:
-        self.paths, self.workbench, self._lock = StorePaths(folder), Workbench(), threading.RLock()
+        self.paths, self.workspace, self._lock = StorePaths(folder), Workspace(), threading.RLock()
         self.given = GivenClones(clones) if clones else None
         if self.given:
-            self.workbench.prepare(self.given.population)
+            self.workspace.prepare(self.given.population)
         self._games = weakref.WeakValueDictionary[str, GameState]()
         self._players = weakref.WeakValueDictionary[tuple[str, str], PlayerState]()
         self._latest = deque[GameState](maxlen=GAMES_KEPT)
@@ -105,7 +121,7 @@ class Roster:
         if not (folder / model_files.FORMAT.file).exists():
             return None
         try:
-            self.workbench.prepare(player := Player("", load(folder)))
+            self.workspace.prepare(player := Player("", load(folder)))
         except InputError as error:
             _log.error("%s", error)
             return None

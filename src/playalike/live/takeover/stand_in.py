@@ -23,22 +23,22 @@ from playalike.live.takeover.reader import Reader, to_frames
 from playalike.live.takeover.recorder import JournalRow, MatchRecorder
 
 SWAP_SECONDS = 0.03
-"""Between matches' moving to a new shared model, since each stand-in must then recall its past again."""
+"""Matches move to a new shared model this far apart, since each stand-in must then replay its past."""
 _ONLY = np.zeros(1, np.int64)
 _NOTHING: Fields = {}
 _log = logging.getLogger("playalike.live")
 
 
-class _Tools(NamedTuple):
+class _ModelBuffers(NamedTuple):
     reader: Reader
     engines: Engines
 
 
-class Workbench:
+class Workspace:
     """What all the stand-ins of one model share. They must decide one at a time."""
 
     def __init__(self) -> None:
-        self._tools = weakref.WeakKeyDictionary[Model, _Tools]()
+        self._tools = weakref.WeakKeyDictionary[Model, _ModelBuffers]()
         self._swapped_at, self._swapper = 0.0, 0
 
     def prepare(self, player: Player) -> None:
@@ -49,9 +49,9 @@ class Workbench:
             compile_ahead(player.policy.agents([Seat(player.name)]))
             self.get_tools(model)
 
-    def get_tools(self, model: Model) -> _Tools:
+    def get_tools(self, model: Model) -> _ModelBuffers:
         if (tools := self._tools.get(model)) is None:
-            tools = self._tools[model] = _Tools(Reader(model), {})
+            tools = self._tools[model] = _ModelBuffers(Reader(model), {})
         return tools
 
     def allows_swap(self, match: int) -> bool:
@@ -76,7 +76,7 @@ class StandIn:
     """
 
     def __init__(
-        self, player: Player, seat: Seat, recorder: MatchRecorder, seed: int, workbench: Workbench
+        self, player: Player, seat: Seat, recorder: MatchRecorder, seed: int, workspace: Workspace
     ) -> None:
         self.player, self.spec = player, player.policy.spec
         self._agents, self._recorder = player.policy.agents([seat], seed), recorder
@@ -85,7 +85,7 @@ class StandIn:
         self.lacking: Sequence[str] = ()
         """What a clone needed and the latest observation did not have."""
         if isinstance(self._agents, CloneAgents):
-            self._reader, self._engines = workbench.get_tools(self._agents.model)
+            self._reader, self._engines = workspace.get_tools(self._agents.model)
             framing = self._reader.framing
             self._fixed = framing.opening([seat])[0, framing.fixed].tolist()
             others = (n for n in self.spec.seats if n != seat.number and n < len(recorder.latest))

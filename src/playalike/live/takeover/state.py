@@ -5,11 +5,10 @@ from typing import Any
 
 from playalike.core.agent import Player
 from playalike.core.spec import Spec
-from playalike.live.takeover.action_pool import ActionPool, Example
+from playalike.live.takeover.action_pool import ActionPool, Example, TargetFinder
 from playalike.live.takeover.fairness import RewardHistory
 from playalike.live.takeover.protocol import Fields
 from playalike.live.takeover.stand_in import StandIn
-from playalike.live.takeover.targets import TargetFinder
 
 
 @dataclass(eq=False)

@@ -17,7 +17,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
-from playalike._util.database import claimed, connected
+from playalike._util.database import lock_folder, open_database
 from playalike._util.disk import clear_scratch
 from playalike._util.files import check_folder
 from playalike._util.places import local
@@ -75,10 +75,12 @@ class Store(StorePaths):
                 f"{folder} holds recordings, but no {INDEX}. Restore that, or choose another store."
             )
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._claim = claimed(folder, StoreInUseError(f"The store {folder} is in use by another playalike."))
+        self._claim = lock_folder(
+            folder, StoreInUseError(f"The store {folder} is in use by another playalike.")
+        )
         try:
             with self._failing():
-                self._db = connected(self.folder / INDEX, VERSION, _SCHEMA)
+                self._db = open_database(self.folder / INDEX, VERSION, _SCHEMA)
         except InputError:
             self.close()
             raise
@@ -221,7 +223,7 @@ def add_seats(db: sqlite3.Connection, game: str, match: int, players: Sequence[s
 def recordings_of(folder: Path, player: str) -> list[Path]:
     """It only reads, so the store may be in use."""
     try:
-        with closing(connected(folder / INDEX, VERSION)) as db:
+        with closing(open_database(folder / INDEX, VERSION)) as db:
             matches = db.execute("SELECT game, match FROM seats WHERE player = ?", [player]).fetchall()
     except sqlite3.Error as error:
         raise InputError(f"{folder / INDEX} cannot be read: {error}.") from error

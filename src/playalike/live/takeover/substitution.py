@@ -26,7 +26,7 @@ NOTHING_KNOWN = 'No action of this game is known yet, so a seat got none. Send o
 
 @dataclass
 class _OwnActions:
-    """A seat's latest that its player made, as of so many actions sent and that step."""
+    """A cache of the latest actions that a seat's player made in person."""
 
     actions: deque[Fields] = field(default_factory=lambda: deque(maxlen=REMEMBERED))
     sent: int = -1
@@ -34,7 +34,7 @@ class _OwnActions:
 
 
 class Substitution:
-    """For one match."""
+    """Fills the empty seats of one match."""
 
     def __init__(
         self,
@@ -44,7 +44,7 @@ class Substitution:
         recorder: MatchRecorder,
         intake: Intake,
     ) -> None:
-        self._given, self._workbench, self._game_state = roster.given, roster.workbench, game_state
+        self._given, self._workbench, self._game_state = roster.given, roster.workspace, game_state
         self._spec, self._intake, self._recorder = spec, intake, recorder
         self._own_actions: dict[int, _OwnActions] = defaultdict(_OwnActions)
         self._dice, self.warning = random.Random(), ""
@@ -95,7 +95,7 @@ class Substitution:
     def _list_candidates(
         self, seat: SeatState, row: JournalRow, like: Example | None, is_first_tick: bool
     ) -> Iterator[tuple[str, Player]]:
-        """From the best. What we learnt ourselves can do without an observation; the rest cannot."""
+        """Best first. Models that the service learnt can do without an observation; the rest cannot."""
         given, game_state, current = self._given, self._game_state, seat.stand_in and seat.stand_in.player
         for by, player, is_ours in (
             (CLONE, given and given.player(seat.player_state.name), False),

@@ -18,7 +18,7 @@ from playalike.live.training.godot_spaces import (
     make_idle_action,
 )
 from playalike.live.training.layout import MisfitError
-from playalike.live.training.roster import TrainingRoster, reporting
+from playalike.live.training.roster import TrainingRoster, failing_run_on_error
 from playalike.tuning.running.session import SeatStep, Session
 from playalike.web.guard import LOOPBACK
 from playalike.web.serving import listen
@@ -151,7 +151,7 @@ def _parse(text: str) -> Any:
 
 def _converse(session: Session, line: _Line) -> None:
     roster, cause = TrainingRoster(session), ""
-    with reporting(session, "Godot"), suppress(OSError):
+    with failing_run_on_error(session, "Godot"), suppress(OSError):
         line.send({"type": "handshake", "major_version": "0", "minor_version": "7"})
         line.send({"type": "env_info"})
         description = line.receive(_Description)
@@ -175,13 +175,13 @@ def _play(session: Session, line: _Line, roster: TrainingRoster, description: _D
         actions = idle.copy()
         for agent, writer in writers.items():
             try:
-                sight = SeatStep(reader.read(observations[agent]), reward=rewards[agent] or 0.0)
+                seat_step = SeatStep(reader.read(observations[agent]), reward=rewards[agent] or 0.0)
             except MisfitError as misfit:
                 raise InputError(f"The Godot build's agent {agent} no longer fits: {misfit}.") from None
             if ends[agent]:
-                roster.end_episode(agent, sight)
+                roster.end_episode(agent, seat_step)
             # The recorder keeps no action beside "done", so an episode is a step longer here than in a log.
-            if (action := roster.decide(agent, sight, spare_steps=int(ends[agent]))) is not None:
+            if (action := roster.decide(agent, seat_step, spare_steps=int(ends[agent]))) is not None:
                 actions[agent] = writer.write(action)
         if roster.is_finished:
             return

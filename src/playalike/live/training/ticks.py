@@ -16,10 +16,10 @@ from playalike.core.errors import InputError, Note, listing, tell
 from playalike.live.client import PATH
 from playalike.live.service.config import SERVER_SETTINGS
 from playalike.live.takeover.checking import Checker
-from playalike.live.takeover.fields import as_recorded
+from playalike.live.takeover.fields import normalise_names
 from playalike.live.takeover.protocol import Close, Open, Reply, Tick, TickSeat, read_message
 from playalike.live.takeover.recorder import encode
-from playalike.live.training.roster import reporting
+from playalike.live.training.roster import failing_run_on_error
 from playalike.tuning.running.session import RunningMatch, SeatStep, Session
 from playalike.web.guard import LOOPBACK, OwnPagesOnly
 from playalike.web.serving import listen, receive, running
@@ -46,7 +46,7 @@ def listening(session: Session, port: int) -> Iterator[int]:
     async def converse(socket: WebSocket) -> None:
         await socket.accept()
         conversation = Conversation(session)
-        with reporting(session, "the game"), suppress(WebSocketDisconnect):
+        with failing_run_on_error(session, "the game"), suppress(WebSocketDisconnect):
             while True:
                 await socket.send_text(encode(await conversation.answer(await receive(socket))).decode())
         conversation.end()
@@ -99,7 +99,7 @@ class Conversation:
             earlier.abandon()
         self._is_nested |= message.nested
         await self._wait_for_learner()
-        players, seats = as_recorded(message.players) or None, len(message.kinds or ()) or None
+        players, seats = normalise_names(message.players) or None, len(message.kinds or ()) or None
         match = self._matches[message.match] = self._session.open(
             players, message.setup, seats, message.resume
         )
@@ -112,27 +112,27 @@ class Conversation:
         if (match := self._matches.get(message.match)) is None:
             raise InputError(f'No match "{message.match}" is open on this connection. Send "open" first.')
         faults: list[str] = []
-        sights = [None if seat is None else self._read(seat, faults) for seat in message.seats or ()]
-        if sights or isinstance(message, Tick):
-            match.check(sights, is_closing=isinstance(message, Close))
+        seat_steps = [None if seat is None else self._read(seat, faults) for seat in message.seats or ()]
+        if seat_steps or isinstance(message, Tick):
+            match.check(seat_steps, is_closing=isinstance(message, Close))
         self._late += message.late is not None
         if self._late == MOST_LATE and message.late is not None:
             advice = "The game often goes on without the clones' actions. Raise its timeout."
             tell([Note("late", advice)])
         if isinstance(message, Close):
-            has_more = match.close(sights)
+            has_more = match.close(seat_steps)
             del self._matches[message.match]
             await self._wait_for_learner()
             return {"type": "closed", "more": has_more}
         if (
             match.is_overdue
             and not match.is_spare
-            and any(each and each.observation is not None for each in sights)
+            and any(each and each.observation is not None for each in seat_steps)
         ):
-            match.close(sights, is_cut=True)
+            match.close(seat_steps, is_cut=True)
             setup = match.seats[0].transcript.seat.setup
             match = self._matches[message.match] = self._session.open(match.players, setup, is_rest=True)
-        reply = {"type": "actions", "step": message.step, "seats": self._shape(match, match.tick(sights))}
+        reply = {"type": "actions", "step": message.step, "seats": self._shape(match, match.tick(seat_steps))}
         if faults:
             reply["warning"] = f"This does not fit the game: {listing(dict.fromkeys(faults), 3)}."
         return reply

@@ -14,7 +14,7 @@ from playalike.core.errors import InputError, Note, tell
 from playalike.core.spec import Values
 from playalike.io.readers.unity import messages
 from playalike.live.training.layout import MisfitError
-from playalike.live.training.roster import TrainingRoster, reporting
+from playalike.live.training.roster import TrainingRoster, failing_run_on_error
 from playalike.live.training.unity_behaviours import Behaviour, FittedBehaviour
 from playalike.tuning.running.session import LONGEST_SILENCE, Session
 from playalike.web.guard import LOOPBACK
@@ -110,7 +110,7 @@ class _Copies:
             conversation = self._conversations.setdefault(peer, _Conversation(self._session))
             self._give_up_on_silent()
         with conversation.lock:
-            with reporting(self._session, "Unity"):
+            with failing_run_on_error(self._session, "Unity"):
                 reply = None if self.is_leaving else conversation.answer(request)
             if reply is None:
                 conversation.roster.leave()
@@ -204,10 +204,10 @@ class _Conversation:
             return list(map(behaviour.make_action, deciding))
         actions = []
         for state in states:
-            agent, sight = (name, state.id), fitted.read(state)
+            agent, seat_step = (name, state.id), fitted.read(state)
             if state.done:
-                self.roster.end_episode(agent, sight, state.is_cut)
-            elif (action := self.roster.decide(agent, sight)) is None:
+                self.roster.end_episode(agent, seat_step, state.is_cut)
+            elif (action := self.roster.decide(agent, seat_step)) is None:
                 actions.append(behaviour.make_action(state))
             else:
                 actions.append(fitted.write(state, action))

@@ -12,7 +12,7 @@ from playalike.core.arrays import Bools
 from playalike.core.game import Game
 from playalike.core.plays import Plays
 from playalike.games.real_time import PLAYING, RealTimeGame
-from playalike.sim.logged import differing
+from playalike.sim.logged import find_differing
 from playalike.sim.replay import NO_ROW, Script, scripts
 from playalike.studies.clips.clip import ClipRequest
 from playalike.web.viewer.reel import UNTIMED_SECONDS
@@ -114,7 +114,9 @@ def _replay(game: Game, script: Script, logged: np.ndarray) -> tuple[Bools, Bool
         playing.append(state["phase"] == PLAYING if _has_phases(game) else np.ones(len(state), bool))
         if step % STEPS_BETWEEN_CHECKS == 0:
             rows = script.rows(step)
-            is_true &= ~(differing(logged[rows], game.observe(state)).any(axis=2) & (rows != NO_ROW)).any(1)
+            is_true &= ~(
+                find_differing(logged[rows], game.observe(state)).any(axis=2) & (rows != NO_ROW)
+            ).any(1)
         game.step(state, script.actions(step))
     return np.array(moving), np.array(playing), is_true
 

@@ -20,7 +20,7 @@ from playalike.judge.folds import FOLDS
 from playalike.judge.sides import assign_sides
 from playalike.sim import match
 from playalike.sim.playthrough import RandomPolicy
-from playalike.sim.recognition import recognised_bots
+from playalike.sim.recognition import recognise_bots
 from playalike.sim.replay import rematches
 from playalike.tuning.loop.fitted import Fitted
 
@@ -54,27 +54,27 @@ class Band:
 
 class Arena:
     def __init__(self, game: Game, plays: Plays, band: tuple[float, float] | None = None) -> None:
-        seats = peoples_scores(plays)
+        seats = score_people(plays)
         self.people: list[str] = seats["player"].unique().sort().to_list()
         _check_enough(self.people, FOLDS)
         self.game, self.plays = game, plays.filter(pl.col("episode").is_in(seats["episode"].implode()))
-        self._others = _recorded_bots(game, self.plays, self.people)
+        self._others = _find_recorded_bots(game, self.plays, self.people)
         self.matches = rematches(game, self.plays, lambda name: Player(name, RandomPolicy(game.spec)))
         self.band = Band.of(seats, band)
         self._scores = dict(seats.group_by("episode").agg(pl.col("score").mean()).iter_rows())
 
-    def seated(self, recorded: match.Match, policy: Policy, name: str = "") -> match.Match:
+    def seat_policy(self, recorded: match.Match, policy: Policy, name: str = "") -> match.Match:
         """With the policy in the people's seats: under their names, or one that marks the match too."""
         players = [self._others.get(one.name) or Player(name or one.name, policy) for one in recorded.players]
         return replace(recorded, players=players, episode=name + recorded.episode)
 
-    def replayed(self, bot: Player, fitted: Fitted, seed: int) -> Plays:
+    def play_again(self, bot: Player, fitted: Fitted, seed: int) -> Plays:
         """Only the bot's seats are of the kind `bot`. Each has its person's name, and so their fold."""
         policy = limit_policy(self.game, bot, lambda _: fitted.amounts, lambda _: bot.name, fitted.people)
-        matches = [self.seated(one, policy) for one in self.matches]
+        matches = [self.seat_policy(one, policy) for one in self.matches]
         return match.play(self.game, matches, seed)
 
-    def some(self, count: int, random: np.random.Generator) -> tuple[list[match.Match], float]:
+    def sample_matches(self, count: int, random: np.random.Generator) -> tuple[list[match.Match], float]:
         """Matches spread over the set-ups, and by how much people score more in those than overall."""
         by_setup: dict[str, list[match.Match]] = {}
         for place in random.permutation(len(self.matches)):
@@ -88,25 +88,25 @@ class Arena:
         return [one for _, one, _ in drawn], float(np.mean([usual for *_, usual in drawn])) - self.band.mean
 
 
-def people_in(plays: Plays) -> list[str]:
+def list_people(plays: Plays) -> list[str]:
     (source,), _ = assign_sides(plays, None)
     return plays.table["player"].filter(source.sides == PERSON).unique().sort().to_list()
 
 
-def seat_scores(plays: Plays) -> pl.DataFrame:
+def score_seats(plays: Plays) -> pl.DataFrame:
     """In a fixed order, so that their sums are the same in every run."""
     return plays.table.group_by("episode", "seat", "player", maintain_order=True).agg(
         score=pl.col("reward").sum()
     )
 
 
-def peoples_scores(plays: Plays) -> pl.DataFrame:
-    return seat_scores(plays).filter(pl.col("player").is_in(people_in(plays)))
+def score_people(plays: Plays) -> pl.DataFrame:
+    return score_seats(plays).filter(pl.col("player").is_in(list_people(plays)))
 
 
-def parted(plays: Plays, share: float, seed: int) -> tuple[Plays, Plays]:
+def split_people(plays: Plays, share: float, seed: int) -> tuple[Plays, Plays]:
     """The matches of most of the people, and those of the rest. Nobody is in both."""
-    seats, random = peoples_scores(plays).sort("episode", "seat"), np.random.default_rng(seed)
+    seats, random = score_people(plays).sort("episode", "seat"), np.random.default_rng(seed)
     people = seats["player"].unique().to_list()
     _check_enough(people, 2 * FOLDS)
     who, where = (seats[key].rank("dense").cast(pl.Int64).to_numpy() - 1 for key in ("player", "episode"))
@@ -129,7 +129,7 @@ def parted(plays: Plays, share: float, seed: int) -> tuple[Plays, Plays]:
         plays.filter(pl.col("episode").is_in(sides.filter(aside=side)["episode"].implode()))
         for side in (0, 1)
     ]
-    if (fewest := min(len(people_in(part)) if len(part) else 0 for part in parts)) < FOLDS:
+    if (fewest := min(len(list_people(part)) if len(part) else 0 for part in parts)) < FOLDS:
         raise InputError(
             f"The loop needs {FOLDS} people to learn from, and {FOLDS} who never met them for the verdict. "
             f"Of this log's {counted(len(people), 'person', 'people')}, one part would have {fewest}. "
@@ -151,11 +151,11 @@ def _check_enough(people: Sequence[str], fewest: int) -> None:
         )
 
 
-def _recorded_bots(game: Game, plays: Plays, people: Sequence[str]) -> dict[str, Player]:
+def _find_recorded_bots(game: Game, plays: Plays, people: Sequence[str]) -> dict[str, Player]:
     """They play their seats again, and are not judged."""
     if not (others := sorted(set(plays.players) - set(people))):
         return {}
-    bots, _ = recognised_bots(game, plays)
+    bots, _ = recognise_bots(game, plays)
     if strangers := [name for name in others if name not in bots]:
         raise InputError(
             f"The people played with {listing(strangers, 5)}, who cannot be seated again: they are neither "

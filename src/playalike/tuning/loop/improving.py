@@ -25,7 +25,7 @@ from playalike.judge.detectors import LEARNERS
 from playalike.judge.findings import Improvement, PeopleSplit, Round, RoundMetrics
 from playalike.sim.replay import replay
 from playalike.stats.intervals import means
-from playalike.tuning.loop.arena import Arena, Band, parted, peoples_scores, seat_scores
+from playalike.tuning.loop.arena import Arena, Band, score_people, score_seats, split_people
 from playalike.tuning.loop.critic import Critic
 from playalike.tuning.loop.fitted import Fitted
 from playalike.tuning.loop.search import LimitSearch
@@ -55,7 +55,7 @@ def run_rounds(
         if number:
             with stage(f"Round {number} of {rounds}") as report:
                 versions.append(improve(critics[-MOST_CRITICS:], report))
-        plays = arena.replayed(bot, versions[-1], seed + number)
+        plays = arena.play_again(bot, versions[-1], seed + number)
         before = critics[-1].auc_on(plays) if critics else None
         critic, metrics = _judge_round(arena, plays, seed)
         if retrained := before is None or before < FOOLED:
@@ -72,7 +72,7 @@ def run_rounds(
 
 def _judge_round(arena: Arena, plays: Plays, seed: int) -> tuple[Critic, RoundMetrics]:
     critic = Critic.of(arena.plays, arena.people, plays, seed)
-    seats = seat_scores(plays.filter(pl.col("kind") == "bot")).sort("episode", "seat")
+    seats = score_seats(plays.filter(pl.col("kind") == "bot")).sort("episode", "seat")
     (score,) = means(seats.select("score").to_numpy(), seats["episode"].rank("dense").to_numpy(), seed)
     in_band = not arena.band.miss(score["value"])
     return critic, RoundMetrics(auc=critic.auc, score=score, in_band=in_band, reasons=critic.reasons())
@@ -80,7 +80,7 @@ def _judge_round(arena: Arena, plays: Plays, seed: int) -> tuple[Critic, RoundMe
 
 def judge_held_out(arena: Arena, bot: Player, fitted: Fitted, seed: int) -> RoundMetrics:
     """By the stronger detector. The recurrent one reads no summaries, which the search has been matching."""
-    critic, metrics = _judge_round(arena, arena.replayed(bot, fitted, seed), seed)
+    critic, metrics = _judge_round(arena, arena.play_again(bot, fitted, seed), seed)
     if metrics["auc"]["value"] < 1:
         sample = critic.dataset.sample
         other = (
@@ -112,9 +112,9 @@ def improve_bot(
             f"--tune tunes the clones behind {HABITS}. Add that to --limits, or leave out --tune."
         )
     plays, seed = replay(game, plays), config.seed
-    most, rest = parted(plays, HELD_OUT, seed)
+    most, rest = split_people(plays, HELD_OUT, seed)
     # The search knows only its own people's skill. The verdict asks for that of all the people.
-    whole = Band.of(peoples_scores(plays), config.band)
+    whole = Band.of(score_people(plays), config.band)
     loop, held_out = Arena(game, most, config.band), Arena(game, rest, (whole.low, whole.high))
     clones = _clone_people(loop, seed) if HABITS in names or not agent else None
     start = Fitted({} if agent else {HABITS: 1}, clones)
@@ -150,13 +150,13 @@ def fit_amounts(
     names = _choose_limits(game, limits, with_habits=False)
     arena = Arena(game, replay(game, plays))
     search = LimitSearch(arena, bot, names, _clone_people(arena, seed) if HABITS in names else None, seed)
-    plain = arena.replayed(bot, Fitted({}), seed)
+    plain = arena.play_again(bot, Fitted({}), seed)
     critic = Critic.of(arena.plays, arena.people, plain, seed)
     with stage("Fitting the limits") as report:
         for done in range(generations):
-            search.generation([critic], heeds_detectors=False)
+            search.run_generation([critic], heeds_detectors=False)
             report((done + 1) / generations)
-    both = plain, arena.replayed(bot, search.best, seed)
+    both = plain, arena.play_again(bot, search.best, seed)
     before, after = (critic.distance(critic.sample_of(one).summaries.values) for one in both)
     return search.best, before, after
 
@@ -174,7 +174,7 @@ def _make_improver(
         if not names:
             return Fitted(start.amounts, search.clones)
         for done in range(config.generations):
-            search.generation(critics)
+            search.run_generation(critics)
             report((done + 1) / config.generations)
         return search.best
 
@@ -208,11 +208,11 @@ class StagedTuning:
     """One run of tuning, of which each round of the loop does a part."""
 
     def __init__(self, arena: Arena, clones: Clones, steps: int, parts: int, seed: int) -> None:
-        from playalike.tuning.scenarios import playable
+        from playalike.tuning.scenarios import select_playable
         from playalike.tuning.tuner import Tuner
 
         config = CloneConfig(holdout=0, seed=seed)
-        practised, tuned_on, _ = playable(
+        practised, tuned_on, _ = select_playable(
             arena.plays, *taught(arena.plays, config), len(arena.game.spec.seats)
         )
         dataset = Dataset(practised, tuned_on, clones.model.code, config.seed)

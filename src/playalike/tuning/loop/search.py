@@ -15,7 +15,7 @@ from playalike.core.agent import Player, Seat
 from playalike.core.arrays import Floats
 from playalike.core.plays import Plays
 from playalike.sim import match
-from playalike.tuning.loop.arena import Arena, seat_scores
+from playalike.tuning.loop.arena import Arena, score_seats
 from playalike.tuning.loop.critic import Critic
 from playalike.tuning.loop.fitted import Fitted
 
@@ -53,13 +53,13 @@ class LimitSearch:
         kept = [name for name, at in zip(amounts, mean, strict=False) if at > SLIGHT or name in had]
         return Fitted({name: amounts[name] for name in kept}, self.clones)
 
-    def generation(self, critics: Sequence[Critic], heeds_detectors: bool = True) -> None:
+    def run_generation(self, critics: Sequence[Critic], heeds_detectors: bool = True) -> None:
         """Without `heeds_detectors`, it only draws the bot's summaries and skill towards the people's."""
         points = [self._optimiser.ask() for _ in range(CANDIDATES)]
-        matches, advantage = self._arena.some(self._matches, self._random)
-        plays = self._played([self._amounts(point) for point in points], matches)
+        matches, advantage = self._arena.sample_matches(self._matches, self._random)
+        plays = self._play_candidates([self._amounts(point) for point in points], matches)
         scores = (
-            seat_scores(plays.filter(pl.col("kind") == "bot")).group_by("player").agg(pl.col("score").mean())
+            score_seats(plays.filter(pl.col("kind") == "bot")).group_by("player").agg(pl.col("score").mean())
         )
         costs, band = THRIFT * np.clip(points, 0, 1).sum(axis=1), self._arena.band
         for name, score in scores.iter_rows():
@@ -74,13 +74,13 @@ class LimitSearch:
             for name, at in zip(self._names, point, strict=False)
         }
 
-    def _played(self, candidates: list[dict[str, float]], matches: list[match.Match]) -> Plays:
+    def _play_candidates(self, candidates: list[dict[str, float]], matches: list[match.Match]) -> Plays:
         game, bot, people = self._arena.game, self._bot, Fitted({}, self.clones).people
         policy = limit_policy(
             game, bot, lambda seat: candidates[int(seat.player)], lambda _: bot.name, people
         )
         seated = [
-            self._arena.seated(one, policy, f"{number} ")
+            self._arena.seat_policy(one, policy, f"{number} ")
             for number in range(len(candidates))
             for one in matches
         ]

@@ -165,26 +165,26 @@ class RunningMatch:
         """Of the busiest seat."""
         return max(len(each.transcript.steps) for each in self.seats)
 
-    def tick(self, sights: Sequence[SeatStep | None]) -> list[dict[str, Any] | None]:
+    def tick(self, seat_steps: Sequence[SeatStep | None]) -> list[dict[str, Any] | None]:
         """With flat names, an action for each seat that has an observation and no action."""
         with self.session.locked():
-            replies = self._play(sights)
+            replies = self._play(seat_steps)
             self.steps += 1
             return replies
 
-    def check(self, sights: Sequence[SeatStep | None], is_closing: bool = False) -> None:
+    def check(self, seat_steps: Sequence[SeatStep | None], is_closing: bool = False) -> None:
         """Raise whatever `tick` or `close` would, and change nothing, so the game can send it again."""
         with self.session.locked():
             self.is_checking = True
             try:
-                (self._apply_outcomes if is_closing else self._play)(sights)
+                (self._apply_outcomes if is_closing else self._play)(seat_steps)
             finally:
                 self.is_checking = False
 
-    def close(self, sights: Sequence[SeatStep | None] | None = None, is_cut: bool = False) -> bool:
+    def close(self, seat_steps: Sequence[SeatStep | None] | None = None, is_cut: bool = False) -> bool:
         """Whether another match is wanted. One that `is_cut` was stopped, and not ended by its rules."""
         with self.session.locked():
-            self._apply_outcomes(sights or [None] * len(self._agents))
+            self._apply_outcomes(seat_steps or [None] * len(self._agents))
             for seat in () if is_cut else self.seats:
                 seat.end()
             return self.session.finish(self)
@@ -193,16 +193,16 @@ class RunningMatch:
         """Its steps were learnt from, but its score says nothing."""
         self.session.drop(self)
 
-    def _play(self, sights: Sequence[SeatStep | None]) -> list[dict[str, Any] | None]:
-        self._apply_outcomes(sights)
+    def _play(self, seat_steps: Sequence[SeatStep | None]) -> list[dict[str, Any] | None]:
+        self._apply_outcomes(seat_steps)
         done: dict[int, Any] = {}
-        replies: list[dict[str, Any] | None] = [None] * len(sights)
-        for place, (agent, sight) in enumerate(zip(self._agents, sights, strict=True)):
-            if sight is not None and sight.action:
-                done[place] = self._convert(sight.action, -1)
-                agent.watch(sight.observation, done[place])
-            elif sight is not None and sight.observation is not None:
-                done[place] = agent.act(sight.observation, sight.legal)
+        replies: list[dict[str, Any] | None] = [None] * len(seat_steps)
+        for place, (agent, seat_step) in enumerate(zip(self._agents, seat_steps, strict=True)):
+            if seat_step is not None and seat_step.action:
+                done[place] = self._convert(seat_step.action, -1)
+                agent.watch(seat_step.observation, done[place])
+            elif seat_step is not None and seat_step.observation is not None:
+                done[place] = agent.act(seat_step.observation, seat_step.legal)
                 replies[place] = self._convert(done[place], 1)
         self._tell_others(done)
         return replies
@@ -216,18 +216,18 @@ class RunningMatch:
                 flat[field.name] = field.decode(field.encode(flat[field.name]) * gain**power)
         return flat
 
-    def _apply_outcomes(self, sights: Sequence[SeatStep | None]) -> None:
-        if len(sights) != len(self._agents):
+    def _apply_outcomes(self, seat_steps: Sequence[SeatStep | None]) -> None:
+        if len(seat_steps) != len(self._agents):
             seats = counted(len(self._agents), "seat")
             raise InputError(
-                f'The match has {seats}, not {len(sights)}. "open" needs one of its "players" for each.'
+                f'The match has {seats}, not {len(seat_steps)}. "open" needs one of its "players" for each.'
             )
-        for agent, seat, sight in zip(self._agents, self.seats, sights, strict=True):
-            if sight is not None and (sight.reward is not None or sight.after):
-                self.is_rewarded |= sight.reward is not None
+        for agent, seat, seat_step in zip(self._agents, self.seats, seat_steps, strict=True):
+            if seat_step is not None and (seat_step.reward is not None or seat_step.after):
+                self.is_rewarded |= seat_step.reward is not None
                 # A log has no row for what befalls a seat before its first decision.
                 if seat.transcript.steps:
-                    agent.outcome(sight.after, sight.reward)
+                    agent.outcome(seat_step.after, seat_step.reward)
 
     def _tell_others(self, done: dict[int, Any]) -> None:
         numbers = [each.transcript.seat.number for each in self.seats]

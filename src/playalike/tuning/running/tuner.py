@@ -1,4 +1,4 @@
-"""The learner's loop beside a running game: measure, learn, practise in a mended world, and measure again."""
+"""The learner beside a running game: measure, learn, practise in a refitted world, and measure again."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -9,30 +9,65 @@ from typing import Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.model import StyleModel
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.clones.quality import DialPoint
 from playalike.core.errors import listing
-from playalike.tuning.allowance import count_usual_steps, in_parts
 from playalike.tuning.buffer import RolloutBuffer
-from playalike.tuning.forecasting import arrange
+from playalike.tuning.forecasting import FEWEST_DECISIONS, MOST_SEATS, make_scenarios
+from playalike.tuning.from_log import count_usual_steps, cut_into_parts
 from playalike.tuning.learner import GameLostError, Learner
-from playalike.tuning.running.mending import mend_world
 from playalike.tuning.running.sensitivity import measure_gains
 from playalike.tuning.running.session import AFTER, BEFORE, RunningMatch, Session
 from playalike.tuning.running.skill import PooledSkill
-from playalike.tuning.running.transcript import transcribe
+from playalike.tuning.running.transcript import Transcript, make_log, transcribe
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import Results
 from playalike.tuning.tuner import Tuner
-from playalike.tuning.worlds.learnt import LearntWorld
+from playalike.tuning.worlds.check import check_world
+from playalike.tuning.worlds.dynamics import Dynamics
+from playalike.tuning.worlds.learnt import LearntWorld, count_affordable_rows, learn_world
 from playalike.tuning.worlds.transitions import Transitions
 
-MENDING_AT, NEAR_ENOUGH, PRACTICE_MINUTES = 0.3, 0.05, 1.5
-"""The share of the run at which the world is mended, unless the scores are within that share already."""
+ONE_HELD_OUT_IN = 5
+REFIT_AT, NEAR_ENOUGH, PRACTICE_MINUTES = 0.3, 0.05, 1.5
+"""The share of the run at which the world is refitted, unless the scores are within that share already."""
 MOST_IDLE_MATCHES, MOST_KEPT = 10, 200_000
 """Matches with no clone in them before the run is given up, and the decisions kept of each phase."""
+
+
+def refit_world(log: Dataset, played: list[list[Transcript]]) -> Dynamics | None:
+    """A world learnt from the real steps, in which the clones can practise far more than the game allows.
+
+    The log is used too, unless the build has changed since. None if neither world is good enough.
+    """
+    spec, rng = log.code.spec, np.random.default_rng(log.seed)
+
+    def gather(matches: dict[str, list[Transcript]]) -> Dataset:
+        plays = make_log(matches, spec)
+        return Dataset(
+            plays,
+            plays.table["player"].is_in(log.players).to_numpy() & plays.own_decisions,
+            log.code,
+            log.seed,
+        )
+
+    held = {f"real {number}": match for number, match in enumerate(played) if not number % ONE_HELD_OUT_IN}
+    real = {f"real {number}": match for number, match in enumerate(played) if number % ONE_HELD_OUT_IN}
+    if not real or spec.most_seats > MOST_SEATS or count_affordable_rows(log) < FEWEST_DECISIONS:
+        return None
+    logged = {f"logged {name}": match for name, match in transcribe(log.plays, spec).items()}
+    validation, best, most = Transitions.of(gather(held)), None, 0.0
+    for dataset in map(gather, (real | logged, real)):
+        if len(dataset) >= FEWEST_DECISIONS:
+            dynamics = learn_world(dataset, log.seed).dynamics
+            check = check_world(LearntWorld(dynamics, validation), rng)
+            # If the clones never scored, nothing shows that the world knows how to.
+            if check.can_practise and check.score and (skill := (check.state or 0) + check.score) > most:
+                best, most = dynamics, skill
+    return best
 
 
 class RunningTuner(Learner):
@@ -45,7 +80,7 @@ class RunningTuner(Learner):
         plain: StyleModel,
         settings: TuningSettings,
         start: TunedModel | None,
-        may_mend: bool,
+        may_refit: bool,
     ) -> None:
         super().__init__(scenarios, plain, settings, PooledSkill(scenarios, settings), start)
         self.session = Session(scenarios, settings, self._playing_rng)
@@ -53,7 +88,7 @@ class RunningTuner(Learner):
             phase: deque() for phase in ("before", "learning", "after")
         }
         self._idle_matches = 0
-        self.practised_steps, self._may_mend = 0, may_mend and self.skill.matched
+        self.practised_steps, self._may_refit = 0, may_refit and self.skill.matched
 
     @property
     def spent(self) -> float:
@@ -89,8 +124,8 @@ class RunningTuner(Learner):
                 yield
 
     def settle(self) -> tuple[TunedModel, list[DialPoint]]:
-        """Real steps are too dear to measure the dial with."""
-        return self._driven(self._playing), []
+        """With no dial, since measuring it would cost too many real steps."""
+        return self._with_drives(self._playing), []
 
     def _note(self, match: RunningMatch) -> None:
         if self.skill.matched and not match.is_rewarded and not any(self.matches.values()):
@@ -127,12 +162,12 @@ class RunningTuner(Learner):
             self._begin()
         # It slows down over the second half of the learning.
         left = (1 - AFTER - self.spent) / (1 - AFTER - BEFORE)
-        pace = self._has_begun * float(np.clip(2 * left, 0, 1))
-        self._record_round(played.model, *self._learn_from(played.close(), pace))
-        if self._may_mend and self.spent >= MENDING_AT and self._is_off_target():
-            self._may_mend = False
+        rate_scale = self._has_begun * float(np.clip(2 * left, 0, 1))
+        self._record_round(played.model, *self._learn_from(played.close(), rate_scale))
+        if self._may_refit and self.spent >= REFIT_AT and self._is_off_target():
+            self._may_refit = False
             self._practise()
-        if pace:
+        if rate_scale:
             self._playing = self.model()
         if self.record.diverged:
             self.session.end_learning()
@@ -159,9 +194,9 @@ class RunningTuner(Learner):
         log = self._scenarios.dataset
         alike = (match for match in self._list_matches() if match.gains == self.session.gains)
         matches = [[each.transcript for each in match.seats] for match in alike]
-        if (dynamics := mend_world(log, matches)) is None:
+        if (dynamics := refit_world(log, matches)) is None:
             return
-        scenarios = arrange(self._plain, in_parts(log), np.zeros_like(log.chosen))
+        scenarios = make_scenarios(self._plain, cut_into_parts(log), np.zeros_like(log.chosen))
         settings = replace(
             self.settings, steps=count_usual_steps(len(log)), minutes=PRACTICE_MINUTES, keep_at=()
         )

@@ -83,7 +83,7 @@ def tune_in_running_game(
     matches: tuple[Plays, Bools, list[Note]],
     clones: Clones,
     settings: TuningSettings,
-    may_mend: bool,
+    may_refit: bool,
     checkpoints: Path | None,
     resume: bool,
     seed: int,
@@ -100,7 +100,9 @@ def tune_in_running_game(
         plain = clones.model
         assert isinstance(plain, StyleModel)
         scenarios = Scenarios.of(Dataset(plays, chosen, plain.code, seed), plain)
-        tuner = RunningTuner(scenarios, plain, settings, None if settings.scratch else clones.tuned, may_mend)
+        tuner = RunningTuner(
+            scenarios, plain, settings, None if settings.scratch else clones.tuned, may_refit
+        )
 
     @contextmanager
     def connected() -> Iterator[None]:

@@ -10,9 +10,8 @@ import numpy as np
 
 from playalike._util.parallel import parallel_map
 from playalike.core.arrays import Bools, Floats, Ints
-from playalike.tuning.worlds.copies import find_sources, is_always_copied
 from playalike.tuning.worlds.inputs import WorldInputs
-from playalike.tuning.worlds.layout import Due, Slot, Stage, WorldLayout
+from playalike.tuning.worlds.layout import IN_FRAME, Due, Slot, Stage, WorldLayout
 from playalike.tuning.worlds.lists import ListHistory, ListInputs, ListRules
 from playalike.tuning.worlds.rules import (
     NOBODY,
@@ -27,8 +26,35 @@ from playalike.tuning.worlds.rules import (
 from playalike.tuning.worlds.transitions import Transitions
 from playalike.tuning.worlds.turns import Turns
 
+FEWEST_TOGETHER = 20
+"""Columns that agree at fewer moments may do so by chance."""
 FEWEST_OWN_CHANGES = 20
 """An element with fewer changes when it is not at hand was reached in a way too rare to learn."""
+
+
+def find_copied_columns(layout: WorldLayout, recorded: Transitions, values: Floats) -> Ints:
+    """Columns that seats share, such as a ball's place, or one's own health and the other's foe's.
+
+    [slots, seats, 2], for `Copies`: the first that was always the same when all cloned seats moved.
+    """
+    seats = np.unique(recorded.seats)
+    together = recorded.rows[(recorded.rows[:, seats] != NOBODY).all(axis=1)]
+    sources = np.full((len(layout.slots), together.shape[1], 2), NOBODY)
+    if len(together) < FEWEST_TOGETHER:
+        return sources
+    firsts = dict[bytes, tuple[int, int]]()
+    for at, (slot, place) in enumerate(zip(layout.slots, layout.places.tolist(), strict=True)):
+        for seat in seats.tolist() if slot.stage in IN_FRAME else ():
+            column = values[together[:, seat], place]
+            source = firsts.setdefault(column.tobytes(), (seat, place))
+            if source != (seat, place) and slot.stage != Stage.STRIDE and np.nan_to_num(column).any():
+                sources[at, seat] = source
+    return sources
+
+
+def is_always_copied(sources: Ints, recorded: Transitions) -> bool:
+    """Whether a slot with these sources needs no rule of its own."""
+    return bool((sources[:, 0] != NOBODY).all() and (recorded.rows != NOBODY).all())
 
 
 class Decided(NamedTuple):
@@ -40,7 +66,7 @@ class Decided(NamedTuple):
     last_changes: list[Floats]
 
 
-class Sequel(NamedTuple):
+class NextState(NamedTuple):
     frames: Floats
     masks: Floats
     last_changes: list[Floats]
@@ -62,7 +88,7 @@ class Dynamics:
         due = Due(inputs, ~recorded.is_last, recorded.is_company, inputs.point(own))
         values, wanted = self._tabulate(recorded, features, histories, due)
         table = RuleData.of(values, layout.features)
-        self._sources = find_sources(layout, recorded, values)
+        self._sources = find_copied_columns(layout, recorded, values)
 
         def fit(work: tuple[int, np.random.Generator]) -> Rule:
             at, rng = work
@@ -84,28 +110,28 @@ class Dynamics:
 
     def trace_lists(self, recorded: Transitions) -> list[ListHistory]:
         return [
-            ListHistory(each, recorded.frames, recorded.sequels, ~recorded.is_last) for each in self.lists
+            ListHistory(each, recorded.frames, recorded.next_frames, ~recorded.is_last) for each in self.lists
         ]
 
     def _tabulate(
         self, recorded: Transitions, features: Floats, histories: list[ListHistory], due: Due
     ) -> tuple[Floats, list[RuleTargets]]:
-        """The rows as they would be if the recorded sequels had been drawn, and what each rule is to give."""
+        """The rows as if the recorded next frames had been drawn, and each rule's targets."""
         layout, frames = self._layout, recorded.frames
-        others = np.where(recorded.is_company, np.nan, recorded.sequels[:, self.inputs.framing.others])
+        others = np.where(recorded.is_company, np.nan, recorded.next_frames[:, self.inputs.framing.others])
         values = layout.start_draft(features, frames, others, ~recorded.is_last).values
         for at, history in enumerate(histories, layout.gone.start):
             values[:, at] = history.gone.sum(axis=1)
         pointed = zip(self.inputs.pointers, due.elements, strict=True)
         unframed = {
-            Stage.AT_HAND: [pointer.read(recorded.sequels, elements) for pointer, elements in pointed],
+            Stage.AT_HAND: [pointer.read(recorded.next_frames, elements) for pointer, elements in pointed],
             Stage.BORN: [each.born for each in histories],
             Stage.MASK: list(np.roll(recorded.masks, -1, axis=0).T),
         }
         wanted, starts = [], layout.read_starts(frames, due.elements)
         for slot, place, start in zip(layout.slots, layout.places, starts, strict=True):
             rows, following = due.find_rows(slot), np.full(len(frames), np.nan, np.float32)
-            following[rows] = unframed.get(slot.stage, recorded.sequels.T)[slot.index][rows]
+            following[rows] = unframed.get(slot.stage, recorded.next_frames.T)[slot.index][rows]
             current = frames[:, slot.index] if slot.stage == Stage.STRIDE else start
             values[:, place] = following
             values[:, place + 1] = change_of(current, following, slot.span.period)
@@ -133,7 +159,7 @@ class Dynamics:
         features = np.hstack([self.inputs(frames, seats, memories), *(brief for _, brief in listed)])
         return features, [things for things, _ in listed]
 
-    def draw_sequels(
+    def draw_next(
         self,
         decided: Decided,
         others: Floats,
@@ -142,7 +168,7 @@ class Dynamics:
         peers: Ints,
         seats: Ints,
         rng: np.random.Generator,
-    ) -> Sequel:
+    ) -> NextState:
         """`others` are the cloned seats' actions, as levels. `peers` and `seats` are as in `Copies`."""
         layout, frames = self._layout, decided.frames
         due = Due(self.inputs, goes_on, is_company, self.inputs.point(decided.features))
@@ -162,12 +188,12 @@ class Dynamics:
         staying = self._move_things(draft, decided, rng)
         draw(Stage.BORN, Stage.RESULT, Stage.MASK)
 
-        sequels, last_changes = layout.read_sequels(draft.values, frames, others), []
+        next_frames, last_changes = layout.read_next_frames(draft.values, frames, others), []
         for rules, things, at in zip(self._list_rules, staying, layout.stages[Stage.BORN], strict=True):
             born = np.nan_to_num(draft.values[:, layout.places[at]]).astype(int)
-            sequels[:, rules.inputs.part], changes = rules.gather(*things, born, rng)
+            next_frames[:, rules.inputs.part], changes = rules.gather(*things, born, rng)
             last_changes.append(changes)
-        return Sequel(sequels, layout.read_stage(draft.values, Stage.MASK), last_changes, draft.doubts)
+        return NextState(next_frames, layout.read_stage(draft.values, Stage.MASK), last_changes, draft.doubts)
 
     def _take_strides(self, values: Floats, frames: Floats) -> None:
         """Replaces the two moves that were drawn with the position that they lead to."""

@@ -12,6 +12,7 @@ from playalike.core.plays import Plays
 from playalike.sim.match import Lineup, Match
 from playalike.sim.recording import Turn
 from playalike.sim.replay import rematches
+from playalike.sim.translation import Translation
 from playalike.tuning.worlds.world import Episodes, Feedback, Scenario, World
 
 
@@ -82,3 +83,41 @@ class _GameEpisodes(Episodes):
     def _look(self, step: int) -> Turn:
         moving = self._game.to_move(self._state) & (step < self._lengths)[:, None]
         return Turn.of(self._game, self._state, step, moving)
+
+
+class TranslatedWorld(World):
+    """A world as clones see it whose fields have other names, types or values than its own."""
+
+    def __init__(self, world: World, translation: Translation) -> None:
+        self._world, self._translation = world, translation
+        self.event_kinds, self.copies = world.event_kinds, world.copies
+
+    def start(self, scenarios: Sequence[Scenario], rng: np.random.Generator) -> Episodes:
+        return _TranslatedEpisodes(self._world.start(scenarios, rng), scenarios, self._translation)
+
+
+class _TranslatedEpisodes(Episodes):
+    def __init__(self, episodes: Episodes, scenarios: Sequence[Scenario], translation: Translation) -> None:
+        self._episodes, self._translation = episodes, translation
+        self._cloned = np.array([each.cloned for each in scenarios])
+
+    def observe(self) -> Turn | None:
+        if (turn := self._episodes.observe()) is None:
+            return None
+        deciding = turn.moving & self._cloned
+        own = self._translation.masks(
+            int(deciding.sum()), None if turn.masks is None else turn.masks[deciding]
+        )
+        masks = np.ones((*deciding.shape, own.shape[1]), bool)
+        masks[deciding] = own
+        return replace(
+            turn, observations=self._translation.observations(turn.observations, turn.masks), masks=masks
+        )
+
+    def step(self, actions: Floats) -> Feedback:
+        feedback = self._episodes.step(self._translation.actions_out(actions))
+        outcome = replace(feedback.outcome, afters=self._translation.afters(feedback.outcome.afters))
+        return replace(feedback, outcome=outcome, others=self._translation.others(feedback.others))
+
+    def close(self) -> None:
+        self._episodes.close()

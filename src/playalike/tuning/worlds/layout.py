@@ -101,15 +101,15 @@ class WorldLayout:
             starts[at] = pointer.read(frames, pointed)
         return starts
 
-    def read_sequels(self, values: Floats, frames: Floats, others: Floats) -> Floats:
+    def read_next_frames(self, values: Floats, frames: Floats, others: Floats) -> Floats:
         """The frames that follow these, but for their lists."""
-        sequels = frames.copy()
-        sequels[:, self._inputs.framing.others] = others
-        sequels[:, self._framed] = values[:, self.places_in_frame[self._framed]]
+        next_frames = frames.copy()
+        next_frames[:, self._inputs.framing.others] = others
+        next_frames[:, self._framed] = values[:, self.places_in_frame[self._framed]]
         for at in self.stages[Stage.COMPANY]:
             drawn = values[:, self.places[at]]
-            np.copyto(sequels[:, self.slots[at].index], drawn, where=~np.isnan(drawn))
-        return sequels
+            np.copyto(next_frames[:, self.slots[at].index], drawn, where=~np.isnan(drawn))
+        return next_frames
 
     def read_stage(self, values: Floats, stage: Stage) -> Floats:
         return values[:, self.places[self.stages[stage]]]

@@ -1,5 +1,6 @@
 """A world that was learnt from a log. Its matches start where recorded ones did."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,17 +9,52 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playalike.core.arrays import Bools, Floats, Ints, count_in_runs
+from playalike.clones.dataset import Dataset
+from playalike.clones.methods.style.survey import Survey
+from playalike.core.arrays import Bools, Floats, Ints, count_in_runs, runs
 from playalike.core.game import Outcome
 from playalike.sim.recording import Turn
 from playalike.tuning.worlds.dynamics import Decided, Dynamics
-from playalike.tuning.worlds.openings import Openings
+from playalike.tuning.worlds.inputs import WorldInputs
 from playalike.tuning.worlds.rules import NOBODY
 from playalike.tuning.worlds.transitions import Transitions
 from playalike.tuning.worlds.world import Episodes, Feedback, Scenario, World
 
 WARM_UP = 200
 """A match that starts midway is first shown so many of each seat's earlier decisions."""
+MOST_ROWS, MOST_CELLS, MOST_SLOTS = 150_000, 200_000_000, 2_000_000
+"""Each column's rule looks at every other, so the work is the rows times the square of the columns."""
+
+
+class Openings:
+    """What a seat first sees, where others move before it does.
+
+    No decision of its own leads to that, so it is taken from a recorded match that began the same way.
+    """
+
+    def __init__(self, recorded: Transitions) -> None:
+        self._recorded, framing = recorded, recorded.framing
+        firsts = runs(recorded.stints)[:-1]
+        self.late = firsts[recorded.moments[firsts] > recorded.bounds[recorded.episodes[firsts]]]
+        """The first rows of the seats that did not move at the start."""
+        # Another seat's target is from a list of its own, and frames leave it out.
+        is_target = np.isin(np.arange(len(framing.code.sizes)), list(framing.code.spec.targets))
+        self._is_ignored = recorded.is_company | np.tile(is_target, framing.code.spec.other_seats)
+        self._alike = defaultdict[bytes, list[int]](list)
+        for row in self.late.tolist():
+            self._alike[self._describe(row, recorded.frames[row, framing.others])].append(row)
+
+    def choose(self, row: int, others: Floats, rng: np.random.Generator) -> int:
+        """The row to start from in place of this one, now that the other seats have taken these actions."""
+        alike = self._alike.get(self._describe(row, others), [row])
+        return row if row in alike else alike[rng.integers(len(alike))]
+
+    def _describe(self, row: int, others: Floats) -> bytes:
+        recorded, framing = self._recorded, self._recorded.framing
+        opener = recorded.rows[recorded.bounds[recorded.episodes[row]]].max()
+        start = recorded.frames[opener, framing.seen], recorded.frames[row, framing.fixed]
+        known: Floats = np.concatenate([*start, others[~self._is_ignored[row]]])
+        return np.nan_to_num(known, nan=-1).tobytes()
 
 
 @dataclass(frozen=True)
@@ -54,7 +90,7 @@ class LearntWorld(World):
 
 
 class LearntEpisodes(Episodes):
-    """Arrays have a row for each seat of each match. A seat's sequel is drawn when it is next to move."""
+    """Arrays have a row for each seat of each match. A seat's next frame is drawn when it is next to move."""
 
     def __init__(self, world: LearntWorld, moments: Ints, lengths: Ints, rng: np.random.Generator) -> None:
         self._world, self._dynamics, recorded = world, world.dynamics, world.recorded
@@ -143,7 +179,7 @@ class LearntEpisodes(Episodes):
             kept.frames[due], kept.features[due], *([each[due] for each in part] for part in kept[2:])
         )
         peers, goes_on = places.reshape(self._shape)[due // seats], self._moving.ravel()[due]
-        sequel = self._dynamics.draw_sequels(
+        sequel = self._dynamics.draw_next(
             decided, self._others[due], self._is_company[due], goes_on, peers, due % seats, self._rng
         )
         self._frames[due], self._masks[due], self._is_waiting[due] = sequel.frames, sequel.masks, False
@@ -164,3 +200,19 @@ class LearntEpisodes(Episodes):
 
     def _by_seat(self, values: NDArray[Any]) -> NDArray[Any]:
         return values.reshape(*self._shape, *values.shape[1:])
+
+
+def learn_world(dataset: Dataset, seed: int) -> LearntWorld:
+    """Its cost does not grow with the log. Its matches are the dataset's, whose code has the geometry."""
+    recorded, sample = Transitions.of(dataset), dataset.sample(count_affordable_rows(dataset))
+    inputs = WorldInputs(Survey(sample, sample is not dataset))
+    learnt_from = recorded if sample is dataset else Transitions.of(sample)
+    return LearntWorld(Dynamics(inputs, learnt_from, np.random.default_rng(seed)), recorded)
+
+
+def count_affordable_rows(dataset: Dataset) -> int:
+    spec = dataset.code.spec
+    columns = len(spec.observations) + len(spec.afters) + len(spec.controls) * (1 + spec.other_seats)
+    if any(column.startswith("legal.") for column in dataset.plays.table.columns):
+        columns += spec.mask_width
+    return min(MOST_ROWS, MOST_CELLS // columns**2, MOST_SLOTS // max(sum(x.slots for x in spec.lists), 1))

@@ -101,10 +101,10 @@ class ListInputs:
         turned[:, self.axes] = np.column_stack([moves.real, moves.imag])
         return turned
 
-    def follow(self, frames: Floats, sequels: Floats, spreads: Floats) -> Ints:
-        """[rows, slots]: where each thing is in the sequel, or `NOBODY`. Each must be the other's nearest."""
-        before, after = (self.unpack(each)[:, :, 1:] / spreads for each in (frames, sequels))
-        had, has = self.find_filled(frames), self.find_filled(sequels)
+    def follow(self, frames: Floats, next_frames: Floats, spreads: Floats) -> Ints:
+        """[rows, slots]: where each thing is in the next frame, or `NOBODY`. They must be mutually nearest."""
+        before, after = (self.unpack(each)[:, :, 1:] / spreads for each in (frames, next_frames))
+        had, has = self.find_filled(frames), self.find_filled(next_frames)
         used = int((had | has).sum(axis=1).max(initial=1))
         # A change of state, however large, counts for less than being somewhere else.
         limits = [np.inf if at in self._place else LONGEST_LEAP / 3 for at in range(len(spreads))]
@@ -208,13 +208,13 @@ def _starts(inputs: ListInputs, described: Floats) -> Floats:
 class ListHistory:
     """What became of each recorded thing. Arrays start with [transitions, slots]."""
 
-    def __init__(self, inputs: ListInputs, frames: Floats, sequels: Floats, has_sequel: Bools) -> None:
-        before, after = inputs.unpack(frames), inputs.unpack(sequels)
+    def __init__(self, inputs: ListInputs, frames: Floats, next_frames: Floats, has_sequel: Bools) -> None:
+        before, after = inputs.unpack(frames), inputs.unpack(next_frames)
         self.filled, self.has_sequel = inputs.find_filled(frames), has_sequel
         self.described, self.brief = inputs.describe(frames)
         things = np.nan_to_num(before[self.filled][:, 1:])
         spreads = things.std(axis=0) if len(things) else np.ones(things.shape[1])
-        found = inputs.follow(frames, sequels, np.where(spreads > 0, spreads, 1).astype(np.float32))
+        found = inputs.follow(frames, next_frames, np.where(spreads > 0, spreads, 1).astype(np.float32))
         self.gone = self.filled & (found == NOBODY) & has_sequel[:, None]
         rows, slots = np.nonzero(stays := found != NOBODY)
         moves = after[rows, found[stays], 1:] - before[rows, slots, 1:]
@@ -222,6 +222,6 @@ class ListHistory:
         self.changes[stays] = inputs.turn(frames, stays, moves)
         self.last_changes = np.zeros_like(self.changes)
         self.last_changes[rows + 1, found[stays]] = self.changes[stays]
-        is_new = inputs.find_filled(sequels)
+        is_new = inputs.find_filled(next_frames)
         is_new[rows, found[stays]] = False
         self.born, self.newcomers = is_new.sum(axis=1), after[is_new][:, 1:]

@@ -35,7 +35,7 @@ class Transitions:
     framing: Framing
     frames: Floats
     """With the action that was then taken in place of the last one."""
-    sequels: Floats
+    next_frames: Floats
     """The seat's next frame. After its last decision that has only the outcome."""
     masks: Floats
     """No columns where the log has none."""
@@ -58,7 +58,7 @@ class Transitions:
         kept = (np.bincount(stints, dataset.chosen[order]) > 0)[stints]
         rows, stints = order[kept], stints[kept]
 
-        frames, sequels = (each[rows] for each in _pair_frames(plays, framing))
+        frames, next_frames = (each[rows] for each in _pair_frames(plays, framing))
         episodes, seats, steps = plays.episode_index[rows], places[rows], plays.table["step"].to_numpy()
         moved = np.sort(rows)
         starts = moved[runs(plays.episode_index[moved], steps[moved])[:-1]]
@@ -71,7 +71,7 @@ class Transitions:
         return cls(
             framing,
             frames,
-            sequels,
+            next_frames,
             np.empty((len(rows), 0), np.float32) if masks is None else masks[rows].astype(np.float32),
             stints,
             episodes,
@@ -87,7 +87,7 @@ class Transitions:
 
     @property
     def rewards(self) -> Floats:
-        return self.sequels[:, self.framing.results.stop - 1]
+        return self.next_frames[:, self.framing.results.stop - 1]
 
     @cached_property
     def is_last(self) -> Bools:
@@ -102,7 +102,7 @@ class Transitions:
 
 
 def _pair_frames(plays: Plays, framing: Framing) -> tuple[Floats, Floats]:
-    """The `frames` and `sequels` of `Transitions`, for every row of the plays."""
+    """The `frames` and `next_frames` of `Transitions`, for every row of the plays."""
     order, bounds = plays.stints
     lasts, table = order[bounds[1:] - 1], plays.table.with_columns(is_end=False)
     # One more row for each seat, at the end of its match, is told how its last decision turned out.
@@ -111,11 +111,11 @@ def _pair_frames(plays: Plays, framing: Framing) -> tuple[Floats, Floats]:
     frames, real = framing.of_plays(longer), np.flatnonzero(~longer.table["is_end"].to_numpy())
     later = np.empty(len(longer), np.int64)
     later[longer.stints[0][:-1]] = longer.stints[0][1:]
-    frames, sequels = frames[real], frames[later[real]]
-    sequels[np.ix_(lasts, framing.seen)] = np.nan
+    frames, next_frames = frames[real], frames[later[real]]
+    next_frames[np.ix_(lasts, framing.seen)] = np.nan
     acted = np.r_[framing.own, framing.exact]
-    frames[:, acted] = sequels[:, acted]
-    return frames, sequels
+    frames[:, acted] = next_frames[:, acted]
+    return frames, next_frames
 
 
 def _find_sources(spec: Spec, numbers: list[list[int | None]]) -> Ints:

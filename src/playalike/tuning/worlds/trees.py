@@ -75,13 +75,13 @@ def grow_tree(data: Binned, candidates: Ints, classes: Bytes, rows: Ints, rng: n
     """Class 0 is for "nothing happens", which is where a level that was never seen is sent."""
     count, numbers = int(classes.max(initial=0)) + 1, np.arange(len(rows) + 1)
     by_class, by_node = (gammaln(numbers + prior) - gammaln(prior) for prior in (PRIOR / count, PRIOR))
-    order, luck = rng.permutation(candidates), rng.random(MOST_NODES)
-    return _grow(data, order, classes, rows.astype(np.int64), _Evidence(by_class, by_node, count), luck)
+    order, uniform = rng.permutation(candidates), rng.random(MOST_NODES)
+    return _grow(data, order, classes, rows.astype(np.int64), _Evidence(by_class, by_node, count), uniform)
 
 
 @compiled
 def _grow(
-    data: Binned, candidates: Ints, classes: Bytes, rows: Ints, evidence: _Evidence, luck: Floats
+    data: Binned, candidates: Ints, classes: Bytes, rows: Ints, evidence: _Evidence, uniform: Floats
 ) -> Tree:
     """Breadth first, so that the large nodes choose which features are in use. Reorders `rows`."""
     (bins, sizes, is_ordered, weights), count = data, evidence.classes
@@ -108,7 +108,7 @@ def _grow(
                 table[column[row], labels[at]] += 1
             for turn in range(1 if is_ordered[feature] else len(commonest)):
                 by = ORDERED if is_ordered[feature] else commonest[turn]
-                gain = _split(table, totals, by, evidence, luck[node], scratch)
+                gain = _split(table, totals, by, evidence, uniform[node], scratch)
                 gain = gain * weights[feature] - SPLIT_COST - NEW_FEATURE_COST * (not is_used[feature])
                 if gain > gains[node]:
                     gains[node], features[node] = gain, feature
@@ -139,7 +139,9 @@ def _partition(rows: Ints, column: Bytes, sides: Bytes, spare: Ints) -> int:
 
 
 @lean
-def _split(table: Ints, totals: Ints, by: int, evidence: _Evidence, luck: float, scratch: _Scratch) -> float:
+def _split(
+    table: Ints, totals: Ints, by: int, evidence: _Evidence, uniform: float, scratch: _Scratch
+) -> float:
     """The best cut of the bins, in their own order or by their share of one class. Fills in the `sides`."""
     (by_class, by_node, _), (left, levels, sizes, sides), present = evidence, scratch, 0
     for level in range(len(table)):
@@ -174,7 +176,7 @@ def _split(table: Ints, totals: Ints, by: int, evidence: _Evidence, luck: float,
             calm = LEFT if left[0] * rows > totals[0] * passed else RIGHT
     if cut and by == ORDERED:
         # Anywhere in the gap would do, so trees disagree about what falls into it.
-        first = levels[cut - 1] + 1 + int(luck * (levels[cut] - levels[cut - 1]))
+        first = levels[cut - 1] + 1 + int(uniform * (levels[cut] - levels[cut - 1]))
         sides[:first], sides[first:] = LEFT, RIGHT
     elif cut:
         sides[:] = UNSEEN + calm

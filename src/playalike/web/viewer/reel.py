@@ -16,7 +16,7 @@ from playalike.core.spec import Role
 from playalike.shapes import Picture
 from playalike.sim.card import card
 from playalike.sim.film import seated
-from playalike.sim.logged import differing
+from playalike.sim.logged import find_differing
 from playalike.sim.replay import NO_ROW, scripts
 
 STEPS_BETWEEN_COPIES = 32
@@ -134,7 +134,7 @@ class Reel:
                 self._copies.append(state.copy())
                 rows = script.rows(step)[0]
                 seen, logged = game.observe(state)[0][rows != NO_ROW], recorded[rows[rows != NO_ROW]]
-                if differing(logged, seen).any():
+                if find_differing(logged, seen).any():
                     raise InputError(
                         f"by step {self.steps[0] + step}, the rules of {game.name} do not give what was "
                         "recorded. The log may be of another version of them, or of part of a match."
