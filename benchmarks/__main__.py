@@ -4,62 +4,21 @@ import logging
 import sys
 from importlib import import_module
 
-from benchmarks.common import DATA, report_missed, write_table
-
-BENCHMARKS = (
-    "speed",
-    "practice",
-    "raw",
-    "prediction",
-    "identity",
-    "chance",
-    "cost",
-    "reading",
-    "growth",
-    "refusals",
-    "workers",
-    "detection",
-    "circumstances",
-    "assistance",
-    "null",
-    "leaks",
-    "judging",
-    "naming",
-    "tuning",
-    "unseen",
-    "true_rules",
-    "running",
-    "duels",
-    "rules",
-    "refresh",
-    "handover",
-    "quitting",
-    "ticks",
-    "crowd",
-    "load",
-    "sizes",
-    "poker",
-    "provenance",
-    "credit",
-    "tracing",
-    "export",
-    "source",
-    "calibration",
-    "judges",
-    "tactics",
-    "maps",
-    "loop",
-)
+from benchmarks.common import report_missed, write_table
+from benchmarks.data import NEEDS, require, say_missing
 
 
 def main(names: list[str]) -> int:
-    if unknown := set(names) - set(BENCHMARKS):
-        sys.exit(f"No benchmark is called {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
-    if not DATA.is_dir():
-        sys.exit(f"The benchmarks need the data sets in {DATA}. docs/figures.md says what they are.")
+    """With no names, run every benchmark whose data is there."""
+    if unknown := set(names) - set(NEEDS):
+        sys.exit(f"No benchmark is called {', '.join(unknown)}. Choose from: {', '.join(NEEDS)}.")
+    require({name: NEEDS[name] for name in names})
     logging.getLogger("playalike").setLevel(logging.ERROR)
     missed = []
-    for name in names or BENCHMARKS:
+    for name in names or NEEDS:
+        if missing := say_missing(name, NEEDS[name]):
+            print(f"\nSkipped: {missing}", flush=True)
+            continue
         print(f"\n{name}", flush=True)
         table = import_module(f"benchmarks.{name}").run()
         print(table.markdown(), flush=True)
@@ -68,4 +27,5 @@ def main(names: list[str]) -> int:
     return report_missed(missed)
 
 
-sys.exit(main(sys.argv[1:]))
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

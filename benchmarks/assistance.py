@@ -10,7 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 import playalike
 from benchmarks import overlays
-from benchmarks.common import DATA, Table
+from benchmarks.common import Table
+from benchmarks.data import MELEE, STAR
 
 FLOORS = {"other kinds": 0.90, "people alone": 0.75}
 AIMS = {"other kinds": "0.97, and 70% caught", "people alone": "0.90"}
@@ -26,10 +27,8 @@ class Game:
 
 
 GAMES = {
-    "the star": Game(DATA / "vertex-pursuit" / "traces.csv.gz", list(overlays.AIMS), overlays.assist_aim),
-    "Melee": Game(
-        DATA / "melee-slippi" / "online.parquet", list(overlays.MACROS), overlays.assist_buttons, 2
-    ),
+    "the star": Game(STAR / "traces.csv.gz", list(overlays.AIMS), overlays.assist_aim),
+    "Melee": Game(MELEE / "online.parquet", list(overlays.MACROS), overlays.assist_buttons, 2),
 }
 
 

@@ -3,9 +3,9 @@
 import polars as pl
 
 import playalike
-from benchmarks.common import DATA, Table
+from benchmarks.common import Table
+from benchmarks.data import CASES
 
-CASES = DATA.parent / "cases"
 SKEWED = {
     "detector-map": "on a map where only bots had played",
     "detector-opponent": "who met a bot",

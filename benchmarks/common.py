@@ -1,33 +1,39 @@
-"""The data sets, and the shape of a result."""
+"""The data sets as plays, and a result with its place in docs/figures.md."""
 
 import os
 import re
 import subprocess
 import sys
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 import polars as pl
 
 import playalike
+from benchmarks.data import MELEE, OVERCOOKED, RPS
 from playalike.stats.intervals import Figure
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "figures.md"
-DATA = ROOT.parent / "shared" / "data"
-KITCHEN_LOG = DATA / "overcooked-2019" / "inputs.csv.gz"
+DATA = OVERCOOKED.parent
+KITCHEN_LOG = OVERCOOKED / "inputs.csv.gz"
 RPS_COLUMNS = {"episode": "game_id", "step": "round_index", "player": "player_id", "kind": "is_bot"}
 
 
 @dataclass
 class Table:
+    """All of it is printed. The page gets the columns that it already has, and no row that is a detail."""
+
     header: tuple[str, ...]
     rows: list[tuple[str, ...]] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)
+    details: set[int] = field(default_factory=set)
 
-    def add(self, *cells: object) -> None:
+    def add(self, *cells: object, detail: bool = False) -> None:
+        if detail:
+            self.details.add(len(self.rows))
         self.rows.append(tuple(map(str, cells)))
 
     def require(self, met: bool, target: str) -> None:
@@ -40,19 +46,32 @@ class Table:
 
 
 def write_table(name: str, table: Table) -> None:
-    PAGE.write_text(_place(name).sub(table.markdown() + "\n", PAGE.read_text("utf-8"), count=1), "utf-8")
+    text = _for_page(name, table).markdown() + "\n"
+    PAGE.write_text(_place(name).sub(lambda _: text, PAGE.read_text("utf-8"), count=1), "utf-8")
 
 
 def replace_rows(name: str, table: Table, titles: list[str]) -> None:
     """Only those of the page's rows that start as one of this table's does. `titles` gives their order."""
+    table = _for_page(name, table)
     new = {row[0] for row in table.rows}
-    rows = [row for row in read_rows(name) if row[0] not in new] + table.rows
+    rows = [row for row in _read_lines(name)[2:] if row[0] not in new] + table.rows
     write_table(name, Table(table.header, [row for title in titles for row in rows if row[0] == title]))
 
 
-def read_rows(name: str) -> list[tuple[str, ...]]:
-    """A benchmark's rows as the page has them now."""
-    lines = _place(name).findall(PAGE.read_text("utf-8"))[0].splitlines()[2:]
+def _for_page(name: str, table: Table) -> Table:
+    """Where the page has no table yet, or a column that this one lacks, it gets every column."""
+    listed = next(iter(_read_lines(name)), ())
+    header = listed if listed and set(listed) <= set(table.header) else table.header
+    columns = [table.header.index(title) for title in header]
+    rows = [row for index, row in enumerate(table.rows) if index not in table.details]
+    return replace(
+        table, header=header, rows=[tuple(row[at] for at in columns) for row in rows], details=set()
+    )
+
+
+def _read_lines(name: str) -> list[tuple[str, ...]]:
+    """The cells of a benchmark's table as the page has it now, from its header on."""
+    lines = _place(name).findall(PAGE.read_text("utf-8"))[0].splitlines()
     return [tuple(cell.strip() for cell in line.split("|")[1:-1]) for line in lines]
 
 
@@ -74,7 +93,7 @@ def shown(figure: Figure, form: str = ".3f") -> str:
 @cache
 def rps(kind: str, with_kinds: bool = False) -> playalike.Plays:
     """Valid moves and outcomes only: a time-out counts as no input."""
-    table = pl.read_csv(DATA / "rps-bots" / f"{kind}_bots.csv.gz")
+    table = pl.read_csv(RPS / f"{kind}_bots.csv.gz")
     table = table.with_columns(pl.col("player_move").replace("none", None))
     table = table.select(*RPS_COLUMNS.values(), "player_move", "player_outcome", "bot_strategy")
     return playalike.read(
@@ -93,7 +112,7 @@ def kitchen() -> playalike.Plays:
 
 @cache
 def melee() -> playalike.Plays:
-    return playalike.read(DATA / "melee-slippi" / "online.parquet")
+    return playalike.read(MELEE / "online.parquet")
 
 
 def timed(*arguments: object, cache_folder: Path | None = None, busy: bool = False) -> tuple[float, float]:

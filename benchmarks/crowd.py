@@ -49,7 +49,7 @@ def run():
     from benchmarks.raw.overcooked import LOG
     from benchmarks.service import unpack_release
 
-    table = Table((f"{PLAYERS:,} players' default clones, one action each", "ms", "ratio", "at most", "aim"))
+    table = Table(("work", "ms", "ratio", "at most", "aim"))
     with tempfile.TemporaryDirectory() as name:
         folder, whole = Path(name), pl.read_parquet(LOG)
         some = whole["episode"].unique().sort().sample(EPISODES, seed=0)
@@ -62,10 +62,9 @@ def run():
                 subprocess.run(command, env=sides[side], check=True, stdout=subprocess.PIPE).stdout
             )
             times[side] = min(took, times.get(side, took))
-    table.add("the first release", f"{times['release']:.0f}", "", "", "")
-    table.add(
-        "today", f"{times['today']:.0f}", f"{times['today'] / times['release']:.1f}×", f"{MOST:g}×", "1×"
-    )
+    table.add("the first release", f"{times['release']:.0f}", "", "", "", detail=True)
+    cells = f"{times['today']:.0f}", f"{times['today'] / times['release']:.1f}×", f"{MOST:g}×", "1×"
+    table.add(f"{PLAYERS:,} players' default clones, one action each", *cells)
     table.require(times["today"] <= MOST * times["release"], "a crowd of default clones")
     return table
 

@@ -25,14 +25,13 @@ def run() -> Table:
         verdicts.append((clones.quality["tuning"]["plain_likeness"], clones.quality["likeness"]))
     plain = _against_their_bots(clones.plain, kinds, seed)
 
-    table = Table(("kind of bot", "people win", "plain clones", "tuned clones"))
+    table = Table(("measure", "people win", "plain clones", "tuned clones"))
     for kind, rate in sorted(real.items()):
-        table.add(
-            f"`{kind}`", f"{rate:.3f}", f"{plain[kind]:.3f}", f"{np.mean([t[kind] for t in tuned]):.3f}"
-        )
+        rates = rate, plain[kind], np.mean([each[kind] for each in tuned])
+        table.add(f"against `{kind}`", *(f"{each:.3f}" for each in rates), detail=True)
     first, *gaps = (np.mean([abs(rates[kind] - real[kind]) for kind in real]) for rates in (plain, *tuned))
     each = ", ".join(f"{gap:.3f}" for gap in gaps)
-    table.add(f"mean gap (target: {MOST_GAP})", "", f"{first:.3f}", f"{np.mean(gaps):.3f} ({each})")
+    table.add("mean gap from the people's win rates", "", f"{first:.3f}", f"{np.mean(gaps):.3f} ({each})")
     aucs = np.mean([[v["detectors"][0]["window_auc"]["value"] for v in both] for both in verdicts], axis=0)
     table.add("AUC of the default judge", "", *(f"{auc:.3f}" for auc in aucs))
     table.require(np.mean(gaps) <= MOST_GAP, "win rates within 0.05 of the people's")

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 import playalike
-from benchmarks.common import DATA, Table, kitchen, melee
+from benchmarks.common import Table, kitchen, melee
+from benchmarks.data import DEMONSTRATIONS
 from playalike.clones.export.wiring import outcome_fields
 from playalike.core.spec import Choice
 from playalike.io.codes import codes
@@ -18,7 +19,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 CLOSE, ONLY = 1e-4, np.zeros(1, np.int64)
-HALLWAY = DATA.parent / "formats" / "mlagents-demo" / "ExpertHallway.demo"
+HALLWAY = DEMONSTRATIONS / "ExpertHallway.demo"
 
 
 def session_of(path: Path) -> onnxruntime.InferenceSession:

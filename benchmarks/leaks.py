@@ -3,22 +3,22 @@
 import polars as pl
 
 import playalike
-from benchmarks.common import DATA, RPS_COLUMNS, Table
+from benchmarks.common import RPS_COLUMNS, Table
+from benchmarks.data import MELEE, RPS
 
 RPS_REST = "version,round_begin_ts,player_rt,player_outcome*,player_points,player_total"
 
 
 def _rps(kind: str) -> playalike.Plays:
-    log = DATA / "rps-bots" / f"{kind}_bots.csv.gz"
+    log = RPS / f"{kind}_bots.csv.gz"
     return playalike.read(log, **RPS_COLUMNS, action="player_move", after=RPS_REST, setup="bot_strategy")
 
 
 def _melee() -> playalike.Plays:
-    folder = DATA / "melee-slippi"
     games = [
-        pl.read_parquet(file).with_columns(game=pl.lit(file.stem)) for file in sorted(folder.glob("games/*"))
+        pl.read_parquet(file).with_columns(game=pl.lit(file.stem)) for file in sorted(MELEE.glob("games/*"))
     ]
-    seats = pl.read_csv(folder / "players.csv").select(
+    seats = pl.read_csv(MELEE / "players.csv").select(
         "game", "port", "kind", player=pl.col("player").fill_null(pl.format("{}-{}", "game", "port"))
     )
     table = pl.concat(games, how="diagonal_relaxed").join(seats, on=["game", "port"])

@@ -132,7 +132,7 @@ def run() -> Table:
 
 
 def compare(root: Path) -> Table:
-    table = Table(("measure", "today, with `--workers 2`", "the first release"))
+    table = Table(("measure", "with `--workers 2`", "the first release"))
     present, absent = scripts(None), scripts(ABSENT)
 
     def introduce(service: Service, matches: int) -> None:

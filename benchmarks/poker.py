@@ -5,7 +5,8 @@ import polars as pl
 import xgboost
 
 import playalike
-from benchmarks.common import DATA, Table, shown
+from benchmarks.common import Table, shown
+from benchmarks.data import POKER
 from playalike.clones.cloning import make_dataset
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style import StyleModel
@@ -25,7 +26,7 @@ TREES = {
 
 
 def run() -> Table:
-    plays = playalike.read(DATA / "pluribus-poker" / "hands.tar.gz")
+    plays = playalike.read(POKER / "hands.tar.gz")
     people = (plays.table["player"] != BOT).to_numpy()
     test = last_hands(plays, people)
     moves = moves_of(plays)[test]

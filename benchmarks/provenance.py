@@ -6,11 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import playalike
-from benchmarks.common import DATA, Table, timed
+from benchmarks.common import Table, timed
+from benchmarks.data import PROVENANCE
 
 SIZE = 200_000_000
 MOST_SECONDS, MOST_GIGABYTES = 60, 1
-SAMPLE = DATA.parent / "formats" / "pingu-provenance" / "Angry_Robots.xml"
+SAMPLE = PROVENANCE / "Angry_Robots.xml"
 SAMPLE_SECONDS = 400
 MATCHES, LEAST_ROW_BYTES = 120, 2900
 

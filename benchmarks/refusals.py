@@ -89,7 +89,7 @@ CASES: dict[str, tuple[str, Callable[[Path], object]]] = {
 
 
 def run() -> Table:
-    table = Table(("past the limit", "seconds"))
+    table, slowest = Table(("past the limit", "seconds")), 0.0
     for case, (name, make) in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             if isinstance(content := make(path := Path(folder, name)), bytes):
@@ -99,11 +99,13 @@ def run() -> Table:
                 [sys.executable, "-c", _CAPPED, "inspect", path], capture_output=True, text=True
             )
             seconds = time.perf_counter() - start
-        table.add(case, f"{seconds:.1f}")
+        table.add(case, f"{seconds:.1f}", detail=True)
+        slowest = max(slowest, seconds)
         table.require(
             ended.returncode == 2
             and re.search("limit|may have|must be", ended.stderr) is not None
             and seconds <= SECONDS,
             f"the refusal of {case}",
         )
+    table.add(f"the slowest of {len(CASES)} files", f"{slowest:.1f}")
     return table

@@ -29,7 +29,14 @@ def run() -> Table:
         ("match", "the same, on a whole match", ".3f", 1, "", ""),
     ]
     for name, label, form, most, floor, aim in rows:
-        table.add(label, f"{plain[name]:{form}}", spread(runs, name, form), floor, aim)
+        table.add(
+            label,
+            f"{plain[name]:{form}}",
+            spread(runs, name, form),
+            floor,
+            aim,
+            detail=name in (*LAYOUTS, "error"),
+        )
         table.require(abs(mean(runs, name)) <= most, f"{label}: {floor}")
     traced = spread(runs, "traced", ".0%")
     table.add("traced to their players, against real play", f"{plain['traced']:.0%}", traced, "70%", "100%")

@@ -25,6 +25,7 @@ def run() -> Table:
         ("judge", "AUC of the strongest judge", ".3f"),
         ("traced", "traced to their players, against real play", ".0%"),
     ):
-        table.add(label, f"{plain[name]:{form}}", spread(runs, name, form), "within 10%" * (name == "soups"))
+        cells = f"{plain[name]:{form}}", spread(runs, name, form), "within 10%" * (name == "soups")
+        table.add(label, *cells, detail=name in (*LAYOUTS, "error"))
     table.require(abs(mean(runs, "soups")) <= 0.1, "soups within 10% in unseen matches")
     return table

@@ -5,7 +5,8 @@ import logging
 import sys
 
 from benchmarks.common import replace_rows, report_missed
-from benchmarks.raw.table import LOGS, measure, our_figures, peer_figures
+from benchmarks.data import require
+from benchmarks.raw.table import LOGS, NEEDS, measure, our_figures, peer_figures
 from benchmarks.rematches import SEEDS
 
 parser = argparse.ArgumentParser("python -m benchmarks.raw", description=__doc__)
@@ -13,6 +14,7 @@ parser.add_argument("logs", nargs="+", choices=LOGS)
 parser.add_argument("--seed", type=int, help="print our figures for this one seed, and write nothing")
 parser.add_argument("--peer", action="store_true", help="only train and referee the peer, for later runs")
 arguments = parser.parse_args()
+require({name: NEEDS.get(name, ()) for name in arguments.logs})
 logging.getLogger("playalike").setLevel(logging.ERROR)
 
 missed = []

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 import playalike
-from benchmarks.common import DATA
+from benchmarks.data import OVERCOOKED
 from benchmarks.fresh_detector import fresh_auc
 from benchmarks.raw.seating import Columns, Seating
 from playalike.demo import kitchen
 from playalike.games.kitchen import Kitchen, layouts, rules
 
-LOG = DATA / "overcooked-2019" / "raw_state.parquet"
+LOG = OVERCOOKED / "raw_state.parquet"
 MOVES = np.array(layouts.MOVES)
 _WORDS = {x.name: np.array(x.values) for x in kitchen.OBSERVATIONS if isinstance(x, playalike.Choice)}
 

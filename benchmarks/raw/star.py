@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 import playalike
-from benchmarks.common import DATA
+from benchmarks.data import STAR
 from benchmarks.fresh_detector import cross_validated_auc
 from benchmarks.raw.seating import Seating
 
-LOG = DATA / "vertex-pursuit" / "traces.csv.gz"
+LOG = STAR / "traces.csv.gz"
 CORNERS = np.array(
     [
         *((884, 436), (642, 626), (738, 930), (483, 742), (235, 928)),

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 import playalike
-from benchmarks.common import DATA
+from benchmarks.data import CASES
 from benchmarks.raw.seating import Seating
 
-LOG = DATA.parent / "cases" / "smooth-steering"
+LOG = CASES / "smooth-steering"
 OFFSET, NOISE, WHEEL = "obs.0", "obs.1", "action.1"
 DRIFT = 0.1
 """How far a step at full lock moves the car. The log follows this to its last decimal."""

@@ -7,12 +7,16 @@ from types import ModuleType
 
 import playalike
 from benchmarks.common import Table, timed
+from benchmarks.data import CASES, OVERCOOKED, STAR
 from benchmarks.raw import fighter, overcooked, peer, shooter, star, steering
 from benchmarks.raw.cache import cached_figures, digest
 from benchmarks.rematches import SEEDS, mean, spread
 from playalike.games.kitchen.layouts import LAYOUTS
 
 HEADER = ("log", "measure", "ours", "`imitation`", "at least", "aim")
+NEEDS = {"overcooked": (OVERCOOKED,), "star": (STAR,), "steering": (CASES,)}
+"""The other logs are generated."""
+DETAILS = (*LAYOUTS, "seconds", "gigabytes")
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ def measure(names: list[str]) -> Table:
         theirs = [peer_figures(name, seed) for seed in SEEDS]
         for row in log.rows:
             cells = (_cell(runs, row) for runs in (ours, theirs))
-            table.add(log.title, row.label, *cells, row.floor, row.aim)
+            table.add(log.title, row.label, *cells, row.floor, row.aim, detail=row.figure in DETAILS)
             if row.floor:
                 met = row.low <= mean(ours, row.figure) <= row.high
                 table.require(met, f"{log.title}, {row.label}: {row.floor}")
