@@ -7,8 +7,8 @@ import pytest
 from made_up_logs import duels
 
 import playalike
+from playalike.demo import run as demo
 from playalike.demo import run as logs
-from playalike.demo import run as refereeing
 from playalike.demo.overcooked import UnavailableError
 
 
@@ -75,9 +75,7 @@ def test_with_no_network_the_demo_clones_bots_and_says_so(cli, tmp_path, monkeyp
         raise UnavailableError("No network.")
 
     monkeypatch.setattr(logs, "trials", offline)
-    monkeypatch.setattr(
-        refereeing, "clone", partial(refereeing.clone, minutes=0, settings={"width": 16, "effort": 0.1})
-    )
+    monkeypatch.setattr(demo, "clone", partial(demo.clone, minutes=0, settings={"width": 16, "effort": 0.1}))
     run = cli("demo", "-o", tmp_path, "--json")
     result = json.loads(run.out)
     assert "clones the rock-paper-scissors bots" in run.err

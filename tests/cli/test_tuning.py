@@ -51,6 +51,8 @@ def test_saved_clones_are_tuned_and_the_run_goes_on(cli, log, tmp_path):
 
     def tune(*more):
         run = cli("tune", plain, log, "-o", out, "--game", "rps", "--json", *more)
+        warnings = [line for line in run.err.splitlines() if line.startswith("Warning")]
+        assert len(warnings) == len(set(warnings))
         return json.loads(run.out)["tuning"] if run.status == 0 else run.err
 
     assert "no run to resume" in tune("--resume")

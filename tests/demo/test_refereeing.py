@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import playalike
-from playalike.demo import run as refereeing
+from playalike.demo import run as demo
 from playalike.demo.kitchen import RawKitchen
 from playalike.demo.run import make_raw_log
 from playalike.games.kitchen import Kitchen
@@ -39,9 +39,9 @@ def test_the_referee_plays_only_the_matches_that_cloning_was_not_given(log, monk
         given.extend(plays.episodes)
         return playalike.clone(plays, minutes=0, settings={"width": 16, "effort": 0.05}, **options)
 
-    monkeypatch.setattr(refereeing, "clone", clone)
-    monkeypatch.setattr(refereeing, "PROFILES", 0)
-    quality = refereeing.clone_and_referee(RawKitchen(), log, seed=0).quality
+    monkeypatch.setattr(demo, "clone", clone)
+    monkeypatch.setattr(demo, "PROFILES", 0)
+    quality = demo.clone_and_referee(RawKitchen(), log, seed=0).quality
     (unseen,) = set(log.episodes) - set(given)
     played = quality["in_play"]["overall"]
     soups = log.table.filter(episode=unseen, seat=0)["reward"].sum()

@@ -17,8 +17,7 @@ import playalike
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.errors import InputError
-from playalike.live.training import connecting as launching
-from playalike.live.training import ticks
+from playalike.live.training import connecting, ticks
 from playalike.report.clones import render
 from playalike.tuning.learner import GameLostError
 from playalike.tuning.running import session as sessions
@@ -123,6 +122,17 @@ def test_a_reward_goes_to_the_decision_before_it(session):
     assert session.buffer.successors[:3].tolist() == [1, 2, -1]
 
 
+def test_a_refused_message_changes_nothing_and_can_be_sent_again(session):
+    seen = {"observation": SEEN, "reward": 1}
+    with talking(session) as ask:
+        ask("open", game="doors", players=["keen", "idle"])
+        ask("tick", step=0, seats=[seen, seen])
+        assert ask("tick", step=1, seats=[seen, seen | {"observation": {"noise": 1}}])["type"] == "error"
+        assert ask("tick", step=1, seats=[seen, seen])["type"] == "actions"
+    assert session.steps == 4
+    assert session.buffer.rewards[:4].tolist() == [1, 1, 0, 0]
+
+
 def test_nonsense_is_answered_and_ends_the_run_only_if_it_goes_on(session, monkeypatch):
     with talking(session) as ask:
         ask("open", game="doors")
@@ -147,13 +157,19 @@ def test_a_game_that_leaves_in_mid_match_is_not_awaited_for_long(session, monkey
 
 
 def test_a_page_of_another_site_cannot_connect(session):
-    with ticks.listening(session, 0) as port, pytest.raises(InvalidStatus):
-        connect(ticks.describe_address(port), origin="https://example.com", proxy=None)
+    with ticks.listening(session, 0) as port:
+        address = ticks.describe_address(port)
+        with pytest.raises(InvalidStatus):
+            connect(address, origin="https://example.com", proxy=None)
+        with pytest.raises(InvalidStatus, match="404"):
+            connect(address + "s", proxy=None)
+        with connect(address, origin="http://localhost:8000", proxy=None):
+            pass
 
 
 def test_what_a_launched_game_starts_is_ended_with_it(session, tmp_path):
     note, pause = tmp_path / "child", threading.Event()
-    with launching.launching_game(["sh", "-c", f"sleep 600 & echo $! > '{note}'; wait"], {}, session):
+    with connecting.launching_game(["sh", "-c", f"sleep 600 & echo $! > '{note}'; wait"], {}, session):
         while not (note.exists() and note.read_text()):
             pause.wait(0.01)
         child = psutil.Process(int(note.read_text()))

@@ -37,9 +37,10 @@ def result(run):
     return json.loads(run.out)
 
 
-def test_fitting_finds_the_peoples_amount_and_can_be_seated(cli, log, tmp_path):
-    options = "--agent", BOT, "--limits", "slips", "--generations", 5, "-o", tmp_path, "--json"
-    fitted = result(cli("limits", "rps", "--fit", log, *options))
+def test_fitting_finds_the_peoples_amount_and_can_be_seated(log, tmp_path):
+    fitted = playalike.fit_limits(
+        playalike.read(log), str(tmp_path), agent=BOT, limits="slips", generations=5
+    )
     assert fitted["amounts"]["slips"] == pytest.approx(SLIPS, abs=0.05)
     assert fitted["distance"][1] < fitted["distance"][0] / 2
     by_folder, by_name = (
@@ -135,3 +136,29 @@ def test_too_few_people_are_refused():
         split_people(crowd(4, lambda match, seat: 2 * match + seat), 0.4, 0)
     with pytest.raises(InputError, match="has 0 who are not marked as bots"):
         split_people(playalike.play("rps", ["random"] * 2), 0.4, 0)
+
+
+def test_the_limits_command_lists_and_fits(cli, log):
+    limits = playalike.list_limits("rps")
+    assert result(cli("limits", "rps", "--json")) == {"game": "rps", "limits": limits}
+    assert not limits["slips"]["needs"]
+    assert "Not for rps:" in cli("limits", "rps").out
+    run = cli("limits", "rps", "--fit", log, "--agent", BOT, "--limits", "slips", "--generations", 1)
+    assert f'Seat it with: --agent "{BOT}' in run.out, run.err
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"plays": "people.parquet"}, "takes Plays"),
+        ({"rounds": 0}, "rounds must be a whole number, from 1 to 100"),
+        ({"generations": 2.5}, "generations must be a whole number"),
+        ({"tune": 5}, "10,000 or more"),
+        ({"band": (3, 1)}, "lowest score and then the highest"),
+        ({"limits": ["slips"]}, "Name one with"),
+        ({"agent": BOT, "limits": "slps"}, 'Did you mean "slips"'),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_play(log, tmp_path, given, cause):
+    with pytest.raises(InputError, match=cause):
+        playalike.improve(**{"plays": playalike.read(log), "out": tmp_path} | given)

@@ -36,7 +36,7 @@ def check_range(name: str, value: Any, low: float, high: float = math.inf, whole
     if (
         isinstance(value, bool)
         or not isinstance(value, Integral if whole else Real)
-        or not low <= value <= high
+        or not low <= float(value) <= high
     ):
         span = f"{low:,} or more" if high == math.inf else f"from {low:,} to {high:,}"
         raise InputError(f"{name} must be a {'whole ' * whole}number, {span}, not {value!r}.")

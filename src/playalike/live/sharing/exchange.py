@@ -91,7 +91,7 @@ class Exchange:
         example = None
         for parcel in reversed(latest):
             if self._ledger.lacks(game, player, parcel) and (own := self._fetch(parcel)):
-                self._keep(game, [own, *filter(None, map(self._fetched, own.companions))])
+                self._keep(game, [own, *filter(None, map(self._fetch, own.companions))])
                 example = own.example
         return example
 

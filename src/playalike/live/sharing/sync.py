@@ -137,9 +137,9 @@ class ShareSync:
             if not is_time and (self.trouble or not self._has_work()):
                 return
             self._begun, self._visited_at = self._begun + 1, time.monotonic()
-        if went_well(self._hear):
+        if went_well(self._read_notices):
             # A share that can only be read is still of use.
-            went_well(self._look)
+            went_well(self._find_players)
             went_well(self._send)
         with self._changed:
             if (trouble := next(iter(troubles), "")) != self.trouble and not self._is_closed:

@@ -102,7 +102,7 @@ class ListInputs:
         return turned
 
     def follow(self, frames: Floats, next_frames: Floats, spreads: Floats) -> Ints:
-        """[rows, slots]: where each thing is in the next frame, or `NOBODY`. They must be mutually nearest."""
+        """[rows, slots]: where each thing is in the next frame, or `NOBODY`. Pairs are mutually nearest."""
         before, after = (self.unpack(each)[:, :, 1:] / spreads for each in (frames, next_frames))
         had, has = self.find_filled(frames), self.find_filled(next_frames)
         used = int((had | has).sum(axis=1).max(initial=1))
