@@ -49,8 +49,8 @@ def duties(match):
     return [(DUTIES[order].name, target) for order, target, _ in agents.each[0].blackboard.duties.tolist()]
 
 
-def share_won(first, second, episodes):
-    table = playalike.play(GAME, [first, second], episodes=episodes, seed=5).table
+def share_won(first, second, episodes, **options):
+    table = playalike.play(GAME, [first, second], episodes=episodes, seed=5, **options).table
     return (table.filter(seat=0).group_by("episode").agg(pl.col("reward").sum())["reward"] > 0).mean()
 
 
@@ -168,6 +168,10 @@ def test_threads_do_not_change_the_play():
 @BOTH
 def test_it_beats_simulated_players(bot):
     assert share_won(bot, "simulated", 16) >= 0.7
+
+
+def test_search_does_not_give_up_the_square():
+    assert share_won("search:quick", "utility", 16, setup={"map": "square"}) >= 0.75
 
 
 def test_it_still_wins_under_human_limits():

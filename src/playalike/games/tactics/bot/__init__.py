@@ -18,7 +18,7 @@ from playalike.games.tactics.maps import HALF_LENGTH, HALF_WIDTH, MAPS
 from playalike.games.tactics.state import ORDERS
 
 WORTH_THREADS = 10_000
-"""With fewer iterations, most of the time is the interpreter's."""
+"""With fewer iterations most of the time is spent in Python, so threads do not help."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class Commanders(Agents):
             Commander(area, bot.iterations, bot.settings, own) for area, own in zip(areas, seeds, strict=True)
         ]
         self._prior = None if bot.prior is None else Prior(bot.prior, bot.spec, seats, seed)
-        # A prior's agents are not ours to share among threads.
+        # A prior's agents may not be thread-safe.
         is_parallel = bot.iterations >= WORTH_THREADS and bot.prior is None
         self._threads = (bot.threads or os.cpu_count() or 1) if is_parallel else 1
 

@@ -18,7 +18,7 @@ from playalike.games.tactics.orders import SWAP_COST
 from playalike.games.tactics.state import ACTION_POINTS, GENERATOR, SEATS, SQUAD, Unit
 
 CERTAINTIES = np.array([1.0, 0.7, 0.45])
-"""By the turns since a foe was seen."""
+"""How sure the bot is of a foe's place, by the turns since it was seen."""
 CHEAPEST_SHOT = int(arms.WEAPONS["cost"].min())
 
 
@@ -54,7 +54,7 @@ def prop_of(goal: int) -> int:
 
 @compiled
 def volley(atlas: Atlas, unit: Unit, points: int, line: int) -> float:
-    """With the better of its weapons."""
+    """The damage to expect for so many points along a line of fire, with the unit's better weapon."""
     spare = atlas.volleys[unit.spare, max(points - SWAP_COST, 0), line]
     return float(max(atlas.volleys[unit.weapon, points, line], spare))
 

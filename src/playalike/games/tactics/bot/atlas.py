@@ -1,4 +1,7 @@
-"""The bot's simplified map: spots a metre apart, with the walk and the line of fire between every two."""
+"""The bot's simplified map: spots a metre apart, with the walk and the line of fire between every two.
+
+A fare is the cost of a walk, in action points.
+"""
 
 import math
 from functools import cache
@@ -27,11 +30,11 @@ from playalike.games.tactics.state import ACTION_POINTS, Board, openings
 
 MOST_SPOTS = 448
 FAR = 120
-"""The fare, in action points, to where there is no way. Two add up within a byte."""
+"""The fare to an unreachable spot. The sum of two still fits in a byte."""
 BAND, BLOCKED, COVERED = 0.5, 63, 64
 """A line is its length in bands, plus `COVERED` if a wall is in it; or else `BLOCKED`."""
 BLAST_CHANCE = 0.85
-"""What is left of a blast's damage, for landing a little off."""
+"""The share of a blast's damage to expect, as it lands a little off its mark."""
 ATLAS = np.dtype(
     [
         ("count", "i8"),
@@ -49,7 +52,7 @@ Atlas: TypeAlias = Any
 
 @cache
 def atlas_of(area: int) -> Atlas:
-    """Barrels count as standing all match."""
+    """A map's atlas. It treats barrels as standing for the whole match."""
     board, atlas = openings()["board"].copy()[area], np.zeros(1, ATLAS)[0]
     exits = maps.LINKS["end"][area, : maps.LINK_COUNTS[area]]
     across, up = (np.arange(0.5 - half, half) for half in (maps.HALF_LENGTH, maps.HALF_WIDTH))
@@ -119,7 +122,7 @@ def shorten(fares: Any, first: int, onwards: Any) -> None:
 
 @compiled
 def straight_fare(board: Board, start: complex, end: complex) -> int:
-    """`FAR`, unless one walk of one turn will do."""
+    """The fare of a straight walk, or `FAR` if it is blocked or takes more than a turn."""
     distance = length(end - start)
     if distance > ACTION_POINTS * PACE + SLACK:
         return FAR
@@ -137,7 +140,7 @@ def line_between(area: int, start: complex, end: complex) -> int:
 
 @compiled
 def nearest_spot(atlas: Atlas, area: int, place: complex) -> int:
-    """On the same level, if there is one."""
+    """The nearest spot, preferring one on the same roof, or on the ground if the place is."""
     nearest, least, roof = 0, np.inf, roof_at(area, place)
     for spot in range(atlas.count):
         offset = atlas.places[spot] - place

@@ -44,7 +44,7 @@ NOWHERE = complex(np.nan, np.nan)
 
 
 class Commander:
-    """Each decision is checked against what it sees, so it need not know what became of the last."""
+    """Checks its plan against each observation, so it copes with an order that was changed or dropped."""
 
     def __init__(self, area: int, iterations: int, settings: Settings, seed: int) -> None:
         self.blackboard = Blackboard(FACTS, SQUAD, GOALS)
@@ -70,7 +70,7 @@ class Commander:
         self._points, self._idle = points, self._idle + 1 if points == self._points else 0
 
     def decide(self, observation: Floats, mask: Bools, chances: Chances | None = None) -> Action:
-        """`chances` are a prior's, of rows of actions."""
+        """`chances` gives a prior's probability of each row of actions."""
         self.look(observation)
         if self._idle >= PATIENCE and self._number != NOTHING:
             self._facts["is_resting"][self._number], self._idle = True, 0
@@ -86,9 +86,9 @@ class Commander:
                 self._number = max(ready, key=self.blackboard.duties["score"].__getitem__)
                 self._line, self._idle = [], 0
             if self._number != self._board["selected"][0]:
-                # Where it is may be misjudged, so if pointing at it fails, go round.
+                # Noisy observations can make selecting by place fail, so then cycle through the units.
                 return SELECT if self._idle < 2 else NEXT, self._units["place"][self._number]
-            # A prior can speak only of the present decision, so with one each is planned afresh.
+            # A prior gives chances only for the present decision, so with one, plan again each time.
             if chances is not None or not self._plan_stands(mask):
                 self._plan(ready, mask, chances)
             if self._line and self._line[0] // MOST_POSTS != END:
@@ -163,7 +163,7 @@ class Commander:
         return order, NOWHERE
 
     def _actions(self, moves: Ints) -> Floats:
-        """As a prior would see them. To a person, resting one unit of several is going on to the next."""
+        """The moves as the game's actions, for a prior. Resting a unit while others are ready is `next`."""
         rows = [(order, aim.real, aim.imag) for order, aim in map(self._action, moves.tolist())]
         actions = np.array(rows, np.float32)
         if len(self._ready()) > 1:

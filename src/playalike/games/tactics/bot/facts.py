@@ -46,7 +46,7 @@ FACTS = np.dtype(
         ("intents", "f8", (SQUAD, UNITS + PROPS)),  # The harm in each unit's plan, or NaN if it has none yet.
         # The rest is worked out by `appraisal.py`.
         ("walks", "u1", (SQUAD, MOST_SPOTS)),
-        ("certainty", "f8", (GOALS,)),  # That it is where the board has it.
+        ("certainty", "f8", (GOALS,)),  # The chance that it is where the board has it.
         ("threats", "f4", (SQUAD, MOST_SPOTS)),  # What each foe could do next turn to a unit there.
         ("goal_places", "c16", (GOALS,)),
         ("goal_spots", "i8", (GOALS,)),
@@ -124,7 +124,7 @@ def notice_foe(facts: Facts, atlas: Atlas, number: int, seen: Any) -> bool:
 
 @compiled
 def is_lost(facts: Facts, number: int) -> bool:
-    """Foes stand still during our turn, so one that was seen in it is still there."""
+    """Whether a foe's place is a guess. Foes stand still in our turn, so one seen in it is still there."""
     return bool(facts.board.units[SQUAD + number].health > 0 and facts.sightings[number] != facts.turn)
 
 
@@ -135,7 +135,10 @@ def guess(facts: Facts, atlas: Atlas, number: int, spot: int) -> None:
 
 @compiled
 def expect_moves(facts: Facts, atlas: Atlas, sound: Any) -> None:
-    """Foes that were never seen come forward at first, and a shot that nobody explains was a lost one's."""
+    """Updates the guessed places of unseen foes at the start of a turn.
+
+    Those never seen advance in the first turns. A shot heard far from any known unit moves the nearest there.
+    """
     board, heard = facts.board, complex(np.float64(sound.x), np.float64(sound.y))
     is_unexplained, suspect, least = sound.age <= 1 and not math.isnan(heard.real + heard.imag), 0, np.inf
     for index in range(UNITS):

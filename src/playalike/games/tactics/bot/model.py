@@ -32,15 +32,15 @@ from playalike.games.tactics.state import (
 from playalike.sim.dice import Dice
 
 (NONE,) = constants(1)
-"""What a move is about, if nothing."""
+"""The argument of a move that needs no post, strike or slot."""
 GADGET_WORTHS = np.array([10.0, 5.0, 9.0, 10.0, 0.0])
-"""Of keeping each for later."""
+"""The worth of keeping each gadget for later."""
 ARMOUR_WORTH, LOADED_WORTH, FUSS = 0.15, 6.0, 0.2
-"""Of armour, for each point of health; of a weapon that is loaded for a turn; and the cost of a move."""
+"""The worth of armour per point of health, that of a turn's ammunition, and the cost of any move."""
 CLOAKED_SHARE, WATCHED_SHARE = 0.35, 0.4
 """What is left of danger under a cloak, and the chance that overwatch gets its shot when foes are about."""
 WARINESS = 1.25
-"""It can step out and back, so it can afford more caution than the order asks for."""
+"""Scales the order's caution, as the search can plan to step out of cover, fire and step back."""
 STINT = np.dtype(
     [
         ("harm", "f4", (VICTIMS,)),
@@ -59,7 +59,7 @@ Stint: TypeAlias = Any
 
 @compiled
 def begin(stint: Stint, unit: Unit) -> None:
-    """`stint` starts as zeros."""
+    """Fills in a zeroed `stint` from the unit."""
     stint.points, stint.last, stint.ammo[0], stint.ammo[1] = unit.points, WAIT, unit.ammo, unit.spare_ammo
     stint.shield, stint.is_cloaked, stint.is_armoured = unit.shield, unit.cloak > 0, unit.armoured
     for gadget in range(GADGETS):
@@ -114,7 +114,7 @@ def can_watch(survey: Survey, stint: Stint) -> bool:
 
 @compiled
 def list_moves(survey: Survey, stint: Stint, options: Any) -> None:
-    """Gadgets are switched on last, and no walk follows a walk, since other orders would come to the same."""
+    """To avoid equivalent sequences, gadgets are switched on last and a walk never follows a walk."""
     options.count, post = 0, survey.posts[stint.post]
     if stint.last >= OVERWATCH or stint.points == 0 or stint.moves >= survey.most_moves > 0:
         return
@@ -185,7 +185,7 @@ def is_strike(order: int) -> bool:
 
 @compiled
 def falls(damage: float, health: float) -> float:
-    """The chance that damage which is only expected proves enough."""
+    """The chance of a knockout, given the expected damage and the victim's health."""
     return min(max(0.5 + (damage - health) / (0.5 * damage + 6), 0.0), 1.0)
 
 

@@ -22,10 +22,16 @@ SMALL_SHARE = 1 / 25
 FEWEST_ITERATIONS, THOROUGH = 100, 5_000
 """With fewer than `THOROUGH` a turn, it keeps to a few posts, and does not look ahead."""
 ANY_ORDER = -1
+TETHER = 1.5
+"""Keeps every unit within a turn's walk of the middle control point, on a map that has one.
+
+The search sees one turn ahead, so it would otherwise hang back in cover while the enemy takes two points.
+It must then break the domination every turn, with one unit at a time, and loses each to the whole squad.
+"""
 
 
 class Planner:
-    """With no iterations, it goes by the drill."""
+    """With no iterations, it follows the rules of thumb in `drill.py` instead of searching."""
 
     def __init__(
         self, blackboard: Blackboard, atlas: Atlas, iterations: int, settings: Settings, seed: int
@@ -35,6 +41,7 @@ class Planner:
         self.survey: Any = np.zeros(1, SURVEY)[0]
         """The model that the latest plan is about."""
         self.survey["breadth"] = 2 if 0 < iterations < THOROUGH else MOST_BREADTH
+        self.survey["tether"] = TETHER if iterations else 0.0
         self.begin_turn()
 
     def begin_turn(self) -> None:
@@ -43,7 +50,7 @@ class Planner:
         self._budget, self._begun = self._iterations, set[int]()
 
     def plan(self, number: int, ready: list[int], mask: Bools, prior: Leaning) -> list[int]:
-        """A line of the model's moves for one of the ready units."""
+        """The sequence of the model's moves for one of the ready units."""
         appraise(self._facts, self._atlas)
         allowed = int(mask @ (1 << np.arange(len(mask))))
         if not self._iterations:
@@ -61,7 +68,7 @@ class Planner:
         return found
 
     def _look_ahead(self, number: int, ready: list[int]) -> None:
-        """Plan the rest of the turn's fighting, so that this unit can count on it."""
+        """Roughly plans the units that move later, so that this one can count on their damage."""
         intents = self._facts["intents"]
         intents[:] = np.nan
         for later in sorted(ready, key=self._duties["score"].__getitem__, reverse=True):

@@ -1,4 +1,4 @@
-"""The simplified model of one unit's part in a turn: a few dozen posts, and what its order makes them worth.
+"""Posts: the few dozen spots that the search considers for one unit, and what each is worth to stand at.
 
 Worth is counted in points of health.
 """
@@ -25,16 +25,19 @@ from playalike.games.tactics.orders import PACE
 from playalike.games.tactics.state import ACTION_POINTS, SQUAD, UNIT, UNITS
 
 MOST_BREADTH = 6
-"""Posts for each fare."""
+"""How many posts are kept for each walking cost."""
 MOST_POSTS, MOST_STRIKES = 1 + MOST_BREADTH * ACTION_POINTS, 32
 VICTIMS = UNITS + PROPS
 AIMS = np.array(
     [(0.9, 12, 0.6), (0.9, 8, 0.6), (1.5, 2, 0.45), (1.2, 10, 0.5), (1.0, 8, 0.6), (0, 0, 1.0)],
     [("pull", "f8"), ("near", "f8"), ("caution", "f8")],
 )
-"""For each order: the worth of being an action point nearer its target, down to `near`, and danger's cost."""
+"""For each order: `pull` is the worth of each action point walked towards its target, until within `near`
+of it, and `caution` is the cost of each point of damage that the unit could take."""
 HOLDING, DOMINATING, RESCUING = 14.0, 25.0, 300.0
 """The worth of holding a point, of its being our second, and of breaking a domination."""
+MIDDLE_POINT, WITHIN_A_TURN = FIRST_POINT + POINTS - 1, ACTION_POINTS + int(POINT_RADIUS / PACE)
+"""The middle control point's goal, and the fare to its centre from which one turn's walk reaches its edge."""
 HUDDLE, HUDDLING = 2.5, 3.0
 """Within what distance one grenade hurts two friends, and the cost of that."""
 FIRING_MIXES = np.array([1.0, 0.0, 3.0, 0.4])
@@ -46,7 +49,7 @@ STRIKE = np.dtype(
         ("harm", "f4", (VICTIMS,)),  # The damage to expect.
         *((name, "i8") for name in ("order", "slot", "cost", "rounds")),
         ("lights", "i4"),  # A bit for each barrel that it would set off.
-        ("worth", "f4"),  # Were it the only one.
+        ("worth", "f4"),  # If it were the unit's only strike.
     ]
 )
 """One use of a weapon, in `slot` 0 or 1, or of a grenade or a mine."""
@@ -68,7 +71,8 @@ SURVEY = np.dtype(
         ("weapons", "i8", (2,)),
         *((name, "i8") for name in ("number", "order", "breadth", "count", "most_moves")),
         ("caution", "f8"),
-        ("drawn", "f8", (SQUAD,)),  # The most that each foe could do to one of the others.
+        ("tether", "f8"),  # The cost of each action point by which the middle point is out of reach.
+        ("drawn", "f8", (SQUAD,)),  # The most damage that each foe could do to a friend who has moved.
         ("victims", VICTIM, (VICTIMS,)),
         ("fares", "u1", (MOST_POSTS, MOST_POSTS)),
         ("posts", POST, (MOST_POSTS,)),  # The first is where the unit is.
@@ -81,7 +85,7 @@ Post: TypeAlias = Any
 
 @compiled
 def choose_posts(survey: Survey, facts: Facts, atlas: Atlas, target: int) -> None:
-    """Cheap posts leave points to fire with, so each fare has its own best few."""
+    """Keeps the best few spots for each walking cost, as near ones leave more points to fire with."""
     board, number, unit = facts.board, survey.number, survey.unit
     spots, merits, count = np.empty(atlas.count, np.int64), np.empty((atlas.count, 2)), 0
     here = survey.posts[0]
@@ -134,6 +138,9 @@ def rate_post(
         if line != BLOCKED and survey.order != CAPTURE:
             away = min(away, line % COVERED * BAND / PACE)
         post.progress = -aim.pull * max(away - aim.near, 0.0)
+    if facts.goal_health[MIDDLE_POINT]:
+        fare = float(atlas.fares[spot, facts.goal_spots[MIDDLE_POINT]])
+        post.progress -= survey.tether * max(fare - WITHIN_A_TURN, 0.0)
     unit = board.units[survey.number]
     unit.place = place
     for number in range(SQUAD):
@@ -159,7 +166,7 @@ def exposure(threat: float, drawn: float) -> float:
 
 @compiled
 def odds(facts: Facts, goal: int) -> float:
-    """That there will be something to fire at, on getting a view of it."""
+    """The chance that a goal is really there when a unit gets a view of its place."""
     return float(facts.certainty[goal] ** 2)
 
 

@@ -34,7 +34,7 @@ from playalike.games.tactics.state import (
 )
 
 MINE_CHANCE = 0.5
-"""That a mine thrown at a foe's feet goes off under it."""
+"""The chance that a mine thrown at a foe's feet goes off under it."""
 WIDE = 0.6
 """How far outside a blast friends should be, since it may land off its mark."""
 NOBODY: Any = np.int64(NOTHING)
@@ -64,7 +64,7 @@ def list_strikes(survey: Survey, facts: Facts, post: Post, is_here: bool) -> Non
 
 @compiled
 def place_of(board: Board, victim: int) -> tuple[complex, int]:
-    """And its health."""
+    """A victim's place and health."""
     if victim < UNITS:
         return board.units[victim].place, board.units[victim].health
     return board.objects[victim - UNITS].place, board.objects[victim - UNITS].health
@@ -101,7 +101,7 @@ def add_shot(
 
 @compiled
 def stray_chance(target: complex, friend: complex, spread: float) -> float:
-    """That a round strikes a friend. Both places are from the shooter, and a nearer target shields it."""
+    """The chance that a round hits a friend. Places are relative to the shooter; a nearer target shields."""
     off, width = abs(heading(friend * target.conjugate())), half_width(friend)
     least = half_width(target) if length(friend) > length(target) else -spread
     return max(min(off + width, spread) - max(off - width, least), 0.0) / (2 * spread)
@@ -109,7 +109,7 @@ def stray_chance(target: complex, friend: complex, spread: float) -> float:
 
 @compiled
 def half_width(offset: complex) -> float:
-    """Of a unit that far off, in degrees."""
+    """Half the angle that a unit at this offset covers, in degrees."""
     return math.degrees(math.asin(RADIUS / max(length(offset), RADIUS)))
 
 
@@ -171,7 +171,10 @@ def light(facts: Facts, post: Post, strike: Any, victim: int, chance: float) -> 
 def splash(
     facts: Facts, post: Post, strike: Any, middle: complex, radius: float, damage: float, guessed: int
 ) -> None:
-    """The only lost foe that counts is the one `guessed`. The unit itself is whichever friend is absent."""
+    """Adds a blast's damage to a strike. Of the unseen foes, only `guessed` counts.
+
+    The striking unit has no health on the board meanwhile, so friends without any are taken to be at `post`.
+    """
     for victim in range(VICTIMS):
         place, health = place_of(facts.board, victim)
         if victim < SQUAD and health == 0:

@@ -1,4 +1,4 @@
-"""Drawing up the model for one unit: how wary it should be, and what harm to whom is worth."""
+"""Builds one unit's search model: how cautious it should be, and what damage to each victim is worth."""
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def draw_up(survey: Survey, facts: Facts, atlas: Atlas, duties: Records, number:
     survey.caution = AIMS[duty.order].caution * (1.0 if lead > 0 else 1 - 0.6 * facts.turn / TURNS)
     rate_victims(survey, facts, duties)
     choose_posts(survey, facts, atlas, duty.target)
-    # It will not be in its own way.
+    # Take the unit off the board, so that it does not block its own shots from other posts.
     unit.health = 0
     for index in range(survey.count):
         list_strikes(survey, facts, survey.posts[index], index == 0)
@@ -85,7 +85,7 @@ def rate_victims(survey: Survey, facts: Facts, duties: Records) -> None:
         if thing.kind == GENERATOR and thing.health > 0:
             victim.worth, victim.bounty = -FRIENDLY, -WINNING
             if index % SEATS:
-                # Either the squad or the generators must fall, so it goes by which has less left.
+                # Destroying the squad or the generators wins, so favour whichever has less health left.
                 victim.worth = min(0.8 * foe_health / generators, 2.0)
                 victim.bounty = WINNING if thing.health == generators else BOUNTY
     for number in range(SQUAD):
