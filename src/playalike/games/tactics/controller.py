@@ -61,6 +61,8 @@ def _clicked(view: SeatView, seat: int, point: complex) -> tuple[str, complex]:
     link = link_at(view.area, own)
     if link != NOTHING and abs(LINKS[view.area, link]["start"] - place) < LINK_RADIUS:
         return "use", own
+    if abs(own - place) < RADIUS:
+        return "wait", own
     stop, takes_link = clicked_leg(board, own, on_map(place))
     return ("use", own) if takes_link else ("move", stop)
 

@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -44,7 +45,7 @@ def overhead(view: SeatView) -> Iterator[Shape]:
 
 
 def obstacles(view: SeatView) -> list[Label]:
-    """Stand-ins for the pieces that have a letter or a number on them, which no caption may cover."""
+    """Undrawn labels that reserve the room of units, props and teleporters."""
     links = maps.LINKS[view.area, : maps.LINK_COUNTS[view.area]]
     props = view.board["objects"][: maps.PROPS]
     places = [
@@ -52,7 +53,7 @@ def obstacles(view: SeatView) -> list[Label]:
         *props["place"][props["health"] > 0],
         *links["start"][~links["is_ladder"]],
     ]
-    return [label(in_picture(place), "O", 3.4, WHITE) for place in places]
+    return [label(in_picture(place), "0", 3.4, WHITE) for place in places]
 
 
 def captions(view: SeatView, taken: list[Label]) -> list[Label]:
@@ -60,16 +61,20 @@ def captions(view: SeatView, taken: list[Label]) -> list[Label]:
     wanted, placed = list(_wounds(view)), list[Label]()
     if view.selected is not None:
         wanted += _chances(view, view.units[view.selected])
-    for text in wanted:
-        placed.append(place_clear(text, taken + placed))
+    for index, text in wanted:
+        moved = place_clear(text, taken + placed)
+        # One that has strayed from its unit says whose it is.
+        if math.hypot(moved.x - text.x, moved.y - text.y) > text.size:
+            moved = place_clear(replace(text, text=f"#{index % SQUAD + 1} {text.text}"), taken + placed)
+        placed.append(moved)
     return placed
 
 
-def _wounds(view: SeatView) -> Iterator[Label]:
+def _wounds(view: SeatView) -> Iterator[tuple[int, Label]]:
     for index in view.shown:
         if wound := view.log["wounds"][index]:
             text = f"−{wound}" if index in view.standing else "OUT"
-            yield label(in_picture(view.units[index]["place"]) - 6.2j, text, 3.2, GOLD, INK)
+            yield index, label(in_picture(view.units[index]["place"]) - 6.2j, text, 2.8, GOLD, INK)
 
 
 def watched_area(area: int, unit: np.void, colour: str) -> Shape:
@@ -96,13 +101,17 @@ def _reach(place: complex, run: Callable[[complex], float], farthest: float) -> 
     return fan(place, lambda way: min(farthest, run(way)), REACH_RAYS, faded(WHITE, 0.2))
 
 
-def _chances(view: SeatView, unit: np.void) -> Iterator[Label]:
+def _chances(view: SeatView, unit: np.void) -> Iterator[tuple[int, Label]]:
     weapon, place = WEAPONS[unit["weapon"]], unit["place"]
-    for foe in (view.units[index]["place"] for index in view.standing if index // SQUAD != view.mover):
+    for index in (index for index in view.standing if index // SQUAD != view.mover):
+        foe = view.units[index]["place"]
         if abs(foe - place) - RADIUS <= weapon["range"] and is_clear(view.area, place, foe):
             text = f"{hit_chance(abs(foe - place), weapon['spread']):.0%}"
-            yield label(
-                in_picture(foe) + 4j, text + " · cover" * is_covered(view.area, place, foe), 2, WHITE, INK
+            yield (
+                index,
+                label(
+                    in_picture(foe) + 4j, text + " · cover" * is_covered(view.area, place, foe), 2, WHITE, INK
+                ),
             )
 
 

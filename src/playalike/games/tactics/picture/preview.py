@@ -126,11 +126,18 @@ def _ring(place: complex, metres: float, colour: str) -> Ring:
     return Ring(middle.real, middle.imag, metres * METRE, 0.35, colour)
 
 
+def _clear_of(start: complex, end: complex) -> complex:
+    """Lines begin at a unit's edge, so as not to cover its number."""
+    return start + towards(start, end) * min(RADIUS, abs(end - start))
+
+
 def _stroke(start: complex, end: complex, colour: str) -> Iterator[Shape]:
+    start = _clear_of(start, end)
     for radius, paint in ((0.45, faded(INK, 0.6)), (0.28, colour)):
         yield line(in_picture(start), in_picture(end), radius, paint)
 
 
 def _dotted(start: complex, end: complex) -> Iterator[Shape]:
+    start = _clear_of(start, end)
     for share in np.linspace(1, 0, math.ceil(abs(end - start) * METRE / DOT_GAP), endpoint=False):
         yield disc(in_picture(start + (end - start) * share), 0.3, WHITE)

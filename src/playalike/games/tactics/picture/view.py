@@ -18,7 +18,7 @@ MIDDLE = complex(WIDTH / 2, 48.2)
 FIELD = METRE * complex(2 * HALF_LENGTH, 2 * HALF_WIDTH)
 CORNER = MIDDLE - FIELD / 2
 SHADOW = 0.5 + 0.8j
-LETTER_WIDTH, WIDE_LETTER_WIDTH, LINE_HEIGHT = 0.7, 1.05, 1.15
+LETTER_WIDTH, WIDE_LETTER_WIDTH, GAP_WIDTH, LINE_HEIGHT = 0.7, 1.05, 0.4, 1.15
 """As shares of a label's size. The font is the browser's, so these are generous estimates."""
 _SHIFTS = sorted((complex(x, y) for x in range(-12, 13, 2) for y in range(-20, 21)), key=abs)
 
@@ -65,8 +65,8 @@ def label(middle: complex, text: str, size: float, colour: str, outline: str = "
 
 def extent(text: Label) -> complex:
     """A label's width and height."""
-    letters = sum(WIDE_LETTER_WIDTH if letter in "%mwMWOU−" else LETTER_WIDTH for letter in text.text)
-    return text.size * complex(letters, LINE_HEIGHT)
+    letters = sum(WIDE_LETTER_WIDTH if letter in "%#mwMWOU−" else LETTER_WIDTH for letter in text.text)
+    return text.size * complex(letters + GAP_WIDTH, LINE_HEIGHT)
 
 
 def place_clear(text: Label, others: Iterable[Label]) -> Label:
