@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -12,18 +13,26 @@ import httpx
 import polars as pl
 import pytest
 from docs.pages import GUIDES, ROOT, blocks, shell_commands, spans
+from needs import needed
 from serving import until
 from studies.running import Judge
+
+import playalike
+from playalike.demo.overcooked import UnavailableError, load_trials
+from playalike.demo.run import make_raw_log
 
 SETTING_UP = ("make", "source")
 """These made the environment that we are in. The demo has a test of its own."""
 USUAL_SERVICE = "127.0.0.1:8765"
+PAIRS, LAYOUTS, STEPS = "pair(01|02|03|20|22|23)", ["cramped_room", "asymmetric_advantages"], 250
+"""The part of the demo's real log that the guides are followed on."""
 
 
 class Reader:
     """Follows a page. A server runs on a free port until the next command, as if stopped with Ctrl+C."""
 
-    def __init__(self, cli):
+    def __init__(self, cli, demo):
+        self.demo = demo
         self.cli, self.names, self.service, self.servers = cli, {}, None, ExitStack()
 
     def follow(self, text):
@@ -35,7 +44,9 @@ class Reader:
                     exec(code.replace(USUAL_SERVICE, self.service or ""), self.names)
                     continue
                 for program, *words in shell_commands(code):
-                    if program not in SETTING_UP:
+                    if program == "rm":
+                        Path(*words).unlink()
+                    elif program not in SETTING_UP:
                         assert program == "playalike", f"{program} cannot be followed"
                         self._run(words)
         promised = [span for span in spans(text) if re.fullmatch(r"[\w-]+(/[\w-]+)+\.\w+", span)]
@@ -44,7 +55,9 @@ class Reader:
     def _run(self, words):
         self.servers.close()
         self.service = None
-        if words[0] == "serve":
+        if words == ["demo", "-o", "demo"]:
+            shutil.copytree(self.demo(), "demo")
+        elif words[0] == "serve":
             self.service = self._serve(words).base_url.netloc.decode()
         elif words[:2] == ["study", "serve"]:
             Judge(self._serve(words)).go_to("end")
@@ -74,10 +87,27 @@ class Reader:
         return client
 
 
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """A quick stand-in for what the demo leaves: part of its log, and briefly trained clones."""
+    try:
+        inputs = load_trials()
+    except UnavailableError as error:
+        needed(False, f"the Overcooked trials. {error}")
+    part = pl.col("player").str.contains(PAIRS) & pl.col("setup.layout").is_in(LAYOUTS)
+    inputs = inputs.filter(inputs.table.select(part & (pl.col("step") < STEPS)).to_series().to_numpy())
+    folder = tmp_path_factory.mktemp("demo")
+    log = playalike.read(playalike.write(make_raw_log(inputs), folder / "log.csv"))
+    clones = playalike.clone(log, minutes=0, finish=False, settings={"width": 16, "effort": 0.05})
+    clones.save(folder)
+    playalike.write_report(clones, folder / "report.html")
+    return folder
+
+
 @pytest.fixture
-def reader(cli, tmp_path, monkeypatch):
+def reader(cli, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Reader(cli)
+    return Reader(cli, lambda: request.getfixturevalue("demo"))
 
 
 def follow(reader, page):
@@ -94,8 +124,8 @@ def test_the_readme(reader):
 def test_the_game_developers_guide(reader):
     names = follow(reader, "docs/guides/game-developer.md")
     assert names["decision"]["by"] == "clone"
-    assert Path("boxer.onnx").is_file()
-    assert "simulated:0" not in names["playalike"].load("clones")
+    assert Path("cook.onnx").is_file()
+    assert "pair01_b" not in playalike.load("demo")
 
 
 def test_the_researchers_guide(reader):
@@ -108,7 +138,8 @@ def test_the_researchers_guide(reader):
 def test_the_analysts_guide(reader):
     follow(reader, "docs/guides/anti-cheat-analyst.md")
     verdicts = dict(pl.read_csv("accounts.csv").select("player", "verdict").iter_rows())
-    assert next(iter(verdicts.items())) == ("state-machine+reaction+slips", "bot")
+    assert list(verdicts.values())[:2] == ["bot", "bot"]
+    assert all(name.startswith("cook+") for name in list(verdicts)[:2])
     assert list(verdicts.values()).count("not flagged") >= 4
 
 
