@@ -91,6 +91,42 @@ def test_the_page_shows_a_clone_s_odds_and_its_graph(page, bouts, graphs):
         )
 
 
+def test_keys_drive_playback_after_a_choice_from_a_list(page):
+    rows = {"episode": ["one", "two"] * 50, "player": ["a"] * 100, "act.move": ["jab"] * 100}
+    with viewing(page, playalike.read(pl.DataFrame(rows))):
+        for chosen in map(page.locator, ("#match", "#speed")):
+            page.locator("#scrubber").fill("0")
+            chosen.focus()
+            page.keyboard.press("ArrowRight")
+            expect(page.locator("#clock")).to_have_text("step 1")
+            for label in ("Pause", "Play"):
+                chosen.focus()
+                page.keyboard.press("Space")
+                expect(page.locator("#play")).to_have_text(label)
+        assert [
+            page.locator(name).evaluate("list => list.selectedIndex") for name in ("#match", "#speed")
+        ] == [0, 2]
+
+
+def test_no_name_or_value_is_broken_across_lines(page):
+    rows = {
+        "player": ["a"],
+        "act.move": ["jab"],
+        "obs.distance_to_the_nearest_foe": ["farther_than_any_reach"],
+    }
+    with viewing(page, playalike.read(pl.DataFrame(rows))):
+        heights = page.locator(".pair > span").evaluate_all("spans => spans.map((span) => span.offsetHeight)")
+    assert (len(heights), len(set(heights))) == (4, 1)
+
+
+def test_a_clip_saved_at_the_end_is_of_the_last_seconds(page, strange):
+    with viewing(page, strange):
+        page.locator("#scrubber").fill("2")
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Save GIF").click()
+        assert Image.open(download.value.path()).n_frames == 3
+
+
 def test_the_page_saves_the_marked_clip(page, bouts):
     with viewing(page, bouts):
         for moment, key in ((40, "i"), (45, "o")):

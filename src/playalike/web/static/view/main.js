@@ -102,10 +102,10 @@ function seek(wanted) {
   go(wanted);
 }
 
-/** An end that is not marked lies some seconds from the other, or from the present moment. */
+/** An unmarked end is CLIP_SECONDS from the other. With neither marked, the clip starts now, or early enough to be that long. */
 function clipEnds() {
   const usual = Math.round(CLIP_SECONDS / reel.step_seconds);
-  const start = clip.start ?? (clip.stop === undefined ? moment : Math.max(clip.stop - usual, 0));
+  const start = clip.start ?? Math.max((clip.stop ?? Math.min(moment + usual, reel.moments)) - usual, 0);
   return { start, stop: clip.stop ?? Math.min(start + usual, reel.moments) };
 }
 
@@ -157,12 +157,14 @@ function listen() {
   for (const [id, act] of Object.entries(actions)) find(`#${id}`).addEventListener("click", (event) => act(event.shiftKey));
   addEventListener("keydown", (event) => {
     const name = { " ": "play", ArrowLeft: "back", ArrowRight: "forward", i: "from", o: "to", I: "from", O: "to" }[event.key];
-    const isOthers = event.target.matches("select") || (event.key === " " && event.target.matches("button"));
-    if (!name || isOthers || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isForButton = event.key === " " && event.target.matches("button");
+    if (!name || isForButton || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
+    // A list keeps the focus after a choice, and some browsers give it these keys even when they are prevented.
+    if (event.target.matches("select")) event.target.blur();
     actions[name](event.shiftKey);
   });
-  // A click leaves Space to play and pause. Whoever tabs to a button still has it for that button.
+  // A clicked button does not take the focus, so Space still plays and pauses. One reached by Tab does.
   for (const button of document.querySelectorAll("button")) button.addEventListener("mousedown", (event) => event.preventDefault());
   find("#scrubber").addEventListener("input", ({ target }) => seek(target.valueAsNumber));
   for (const type of ["pointerdown", "pointermove"]) {

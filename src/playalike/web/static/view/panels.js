@@ -20,7 +20,7 @@ function spelt(value) {
 
 /** A card for each seat, with parts that are filled in later. */
 export function seatCard({ seat, player, kind }) {
-  const title = element("h2", {}, player, element("span", { className: "soft" }, ` seat ${seat}, ${kind}`));
+  const title = element("h2", {}, player, " ", element("span", { className: "soft" }, `seat ${seat}, ${kind}`));
   const [did, opinion, saw] = ["did", "opinion", "saw"].map((className) => element("div", { className }));
   return Object.assign(element("article", {}, title, did, opinion, saw), { seat, player, did, opinion, saw });
 }
@@ -53,7 +53,7 @@ export function showOpinion(card, opinion) {
 /** The matched node, the actions that were taken from it, and what each then changed. */
 export function graphCard(player, { graph, level, levels, node, visits, edges }) {
   const zoom = level < levels ? `zoom level ${level + 1} of ${levels}` : "no zoom level matched";
-  const about = ` ${zoom}, in ${graph === "player" ? "their own" : "the population's"} graph; ${visits} visits`;
+  const about = `${zoom}, in ${graph === "player" ? "their own" : "the population's"} graph; ${visits} visits`;
   const arrows = edges.map(({ action, weight, leads_to }) => {
     const ends = leads_to.slice(0, MOST_DESTINATIONS).map((end) => {
       const changes = Object.entries(end.node).filter(([name, value]) => spelt(value) !== spelt(node[name]));
@@ -69,7 +69,7 @@ export function graphCard(player, { graph, level, levels, node, visits, edges })
   return element(
     "article",
     {},
-    element("h2", {}, player, element("span", { className: "soft" }, about)),
+    element("h2", {}, player, " ", element("span", { className: "soft" }, about)),
     element("div", { className: "graph" }, here, element("div", { className: "edges" }, arrows)),
   );
 }
