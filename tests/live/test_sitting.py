@@ -7,7 +7,7 @@ from playalike.api.hosting import hosted
 from playalike.live.hands import Hands
 from playalike.sim.registry import find_game
 
-TURNS = f"{Path(__file__).parents[1]}/adapters/tiny_envs.py:Turns"
+TURNS = f"{Path(__file__).parents[1]}/sim/adapters/tiny_envs.py:Turns"
 
 
 def moves(hands, steps):

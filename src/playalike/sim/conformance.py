@@ -227,7 +227,8 @@ def _controller_fits(run: Playthrough) -> Iterator[str]:
     for names in (labels, [key for binding in controller.bindings for key in binding.keys]):
         yield from (f'two bindings have "{name}"' for name in names if names.count(name) > 1)
     for lesson in controller.lessons:
-        yield from (f'no binding has the label "{name}"' for name in lesson.bindings if name not in labels)
+        named = [*lesson.bindings, *lesson.if_disabled]
+        yield from (f'no binding has the label "{name}"' for name in named if name not in labels)
     kinds = [*controller.sounds, *(lesson.event for lesson in controller.lessons if lesson.event)]
     yield from (f'"{kind}" is not in event_kinds' for kind in kinds if kind not in game.event_kinds)
 

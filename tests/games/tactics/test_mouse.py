@@ -107,7 +107,7 @@ def test_a_preview_says_what_an_order_lacks_and_reveals_no_hidden_enemy():
 def test_no_labels_overlap_in_a_crowd():
     match = Skirmish(u0=-3 + LANE, u4=2 + LANE, u5=3 + LANE, u6=2.5 + 8j, u7=3.5 + 8j).do("grenade", 3 + LANE)
     match.board["dominant"] = 1
-    shapes = GAME.picture_for(match.state[0], 0).flat() + previewed(match, 3 + LANE)
+    shapes = GAME.picture_for(match.state[0], 0).flat() + previewed(match, 3 + 6.5j, "Grenade")
     labels = [shape for shape in shapes if isinstance(shape, Label)]
     try:
         font = ImageFont.truetype(FONTS[0], 100)

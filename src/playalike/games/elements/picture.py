@@ -51,7 +51,7 @@ def draw_own_marker(match: np.void, seat: int, step: int, length: int) -> Iterat
     yield Label(SCORE_LEFTS[seat] + 3.7, 11, "YOU", 2, colour, INK)
     if wizard["standing"]:
         tip = at(wizard["x"], wizard["y"]) - 17j
-        arrow = [
+        arrow: list[Shape] = [
             polygon([tip + 0.4j, tip - 2 - 2.3j, tip + 2 - 2.3j], INK),
             polygon([tip, tip - 1.4 - 2j, tip + 1.4 - 2j], colour),
             Label(tip.real, tip.imag - 3.8, "YOU", 2.6, colour, INK),

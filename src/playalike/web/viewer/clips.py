@@ -29,7 +29,7 @@ CLIP = Output("a clip", opens_with(rb"(GIF8|....ftyp).*" + _COMMENT.encode()))
 
 
 def check_clip(path: Path) -> str:
-    """Its suffix."""
+    """Returns the path's suffix, or raises if no such clip can be written."""
     if (suffix := path.suffix.lower()) not in SHORTEST_FRAME:
         raise InputError(f"{path}: a clip must end in .mp4 or .gif.")
     if suffix == ".mp4" and find_spec("imageio_ffmpeg") is None:

@@ -22,7 +22,7 @@ from playalike.sim.replay import NO_ROW, scripts
 STEPS_BETWEEN_COPIES = 32
 UNTIMED_SECONDS = 0.5
 MOST_FIELDS = 200
-"""Of each role, to be shown."""
+"""The most fields of each role that are shown."""
 
 
 class Reel:
@@ -49,7 +49,7 @@ class Reel:
 
     @cached_property
     def tick_seconds(self) -> float | None:
-        """By the game, or by the log's times where they come at a steady rate."""
+        """The game's tick, or the mean gap between the log's times if that is steady."""
         if self._game is not None:
             return self._game.tick_seconds
         times = self.plays.table.get_column("time", default=pl.Series(dtype=pl.Float64)).drop_nulls()
@@ -63,7 +63,7 @@ class Reel:
 
     @property
     def names(self) -> list[str]:
-        """For the seats of a picture."""
+        """The players' names, in the order of the picture's seats."""
         if self._game is None:
             return [seat["player"] for seat in self.seats]
         return seated(self._script.inputs, self.episode, len(self._game.spec.seats))
@@ -72,7 +72,7 @@ class Reel:
         return int(self.steps[moment]) if moment < len(self.steps) else None
 
     def seconds(self, moment: int) -> float | None:
-        """By the log's own times, or else by the game's pace."""
+        """A moment's time, from the log or else from the game's tick."""
         rows, table = self.rows(moment), self.plays.table
         logged: float | None = table["time"][rows[0]] if rows and "time" in table else None
         return moment * self.tick_seconds if logged is None and self.tick_seconds else logged
@@ -90,7 +90,7 @@ class Reel:
         return range(start, stop) if start < len(self.steps) else range(0)
 
     def rows(self, moment: int) -> range:
-        """Those of the decisions made at a moment."""
+        """The table's rows for the decisions made at a moment."""
         return range(*self._bounds[moment : moment + 2]) if moment < len(self.steps) else range(0)
 
     def decisions(self, moment: int) -> list[dict[str, Any]]:

@@ -20,7 +20,7 @@ CORNER = MIDDLE - FIELD / 2
 SHADOW = 0.5 + 0.8j
 LETTER_WIDTH, WIDE_LETTER_WIDTH, GAP_WIDTH, LINE_HEIGHT = 0.7, 1.05, 0.4, 1.15
 """As shares of a label's size. The font is the browser's, so these are generous estimates."""
-_SHIFTS = sorted((complex(x, y) for x in range(-12, 13, 2) for y in range(-20, 21)), key=abs)
+_SHIFTS = sorted((complex(x, y) for x in range(-24, 25, 2) for y in range(-40, 41)), key=abs)
 
 
 class SeatView:
