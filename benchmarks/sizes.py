@@ -62,7 +62,7 @@ def measure(folder: Path, manager: MatchManager, table: Table) -> None:
         "a match, sent to a share", kilobytes(folder.glob("share/**/*.parquet"), MATCHES), f"{sending:.2f} s"
     )
     with closing(Store(folder / "other")) as other:
-        taking = seconds(exchange(other, folder / "share").borrow, GAME, PLAYERS[0])
+        taking = seconds(exchange(other, folder / "share").import_matches, GAME, PLAYERS[0])
     table.add(
         "a new player's latest matches, taken from it",
         kilobytes(folder.glob("other/**/*.parquet")),

@@ -92,7 +92,7 @@ def _gail_terms(model: StyleModel) -> dict[str, float]:
         "round": steps,
         "batch": ppo.BATCH,
         "clip": ppo.CLIP,
-        "trace": ppo.TRACES[0],
+        "trace": ppo.GAE_LAMBDAS[0],
         "critic_width": ppo.CRITIC_WIDTH,
         "discount": settings.discount,
         "policy_rate": settings.policy_rate,

@@ -47,13 +47,13 @@ class Site:
         self.store.update_match("g", number, dict.fromkeys(players, steps), "filed")
 
     def visit(self, *wanted):
-        self.exchange.hear()
+        self.exchange.read_notices()
         self.exchange.erase(lambda name, relearn: forget(self.store, name, relearn))
         self.exchange.announce()
         for game, match in self.ledger.unsent(99):
             self.exchange.send(game, match)
         for name in wanted:
-            self.exchange.borrow("g", name)
+            self.exchange.import_matches("g", name)
 
     @property
     def decisions(self):
@@ -149,7 +149,7 @@ def test_play_on_both_is_kept_once_and_only_the_player_s_folder_is_listed(sites,
     monkeypatch.setattr(
         type(MEMORY), "ls", lambda fs, path, **more: listed.append(path) or ls(fs, path, **more)
     )
-    b.exchange.borrow("g", "cy")
+    b.exchange.import_matches("g", "cy")
     assert ([hash_name("cy") in path for path in listed], b.decisions["cy"]) == ([True], 40)
 
 
@@ -178,7 +178,7 @@ def test_only_the_latest_play_is_fetched(sites):
 def test_a_late_upload_does_not_bring_anyone_back_but_playing_again_does(sites, tmp_path, url, monkeypatch):
     a, b = sites
     b.record("ana", "bo")
-    b.exchange.hear()
+    b.exchange.read_notices()
     forget_everywhere(a.store, "ana", False)
     a.visit()
     b.exchange.send(*b.ledger.unsent(1)[0])
@@ -205,7 +205,7 @@ def test_nothing_is_sent_of_someone_who_is_to_be_forgotten_after_their_match(sit
     def in_play(*_):
         raise InPlayError
 
-    a.exchange.hear()
+    a.exchange.read_notices()
     a.exchange.erase(in_play)
     a.exchange.send(*a.ledger.unsent(1)[0])
     assert [len(a.share.parcels(hash_name(name))) for name in ("ana", "bo")] == [0, 2]

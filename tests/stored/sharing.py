@@ -18,7 +18,7 @@ def joined(folder, place):
     with closing(Store(folder)) as store:
         (ledger := Ledger(store)).join(str(place))
         exchange = Exchange(Share(place), store, ledger, RLock())
-        exchange.hear()
+        exchange.read_notices()
         yield store, ledger, exchange
 
 

@@ -178,7 +178,7 @@ def test_a_store_keeps_its_recordings_and_its_clones_stand_in(sample):
 def test_a_share_gives_its_play_to_a_new_store_and_keeps_its_notices(sample):
     place = sample.folder / "share"
     with joined(sample.folder / "new", place) as (store, ledger, exchange):
-        exchange.borrow("lights", "ana")
+        exchange.import_matches("lights", "ana")
         borrowed = playalike.read(store.recording("lights", 1))
         check_same(contents.of_table(borrowed.table), sample.holds)
         assert [ledger.life(hash_name(name)) for name in ("gone", "ana")] == [1, 0]

@@ -276,11 +276,11 @@ def test_a_local_worker_that_dies_is_reported():
 def test_a_process_whose_job_failed_with_pieces_waiting_still_ends():
     program = """
 import contextlib, playalike, time
-from playalike._util.parallel import spread
+from playalike._util.parallel import parallel_map
 with playalike.workers(2):
     for _ in range(5):
         with contextlib.suppress(ValueError):
-            list(spread(time.sleep, map(int, "9999?")))
+            list(parallel_map(time.sleep, map(int, "9999?")))
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=PATIENCE)
     assert (done.returncode, done.stderr) == (0, "")

@@ -41,58 +41,8 @@ Row = dict[str, Any]
 MOST_SHOWN = 10
 _BETWEEN_REASONS = re.compile(r"(?<=\)\.) ")
 _RATE_HELP = "The share of people who may be called bots."
+
 detector = typer.Typer(help="Train a detector of bots, and score logs with it.", no_args_is_help=True)
-
-
-@with_log_options
-def compare(
-    logs: Logs,
-    options: LogOptions,
-    against: Against = None,
-    training_steps: Steps = None,
-    seed: Seed = 0,
-    as_json: AsJson = False,
-) -> None:
-    """Compare detectors that read maps, running numbers, both, or match summaries."""
-    plays, people = read_both(logs, against, options)
-
-    from playalike.api.comparing import compare_detectors
-    from playalike.judge.maps.models import STEPS
-
-    with naming_sides_by(plays if people is None else people):
-        found = compare_detectors(
-            plays, people, game=options.game, training_steps=training_steps or STEPS, seed=seed
-        )
-    cautions = _CAUTIONS.get(found["people"]["kind"], ('The log does not say that the "people" are human.',))
-    if as_json:
-        return print_json({**found, "cautions": cautions})
-    return say(
-        f"{found['game']}: people in {_size(found['people'])}, against bots in {_size(found['bots'])}.",
-        list(_table(found)),
-        "Five folds, with no person and no match on both sides of any; 95% intervals.",
-        f"The length of a seat's match alone gives an AUC of {_shown(found['length_auc'])}.",
-        *cautions,
-    )
-
-
-def _size(side: "CountedSeats") -> str:
-    return f"{counted(side['seats'], 'seat')} ({counted(side['players'], 'name')})"
-
-
-def _table(found: "DetectorComparison") -> Iterator[str]:
-    lines = [("model", "macro-F1", "precision (people)", "recall (people)", "AUC")]
-    for row in found["rows"]:
-        f1, precision, recall = row["macro_f1"], row["precision_people"], row["recall_people"]
-        lines.append((row["model"], _shown(f1), _shown(precision), _shown(recall), _shown(row["auc"])))
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-
-
-def _shown(figure: "Figure | None") -> str:
-    if figure is None:
-        return "none passed"
-    ends = "" if figure["low"] is None else f" ({figure['low']:.2f} to {figure['high']:.2f})"
-    return f"{figure['value']:.2f}{ends}"
 
 
 @detector.command()
@@ -225,7 +175,37 @@ def score(
     return say(headline, lines, *(f"Wrote {shown(target)}" for target in targets))
 
 
-detector.command()(compare)
+@detector.command()
+@with_log_options
+def compare(
+    logs: Logs,
+    options: LogOptions,
+    against: Against = None,
+    training_steps: Steps = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Compare detectors that read maps, running numbers, both, or match summaries."""
+    plays, people = read_both(logs, against, options)
+
+    from playalike.api.comparing import compare_detectors
+    from playalike.judge.maps.models import STEPS
+
+    with naming_sides_by(plays if people is None else people):
+        found = compare_detectors(
+            plays, people, game=options.game, training_steps=training_steps or STEPS, seed=seed
+        )
+    cautions = _CAUTIONS.get(found["people"]["kind"], ('The log does not say that the "people" are human.',))
+    if as_json:
+        return print_json({**found, "cautions": cautions})
+    sides = _describe_side(found["people"]), _describe_side(found["bots"])
+    return say(
+        f"{found['game']}: people in {sides[0]}, against bots in {sides[1]}.",
+        list(_tabulate(found)),
+        "Five folds, with no person and no match on both sides of any; 95% intervals.",
+        f"The length of a seat's match alone gives an AUC of {_format(found['length_auc'])}.",
+        *cautions,
+    )
 
 
 def _holds_scores(file: Path) -> bool:
@@ -280,3 +260,31 @@ def _on_stretches(seats: Sequence[Row]) -> Iterator[str]:
 def _one_line(text: str) -> str:
     """A line break in a name could pass for another account's verdict."""
     return text.replace("\n", r"\n")
+
+
+def _describe_side(side: "CountedSeats") -> str:
+    return f"{counted(side['seats'], 'seat')} ({counted(side['players'], 'name')})"
+
+
+def _tabulate(found: "DetectorComparison") -> Iterator[str]:
+    lines = [("model", "macro-F1", "precision (people)", "recall (people)", "AUC")]
+    for row in found["rows"]:
+        f1, precision, recall = row["macro_f1"], row["precision_people"], row["recall_people"]
+        lines.append(
+            (
+                row["model"],
+                _format(f1),
+                _format(precision),
+                _format(recall),
+                _format(row["auc"]),
+            )
+        )
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _format(figure: "Figure | None") -> str:
+    if figure is None:
+        return "none passed"
+    ends = "" if figure["low"] is None else f" ({figure['low']:.2f} to {figure['high']:.2f})"
+    return f"{figure['value']:.2f}{ends}"

@@ -29,8 +29,14 @@ COLLAPSE, PATIENCE = 0.6, 5
 """A run has diverged once its merit has lost this share of its best, or of 1, for so many rounds."""
 
 
+class GameLostError(InputError):
+    """The game has died, hangs or cannot be understood."""
+
+
 @dataclass
 class TuningRecord:
+    """The course of a run: its learning curve, its best clones so far, and whether it has diverged."""
+
     best: TunedModel
     best_steps: int = 0
     best_merit: float | None = None
@@ -162,7 +168,3 @@ def _mark_raw_inputs(model: StyleModel) -> Floats:
     features, offset = model.features, model.encoder.architecture.inputs.offset
     derived = features.resting_on(lambda each: each.kind not in (Kind.COLUMN, Kind.SCALE, Kind.SHOW))
     return np.pad(~derived, (offset, model.network.inputs - offset - features.width)).astype(np.float32)
-
-
-class GameLostError(InputError):
-    """The game has died, hangs or cannot be understood."""

@@ -27,45 +27,6 @@ MOST_IMAGINED = 0.8
 SHRINKAGE = 0.1
 
 
-def pair_imagined_matches(players: Ints, setups: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """Pairs of recorded matches: one lends its players, and the other a set-up that none of them met.
-
-    `players` is [matches, seats], and `setups` numbers each match's.
-    """
-    met = {(player, setup) for seated, setup in zip(players, setups, strict=True) for player in seated}
-    pairs: list[tuple[int, int]] = []
-    for cast, host in rng.integers(len(players), size=(20 * len(players), 2)):
-        parts = {(player, setups[host]) for player in players[cast] if player != NOBODY}
-        same_seats = ((players[cast] == NOBODY) == (players[host] == NOBODY)).all()
-        if len(pairs) < int(MOST_IMAGINED * len(players)) and same_seats and not parts & met:
-            met |= parts
-            pairs.append((cast, host))
-    casts, hosts = np.array(pairs, np.int64).reshape(-1, 2).T
-    return casts, hosts
-
-
-def predict_scores(
-    players: Ints, setups: Ints, scores: Floats, new_players: Ints, new_setups: Ints
-) -> Floats:
-    """A player's effect plus a set-up's. Where all scores are positive, the effects multiply."""
-
-    def one_hot(who: Ints, where: Ints) -> sparse.csr_array:
-        # Seats of one set-up may differ, as a hunter's does from the hunted's.
-        places = where[:, None] * who.shape[1] + np.arange(who.shape[1])
-        sizes = players.max() + 2, (setups.max() + 1) * who.shape[1]
-        tables = [sparse.eye_array(size, format="csr") for size in sizes]
-        return sparse.hstack([tables[0][who.ravel()], tables[1][places.ravel()]], format="csr")
-
-    if not len(new_setups):
-        return np.empty(new_players.shape)
-    known = (players != NOBODY).ravel()
-    values = scores.ravel()[known]
-    in_ratios = values.min() > 0
-    fit = Ridge(SHRINKAGE).fit(one_hot(players, setups)[known], np.log(values) if in_ratios else values)
-    guesses: Floats = fit.predict(one_hot(new_players, new_setups)).reshape(new_players.shape)
-    return np.exp(guesses) if in_ratios else guesses
-
-
 @dataclass(frozen=True)
 class Scenarios:
     """The recorded matches, and then *imagined* ones: the same players in set-ups that they never met.
@@ -192,3 +153,42 @@ def select_playable(
         notes.append(Note("cut-matches", message))
         kept = replace(kept, table=kept.table.with_columns(table["cut"].alias(STOPPED)))
     return kept, table["chosen"].to_numpy(), notes
+
+
+def pair_imagined_matches(players: Ints, setups: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Pairs of recorded matches: one lends its players, and the other a set-up that none of them met.
+
+    `players` is [matches, seats], and `setups` numbers each match's.
+    """
+    met = {(player, setup) for seated, setup in zip(players, setups, strict=True) for player in seated}
+    pairs: list[tuple[int, int]] = []
+    for cast, host in rng.integers(len(players), size=(20 * len(players), 2)):
+        parts = {(player, setups[host]) for player in players[cast] if player != NOBODY}
+        same_seats = ((players[cast] == NOBODY) == (players[host] == NOBODY)).all()
+        if len(pairs) < int(MOST_IMAGINED * len(players)) and same_seats and not parts & met:
+            met |= parts
+            pairs.append((cast, host))
+    casts, hosts = np.array(pairs, np.int64).reshape(-1, 2).T
+    return casts, hosts
+
+
+def predict_scores(
+    players: Ints, setups: Ints, scores: Floats, new_players: Ints, new_setups: Ints
+) -> Floats:
+    """A player's effect plus a set-up's. Where all scores are positive, the effects multiply."""
+
+    def one_hot(who: Ints, where: Ints) -> sparse.csr_array:
+        # Seats of one set-up may differ, as a hunter's does from the hunted's.
+        places = where[:, None] * who.shape[1] + np.arange(who.shape[1])
+        sizes = players.max() + 2, (setups.max() + 1) * who.shape[1]
+        tables = [sparse.eye_array(size, format="csr") for size in sizes]
+        return sparse.hstack([tables[0][who.ravel()], tables[1][places.ravel()]], format="csr")
+
+    if not len(new_setups):
+        return np.empty(new_players.shape)
+    known = (players != NOBODY).ravel()
+    values = scores.ravel()[known]
+    in_ratios = values.min() > 0
+    fit = Ridge(SHRINKAGE).fit(one_hot(players, setups)[known], np.log(values) if in_ratios else values)
+    guesses: Floats = fit.predict(one_hot(new_players, new_setups)).reshape(new_players.shape)
+    return np.exp(guesses) if in_ratios else guesses
