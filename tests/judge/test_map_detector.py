@@ -34,7 +34,7 @@ def codes(found):
     return {warning["code"] for warning in found["warnings"]}
 
 
-def tapes_of(numbers, lengths):
+def sequences_of(numbers, lengths):
     lengths = np.array(lengths)
     return SeatSequences(
         None, np.array(numbers, np.float32), lengths.cumsum() - lengths, lengths, lengths, lengths
@@ -101,7 +101,7 @@ def test_padding_does_not_move_a_score():
 
 def test_numbers_are_scaled_by_the_taught_seats_alone():
     usual, wild = ([[1], [2], [4], [held_out], [0]] for held_out in (3, 1000))
-    first, second = (standardise(tapes_of(numbers, [3, 2]), np.array([0])) for numbers in (usual, wild))
+    first, second = (standardise(sequences_of(numbers, [3, 2]), np.array([0])) for numbers in (usual, wild))
     np.testing.assert_array_equal(first[:3], second[:3])
 
 
@@ -122,7 +122,7 @@ def test_no_seat_is_scored_by_a_model_that_met_its_player_or_its_match():
             return np.where(met, 2.0 * bots - 1, 0)
 
     folds = Folds.of(pl.DataFrame({"player": players.astype(str), "match": matches}), bots.astype(int), 0)
-    rows, counted = cross_validate([Cheat()], tapes_of([], []), bots, folds, 0)
+    rows, counted = cross_validate([Cheat()], sequences_of([], []), bots, folds, 0)
     assert rows[0]["auc"]["value"] == 0.5
     assert counted.sum() > 100
 
@@ -146,7 +146,7 @@ def test_the_command_prints_the_table_and_says_who_the_people_are(cli, tmp_path)
     plays = log(mixed(8), walks=0.1, people="simulated")
     stood_in = pl.when(episode="m000", step=3, seat=0).then(pl.lit("clone"))
     path = playalike.write(replace(plays, table=plays.table.with_columns(by=stood_in)), tmp_path / "log.csv")
-    command = "detector", "compare", path, "--game", f"{walking_game.__file__}:Walk", "--training-steps", 5
+    command = "detector", "compare", path, "--game", f"{walking_game.__file__}:Walk", "--training-steps", 10
     run = cli(*command)
     assert run.status == 0
     assert "people in 31 seats (31 names), against bots in 32 seats" in run.out

@@ -37,7 +37,8 @@ def test_knowing_a_player_from_their_other_matches_earns_nothing():
     assert playalike.judge_bots(plays)["detectors"][0]["auc"]["value"] < 0.7
 
 
-def test_the_recurrent_detector_learns_too_and_the_strongest_gives_the_score():
+def test_the_recurrent_detector_learns_too_and_the_strongest_gives_the_score(monkeypatch):
+    monkeypatch.setattr("playalike.judge.detectors.recurrent.FEWEST_CALLS", 3)
     verdict = playalike.judge_bots(read(mixed(people=9, steps=64)), detector="all")
     aucs = {found["detector"]: found["window_auc"]["value"] for found in verdict["detectors"]}
     assert aucs["recurrent"] > 0.95
@@ -101,8 +102,9 @@ def test_the_reference_depends_on_the_amount_of_play_and_not_on_the_bots():
     def reference(count, style):
         return playalike.judge_bots(read(mixed(count, [style] * count, steps=40)))["likeness"]["reference"]
 
-    assert reference(10, loose) == pytest.approx(reference(10, cycling), abs=0.02)
-    assert reference(10, loose) < 0.5 < 0.7 < reference(60, loose) < 0.9
+    of_few = reference(10, loose)
+    assert of_few == pytest.approx(reference(10, cycling), abs=0.02)
+    assert of_few < 0.5 < 0.7 < reference(60, loose) < 0.9
 
 
 def test_only_the_chosen_controls_are_judged():

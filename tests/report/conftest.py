@@ -13,7 +13,9 @@ def show(browser, tmp_path):
     page.on("pageerror", lambda error: trouble.append(str(error)))
     page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
 
-    def open_report(result, width=1200, render=clones.render):
+    def open_report(result, width=1200, render=clones.render, fake_clock=False):
+        if fake_clock:
+            page.clock.install()
         path.write_text(render(result), encoding="utf-8")
         page.set_viewport_size({"width": width, "height": 800})
         page.goto(path.as_uri())

@@ -181,14 +181,14 @@ def pictures(page):
 
 
 def test_replays_play_pause_and_scrub_in_step(show):
-    page = show(made_up.tuned(3))
+    page = show(made_up.tuned(3), fake_clock=True)
     scrubber, button = page.get_by_role("slider"), page.locator(".replays button")
     button.scroll_into_view_if_needed()
     expect(scrubber).not_to_have_value("0")
     button.press("Space")
     expect(button).to_have_text("Play")
     paused = scrubber.input_value()
-    page.wait_for_timeout(300)
+    page.clock.run_for(1000)
     assert scrubber.input_value() == paused
 
     scrubber.fill("0")
@@ -211,11 +211,14 @@ def test_replays_play_pause_and_scrub_in_step(show):
 
 
 def test_replays_wait_for_those_who_want_less_motion(show):
-    page = show(made_up.tuned(3))
+    page = show(made_up.tuned(3), fake_clock=True)
     page.emulate_media(reduced_motion="reduce")
     page.reload()
     page.locator(".replays").scroll_into_view_if_needed()
-    page.wait_for_timeout(400)
+    page.locator(".replays").evaluate(
+        "root => new Promise((seen) => new IntersectionObserver(seen).observe(root))"
+    )
+    page.clock.run_for(1000)
     assert page.get_by_role("slider").input_value() == "0"
     page.get_by_role("button", name="Play", exact=True).click()
     expect(page.get_by_role("slider")).not_to_have_value("0")

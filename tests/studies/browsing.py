@@ -60,11 +60,11 @@ class Participant:
 
     @property
     def kind(self):
-        return self.tab.wait_for_selector("body[data-kind]").get_attribute("data-kind")
+        return self.tab.get_attribute("body[data-kind]", "data-kind")
 
     @property
     def number(self):
-        return int(self.tab.wait_for_selector("body[data-number]").get_attribute("data-number"))
+        return int(self.tab.get_attribute("body[data-number]", "data-number"))
 
     def button(self, name):
         return self.tab.get_by_role("button", name=name, exact=True)
@@ -90,12 +90,18 @@ class Participant:
             expect(clip).to_contain_text("Watched")
 
     def fill_in(self):
-        values, sorted_so_far = {}, 0
+        values = self.choose_answers()
+        for name, value in values.items():
+            (self.write if self._is_typed[name] else self.pick)(name, value)
+        return values
+
+    def choose_answers(self):
+        values, sorted_so_far, self._is_typed = {}, 0, {}
         for asked in self.tab.evaluate(_QUESTIONS):
             name, options = asked["name"], asked["options"]
+            self._is_typed[name] = not options
             if not options:
                 values[name] = self._dice.randint(18, 99) if asked["form"] == "number" else f"Café, {name}"
-                self.write(name, values[name])
                 continue
             if check := re.search(r'choose "(.*)"', asked["text"]):
                 value = check[1]
@@ -103,7 +109,6 @@ class Participant:
                 value = options[-(sorted_so_far := sorted_so_far + 1) % len(options)]
             else:
                 value = options[0] if name == "consent" else self._dice.choice(options)
-            self.pick(name, value)
             values[name] = int(value) if asked["form"] == "scale" else value
         self.given[self.number] = values
         return values
@@ -137,16 +142,48 @@ class Participant:
                 assert self.kinds.count(kind) < 20, "no match is counted"
                 self.play()
                 continue
-            self.watch()
-            self.fill_in()
-            self.look()
-            self.go_on()
+            self.complete_page()
         return self
+
+    def complete_page(self):
+        self.watch()
+        self.fill_in()
+        self.look()
+        self.go_on()
 
     def finish(self):
         """Gives their code."""
         self.go_to("end").look()
         return self.tab.inner_text("#code")
+
+
+class Hurried(Participant):
+    """Passes the pages on the way to a goal by script, which saves a round trip for every control."""
+
+    _COMPLETE = """async (values) => {
+        const until = async (holds) => {
+            for (let tries = 0; !holds(); tries++) {
+                if (tries > 10000) throw Error(`It never came true that ${holds}`);
+                await new Promise((resolve) => setTimeout(resolve, 5));
+            }
+        };
+        for (const clip of document.querySelectorAll(".clip")) {
+            await until(() => clip.classList.contains("ready"));
+            clip.querySelector(".toggle").click();
+            await until(() => clip.querySelector(".watched"));
+        }
+        for (const [name, value] of Object.entries(values)) {
+            const fields = [...document.querySelectorAll(`[data-name="${name}"] :is(input, textarea)`)];
+            if (fields[0].type === "radio") fields.find((radio) => radio.value === `${value}`).click();
+            else Object.assign(fields[0], { value }).dispatchEvent(new Event("input", { bubbles: true }));
+        }
+        const number = document.body.dataset.number;
+        document.querySelector(".actions .main").click();
+        await until(() => document.body.dataset.number !== number);
+    }"""
+
+    def complete_page(self):
+        self.tab.evaluate(self._COMPLETE, self.choose_answers())
 
 
 class Typist(Participant):
@@ -168,7 +205,7 @@ class Typist(Participant):
         self._reach(self.question(name).get_by_role("radio"))
         self.tab.keyboard.press("Space")
         for _ in range(11):
-            if self.tab.evaluate("document.activeElement.value") != value:
+            if self.tab.evaluate("document.activeElement.value") != str(value):
                 self.tab.keyboard.press("ArrowRight")
 
     def write(self, name, value):

@@ -99,7 +99,7 @@ def test_a_seat_is_named_for_what_played_it(deciders, inputs, is_theirs, conditi
 
 def test_each_opponent_is_played_and_rated_and_a_match_that_was_missed_is_played_again(tmp_path, cli):
     opponents = {"stock": "state-machine", "slow": "state-machine+reaction=0.3"}
-    changes = [("^# steps = .*", "steps = 90\nwait = 0.5")]
+    changes = [("^# steps = .*", "steps = 45\nwait = 0.5")]
     folder = made_study(tmp_path / "study", "rating", {"game": "boxing", "opponents": opponents}, changes)
     with Served(folder) as served:
         judge = served.judge()

@@ -8,7 +8,7 @@ import pytest
 from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 from playwright.sync_api import expect
-from studies.browsing import Participant, profile, stored, tidy
+from studies.browsing import Hurried, profile, stored, tidy
 from studies.running import TOKEN, Served, made_study
 
 from playalike.web.serving import serving
@@ -31,7 +31,7 @@ def context(browser):
 
 @pytest.fixture
 def judge(context, served):
-    return Participant(context.new_page(), served.address)
+    return Hurried(context.new_page(), served.address)
 
 
 def test_a_page_says_what_it_still_needs(judge):
@@ -66,7 +66,7 @@ def test_enter_in_a_field_does_not_send_the_page(judge, served):
 @pytest.mark.parametrize(("design", "name"), [("matching", "pair-1"), ("grouping", "group-2")])
 def test_an_error_goes_when_it_is_corrected_at_another_clip(page, tmp_path, design, name):
     with Served(made_study(tmp_path / "s", design)) as served:
-        judge = Participant(page, served.address).go_to(design)
+        judge = Hurried(page, served.address).go_to(design)
         judge.watch()
         judge.button("Continue").click()
         unanswered = page.locator("[aria-invalid=true]").count()
@@ -115,7 +115,7 @@ def test_a_reload_keeps_the_draft_until_the_page_is_answered(judge, served):
 
 def test_a_second_tab_cannot_replace_an_answer(judge, context, served):
     number = judge.go_to("questions").number
-    late = Participant(context.new_page(), served.address)
+    late = Hurried(context.new_page(), served.address)
     late.write("age", 100)
     # A tab that is behind another draws about one frame a second.
     judge.tab.bring_to_front()
@@ -169,7 +169,7 @@ def test_an_answer_is_sent_again_until_it_is_acknowledged(judge, served):
 
 def test_a_browser_that_refuses_storage_keeps_its_place(context, served):
     context.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw Error('No.') }})")
-    judge = Participant(context.new_page(), served.address).go_to("pairwise")
+    judge = Hurried(context.new_page(), served.address).go_to("pairwise")
     judge.tab.reload()
     assert judge.kind == "pairwise"
 
@@ -202,14 +202,16 @@ def test_prolific_is_told_only_once_the_answers_are_stored(context, tmp_path):
         changes = [*SHORT, ('^completed = ""', f'completed = "{address}complete?cc=C0DE"')]
         with Served(made_study(tmp_path / "s", "pairwise", changes=changes)) as served:
             link = f"{served.address}/?STUDY_ID=s&SESSION_ID=visit&PROLIFIC_PID="
-            judge = Participant(context.new_page(), f"{link}first").go_to("pairwise").go_to("text")
+            judge = Hurried(context.new_page(), f"{link}first").go_to("pairwise").go_to("text")
             judge.fill_in()
-            judge.button("Continue").click()
+            judge.tab.clock.install()
+            judge.go_on()
+            judge.tab.clock.fast_forward("10")
             expect(judge.tab.locator("h1")).to_have_text("Submitted")
             assert found == [("C0DE", [(True, "visit")])]
             assert list(stored(served).values()) == [judge.given]
-            assert Participant(context.new_page(), f"{link}second").number == 0
-            bare = Participant(context.new_page(), served.address).tab
+            assert Hurried(context.new_page(), f"{link}second").number == 0
+            bare = Hurried(context.new_page(), served.address).tab
             expect(bare.locator("h1")).to_have_text("Please open this study from Prolific")
             bare.goto(f"{served.address}/results#{TOKEN}")
             shown = f"The link to paste into Prolific: {served.address}/?PROLIFIC_PID="
@@ -220,7 +222,7 @@ def test_markup_stays_text_and_a_preview_says_so(page, tmp_path):
     texts = ["Who is playing\\?", "Taking part is voluntary", "How old are you\\?", "Another", "Daily"]
     folder = made_study(tmp_path / "s", "pairwise", changes=[(text, MARKUP) for text in texts])
     with Served(folder, is_preview=True) as served:
-        judge = Participant(page, served.address)
+        judge = Hurried(page, served.address)
         expect(page.locator("#preview")).to_be_visible()
         assert page.title() == MARKUP
         assert page.inner_text("body").count(MARKUP) == 3

@@ -5,9 +5,10 @@ import subprocess
 from dataclasses import replace
 
 from playwright.sync_api import expect
-from studies.browsing import PHONE, Participant, Thumb, Typist, profile, stored, tidy
+from studies.browsing import PHONE, Hurried, Participant, Thumb, Typist, profile, stored, tidy
 from studies.running import Served, made_study
 
+from playalike.live.rooms import table
 from playalike.studies.clips import ffmpeg
 from playalike.studies.clips.catalogue import read_catalogue, write_catalogue
 from playalike.studies.clips.clip import FILM, FOLDER, VIDEO
@@ -90,7 +91,8 @@ def test_rating_videos_on_a_phone(browser, tmp_path):
         assert tidy(served).table.select("item", "rating").rows() == ratings
 
 
-def test_rating_opponents_in_play(page, tmp_path):
+def test_rating_opponents_in_play(page, tmp_path, monkeypatch):
+    monkeypatch.setattr(table, "THINKING_SECONDS", (0, 0))
     play = {"game": "rps", "opponents": {"chance": "random"}}
     with Served(
         made_study(tmp_path / "s", "rating", play, [("^# steps.*", "steps = 3\nwait = 0")])
@@ -121,7 +123,7 @@ def test_a_seat_outlasts_a_reload_goes_to_the_latest_tab_and_is_played_by_touch(
         tmp_path / "s", "substitution", {"game": "elements"}, [NO_PRACTICE, ("^wait = 120", "wait = 3600")]
     )
     with Served(folder) as served, profile(browser, **PHONE) as context:
-        judge = Participant(first := context.new_page(), f"{served.address}/match")
+        judge = Hurried(first := context.new_page(), f"{served.address}/match")
         assert judge.kind == "text"
         judge.go_to("match").button("Play").click()
         expect(first.locator("#card")).to_contain_text("Getting the match ready")

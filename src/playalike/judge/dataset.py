@@ -16,7 +16,7 @@ from playalike.core.plays import Plays
 from playalike.core.spec import Field
 from playalike.judge.aim import AimEncoding
 from playalike.judge.evidence import BYSTANDER, CANDIDATE, PERSON, SHORTEST, Evidence, Source
-from playalike.judge.findings import Findings, JudgeRun, Leak, Side
+from playalike.judge.findings import Findings, JudgeRun, Leak, Side, to_warnings
 from playalike.judge.folds import FOLDS, Folds, check_enough
 from playalike.judge.leaks import audit, drop_one_sided
 from playalike.judge.sample import WindowSample
@@ -128,7 +128,7 @@ class EvalDataset:
             people=people,
             candidates=self._side(CANDIDATE),
             leaks=self.leaks,
-            warnings=[{"code": n.code, "message": n.message} for n in dict.fromkeys([*self.notes, *notes])],
+            warnings=to_warnings([*self.notes, *notes]),
         )
 
     def _side(self, side: int) -> Side | None:

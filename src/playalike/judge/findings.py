@@ -1,7 +1,9 @@
 """The results of the judge, the detectors and the bot-detector loop, as plain JSON values."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, NotRequired, TypedDict
 
+from playalike.core.errors import Note
 from playalike.stats.intervals import Figure
 
 
@@ -129,6 +131,11 @@ class JudgeRun(TypedDict):
     settings: dict[str, Any]
     data_hashes: list[str]
     versions: dict[str, str]
+
+
+def to_warnings(notes: Iterable[Note]) -> list[dict[Literal["code", "message"], str]]:
+    """The notes as JSON values, each once."""
+    return [{"code": note.code, "message": note.message} for note in dict.fromkeys(notes)]
 
 
 class Findings(TypedDict):

@@ -23,6 +23,7 @@ from playalike.judge.findings import Leak
 SURE = 0.002
 """The p-value below which a difference between the sides' seats is taken as real."""
 MOST_SEATS, FEW_SEATS = 0.6, 0.1
+FEWEST_SEATS = 5
 LONG_ENOUGH = 10
 """In fewer decisions, any column may happen to be constant."""
 RARE = 0.03
@@ -64,14 +65,8 @@ def audit(
                     if value is not None and (by_rules or (role == "act" and not _means_no_input(value))):
                         continue
                     told = f'"{column}" being {_format_value(value)} gives the label away: {why}'
-                    leaks.append(
-                        _make_leak(
-                            column,
-                            _EMPTY if value is None else str(value),
-                            told,
-                            wanted and value is not None,
-                        )
-                    )
+                    text = _EMPTY if value is None else str(value)
+                    leaks.append(_make_leak(column, text, told, wanted and value is not None))
                     if isinstance(field, Choice) and value is not None and not wanted:
                         field = replace(field, values=tuple(v for v in field.values if v != value))
             kept.append(field)
@@ -114,13 +109,9 @@ def _check_named(sources: Sequence[Source], keep: Sequence[str]) -> None:
 
 
 def _make_leak(column: str, value: str | None, why: str, kept: bool) -> Leak:
-    what = (
-        "It is"
-        if value is None
-        else "Those decisions are"
-        if column.startswith("act.")
-        else "Those values are"
-    )
+    what = "Those decisions are" if column.startswith("act.") else "Those values are"
+    if value is None:
+        what = "It is"
     name = column.partition(".")[2]
     way_back = "" if value == _EMPTY else f"; --keep {name} overrules that"
     fate = "It is kept, as asked." if kept else f"{what} left out{way_back}."
@@ -227,10 +218,8 @@ def _explain_separation(table: pl.DataFrame, field: Field) -> str | None:
     """Nearly any one row's value says which side it is from, as a client version or a date may."""
     table = table.drop_nulls("value")
     sides = table["side"].to_numpy()
-    if (
-        table.group_by("side").agg(pl.col("seat").n_unique())["seat"].sort().to_list()[:1] < [5]
-        or np.ptp(sides) == 0
-    ):
+    seats = table.group_by("side").agg(pl.col("seat").n_unique())["seat"]
+    if len(seats) < 2 or (seats < FEWEST_SEATS).any():
         return None
     if isinstance(field, Choice):
         # A value that only one seat has, such as an id, says nothing of seats yet to come.
@@ -256,6 +245,8 @@ def _find_one_sided(table: pl.DataFrame, field: Field) -> Iterator[tuple[object,
         side: (rows, seats)
         for side, rows, seats in table.group_by("side").agg(pl.len(), pl.col("seat").n_unique()).iter_rows()
     }
+    if len(totals) < 2:
+        return
     asked = table if isinstance(field, Choice) else table.filter(pl.col("value").is_null())
     found = asked.group_by("value").agg(
         pl.col("side").first(),
@@ -263,9 +254,7 @@ def _find_one_sided(table: pl.DataFrame, field: Field) -> Iterator[tuple[object,
         rows=pl.len(),
         seats=pl.col("seat").n_unique(),
     )
-    for value, side, _, rows, seats in (
-        found.filter(sides=1).sort("value").iter_rows() if len(totals) > 1 else ()
-    ):
+    for value, side, _, rows, seats in found.filter(sides=1).sort("value").iter_rows():
         (own_rows, own_seats), other_seats = totals[side], totals[1 - side][1]
         if (value is None or rows < RARE * own_rows) and _is_unlikely(seats, own_seats, 0, other_seats):
             yield value, f"only {_NAMES[side]} have that, {rows:,} times in {seats:,} seats"

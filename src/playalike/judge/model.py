@@ -59,14 +59,13 @@ class DetectorModel:
         stored = _SINCE_FORMAT_1 | stored
         if missing := Training.__required_keys__ - set(stored["training"]):
             raise KeyError(min(missing))
+        setups = stored["setups"]
         return cls(
             learner=OUTLIERS if stored["learner"] == OUTLIERS.name else find_learner(stored["learner"]),
             code=ActionEncoder.from_json(Spec.from_json(stored["spec"]), stored["actions"]),
             aim=AimEncoding.from_json(stored["aim"]),
             vocabulary=Vocabulary.from_json(stored["vocabulary"]),
-            features=None
-            if stored["setups"] is None
-            else DetectorFeatures.from_tensors(tensors, stored["setups"]),
+            features=None if setups is None else DetectorFeatures.from_tensors(tensors, setups),
             models=[{x: tensors[f"{n}/{x}"] for x in names} for n, names in enumerate(stored["models"])],
             ranges=Ranges(tensors["ranges"]),
             thresholds=[

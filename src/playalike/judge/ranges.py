@@ -60,7 +60,9 @@ class Ranges:
         for reason in [reason for reason in found if reason.is_unusual] or found:
             if reason.shown[0] != reason.shown[1] and not any(map(reason.repeats, told)):
                 told.append(reason)
-        return [reason.sentence() for reason in told[:most]]
+            if len(told) == most:
+                break
+        return [reason.sentence() for reason in told]
 
 
 @dataclass(frozen=True)

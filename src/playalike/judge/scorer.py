@@ -1,7 +1,7 @@
 """Verdicts on the seats and the accounts of some evidence."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,8 +25,22 @@ TOO_BRIEF = "There is less play than the detector was shown to need."
 _IN_PIECES = "No one match has as much play as the detector was shown to need."
 ABOVE_EVERYONE = "The play scores above that of all"
 MOST_MOMENTS, MOMENT_GAP = 5, 4
-_TALLIED = ("played", "windows", "covered", "familiar", "off_clock")
-"""The counts needed to judge an account again from its rows in several shards."""
+
+
+class Tally(NamedTuple):
+    """The counts needed to judge an account again from its rows in several shards."""
+
+    played: int
+    """Decisions."""
+    windows: int
+    covered: int
+    """The sum of the windows' sizes."""
+    familiar: int
+    """Windows in circumstances like some in which people were seen."""
+    off_clock: int
+    """Windows at a tick rate at which no person was seen."""
+
+
 _JUDGED = {
     "bot_probability": pl.Float64,
     "verdict": pl.String,
@@ -34,10 +48,10 @@ _JUDGED = {
     "threshold": pl.Float64,
     "decisions": pl.Int64,
     "reasons": pl.String,
-    **dict.fromkeys(_TALLIED, pl.Int64),
+    **dict.fromkeys(Tally._fields, pl.Int64),
 }
 Tables = tuple[pl.DataFrame, pl.DataFrame]
-"""Of seats, and of accounts."""
+"""The table of seats, and that of accounts."""
 
 
 class Scorer:
@@ -53,7 +67,7 @@ class Scorer:
         # One player may hold several seats of an episode.
         firsts = runs(*stints.select("account", "match").to_numpy().T)[:-1]
         bounds = np.append(stints["start"].to_numpy()[firsts], len(shard))
-        seats = scored.table(bounds, "episode", "player").drop(_TALLIED)
+        seats = scored.table(bounds, "episode", "player").drop(Tally._fields)
         stretches = pl.Series(scored.stretches(bounds), dtype=pl.String)
         seats = seats.with_columns(stretches=stretches, moments=scored.moments(bounds))
         return seats, scored.table(runs(shard.of_stint("account")), "player")
@@ -63,40 +77,25 @@ class Scorer:
         seats, accounts = (pl.concat(tables) for tables in zip(*tables_by_shard, strict=True))
         shared = accounts["player"].is_duplicated()
         rows = [self._merge_account(own) for own in accounts.filter(shared).partition_by("player")]
-        return seats, pl.concat([accounts.filter(~shared), pl.DataFrame(rows, accounts.schema)]).drop(
-            _TALLIED
-        )
+        accounts = pl.concat([accounts.filter(~shared), pl.DataFrame(rows, accounts.schema)])
+        return seats, accounts.drop(Tally._fields)
 
     def _merge_account(self, rows: pl.DataFrame) -> dict[str, Any]:
         """The score is of all the play, and the reasons are of the largest shard in which it was flagged."""
         if not (on_clock := rows.filter(pl.col("windows") > pl.col("off_clock"))).is_empty():
             rows = on_clock
-        tallies = rows.select(_TALLIED).sum().row(0)
+        tally = Tally(*rows.select(Tally._fields).sum().row(0))
         scored = rows.filter(pl.col("covered") > 0).sort("covered", maintain_order=True)
-        judged = self.decide(scored["score"].to_numpy(), scored["covered"].to_numpy(), *tallies)
+        judged = self.decide(scored["score"].to_numpy(), scored["covered"].to_numpy(), tally)
         alike = scored.filter(verdict=judged["verdict"])["reasons"].drop_nulls()
         if judged["verdict"] != NOT_FLAGGED and len(alike):
             judged["reasons"] = alike[-1]
         return judged | {"player": rows["player"][0]}
 
-    def decide(
-        self,
-        scores: Floats,
-        sizes: Ints,
-        played: int,
-        windows: int,
-        covered: int,
-        familiar: int,
-        off_clock: int,
-    ) -> dict[str, Any]:
-        """The verdict on `played` decisions, in `windows` windows whose sizes add up to `covered`.
-
-        `familiar` counts the windows in circumstances like some in which people were seen.
-        `off_clock` counts those at a tick rate at which no person was.
-        """
-        judged: dict[str, Any] = dict(
-            zip(_TALLIED, (played, windows, covered, familiar, off_clock), strict=True)
-        )
+    def decide(self, scores: Floats, sizes: Ints, tally: Tally) -> dict[str, Any]:
+        """The verdict on some windows, as a row of a table."""
+        judged: dict[str, Any] = tally._asdict()
+        played, windows, covered, familiar, off_clock = tally
         if not windows or played < SHORTEST:
             return judged | {
                 "verdict": TOO_LITTLE,
@@ -147,20 +146,13 @@ class _ScoredShard:
     """One shard, with each of its windows scored."""
 
     def __init__(self, scorer: Scorer, evidence: Evidence) -> None:
-        self._scorer, self._evidence, self._stretch, detector = (
-            scorer,
-            evidence,
-            scorer.stretch,
-            scorer.detector,
-        )
+        self._scorer, self._evidence, self._stretch = scorer, evidence, scorer.stretch
+        detector = scorer.detector
         bounds, lengths = segment_bounds(evidence), detector.lengths
         main = Windows.covering(bounds, lengths[0])
-        stretches = (
-            [Windows.covering(bounds, self._stretch.decisions, self._stretch.decisions)]
-            if self._stretch
-            else []
-        )
-        signals, parts = CodedSignals(evidence, detector.vocabulary), [main, *stretches]
+        signals, parts = CodedSignals(evidence, detector.vocabulary), [main]
+        if self._stretch:
+            parts.append(Windows.covering(bounds, self._stretch.decisions, self._stretch.decisions))
         self._main, self._reading = main, None
         self._is_new, self._is_off_clock = np.zeros((2, sum(map(len, parts))), bool)
         if detector.features is None:
@@ -197,8 +189,8 @@ class _ScoredShard:
         if (is_off := self._is_off_clock[which]).any() and not is_off.all():
             which = which[~is_off]
         sizes, detector = self._main.stop[which] - self._main.start[which], self._scorer.detector
-        tallies = (int(each.sum()) for each in (sizes, ~self._is_new[which], self._is_off_clock[which]))
-        judged = self._scorer.decide(self._scores[which], sizes, decisions, len(which), *tallies)
+        counts = (int(each.sum()) for each in (sizes, ~self._is_new[which], self._is_off_clock[which]))
+        judged = self._scorer.decide(self._scores[which], sizes, Tally(decisions, len(which), *counts))
         if judged["verdict"] in (BOT, OUTLIER):
             # Where a few windows decide the verdict, the reasons are theirs.
             scores = self._scores[which]

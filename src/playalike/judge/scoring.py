@@ -101,7 +101,7 @@ class _Part:
 
 def _read_part(detector: DetectorModel, plays: Plays) -> _Part:
     spec = detector.code.spec
-    if detector.game in registry.names("game") and plays.game is None:
+    if plays.game is None and detector.game and detector.game in registry.names("game"):
         plays = replay(registry.find_game(detector.game), plays)
     plays = align_names(without_targets(plays), spec)
     needed = [

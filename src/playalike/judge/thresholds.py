@@ -71,13 +71,14 @@ def fit_thresholds(
         calibration = Calibration.fit(units.scores[trusted], units.bots[trusted]) if auc else None
         threshold = Threshold.fit(decisions, units[trusted], seed)
         thresholds.append(replace(threshold, calibration=calibration, enough=enough))
+        caught = (
+            classification.rate(accused[units.bots], _resampling_groups(units[units.bots])) if auc else None
+        )
         rungs.append(
             AmountResult(
                 decisions=decisions,
                 auc=auc,
-                caught=classification.rate(accused[units.bots], _resampling_groups(units[units.bots]))
-                if auc
-                else None,
+                caught=caught,
                 accused=classification.rate(accused[people], units.accounts[people]),
                 enough=enough,
                 people=len(np.unique(units.accounts[people])),

@@ -45,15 +45,15 @@ FEWEST_SEATS = 3
 
 def train(dataset: EvalDataset, learner: Classifier, rate: float, bot_kind: str | None) -> Detector:
     """Figures use the labels as given. The saved detector is trained again without the suspects."""
-    kinds = find_bot_kinds(dataset, bot_kind)
+    kinds = _find_bot_kinds(dataset, bot_kind)
     with stage("Telling play from circumstances"):
-        features, sample = DetectorFeatures.fit(dataset, kind_column(bot_kind))
+        features, sample = DetectorFeatures.fit(dataset, _kind_column(bot_kind))
     labelled = bool(sample.bots.any())
     learner = learner if labelled else OUTLIERS
     with stage(f"Training the {learner.name} detector"):
         learner, first = _fit_best(learner, sample, dataset)
         fit = first
-        suspected = find_mislabelled(sample, first)
+        suspected = _find_mislabelled(sample, first)
         trusted = ~np.isin(sample.of("account"), suspected)
         if len(suspected):
             fit = replace(
@@ -65,18 +65,18 @@ def train(dataset: EvalDataset, learner: Classifier, rate: float, bot_kind: str 
     ranges = Ranges.of(sample, np.flatnonzero(~sample.bots & trusted))
     seats = fit.seats(sample)
     bot_share = float(seats.bots.mean())
-    listed = suspected if labelled else find_outliers(sample, first)
-    suspects = describe_suspects(listed, sample, learner, first, ranges, usual.calibration, bot_share)
+    listed = suspected if labelled else _find_outliers(sample, first)
+    suspects = _describe_suspects(listed, sample, learner, first, ranges, usual.calibration, bot_share)
     limit = Threshold.fit(0, seats[~np.isin(seats.accounts, suspected)], dataset.seed).at(rate)
-    unseen = evaluate_unseen_kinds(dataset, sample, learner, kinds, trusted, limit, fit.sharpness)
-    tell(
-        notes := _list_warnings(labelled, rate, len(usual.people), suspects) + warn_of_untried(kinds, unseen)
-    )
+    unseen = _evaluate_unseen_kinds(dataset, sample, learner, kinds, trusted, limit, fit.sharpness)
+    notes = _list_warnings(labelled, rate, len(usual.people), suspects) + _warn_of_untried(kinds, unseen)
+    tell(notes)
+    performance = None
+    if labelled:
+        performance = measure_performance(learner.name, first.main_windows(sample), first.seats(sample))
     training = Training(
         **dataset.findings({"detector": learner.name}, notes),
-        performance=measure_performance(learner.name, first.main_windows(sample), first.seats(sample))
-        if labelled
-        else None,
+        performance=performance,
         false_accusations=rate,
         rungs=rungs,
         precision=list(_estimate_precisions(rungs[thresholds.index(usual)], rate)),
@@ -117,11 +117,8 @@ def _auc_of_surprise(sample: WindowSample) -> float:
     main = np.flatnonzero(sample.main)
     scores = surprise.contributions(surprise.fit(sample, main[~sample.bots[main]]), sample, main).sum(axis=1)
     stint = sample.stint[main]
-    return (
-        Predictions(scores, sample.bots[main], 0 * stint, stint, stint, sample.weights[main])
-        .pooled(stint)
-        .auc()["value"]
-    )
+    windows = Predictions(scores, sample.bots[main], np.zeros_like(stint), stint, stint, sample.weights[main])
+    return windows.pooled(stint).auc()["value"]
 
 
 def _estimate_precisions(rung: AmountResult, rate: float) -> Iterator[Precision]:
@@ -157,7 +154,7 @@ def _list_warnings(labelled: bool, rate: float, people: int, suspects: list[Susp
     return notes + warn_of_extrapolation(people, rate)
 
 
-def find_mislabelled(sample: WindowSample, fit: Crossfit) -> Ints:
+def _find_mislabelled(sample: WindowSample, fit: Crossfit) -> Ints:
     """The accounts of people who score among the bots, the likeliest first."""
     seats = fit.seats(sample)
     if not seats.has_both_sides or seats.auc()["value"] < SURE_AUC:
@@ -171,7 +168,7 @@ def find_mislabelled(sample: WindowSample, fit: Crossfit) -> Ints:
     return people.accounts[people.scores > bar][: int(MOST_SHARE * len(people))]
 
 
-def find_outliers(sample: WindowSample, fit: Crossfit) -> Ints:
+def _find_outliers(sample: WindowSample, fit: Crossfit) -> Ints:
     return _rank_people(sample, fit).accounts[:OUTLIERS_LISTED]
 
 
@@ -182,7 +179,7 @@ def _rank_people(sample: WindowSample, fit: Crossfit) -> Predictions:
     return people[np.argsort(-people.scores, kind="stable")]
 
 
-def describe_suspects(
+def _describe_suspects(
     accounts: Ints,
     sample: WindowSample,
     learner: Classifier,
@@ -194,29 +191,28 @@ def describe_suspects(
     suspects = []
     for account in accounts:
         which = np.flatnonzero(sample.main & (fit.windows.accounts == account))
-        score = pool(fit.windows.scores[which], 0 * which, fit.sharpness)
+        score = pool(fit.windows.scores[which], np.zeros_like(which), fit.sharpness)
         contributions = learner.contributions(fit.models[fit.windows.folds[which[0]]], sample, which)
+        chance = float(calibration.probabilities(score, bot_share)[0]) if calibration else None
         suspects.append(
             Suspect(
                 player=sample.signals.evidence.stints["player"][int(sample.stint[which[0]])],
-                bot_probability=None
-                if calibration is None
-                else float(calibration.probabilities(score, bot_share)[0]),
+                bot_probability=chance,
                 reasons=ranges.reasons(sample, which, contributions),
             )
         )
     return suspects
 
 
-def kind_column(given: str | None) -> str:
+def _kind_column(given: str | None) -> str:
     return "player" if given in (None, "player") else f"setup.{str(given).removeprefix('setup.')}"
 
 
-def find_bot_kinds(dataset: EvalDataset, column: str | None) -> dict[str, Bools]:
+def _find_bot_kinds(dataset: EvalDataset, column: str | None) -> dict[str, Bools]:
     """Each kind's stints. With no column to say, bots are of kinds if a few names fill all their seats."""
     stints = dataset.evidence.stints
     bots = (stints["side"] == CANDIDATE).to_numpy()
-    name = kind_column(column)
+    name = _kind_column(column)
     if name not in stints:
         raise unknown("set-up column", column, [c.removeprefix("setup.") for c in stints.columns if "." in c])
     values = stints[name].cast(pl.String)
@@ -226,19 +222,15 @@ def find_bot_kinds(dataset: EvalDataset, column: str | None) -> dict[str, Bools]
         raise InputError(
             f'"{column}" gives {len(counts):,} kinds of bot, and at most {MOST_KINDS} are left out in turn.'
         )
-    if column is None and (
-        len(counts) > MOST_KINDS or values.filter(~bots).is_in(counts[name].implode()).any()
-    ):
+    if len(counts) < 2 or len(counts) > MOST_KINDS:
+        return {}
+    if column is None and values.filter(~bots).is_in(counts[name].implode()).any():
         return {}
     common = counts.filter(pl.col("count") >= FEWEST_SEATS)[name]
-    return (
-        {kind: bots & (values == kind).fill_null(False).to_numpy() for kind in common}
-        if len(counts) > 1
-        else {}
-    )
+    return {kind: bots & (values == kind).fill_null(False).to_numpy() for kind in common}
 
 
-def evaluate_unseen_kinds(
+def _evaluate_unseen_kinds(
     dataset: EvalDataset,
     sample: WindowSample,
     learner: Classifier,
@@ -266,7 +258,7 @@ def evaluate_unseen_kinds(
     if not splits:
         return []
 
-    def found(kind: str, scores: Floats) -> UnseenKind:
+    def summarise(kind: str, scores: Floats) -> UnseenKind:
         bots, stint = sample.bots[splits[kind].test], sample.stint[splits[kind].test]
         seats = Predictions(
             scores, bots, np.zeros_like(stint), dataset.folds.group[stint], stint, np.ones(len(stint))
@@ -276,10 +268,10 @@ def evaluate_unseen_kinds(
 
     with stage("Leaving out each kind of bot"):
         outcomes = fit_splits(learner, sample, list(splits.values()))
-        return [found(kind, scores) for kind, (_, scores) in zip(splits, outcomes, strict=True)]
+        return [summarise(kind, scores) for kind, (_, scores) in zip(splits, outcomes, strict=True)]
 
 
-def warn_of_untried(kinds: dict[str, Bools], found: list[UnseenKind]) -> list[Note]:
+def _warn_of_untried(kinds: dict[str, Bools], found: list[UnseenKind]) -> list[Note]:
     untried = [f'"{kind}"' for kind in sorted(kinds.keys() - {each["kind"] for each in found})]
     message = f"Not left out in turn, since too few other matches remain to train on: {listing(untried)}."
     return [Note("kinds-not-tried", message)] if untried else []

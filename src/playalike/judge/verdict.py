@@ -60,8 +60,8 @@ def reach_verdict(
         )
     strongest, learner, fit = max(results, key=lambda result: result[0]["window_auc"]["value"])
     with stage("Scoring each candidate"):
-        each = score_candidates(dataset, learner, fit) if scores_each else []
-        peers = score_peers(dataset, learner)
+        each = _score_candidates(dataset, learner, fit) if scores_each else []
+        peers = _score_peers(dataset, learner)
     with stage("Comparing fingerprints"):
         fingerprints, resemblance = (
             identity.compare_fingerprints(evidence),
@@ -111,7 +111,7 @@ def _trace_candidates(dataset: EvalDataset, clones: Clones | None) -> Resemblanc
     )
 
 
-def score_candidates(dataset: EvalDataset, learner: Classifier, shared: Crossfit) -> list[Candidate]:
+def _score_candidates(dataset: EvalDataset, learner: Classifier, shared: Crossfit) -> list[Candidate]:
     """Scores each candidate, the most human-like first. Of very many, only those with the most play."""
     sample, stints = dataset.sample, dataset.evidence.stints
     accounts = (
@@ -143,7 +143,7 @@ def score_candidates(dataset: EvalDataset, learner: Classifier, shared: Crossfit
     return sorted(found, key=lambda one: (-one["score"]["value"], one["name"]))
 
 
-def score_peers(dataset: EvalDataset, learner: Classifier) -> list[float]:
+def _score_peers(dataset: EvalDataset, learner: Classifier) -> list[float]:
     """Where candidates are few, the scores of as many of the people, judged in their place against the rest.
 
     Folds then go by match, so a detector can learn to recognise an individual, whether person or bot.

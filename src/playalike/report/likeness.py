@@ -184,9 +184,8 @@ def explain_failure(verdict: Verdict, least: float, sides: SideNames) -> str | N
     """Why the score does not pass a check for this much likeness, or None if it does."""
     score = verdict["likeness"]["score"]
     if score["value"] < least:
-        floored = (
-            math.floor(score["value"] * 1000) / 1000
-        )  # Rounded up, it could equal the bar that it missed.
+        # Rounded up, it could equal the bar that it missed.
+        floored = math.floor(score["value"] * 1000) / 1000
         return f"The {sides.score}, {floored:.3f}, is below the {least} asked for."
     if (score["low"] or 0) < least - LEEWAY:
         return (

@@ -22,18 +22,22 @@ def auc(scores: Floats, positive: Bools, folds: Ints, groups: Ints) -> Figure:
         folds = np.zeros_like(folds)
     wins, pairs = np.zeros((2, len(scores)))
     for fold in np.unique(folds):
-        rows = np.flatnonzero(folds == fold)
-        ranks = stats.rankdata(scores[rows])
         for side in (True, False):
-            own = positive[rows] == side
-            below, others = ranks[own] - stats.rankdata(scores[rows[own]]), (~own).sum()
-            wins[rows[own]], pairs[rows[own]] = below if side else others - below, others
+            own, others = ((folds == fold) & (positive == flag) for flag in (side, not side))
+            below = count_below(scores[own], scores[others])
+            wins[own], pairs[own] = below if side else others.sum() - below, others.sum()
     total = pairs[positive].sum()
     value = float(wins[positive].sum() / total)
     influences = np.bincount(np.unique(groups, return_inverse=True)[1], wins - value * pairs) / total
     # The folding matters as far as the models have learnt noise, so it fades as the AUC rises.
     folding = 1 + (FOLDING - 1) * min(2 * (1 - value), 1) * (np.ptp(folds) > 0)
     return _with_interval(value, float(np.linalg.norm(influences) * np.sqrt(folding)), positive, groups)
+
+
+def count_below(values: Floats, others: Floats) -> Floats:
+    """For each value, how many of the others are below it. A tie counts as a half."""
+    ordered = np.sort(others)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
 
 
 def chance_auc(positive: Bools, groups: Ints, correlation: float, level: float = 0.95) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from playalike.core.arrays import Floats, Ints
+from playalike.stats.classification import count_below
 from playalike.stats.intervals import FEWEST_GROUPS, MOST_GROUPS, Figure, means
 
 REFERENCE, OTHER = 0, 1
@@ -102,8 +103,7 @@ class Effect:
 
 def _dominance(values: Floats, others: Floats) -> Floats:
     """For each value, the share of the others below it less the share above."""
-    ordered = np.sort(others)
-    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / len(others) - 1
+    return 2 * count_below(values, others) / len(others) - 1
 
 
 def _cliff_interval(delta: float, margin: float) -> tuple[float, float]:

@@ -89,9 +89,8 @@ class Matches:
 
     def forget_leavers(self) -> None:
         """Anyone who is still in a match is left until the next time."""
-        for player in find_leavers(
-            self._manager.store.rows("SELECT DISTINCT name FROM players"), self._store
-        ):
+        players = self._manager.store.rows("SELECT DISTINCT name FROM players")
+        for player in find_leavers(players, self._store):
             with suppress(InPlayError):
                 self._manager.forget(player)
 
@@ -99,11 +98,9 @@ class Matches:
         plan: RoomPlan = self._play
         rival = None
         if page.is_practice or page.opponents:
-            steps = (
-                min(self._practice_steps, plan.steps or self._practice_steps)
-                if page.is_practice
-                else plan.steps
-            )
+            steps = plan.steps
+            if page.is_practice:
+                steps = min(self._practice_steps, steps or self._practice_steps)
             plan = plan.model_copy(
                 update={"wait": min(plan.wait, READING_SECONDS), "steps": steps, "fork": None}
             )
@@ -116,9 +113,8 @@ class Matches:
             return self._lobby
         if self._lobbies.is_full:
             raise HTTPException(503, "Every table is taken. Please wait a little.")
-        self._lobbies.open(
-            room := await asyncio.to_thread(Room, self._manager, plan, rival, True, self._is_covert)
-        )
+        room = await asyncio.to_thread(Room, self._manager, plan, rival, True, self._is_covert)
+        self._lobbies.open(room)
         self._lobby = room if rival is None else self._lobby
         return room
 

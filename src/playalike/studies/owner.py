@@ -15,9 +15,10 @@ from playalike.studies.app import PAGES
 from playalike.studies.collecting import ProgressCounter, collect_answers
 from playalike.studies.erasing import erase_judge
 from playalike.studies.sessions import SessionManager
+from playalike.studies.study import REPORT
 from playalike.studies.tables.writing import csv_texts, file_names
 
-TOKEN_FILE, REPORT = "owner.token", "report.html"
+TOKEN_FILE = "owner.token"
 INTERIM = (
     "This is an interim report. Corrected themes and the clones' figures need `playalike study analyse`."
 )

@@ -34,9 +34,8 @@ from playalike.studies.analysis.summary import (
 from playalike.studies.analysis.terms import Terms
 from playalike.studies.analysis.themes import THEMES, Rules
 from playalike.studies.answers import BOT, Answers
+from playalike.studies.study import FINDINGS, REPORT
 from playalike.studies.tables.writing import csv_text, remove_stale
-
-REPORT, FINDINGS = "report.html", "results.json"
 
 _SYMBOL = re.compile(r"\b(M|SD|N|p|t|r|d|T|V|W|H)(?= [=<>] |\(\d)")
 """What the APA sets in italics."""

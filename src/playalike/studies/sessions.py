@@ -61,11 +61,10 @@ class SessionManager:
         with store.transaction():
             if judge := self.judge(visitor):
                 number, count = judge.answered, judge.pages
-                page = (
-                    self._final_page(judge)
-                    if judge.has_finished
-                    else store.page(judge.name, number)[0].to_client(plan.must_watch)
-                )
+                if judge.has_finished:
+                    page = self._final_page(judge)
+                else:
+                    page = store.page(judge.name, number)[0].to_client(plan.must_watch)
             else:
                 refusal = self._refusal_page(visitor)
                 number, count = self._pages if refusal else 0, self._pages

@@ -18,6 +18,7 @@ from playalike.studies.designs.base import TrialBuilder
 from playalike.studies.plan import Plan, read_plan
 
 MATCHES, RESULTS, DRY_RUN = "matches", "results", "dry-run"
+REPORT, FINDINGS = "report.html", "results.json"
 
 
 @dataclass(frozen=True)

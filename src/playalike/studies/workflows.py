@@ -18,7 +18,7 @@ from playalike.studies.answers import DESIGNS, Answers, Design
 from playalike.studies.collecting import collect_answers
 from playalike.studies.dry_run import dry_run
 from playalike.studies.erasing import erase_without_consent, forget_leavers
-from playalike.studies.study import DRY_RUN, MATCHES, RESULTS, Study
+from playalike.studies.study import DRY_RUN, FINDINGS, MATCHES, REPORT, RESULTS, Study
 
 if TYPE_CHECKING:
     from playalike.studies.analysis.findings import StudyFindings
@@ -73,7 +73,7 @@ def dry_run_study(folder: Place, *, judges: int = 30, insight: float = 0.3, seed
 
     `insight` is the share of trials in which a judge knows the truth. They guess in the rest.
     """
-    from playalike.studies.results import REPORT, analyse_and_save
+    from playalike.studies.results import analyse_and_save
     from playalike.studies.tables.writing import write_answers
 
     check_range("judges", judges, 1, 10_000)
@@ -134,7 +134,7 @@ def analyse_study(
         everyone: Keep judges who failed a check.
     """
     from playalike.studies.analysis.analyse import AllExcludedError
-    from playalike.studies.results import REPORT, analyse_and_save
+    from playalike.studies.results import analyse_and_save
     from playalike.studies.tables.reading import read_answers
 
     terms = _check_terms(alpha, margin, everyone, seed)
@@ -182,8 +182,6 @@ def load_answers(study: Study) -> Answers:
 
 
 def _check_results(out: Path, overwrite: bool) -> None:
-    from playalike.studies.results import FINDINGS, REPORT
-
     check_folder(out)
     Claim({out / REPORT: PAGE, out / FINDINGS: _FINDINGS}, overwrite)
 

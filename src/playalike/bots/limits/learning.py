@@ -23,12 +23,11 @@ class CreditAssignment(OutcomeLayer):
         body = self._body
         self._is_press = ~body.pressed(body.idle)
         self._fading = math.exp(-body.step / BLAME_SECONDS) if body.is_timed else 0.0
-        if (
-            not body.is_timed
-            and (deeds := body.to_mask(body.senses.moves) | body.to_mask(body.senses.attacks)).any()
-        ):
+        if not body.is_timed:
+            deeds = body.to_mask(body.senses.moves) | body.to_mask(body.senses.attacks)
             # What happens after a turn is due to the moves and attacks in it, not to the key that ends it.
-            self._is_press, self._fading = deeds, TURN_FADING
+            if deeds.any():
+                self._is_press, self._fading = deeds, TURN_FADING
         self._held = np.zeros((seats, body.spec.mask_width), bool)
 
     def _presses(self, which: Ints, actions: Floats) -> Bools:
@@ -116,10 +115,8 @@ class StuckRecovery(LimitLayer):
         escape = self._escape[which] - body.step
         if (gives_up := stuck > self._amounts[which] + body.step).any():
             self._way[which[gives_up]] = self._other_way(actions, masks)[gives_up]
-        self._stuck[which], self._escape[which] = (
-            stuck * ~gives_up,
-            np.where(gives_up, ESCAPE_SECONDS, escape),
-        )
+        self._stuck[which] = stuck * ~gives_up
+        self._escape[which] = np.where(gives_up, ESCAPE_SECONDS, escape)
         escaping = (self._escape[which] > 0) & body.is_legal(self._way[which], masks)
         return np.where(escaping[:, None], self._way[which], actions)
 

@@ -29,10 +29,8 @@ class RateLimit(LimitLayer):
         self._is_key = np.isin(np.arange(len(self._body.idle)), self._body.choices)
 
     def _modify(self, which: Ints, observations: Floats, actions: Floats, masks: Bools | None) -> Floats:
-        body, spare = (
-            self._body,
-            np.minimum(self._spare[which] + self._amounts[which] * self._body.step, BURST),
-        )
+        body = self._body
+        spare = np.minimum(self._spare[which] + self._amounts[which] * body.step, BURST)
         is_new = self._is_key & (actions != self._held[which]) & (actions != body.idle)
         unpressed = np.where(is_new, body.idle, actions)
         waits = (spare < 1) & body.is_legal(unpressed, masks)
@@ -124,7 +122,6 @@ class InputSlips(Agents):
             for index, control in enumerate(self._spec.controls):
                 if isinstance(control, Choice):
                     part = masks[:, self._spec.mask_slices[control.name]]
-                    allowed[:, index] = part[
-                        np.arange(len(part)), np.nan_to_num(actions[:, index]).astype(int)
-                    ]
+                    values = np.nan_to_num(actions[:, index]).astype(int)
+                    allowed[:, index] = part[np.arange(len(part)), values]
         return allowed

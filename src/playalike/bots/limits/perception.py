@@ -86,9 +86,8 @@ class LimitedPerception(Agents):
 
     def _in_view(self, which: Ints, observations: Floats) -> Bools:
         body, places = self._body, self._complex(observations)
-        offsets = (places - body.position(observations, body.senses.place)[:, None]) * body.facing(
-            observations
-        )[:, None].conj()
+        own, facing = body.position(observations, body.senses.place), body.facing(observations)
+        offsets = (places - own[:, None]) * facing[:, None].conj()
         is_behind = np.abs(np.angle(offsets, deg=True)) > self._amounts[VIEW][which, None] / 2
         glimpsed = self._random.random(offsets.shape) < body.step / GLIMPSE_SECONDS
         in_view: Bools = ~is_behind | glimpsed | (np.abs(offsets) < TOUCH * body.senses.girth)

@@ -87,9 +87,8 @@ class Trees(Classifier):
 
     def scores(self, learnt: Tensors, sample: WindowSample, which: Ints) -> Floats:
         # A product of matrices would round a window's score differently among other windows.
-        scores: Floats = (_standardise(learnt, sample, which) * learnt["slopes"]).sum(axis=1) + learnt[
-            "intercept"
-        ]
+        terms = _standardise(learnt, sample, which) * learnt["slopes"]
+        scores: Floats = terms.sum(axis=1) + learnt["intercept"]
         if "trees" in learnt:
             by_trees = _load_booster(learnt).inplace_predict(
                 _with_scale(sample, which), predict_type="margin"

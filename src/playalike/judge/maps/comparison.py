@@ -15,6 +15,7 @@ from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, Note, counted, tell
 from playalike.core.game import Game
 from playalike.judge.evidence import CANDIDATE, PERSON, Source
+from playalike.judge.findings import to_warnings
 from playalike.judge.folds import FOLDS, NOTHING_TO_HOLD_OUT, Folds, check_enough
 from playalike.judge.maps.models import MapModel, list_models
 from playalike.judge.maps.seats import balance_seats, replay_seats
@@ -159,7 +160,7 @@ def compare(
             data_hashes=[source.plays.digest() for source in sources],
             versions={name: version(name) for name in ("playalike", "numpy", "jax", "optax")},
         ),
-        warnings=[{"code": n.code, "message": n.message} for n in dict.fromkeys([*told, *notes, *of_size])],
+        warnings=to_warnings([*told, *notes, *of_size]),
     )
 
 

@@ -25,9 +25,8 @@ def predict_by_counting(signal: CodedSignal, context: CodedSignal, windows: Wind
         counts = windows[part].counts(joint.codes, joint.size).reshape(-1, context.size, signal.size)
         sums = counts.sum(axis=2)
         hits[part] = counts.max(axis=2).sum(axis=1) / sums.sum(axis=1)
-        entropies[part] = (xlogy(sums, sums).sum(axis=1) - xlogy(counts, counts).sum(axis=(1, 2))) / sums.sum(
-            axis=1
-        )
+        nats = xlogy(sums, sums).sum(axis=1) - xlogy(counts, counts).sum(axis=(1, 2))
+        entropies[part] = nats / sums.sum(axis=1)
     return hits, entropies
 
 

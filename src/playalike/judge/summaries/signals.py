@@ -128,9 +128,8 @@ class CodedSignals:
         if not one_choice or not 2 <= (size := len(control.values)) <= LARGEST_RING:
             return None
         own, other = self.controls[0].codes, control.groups(self.evidence.others[:, 0].astype(np.float32))
-        return CodedSignal("own", np.where(own < size, own, -1), size), CodedSignal(
-            "other", np.where(other < size, other, -1), size
-        )
+        own, other = (np.where(codes < size, codes, -1) for codes in (own, other))
+        return CodedSignal("own", own, size), CodedSignal("other", other, size)
 
     def forecasts(self) -> Iterator[CodedSignal]:
         """What counting the opponent's habits, in each of several ways, would expect of them next."""

@@ -1,6 +1,7 @@
 """Which actions and situations are common enough to be counted. It is chosen without the labels."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -29,10 +30,8 @@ class Binning:
         known = codes[~np.isnan(codes)]
         if isinstance(field, Choice):
             counts = np.bincount(known.astype(int), minlength=1)
-            common = np.argsort(-counts, kind="stable")[
-                : min(MOST_VALUES, (counts > COMMON * len(known)).sum())
-            ]
-            return cls(index, sorted(common.tolist()), [])
+            count = min(MOST_VALUES, (counts > COMMON * len(known)).sum())
+            return cls(index, sorted(np.argsort(-counts, kind="stable")[:count].tolist()), [])
         if len(distinct := np.unique(known)) <= NUMBER_BANDS + 1:
             return cls(index, [], distinct[:-1].tolist())
         cuts = np.quantile(known, np.arange(1, NUMBER_BANDS) / NUMBER_BANDS, method="nearest")
@@ -58,10 +57,7 @@ class Binning:
                 f"{field.name} is something rare",
             ]
         bands = [f"{field.name} is up to {edge:.3g}" for edge in self.edges[:1]]
-        bands += [
-            f"{field.name} is {low:.3g} to {high:.3g}"
-            for low, high in zip(self.edges, self.edges[1:], strict=False)
-        ]
+        bands += [f"{field.name} is {low:.3g} to {high:.3g}" for low, high in pairwise(self.edges)]
         return [
             *bands,
             f"{field.name} is above {self.edges[-1]:.3g}" if self.edges else f"{field.name} is known",
@@ -93,9 +89,8 @@ class Vocabulary:
             [control.groups(evidence.moves[rows, control.index]) for control in controls]
         )
         wholes, counts = np.unique(grouped, axis=0, return_counts=True)
-        commonest = np.argsort(-counts, kind="stable")[
-            : min(MOST_ACTIONS, max((counts > COMMON * len(grouped)).sum(), 1))
-        ]
+        count = min(MOST_ACTIONS, max((counts > COMMON * len(grouped)).sum(), 1))
+        commonest = np.argsort(-counts, kind="stable")[:count]
         afters = [after for after in binnings(spec.afters, evidence.afters) if after.size > 1]
         rewards = evidence.rewards[~np.isnan(evidence.rewards)]
         rewarded = bool(len(rewards) and np.ptp(rewards) > 0)
@@ -121,9 +116,8 @@ class Vocabulary:
         grouped = [control.groups(actions[:, control.index]) for control in self.controls]
         numbers = np.full(len(actions), len(self.actions), np.int32)
         for number, action in enumerate(self.actions):
-            numbers[
-                np.all([groups == group for groups, group in zip(grouped, action, strict=True)], axis=0)
-            ] = number
+            is_it = np.all([groups == group for groups, group in zip(grouped, action, strict=True)], axis=0)
+            numbers[is_it] = number
         return numbers
 
     @classmethod

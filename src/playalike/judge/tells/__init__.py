@@ -72,9 +72,8 @@ def find_tells(
     added = map(as_measure, (*(game.tells if game else ()), *extra))
     traced = TRACED if evidence.events["cause"].count() else ()
     compared, unsupported = [], []
-    for measure in {
-        measure.name: measure for measure in (*BUILT_IN, *hand.list_supported(context), *traced, *added)
-    }.values():
+    measures = (*BUILT_IN, *hand.list_supported(context), *traced, *added)
+    for measure in {measure.name: measure for measure in measures}.values():
         try:
             compared.append(_compare(measure, context, seed))
         except UnsupportedError as reason:
@@ -110,7 +109,7 @@ def _to_finding(one: _Compared, tried: int) -> TellFinding:
         people=one.people,
         candidates=one.candidates,
         effect=one.effect.figure(),
-        summary=describe_tell(one.measure, one.effect, one.people, one.candidates, one.sample.unit, tried),
+        summary=_describe_tell(one.measure, one.effect, one.people, one.candidates, one.sample.unit, tried),
     )
 
 
@@ -127,7 +126,7 @@ def _to_unsupported(measure: Measure, reason: str) -> TellFinding:
     )
 
 
-def describe_tell(
+def _describe_tell(
     measure: Measure, effect: Effect, people: Percentiles, candidates: Percentiles, unit: str, tried: int
 ) -> str:
     """A difference is stated outright only if it would be rare by chance in any of the `tried` tells."""

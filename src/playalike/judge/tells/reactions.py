@@ -92,13 +92,12 @@ def _explain_absence(context: TellContext) -> str:
         for field, why in context.unused_afters.items()
         if _holds_reactions(field)
     )
-    otherwise = (
-        "people's play shows no cue that they answer"
-        if context.clock.real_time
-        else SHARED
-        if context.clock.shared
-        else "the log has no uneven times to take them from"
-    )
+    if context.clock.real_time:
+        otherwise = "people's play shows no cue that they answer"
+    elif context.clock.shared:
+        otherwise = SHARED
+    else:
+        otherwise = "the log has no uneven times to take them from"
     return f"{next(unused, 'No column holds reaction times')}, and {otherwise}."
 
 

@@ -16,6 +16,7 @@ BASES: tuple[Basis, ...] = get_args(Basis)
 
 
 def holm(values: Sequence[float]) -> list[float]:
+    """The p-values adjusted for being read together, by Holm's step-down method."""
     order = np.argsort(values)
     adjusted = np.empty(len(values))
     adjusted[order] = np.maximum.accumulate(np.asarray(values)[order] * np.arange(len(values), 0, -1))

@@ -54,8 +54,9 @@ def _read(path: Path) -> tuple[list[FileRow], list[str]]:
             raise InputError(f"{path} is a folder.")
         sheet = load_sheets(path)[0]
         sources = {name: hit[0] for name in COLUMNS if (hit := match_names(name, sheet.table.columns))}
-        for name in (name for name in COLUMNS if name not in sources and name != "automatic"):
-            raise InputError(f'{path} has no column "{name}".')
+        for name in COLUMNS:
+            if name not in sources and name != "automatic":
+                raise InputError(f'{path} has no column "{name}".')
         added = [name for name in sheet.table.columns if name not in sources.values()]
         added = [name for name in added if sheet.table[name].replace("", None).count()]
         return list(Grid.of(sheet, sources | {name: name for name in added}).table.to_dicts()), added

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import inf, sqrt
 
 from scipy import optimize, special
@@ -50,10 +51,11 @@ class Estimate:
 
     def _distance(self, target: float) -> float:
         """The critical value at which the interval first reaches the target; negative if that is above."""
-        gap, side, sign = abs(self.value - target), *((0, 1) if self.value > target else (1, -1))
+        gap = abs(self.value - target)
+        side, sign = (0, 1) if self.value > target else (1, -1)
         if gap == 0:
             return 0.0
-        for start, end in zip((0.0, *_CRITICALS), _CRITICALS, strict=False):
+        for start, end in pairwise((0.0, *_CRITICALS)):
             if self.reach(end)[side] >= gap:
                 return sign * float(optimize.brentq(lambda at: self.reach(at)[side] - gap, start, end))
         return sign * _CRITICALS[-1]

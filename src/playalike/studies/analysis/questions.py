@@ -62,9 +62,7 @@ def _summarise_question(rows: pl.DataFrame, context: AnalysisContext) -> Questio
 def analyse_experience(
     questions: pl.DataFrame, verdicts: pl.DataFrame, context: AnalysisContext
 ) -> ExperienceFindings | None:
-    asked = questions.filter(pl.col("question") == EXPERIENCE).unique(
-        "judge", keep="last", maintain_order=True
-    )
+    asked = questions.filter(question=EXPERIENCE).unique("judge", keep="last", maintain_order=True)
     if asked.is_empty():
         return None
     accuracies = verdicts.drop_nulls("is_right").group_by("judge").agg(accuracy=pl.col("is_right").mean())

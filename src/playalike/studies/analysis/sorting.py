@@ -35,7 +35,8 @@ def _shuffled_mean(truths: Sequence[Hashable], answers: Sequence[Hashable]) -> f
     return sum(given[truth] for truth in truths) / len(truths)
 
 
-def _pairing_chance(players: Sequence[Hashable]) -> Chance:
+@cache
+def _pairing_chance(players: tuple[Hashable, ...]) -> Chance:
     """Right pairings when the clips' players are dealt out again at random, by Hoeffding's formula."""
     if len(players) == 1:
         return Chance(1.0, 0.0)
@@ -112,7 +113,7 @@ class Marks(NamedTuple):
 def _mark_pairings(trial: Trial) -> Marks:
     players, answers = trial["player"], trial["paired_with"]
     points = sum(player == answer for player, answer in zip(players, answers, strict=True))
-    return Marks(points, len(players), _shuffled_mean(players, answers), *_pairing_chance(players))
+    return Marks(points, len(players), _shuffled_mean(players, answers), *_pairing_chance(tuple(players)))
 
 
 def _mark_calls(trial: Trial) -> Marks:
@@ -185,10 +186,8 @@ def _score(rows: pl.DataFrame, rule: ScoringRule, context: AnalysisContext) -> J
     totals: defaultdict[str, list[Marks]] = defaultdict(list)
     for trial in known.group_by("judge", "trial", maintain_order=True).agg(rule.needs).to_dicts():
         totals[trial["judge"]].append(rule.mark(trial))
-    marks = np.array([np.sum(trials, axis=0) for trials in totals.values()], float).reshape(
-        -1, len(Marks._fields)
-    )
-    marks = marks[marks[:, Marks._fields.index("out_of")] > 0]
+    sums = [Marks(*np.sum(trials, axis=0)) for trials in totals.values()]
+    marks = np.array([own for own in sums if own.out_of > 0], float)
     if not len(marks):
         context.warn(f"{rule.name} cannot be scored: no trial has its judge, its answers and who played.")
         return None

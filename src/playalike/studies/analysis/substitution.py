@@ -137,9 +137,8 @@ def _summarise_models(models: pl.DataFrame, context: AnalysisContext) -> ModelJu
 
 def compare_scales(questions: pl.DataFrame, judges: pl.DataFrame, context: AnalysisContext) -> list[Noticed]:
     """`judges` has `judge` and `spotted`, for those who had a swap among their opponents."""
-    scales = questions.filter(pl.col("form") == "scale", pl.col("about_them").ne_missing(True)).drop_nulls(
-        "number"
-    )
+    is_of_play = pl.col("about_them").ne_missing(True)
+    scales = questions.filter(is_of_play, form="scale").drop_nulls("number")
     found = []
     for rows in scales.partition_by("question", maintain_order=True):
         means = rows.group_by("judge").agg(pl.col("number").mean()).join(judges, on="judge").sort("judge")
@@ -159,19 +158,16 @@ def compare_scales(questions: pl.DataFrame, judges: pl.DataFrame, context: Analy
 
 def _compare_scale(rows: pl.DataFrame, spotted: Floats, missed: Floats, context: AnalysisContext) -> Noticed:
     alpha, gap = context.terms.alpha, float(spotted.mean() - missed.mean())
-    margin = context.terms.margin * (
-        max(rows["points"][0] or POINTS, ceil(rows["number"].to_numpy().max())) - 1
-    )
+    points = max(rows["points"][0] or POINTS, ceil(rows["number"].to_numpy().max()))
+    margin = context.terms.margin * (points - 1)
     df, smallness = len(spotted) + len(missed) - 2, 1 / len(spotted) + 1 / len(missed)
     pooled = float(spotted.var() * len(spotted) + missed.var() * len(missed)) / max(df, 1)
     tests: dict[Basis, Inference] = {}
     plain = welch = effect = None
     first, second = _one_per_judge(spotted, 0), _one_per_judge(missed, len(spotted))
     if pooled > TINY:
-        plain, welch = (
-            student(gap, pooled * smallness, df),
-            difference(first, second, "plain", is_share=False),
-        )
+        plain = student(gap, pooled * smallness, df)
+        welch = difference(first, second, "plain", is_share=False)
         tests["plain"] = plain.inference(0, margin, alpha)
         d = gap / sqrt(pooled)
         effect = student(d, smallness + d**2 / (2 * (df + 2)), inf).interval(alpha)

@@ -47,8 +47,9 @@ def assign_kinds(grid: Grid, kinds: dict[str, str], people: Sequence[str], may_g
     """`kinds` names, for each column of conditions, the column that says who played them."""
     conditions = sorted({name for column in kinds for name in grid[column].drop_nulls()})
     named = [condition for condition in conditions if fold_name(condition) in map(fold_name, people)]
-    for name in (name for name in people if fold_name(name) not in map(fold_name, conditions)):
-        raise unknown("condition", name, conditions)
+    for name in people:
+        if fold_name(name) not in map(fold_name, conditions):
+            raise unknown("condition", name, conditions)
     guessed = [condition for condition in conditions if condition in named or names_people(condition)]
     is_guessed = may_guess and any(kind not in grid or grid[kind].has_nulls() for kind in kinds.values())
     for column, kind in kinds.items():

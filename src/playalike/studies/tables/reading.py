@@ -152,8 +152,11 @@ def _read_companions(
             found = {
                 name: hit[0] for name in (*schema, DRY_RUN) if (hit := match_names(name, sheet.table.columns))
             }
-            for name in (name for name in needed if name not in found):
-                raise InputError(f'{file} has no column "{name}". Export the study again, or move the file.')
+            for name in needed:
+                if name not in found:
+                    raise InputError(
+                        f'{file} has no column "{name}". Export the study again, or move the file.'
+                    )
             grids[part] = Grid.of(sheet, found)
     return grids
 
