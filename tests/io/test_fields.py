@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 from playalike.api.reading import read
@@ -99,3 +100,10 @@ def test_setup_may_differ_between_seats_but_not_within_one(log, notes):
     assert (plays.notes, plays.spec.names("setup")) == ((), ["hero"])
     assert plays.table["setup.seed"][0] == 2**62 + 1
     assert "line 4" in notes(read(log(steady + "1,a,,link,x\n")))["changing-setup"]
+
+
+@pytest.mark.parametrize("rare", ["left", "jump", None])
+def test_a_long_log_keeps_a_value_that_comes_once(rare):
+    moves = pl.Series(["left", "right", "right"] * 20_000).scatter(30_001, rare)
+    plays = read(pl.DataFrame({"player": "ana", "act.move": moves}))
+    assert set(plays.spec.controls[0].values) == {"left", "right", rare} - {None}

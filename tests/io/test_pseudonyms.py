@@ -16,7 +16,7 @@ STEAM = 76561198000000001
 @pytest.fixture(autouse=True)
 def key(monkeypatch):
     monkeypatch.setenv("PLAYALIKE_PSEUDONYM_KEY", "key")
-    monkeypatch.setattr("playalike.core.streamed.MOST_ROWS", 120)
+    monkeypatch.setattr("playalike.core.streamed.MOST_ROWS", 480)  # A log of duels is streamed in two parts.
 
 
 def duels(fields, pair=("zelda77", "bo99")):
@@ -90,6 +90,12 @@ def test_names_go_from_text_lists_keys_and_strangers(log, fields):
     plays = hidden(path, "zelda77", "bo99", "ghost42")
     assert len(plays.spec.lists) == len(read(path).spec.lists)
     assert ("lava" in repr(plays.spec)) == ("lava" in path.read_text())
+
+
+def test_an_episode_that_is_cut_into_parts_keeps_one_pseudonym(log, monkeypatch):
+    monkeypatch.setattr("playalike.core.streamed.MOST_ROWS", 120)
+    rows = duels(lambda step, own, other: {"obs.opponent": other, "episode": f"zelda77 {step // 20}"})
+    assert len(hidden(log(rows, "log.jsonl"), "zelda77", "bo99").episodes) == 6
 
 
 @pytest.mark.parametrize("other", ["ghost", STEAM + 5])

@@ -1,7 +1,7 @@
 import gzip
 import struct
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import polars as pl
 import pytest
@@ -12,7 +12,7 @@ from playalike.api.reading import read
 from playalike.core.errors import InputError
 from playalike.io.loading.sheets import load
 from playalike.io.options import LogOptions
-from playalike.io.readers.slippi.decoding import SIGNATURE, repair_replay
+from playalike.io.readers.slippi.decoding import SIGNATURE, open_decoder, repair_replay
 
 pytestmark = pytest.mark.skipif(sys.version_info >= (3, 14), reason="peppi-py cannot be installed.")
 
@@ -21,6 +21,18 @@ HUMAN, CPU, EMPTY = 0, 1, 3
 SIZES = {0x36: 0x1A4, 0x37: 0x3F, 0x38: 0x48, 0x39: 2, 0x3A: 8, 0x3B: 0x2A, 0x3C: 8}
 """Of each event in format 3.7."""
 FIRST = -123
+
+
+@pytest.fixture(scope="module")
+def shared_decoder():
+    with open_decoder("game.slp") as decode:
+        yield decode
+
+
+@pytest.fixture
+def one_worker(shared_decoder, monkeypatch):
+    """Reads share one peppi process, whose start would be nearly all of their time."""
+    monkeypatch.setattr("playalike.io.readers.slippi.open_decoder", lambda _: nullcontext(shared_decoder))
 
 
 def event(kind, *fields):
@@ -102,7 +114,7 @@ def test_a_real_replay_agrees_with_its_parquet_twin(data, game):
 
 
 @pytest.mark.parametrize("game", ["cpu00", "cpu04"])
-def test_a_real_replay_that_a_crash_cut_short_is_salvaged(data, log, refusal, notes, game):
+def test_a_real_replay_that_a_crash_cut_short_is_salvaged(one_worker, data, log, refusal, notes, game):
     whole = gzip.decompress((data / "melee-slippi" / "raw" / f"{game}.slp.gz").read_bytes())
     path = log(SIGNATURE + bytes(4) + whole[15:500_000] + bytes(999), f"crashed/{game}.slp")
     assert "--salvage" in refusal(path)
@@ -113,7 +125,7 @@ def test_a_real_replay_that_a_crash_cut_short_is_salvaged(data, log, refusal, no
 
 
 @pytest.mark.parametrize("minor", [0, 6, 7])
-def test_a_frame_that_was_rolled_back_keeps_its_last_version(log, minor):
+def test_a_frame_that_was_rolled_back_keeps_its_last_version(one_worker, log, minor):
     guessed = [frame(FIRST + n, (-1, -1), stick=-1) for n in (2, 3)]
     rolled = read(log(replay([*FRAMES[:2], *guessed, *FRAMES[2:]], minor=minor), "game.slp")).table.filter(
         seat=0
@@ -124,13 +136,13 @@ def test_a_frame_that_was_rolled_back_keeps_its_last_version(log, minor):
     ]
 
 
-def test_a_connect_code_names_the_player_before_a_display_name(log):
+def test_a_connect_code_names_the_player_before_a_display_name(one_worker, log):
     names = {"0": {"names": {"netplay": "Ana", "code": "ANA\uff031"}}, "1": {"names": {"netplay": "Bo"}}}
     content = replay(FRAMES, (HUMAN, HUMAN), metadata=ubjson({"players": names}))
     assert read(log(content, "no suffix")).players == ["ANA#1", "Bo"]
 
 
-def test_in_doubles_the_foe_is_the_nearest_of_the_other_team(log):
+def test_in_doubles_the_foe_is_the_nearest_of_the_other_team(one_worker, log):
     frames = [frame(FIRST + n, (0, 1, 50, -20)) for n in range(2)]
     table = read(log(replay(frames, [HUMAN] * 4, teams=(0, 0, 1, 1)), "game.slp")).table.filter(
         step=FIRST + 1
@@ -153,7 +165,7 @@ FATAL_TO_PEPPI = {
 
 
 @pytest.mark.parametrize("cause", BROKEN)
-def test_a_broken_replay_is_refused_by_name(log, refusal, cause):
+def test_a_broken_replay_is_refused_by_name(one_worker, log, refusal, cause):
     path = log(BROKEN[cause], "game.slp")
     message = refusal(path)
     assert str(path) in message
@@ -161,7 +173,9 @@ def test_a_broken_replay_is_refused_by_name(log, refusal, cause):
 
 
 @pytest.mark.parametrize("case", FATAL_TO_PEPPI)
-def test_what_ends_peppi_is_refused_quietly_or_skipped(log, tmp_path, refusal, notes, capfd, case):
+def test_what_ends_peppi_is_refused_quietly_or_skipped(
+    one_worker, log, tmp_path, refusal, notes, capfd, case
+):
     assert "bad.slp is a replay that is damaged" in refusal(log(FATAL_TO_PEPPI[case], "bad.slp"))
     assert not capfd.readouterr().err
     log(replay(FRAMES), "good.slp")
@@ -188,7 +202,7 @@ def test_a_cut_anywhere_keeps_exactly_the_whole_frames():
 @given(
     st.lists(st.tuples(st.integers(0, len(replay(FRAMES)) - 1), st.integers(0, 255)), min_size=1, max_size=8)
 )
-def test_a_damaged_replay_is_read_or_refused(log, changes):
+def test_a_damaged_replay_is_read_or_refused(one_worker, log, changes):
     content = bytearray(replay(FRAMES))
     for place, byte in changes:
         content[place] = byte

@@ -44,8 +44,8 @@ def demo(records, branches=(3,), counted=None, trailer=True):
     """As Unity's recorder leaves it."""
     header = messages.Header(version=1, name=b"Demo", records=len(records) if counted is None else counted)
     behaviour = messages.Behaviour(name=b"Walker", controls={"branches": branches})
-    body = b"".join(map(messages.delimited, [behaviour, *records]))
-    return messages.delimited(header).ljust(33, b"\0") + body + header.SerializeToString() * trailer
+    body = b"".join(map(messages.serialize_prefixed, [behaviour, *records]))
+    return messages.serialize_prefixed(header).ljust(33, b"\0") + body + header.SerializeToString() * trailer
 
 
 def walk(lag, length=200):
@@ -234,9 +234,9 @@ def test_a_branch_has_the_values_that_a_heuristic_wrote(values, log, notes):
 def loaded(path):
     """Pairs as Unity's loader makes them: a record's observation and action, the next one's outcome."""
     content, records = path.read_bytes(), []
-    _, place = messages.message_at(messages.Behaviour, content, 33)
-    for _ in range(messages.message_at(messages.Header, content, 0)[0].records):
-        found, place = messages.message_at(messages.Record, content, place)
+    _, place = messages.parse_prefixed(messages.Behaviour, content, 33)
+    for _ in range(messages.parse_prefixed(messages.Header, content, 0)[0].records):
+        found, place = messages.parse_prefixed(messages.Record, content, place)
         records.append(found)
     for now, then in pairwise(records):
         seen = np.frombuffer(messages.Observation.FromString(now.state.observations[0]).floats.packed, "<f4")

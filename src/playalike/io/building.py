@@ -42,11 +42,8 @@ def finish_plays(rows: Rows, game: Game | None) -> Plays:
     spec, notes = infer_spec(rows, layout), rows.notes()
     if options.pseudonymise:
         names = Pseudonymiser(rows["player"].unique(), spec, [rows.table])
-        rows.table, spec, notes = (
-            names.rename_table(rows.table),
-            names.rename_spec(),
-            names.rename_notes(notes),
-        )
+        rows.table = names.rename_table(rows.table)
+        spec, notes = names.rename_spec(), names.rename_notes(notes)
     plays = Plays(rows.table, spec, tuple(notes), game=find_stored_game(rows, spec))
     del rows
     return state_geometry(replay(game, plays) if game else plays, options.geometry)

@@ -64,7 +64,7 @@ def skip_copies(finder: Finder, options: LogOptions) -> None:
 
 def _may_be_copy(path: Path) -> bool:
     if path.suffix.lower() == ".parquet":
-        return SOURCES in (parquet.own_metadata(path) or ())
+        return SOURCES in (parquet.read_own_metadata(path) or ())
     return is_flat_text(path)
 
 

@@ -34,10 +34,10 @@ def check_unpacked(name: str, size: int, packed_size: int, is_streamed: bool = F
             "Split it into several files, or save it as Parquet."
         )
     if size > max(ALWAYS_UNPACKED_BYTES, packed_size * COMPRESSION_RATIO):
-        raise _too_dense(name)
+        raise _too_dense_error(name)
 
 
-def _too_dense(name: str) -> InputError:
+def _too_dense_error(name: str) -> InputError:
     return InputError(
         f"{name} unpacks to more than the limit of {COMPRESSION_RATIO} times its size. "
         "If it really is a log, unpack it first."
@@ -61,7 +61,7 @@ class UnpackBudget:
             self._excess = max(self._excess, 0) - packed_size * COMPRESSION_RATIO
         self.spent, self._excess = self.spent + size, self._excess + size
         if self._excess > ALWAYS_UNPACKED_BYTES:
-            raise _too_dense(self.name)
+            raise _too_dense_error(self.name)
         check_unpacked(self.name, self.spent, self.packed_size, self.is_streamed)
 
     def check_start(self, size: int, position: int, packed_size: int) -> None:
@@ -102,5 +102,5 @@ def check_streamed_shape(name: str, rows: int, columns: int, size: int) -> None:
     check_shape(name, 0 if is_plausible else rows, columns)
 
 
-def too_deep(place: str) -> InputError:
+def too_deep_error(place: str) -> InputError:
     return InputError(f"{place}: fields are nested deeper than the limit of {NESTING} levels. Flatten them.")

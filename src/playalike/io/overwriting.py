@@ -33,7 +33,7 @@ from playalike.io.reading import open_plays
 from playalike.io.sheet import Format
 
 _OWN_FORMS: dict[Format | None, Callable[[Path], bool]] = {
-    None: lambda file: is_flat_text(file) or parquet.own_metadata(file) is not None,
+    None: lambda file: is_flat_text(file) or parquet.read_own_metadata(file) is not None,
     UNITY: opens_with(rb".{0,32}\(playalike\)"),
     PROVENANCE: opens_with(rb'<\?xml version="1.0" encoding="UTF-8"\?>\n<provenancedata>\n<vertices>\n'),
     minari.MINARI: opens_with(rb'.*"%b":' % OWN_KEY.encode()),
@@ -103,7 +103,7 @@ class Destination:
         raise refusal(self.path, _INPUT if is_input else "holds other play, which would be lost")
 
     def _is_made_again(self, old: Path) -> bool:
-        if not self.metadata or parquet.own_metadata(old) is None:
+        if not self.metadata or parquet.read_own_metadata(old) is None:
             return False
         with old.open("rb") as file:
             return self.metadata.items() <= pl.read_parquet_metadata(file).items()

@@ -34,7 +34,7 @@ def summarise(plays: Plays | StreamedPlays, notes: Sequence[Note]) -> dict[str, 
         "game": plays.game,
         "fields": [_summarise_field(table, role, item) for role in ROLES for item in plays.spec.fields(role)],
         "lists": [_summarise_list(table, items) for items in plays.spec.lists],
-        "reward": _mean_reward(table),
+        "reward": _average_reward(table),
         "by_player": players.sort("decisions", "player", descending=[True, False]).to_dicts(),
         "warnings": [asdict(note) for note in notes],
     }
@@ -60,7 +60,7 @@ def summarise_games(games: Sequence[dict[str, Any]], players: int, why: Note) ->
     return summarise_empty(why) | totals | {"players": players, "games": list(games)}
 
 
-def _mean_reward(table: pl.LazyFrame) -> float | None:
+def _average_reward(table: pl.LazyFrame) -> float | None:
     """Of one seat in one episode."""
     if "reward" not in table.collect_schema():
         return None

@@ -19,105 +19,109 @@ _TRANSLATIONS = {
 }
 
 
-def _ranked(text: str) -> tuple[str, ...]:
+def _register_ranked(text: str) -> tuple[str, ...]:
     _KNOWN.update(text.split())
     return tuple(text.split())
 
 
-def _any_of(text: str) -> frozenset[str]:
-    return frozenset(_ranked(text))
+def _register(text: str) -> frozenset[str]:
+    return frozenset(_register_ranked(text))
 
 
 # What a row is about, the likeliest noun first.
-PLAYERS = _ranked(
+PLAYERS = _register_ranked(
     "player steam xuid puuid user participant subject subj account gamertag gamer nickname nick summoner "
     "login handle profile driver racer pilot worker prolific volunteer tester respondent person who"
 )
-EPISODES = _ranked(
+EPISODES = _register_ranked(
     "episode ep match game replay demo rollout trajectory traj race run attempt hand deal session lobby "
     "recording battle fight bout duel playthrough table sid"
 )
-STEPS = _ranked("step timestep tick frame ply halfmove turn trial move decision action round seq sequence t")
-SEATS = _ranked("seat port slot side color colour")
-TEAMS = _ranked("team faction")
-IDS = _any_of("id uid uuid guid pid identifier name tag code key hash index idx number num no nr n")
-KEY_FILLERS = _any_of("current cur this meta metadata header data info record log server global m")
-CLOCKS = _any_of("time timestamp ts elapsed datetime clock t sec second ms msec milli usec utc epoch stamp")
-TIMINGS = _any_of("duration started stopped")
-COUNTERS = _any_of("seq tick frame")
-PARTS = _any_of("round lap level stage block wave set half period life phase heat map")
-KINDS = _any_of("kind type is controller controlled control by source policy player user or")
-ENDS = _any_of("done terminated truncated terminal termination truncation timeout")
+STEPS = _register_ranked(
+    "step timestep tick frame ply halfmove turn trial move decision action round seq sequence t"
+)
+SEATS = _register_ranked("seat port slot side color colour")
+TEAMS = _register_ranked("team faction")
+IDS = _register("id uid uuid guid pid identifier name tag code key hash index idx number num no nr n")
+KEY_FILLERS = _register("current cur this meta metadata header data info record log server global m")
+CLOCKS = _register("time timestamp ts elapsed datetime clock t sec second ms msec milli usec utc epoch stamp")
+TIMINGS = _register("duration started stopped")
+COUNTERS = _register("seq tick frame")
+PARTS = _register("round lap level stage block wave set half period life phase heat map")
+KINDS = _register("kind type is controller controlled control by source policy player user or")
+ENDS = _register("done terminated truncated terminal termination truncation timeout")
 
 # Controls.
-DEVICES = _any_of(
+DEVICES = _register(
     "input cmd usercmd command control ctrl action act button btn key keyboard kb pad gamepad joypad joy "
     "joystick stick cstick thumbstick thumb dpad axis axes controller"
 )
-DECISIONS = _any_of(
+DECISIONS = _register(
     "action act move choice chosen chose decision response resp answer command cmd input play played pick "
     "picked guess throw san uci keys buttons discard discarded vote"
 )
-PRESSES = _any_of("pressed press held hold click clicked tap lmb rmb mmb keycode trigger bumper")
-VERBS = _any_of(
+PRESSES = _register("pressed press held hold click clicked tap lmb rmb mmb keycode trigger bumper")
+VERBS = _register(
     "jump fire shoot attack dash crouch duck sprint walk run reload use interact block dodge roll boost "
     "nitro drift punch kick grab cast flap thrust strafe zoom ads shift handbrake horn melee grenade "
     "ability left right up down forward fwd back backward space ctrl enter w a s d q e r f b horizontal "
     "vertical accel accelerate gas turn rotate drs swing parry slide drop place spin"
 )
-ANALOGUES = _any_of("steer steering throttle brake clutch rudder aileron elevator pedal accelerator")
-STAKES = _any_of("bet bid wager raise stake offer contribution")
-POINTERS = _any_of("mouse cursor pointer crosshair touch aim look view scroll")
-ANGLES = _any_of("yaw pitch")
-TURNS = POINTERS | _any_of("steer steering turn rotate rudder aileron rx cstick")
-ARGUMENTS = _any_of("amount card from to square tile")
-PLACES = _any_of("x y dx dy row col column cell position pos rotation rot direction dir lane")
-PLACING = _any_of("place drop put select")
-CONTROL_VALUES = _any_of(
+ANALOGUES = _register("steer steering throttle brake clutch rudder aileron elevator pedal accelerator")
+STAKES = _register("bet bid wager raise stake offer contribution")
+POINTERS = _register("mouse cursor pointer crosshair touch aim look view scroll")
+ANGLES = _register("yaw pitch")
+TURNS = POINTERS | _register("steer steering turn rotate rudder aileron rx cstick")
+ARGUMENTS = _register("amount card from to square tile")
+PLACES = _register("x y dx dy row col column cell position pos rotation rot direction dir lane")
+PLACING = _register("place drop put select")
+CONTROL_VALUES = _register(
     "left right up down forward back jump fire shoot attack stay wait noop none idle rock paper scissors "
     "fold call raise check bet hit stand double split pass cooperate defect buy sell hold w a s d space "
     "shift ctrl mouse arrow key move north south east west"
 )
-EVENT_VALUES = _any_of("pressed released press release drag click keydown keyup mousedown mouseup mousemove")
-MASKS = _any_of("legal valid allowed available possible mask")
+EVENT_VALUES = _register(
+    "pressed released press release drag click keydown keyup mousedown mouseup mousemove"
+)
+MASKS = _register("legal valid allowed available possible mask")
 
 # What is known before deciding.
-SCENES = _any_of("obs observation state world sensor env scene")
-EARLIER = _any_of("prev previous last prior pre before lag history")
-OTHERS = _any_of(
+SCENES = _register("obs observation state world sensor env scene")
+EARLIER = _register("prev previous last prior pre before lag history")
+OTHERS = _register(
     "opponent opp enemy foe other partner rival teammate ally dealer boss npc ball cpu computer nearest"
 )
-MEASURES = _any_of(
+MEASURES = _register(
     "cooldown cd count remaining timer speed vel velocity health hp ammo mana stamina energy cost range "
     "temp temperature wear bias distance dist charge ready available can has power max min limit rpm fuel "
     "wall danger obstacle food ray lidar stack pot lives armor armour stimulus stim cue height"
 )
-STATES = _any_of(
+STATES = _register(
     "is in on at was alive dead ground floor air airborne visible active enabled open flag anim animation "
     "facing heading orientation status mode weapon board hand near over shield"
 )
 
 # What is known only afterwards, the likeliest reward first.
-REWARDS = _ranked(
+REWARDS = _register_ranked(
     "reward rew payoff payout points pts score profit winnings earnings gain gained earned net kill frag "
     "correct corr accuracy acc success dealt cleared scored collected"
 )
-RUNNING = _any_of("total cumulative cum sum running far best high final overall")
-LATER = _any_of("next new")
-OUTCOMES = _any_of(
+RUNNING = _register("total cumulative cum sum running far best high final overall")
+LATER = _register("next new")
+OUTCOMES = _register(
     "post after outcome result won win winner lost loss rt reaction latency think thinking spent feedback "
     "return final killed died captured crashed hit miss info error ate took got found caught"
 )
 AFTERWARDS = OUTCOMES | ENDS | RUNNING | set(REWARDS)
 
 # What holds for a whole match, and what is not play at all.
-SETUPS = _any_of(
+SETUPS = _register(
     "map level layout stage seed character hero champion class difficulty mode track circuit car vehicle "
     "condition variant scenario arena deck sensitivity"
 )
-BOOKKEEPING = _any_of("version build date platform os browser device host hostname ip email schema")
-PERFORMANCE = _any_of("fps ping dt framerate")
-PROSE = _any_of("comment note chat message msg description remark text")
+BOOKKEEPING = _register("version build date platform os browser device host hostname ip email schema")
+PERFORMANCE = _register("fps ping dt framerate")
+PROSE = _register("comment note chat message msg description remark text")
 
 
 @lru_cache(maxsize=65_536)
@@ -163,11 +167,11 @@ def rank_noun(name: str, nouns: Sequence[str], loosely: bool = False) -> int | N
     return rank_noun(inner, nouns, loosely) if is_wrapped else None
 
 
-def likely_player(columns: Sequence[str]) -> str | None:
-    return next(iter(likely_players(columns)), None)
+def guess_player(columns: Sequence[str]) -> str | None:
+    return next(iter(rank_players(columns)), None)
 
 
-def likely_players(columns: Sequence[str]) -> list[str]:
+def rank_players(columns: Sequence[str]) -> list[str]:
     """By their names alone, the likeliest first."""
     ranks = {name: rank for name in columns if (rank := rank_noun(name, PLAYERS)) is not None}
     bare = (name for name in columns if split_words(name) in (["id"], ["name"], ["uid"], ["pid"]))

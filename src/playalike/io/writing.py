@@ -22,7 +22,7 @@ from playalike.core.streamed import StreamedPlays, scan
 from playalike.io.cells import as_text, escape_formulas
 from playalike.io.overwriting import Destination
 from playalike.io.readers import parquet
-from playalike.io.readers.parquet import image_columns
+from playalike.io.readers.parquet import list_images
 from playalike.io.readers.registry import by_suffix, formats
 from playalike.io.sheet import Format
 
@@ -65,24 +65,24 @@ def _write_flat(plays: Plays | StreamedPlays, path: Path, metadata: dict[str, st
     table, notes = scan(plays), []
     empty = table.clear().collect()
     columns = _order_columns(plays.spec, empty)
-    if _suffix(path) != ".parquet" and (images := image_columns(empty)):
+    if _get_suffix(path) != ".parquet" and (images := list_images(empty)):
         columns = [name for name in columns if name not in images]
         message = (
             f"Text has no place for images, so {listing(images)} is left out. Parquet and .demo keep them."
         )
         notes.append(Note("unwritten-columns", message))
-    if _suffix(path) != ".parquet" and plays.spec.sensors:
+    if _get_suffix(path) != ".parquet" and plays.spec.sensors:
         message = "Text keeps no sensors or branch sizes. To export for the same scene, use Parquet."
         notes.append(Note("unwritten-spec", message))
-    if _suffix(path) != ".parquet" and plays.spec.geometry is not None:
+    if _get_suffix(path) != ".parquet" and plays.spec.geometry is not None:
         message = "Text keeps no geometry. Use Parquet, or give --geometry again when reading."
         notes.append(Note("unwritten-geometry", message))
-    metadata = parquet.metadata(plays.spec, plays.game) | metadata
+    metadata = parquet.make_metadata(plays.spec, plays.game) | metadata
     if isinstance(plays, Plays):
         write_table(plays.table[columns], path, metadata)
         return notes
     with _open_output(path) as file:
-        if _suffix(path) == ".parquet":
+        if _get_suffix(path) == ".parquet":
             table.select(columns).sink_parquet(file, metadata=metadata)
         else:
             _write_text((part.table[columns] for part in plays), file, path)
@@ -136,7 +136,7 @@ def _find_format(path: Path, to: str | None) -> Format | None:
 def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None = None) -> Path:
     """Any table, to a path that `check_writable` gave. Only Parquet keeps the metadata."""
     with _open_output(path) as file:
-        if _suffix(path) == ".parquet":
+        if _get_suffix(path) == ".parquet":
             table.write_parquet(file, metadata=metadata)
         else:
             _write_text([table], file, path)
@@ -166,7 +166,7 @@ def _as_system_errors() -> Iterator[None]:
 
 
 def _write_text(tables: Iterable[pl.DataFrame], file: IO[bytes], path: Path) -> None:
-    separator = _SEPARATORS.get(_suffix(path))
+    separator = _SEPARATORS.get(_get_suffix(path))
     for index, table in enumerate(tables):
         if separator:
             _write_delimited(table, file, separator, with_header=not index)
@@ -177,11 +177,11 @@ def _write_text(tables: Iterable[pl.DataFrame], file: IO[bytes], path: Path) -> 
 def check_writable(path: Place, name_in_folder: str = NAME_IN_FOLDER, more: str = "") -> Path:
     """As `check_target`, where only a flat table will do."""
     path = Path(path)
-    if path.is_dir() and _suffix(path) in _SUFFIXES:
+    if path.is_dir() and _get_suffix(path) in _SUFFIXES:
         raise InputError(f"{path} is a folder. Choose another name for the file.")
     if path.is_dir() or not path.suffix:
         path /= name_in_folder
-    if _suffix(path) not in _SUFFIXES or path.name.lower().endswith(".parquet.gz"):
+    if _get_suffix(path) not in _SUFFIXES or path.name.lower().endswith(".parquet.gz"):
         raise InputError(
             f"{shown(path)}: a table cannot be written under this ending. "
             "Use .parquet, .csv, .tsv or .jsonl; the last three may be followed by .gz. "
@@ -201,7 +201,7 @@ def _check_place(path: Path) -> None:
     check_folder(nearest)
 
 
-def _suffix(path: Path) -> str:
+def _get_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
@@ -218,7 +218,7 @@ def _order_columns(spec: Spec, table: pl.DataFrame) -> list[str]:
         *spec.columns("after"),
         "reward",
         EVENT_LOG,
-        *image_columns(table),
+        *list_images(table),
     ]
     return [name for name in dict.fromkeys(columns) if name in table]
 

@@ -15,15 +15,14 @@ from playalike.io.checks.giveaway import find_giveaways, has_own_observations
 from playalike.io.checks.misaligned import find_misalignment
 from playalike.io.checks.sample import DecisionSample
 
-__all__ = ["doubts"]
 _MANY_VALUES = 32
 _TIMES_FURTHER = 20
 """A long tail, as of a mouse's flicks, has no gap so wide."""
 _OUTLIER_SHARE, _FEW_OUTLIERS, _MOST_OUTLIERS = 0.02, 3, 10_000
 _FEWEST_ROWS, _SAMPLE_ROWS = 10, 2000
-FEWEST_CHANGES = 20
+_FEWEST_CHANGES = 20
 """Episodes with fewer changes of action, such as hands of poker, can be alike by chance."""
-FEWEST_DECISIONS = 100
+_FEWEST_DECISIONS = 100
 
 
 def doubts(plays: Plays | StreamedPlays, keep: Collection[str] = ()) -> list[Note]:
@@ -89,7 +88,12 @@ def _find_outliers(plays: Plays | StreamedPlays, held: Plays) -> list[Note]:
     columns = [
         f"{role}.{item.name}" for role in ROLES for item in plays.spec.fields(role) if type(item) is Number
     ]
-    found = list(filter(None, (_describe_outliers(scan(plays), held.table[column]) for column in columns)))
+    if not columns:
+        return []
+    table, values = scan(plays), pl.col(columns).cast(pl.Float64)
+    ends = pl.concat([table.select(values.min()), table.select(values.max())]).collect(engine="streaming")
+    described = (_describe_outliers(table, held.table[name], ends[name].to_list()) for name in columns)
+    found = list(filter(None, described))
     if not found:
         return []
     message = (
@@ -99,17 +103,18 @@ def _find_outliers(plays: Plays | StreamedPlays, held: Plays) -> list[Note]:
     return [Note("outliers", message)]
 
 
-def _describe_outliers(table: pl.LazyFrame, held: pl.Series) -> str | None:
+def _describe_outliers(table: pl.LazyFrame, held: pl.Series, ends: list[float]) -> str | None:
+    """`ends` are the column's least and greatest values in the whole log."""
     if (rows := held.count()) < _FEWEST_ROWS:
         return None
-    sample = held.drop_nulls().gather_every(max(rows // _SAMPLE_ROWS, 1)).cast(pl.Float64).sort()
-    usual, value = sample[len(sample) // 2], pl.col(held.name).cast(pl.Float64)
+    sample = np.sort(held.drop_nulls().to_numpy()[:: max(rows // _SAMPLE_ROWS, 1)].astype(float))
+    usual, value = float(sample[len(sample) // 2]), pl.col(held.name).cast(pl.Float64)
+    # Most columns have nothing so far out, and need not be ranked.
+    spread = max(abs(usual) / 2, np.quantile(np.abs(sample - usual), 0.75, method="nearest"))
+    if all(abs(end - usual) <= _TIMES_FURTHER * spread for end in ends):
+        return None
     most = min(max(int(rows * _OUTLIER_SHARE), min(_FEW_OUTLIERS, rows // 5)), _MOST_OUTLIERS)
     furthest = table.select("episode", "step", value=value, distance=(value - usual).abs()).drop_nulls()
-    # Most columns have nothing so far out, and need not be ranked.
-    spread = max(abs(usual) / 2, (sample - usual).abs().quantile(0.75) or 0)
-    if not furthest.select((pl.col("distance") > _TIMES_FURTHER * spread).any()).collect().item():
-        return None
     furthest_rows = furthest.top_k(most + 1, by="distance").sort("distance", descending=True).collect()
     rest = pl.col("distance").shift(-1).clip(abs(usual) / 2)
     gaps = (
@@ -131,7 +136,7 @@ def _find_duplicate_episodes(plays: Plays) -> list[Note]:
     changed = np.zeros(len(plays))
     changed[runs(actions.hash_rows().to_numpy()[order])[:-1]] = 1
     changed[bounds[:-1]] = 0
-    eventful = np.bincount(plays.episode_index[order], changed) >= FEWEST_CHANGES
+    eventful = np.bincount(plays.episode_index[order], changed) >= _FEWEST_CHANGES
 
     # The observations are many, so they are compared only where the actions are the same.
     table = plays.table.select("episode", *actions.columns).filter(eventful[plays.episode_index])
@@ -166,11 +171,11 @@ def _find_little_data(plays: Plays | StreamedPlays) -> list[Note]:
     is_own &= pl.col("by").is_null() if "by" in table.collect_schema() else True
     each = table.group_by("player", is_bot=pl.col("kind") == "bot").agg(own=is_own.sum())
     cloned = each.collect(engine="streaming").filter(pl.col("is_bot") == pl.col("is_bot").all())
-    few = sorted(cloned.filter(pl.col("own") < FEWEST_DECISIONS).select("own", "player").iter_rows())
+    few = sorted(cloned.filter(pl.col("own") < _FEWEST_DECISIONS).select("own", "player").iter_rows())
     if not few:
         return []
     message = (
-        f"{counted(len(few), 'player has', 'players have')} fewer than {FEWEST_DECISIONS} decisions: "
+        f"{counted(len(few), 'player has', 'players have')} fewer than {_FEWEST_DECISIONS} decisions: "
         f"{listing(f'{name} ({count})' for count, name in few)}. That is too little to learn a style from, "
         "or to measure a clone on. Record more of their play, or use the population's clone for them."
     )

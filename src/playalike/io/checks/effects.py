@@ -57,11 +57,11 @@ def explain_effect(
     `doubts` has the share of the error in guessing the control that each observation leaves.
     """
     seen, done = sample.fields[observation], sample.fields[control]
-    cues = _CUES - {*split_words(done.name), *_value_words(done)}
+    cues = _CUES - {*split_words(done.name), *_split_values(done)}
     if not cues.isdisjoint(split_words(seen.name)):
         return []
     signs = list(_read_names(seen, done))
-    if not sample.is_of_bots and cues.isdisjoint(_value_words(seen)):
+    if not sample.is_of_bots and cues.isdisjoint(_split_values(seen)):
         measure = _measure_choice if isinstance(done, Choice) else _measure_number
         signs += measure(sample, control, observation, doubts)
     return [wording for _, wording in signs] if sum(weight for weight, _ in signs) >= ENOUGH else []
@@ -73,7 +73,7 @@ def is_outcome(field: Field) -> bool:
 
 
 def _read_names(seen: Field, done: Field) -> Signs:
-    named, values = {*split_words(seen.name)}, _value_words(seen)
+    named, values = {*split_words(seen.name)}, _split_values(seen)
     stems = {word for word in split_words(done.name) if not word.isdecimal()}
     own = {word for word in named - _FILLERS if not word.isdecimal()}
     is_echo = bool(own) and all(any(_is_form_of(word, stem) for stem in stems) for word in own)
@@ -82,13 +82,13 @@ def _read_names(seen: Field, done: Field) -> Signs:
         yield 2, "its name is that of an effect of the action"
     elif named & _LIKELY_EFFECTS or is_echo:
         yield 1, "its name suggests an effect of the action"
-    actions = _value_words(done)
+    actions = _split_values(done)
     extra = values - actions
     if extra & _EFFECTS or (extra & _MOTIONS and any(_is_form_of(v, a) for v in values for a in actions)):
         yield 2, "its values name the action as it is carried out"
 
 
-def _value_words(field: Field) -> set[str]:
+def _split_values(field: Field) -> set[str]:
     values = field.values if isinstance(field, Choice) else ()
     return {word for value in values if isinstance(value, str) for word in split_words(value)}
 

@@ -21,8 +21,8 @@ from playalike.io.readers.foreign import explain_content
 from playalike.io.readers.json_text import JSON
 from playalike.io.readers.minari.metadata import METADATA
 from playalike.io.readers.npz import NPZ
-from playalike.io.readers.npz.arrays import unpacked_bytes
-from playalike.io.readers.registry import by_content, by_suffix, detect_format, explain_foreign
+from playalike.io.readers.npz.arrays import measure_arrays
+from playalike.io.readers.registry import by_suffix, detect_format, explain_foreign, find_by_content
 from playalike.io.readers.text import read_ascii
 from playalike.io.readers.xlsx import XLSX
 from playalike.io.sheet import File, Format, Sheet
@@ -150,7 +150,7 @@ class Finder(FileSet):
             if by_suffix(inner) or archives.has_suffix(inner.name):
                 return True
             start = read_start(source)
-            format = by_content(start)
+            format = find_by_content(start)
             if format is None and (explanation := explain_foreign(inner, start)):
                 self.foreign.setdefault(explanation, f"{self._name(path)} {explanation}")
             # Too many files that are no logs open with a bracket.
@@ -210,7 +210,7 @@ class Finder(FileSet):
                     "Unpack the outer one, and name the folder."
                 )
             log = self._log(member, content, is_cut_short, is_named=False)
-            measure = unpacked_bytes if log.format is NPZ else archives.measure_zip
+            measure = measure_arrays if log.format is NPZ else archives.measure_zip
             if size := measure(content):
                 budget.spend(size, len(packed))
             data_set = data_sets.get(member.absolute())
@@ -253,7 +253,7 @@ def is_archive(path: PurePath, content: bytes) -> bool:
     """Whether it is an archive of files. Workbooks, .npz files and some foreign formats are zips too."""
     if not archives.is_archive(content):
         return False
-    formats = (by_content(content), by_suffix(path))
+    formats = (find_by_content(content), by_suffix(path))
     is_other = NPZ in formats or (content.startswith(b"PK") and explain_content(content[:_START_BYTES]))
     return XLSX not in formats and (archives.has_suffix(path.name) or not is_other)
 

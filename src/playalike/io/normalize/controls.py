@@ -21,7 +21,7 @@ def normalize_masks(rows: Rows, choices: set[str]) -> None:
             rows.note("unused-columns", f"{rows.label(column)} is not used: only a choice has legal values.")
             rows.table = rows.table.drop(column)
             continue
-        _flags_as_values(rows, column, control)
+        _convert_flag_masks(rows, column, control)
         items = rows[column].explode().drop_nulls().unique()
         typed = _cast_like(items, rows[control])
         if rows.whole_log.anywhere(("legal words", column), typed.has_nulls()):
@@ -34,7 +34,7 @@ def normalize_masks(rows: Rows, choices: set[str]) -> None:
         _note_illegal_actions(rows, column, control)
 
 
-def _flags_as_values(rows: Rows, column: str, control: str) -> None:
+def _convert_flag_masks(rows: Rows, column: str, control: str) -> None:
     """Convert a mask such as [1, 0, 1] to the list of the actions that it allows, here 0 and 2."""
     lengths, actions = set(rows[column].list.len().drop_nulls().unique()), rows[control]
     if not actions.dtype.is_integer():

@@ -186,21 +186,21 @@ def _note_assumed_players(rows: Rows, players: list[set[str]]) -> None:
 
 def normalize_seats(rows: Rows) -> None:
     if "seat" not in rows:
-        rows.put(seat=_seat_by_name(rows))
+        rows.put(seat=_assign_seats(rows))
     else:
         _refuse_gaps(rows, "seat")
         if rows.whole_log.exceeds(
             "named seats", rows["seat"].count(), 2 * cells.as_numbers(rows["seat"]).count()
         ):
             names = rows.whole_log.distinct("seats", rows["seat"].drop_nulls().unique())
-            rows.put(seat=_place_among("seat", names))
+            rows.put(seat=_index_in("seat", names))
             if rows.sources["seat"] != rows.sources["player"]:
                 numbered = listing(f"{name} is {index}" for index, name in enumerate(names))
                 rows.note("numbered-seats", f"The seats in {rows.label('seat')} are numbered: {numbered}.")
         else:
             cast_whole_numbers(rows, "seat")
         if rows.whole_log.anywhere("unseated", rows["seat"].has_nulls()):
-            rows.put(seat=pl.col("seat").fill_null(_seat_by_name(rows)))
+            rows.put(seat=pl.col("seat").fill_null(_assign_seats(rows)))
     rows.defer(
         "seats",
         _check_seats,
@@ -218,7 +218,7 @@ def find_crowd(rows: Rows) -> tuple[int, str]:
     return crowd[1], crowd[0]
 
 
-def _seat_by_name(rows: Rows) -> pl.Expr:
+def _assign_seats(rows: Rows) -> pl.Expr:
     if rows.segment is None:
         names = rows.distinct("player").sort()
         pairs = (
@@ -227,10 +227,10 @@ def _seat_by_name(rows: Rows) -> pl.Expr:
         )
         stints = pl.Series(pairs).unique().sort().to_numpy()
         return pl.lit(pl.Series(count_in_runs(runs(stints // len(names)))[stints.searchsorted(pairs)]))
-    return _place_among("player", rows.whole_log.distinct(("cast", rows.segment[0]), rows["player"].unique()))
+    return _index_in("player", rows.whole_log.distinct(("cast", rows.segment[0]), rows["player"].unique()))
 
 
-def _place_among(column: str, names: list[str]) -> pl.Expr:
+def _index_in(column: str, names: list[str]) -> pl.Expr:
     return pl.col(column).replace_strict(names, range(len(names)), return_dtype=pl.Int64)
 
 

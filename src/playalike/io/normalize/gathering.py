@@ -25,9 +25,9 @@ from playalike.io.normalize.reducer import sorted_union
 from playalike.io.normalize.reshaping import reshape
 from playalike.io.normalize.rows import FILE, LINE, BadRows, Rows
 from playalike.io.options import LogOptions, split_columns
-from playalike.io.readers.parquet import image_columns
+from playalike.io.readers.parquet import list_images
 from playalike.io.sheet import Sheet, list_columns
-from playalike.io.vocabulary import likely_player
+from playalike.io.vocabulary import guess_player
 
 _NAMES = ("episode", "player", "kind", "team", "by", "key", "event", EVENT_LOG, LANE)
 
@@ -37,7 +37,7 @@ def gather(found: FoundSheets, options: LogOptions) -> Rows:
     pairs = list(zip(rows.sheets, plans, strict=True))
     combine_tables(rows, [standardise_sheet(rows, index, *pair) for index, pair in enumerate(pairs)])
     rows.check_not_empty()
-    note_columns(rows, plans, [name for pair in pairs for name in unused_columns(*pair)])
+    note_columns(rows, plans, [name for pair in pairs for name in list_unused_columns(*pair)])
     return rows
 
 
@@ -50,8 +50,8 @@ def plan_sheets(found: FoundSheets, sheets: list[Sheet], options: LogOptions) ->
         sheets,
         options,
         pl.Series(shorten_names(sheets)),
-        _stored_fields(sheets),
-        _stored_lists(sheets),
+        _collect_fields(sheets),
+        _collect_lists(sheets),
     )
     for note in (*found.notes(), *_merge_notes(rows)):
         rows.note(note.code, note.message)
@@ -68,7 +68,7 @@ def check_mapped(sheet: Sheet, options: LogOptions) -> None:
     _select_logs(FoundSheets(), *reshape([drop_filler(sheet)], options))
 
 
-def unused_columns(sheet: Sheet, sources: Plan) -> list[str]:
+def list_unused_columns(sheet: Sheet, sources: Plan) -> list[str]:
     return [name for name in mapping.list_unused(sheet.table.columns, sources) if sheet.table[name].count()]
 
 
@@ -84,7 +84,7 @@ def note_columns(rows: Rows, plans: list[Plan], unused: list[str]) -> None:
     _note_unnoticed_events(rows, rows.sheets[0], plans[0])
 
 
-def _stored_fields(sheets: list[Sheet]) -> dict[str, list[Field]]:
+def _collect_fields(sheets: list[Sheet]) -> dict[str, list[Field]]:
     stored: dict[str, dict[Field, None]] = defaultdict(dict)
     for spec in dict.fromkeys(sheet.spec for sheet in sheets if sheet.spec):
         for role in ROLES:
@@ -96,7 +96,7 @@ def _stored_fields(sheets: list[Sheet]) -> dict[str, list[Field]]:
     return {column: list(fields) for column, fields in stored.items()}
 
 
-def _stored_lists(sheets: list[Sheet]) -> dict[str, list[Items]]:
+def _collect_lists(sheets: list[Sheet]) -> dict[str, list[Items]]:
     stored = defaultdict(list)
     for items in dict.fromkeys(items for sheet in sheets if sheet.spec for items in sheet.spec.lists):
         stored[items.column].append(items)
@@ -114,7 +114,7 @@ def _select_logs(found: FoundSheets, sheets: list[Sheet], options: LogOptions) -
         columns, options, sheets[0].name + " and the rest" * (len(sheets) > 1), recorded
     )
     planned, strangers = [], []
-    nameless = bool(options.action or options.key) and not options.player and not likely_player(columns)
+    nameless = bool(options.action or options.key) and not options.player and not guess_player(columns)
     for sheet in sheets:
         sources = mapping.plan(sheet.table.columns, options, sheet.is_recording, _find_namesakes(sheet))
         if not mapping.has_controls(sources):
@@ -125,7 +125,7 @@ def _select_logs(found: FoundSheets, sheets: list[Sheet], options: LogOptions) -
         if not (lacking := mapping.list_missing(sources, nameless)):
             if "episode" not in sources and (ends := find_end_columns(sheet.table, sources)):
                 sources |= ends
-            planned.append((sheet, sources | {name: [name] for name in image_columns(sheet.table)}))
+            planned.append((sheet, sources | {name: [name] for name in list_images(sheet.table)}))
         elif sheet.name in found.optional:
             strangers.append(UnmappedError(sheet.name, lacking))
         else:

@@ -55,13 +55,13 @@ def obvious_kind(column: str, value: str) -> str | None:
     if value in KINDS:
         return value
     if value in _FLAGS:
-        about = _kind_named_in(column)
+        about = _find_kind_word(column)
         opposite = {"bot": "human", "human": "bot"}
         return about if about is None or _FLAGS[value] else opposite[about]
-    return "human" if value in ("player", "user") else _kind_named_in(value)
+    return "human" if value in ("player", "user") else _find_kind_word(value)
 
 
-def _kind_named_in(text: str) -> str | None:
+def _find_kind_word(text: str) -> str | None:
     words = {word.removeprefix("is") for word in split_words(text)}
     bot, human = bool(words & BOT_WORDS), bool(words & HUMAN_WORDS)
     if bot == human or words & {"not", "non", "no"}:

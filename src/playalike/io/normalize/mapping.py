@@ -27,7 +27,7 @@ def check_named_columns(
         given = getattr(options, option) or ()
         for pattern in [given] if isinstance(given, str) else given:
             name = pattern.rpartition("=")[2] if option == "legal" else pattern
-            if not select_names(name, columns) and not _recorded_fields(option, name, recorded):
+            if not select_names(name, columns) and not _select_recorded(option, name, recorded):
                 if option in ("episode", "player"):
                     wrong = (part for part in split_columns(name) if part not in FROM_PATH)
                     name = next((part for part in wrong if not match_names(part, columns)), name)
@@ -46,7 +46,7 @@ def plan(
     sources: Plan = {}
     for option in (*PLAIN, *EVENT_COLUMNS):
         if (name := getattr(options, option)) and (found := match_names(name, columns)):
-            sources[option] = [_only(found, option)]
+            sources[option] = [_require_one(found, option)]
     keys = _list_used(sources)
     masks = {column for item in options.legal for column in select_names(item.rpartition("=")[2], columns)}
     roles: dict[str, str] = {}
@@ -56,15 +56,15 @@ def plan(
                 for column in _select(option, pattern, columns):
                     if wild and (
                         column in keys | masks | roles.keys()
-                        or (_standard_name(column) and column not in namesakes)
+                        or (_standardise_name(column) and column not in namesakes)
                     ):
                         continue
                     _add_field(sources, roles, option, column)
     taken = keys | masks | roles.keys()
     for column in columns:
-        target = None if column in taken or column in namesakes else _standard_name(column)
+        target = None if column in taken or column in namesakes else _standardise_name(column)
         if target and not getattr(options, target, None):
-            sources[target] = [_only([*sources.get(target, ()), column], target)]
+            sources[target] = [_require_one([*sources.get(target, ()), column], target)]
     _add_masks(sources, columns, options)
     return sources
 
@@ -75,7 +75,7 @@ def _narrow_recording(columns: Sequence[str], options: LogOptions) -> tuple[list
     kept = set()
     for option in PREFIXES:
         for pattern in getattr(options, option):
-            fields = _recorded_fields(option, pattern, columns)
+            fields = _select_recorded(option, pattern, columns)
             kept.update(fields or select_names(pattern, columns))
             # A field keeps its role unasked, and so a wildcard leaves it to any option that names it.
             is_wild = "*" in pattern and option in ("action", "observe")
@@ -84,7 +84,7 @@ def _narrow_recording(columns: Sequence[str], options: LogOptions) -> tuple[list
     return [c for c in columns if c in kept or not c.startswith(narrowed)], replace(options, **named)
 
 
-def _recorded_fields(option: str, pattern: str, columns: Sequence[str]) -> list[str]:
+def _select_recorded(option: str, pattern: str, columns: Sequence[str]) -> list[str]:
     """The columns of the controls, or else of the observations, that `inspect` shows under this name."""
     prefix = "act." if option == "action" else "obs."
     fields = [c.removeprefix(prefix) for c in columns if c.startswith(prefix) and option in PREFIXES]
@@ -126,33 +126,33 @@ def _list_used(sources: Plan) -> set[str]:
     return {column for found in sources.values() for column in found}
 
 
-def _only(found: list[str], target: str) -> str:
+def _require_one(found: list[str], target: str) -> str:
     if len(found) > 1:
         raise InputError(f'The columns {listing(found)} could each be "{target}". Rename all but one.')
     return found[0]
 
 
-def _standard_name(column: str) -> str | None:
+def _standardise_name(column: str) -> str | None:
     if fold_name(column) in PLAIN:
         return fold_name(column)
     if fold_name(column) == fold_name(EVENT_LOG):
         return EVENT_LOG
     prefix, _, name = (part.strip() for part in column.partition("."))
     if name and prefix.casefold() in (*PREFIXES.values(), "legal"):
-        return _field_column(prefix.casefold(), name)
+        return _name_column(prefix.casefold(), name)
     return None
 
 
-def _field_column(prefix: str, name: str) -> str:
+def _name_column(prefix: str, name: str) -> str:
     return "setup.seed" if (prefix, name.casefold()) == ("setup", "seed") else f"{prefix}.{name}"
 
 
 def _add_field(sources: Plan, roles: dict[str, str], option: str, column: str) -> None:
     if roles.setdefault(column, option) != option:
         raise InputError(f'"{column}" is in both {flag(roles[column])} and {flag(option)}. Keep it in one.')
-    name = (_standard_name(column) or "").partition(".")[2] or column
-    target = _field_column(PREFIXES[option], name)
-    sources[target] = [_only(list(dict.fromkeys([*sources.get(target, ()), column])), target)]
+    name = (_standardise_name(column) or "").partition(".")[2] or column
+    target = _name_column(PREFIXES[option], name)
+    sources[target] = [_require_one(list(dict.fromkeys([*sources.get(target, ()), column])), target)]
 
 
 def _add_masks(sources: Plan, columns: Sequence[str], options: LogOptions) -> None:

@@ -81,13 +81,8 @@ def _cast_plain_numbers(rows: Rows) -> None:
         # A seed may be any text, and a long one must not pass through a float.
         text = cells.as_text(rows[SEED])
         whole = text.str.strip_suffix(".0").cast(pl.Int64, strict=False)
-        rows.put(
-            **{
-                SEED: whole
-                if rows.whole_log.everywhere("whole seeds", whole.count() == text.count())
-                else text
-            }
-        )
+        are_whole = rows.whole_log.everywhere("whole seeds", whole.count() == text.count())
+        rows.put(**{SEED: whole if are_whole else text})
 
 
 def find_stored_game(rows: Rows, spec: Spec) -> str | None:

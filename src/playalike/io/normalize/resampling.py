@@ -81,10 +81,10 @@ def resample(
     if of_events:
         spans = spans.with_columns(_first=0.0, _last=pl.max("_last").over("episode"))
     _check_size(rows, spans, rate)
-    ticks = spans.select(*STINT, "_start", step=pl.int_ranges(_tick("_first"), _tick("_last") + 1))
+    ticks = spans.select(*STINT, "_start", step=pl.int_ranges(_to_tick("_first"), _to_tick("_last") + 1))
     ticks = ticks.explode("step").sort(*STINT, "step")
 
-    table = table.drop("_start").with_columns(step=_tick("_at"))
+    table = table.drop("_start").with_columns(step=_to_tick("_at"))
     ticks = _add_observations(ticks, table, rows.columns("obs."))
     sums = _find_movements(rows, choices, of_events)
     ticks = _add_other_columns(
@@ -121,7 +121,7 @@ def _find_movements(rows: Rows, choices: Collection[str], of_events: bool) -> li
     return found
 
 
-def _tick(moment: str) -> pl.Expr:
+def _to_tick(moment: str) -> pl.Expr:
     return (pl.col(moment) + _ROUNDING).floor().cast(pl.Int64)
 
 
@@ -185,10 +185,8 @@ def _latest(column: str) -> pl.Expr:
 
 def _find_presses(rows: Rows, control: pl.Series) -> pl.Expr:
     """The value where a control leaves its rest, so that a tap counts even if it ends within its tick."""
-    column, counts = (
-        pl.col(control.name),
-        dict(control.alias("value").drop_nulls().value_counts().iter_rows()),
-    )
+    column = pl.col(control.name)
+    counts = dict(control.alias("value").drop_nulls().value_counts().iter_rows())
     rest = pl.lit(rows.whole_log.reduce(("rest", control.name), _choose_rest, counts)).cast(control.dtype)
     return pl.when(column.ne_missing(column.shift().over(STINT)) & (column != rest)).then(column)
 

@@ -29,7 +29,7 @@ def reshape(
     If these are only some of a log's sheets, `columns` are those of all.
     """
     columns = columns or list_columns(sheets)
-    if marked := seat_patterns(options, columns):
+    if marked := find_seat_patterns(options, columns):
         if options.seat:
             raise InputError(f'The {SEAT_MARK} in "{marked[0]}" already gives the seat. Leave out --seat.')
         sheets = [_unpivot_seats(sheet, marked, options) for sheet in sheets]
@@ -42,7 +42,7 @@ def reshape(
     return list(sheets), options
 
 
-def seat_patterns(options: LogOptions, columns: Sequence[str]) -> list[str]:
+def find_seat_patterns(options: LogOptions, columns: Sequence[str]) -> list[str]:
     named = [getattr(options, option) or "" for option in _SEAT_OPTIONS]
     named += [item.rpartition("=")[2] for option in _FIELD_OPTIONS for item in getattr(options, option)]
     return [name for name in named if name.count(SEAT_MARK) == 1 and not match_names(name, columns)]

@@ -19,7 +19,7 @@ FILE, LINE = "_file", "_line"
 Row = Mapping[str, Any]
 
 _EXAMPLES = 3
-_MANY_ROWS = 50_000
+_MANY_ROWS, _SAMPLE_ROWS, _MOST_COMPARED = 50_000, 2000, 10
 
 
 class Amount(NamedTuple):
@@ -109,10 +109,9 @@ class Rows:
 
     def rearrange(self, table: pl.DataFrame, changed: Collection[str] = ()) -> None:
         """Take a table with the same rows, in any order, and keep the counts of what has not changed."""
-        self.table, self._counts = (
-            table,
-            {name: each for name, each in self._counts.items() if name not in changed},
-        )
+        counts = {name: each for name, each in self._counts.items() if name not in changed}
+        self.table = table  # This empties the counts.
+        self._counts = counts
 
     def rename(self, names: Mapping[str, str]) -> None:
         self.rearrange(self.table.rename(dict(names)), changed=[*names, *names.values()])
@@ -201,9 +200,18 @@ def _count_values(values: pl.Series) -> pl.DataFrame:
         counts = values.alias("value").value_counts()  # On one core, and quick to start.
     elif has_long_runs(values):
         counts = values.rle().struct.unnest().group_by("value").agg(count=pl.sum("len"))
-    else:
+    elif (counts := _count_by_comparing(values)).is_empty():
         counts = values.to_frame("value").group_by("value").len("count")
     return counts.drop_nulls().cast({"count": pl.Int64})
+
+
+def _count_by_comparing(values: pl.Series) -> pl.DataFrame:
+    """Count a few values, for which comparing is faster than hashing. Empty if a sample misses any."""
+    some = values.gather_every(len(values) // _SAMPLE_ROWS).drop_nulls().unique()
+    if values.dtype != pl.String or not 0 < len(some) <= _MOST_COMPARED:
+        return pl.DataFrame()
+    counts = pl.DataFrame({"value": some, "count": [(values == value).sum() for value in some]})
+    return counts if counts["count"].sum() == values.count() else pl.DataFrame()
 
 
 def _note_totals(code: str, rows: Rows, parts: list[tuple[tuple[int, int], tuple[Any, ...]]]) -> None:

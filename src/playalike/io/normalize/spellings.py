@@ -18,7 +18,7 @@ _MOST_SPELLINGS = 4 * limits.CHOICES
 
 def merge_spellings(rows: Rows, column: str) -> None:
     """`Rock` among `rock` is the same word. Single letters and codes such as `Bxc4` keep their case."""
-    if _is_consistent(rows, column):
+    if not _may_have_variants(rows, column):
         return
     counts = _count_values(rows, column).top_k(_MOST_SPELLINGS, by=["count", "value"])
     if odd := rows.whole_log.reduce(("spellings", column), _find_odd_spellings, counts):
@@ -29,7 +29,7 @@ def merge_spellings(rows: Rows, column: str) -> None:
 
 
 def note_likely_typos(rows: Rows, column: str) -> None:
-    if _is_consistent(rows, column):
+    if not _may_have_typos(rows, column):
         return
     counts = _count_values(rows, column).head(_MOST_VALUES_COMPARED + 1)
     rows.defer(("typos", column), partial(_note_typos, rows.label(column)), counts)
@@ -37,7 +37,7 @@ def note_likely_typos(rows: Rows, column: str) -> None:
 
 def note_similar_players(rows: Rows) -> None:
     """Ids may differ only in case, so such names stay apart. The note gives lines, and so names nobody."""
-    if not _is_consistent(rows, "player"):
+    if _may_have_variants(rows, "player"):
         rows.defer("similar names", _note_similar, _count_values(rows, "player"))
 
 
@@ -55,7 +55,7 @@ def _note_typos(label: str, rows: Rows, counts: list[pl.DataFrame]) -> None:
         if close := get_close_matches(value, common, n=1, cutoff=0.75):
             rows.note(
                 "likely-typo",
-                f"{_place(rows, first)}: {quote(value)} in {label} counts as an action of its own. "
+                f"{_locate(rows, first)}: {quote(value)} in {label} counts as an action of its own. "
                 f"If it means {quote(close[0])}, fix the row.",
             )
 
@@ -66,15 +66,23 @@ def _note_similar(rows: Rows, counts: list[pl.DataFrame]) -> None:
         rare, usual = odd["first"][0], names.filter(pl.col("value") == odd["usual"][0])["first"][0]
         rows.note(
             "similar-names",
-            f"The players in {_place(rows, rare)} and {_place(rows, usual)} have names that differ only in "
-            "case or a full stop, and count as two. If they are one, spell the name one way.",
+            f"The players in {_locate(rows, rare)} and {_locate(rows, usual)} have names that differ only "
+            "in case or a full stop, and count as two. If they are one, spell the name one way.",
         )
 
 
-def _is_consistent(rows: Rows, column: str) -> bool:
-    """Whether these are all the log's rows, and no value in them is rare or spelt like another."""
-    is_plain = (_spelling().n_unique() == pl.len()) & (pl.col("count") > _RARE).all()
-    return rows.deferred is None and rows.count_values(column).select(is_plain).item()
+def _may_have_variants(rows: Rows, column: str) -> bool:
+    """Whether two values are spelt alike. One part of a log cannot rule that out."""
+    has_variants = _fold_spelling().is_duplicated().any()
+    return rows.deferred is not None or rows.count_values(column).select(has_variants).item()
+
+
+def _may_have_typos(rows: Rows, column: str) -> bool:
+    """Whether one value is rare and another is common. One part of a log cannot rule that out."""
+    counts = rows.count_values(column)["count"].to_numpy()
+    return rows.deferred is not None or bool(
+        (counts <= _RARE).any() and (counts >= _TYPOS_ARE_RARER_BY).any()
+    )
 
 
 def _count_values(rows: Rows, column: str) -> pl.DataFrame:
@@ -84,16 +92,16 @@ def _count_values(rows: Rows, column: str) -> pl.DataFrame:
     return found.group_by("value").agg(pl.min("first"), count=pl.len().cast(pl.Int64))
 
 
-def _spelling() -> pl.Expr:
+def _fold_spelling() -> pl.Expr:
     return pl.col("value").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
 
 
-def _place(rows: Rows, first: int) -> str:
+def _locate(rows: Rows, first: int) -> str:
     return rows.place(dict(zip((FILE, LINE), divmod(first, 2**32), strict=True)))
 
 
 def _add_usual_spelling(counts: list[pl.DataFrame]) -> pl.DataFrame:
     total = pl.concat(counts).group_by("value").agg(pl.min("first"), pl.sum("count"))
     return total.sort("count", "value", descending=True).with_columns(
-        usual=pl.first("value").over(_spelling())
+        usual=pl.first("value").over(_fold_spelling())
     )

@@ -53,14 +53,14 @@ def normalize_times(rows: Rows) -> None:
         lambda row: f"{quote(row['time'])} in {rows.label('time')} is not a number or a time like the rest.",
     )
     is_dated = absolute and not is_clock
-    seconds = (pl.col("_time") - (_start(rows) if is_dated else 0)) / round(1 / SECONDS_PER_UNIT[unit])
+    seconds = (pl.col("_time") - (_find_start(rows) if is_dated else 0)) / round(1 / SECONDS_PER_UNIT[unit])
     times = rows.table.select(seconds.cast(pl.Float64)).to_series()
     # A match is seldom so long, so these are times of day.
     is_late = is_clock and rows.whole_log.anywhere("time of day", (times > _LONGEST_MATCH_SECONDS).any())
     if is_late:
         times = carry_past_midnight(rows, times)
     rows.put(_time=repair_times(rows, times, is_dated or is_late))
-    time = pl.col("_time") - _start(rows, "clock start") if is_clock else pl.col("_time")
+    time = pl.col("_time") - _find_start(rows, "clock start") if is_clock else pl.col("_time")
     # A Unix time in seconds is only exact to a microsecond, and the rest would be noise.
     rows.put(time=time.round(6) if absolute else time)
     rows.drop("_time")
@@ -75,7 +75,7 @@ def parse_times(rows: Rows) -> tuple[pl.Series, bool]:
     return numbers, False
 
 
-def _start(rows: Rows, key: str = "start") -> pl.Expr:
+def _find_start(rows: Rows, key: str = "start") -> pl.Expr:
     if rows.segment is None:
         return pl.col("_time").min().over("episode")
     return pl.lit(rows.whole_log.reduce((key, rows.segment[0]), _least, rows["_time"].min()))
@@ -96,11 +96,11 @@ def _are_days(rows: Rows) -> bool:
     """Whether these are a spreadsheet's dates. As seconds, they would be under 4 ms apart, nine hours in."""
     times = rows["_time"]
     are_dates = times.dtype.is_float() and times.is_between(*_SPREADSHEET_DATES).all()
-    are_days = are_dates and not rows.options.time_unit and 0 < _usual_gap(rows)[0] < _WIDEST_GAP_IN_DAYS
+    are_days = are_dates and not rows.options.time_unit and 0 < _measure_gap(rows)[0] < _WIDEST_GAP_IN_DAYS
     return bool(rows.whole_log.vote("days", are_days, times.count()))
 
 
-def _usual_gap(rows: Rows) -> tuple[float, int]:
+def _measure_gap(rows: Rows) -> tuple[float, int]:
     """The median gap between rows, and the number of gaps."""
     gaps = rows.table.select(pl.col("_time").sort().diff().over("episode")).to_series()
     gaps = gaps.filter(gaps > 0)
@@ -120,7 +120,7 @@ def _infer_unit(rows: Rows) -> tuple[str, bool]:
     # The standard column is in seconds by definition, but key events are never whole seconds apart.
     is_open = rows.sources["time"].casefold() != "time" or "key" in rows or rows.options.tick_rate
     if is_open and whole_log.everywhere("whole times", times.dtype.is_integer()):
-        gap, gaps = _usual_gap(rows)
+        gap, gaps = _measure_gap(rows)
         if whole_log.vote("milliseconds", gap >= _SMALLEST_GAP_IN_MILLISECONDS, gaps):
             message = f"{rows.label('time')} is taken to be in milliseconds. If it is not, give --time-unit."
             rows.note("assumed-time-unit", message)

@@ -52,8 +52,8 @@ def rename_in_model(kind: bundle.BundleFormat, folder: Path, player: str) -> boo
 def erase_player(path: Path, player: str) -> int | None:
     """How many rows went, or None unless the file is our own Parquet or journal. An emptied one goes too."""
     if path.suffix == journal.SUFFIX:
-        return _from_journal(path, player)
-    if (metadata := parquet.own_metadata(path)) is None:
+        return _erase_in_journal(path, player)
+    if (metadata := parquet.read_own_metadata(path)) is None:
         return None
     if not (is_too_short(player) or NameSearch(player).finds(path)):
         return 0
@@ -78,7 +78,7 @@ def erase_player(path: Path, player: str) -> int | None:
     return table.height - kept.height
 
 
-def _from_journal(path: Path, player: str) -> int | None:
+def _erase_in_journal(path: Path, player: str) -> int | None:
     with path.open("rb") as file:
         if file.read(len(journal.MARK)) != journal.MARK.encode():
             return None

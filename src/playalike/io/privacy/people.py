@@ -145,10 +145,7 @@ class People:
 
     def _find_strangers(self, column: str, cells: set[str]) -> set[str] | None:
         """Find the people in a column who are not players. None unless it is a column of people."""
-        words, is_clear = (
-            set(split_words(_PART.sub("", column).rpartition(".")[2])),
-            _last_word(column) in _PEOPLE,
-        )
+        words, is_clear = _split_last_part(column), _last_word(column) in _PEOPLE
         if is_clear:
             lists = ([cell] if self._is_player(cell) else _BETWEEN_NAMES.split(cell) for cell in cells)
             cells = {part.strip(" \"'[]") if len(parts) > 1 else part for parts in lists for part in parts}
@@ -182,7 +179,7 @@ class People:
 
     def _find_suspects(self, column: str, cells: set[str], handles: set[str], is_control: bool) -> set[str]:
         """The values that may be people's, going only by the column's name and by how they look."""
-        last, words = _last_word(column), set(split_words(_PART.sub("", column).rpartition(".")[2]))
+        last, words = _last_word(column), _split_last_part(column)
         is_named = last in _PERSONAL or ("name" in words and names_people(column))
         rest = {
             cell
@@ -290,6 +287,10 @@ def _find_handles(cells: Collection[str]) -> set[str]:
 def _runs_on(text: str, place: slice) -> bool:
     edges = (text[max(edge - 1, 0) : edge + 2] for edge in (place.start, place.stop) if edge)
     return any(re.match(r"\d\d|[a-zA-Z](?!s(?![a-z]))[a-z]", edge) for edge in edges)
+
+
+def _split_last_part(column: str) -> set[str]:
+    return set(split_words(_PART.sub("", column).rpartition(".")[2]))
 
 
 def _last_word(column: str) -> str:

@@ -28,7 +28,7 @@ class Pseudonymiser:
     """It first looks through all of a log's tables, so that each part is treated as the whole would be."""
 
     def __init__(self, players: Iterable[str], spec: Spec, tables: Iterable[pl.DataFrame]) -> None:
-        self._key, self._origin = _key()
+        self._key, self._origin = _load_key()
         survey, self._spec = FieldValues(players), spec
         survey.add_document(spec.to_json())
         for table in tables:
@@ -94,7 +94,7 @@ def find_pseudonyms(name: str) -> list[str]:
     """What the name may have become on this machine. No key is made."""
     keys = [os.fsencode(os.environ.get(KEY_VARIABLE, ""))]
     with suppress(OSError):
-        keys.append(_key_file().read_bytes().strip())
+        keys.append(_locate_key().read_bytes().strip())
     return [_hash(key, "player", name) for key in dict.fromkeys(keys) if key]
 
 
@@ -109,14 +109,14 @@ def _hash(key: bytes, prefix: str, name: str) -> str:
     return f"{prefix}-{hmac.digest(key, name.encode(), 'sha256').hex()[:_DIGITS]}"
 
 
-def _key_file() -> Path:
+def _locate_key() -> Path:
     return user_config_path("playalike") / "pseudonym.key"
 
 
-def _key() -> tuple[bytes, str]:
+def _load_key() -> tuple[bytes, str]:
     if given := os.environ.get(KEY_VARIABLE):
         return os.fsencode(given), f"the variable {KEY_VARIABLE}"
-    path = _key_file()
+    path = _locate_key()
     try:
         if not path.exists() or not path.read_bytes().strip():
             path.parent.mkdir(parents=True, exist_ok=True)

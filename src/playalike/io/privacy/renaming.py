@@ -33,9 +33,9 @@ class FieldValues:
         self._ids = list(filter(may_be_id, self.players))
 
     def add_table(self, table: pl.DataFrame) -> None:
-        self.controls |= {_bare(column) for column in table.columns if column.startswith("act.")}
+        self.controls |= {_strip_role(column) for column in table.columns if column.startswith("act.")}
         for column in filter(_ROLE.match, table.columns):
-            for field, cells in find_leaves(table[column], _bare(column)):
+            for field, cells in find_leaves(table[column], _strip_role(column)):
                 # Numbers are too many to keep, unless they may be ids.
                 is_plain = cells.dtype.is_numeric() and not names_people(self._group(field))
                 spelt = spell_cells(cells.clear() if is_plain and not self._ids else cells)
@@ -49,9 +49,9 @@ class FieldValues:
             else:
                 self._add(field, [_spell(value)])
 
-        self.controls |= {_bare(column) for column in flatten(row) if column.startswith("act.")}
+        self.controls |= {_strip_role(column) for column in flatten(row) if column.startswith("act.")}
         for column in filter(_ROLE.match, row):
-            add(_bare(column), row[column])
+            add(_strip_role(column), row[column])
 
     def add_document(self, part: Any, prefix: str = "", is_control: bool = False) -> None:
         """Collect from any JSON with specs in it. Call this before adding the tables that it describes."""
@@ -94,25 +94,25 @@ class Renaming:
         self._game_words = self.people.field_words.union(*self.people.game_words.values())
 
     def holds_people(self, column: str) -> bool:
-        return self._group(_bare(column)) in self.people.columns
+        return self._group(_strip_role(column)) in self.people.columns
 
     def list_values(self, column: str) -> list[str]:
         """All that the column has, once renamed."""
-        field = self._group(_bare(column))
+        field = self._group(_strip_role(column))
         return sorted({self._cells[field].get(cell, cell) for cell in self._survey.values[field]})
 
     def rename_text(self, text: str) -> str:
         return self._change([text]).get(text, text)
 
     def rename_column(self, column: str) -> str:
-        field = _bare(column)
+        field = _strip_role(column)
         return column.removesuffix(field) + self._fields.get(field, field)
 
     def rename_table(self, table: pl.DataFrame) -> pl.DataFrame:
         columns: list[pl.Expr] = []
         for column in table:
             if _ROLE.match(column.name):
-                renamed = self._express(pl.nth(len(columns)), column.dtype, _bare(column.name))
+                renamed = self._express(pl.nth(len(columns)), column.dtype, _strip_role(column.name))
                 columns.append(renamed.alias(self.rename_column(column.name)))
             elif column.dtype == pl.String and column.name != "kind":
                 changes = self._change_plain(column.name, column.drop_nulls().unique().to_list())
@@ -128,7 +128,7 @@ class Renaming:
         }
         return [
             {
-                self.rename_column(column): self._rename_value(_bare(column), value)
+                self.rename_column(column): self._rename_value(_strip_role(column), value)
                 if _ROLE.match(column)
                 else plain.get(column, {}).get(str(value), value)
                 for column, value in row.items()
@@ -272,7 +272,7 @@ def _join(field: str, key: str) -> str:
     return ".".join(filter(None, (field, key)))
 
 
-def _bare(column: str) -> str:
+def _strip_role(column: str) -> str:
     return _ROLE.sub("", column)
 
 

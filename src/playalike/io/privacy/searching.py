@@ -69,7 +69,7 @@ class NameSearch:
                 continue
             for place in find_mentions(version, *self._forms):
                 if not self._is_someone_else(version, place.start, place.stop):
-                    yield f'has "{_word_at(version, place.start, place.stop)}"'
+                    yield f'has "{_find_word(version, place.start, place.stop)}"'
 
     def finds(self, path: Path) -> bool:
         return bool(self.in_files([path]))
@@ -120,7 +120,7 @@ class NameSearch:
             if _needs_whole(start := stream.read(_HEAD)):
                 yield from self._in_content(start + stream.read(), budget)
                 return
-            edge, encoding = b"", _marked_encoding(start)
+            edge, encoding = b"", _detect_bom(start)
             chunk = start + stream.read(_CHUNK)
             while chunk:
                 rest = stream.read(_CHUNK)
@@ -158,7 +158,7 @@ class NameSearch:
         else:
             # Our own scripts and styles are full of short words.
             own = _CODE.sub(b"", content) if OUR_PAGE in content[: 4 * _HEAD] else content
-            yield from self._in_bytes(own, budget, _marked_encoding(content))
+            yield from self._in_bytes(own, budget, _detect_bom(content))
         if is_cut_short:
             raise EOFError
 
@@ -207,7 +207,7 @@ class NameSearch:
                 text = before + content[found.start() : found.end() + 64].decode(errors="replace")
                 place = text, len(before), len(before + needle.decode())
                 if is_mention(*place) and not self._is_someone_else(*place):
-                    yield f'has "{_word_at(*place)}"'
+                    yield f'has "{_find_word(*place)}"'
 
     def _in_table(self, source: Path | bytes, start: bytes) -> Iterator[str]:
         if start.startswith(_PARQUET):
@@ -313,7 +313,7 @@ def _needs_whole(start: bytes) -> bool:
     return start.startswith(marks) or archives.is_archive(start)
 
 
-def _marked_encoding(start: bytes) -> str:
+def _detect_bom(start: bytes) -> str:
     marks = {
         codecs.BOM_UTF32_LE: "utf-32-le",
         codecs.BOM_UTF16_LE: "utf-16-le",
@@ -336,7 +336,7 @@ def _unescape(text: str) -> Iterator[str]:
             return
 
 
-def _word_at(text: str, start: int, end: int) -> str:
+def _find_word(text: str, start: int, end: int) -> str:
     """With what is joined to it, which may show that it is someone else's name."""
     before = re.search(r"[\w+:-]*\Z", text[max(start - 20, 0) : start])
     after = re.match(r"[\w+:-]*", text[end : end + 20])

@@ -58,7 +58,7 @@ def find_dialect(name: str, text: bytes) -> Dialect:
     if is_spaced := not marks and _is_spaced(lines):
         sample, marks = _to_tabs(sample), ["\t"]
     splits = {mark: _find_records(sample, mark).head(SAMPLE_ROWS) for mark in marks or ","}
-    separator = max(splits, key=lambda mark: _usual_width(splits[mark]))
+    separator = max(splits, key=lambda mark: _find_usual_width(splits[mark]))
     records = splits[separator].filter("is_whole")
     _check_is_table(name, splits[separator])
     widest = records.select(pl.max("cells")).item() or 1
@@ -70,7 +70,7 @@ def find_dialect(name: str, text: bytes) -> Dialect:
     return Dialect(
         separator,
         names,
-        max(_usual_width(records.slice(first_row))[1], len(names)),
+        max(_find_usual_width(records.slice(first_row))[1], len(names)),
         sum(row["line"] + row["record"].count("\n") for row in above),
         any(row["record"].startswith('"') for row in above),
         is_spaced,
@@ -253,7 +253,7 @@ def _drop_swallowed_rows(sheet: Sheet, dialect: Dialect, lines_before: int) -> S
     )
 
 
-def _usual_width(records: pl.DataFrame) -> tuple[int, int]:
+def _find_usual_width(records: pl.DataFrame) -> tuple[int, int]:
     """How many lines are in records with the commonest number of cells above one, and that number."""
     widths = Counter[int]()
     for record, cells in zip(records["record"], records["cells"], strict=True):
@@ -264,7 +264,7 @@ def _usual_width(records: pl.DataFrame) -> tuple[int, int]:
 def _check_is_table(name: str, records: pl.DataFrame) -> None:
     """Refuse prose, which has many spaces, and a different number of commas on each line."""
     spaces = records.select(pl.col("record").str.count_matches(r"\w \w").median()).item() or 0
-    if spaces >= 2 and 2 * _usual_width(records)[0] < records.height:
+    if spaces >= 2 and 2 * _find_usual_width(records)[0] < records.height:
         raise NotALogError(
             f"{name} is text, but not a table: no comma, semicolon, tab or bar cuts its lines alike. "
             "Export the play as CSV or JSON Lines, with a row for each decision."

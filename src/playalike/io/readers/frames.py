@@ -97,7 +97,7 @@ def _flatten_column(
     name: str, column: pl.Series, options: LogOptions | None, depth: int = 0
 ) -> Iterator[pl.Series]:
     if depth > limits.NESTING:
-        raise limits.too_deep(name)
+        raise limits.too_deep_error(name)
     if isinstance(column.dtype, pl.Array):
         column = column.arr.to_list()
     if (

@@ -131,7 +131,9 @@ def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
     seen = solo.number_columns("obs", sensor.observations, parser.observations.table()[answered])
     names = [f"action.{place}" for place in range(parser.actions.width)]
     done = solo.number_columns("act", names, parser.actions.table()[: len(answered)])
-    controls = [_control(column, place in parser.actions.fractional) for place, column in enumerate(done)]
+    controls = [
+        _infer_control(column, place in parser.actions.fractional) for place, column in enumerate(done)
+    ]
     table = solo.make_keys(solo.stem(name), np.arange(len(lengths)).repeat(lengths)).with_columns(
         *seen, *done
     )
@@ -140,7 +142,7 @@ def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
     return [solo.finish_sheet(sheet, options)]
 
 
-def _control(column: pl.Series, is_fractional: bool) -> Field:
+def _infer_control(column: pl.Series, is_fractional: bool) -> Field:
     """Discrete actions count from 0. Buttons are commonly recorded as continuous actions of -1 and 1."""
     number = solo.number_field(column)
     if is_fractional or number.high >= LONGEST_BRANCH:
@@ -158,10 +160,8 @@ def _write(plays: Plays, path: Path) -> list[Note]:
     with replacing(path) as scratch, scratch.open("w", encoding="ascii") as file:
         for episode in runs.episodes:
             # What was seen after the last action is not known, so the last observation is repeated.
-            observations, actions = (
-                ",".join([*seen[episode], seen[episode.stop - 1]]),
-                ",".join(done[episode]),
-            )
+            observations = ",".join([*seen[episode], seen[episode.stop - 1]])
+            actions = ",".join(done[episode])
             file.write(f"{',' if episode.start else '['}[[{observations}],[{actions}]]")
         file.write("]\n")
     notes = [*runs.legend(controls), *runs.notes("A Godot demonstration")]

@@ -35,10 +35,10 @@ def find_header(name: str, rows: Sequence[Cells]) -> Header:
     first = next((index for index in wide if not texts[index][0].startswith(("#", "//"))), wide[0])
     ours = next((index for index in wide if _is_ours(texts[index], filled[index] > filled[first])), None)
     top, notes = first if ours is None else ours, []
-    names, first_row = _without_empty_end(texts[top]), top + 1
+    names, first_row = _trim_row(texts[top]), top + 1
     if ours is None and _is_data(names, [texts[index] for index in wide if index > top]):
-        width = max(len(_without_empty_end(texts[index])) for index in wide[:20] if index >= top)
-        above = _without_empty_end(texts[top - 1]) if top else []
+        width = max(len(_trim_row(texts[index])) for index in wide[:20] if index >= top)
+        above = _trim_row(texts[top - 1]) if top else []
         if len(above) == width and above[0].startswith("#"):
             # As NumPy writes a header.
             names, top, first_row = [above[0].lstrip("# "), *above[1:]], top - 1, top
@@ -62,7 +62,7 @@ def number_column(index: int) -> str:
     return f"column_{index + 1}"
 
 
-def _without_empty_end(row: list[str]) -> list[str]:
+def _trim_row(row: list[str]) -> list[str]:
     return row[: max((index + 1 for index, cell in enumerate(row) if cell), default=0)]
 
 

@@ -97,11 +97,8 @@ class Journal:
 def _read(name: str, content: bytes, options: LogOptions) -> list[Sheet]:
     # The process may have been killed in the middle of a line, and even of a letter.
     whole, newline, rest = content.rpartition(b"\n")
-    first, _, lines = (
-        decode(name, whole if newline and _is_torn(rest) else content, options.encoding)[0]
-        .lstrip()
-        .partition("\n")
-    )
+    text, _ = decode(name, whole if newline and _is_torn(rest) else content, options.encoding)
+    first, _, lines = text.lstrip().partition("\n")
     if not first.startswith(MARK):
         raise NotALogError(f'{name} is not one of our journals, which start with "{MARK.strip()}".')
     check_not_newer(name, first.removeprefix(MARK))

@@ -77,7 +77,7 @@ def _describe(name: str, error: ValueError, first_line: int) -> Fault:
     cause, line, column = found.groups() if (found := _PLACE.fullmatch(str(error))) else (str(error), 1, 1)
     place = first_line + int(line) - 1
     if cause.startswith("recursion limit"):
-        raise limits.too_deep(f"{name}, line {place}")
+        raise limits.too_deep_error(f"{name}, line {place}")
     return Fault(place, f"this is not valid JSON ({cause} at character {column}).")
 
 

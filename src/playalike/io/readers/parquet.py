@@ -23,7 +23,7 @@ _LARGE_BYTES = 8 * 1024**2
 IMAGE_PREFIX = "image."
 
 
-def metadata(spec: Spec, game: str | None) -> dict[str, str]:
+def make_metadata(spec: Spec, game: str | None) -> dict[str, str]:
     return {_KEY: dump_description(spec, game)}
 
 
@@ -34,7 +34,7 @@ def _read_metadata(path: Path) -> dict[str, str] | None:
         return pl.read_parquet_metadata(file) if start.read(len(MARK)) == MARK else None
 
 
-def own_metadata(path: Path) -> dict[str, str] | None:
+def read_own_metadata(path: Path) -> dict[str, str] | None:
     """All that we put there, or None unless the file is Parquet that we wrote."""
     try:
         stored = _read_metadata(path) or {}
@@ -60,7 +60,7 @@ def count_columns(scan: pl.LazyFrame) -> int:
 def _make_sheet(name: str, table: pl.DataFrame, metadata: Mapping[str, str], options: LogOptions) -> Sheet:
     if _KEY not in metadata:
         return flatten_table(name, table, options)
-    images = [table.drop_in_place(column) for column in image_columns(table)]
+    images = [table.drop_in_place(column) for column in list_images(table)]
     sheet = flatten_table(name, table, options)
     return apply_description(replace(sheet, table=sheet.table.with_columns(images)), metadata[_KEY])
 
@@ -106,7 +106,7 @@ def _read_wrapped(
 PARQUET = Format((".parquet", ".pq"), _read, lambda start: start.startswith(MARK))
 
 
-def image_columns(table: pl.DataFrame) -> list[str]:
+def list_images(table: pl.DataFrame) -> list[str]:
     return [
         name for name, dtype in table.schema.items() if name.startswith(IMAGE_PREFIX) and dtype == pl.Binary
     ]

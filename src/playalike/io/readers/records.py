@@ -184,7 +184,7 @@ class Flattener:
         kinds = set(map(type, values))
         if depth > limits.NESTING:
             row = next((row for row, value in enumerate(values) if value is not None), 0)
-            raise limits.too_deep(f"{self._name}, {self._unit} {self._lines[row]}")
+            raise limits.too_deep_error(f"{self._name}, {self._unit} {self._lines[row]}")
         if not any(issubclass(kind, dict | list) for kind in kinds):
             return self._put(path, values, kinds)
         if self._is_whole(path, values):

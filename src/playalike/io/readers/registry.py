@@ -27,13 +27,13 @@ def by_suffix(path: PurePath) -> Format | None:
     return next((format for format in formats().values() if name.endswith(format.suffixes)), None)
 
 
-def by_content(content: bytes) -> Format | None:
+def find_by_content(content: bytes) -> Format | None:
     return next((format for format in formats().values() if format.recognises(content[:OPENING_BYTES])), None)
 
 
 def detect_format(path: PurePath, content: bytes) -> Format | None:
     """Detect the format by the first bytes, or else by the ending. A foreign one raises when it is read."""
-    known, named = by_content(content), by_suffix(path)
+    known, named = find_by_content(content), by_suffix(path)
     if known is None and (explanation := explain_foreign(path, content)):
         return Format((), partial(_refuse, explanation))
     return known or named

@@ -99,7 +99,7 @@ def _confine_path(name: str, path: str) -> PurePosixPath:
     return PurePosixPath(*parts or ["_"])
 
 
-def _not_a_plain_file(name: str, path: str, what: str) -> InputError:
+def _special_file_error(name: str, path: str, what: str) -> InputError:
     return InputError(
         f"{name}: {path} is {what}, and only plain files are read from an archive. "
         "Unpack it and name the folder, or pack the files themselves."
@@ -117,12 +117,12 @@ def list_files(name: str, archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
     for entry in entries:
         if stat.S_ISLNK(entry.external_attr >> 16):
-            raise _not_a_plain_file(name, entry.filename, "a link")
+            raise _special_file_error(name, entry.filename, "a link")
         if entry.flag_bits & _ENCRYPTED:
-            raise _not_a_plain_file(name, entry.filename, "locked with a password")
+            raise _special_file_error(name, entry.filename, "locked with a password")
         # zipfile unpacks its other methods without regard to the size that was declared.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise _not_a_plain_file(name, entry.filename, "packed by another method than deflate")
+            raise _special_file_error(name, entry.filename, "packed by another method than deflate")
     return entries
 
 
@@ -165,9 +165,9 @@ def _read_tar(name: str, content: bytes) -> Members:
         for count, entry in enumerate(archive, 1):
             limits.check_members(name, count)
             if entry.issym() or entry.islnk():
-                raise _not_a_plain_file(name, entry.name, "a link")
+                raise _special_file_error(name, entry.name, "a link")
             if entry.issparse():
-                raise _not_a_plain_file(name, entry.name, "a sparse file")
+                raise _special_file_error(name, entry.name, "a sparse file")
             if entry.size < 0 or len(archive.pax_headers) > _TAR_SHARED_FIELDS:
                 raise tarfile.ReadError
             if entry.offset_data + entry.size > len(content):

@@ -23,7 +23,7 @@ from playalike.io.streaming.spilling import Bucket, SpillFolder, deserialize, se
 
 _BUCKET_BYTES = 128 * 1024**2
 _FEWEST_ROWS_COMPARED = 20
-BUCKET = "_bucket"
+_BUCKET = "_bucket"
 _WHEN = "_when"
 _SAMPLED_IN_A_SEGMENT, _MOMENTS_NEAR_A_CUT = 100, 256
 
@@ -55,15 +55,12 @@ class Partitioner:
         most = max(min(self.rows, _BUCKET_BYTES * int(sizes["rows"].sum()) // int(sizes["bytes"].sum())), 1)
         starts = _find_starts(sizes["rows"], most)
         firsts = sizes["episode"].gather(starts)
-        tables = (
-            table.with_columns(
-                firsts.search_sorted(table.select(_name_episode(self.log, table)).to_series(), "right").alias(
-                    BUCKET
-                )
-            )
-            for table in self._drain(sources)
-        )
-        for start, bucket in zip(starts, self._fill_buckets(tables), strict=True):
+
+        def assign(table: pl.DataFrame) -> pl.DataFrame:
+            episodes = table.select(_name_episode(self.log, table)).to_series()
+            return table.with_columns(firsts.search_sorted(episodes, "right").alias(_BUCKET))
+
+        for start, bucket in zip(starts, self._fill_buckets(map(assign, self._drain(sources))), strict=True):
             name, rows, _ = sizes.row(start)
             if rows <= most:
                 yield bucket
@@ -72,11 +69,11 @@ class Partitioner:
             elif may_rename and self._is_reused(bucket, most):
                 yield from self._partition_by_file(bucket)
             else:
-                may_cut = self.may_cut and runs_forward(self.log, partial(self._read, bucket))
+                may_cut = self.may_cut and _runs_forward(self.log, partial(self._read, bucket))
                 yield from self._cut(bucket, name, rows, most) if may_cut else [bucket]
 
     def _cut(self, bucket: Bucket, episode: str, rows: int, most: int) -> Iterator[Bucket]:
-        tables = assign_segments(self.log, lambda: self._read(bucket), rows, most, self.seats_shared_rows)
+        tables = _assign_segments(self.log, lambda: self._read(bucket), rows, most, self.seats_shared_rows)
         for number, segment in enumerate(self._fill_buckets(tables)):
             segment.add(Segment(episode, number))
             yield segment
@@ -131,7 +128,7 @@ class Partitioner:
     def _fill_buckets(self, tables: Iterable[pl.DataFrame]) -> list[Bucket]:
         buckets: dict[int, Bucket] = {}
         for table in tables:
-            for (place,), some in table.partition_by(BUCKET, as_dict=True, include_key=False).items():
+            for (place,), some in table.partition_by(_BUCKET, as_dict=True, include_key=False).items():
                 if place not in buckets:
                     buckets[place] = self.folder.new_bucket()
                 buckets[place].add(serialize(some))
@@ -153,9 +150,8 @@ def measure_episodes(log: Rows, table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _name_episode(log: Rows, table: pl.DataFrame) -> pl.Expr:
-    return (pl.coalesce("episode", log.file_name()) if "episode" in table else log.file_name()).alias(
-        "episode"
-    )
+    name = pl.coalesce("episode", log.file_name()) if "episode" in table else log.file_name()
+    return name.alias("episode")
 
 
 def _find_starts(sizes: pl.Series, most: int) -> list[int]:
@@ -167,14 +163,10 @@ def _find_starts(sizes: pl.Series, most: int) -> list[int]:
     return starts[:-1]
 
 
-def runs_forward(log: Rows, tables: Tables) -> bool:
+def _runs_forward(log: Rows, tables: Tables) -> bool:
     """Whether the episode can be cut. A clock that counts down or restarts can only be repaired whole."""
     numbered = [column for column in ("step", "round") if column in log]
-    moments = (
-        _make_time_parser(log, tables)
-        if "time" in log and any(table["time"].count() for table in tables())
-        else None
-    )
+    moments = _make_time_parser(log, tables) if _is_filled(log, tables, "time") else None
     table = pl.concat(
         table.select(
             FILE,
@@ -206,21 +198,24 @@ def runs_forward(log: Rows, tables: Tables) -> bool:
 
 def _make_time_parser(log: Rows, tables: Tables) -> Callable[[pl.DataFrame], pl.Series]:
     """Make a function that parses every table's times in the format of the first table that has any."""
-    parse_times(
-        first := replace(
-            log.part(), table=next(t for t in tables() if t["time"].count()).with_columns(episode=pl.lit(""))
-        )
-    )
+
+    def wrap(table: pl.DataFrame, known: dict[Hashable, Any]) -> Rows:
+        return replace(log.part(known), table=table.with_columns(episode=pl.lit("")))
+
+    first = wrap(next(table for table in tables() if table["time"].count()), {})
+    parse_times(first)
     known = {key: each.result for key, each in first.whole_log.asked.items()}
-    return lambda table: parse_times(replace(log.part(known), table=table.with_columns(episode=pl.lit(""))))[
-        0
-    ]
+    return lambda table: parse_times(wrap(table, known))[0]
 
 
-def assign_segments(
+def _is_filled(log: Rows, tables: Tables, column: str) -> bool:
+    return column in log and any(table[column].count() for table in tables())
+
+
+def _assign_segments(
     log: Rows, tables: Tables, rows: int, most: int, seats_shared_rows: bool
 ) -> Iterator[pl.DataFrame]:
-    """Yield the tables with each row's segment in the column `BUCKET`."""
+    """Yield the tables with each row's segment in the column `_BUCKET`."""
     timed = _add_order(log, tables, seats_shared_rows)
     every = max(most // _SAMPLED_IN_A_SEGMENT, 1)
     sample = pl.concat(table[_WHEN].sort().gather_every(every) for table in timed()).drop_nulls().sort()
@@ -228,25 +223,22 @@ def assign_segments(
     cuts = _move_to_pauses(timed, sample.gather_every(between, between).unique().sort(), most)
     for table in timed():
         when = table.drop_in_place(_WHEN).fill_null(float("-inf"))
-        yield table.with_columns(cuts.search_sorted(when, "right").alias(BUCKET))
+        yield table.with_columns(cuts.search_sorted(when, "right").alias(_BUCKET))
 
 
 def _add_order(log: Rows, tables: Tables, seats_shared_rows: bool) -> Tables:
     """Add a column that orders the rows as their steps will."""
-
-    def is_filled(column: str) -> bool:
-        return column in log and any(table[column].count() for table in tables())
 
     def by(moments: Callable[[pl.DataFrame], pl.Series]) -> Tables:
         return lambda: (
             table.with_columns(moments(table).cast(pl.Float64).alias(_WHEN)) for table in tables()
         )
 
-    if is_filled("step"):
+    if _is_filled(log, tables, "step"):
         return by(lambda table: cells.as_numbers(table["step"]))
     if "round" in log and all(has_a_row_a_round(table, name_seats(table)) for table in tables()):
         return by(lambda table: cells.as_numbers(table["round"]))
-    if is_filled("time"):
+    if _is_filled(log, tables, "time"):
         return by(_make_time_parser(log, tables))
     order = None if seats_shared_rows else _find_seat_order(tables)
     return lambda: (
@@ -257,13 +249,13 @@ def _add_order(log: Rows, tables: Tables, seats_shared_rows: bool) -> Tables:
 
 def _move_to_pauses(timed: Tables, cuts: pl.Series, most: int) -> pl.Series:
     """Move each cut on to the end of the longest pause nearby, so that it splits no simultaneous rows."""
-    when, near = pl.col(_WHEN), pl.DataFrame(schema={_WHEN: pl.Float64, BUCKET: pl.Int64})
-    is_near = pl.int_range(pl.len()).over(BUCKET) < min(_MOMENTS_NEAR_A_CUT, max(most // 8, 8))
+    when, near = pl.col(_WHEN), pl.DataFrame(schema={_WHEN: pl.Float64, _BUCKET: pl.Int64})
+    is_near = pl.int_range(pl.len()).over(_BUCKET) < min(_MOMENTS_NEAR_A_CUT, max(most // 8, 8))
     for table in timed():
         moments = table[_WHEN].drop_nulls().unique()
-        found = pl.DataFrame({_WHEN: moments, BUCKET: cuts.search_sorted(moments, "right").cast(pl.Int64)})
-        near = pl.concat([near, found]).unique().sort(_WHEN).filter(is_near, pl.col(BUCKET) > 0)
-    return near.group_by(BUCKET).agg(when.get(when.diff().fill_null(0).arg_max()))[_WHEN].sort()
+        found = pl.DataFrame({_WHEN: moments, _BUCKET: cuts.search_sorted(moments, "right").cast(pl.Int64)})
+        near = pl.concat([near, found]).unique().sort(_WHEN).filter(is_near, pl.col(_BUCKET) > 0)
+    return near.group_by(_BUCKET).agg(when.get(when.diff().fill_null(0).arg_max()))[_WHEN].sort()
 
 
 def _find_seat_order(tables: Tables) -> list[str] | None:

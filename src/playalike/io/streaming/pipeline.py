@@ -26,15 +26,15 @@ from playalike.io.normalize.fields import field_columns
 from playalike.io.normalize.gathering import (
     combine_tables,
     drop_filler,
+    list_unused_columns,
     note_columns,
     plan_sheets,
     standardise_sheet,
-    unused_columns,
 )
 from playalike.io.normalize.geometry import state_geometry
 from playalike.io.normalize.mapping import Plan
 from playalike.io.normalize.pipeline import find_stored_game, normalize
-from playalike.io.normalize.reshaping import reshape, seat_patterns
+from playalike.io.normalize.reshaping import find_seat_patterns, reshape
 from playalike.io.normalize.rows import FILE, Rows
 from playalike.io.normalize.specs import TableLayout, infer_spec
 from playalike.io.options import LogOptions
@@ -55,6 +55,16 @@ from playalike.io.streaming.spilling import (
 
 _TICKS_FOR_EACH_EVENT = 8
 """A guess, which keeps a resampled part near the size of any other."""
+
+
+def build_or_stream(found: SpillingSheets, options: LogOptions, game: Game | None) -> Plays | StreamedPlays:
+    if found.folder is None:
+        return build_plays(found, options, game)
+    played = select_sheets(found, options, game)
+    with explain_errors(played, options, game):
+        standardised = _standardise(played, found.buckets, options, found.folder)
+        plays = _normalize_buckets(standardised, game, found.folder)
+    return state_geometry(plays, options.geometry)
 
 
 class _Standardised(NamedTuple):
@@ -83,18 +93,16 @@ class _Standardiser:
         for name, same in groupby(chunks, key=lambda chunk: chunk.name):
             if name in self.files:
                 index, found, plan = self.files[name]
-                (sheet,), _ = reshape(
-                    [drop_filler(_join_chunks(found, list(same)))], self.options, self.columns
-                )
+                joined = drop_filler(_join_chunks(found, list(same)))
+                (sheet,), _ = reshape([joined], self.options, self.columns)
                 sheet = replace(sheet, name=name, text_columns=rows.sheets[index].text_columns)
                 tables.append(standardise_sheet(rows, index, sheet, plan))
-                unused += unused_columns(sheet, plan)
+                unused += list_unused_columns(sheet, plan)
         if tables:
             combine_tables(rows, tables)
         rows.check_not_empty()
-        return serialize(rows.table), _ChunkSummary(
-            rows.table.clear(), unused, measure_episodes(rows, rows.table)
-        )
+        summary = _ChunkSummary(rows.table.clear(), unused, measure_episodes(rows, rows.table))
+        return serialize(rows.table), summary
 
 
 def _standardise(
@@ -114,15 +122,14 @@ def _standardise(
     }
     log.sheets = [bare(sheet, sheet.name) for sheet in with_heads]
     buckets = [folder.new_bucket() for _ in chunks]
-    summaries = map_until_stable(
-        log, _Standardiser(files, columns, options), chunks, buckets, "Naming the columns"
-    )
+    work = _Standardiser(files, columns, options)
+    summaries = map_until_stable(log, work, chunks, buckets, "Naming the columns")
     if not summaries:
         log.check_not_empty()
     log.table = cells.stack_tables([summary.columns for summary in summaries])
     note_columns(replace(log, sheets=with_heads), plans, [name for each in summaries for name in each.unused])
     sizes = pl.concat(summary.sizes for summary in summaries)
-    return _Standardised(log, buckets, sizes, bool(seat_patterns(options, columns)))
+    return _Standardised(log, buckets, sizes, bool(find_seat_patterns(options, columns)))
 
 
 def _reshape_once(sheets: list[Sheet], options: LogOptions) -> tuple[list[Sheet], LogOptions]:
@@ -194,9 +201,8 @@ def _normalize_bucket(
         rows.table = rows.table.sort(FILE, "seat", maintain_order=True)
     layout = normalize(rows, game)
     table, _ = sort_rows(rows.table.clone())
-    return serialize(table), _BucketSummary(
-        table.clear(), layout, table["player"].unique(), _pick_extremes(rows, layout)
-    )
+    summary = _BucketSummary(table.clear(), layout, table["player"].unique(), _pick_extremes(rows, layout))
+    return serialize(table), summary
 
 
 def _pick_extremes(rows: Rows, layout: TableLayout) -> pl.DataFrame:
@@ -212,11 +218,8 @@ def _pick_extremes(rows: Rows, layout: TableLayout) -> pl.DataFrame:
         owners, items = explode_items(table[column])
         places.append(_locate_extremes(table[column].list.len(), is_choice=False))
         for name in listed.fields:
-            places.append(
-                pl.Series(owners, dtype=pl.UInt32).gather(
-                    _locate_extremes(items[name], name in listed.choices)
-                )
-            )
+            extremes = _locate_extremes(items[name], name in listed.choices)
+            places.append(pl.Series(owners, dtype=pl.UInt32).gather(extremes))
     for column in masks:
         items = table.select(column).with_row_index().explode(column)
         places.append(items["index"].gather(items[column].arg_unique()))
@@ -239,13 +242,3 @@ def _continue_steps(tables: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             table = table.with_columns(pl.col("step") - step + last[1] + 1)
         last = table["episode"][-1], table["step"][-1]
         yield table
-
-
-def build_or_stream(found: SpillingSheets, options: LogOptions, game: Game | None) -> Plays | StreamedPlays:
-    if found.folder is None:
-        return build_plays(found, options, game)
-    with explain_errors(played := select_sheets(found, options, game), options, game):
-        plays = _normalize_buckets(
-            _standardise(played, found.buckets, options, found.folder), game, found.folder
-        )
-    return state_geometry(plays, options.geometry)

@@ -123,10 +123,8 @@ class SpillingSheets(FoundSheets):
 
     def select(self, sheets: list[Sheet]) -> "SpillingSheets":
         """Copy some of the sheets into buckets of their own, since reading empties the buckets."""
-        names, buckets = (
-            {sheet.name for sheet in sheets},
-            [self.folder.new_bucket() for _ in self.buckets if self.folder],
-        )
+        names = {sheet.name for sheet in sheets}
+        buckets = [self.folder.new_bucket() for _ in self.buckets if self.folder]
         for bucket, copy in zip(self.buckets, buckets, strict=True):
             for chunk in (chunk for chunk in bucket if chunk.name in names):
                 copy.add(chunk)
@@ -154,9 +152,8 @@ class SpillingSheets(FoundSheets):
                 self.buckets.append(folder.new_bucket())
                 self._filled = 0
             self._filled += share
-            self.buckets[-1].add(
-                Chunk(sheet.name, serialize(some), serialize(places), [*sheet.faults] * (not start))
-            )
+            faults = [] if start else list(sheet.faults)
+            self.buckets[-1].add(Chunk(sheet.name, serialize(some), serialize(places), faults))
         self._rows_of_last += table.height
         self._numeric_in_last |= {c.name for c in table if c.name not in sheet.text_columns and c.count()}
         # A plain sheet, since a graph that came with it would stay in memory.

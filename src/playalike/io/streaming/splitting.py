@@ -172,7 +172,7 @@ def _split_parquet(
     size = path.stat().st_size
     limits.check_streamed_shape(name, rows, columns, size)
     length = max(min(streamed.rows_in_a_part(columns), rows * PIECE_BYTES // size), 1)
-    metadata = parquet.own_metadata(path) or {}
+    metadata = parquet.read_own_metadata(path) or {}
     for start in range(0, rows, length):
         with parquet.refusing_damage(name):
             table = scan.slice(start, length).collect()

@@ -17,7 +17,7 @@ _FEW_PATHS = 4
 
 def write_command(places: Sequence[str], options: LogOptions) -> str:
     arguments = [os.path.join(os.curdir, place) if place.startswith("-") else place for place in places]  # noqa: PTH118
-    for option, value in _stated(options):
+    for option, value in _list_given(options):
         text = ",".join(value) if isinstance(value, tuple) else str(value)
         if value is True:
             arguments.append(flag(option))
@@ -31,7 +31,7 @@ def write_call(places: Sequence[str], options: LogOptions) -> str:
     source = repr(places[0] if len(places) == 1 else list(places)) if places else "table"
     keywords = (
         f"{option}={','.join(value) if isinstance(value, tuple) else value!r}"
-        for option, value in _stated(options)
+        for option, value in _list_given(options)
     )
     return f"playalike.read({', '.join([source, *keywords])})"
 
@@ -40,12 +40,12 @@ def name_places(given: Sequence[Place]) -> list[str]:
     """Show the places as the user gave them, but with a glob again for one that their shell expanded."""
     places = list(map(shown, given))
     is_many = len(places) > _FEW_PATHS and not any(map(is_url, places))
-    return [pattern] if is_many and (pattern := _glob_of(places)) else places
+    return [pattern] if is_many and (pattern := _find_glob(places)) else places
 
 
 def name_files(sheets: Collection[str], others: Collection[str]) -> list[str]:
     """Places that hold these sheets and not the others. There are none for a part of an archive."""
-    files, unwanted = list(dict.fromkeys(map(_file_of, sheets))), set(map(_file_of, others))
+    files, unwanted = list(dict.fromkeys(map(_strip_worksheet, sheets))), set(map(_strip_worksheet, others))
     if not all(map(os.path.isfile, files)) or unwanted.intersection(files):
         return []
     folder = os.path.commonpath([Path(file).absolute() for file in files])
@@ -54,29 +54,29 @@ def name_files(sheets: Collection[str], others: Collection[str]) -> list[str]:
     return name_places(files)
 
 
-def _file_of(sheet: str) -> str:
+def _strip_worksheet(sheet: str) -> str:
     return re.sub(r"(?<=\.xlsx):.*", "", sheet)
 
 
-def _glob_of(files: Sequence[str]) -> str | None:
+def _find_glob(files: Sequence[str]) -> str | None:
     """Find a glob that matches exactly these files."""
     paths = [Path(file).parts for file in files]
     if len(set(map(len, paths))) > 1:
         return None
     parts = []
     for names in map(list, map(set, zip(*paths, strict=True))):
-        start = _shared_start(names)
-        end = _shared_start([name[len(start) :][::-1] for name in names])[::-1]
+        start = _find_shared_start(names)
+        end = _find_shared_start([name[len(start) :][::-1] for name in names])[::-1]
         parts.append(glob.escape(start) + "*" * (len(names) > 1) + glob.escape(end))
     pattern = str(Path(*parts))
     return pattern if set(map(Path, glob.glob(pattern))) == set(map(Path, files)) else None  # noqa: PTH207
 
 
-def _shared_start(names: list[str]) -> str:
+def _find_shared_start(names: list[str]) -> str:
     return os.path.commonprefix(names)  # noqa: RUF071 (letter by letter is what is meant)
 
 
-def _stated(options: LogOptions) -> Iterator[tuple[str, Any]]:
+def _list_given(options: LogOptions) -> Iterator[tuple[str, Any]]:
     return ((item.name, value) for item in fields(options) if (value := getattr(options, item.name)))
 
 

@@ -52,15 +52,16 @@ class Guess:
         added: dict[str, Any] = {}
         for option, names in self.keys.items():
             if len(names) > 1:
-                added[option] = ",".join(map(_pattern, names))
+                added[option] = ",".join(map(_to_pattern, names))
             elif not self._is_standard(option):
-                added[option] = names[0] if names[0].isprintable() else _pattern(names[0])
+                added[option] = names[0] if names[0].isprintable() else _to_pattern(names[0])
         for option in mapping.PREFIXES:
             names = [name for name in self.names if self.roles.get(name) == option]
             added[option] = (*getattr(self.given, option), *_abbreviate(names, self.names))
         controls = [name for name in self.roles if self.roles[name] == "action"]
         added["legal"] = self.given.legal + tuple(
-            f"{_pattern(control)}=" * (len(controls) > 1) + _abbreviate(mask, self.names)[0].replace("=", "*")
+            f"{_to_pattern(control)}=" * (len(controls) > 1)
+            + _abbreviate(mask, self.names)[0].replace("=", "*")
             for control, mask in self.masks.items()
         )
         return replace(self.given, **added, **self.settings)
@@ -94,7 +95,7 @@ class Guess:
 
 def guess_options(sheets: Sequence[Sheet], given: LogOptions) -> Guess:
     """What the user gave stands, and so do names such as `obs.x`. One such as `round` is only a hint."""
-    by_seat = () if given.seat else _seat_patterns(sheets)
+    by_seat = () if given.seat else _guess_seat_patterns(sheets)
     sheets, seated = reshape(sheets, replace(given, after=given.after + by_seat))
     table = cells.stack_tables([sheet.table for sheet in sheets])
     columns = profile_columns(table)
@@ -146,14 +147,14 @@ def _number_files(sheets: Sequence[Sheet]) -> ColumnProfile:
     return ColumnProfile("@file", pl.Series(np.arange(len(sheets)).repeat(heights)))
 
 
-def _seat_patterns(sheets: Sequence[Sheet]) -> tuple[str, ...]:
+def _guess_seat_patterns(sheets: Sequence[Sheet]) -> tuple[str, ...]:
     """Where each seat has its own columns of actions, `p1_move` and `p2_move` are `p#_move`."""
     names = list_columns(sheets)
-    marked, numbered = _families(names, _SEAT_NUMBER), _families(names, _LAST_NUMBER)
+    marked, numbered = _group_numbered(names, _SEAT_NUMBER), _group_numbered(names, _LAST_NUMBER)
     if not marked:
         # `white_move` and `black_move` are two seats' only if two players are named, as `white` and `black`.
-        sides = {name: each for name, each in _families(names, _SEAT_WORD).items() if len(each) == 2}
-        marked = sides if v.likely_player(list(sides)) else {}
+        sides = {name: each for name, each in _group_numbered(names, _SEAT_WORD).items() if len(each) == 2}
+        marked = sides if v.guess_player(list(sides)) else {}
     seats = {number for numbers in marked.values() for number in numbers}
     table = sheets[0].table
     # Two numbers in `actions` may as well be one player's two axes.
@@ -170,7 +171,7 @@ def _seat_patterns(sheets: Sequence[Sheet]) -> tuple[str, ...]:
     return patterns if has_controls and not any(fold_name(name) == "seat" for name in names) else ()
 
 
-def _families(names: Iterable[str], numbered: re.Pattern[str]) -> dict[str, set[str]]:
+def _group_numbered(names: Iterable[str], numbered: re.Pattern[str]) -> dict[str, set[str]]:
     families = defaultdict(set)
     for name in names:
         if (found := numbered.search(name)) and SEAT_MARK not in name:
@@ -180,12 +181,12 @@ def _families(names: Iterable[str], numbered: re.Pattern[str]) -> dict[str, set[
 
 def _find_player_place(sheets: Sequence[Sheet], given: LogOptions, is_needed: bool) -> str | None:
     """Choose @file, @folder or the episode's column, where no free column names the player."""
-    if v.likely_player([given.episode or ""]):
+    if v.guess_player([given.episode or ""]):
         return given.episode
     folders = {PurePath(sheet.name).parent.name for sheet in sheets}
     if len(folders) > 1 and not any(map(_NOT_A_PLAYER.search, folders)):
         return "@folder"
-    return "@file" if is_needed or v.likely_player(list_columns(sheets)) else None
+    return "@file" if is_needed or v.guess_player(list_columns(sheets)) else None
 
 
 def _abbreviate(names: Sequence[str], columns: Sequence[str]) -> list[str]:
@@ -201,7 +202,7 @@ def _abbreviate(names: Sequence[str], columns: Sequence[str]) -> list[str]:
         family = [f"{stem[0]}*"] if stem and SEAT_MARK not in name else []
         for pattern in (*filter(None, holders), *family):
             if pattern not in matches:
-                matches[pattern] = select_names(_pattern(pattern), columns)
+                matches[pattern] = select_names(_to_pattern(pattern), columns)
             found = matches[pattern]
             if name in found and meant.issuperset(found) and covered.isdisjoint(found):
                 is_marked = SEAT_MARK not in pattern and any(SEAT_MARK in each for each in found)
@@ -209,11 +210,11 @@ def _abbreviate(names: Sequence[str], columns: Sequence[str]) -> list[str]:
                     break
         else:
             pattern, found = name, [name]
-        patterns.append(_pattern(pattern))
+        patterns.append(_to_pattern(pattern))
         covered.update(found)
     return patterns
 
 
-def _pattern(name: str) -> str:
+def _to_pattern(name: str) -> str:
     """A comma would end the name, and a line break could not be pasted."""
     return "".join(letter if letter.isprintable() and letter != "," else "*" for letter in name)

@@ -97,7 +97,7 @@ class Keys:
 
     def _named_player(self) -> ColumnProfile | None:
         by_name = {column.name: column for column in self._free}
-        named = [by_name[name] for name in v.likely_players(list(by_name)) if not by_name[name].has_fractions]
+        named = [by_name[name] for name in v.rank_players(list(by_name)) if not by_name[name].has_fractions]
         named = named or [c for c in self._named(v.PLAYERS, loosely=True) if c.is_words or c.words & v.IDS]
         named = named or [c for c in self._free if c.words - v.KEY_FILLERS == {"uid"}]
         # An `id` that is new in every row is the row's.
@@ -127,10 +127,8 @@ class Keys:
 
     def _named_episode(self) -> ColumnProfile | None:
         """Find the next column of the episode's name, which may need several, such as a table and a deal."""
-        stints, is_first = (
-            Stints([self._file, *self._of("player", "seat", "episode")]),
-            not self._of("episode"),
-        )
+        stints = Stints([self._file, *self._of("player", "seat", "episode")])
+        is_first = not self._of("episode")
         named = self._named([*v.EPISODES, "trial"]) or self._named(v.EPISODES, loosely=True)
         for column in (c for c in named if not c.has_fractions):
             count, rows = stints.split_by(column).count, len(column.text)

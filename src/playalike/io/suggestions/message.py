@@ -66,7 +66,7 @@ def suggest(error: UnmappedError, found: FoundSheets, options: LogOptions, read:
     if not suggestions:
         return InputError(f"{error.place} has column names but no rows. Check that the log was saved.")
     sheets, _, outcome = suggestions[0]
-    advice = ("\n".join(_lines(suggestions, in_python)) for in_python in (True, False))
+    advice = ("\n".join(_write_advice(suggestions, in_python)) for in_python in (True, False))
     return UnmappedError(name_sheets(sheets), outcome.guess.lacking, *advice)
 
 
@@ -164,15 +164,15 @@ def _shorten(sheet: Sheet, rows: int) -> Sheet:
     return replace(sheet, table=sheet.table.filter(kept), lines=sheet.lines.filter(kept))
 
 
-def _lines(suggestions: Sequence[_Suggestion], in_python: bool) -> Iterator[str]:
+def _write_advice(suggestions: Sequence[_Suggestion], in_python: bool) -> Iterator[str]:
     (_, places, (guess, error, skipped)), *others = suggestions
     yield " Its columns are:\n"
-    yield from _column_lines(guess)
+    yield from _write_columns(guess)
     if not (guess.is_sure or "action" in guess.roles.values()):
         yield "\nNone of them looks like what a player chose. Log that too, and name it with --action."
         return
     yield "\nThis is likely to read it:\n"
-    yield from _command_lines(places, guess.options, in_python)
+    yield from _write_commands(places, guess.options, in_python)
     if error:
         yield f"But first: {error}"
     if skipped:
@@ -184,10 +184,10 @@ def _lines(suggestions: Sequence[_Suggestion], in_python: bool) -> Iterator[str]
     yield "Check it first: --observe is only for what a player knew before deciding, --after for the rest."
     for sheets, places, outcome in others:
         yield f"\nWith other controls, {name_sheets(sheets)} may be of another game:\n"
-        yield from _command_lines(places, outcome.guess.options, in_python)
+        yield from _write_commands(places, outcome.guess.options, in_python)
 
 
-def _command_lines(places: Sequence[str], options: LogOptions, in_python: bool) -> Iterator[str]:
+def _write_commands(places: Sequence[str], options: LogOptions, in_python: bool) -> Iterator[str]:
     if in_python or not places:
         yield f"  {write_call(places, options)}\n"
     if places:
@@ -196,7 +196,7 @@ def _command_lines(places: Sequence[str], options: LogOptions, in_python: bool) 
         yield "Put back the part of the URL that *** hides."
 
 
-def _column_lines(guess: Guess) -> Iterator[str]:
+def _write_columns(guess: Guess) -> Iterator[str]:
     uses = guess.roles | {name: "legal" for mask in guess.masks.values() for name in mask}
     uses |= {name: option for option, names in guess.keys.items() for name in names if option == "episode"}
     uses |= {name: option for option, names in guess.keys.items() for name in names if option != "episode"}

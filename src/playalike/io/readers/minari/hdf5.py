@@ -77,7 +77,7 @@ class _Reader:
 
     def episode(self, file: Any, number: int) -> Episode:
         group = self._member(file, f"episode_{number}")
-        seed, own = _attribute(group, "seed", "iu"), _attribute(group, OWN_KEY, "S")
+        seed, own = _read_attribute(group, "seed", "iu"), _read_attribute(group, OWN_KEY, "S")
         episode = Episode(number, seed=None if seed is None else int(seed), own=own and bytes(own))
         for part in (*_PARTS, "infos") if own else _PARTS:
             for path, dataset in self._leaves(group, part, part):
@@ -127,7 +127,7 @@ class _Reader:
         return values
 
 
-def _attribute(group: Any, key: str, kinds: str) -> Any:
+def _read_attribute(group: Any, key: str, kinds: str) -> Any:
     """Only a single value of a fixed size."""
     if key not in group.attrs:
         return None

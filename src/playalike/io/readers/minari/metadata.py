@@ -45,7 +45,7 @@ def parse(name: str, description: bytes) -> Metadata:
 def _parse_spaces(stored: Any) -> Metadata:
     metadata = Metadata()
     for part in ("observation", "action"):
-        for path, space in _leaves(f"{part}s", json.loads(stored[f"{part}_space"])):
+        for path, space in _list_leaves(f"{part}s", json.loads(stored[f"{part}_space"])):
             if space["type"] != "Box":
                 metadata.choices[path] = _list_values(space)
             elif _is_image(space):
@@ -62,13 +62,13 @@ def _parse_own_spec(stored: Any) -> Spec:
     return replace(parse_spec(stored), afters=())
 
 
-def _leaves(path: str, space: Any) -> Iterator[tuple[str, Any]]:
+def _list_leaves(path: str, space: Any) -> Iterator[tuple[str, Any]]:
     if space["type"] == "Dict":
         for key, inner in space["subspaces"].items():
-            yield from _leaves(f"{path}/{key}", inner)
+            yield from _list_leaves(f"{path}/{key}", inner)
     elif space["type"] == "Tuple":
         for index, inner in enumerate(space["subspaces"]):
-            yield from _leaves(f"{path}/_index_{index}", inner)
+            yield from _list_leaves(f"{path}/_index_{index}", inner)
     else:
         yield path, space
 

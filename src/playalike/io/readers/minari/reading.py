@@ -44,7 +44,7 @@ def read(description: bytes, name: str, content: bytes, options: LogOptions) -> 
     arrays = _join_episodes(name, episodes, lengths, unread)
 
     numbers = np.arange(len(episodes)).repeat(lengths)
-    table = solo.make_keys(_data_set_name(name), numbers).with_columns(
+    table = solo.make_keys(_name_data_set(name), numbers).with_columns(
         reward=arrays.pop("rewards").astype(float)
     )
     if (steps := arrays.pop(STEPS, None)) is not None and steps.ndim == 1:
@@ -56,7 +56,7 @@ def read(description: bytes, name: str, content: bytes, options: LogOptions) -> 
     return solo.finish_sheet(sheet, options)
 
 
-def _data_set_name(name: str) -> str:
+def _name_data_set(name: str) -> str:
     """Every data set's file has the same name."""
     path = Path(name).absolute()
     if not path.name.startswith(DATA):

@@ -35,20 +35,20 @@ def write(plays: Plays, folder: Path) -> list[Note]:
     runs = Trajectories(plays)
     with staging(folder) as made:
         (made / "data").mkdir(parents=True)
-        _save(runs, made / "data", _identity(folder))
+        _save(runs, made / "data", _make_id(folder))
     legend = runs.legend([*runs.numbers, *runs.choices])
     return [*legend, *runs.notes("A Minari data set", ("reward", "setup.", "player"))]
 
 
-def _identity(folder: Path) -> str:
+def _make_id(folder: Path) -> str:
     """Minari takes only names such as `maze-v0`."""
     name = re.sub(r"[^\w-]", "-", folder.resolve().name)
     return name if re.search(r".-v\d+$", name) else f"{name}-v0"
 
 
 def _save(runs: Trajectories, folder: Path, identity: str) -> None:
-    seen, done = dict(_observations(runs)), dict(_actions(runs))
-    storage = MinariStorage.new(folder, _space(seen), _space(done), data_format="hdf5")
+    seen, done = dict(_list_observations(runs)), dict(_list_actions(runs))
+    storage = MinariStorage.new(folder, _join_spaces(seen), _join_spaces(done), data_format="hdf5")
     # HDF5 crashes the process if the disk fills up, so it writes to memory.
     storage._file_path = content = io.BytesIO()
     table, rewards = runs.plays.table, runs.rewards()
@@ -59,8 +59,8 @@ def _save(runs: Trajectories, folder: Path, identity: str) -> None:
         # What was seen after the last action is not known. It is repeated, and terminal, so nothing uses it.
         with_last, is_last = np.append(rows, rows[-1]), rows == rows[-1]
         return EpisodeBuffer(
-            observations=_values(seen, with_last),
-            actions=_values(done, rows),
+            observations=_join_values(seen, with_last),
+            actions=_join_values(done, rows),
             rewards=rewards[rows],
             terminations=is_last,
             truncations=np.zeros_like(is_last),
@@ -85,7 +85,7 @@ def _save(runs: Trajectories, folder: Path, identity: str) -> None:
     storage.update_metadata({**about, OWN_KEY: own})
 
 
-def _observations(runs: Trajectories) -> Iterator[tuple[str, _Leaf]]:
+def _list_observations(runs: Trajectories) -> Iterator[tuple[str, _Leaf]]:
     # A space cannot be empty, so a game with nothing to see shows a 0.
     sensors = {(sensor.name, sensor.shape): names for sensor, names in runs.sensors.items() if names}
     for (name, shape), names in (sensors or {("obs", (1,)): [""]}).items():
@@ -93,7 +93,7 @@ def _observations(runs: Trajectories) -> Iterator[tuple[str, _Leaf]]:
         yield name.replace("/", "_"), _Leaf(spaces.Box(-np.inf, np.inf, shape), values, names)
 
 
-def _actions(runs: Trajectories) -> Iterator[tuple[str, _Leaf]]:
+def _list_actions(runs: Trajectories) -> Iterator[tuple[str, _Leaf]]:
     if numbers := runs.numbers:
         values = runs.actions(numbers)
         low = np.minimum(np.array([number.low for number in numbers], np.float32), values.min(axis=0))
@@ -108,11 +108,11 @@ def _actions(runs: Trajectories) -> Iterator[tuple[str, _Leaf]]:
             yield "discrete", _Leaf(spaces.MultiDiscrete(sizes), indices, names)
 
 
-def _space(leaves: dict[str, _Leaf]) -> spaces.Space[Any]:
+def _join_spaces(leaves: dict[str, _Leaf]) -> spaces.Space[Any]:
     each = {key: leaf.space for key, leaf in leaves.items()}
     return spaces.Dict(each) if len(each) > 1 else each.popitem()[1]
 
 
-def _values(leaves: dict[str, _Leaf], rows: NDArray[Any]) -> Any:
+def _join_values(leaves: dict[str, _Leaf], rows: NDArray[Any]) -> Any:
     each = {key: leaf.values[rows] for key, leaf in leaves.items()}
     return each if len(each) > 1 else each.popitem()[1]

@@ -47,7 +47,7 @@ def load_arrays(name: str, content: bytes) -> NpzContents:
     return contents
 
 
-def unpacked_bytes(content: bytes) -> int:
+def measure_arrays(content: bytes) -> int:
     """Of the arrays that would be loaded. A damaged file is refused when it is read."""
     try:
         with archives.open_zip("", content) as archive:

@@ -36,7 +36,7 @@ class Steps:
 def lay_out(name: str, arrays: Arrays, lead: str, episode: str | None) -> Steps:
     """`lead` is an array that has something for each step, and `episode` one that the user named."""
     if _has_two_leading_axes(arrays, lead):
-        return _from_grid(name, arrays, lead, episode)
+        return _flatten_grid(name, arrays, lead, episode)
     count = len(arrays[lead])
     starts = _find_starts(name, arrays, count, episode, notes := list[Note]())
     steps = Steps({}, starts, notes=notes)
@@ -161,7 +161,7 @@ def _has_two_leading_axes(arrays: Arrays, lead: str) -> bool:
     return bool(others) and fitting == others and (len(shape) > 2 or (shape[1] > 1 and bool(cubes)))
 
 
-def _from_grid(name: str, arrays: Arrays, lead: str, episode: str | None) -> Steps:
+def _flatten_grid(name: str, arrays: Arrays, lead: str, episode: str | None) -> Steps:
     """Flatten [episodes, steps, ...], or a vectorised environment's [steps, environments, ...]."""
     height, width = arrays[lead].shape[:2]
     fits = ((height, width), (height + 1, width), (height, width + 1))

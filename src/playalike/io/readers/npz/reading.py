@@ -32,7 +32,7 @@ def read(name: str, content: bytes, options: LogOptions) -> Sheet:
     contents = load_arrays(name, content)
     _check_no_objects(name, contents, options)
     if find_group(contents.empty, roles.ACTIONS):
-        raise _no_steps(name)
+        raise _no_steps_error(name)
     arrays = join_groups(contents.arrays)
     named = [key for key in arrays if solo.is_named(key, LogOptions(action=options.action))]
     actions = [key for key in named or find_group(arrays, roles.ACTIONS) if arrays[key].ndim]
@@ -59,7 +59,7 @@ def _name_ends(arrays: Arrays, options: LogOptions) -> Arrays:
     return arrays
 
 
-def _no_steps(name: str) -> InputError:
+def _no_steps_error(name: str) -> InputError:
     return InputError(f"{name} holds no steps. Check that the play was saved.")
 
 
@@ -90,7 +90,7 @@ def _find_lead(name: str, arrays: Arrays) -> str:
 
 def _check_fit(name: str, steps: Steps, arrays: Arrays, options: LogOptions) -> None:
     if not len(steps.starts):
-        raise _no_steps(name)
+        raise _no_steps_error(name)
     needed = find_group(arrays, roles.ACTIONS) + find(arrays, roles.REWARDS)[:1]
     needed += [] if options.observe else find_group(arrays, roles.OBSERVATIONS)
     for key, shape in steps.misfits.items():
@@ -117,7 +117,7 @@ def _align(name: str, steps: Steps, actions: list[str], asked: str | None) -> St
     late = [*rewards, *(actions if is_late else [])]
     rows = np.flatnonzero(~steps.starts[1:])
     if not len(rows):
-        raise _no_steps(name)
+        raise _no_steps_error(name)
     arrays = {key: array[rows + (key in late)] for key, array in arrays.items()}
     for key in actions:
         if arrays[key].ndim == 2 and arrays[key].shape[1] > 1 and _is_one_hot(arrays[key]):

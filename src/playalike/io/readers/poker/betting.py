@@ -42,7 +42,7 @@ class PlayedHand:
 def play_hand(hand: HandHistory) -> PlayedHand:
     result, accepted, operations = PlayedHand(), 0, 0
     waiting = None
-    big_blind = float(_big_blind(hand))
+    big_blind = float(_find_big_blind(hand))
     try:
         with warnings.catch_warnings(action="ignore"):
             for state, action in hand.state_actions:
@@ -63,17 +63,17 @@ def play_hand(hand: HandHistory) -> PlayedHand:
                 f"action {accepted + 1}, {quote(hand.actions[accepted])}, cannot be played."
             ) from None
         raise BadHandError(f"the hand cannot be played. {error}") from None
-    result.winnings = _winnings(hand, state)
+    result.winnings = _count_winnings(hand, state)
     return result
 
 
-def _big_blind(hand: HandHistory) -> int:
+def _find_big_blind(hand: HandHistory) -> int:
     """Blinds after the first two are straddles. A game of antes alone is measured by its smallest bet."""
     blinds = hand.blinds_or_straddles or []
     return max(blinds[:2]) if max(blinds[:2]) > 0 else hand.min_bet or hand.small_bet or 1
 
 
-def _winnings(hand: HandHistory, state: State) -> list[float | None]:
+def _count_winnings(hand: HandHistory, state: State) -> list[float | None]:
     """The file's own figures come first, since they allow for the house's rake."""
     if hand.finishing_stacks:
         ends = zip(hand.starting_stacks, hand.finishing_stacks, strict=True)
@@ -100,14 +100,14 @@ def _observe(state: State, earlier: list[BettingDecision], big_blind: float) -> 
         raise BadHandError(f"a card is dealt twice among {' '.join(known)}.")
     seen: dict[str, Any] = {
         "street": street,
-        "position": _position(seat, state.player_count),
+        "position": _name_position(seat, state.player_count),
         "rivals": len(rivals),
         "rivals_behind": sum(other > seat for other in rivals),
         "yet_to_act": len(state.actor_indices) - 1,
         **{name: amount / big_blind for name, amount in chips.items() if math.isfinite(amount)},
         "pot_odds": price / (pot + price),
         "stack_to_pot": at_stake / pot if math.isfinite(at_stake) else None,
-        **_betting_so_far(seat, street, earlier),
+        **_describe_betting(seat, street, earlier),
         **cards.describe(hole, board),
     }
     if "equity" in seen:
@@ -117,13 +117,13 @@ def _observe(state: State, earlier: list[BettingDecision], big_blind: float) -> 
     return BettingDecision(seat, seen, legal, float(max(state.bets)), pot + price)
 
 
-def _position(seat: int, players: int) -> str:
+def _name_position(seat: int, players: int) -> str:
     blinds = ("big blind", "button") if players == 2 else ("small blind", "big blind")
     late = _LATE_POSITIONS[players - 1 - seat :]
     return blinds[seat] if seat < len(blinds) else late[0] if late else "early"
 
 
-def _betting_so_far(seat: int, street: str, earlier: list[BettingDecision]) -> dict[str, Any]:
+def _describe_betting(seat: int, street: str, earlier: list[BettingDecision]) -> dict[str, Any]:
     raises = [decision for decision in earlier if decision.move == RAISE]
     now = [decision.move for decision in earlier if decision.seen["street"] == street]
     since_raise = now[::-1][: now[::-1].index(RAISE)] if RAISE in now else now
@@ -135,12 +135,12 @@ def _betting_so_far(seat: int, street: str, earlier: list[BettingDecision]) -> d
         "own_raises": sum(decision.seat == seat for decision in raises),
         "rival_raises": sum(decision.seat != seat for decision in raises),
         "last_raise_size": last.size if last else 0.0,
-        "last_raiser": _relative(last.seat, seat) if last else "nobody",
+        "last_raiser": _name_relative(last.seat, seat) if last else "nobody",
         "last_raiser_position": last.seen["position"] if last else "nobody",
         "streets_since_raise": STREETS.index(street)
         - STREETS.index(last.seen["street"] if last else STREETS[0]),
     }
 
 
-def _relative(other: int, seat: int) -> str:
+def _name_relative(other: int, seat: int) -> str:
     return "self" if other == seat else "behind" if other > seat else "ahead"

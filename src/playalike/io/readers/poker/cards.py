@@ -34,13 +34,13 @@ def describe(hole: tuple[str, ...], board: tuple[str, ...]) -> Values:
     own, shared = ([_CARDS[card] for card in cards if card in _CARDS] for cards in (hole, board))
     knows_hole, knows_board = len(own) == 2, len(shared) == len(board)
     return {
-        **(_hole(own) if knows_hole else {}),
-        **(_texture(shared) if knows_board and shared else {}),
-        **(_hand(own, shared) if knows_hole and knows_board else {}),
+        **(_describe_hole(own) if knows_hole else {}),
+        **(_describe_board(shared) if knows_board and shared else {}),
+        **(_describe_hand(own, shared) if knows_hole and knows_board else {}),
     }
 
 
-def _hole(hole: Sequence[int]) -> Values:
+def _describe_hole(hole: Sequence[int]) -> Values:
     low, high = sorted(card % RANKS for card in hole)
     return {
         "high_card": high + _LOWEST_RANK,
@@ -51,7 +51,7 @@ def _hole(hole: Sequence[int]) -> Values:
     }
 
 
-def _texture(board: Sequence[int]) -> Values:
+def _describe_board(board: Sequence[int]) -> Values:
     ranks = _ranks(board)
     line = ranks << 1 | ranks >> strength.ACE
     return {
@@ -62,12 +62,12 @@ def _texture(board: Sequence[int]) -> Values:
     }
 
 
-def _hand(hole: Sequence[int], board: Sequence[int]) -> Values:
+def _describe_hand(hole: Sequence[int], board: Sequence[int]) -> Values:
     if not board:
         low, high = sorted(card % RANKS for card in hole)
-        return _starting_hand(low, high, hole[0] // RANKS == hole[1] // RANKS)
+        return _describe_starting_hand(low, high, hole[0] // RANKS == hole[1] // RANKS)
     category, on_board = (
-        strength.value(_set(cards)) >> strength.CATEGORY_SHIFT for cards in ([*hole, *board], board)
+        strength.value(_to_bits(cards)) >> strength.CATEGORY_SHIFT for cards in ([*hole, *board], board)
     )
     own, shared = _ranks(hole), _ranks(board)
     is_drawing = len(board) < 5
@@ -85,28 +85,28 @@ def _hand(hole: Sequence[int], board: Sequence[int]) -> Values:
         "flush_draw": is_drawing and suited == 4,
         "backdoor_flush": len(board) == 3 and suited == 3,
         "straight_draws": outs if is_drawing and category < strength.STRAIGHT else 0,
-        **_odds(_set(hole), _set(board), rounds=1),
+        **_estimate_odds(_to_bits(hole), _to_bits(board), rounds=1),
     }
 
 
 @lru_cache(maxsize=RANKS**2)
-def _starting_hand(low: int, high: int, is_suited: bool) -> Values:
+def _describe_starting_hand(low: int, high: int, is_suited: bool) -> Values:
     name = RANK_LETTERS[high] + RANK_LETTERS[low] + ("" if low == high else "s" if is_suited else "o")
-    hole = _set([low, high if is_suited else high + RANKS])
-    return {"starting_hand": name, **_odds(hole, 0, _PREFLOP_ROUNDS)}
+    hole = _to_bits([low, high if is_suited else high + RANKS])
+    return {"starting_hand": name, **_estimate_odds(hole, 0, _PREFLOP_ROUNDS)}
 
 
-def _odds(hole: int, board: int, rounds: int) -> Values:
+def _estimate_odds(hole: int, board: int, rounds: int) -> Values:
     shares = (round(share, 3) for share in strength.odds(hole, board, rounds))
     return dict(zip(("beats", "equity", "equity_against_strong"), shares, strict=True))
 
 
-def _set(cards: Sequence[int]) -> int:
+def _to_bits(cards: Sequence[int]) -> int:
     return sum(1 << card for card in set(cards))
 
 
 def _ranks(cards: Sequence[int]) -> int:
-    return _set([card % RANKS for card in cards])
+    return _to_bits([card % RANKS for card in cards])
 
 
 def _suit_counts(cards: Sequence[int]) -> list[int]:

@@ -49,34 +49,35 @@ def split_hands(text: str) -> Iterator[HandText]:
 
 
 def parse_hand(passage: HandText) -> HandHistory:
-    fields = _fields(passage)
-    variant = _required(fields, "variant")
+    fields = _parse_toml(passage)
+    variant = _require(fields, "variant")
     if not isinstance(variant, str) or variant not in _BETS:
         raise BadHandError(
             f"the variant {quote(variant)} cannot be read, only Texas hold'em: "
             "no-limit (NT) and fixed-limit (FT)."
         )
-    stacks = _list(fields, "starting_stacks")
+    stacks = _require_list(fields, "starting_stacks")
     if not 2 <= len(stacks) <= _MOST_PLAYERS:
         raise BadHandError(f'"starting_stacks" must list 2 to {_MOST_PLAYERS} players, not {len(stacks):,}.')
-    actions = _list(fields, "actions")
+    actions = _require_list(fields, "actions")
     if len(actions) > _MOST_ACTIONS or not all(isinstance(action, str) for action in actions):
         raise BadHandError(f'"actions" must be at most {_MOST_ACTIONS:,} texts such as "p1 cbr 200".')
     by_player = ["antes", "blinds_or_straddles", "starting_stacks", *fields.keys() & {"finishing_stacks"}]
     amounts: dict[str, Any] = {
-        key: [_amount(key, item) for item in _list(fields, key, len(stacks))] for key in by_player
+        key: [_check_amount(key, item) for item in _require_list(fields, key, len(stacks))]
+        for key in by_player
     }
-    amounts |= {key: _amount(key, _required(fields, key)) for key in _BETS[variant]}
+    amounts |= {key: _check_amount(key, _require(fields, key)) for key in _BETS[variant]}
     return HandHistory(
         variant=variant,
         ante_trimming_status=fields.get("ante_trimming_status") is True,
         actions=actions,
-        players=_names(fields, len(stacks)),
+        players=_read_names(fields, len(stacks)),
         **amounts,
     )
 
 
-def _fields(passage: HandText) -> dict[str, Any]:
+def _parse_toml(passage: HandText) -> dict[str, Any]:
     if len(passage.text) > _MOST_CHARACTERS:
         raise BadHandError(f"the hand is longer than the limit of {_MOST_CHARACTERS // 1024} kB.")
     try:
@@ -90,14 +91,14 @@ def _fields(passage: HandText) -> dict[str, Any]:
         raise BadHandError(f"this is not TOML, or it is cut short: {cause}.") from None
 
 
-def _required(fields: dict[str, Any], key: str) -> Any:
+def _require(fields: dict[str, Any], key: str) -> Any:
     if key not in fields:
         raise BadHandError(f'"{key}" is missing.')
     return fields[key]
 
 
-def _list(fields: dict[str, Any], key: str, players: int | None = None) -> list[Any]:
-    items = _required(fields, key)
+def _require_list(fields: dict[str, Any], key: str, players: int | None = None) -> list[Any]:
+    items = _require(fields, key)
     if not isinstance(items, list) or players not in (None, len(items)):
         raise BadHandError(
             f'"{key}" must be a list{f" of {players}, one for each player" if players else ""}.'
@@ -105,7 +106,7 @@ def _list(fields: dict[str, Any], key: str, players: int | None = None) -> list[
     return items
 
 
-def _amount(key: str, item: object) -> int | Decimal:
+def _check_amount(key: str, item: object) -> int | Decimal:
     """Chips. A stack that is not known is written as infinite."""
     if isinstance(item, int | Decimal) and not isinstance(item, bool):
         size = Decimal(item).copy_abs()
@@ -116,10 +117,10 @@ def _amount(key: str, item: object) -> int | Decimal:
     raise BadHandError(f'{quote(item)} in "{key}" is not an amount of chips.')
 
 
-def _names(fields: dict[str, Any], count: int) -> list[str] | None:
+def _read_names(fields: dict[str, Any], count: int) -> list[str] | None:
     if "players" not in fields:
         return None
-    names = _list(fields, "players", count)
+    names = _require_list(fields, "players", count)
     if not all(isinstance(name, str | int) for name in names):
         raise BadHandError('"players" must be a list of names.')
     return [str(name).strip() for name in names]

@@ -28,8 +28,8 @@ _NUMBER = re.compile(r"[0-9]+")
 
 
 def read_hands(files: Sequence[File], options: LogOptions) -> Sheet:
-    name = files[0].name if len(files) == 1 else _shared_folder(files)
-    hands, batches = _Hands(options), _batches(files)
+    name = files[0].name if len(files) == 1 else _find_shared_folder(files)
+    hands, batches = _Hands(options), _split_batches(files)
     with stage("Reading poker hands") if len(batches) > 1 else nullcontext(None) as report:
         for more in parallel_map(partial(_read, options), batches, report=report):
             hands.extend(more)
@@ -45,10 +45,10 @@ def read_hands(files: Sequence[File], options: LogOptions) -> Sheet:
     )
 
 
-def _batches(files: Sequence[File]) -> list[list[tuple[File, str]]]:
+def _split_batches(files: Sequence[File]) -> list[list[tuple[File, str]]]:
     """The files with their titles."""
     batches, size = defaultdict(list), 0
-    for file, title in zip(files, _titles(files), strict=True):
+    for file, title in zip(files, _name_files(files), strict=True):
         batches[size // _BYTES_IN_A_BATCH].append((file, title))
         size += len(file.content)
     return list(batches.values())
@@ -111,7 +111,7 @@ class _Hands:
                 why or f"{name} has no fold, call or raise. Check that the hands were saved whole."
             )
         table = pl.concat(self._parts, how="diagonal_relaxed")
-        table = table.with_columns(episode=pl.Series(_in_numeric_order(self.titles)).gather(table["episode"]))
+        table = table.with_columns(episode=pl.Series(_pad_numbers(self.titles)).gather(table["episode"]))
         return table.select(column for column in table if column.count())
 
     def notes(self) -> list[Note]:
@@ -162,19 +162,19 @@ class _Hands:
             self._rows = []
 
 
-def _shared_folder(files: Sequence[File]) -> str:
+def _find_shared_folder(files: Sequence[File]) -> str:
     folder = Path(os.path.commonpath([Path(file.name).absolute().parent for file in files]))
     return str(folder.relative_to(Path.cwd()) if Path.cwd() in folder.parents else folder)
 
 
-def _titles(files: Sequence[File]) -> list[str]:
+def _name_files(files: Sequence[File]) -> list[str]:
     """Each file's name without its endings, and with as much of its path as is not shared."""
-    folder = Path(_shared_folder(files)).absolute()
+    folder = Path(_find_shared_folder(files)).absolute()
     paths = [Path(strip_suffix(file.name)).absolute().relative_to(folder) for file in files]
     return [(path.parent / path.stem).as_posix() for path in paths]
 
 
-def _in_numeric_order(titles: Sequence[str]) -> list[str]:
+def _pad_numbers(titles: Sequence[str]) -> list[str]:
     """Episodes sort as text, so each number gets zeros in front. Titles that are alike are told apart."""
     widths: dict[int, int] = {}
     for title in titles:

@@ -33,8 +33,8 @@ def read_decisions(name: str, graph: Graph, activities: pl.DataFrame, options: L
     agents = graph.of_type(AGENT).filter(pl.col("vertex").is_in(activities["agent"].implode()))
     seats = agents.select(agent="vertex").with_row_index("seat")
     activities = activities.join(seats, on="agent", how="left", maintain_order="left")
-    state, inputs = _state_and_inputs(name, graph, activities, agents)
-    deciding = _frames(activities, inputs) if inputs else _single_activities(activities)
+    state, inputs = _split_attributes(name, graph, activities, agents)
+    deciding = _group_frames(activities, inputs) if inputs else _number_activities(activities)
     rows = deciding.unique("row", keep="first", maintain_order=True).sort("row")
 
     def latest(column: pl.Series) -> pl.Series:
@@ -42,19 +42,21 @@ def read_decisions(name: str, graph: Graph, activities: pl.DataFrame, options: L
         return own.group_by("row").agg(pl.col("value").drop_nulls().last()).sort("row")["value"]
 
     columns = {"step": rows["step"], "seat": rows["seat"], "time": rows["time"]}
-    columns |= {key: column.gather(rows["seat"]) for key, column in _players(graph, agents, options).items()}
+    columns |= {
+        key: column.gather(rows["seat"]) for key, column in _name_players(graph, agents, options).items()
+    }
     label = {} if options.action and rows["label"].n_unique() == 1 else {LABEL: rows["label"]}
     columns |= {f"act.{key}": latest(column) for key, column in inputs.items()} or label
     for key, column in state.items():
         own, opening = latest(column.head(activities.height)), column.tail(agents.height)
         columns |= {f"obs.{key}": _lag_state(rows["seat"], own, opening), f"after.{key}": own}
-    columns |= dict(_influences(name, graph, deciding, rows.height))
-    columns[event_log.EVENT_LOG] = _events(activities, deciding, rows.height)
+    columns |= dict(_sum_influences(name, graph, deciding, rows.height))
+    columns[event_log.EVENT_LOG] = _make_event_log(activities, deciding, rows.height)
     table = pl.DataFrame({key: column for key, column in columns.items() if column.count()})
     return Sheet(name, table, rows["line"], "line", frozenset({LABEL}))
 
 
-def _state_and_inputs(
+def _split_attributes(
     name: str, graph: Graph, activities: pl.DataFrame, agents: pl.DataFrame
 ) -> tuple[Columns, Columns]:
     """A value for each activity and then for each agent. `XInput` is the input `X`."""
@@ -72,7 +74,7 @@ def _state_and_inputs(
     return state, {key: column for key, column in inputs.items() if column.count()}
 
 
-def _frames(activities: pl.DataFrame, inputs: Columns) -> pl.DataFrame:
+def _group_frames(activities: pl.DataFrame, inputs: Columns) -> pl.DataFrame:
     """The activities that carry inputs, with their `step` and `row`. A frame may have made several."""
     has_input = pl.any_horizontal(column.is_not_null() for column in inputs.values())
     deciding = activities.filter(has_input & pl.col("seat").is_not_null())
@@ -80,7 +82,7 @@ def _frames(activities: pl.DataFrame, inputs: Columns) -> pl.DataFrame:
     return deciding.with_columns(step=step).with_columns(row=pl.struct("step", "seat").rank("dense") - 1)
 
 
-def _single_activities(activities: pl.DataFrame) -> pl.DataFrame:
+def _number_activities(activities: pl.DataFrame) -> pl.DataFrame:
     """Those of one date share a step, until an agent acts again or one of them causes another."""
     deciding, steps = activities.drop_nulls("seat"), list[int]()
     step, began, first_event, seated = -1, None, 0, set[int]()
@@ -92,7 +94,7 @@ def _single_activities(activities: pl.DataFrame) -> pl.DataFrame:
     return deciding.with_columns(step=pl.Series(steps)).with_row_index("row")
 
 
-def _players(graph: Graph, agents: pl.DataFrame, options: LogOptions) -> Columns:
+def _name_players(graph: Graph, agents: pl.DataFrame, options: LogOptions) -> Columns:
     """Agents that share a name are told apart by their seats. `--bot-values` takes names and Unity's tags."""
     label = pl.col("label").str.strip_chars().replace(AGENT, "")
     named = [pl.lit(graph.attribute(agents, key)) for key in ("Name", "ObjectName", "ObjectTag")]
@@ -113,7 +115,7 @@ def _lag_state(seats: pl.Series, own: pl.Series, opening: pl.Series) -> pl.Serie
     return table.select(pl.coalesce(pl.col("own").shift().forward_fill().over("seat"), "opening")).to_series()
 
 
-def _influences(
+def _sum_influences(
     name: str, graph: Graph, deciding: pl.DataFrame, height: int
 ) -> Iterator[tuple[str, pl.Series]]:
     """Sum the influences on each row. Its own effects may only be known after the next decision."""
@@ -125,7 +127,7 @@ def _influences(
         yield f"after.influence.{influence}", column.fill_null(0)
 
 
-def _events(activities: pl.DataFrame, deciding: pl.DataFrame, height: int) -> pl.Series:
+def _make_event_log(activities: pl.DataFrame, deciding: pl.DataFrame, height: int) -> pl.Series:
     """An activity that is no decision is kept by the decision before it."""
     placed = activities.join(deciding.select("event", "row"), on="event", how="left", maintain_order="left")
     row = pl.col("row").forward_fill().backward_fill()
@@ -151,7 +153,7 @@ def order_activities(graph: Graph) -> pl.DataFrame:
     return activities.join(_find_causes(graph, activities), on="event", how="left", maintain_order="left")
 
 
-def _between(links: pl.DataFrame, activities: pl.DataFrame, *columns: str) -> pl.DataFrame:
+def _join_activities(links: pl.DataFrame, activities: pl.DataFrame, *columns: str) -> pl.DataFrame:
     """The links from one activity to another, with the source's columns, and the target's as `NAME_right`."""
     ends = activities.select("vertex", *columns)
     from_one = links.join(ends, left_on="source", right_on="vertex", maintain_order="left")
@@ -160,7 +162,9 @@ def _between(links: pl.DataFrame, activities: pl.DataFrame, *columns: str) -> pl
 
 def _put_causes_first(graph: Graph, activities: pl.DataFrame) -> list[int]:
     """The same order, but among activities of one date none comes before one that it points to."""
-    links = _between(graph.related(CHAIN, INFLUENCE), activities.with_row_index("place"), "place", "when")
+    links = _join_activities(
+        graph.related(CHAIN, INFLUENCE), activities.with_row_index("place"), "place", "when"
+    )
     ties = links.filter(pl.col("when") == pl.col("when_right"))
     earlier = defaultdict[int, list[int]](list)
     for later, before in ties.select("place", "place_right").iter_rows():
@@ -197,7 +201,7 @@ def _find_agents(graph: Graph, activities: pl.DataFrame) -> pl.Series:
 
 def _find_causes(graph: Graph, activities: pl.DataFrame) -> pl.DataFrame:
     """An event has one cause. Of several, another agent's tells more than its own, and then the latest."""
-    links = _between(graph.related(INFLUENCE), activities, "event", "agent")
+    links = _join_activities(graph.related(INFLUENCE), activities, "event", "agent")
     earlier = links.filter(pl.col("event_right") < pl.col("event"))
     ranked = earlier.sort(pl.col("agent").ne_missing(pl.col("agent_right")), "event_right")
     return ranked.select("event", cause="event_right").unique("event", keep="last")
@@ -227,12 +231,12 @@ def _split_vectors(attributes: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
     found: dict[str, pl.Series] = {}
     for name, values in attributes.items():
         text = pl.select(_use_point(pl.lit(values))).to_series()
-        axes = _axes(text)
+        axes = _split_axes(text)
         found |= {f"{name}.{axis}": part for axis, part in axes.items()} if axes else {name: text}
     return found
 
 
-def _axes(text: pl.Series) -> dict[str, pl.Series]:
+def _split_axes(text: pl.Series) -> dict[str, pl.Series]:
     inner = text.str.extract(r"^\((.*,.*)\)$")
     if inner.count() < max(text.count(), 1):
         return {}

@@ -52,10 +52,10 @@ def write_graphs(graphs: Iterable[Graph], path: Path) -> list[Note]:
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<{ROOT}>\n<vertices>\n')
         for graph in graphs:
-            file.writelines(_vertex_lines(graph))
+            file.writelines(_format_vertices(graph))
             edges += graph.edges.iter_slices(_LINES_AT_ONCE)
         file.write("</vertices>\n<edges>\n")
-        file.writelines(_lines(part, _element("edge", EDGE_TAGS)) for part in edges)
+        file.writelines(_format_lines(part, _format_element("edge", EDGE_TAGS)) for part in edges)
         file.write(f"</edges>\n</{ROOT}>\n")
     if path.stat().st_size <= limits.FILE_BYTES:
         return []
@@ -63,17 +63,17 @@ def write_graphs(graphs: Iterable[Graph], path: Path) -> list[Note]:
     return [Note("too-large", message)]
 
 
-def _vertex_lines(graph: Graph) -> Iterator[str]:
+def _format_vertices(graph: Graph) -> Iterator[str]:
     for vertices in graph.vertices.iter_slices(_LINES_AT_ONCE):
         own = graph.attributes.join(vertices, on="vertex", how="semi", maintain_order="left")
-        marked_up = own.select("vertex", attributes=_element("attribute", ATTRIBUTE_TAGS))
+        marked_up = own.select("vertex", attributes=_format_element("attribute", ATTRIBUTE_TAGS))
         lists = marked_up.group_by("vertex").agg(pl.col("attributes").str.join(""))
         attributes = pl.format("<attributes>{}</attributes>", pl.col("attributes").fill_null(""))
         whole = vertices.join(lists, on="vertex", how="left", maintain_order="left")
-        yield _lines(whole, _element("vertex", VERTEX_TAGS, attributes))
+        yield _format_lines(whole, _format_element("vertex", VERTEX_TAGS, attributes))
 
 
-def _element(tag: str, tags: Mapping[str, str], *more: pl.Expr) -> pl.Expr:
+def _format_element(tag: str, tags: Mapping[str, str], *more: pl.Expr) -> pl.Expr:
     """Every tag is written, even if empty, since Prov Viewer stops at a missing one."""
     children = (
         pl.format(f"<{inner}>{{}}</{inner}>", pl.col(column).fill_null("").str.replace_many(ESCAPES))
@@ -82,7 +82,7 @@ def _element(tag: str, tags: Mapping[str, str], *more: pl.Expr) -> pl.Expr:
     return pl.concat_str(pl.lit(f"<{tag}>"), *children, *more, "rest", pl.lit(f"</{tag}>"), ignore_nulls=True)
 
 
-def _lines(table: pl.DataFrame, element: pl.Expr) -> str:
+def _format_lines(table: pl.DataFrame, element: pl.Expr) -> str:
     return "\n".join([*table.select(element).to_series(), ""])
 
 
@@ -194,7 +194,7 @@ class _Reader:
                     "Export it as CSV or JSON."
                 )
         elif depth >= limits.NESTING:
-            raise limits.too_deep(self._place)
+            raise limits.too_deep_error(self._place)
         self._open.append(self._builder.start(tag, {}))
 
     def _end(self, tag: str) -> None:
@@ -218,33 +218,33 @@ class _Reader:
     def _keep_edge(self, element: Element) -> None:
         if element.find("sourceID") is None and element.find("targetID") is None:
             raise InputError(f"{self._place}: this edge has no sourceID and no targetID. Remove it.")
-        self.edges.rows.append(_fields(element, EDGE_TAGS))
+        self.edges.rows.append(_read_fields(element, EDGE_TAGS))
 
     def _keep_vertex(self, element: Element) -> None:
         number = self.vertices.count
-        fields = _fields(element, VERTEX_TAGS, "attributes", "attribute")
+        fields = _read_fields(element, VERTEX_TAGS, "attributes", "attribute")
         if not fields[0].strip():
             raise InputError(f"{self._name}, line {self._line:,}: this vertex has no ID. Give it one.")
         self.vertices.rows.append((number, self._line, *fields))
         for attribute in element.findall("attribute") + element.findall("attributes/attribute"):
-            # Most of a file is these, so they do not go through `_fields`.
-            rest = _rest(attribute, ATTRIBUTE_TAGS) if len(attribute) > 2 else None
+            # Most of a file is these, so they do not go through `_read_fields`.
+            rest = _dump_rest(attribute, ATTRIBUTE_TAGS) if len(attribute) > 2 else None
             self._attributes.rows.append(
                 (number, attribute.findtext("name", ""), attribute.findtext("value", ""), rest)
             )
 
 
-def _fields(element: Element, tags: Mapping[str, str], *kept_apart: str) -> tuple[Any, ...]:
+def _read_fields(element: Element, tags: Mapping[str, str], *kept_apart: str) -> tuple[Any, ...]:
     texts = [element.findtext(tag, "") for tag in tags.values()]
-    return *texts, _rest(element, {*tags.values(), *kept_apart})
+    return *texts, _dump_rest(element, {*tags.values(), *kept_apart})
 
 
-def _rest(element: Element, known: Container[str]) -> str | None:
-    return "".join([_markup(child) for child in element if child.tag not in known]) or None
+def _dump_rest(element: Element, known: Container[str]) -> str | None:
+    return "".join([_dump_element(child) for child in element if child.tag not in known]) or None
 
 
-def _markup(element: Element) -> str:
-    inner = "".join(map(_markup, element)) if len(element) else (element.text or "").translate(_ESCAPES)
+def _dump_element(element: Element) -> str:
+    inner = "".join(map(_dump_element, element)) if len(element) else (element.text or "").translate(_ESCAPES)
     return f"<{element.tag}>{inner}</{element.tag}>"
 
 

@@ -54,25 +54,25 @@ _STINT = ("episode", "seat")
 _OF_AGENTS = ("episode", "seat", "player", "kind", "team")
 
 
-def attribute_names(columns: Iterable[str]) -> dict[str, str]:
+def _name_attributes(columns: Iterable[str]) -> dict[str, str]:
     """A column keeps its name, but the control `x` is `XInput`, unless another would be called that too."""
     columns = list(columns)
-    inputs = {column: _input_name(column) for column in columns if column.startswith("act.")}
+    inputs = {column: _name_input(column) for column in columns if column.startswith("act.")}
     uses = Counter([*inputs.values(), *columns])
     return {c: escape(inputs[c] if c in inputs and uses[inputs[c]] == 1 else c) for c in columns}
 
 
-def _input_name(column: str) -> str:
+def _name_input(column: str) -> str:
     words = re.split(r"[_ ]", column.removeprefix("act."))
     return "".join(word[:1].upper() + word[1:] for word in words) + INPUT
 
 
-def type_name(column: pl.Series) -> str:
+def _name_type(column: pl.Series) -> str:
     dtype = pl.Int64() if column.dtype.is_integer() else column.dtype
     return next((name for name, known in _TYPES.items() if known == dtype), "text")
 
 
-def as_values(column: pl.Series) -> pl.Series:
+def _to_attribute(column: pl.Series) -> pl.Series:
     """A float becomes the shortest decimal that gives it back, and a list becomes JSON."""
     if column.dtype == pl.List:
         distinct = column.to_frame("list").drop_nulls().unique()
@@ -80,10 +80,10 @@ def as_values(column: pl.Series) -> pl.Series:
         known = distinct.with_columns(text=texts)
         column = column.to_frame("list").join(known, on="list", how="left", maintain_order="left")["text"]
     text = column.cast(pl.String)
-    return _respell(text, escape) if type_name(column) == "text" else text
+    return _respell(text, escape) if _name_type(column) == "text" else text
 
 
-def as_column(values: pl.Series, kind: str) -> pl.Series:
+def _from_attribute(values: pl.Series, kind: str) -> pl.Series:
     """Values that do not fit their type stay text, and the reading of any log then names their line."""
     if kind not in _TYPES:
         return _respell(values, unescape)
@@ -135,11 +135,11 @@ class _Recording:
     """Whole matches. Ids hold the number of a row in the whole log, so no two batches share one."""
 
     def __init__(self, plays: Plays, columns: Sequence[str], offset: int, tick_seconds: float | None) -> None:
-        self._plays, self._table, self._names = plays, plays.table, attribute_names(columns)
+        self._plays, self._table, self._names = plays, plays.table, _name_attributes(columns)
         number = pl.int_range(offset, offset + len(plays))
         numbered = plays.table.select("episode", "seat", number=number).with_row_index("row")
         self._rows = numbered.with_columns(
-            date=plays.table.select(_date(plays, tick_seconds)).to_series(),
+            date=plays.table.select(_make_dates(plays, tick_seconds)).to_series(),
             object=pl.first("number").over(_STINT),
             match=pl.format("match_{}", pl.first("number").over("episode")),
             frame=pl.format("frame_{}", "number"),
@@ -159,12 +159,12 @@ class _Recording:
         vertices, attributes, count = [], list[pl.DataFrame](), 0
         for sort in self._vertices():
             numbers = pl.int_range(count, count := count + len(sort.rows), dtype=pl.UInt32, eager=True)
-            labels = pl.lit(sort.labels if isinstance(sort.labels, str) else as_values(sort.labels))
+            labels = pl.lit(sort.labels if isinstance(sort.labels, str) else _to_attribute(sort.labels))
             known = pl.DataFrame({"vertex": numbers, "row": sort.rows, "id": sort.ids})
             dates = self._rows["date"].gather(sort.rows)
             vertices.append(known.with_columns(type=pl.lit(sort.type), label=labels, date=dates))
             attributes += (
-                known.select("vertex", name=pl.lit(name), value=as_values(values)).drop_nulls()
+                known.select("vertex", name=pl.lit(name), value=_to_attribute(values)).drop_nulls()
                 for name, values in sort.attributes.items()
             )
         edges = pl.concat(self._edges()).sort("row", maintain_order=True)
@@ -212,7 +212,7 @@ class _Recording:
         yield _make_edges(scores, "name", "WasInfluencedBy", cause, influence=pl.lit(SCORE))
 
     def _about(self) -> dict[str, str]:
-        plays, types = self._plays, {column: type_name(self._table[column]) for column in self._names}
+        plays, types = self._plays, {column: _name_type(self._table[column]) for column in self._names}
         return {
             **({"game": plays.game} if plays.game else {}),
             FORMAT: str(VERSION),
@@ -232,7 +232,7 @@ class _Recording:
         ]
 
 
-def _date(plays: Plays, tick_seconds: float | None) -> pl.Expr:
+def _make_dates(plays: Plays, tick_seconds: float | None) -> pl.Expr:
     """In seconds where the log or the game tells them, and otherwise in steps."""
     if "time" in plays.table and not plays.table["time"].has_nulls():
         return pl.col("time").cast(pl.String)
@@ -258,7 +258,7 @@ def is_ours(graph: Graph) -> bool:
 
 
 def read_own_graph(name: str, graph: Graph) -> Sheet:
-    types, description = _column_types(name, graph), _read_shared(name, graph, DESCRIPTION)
+    types, description = _read_types(name, graph), _read_shared(name, graph, DESCRIPTION)
     activities = _add_attributes(graph, graph.of_type(ACTIVITY), OBJECT, EVENT, "step")
     is_event = pl.col(EVENT).is_not_null()
     frames, events = activities.filter(~is_event), activities.filter(is_event)
@@ -266,18 +266,16 @@ def read_own_graph(name: str, graph: Graph) -> Sheet:
     limits.check_shape(name, frames.height, len(types))
 
     owners = _find_owners(name, frames, agents)
-    of_frames, of_agents = (
-        pivot_attributes(name, graph.attributes, frames),
-        pivot_attributes(name, graph.attributes, agents),
-    )
+    of_frames = pivot_attributes(name, graph.attributes, frames)
+    of_agents = pivot_attributes(name, graph.attributes, agents)
     columns = []
-    for column, attribute in attribute_names(types).items():
+    for column, attribute in _name_attributes(types).items():
         values = of_frames.pop(attribute, pl.repeat(None, frames.height, dtype=pl.String, eager=True))
         if attribute in of_agents:
             values = values.fill_null(of_agents[attribute].gather(owners))
-        columns.append(as_column(values, types[column]).alias(column))
+        columns.append(_from_attribute(values, types[column]).alias(column))
     if events.height:
-        columns.append(_event_log(_add_attributes(graph, events, "seat", "cause"), frames))
+        columns.append(_read_events(_add_attributes(graph, events, "seat", "cause"), frames))
     text = frozenset(column for column, kind in types.items() if kind == "text")
     return apply_description(Sheet(name, pl.DataFrame(columns), frames["line"], "line", text), description)
 
@@ -286,20 +284,20 @@ def _read_shared(name: str, graph: Graph, attribute: str) -> str:
     """What every match says alike."""
     values = graph.attributes.filter(name=attribute)["value"].unique()
     if len(values) != 1:
-        raise _damaged(name, f'its matches do not agree on one "{attribute}"')
+        raise _damage_error(name, f'its matches do not agree on one "{attribute}"')
     return unescape(values[0])
 
 
-def _column_types(name: str, graph: Graph) -> dict[str, str]:
+def _read_types(name: str, graph: Graph) -> dict[str, str]:
     try:
         check_version(name, int(_read_shared(name, graph, FORMAT)), VERSION)
         types = orjson.loads(_read_shared(name, graph, COLUMNS))
     except InputError:
         raise
     except ValueError:
-        raise _damaged(name, "what it says of its format cannot be read") from None
+        raise _damage_error(name, "what it says of its format cannot be read") from None
     if not isinstance(types, dict) or event_log.EVENT_LOG in types:
-        raise _damaged(name, f'"{COLUMNS}" does not list its columns')
+        raise _damage_error(name, f'"{COLUMNS}" does not list its columns')
     return {column: str(kind) for column, kind in types.items()}
 
 
@@ -310,21 +308,21 @@ def _add_attributes(graph: Graph, vertices: pl.DataFrame, *names: str) -> pl.Dat
 def _find_owners(name: str, frames: pl.DataFrame, agents: pl.DataFrame) -> pl.Series:
     """Each frame's place among the agents."""
     if agents[OBJECT].is_duplicated().any():
-        raise _damaged(name, f"two of its agents have one {OBJECT}")
+        raise _damage_error(name, f"two of its agents have one {OBJECT}")
     places = agents.select(OBJECT).with_row_index("place")
     found = frames.join(places, on=OBJECT, how="left", maintain_order="left")
     if (strays := found.filter(pl.col("place").is_null())).height:
-        raise _damaged(name, f"the frame in line {strays['line'][0]:,} has no agent's {OBJECT}")
+        raise _damage_error(name, f"the frame in line {strays['line'][0]:,} has no agent's {OBJECT}")
     return found["place"]
 
 
-def _event_log(events: pl.DataFrame, frames: pl.DataFrame) -> pl.Series:
+def _read_events(events: pl.DataFrame, frames: pl.DataFrame) -> pl.Series:
     keepers = frames.select(OBJECT, "step").with_row_index("row").unique([OBJECT, "step"], keep="first")
     kept = events.join(keepers, on=[OBJECT, "step"], maintain_order="left")
     return event_log.column_of(kept.with_columns(id=EVENT, kind="label"), frames.height)
 
 
-def _damaged(name: str, cause: str) -> InputError:
+def _damage_error(name: str, cause: str) -> InputError:
     return InputError(
         f"{name} was written by playalike, but has been changed: {cause}. Use the file as it was written; "
         "to join several, use: playalike convert A.xml B.xml -o all.xml"

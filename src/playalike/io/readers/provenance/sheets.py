@@ -29,30 +29,30 @@ def graphs_in(sheets: Iterable[Sheet]) -> dict[str, Graph]:
 
 def read(name: str, content: bytes, options: LogOptions) -> list[GraphSheet]:
     graph, notes = parse(name, content, options.salvage)
-    first, *rest = (_sheet(part_name, part, options) for part_name, part in split_merged(name, graph))
+    first, *rest = (_read_graph(part_name, part, options) for part_name, part in split_merged(name, graph))
     return [replace(first, notes=[*notes, *first.notes]), *rest]
 
 
-def _sheet(name: str, graph: Graph, options: LogOptions) -> GraphSheet:
+def _read_graph(name: str, graph: Graph, options: LogOptions) -> GraphSheet:
     if graph.of_type(ACTIVITY).is_empty():
-        sheet = _without_decisions(name, "none of its vertices is an activity")
+        sheet = _make_idle_sheet(name, "none of its vertices is an activity")
     elif is_ours(graph):
         sheet = read_own_graph(name, graph)
     elif (activities := order_activities(graph))["agent"].count():
         sheet = read_decisions(name, graph, activities, options)
-        sheet = replace(sheet, notes=list(_doubts(name, graph, activities)))
+        sheet = replace(sheet, notes=list(_list_warnings(name, graph, activities)))
     else:
-        sheet = _without_decisions(name, "none of its activities is associated with an agent")
+        sheet = _make_idle_sheet(name, "none of its activities is associated with an agent")
     counts = {"vertices": graph.vertices.height, "edges": graph.edges.height}
     return GraphSheet(**vars(replace(sheet, counts=counts)), graph=graph)
 
 
-def _without_decisions(name: str, cause: str) -> Sheet:
+def _make_idle_sheet(name: str, cause: str) -> Sheet:
     message = f"{name} has no decisions, since {cause}. Record what the players do as their activities."
     return Sheet(name, pl.DataFrame(), notes=[Note(NO_DECISIONS, message)])
 
 
-def _doubts(name: str, graph: Graph, activities: pl.DataFrame) -> Iterator[Note]:
+def _list_warnings(name: str, graph: Graph, activities: pl.DataFrame) -> Iterator[Note]:
     if graph.attributes["rest"].str.contains("<quantity>", literal=True).any():
         yield Note(
             "summary-graph",

@@ -16,7 +16,7 @@ def _read_many(files: Sequence[File], options: LogOptions) -> list[Sheet]:
     with open_decoder(files[0].name) as decode:
         for file in files:
             try:
-                sheets.append(_sheet(file, decode, options.salvage))
+                sheets.append(_read_replay(file, decode, options.salvage))
             except InputError as error:
                 if not options.skips_bad_rows or len(skipped) == len(files) - 1:
                     raise
@@ -24,7 +24,7 @@ def _read_many(files: Sequence[File], options: LogOptions) -> list[Sheet]:
     return [replace(sheets[0], notes=[*sheets[0].notes, *skipped]), *sheets[1:]]
 
 
-def _sheet(file: File, decode: Decoder, salvage: bool) -> Sheet:
+def _read_replay(file: File, decode: Decoder, salvage: bool) -> Sheet:
     content, is_whole = repair_replay(*file)
     if not is_whole and not salvage:
         raise InputError(

@@ -24,8 +24,8 @@ def make_sheet(name: str, replay: Replay) -> Sheet:
     if not any(port.frames.height for port in ports):
         raise InputError(f"{name} is a replay with no frames. Leave it out.")
     tables = [
-        _decisions(port, [other for other in ports if _are_foes(port, other)]).with_columns(
-            pl.lit(_player(port, match)).alias("player"), pl.lit(str(replay.stage)).alias("setup.stage")
+        _tabulate_port(port, [other for other in ports if _are_foes(port, other)]).with_columns(
+            pl.lit(_name_player(port, match)).alias("player"), pl.lit(str(replay.stage)).alias("setup.stage")
         )
         for port in ports
     ]
@@ -52,14 +52,14 @@ def _are_foes(port: Port, other: Port) -> bool:
     return other.seat != port.seat and (port.team is None or other.team != port.team)
 
 
-def _player(port: Port, match: str) -> str:
+def _name_player(port: Port, match: str) -> str:
     if not port.is_human:
         return f"CPU level {port.cpu_level}" if port.cpu_level else "CPU"
     # The game writes names, and the # of a connect code, in full-width letters.
     return normalize("NFKC", port.names[0]) if port.names else f"{match}/P{port.seat + 1}"
 
 
-def _decisions(port: Port, foes: list[Port]) -> pl.DataFrame:
+def _tabulate_port(port: Port, foes: list[Port]) -> pl.DataFrame:
     table = port.frames.select(
         pl.col("frame").alias("step"),
         *((pl.col("buttons") & bit != 0).alias(f"act.{button}") for button, bit in BUTTONS.items()),

@@ -107,7 +107,7 @@ def repair_replay(name: str, content: bytes) -> Repaired:
     end = _START + int.from_bytes(content[len(SIGNATURE) : _START])
     events, rest = content[_START:end], content[end:]
     is_closed = rest == b"}" or (rest.startswith(_METADATA) and rest.endswith(b"}}"))
-    is_whole = is_closed and max((stop for _, _, stop in _spans(events)), default=None) == len(events)
+    is_whole = is_closed and max((stop for _, _, stop in _list_events(events)), default=None) == len(events)
     if not is_whole:
         # The length stays 0 until the game has ended, and a crash can leave zeros after the last write.
         events, rest = _keep_whole_frames(events or rest.rstrip(b"\0")), _METADATA + b"}}"
@@ -119,7 +119,7 @@ def repair_replay(name: str, content: bytes) -> Repaired:
     return Repaired(SIGNATURE + len(events).to_bytes(4) + events + rest, is_whole)
 
 
-def _spans(events: bytes) -> Iterator[tuple[int, int, int]]:
+def _list_events(events: bytes) -> Iterator[tuple[int, int, int]]:
     """Each event's kind, start and stop, as far as one of no known kind. The last may be cut short."""
     if len(events) < 2 or events[0] != _SIZES:
         return
@@ -133,7 +133,7 @@ def _spans(events: bytes) -> Iterator[tuple[int, int, int]]:
 
 def _keep_whole_frames(events: bytes) -> bytes:
     end, last = 0, _SIZES
-    for kind, start, stop in _spans(events):
+    for kind, start, stop in _list_events(events):
         if kind == _FRAME_END and stop <= len(events):
             end = stop
         # Before format 3.0, the end of a frame shows only when something else begins.
@@ -145,10 +145,12 @@ def _keep_whole_frames(events: bytes) -> bytes:
 
 def _downgrade_format(events: bytes) -> bytes:
     """peppi-py panics on formats 3.0 to 3.6. Less the events that 3.0 added, they are format 2.2."""
-    version = next((start + 1 for kind, start, _ in _spans(events) if kind == _GAME_START), len(events))
+    version = next((start + 1 for kind, start, _ in _list_events(events) if kind == _GAME_START), len(events))
     if not b"\3\0" <= events[version : version + 2] < b"\3\7":
         return events
     relabelled = events[:version] + b"\2\2" + events[version + 2 :]
     return b"".join(
-        relabelled[start:stop] for kind, start, stop in _spans(events) if kind not in (_ITEM, _FRAME_END)
+        relabelled[start:stop]
+        for kind, start, stop in _list_events(events)
+        if kind not in (_ITEM, _FRAME_END)
     )

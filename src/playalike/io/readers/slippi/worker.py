@@ -10,7 +10,7 @@ import pyarrow  # type: ignore[import-untyped]
 from pyarrow import feather
 
 
-def _frames(ids: Any, character: Any) -> Any:
+def _tabulate_frames(ids: Any, character: Any) -> Any:
     pre, post = character.pre, character.post
     columns = {
         "frame": ids,
@@ -35,7 +35,7 @@ def _frames(ids: Any, character: Any) -> Any:
     return pyarrow.table({name: column for name, column in columns.items() if column is not None})
 
 
-def _names(player: Any, metadata: Any) -> list[str]:
+def _list_names(player: Any, metadata: Any) -> list[str]:
     """The most lasting first. Before format 3.9, only the metadata has the online ones."""
     old = (metadata or {}).get("players", {}).get(str(player.port.value), {}).get("names", {})
     code, name = (player.netplay.code, player.netplay.name) if player.netplay else (None, None)
@@ -47,11 +47,13 @@ def _decode(replay: Path) -> dict[str, Any]:
     ports = []
     for player, port in zip(game.start.players, game.frames.ports, strict=True):
         frames = replay.with_name(f"{player.port.value}.arrow")
-        feather.write_feather(_frames(game.frames.id, port.leader), frames, compression="uncompressed")
+        feather.write_feather(
+            _tabulate_frames(game.frames.id, port.leader), frames, compression="uncompressed"
+        )
         ports.append(
             {
                 "seat": player.port.value,
-                "names": _names(player, game.metadata),
+                "names": _list_names(player, game.metadata),
                 "is_human": player.type.name == "HUMAN",
                 "cpu_level": player.cpu_level,
                 "team": player.team.color if game.start.is_teams and player.team else None,

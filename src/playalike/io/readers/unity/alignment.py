@@ -27,14 +27,14 @@ class Alignment(NamedTuple):
 def detect(demo: Demonstration) -> Alignment:
     if demo.is_ours:
         return Alignment(SAME, "playalike wrote the file")
-    marked = _by_marks(demo)
-    if (shown := _by_masks(demo) or _by_effects(demo)) is None:
+    marked = _align_by_marks(demo)
+    if (shown := _align_by_masks(demo) or _align_by_effects(demo)) is None:
         return Alignment(marked.alignment, f"the play does not show which, but {marked.reason}")
     link = "and" if shown.alignment == marked.alignment else "although"
     return Alignment(shown.alignment, f"{shown.reason}, {link} {marked.reason}")
 
 
-def _by_marks(demo: Demonstration) -> Alignment:
+def _align_by_marks(demo: Demonstration) -> Alignment:
     if demo.ends_with_header:
         return Alignment(NEXT, "the file ends as Unity's recorder leaves it")
     if not demo.has_action[-1] and demo.has_action[0]:
@@ -44,17 +44,17 @@ def _by_marks(demo: Demonstration) -> Alignment:
     return Alignment(NEXT, "Unity's recorder writes each action a record late")
 
 
-def _pairs(demo: Demonstration) -> Ints:
+def _find_pairs(demo: Demonstration) -> Ints:
     """The records that, like the one after them, have an action and lie within an episode."""
     sound = ~demo.done & np.isfinite(demo.actions).all(axis=1)
     return np.flatnonzero(sound[:-1] & sound[1:])[:MOST_PAIRS]
 
 
-def _by_masks(demo: Demonstration) -> Alignment | None:
+def _align_by_masks(demo: Demonstration) -> Alignment | None:
     """Nobody chooses what is forbidden."""
     sizes = np.array(demo.branches, int)
     starts, broken = np.cumsum(sizes) - sizes, {SAME: 0, NEXT: 0}
-    for record in _pairs(demo):
+    for record in _find_pairs(demo):
         if flags := demo.forbidden[record]:
             for alignment, source in ((SAME, record), (NEXT, record + 1)):
                 chosen = demo.actions[source, demo.continuous :].clip(0, sizes - 1).astype(int)
@@ -65,10 +65,10 @@ def _by_masks(demo: Demonstration) -> Alignment | None:
     return Alignment(right, f"the other way {broken[wrong]:,} actions would be ones that their masks forbid")
 
 
-def _by_effects(demo: Demonstration) -> Alignment | None:
+def _align_by_effects(demo: Demonstration) -> Alignment | None:
     """An action changes the observation that it was chosen on."""
-    pairs = _pairs(demo)
-    controls, now, then = _signals(demo, pairs)
+    pairs = _find_pairs(demo)
+    controls, now, then = _make_signals(demo, pairs)
     if not controls or not demo.observations.size:
         return None
     before, after = np.nan_to_num(demo.observations[np.stack([pairs, pairs + 1])], posinf=0, neginf=0).astype(
@@ -89,7 +89,7 @@ def _by_effects(demo: Demonstration) -> Alignment | None:
     return Alignment(right, f"{effect} ({shares[wrong][signal, observation]:.0%} the other way)")
 
 
-def _signals(demo: Demonstration, pairs: Ints) -> tuple[list[int], Floats, Floats]:
+def _make_signals(demo: Demonstration, pairs: Ints) -> tuple[list[int], Floats, Floats]:
     """Continuous actions, and a flag for each common discrete one: whose they are, now and a record later."""
     controls, signals = [], []
     for control, column in enumerate(demo.actions.T[:MOST_CONTROLS]):

@@ -14,7 +14,7 @@ from playalike.core.spec import Sensor
 from playalike.io import limits
 from playalike.io.errors import check_salvage
 from playalike.io.readers.unity import images, messages
-from playalike.io.readers.unity.messages import DamageError, message_at
+from playalike.io.readers.unity.messages import DamageError, parse_prefixed
 
 MOST_RECORDS = 10_000_000
 MOST_SENSORS = 256
@@ -64,7 +64,7 @@ def parse(name: str, content: bytes, salvage: bool) -> Demonstration:
     records, notes = _Records(name, behaviour), []
     for number in range(1, header.records + 1) if header.records else count(1):
         try:
-            record, after = message_at(messages.Record, content, end)
+            record, after = parse_prefixed(messages.Record, content, end)
             records.add(record)
         except DamageError as damage:
             cause = f"{name}, record {number:,}{f' of {header.records:,}' * bool(header.records)}: {damage}."
@@ -85,11 +85,11 @@ def parse(name: str, content: bytes, salvage: bool) -> Demonstration:
         ends_with_header=content[end : end + messages.BEHAVIOUR_OFFSET] == header.SerializeToString(),
         notes=tuple(notes),
     )
-    sensors = (replace(each, source=_source(each, demo, behaviour.old_stacks)) for each in demo.sensors)
+    sensors = (replace(each, source=_name_source(each, demo, behaviour.old_stacks)) for each in demo.sensors)
     return replace(demo, sensors=tuple(sensors))
 
 
-def _source(sensor: Sensor, demo: Demonstration, old_stacks: int) -> str:
+def _name_source(sensor: Sensor, demo: Demonstration, old_stacks: int) -> str:
     """Unity's name for a sensor. Early files have none, and ours may have one that Unity never gave."""
     if old_stacks > 1 and not sensor.source and not sensor.is_image:
         return f"StackingSensor_size{old_stacks}_VectorSensor_size{math.prod(sensor.shape) // old_stacks}"
@@ -98,8 +98,8 @@ def _source(sensor: Sensor, demo: Demonstration, old_stacks: int) -> str:
 
 def _parse_header(name: str, content: bytes) -> tuple[Any, Any, int]:
     try:
-        header, _ = message_at(messages.Header, content[: messages.BEHAVIOUR_OFFSET], 0)
-        behaviour, end = message_at(messages.Behaviour, content, messages.BEHAVIOUR_OFFSET)
+        header, _ = parse_prefixed(messages.Header, content[: messages.BEHAVIOUR_OFFSET], 0)
+        behaviour, end = parse_prefixed(messages.Behaviour, content, messages.BEHAVIOUR_OFFSET)
     except DamageError:
         raise InputError(
             f"{name} does not start like an ML-Agents demonstration: it is cut short, damaged or of another "
@@ -145,7 +145,7 @@ def read_sensor(index: int, observation: Any) -> Sensor:
     if not 1 <= len(observation.shape) <= 3 or min(observation.shape) < 0:
         raise DamageError(f"observation {index} has no valid shape")
     is_image = len(observation.shape) == 3
-    shape = images.shape_of(observation) if is_image else tuple(observation.shape)
+    shape = images.read_shape(observation) if is_image else tuple(observation.shape)
     if is_image and observation.compression == messages.PNG:
         filled = observation.png.startswith(images.PNG_SIGNATURE)
     else:
@@ -187,7 +187,7 @@ class _Records:
 
         for sensor, observation in zip(sensors, observations, strict=True):
             if sensor.is_image:
-                self._images.setdefault(sensor.name, []).append(images.cell_of(observation))
+                self._images.setdefault(sensor.name, []).append(images.to_cell(observation))
             else:
                 self._numbers += observation.floats.packed
         self._actions += action

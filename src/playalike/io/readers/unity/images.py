@@ -19,12 +19,12 @@ def has_channels_first(observation: Any) -> bool:
     return bool(first < last)
 
 
-def shape_of(observation: Any) -> tuple[int, ...]:
+def read_shape(observation: Any) -> tuple[int, ...]:
     first, middle, last = observation.shape
     return (first, middle, last) if has_channels_first(observation) else (last, first, middle)
 
 
-def cell_of(observation: Any) -> bytes:
+def to_cell(observation: Any) -> bytes:
     if observation.compression == PNG:
         return bytes(observation.png)
     if has_channels_first(observation):
@@ -37,11 +37,11 @@ def cell_of(observation: Any) -> bytes:
     )
 
 
-def blank(shape: tuple[int, ...]) -> bytes:
+def make_blank(shape: tuple[int, ...]) -> bytes:
     return np.zeros(math.prod(shape), "<f4").tobytes()
 
 
-def fields_of(cell: bytes, shape: tuple[int, ...]) -> dict[str, Any]:
+def to_fields(cell: bytes, shape: tuple[int, ...]) -> dict[str, Any]:
     """What an observation message needs to hold this cell."""
     fields = {"dimension_properties": CHANNELS_FIRST}
     if not cell.startswith(PNG_SIGNATURE):

@@ -1,9 +1,11 @@
 """The protobuf messages of a .demo file, under our own names and with only the fields that we use."""
 
+import io
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory  # type: ignore[import-untyped]
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
+from google.protobuf.proto import serialize_length_prefixed  # type: ignore[import-untyped]
 
 BEHAVIOUR_OFFSET = 33
 """The header is rewritten when a recording ends, so it has a fixed room."""
@@ -64,7 +66,7 @@ def parsed(kind: Any, content: bytes) -> Any:
         raise DamageError("its bytes are damaged") from None
 
 
-def message_at(kind: Any, content: bytes, start: int) -> tuple[Any, int]:
+def parse_prefixed(kind: Any, content: bytes, start: int) -> tuple[Any, int]:
     """The message whose length stands at `start`, and where it ends."""
     length = 0
     for place, byte in enumerate(content[start : start + _LONGEST_PREFIX]):
@@ -78,10 +80,6 @@ def message_at(kind: Any, content: bytes, start: int) -> tuple[Any, int]:
     raise DamageError("the file is cut short there")
 
 
-def delimited(message: Any) -> bytes:
-    content: bytes = message.SerializeToString()
-    prefix, length = bytearray(), len(content)
-    while length >= 0x80:
-        prefix.append(length & 0x7F | 0x80)
-        length >>= 7
-    return bytes([*prefix, length]) + content
+def serialize_prefixed(message: Any) -> bytes:
+    serialize_length_prefixed(message, output := io.BytesIO())
+    return output.getvalue()

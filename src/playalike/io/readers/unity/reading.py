@@ -41,13 +41,13 @@ def read(name: str, content: bytes, options: LogOptions) -> Sheet:
     seen = solo.number_columns("obs", fields, demo.observations[records])
     moved = solo.number_columns("act", demo.controls[: demo.continuous], actions[:, : demo.continuous])
     chosen = actions[:, demo.continuous :].T.astype(np.int64)
-    choices = list(map(_choice, demo.controls[demo.continuous :], demo.branches, chosen))
+    choices = list(map(_make_choice, demo.controls[demo.continuous :], demo.branches, chosen))
     afters = [pl.Series(GROUP_REWARD, earned(demo.group_rewards))] if demo.group_rewards.any() else []
     table = solo.make_keys(solo.stem(name), episodes[records]).with_columns(
         *seen,
         *moved,
         *(pl.Series(f"act.{choice.name}", column) for choice, column in zip(choices, chosen, strict=True)),
-        *_legal_columns(demo, choices, records),
+        *_make_masks(demo, choices, records),
         *afters,
         *(
             pl.Series(IMAGE_PREFIX + sensor, cells, pl.Binary)[records]
@@ -61,7 +61,7 @@ def read(name: str, content: bytes, options: LogOptions) -> Sheet:
         afters=tuple(map(solo.number_field, afters)),
         sensors=demo.sensors,
     )
-    notes = [*demo.notes, *notes, *_image_notes(name, demo), *_branch_notes(name, demo, choices)]
+    notes = [*demo.notes, *notes, *_note_images(name, demo), *_note_branches(name, demo, choices)]
     counts, lines = {"records": len(demo)}, pl.Series(records + 1)
     sheet = Sheet(name, table, lines, "record", faults=faults, notes=notes, spec=spec, counts=counts)
     return solo.finish_sheet(sheet, options)
@@ -110,12 +110,12 @@ def _find_strays(chosen: Floats, size: int) -> Bools:
     return strays
 
 
-def _choice(name: str, size: int, chosen: Ints) -> Choice:
+def _make_choice(name: str, size: int, chosen: Ints) -> Choice:
     values = np.unique(chosen).tolist()
     return Choice(name, tuple(range(size) if values[0] >= 0 and values[-1] < size else values))
 
 
-def _branch_notes(name: str, demo: Demonstration, choices: list[Choice]) -> Iterator[Note]:
+def _note_branches(name: str, demo: Demonstration, choices: list[Choice]) -> Iterator[Note]:
     for choice, size in zip(choices, demo.branches, strict=True):
         if choice.values != tuple(range(size)):
             yield Note(
@@ -138,7 +138,7 @@ def _resets_before_done(demo: Demonstration, alignment: str) -> bool:
     return alignment == NEXT and bool(anew.sum() > _SHARE_CHOSEN_ANEW * len(ends))
 
 
-def _legal_columns(demo: Demonstration, choices: list[Choice], records: Ints) -> Iterator[pl.Series]:
+def _make_masks(demo: Demonstration, choices: list[Choice], records: Ints) -> Iterator[pl.Series]:
     """Null where a record forbids none of a branch."""
     distinct: dict[bytes, int] = {}
     kinds = [distinct.setdefault(demo.forbidden[record], len(distinct)) for record in records]
@@ -152,7 +152,7 @@ def _legal_columns(demo: Demonstration, choices: list[Choice], records: Ints) ->
         start += size
 
 
-def _image_notes(name: str, demo: Demonstration) -> Iterator[Note]:
+def _note_images(name: str, demo: Demonstration) -> Iterator[Note]:
     if images := [
         f"{each.name} ({' × '.join(map(str, each.shape))})" for each in demo.sensors if each.is_image
     ]:

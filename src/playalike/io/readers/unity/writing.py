@@ -44,9 +44,9 @@ def write(plays: Plays, path: Path) -> list[Note]:
         },
     )
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(messages.delimited(header).ljust(messages.BEHAVIOUR_OFFSET, b"\0"))
-        file.write(messages.delimited(behaviour))
-        file.writelines(map(messages.delimited, _records(runs)))
+        file.write(messages.serialize_prefixed(header).ljust(messages.BEHAVIOUR_OFFSET, b"\0"))
+        file.write(messages.serialize_prefixed(behaviour))
+        file.writelines(map(messages.serialize_prefixed, _make_records(runs)))
     pictured = [IMAGE_PREFIX + sensor.name for sensor in runs.sensors if sensor.is_image]
     notes = [
         *runs.legend(controls),
@@ -57,12 +57,12 @@ def write(plays: Plays, path: Path) -> list[Note]:
     return notes
 
 
-def _records(runs: Trajectories) -> Iterator[Any]:
+def _make_records(runs: Trajectories) -> Iterator[Any]:
     decisions = len(runs.rows)
-    sensors = [_observations(runs, sensor) for sensor in runs.sensors]
+    sensors = [_encode_observations(runs, sensor) for sensor in runs.sensors]
     continuous, discrete = runs.actions(runs.numbers), runs.actions(runs.choices).astype(int)
     rewards, group_rewards = (np.append(0, runs.rewards(column)) for column in ("reward", GROUP_REWARD))
-    forbidden, ends = _forbidden(runs), {episode.stop for episode in runs.episodes}
+    forbidden, ends = _find_forbidden(runs), {episode.stop for episode in runs.episodes}
     for place in range(decisions + 1):
         # The last record closes the last episode. It repeats a true pair, as the loader joins files.
         row = min(place, decisions - 1)
@@ -79,7 +79,7 @@ def _records(runs: Trajectories) -> Iterator[Any]:
         yield messages.Record(state=state, action=action)
 
 
-def _observations(runs: Trajectories, sensor: Sensor) -> Iterator[bytes]:
+def _encode_observations(runs: Trajectories, sensor: Sensor) -> Iterator[bytes]:
     shape, table = sensor.shape, runs.plays.table
     if sensor.is_image:
         cells = (
@@ -87,7 +87,7 @@ def _observations(runs: Trajectories, sensor: Sensor) -> Iterator[bytes]:
             if IMAGE_PREFIX + sensor.name in table
             else [None] * len(runs.rows)
         )
-        contents = (images.fields_of(cell or images.blank(shape), shape) for cell in cells)
+        contents = (images.to_fields(cell or images.make_blank(shape), shape) for cell in cells)
     else:
         # Unity takes anything with three axes for an image.
         shape = shape if 1 <= len(shape) <= 2 else (math.prod(shape),)
@@ -99,7 +99,7 @@ def _observations(runs: Trajectories, sensor: Sensor) -> Iterator[bytes]:
         ).SerializeToString()
 
 
-def _forbidden(runs: Trajectories) -> Bools:
+def _find_forbidden(runs: Trajectories) -> Bools:
     masks, parts = runs.plays.masks(), [np.zeros((len(runs.rows), 0), bool)]
     if masks is not None:
         for choice in runs.choices:
