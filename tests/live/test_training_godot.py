@@ -92,7 +92,7 @@ def test_the_rest_of_an_episode_that_was_cut_is_not_scored(connect):
     game.start([SEEN])
     for done in (False, False, True):
         game.step([SEEN], done=[done])
-    assert session.ends == ["cut", "abandoned", "open"]
+    assert session.ends == ["cut", "unscored", "open"]
 
 
 def test_the_step_that_the_recorder_drops_does_not_make_a_match_overdue(connect):
