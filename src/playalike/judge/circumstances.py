@@ -95,7 +95,7 @@ class Circumstances:
         return replace(levelled, weights=self._overlap_weights(levelled, situation))
 
     def _overlap_weights(self, sample: WindowSample, situation: Summaries) -> Floats:
-        """Where a map or a ping shapes the inputs, play counts only as far as the other side shares it."""
+        """Overlap weights: play under a map or a ping counts only as far as the other side shares it."""
         is_fixed = np.array(situation.about) == MATCH
         is_fixed |= intraclass_correlation(situation.values, sample.stint) > STEADY
         is_fixed &= [not name.endswith("has changed") for name in situation.names]

@@ -144,7 +144,7 @@ def _score_candidates(dataset: EvalDataset, learner: Classifier, shared: Crossfi
 
 
 def _score_peers(dataset: EvalDataset, learner: Classifier) -> list[float]:
-    """Where candidates are few, the scores of as many of the people, judged in their place against the rest.
+    """Where candidates are few, scores as many of the people in their place, against the other people.
 
     Folds then go by match, so a detector can learn to recognise an individual, whether person or bot.
     """

@@ -36,7 +36,7 @@ class ForecastMeasure(NamedTuple):
 
 
 def find_forecast(quality: Quality) -> Forecast | None:
-    """None where the game itself was played, which is better evidence, unless that is a test of it."""
+    """The forecast to show. Real play is better evidence, so None if there is any, unless it tests this."""
     in_play = quality["in_play"]
     return None if in_play and not in_play.get("left_out") else quality.get("forecast")
 

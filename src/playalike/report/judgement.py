@@ -96,7 +96,7 @@ class Shades:
         return cls(min(0.98, math.floor(low * 50) / 50))
 
     def depth(self, cosine: float) -> int:
-        """From 0 to 100."""
+        """The depth of a cosine's shade, from 0 to 100."""
         return round(100 * min(1, max(0, cosine - self.palest) / (1 - self.palest)))
 
 

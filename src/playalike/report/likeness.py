@@ -89,7 +89,7 @@ class TellRow:
         return "" if self.finding["unit"] == "share" else self.finding["unit"]
 
     def written(self, value: float) -> str:
-        """With as many places as it takes to tell the values on this scale apart."""
+        """Formats a value with enough places to tell the values on this scale apart."""
         scale = self.scale
         places = 2 - math.floor(math.log10(3 * (scale.most - scale.least)))
         if self.finding["unit"] == "share":
@@ -98,7 +98,7 @@ class TellRow:
 
 
 def list_tells(verdict: Verdict) -> list[TellRow]:
-    """In the judge's order, the strongest first."""
+    """The tells that were measured, the strongest first."""
     return [
         TellRow(finding, finding["people"], finding["candidates"])
         for finding in verdict["tells"]

@@ -199,7 +199,7 @@ def _advise_without_estimate(quality: Quality, forecast: Forecast | None) -> str
 
 
 def _judge_estimate(estimate: HeldOutEstimate, clone: Conduct, voice: Voice) -> Outlook:
-    """From play in a learnt world, so it says what the clones should do and never what they do."""
+    """The outlook from a learnt world. It says what the clones should do, never what they do."""
     person, they, theirs = estimate["sides"]["person"], f"The {voice.clones}", f"the {voice.players}"
     habit = next(_odd_habits(clone, person), None)
     if (share := estimate["share"]) is not None:
@@ -255,7 +255,7 @@ def _judge_share(share: Figure, habit: str | None, alike: bool, voice: Voice) ->
 def _judge_matches(
     matches: PlayComparison, in_play: InPlay, judgement: Verdict | None, voice: Voice, learnt_from: bool
 ) -> Outlook:
-    """From `matches` of the game itself. The rest of the play can only count against the clones."""
+    """The outlook from `matches` of the real game. The other play can only count against the clones."""
     theirs, apart = f"the {voice.players}", score_gap(matches)
     learnt = "learnt from" if learnt_from else "never saw"
     they = f"In matches that {voice.they} {learnt}, the {voice.clones}"

@@ -95,7 +95,7 @@ def chance(log_loss: float) -> str:
 
 
 def interval(figure: Figure, written: Format = decimal) -> str:
-    """Empty where the figure has none."""
+    """A figure's interval as text, or nothing where it has none."""
     low, high = figure["low"], figure["high"]
     return "" if low is None or high is None else f"{written(low)} to {written(high)}"
 

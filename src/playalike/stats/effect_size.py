@@ -55,7 +55,7 @@ class Origins:
         )
 
     def error(self, deviations: Floats, seed: int) -> StandardError | None:
-        """For a figure that errs by the sum of the two sides' mean deviations. None with too few groups."""
+        """The error of a figure made of the two sides' mean deviations. None with too few groups."""
         reference, other = self.groups(REFERENCE), self.groups(OTHER)
         if min(_count_groups(reference), _count_groups(other)) < FEWEST_GROUPS:
             return None

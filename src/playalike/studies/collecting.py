@@ -24,7 +24,7 @@ class JudgeRows(NamedTuple):
 
 
 def collect_judge(listed: Judge, plan: Plan, store: AnswerStore) -> JudgeRows | None:
-    """None without consent, or once they have left. The store is held for one judge, so nobody waits."""
+    """One judge's rows, or None without consent. A transaction for each judge keeps others from waiting."""
     with store.transaction():
         judge, answers = store.judge(listed.name), store.answers(listed.name)
     if judge is None or not judge.has_consented:

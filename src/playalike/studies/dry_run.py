@@ -23,7 +23,7 @@ REMARKS = (
 
 
 def dry_run(builder: TrialBuilder, judges: int, insight: float, seed: int) -> Answers:
-    """In a share `insight` of their trials they see through every bot. In the rest they guess."""
+    """Simulates judges who see through every bot in a share `insight` of trials, and guess in the rest."""
     rng = Random(seed)
     with closing(AnswerStore(None, builder.plan.design)) as store:
         sessions = SessionManager(builder, store)

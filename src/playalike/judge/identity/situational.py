@@ -71,7 +71,7 @@ class Context:
         return Context(self.levels[rows], self.size)
 
     def before(self, evidence: Evidence) -> "Context":
-        """As it was one decision earlier. A stint opens at level 0."""
+        """The context one decision earlier. A stint opens at level 0."""
         return Context(evidence.previous(self.levels, 0), self.size)
 
 

@@ -93,7 +93,7 @@ class MapNetwork(MapModel):
 
 
 def list_models(sequences: SeatSequences, steps: int) -> list[MapModel]:
-    """In the order of the paper's table."""
+    """The models that the game's views allow, in the order of the paper's table."""
     networks = {"maps and numbers": (MAPS, NUMBERS), "numbers only": (NUMBERS,), "maps only": (MAPS,)}
     return [
         *(

@@ -153,7 +153,7 @@ def balance_seats(game: Game, seats: pl.DataFrame, seed: int) -> tuple[pl.DataFr
 
 
 def _equalise_lengths(game: Game, seats: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
-    """Where the rules end a match, its length is play. Where the record just stops, it is not."""
+    """Cuts matches to one length if one side's were stopped sooner. An end by the rules counts as play."""
     steps, stopped = seats["steps"].to_numpy(), seats["stopped"].to_numpy()
     allowed = np.where(stopped, steps, np.maximum(steps, game.length))
     people, bots = (allowed[seats["side"].to_numpy() == side] for side in (PERSON, CANDIDATE))

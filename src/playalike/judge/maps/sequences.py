@@ -192,5 +192,5 @@ def summary_names(total_names: Sequence[str]) -> list[str]:
 
 
 def summarise_match(numbers: Floats) -> Floats:
-    """From [states, totals]."""
+    """The summaries of one seat's running totals, which are [states, totals]."""
     return np.concatenate([measure(numbers) for measure in _MEASURES.values()], dtype=np.float32)[:SUMMARIES]

@@ -203,7 +203,7 @@ def skill(context: TellContext) -> Measurement:
 
 
 def measure_skill_gap(evidence: Evidence, score_name: str, seed: int = 0) -> SkillGap | None:
-    """None unless both sides have rewards."""
+    """The gap in mean score between the sides, or None unless both have rewards."""
     scores = _total_rewards(evidence)
     scored = ~np.isnan(scores)
     scores, origins = scores[scored], evidence.origins(np.flatnonzero(evidence.opens)[scored])

@@ -15,7 +15,7 @@ _SHOWN = ("condition", "kind", "clip", "detector")
 
 
 def measure_agreement(table: pl.DataFrame, design: Design, context: AnalysisContext) -> list[Agreement]:
-    """Empty for substitution, whose answers do not say which judges met the same opponent."""
+    """Agreement between judges. Substitution has none, as it is not recorded who met the same opponent."""
     if design == "substitution":
         return []
     if design == "pairwise":

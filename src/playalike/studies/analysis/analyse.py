@@ -100,7 +100,7 @@ def _check_players(table: pl.DataFrame, context: AnalysisContext) -> None:
 
 
 def _hash(answers: Answers) -> str:
-    """Without the clones' figures, whose times differ from run to run."""
+    """A digest of the answers. It leaves out the clones' figures, whose times differ from run to run."""
     digest = hashlib.sha256(answers.design.encode())
     for table in (answers.table, answers.questions, answers.judges):
         digest.update(table.select(sorted(table.columns)).write_csv().encode())

@@ -27,7 +27,7 @@ class Contrast:
 
 
 def list_contrasts(findings: StudyFindings) -> list[Contrast]:
-    """None for matching and grouping, whose comparisons are with chance."""
+    """The comparisons between conditions. Matching and grouping have none, as they compare with chance."""
     if pairwise := findings["pairwise"]:
         kinds = {one["condition"]: one["kind"] for one in pairwise["ranking"]}
         return [_contrast(one["first"], one["second"], one["comparison"], kinds) for one in pairwise["pairs"]]
@@ -58,7 +58,7 @@ def inference(comparison: Comparison) -> Inference | None:
 
 
 def share_chosen(pair: Pair) -> Figure:
-    """With the interval that the conclusion rests on, where there is one."""
+    """The share of choices, with the interval that the conclusion rests on if there is one."""
     test = inference(pair["comparison"])
     if test is None:
         return pair["rate"]["share"]

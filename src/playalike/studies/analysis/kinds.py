@@ -18,7 +18,7 @@ def is_person(column: str = "kind") -> pl.Expr:
 
 
 def kind_of(kinds: pl.Series) -> str | None:
-    """None where they are unknown or mixed."""
+    """The one kind among these, or None where they are unknown or mixed."""
     distinct = kinds.drop_nulls().unique()
     return str(distinct[0]) if len(distinct) == 1 else None
 

@@ -71,7 +71,7 @@ class SampleSize(TypedDict):
 
 
 def usual_answers(design: Design, conditions: int) -> int:
-    """By each judge of a new study: on one pair or condition, or in trials of a sorting task."""
+    """The default number of answers by each judge: on one pair or condition, or in sorting trials."""
     if design == "pairwise":
         return max(USUAL_CHOICES // comb(max(conditions, 2), 2), 1)
     return 2 if design == "matching" else 1

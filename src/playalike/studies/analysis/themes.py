@@ -66,7 +66,7 @@ def make_theme_finder(rules: Rules) -> Callable[[str], list[str]]:
 
 
 def normalise_text(text: str) -> str:
-    """Without case or accents, and with a single `.` for whatever ends a clause."""
+    """Drops case and accents, and puts a single `.` for whatever ends a clause."""
     letters = (letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
     plain = re.sub(r"n['’]t\b", " not", "".join(letters).casefold())
     plain = re.sub(_UNSPACED, r" \1 ", re.sub(r"[.,;:!?\n]+", " . ", plain))

@@ -18,7 +18,7 @@ _BESIDE_PEOPLE = {"opponent", "control", "baseline", "play", "expert", "novice",
 
 
 def read_kind(column: str, cell: str) -> str | None:
-    """None where the cell does not say. Yes and no mean what the column's name makes them mean."""
+    """The kind that a cell names, or None. Yes and no are read by the column's name."""
     said = set(split_words(normalize("NFKC", cell)))
     if fold_name(cell) in _NOT_PEOPLE or (said & _MORE_BOTS and not said & (_PEOPLE | {"not", "no"})):
         return BOT

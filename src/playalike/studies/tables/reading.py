@@ -38,7 +38,7 @@ def read_answers(
     people: Sequence[str] = (),
     encoding: str | None = None,
 ) -> Answers:
-    """From a table in any form that logs come in, or from the folder of an export.
+    """Reads a table in any format that logs come in, or the folder of an export.
 
     `columns` gives the file's name for any of ours, and `people` the conditions that people played.
     Whatever had to be assumed is in the notes.

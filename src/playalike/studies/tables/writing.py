@@ -15,18 +15,18 @@ _EXPORT = Output("a study's export", opens_with(rb'\xef\xbb\xbf"judge",'))
 
 
 def csv_text(table: pl.DataFrame) -> str:
-    """It opens with a byte-order mark, without which Excel garbles text that is not ASCII."""
+    """A table as CSV, with a byte-order mark, without which Excel garbles text that is not ASCII."""
     cells = table.with_columns(escape_formulas(pl.col(pl.String)).name.keep())
     return cells.write_csv(include_bom=True, quote_style="non_numeric")
 
 
 def file_names(heights: Mapping[str, int]) -> list[str]:
-    """Of the tables with no rows, only the answers themselves get a file."""
+    """The files of an export. An empty table gets none, unless it is the answers themselves."""
     return [name for part, name in FILES.items() if heights[part] or part == "table"]
 
 
 def csv_texts(answers: Answers) -> dict[str, str]:
-    """By file name."""
+    """Each table as CSV, by file name."""
     mark = {DRY_RUN: True} if answers.is_dry_run else {}
     tables: dict[str, pl.DataFrame] = {part: getattr(answers, part) for part in FILES}
     names = file_names({part: table.height for part, table in tables.items()})

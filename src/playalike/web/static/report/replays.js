@@ -1,4 +1,4 @@
-// Plays the films of core/film.py side by side, with the `paint` of web/static/paint.js.
+// Plays the films of sim/film.py side by side, with the `paint` of web/static/paint.js.
 
 (() => {
   const root = document.querySelector(".replays");
