@@ -5,7 +5,7 @@ import sys
 import venv
 from pathlib import Path
 
-from playalike.core.jit import cache_folder
+from playalike.core.jit.cache import cache_folder
 
 TORCH = ("torch==2.13.0",)
 PEERS = {

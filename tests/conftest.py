@@ -9,6 +9,9 @@ from hypothesis.internal.conjecture import providers
 from needs import needed
 from playwright.sync_api import sync_playwright
 
+from playalike.core.jit.background import Tiers
+from playalike.live.solo import sitting
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 QUIET = [
     "--disable-gpu",
@@ -27,6 +30,11 @@ settings.load_profile("seeded")
 # Hypothesis also draws the literals of whichever of our modules are imported, which depends on the tests
 # that ran before. It has no setting for that.
 providers._get_local_constants = providers.Constants
+
+# Tests wait for the compiler, so that which code they run does not depend on the clock or on the cache.
+# The plain path has tests of its own.
+Tiers.is_eager = True
+sitting.REHEARSAL_SECONDS = None
 
 
 @pytest.fixture(scope="session")

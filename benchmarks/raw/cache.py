@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from playalike.core.jit import cache_folder
+from playalike.core.jit.cache import cache_folder
 
 
 def cached_file(name: str, make: Callable[[Path], object]) -> Path:

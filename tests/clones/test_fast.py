@@ -7,7 +7,8 @@ import pytest
 
 from playalike.clones import fast
 from playalike.clones import operations as op
-from playalike.clones.fast import CompiledPolicy, SeatArrays, SeatLoop, Widths
+from playalike.clones.fast import SeatLoop
+from playalike.clones.policy import CompiledPolicy, SeatArrays, Widths
 from playalike.clones.features import Features
 
 OBSERVED, OWN, OUTCOME = slice(1, 3), [4, 3], slice(5, 7)
@@ -50,7 +51,7 @@ def test_it_does_to_the_seats_what_numpy_does(count, monkeypatch):
     monkeypatch.setattr(fast, "cores", lambda: 2)
     ours, theirs = make_seats(count), make_seats(count)
     loop, luck, rng = make_loop(ours), np.random.default_rng(1), np.random.default_rng(2)
-    for step in range(fast.LUCK_AHEAD + 10):
+    for step in range(fast.DRAWS_AHEAD + 10):
         which = rng.permutation(count)[: count * 3 // 4 + 1]
         observations = rng.normal(size=(len(which), 2)).astype(np.float32)
         allowed = None if step % 3 else rng.random((len(which), 3)) < 0.5
@@ -58,7 +59,7 @@ def test_it_does_to_the_seats_what_numpy_does(count, monkeypatch):
         if step % 4:
             np.testing.assert_allclose(loop.act(which, observations, allowed), actions, atol=1e-4)
         else:
-            both = np.hstack(loop.act_openly(which, observations, allowed))
+            both = np.hstack(loop.act_compiled(which, observations, allowed, is_open=True))
             np.testing.assert_allclose(both, np.hstack([actions, seen]), atol=1e-4)
     np.testing.assert_allclose(np.hstack(ours[:4]), np.hstack(theirs[:4]), atol=1e-4)
 

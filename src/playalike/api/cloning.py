@@ -26,7 +26,6 @@ from playalike.io.checks.doubts import doubts
 from playalike.io.checks.giveaway import leave_out_giveaways, select_kept
 from playalike.io.options import Names
 from playalike.io.streaming.parts import store_parts
-from playalike.judge.rematch import evaluate_rematch
 from playalike.report.clones import render
 from playalike.sim import registry
 from playalike.sim.registry import open_game
@@ -112,8 +111,11 @@ def clone(
                 clones.quality["forecast"] = Forecast(
                     practice="off", declined="off", check=None, estimate=None
                 )
-            elif (again := evaluate_rematch(rules, plays, clones, seed)) is not None:
-                clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
+            else:
+                from playalike.judge.rematch import evaluate_rematch
+
+                if (again := evaluate_rematch(rules, plays, clones, seed)) is not None:
+                    clones.quality["in_play"], clones.quality["likeness"] = again.in_play, again.likeness
     return clones
 
 

@@ -14,6 +14,7 @@ import typer
 if TYPE_CHECKING:
     from fastapi import FastAPI
 
+COMPILING = "playalike.compiling"
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Overwrite = Annotated[
     bool,
@@ -33,13 +34,16 @@ def printable(text: str) -> str:
 
 class _Printer(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"Warning: {printable(record.getMessage())}", file=sys.stderr)
+        label = "Warning: " * (record.levelno >= logging.WARNING)
+        print(f"{label}{printable(record.getMessage())}", file=sys.stderr)
 
 
 @contextmanager
 def printing_warnings() -> Iterator[None]:
     """Print what the library logs in the same way as a command's own warnings."""
-    logger, printer = logging.getLogger("playalike"), _Printer(logging.WARNING)
+    logger, printer = logging.getLogger("playalike"), _Printer()
+    printer.addFilter(lambda record: record.levelno >= logging.WARNING or record.name == COMPILING)
+    logging.getLogger(COMPILING).setLevel(logging.INFO)
     logger.addHandler(printer)
     try:
         yield

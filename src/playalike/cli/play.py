@@ -126,8 +126,11 @@ def play(
 
 
 def _play_in_person(sitting: "Sitting", port: int, no_browser: bool, seed: int, as_json: bool) -> None:
+    from playalike.live.solo.cloning import compile_ahead
     from playalike.live.solo.page import playing_page
 
+    if len(sitting.game.spec.seats) > 1:
+        compile_ahead()
     try:
         show_page(playing_page(sitting), port, no_browser, sitting.finished)
     finally:

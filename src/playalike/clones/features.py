@@ -8,6 +8,10 @@ import numpy as np
 from playalike.clones import kernel
 from playalike.clones.operations import Kind, Operation
 from playalike.core.arrays import Bools, Floats, Ints, Records
+from playalike.core.jit.background import waiting
+
+MOST_PLAIN_ROWS = 256
+"""More decisions are not worth running in Python, even once."""
 
 Program = tuple[Records, Floats]
 """The instructions and their numbers, as `kernel.run` takes them."""
@@ -81,9 +85,7 @@ class Features:
 
     def run(self, frames: Floats, seats: Ints, memories: Floats) -> Floats:
         """Decisions in the order of play, each with the memory of its seat. Changes `memories`."""
-        rows, out = np.arange(len(frames)), np.zeros((len(frames), self.width), np.float32)
-        kernel.run(*self.program, frames, rows, seats, rows, memories, out)
-        return out
+        return run_program(self.program, self.width, frames, seats, memories)
 
     def of_stints(self, frames: Floats, stints: tuple[Ints, Ints]) -> Floats:
         """Every decision of whole stints, as `Plays.stints` gives them."""
@@ -109,6 +111,19 @@ class Features:
                 Operation(Kind[item["op"].upper()], inputs, item["size"], tuple(item["numbers"]))
             )
         return cls(operations)
+
+
+def run_program(program: Program, width: int, frames: Floats, seats: Ints, memories: Floats) -> Floats:
+    rows, out = np.arange(len(frames)), np.zeros((len(frames), width), np.float32)
+    with waiting(len(frames) > MOST_PLAIN_ROWS):
+        kernel.run(*program, frames, rows, seats, rows, memories, out)
+    return out
+
+
+def compile_in_background() -> None:
+    floats, rows = np.zeros((1, 1), np.float32), np.zeros(1, np.int64)
+    run: Any = kernel.run
+    run.tiers.begin(run, *Features([]).program, floats, rows, rows, rows, floats, floats)
 
 
 def number_stints(stints: tuple[Ints, Ints]) -> Ints:

@@ -16,9 +16,12 @@ from playalike.clones.actions import UNKNOWN, ActionEncoder
 from playalike.clones.operations import Operation, bucket, column
 from playalike.core.agent import Seat
 from playalike.core.arrays import Bools, Floats, Ints, runs
-from playalike.core.jit import compiled
+from playalike.core.jit import tiered
+from playalike.core.jit.background import waiting
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Role
+
+MOST_PLAIN_CELLS = 50_000
 
 
 @dataclass(frozen=True)
@@ -127,14 +130,15 @@ class Framing:
         moments = runs(plays.episode_index, plays.table["step"].to_numpy())
         others = np.full((len(plays), spec.other_seats, levels.shape[1]), np.nan, np.float32)
         if spec.other_seats:
-            _pass_on(levels, places.astype(np.int64), first, before, plays.episode_index, moments, others)
+            with waiting(others.size > MOST_PLAIN_CELLS):
+                _pass_on(levels, places.astype(np.int64), first, before, plays.episode_index, moments, others)
         # Another seat picks its target from a list of its own.
         others[:, :, list(spec.targets)] = np.nan
         frames[:, self.others] = others.reshape(len(plays), -1)
         return frames
 
 
-@compiled
+@tiered
 def _pass_on(
     levels: Floats, places: Ints, first: Ints, before: Ints, episodes: Ints, moments: Ints, others: Floats
 ) -> None:

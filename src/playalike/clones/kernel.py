@@ -10,7 +10,7 @@ import numpy as np
 
 from playalike.clones.operations import Kind
 from playalike.core.arrays import Floats, Ints, Records
-from playalike.core.jit import compiled, inlined, lean
+from playalike.core.jit import inlined, lean, tiered
 
 INSTRUCTION = np.dtype(
     [
@@ -32,7 +32,7 @@ HABIT_PRIOR = 1.0
 HABIT_RECORD_DECAY = 0.9
 
 
-@compiled
+@tiered
 def run(
     program: Records,
     numbers: Floats,
@@ -88,7 +88,7 @@ def run_block(
                     out[places[i], to + (int(value) if levels else 0)] = 1.0 if levels else value
         elif kind == Kind.SCALE:
             for i in range(count):
-                signals[z, i] = _asinh((signals[x, i] - numbers[given]) / numbers[given + 1])
+                signals[z, i] = _asinh((np.float64(signals[x, i]) - numbers[given]) / numbers[given + 1])
         elif kind == Kind.PREVIOUS:
             for i in range(count):
                 seat, value = seats[i], signals[x, i]
@@ -140,20 +140,18 @@ def run_block(
 @lean
 def _asinh(x: float) -> float:
     """Several times as fast as the library's, and finite for any size."""
-    size = np.float32(1e9) if abs(x) > 1e9 else np.float32(abs(x))
-    return math.copysign(np.log(size + np.sqrt(size * size + np.float32(1))), x)
+    size = 1e9 if abs(x) > 1e9 else abs(x)
+    return math.copysign(math.log(size + math.sqrt(size * size + 1)), x)
 
 
 @inlined
 def _ramps(x: Floats, edges: Floats, rows: Ints, out: Floats) -> None:
     for i, row in enumerate(rows):
         for ramp in range(len(edges) - 1):
-            if x[i] >= edges[ramp + 1]:
-                out[row, ramp] = 1.0
-            elif x[i] > edges[ramp]:
-                out[row, ramp] = (np.float64(x[i]) - edges[ramp]) / (
-                    np.float64(edges[ramp + 1]) - edges[ramp]
-                )
+            low, high = np.float64(edges[ramp]), np.float64(edges[ramp + 1])
+            # Without branches, which would be mispredicted.
+            share = (x[i] - low) / max(high - low, 1e-300)
+            out[row, ramp] = 1.0 if x[i] >= high else share if x[i] > low else 0.0
 
 
 @inlined

@@ -21,7 +21,7 @@ import polars as pl
 from playalike._util.files import replacing
 from playalike._util.progress import stage
 from playalike.core.errors import InputError
-from playalike.core.jit import cache_folder
+from playalike.core.jit.cache import cache_folder
 from playalike.core.plays import Plays
 from playalike.core.spec import Spec
 from playalike.games.kitchen import Kitchen

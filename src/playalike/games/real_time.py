@@ -9,7 +9,7 @@ import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Ints, Records
 from playalike.core.game import Game, Outcome
-from playalike.core.jit import compiled, constants
+from playalike.core.jit import constants, tiered
 from playalike.core.spec import Choice, Values
 from playalike.sim.dice import DICE
 from playalike.sim.ledger import LEDGER, events_since
@@ -27,7 +27,7 @@ def match_layout(seats: int, *fields: tuple[Any, ...]) -> np.dtype[np.void]:
     return np.dtype([*shared, *fields], align=True)
 
 
-@compiled
+@tiered
 def seconds_left(match: Any, round_steps: int, steps_a_second: int) -> int:
     """Of a match that has a `phase`, and a `clock` that counts the steps in it."""
     gone = match.clock if match.phase == PLAYING else 0 if match.phase == OPENING else round_steps

@@ -14,8 +14,7 @@ import numpy as np
 
 from playalike.core.arrays import Floats, Ints
 from playalike.nn.interpreter import FEWEST_IN_BLOCK, INSTRUCTION, OPS, Program, Workspace, run_rows
-from playalike.nn.lowering import CONSTANTS, INPUTS, PLACE_BITS, LoweredStep, Lowering, View
-from playalike.nn.simd import WIDTH
+from playalike.nn.lowering import CONSTANTS, INPUTS, PLACE_BITS, WIDTH, LoweredStep, Lowering, View
 from playalike.nn.tracing import Array, Tensor, given
 
 _CACHE_LINE = 64
@@ -41,7 +40,7 @@ class Compiled:
             )
         inputs = np.concatenate(arrays, axis=1, out=np.empty((rows, sum(self.widths)), np.float32))
         outputs = np.empty((rows, len(self.program.outputs)), np.float32)
-        run_rows.call(self.program, self.make_workspace(rows), inputs, outputs)
+        run_rows(self.program, self.make_workspace(rows), inputs, outputs)
         return tuple(outputs[:, start:end] for start, end in pairwise(self.program.output_starts))
 
     def __setstate__(self, state: dict[str, Any]) -> None:

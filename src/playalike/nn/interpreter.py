@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints, Records
-from playalike.core.jit import Unchecked, inlined, lean
+from playalike.core.jit import inlined, lean
 from playalike.nn import simd
-from playalike.nn.simd import WIDTH, Vector, load, load_one, nonzero_bits, store, where
+from playalike.nn.lowering import WIDTH
+from playalike.nn.simd import Vector, load, load_one, nonzero_bits, store, where
 
 ELEMENTWISE: dict[str, Callable[..., Vector]] = {
     "Add": lambda x, y: x + y,
@@ -121,7 +122,6 @@ _where_greater = simd.for_numba(lambda x, y, then, otherwise: where(x > y, then,
 _keep_first = simd.for_numba(lambda x, count, filler: where(_count_up(-count) < 0, x, filler))
 
 
-@Unchecked
 @lean
 def run_rows(program: Program, workspace: Workspace, inputs: Floats, outputs: Floats) -> None:
     """All inputs stand side by side, and so do the outputs."""
@@ -304,12 +304,21 @@ def _multiply(instruction: Any, matrix: Floats, memory: Floats, lanes: int, nonz
 @inlined
 def _list_nonzero(memory: Floats, lanes: int, x: int, inputs: int, nonzero: Ints) -> int:
     count = 0
-    for at in range(inputs):
-        nonzero[np.uintp(count)] = at
-        if lanes == 1:
-            count += memory[np.uintp(x + at)] != 0
-        else:
+    if lanes > 1:
+        for at in range(inputs):
+            nonzero[np.uintp(count)] = at
             count += nonzero_bits(load(memory, (x + at) * WIDTH)) != 0
+        return count
+    for start in range(0, inputs, WIDTH):
+        bits = nonzero_bits(load(memory, x + start)) & (1 << min(inputs - start, WIDTH)) - 1
+        if bits == 2**WIDTH - 1:
+            for at in range(WIDTH):
+                nonzero[np.uintp(count + at)] = start + at
+            count += WIDTH
+        elif bits:
+            for at in range(WIDTH):
+                nonzero[np.uintp(count)] = start + at
+                count += bits >> at & 1
     return count
 
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from playalike.core.arrays import Floats, Ints
 from playalike.nn.compiler import allocate, find_sources, get_copied, locate, lower
-from playalike.nn.lowering import CONSTANTS, INPUTS, PLACE_BITS, LoweredStep
-from playalike.nn.simd import WIDTH
+from playalike.nn.lowering import CONSTANTS, INPUTS, PLACE_BITS, WIDTH, LoweredStep
 from playalike.nn.tracing import Array
 
 

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints
-from playalike.nn.simd import WIDTH
 from playalike.nn.tracing import ARITHMETIC, COMPARISONS, LOGIC, Array, Tensor, sort_nodes
 
+WIDTH = 16
+"""The floats in a vector of the interpreter's."""
 CONSTANTS, INPUTS = range(2)
 """The first two steps, which stand for the numbers that no step makes."""
 PLACE_BITS = 32

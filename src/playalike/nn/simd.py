@@ -14,7 +14,8 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, register_model
 
-WIDTH = 16
+from playalike.nn.lowering import WIDTH
+
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
 _FRACTION_BITS, _EXPONENT_BIAS = 23, 127
 _WHOLE_BITS = 2.0**_FRACTION_BITS + _EXPONENT_BIAS

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from playalike.core.jit.cache import make_folder
 from playalike.nn.layers import Array, Weights, dense, gru_step
 
 Loss: TypeAlias = Callable[[Weights, Any, Any], tuple[Array, Any]]
@@ -18,8 +19,15 @@ It is compiled once for all that equal it, so it is a plain function or a frozen
 """
 
 NOISE_ROWS = 2048
+MOST_CACHED_BYTES = 2**28
 
 _ADAM = optax.scale_by_adam(b2=0.99)
+
+# Compiled code is kept between runs, unless the user has their own place for it.
+if jax.config.jax_compilation_cache_dir is None and (_folder := make_folder("jax")):  # type: ignore[attr-defined]
+    jax.config.update("jax_compilation_cache_dir", str(_folder))
+    jax.config.update("jax_compilation_cache_max_size", MOST_CACHED_BYTES)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 
 
 class TrainState(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from playalike.core.arrays import Ints, Records
 from playalike.core.game import EVENT
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 
 MOST_EVENTS_IN_A_STEP = 160
 LEDGER = np.dtype([("count", "i4"), ("latest", EVENT, MOST_EVENTS_IN_A_STEP)])
@@ -32,7 +32,7 @@ def events_since(ledgers: Records, counts: Ints) -> Records:
     return events
 
 
-@compiled
+@tiered
 def _copy_events(ledgers: Records, counts: Ints, events: Records) -> None:
     done = 0
     for match in range(len(ledgers)):

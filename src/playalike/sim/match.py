@@ -15,6 +15,7 @@ from playalike.core.agent import Agents, Player, Seat
 from playalike.core.arrays import Floats, Ints
 from playalike.core.errors import InputError, counted, listing, unknown
 from playalike.core.game import Game, Outcome
+from playalike.core.jit.background import exactly
 from playalike.core.plays import KEY_COLUMNS, Plays
 from playalike.core.spec import Choice, Values
 from playalike.sim.recording import LONGEST_MATCH, Turn, batches, record
@@ -95,7 +96,7 @@ def _play_batch(game: Game, every: Sequence[Match], piece: tuple[slice, np.rando
     batch, seeds = piece
     matches = every[batch]
     # Each step's sums are so small that threads would spend longer waiting for each other.
-    with threadpool_limits(1, "blas"):
+    with threadpool_limits(1, "blas"), exactly():
         state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
         lineup, lengths = Lineup(game, matches, seeds), np.array([match.length for match in matches])
         return label_decisions(record(game, state, lengths, lineup.decide, lineup.tell), matches)

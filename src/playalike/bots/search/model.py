@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
-import numba
 import numpy as np
-from numba import types
 
 from playalike.bots.search.tree import NODE, OPTIONS, TREE, ListMoves, Play, Score, expand, grow
 from playalike.core.arrays import Floats, Ints, Records
+from playalike.core.jit.function import specialize
 from playalike.sim.dice import DICE
 
 NODES_AN_ITERATION = 12
@@ -46,9 +45,14 @@ class Model:
 
     @cached_property
     def loop(self) -> Callable[..., None]:
-        dispatcher: Any = grow
-        if not all(hasattr(function, "py_func") for function in (self.list_moves, self.play, self.score)):
-            return cast(Callable[..., None], getattr(dispatcher, "py_func", grow))
+        """`grow`, with the three functions given."""
+        import numba
+        from numba import types
+
+        search: Any = grow
+        own: list[Any] = [getattr(f, "dispatcher", f) for f in (self.list_moves, self.play, self.score)]
+        if not all(hasattr(function, "py_func") for function in own):
+            return lambda *arguments: search.py_func(*arguments, *own)
         tree, node, options, dice, world, state = map(
             numba.from_dtype, (TREE, NODE, OPTIONS, DICE, self.world, self.state)
         )
@@ -58,11 +62,9 @@ class Model:
             types.void(world, state, types.int64, dice),
             types.float64(world, state),
         )
-        arguments = tree, node[::1], world, state[::1], types.uint8[:, ::1]
-        return cast(
-            Callable[..., None],
-            dispatcher.compile((*arguments, *map(types.FunctionType, functions), types.int64)),
-        )
+        given = tree, node[::1], world, state[::1], types.uint8[:, ::1], types.int64
+        entry = specialize(search, *given, *map(types.FunctionType, functions))
+        return lambda *arguments: entry(*arguments, *own)
 
 
 @dataclass(frozen=True)
@@ -114,9 +116,9 @@ def search(
         chances = np.maximum(chances / max(chances.max(), 1e-30), RAREST)
         weights = first["prior"] * chances
         first["prior"], first["bonus"] = weights / weights.sum(), settings.lean * np.log(chances)
-    memory, functions = states.view(np.uint8).reshape(2, -1), (model.list_moves, model.play, model.score)
+    memory = states.view(np.uint8).reshape(2, -1)
     # Record arrays let the interpreter read fields as compiled code does.
-    model.loop(tree, nodes.view(np.recarray), world, states, memory, *functions, max(iterations, 1))
+    model.loop(tree, nodes.view(np.recarray), world, states, memory, max(iterations, 1))
     root = nodes[0]
     if model.is_alone and not model.has_chance:
         line = tree["best_line"][: tree["best_length"]].tolist()

@@ -50,10 +50,10 @@ def grow(
     world: Any,
     states: Records,
     memory: Ints,
+    iterations: int,
     list_moves: ListMoves,
     play: Play,
     score: Score,
-    iterations: int,
 ) -> None:
     """`states` are the root's and one to play on, and `memory` is their bytes. It also runs uncompiled."""
     state, options, dice, path, line = states[1], tree.options, tree.dice, tree.path, tree.line

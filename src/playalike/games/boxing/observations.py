@@ -3,7 +3,7 @@
 from typing import Any
 
 from playalike.core.arrays import Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.core.spec import Choice, Field, Number
 from playalike.games.boxing import rules
 from playalike.games.boxing.rules import BLOCKING, DODGING, FULL, MOVES, NONE, SEATS, WINDING_UP
@@ -40,7 +40,7 @@ THESIS_ZOOM = (_COARSE + _CONDITION + _TIMING, _COARSE + _TIMING, _TIMING, _COAR
 """The last level is for a clone that is not told what it last did."""
 
 
-@compiled
+@tiered
 def observe_all(matches: Records, seen: Any) -> None:
     for index in range(len(matches)):
         for seat in range(SEATS):

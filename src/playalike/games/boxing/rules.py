@@ -6,7 +6,7 @@ import numpy as np
 
 from playalike.core.arrays import Records
 from playalike.core.game import NO_CAUSE, NO_SEAT, WIN
-from playalike.core.jit import compiled, constants
+from playalike.core.jit import compiled, constants, tiered
 from playalike.games.real_time import CLOSING, LONG_AGO, OPENING, PLAYING, match_layout
 from playalike.sim.ledger import announce
 
@@ -90,13 +90,13 @@ Boxer: TypeAlias = Any
 Match: TypeAlias = Any
 
 
-@compiled
+@tiered
 def begin_all(matches: Records) -> None:
     for index in range(len(matches)):
         begin_round(matches[index])
 
 
-@compiled
+@tiered
 def step_all(matches: Records, inputs: Any) -> None:
     for index in range(len(matches)):
         if not matches[index].over:

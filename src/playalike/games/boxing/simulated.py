@@ -1,12 +1,13 @@
 """Simulated boxers. Each has favourite punches, a pace, a way of defending and a temper."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from playalike.bots.simulated import SimulatedPopulation
 from playalike.core.arrays import Ints, Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.boxing import rules
 from playalike.games.boxing.rules import BLOCK, FIRST_PUNCH, LEFT_DODGE, MOVES, NONE, TABLE
 from playalike.games.real_time import LONG_AGO
@@ -51,7 +52,7 @@ class SimulatedBoxers(SimulatedPopulation):
         think_all(minds, which, seen, inputs)
 
 
-@compiled
+@tiered
 def think_all(minds: Records, which: Ints, seen: Any, inputs: Any) -> None:
     for row in range(len(which)):
         inputs[row].move = think(minds[which[row]], seen[row])
@@ -101,7 +102,7 @@ def flinch(mind: Mind, punch: int, alertness: float) -> int:
 @compiled
 def attack(mind: Mind, seen: Seen) -> int:
     # A blow makes a hothead rush in and a timid player hang back.
-    urge = np.exp(mind.temper * min(mind.agitation, 1.0))
+    urge = math.exp(mind.temper * min(mind.agitation, 1.0))
     if seen.own_stamina < mind.careful_below / urge:
         back_off(mind, 1.0)
         return NONE
@@ -129,5 +130,5 @@ def attack(mind: Mind, seen: Seen) -> int:
 @compiled
 def back_off(mind: Mind, urge: float) -> None:
     mind.punches_left = 0
-    mind.wait = int(mind.pause / urge * np.exp(0.6 * normal(mind.dice)))
+    mind.wait = int(mind.pause / urge * math.exp(0.6 * normal(mind.dice)))
     mind.guard_for = int(mind.wait * between(mind.dice, 0.5, 1.0)) if roll(mind.dice) < mind.guards else 0

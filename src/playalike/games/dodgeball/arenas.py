@@ -3,6 +3,8 @@
 Every arena looks the same from both ends, so neither seat has an edge.
 """
 
+import math
+
 import numpy as np
 
 from playalike.core.jit import compiled
@@ -70,4 +72,4 @@ def clamped(place: complex, x: float, z: float) -> complex:
 @compiled
 def length(offset: complex) -> float:
     # Unlike `abs`, this rounds alike on every machine.
-    return float(np.sqrt(offset.real**2 + offset.imag**2))
+    return math.sqrt(offset.real * offset.real + offset.imag * offset.imag)

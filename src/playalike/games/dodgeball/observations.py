@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from playalike.core.arrays import Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.core.spec import Choice, Field, Number
 from playalike.games.dodgeball import rules
 from playalike.games.dodgeball.arenas import (
@@ -62,7 +62,7 @@ OBSERVATIONS = (
 )
 
 
-@compiled
+@tiered
 def observe_all(matches: Records, seen: Any) -> None:
     for index in range(len(matches)):
         for seat in range(SEATS):
@@ -120,7 +120,7 @@ def parts(offset: complex, scale: float) -> tuple[float, float]:
     return offset.real * scale, offset.imag * scale
 
 
-@compiled
+@tiered
 def bearing(offset: complex, facing: complex) -> float:
     turned = offset * facing.conjugate()
     return math.degrees(math.atan2(turned.imag, turned.real))

@@ -10,7 +10,7 @@ import numpy as np
 
 from playalike.core.arrays import Records
 from playalike.core.game import NO_CAUSE, NO_SEAT, WIN
-from playalike.core.jit import compiled, constants
+from playalike.core.jit import compiled, constants, tiered
 from playalike.games.dodgeball.arenas import (
     BALL_PLACES,
     BALLS,
@@ -70,7 +70,7 @@ def begin_all(matches: Records, arenas: list[int]) -> None:
     players["since_throw"] = players["since_dash"] = players["since_hit"] = LONG_AGO
 
 
-@compiled
+@tiered
 def step_all(matches: Records, inputs: Any) -> None:
     for index in range(len(matches)):
         if not matches[index].over:
@@ -124,7 +124,7 @@ def obey(match: Match, seat: int, inputs: Any) -> None:
         player.winding += 1
 
 
-@compiled
+@tiered
 def facing(player: Player, seat: int) -> complex:
     angle = math.radians(player.heading)
     return complex(math.cos(angle), math.sin(angle)) * SIDES[seat]

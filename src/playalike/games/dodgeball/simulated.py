@@ -7,10 +7,11 @@ import numpy as np
 
 from playalike.bots.simulated import SimulatedPopulation
 from playalike.core.arrays import Ints, Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.dodgeball import rules
 from playalike.games.dodgeball.arenas import HALF_WIDTH, length
 from playalike.sim.dice import DICE, between, normal, roll
+from playalike.sim.records import widen
 
 _TRAITS = (
     "skill",
@@ -54,10 +55,10 @@ class SimulatedDodgers(SimulatedPopulation):
         mind["stock"] = random.integers(1, rules.MOST_CARRIED + 1)
 
     def think(self, minds: Records, which: Ints, seen: Records, inputs: Records) -> None:
-        think_all(minds, which, seen, inputs)
+        think_all(minds, which, widen(seen), inputs)
 
 
-@compiled
+@tiered
 def think_all(minds: Records, which: Ints, seen: Any, inputs: Any) -> None:
     for row in range(len(which)):
         if seen[row].playing:
@@ -74,7 +75,7 @@ def run(mind: Mind, seen: Seen, inputs: Any) -> None:
     mind.alarm_for -= 1
     if mind.strafe_for <= 0:
         mind.strafe = 1 if roll(mind.dice) < mind.leftwards else -1
-        mind.strafe_for = int(mind.beat * np.exp(0.5 * normal(mind.dice)))
+        mind.strafe_for = int(mind.beat * math.exp(0.5 * normal(mind.dice)))
     if (to_other * 1j * mind.strafe).imag * np.sign(seen.own_z) > 0.5 and abs(seen.own_z) > HALF_WIDTH - 1.2:
         mind.strafe = -mind.strafe
     wound_up = seen.other_throwing and abs(seen.other_aim) < 35 and seen.other_in_view

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from playalike.core.arrays import Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.core.spec import Choice, Number
 from playalike.games.elements import rules
 from playalike.games.elements.rules import FULL, HALF_WIDTH, SEATS, STEPS_A_SECOND
@@ -46,7 +46,7 @@ DPBM_INPUTS = (
 """Two stances of seven, one-hot, and ten numbers: the paper's 24 inputs."""
 
 
-@compiled
+@tiered
 def observe_all(matches: Records, seen: Any) -> None:
     for index in range(len(matches)):
         for seat in range(SEATS):

@@ -9,7 +9,7 @@ import numpy as np
 
 from playalike.core.arrays import Records
 from playalike.core.game import NO_CAUSE, NO_SEAT, WIN
-from playalike.core.jit import compiled, constants
+from playalike.core.jit import compiled, constants, tiered
 from playalike.games.elements import table
 from playalike.games.elements.table import DEATH, ELEMENTS, FIRE, LIGHTNING, PAIN, RESTORATION, WATER
 from playalike.games.real_time import CLOSING, LONG_AGO, OPENING, PLAYING, match_layout
@@ -74,7 +74,7 @@ Shot: TypeAlias = Any
 Match: TypeAlias = Any
 
 
-@compiled
+@tiered
 def begin_all(matches: Records) -> None:
     for index in range(len(matches)):
         for seat in range(SEATS):
@@ -83,7 +83,7 @@ def begin_all(matches: Records) -> None:
         begin_round(matches[index])
 
 
-@compiled
+@tiered
 def step_all(matches: Records, inputs: Any) -> None:
     for index in range(len(matches)):
         if not matches[index].over:

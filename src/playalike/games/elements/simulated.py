@@ -1,15 +1,17 @@
 """Simulated wizards. Each has favourite elements, knows part of the table, and keeps their own distance."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from playalike.bots.simulated import SimulatedPopulation
 from playalike.core.arrays import Ints, Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.elements.rules import ATTACK, FIRST_SWITCH, HALF_WIDTH, JUMP, NONE
 from playalike.games.elements.table import COOLDOWN, CRITICAL, ELEMENTS, LIGHTNING, RESTORATION, WATER
 from playalike.sim.dice import DICE, between, normal, pick, roll
+from playalike.sim.records import widen
 
 STANCES = len(ELEMENTS)
 _TRAITS = ("skill", "range", "pause", "hops", "leaps", "restless", "heals_below", "cures")
@@ -45,10 +47,10 @@ class SimulatedWizards(SimulatedPopulation):
         mind["cures"] = random.beta(1 + 2 * skill, 3)
 
     def think(self, minds: Records, which: Ints, seen: Records, inputs: Records) -> None:
-        think_all(minds, which, seen, inputs)
+        think_all(minds, which, widen(seen), inputs)
 
 
-@compiled
+@tiered
 def think_all(minds: Records, which: Ints, seen: Any, inputs: Any) -> None:
     for row in range(len(which)):
         mind = minds[which[row]]
@@ -94,7 +96,7 @@ def press(mind: Mind, seen: Seen) -> int:
         if roll(mind.dice) < (mind.leaps if is_due else 0.2 if climbs else mind.hops):
             return JUMP
     if mind.think_in <= 0:
-        mind.think_in = int((30 - 18 * mind.skill) * np.exp(0.4 * normal(mind.dice)))
+        mind.think_in = int((30 - 18 * mind.skill) * math.exp(0.4 * normal(mind.dice)))
         stance = choose_stance(mind, seen)
         if stance != seen.own_element:
             mind.wait = max(mind.wait, 4)
@@ -102,7 +104,7 @@ def press(mind: Mind, seen: Seen) -> int:
     lined_up = abs(seen.target_y - seen.own_y) < 1.3 and (seen.target_x - seen.own_x) * seen.own_facing > 0
     heals = seen.own_element == RESTORATION and (not seen.own_suffering or roll(mind.dice) > mind.skill)
     if seen.playing and mind.wait <= 0 and (lined_up or heals or roll(mind.dice) < 0.1 * (1 - mind.skill)):
-        mind.wait = int(COOLDOWN[int(seen.own_element)] - 2 + mind.pause * np.exp(0.6 * normal(mind.dice)))
+        mind.wait = int(COOLDOWN[int(seen.own_element)] - 2 + mind.pause * math.exp(0.6 * normal(mind.dice)))
         return ATTACK
     return NONE
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from playalike.core.arrays import Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.core.spec import Choice, Field, Number
 from playalike.games.fighter import keys, rules
 from playalike.games.fighter.moves import ACTIONS, SPECIALS
@@ -39,7 +39,7 @@ OBSERVATIONS = (
 )
 
 
-@compiled
+@tiered
 def observe_all(matches: Records, seen: Any) -> None:
     for index in range(len(matches)):
         for seat in range(SEATS):

@@ -6,7 +6,7 @@ import numpy as np
 
 from playalike.core.arrays import Records
 from playalike.core.game import NO_CAUSE, NO_SEAT, WIN
-from playalike.core.jit import compiled, constants
+from playalike.core.jit import compiled, constants, tiered
 from playalike.games.fighter import keys, moves
 from playalike.games.fighter.moves import CROUCHES, FIREBALL, NO_BUTTON, SPECIAL_OF, STAND, TABLE
 from playalike.games.real_time import CLOSING, LONG_AGO, OPENING, PLAYING, match_layout
@@ -56,13 +56,13 @@ Fighter: TypeAlias = Any
 Match: TypeAlias = Any
 
 
-@compiled
+@tiered
 def begin_all(matches: Records) -> None:
     for index in range(len(matches)):
         begin_round(matches[index])
 
 
-@compiled
+@tiered
 def step_all(matches: Records, inputs: Any) -> None:
     for index in range(len(matches)):
         if not matches[index].over:

@@ -1,12 +1,13 @@
 """Simulated fighters. Each has favourite moves for each distance, reflexes, and fingers that fluff a roll."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from playalike.bots.simulated import SimulatedPopulation
 from playalike.core.arrays import Ints, Records
-from playalike.core.jit import compiled, constants
+from playalike.core.jit import compiled, constants, tiered
 from playalike.games.fighter import moves, rules
 from playalike.games.fighter.keys import BACK, DOWN, DOWN_BACK, DOWN_FORWARD, FORWARD, NEUTRAL
 from playalike.games.fighter.moves import CROUCHING, JUMPING, NO_BUTTON, STANDING, TABLE
@@ -63,7 +64,7 @@ class SimulatedFighters(SimulatedPopulation):
         think_all(minds, which, seen, inputs)
 
 
-@compiled
+@tiered
 def think_all(minds: Records, which: Ints, seen: Any, inputs: Any) -> None:
     for row in range(len(which)):
         mind = minds[which[row]]
@@ -165,7 +166,7 @@ def intend(mind: Mind, seen: Seen) -> None:
 @compiled
 def perform(mind: Mind, intent: int, seen: Seen) -> None:
     mind.done = mind.planned = mind.committed = 0
-    spell = mind.tempo * np.exp(0.45 * normal(mind.dice))
+    spell = mind.tempo * math.exp(0.45 * normal(mind.dice))
     if intent <= TURTLE:
         hold(mind, (NEUTRAL, FORWARD, BACK, DOWN_BACK)[intent], NO_BUTTON, 8 * spell)
         return

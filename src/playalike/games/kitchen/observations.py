@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Floats, Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.core.spec import Choice, Field, Number
 from playalike.games.kitchen import targets
 from playalike.games.kitchen.layouts import (
@@ -88,7 +88,7 @@ def observe(matches: Records) -> Floats:
     return views.view(np.float32).reshape(len(matches), SEATS, len(OBSERVATIONS))
 
 
-@compiled
+@tiered
 def observe_all(matches: Records, views: Records) -> None:
     for index in range(len(matches)):
         match = matches[index]

@@ -6,7 +6,7 @@ import numpy as np
 
 from playalike.core.arrays import Floats, Records
 from playalike.core.game import NO_CAUSE, NO_SEAT
-from playalike.core.jit import compiled, constants
+from playalike.core.jit import compiled, constants, tiered
 from playalike.games.kitchen.layouts import (
     AHEAD,
     CELLS,
@@ -55,7 +55,7 @@ Place: TypeAlias = Any
 Match: TypeAlias = Any
 
 
-@compiled
+@tiered
 def step_all(matches: Records, actions: Floats) -> None:
     for index in range(len(matches)):
         step(matches[index], (as_move(actions[index, 0, 0]), as_move(actions[index, 1, 0])))

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.tactics.maps import (
     BLOCK_COUNTS,
     BLOCKS,
@@ -52,7 +52,7 @@ def heading(way: complex) -> float:
     return math.degrees(math.atan2(way.imag + 0.0, way.real))
 
 
-@compiled
+@tiered
 def on_map(place: complex) -> complex:
     x, y = HALF_LENGTH - RADIUS, HALF_WIDTH - RADIUS
     return complex(min(max(place.real, -x), x), min(max(place.imag, -y), y))
@@ -63,7 +63,7 @@ def contains(block: Block, place: complex) -> bool:
     return bool(block.left < place.real < block.right and block.bottom < place.imag < block.top)
 
 
-@compiled
+@tiered
 def roof_at(area: int, place: complex) -> int:
     """The index of the building there, or `NOTHING`. `area` is always the index of the map."""
     for index in range(BUILDING_COUNTS[area]):
@@ -72,7 +72,7 @@ def roof_at(area: int, place: complex) -> int:
     return NOTHING
 
 
-@compiled
+@tiered
 def link_at(area: int, place: complex) -> int:
     """The index of the link that can be taken from there, or `NOTHING`."""
     for index in range(LINK_COUNTS[area]):
@@ -108,7 +108,7 @@ def to_disc(middle: complex, radius: float, start: complex, way: complex) -> flo
     return max(ahead.real - math.sqrt(radius * radius - ahead.imag * ahead.imag), 0.0)
 
 
-@compiled
+@tiered
 def is_clear(area: int, start: complex, end: complex) -> bool:
     """Whether no building is between two places. One that either is on is not, nor any if both are up."""
     distance, way = length(end - start), towards(start, end)
@@ -119,7 +119,7 @@ def is_clear(area: int, start: complex, end: complex) -> bool:
     return True
 
 
-@compiled
+@tiered
 def is_covered(area: int, shooter: complex, target: complex) -> bool:
     """Whether a wall is in the line of fire, other than one that the shooter leans over or looks down on."""
     distance, way = length(target - shooter), towards(shooter, target)
@@ -129,7 +129,7 @@ def is_covered(area: int, shooter: complex, target: complex) -> bool:
     return False
 
 
-@compiled
+@tiered
 def to_building(area: int, start: complex, way: complex) -> float:
     """How far a ray goes before a building or the edge of the map stops it."""
     least = to_edge(-HALF_LENGTH, HALF_LENGTH, -HALF_WIDTH, HALF_WIDTH, 0.0, start, way)
@@ -160,7 +160,7 @@ def free_run(area: int, start: complex, way: complex) -> float:
     return max(least - GAP, 0.0)
 
 
-@compiled
+@tiered
 def hit_chance(distance: float, spread: float) -> float:
     """Of a round that is aimed at the middle of a unit, and strays by up to `spread` degrees."""
     return 1.0 if distance <= RADIUS else min(math.degrees(math.asin(RADIUS / distance)) / spread, 1.0)

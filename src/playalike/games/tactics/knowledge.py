@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from playalike.core.jit import compiled
 from playalike.games.tactics import arms
 from playalike.games.tactics.geometry import turned
@@ -33,10 +35,15 @@ def picture_unit(unit: Unit, seen: Any) -> None:
     if math.isnan(seen.x + seen.y):
         unit.health = 0
         return
-    unit.place, unit.facing = complex(seen.x, seen.y), turned(1 + 0j, float(known(seen.facing)))
+    unit.place, unit.facing = place_of(seen), turned(1 + 0j, float(known(seen.facing)))
     unit.health, unit.weapon = known(seen.health), known(seen.weapon)
     unit.shield, unit.cloak = known(seen.shield), known(seen.cloak)
     unit.armoured, unit.watching = seen.armoured > 0, seen.watching > 0
+
+
+@compiled
+def place_of(seen: Any) -> complex:
+    return complex(np.float64(seen.x), np.float64(seen.y))
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.tactics.arms import WEAPONS
 from playalike.games.tactics.geometry import (
     GAP,
@@ -23,12 +23,12 @@ WATCHED_COSINE = 0.5
 """Overwatch covers 60° to either side."""
 
 
-@compiled
+@tiered
 def sight(area: int, place: complex) -> float:
     return SIGHT if roof_at(area, place) == NOTHING else ROOF_SIGHT
 
 
-@compiled
+@tiered
 def sees_place(area: int, start: complex, end: complex) -> bool:
     """A unit looks all round."""
     return length(end - start) <= sight(area, start) and is_clear(area, start, end)
@@ -41,7 +41,7 @@ def sees(area: int, looker: Unit, other: Unit) -> bool:
     return sees_place(area, looker.place, other.place)
 
 
-@compiled
+@tiered
 def is_seen(board: Board, seat: int, other: Unit) -> bool:
     """What one unit sees, its whole side does."""
     for index in range(seat * SQUAD, (seat + 1) * SQUAD):
@@ -75,7 +75,7 @@ def first_struck(board: Board, start: complex, way: complex, reach: float) -> tu
     return struck, least
 
 
-@compiled
+@tiered
 def open_run(board: Board, start: complex, way: complex) -> float:
     """How far a unit can walk before the map or an object stops it. Units make way for each other."""
     least = free_run(board.area, start, way)

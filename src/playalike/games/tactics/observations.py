@@ -11,7 +11,7 @@ import numpy as np
 
 from playalike.core.arrays import Floats, Records
 from playalike.core.game import NO_SEAT
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.core.spec import Choice, Field, Number
 from playalike.games.tactics import arms
 from playalike.games.tactics.arms import WEAPON_NAMES, WEAPONS
@@ -129,7 +129,7 @@ def as_seen(observations: Floats) -> Records:
     return np.ascontiguousarray(observations, np.float32).view(SEEN).reshape(observations.shape[:-1])
 
 
-@compiled
+@tiered
 def observe_all(matches: Records, seen: Any) -> None:
     """`seen` starts as all unknown."""
     for index in range(len(matches)):

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playalike.core.arrays import Records
-from playalike.core.jit import compiled
+from playalike.core.jit import tiered
 from playalike.games.tactics import maps
 from playalike.games.tactics.geometry import GAP, NOTHING, RADIUS, length, link_at, roof_at, towards
 from playalike.games.tactics.lines import open_run
@@ -56,13 +56,13 @@ def _corners(board: np.void) -> list[complex]:
     ]
 
 
-@compiled
+@tiered
 def is_open(board: Board, start: complex, end: complex) -> bool:
     """Whether one straight walk joins two places."""
     return open_run(board, start, towards(start, end)) + 2 * GAP >= length(end - start)
 
 
-@compiled
+@tiered
 def next_leg(board: Board, routes: Routes, start: complex, goal: complex) -> tuple[complex, bool]:
     """Where to walk now, or whether to take the link here instead. With no way there, it is the goal."""
     if is_open(board, start, goal):

@@ -6,7 +6,7 @@ import numpy as np
 
 from playalike.core.arrays import Bools, Floats, Records
 from playalike.core.game import NO_CAUSE, NO_SEAT
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.tactics.geometry import length
 from playalike.games.tactics.maps import (
     HALF_LENGTH,
@@ -54,7 +54,7 @@ WIN_SCORE = 5
 """More than any lead in knockouts, so that the winner always has the higher score."""
 
 
-@compiled
+@tiered
 def begin_all(matches: Records) -> None:
     for index in range(len(matches)):
         board = matches[index].board
@@ -62,7 +62,7 @@ def begin_all(matches: Records) -> None:
         begin_turn(board)
 
 
-@compiled
+@tiered
 def step_all(matches: Records, actions: Floats) -> None:
     for index in range(len(matches)):
         board = matches[index].board
@@ -76,7 +76,7 @@ def step_all(matches: Records, actions: Floats) -> None:
             step(board, matches[index].log, int(order) if 0 <= order < ORDER_COUNT else END, target)
 
 
-@compiled
+@tiered
 def mask_all(matches: Records, masks: Bools) -> None:
     for index in range(len(matches)):
         for seat in range(SEATS):
@@ -84,7 +84,7 @@ def mask_all(matches: Records, masks: Bools) -> None:
                 masks[index, seat, order] = is_legal(matches[index].board, seat, order)
 
 
-@compiled
+@tiered
 def is_legal(board: Board, seat: int, order: int) -> bool:
     if order == NEXT:
         return bool(next_ready(board, seat) != board.selected[seat])

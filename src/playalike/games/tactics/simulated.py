@@ -8,7 +8,7 @@ import numpy as np
 from playalike.bots.simulated import SimulatedPopulation
 from playalike.core.agent import Seat
 from playalike.core.arrays import Ints, Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.tactics import arms, habits, maps
 from playalike.games.tactics.arms import WEAPONS
 from playalike.games.tactics.geometry import NOTHING, is_clear, length, on_map, roof_at, towards, turned
@@ -21,7 +21,7 @@ from playalike.games.tactics.hunches import (
     is_raiding,
     overlooks,
 )
-from playalike.games.tactics.knowledge import picture_board
+from playalike.games.tactics.knowledge import picture_board, place_of
 from playalike.games.tactics.lines import sees_place, walk_length
 from playalike.games.tactics.observations import SEEN, Seen
 from playalike.games.tactics.orders import PACE, can
@@ -67,7 +67,7 @@ class SimulatedCommanders(SimulatedPopulation):
         think_all(minds, which, all_routes(by_links=True), seen.view(SEEN), inputs)
 
 
-@compiled
+@tiered
 def think_all(minds: Records, which: Ints, routes: Records, seen: Any, inputs: Any) -> None:
     for row in range(len(which)):
         mind = minds[which[row]]
@@ -91,10 +91,10 @@ def take_stock(mind: Mind, seen: Seen) -> None:
         mind.turn = seen.turn
         mind.looks = int(between(mind.dice, 1.0, 5.0)) if roll(mind.dice) < mind.browses else 0
         if seen.sound.age <= 1 and not math.isnan(seen.sound.x + seen.sound.y):
-            mind.lead = complex(seen.sound.x, seen.sound.y)
+            mind.lead = place_of(seen.sound)
     own = mind.board.units[mind.board.selected[0]].place
     if not math.isnan(seen.target.x + seen.target.y):
-        mind.lead = complex(seen.target.x, seen.target.y)
+        mind.lead = place_of(seen.target)
     elif length(mind.lead - own) < 4 and sees_place(mind.board.area, own, mind.lead):
         # The trail has gone cold, so they try somewhere else.
         mind.lead = complex(between(mind.dice, -4.0, 11.0), between(mind.dice, -8.0, 8.0))

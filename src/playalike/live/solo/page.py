@@ -11,6 +11,7 @@ from playalike.live.solo.sitting import Sitting
 from playalike.sim.sketch import Sketcher
 from playalike.web.serving import local_app
 
+POLL_SECONDS = 0.05
 MOST_STEPS_BEHIND = 2
 """After a longer stall the clock gives up catching up, which a person would see as a rush."""
 
@@ -82,8 +83,10 @@ class _Visit:
             events = []
             if sitting.scene == "finished":
                 sitting.finished.set()
-            if sitting.scene == "cloning":
-                await sitting.train()
+            if sitting.is_busy:
+                await asyncio.sleep(POLL_SECONDS)
+                sitting.poll()
+                due = now()
             elif not sitting.is_running:
                 await self._news.wait()
                 due = now()

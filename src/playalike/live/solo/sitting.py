@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import wait
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,13 +16,16 @@ from playalike.core.plays import Plays
 from playalike.io.recorder import Recording
 from playalike.live.browser import UNTIMED_SECONDS
 from playalike.live.hands import Hands
-from playalike.live.solo.cloning import cloned
+from playalike.live.solo.cloning import Training, has_played
+from playalike.live.solo.jobs import Job
 from playalike.live.solo.hosted import Absent, Hosted
 from playalike.live.solo.tutorial import PRAISE_SECONDS, Tutorial
 from playalike.sim.match import Match
 
-Scene = Literal["lobby", "tutorial", "match", "paused", "result", "cloning", "finished"]
+Scene = Literal["lobby", "tutorial", "match", "paused", "result", "preparing", "cloning", "finished"]
 SAVE_SECONDS = 0.4
+REHEARSAL_SECONDS = 0.5
+"""The page opens after so long, even if the other seats are not ready."""
 
 
 class Sitting:
@@ -38,8 +43,14 @@ class Sitting:
         self._clone: Player | None = None
         self._faces_clone = self._is_taught = False
         self._tutorial = Tutorial(())
-        self._rehearse(self._next)
-        self.hosted = Hosted(game, self._next, seat)
+        self._name = self._next.players[seat].name
+        self._has_played = has_played(self._name, recording.companions())
+        self._training: tuple[Training, Job[Player]] | None = None
+        self._scene_before: Scene = "lobby"
+        self._enter("lobby")
+        self.rehearsal = Job(partial(self._rehearse, self._next))
+        if wait([self.rehearsal.future], REHEARSAL_SECONDS).done:
+            self.rehearsal.future.result()
 
     def obey(self, command: str) -> None:
         """A command that does not fit the scene is ignored: it may have crossed with a change of scene."""
@@ -53,7 +64,8 @@ class Sitting:
             case "tutorial", "pause":
                 self._enter("lobby")
             case "lobby" | "result", "play" | "fight" if not self._is_spent:
-                self._start(against_clone=command == "fight")
+                self._faces_clone = command == "fight" and self._clone is not None
+                self._wait_in("preparing")
             case "match", "pause":
                 self._enter("paused")
             case "paused", "resume":
@@ -61,7 +73,12 @@ class Sitting:
             case "paused", "stop":
                 self._enter("result")
             case "lobby" | "result", "clone" if self._can_clone:
-                self._enter("cloning")
+                training = Training(self._name, self._recording.companions(), self.clones_folder)
+                self._training = training, Job(partial(self._train, training))
+                self._wait_in("cloning")
+            case "preparing" | "cloning", "cancel":
+                self._stop_training()
+                self._enter(self._scene_before)
             case "lobby" | "result", "finish":
                 self._finish()
 
@@ -90,6 +107,7 @@ class Sitting:
     def step(self) -> list[str]:
         """Gives the kinds of event that it made."""
         hosted, kinds = self.hosted, self.game.event_kinds
+        self._has_played |= self.scene == "match" and hosted.awaits_person
         events = hosted.step(self.hands.action(hosted.state[0], self._seat) if hosted.awaits_person else None)
         if self.scene == "tutorial":
             own = [kinds[kind] for kind in events["kind"][events["seat"] == self._seat]]
@@ -103,17 +121,26 @@ class Sitting:
             self._save()
         return [kinds[kind] for kind in events["kind"]]
 
-    async def train(self) -> None:
-        """Clone the person from all their recordings of this game in the same place, and start a match."""
-        name, recording = self._next.players[self._seat].name, self._recording
+    @property
+    def is_busy(self) -> bool:
+        """Whether the person is waiting for a job, so that `poll` should be called now and then."""
+        return self._awaited is not None
+
+    def poll(self) -> None:
+        """Start the match, if the job that it waits for is over."""
+        if (job := self._awaited) is None or not job.future.done():
+            return
+        is_cloning, self._training = self.scene == "cloning", None
         try:
-            self._clone = await cloned(name, recording.companions(), self.clones_folder)
-            self._rehearse(self._against_clone(self._next))
+            result = job.future.result()
         except InputError as error:
-            self._enter("result")
-            self._trouble = f"No clone could be made. {error}"
-        else:
-            self._start(against_clone=True)
+            self._enter(self._scene_before)
+            self._trouble = f"No clone could be made. {error}" if is_cloning else str(error)
+            return
+        if is_cloning:
+            self._clone, self._faces_clone = result, True
+        self._start()
+        if is_cloning:
             self._enter("paused")
 
     @property
@@ -129,6 +156,8 @@ class Sitting:
     def shown(self) -> dict[str, Any]:
         """What the page needs to know of the scene."""
         shown: dict[str, Any] = {"scene": self.scene, "trouble": self._trouble, "names": self.hosted.names}
+        if job := self._awaited:
+            return shown | {"began": job.began, "stage": self._training[0].stage if self._training else ""}
         if self.scene in ("tutorial", "match"):
             return shown | ({"lesson": self._tutorial.shown(self.allowed)} if self.scene == "tutorial" else {})
         shown |= {
@@ -148,6 +177,7 @@ class Sitting:
         return shown | ({"result": self.hosted.result()} if self.scene == "result" else {})
 
     def close(self) -> Plays | None:
+        self._stop_training()
         if self.scene == "match":
             self._enter("paused")
         return self._recording.close()
@@ -158,20 +188,35 @@ class Sitting:
 
     @property
     def _can_clone(self) -> bool:
-        return len(self.game.spec.seats) > 1 and not self._is_spent and bool(self._recording.companions())
+        return len(self.game.spec.seats) > 1 and not self._is_spent and self._has_played
 
-    def _start(self, against_clone: bool) -> None:
+    @property
+    def _awaited(self) -> Job[Any] | None:
+        if self.scene == "cloning" and self._training:
+            return self._training[1]
+        return self.rehearsal if self.scene == "preparing" else None
+
+    def _wait_in(self, scene: Scene) -> None:
+        self._scene_before = self.scene
+        self._enter(scene)
+        self.poll()
+
+    def _train(self, training: Training) -> Player:
+        self._rehearse(self._with_others(self._next, clone := training.wait()))
+        return clone
+
+    def _stop_training(self) -> None:
+        if self._training:
+            self._training[0].stop()
+        self._training = None
+
+    def _start(self) -> None:
         match, self._next = self._next, next(self._matches)
-        self._faces_clone = against_clone and self._clone is not None
-        self.hosted = Hosted(
-            self.game, self._against_clone(match) if self._faces_clone else match, self._seat
-        )
+        if self._faces_clone and self._clone:
+            match = self._with_others(match, self._clone)
+        self.hosted = Hosted(self.game, match, self._seat)
         self._played += 1
         self._enter("match")
-
-    def _against_clone(self, match: Match) -> Match:
-        assert self._clone is not None
-        return self._with_others(match, self._clone)
 
     def _with_others(self, match: Match, other: Player) -> Match:
         return replace(match, players=[p if s == self._seat else other for s, p in enumerate(match.players)])
@@ -205,7 +250,9 @@ class Sitting:
         if was == "match":
             self._save()
         if scene == "lobby":
-            self.hosted = Hosted(self.game, self._next, self._seat)
+            # Only its picture is wanted, and the other seats may not be ready.
+            still = [replace(player, policy=Absent(self.game.spec)) for player in self._next.players]
+            self.hosted = Hosted(self.game, replace(self._next, players=still), self._seat)
 
     def _finish(self) -> None:
         try:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from playalike.clones.distribution import Distribution
-from playalike.clones.fast import CompiledPolicy, Engines, SeatArrays, SeatLoop, Widths
+from playalike.clones.fast import TIERS, Engines, SeatLoop
+from playalike.clones.policy import CompiledPolicy, SeatArrays, Widths
 from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Seat
 from playalike.core.arrays import Bools, Floats, Ints
@@ -29,15 +30,16 @@ class StyleAgents(CloneAgents):
         super().__init__(model, players, seats, seed)
         self.vectors = np.array(vectors, np.float32, order="C")
         self._loop: SeatLoop | None = None
+        self._loop_model = model
         self._follower: SeatLoop | None = None
 
     def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
-        allowed = None if masks is None else self.model.code.allowed(masks)
-        return self._get_loop().act(which, observations, allowed)
+        loop = self._loop if self._loop and self._loop_model is self.model else self._get_loop()
+        return loop.act(which, observations, None if masks is None else self.model.code.allowed(masks))
 
     def act_openly(self, which: Ints, observations: Floats, masks: Bools | None) -> tuple[Floats, Floats]:
         """The actions, and all the features behind them."""
-        return self._get_loop().act_openly(which, observations, self.model.code.allowed(masks))
+        return self._get_loop().act_compiled(which, observations, self.model.code.allowed(masks), True)
 
     def follow(self, frames: Floats, masks: Bools | None, engines: Engines) -> Floats:
         if self._follower is None:
@@ -46,8 +48,11 @@ class StyleAgents(CloneAgents):
                 self._frames, self._memories, self._states, self.vectors, slice(None), own, slice(0)
             )
             self._follower = SeatLoop(self.model.compiled_policy, seats, self._rng, engines)
-        which = _ONLY if len(frames) == 1 else np.zeros(len(frames), np.int64)
-        action: Floats = self._follower.act(which, frames, self.model.code.allowed(masks))[-1]
+        allowed = self.model.code.allowed(masks)
+        if len(frames) == 1 and TIERS.is_ready:
+            action: Floats = self._follower.act(_ONLY, frames, allowed)[0]
+        else:
+            action = self._follower.act_compiled(np.zeros(len(frames), np.int64), frames, allowed)[0][-1]
         return action
 
     def distribution(self, which: Ints, features: Floats, masks: Bools | None) -> Distribution:
@@ -55,11 +60,12 @@ class StyleAgents(CloneAgents):
 
     def _get_loop(self) -> SeatLoop:
         # Tuning changes the model in mid-match.
-        if self._loop is None or self._loop.policy is not self.model.compiled_policy:
+        if self._loop is None or self._loop_model is not self.model:
             framing = self.framing
             columns = framing.seen, np.r_[framing.own, framing.exact], framing.outcome
             seats = SeatArrays(self._frames, self._memories, self._states, self.vectors, *columns)
             self._loop = SeatLoop(self.model.compiled_policy, seats, self._rng)
+            self._loop_model = self.model
         return self._loop
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from playalike.clones.dataset import Dataset
 from playalike.clones.distribution import Distribution, Logits
-from playalike.clones.fast import CompiledPolicy
 from playalike.clones.methods.style.agents import StyleAgents, compile_policy
 from playalike.clones.methods.style.batches import encode_all
 from playalike.clones.methods.style.history_dropout import PRESENT
@@ -17,6 +16,7 @@ from playalike.clones.methods.style.network import Heads, Network
 from playalike.clones.methods.style.plan import NetworkPlan, make_plan
 from playalike.clones.methods.style.settings import StyleSettings
 from playalike.clones.model import Model, Tensors
+from playalike.clones.policy import CompiledPolicy
 from playalike.clones.split import held_out, some_stretches
 from playalike.clones.streaming_dataset import StreamingDataset
 from playalike.core.agent import Seat

@@ -1,7 +1,6 @@
 """Landmarks along the ways that players take, for positions that matter finely."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from playalike.core.arrays import Floats, Ints
 from playalike.core.spec import Spec, to_numbers

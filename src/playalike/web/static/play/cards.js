@@ -5,6 +5,18 @@ import { heading, note, scores } from "./screen.js";
 
 const unique = (names) => new Intl.ListFormat("en").format(new Set(names));
 
+/** The time since `began`, which is in seconds of the server's clock: the same machine's. */
+function stopwatch(began) {
+  const shown = element("p", { className: "note", role: "timer" });
+  const tick = () => {
+    const seconds = Math.max(Math.floor(Date.now() / 1000 - began), 0);
+    shown.textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} so far`;
+    setTimeout(() => shown.isConnected && tick(), 250);
+  };
+  tick();
+  return shown;
+}
+
 /** Gives the card's parts for a scene of live/solo/sitting.py, or null while the game has the screen. */
 export function card(game, scene, command) {
   const choices = (...offers) => {
@@ -18,6 +30,14 @@ export function card(game, scene, command) {
   const play = scene.can_play && [scene.rivals.length ? `Play ${unique(scene.rivals)}` : "Play", "play"];
   const tutorial = game.has_tutorial && ["Tutorial", "tutorial"];
   const finish = ["Finish", "finish"];
+  // Cancel is not the main button, so that a second press of the key that began the wait does not end it.
+  const waiting = (title, doing) => [
+    heading(title),
+    element("progress"),
+    element("p", {}, doing),
+    stopwatch(scene.began),
+    element("div", { className: "choices" }, element("button", { onclick: () => command("cancel") }, "Cancel")),
+  ];
 
   switch (scene.scene) {
     case "lobby":
@@ -44,8 +64,10 @@ export function card(game, scene, command) {
         trouble,
         choices(fight, clone, play, finish),
       ];
+    case "preparing":
+      return waiting("Getting the others ready", "Their code is being compiled for this machine. That is done once, and can take a minute.");
     case "cloning":
-      return [heading("Learning how you play"), element("progress"), note("After one match, this takes about ten seconds.")];
+      return waiting("Learning how you play", scene.stage || "Reading your matches...");
     case "finished":
       return [heading("Thank you"), note(scene.played ? `Your play is in ${game.out}.` : "No match was played.")];
     default:
