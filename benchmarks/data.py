@@ -22,6 +22,7 @@ PAIRS = (1, 2, 4, 10, 12, 13, 15, 16, 17, 19, 20, 23)
 
 NEEDS: dict[str, tuple[Path, ...]] = {
     "speed": (),
+    "cold": (),
     "practice": (OVERCOOKED, STAR),
     "raw": (OVERCOOKED, STAR, CASES),
     "prediction": (RPS, OVERCOOKED, MELEE),

@@ -8,8 +8,8 @@ import pytest
 from playalike.clones import fast
 from playalike.clones import operations as op
 from playalike.clones.fast import SeatLoop
-from playalike.clones.policy import CompiledPolicy, SeatArrays, Widths
 from playalike.clones.features import Features
+from playalike.clones.policy import CompiledPolicy, SeatArrays, Widths
 
 OBSERVED, OWN, OUTCOME = slice(1, 3), [4, 3], slice(5, 7)
 FEATURES = Features([op.show(op.column(1, 0)), op.show(op.previous(op.column(4, 0)))])

@@ -1,6 +1,7 @@
 """Each game is played in Chromium, by keys that the test presses."""
 
 import re
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -199,3 +200,30 @@ def test_a_killed_process_loses_less_than_a_second(page, tmp_path):
     plays = playalike.read(tmp_path / "me")
     assert 0 <= page.evaluate("frames_seen") - plays.table.filter(pl.col("seat") == 0).height + 1 < 20
     assert (plays.game, inputs(tmp_path / "me")) == ("boxing", ["move=left_jab"])
+
+
+def test_cloning_needs_play_of_one_s_own_and_outlives_a_reload_but_not_cancel(page, tmp_path):
+    others = hosted(find_game("rps"), ["me", "random"], tmp_path / "me", name="someone", steps=1)
+    others.obey("play")
+    others.press(others.allowed[0])
+    others.step()
+    others.close()
+    with sitting_at(page, "rps", ["me", "random"], tmp_path / "me", steps=2) as sitting:
+        expect(page.get_by_role("button", name=re.compile("^Clone me"))).to_have_count(0)
+        click(page, "Play", "match")
+        while sitting.scene == "match":
+            page.keyboard.press("p")
+        expect(page.get_by_role("button", name=re.compile("^Clone me"))).to_be_focused()
+        page.keyboard.press("Space")
+        expect(page.locator("body")).to_have_attribute("data-scene", "result")
+
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("timer")).to_have_text(re.compile(r"0:0\d so far"))
+        training, job = sitting._training
+        training._process.send_signal(signal.SIGSTOP)
+        page.reload()
+        scene(page, "cloning")
+        assert sitting._training[0] is training
+        click(page, "Cancel", "result")
+        assert job.future.exception(timeout=60)
+        assert not (tmp_path / "me-rps-clones" / "clones.safetensors").exists()

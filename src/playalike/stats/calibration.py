@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import special, stats
+import scipy
 
 from playalike.core.arrays import Bools, Floats
 
@@ -35,7 +35,9 @@ class Calibration:
         return cls(line.coef_.item(), line.intercept_.item() - math.log((ones + 1) / (zeros + 1)))
 
     def probabilities(self, scores: Floats, prevalence: float) -> Floats:
-        chances: Floats = special.expit(self.slope * scores + self.intercept + special.logit(prevalence))
+        chances: Floats = scipy.special.expit(
+            self.slope * scores + self.intercept + scipy.special.logit(prevalence)
+        )
         return chances
 
 
@@ -63,8 +65,8 @@ def guarded_threshold(negatives: Floats, positives: Floats, rate: float) -> floa
     least = conformal_threshold(negatives, rate)
     if not len(caught := positives[positives > least]):
         return least
-    centre, edge = np.median(negatives), stats.norm.isf(rate)
+    centre, edge = np.median(negatives), scipy.stats.norm.isf(rate)
     spread = np.sqrt(np.square(negatives[negatives >= centre] - centre).mean())
-    doubt = stats.norm.ppf(CONFIDENCE) * np.sqrt((1 + edge**2 / 2) / len(negatives))
+    doubt = scipy.stats.norm.ppf(CONFIDENCE) * np.sqrt((1 + edge**2 / 2) / len(negatives))
     affordable = np.nextafter(np.quantile(caught, MOST_LOST, method="lower"), -np.inf)
     return float(max(least, min(centre + (edge + doubt) * spread, affordable)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from playalike.core.arrays import Bools, Floats, Ints
 from playalike.stats.intervals import FEWEST_GROUPS, Figure, clip_interval, exact_interval
@@ -46,7 +46,7 @@ def chance_auc(positive: Bools, groups: Ints, correlation: float, level: float =
     for side in (positive, ~positive):
         sizes = np.unique_counts(groups[side]).counts
         variance += (sizes * (1 + (sizes - 1) * correlation)).sum() / sizes.sum() ** 2 / 12
-    return min(float(stats.norm.ppf(level, 0.5, np.sqrt(FOLDING * variance))), 1.0)
+    return min(float(scipy.stats.norm.ppf(level, 0.5, np.sqrt(FOLDING * variance))), 1.0)
 
 
 def measure_confusion(
@@ -83,7 +83,7 @@ def _with_interval(value: float, error: float, positive: Bools, groups: Ints) ->
     fewest = min(len(np.unique(groups[side])) for side in (positive, ~positive))
     if fewest < FEWEST_GROUPS:
         return Figure(value=value, low=None, high=None)
-    margin = float(stats.t.ppf(0.975, fewest - 1) * error * np.sqrt(fewest / (fewest - 1)))
+    margin = float(scipy.stats.t.ppf(0.975, fewest - 1) * error * np.sqrt(fewest / (fewest - 1)))
     # A perfect result has no spread. By the rule of three, 3 groups in so many could still be half wrong.
     margin = max(margin, 1.5 / fewest) if value == 1 else margin
     return clip_interval(Figure(value=value, low=value - margin, high=value + margin), 0.0, 1.0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from playalike.core.arrays import Floats, Ints
 from playalike.stats.classification import count_below
@@ -120,7 +120,7 @@ def _count_groups(groups: Ints) -> int:
 
 
 def _t_critical(groups: int, risk: float) -> float:
-    return float(stats.t.ppf(1 - risk / 2, groups - 1))
+    return float(scipy.stats.t.ppf(1 - risk / 2, groups - 1))
 
 
 def _standard_error(values: Floats, groups: Ints, seed: int) -> float:

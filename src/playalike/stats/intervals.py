@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TypedDict
 
 import numpy as np
-from scipy import special
+import scipy
 
 from playalike.core.arrays import Floats, Ints
 
@@ -37,7 +37,7 @@ def means(values: Floats, groups: Ints, seed: int = 0) -> list[Figure]:
     if count < FEWEST_GROUPS:
         return [Figure(value=centre, low=None, high=None) for centre in centres.tolist()]
     spreads = (weights @ sums / (weights @ sizes)[:, None]).std(axis=0) * np.sqrt(count / (count - 1))
-    margins = special.stdtrit(count - 1, 0.975) * spreads
+    margins = scipy.special.stdtrit(count - 1, 0.975) * spreads
     return [
         Figure(value=centre, low=centre - margin, high=centre + margin)
         for centre, margin in zip(centres.tolist(), margins.tolist(), strict=True)
@@ -76,8 +76,8 @@ def clip_interval(figure: Figure, low: float, high: float = np.inf) -> Figure:
 
 def exact_interval(count: float, total: int, alpha: float = 0.05) -> tuple[float, float]:
     """Clopper and Pearson's interval for a share. Unlike in SciPy's, the count may be fractional."""
-    low = special.betaincinv(count, total - count + 1, alpha / 2) if count else 0
-    high = special.betaincinv(count + 1, total - count, 1 - alpha / 2) if count < total else 1
+    low = scipy.special.betaincinv(count, total - count + 1, alpha / 2) if count else 0
+    high = scipy.special.betaincinv(count + 1, total - count, 1 - alpha / 2) if count < total else 1
     return float(low), float(high)
 
 

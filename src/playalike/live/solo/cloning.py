@@ -7,11 +7,11 @@ from pathlib import Path
 
 from playalike.bots.wrappers import WrappedPolicy
 from playalike.clones import fast, features
-from playalike.io.options import LogOptions
-from playalike.io.reading import read_plays
 from playalike.clones.collection import load
 from playalike.core.agent import Player
 from playalike.core.errors import InputError
+from playalike.io.options import LogOptions
+from playalike.io.reading import read_plays
 
 SUFFIX = " (clone)"
 _OPTIONS = ("--holdout", "0", "--minutes", "0")

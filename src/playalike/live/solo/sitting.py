@@ -17,8 +17,8 @@ from playalike.io.recorder import Recording
 from playalike.live.browser import UNTIMED_SECONDS
 from playalike.live.hands import Hands
 from playalike.live.solo.cloning import Training, has_played
-from playalike.live.solo.jobs import Job
 from playalike.live.solo.hosted import Absent, Hosted
+from playalike.live.solo.jobs import Job
 from playalike.live.solo.tutorial import PRAISE_SECONDS, Tutorial
 from playalike.sim.match import Match
 
@@ -159,7 +159,9 @@ class Sitting:
         if job := self._awaited:
             return shown | {"began": job.began, "stage": self._training[0].stage if self._training else ""}
         if self.scene in ("tutorial", "match"):
-            return shown | ({"lesson": self._tutorial.shown(self.allowed)} if self.scene == "tutorial" else {})
+            return shown | (
+                {"lesson": self._tutorial.shown(self.allowed)} if self.scene == "tutorial" else {}
+            )
         shown |= {
             "played": self._played,
             "is_fresh": not self.hosted.turn.step,

@@ -1,6 +1,7 @@
 """Landmarks along the ways that players take, for positions that matter finely."""
 
 import numpy as np
+import scipy
 
 from playalike.core.arrays import Floats, Ints
 from playalike.core.spec import Spec, to_numbers
@@ -29,7 +30,7 @@ def positions(spec: Spec, observed: Floats, last_actions: Floats) -> Floats | No
 
 def nearest(points: Floats, centres: Floats) -> tuple[Ints, Floats]:
     """Each point's nearest centre, and the distance to it."""
-    distances, indices = KDTree(centres).query(points)
+    distances, indices = scipy.spatial.KDTree(centres).query(points)
     return indices, distances
 
 
@@ -75,7 +76,9 @@ def find_landmarks(where: Floats, drifts: Floats, stints: Ints, maps: Floats) ->
         code: share for code in np.unique(maps) if (share := count * (maps == code).sum() // len(maps)) > 1
     }
     centres = [cluster(here[maps == code], share) for code, share in shares.items()]
-    gaps = [gap for each in centres if len(each) > 1 for gap in KDTree(each).query(each, 2)[0][:, 1]]
+    gaps = [
+        gap for each in centres if len(each) > 1 for gap in scipy.spatial.KDTree(each).query(each, 2)[0][:, 1]
+    ]
     if not gaps or not (stride := float(np.linalg.norm(later - here, axis=1).mean())):
         return None
 
