@@ -10,16 +10,15 @@ from made_up_logs import solo
 
 from playalike import Seat
 from playalike.clones.cloning import make_dataset
-from playalike.clones.methods.style.agents import StyleAgents
 from playalike.clones.methods.style.history_dropout import Blanks
-from playalike.clones.methods.style.model import StyleModel
+from playalike.clones.methods.style.model import StyleAgents, StyleModel
 from playalike.clones.methods.style.network import FIXED, Network
 from playalike.clones.methods.style.plan import make_plan
 from playalike.clones.methods.style.run import Result
 from playalike.clones.methods.style.settings import StyleSettings
 from playalike.clones.methods.style.tuned import TunedModel
+from playalike.clones.model import CloneAgents
 from playalike.clones.personal import PersonalModel
-from playalike.clones.runtime import CloneAgents
 
 ROWS = 3000
 

@@ -48,7 +48,7 @@ def act_in_numpy(seats, rng, which, observations, allowed):
 @pytest.mark.parametrize("count", [1, 3, 23, 200])
 def test_it_does_to_the_seats_what_numpy_does(count, monkeypatch):
     monkeypatch.setattr(fast, "ROWS_A_THREAD", 50)
-    monkeypatch.setattr(fast, "cores", lambda: 2)
+    monkeypatch.setattr(fast, "count_cores", lambda: 2)
     ours, theirs = make_seats(count), make_seats(count)
     loop, luck, rng = make_loop(ours), np.random.default_rng(1), np.random.default_rng(2)
     for step in range(fast.DRAWS_AHEAD + 10):

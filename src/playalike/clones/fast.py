@@ -105,7 +105,8 @@ class SeatLoop:
                 slice(start, start + ROWS_A_THREAD),
                 engines.make_engine(self.policy, self._seats, *form),
             )
-            pinned = pin(engines.Call(own, self._seats, *(array[part] for array in call[2:])))
+            arrays: list[Any] = [array[part] for array in call[2:]]
+            pinned = pin(engines.Call(own, self._seats, *arrays))
             decide(observations[part], 0, pinned[0])
 
         if rows >= 2 * ROWS_A_THREAD and not self._is_alone and count_cores() > 1:

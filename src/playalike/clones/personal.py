@@ -17,8 +17,7 @@ from playalike.clones.actions import UNKNOWN, ActionEncoder
 from playalike.clones.dataset import Dataset, Examples
 from playalike.clones.distribution import Distribution, Logits
 from playalike.clones.encoder import Encoder
-from playalike.clones.methods.style.agents import StyleAgents
-from playalike.clones.methods.style.model import StyleModel
+from playalike.clones.methods.style.model import StyleAgents, StyleModel
 from playalike.clones.methods.style.network import Network
 from playalike.clones.methods.style.plan import make_plan
 from playalike.clones.model import POPULATION, Model, Tensors

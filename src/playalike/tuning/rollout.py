@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playalike.clones.methods.style.agents import StyleAgents
+from playalike.clones.methods.style.model import StyleAgents
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.agent import Agents
 from playalike.core.arrays import Bools, Floats, Ints, or_zero

@@ -16,9 +16,9 @@ from playalike.clones.export.methods import trace_logits
 from playalike.clones.export.slots import SortedList, sort_level
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
-from playalike.clones.methods.style.agents import StyleAgents
 from playalike.clones.methods.style.history_dropout import Blanks
-from playalike.clones.runtime import CloneAgents
+from playalike.clones.methods.style.model import StyleAgents
+from playalike.clones.model import CloneAgents
 from playalike.core.agent import Seat
 from playalike.core.arrays import Bools
 from playalike.core.schema.geometry import Geometry

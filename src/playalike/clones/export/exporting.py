@@ -18,8 +18,7 @@ from playalike.clones.export.source.languages import LANGUAGES
 from playalike.clones.export.source.writing import list_players_in, write_source
 from playalike.clones.export.wiring import describe_records
 from playalike.clones.methods.style import StyleModel
-from playalike.clones.model import Model
-from playalike.clones.runtime import CloneAgents
+from playalike.clones.model import CloneAgents, Model
 from playalike.core.agent import Seat
 from playalike.core.errors import InputError, listing, tell, unknown
 from playalike.core.spec import Choice, Spec, Values

@@ -37,7 +37,7 @@ class Pinner:
         return self._write(value, room), (value, room)
 
 
-@unbox(_PinnedType)
+@unbox(_PinnedType)  # type: ignore[untyped-decorator]
 def _unbox(kind: Any, pinned: Any, context: Any) -> Any:
     return NativeValue(context.pyapi.long_as_voidptr(pinned))
 

@@ -52,6 +52,17 @@ def to_plain(value: Any) -> Any:
     return value
 
 
+@cache
+def _make_record_class(dtype: np.dtype[np.void]) -> type:
+    def make_field(name: str) -> property:
+        def store(record: _Record, value: Any) -> None:
+            record._void[name] = value._void if isinstance(value, _Record) else value
+
+        return property(lambda record: to_plain(record._void[name]), store)
+
+    return type("Record", (_Record,), {name: make_field(name) for name in dtype.names or ()})
+
+
 _CONVERSIONS: dict[type, Callable[[Any], Any]] = {
     np.ndarray: lambda array: array.view(_Array),
     _Array: lambda array: array,
@@ -62,17 +73,6 @@ _CONVERSIONS: dict[type, Callable[[Any], Any]] = {
     # A uint64 stays as it is, so that it wraps round.
     **dict.fromkeys((np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32), int),
 }
-
-
-@cache
-def _make_record_class(dtype: np.dtype[np.void]) -> type:
-    def make_field(name: str) -> property:
-        def store(record: _Record, value: Any) -> None:
-            record._void[name] = value._void if isinstance(value, _Record) else value
-
-        return property(lambda record: to_plain(record._void[name]), store)
-
-    return type("Record", (_Record,), {name: make_field(name) for name in dtype.names or ()})
 
 
 @cache

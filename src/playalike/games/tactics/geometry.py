@@ -35,7 +35,7 @@ def length(offset: complex) -> float:
     return math.sqrt(offset.real * offset.real + offset.imag * offset.imag)
 
 
-@compiled
+@tiered
 def towards(start: complex, end: complex) -> complex:
     """The way from one place to another, or 0 if they are the same."""
     return (end - start) * (1 / max(length(end - start), 1e-12))

@@ -95,7 +95,7 @@ def unit_at(board: Board, place: complex, but: int) -> int:
     return NOTHING
 
 
-@compiled
+@tiered
 def walk_length(board: Board, index: int, way: complex, wanted: float) -> float:
     """How far a unit gets, if nothing fires on it. It stops short of a place that is taken."""
     start = board.units[index].place

@@ -3,7 +3,7 @@
 import math
 
 from playalike.core.game import NO_CAUSE
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.tactics import arms
 from playalike.games.tactics.arms import GADGET_COSTS, GADGETS, WEAPONS
 from playalike.games.tactics.geometry import NOTHING, length, link_at, on_map, roof_at, towards, turned
@@ -50,7 +50,7 @@ USE_COST, SWAP_COST, RELOAD_COST = 3, 1, 3
 TRIP_RADIUS = 1.1
 
 
-@compiled
+@tiered
 def cost(unit: Unit, order: int) -> int:
     """The points that it needs. A walk costs more the longer it is, and overwatch takes all that are left."""
     if order == SHOOT or order == OVERWATCH:  # noqa: SIM109
@@ -66,7 +66,7 @@ def cost(unit: Unit, order: int) -> int:
     return SWAP_COST if order == SWAP else int(order == MOVE)
 
 
-@compiled
+@tiered
 def can(area: int, unit: Unit, order: int) -> bool:
     """It depends on nothing that the unit's side cannot see."""
     weapon, gadget = WEAPONS[unit.weapon], order - FIRST_GADGET

@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from playalike.clones.fast import Engines
-from playalike.clones.model import Model
+from playalike.clones.model import CloneAgents, Model
 from playalike.clones.personal import PersonalModel
-from playalike.clones.runtime import CloneAgents
 from playalike.core.agent import Agents, Player, Seat
 from playalike.core.arrays import Floats
 from playalike.core.encoding.targets import decode_action, find_candidates, mask_legal, name_legal

@@ -14,8 +14,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from playalike.clones.methods.style.agents import StyleAgents
 from playalike.clones.methods.style.drives import encode_setup
+from playalike.clones.methods.style.model import StyleAgents
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.agent import Agent, Agents, Seat
 from playalike.core.arrays import Bools, Floats, Ints

@@ -9,8 +9,7 @@ import numpy as np
 from playalike.clones.collection import Clones
 from playalike.clones.features import number_stints
 from playalike.clones.frames import Framing
-from playalike.clones.methods.graph.explanation import explanation
-from playalike.clones.methods.graph.model import GraphModel
+from playalike.clones.methods.graph.model import GraphModel, explanation
 from playalike.core.arrays import Floats
 from playalike.web.viewer.reel import Reel
 

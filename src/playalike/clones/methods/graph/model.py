@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,16 +11,15 @@ from playalike.clones.actions import UNKNOWN
 from playalike.clones.dataset import Dataset
 from playalike.clones.distribution import Logits
 from playalike.clones.features import Features
-from playalike.clones.methods.graph.agents import GraphAgents
-from playalike.clones.methods.graph.edges import Edges
+from playalike.clones.methods.graph.edges import NOWHERE, Edges
 from playalike.clones.methods.graph.layers import GraphLayer, facts_of, keys, layers
 from playalike.clones.methods.graph.nodes import Nodes
 from playalike.clones.methods.graph.settings import GraphSettings
 from playalike.clones.methods.graph.situations import Aspect, aspects, candidates, durations, full_names
 from playalike.clones.methods.graph.tuning import GraphTuner
-from playalike.clones.model import Model, Tensors
+from playalike.clones.model import CloneAgents, Model, Tensors
 from playalike.core.agent import Agents, Seat
-from playalike.core.arrays import Floats, Ints
+from playalike.core.arrays import Bools, Floats, Ints
 
 SAMPLE_ROWS = 80_000
 EXACT_STRENGTH = 1e-6
@@ -164,3 +163,103 @@ class GraphModel(Model):
 
 def _levels(zoom: list[list[str]], names: list[str]) -> list[tuple[int, ...]]:
     return [tuple(sorted({names.index(name) for name in level})) for level in zoom]
+
+
+class GraphAgents(CloneAgents):
+    model: GraphModel
+
+    def __init__(self, model: GraphModel, players: Ints, seats: Sequence[Seat], seed: int) -> None:
+        super().__init__(model, players, seats, seed)
+        self._open_edges = np.full(len(seats), NOWHERE)
+        """Each seat's newest edge, while it waits for its destination."""
+
+    def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
+        self._arrive(which, observations)
+        return super().act(which, observations, masks)
+
+    def watch(self, which: Ints, observations: Floats, actions: Floats) -> None:
+        self._arrive(which, observations)
+        if self.model.growing:
+            levels, situations = self.model.code.levels(actions), self._situations(which, observations)
+            whole = (levels != UNKNOWN).all(axis=1)
+            facts = facts_of(self.players[which], levels, situations)[whole]
+            edges = Edges.of(facts, np.full(situations[whole].shape, NOWHERE))
+            self._open_edges[which[whole]] = self.model.grow(edges)
+        super().watch(which, observations, actions)
+
+    def explain(self, seat: int, observation: Floats) -> dict[str, Any]:
+        features = self.look(np.array([seat]), observation[None])[0]
+        return explanation(self.model, int(self.players[seat]), features[0])
+
+    def _arrive(self, which: Ints, observations: Floats) -> None:
+        if (waiting := self._open_edges[which] != NOWHERE).any():
+            seats = which[waiting]
+            self.model.edges.destinations[self._open_edges[seats]] = self._situations(
+                seats, observations[waiting]
+            )
+            self._open_edges[seats] = NOWHERE
+
+    def _situations(self, which: Ints, observations: Floats) -> Floats:
+        return self.look(which, observations)[0][:, : self.model.features.width]
+
+
+MOST_DESTINATIONS = 5
+
+
+def explanation(model: GraphModel, player: int, situation: Floats) -> dict[str, Any]:
+    """Describes the first node that is known. The population's last level always has one."""
+    place, edges = next(
+        (place, edges)
+        for place, layer in enumerate(model.layers)
+        if len(edges := _edges_of_node(model, layer, player, situation))
+    )
+    layer, names = model.layers[place], list(model.details["labels"])
+    columns = {names[column] for column in layer.level}
+    actions, taken, weights = _tally(edges.actions, edges.weights)
+    rows = len(actions)
+    chances = model.distribution(np.tile(situation, (rows, 1)), np.full(rows, player), None).judge(actions)[0]
+    labels = {name: model.code.labels(control) for control, name in enumerate(model.spec.names("act"))}
+    return {
+        "graph": "player" if layer.own else "population",
+        "level": [*map(set, model.zoom), set()].index(columns),
+        "node": _node(model, layer, situation[list(layer.level)]),
+        "visits": int(weights.sum()),
+        "edges": [
+            {
+                "action": {
+                    name: labels[name][level] for name, level in zip(labels, actions[edge], strict=True)
+                },
+                "weight": int(weights[edge]),
+                "probability": float(np.exp(chances[edge])),
+                "leads_to": _destinations(model, layer, edges[np.flatnonzero(taken == edge)]),
+            }
+            for edge in np.argsort(-weights, kind="stable")
+        ],
+    }
+
+
+def _edges_of_node(model: GraphModel, layer: GraphLayer, player: int, situation: Floats) -> Edges:
+    edges, level = model.edges, list(layer.level)
+    graph = edges[np.flatnonzero(edges.players == player)] if layer.own else edges[: model.details["shared"]]
+    return graph[np.flatnonzero((graph.situations[:, level] == situation[level]).all(axis=1))]
+
+
+def _destinations(model: GraphModel, layer: GraphLayer, edges: Edges) -> list[dict[str, Any]]:
+    if not layer.level:
+        return []
+    edges = edges[np.flatnonzero(edges.destinations[:, 0] != NOWHERE)]
+    nodes, _, weights = _tally(edges.destinations[:, list(layer.level)], edges.weights)
+    commonest = np.argsort(-weights, kind="stable")[:MOST_DESTINATIONS]
+    return [{"node": _node(model, layer, nodes[node]), "weight": int(weights[node])} for node in commonest]
+
+
+def _node(model: GraphModel, layer: GraphLayer, codes: Floats | Ints) -> dict[str, Any]:
+    columns = [*model.details["labels"].items()]
+    named = (columns[column] for column in layer.level)
+    return {name: labels[int(code)] for (name, labels), code in zip(named, codes, strict=True)}
+
+
+def _tally(rows: Ints, weights: Ints) -> tuple[Ints, Ints, Ints]:
+    """The distinct rows, which of them each row is, and their total weights."""
+    distinct, which = np.unique(rows, axis=0, return_inverse=True)
+    return distinct, which.ravel(), np.bincount(which.ravel(), weights).astype(np.int64)
