@@ -91,6 +91,12 @@ class Tiers:
             job = None if self._is_cached else pickle.dumps((self._prepare, arguments))
             _get_compiler(os.getpid()).jobs.put((job, lambda: self.load(*arguments), self))
 
+    def offload(self, *arguments: Any) -> None:
+        """Wait while the child compiles it."""
+        if not self._is_cached:
+            self.begin(*arguments)
+            self.done.wait()
+
     def load(self, *arguments: Any) -> None:
         self._prepare(*arguments)
         self.is_ready = True
@@ -141,7 +147,7 @@ class _Compiler:
             raise ChildProcessError("A frozen program's executable is not Python.")
         with self._busy:
             child = self._child = self._child or subprocess.Popen(
-                [sys.executable, "-m", __name__],
+                [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

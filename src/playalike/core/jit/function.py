@@ -85,8 +85,7 @@ class Tiered(Compiled):
 def specialize(function: Any, *types: Any) -> Callable[..., Any]:
     """The machine code for these Numba types. It skips the microseconds of checking its arguments."""
     if is_offloading.get():
-        (tiers := Tiers(function.py_func, specialize)).begin(function, *types)
-        tiers.done.wait()
+        Tiers(function.py_func, specialize).offload(function, *types)
     notice = threading.Timer(NOTICE_SECONDS, _log.info, ["Compiling for this machine, which is done once..."])
     notice.daemon = True
     notice.start()
