@@ -11,7 +11,7 @@ from playalike.studies.analysis import classical
 from playalike.studies.analysis.comparisons import holm
 from playalike.studies.analysis.estimates import difference, estimate
 from playalike.studies.analysis.sample import AnswerSample
-from playalike.studies.analysis.sorting import _call_chance, _grouping_chance, _pairing_chance
+from playalike.studies.analysis.sorting import call_chance, grouping_chance, pairing_chance
 
 
 @pytest.mark.parametrize(("clips", "sizes"), [((2, 2, 2), (2, 2, 2)), ((1, 2, 4), (1, 3, 3)), ((3, 3), (6,))])
@@ -20,15 +20,15 @@ def test_chance_is_exact_for_other_sizes(clips, sizes):
     orders = set(permutations(players))
     deals = [[order[end - size : end] for size, end in zip(sizes, ends, strict=True)] for order in orders]
     grouped = [sum(max(Counter(group).values()) - 1 for group in deal) for deal in deals]
-    assert _grouping_chance(clips, sizes) == pytest.approx((np.mean(grouped), np.var(grouped)), abs=1e-9)
+    assert grouping_chance(clips, sizes) == pytest.approx((np.mean(grouped), np.var(grouped)), abs=1e-9)
     called = [
         sum((player == 0) == call for group, call in zip(deal, calls, strict=True) for player in group)
         for deal in deals
         for calls in product((True, False), repeat=len(sizes))
     ]
-    assert _call_chance(clips[0], sizes) == pytest.approx((np.mean(called), np.var(called)))
+    assert call_chance(clips[0], sizes) == pytest.approx((np.mean(called), np.var(called)))
     paired = [np.equal(order, players).sum() for order in orders]
-    assert _pairing_chance(players) == pytest.approx((np.mean(paired), np.var(paired)))
+    assert pairing_chance(tuple(players)) == pytest.approx((np.mean(paired), np.var(paired)))
 
 
 def test_rank_tests_agree_with_scipy():

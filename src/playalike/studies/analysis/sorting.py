@@ -36,7 +36,7 @@ def _shuffled_mean(truths: Sequence[Hashable], answers: Sequence[Hashable]) -> f
 
 
 @cache
-def _pairing_chance(players: tuple[Hashable, ...]) -> Chance:
+def pairing_chance(players: tuple[Hashable, ...]) -> Chance:
     """Right pairings when the clips' players are dealt out again at random, by Hoeffding's formula."""
     if len(players) == 1:
         return Chance(1.0, 0.0)
@@ -45,7 +45,7 @@ def _pairing_chance(players: tuple[Hashable, ...]) -> Chance:
     return Chance(float(same.sum()) / len(players), float((centred**2).sum()) / (len(players) - 1))
 
 
-def _call_chance(people: int, sizes: Sequence[int]) -> Chance:
+def call_chance(people: int, sizes: Sequence[int]) -> Chance:
     """Clips that fit the call of their group, when groups are random and each is called by a coin."""
     clips = sum(sizes)
     share = people / clips
@@ -58,7 +58,7 @@ def _call_chance(people: int, sizes: Sequence[int]) -> Chance:
 
 
 @cache
-def _grouping_chance(clips: tuple[int, ...], sizes: tuple[int, ...]) -> Chance:
+def grouping_chance(clips: tuple[int, ...], sizes: tuple[int, ...]) -> Chance:
     """Points for random groups of these sizes, from players with these numbers of clips.
 
     A group earns one less than the most clips that it has of any one player.
@@ -113,7 +113,7 @@ class Marks(NamedTuple):
 def _mark_pairings(trial: Trial) -> Marks:
     players, answers = trial["player"], trial["paired_with"]
     points = sum(player == answer for player, answer in zip(players, answers, strict=True))
-    return Marks(points, len(players), _shuffled_mean(players, answers), *_pairing_chance(tuple(players)))
+    return Marks(points, len(players), _shuffled_mean(players, answers), *pairing_chance(tuple(players)))
 
 
 def _mark_calls(trial: Trial) -> Marks:
@@ -122,7 +122,7 @@ def _mark_calls(trial: Trial) -> Marks:
     sizes = list(Counter(trial["group"]).values()) if "group" in trial else [1] * len(calls)
     # Shuffling the judge's own calls gives no credit for always saying the commoner kind.
     expected = _shuffled_mean(truths, calls)
-    return Marks(points, len(calls), expected, *_call_chance(sum(truths), sizes))
+    return Marks(points, len(calls), expected, *call_chance(sum(truths), sizes))
 
 
 def _mark_groups(trial: Trial) -> Marks:
@@ -130,7 +130,7 @@ def _mark_groups(trial: Trial) -> Marks:
     for group, player in zip(trial["group"], trial["player"], strict=True):
         groups[group][player] += 1
     clips = tuple(sorted(Counter(trial["player"]).values()))
-    chance = _grouping_chance(clips, tuple(sorted(group.total() for group in groups.values())))
+    chance = grouping_chance(clips, tuple(sorted(group.total() for group in groups.values())))
     points = sum(max(group.values()) - 1 for group in groups.values())
     return Marks(points, sum(clips) - min(len(clips), len(groups)), chance.mean, *chance)
 
