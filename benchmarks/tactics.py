@@ -78,7 +78,7 @@ def run() -> Table:
         usual, most = np.median(iterations), iterations.max()
         over = f"{len(seconds):,} turns; iterations: median {usual:,.0f}, most {most:,.0f}"
         result = f"median {np.median(seconds):.3f} s, worst {seconds.max():.3f} s"
-        table.add(name, over, result, f"under {MOST_SECONDS:g} s")
+        table.add(name, over, result, f"under {MOST_SECONDS:g} s", detail=True)
         table.require(seconds.max() < MOST_SECONDS, f"{name} in under a second")
     groups = {f"on `{name}`": numbers // 2 % len(MAPS) == index for index, name in enumerate(MAPS)}
     for name, kept in {"`search` beats `utility`": numbers >= 0, **groups}.items():
