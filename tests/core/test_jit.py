@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from playalike.clones import fast
 from playalike.core.jit import compiled, plain
 from playalike.core.jit.background import Tiers, exactly
 from playalike.core.jit.function import Compiled, Tiered
+from playalike.live.solo.jobs import Job
 from playalike.sim.registry import find_game
 
 SWAP = """
@@ -122,11 +124,13 @@ def test_work_that_a_seed_must_fix_never_takes_a_path_that_rounds_differently(mo
 
 
 @compiled
-def double(x):
-    return 2 * x
+def factorial(n, *_):
+    return 1 if n < 2 else n * factorial(n - 1)
 
 
-def test_a_user_s_own_numba_code_can_call_what_is_compiled():
+def test_a_user_s_compiled_function_is_as_good_as_numba_s_own():
     import numba
 
-    assert (double(2), double(x=1.5), numba.njit(lambda x: double(x) + 1)(4)) == (4, 3.0, 9)
+    job = Job(lambda: factorial(4))
+    calls = [factorial, pickle.loads(pickle.dumps(factorial)), numba.njit(lambda n: factorial(n))]
+    assert [job.future.result(), *(call(4) for call in calls)] == [24] * 4

@@ -19,8 +19,14 @@ USUAL_VARIABLES = {
     "stand_ins": playalike.StandIns,
 }
 """What the manual calls instances of our classes, so that their methods can be checked too."""
-NOT_PYTHON = {"playalike.file", "playalike.format", "playalike.methods", "playalike.mjs"}
-"""Attributes of provenance, a group of entry points and a client."""
+NOT_PYTHON = {
+    "playalike.adapters",
+    "playalike.file",
+    "playalike.format",
+    "playalike.methods",
+    "playalike.mjs",
+}
+"""Attributes of provenance, groups of entry points and a client."""
 
 
 def imported(tree):

@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 import playalike
 from playalike.api.hosting import hosted
 from playalike.live.hands import Hands
+from playalike.live.solo.jobs import Job
 from playalike.sim.registry import find_game
 
 TURNS = f"{Path(__file__).parents[1]}/sim/adapters/tiny_envs.py:Turns"
@@ -131,3 +133,17 @@ def test_a_key_that_is_held_counts_again_once_it_is_allowed():
     assert moves(hands, 1) == ["stay"]
     hands.keep_only(["Left"])
     assert moves(hands, 1) == ["left"]
+
+
+def test_a_match_waits_for_its_rivals_and_their_failure_is_shown(tmp_path):
+    sitting, is_free = hosted(find_game("rps"), ["me", "random"], tmp_path), threading.Event()
+    sitting.rehearsal = Job(lambda: is_free.wait() / 0)
+    sitting.obey("play")
+    assert (sitting.scene, sitting.is_running) == ("preparing", False)
+    sitting.obey("cancel")
+    assert sitting.scene == "lobby"
+    sitting.obey("play")
+    is_free.set()
+    sitting.rehearsal.future.exception()
+    sitting.poll()
+    assert (sitting.scene, sitting.shown()["trouble"]) == ("lobby", "division by zero")

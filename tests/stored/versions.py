@@ -10,7 +10,7 @@ FILES, EXPECTED = "files.zip", "expected.json"
 """In each folder. An archive is small, and no setting of git can change or leave out a file in it."""
 FORMATS = {
     "plays": ["io.readers.description:VERSION"],
-    "provenance": ["io.readers.provenance.layout:VERSION"],
+    "provenance": ["io.readers.provenance.recording:VERSION"],
     "clones": ["clones.storage:FORMAT"],
     "tuning": ["tuning.checkpoints:FORMAT"],
     "onnx": ["clones.export.file:VERSION"],

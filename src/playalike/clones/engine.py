@@ -16,7 +16,7 @@ from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.jit import constants, inlined, lean
 from playalike.core.jit.function import specialize
 from playalike.core.jit.pinned import Pinner, unpin
-from playalike.nn.compiler import Compiled, compile_function
+from playalike.nn.compiler import CompiledGraph, compile_function
 from playalike.nn.interpreter import Program, Workspace, plan_block, read_slots, run, write_slots
 from playalike.nn.lowering import WIDTH
 
@@ -81,7 +81,7 @@ def make_outputs(engine: Engine, rows: int) -> tuple[Floats, Floats]:
     return np.empty((rows, widths[0]), np.float32), np.empty((rows, widths[1]), np.float32)
 
 
-def _assemble(graph: Compiled, operations: Operations, features: int, rows: int) -> Engine:
+def _assemble(graph: CompiledGraph, operations: Operations, features: int, rows: int) -> Engine:
     return Engine(
         graph.program,
         graph.make_workspace(rows),

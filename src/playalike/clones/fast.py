@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy import ascontiguousarray as contiguous
 
+from playalike import nn
 from playalike._util.parallel import count_cores
 from playalike.clones.policy import CompiledPolicy, SeatArrays, Widths
 from playalike.core.arrays import Bools, Floats, Ints
@@ -27,7 +29,7 @@ def _load_engine() -> None:
     engine.load()
 
 
-TIERS = Tiers(_load_engine, _load_engine, is_exact=False)
+TIERS = Tiers(_load_engine, _load_engine, is_exact=False, sources=[Path(nn.__file__).parent])
 
 
 class SeatLoop:
@@ -67,6 +69,7 @@ class SeatLoop:
         if not TIERS.is_plain():
             return self._act(which, observations, allowed, is_open=False)[0]
         with TIERS.running_plainly():
+            which, observations, allowed = self._fit_inputs(which, observations, allowed)
             luck, turn = self._draw_luck(len(which))
             return self.policy.act_in_numpy(
                 self._seats, which, observations, allowed, luck[turn:][: len(which)]
@@ -91,12 +94,8 @@ class SeatLoop:
         rows, form, (pin, decide) = len(which), (allowed is not None, is_open), engines.load()
         if (engine := self._engines.get(form)) is None:
             engine = self._engines[form] = engines.make_engine(self.policy, self._seats, *form)
-        which, observations = (
-            _fit(which, np.int64, rows),
-            _fit(observations, _SINGLE, rows, self._lone_shape[1]),
-        )
-        width = self.policy.widths.allowed
-        allowed = np.empty((rows, 0), bool) if allowed is None else _fit(allowed, bool, rows, width)
+        which, observations, allowed = self._fit_inputs(which, observations, allowed)
+        allowed = np.empty((rows, 0), bool) if allowed is None else allowed
         (luck, turn), outputs = self._draw_luck(rows), engines.make_outputs(engine, rows)
         call = engines.Call(engine, self._seats, which, allowed, luck, *outputs)
 
@@ -120,6 +119,11 @@ class SeatLoop:
             address, kept = pin(call._replace(which=engine.rows[:1], actions=actions))
             self._lone_call = decide, address, actions.copy, kept
         return outputs
+
+    def _fit_inputs(self, which: Any, observations: Any, allowed: Any) -> tuple[Ints, Floats, Bools | None]:
+        rows = len(which)
+        allowed = None if allowed is None else _fit(allowed, bool, rows, self.policy.widths.allowed)
+        return _fit(which, np.int64, rows), _fit(observations, _SINGLE, rows, self._lone_shape[1]), allowed
 
     def _draw_luck(self, rows: int) -> tuple[Floats, int]:
         """Uniform draws, in the order in which NumPy code would make them, and the first row to use."""

@@ -11,7 +11,7 @@ from playalike.core.arrays import Bools, Floats, Ints
 from playalike.nn.tracing import Array, zeros
 
 if TYPE_CHECKING:
-    from playalike.nn.compiler import Compiled
+    from playalike.nn.compiler import CompiledGraph
 
 BELOW_ONE = np.nextafter(np.float32(1), np.float32(0))
 """The largest random number. Rounding one to float32 could make it 1."""
@@ -58,9 +58,9 @@ class CompiledPolicy:
     """For when `seen` is asked for, if that needs more features than `program` makes."""
     matrix_width: int = 0
     """How much of the end of a vector is a matrix for `multiply_own`."""
-    _graphs: dict[tuple[bool, bool], "Compiled"] = field(default_factory=dict, init=False)
+    _graphs: dict[tuple[bool, bool], "CompiledGraph"] = field(default_factory=dict, init=False)
 
-    def compile(self, is_masked: bool, is_open: bool) -> "Compiled":
+    def compile(self, is_masked: bool, is_open: bool) -> "CompiledGraph":
         """Without a mask or without `seen`, the work that serves only them is left out."""
         from playalike.nn.compiler import compile_function
 

@@ -22,7 +22,7 @@ _UNUSED = View(CONSTANTS, 0, 0)
 
 
 @dataclass(frozen=True)
-class Compiled:
+class CompiledGraph:
     """A function from float32 arrays of [rows, width] to a tuple of them. Threads may share one."""
 
     program: Program
@@ -57,7 +57,7 @@ class Compiled:
 
 def compile_function(
     function: Callable[..., Sequence[Array]], *widths: int, has_matrix: bool = False
-) -> Compiled:
+) -> CompiledGraph:
     """`function` takes an array of [batch, width] for each width, and returns a tuple of [batch, any].
 
     If it `has_matrix`, the last is each row's own, and only for `multiply_own`. That is read where it lies,
@@ -76,7 +76,7 @@ def compile_function(
         outputs=locate(results, addresses),
         output_starts=np.array([0, *accumulate(map(len, outputs))], np.int64),
     )
-    return Compiled(program, widths, constants, slots)
+    return CompiledGraph(program, widths, constants, slots)
 
 
 class Lowered(NamedTuple):

@@ -17,6 +17,7 @@ from playalike.core.arrays import Floats, Ints
 from playalike.core.encoding.columns import decode_column
 from playalike.core.errors import InputError
 from playalike.core.game import Outcome
+from playalike.core.jit.background import exactly
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Spec
 from playalike.judge.handling import MEASURES, measure_handling
@@ -183,7 +184,8 @@ def play_again(world: World, scenarios: Scenarios, policy: Policy, seed: int) ->
     chosen = np.tile(np.arange(scenarios.recorded), repeats)
     seats, cloned = scenarios.seats(chosen), np.argwhere(scenarios.count[chosen])
     rollout = Rollout(world, scenarios, chosen, policy.agents(seats, seed), rng)
-    steps = list(iter(rollout.step, None))
+    with exactly():
+        steps = list(iter(rollout.step, None))
     flat = replace(_flatten(spec), seats=tuple(range(spec.most_seats)))
     rows = DecisionBuffer(flat, len(chosen), int(rollout.decisions.sum()))
     for turn, actions, feedback in steps:

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
@@ -29,6 +29,10 @@ _must_wait = ContextVar("must_wait", default=False)
 _must_be_exact = ContextVar("must_be_exact", default=False)
 is_offloading = ContextVar("is_offloading", default=False)
 """Whether a thread that must wait for some code has the child compile it, to leave other threads free."""
+_busy = threading.RLock()
+"""Held while a thread loads code. A process that forked or ended just then could hang or crash."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_busy.acquire, after_in_parent=_busy.release, after_in_child=_busy.release)
 
 
 def waiting(must_wait: bool = True) -> AbstractContextManager[None]:
@@ -60,9 +64,14 @@ class Tiers:
     """Whether all code is compiled where it is first called."""
 
     def __init__(
-        self, function: Callable[..., Any], prepare: Callable[..., object], is_exact: bool = True
+        self,
+        function: Callable[..., Any],
+        prepare: Callable[..., object],
+        is_exact: bool = True,
+        sources: Sequence[Path] = (),
     ) -> None:
         self._function, self._prepare, self._is_exact = function, prepare, is_exact
+        self._sources = sources
         self.is_ready, self._plain_seconds, self._asker = False, 0.0, 0
         self.done = threading.Event()
         """Set when what `begin` asked for is over."""
@@ -84,9 +93,9 @@ class Tiers:
         self._plain_seconds += time.perf_counter() - began
 
     def begin(self, *arguments: Any) -> None:
-        """Have it compiled or loaded in the background."""
+        """Have it compiled or loaded in the background, if there is a cache to pass it through."""
         # A forked process has none of its parent's threads, and must ask for itself.
-        if not self.is_ready and self._asker != os.getpid():
+        if not self.is_ready and self._receipt is not None and self._asker != os.getpid():
             self._asker = os.getpid()
             job = None if self._is_cached else pickle.dumps((self._prepare, arguments))
             _get_compiler(os.getpid()).jobs.put((job, lambda: self.load(*arguments), self))
@@ -106,7 +115,7 @@ class Tiers:
 
     @cached_property
     def _receipt(self) -> Path | None:
-        return find_receipt(self._function)
+        return find_receipt(self._function, *self._sources)
 
     @cached_property
     def _is_cached(self) -> bool:
@@ -120,7 +129,6 @@ class _Compiler:
     def __init__(self) -> None:
         self.jobs = queue.SimpleQueue[tuple[bytes | None, Callable[[], None], Tiers]]()
         self._child: subprocess.Popen[bytes] | None = None
-        self._busy = threading.Lock()
         atexit.register(self._stop, os.getpid())
         threading.Thread(target=self._work, name="playalike-compiler", daemon=True).start()
 
@@ -134,10 +142,10 @@ class _Compiler:
             try:
                 if job is not None and not tiers.is_ready:
                     self._compile(job)
-                with self._busy:
+                with _busy:
                     load()
             except Exception:
-                # The next call then compiles for itself, and raises the error where it can be seen.
+                # This ends the plain path. The next call compiles for itself, and raises any error.
                 tiers.is_ready = True
                 self._end_child()
             tiers.done.set()
@@ -145,7 +153,7 @@ class _Compiler:
     def _compile(self, job: bytes) -> None:
         if getattr(sys, "frozen", False):
             raise ChildProcessError("A frozen program's executable is not Python.")
-        with self._busy:
+        with _busy:
             child = self._child = self._child or subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
@@ -162,16 +170,16 @@ class _Compiler:
             raise ChildProcessError
 
     def _end_child(self) -> None:
-        with self._busy:
+        with _busy:
             if self._child is not None:
                 with suppress(OSError), self._child:
                     self._child.kill()
                 self._child = None
 
     def _stop(self, owner: int) -> None:
-        """The lock is kept, since a thread that is inside LLVM when Python ends may crash it."""
+        """The lock is kept, so that nothing more begins."""
         if owner == os.getpid():
-            self._busy.acquire()
+            _busy.acquire()
             if self._child is not None:
                 self._child.kill()
                 self._child.wait()

@@ -28,7 +28,7 @@ def make_folder(*names: str) -> Path | None:
     return folder
 
 
-def find_code_folder(function: Callable[..., Any]) -> Path | None:
+def find_code_folder(function: Callable[..., Any], *more: Path) -> Path | None:
     """Where a function's machine code is kept, if anywhere.
 
     Numba watches only the function's own file, and would keep the old code of a callee or a constant
@@ -39,12 +39,15 @@ def find_code_folder(function: Callable[..., Any]) -> Path | None:
     if not source.is_file():
         return None
     reached = {file.parent for file in _find_sources(function, set())}
-    return _name_folder(*sorted({*reached, source.parents[1], Path(__file__).parents[1]}))
+    return _name_folder(*sorted({*reached, *more, source.parents[1], *Path(__file__).parents[:2]}))
 
 
-def find_receipt(function: Callable[..., Any]) -> Path | None:
-    """A file that is there once the function's code is cached. Finding it does not import Numba."""
-    folder, numba = find_code_folder(function), find_spec("numba")
+def find_receipt(function: Callable[..., Any], *more: Path) -> Path | None:
+    """A file that is there once the function's code is cached. Finding it does not import Numba.
+
+    `more` are folders of sources that it depends on but does not import.
+    """
+    folder, numba = find_code_folder(function, *more), find_spec("numba")
     if folder is None or numba is None or numba.origin is None:
         return None
     # Numba drops its cache when any of these changes.

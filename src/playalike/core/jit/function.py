@@ -1,5 +1,7 @@
 """Functions that Numba compiles, without importing it until one is called."""
 
+import copy
+import inspect
 import logging
 import threading
 from collections.abc import Callable
@@ -21,6 +23,8 @@ class Compiled:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
         self.py_func, self._options = function, options
+        self.is_ours = function.__module__.startswith("playalike.")
+        """Ours are never recursive, have no defaults, and can be imported by a child."""
         self._call: Callable[..., Any] = self._call_first
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -32,9 +36,8 @@ class Compiled:
         return getattr(self.dispatcher, name)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        is_ours = self.py_func.__module__.startswith("playalike.")
-        # A user's module may be unknown to a worker, so its functions travel whole.
-        return self.py_func.__name__ if is_ours else (_rebuild, (self.py_func, self._options))
+        # A user's module may be unknown to a worker, and Numba pickles a function whole.
+        return self.py_func.__name__ if self.is_ours else (copy.copy, (self.dispatcher,))
 
     @cached_property
     def dispatcher(self) -> Any:
@@ -54,7 +57,8 @@ class Compiled:
         """What compiled code calls. Wrappers for Python would be much of its compile time."""
         import numba
 
-        self._callee = self._make_dispatcher(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+        bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        self._callee = self._make_dispatcher(**bare) if self.is_ours else self.dispatcher
         return numba.typeof(self._callee)
 
     def _make_dispatcher(self, **options: Any) -> Any:
@@ -63,7 +67,7 @@ class Compiled:
         return numba.njit(nogil=True, **self._options, **options)(self.py_func)
 
     def _call_first(self, *arguments: Any, **keywords: Any) -> Any:
-        if not keywords and len(arguments) == self.py_func.__code__.co_argcount:
+        if self.is_ours and not keywords:
             _compile_for(self, *arguments)
         self._call = self.dispatcher
         return self._call(*arguments, **keywords)
@@ -75,6 +79,8 @@ class Tiered(Compiled):
         return Tiers(self.py_func, _compile_for)
 
     def _call_first(self, *arguments: Any, **keywords: Any) -> Any:
+        if keywords:
+            arguments = inspect.signature(self.py_func).bind(*arguments, **keywords).args
         if not self.tiers.is_plain(self, *arguments):
             self._call = self.dispatcher
             return self._call(*arguments)
@@ -101,7 +107,3 @@ def _compile_for(function: Compiled, *arguments: Any) -> None:
 
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         specialize(function, *map(function.dispatcher.typeof_pyval, arguments))
-
-
-def _rebuild(function: Callable[..., Any], options: dict[str, Any]) -> Compiled:
-    return Compiled(function, **options)

@@ -1,5 +1,6 @@
 """All that one person does at a game's page: the tutorial, matches, and cloning themselves."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from concurrent.futures import wait
@@ -23,6 +24,7 @@ from playalike.live.solo.tutorial import PRAISE_SECONDS, Tutorial
 from playalike.sim.match import Match
 
 Scene = Literal["lobby", "tutorial", "match", "paused", "result", "preparing", "cloning", "finished"]
+_log = logging.getLogger("playalike.live")
 SAVE_SECONDS = 0.4
 REHEARSAL_SECONDS = 0.5
 """The page opens after so long, even if the other seats are not ready."""
@@ -133,7 +135,9 @@ class Sitting:
         is_cloning, self._training = self.scene == "cloning", None
         try:
             result = job.future.result()
-        except InputError as error:
+        except Exception as error:
+            if not isinstance(error, InputError):
+                _log.exception("A job failed.")
             self._enter(self._scene_before)
             self._trouble = f"No clone could be made. {error}" if is_cloning else str(error)
             return
