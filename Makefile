@@ -19,7 +19,9 @@ $(BIN)/uv:
 demo: $(READY)
 	$(BIN)/playalike demo -o demo
 
+# Many tests start a process, which would compile our sources again if bytecode is not being written.
 test: $(READY)
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)

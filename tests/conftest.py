@@ -1,3 +1,5 @@
+import gc
+import os
 import shutil
 import sys
 from dataclasses import dataclass
@@ -8,6 +10,9 @@ from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 from needs import needed
 from playwright.sync_api import sync_playwright
+
+# The workers fill the cores, so BLAS's and XLA's own threads would only spin. This precedes importing either.
+os.environ |= {"OPENBLAS_NUM_THREADS": "1", "NPROC": "1"}
 
 from playalike.core.jit.background import Tiers
 from playalike.live.solo import sitting
@@ -35,6 +40,33 @@ providers._get_local_constants = providers.Constants
 # The plain path has tests of its own.
 Tiers.is_eager = True
 sitting.REHEARSAL_SECONDS = None
+
+
+def pytest_collection_finish():
+    """Each full collection of garbage would otherwise go through all that has been imported."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="module")
+def brief_training():
+    """XLA compiles seven times as fast, and its code is four times as slow: for jobs of under 1,500 steps."""
+    from jax._src import compiler
+
+    get_options = compiler.get_compile_options
+
+    def get_quick_options(*arguments, **keywords):
+        options = get_options(*arguments, **keywords)
+        options.env_option_overrides = [
+            *options.env_option_overrides,
+            ("xla_backend_optimization_level", 0),
+            ("xla_cpu_use_fusion_emitters", False),
+        ]
+        return options
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compiler, "get_compile_options", get_quick_options)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -74,7 +74,7 @@ def test_with_no_network_the_demo_clones_bots_and_says_so(cli, tmp_path, monkeyp
     def offline():
         raise UnavailableError("No network.")
 
-    monkeypatch.setattr(logs, "trials", offline)
+    monkeypatch.setattr(logs, "load_trials", offline)
     monkeypatch.setattr(demo, "clone", partial(demo.clone, minutes=0, settings={"width": 16, "effort": 0.1}))
     run = cli("demo", "-o", tmp_path, "--json")
     result = json.loads(run.out)

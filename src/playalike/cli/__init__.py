@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -72,6 +73,8 @@ def application(needed: Collection[str] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    # Importing and compiling make millions of objects that live on, and each collection visits them.
+    gc.set_threshold(50_000)
     with stoppable():
         run()
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from playalike._util.progress import stage
 from playalike._util.settings import checked_settings
@@ -79,7 +80,8 @@ def make_clones(
 
     kept = Checkpoints.begin(checkpoints, digest(run, config.bots), resume, (whole or plays).players)
     dataset = replace(dataset, checkpoints=kept)
-    with stage(f"Learning from {counted(len(dataset), 'decision')}") as report:
+    # Between epochs, the threads of NumPy's BLAS would spin on the cores that XLA needs.
+    with stage(f"Learning from {counted(len(dataset), 'decision')}") as report, threadpool_limits(1, "blas"):
         model = method.fit(replace(dataset, report=report), settings)
     measured = Measured(model, held)
     is_finishing = config.finish and bool(held.any())
@@ -87,7 +89,7 @@ def make_clones(
     overall, each = evaluate(model, dataset, held, config.curve) if held.any() else (None, {})
     counts = appearances(plays, chosen)
     if is_finishing and whole is None:
-        with stage("Finishing on the held-out play too") as report:
+        with stage("Finishing on the held-out play too") as report, threadpool_limits(1, "blas"):
             model = model.finished(replace(last, report=report))
     if whole is not None:
         long = StreamingDataset.beyond(last, whole)

@@ -5,6 +5,7 @@ fills the cache, and a thread only loads from it.
 """
 
 import atexit
+import gc
 import os
 import pickle
 import queue
@@ -191,6 +192,7 @@ def _get_compiler(process: int) -> _Compiler:
 
 
 def _serve() -> None:
+    gc.disable()
     with suppress(EOFError):
         while True:
             prepare, arguments = pickle.load(sys.stdin.buffer)
