@@ -35,13 +35,20 @@ print(json.dumps([list(answers), is_imported, sum(seconds_left.stats.cache_hits.
 """
 
 
+AWAITED = {"chart", "list_moves", "expand", "score"}
+"""The `tactics` bot's map and its search, which are too slow in Python."""
+
+
+def call_if_awaited(function, *arguments):
+    assert function.__name__ in AWAITED, f"{function.__name__} has no plain path"
+    return function.dispatcher(*arguments)
+
+
 @contextmanager
 def only_plainly():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Tiered, "__call__", lambda self, *arguments: plain.call(self.py_func, *arguments))
-        patch.setattr(
-            Compiled, "__call__", lambda self, *_: pytest.fail(f"{self.__name__} has no plain path")
-        )
+        patch.setattr(Compiled, "__call__", call_if_awaited)
         patch.setattr(Tiers, "is_plain", lambda self, *_: True)
         patch.setattr(Tiers, "begin", lambda self, *_: None)
         yield
@@ -57,19 +64,20 @@ def test_a_child_compiles_while_python_answers_and_the_next_run_loads_its_work(t
 
 
 @pytest.mark.parametrize(
-    ("name", "steps"),
+    ("name", "bot", "steps"),
     [
-        ("boxing", 500),
-        ("fighter", 500),
-        ("elements", 300),
-        ("dodgeball", 500),
-        ("kitchen", 150),
-        ("tactics", 40),
+        ("boxing", "simulated", 500),
+        ("fighter", "simulated", 500),
+        ("elements", "simulated", 300),
+        ("dodgeball", "simulated", 500),
+        ("kitchen", "cook", 150),
+        ("tactics", "simulated", 40),
+        ("tactics", "search:quick", 8),
     ],
 )
-def test_a_game_plays_and_draws_the_same_bits_in_python(name, steps):
+def test_a_game_plays_and_draws_the_same_bits_in_python(name, bot, steps):
     game = find_game(name)
-    agents = (["cook" if name == "kitchen" else "simulated", "random"] * 2)[: len(game.spec.seats)]
+    agents = [bot] * len(game.spec.seats)
 
     def play():
         state = game.start([{field.name: field.values[0] for field in game.spec.setups}], np.array([3]))
@@ -85,7 +93,7 @@ def test_a_game_plays_and_draws_the_same_bits_in_python(name, steps):
 
 
 @pytest.fixture(scope="module")
-def dodgers():
+def dodgers(brief_training):
     plays = playalike.play("dodgeball", ["simulated", "simulated"], episodes=1, steps=400)
     return plays, playalike.clone(plays, holdout=0, minutes=0, settings={"width": 16, "effort": 0.02})
 

@@ -130,7 +130,7 @@ def _play_in_person(sitting: "Sitting", port: int, no_browser: bool, seed: int, 
     from playalike.live.solo.page import playing_page
 
     if len(sitting.game.spec.seats) > 1:
-        compile_ahead()
+        sitting.rehearsal.future.add_done_callback(lambda _: compile_ahead())
     try:
         show_page(playing_page(sitting), port, no_browser, sitting.finished)
     finally:

@@ -10,7 +10,7 @@ import numpy as np
 
 from playalike.clones.operations import Kind
 from playalike.core.arrays import Floats, Ints, Records
-from playalike.core.jit import inlined, lean, tiered
+from playalike.core.jit import inlined, tiered
 
 INSTRUCTION = np.dtype(
     [
@@ -125,19 +125,21 @@ def run_block(
         elif kind == Kind.CODE:
             for i in range(count):
                 out[places[i], to] = 0.0 if math.isnan(signals[x, i]) else signals[x, i] + 1
-        else:
-            rows, theirs = places[:count], seats[:count]
-            if kind == Kind.RAMPS:
-                _ramps(signals[x], numbers[given:given_end], rows, out[:, to:])
-            elif kind == Kind.AVERAGE:
-                _average(signals[x], levels, numbers[given], rows, theirs, memories[:, at:], out[:, to:])
-            elif kind == Kind.HABIT:
-                done, situations, starts = signals[x], signals[y], signals[op["third"]]
-                memory, decay = memories[:, at:], numbers[given]
-                _habit(done, situations, starts, levels, decay, rows, theirs, memory, out[:, to:])
+        elif kind == Kind.RAMPS:
+            for i in range(count):
+                _ramps(signals[x, i], numbers, given, given_end, out[np.uintp(places[i])], to)
+        elif kind == Kind.AVERAGE:
+            for i in range(count):
+                memory, row = memories[np.uintp(seats[i])], out[np.uintp(places[i])]
+                _average(signals[x, i], levels, numbers[given], memory, at, row, to)
+        elif kind == Kind.HABIT:
+            for i in range(count):
+                memory, row = memories[np.uintp(seats[i])], out[np.uintp(places[i])]
+                done, situation, start = signals[x, i], signals[y, i], signals[op["third"], i]
+                _habit(done, situation, start, levels, numbers[given], memory, at, row, to)
 
 
-@lean
+@inlined
 def _asinh(x: float) -> float:
     """Several times as fast as the library's, and finite for any size."""
     size = 1e9 if abs(x) > 1e9 else abs(x)
@@ -145,71 +147,73 @@ def _asinh(x: float) -> float:
 
 
 @inlined
-def _ramps(x: Floats, edges: Floats, rows: Ints, out: Floats) -> None:
-    for i, row in enumerate(rows):
-        for ramp in range(len(edges) - 1):
-            low, high = np.float64(edges[ramp]), np.float64(edges[ramp + 1])
-            # Without branches, which would be mispredicted.
-            share = (x[i] - low) / max(high - low, 1e-300)
-            out[row, ramp] = 1.0 if x[i] >= high else share if x[i] > low else 0.0
+def _ramps(x: float, edges: Floats, first: int, end: int, out: Floats, to: int) -> None:
+    for ramp in range(end - first - 1):
+        low, high = np.float64(edges[np.uintp(first + ramp)]), np.float64(edges[np.uintp(first + ramp + 1)])
+        # Without branches, which would be mispredicted.
+        share = (x - low) / max(high - low, 1e-300)
+        out[np.uintp(to + ramp)] = 1.0 if x >= high else share if x > low else 0.0
 
 
 @inlined
-def _average(
-    x: Floats, levels: int, decay: float, rows: Ints, seats: Ints, memories: Floats, out: Floats
-) -> None:
+def _average(x: float, levels: int, decay: float, memory: Floats, at: int, out: Floats, to: int) -> None:
     """Memory holds the sums, then their weight."""
     width = max(levels, 1)
-    for i, row in enumerate(rows):
-        seat = seats[i]
-        if not math.isnan(x[i]):
-            for place in range(width + 1):
-                memories[seat, place] = _faded(memories[seat, place], decay)
-            memories[seat, width] += 1
-            memories[seat, int(x[i]) if levels else 0] += 1.0 if levels else x[i]
-        for place in range(width):
-            out[row, place] = memories[seat, place] / (memories[seat, width] + 1)
+    weight = np.uintp(at + width)
+    if not math.isnan(x):
+        for place in range(width + 1):
+            memory[np.uintp(at + place)] = _fade(memory[np.uintp(at + place)], decay)
+        memory[weight] += 1
+        memory[np.uintp(at + (int(x) if levels else 0))] += 1.0 if levels else x
+    total = memory[weight] + 1
+    for place in range(width):
+        out[np.uintp(to + place)] = memory[np.uintp(at + place)] / total
 
 
-@lean
-def _faded(value: float, decay: float) -> float:
+@inlined
+def _fade(value: float, decay: float) -> float:
     """Cut to zero in the end, since arithmetic on the very smallest floats is slow."""
     return value * decay if abs(value) > 1e-12 else 0.0
 
 
 @inlined
 def _habit(
-    done: Floats,
-    situations: Floats,
-    starts: Floats,
+    done: float,
+    situation: float,
+    start: float,
     levels: int,
     decay: float,
-    rows: Ints,
-    seats: Ints,
-    memories: Floats,
+    memory: Floats,
+    at: int,
     out: Floats,
+    to: int,
 ) -> None:
     """Memory holds the last situation counted from 1, the record of predictions, then the counts."""
-    for i, row in enumerate(rows):
-        seat = seats[i]
-        if memories[seat, 0] and not math.isnan(done[i]):
-            counts, total = 2 + (int(memories[seat, 0]) - 1) * levels, 0.0
-            for level in range(levels):
-                total += memories[seat, counts + level]
-            predicted = (memories[seat, counts + int(done[i])] - total / levels) / (total + HABIT_PRIOR)
-            memories[seat, 1] += (1 - HABIT_RECORD_DECAY) * (predicted - memories[seat, 1])
-            for level in range(levels):
-                memories[seat, counts + level] = _faded(memories[seat, counts + level], decay)
-            memories[seat, counts + int(done[i])] += 1
+    if memory[at] and not math.isnan(done):
+        counts = at + 2 + (int(memory[at]) - 1) * levels
+        total, played = _add_up(memory, counts, levels), np.uintp(counts + int(done))
+        predicted = (memory[played] - total / levels) / (total + HABIT_PRIOR)
+        memory[at + 1] += (1 - HABIT_RECORD_DECAY) * (predicted - memory[at + 1])
+        for level in range(levels):
+            memory[np.uintp(counts + level)] = _fade(memory[np.uintp(counts + level)], decay)
+        memory[played] += 1
 
-        known = not (math.isnan(situations[i]) or math.isnan(starts[i]))
-        memories[seat, 0] = situations[i] + 1 if known else 0.0
-        if known:
-            counts, total = 2 + int(situations[i]) * levels, 0.0
-            for level in range(levels):
-                total += memories[seat, counts + level]
-            for level in range(levels):
-                share = (memories[seat, counts + level] - total / levels) / (total + HABIT_PRIOR)
-                out[row, (level + int(starts[i])) % levels] = share
-                out[row, levels] = max(out[row, levels], share)
-        out[row, levels + 1] = memories[seat, 1]
+    known = not (math.isnan(situation) or math.isnan(start))
+    memory[at] = situation + 1 if known else 0.0
+    if known:
+        counts, place, most = at + 2 + int(situation) * levels, int(start) % levels, 0.0
+        total = _add_up(memory, counts, levels)
+        for level in range(levels):
+            share = (memory[np.uintp(counts + level)] - total / levels) / (total + HABIT_PRIOR)
+            out[np.uintp(to + place)], most = share, max(most, share)
+            place = place + 1 if place + 1 < levels else 0
+        out[np.uintp(to + levels)] = most
+    out[np.uintp(to + levels + 1)] = memory[at + 1]
+
+
+@inlined
+def _add_up(memory: Floats, first: int, count: int) -> float:
+    total = 0.0
+    for place in range(count):
+        total += memory[np.uintp(first + place)]
+    return total

@@ -93,18 +93,18 @@ class Tiers:
         yield
         self._plain_seconds += time.perf_counter() - began
 
-    def begin(self, *arguments: Any) -> None:
+    def begin(self, *arguments: Any, is_awaited: bool = False) -> None:
         """Have it compiled or loaded in the background, if there is a cache to pass it through."""
         # A forked process has none of its parent's threads, and must ask for itself.
         if not self.is_ready and self._receipt is not None and self._asker != os.getpid():
             self._asker = os.getpid()
             job = None if self._is_cached else pickle.dumps((self._prepare, arguments))
-            _get_compiler(os.getpid()).jobs.put((job, lambda: self.load(*arguments), self))
+            _get_compiler(os.getpid(), is_awaited).jobs.put((job, lambda: self.load(*arguments), self))
 
     def offload(self, *arguments: Any) -> None:
         """Wait while the child compiles it."""
         if not self._is_cached:
-            self.begin(*arguments)
+            self.begin(*arguments, is_awaited=True)
             self.done.wait()
 
     def load(self, *arguments: Any) -> None:
@@ -187,7 +187,8 @@ class _Compiler:
 
 
 @cache
-def _get_compiler(process: int) -> _Compiler:
+def _get_compiler(process: int, is_awaited: bool) -> _Compiler:
+    """Code that someone waits for does not queue behind code that has a plain path."""
     return _Compiler()
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.tactics import arms, maps
 from playalike.games.tactics.bot.atlas import (
     BLAST_CHANCE,
@@ -22,7 +22,7 @@ CERTAINTIES = np.array([1.0, 0.7, 0.45])
 CHEAPEST_SHOT = int(arms.WEAPONS["cost"].min())
 
 
-@compiled
+@tiered
 def appraise(facts: Facts, atlas: Atlas) -> None:
     board = facts.board
     for goal in range(GOALS):

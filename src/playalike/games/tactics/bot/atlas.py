@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.tactics import maps
 from playalike.games.tactics.arms import BURST_COST, BURST_SPREAD, WEAPONS
 from playalike.games.tactics.geometry import (
@@ -88,7 +88,7 @@ def _volleys() -> Any:
     return volleys
 
 
-@compiled
+@tiered
 def damage_of(weapon: int, is_burst: bool, distance: float) -> float:
     """What one order to fire is expected to do to a target in the open."""
     arm = WEAPONS[weapon]
@@ -120,7 +120,7 @@ def shorten(fares: Any, first: int, onwards: Any) -> None:
         fares[spot] = min(fares[spot], np.uint8(first + onwards[spot]))
 
 
-@compiled
+@tiered
 def straight_fare(board: Board, start: complex, end: complex) -> int:
     """The fare of a straight walk, or `FAR` if it is blocked or takes more than a turn."""
     distance = length(end - start)
@@ -144,7 +144,7 @@ def nearest_spot(atlas: Atlas, area: int, place: complex) -> int:
     nearest, least, roof = 0, np.inf, roof_at(area, place)
     for spot in range(atlas.count):
         offset = atlas.places[spot] - place
-        away = offset.real**2 + offset.imag**2 + FAR * (atlas.roofs[spot] != roof)
+        away = offset.real * offset.real + offset.imag * offset.imag + FAR * (atlas.roofs[spot] != roof)
         if away < least:
             nearest, least = spot, away
     return nearest
@@ -164,7 +164,7 @@ def fares_from(atlas: Atlas, board: Board, start: complex, fares: Any) -> None:
         shorten(fares, int(USE_COST), atlas.fares[atlas.exits[link]])
 
 
-@compiled
+@tiered
 def next_stop(atlas: Atlas, board: Board, start: complex, goal: int) -> int:
     """The spot to walk to now, by a cheapest way with few legs; or `NOTHING`, to take the link here."""
     stop, least = goal, 2.0 * FAR

@@ -3,7 +3,7 @@
 import numpy as np
 
 from playalike.core.arrays import Ints
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.tactics import arms
 from playalike.games.tactics.bot.model import (
     GADGET_WORTHS,
@@ -27,7 +27,7 @@ FINISHING = 1.5
 """How much better a strike is for felling its victim."""
 
 
-@compiled
+@tiered
 def drill(survey: Survey, stint: Stint, line: Ints) -> int:
     """Fill in a line of the model's moves, and give its length."""
     while stint.last < OVERWATCH and stint.points > 0 and stint.moves < len(line):

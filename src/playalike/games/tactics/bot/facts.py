@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.core.jit import compiled, constants
+from playalike.core.jit import compiled, constants, tiered
 from playalike.games.tactics import arms
 from playalike.games.tactics.bot.atlas import (
     BAND,
@@ -58,7 +58,7 @@ FACTS = np.dtype(
 Facts: TypeAlias = Any
 
 
-@compiled
+@tiered
 def notice(facts: Facts, atlas: Atlas, seen: Seen) -> bool:
     """Take in what is known, and keep the rest as it was. Gives whether anything calls for new orders."""
     board = facts.board

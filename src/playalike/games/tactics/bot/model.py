@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playalike.core.jit import compiled, constants
+from playalike.core.jit import compiled, constants, tiered
 from playalike.games.tactics import arms
 from playalike.games.tactics.arms import GADGET_COSTS, GADGETS, WEAPONS
 from playalike.games.tactics.bot.facts import DEFEND
@@ -57,7 +57,7 @@ STINT = np.dtype(
 Stint: TypeAlias = Any
 
 
-@compiled
+@tiered
 def begin(stint: Stint, unit: Unit) -> None:
     """Fills in a zeroed `stint` from the unit."""
     stint.points, stint.last, stint.ammo[0], stint.ammo[1] = unit.points, WAIT, unit.ammo, unit.spare_ammo
@@ -146,7 +146,7 @@ def play(survey: Survey, stint: Stint, move: int, dice: Dice) -> None:
     apply(survey, stint, move)
 
 
-@compiled
+@tiered
 def apply(survey: Survey, stint: Stint, move: int) -> None:
     order, about = move // MOST_POSTS, move % MOST_POSTS
     gadget, slot = order - FIRST_GADGET, stint.slot
@@ -178,7 +178,7 @@ def apply(survey: Survey, stint: Stint, move: int) -> None:
     stint.moves += 1
 
 
-@compiled
+@tiered
 def is_strike(order: int) -> bool:
     return bool(SHOOT <= order <= BURST or FIRST_GADGET <= order <= FIRST_GADGET + arms.MINE)
 

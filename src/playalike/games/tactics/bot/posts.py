@@ -167,7 +167,7 @@ def exposure(threat: float, drawn: float) -> float:
 @compiled
 def odds(facts: Facts, goal: int) -> float:
     """The chance that a goal is really there when a unit gets a view of its place."""
-    return float(facts.certainty[goal] ** 2)
+    return float(facts.certainty[goal] * facts.certainty[goal])
 
 
 @compiled

@@ -3,7 +3,7 @@
 import numpy as np
 
 from playalike.core.arrays import Records
-from playalike.core.jit import compiled
+from playalike.core.jit import compiled, tiered
 from playalike.games.tactics import arms
 from playalike.games.tactics.bot.atlas import Atlas
 from playalike.games.tactics.bot.facts import OURS, THEIRS, Facts
@@ -34,7 +34,7 @@ TRUST = 0.75
 MOST_MOVES = 8
 
 
-@compiled
+@tiered
 def draw_up(survey: Survey, facts: Facts, atlas: Atlas, duties: Records, number: int) -> None:
     board, duty = facts.board, duties[number]
     unit, ready, lead = board.units[number], 0, 0

@@ -65,7 +65,7 @@ export function card(game, scene, command) {
         choices(fight, clone, play, finish),
       ];
     case "preparing":
-      return waiting("Getting the others ready", "Their code is being compiled for this machine. That is done once, and can take a minute.");
+      return waiting("Getting the others ready", "Their code is being compiled for this machine. That is done once.");
     case "cloning":
       return waiting("Learning how you play", scene.stage || "Reading your matches...");
     case "finished":
