@@ -31,7 +31,7 @@ COMMANDS = {
     "detector": "Train a detector of bots, and score logs with it.",
     "limits": "List the human limits that bots can be given, or fit them.",
     "improve": "Make a bot harder to tell from the people in a log.",
-    "export": "Write a player's clone as one ONNX file, for an engine.",
+    "export": "Write clones as one source file or ONNX file, for an engine.",
     "serve": "Record matches, and stand in for players who drop out.",
     "study": "Turing tests: have people judge your bots.",
     "forget": "Remove a player's recordings and clones.",
