@@ -142,3 +142,17 @@ def test_a_user_s_compiled_function_is_as_good_as_numba_s_own():
     job = Job(lambda: factorial(4))
     calls = [factorial, pickle.loads(pickle.dumps(factorial)), numba.njit(lambda n: factorial(n))]
     assert [job.future.result(), *(call(4) for call in calls)] == [24] * 4
+
+
+def test_one_seat_s_shortcuts_for_watching_and_probabilities_agree_with_a_crowd(dodgers):
+    plays, clones = dodgers
+    own = plays.filter(plays.table["seat"] == 0)
+    lone, crowd = (clones.population.policy.agents([playalike.Seat("")] * count) for count in (1, 2))
+    first, seen = np.zeros(1, np.int64), own.array("obs")[100:140, None]
+    for observation, action in zip(seen, own.array("act")[100:140, None], strict=True):
+        lone.watch(first, observation, action)
+        crowd.watch(first, observation, action)
+    assert len(clones.model.code.heads) > 1
+    found = np.hstack([shares for _, shares in lone.probabilities(first, seen[0])])
+    expected = crowd.distribution(first, crowd.look(first, seen[0])[0], None).marginals()
+    np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -1,8 +1,9 @@
 """A whole decision as one function of arrays, which NumPy can run and the compiler can trace."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -59,6 +60,11 @@ class CompiledPolicy:
     matrix_width: int = 0
     """How much of the end of a vector is a matrix for `multiply_own`."""
     _graphs: dict[tuple[bool, bool], "CompiledGraph"] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def with_all_features(self) -> Self:
+        """It keeps every feature's memory up to date, not only those that its actions need."""
+        return replace(self, program=self.open_program or self.program)
 
     def compile(self, is_masked: bool, is_open: bool) -> "CompiledGraph":
         """Without a mask or without `seen`, the work that serves only them is left out."""

@@ -137,7 +137,7 @@ class Agent:
         """Draw an action, and remember it. It has flat names or, if `nested`, the logged shape."""
         seen, candidates = self._observe(observation)
         codes = self._agents.act(_ONLY, seen, self._mask(legal, candidates))[0]
-        action = decode_action(self._spec, codes, candidates)
+        action = decode_action(self._spec, codes.tolist(), candidates)
         return self._spec.shapes["act"].nest(action, self._seat) if nested else action
 
     def watch(self, observation: Values | None, action: Values) -> None:

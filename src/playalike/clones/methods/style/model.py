@@ -165,11 +165,25 @@ class StyleAgents(CloneAgents):
         self.vectors = np.array(vectors, np.float32, order="C")
         self._loop: SeatLoop | None = None
         self._loop_model = model
+        self._watcher: SeatLoop | None = None
         self._follower: SeatLoop | None = None
 
     def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
         loop = self._loop if self._loop and self._loop_model is self.model else self._get_loop()
         return loop.act(which, observations, None if masks is None else self.model.code.allowed(masks))
+
+    def watch(self, which: Ints, observations: Floats, actions: Floats) -> None:
+        """For one seat, a compiled decision whose action is then replaced is far quicker than NumPy."""
+        if len(self.vectors) > 1 or len(which) != 1:
+            return super().watch(which, observations, actions)
+        policy = self.model.compiled_policy.with_all_features
+        if self._watcher is None or self._watcher.policy is not policy:
+            # With draws of its own, so that watching leaves later actions' as they are.
+            self._watcher = self._make_loop(policy, np.random.default_rng(0))
+        self._watcher.act(which, observations)
+        self._frames[which, self.framing.exact] = actions
+        self._frames[which, self.framing.own] = self.framing.as_levels(actions)
+        return None
 
     def act_openly(self, which: Ints, observations: Floats, masks: Bools | None) -> tuple[Floats, Floats]:
         """The actions, and all the features behind them."""
@@ -195,12 +209,13 @@ class StyleAgents(CloneAgents):
     def _get_loop(self) -> SeatLoop:
         # Tuning changes the model in mid-match.
         if self._loop is None or self._loop_model is not self.model:
-            framing = self.framing
-            columns = framing.seen, np.r_[framing.own, framing.exact], framing.outcome
-            seats = SeatArrays(self._frames, self._memories, self._states, self.vectors, *columns)
-            self._loop = SeatLoop(self.model.compiled_policy, seats, self._rng)
-            self._loop_model = self.model
+            self._loop, self._loop_model = self._make_loop(self.model.compiled_policy, self._rng), self.model
         return self._loop
+
+    def _make_loop(self, policy: CompiledPolicy, rng: np.random.Generator) -> SeatLoop:
+        columns = self.framing.seen, np.r_[self.framing.own, self.framing.exact], self.framing.outcome
+        seats = SeatArrays(self._frames, self._memories, self._states, self.vectors, *columns)
+        return SeatLoop(policy, seats, rng)
 
 
 def compile_policy(model: StyleModel) -> CompiledPolicy:
