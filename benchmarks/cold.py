@@ -29,6 +29,17 @@ RIVALS = (
     ("tactics", "simulated"),
     ("tactics", "search"),
 )
+COMMANDS = (
+    "play fighter --agent simulated --agent fuzzy:normal --episodes 12 --steps 1200 -o log.parquet",
+    "inspect log.parquet",
+    "convert log.parquet -o log.csv",
+    "clone log.parquet -o clones",
+    "export clones --target c -o clones.h",
+    "view log.parquet --clip clip.gif --to 100",
+    "judge log.parquet -o verdict",
+    "detector train log.parquet -o detector",
+    "detector score detector log.parquet -o scores.csv",
+)
 DRAW = """
 import json, sys, playalike
 agent = next(iter(playalike.load(sys.argv[1]).values())).agent()
@@ -47,6 +58,7 @@ def run() -> Table:
             title = f"from the command to a moving match of `{game}` against `{rivals[0]}`"
             table.add(title, f"{cold:.1f}", f"{warm:.1f}", MOST_TO_MOVE)
             table.require(cold <= MOST_TO_MOVE, title)
+        _commands(table, Path(scratch))
     return table
 
 
@@ -77,6 +89,17 @@ def _draw(table: Table, scratch: Path) -> None:
     title = f"loading a clone and drawing {ACTIONS} actions (times as long as importing NumPy and Polars)"
     table.add(title, *(f"{each:.2f} ({each / imports:.1f}×)" for each in (cold, warm)), f"{MOST_IMPORTS}×")
     table.require(cold <= MOST_IMPORTS * imports, title)
+
+
+def _commands(table: Table, scratch: Path) -> None:
+    """Each has an empty cache of its own."""
+    for number, command in enumerate(COMMANDS):
+        laps, environment = [], _environment(scratch / f"command{number}")
+        for _ in range(2):
+            began, words = time.perf_counter(), [sys.executable, "-m", "playalike", *command.split()]
+            subprocess.run(words, cwd=scratch, env=environment, check=True, capture_output=True)
+            laps.append(f"{time.perf_counter() - began:.1f}")
+        table.add(f"`{re.match('(detector )?[a-z]+', command)[0]}`", *laps, "")
 
 
 class _Page:
