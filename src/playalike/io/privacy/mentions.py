@@ -3,12 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import takewhile
 from urllib.parse import quote
 
 LONG = 6
 """From this many characters on, a number or a name seldom turns up by chance."""
 _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\uffff]")
 """Scripts that put no spaces round a name."""
+_CODE = re.compile(r"\d|(?<![a-z])(player|team|pair|group|user|agent|subject|participant|seat)(?![a-z])")
+_LETTERS = r"[^\W\d_]"
 
 
 def fold(text: str) -> str:
@@ -53,6 +56,47 @@ def is_mention(text: str, start: int, end: int) -> bool:
     if len(name) > 3 and name.istitle() and re.match(r"\d|s(?![a-z])", text[end : end + 2]):
         return name.isalpha() or stands_alone(text, start, end)
     return stands_alone(text, start, end)
+
+
+class CodeLetters:
+    """The letter or two at an end of a code such as pair01_a, which many a word begins or ends with.
+
+    pair01_asymmetric is not theirs where "asymmetric" is known as a word of its own. pair01_alog may be,
+    and pair02_alog does not show otherwise. Initials are left out, since Anna_B may be Anna_Bergmann.
+    """
+
+    def __init__(self, name: str) -> None:
+        name = fold(name) if _CODE.search(fold(name)) else ""
+        first = re.match(rf"{_LETTERS}{{1,2}}(?!{_LETTERS})", name)
+        last = re.search(rf"(?<!{_LETTERS}){_LETTERS}{{1,2}}\Z", name)
+        self._first, self._last = first[0] if first else "", last[0] if last else ""
+        self._beginning, self._ending = set[str](), set[str]()
+
+    @property
+    def knows_words(self) -> bool:
+        return bool(self._beginning or self._ending)
+
+    def learn_words(self, text: str) -> None:
+        """Those that nothing is joined to on the side where the rest of a code would be."""
+        if self._last:
+            word = rf"(?<![\w.+-])(?<!\w ){self._last}{_LETTERS}{{2,}}"
+            self._beginning.update(re.findall(word, fold(text)))
+        if self._first:
+            word = rf"(?<!{_LETTERS}){_LETTERS}{{2,}}{self._first}(?![\w.+-]| \w)"
+            self._ending.update(re.findall(word, fold(text)))
+
+    def are_in_a_word(self, text: str, start: int, end: int) -> bool:
+        before = "".join(takewhile(str.isalpha, text[max(start - 64, 0) : start][::-1]))[::-1]
+        after = "".join(takewhile(str.isalpha, text[end : end + 64]))
+        words = (
+            (before + text[start : start + len(self._first)], self._ending),
+            (text[end - len(self._last) : end] + after, self._beginning),
+        )
+        # In pair01_aRena, the capital begins another word.
+        return any(
+            fold(word) in known and (word.islower() or word.isupper() or word.istitle())
+            for word, known in words
+        )
 
 
 def stands_alone(text: str, start: int, end: int) -> bool:

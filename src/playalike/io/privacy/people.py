@@ -286,7 +286,13 @@ def _find_handles(cells: Collection[str]) -> set[str]:
 
 def _runs_on(text: str, place: slice) -> bool:
     edges = (text[max(edge - 1, 0) : edge + 2] for edge in (place.start, place.stop) if edge)
-    return any(re.match(r"\d\d|[a-zA-Z](?!s(?![a-z]))[a-z]", edge) for edge in edges)
+    shapes = ("".join(map(_reduce_letter, edge)) for edge in edges)
+    return any(re.match(r"\d\d|[asAS](?!s(?![as]))[as]|[AS](A|S(?=[AS]))(?![as])", each) for each in shapes)
+
+
+def _reduce_letter(letter: str) -> str:
+    """Any letter of any alphabet is "a" or "A", but for the s that may end a possessive."""
+    return letter if letter in "sS" else "a" if letter.islower() else "A" if letter.isupper() else letter
 
 
 def _split_last_part(column: str) -> set[str]:

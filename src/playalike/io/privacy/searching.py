@@ -25,6 +25,7 @@ from playalike.core.errors import InputError
 from playalike.io import limits
 from playalike.io.privacy.mentions import (
     LONG,
+    CodeLetters,
     find_mentions,
     fold,
     is_mention,
@@ -59,13 +60,14 @@ class NameSearch:
         )
         self._others: dict[tuple[int, int], set[str]] = {}
         """Other players' names that contain this one, by where it starts in them and by their length."""
-        self._is_meeting = False
+        self._letters, self._is_meeting = CodeLetters(name), False
         self._cases = {case(form) for form in self._forms for case in (str, str.lower, str.upper, str.title)}
 
     def in_text(self, text: str) -> Iterator[str]:
         for version in _unescape(text):
             if self._is_meeting:
                 self._meet(_list_players(version))
+                self._letters.learn_words(version)
                 continue
             for place in find_mentions(version, *self._forms):
                 if not self._is_someone_else(version, place.start, place.stop):
@@ -81,7 +83,7 @@ class NameSearch:
         for path in found:
             deque(self.in_file(path), maxlen=0)
         self._is_meeting = False
-        if not self._others:
+        if not (self._others or self._letters.knows_words):
             return found
         return {path: first for path in found if (first := next(self.in_file(path), None))}
 
@@ -92,6 +94,8 @@ class NameSearch:
 
     def _is_someone_else(self, text: str, start: int, end: int) -> bool:
         """The name itself as a word always counts, since "ana (host)" may well be ana."""
+        if self._letters.are_in_a_word(text, start, end):
+            return True
         return any(
             fold(text[max(start - offset, 0) : start - offset + size]) in others
             for (offset, size), others in self._others.items()
