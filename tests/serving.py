@@ -1,28 +1,93 @@
 """`playalike serve` in a process of its own, and a game that talks to it."""
 
 import json
+import multiprocessing
+import os
 import random
+import ssl
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import httpx
 from websockets.sync.client import connect
 
+import playalike.cli
+from playalike.live.manager import MatchManager
+from playalike.live.takeover.jobs import PRIORITY_VARIABLE
+
 MOVES = ["left", "right", "wait"]
+NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+"""Left to itself, each client would first load every root certificate."""
+# The other tests fill every core, and would starve each learner that a test waits for.
+os.environ[PRIORITY_VARIABLE] = "normal"
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    [
+        *("playalike.cli", "playalike.api.seating", "playalike.live.service.running"),
+        *("httpx", "numba", "pytest", "websockets.sync.client"),
+    ]
+)
+
+
+def start_command(arguments, log, is_fresh=False, constants=None):
+    """Unless it `is_fresh`, it is forked from a process that has made the imports and done nothing else."""
+    arguments = list(map(str, arguments))
+    with log.open("w") as file:
+        if is_fresh:
+            return subprocess.Popen([sys.executable, "-m", "playalike", *arguments], stderr=file)
+    process = _Forked(target=_run_command, args=(arguments, log, dict(os.environ), constants or {}))
+    process.start()
+    return process
+
+
+class _Forked(_FORKS.Process):
+    """With the methods of a `Popen`."""
+
+    def poll(self):
+        return self.exitcode
+
+    def send_signal(self, number):
+        os.kill(self.pid, number)
+
+    def wait(self, seconds=None):
+        self.join(seconds)
+        return self.exitcode
+
+
+def _run_command(arguments, log, environment, constants):
+    with log.open("w") as file:
+        os.dup2(file.fileno(), 2)
+    os.environ.clear()
+    os.environ.update(environment)
+    for name, value in constants.items():
+        patch(name, value).start()
+    sys.argv = ["playalike", *arguments]
+    playalike.cli.main()
+
+
+@contextmanager
+def managing(folder, **options):
+    """A manager whose store nobody reads afterwards, so it closes without filing what is left."""
+    manager = MatchManager(folder, **options)
+    try:
+        yield manager
+    finally:
+        with patch("playalike.live.manager.FILING_SECONDS", 0):
+            manager.close()
 
 
 class Service:
-    def __init__(self, store, *options, port=0):
+    def __init__(self, store, *options, port=0, **starting):
         self.store, self.log = store, store.with_suffix(".log")
-        command = [sys.executable, "-m", "playalike", "serve", "--store", store, "--port", port, *options]
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(list(map(str, command)), stderr=log)
+        command = ["serve", "--store", store, "--port", port, *options]
+        self.process = start_command(command, self.log, **starting)
         started = until(lambda: self.process.poll() is not None or self.events("listening"))
         assert started is not True, self.log.read_text()
         self.address = started[0]["address"].rstrip("/")
-        self.http = httpx.Client(base_url=self.address, trust_env=False, timeout=60)
+        self.http = httpx.Client(base_url=self.address, trust_env=False, timeout=60, verify=NO_TLS)
         self.port = self.http.base_url.port
 
     def events(self, event):

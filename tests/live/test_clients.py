@@ -69,6 +69,8 @@ def test_every_client_takes_over_and_hands_back_alike(service, tmp_path, languag
     service.settle()
     table = playalike.read(list(set(store.rglob("0*")) - before)).table.filter(seat=1)
     recorded = fillers(f"0 {by or 'player'}" for by in table["by"])
+    # With everyone's play in the store, the third client would wait for a shared model to be learnt.
+    service.http.delete("/v1/players/first").raise_for_status()
     assert recorded == fillers(lines.splitlines())
     # A busy machine may make a reply late, and the client then repeats.
     assert (recorded[0], recorded[-1]) == (("player", 40), ("player", 32))

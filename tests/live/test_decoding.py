@@ -2,19 +2,16 @@
 
 import json
 import random
-from contextlib import closing
 
 import pytest
 from msgspec import Raw
-from serving import opening, tick
-
-from playalike.live.manager import MatchManager
+from serving import managing, opening, tick
 
 
 @pytest.fixture(scope="module")
 def manager(tmp_path_factory):
     with (
-        closing(MatchManager(tmp_path_factory.mktemp("store"), shares=False)) as opened,
+        managing(tmp_path_factory.mktemp("store"), shares=False) as opened,
         opened.trainer.paused(),
     ):
         yield opened

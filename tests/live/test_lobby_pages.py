@@ -8,11 +8,10 @@ from contextlib import closing, suppress
 import httpx
 import pytest
 from playwright.sync_api import expect
-from serving import Service, opening, until
+from serving import NO_TLS, Service, managing, opening, until
 from websockets.sync.client import connect
 
 from playalike.core.errors import InputError
-from playalike.live.manager import MatchManager
 from playalike.live.rooms import table as tables
 from playalike.live.rooms.guests import check_name
 from playalike.live.rooms.plan import RoomPlan
@@ -156,7 +155,7 @@ def test_only_the_seats_own_player_is_told_and_nobody_in_a_covert_room(tmp_path,
     monkeypatch.setattr(tables, "CHOOSING_SECONDS", 600)
     monkeypatch.setattr(tables, "THINKING_SECONDS", (0, 0))
     monkeypatch.setattr("playalike.live.rooms.guests.SILENCE_SECONDS", 600)
-    with closing(MatchManager(tmp_path / "store")) as manager:
+    with managing(tmp_path / "store") as manager:
         room = Room(manager, RoomPlan(game="rps", steps=3), None, True, is_covert)
         guests = [room.seat(name) for name in ("idle", "busy")]
         guests[1].heard(time.monotonic())
@@ -167,7 +166,7 @@ def test_only_the_seats_own_player_is_told_and_nobody_in_a_covert_room(tmp_path,
             lobbies.open(room)
 
         with serving(app) as address:
-            httpx.post(f"{address}start", trust_env=False)
+            httpx.post(f"{address}start", trust_env=False, verify=NO_TLS)
             link = f"{address}lobby/{room.key}"
             with socket_to(link) as idle, socket_to(link) as busy:
                 sent = {idle: [], busy: []}

@@ -1,12 +1,11 @@
 import json
-from contextlib import closing
 
 import numpy as np
 import polars as pl
 import pytest
 from list_logs import ARENA, arena_rows
 from msgspec import Raw
-from serving import habit, opening, played, seen, tick
+from serving import habit, managing, opening, played, seen, tick
 
 import playalike
 from playalike.clones.cloning import make_dataset
@@ -14,7 +13,6 @@ from playalike.clones.frames import Framing
 from playalike.clones.personal import PersonalModel
 from playalike.core.agent import Agents, Player, Policy, Seat
 from playalike.core.errors import InputError
-from playalike.live.manager import MatchManager
 from playalike.live.takeover.fairness import RewardHistory
 from playalike.live.takeover.presence import Seats
 from playalike.live.takeover.reader import FieldEncoder
@@ -39,7 +37,7 @@ class Caller:
 
 @pytest.fixture(scope="module")
 def shared_manager(tmp_path_factory):
-    with closing(MatchManager(tmp_path_factory.mktemp("store"))) as manager:
+    with managing(tmp_path_factory.mktemp("store")) as manager:
         yield manager
 
 
@@ -49,6 +47,11 @@ def call(shared_manager):
     yield caller
     for name, match in shared_manager.host.matches.items():
         shared_manager.finish(name, match.number)
+
+
+@pytest.fixture
+def closing_at_once(monkeypatch):
+    monkeypatch.setattr("playalike.live.manager.FILING_SECONDS", 0)
 
 
 def recorded(call, game):
@@ -416,7 +419,7 @@ def test_matches_that_share_a_model_keep_their_own_clones_and_their_own_faults(c
     assert np.mean(right) > 0.85
 
 
-def test_a_stand_in_that_outplays_its_player_is_held_to_their_score(tmp_path):
+def test_a_stand_in_that_outplays_its_player_is_held_to_their_score(tmp_path, closing_at_once):
     """The clone that is given always follows the light, and the player does so one time in two and a half."""
     steps = range(1500)
     table = pl.DataFrame({"player": "ana", "obs.light": [seen(n)["light"] for n in steps]})
@@ -449,7 +452,7 @@ def test_a_stand_in_does_not_freeze_for_a_player_who_has_had_little_time_to_scor
     assert record.hesitation > 0.5
 
 
-def test_clones_that_are_passed_over_for_a_missing_name_are_warned_of_once(tmp_path, caplog):
+def test_clones_that_are_passed_over_for_a_missing_name_are_warned_of_once(tmp_path, caplog, closing_at_once):
     table = pl.DataFrame({"player": "ana", "obs.light": ["red", "green"] * 20, "act.pick": [0, 1] * 20})
     given = playalike.clone(playalike.read(table), method="graph", holdout=0)
     caplog.clear()
@@ -485,7 +488,7 @@ def test_a_flapping_line_does_not_make_the_seat_jitter(up):
 
 
 def test_the_paper_s_method_can_be_the_live_one(tmp_path):
-    with closing(MatchManager(tmp_path, method="dpbm")) as manager:
+    with managing(tmp_path, method="dpbm") as manager:
         call = Caller(manager)
         call(opening())
         call.play(range(110))

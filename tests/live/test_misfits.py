@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 from list_logs import ARENA, arena_rows
-from serving import opening, tick
+from serving import managing, opening, tick
 
 import playalike
 from playalike._util.database import uri_of
@@ -24,7 +24,7 @@ from playalike.live.takeover.consensus import settle_fields, share_fairly
 
 @pytest.fixture(scope="module")
 def manager(tmp_path_factory):
-    with closing(MatchManager(tmp_path_factory.mktemp("store"))) as opened:
+    with managing(tmp_path_factory.mktemp("store")) as opened:
         yield opened
 
 
@@ -266,7 +266,7 @@ def test_a_late_reply_is_recorded_as_the_repeat_that_was_played(manager):
 
 
 def test_a_match_that_was_cut_off_still_counts_in_its_players_records(tmp_path):
-    with closing(MatchManager(tmp_path)) as first:
+    with managing(tmp_path) as first:
         play(
             first,
             "cut",

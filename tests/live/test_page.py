@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from playwright.sync_api import expect
+from serving import until
 
 import playalike
 from playalike.api.hosting import hosted
@@ -68,6 +69,11 @@ def wait_steps(page, sitting, steps):
         page.wait_for_timeout(20)
 
 
+def hurry(sitting):
+    """For once the page's input has arrived. The steps are the same at any pace."""
+    sitting.step_seconds /= 10
+
+
 def inputs(out):
     """What the person's seat did other than rest, in order and without repeats."""
     plays = playalike.read(out)
@@ -98,9 +104,13 @@ def test_keys_reach_the_recording(page, tmp_path, game):
 
 
 def test_a_recording_is_what_the_rules_give_for_its_inputs(page, tmp_path):
-    with sitting_at(page, "boxing", ["random", "me"], tmp_path / "log.csv", steps=60, name="<b>Zoë</b>"):
+    with sitting_at(
+        page, "boxing", ["random", "me"], tmp_path / "log.csv", steps=60, name="<b>Zoë</b>"
+    ) as sitting:
         click(page, "Play", "match")
         page.keyboard.down("Space")
+        until(lambda: sitting.hands._held)
+        hurry(sitting)
         scene(page, "result")
         expect(page.locator("#card td").nth(2)).to_have_text("<b>Zoë</b>")
     plays = playalike.read(tmp_path / "log.csv")
@@ -116,6 +126,8 @@ def test_the_mouse_aims_and_throws(page, tmp_path):
         click(page, "Play", "match")
         box = page.locator("canvas").bounding_box()
         page.mouse.click(box["x"] + 15.1 / 160 * box["width"], box["y"] + 0.05 * box["height"])
+        until(lambda: sitting.hands.aim)
+        hurry(sitting)
         wait_steps(page, sitting, 45)
     own = playalike.read(tmp_path).table.filter(kind="human")
     assert (own["act.shoot"].any(), own["obs.own_heading"][-1]) == (True, pytest.approx(90, abs=2))
@@ -140,7 +152,9 @@ def test_the_tutorial_waits_for_each_key_and_is_not_recorded(page, tmp_path):
     with sitting_at(page, "boxing", ["me", "state-machine"], tmp_path / "me") as sitting:
         click(page, "Tutorial", "tutorial")
         page.keyboard.press("f")
-        wait_steps(page, sitting, 25)
+        wait_steps(page, sitting, 5)
+        hurry(sitting)
+        wait_steps(page, sitting, 20)
         expect(page.locator("#keys .wanted")).to_have_text(["JRight jab"])
         page.keyboard.press("j")
         expect(page.locator("#lesson")).to_contain_text("2 of 5")
@@ -155,6 +169,8 @@ def test_a_reload_pauses_the_match_and_it_goes_on(page, tmp_path):
         click(page, "Play", "match")
         wait_steps(page, sitting, 3)
         page.reload()
+        scene(page, "paused")
+        hurry(sitting)
         click(page, "Go on", "result")
         expect(page.locator("#card button")).to_have_text(["Finish"])
         click(page, "Finish", "finished")

@@ -1,10 +1,13 @@
 import json
+import os
 import resource
 import signal
 import threading
 import time
+from contextlib import contextmanager, suppress
 
 import polars as pl
+import psutil
 import pytest
 from needs import needed
 from playwright.sync_api import expect
@@ -12,7 +15,7 @@ from serving import Service, habit, opening, played, tick, until
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import playalike
-from playalike.live.takeover import model_files
+from playalike.live.takeover import jobs, model_files
 
 TOKEN = "a long enough secret"
 CLOSE = {"type": "close", "match": "m"}
@@ -29,6 +32,35 @@ def service(tmp_path_factory):
 def steps_of(store, game="lights"):
     table = playalike.read(store / "recordings" / game).table
     return dict(table.group_by("episode").agg(pl.n_unique("step")).rows())
+
+
+@contextmanager
+def holding_learners(service):
+    """So that they cannot finish while this process waits for a core."""
+    learners = psutil.Process(service.process.pid).children()
+
+    def send(number):
+        for learner in learners:
+            with suppress(psutil.NoSuchProcess):
+                learner.send_signal(number)
+
+    send(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        send(signal.SIGCONT)
+
+
+@pytest.mark.parametrize("priority", ["", "normal"])
+def test_a_learner_has_the_lowest_priority_unless_told_otherwise(monkeypatch, priority):
+    needed(hasattr(os, "SCHED_IDLE"), "Linux")
+    monkeypatch.setenv(jobs.PRIORITY_VARIABLE, priority)
+    worker = jobs.Worker()
+    try:
+        (process,) = worker.start()._processes
+        assert os.sched_getscheduler(process) == (os.sched_getscheduler(0) if priority else os.SCHED_IDLE)
+    finally:
+        worker.stop()
 
 
 def test_the_protocol_is_as_published(service):
@@ -135,7 +167,7 @@ def test_the_status_page_and_the_routes_show_offline(service, page):
 
 def test_a_token_guards_everything_but_health_and_a_flood_is_slowed(tmp_path, cli):
     assert "needs a token" in cli("serve", "--host", "0.0.0.0", "--store", tmp_path / "never").err
-    with Service(tmp_path / "store", "--token", TOKEN, "--max-rate", 20) as service:
+    with Service(tmp_path / "store", "--token", TOKEN, "--max-rate", 20, is_fresh=True) as service:
         http, bearer = service.http, {"authorization": f"Bearer {TOKEN}"}
         private = [
             http.get("/metrics"),
@@ -174,9 +206,12 @@ def test_a_kill_during_play_and_training_loses_no_closed_match_and_no_model(tmp_
             if is_training:
                 time.sleep(0.15 * run)
                 ask(opening("busy", ["busy", "bo"]))
-                for step in range(101):
+                for step in range(98):
                     ask(tick(step, played(step), "busy"))
-                assert service.http.get("/v1/status").json()["jobs"]
+                with holding_learners(service):
+                    for step in range(98, 101):
+                        ask(tick(step, played(step), "busy"))
+                    assert service.http.get("/v1/status").json()["jobs"]
             else:
                 for step in range(40):
                     ask(tick(step, played(step), "open 0"))

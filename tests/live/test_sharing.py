@@ -76,7 +76,8 @@ def sites(tmp_path, url):
 
 def test_a_second_service_plays_the_first_one_s_player_until_they_are_forgotten(tmp_path):
     share = ["--share", (tmp_path / "share").as_uri()]
-    with Service(tmp_path / "a", *share) as first, Service(tmp_path / "b", *share) as second:
+    often = {"playalike.live.sharing.sync.NEWS_SECONDS": 0.5}
+    with Service(tmp_path / "a", *share) as first, Service(tmp_path / "b", *share, constants=often) as second:
         with first.line() as ask:
             ask(opening(players=[ODD, "bo"]))
             for step in range(95):

@@ -120,7 +120,10 @@ def test_a_worker_that_dies_is_replaced_and_its_matches_are_filed(service, lines
 
 def test_a_kill_loses_no_closed_match_and_a_stop_loses_nothing(tmp_path):
     for how in (signal.SIGKILL, signal.SIGTERM):
-        with Service(tmp_path / "store", "--workers", 2) as service, ExitStack() as stack:
+        with (
+            Service(tmp_path / "store", "--workers", 2, is_fresh=how == signal.SIGTERM) as service,
+            ExitStack() as stack,
+        ):
             for number in range(2):
                 ask = stack.enter_context(service.line())
                 for name in (f"{how.name} open {number}", f"{how.name} closed {number}"):

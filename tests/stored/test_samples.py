@@ -46,7 +46,7 @@ def check_same(found, noted):
 
 
 def declared_versions():
-    """Each `VERSION = 1`, `FORMAT = 1` and `bundle.Format(...)` at the top of a module."""
+    """Each `VERSION = 1`, `FORMAT = 1` and `bundle.BundleFormat(...)` at the top of a module."""
     for file in PACKAGE.rglob("*.py"):
         module = ".".join(file.relative_to(PACKAGE).with_suffix("").parts)
         text = file.read_text("utf-8")
@@ -54,7 +54,7 @@ def declared_versions():
             if isinstance(line, ast.Assign):
                 names, values = (getattr(side, "elts", [side]) for side in (line.targets[0], line.value))
                 for name, value in zip(map(ast.unparse, names), map(ast.unparse, values), strict=False):
-                    if value.startswith("bundle.Format(") or (
+                    if value.startswith("bundle.BundleFormat(") or (
                         name in ("VERSION", "FORMAT") and value.isdecimal()
                     ):
                         yield f"{module}:{name}"
@@ -164,7 +164,8 @@ def described_by_the_client(file):
 
 
 @each("store")
-def test_a_store_keeps_its_recordings_and_its_clones_stand_in(sample):
+def test_a_store_keeps_its_recordings_and_its_clones_stand_in(sample, monkeypatch):
+    monkeypatch.setattr("playalike.live.manager.FILING_SECONDS", 0)
     for game, noted in sample.holds.items():
         check_same(contents.of_store(sample.folder / "store", game), noted)
     with playalike.StandIns(sample.folder / "store") as stand_ins:

@@ -4,14 +4,11 @@ import gzip
 import json
 import re
 import secrets
-import ssl
-import subprocess
-import sys
 from contextlib import ExitStack
 from functools import cached_property
 
 import httpx
-from serving import until
+from serving import NO_TLS, start_command, until
 
 from playalike.api.studies import running
 from playalike.studies.clips.catalogue import write_catalogue
@@ -23,8 +20,6 @@ from playalike.web.serving import serving
 
 TOKEN = "a-token-for-the-owner"
 PLAYERS = {"ana": "people", "bo": "people", "cy": "people", "graph": "graph", "stock": "stock"}
-NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-"""Left to itself, each client would first load every root certificate."""
 
 
 def made_study(folder, design, play=None, changes=()):
@@ -88,11 +83,10 @@ class Served:
 class ServedApart(Served):
     """By `playalike study serve`, in a process that is killed at the end."""
 
-    def __init__(self, folder, *options, port=0):
+    def __init__(self, folder, *options, port=0, **starting):
         self.folder, log = folder, folder.with_suffix(".log")
-        command = [sys.executable, "-m", "playalike", "study", "serve", folder, "--port", str(port)]
-        with log.open("w") as file:
-            self.process = subprocess.Popen([*command, "--token", TOKEN, *options], stderr=file)
+        command = ["study", "serve", folder, "--port", port, "--token", TOKEN, *options]
+        self.process = start_command(command, log, **starting)
         link = re.compile(r"Your results: (\S+)/results")
         started = until(lambda: self.process.poll() is not None or link.search(log.read_text()))
         assert started is not True, log.read_text()

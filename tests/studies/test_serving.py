@@ -21,7 +21,7 @@ PROLIFIC += [(r'^inattentive = ""', 'inattentive = "CARELESS"')]
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     with ServedApart(
-        made_study(tmp_path_factory.mktemp("serving") / "study", "pairwise", changes=PROLIFIC)
+        made_study(tmp_path_factory.mktemp("serving") / "study", "pairwise", changes=PROLIFIC), is_fresh=True
     ) as running:
         yield running
 

@@ -1,5 +1,6 @@
 """A queue of slow jobs, with a thread and a worker process of its own."""
 
+import gc
 import logging
 import os
 import sys
@@ -19,6 +20,8 @@ from playalike.core.errors import InputError
 LONGEST_JOB_SECONDS = 3600.0
 """Generous, since a busy machine gives the worker next to no time."""
 IDLE_PRIORITY_CLASS = 0x40
+PRIORITY_VARIABLE = "PLAYALIKE_LEARNING_PRIORITY"
+"""Set it to `normal` where other work fills every core, since next to nothing is learnt there otherwise."""
 _log = logging.getLogger("playalike.live")
 
 
@@ -44,7 +47,7 @@ class Worker:
                 self._pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=(os.getpid(),), env=env)
                 self._pool.submit(int)  # Its process is made with the first job.
                 # Left to the worker, its first imports would hold up the ticks.
-                for process in list(self._pool._processes):
+                for process in list(self._pool._processes) if _gives_way() else ():
                     _lower_priority(process)
             return self._pool
 
@@ -66,6 +69,10 @@ class Worker:
             pool.shutdown(kill_workers=True)
 
 
+def _gives_way() -> bool:
+    return os.environ.get(PRIORITY_VARIABLE) != "normal"
+
+
 def _lower_priority(process: int) -> None:
     with suppress(AttributeError, OSError):
         os.setpriority(os.PRIO_PROCESS, process, 19)
@@ -74,7 +81,9 @@ def _lower_priority(process: int) -> None:
 
 def _prepare(parent: int) -> None:
     follow_parent(parent)
-    if sys.platform == "win32":
+    # Importing JAX makes millions of objects that live on, and each collection visits them.
+    gc.set_threshold(50_000)
+    if sys.platform == "win32" and _gives_way():
         from ctypes import c_void_p, windll
 
         windll.kernel32.SetPriorityClass(c_void_p(-1), IDLE_PRIORITY_CLASS)
