@@ -11,6 +11,8 @@ from playalike.demo import run as demo
 from playalike.demo import run as logs
 from playalike.demo.overcooked import UnavailableError
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 
 @pytest.fixture
 def log(tmp_path):
@@ -41,7 +43,10 @@ def test_json_is_one_object_and_warnings_go_to_standard_error(cli, tmp_path):
 
 
 def test_settings_reach_the_method_and_players_can_be_added(cli, log, tmp_path):
-    assert cli("clone", log, "-o", tmp_path, "--holdout", 0, "--set", "width=16").status == 0
+    assert (
+        cli("clone", log, "-o", tmp_path, "--holdout", 0, "--set", "width=16", "--set", "effort=0.1").status
+        == 0
+    )
     duels(episodes=1, favourites={"dee": "rock", "eli": "paper"}).write_csv(log)
     assert json.loads(cli("clone", log, "-o", tmp_path, "--add", "--json").out)["added"] == ["dee", "eli"]
     clones = playalike.load(tmp_path)
@@ -75,7 +80,7 @@ def test_with_no_network_the_demo_clones_bots_and_says_so(cli, tmp_path, monkeyp
         raise UnavailableError("No network.")
 
     monkeypatch.setattr(logs, "load_trials", offline)
-    monkeypatch.setattr(demo, "clone", partial(demo.clone, minutes=0, settings={"width": 16, "effort": 0.1}))
+    monkeypatch.setattr(demo, "clone", partial(demo.clone, minutes=0, settings={"width": 16, "effort": 0.02}))
     run = cli("demo", "-o", tmp_path, "--json")
     result = json.loads(run.out)
     assert "clones the rock-paper-scissors bots" in run.err

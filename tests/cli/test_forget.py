@@ -16,6 +16,8 @@ from playalike.clones.checkpoints import Checkpoints, digest
 from playalike.io.privacy.pseudonyms import find_pseudonyms
 from playalike.live.manager import MatchManager
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 NAME = "gone1"
 
 
@@ -70,9 +72,9 @@ def duels(name):
 
 @pytest.mark.parametrize("method", ["style", "dpbm", "graph"])
 def test_a_clone_goes_and_the_others_keep_their_ways(cli, tmp_path, method):
-    clones = playalike.clone(
-        read(table([loose, sticky, cycling], "simulated", "gone", steps=300)), method=method, holdout=0
-    )
+    plays = read(table([loose, sticky, cycling], "simulated", "gone", steps=300))
+    settings = {"style": {"effort": 0.1}, "dpbm": {"epochs": 50}}.get(method)
+    clones = playalike.clone(plays, method=method, holdout=0, settings=settings)
     clones.save(tmp_path)
     playalike.write_report(clones, tmp_path)
     assert mentions(tmp_path)

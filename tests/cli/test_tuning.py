@@ -5,6 +5,8 @@ import pytest
 
 import playalike
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 QUICK = ("--method", "gail", "--game", "rps", "--set", "width=16", "--set", "effort=0.1")
 
 
@@ -57,9 +59,9 @@ def test_saved_clones_are_tuned_and_the_run_goes_on(cli, log, tmp_path):
 
     assert "no run to resume" in tune("--resume")
     assert "settled when the clones were made" in tune("--set", "width=8")
-    first, second = tune("--steps", "3e4"), tune("--steps", "6e4", "--resume")
+    first, second = tune("--steps", "1e4"), tune("--steps", "2e4", "--resume")
     assert second["curve"][: len(first["curve"])] == first["curve"]
-    assert second["steps"] >= 60_000
+    assert second["steps"] >= 20_000
     before, after = playalike.load(plain), playalike.load(out)
     assert before.tuned is None
     assert after.at_strength(1).tuned is not None

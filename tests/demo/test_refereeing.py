@@ -15,6 +15,8 @@ from playalike.report.verdict import summarise
 from playalike.sim.match import Match, play
 from playalike.sim.replay import replay
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 
 @pytest.fixture(scope="module")
 def log(tmp_path_factory):

@@ -169,7 +169,7 @@ def test_any_inputs_keep_wizards_in_bounds_and_the_order_of_seats_plays_no_part(
 @pytest.fixture(scope="module")
 def cloned():
     plays = playalike.play(GAME, [f"simulated:{n}" for n in range(4)], episodes=6, steps=1200)
-    return plays, playalike.clone(plays, method="dpbm", holdout=0)
+    return plays, playalike.clone(plays, method="dpbm", holdout=0, minutes=0)
 
 
 def waits(plays, player):

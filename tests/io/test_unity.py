@@ -15,6 +15,8 @@ from playalike.core.spec import Choice, Number, Sensor
 from playalike.io.readers.unity import messages
 from playalike.io.writing import check_target, write, write_to
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 SAMPLES = {
     # records, decisions, episodes, reward, alignment
     "test": (2144, 2122, 22, 213.4, "next"),

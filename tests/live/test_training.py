@@ -26,6 +26,8 @@ from playalike.tuning.running.tuner import RunningTuner
 from playalike.tuning.scenarios import Scenarios
 from playalike.tuning.settings import TuningSettings
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 GAME = [sys.executable, running_game.__file__]
 SEEN = {"lamp": "left", "noise": 0.5}
 
@@ -39,7 +41,7 @@ def plays(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def clones(plays):
-    return playalike.clone(plays, holdout=0, minutes=0, settings={"width": 32})
+    return playalike.clone(plays, holdout=0, minutes=0, settings={"width": 32, "effort": 0.1})
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ from playalike.core.errors import InputError
 from playalike.core.spec import Choice, Items, Number, Sensor, Spec, Target
 from playalike.live.training import godot
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 RECORDED = Spec(
     (Number("action.0", -1, 1), Number("action.1", -5, 5), Choice("action.2", (0, 1, 2))),
     (Number("obs.0", 0, 9), Number("obs.2", 0, 9)),
@@ -272,7 +274,7 @@ def test_clones_of_a_recording_are_tuned_in_two_launched_copies(tmp_path):
         episodes.append([seen, [[lamp if dice.random() < 0.8 else 1 - lamp] for lamp, _ in seen[:-1]]])
     (log := tmp_path / "ann.godot.json").write_text(json.dumps(episodes))
     plays, launch = playalike.read(log), [sys.executable, godot_build.__file__]
-    clones = playalike.clone(plays)
+    clones = playalike.clone(plays, holdout=0, settings={"width": 32, "effort": 0.3})
     tuned = playalike.tune(
         clones, plays, protocol="godot", launch=launch, copies=2, settings={"steps": 10_000}
     )

@@ -19,6 +19,8 @@ from playalike.core.spec import Choice, Items, Number, Sensor, Spec
 from playalike.live.training import unity
 from playalike.live.training.connecting import GameLink
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 RECORDED = Spec(
     (Number("continuous_0", -1, 1), Choice("discrete_0", (0, 1, 2)), Choice("discrete_1", (0, 1))),
     (Number("obs_0.1", 0, 9), Number("obs_2.0", 0, 9)),
@@ -297,7 +299,7 @@ def record_doors():
 def test_clones_of_a_recording_are_tuned_in_two_launched_copies(tmp_path):
     (log := tmp_path / "ann.demo").write_bytes(record_doors())
     plays, launch = playalike.read(log), [sys.executable, unity_build.__file__]
-    clones = playalike.clone(plays)
+    clones = playalike.clone(plays, holdout=0, settings={"width": 32, "effort": 0.3})
     tuned = playalike.tune(
         clones, plays, protocol="unity", launch=launch, copies=2, settings={"steps": 10_000}
     )

@@ -111,7 +111,7 @@ def test_only_the_openings_of_a_few_matches_are_watched():
 
 def test_in_a_rematch_the_stock_bot_plays_under_the_recorded_name():
     plays = incognito(RPS, ["prev_move_positive"])
-    clones = playalike.clone(plays, holdout=0)
+    clones = playalike.clone(plays, method="graph", holdout=0)
     for again in (playalike.rematch(RPS, plays, clones, 1), played_again(RPS, plays, clones, 1)):
         assert found(RPS, again)["my prev_move_positive"] == "prev_move_positive"
         (note,) = again.notes

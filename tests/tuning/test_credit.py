@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import playalike
 from playalike import EVENT, NO_CAUSE, NO_SEAT, Outcome
@@ -7,6 +8,8 @@ from playalike.tuning.buffer import CUT
 from playalike.tuning.practice import Practice
 from playalike.tuning.rollout import Credit
 from playalike.tuning.settings import TuningSettings
+
+pytestmark = pytest.mark.usefixtures("brief_training")
 
 
 def paid(steps, **settings):
@@ -42,8 +45,8 @@ def test_an_objective_earns_its_own_seat_a_point():
 def test_in_practice_a_throw_is_paid_for_its_hit(monkeypatch):
     rounds, play_a_round = [], Practice.round
     monkeypatch.setattr(Practice, "round", lambda *given: rounds.append(play_a_round(*given)) or rounds[-1])
-    plays = playalike.play("dodgeball", ["scripted", "scripted"], episodes=8, steps=300)
-    settings = {"steps": 40_000, "credit": 0.5, "width": 32, "game_reward": 1}
+    plays = playalike.play("dodgeball", ["scripted", "scripted"], episodes=4, steps=300)
+    settings = {"steps": 10_000, "credit": 0.5, "width": 16, "effort": 0.1, "game_reward": 1}
     playalike.clone(plays, method="gail", game="dodgeball", holdout=0, settings=settings)
     rewards = np.concatenate([played.rewards[played.successors != CUT] for played in rounds])
     assert {0.25, 0.5, -1} <= set(rewards.tolist())

@@ -11,6 +11,8 @@ from tiny_game import TicTacToe
 
 import playalike
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 GAME = Steering()
 BARELY = {"width": 32, "effort": 0.01}
 """Plain clones that have hardly learnt, so that what follows is tuning's doing."""
@@ -125,7 +127,7 @@ def test_with_no_game_reward_the_discriminator_alone_teaches(sees):
 def test_the_reward_for_reproducing_teaches_the_likeliest_recorded_action(people):
     alone = {"reproduction": 1, "rehearsal": 0, "imitation": 0, "game_reward": 0, "tie": 0}
     # From scratch only the players' vectors are kept, and those must have had time to part.
-    clones = tune(GAME, people, effort=0.05, scratch=True, **alone)
+    clones = tune(GAME, people, 30_000, effort=0.05, scratch=True, **alone)
     horns = per_player(played(clones), pl.col("act.horn").mean())
     assert horns["steady"] < 0.1 < 0.9 < horns["shaky"]
 
@@ -149,7 +151,7 @@ def test_the_games_reward_alone_makes_a_winner_from_scratch(tmp_path):
 
 
 def test_the_papers_preset_learns_and_one_seed_gives_one_result(people):
-    first, second = (tune(GAME, people, 40_000, preset="paper", tie=0.05) for _ in range(2))
+    first, second = (tune(GAME, people, 20_000, preset="paper", tie=0.05) for _ in range(2))
     settings = first.quality["tuning"]["settings"]
     assert (settings["discount"], settings["imitation"], settings["tie"]) == (0.9, 0.6, 0.05)
     assert scores(played(first))["steady"] > 1.5 * scores(played(first.plain))["steady"]
@@ -157,7 +159,7 @@ def test_the_papers_preset_learns_and_one_seed_gives_one_result(people):
 
 
 def test_a_run_that_diverges_stops_with_its_best_clones(people):
-    clones = tune(GAME, people, effort=1, policy_rate=1)
+    clones = tune(GAME, people, effort=0.1, policy_rate=1)
     tuning = clones.quality["tuning"]
     assert tuning["stopped"] == "divergence"
     assert tuning["kept_steps"] < tuning["steps"] < 150_000

@@ -2,14 +2,17 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 import pytest
 
 import playalike
 from playalike.bots.wrappers import wrap_player
+from playalike.clones.cloning import CloneConfig
 from playalike.core.errors import InputError
 from playalike.sim.registry import find_game
+from playalike.tuning.loop import improving
 from playalike.tuning.loop.arena import Arena, list_people, score_seats, split_people
 from playalike.tuning.loop.search import LimitSearch
 
@@ -97,10 +100,12 @@ def test_the_search_keeps_to_a_band_that_is_not_the_peoples_and_replaces_the_bot
     assert (len(scores), arena.band.miss(scores["score"].mean())) == (6, 0)
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_with_no_agent_the_clones_are_tuned(cli, log, tmp_path, monkeypatch):
     # Nothing here rests on how well the detectors learn.
     monkeypatch.setattr("playalike.judge.detectors.trees.ROUNDS", 2)
     monkeypatch.setattr("playalike.judge.detectors.recurrent.MOST_CALLS", 1)
+    monkeypatch.setattr(improving, "CloneConfig", partial(CloneConfig, settings={"width": 16, "effort": 0.1}))
     found = result(cli("improve", log, "--tune", 20_000, "--rounds", 2, "-o", tmp_path, "--json"))
     assert [one["amounts"] for one in found["rounds"]] == [{"habits": 1}] * 3
     moves = playalike.play("rps", [f"random+fitted={tmp_path}", "random"]).table.filter(seat=0)["act.move"]

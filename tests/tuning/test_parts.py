@@ -12,6 +12,8 @@ from playalike.tuning.buffer import CUT, ENDED, advantages
 from playalike.tuning.practice import Budget
 from playalike.tuning.settings import TuningSettings
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 
 def test_advantages_follow_each_seat_and_stop_at_its_end():
     rewards, values = np.array([[1, 0, 2, 5], [0.5, 1, 1, 4]], np.float32)

@@ -15,7 +15,11 @@ from playalike.tuning.checkpoints import TuningCheckpoints
 from playalike.tuning.evaluation import match_recorded_form
 from playalike.tuning.parts import cut_episodes, join_parts
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 END, LEFT, RIGHT, USE = 4, 0, 1, 2
+STEPS = 160_000
+"""Enough for the finished clones. The trial has only a share, and needs more for a close estimate."""
 BARELY = {"width": 32, "effort": 0.01, "learning_rate": 1e-4, "memory": False}
 """Plain clones that have hardly learnt, so that what follows is the doing of practice."""
 
@@ -116,7 +120,7 @@ def test_practised_clones_keep_their_dial_and_their_forecast_on_disk(people, clo
 
 def test_with_no_reward_imitation_alone_does_it(people):
     unscored = replace(people, table=people.table.drop("reward"))
-    clones = playalike.clone(unscored, settings=BARELY | {"steps": 400_000})
+    clones = playalike.clone(unscored, settings=BARELY | {"steps": STEPS})
     assert clones.quality["forecast"]["estimate"]["no_share"] == "unscored"
     assert share(clones, people) > share(clones.plain, people) + 0.3
 
@@ -180,7 +184,7 @@ def test_stopped_practice_goes_on_without_another_trial(people, clones, tmp_path
         checkpoints.save()
         raise KeyboardInterrupt
 
-    given = {"settings": BARELY | {"steps": 400_000}, "checkpoints": tmp_path}
+    given = {"settings": BARELY | {"steps": STEPS}, "checkpoints": tmp_path}
     monkeypatch.setattr("playalike.tuning.from_log.forecast", lambda *_: clones.quality["forecast"])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patch.setattr(TuningCheckpoints, "after_round", stop)
@@ -192,7 +196,7 @@ def test_stopped_practice_goes_on_without_another_trial(people, clones, tmp_path
 
 
 def test_a_live_shared_model_practises_from_recordings_alone(people, clones, tmp_path, monkeypatch):
-    monkeypatch.setattr("playalike.tuning.from_log.USUAL_STEPS", (400_000, 400_000))
+    monkeypatch.setattr("playalike.tuning.from_log.USUAL_STEPS", (STEPS, STEPS))
     monkeypatch.setattr(learning, "StyleSettings", lambda: clones.model.settings)
     recording = playalike.write(replace(people, game=None), tmp_path / "match.parquet")
     assert learning.practise([str(recording)], str(tmp_path)) == "kept"

@@ -23,6 +23,8 @@ from playalike.tuning.worlds.check import check_world
 from playalike.tuning.worlds.learnt import LearntWorld
 from playalike.tuning.worlds.transitions import Transitions
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 
 def read(folder, rows, **options):
     (log := Path(folder, "log.jsonl")).write_text("\n".join(map(json.dumps, rows)))
@@ -120,7 +122,7 @@ def test_clones_practise_in_the_mended_world_when_the_way_has_become_longer(monk
         for step, (cell, move, reward) in enumerate(chase(lambda *_: dice.choice([-1, -1, -1, 0, 1])))
     ]
     plays = playalike.read(pl.DataFrame(rows))
-    plain = playalike.clone(plays, holdout=0, minutes=0, settings={"width": 16}).model
+    plain = playalike.clone(plays, holdout=0, minutes=0, settings={"width": 16, "effort": 0.1}).model
     scenarios = Scenarios.of(Dataset(plays, plays.own_decisions, plain.code), plain)
     tuner = running.RunningTuner(scenarios, plain, TuningSettings(steps=24_000), None, may_refit=True)
     tuner.get_ready()

@@ -26,6 +26,8 @@ from playalike.tuning.settings import TuningSettings
 from playalike.tuning.skill import Results, Skill
 from playalike.tuning.worlds.game import GameWorld
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 NOUGHTS = TicTacToe()
 
 

@@ -10,6 +10,8 @@ import playalike
 from playalike.tuning import forecasting
 from playalike.tuning.worlds.check import Check
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 EPISODE = pl.col("episode").str.slice(1).cast(int)
 
 

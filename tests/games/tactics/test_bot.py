@@ -219,7 +219,7 @@ def test_a_prior_leans_it_and_is_kept_told(order):
 
 def test_a_clone_as_prior_makes_its_orders_likelier_to_that_clone():
     log = playalike.play(GAME, ["simulated:1", "simulated:2"], episodes=8)
-    clone = playalike.clone(log, method="graph", holdout=0)["simulated:1"]
+    clone = playalike.clone(log, method="graph", holdout=0, minutes=0)["simulated:1"]
 
     def surprise(policy):
         agent, chances = clone.agent(setup={"map": MAPS[0]}), []

@@ -7,6 +7,8 @@ from pingu import FIGHT, act, edge, graph, vertex
 
 import playalike
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 SAMPLES = {
     "provenance-data-2023-09-24-08-50-57.xml": (20, 35, 14, 14),
     "Angry_Robots.xml": (1278, 2976, 1193, 596),
@@ -121,7 +123,7 @@ def test_inputs_are_the_controls_and_a_frame_is_one_decision(log):
 
 def test_a_sample_is_cloned(samples):
     plays = playalike.read(samples / "pingu-provenance" / "Angry_Robots.xml", bot_values="Enemy")
-    agent = playalike.clone(plays, holdout=0)["Player"].agent()
+    agent = playalike.clone(plays, holdout=0, settings={"width": 16, "effort": 0.1})["Player"].agent()
     odds = agent.probabilities(dict.fromkeys(plays.spec.names("obs")) | {"Health": 100})["activity"]
     assert odds["Shooting"] + odds["Walking"] > 0.5
 

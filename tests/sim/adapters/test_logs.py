@@ -13,6 +13,8 @@ import playalike
 from playalike.sim.registry import find_game
 from playalike.sim.replay import rematches
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 TINY = Path(__file__).with_name("tiny_envs.py")
 HUNT, QUICK = "Hunt-v0", ("--set", "width=16", "--set", "effort=0.1")
 SEEN = ["obs.observation.0", "obs.observation.1"]
@@ -112,7 +114,7 @@ def test_gail_keeps_to_its_copies_in_an_environment_that_ignores_seeds(cli, hunt
 def test_clones_of_the_log_alone_are_tuned_and_play(hunt, log):
     own = log.drop("setup.seed").rename(dict(zip(SEEN, ["obs.side", "obs.misses"], strict=True)))
     plays = playalike.read(own.with_columns(seat=1))
-    clones = playalike.clone(plays, minutes=0, settings={"width": 16})
+    clones = playalike.clone(plays, holdout=0, minutes=0, settings={"width": 16, "effort": 0.3})
     tuned = playalike.tune(clones, plays, game=HUNT, copies=2, settings={"steps": 10_000})
     assert (hunt.most, hunt.opened, tuned.spec) == (2, 0, clones.spec)
     assert tuned.quality["tuning"]["curve"][-1]["score"] > 8
@@ -138,7 +140,7 @@ def test_a_mask_that_was_recorded_as_an_observation_is_the_mask(tmp_path):
     taken = playalike.read(recorder.plays, game=game)
     assert (taken.masks() == (taken.array("obs") == 0)).all()
     assert not [note for note in taken.notes if note.code in ("replay-differs", "unused-columns")]
-    clones = playalike.clone(recorder.plays, minutes=0, settings={"width": 16, "effort": 0.1})
+    clones = playalike.clone(recorder.plays, holdout=0, minutes=0, settings={"width": 16, "effort": 0.1})
     assert "action_mask.0" in clones.spec.names("obs")
     tuned = playalike.tune(clones, recorder.plays, game=game, copies=9, settings={"steps": 10_000})
     assert tuned.quality["in_play"]["players"]["b"]["clone"]["score"]["value"] == 1
