@@ -43,10 +43,23 @@ def test_an_objective_earns_its_own_seat_a_point():
 
 
 def test_in_practice_a_throw_is_paid_for_its_hit(monkeypatch):
-    rounds, play_a_round = [], Practice.round
-    monkeypatch.setattr(Practice, "round", lambda *given: rounds.append(play_a_round(*given)) or rounds[-1])
+    rewards, play_a_round = set(), Practice.round
+
+    def play_and_note(*given):
+        """At once, since a round's buffer is soon filled again."""
+        played = play_a_round(*given)
+        rewards.update(played.rewards[played.successors != CUT].tolist())
+        return played
+
+    monkeypatch.setattr(Practice, "round", play_and_note)
     plays = playalike.play("dodgeball", ["scripted", "scripted"], episodes=4, steps=300)
-    settings = {"steps": 10_000, "credit": 0.5, "width": 16, "effort": 0.1, "game_reward": 1}
+    settings = {
+        "steps": 10_000,
+        "credit": 0.5,
+        "game_reward": 1,
+        "width": 16,
+        "effort": 0.05,
+        "memory": False,
+    }
     playalike.clone(plays, method="gail", game="dodgeball", holdout=0, settings=settings)
-    rewards = np.concatenate([played.rewards[played.successors != CUT] for played in rounds])
-    assert {0.25, 0.5, -1} <= set(rewards.tolist())
+    assert {0.25, 0.5, -1} <= rewards
