@@ -5,6 +5,7 @@ All but `draw`, `judge` and `marginals` can be traced, so Python, compiled code 
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -102,15 +103,20 @@ class Distribution:
         even = np.concatenate([_normalised(self.allowed[:, part]) for part in parts], axis=1)
         return np.where(_any(chances), shares, even)
 
-    def marginals(self, paths: int = PATHS) -> Floats:
-        """Each level's chance, as flags: exact for the first head, an average over draws for the rest."""
-        heads = len(self.code.heads)
+    def marginals(self, paths: int = PATHS, copies: int = 1) -> Floats:
+        """Each level's chance, as flags: exact for the first head, an average over draws for the rest.
+
+        If the rows are so many `copies` of the same situations, that many draws are made at once.
+        """
+        heads, situations = len(self.code.heads), self.rows // copies
         shares = [self.shares(0, np.empty((self.rows, 0))), *[0.0] * (heads - 1)]
-        for luck in draw_paths(self.code, self.rows, paths):
-            levels = self.walk(by_luck(luck), heads - 1)
+        draws = draw_paths(self.code, situations, paths)
+        while luck := list(islice(draws, copies)):
+            levels = self.walk(by_luck(np.vstack(luck)), heads - 1)
             for index in range(1, heads):
-                shares[index] += self.shares(index, levels) / paths
-        return np.concatenate(shares, axis=1)
+                shares[index] += self.shares(index, levels) / (paths / copies)
+        flags: Floats = np.concatenate(shares, axis=1)
+        return flags if copies == 1 else flags.reshape(copies, situations, -1).mean(axis=0)
 
     def judge(self, levels: Ints) -> tuple[Floats, Bools]:
         """Each action's log-probability, and whether it was the likeliest at every head."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from playalike._util.parallel import parallel_map
 from playalike.clones.actions import ActionEncoder
 from playalike.clones.dataset import Dataset
-from playalike.clones.distribution import Distribution, Logits
+from playalike.clones.distribution import PATHS, Distribution, Logits
 from playalike.clones.encoder import Architecture, Encoder
 from playalike.clones.fast import Engines
 from playalike.clones.features import Features
@@ -158,8 +158,12 @@ class CloneAgents(Agents):
         self._frames[which, self.framing.outcome] = np.where(np.isnan(news), so_far, news)
 
     def probabilities(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Chances:
-        code = self.model.code
-        shares = self.distribution(which, self.look(which, observations)[0], masks).marginals()
+        code, features, copies = self.model.code, self.look(which, observations)[0], 1
+        if len(which) == 1 and len(code.heads) > 1:
+            # For one row, NumPy's calls cost far more than its sums.
+            which, features, copies = np.tile(which, PATHS), np.tile(features, (PATHS, 1)), PATHS
+            masks = None if masks is None else np.tile(masks, (PATHS, 1))
+        shares = self.distribution(which, features, masks).marginals(copies=copies)
         return [(code.labels(control), shares[:, code.part(control)]) for control in range(len(code.sizes))]
 
     def likelihood(
