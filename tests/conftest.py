@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 from needs import needed
 from playwright.sync_api import sync_playwright
+from xla import briefly
 
 # The workers fill the cores, so BLAS's and XLA's own threads would only spin. This precedes importing either.
 os.environ |= {"OPENBLAS_NUM_THREADS": "1", "NPROC": "1"}
@@ -50,22 +51,7 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="module")
 def brief_training():
-    """XLA compiles seven times as fast, and its code is four times as slow: for jobs of under 1,500 steps."""
-    from jax._src import compiler
-
-    get_options = compiler.get_compile_options
-
-    def get_quick_options(*arguments, **keywords):
-        options = get_options(*arguments, **keywords)
-        options.env_option_overrides = [
-            *options.env_option_overrides,
-            ("xla_backend_optimization_level", 0),
-            ("xla_cpu_use_fusion_emitters", False),
-        ]
-        return options
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compiler, "get_compile_options", get_quick_options)
+    with briefly():
         yield
 
 

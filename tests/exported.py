@@ -42,6 +42,12 @@ class Session:
         return dict(zip(self.outputs, self._session.run(None, feed), strict=True))
 
 
+def without_probabilities(graph):
+    """With several heads, they are most of its work."""
+    del graph.outputs["probabilities"]
+    return Session(graph)
+
+
 def coded(fields, array):
     """From the array form to the numbers that a game passes."""
     array = array.copy()

@@ -10,6 +10,7 @@ import pytest
 from made_up_logs import FAVOURITES, MOVES, duels, replayed_log_losses, solo
 from scipy import stats
 from tiny_game import TicTacToe
+from xla import briefly
 
 import playalike
 from playalike.clones.split import held_out
@@ -151,7 +152,8 @@ def test_an_action_that_one_player_never_used_stays_theirs_to_take(method):
 
 @pytest.mark.parametrize("decisions", [1, 7])
 def test_fewer_decisions_than_a_batch_and_no_rewards_are_fine(method, decisions):
-    clones = playalike.clone(solo({"act.move": (MOVES * 3)[:decisions]}, players=["ana"]), method=method)
+    with briefly():
+        clones = playalike.clone(solo({"act.move": (MOVES * 3)[:decisions]}, players=["ana"]), method=method)
     assert clones["ana"].agent().act({})["move"] in MOVES
     assert (clones.quality["held_out"] is None) == (decisions == 1)
 

@@ -55,7 +55,7 @@ def test_a_misspelt_name_is_refused():
 def test_a_streamed_log_does_without_it_too(monkeypatch):
     plays = playalike.stream(log(rows=1_200))
     monkeypatch.setattr(streamed, "MOST_ROWS", 600)
-    clones = playalike.clone(plays)
+    clones = playalike.clone(plays, settings={"effort": 0.05})
     assert "sampled" in [warning["code"] for warning in clones.quality["warnings"]]
     assert clones.spec.names("obs") == ["x"]
 

@@ -15,7 +15,7 @@ from playalike.core.streamed import StreamedPlays
 from playalike.sim.registry import find_game
 
 FAVOURITES = {f"p{number}": MOVES[number % 3] for number in range(6)}
-QUICK = {"style": {"effort": 0.1}, "dpbm": {"epochs": 3}}
+QUICK = {"style": {"effort": 0.03}, "dpbm": {"epochs": 3}}
 
 
 def in_parts(plays):

@@ -6,6 +6,7 @@ import random
 
 import numpy as np
 import pytest
+from xla import briefly
 
 import playalike
 from playalike.clones.geometry import find_geometry
@@ -43,8 +44,11 @@ def test_things_that_vanish_as_the_player_turns_away_are_still_on_the_map(tmp_pa
 
 
 def test_the_stick_steers_towards_the_thing_that_was_just_picked(tmp_path):
-    agent = playalike.clone(read(tmp_path, 10), holdout=0, minutes=0)["ana"].agent()
-    errors = []
+    with briefly():
+        clones = playalike.clone(
+            read(tmp_path, 6), holdout=0, minutes=0, settings={"width": 32, "effort": 0.15}
+        )
+    agent, errors = clones["ana"].agent(), []
     for row in collect(99):
         action, seen = agent.act(row["obs"], nested=True), row["obs"]
         (thing,) = (thing for thing in seen["things"] if thing["id"] == action["target"])

@@ -8,19 +8,20 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from xla import briefly
 
 import playalike
 
 
 def clone_records(folder, records, **columns):
     (log := folder / "log.jsonl").write_text("\n".join(map(json.dumps, records)), "utf-8")
-    playalike.clone(playalike.read(log, **columns), holdout=0).save(folder / "clones")
+    playalike.clone(playalike.read(log, **columns), holdout=0, minutes=0).save(folder / "clones")
     return playalike.load(folder / "clones")
 
 
 def clone_table(**columns):
     table = pl.DataFrame({name.replace("_", ".", 1): values for name, values in columns.items()})
-    return playalike.clone(playalike.read(table), holdout=0)
+    return playalike.clone(playalike.read(table), holdout=0, minutes=0)
 
 
 def wrap(radians):
@@ -68,7 +69,7 @@ def hunted(seed, decide, steps=400):
 @pytest.fixture(scope="module")
 def hunter(tmp_path_factory):
     records = []
-    for match in range(16):
+    for match in range(6):
 
         def note(hunt, seen, match=match):
             records.append({"episode": match, "player": "ana", **seen, "input": {"turn": hunt.scripted()}})
@@ -92,7 +93,8 @@ def test_a_clone_hunts_by_absolute_positions_and_a_heading(hunter):
 
 def test_things_are_seen_along_the_map_only_where_the_controls_move_along_it(hunter):
     plays = playalike.play("dodgeball", ["simulated", "simulated"], episodes=6)
-    clones = playalike.clone(plays, holdout=0, minutes=0, settings={"width": 8, "effort": 0.01})
+    with briefly():
+        clones = playalike.clone(plays, holdout=0, minutes=0, settings={"width": 8, "effort": 0.01})
     assert clones.model.layout.strafes
     assert not hunter.policy.layout.strafes
 
@@ -156,7 +158,7 @@ def collected(seed, decide):
 
 def test_a_cursor_goes_to_the_listed_things(tmp_path):
     records = []
-    for match in range(10):
+    for match in range(5):
 
         def note(game, match=match):
             records.append({"episode": match, "player": "ana", **game.see(), "cursor": game.scripted()})
@@ -210,14 +212,14 @@ def test_each_player_picks_their_own_kind_of_target(tmp_path):
 
 
 def test_a_view_angle_turns_smoothly_across_its_seam():
-    rng, speeds = np.random.default_rng(0), np.zeros((500, 10))
+    rng, speeds = np.random.default_rng(0), np.zeros((250, 10))
     for step in range(1, len(speeds)):
         speeds[step] = 0.95 * speeds[step - 1] + rng.normal(0, 0.6, 10)
     yaws = ((rng.uniform(0, 360, 10) + speeds.cumsum(axis=0)) % 360).round(2)
-    clones = clone_table(episode=np.repeat(np.arange(10), 500), player="ana", act_yaw=yaws.T.ravel())
+    clones = clone_table(episode=np.repeat(np.arange(10), 250), player="ana", act_yaw=yaws.T.ravel())
 
-    agents = clones["ana"].policy.agents([playalike.Seat("ana")] * 20)
-    played = np.hstack([agents.act(np.arange(20), np.empty((20, 0))) for _ in range(500)])
+    agents = clones["ana"].policy.agents([playalike.Seat("ana")] * 80)
+    played = np.hstack([agents.act(np.arange(80), np.empty((80, 0))) for _ in range(500)])
     turns = (np.diff(played) + 180) % 360 - 180
     assert played.min() >= 0
     assert played.max() <= 360
@@ -227,11 +229,11 @@ def test_a_view_angle_turns_smoothly_across_its_seam():
 
 
 def test_a_stick_keeps_its_rest_and_its_full_tilt():
-    rng, leans = np.random.default_rng(0), np.zeros(4000)
+    rng, leans = np.random.default_rng(0), np.zeros(2500)
     for step in range(1, len(leans)):
         leans[step] = 0.97 * leans[step - 1] + rng.normal(0, 0.2)
     stick = (np.sign(leans) * np.clip(np.abs(leans) - 0.3, 0, 1)).round(3)
-    clones = clone_table(episode=np.arange(4000) // 500, player="ana", act_stick=stick)
+    clones = clone_table(episode=np.arange(2500) // 500, player="ana", act_stick=stick)
 
     agents = clones["ana"].policy.agents([playalike.Seat("ana")] * 40)
     played = np.hstack([agents.act(np.arange(40), np.empty((40, 0))) for _ in range(500)])
@@ -242,11 +244,11 @@ def test_a_stick_keeps_its_rest_and_its_full_tilt():
 
 def test_each_clone_reacts_as_late_as_its_player():
     rng, delays = np.random.default_rng(0), {"ana": 3, "ben": 11}
-    cues = rng.normal(size=(2, 3000)).round(2)
+    cues = rng.normal(size=(2, 1250)).round(2)
     presses = [np.roll(own, delay) > 0.5 for own, delay in zip(cues, delays.values(), strict=True)]
     clones = clone_table(
-        episode=np.arange(6000) // 500,
-        player=np.repeat(list(delays), 3000),
+        episode=np.arange(2500) // 250,
+        player=np.repeat(list(delays), 1250),
         obs_cue=cues.ravel(),
         act_press=np.ravel(presses),
     )
@@ -266,7 +268,7 @@ def test_a_clone_remembers_what_it_was_shown():
         side, wait = rng.choice(["left", "right"]), rng.integers(3, 12)
         return [(side, "wait"), *[("dark", "wait")] * wait, ("door", side)]
 
-    sights, moves = zip(*(step for _ in range(600) for step in trial()), strict=True)
+    sights, moves = zip(*(step for _ in range(400) for step in trial()), strict=True)
     clones = clone_table(
         episode=np.arange(len(moves)) // 1000, player="ana", obs_sight=sights, act_move=moves
     )
@@ -280,7 +282,7 @@ def test_a_clone_remembers_what_it_was_shown():
 
 
 def test_a_number_that_matters_finely_is_learnt():
-    metres = np.random.default_rng(0).uniform(0, 1000, 8000)
+    metres = np.random.default_rng(0).uniform(0, 1000, 2500)
     clones = clone_table(player="ana", obs_metres=metres, act_brake=metres % 125 < 62.5)
     agent, asked = clones["ana"].agent(), np.arange(31, 1000, 62.5)
     braking = np.array([agent.probabilities({"metres": place})["brake"][True] for place in asked])
@@ -290,7 +292,7 @@ def test_a_number_that_matters_finely_is_learnt():
 
 def test_each_cell_of_a_grid_can_have_its_own_action():
     rng = np.random.default_rng(0)
-    (x, y), arrows = rng.integers(10, size=(2, 6000)), rng.choice(["up", "down", "left", "right"], (10, 10))
+    (x, y), arrows = rng.integers(10, size=(2, 2500)), rng.choice(["up", "down", "left", "right"], (10, 10))
     agent = clone_table(player="ana", obs_column=x, obs_row=y, act_move=arrows[x, y])["ana"].agent()
     chances = [
         agent.probabilities({"column": i, "row": j})["move"][arrows[i, j]] for i, j in np.ndindex(10, 10)

@@ -8,6 +8,7 @@ from playalike.clones.methods.style import batches
 from playalike.clones.split import held_out
 
 GREEN, RED = {"light": "green", "wind": 0.0}, {"light": "red", "wind": 0.0}
+SHORT = {"effort": 0.2}
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +34,9 @@ def test_a_game_that_never_calls_outcome_still_gets_its_player(clones):
     assert sum(agent.act(GREEN)["move"] == "scissors" for _ in range(200)) > 140
 
 
-def test_the_same_seed_gives_the_same_clones(plays, clones):
-    again, other = playalike.clone(plays, holdout=0), playalike.clone(plays, holdout=0, seed=1)
-    chances = [each["ana"].agent().probabilities(RED) for each in (clones, again, other)]
+def test_the_same_seed_gives_the_same_clones(plays):
+    made = [playalike.clone(plays, holdout=0, settings=SHORT, seed=seed) for seed in (0, 0, 1)]
+    chances = [each["ana"].agent().probabilities(RED) for each in made]
     assert chances[0] == chances[1] != chances[2]
 
 
@@ -45,7 +46,9 @@ def test_held_out_play_teaches_nothing(plays):
         pl.when(pl.Series(held)).then(pl.lit("paper")).otherwise("act.move").alias("act.move"),
         pl.when(pl.Series(held)).then(50.0).otherwise("obs.wind").alias("obs.wind"),
     )
-    first, second = (playalike.clone(p, finish=False) for p in (plays, playalike.read(spoilt)))
+    first, second = (
+        playalike.clone(p, finish=False, settings=SHORT) for p in (plays, playalike.read(spoilt))
+    )
     assert first["bo"].agent().probabilities(RED) == second["bo"].agent().probabilities(RED)
 
 
@@ -78,7 +81,7 @@ def test_more_controls_than_one_head_holds():
     first = rng.random(3000) < 0.5
     buttons = {f"act.b{index:02}": rng.random(3000) < 0.5 for index in range(12)}
     plays = solo({"act.a": first, **buttons, "act.z": ~first})
-    clones = playalike.clone(plays, finish=False)
+    clones = playalike.clone(plays, finish=False, settings=SHORT)
     assert len(clones.model.code.heads) > 1
     reported = clones.quality["held_out"]["scores"]["clone"]["log_loss"]["value"]
     assert 13 * np.log(2) - 0.02 < reported < 13.5 * np.log(2)
@@ -95,7 +98,7 @@ def test_a_dataset_too_large_for_memory_is_read_in_groups(plays, monkeypatch):
     monkeypatch.setattr(
         batches, "load", lambda dataset, *a, **k: sizes.append(len(dataset)) or load(dataset, *a, **k)
     )
-    clones = playalike.clone(plays, holdout=0)
+    clones = playalike.clone(plays, holdout=0, settings=SHORT)
     assert max(sizes) < len(plays) * 0.6
     assert clones["bo"].agent().probabilities(GREEN)["move"]["paper"] > 0.6
 
@@ -103,11 +106,11 @@ def test_a_dataset_too_large_for_memory_is_read_in_groups(plays, monkeypatch):
 def test_profiles_group_players_and_play_like_them():
     favourites = {"a1": "rock", "b1": "paper", "a2": "rock", "b2": "paper", "a3": "rock"}
     plays = playalike.read(duels(episodes=10, steps=80, favourites=favourites))
-    clones = playalike.clone(plays, holdout=0, profiles=2)
+    clones = playalike.clone(plays, holdout=0, profiles=2, settings=SHORT)
     assert clones.profiles == {"style-1": ["a1", "a2", "a3"], "style-2": ["b1", "b2"]}
     assert sorted(clones) == sorted(favourites)
     assert clones["style-2"].agent().probabilities(GREEN)["move"]["paper"] > 0.7
-    by_skill = playalike.clone(plays, holdout=0, profiles=5, profiles_by="skill").profiles
+    by_skill = playalike.clone(plays, holdout=0, profiles=5, profiles_by="skill", settings=SHORT).profiles
     assert {*by_skill["skill-1"], *by_skill["skill-2"]} == {"b1", "b2"}
 
 
@@ -133,7 +136,7 @@ def test_real_people_are_predicted_better_than_by_counting(data):
     table = pl.read_csv(data / "rps-bots/stable_bots.csv.gz")
     table = table.filter(pl.col("game_id").is_in(table["game_id"].unique().sort()[:30].implode()))
     columns = {"episode": "game_id", "step": "round_index", "player": "player_id", "kind": "is_bot"}
-    clones = playalike.clone(playalike.read(table, **columns, action="player_move"), finish=False)
+    clones = playalike.clone(playalike.read(table, **columns, action="player_move"), finish=False, minutes=0)
     assert len(clones) == 30
     assert clones.quality["held_out"]["gains"]["baseline"]["low"] > 0
 
@@ -141,5 +144,5 @@ def test_real_people_are_predicted_better_than_by_counting(data):
 def test_players_with_a_few_decisions_each_stay_near_the_population():
     moves = np.random.default_rng(0).choice(MOVES, 6000, p=[0.7, 0.2, 0.1])
     plays = solo({"act.move": moves}, players=[f"p{n}" for n in range(750)])
-    scores = playalike.clone(plays, finish=False).quality["held_out"]["scores"]
+    scores = playalike.clone(plays, finish=False, minutes=0).quality["held_out"]["scores"]
     assert scores["clone"]["log_loss"]["value"] < scores["population"]["log_loss"]["value"] + 0.005

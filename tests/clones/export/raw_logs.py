@@ -6,12 +6,14 @@ from functools import cache
 
 import numpy as np
 from list_logs import ARENA
+from xla import briefly
 
 import playalike
 from playalike.clones.methods.style.tuned import TunedModel
 
 PLAYER = "ana"
-QUICK = {"width": 16, "vector": 4, "effort": 0.2}
+QUICK = {"width": 16, "vector": 4, "effort": 0.05}
+QUICKEST = QUICK | {"effort": 0.01}
 STATIONS = [(0, 0), (6, 1), (2, 6)]
 
 
@@ -68,6 +70,12 @@ def read(log):
     return playalike.read(rows_of(log), **ARENA, geometry=geometry)
 
 
+def clone_briefly(plays, settings=QUICKEST, method="style"):
+    """By default, of weights that need only exist."""
+    with briefly():
+        return playalike.clone(plays, method=method, holdout=0, minutes=0, settings=settings)
+
+
 def stir(model):
     """So little play leaves most of a network unused, and all of it is to be compared."""
     rng = np.random.default_rng(0)
@@ -85,13 +93,20 @@ def tune(model):
     return tuned
 
 
-@cache
+def with_tuned(plain):
+    return playalike.Clones(plain.model, plain.quality, plain.profiles, tune(plain.model))
+
+
 def cloned(log, method="style"):
+    return _clone_once(log, method)
+
+
+@cache
+def _clone_once(log, method):
     if method == "tuned":
-        plain = cloned(log)
-        return playalike.Clones(plain.model, plain.quality, plain.profiles, tune(plain.model))
-    settings = {"style": QUICK, "dpbm": {"epochs": 2}}.get(method, {})
-    clones = playalike.clone(read(log), method=method, holdout=0, settings=settings)
+        return with_tuned(cloned(log))
+    settings = {"style": QUICKEST, "dpbm": {"epochs": 2}}.get(method, {})
+    clones = clone_briefly(read(log), settings, method)
     if method == "style":
         stir(clones.model)
     return clones

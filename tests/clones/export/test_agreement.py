@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from clones.export.raw_logs import stir, tune
-from exported import ONLY, Session, blanked_chances, chances, coded
+from clones.export.raw_logs import QUICK, clone_briefly, stir, with_tuned
+from exported import ONLY, Session, blanked_chances, chances, coded, without_probabilities
 from scipy.stats import chi2_contingency, chisquare
 from scipy.stats.contingency import crosstab
 
@@ -51,15 +51,13 @@ def recorded(game):
 
 @cache
 def cloned(game, method):
+    if method == "tuned":
+        return with_tuned(cloned(game, "style"))
     timed = "move=none" if game == "boxing" else "z=0"
-    settings = {"epochs": 5, "last_round": True, "timed": timed} if method == "dpbm" else {}
-    clones = playalike.clone(
-        recorded(game), method=method.replace("tuned", "style"), holdout=0, settings=settings
-    )
-    if method not in ("style", "tuned"):
-        return clones
-    stir(clones.model)
-    clones.tuned = tune(clones.model) if method == "tuned" else None
+    settings = {"style": QUICK | {"width": 32}, "dpbm": {"epochs": 5, "last_round": True, "timed": timed}}
+    clones = clone_briefly(recorded(game), settings.get(method, {}), method)
+    if method == "style":
+        stir(clones.model)
     return clones
 
 
@@ -97,14 +95,14 @@ CASES = [
 ]
 
 
-def followed(session, stint, agents):
-    """At some steps, the inputs and the outputs. Both clones watch every step."""
+def followed(session, stint, agents, between):
+    """At some steps, the inputs and the outputs. The other steps are for the session `between`."""
     spec = stint.spec
     given = {name: np.full_like(zeros, np.nan) for name, zeros in session.zeros().items()}
     given["memory"] = session.zeros().get("memory")
     for now in stint.steps:
         given |= {"observation": coded(spec.observations, stint.observations[now]), "legal": stint.masks[now]}
-        out = session(**given)
+        out = (session if is_compared(agents, now) else between)(**given)
         if is_compared(agents, now):
             yield now, given, out
         agents.watch(ONLY, stint.observations[now], stint.actions[now])
@@ -113,7 +111,7 @@ def followed(session, stint, agents):
 
 
 def is_compared(agents, now):
-    """With several heads, a native clone is slow to state its probabilities."""
+    """With several heads, probabilities take many draws."""
     return len(agents.model.code.heads) == 1 or now.start % 15 == 0
 
 
@@ -128,7 +126,8 @@ def test_probabilities_agree_over_a_whole_episode(game, method, tmp_path):
     clones, stint, path = cloned(game, method), Stint(game), tmp_path / "clone.onnx"
     playalike.export(clones, path, player=stint.seat.player, setup=stint.seat.setup)
     agents, ours = clones[stint.seat.player].policy.agents([stint.seat]), []
-    for now, _, out in followed(Session(path), stint, agents):
+    between = without_probabilities(plain.wired(seated(clones.tuned or clones.model, stint.seat)))
+    for now, _, out in followed(Session(path), stint, agents, between):
         ours.append(chances(agents, stint.observations[now], stint.masks[now]))
         assert np.abs(out["probabilities"] - ours[-1]).max() < CLOSE
     assert np.std(ours, axis=0).max() > 0.02
@@ -137,10 +136,9 @@ def test_probabilities_agree_over_a_whole_episode(game, method, tmp_path):
 @pytest.mark.parametrize(("game", "method"), [("boxing", "dpbm"), ("dodgeball", "style")])
 def test_whole_actions_are_drawn_as_often_as_natively(game, method):
     stint = Stint(game)
-    graph = plain.wired(clone := seated(cloned(game, method).model, stint.seat))
-    del graph.outputs["probabilities"]
-    session, drawn = Session(graph), []
-    for now, given, _ in followed(session, stint, clone.agents):
+    clone = seated(cloned(game, method).model, stint.seat)
+    session, drawn = without_probabilities(plain.wired(clone)), []
+    for now, given, _ in followed(session, stint, clone.agents, session):
         if now.start in (45, 90):
             theirs = session(**{name: np.repeat(given[name], DRAWS, axis=0) for name in session.inputs})
             drawn.append(coded(stint.spec.controls, native_draws(clone.agents, stint, now.start)))

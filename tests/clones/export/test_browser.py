@@ -63,7 +63,7 @@ def clones():
         "after.hit": rng.choice(["wall", "car"], len(rows)),
         "reward": rng.normal(size=len(rows)),
     }
-    made = playalike.clone(playalike.read(pl.DataFrame(table)), holdout=0)
+    made = raw_logs.clone_briefly(playalike.read(pl.DataFrame(table)), {"effort": 0.03})
     raw_logs.stir(made.model)
     return made
 
@@ -329,7 +329,7 @@ def test_the_page_takes_a_list_and_shows_its_ids_as_targets(tab, hunter):
 
 def test_a_click_plays_a_round_of_rock_paper_scissors_by_the_games_rules(tab, tmp_path):
     plays = playalike.play("rps", ["win_nil_lose_positive", "opponent_transitions"], episodes=4, steps=100)
-    clones, player = playalike.clone(plays, holdout=0), "win_nil_lose_positive"
+    clones, player = raw_logs.clone_briefly(plays, {"effort": 0.03}), "win_nil_lose_positive"
     playalike.export(clones, tmp_path / "rps.onnx", player=player)
     agent, rewards = clones[player].agent(), dict(plays.table.select("after.outcome", "reward").rows())
     choose(tab, tmp_path / "rps.onnx")
@@ -381,7 +381,7 @@ def card_rows():
 
 def test_several_lists_and_a_target_by_place_agree_with_the_native_agent(tab, tmp_path):
     rows = list(card_rows())
-    clones = playalike.clone(playalike.read(rows, **ARENA), holdout=0, settings=raw_logs.QUICK)
+    clones = raw_logs.clone_briefly(playalike.read(rows, **ARENA))
     raw_logs.stir(clones.model)
     assert (len(clones.spec.lists), clones.spec.targets[0].first_place) == (2, 0)
     playalike.export(clones, tmp_path / "cards.onnx")

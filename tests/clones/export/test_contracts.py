@@ -9,8 +9,10 @@ import numpy as np
 import onnx
 import polars as pl
 import pytest
+from clones.export.raw_logs import QUICKEST, clone_briefly
 from exported import OPERATORS, Session
 from stored.versions import FILES, SAMPLES
+from xla import briefly
 
 import playalike
 from playalike import InputError
@@ -93,7 +95,7 @@ def test_unity_gets_each_name_type_and_shape(clones, tmp_path):
 
 @pytest.mark.parametrize(("control", "lacks"), [("throttle", "discrete"), ("gun", "continuous")])
 def test_unity_gets_nothing_for_actions_or_memory_that_a_clone_lacks(control, lacks, tmp_path):
-    clones = playalike.clone(log(control), holdout=0, settings={"memory": False})
+    clones = clone_briefly(log(control), QUICKEST | {"memory": False})
     session, about = written(clones, tmp_path, "unity")
     assert [
         name for name in (*session.inputs, *session.outputs) if lacks in name or "recurrent" in name
@@ -156,7 +158,7 @@ def test_godot_lays_actions_out_by_their_sizes(sizes, found, tmp_path):
 
 
 def test_a_control_with_many_values_is_exported_faithfully(tmp_path):
-    clones = playalike.clone(log("card"), holdout=0)
+    clones = clone_briefly(log("card"), {"width": 32, "effort": 0.1})
     session, agent = written(clones, tmp_path, "onnx")[0], clones["ana"].agent()
     given = session.zeros() | {"legal": np.ones((1, len(clones.spec.controls[0].values)))}
     unknown, seen = (
@@ -171,7 +173,7 @@ def test_a_control_with_many_values_is_exported_faithfully(tmp_path):
 
 
 def test_godot_gets_no_padding_where_all_actions_are_continuous(tmp_path):
-    clones = playalike.clone(log("steer", "throttle"), method="dpbm", holdout=0, settings={"epochs": 2})
+    clones = clone_briefly(log("steer", "throttle"), {"epochs": 2}, "dpbm")
     assert written(clones, tmp_path, "godot")[0].outputs["output"].shape == [B, 2]
 
 
@@ -188,7 +190,9 @@ def test_what_godot_loses_is_measured(clones, tmp_path):
 @pytest.mark.parametrize("method", ["style", "dpbm", "graph"])
 def test_a_clone_that_observes_nothing_still_draws(method, target, tmp_path):
     plays = log("gun", observed=False)
-    session, _ = written(playalike.clone(plays, method=method, holdout=0), tmp_path, target)
+    session, _ = written(
+        clone_briefly(plays, QUICKEST if method == "style" else {}, method), tmp_path, target
+    )
     out = session(
         **{name: zeros + ("mask" in name or name == "legal") for name, zeros in session.zeros(200).items()}
     )
@@ -277,7 +281,8 @@ def test_a_bad_request_writes_nothing(clones, given, message, tmp_path):
 )
 def test_a_demo_becomes_a_model_for_its_own_scene_in_two_commands(name, shapes, samples, tmp_path, cli):
     demo, model = samples / "mlagents-demo" / f"{name}.demo", tmp_path / "model.onnx"
-    assert cli("clone", demo, "-o", tmp_path).status == 0
+    with briefly():
+        assert cli("clone", demo, "-o", tmp_path, "--minutes", 0, "--set", "effort=0.1").status == 0
     assert cli("export", tmp_path, "--target", "unity", "-o", model).status == 0
     session = Session(model)
     assert [one.shape[1:] for key, one in session.inputs.items() if key.startswith("obs")] == shapes

@@ -6,8 +6,8 @@ import numpy as np
 import onnx
 import polars as pl
 import pytest
-from clones.export.raw_logs import PLAYER, QUICK, cloned, read
-from exported import ONLY, OPERATORS, Session, blanked_chances, chances, coded
+from clones.export.raw_logs import PLAYER, QUICKEST, clone_briefly, cloned, read
+from exported import ONLY, OPERATORS, Session, blanked_chances, chances, coded, without_probabilities
 from scipy.stats import ks_2samp
 
 import playalike
@@ -97,16 +97,17 @@ def test_the_cases_cover_every_part_of_the_policy():
 def test_probabilities_agree_over_a_whole_match_in_whatever_slots_the_items_are(log, method):
     clone, rng, spec = clone_of(log, method), np.random.default_rng(0), read(log).spec
     session, agents = Session(plain.wired(clone)), clone.agents
-    given = start(session)
+    given, between = start(session), without_probabilities(plain.wired(clone))
     for step, (seen, played) in enumerate(first_match(log)):
         shuffled, masks = Shuffled(spec, seen, rng), rng.random((1, spec.mask_width)) < 0.7
         masks[:, [part.start for part in spec.mask_slices.values()]] = True
         if spec.targets:
             masks[:, : len(shuffled.levels)] &= shuffled.is_filled
         masks |= step % 2 == 1
-        out = session(**given | {"observation": shuffled.numbers, "legal": shuffled.by_level(masks)})
-        # With several heads, a native clone is slow to state its probabilities.
-        if len(clone.code.heads) == 1 or step % 31 == 0:
+        is_compared = len(clone.code.heads) == 1 or step % 31 == 0
+        given |= {"observation": shuffled.numbers, "legal": shuffled.by_level(masks)}
+        out = (session if is_compared else between)(**given)
+        if is_compared:
             assert np.abs(out["probabilities"] - shuffled.shares(chances(agents, seen, masks))).max() < CLOSE
         for action in (out["action"], out["likeliest_action"]) if spec.targets else ():
             assert action[0, AIM] in shuffled.levels[shuffled.is_filled & masks[0, : len(shuffled.levels)]]
@@ -142,7 +143,7 @@ def test_in_godot_flows_jump_or_move_on_from_an_observation(log, method):
 
 
 def test_a_clone_without_memory_loses_nothing_in_godot(tmp_path):
-    clones = playalike.clone(read("hunt"), holdout=0, settings=QUICK | {"memory": False})
+    clones = clone_briefly(read("hunt"), QUICKEST | {"memory": False})
     assert playalike.export(clones, tmp_path / "clone.onnx", target="godot")["warnings"] == []
     clone, match = replace(seated(clones.model, SEAT), has_memory=False), first_match("hunt")
     for seen, played in match[:20]:
@@ -163,9 +164,8 @@ def turns(yaws):
 
 def test_flowing_controls_are_as_smooth_as_natively_and_the_likeliest_are_central():
     clone, seats, spec = clone_of("blind hunt"), 100, read("blind hunt").spec
-    graph = plain.wired(clone)
-    del graph.outputs["probabilities"]
-    session, agents, rng = Session(graph), clone.agents.model.agents([SEAT] * seats), np.random.default_rng(0)
+    session = without_probabilities(plain.wired(clone))
+    agents, rng = clone.agents.model.agents([SEAT] * seats), np.random.default_rng(0)
     given, ours, theirs, likeliest = start(session, seats), [], [], []
     for seen, _ in first_match("blind hunt")[:60]:
         out = session(**given | {"observation": Shuffled(spec, seen, rng).numbers.repeat(seats, axis=0)})

@@ -30,9 +30,9 @@ SHOOTER = Path(__file__).with_name("shooter.jsonl.gz")
 
 
 def clone_quickly(plays):
-    plain = playalike.clone(plays, holdout=0, minutes=0, settings=raw_logs.QUICK)
+    plain = raw_logs.clone_briefly(plays)
     raw_logs.stir(plain.model)
-    return playalike.Clones(plain.model, plain.quality, plain.profiles, raw_logs.tune(plain.model))
+    return raw_logs.with_tuned(plain)
 
 
 @cache
@@ -62,11 +62,11 @@ def make_case(name):
     return clone_quickly(plays), *read_moments(plays)
 
 
-def with_questions(spec, moments, seat):
+def with_questions(spec, moments, seat, times):
     """Every so often it is asked, and half of those times some values are ruled out."""
     dice, asked = random.Random(0), []
     for step, moment in enumerate(moments):
-        is_asked, legal = step < 3 or not (len(moments) - 1 - step) % (len(moments) // 12), {}
+        is_asked, legal = step < 3 or not (len(moments) - 1 - step) % (len(moments) // times), {}
         for one in spec.controls if is_asked and dice.random() < 0.5 else ():
             if isinstance(one, Target):
                 things = flatten_items(spec.shapes["obs"].read(moment.observation, seat).values[one.of])
@@ -78,11 +78,11 @@ def with_questions(spec, moments, seat):
 
 
 @cache
-def expect(name, strength):
+def expect(name, strength, times=12):
     clones, seat, moments = make_case(name)
     player = (clones.at_strength(strength) if strength else clones)[seat.player]
     agent, expected = player.agent(seat=seat.number, setup=seat.setup), []
-    for moment in (moments := with_questions(clones.spec, moments, seat.number)):
+    for moment in (moments := with_questions(clones.spec, moments, seat.number, times)):
         if moment.is_asked:
             expected.append(list(agent.probabilities(moment.observation, moment.legal or None).values()))
         agent.watch(moment.observation, moment.action)
@@ -100,7 +100,8 @@ def drive(language, clones, seat, moments, folder, strength=0):
 def check(language, name, folder):
     clones, seat, _ = make_case(name)
     strength = 0.5 if clones.tuned else 0
-    moments, expected = expect(name, strength)
+    # With several heads, GDScript is slow to state its probabilities.
+    moments, expected = expect(name, strength, 3 if language == "gdscript" else 12)
     said = drive(language, clones, seat, moments, folder, strength)
     for moment, (chances, action), native in zip(
         [m for m in moments if m.is_asked], said, expected, strict=True
@@ -131,7 +132,7 @@ def test_every_method_can_be_written_and_builds_as_cpp_too(name, tmp_path):
 def test_draws_follow_the_probabilities(tmp_path):
     clones, seat, moments = make_case("errands by style")
     plays = raw_logs.read("errands")
-    forgetful = playalike.clone(plays, holdout=0, settings=raw_logs.QUICK | {"memory": False})
+    forgetful = raw_logs.clone_briefly(plays, raw_logs.QUICK | {"memory": False})
     said = drive("c", forgetful, seat, [replace(moments[5], is_asked=True)] * 3000, tmp_path)
     shares = [
         np.mean([action["input.move"] == move for _, action in said])
@@ -168,7 +169,7 @@ def test_any_name_stays_text(language, tmp_path):
         }
         for step in range(200)
     ]
-    clones = playalike.clone(playalike.read(rows), holdout=0, settings=raw_logs.QUICK)
+    clones = raw_logs.clone_briefly(playalike.read(rows))
     (name,) = clones
     moment = Moment(rows[0]["obs"], rows[0]["act"], is_asked=True)
     ((chances, _),) = drive(language, clones, playalike.Seat("someone new"), [moment], tmp_path)

@@ -41,7 +41,7 @@ def make_case():
     dice = random.Random(0)
     rows = [make_row(dice) for _ in range(300)]
     plays = playalike.read(rows, geometry=["position=pos.x:pos.y", "listed=foes.x:foes.y"])
-    clones = playalike.clone(plays, holdout=0, minutes=0, settings=raw_logs.QUICK)
+    clones = raw_logs.clone_briefly(plays)
     raw_logs.stir(clones.model)
     return clones, [Moment(row["obs"], row["act"], is_asked=True) for row in rows[:12]]
 
@@ -137,7 +137,7 @@ def clone_cards():
         {"player": "ana", "obs": {"x": dice.random()}, "act": {"card": dice.choice(CARDS)}}
         for _ in range(200)
     ]
-    return playalike.clone(playalike.read(rows), holdout=0, minutes=0, settings=raw_logs.QUICK)
+    return raw_logs.clone_briefly(playalike.read(rows))
 
 
 CARD_PLAYERS = {
@@ -194,7 +194,7 @@ def test_ids_that_a_float_cannot_hold_stay_exact(language, tmp_path):
 def test_an_action_that_is_one_vector_keeps_its_name(tmp_path):
     dice = random.Random(0)
     rows = [{"player": "ana", "act": {"stick": [dice.random(), dice.random()]}} for _ in range(200)]
-    clones = playalike.clone(playalike.read(rows), holdout=0, minutes=0, settings=raw_logs.QUICK)
+    clones = raw_logs.clone_briefly(playalike.read(rows))
     assert playalike.export(clones, tmp_path / "Sticks.cs", target="csharp")["controls"][0] == "Stick0"
     playalike.export(clones, file := tmp_path / "my sticks.gd", target="gdscript")
     made = file.read_text().partition("var seat = ")[2].splitlines()[0]

@@ -54,12 +54,13 @@ def describe_habits(table):
 
 
 def test_clones_of_what_it_recorded_take_over_with_their_players_habits(tmp_path):
-    scores = list(map(int, play(tmp_path, 4, GAME)))
+    scores = list(map(int, play(tmp_path, 6, GAME)))
     plays = playalike.read(tmp_path / "playalike")
     spec = plays.spec
-    assert (len(plays), plays.table["reward"].sum()) == (1200, sum(scores))
+    assert (len(plays), plays.table["reward"].sum()) == (1800, sum(scores))
     assert (spec.names("obs"), spec.held, len(spec.targets)) == (["pos.x", "pos.y"], ("keys",), 1)
-    clones = playalike.clone(plays, holdout=0, minutes=0, settings=raw_logs.QUICK)
+    # Without memory, a habit cannot be copied from the five steps that the player stays for.
+    clones = raw_logs.clone_briefly(plays, {"width": 64, "effort": 0.3, "memory": False})
     assert set(clones) == {'keen "é\\😀', "idle"}
     playalike.export(clones, file := tmp_path / "Rivals.cs", target="csharp")
 
