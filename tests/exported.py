@@ -9,7 +9,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 from playalike.clones.export.file import serialised
-from playalike.clones.methods.style.history_dropout import Blanks
+from playalike.clones.methods.style.history_dropout import HistoryMasks
 from playalike.core.spec import Choice
 from playalike.io.codes import codes
 
@@ -64,5 +64,5 @@ def chances(agents, observations, masks=None):
 
 def blanked_chances(agents, observations):
     """As they are measured for a clone without its memory."""
-    features = agents.look(ONLY, observations)[0] * ~Blanks(agents.model.encoder.architecture).history
+    features = agents.look(ONLY, observations)[0] * ~HistoryMasks(agents.model.encoder.architecture).history
     return agents.distribution(ONLY, features, None).marginals()

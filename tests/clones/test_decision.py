@@ -10,7 +10,7 @@ from made_up_logs import solo
 
 from playalike import Seat
 from playalike.clones.cloning import make_dataset
-from playalike.clones.methods.style.history_dropout import Blanks
+from playalike.clones.methods.style.history_dropout import HistoryMasks
 from playalike.clones.methods.style.model import StyleAgents, StyleModel
 from playalike.clones.methods.style.network import FIXED, Network
 from playalike.clones.methods.style.plan import make_plan
@@ -47,7 +47,7 @@ def untrained(stick=None, reach=0, tuned=False):
     dataset = make_dataset(plays, plays.own_decisions)
     plan = make_plan(dataset)
     built = plan.architecture
-    used, used_extras = np.split(Blanks(built).reaches[reach], [built.inputs.width])
+    used, used_extras = np.split(HistoryMasks(built).reaches[reach], [built.inputs.width])
     weights = Network(built, plan.hints).initial(24, 4, 2, rng) | built.initial(rng)
     weights |= {
         "centre": rng.random(len(used), np.float32) * used,

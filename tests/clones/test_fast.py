@@ -13,12 +13,12 @@ from playalike.clones.policy import CompiledPolicy, SeatArrays, Widths
 
 OBSERVED, OWN, OUTCOME = slice(1, 3), [4, 3], slice(5, 7)
 FEATURES = Features([op.show(op.column(1, 0)), op.show(op.previous(op.column(4, 0)))])
-WIDTHS = Widths(features=2, frames=7, state=20, vectors=1, allowed=3, luck=2)
+WIDTHS = Widths(features=2, frames=7, state=20, vectors=1, allowed=3, uniforms=2)
 
 
-def decide(features, frames, state, vectors, allowed, luck):
+def decide(features, frames, state, vectors, allowed, uniforms):
     state = np.tanh(state[:, ::-1] + np.arange(20) * features[:, :1] / 20 + vectors)
-    actions = np.concatenate([allowed * frames[:, 2:3], luck, state[:, :2]], axis=1)
+    actions = np.concatenate([allowed * frames[:, 2:3], uniforms, state[:, :2]], axis=1)
     return actions, state[:, 5:7] + features[:, 1:], state, features
 
 
@@ -35,10 +35,10 @@ def make_loop(seats):
 def act_in_numpy(seats, rng, which, observations, allowed):
     frames, memories = seats.frames[which], seats.memories[which]
     frames[:, OBSERVED] = observations
-    features, luck = FEATURES.run(frames, np.arange(len(which)), memories), rng.random((2, len(which))).T
+    features, uniforms = FEATURES.run(frames, np.arange(len(which)), memories), rng.random((2, len(which))).T
     allowed = np.ones((len(which), 3)) if allowed is None else allowed
     actions, frames[:, OWN], seats.states[which], seen = decide(
-        features, frames, seats.states[which], seats.vectors[which], allowed, luck
+        features, frames, seats.states[which], seats.vectors[which], allowed, uniforms
     )
     frames[:, OUTCOME] = np.nan
     seats.frames[which], seats.memories[which] = frames, memories
@@ -50,12 +50,12 @@ def test_it_does_to_the_seats_what_numpy_does(count, monkeypatch):
     monkeypatch.setattr(fast, "ROWS_A_THREAD", 50)
     monkeypatch.setattr(fast, "count_cores", lambda: 2)
     ours, theirs = make_seats(count), make_seats(count)
-    loop, luck, rng = make_loop(ours), np.random.default_rng(1), np.random.default_rng(2)
+    loop, uniforms, rng = make_loop(ours), np.random.default_rng(1), np.random.default_rng(2)
     for step in range(fast.DRAWS_AHEAD + 10):
         which = rng.permutation(count)[: count * 3 // 4 + 1]
         observations = rng.normal(size=(len(which), 2)).astype(np.float32)
         allowed = None if step % 3 else rng.random((len(which), 3)) < 0.5
-        actions, seen = act_in_numpy(theirs, luck, which, observations, allowed)
+        actions, seen = act_in_numpy(theirs, uniforms, which, observations, allowed)
         if step % 4:
             np.testing.assert_allclose(loop.act(which, observations, allowed), actions, atol=1e-4)
         else:

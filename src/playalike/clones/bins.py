@@ -78,11 +78,11 @@ class Bins:
         reached = number.values >= np.append(self.edges, LARGEST_KNOWN)
         return Signals.where(number.known, reached.sum(axis=1, keepdims=True))
 
-    def recorded(self, level: Array, luck: Array) -> Array:
+    def recorded(self, level: Array, uniforms: Array) -> Array:
         """One of the values recorded in each bin."""
-        return entries(self.samples.ravel(), level * SAMPLES_PER_BIN + np.floor(luck * SAMPLES_PER_BIN))
+        return entries(self.samples.ravel(), level * SAMPLES_PER_BIN + np.floor(uniforms * SAMPLES_PER_BIN))
 
-    def sample(self, level: Array, last: Signals, luck: Array) -> Array:
-        """The same or, as often as it was in the log, the last value. `luck` has two random numbers."""
-        holds = last.known * (self.locate(last).values == level) * (luck[:, :1] < self.hold)
-        return np.where(holds, last.values, self.recorded(level, luck[:, 1:]))
+    def sample(self, level: Array, last: Signals, uniforms: Array) -> Array:
+        """The same or, as often as it was in the log, the last value. `uniforms` holds two random numbers."""
+        holds = last.known * (self.locate(last).values == level) * (uniforms[:, :1] < self.hold)
+        return np.where(holds, last.values, self.recorded(level, uniforms[:, 1:]))

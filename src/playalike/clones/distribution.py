@@ -27,7 +27,7 @@ Pick = Callable[[Array, int], Array]
 PATHS = 128
 """Draws over which the chances of later heads are averaged."""
 
-LUCK = 3
+UNIFORMS = 3
 """Random numbers for each control: one for its level, and two for a value within a bin."""
 
 WIDEST_LOGIT_GAP = np.float64(60)
@@ -52,22 +52,22 @@ class Distribution:
 
     def draw(self, last_actions: Floats, rng: np.random.Generator) -> Floats:
         """Actions in the array form."""
-        luck = rng.random((self.luck_width(self.code), self.rows)).T
-        actions: Floats = self.sample(Signals.of(last_actions), luck)[1].astype(np.float32)
+        uniforms = rng.random((self.count_uniforms(self.code), self.rows)).T
+        actions: Floats = self.sample(Signals.of(last_actions), uniforms)[1].astype(np.float32)
         return actions
 
     @staticmethod
-    def luck_width(code: ActionEncoder) -> int:
-        return len(code.sizes) * (LUCK if code.bins else 1)
+    def count_uniforms(code: ActionEncoder) -> int:
+        return len(code.sizes) * (UNIFORMS if code.bins else 1)
 
-    def sample(self, last_actions: Signals, luck: Array, pick: Pick | None = None) -> tuple[Array, Array]:
+    def sample(self, last_actions: Signals, uniforms: Array, pick: Pick | None = None) -> tuple[Array, Array]:
         """The levels and the actions that these random numbers give. `pick` may choose the levels instead."""
         code, controls = self.code, len(self.code.sizes)
-        levels, actions = self.walk(pick or by_luck(luck)), []
+        levels, actions = self.walk(pick or pick_by_uniforms(uniforms)), []
         for control in range(controls):
             action = levels[:, [control]]
             if (bins := code.bins.get(control)) is not None:
-                own = luck[:, [controls + control, 2 * controls + control]]
+                own = uniforms[:, [controls + control, 2 * controls + control]]
                 if (flow := self.flows(control, levels[:, :control])) is None:
                     action = bins.sample(action, last_actions.columns([control]), own)
                 else:
@@ -111,8 +111,8 @@ class Distribution:
         heads, situations = len(self.code.heads), self.rows // copies
         shares = [self.shares(0, np.empty((self.rows, 0))), *[0.0] * (heads - 1)]
         draws = draw_paths(self.code, situations, paths)
-        while luck := list(islice(draws, copies)):
-            levels = self.walk(by_luck(np.vstack(luck)), heads - 1)
+        while uniforms := list(islice(draws, copies)):
+            levels = self.walk(pick_by_uniforms(np.vstack(uniforms)), heads - 1)
             for index in range(1, heads):
                 shares[index] += self.shares(index, levels) / (paths / copies)
         flags: Floats = np.concatenate(shares, axis=1)
@@ -167,18 +167,18 @@ class Distribution:
 
 
 def draw_paths(code: ActionEncoder, rows: int, paths: int = PATHS) -> Iterator[Floats]:
-    """For each path, always the same luck for all controls but the last head's: [rows, controls]."""
+    """For each path, always the same uniforms for all controls but the last head's: [rows, controls]."""
     earlier, rng = len(code.heads) - 1, np.random.default_rng(0)
     for _ in range(paths if earlier else 0):
         yield rng.random((earlier, rows)).T[:, code.head_of[code.head_of < earlier]]
 
 
-def by_luck(luck: Array) -> Pick:
-    """`luck` has a random number for each control."""
+def pick_by_uniforms(uniforms: Array) -> Pick:
+    """`uniforms` holds a random number for each control."""
 
     def pick(weights: Array, control: int) -> Array:
         totals, possible = weights.cumsum(axis=1), weights > 0
-        reached = totals > luck[:, [control]] * totals[:, -1:]
+        reached = totals > uniforms[:, [control]] * totals[:, -1:]
         # Whatever a GPU's rounding does to the totals, what is impossible is never picked.
         return likeliest(possible * (1 + reached), control)
 

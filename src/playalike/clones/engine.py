@@ -20,7 +20,7 @@ from playalike.nn.compiler import CompiledGraph, compile_function
 from playalike.nn.interpreter import Program, Workspace, plan_block, read_slots, run, write_slots
 from playalike.nn.lowering import WIDTH
 
-_FEATURES, _FRAMES, _STATE, _VECTORS, _ALLOWED, _LUCK = range(6)
+_FEATURES, _FRAMES, _STATE, _VECTORS, _ALLOWED, _UNIFORMS = range(6)
 _ACTIONS, _OWN, _NEXT_STATE, _SEEN = range(4)
 _, _ONE = constants(2)
 
@@ -44,7 +44,7 @@ class Call(NamedTuple):
     seats: SeatArrays
     which: Ints
     allowed: Bools
-    luck: Floats
+    uniforms: Floats
     actions: Floats
     seen: Floats
 
@@ -52,7 +52,7 @@ class Call(NamedTuple):
 class Entries(NamedTuple):
     pin: Callable[[Call], tuple[int, object]]
     decide: Callable[[Floats, int, int], None]
-    """Takes contiguous float32 observations, the first row of `luck` to use, and a pinned call."""
+    """Takes contiguous float32 observations, the first row of `uniforms` to use, and a pinned call."""
 
 
 @cache
@@ -94,7 +94,7 @@ def _assemble(graph: CompiledGraph, operations: Operations, features: int, rows:
 
 @lean
 def _decide(observations: Floats, turn: int, call: Any) -> None:
-    engine, seats, which, allowed, luck, actions, seen = unpin(call)
+    engine, seats, which, allowed, uniforms, actions, seen = unpin(call)
     for seat in which:
         if not -len(seats.frames) <= seat < len(seats.frames):
             raise IndexError("`which` names a seat that these agents do not have.")
@@ -109,8 +109,8 @@ def _decide(observations: Floats, turn: int, call: Any) -> None:
             for number, values in enumerate(floats):
                 write_slots(memory, lanes, lane, inputs[number, 0], values[: inputs[number, 1]])
             write_slots(memory, lanes, lane, inputs[_ALLOWED, 0], allowed[done + lane])
-            for draw, number in enumerate(luck[turn + done + lane]):
-                memory[(inputs[_LUCK, 0] + draw) * lanes + lane] = min(number, BELOW_ONE)
+            for draw, number in enumerate(uniforms[turn + done + lane]):
+                memory[(inputs[_UNIFORMS, 0] + draw) * lanes + lane] = min(number, BELOW_ONE)
         run(graph, memory, lanes, workspace.nonzero, seats.vectors[block[0], inputs[_VECTORS, 1] :])
         for lane, seat in enumerate(block):
             read_slots(memory, lanes, lane, outputs, actions[done + lane])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from playalike._util.parallel import parallel_map
 from playalike._util.progress import stage
 from playalike.clones.dataset import Dataset
-from playalike.clones.methods.style.history_dropout import Blanks
+from playalike.clones.methods.style.history_dropout import HistoryMasks
 from playalike.clones.metrics import Trial, standings
 from playalike.clones.model import Model
 from playalike.clones.quality import Limit, Metrics
@@ -26,7 +26,7 @@ def evaluate(model: Model, dataset: Dataset, held: Bools, curve: bool) -> tuple[
         trial for trial in parallel_map(lambda share: _try_less(model, dataset, test, share), shares) if trial
     ]
     with stage(f"Measuring on {counted(len(test), 'held-out decision')}") as report:
-        blanks = Blanks(model.encoder.architecture)
+        blanks = HistoryMasks(model.encoder.architecture)
         withheld: dict[Limit, Bools] = {"memory": blanks.history, "outcomes": blanks.outcomes}
         return standings(model, dataset.chosen, replace(test, report=report), trials, withheld)
 

@@ -45,7 +45,7 @@ class SeatLoop:
         """Loops of one policy and one seat each may share their `engines`, if they never act at once."""
         self.policy, self._seats, self._rng = policy, _check_seats(seats, policy.widths), rng
         self._is_alone, self._lone_shape = len(seats.frames) == 1, (1, len(self._seats.observed))
-        self._luck, self._turn = np.empty((DRAWS_AHEAD, policy.widths.luck)), DRAWS_AHEAD - 1
+        self._uniforms, self._turn = np.empty((DRAWS_AHEAD, policy.widths.uniforms)), DRAWS_AHEAD - 1
         self._engines = {} if engines is None else engines
         self._lone_call: tuple[Callable[..., None], int, Callable[[], Floats], object] | None = None
         """A single seat's call without a mask, pinned, so that the next needs only its observation."""
@@ -70,9 +70,9 @@ class SeatLoop:
             return self._act(which, observations, allowed, is_open=False)[0]
         with TIERS.running_plainly():
             which, observations, allowed = self._fit_inputs(which, observations, allowed)
-            luck, turn = self._draw_luck(len(which))
+            uniforms, turn = self._draw_uniforms(len(which))
             return self.policy.act_in_numpy(
-                self._seats, which, observations, allowed, luck[turn:][: len(which)]
+                self._seats, which, observations, allowed, uniforms[turn:][: len(which)]
             )
 
     def act_compiled(
@@ -96,8 +96,8 @@ class SeatLoop:
             engine = self._engines[form] = engines.make_engine(self.policy, self._seats, *form)
         which, observations, allowed = self._fit_inputs(which, observations, allowed)
         allowed = np.empty((rows, 0), bool) if allowed is None else allowed
-        (luck, turn), outputs = self._draw_luck(rows), engines.make_outputs(engine, rows)
-        call = engines.Call(engine, self._seats, which, allowed, luck, *outputs)
+        (uniforms, turn), outputs = self._draw_uniforms(rows), engines.make_outputs(engine, rows)
+        call = engines.Call(engine, self._seats, which, allowed, uniforms, *outputs)
 
         def act_for_part(start: int) -> None:
             part, own = (
@@ -125,16 +125,16 @@ class SeatLoop:
         allowed = None if allowed is None else _fit(allowed, bool, rows, self.policy.widths.allowed)
         return _fit(which, np.int64, rows), _fit(observations, _SINGLE, rows, self._lone_shape[1]), allowed
 
-    def _draw_luck(self, rows: int) -> tuple[Floats, int]:
+    def _draw_uniforms(self, rows: int) -> tuple[Floats, int]:
         """Uniform draws, in the order in which NumPy code would make them, and the first row to use."""
         if self._is_alone and rows == 1:
             self._turn = self._turn + 1 if self._turn < DRAWS_AHEAD - 1 else self._draw_ahead()
-            return self._luck, self._turn
-        return contiguous(self._rng.random((self.policy.widths.luck, rows)).T), 0
+            return self._uniforms, self._turn
+        return contiguous(self._rng.random((self.policy.widths.uniforms, rows)).T), 0
 
     def _draw_ahead(self) -> int:
         """Random numbers for a single seat are drawn in blocks, to save calls."""
-        self._rng.random(out=self._luck)
+        self._rng.random(out=self._uniforms)
         return 0
 
 

@@ -41,7 +41,7 @@ class Widths(NamedTuple):
     state: int
     vectors: int
     allowed: int
-    luck: int
+    uniforms: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +49,9 @@ class CompiledPolicy:
     """One model's decision. All its agents share it, and each form of it is compiled when first needed."""
 
     decide: Callable[..., Sequence[Array]]
-    """`(features, frames, state, vectors, allowed, luck) -> (actions, own, state, seen)`, to be traced.
+    """`(features, frames, state, vectors, allowed, uniforms) -> (actions, own, state, seen)`, to be traced.
 
-    `allowed` has ones and zeros, and `luck` uniform draws below 1. It is pickled with the agents.
+    `allowed` has ones and zeros, and `uniforms` random numbers below 1. It is pickled with the agents.
     """
     widths: Widths
     program: features.Program
@@ -71,10 +71,10 @@ class CompiledPolicy:
         from playalike.nn.compiler import compile_function
 
         def decide(*inputs: Array) -> Sequence[Array]:
-            *before, vectors, allowed, luck = inputs[:6]
+            *before, vectors, allowed, uniforms = inputs[:6]
             vectors = np.concatenate([vectors, *inputs[6:]], axis=1) if self.matrix_width else vectors
-            allowed = allowed if is_masked else zeros(luck, self.widths.allowed) + 1
-            *outputs, seen = self.decide(*before, vectors, allowed, luck)
+            allowed = allowed if is_masked else zeros(uniforms, self.widths.allowed) + 1
+            *outputs, seen = self.decide(*before, vectors, allowed, uniforms)
             return *outputs, seen if is_open else np.empty((1, 0))
 
         if (is_masked, is_open) not in self._graphs:
@@ -84,7 +84,7 @@ class CompiledPolicy:
         return self._graphs[is_masked, is_open]
 
     def act_in_numpy(
-        self, seats: SeatArrays, which: Ints, observations: Floats, allowed: Bools | None, luck: Floats
+        self, seats: SeatArrays, which: Ints, observations: Floats, allowed: Bools | None, uniforms: Floats
     ) -> Floats:
         """What the engine does, for seats that come once each. The two agree but for rounding."""
         frames, memories, rows = seats.frames[which], seats.memories[which], np.arange(len(which))
@@ -93,7 +93,7 @@ class CompiledPolicy:
         flags = np.ones((len(which), self.widths.allowed)) if allowed is None else allowed
         given = seats.states[which], seats.vectors[which], flags.astype(np.float32)
         actions, frames[:, seats.own], seats.states[which], _ = self.decide(
-            outputs, frames, *given, np.minimum(luck.astype(np.float32), BELOW_ONE)
+            outputs, frames, *given, np.minimum(uniforms.astype(np.float32), BELOW_ONE)
         )
         frames[:, seats.outcome] = np.nan
         seats.frames[which], seats.memories[which] = frames, memories

@@ -153,8 +153,8 @@ class FlowMixture:
         whole = (self._chances * bins).sum(axis=1, keepdims=True)
         return xp.log((chance + FLOOR) / (whole + FLOOR))[:, 0] * (high > low)[:, 0]
 
-    def sample(self, bins: Array, recorded: Array, luck: Array) -> Array:
-        """A value in each bin. A jump takes the `recorded` one. `luck` has two random numbers."""
+    def sample(self, bins: Array, recorded: Array, uniforms: Array) -> Array:
+        """A value in each bin. A jump takes the `recorded` one. `uniforms` holds two random numbers."""
         xp, flow = self._xp, self._flow
         start, end = bins @ flow.edges[:-1, None], bins @ flow.edges[1:, None]
         before, after = self._below(start), self._below(end)
@@ -162,8 +162,8 @@ class FlowMixture:
         held = self._hold * (self._last >= start) * (self._last < end)
         weights = xp.concatenate([jumped, held, self._glides * (after - before)], axis=1)
         totals = weights.cumsum(axis=1)
-        way = (totals > luck[:, :1] * totals[:, -1:]).argmax(axis=1, keepdims=True)
-        share = xp.clip(before + luck[:, 1:] * (after - before), 1e-6, 1 - 1e-6)
+        way = (totals > uniforms[:, :1] * totals[:, -1:]).argmax(axis=1, keepdims=True)
+        share = xp.clip(before + uniforms[:, 1:] * (after - before), 1e-6, 1 - 1e-6)
         glided = self._means + self._scales * xp.log(share / (1 - share))
         if flow.step:
             glided = flow.lows[0] + flow.step * xp.rint((glided - flow.lows[0]) / flow.step)

@@ -100,13 +100,13 @@ class Landmarks(NamedTuple):
 
     places: Floats
     courses: Floats
-    sequels: Floats
+    successors: Floats
     maps: Floats
     """The code of the set-up that each belongs to."""
 
     spacing: float
     stride: float
-    """The usual distance from a place to its sequel."""
+    """The usual distance from a place to its successor."""
 
     speed: float
 
@@ -128,7 +128,7 @@ def encode_place(pose: Pose, drift: Array, map_code: Array, landmarks: Landmarks
     nearness = softmax(np, -(x * x + y * y + turns) - OTHER_MAP * (map_code != landmarks.maps))
     ways = [
         in_units(nearness @ landmarks.places - here, landmarks.spacing / 2),
-        in_units(nearness @ landmarks.sequels - here, landmarks.stride),
+        in_units(nearness @ landmarks.successors - here, landmarks.stride),
     ]
     turned = [np.clip(part[:, 0], -4, 4) for way in ways for part in pose.turn(way[:, None])]
     is_mapped = (map_code == np.unique(landmarks.maps)).any(axis=1, keepdims=True)

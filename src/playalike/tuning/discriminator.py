@@ -10,7 +10,7 @@ import numpy as np
 import optax
 
 from playalike.clones.methods.style.batches import Batch
-from playalike.clones.methods.style.history_dropout import Blanks
+from playalike.clones.methods.style.history_dropout import HistoryMasks
 from playalike.clones.methods.style.tuned import TunedModel
 from playalike.core.arrays import Floats
 from playalike.nn.layers import Array, Weights
@@ -44,7 +44,7 @@ class Discriminator:
         shown = (
             np.ones(features, bool)
             if with_actions
-            else ~Blanks(model.encoder.architecture).actions[:features]
+            else ~HistoryMasks(model.encoder.architecture).actions[:features]
         )
         dropout = dropout_pool(features, DROPOUT, rng)
         self._inputs = jax.device_put(_Inputs(model.tensors["centre"], shown.astype(np.float32), dropout))

@@ -11,7 +11,7 @@ import numpy as np
 
 from playalike.clones.encoder import TRAINED
 from playalike.clones.methods.style.batches import Batch
-from playalike.clones.methods.style.history_dropout import LAPSE_SHARES, Blanks
+from playalike.clones.methods.style.history_dropout import DROPOUT_SHARES, HistoryMasks
 from playalike.clones.methods.style.losses import log_losses
 from playalike.clones.methods.style.network import FIXED, Network
 from playalike.clones.methods.style.tuned import DrivenNetwork, TunedModel
@@ -64,7 +64,7 @@ class _Update(NamedTuple):
     """Of the steps."""
     recorded: Array
     """Rows of the people's decisions, to rehearse."""
-    lapses: Array
+    mask_indices: Array
     """Which history dropout each of those gets."""
     start: Array
     """Their first row in the pool of dropout noise."""
@@ -77,7 +77,7 @@ class _Shared(NamedTuple):
     people: Batch
     fixed: Weights
     dropout: list[Array]
-    lapses: Array
+    history_masks: Array
     rehearsal: float
     reproduction: float
 
@@ -100,7 +100,7 @@ class Ppo:
         self._fixed = jax.device_put(
             fixed | {name: model.tensors[name] for name in FIXED if name in model.tensors}
         )
-        self._lapses = jax.device_put(Blanks(model.encoder.architecture).lapses)
+        self._history_masks = jax.device_put(HistoryMasks(model.encoder.architecture).history_masks)
         self._network = _Network(model.encoder.architecture, model.tensors["hints"])
         widths = model.network.inputs, model.settings.width, model.settings.width
         self._dropout = jax.device_put([dropout_pool(width, DROPOUT, rng) for width in widths])
@@ -153,12 +153,14 @@ class Ppo:
         rows = self._rng.permutation(len(played)).reshape(-1, min(BATCH, len(played) // FEWEST_BATCHES))
         rehearses = bool(settings.rehearsal or settings.reproduction)
         some = rows[:, : RECORDED_IN_A_BATCH if rehearses else RECORDED_TO_READ]
-        lapses = self._rng.choice(len(LAPSE_SHARES), some.shape, p=LAPSE_SHARES)
+        mask_indices = self._rng.choice(len(DROPOUT_SHARES), some.shape, p=DROPOUT_SHARES)
         starts = self._rng.integers(NOISE_ROWS - some.shape[1], size=len(rows))
         rates = settings.rehearsal / scale, settings.reproduction / scale
-        shared = jax.device_put(_Shared(steps, people, self._fixed, self._dropout, self._lapses, *rates))
+        shared = jax.device_put(
+            _Shared(steps, people, self._fixed, self._dropout, self._history_masks, *rates)
+        )
         batches, schedule = (
-            _Update(rows, played.twins[some], lapses, starts),
+            _Update(rows, played.twins[some], mask_indices, starts),
             Schedule(settings.policy_rate * rate_scale),
         )
         self.policy, agreement = train(_PolicyLoss(network), self.policy, batches, shared, schedule)
@@ -198,7 +200,8 @@ class _PolicyLoss:
         some = shared.steps.take(given.rows)
         recorded = take(shared.people, given.recorded)
         kept, extras = (
-            part[given.lapses] for part in jnp.split(shared.lapses, [self.network.inputs], axis=1)
+            part[given.mask_indices]
+            for part in jnp.split(shared.history_masks, [self.network.inputs], axis=1)
         )
         recorded = recorded._replace(features=recorded.features * kept, extras=recorded.extras * extras)
         vectors = weights["vectors"][recorded.players]

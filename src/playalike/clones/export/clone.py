@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playalike.clones.actions import ActionEncoder
-from playalike.clones.distribution import PATHS, Distribution, by_luck, draw_paths, likeliest
+from playalike.clones.distribution import PATHS, Distribution, draw_paths, likeliest, pick_by_uniforms
 from playalike.clones.encoder import Architecture
 from playalike.clones.export.cell import Columns, cell
 from playalike.clones.export.methods import trace_logits
 from playalike.clones.export.slots import SortedList, sort_level
 from playalike.clones.features import Features
 from playalike.clones.frames import Framing
-from playalike.clones.methods.style.history_dropout import Blanks
+from playalike.clones.methods.style.history_dropout import HistoryMasks
 from playalike.clones.methods.style.model import StyleAgents
 from playalike.clones.model import CloneAgents
 from playalike.core.agent import Seat
@@ -78,8 +78,8 @@ class Clone:
         return self.architecture.inputs.framing
 
     @cached_property
-    def blanks(self) -> Blanks:
-        return Blanks(self.architecture)
+    def blanks(self) -> HistoryMasks:
+        return HistoryMasks(self.architecture)
 
     @cached_property
     def relied_on(self) -> Bools:
@@ -106,7 +106,7 @@ class Clone:
         """Whether anything from before a decision bears on it."""
         layout, code = self.architecture.layout, self.code
         holds = any(bins.hold for control, bins in code.bins.items() if control not in layout.flows)
-        # These go into features that are mostly of the present, which `Blanks` leaves alone.
+        # These go into features that are mostly of the present, which `HistoryMasks` leaves alone.
         tracks = (layout.recent and code.spec.targets) or layout.drifts or self.pose_controls
         recalls = (self.relied_on & ~self.withheld & self.blanks.history).any()
         return self.has_memory and bool(holds or tracks or recalls)
@@ -140,17 +140,17 @@ class Clone:
         seen, code = self._look(batch, observed, last, outcome, legal, memory), self.code
         distribution = self._distribution(seen.features, seen.allowed)
         # All from one node: ONNX Runtime gives its nodes neighbouring seeds, whose draws are related.
-        luck = uniform(batch, Distribution.luck_width(code))
-        levels, action = distribution.sample(seen.last, luck)
-        _, best = distribution.sample(seen.last, zeros(batch, luck.shape[1]) + 0.5, likeliest)
+        uniforms = uniform(batch, Distribution.count_uniforms(code))
+        levels, action = distribution.sample(seen.last, uniforms)
+        _, best = distribution.sample(seen.last, zeros(batch, uniforms.shape[1]) + 0.5, likeliest)
         shares = [distribution.shares(0, levels), self._later_shares(seen.features, seen.allowed)]
         return Decision(seen.unsort(action), seen.unsort(best), seen.unsort_shares(code, shares), seen.memory)
 
-    def decide_by_luck(self, luck: Tensor, *inputs: Any) -> tuple[Array, Array, Array]:
+    def decide_by_uniforms(self, uniforms: Tensor, *inputs: Any) -> tuple[Array, Array, Array]:
         """The action, each head's chances given the earlier ones' draws, and the memory. See `decide`."""
-        seen, heads = self._look(luck, *inputs), range(len(self.code.heads))
+        seen, heads = self._look(uniforms, *inputs), range(len(self.code.heads))
         distribution = self._distribution(seen.features, seen.allowed)
-        levels, action = distribution.sample(seen.last, luck)
+        levels, action = distribution.sample(seen.last, uniforms)
         shares = seen.unsort_shares(self.code, [distribution.shares(head, levels) for head in heads])
         return seen.unsort(action), shares, seen.memory
 
@@ -260,9 +260,9 @@ class Clone:
         paths = self._distribution(
             repeated(features, PATHS), None if allowed is None else repeated(allowed, PATHS)
         )
-        luck = np.vstack([*draw_paths(self.code, 1)])
-        each_row = (zeros(features) + luck.reshape(1, -1)).reshape(-1, luck.shape[1])
-        levels = paths.walk(by_luck(each_row), len(earlier))
+        uniforms = np.vstack([*draw_paths(self.code, 1)])
+        each_row = (zeros(features) + uniforms.reshape(1, -1)).reshape(-1, uniforms.shape[1])
+        levels = paths.walk(pick_by_uniforms(each_row), len(earlier))
         shares = np.concatenate([paths.shares(head, levels) for head in range(1, len(heads))], axis=1)
         return shares.reshape(-1, PATHS, shares.shape[1]).sum(axis=1) / PATHS
 

@@ -58,7 +58,7 @@ def is_always_copied(sources: Ints, recorded: Transitions) -> bool:
 
 
 class Decided(NamedTuple):
-    """What is kept of each seat's decision until its sequel is drawn."""
+    """What is kept of each seat's decision until its successor is drawn."""
 
     frames: Floats
     features: Floats

@@ -179,15 +179,15 @@ class LearntEpisodes(Episodes):
             kept.frames[due], kept.features[due], *([each[due] for each in part] for part in kept[2:])
         )
         peers, goes_on = places.reshape(self._shape)[due // seats], self._moving.ravel()[due]
-        sequel = self._dynamics.draw_next(
+        successor = self._dynamics.draw_next(
             decided, self._others[due], self._is_company[due], goes_on, peers, due % seats, self._rng
         )
-        self._frames[due], self._masks[due], self._is_waiting[due] = sequel.frames, sequel.masks, False
-        for changes, new in zip(kept.last_changes, sequel.last_changes, strict=True):
+        self._frames[due], self._masks[due], self._is_waiting[due] = successor.frames, successor.masks, False
+        for changes, new in zip(kept.last_changes, successor.last_changes, strict=True):
             changes[due] = new
         for part in framing.code.spec.mask_slices.values() if self._masks.shape[1] else ():
             self._masks[~(self._masks[:, part] > 0).any(axis=1), part] = 1
-        return sequel.doubts
+        return successor.doubts
 
     def _tell_of_company(self, due: Ints, others: Floats) -> None:
         """Fills in what the world's own players did, which was drawn as levels."""

@@ -142,7 +142,7 @@ class ListRules:
         rng: np.random.Generator,
     ) -> Self:
         """`seat` has the `features` of each transition that are known by the time that things move."""
-        rows, slots = np.nonzero(history.filled & history.has_sequel[:, None])
+        rows, slots = np.nonzero(history.filled & history.has_successor[:, None])
         things = rows[:MOST_THINGS], slots[:MOST_THINGS]
         own, gone, changes = history.described[things], history.gone[things], history.changes[things]
         current = _starts(inputs, own)
@@ -208,14 +208,14 @@ def _starts(inputs: ListInputs, described: Floats) -> Floats:
 class ListHistory:
     """What became of each recorded thing. Arrays start with [transitions, slots]."""
 
-    def __init__(self, inputs: ListInputs, frames: Floats, next_frames: Floats, has_sequel: Bools) -> None:
+    def __init__(self, inputs: ListInputs, frames: Floats, next_frames: Floats, has_successor: Bools) -> None:
         before, after = inputs.unpack(frames), inputs.unpack(next_frames)
-        self.filled, self.has_sequel = inputs.find_filled(frames), has_sequel
+        self.filled, self.has_successor = inputs.find_filled(frames), has_successor
         self.described, self.brief = inputs.describe(frames)
         things = np.nan_to_num(before[self.filled][:, 1:])
         spreads = things.std(axis=0) if len(things) else np.ones(things.shape[1])
         found = inputs.follow(frames, next_frames, np.where(spreads > 0, spreads, 1).astype(np.float32))
-        self.gone = self.filled & (found == NOBODY) & has_sequel[:, None]
+        self.gone = self.filled & (found == NOBODY) & has_successor[:, None]
         rows, slots = np.nonzero(stays := found != NOBODY)
         moves = after[rows, found[stays], 1:] - before[rows, slots, 1:]
         self.changes = np.full(before[:, :, 1:].shape, np.nan, np.float32)

@@ -23,7 +23,7 @@ def list_decision(clone: Clone, players: Ints) -> Listing:
     fixed_fields = [*spec.setups, Choice("seat", spec.seats)]
 
     def decide(player: Array, strength: Array, setup: Array, *rest: Array) -> tuple[Array, Array, Array]:
-        observation, last, outcome, legal, memory, luck = rest
+        observation, last, outcome, legal, memory, uniforms = rest
         fixed = read(fixed_fields, setup)
         vectors = (
             _find_vectors(model, players, player, strength, fixed) if isinstance(model, StyleModel) else None
@@ -33,8 +33,8 @@ def list_decision(clone: Clone, players: Ints) -> Listing:
             read(spec.controls, last),
             read(outcome_fields(spec), outcome),
         )
-        action, shares, kept = replace(clone, vectors=vectors, fixed=fixed).decide_by_luck(
-            luck, *signals, _open_empty_masks(spec, legal), memory if clone.memory_width else None
+        action, shares, kept = replace(clone, vectors=vectors, fixed=fixed).decide_by_uniforms(
+            uniforms, *signals, _open_empty_masks(spec, legal), memory if clone.memory_width else None
         )
         return np.pad(kept, ((0, 0), (0, 1))), written(spec.controls, action), shares
 
@@ -48,7 +48,7 @@ def list_decision(clone: Clone, players: Ints) -> Listing:
         "legal": spec.mask_width,
         # One spare, since no language has empty arrays.
         "memory": clone.memory_width + 1,
-        "luck": Distribution.luck_width(clone.code),
+        "uniforms": Distribution.count_uniforms(clone.code),
     }
     return make_listing(decide, widths, ["next_memory", "action", "shares"])
 

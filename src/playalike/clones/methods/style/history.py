@@ -51,7 +51,7 @@ def earlier(survey: Survey, flows: FlowLayout) -> Iterator[Input]:
     # With no edges a bucket never changes, so its age is the age of the match.
     yield Input(op.ramps(op.age(framing.columns[framing.own][0].presence), OPENING_EDGES))
     if flows:
-        # Where a cursor starts must not be confused with where it is during a lapse.
+        # Where a cursor starts must not be confused with where it is under history dropout.
         yield Input(op.show(op.bucket(op.age(framing.columns[framing.fixed][-1].presence), (0.5, 1.5))))
     lags = _lags(survey.useful(framing.own), OWN_LAGS, OWN_COLUMNS)
     for control, last in _own(survey):

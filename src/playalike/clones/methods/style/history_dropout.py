@@ -1,6 +1,6 @@
 """History dropout: ways to blank part of the memory. A feature is zero when what it rests on is unknown.
 
-In training, a share of decisions suffer a *lapse*. With all its memory the network could tell who
+In training, a share of decisions lose part of their history. With all its memory the network could tell who
 is playing from the match so far, and ignore the player's vector; and it could repeat its last action,
 and ignore the situation. Such a clone predicts well and plays badly.
 
@@ -15,12 +15,12 @@ from playalike.clones.operations import Kind, Operation
 from playalike.core.arrays import Bools, Floats
 from playalike.nn import flow, memory
 
-LAPSE_SHARES = (0.76, 0.1, 0.1, 0.04)
+DROPOUT_SHARES = (0.76, 0.1, 0.1, 0.04)
 PRESENT = 3
 """The shortest reach."""
 
 
-class Blanks:
+class HistoryMasks:
     """Masks and factors over an encoder's features: the plain ones, and then the extras."""
 
     def __init__(self, architecture: Architecture) -> None:
@@ -56,8 +56,8 @@ class Blanks:
         """What dropout may hide: all of the past but the latest news."""
 
         nothing = np.zeros_like(counts)
-        self.lapses: Floats = 1 - np.array([nothing, counts, self.history, self.outcomes], np.float32)
-        """No lapse; no running counts; a fresh start; a game that never calls `outcome`."""
+        self.history_masks: Floats = 1 - np.array([nothing, counts, self.history, self.outcomes], np.float32)
+        """The whole history; no running counts; a fresh start; a game that never calls `outcome`."""
         self.reaches: Floats = 1 - np.array([nothing, counts, remembered, self.history], np.float32)
         """All; no running counts; only the last decision; only the present."""
         self.reaches[:, split : split + architecture.extras.origins.stop] = 1
@@ -67,8 +67,10 @@ class Blanks:
         architecture, raw = self._architecture, self._architecture.layout.raw
         return np.pad(outputs[raw:], (architecture.inputs.offset + raw, architecture.extras.state.stop))
 
-    def lapsed(self, batch: Batch, rng: np.random.Generator) -> Batch:
-        """The batch with its share of lapses, as training sees it."""
-        lapses = rng.choice(len(LAPSE_SHARES), batch.players.shape, p=LAPSE_SHARES)
-        kept, extras = (part[lapses] for part in np.split(self.lapses, [batch.features.shape[-1]], axis=1))
+    def drop_history(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        """The batch with its share of history dropout, as training sees it."""
+        drawn = rng.choice(len(DROPOUT_SHARES), batch.players.shape, p=DROPOUT_SHARES)
+        kept, extras = (
+            part[drawn] for part in np.split(self.history_masks, [batch.features.shape[-1]], axis=1)
+        )
         return batch._replace(features=batch.features * kept, extras=batch.extras * extras)

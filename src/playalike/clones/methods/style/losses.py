@@ -66,7 +66,7 @@ class StepInputs(NamedTuple):
     starts: Array
     """Of this step's slice of each pool of dropout."""
 
-    lapses: Array
+    mask_indices: Array
     lasso: Array
 
 
@@ -75,7 +75,7 @@ class Constants(NamedTuple):
     dropout: Sequence[Array]
     """For the features and for each layer."""
 
-    lapses: Array
+    history_masks: Array
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class CloningLoss:
             extras.append(states.reshape(len(features), -1))
 
         kept, kept_extras = (
-            part[step.lapses] for part in jnp.split(constants.lapses, [network.inputs], axis=1)
+            part[step.mask_indices] for part in jnp.split(constants.history_masks, [network.inputs], axis=1)
         )
         batch = batch._replace(features=features * kept, extras=jnp.concatenate(extras, axis=1) * kept_extras)
         dropout = [

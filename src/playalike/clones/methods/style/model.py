@@ -226,7 +226,7 @@ def compile_policy(model: StyleModel) -> CompiledPolicy:
         state=architecture.state_width,
         vectors=model.vector_width,
         allowed=model.code.width,
-        luck=Distribution.luck_width(model.code),
+        uniforms=Distribution.count_uniforms(model.code),
     )
     program = model.features.program_for(architecture.needed(model.needed_features))
     return CompiledPolicy(
@@ -241,10 +241,10 @@ def _decide(
     state: Array,
     vectors: Array,
     allowed: Array,
-    luck: Array,
+    uniforms: Array,
 ) -> tuple[Array, Array, Array, Array]:
     signals = Signals.of(frames)
     features, state = model.encoder.apply(outputs, signals, state)
     last = signals.columns(model.encoder.architecture.inputs.framing.exact)
-    levels, actions = model.distribution_as(features, vectors, allowed).sample(last, luck)
+    levels, actions = model.distribution_as(features, vectors, allowed).sample(last, uniforms)
     return actions, np.concatenate([levels, actions], axis=1), state, features

@@ -9,7 +9,7 @@ from playalike.nn.geometry import Landmarks, find_course
 
 MOST_LANDMARKS, ROWS_A_LANDMARK = 256, 100
 HORIZON = 15
-"""A landmark's sequel is where players were this many decisions later."""
+"""A landmark's successor is where players were this many decisions later."""
 
 CLUSTERED, ROUNDS = 20_000, 8
 

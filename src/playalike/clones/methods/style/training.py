@@ -11,7 +11,7 @@ from playalike.clones.dataset import Dataset
 from playalike.clones.encoder import Encoder
 from playalike.clones.inputs import Inputs
 from playalike.clones.methods.style.batches import Batch, Call, Feed, Sequences
-from playalike.clones.methods.style.history_dropout import LAPSE_SHARES, Blanks
+from playalike.clones.methods.style.history_dropout import DROPOUT_SHARES, HistoryMasks
 from playalike.clones.methods.style.losses import CloningLoss, Constants, StepInputs, log_losses
 from playalike.clones.methods.style.network import Network
 from playalike.clones.methods.style.plan import NetworkPlan
@@ -60,7 +60,7 @@ class Trainer:
         self._network = Network(plan.architecture, plan.hints)
         self._feed = Feed(replace(dataset, code=plan.architecture.code), plan.architecture, plan.intents)
         self._rng, self._runs = np.random.default_rng(dataset.seed), 0
-        self._blanks = Blanks(plan.architecture)
+        self._blanks = HistoryMasks(plan.architecture)
 
         is_large = len(dataset) >= 32 * LARGE_BATCH
         length = (LONG_SEQUENCE if is_large else SHORT_SEQUENCE) if plan.architecture.state_width else 1
@@ -106,7 +106,7 @@ class Trainer:
         return replace(result, weights=result.weights | {"vectors": vectors}, doubt=doubt)
 
     def _encode(self, weights: Weights, sequences: Sequences) -> Batch:
-        """As the encoder with these weights sees them in play, and with the same lapses every time."""
+        """As the encoder with these weights sees them in play, with the same history dropout every time."""
         batch, lists, _, continues = sequences
         lanes = np.cumsum(~continues | (np.arange(len(continues)) % VALIDATION_LANE == 0)) - 1
         inputs = Inputs(
@@ -114,7 +114,7 @@ class Trainer:
         )
         states = np.zeros((lanes[-1] + 1, self._architecture.state_width), np.float32)
         extras = Encoder(self._architecture, weights).complete(inputs, lanes, states)
-        return self._blanks.lapsed(batch._replace(extras=np.hstack(extras)), np.random.default_rng(0))
+        return self._blanks.drop_history(batch._replace(extras=np.hstack(extras)), np.random.default_rng(0))
 
     def _loss(self, weights: Weights, batch: Batch) -> float:
         return float(log_losses(np, self._network, weights, batch, weights["vectors"][batch.players]).mean())
@@ -125,16 +125,16 @@ class Trainer:
         """After a checkpoint, what it has done is passed over with the same draws of chance."""
         calls = math.ceil(rows / math.prod(self._shape))
         steps, fixed = calls * STEPS_A_CALL, self._fixed(next(stream).take(), reach)
-        constants = jax.device_put(Constants(fixed, self._dropout, self._blanks.lapses))
+        constants = jax.device_put(Constants(fixed, self._dropout, self._blanks.history_masks))
         schedule, run = self._schedule(steps), self._start(rows, reach, epochs)
         now, patience = run.progress, max(PATIENCE, self._most_epochs // 4)
         for epoch in range(epochs):
             for number in range(epoch * calls, (epoch + 1) * calls):
-                call, luck = next(stream), self._luck()
+                call, noise = next(stream), self._draw_noise()
                 if number == now.calls:
                     grown = (number * STEPS_A_CALL + np.arange(STEPS_A_CALL)) / (steps * self._most_epochs)
                     lasso = LASSO / max(rows, 1000) * np.minimum(grown / PRUNING_SHARE, 1, dtype=np.float32)
-                    self._advance(run, call, luck, lasso, constants, schedule)
+                    self._advance(run, call, noise, lasso, constants, schedule)
                     self._dataset.report(number / calls / epochs)
             if epoch == now.epochs:
                 weights = run.average() | fixed
@@ -150,17 +150,17 @@ class Trainer:
         self,
         run: TrainingRun,
         call: Call,
-        luck: tuple[Array, ...],
+        noise: tuple[Array, ...],
         lasso: Array,
         constants: Constants,
         schedule: Schedule,
     ) -> None:
-        sequences, (named, starts, lapses) = call.take(), luck
+        sequences, (named, starts, mask_indices) = call.take(), noise
         sequences = sequences._replace(
             batch=sequences.batch._replace(players=sequences.batch.players * named)
         )
         # This batch was made while the last one ran; waiting for its memories keeps more from piling up.
-        steps = StepInputs(sequences, run.memories()[call.lanes], starts, lapses, lasso)
+        steps = StepInputs(sequences, run.memories()[call.lanes], starts, mask_indices, lasso)
         state, memories = train(CloningLoss(self._network), run.state, steps, constants, schedule)
         run.advance(state, call.lanes, memories)
 
@@ -193,9 +193,9 @@ class Trainer:
             averaging=1 / steps,
         )
 
-    def _luck(self) -> tuple[Array, ...]:
-        """Which rows of a call keep their player, where its dropout starts, and each row's lapse."""
+    def _draw_noise(self) -> tuple[Array, ...]:
+        """Which rows of a call keep their player, where its dropout starts, and each row's history mask."""
         rng, steps, rows = self._rng, STEPS_A_CALL, math.prod(self._shape[1:])
         named = rng.random(self._shape) >= self._settings.anonymous
         starts = rng.integers(NOISE_ROWS - rows, size=(steps, len(self._dropout)))
-        return named, starts, rng.choice(len(LAPSE_SHARES), (steps, rows), p=LAPSE_SHARES)
+        return named, starts, rng.choice(len(DROPOUT_SHARES), (steps, rows), p=DROPOUT_SHARES)

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from playalike.clones.methods.style.batches import Batch
-from playalike.clones.methods.style.history_dropout import Blanks
+from playalike.clones.methods.style.history_dropout import HistoryMasks
 from playalike.clones.methods.style.losses import log_losses
 from playalike.clones.methods.style.network import Network
 from playalike.nn.layers import Array, Weights
@@ -24,7 +24,7 @@ def fit_vector(network: Network, weights: Weights, data: Batch, rng: np.random.G
     axes = (directions * np.sqrt(np.maximum(variances, 0) + ROOM * variances.mean())).astype(np.float32)
 
     count = len(data.players)
-    batches = Blanks(network.architecture).lapsed(
+    batches = HistoryMasks(network.architecture).drop_history(
         data.take(np.resize(rng.permutation(count), (STEPS, ROWS))), rng
     )
     # Without the vectors, whose number grows, the compiled code serves every newcomer.
