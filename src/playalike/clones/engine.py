@@ -52,7 +52,7 @@ class Call(NamedTuple):
 class Entries(NamedTuple):
     pin: Callable[[Call], tuple[int, object]]
     decide: Callable[[Floats, int, int], None]
-    """Takes contiguous float32 observations, the first row of `uniforms` to use, and a pinned call."""
+    """Takes float32 observations, the first row of `uniforms` to use, and a pinned call."""
 
 
 @cache
@@ -62,7 +62,7 @@ def load() -> Entries:
     engine = _assemble(compile_function(lambda x: (x,), 1), Features([]).program, 1, 1)
     seats = SeatArrays(floats, floats, floats, floats, columns, columns, columns)
     pinner = Pinner(Call(engine, seats, engine.rows, floats > 0, floats.astype(np.float64), floats, floats))
-    return Entries(pinner.pin, specialize(_decide, types.float32[:, ::1], types.int64, pinner.type))
+    return Entries(pinner.pin, specialize(_decide, types.float32[:, :], types.int64, pinner.type))
 
 
 def make_engine(policy: CompiledPolicy, seats: SeatArrays, is_masked: bool, is_open: bool) -> Engine:

@@ -15,7 +15,7 @@ from playalike.core.arrays import Bools, Floats, Ints
 from playalike.core.jit.background import Tiers
 
 ROWS_A_THREAD, DRAWS_AHEAD = 1200, 64
-_SINGLE = np.dtype(np.float32)
+_SINGLE, _FIRST = np.dtype(np.float32), [0]
 
 Form: TypeAlias = tuple[bool, bool]
 """Whether a call has a mask, and whether it asks for `seen`."""
@@ -54,13 +54,14 @@ class SeatLoop:
         return self.__dict__ | {"_engines": {}, "_lone_call": None}
 
     def act(self, which: Ints, observations: Floats, allowed: Bools | None = None) -> Floats:
-        observations, call = contiguous(observations, _SINGLE), self._lone_call
+        # Each check is written in its quickest form, since together they are a fifth of the call.
         if (
-            call
+            (call := self._lone_call)
             and allowed is None
+            and type(which) is type(observations) is np.ndarray
+            and which.tolist() == _FIRST
+            and observations.dtype is _SINGLE
             and observations.shape == self._lone_shape
-            and len(which) == 1
-            and not which[0]
         ):
             decide, address, copy_actions, _ = call
             self._turn = turn = self._turn + 1 if self._turn < DRAWS_AHEAD - 1 else self._draw_ahead()
