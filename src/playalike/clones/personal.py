@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from playalike.clones.actions import UNKNOWN, ActionEncoder
 from playalike.clones.dataset import Dataset, Examples
@@ -206,7 +206,9 @@ class _Problem:
     def solved(self, start: Floats, rows: slice, pull: float) -> Floats:
         pulls = pull, BIAS_SHARE * pull if self._has_base else LONE_BIAS_PULL
         options = {"maxiter": ITERATIONS, "maxcor": 6}
-        found: Floats = minimize(self.cost, start, (rows, *pulls), "L-BFGS-B", True, options=options).x
+        found: Floats = scipy.optimize.minimize(
+            self.cost, start, (rows, *pulls), "L-BFGS-B", True, options=options
+        ).x
         return found
 
     def cost(self, weights: Floats, rows: slice, pull: float, bias_pull: float) -> tuple[float, Floats]:
