@@ -22,7 +22,7 @@ demo: $(READY)
 # Many tests start a process, which would compile our sources again if bytecode is not being written.
 test: $(READY)
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .
