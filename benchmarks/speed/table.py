@@ -69,7 +69,7 @@ def _action(table: Results, folder: Path) -> None:
         (f"{1e6 / ours.rate:.1f}", f"{1e6 / peer.rate:,.0f}, Stable-Baselines3"),
     )
     checks = table.checks(work, ".0%", ALIKE, ours, peer)
-    table.add(work, *times, *table.lead(work, ours, peer, 40), "150×", checks, starts)
+    table.add(work, *times, *table.lead(work, ours, peer, 40), "100×", checks, starts)
 
 
 def _gail(table: Results, folder: Path) -> None:

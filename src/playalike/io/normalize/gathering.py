@@ -1,5 +1,6 @@
 """Joins the sheets of all the files into one table under the standard column names."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -308,12 +309,20 @@ def _note_absent_columns(rows: Rows, planned: list[tuple[Sheet, Plan]]) -> None:
     for target in targets:
         if any(f"{target}.".startswith(f"{name}.") for name in wholes):
             continue
-        if lacking := tuple(sheet.name for sheet, sources in planned if target not in sources):
+        if lacking := tuple(sheet.name for sheet, sources in planned if _lacks(sources, rows[target])):
             absent[lacking].append(rows.label(target))
     for lacking, labels in absent.items():
         verb = "is" if len(labels) == 1 else "are"
         message = f"{listing(labels, 6)} {verb} not in {listing(lacking, 3)}, and {verb} left empty there."
         rows.note("absent-column", message)
+
+
+def _lacks(sources: Plan, column: pl.Series) -> bool:
+    """Not if a file's lists of things, or of keys, are merely shorter than another's."""
+    place = re.fullmatch(r"(.+?)\.\d+(\.\D.*)?", column.name)
+    is_listed = place and (place[2] or column.dtype == pl.String)
+    first = f"{place[1]}.0{place[2] or ''}" if place and is_listed else column.name
+    return column.name not in sources and first not in sources
 
 
 def _note_unnoticed_events(rows: Rows, sheet: Sheet, sources: Plan) -> None:
