@@ -20,6 +20,7 @@ demo: $(READY)
 	$(BIN)/playalike demo -o demo
 
 # Many tests start a process, which would compile our sources again if bytecode is not being written.
+# A third worker uses the time that the others spend waiting for servers and browsers.
 test: $(READY)
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
