@@ -58,7 +58,8 @@ class SeatLoop:
         if (
             (call := self._lone_call)
             and allowed is None
-            and type(which) is type(observations) is np.ndarray
+            and type(which) is np.ndarray
+            and type(observations) is np.ndarray
             and which.tolist() == _FIRST
             and observations.dtype is _SINGLE
             and observations.shape == self._lone_shape

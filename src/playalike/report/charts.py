@@ -1,4 +1,4 @@
-"""Charts as plain values, which static/charts.js draws, and the scale of a bar inside a table."""
+"""Charts as plain values, which charts.js draws, and the scale of a bar inside a table."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
