@@ -24,7 +24,10 @@ MOST_CACHED_BYTES = 2**28
 _ADAM = optax.scale_by_adam(b2=0.99)
 
 # Compiled code is kept between runs, unless the user has their own place for it.
-if jax.config.jax_compilation_cache_dir is None and (_folder := make_folder("jax")):  # type: ignore[attr-defined]
+# Tuning once hung under JAX 0.4 with a filled cache, so older versions go without.
+_CAN_CACHE = jax.__version_info__ >= (0, 10)
+_users_folder = jax.config.jax_compilation_cache_dir  # type: ignore[attr-defined]
+if _CAN_CACHE and _users_folder is None and (_folder := make_folder("jax")):
     jax.config.update("jax_compilation_cache_dir", str(_folder))
     jax.config.update("jax_compilation_cache_max_size", MOST_CACHED_BYTES)
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
