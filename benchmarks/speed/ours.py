@@ -38,10 +38,12 @@ def action(folder: Path) -> Iterator[Lap]:
 
     import playalike
     from benchmarks.speed import workload
+    from playalike.clones.fast import TIERS
 
     player, plays = playalike.load(folder / workload.CLONES)["0"], workload.dataset(held_out=True).plays
     agents, which = player.policy.agents([playalike.Seat(player.name)]), np.zeros(1, np.int64)
     observations = list(plays.array("obs")[: terms.CALLS, None])
+    TIERS.load()  # Or the first laps could be of the plain path.
     while True:
         with Lap(count=terms.CALLS) as lap:
             drawn = [agents.act(which, observation) for observation in observations]
@@ -54,12 +56,14 @@ def crowd(folder: Path) -> Iterator[Lap]:
 
     import playalike
     from benchmarks.speed import workload
+    from playalike.clones.fast import TIERS
 
     clones, plays = playalike.load(folder / workload.CROWD), workload.dataset().plays
     agents, which = clones.model.agents([playalike.Seat(name) for name in clones]), np.arange(terms.CROWD)
     observations, actions = plays.array("obs"), plays.array("act")
     rows = [3 * which + tick for tick in range(TICKS)]
     seen = [observations[some] for some in rows]
+    TIERS.load()
     while True:
         with Lap(count=TICKS) as lap:
             drawn = [agents.act(which, each) for each in seen]

@@ -1,6 +1,8 @@
 """The compiled seat loop, against the same policy in NumPy."""
 
 import pickle
+import sys
+import threading
 
 import numpy as np
 import pytest
@@ -17,7 +19,7 @@ WIDTHS = Widths(features=2, frames=7, state=20, vectors=1, allowed=3, uniforms=2
 
 
 def decide(features, frames, state, vectors, allowed, uniforms):
-    state = np.tanh(state[:, ::-1] + np.arange(20) * features[:, :1] / 20 + vectors)
+    state = np.tanh(state[:, ::-1] + np.arange(20) * features[:, :1] / 20 + np.sin(vectors))
     actions = np.concatenate([allowed * frames[:, 2:3], uniforms, state[:, :2]], axis=1)
     return actions, state[:, 5:7] + features[:, 1:], state, features
 
@@ -29,7 +31,7 @@ def make_seats(count):
 
 
 def make_loop(seats):
-    return SeatLoop(CompiledPolicy(decide, WIDTHS, FEATURES.program), seats, np.random.default_rng(1))
+    return SeatLoop(CompiledPolicy(decide, WIDTHS, 7, FEATURES.program), seats, np.random.default_rng(1))
 
 
 def act_in_numpy(seats, rng, which, observations, allowed):
@@ -55,6 +57,8 @@ def test_it_does_to_the_seats_what_numpy_does(count, monkeypatch):
         which = rng.permutation(count)[: count * 3 // 4 + 1]
         observations = rng.normal(size=(len(which), 2)).astype(np.float32)
         allowed = None if step % 3 else rng.random((len(which), 3)) < 0.5
+        if step % 7 == 0:
+            ours.vectors[0] = theirs.vectors[0] = rng.normal() * (step > 0)
         actions, seen = act_in_numpy(theirs, uniforms, which, observations, allowed)
         if step % 4:
             np.testing.assert_allclose(loop.act(which, observations, allowed), actions, atol=1e-4)
@@ -72,6 +76,34 @@ def test_a_copy_plays_on_by_itself(count):
     np.testing.assert_array_equal(
         *([each.act(which, observations) for _ in range(5)] for each in (loop, copy))
     )
+
+
+def test_a_lone_seat_keeps_its_earlier_actions_whatever_form_its_inputs_have():
+    loops, ones = [make_loop(make_seats(1)) for _ in range(2)], np.ones((1, 2), np.float32)
+    forms = [(np.arange(1), ones), ([0], ones.tolist()), ([-1], np.ones(2)), (np.zeros(1, np.int32), ones)]
+    kept = [loops[0].act(*form) for form in forms * fast.DRAWS_AHEAD]
+    np.testing.assert_array_equal(kept, [loops[1].act(*forms[0]).copy() for _ in kept])
+    with pytest.raises(IndexError, match="names a seat"):
+        loops[0].act(np.array([1]), ones)
+
+
+def test_a_short_decision_does_not_give_way_to_another_thread():
+    loop, inputs = make_loop(make_seats(1)), (np.arange(1), np.ones((1, 2), np.float32))
+    loop.act(*inputs)
+    start, turns, interval = threading.Event(), [], sys.getswitchinterval()
+    other = threading.Thread(target=lambda: start.wait() and turns.append("other"))
+    sys.setswitchinterval(100)
+    try:
+        other.start()
+        start.set()
+        for _ in range(fast.DRAWS_AHEAD - 1):
+            sum(range(10_000))  # Time for the other thread to ask for the lock.
+            loop.act(*inputs)
+        turns.append("loop")
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
+    assert turns == ["loop", "other"]
 
 
 def test_nobody_need_act():

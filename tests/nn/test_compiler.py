@@ -18,8 +18,8 @@ from playalike.nn.tracing import entries, uniform, zeros
 ROWS = (0, 1, 7, 34)
 
 
-def assert_agrees(function, tolerance=2e-5):
-    compiled = compile_function(function, *WIDTHS)
+def assert_agrees(function, tolerance=2e-5, varying=None):
+    compiled = compile_function(function, *WIDTHS, varying=varying)
     for rows in ROWS:
         inputs = make_inputs(rows)
         for ours, theirs in zip(compiled(*inputs), function(*inputs), strict=True):
@@ -44,7 +44,21 @@ def test_the_cases_use_every_instruction():
 
 @pytest.mark.parametrize("seed", range(60))
 def test_random_graphs_agree_with_numpy(seed):
-    assert_agrees(make_random_function(seed), 2e-4)
+    assert_agrees(make_random_function(seed), 2e-4, varying=seed % (len(WIDTHS) + 1))
+
+
+def test_what_depends_on_steady_inputs_alone_comes_first_and_takes_the_bias():
+    rng = np.random.default_rng(0)
+    shared, own, bias = (rng.normal(size=shape).astype(np.float32) for shape in ((40, 70), (3, 70), 70))
+
+    def function(x, vector):
+        return (x @ shared + bias + np.tanh(vector) @ own,)
+
+    compiled = compile_function(function, 40, 3, varying=1)
+    assert [OPS[op] for op in compiled.program.instructions["op"]] == ["Tanh", "MatMul", "MatMul"]
+    assert compiled.program.steady == 2
+    inputs = rng.normal(size=(2, 40)), rng.normal(size=(2, 3))
+    np.testing.assert_allclose(compiled(*inputs), function(*inputs), atol=1e-4)
 
 
 @pytest.mark.parametrize(

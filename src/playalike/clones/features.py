@@ -71,11 +71,16 @@ class Features:
     def program_for(self, columns: Bools) -> Program:
         """One that makes only these columns, each in its usual place."""
         program, operations = self._program, self.operations
+        heights = np.zeros(len(operations), int)  # The longest chain of operations that follows from each.
         needed = np.array([columns[self.start(op) :][: op.outputs].any() for op in operations], bool)
         for place in reversed(range(len(operations))):
-            for source in operations[place].inputs:
-                needed[self._places[source]] |= needed[place]
-        program, places = program[needed], np.append(np.cumsum(needed) - 1, kernel.NO_INPUT)
+            for source in map(self._places.__getitem__, operations[place].inputs):
+                needed[source] |= needed[place]
+                heights[source] = max(heights[source], heights[place] + 1)
+        # Side by side, operations that are alike and independent overlap in the processor.
+        order = np.lexsort((program["kind"], -heights))
+        order, places = order[needed[order]], np.full(len(operations) + 1, kernel.NO_INPUT)
+        program, places[order] = program[order], np.arange(len(order))
         for source_field in ("first", "second", "third"):
             program[source_field] = places[program[source_field]]
         return program, self.program[1]

@@ -54,6 +54,8 @@ class CompiledPolicy:
     `allowed` has ones and zeros, and `uniforms` random numbers below 1. It is pickled with the agents.
     """
     widths: Widths
+    controls: int
+    """The width of its `actions`."""
     program: features.Program
     open_program: features.Program | None = None
     """For when `seen` is asked for, if that needs more features than `program` makes."""
@@ -71,7 +73,7 @@ class CompiledPolicy:
         from playalike.nn.compiler import compile_function
 
         def decide(*inputs: Array) -> Sequence[Array]:
-            *before, vectors, allowed, uniforms = inputs[:6]
+            *before, allowed, uniforms, vectors = inputs[:6]
             vectors = np.concatenate([vectors, *inputs[6:]], axis=1) if self.matrix_width else vectors
             allowed = allowed if is_masked else zeros(uniforms, self.widths.allowed) + 1
             *outputs, seen = self.decide(*before, vectors, allowed, uniforms)
@@ -79,8 +81,11 @@ class CompiledPolicy:
 
         if (is_masked, is_open) not in self._graphs:
             matrix = [self.matrix_width] if self.matrix_width else []
-            widths = *self.widths._replace(vectors=self.widths.vectors - self.matrix_width), *matrix
-            self._graphs[is_masked, is_open] = compile_function(decide, *widths, has_matrix=bool(matrix))
+            *before, vectors, allowed, uniforms = self.widths
+            varying, steady = (*before, allowed, uniforms), (vectors - self.matrix_width, *matrix)
+            self._graphs[is_masked, is_open] = compile_function(
+                decide, *varying, *steady, varying=len(varying), has_matrix=bool(matrix)
+            )
         return self._graphs[is_masked, is_open]
 
     def act_in_numpy(

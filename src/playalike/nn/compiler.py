@@ -50,22 +50,31 @@ class CompiledGraph:
     def make_workspace(self, rows: int) -> Workspace:
         """For up to so many rows in a call."""
         row = _align(self.constants, self.slots)
+        # So that no row's inputs can be taken for those of a row before it.
+        row[len(self.constants) :] = np.nan
         is_crowd = rows >= FEWEST_IN_BLOCK
         block = _align(self.constants.repeat(WIDTH), self.slots * WIDTH) if is_crowd else row[:0]
         return Workspace(row, block, np.empty(self.slots, np.uint32))
 
 
 def compile_function(
-    function: Callable[..., Sequence[Array]], *widths: int, has_matrix: bool = False
+    function: Callable[..., Sequence[Array]],
+    *widths: int,
+    varying: int | None = None,
+    has_matrix: bool = False,
 ) -> CompiledGraph:
     """`function` takes an array of [batch, width] for each width, and returns a tuple of [batch, any].
 
+    Inputs after the first `varying` are *steady*: what depends on them alone comes first, and keeps its room.
     If it `has_matrix`, the last is each row's own, and only for `multiply_own`. That is read where it lies,
     by whoever calls the interpreter's `run` one row at a time.
     """
-    steps, constants, outputs, is_read = lower(function, widths, has_matrix)
+    steps, constants, outputs, is_read = lower(function, widths, varying, has_matrix)
     results = np.concatenate(outputs)
     sources = find_sources(steps, results)
+    steady = find_steady(steps, sources, sum(widths[:varying]))
+    sources[len(steps)] += steady
+    sources = {number: sources[number] for number in (*steady, *sources)}
     addresses, slots = allocate(steps, sources)
     needed = [number for number in sources if INPUTS < number < len(steps)]
     starts = addresses[INPUTS] + np.array([0, *accumulate(widths)])
@@ -75,6 +84,7 @@ def compile_function(
         inputs=np.column_stack([starts[:-1], read_widths]).astype(np.int64),
         outputs=locate(results, addresses),
         output_starts=np.array([0, *accumulate(map(len, outputs))], np.int64),
+        steady=len(steady),
     )
     return CompiledGraph(program, widths, constants, slots)
 
@@ -89,7 +99,10 @@ class Lowered(NamedTuple):
 
 
 def lower(
-    function: Callable[..., Sequence[Array]], widths: Sequence[int], has_matrix: bool = False
+    function: Callable[..., Sequence[Array]],
+    widths: Sequence[int],
+    varying: int | None = None,
+    has_matrix: bool = False,
 ) -> Lowered:
     """Traced, lowered and fused."""
     inputs = [given(f"input_{number}", width) for number, width in enumerate(widths)]
@@ -100,7 +113,8 @@ def lower(
     lowered = Lowering(inputs, outputs, has_matrix)
     constants, steps = np.frombuffer(lowered.constants, np.float32), lowered.steps
     steps[CONSTANTS] = steps[CONSTANTS]._replace(size=len(constants))
-    _Fusion(steps, constants, find_sources(steps, np.concatenate(lowered.outputs))).fuse()
+    sources = find_sources(steps, np.concatenate(lowered.outputs))
+    _Fusion(steps, constants, sources, find_steady(steps, sources, sum(widths[:varying]))).fuse()
     return Lowered(steps, constants, lowered.outputs, [id(tensor) in lowered.nodes for tensor in inputs])
 
 
@@ -110,22 +124,43 @@ def find_sources(steps: list[LoweredStep], results: Ints) -> dict[int, list[int]
     needed = set(sources[len(steps)])
     for number, step in reversed(list(enumerate(steps))):
         if number in needed:
-            copied = set((get_copied(step) >> PLACE_BITS).tolist()) if step.op in ("Copy", "Pick") else ()
+            copied = set((get_copied(step) >> PLACE_BITS).tolist())
             sources[number] = [*(view.step for view in step.operands), *copied]
             needed.update(sources[number])
     return dict(reversed(sources.items()))
 
 
+def find_steady(steps: list[LoweredStep], sources: dict[int, list[int]], start: int) -> list[int]:
+    """The steps that depend on no column of the inputs before `start`."""
+    steady: list[int] = []
+    for number, read in sources.items():
+        if INPUTS < number < len(steps) and set(read) <= {CONSTANTS, INPUTS, *steady}:
+            step = steps[number]
+            if step.op != "MatMulOwn" and all(column >= start for column in list_inputs_read(step)):
+                steady.append(number)
+    return steady
+
+
+def list_inputs_read(step: LoweredStep) -> list[int]:
+    """The first column of each stretch of the inputs that a step reads."""
+    views = [view[:2] for view in step.operands]
+    views += [divmod(each, 1 << PLACE_BITS) for each in get_copied(step).tolist()]
+    return [column for source, column in views if source == INPUTS]
+
+
 def get_copied(step: LoweredStep) -> Ints:
-    """The ids in a step's table."""
-    return np.frombuffer(step.table, np.int64)[:: 2 if step.op == "Copy" else 1]
+    """The ids that a step copies or picks, if any."""
+    table = np.frombuffer(step.table, np.int64)
+    return table[::2] if step.op == "Copy" else table if step.op == "Pick" else table[:0]
 
 
 class _Fusion:
     """Rewrites steps to do the work of those that feed them, which then fall away."""
 
-    def __init__(self, steps: list[LoweredStep], constants: Floats, sources: dict[int, list[int]]) -> None:
-        self._steps, self._constants = steps, constants
+    def __init__(
+        self, steps: list[LoweredStep], constants: Floats, sources: dict[int, list[int]], steady: list[int]
+    ) -> None:
+        self._steps, self._constants, self._steady = steps, constants, steady
         self._readers = Counter(source for read in sources.values() for source in read)
 
     def fuse(self) -> None:
@@ -135,9 +170,14 @@ class _Fusion:
                 self._steps[number] = fuse(step, x, y) or fuse(step, y, x) or step
 
     def _fuse_sum(self, step: LoweredStep, x: View, y: View) -> LoweredStep | None:
-        matmul = self._find_maker(x, "MatMul", step.size)
+        matmul, other = (self._find_matmul(view, step.size) for view in (x, y))
         # Its own addend must still be the zeros, and it cannot add one number that repeats.
-        if matmul and self._readers[x.step] == 1 and not matmul.operands[1].stride and y.stride:
+        if matmul and not matmul.operands[1].stride and y.stride:
+            bias = other.operands[1] if other else _UNUSED
+            if x.step in self._steady and other and bias.step == CONSTANTS and bias.stride:
+                # The steady product takes the other's bias, and is then added in its place.
+                self._steps[x.step] = matmul._replace(operands=(matmul.operands[0], bias))
+                matmul, y = other, x
             return matmul._replace(operands=(matmul.operands[0], y))
         if not (product := self._find_maker(x, "Mul", step.size)):
             return None
@@ -155,6 +195,10 @@ class _Fusion:
         """The step of this kind whose whole result the view is."""
         step = self._steps[view.step]
         return step if (step.op, step.size, view.start, view.stride) == (op, size, 0, 1) else None
+
+    def _find_matmul(self, view: View, size: int) -> LoweredStep | None:
+        """One that nothing else reads."""
+        return self._find_maker(view, "MatMul", size) if self._readers[view.step] == 1 else None
 
     def _is_half(self, view: View) -> bool:
         return view.step == CONSTANTS and not view.stride and self._constants[view.start] == 0.5

@@ -81,6 +81,8 @@ INSTRUCTION = np.dtype(
         )
     ]
 )
+SMALL_MATRIX = 2048
+"""To multiply by so many weights is quicker than to find which inputs are zero."""
 FEWEST_IN_BLOCK = 4
 """Fewer rows than this are quicker one by one."""
 
@@ -96,6 +98,8 @@ class Program(NamedTuple):
     outputs: Ints
     """The slot of each column of each output."""
     output_starts: Ints
+    steady: int
+    """So many of the first instructions need not run again while the steady inputs stay the same."""
 
 
 class Workspace(NamedTuple):
@@ -131,7 +135,7 @@ def run_rows(program: Program, workspace: Workspace, inputs: Floats, outputs: Fl
         memory = workspace.row if lanes == 1 else workspace.block
         for lane in range(count):
             write_slots(memory, lanes, lane, program.inputs[0, 0], inputs[done + lane])
-        run(program, memory, lanes, workspace.nonzero, program.weights)
+        run(program, program.instructions, memory, lanes, workspace.nonzero, program.weights)
         for lane in range(count):
             read_slots(memory, lanes, lane, program.outputs, outputs[done + lane])
         done += count
@@ -156,15 +160,26 @@ def write_slots(memory: Floats, lanes: int, lane: int, first: int, values: Any) 
 
 
 @inlined
+def holds(row: Floats, first: int, values: Floats) -> bool:
+    """Whether these are already in a single row's slots."""
+    is_same = len(values) > 0
+    for at in range(len(values)):
+        is_same &= row[np.uintp(first + at)] == values[at]
+    return is_same
+
+
+@inlined
 def read_slots(memory: Floats, lanes: int, lane: int, slots: Ints, values: Floats) -> None:
     for at in range(len(values)):
         values[at] = memory[np.uintp(slots[at] * lanes + lane)]
 
 
 @lean
-def run(program: Program, memory: Floats, lanes: int, nonzero: Ints, own: Floats) -> None:
+def run(
+    program: Program, instructions: Records, memory: Floats, lanes: int, nonzero: Ints, own: Floats
+) -> None:
     """From the inputs' slots to the outputs'. `own` is a lone row's own matrix, if the program has one."""
-    for instruction in program.instructions:
+    for instruction in instructions:
         op = instruction["op"]
         if op < COPY:
             _map(instruction, memory, lanes)
@@ -294,6 +309,9 @@ def _multiply(instruction: Any, matrix: Floats, memory: Floats, lanes: int, nonz
         x = instruction["x"] + outer * inputs
         y = instruction["y"] + outer * outputs * instruction["y_step"]
         target = instruction["target"] + outer * outputs
+        if lanes == 1 and inputs * outputs <= SMALL_MATRIX:
+            _multiply_small(memory, x, y, target, matrix, inputs, outputs)
+            continue
         used = nonzero[: _list_nonzero(memory, lanes, x, inputs, nonzero)]
         if lanes == 1:
             _multiply_row(memory, x, y, target, matrix, inputs, outputs, used)
@@ -347,6 +365,25 @@ def _multiply_row(
             a, b, c, d = b, c, d, _multiply_add(product[0], product[1], a)
         store(memory, target + column, _add(_add(a, b), _add(c, d)))
         column += WIDTH
+
+
+@inlined
+def _multiply_small(
+    memory: Floats, x: int, y: int, target: int, matrix: Floats, inputs: int, outputs: int
+) -> None:
+    for column in range(0, outputs, WIDTH):
+        a, b, c, d = load(memory, y + column), _fill(0.0), _fill(0.0), _fill(0.0)
+        row, at = 0, column * inputs
+        while row + 3 < inputs:
+            a = _multiply_add(load_one(memory, x + row), load(matrix, at), a)
+            b = _multiply_add(load_one(memory, x + row + 1), load(matrix, at + WIDTH), b)
+            c = _multiply_add(load_one(memory, x + row + 2), load(matrix, at + 2 * WIDTH), c)
+            d = _multiply_add(load_one(memory, x + row + 3), load(matrix, at + 3 * WIDTH), d)
+            row, at = row + 4, at + 4 * WIDTH
+        while row < inputs:
+            a = _multiply_add(load_one(memory, x + row), load(matrix, at), a)
+            row, at = row + 1, at + WIDTH
+        store(memory, target + column, _add(_add(a, b), _add(c, d)))
 
 
 @inlined

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playalike.core.arrays import Floats, Ints
-from playalike.nn.compiler import allocate, find_sources, get_copied, locate, lower
+from playalike.nn.compiler import allocate, find_sources, list_inputs_read, locate, lower
 from playalike.nn.lowering import CONSTANTS, INPUTS, PLACE_BITS, WIDTH, LoweredStep
 from playalike.nn.tracing import Array
 
@@ -83,10 +83,7 @@ def _sort_into_stages(
     """`first` is the first output's step, and `late` is where the last input starts."""
     early, stages = find_sources(steps, np.array([first << PLACE_BITS])), dict[int, int]()
     for number in (number for number in sources if INPUTS < number < len(steps)):
-        step = steps[number]
-        ids = [view.step << PLACE_BITS | view.start for view in step.operands]
-        ids += get_copied(step).tolist() if step.op in ("Copy", "Pick") else []
-        reads_late = any((INPUTS << PLACE_BITS) + late <= each < (INPUTS + 1) << PLACE_BITS for each in ids)
+        reads_late = any(column >= late for column in list_inputs_read(steps[number]))
         is_late = reads_late or any(stages.get(source) == 2 for source in sources[number])
         stages[number] = 0 if number in early else 1 + is_late
     return [[number for number in stages if stages[number] == stage] for stage in range(3)]

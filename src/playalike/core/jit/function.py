@@ -22,7 +22,7 @@ class Compiled:
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
-        self.py_func, self._options = function, options
+        self.py_func, self._options = function, {"nogil": True} | options
         self.is_ours = function.__module__.startswith("playalike.")
         """Ours are never recursive, have no defaults, and can be imported by a child."""
         self._call: Callable[..., Any] = self._call_first
@@ -58,13 +58,14 @@ class Compiled:
         import numba
 
         bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        # The type holds its dispatcher only weakly.
         self._callee = self._make_dispatcher(**bare) if self.is_ours else self.dispatcher
         return numba.typeof(self._callee)
 
     def _make_dispatcher(self, **options: Any) -> Any:
         import numba
 
-        return numba.njit(nogil=True, **self._options, **options)(self.py_func)
+        return numba.njit(**self._options, **options)(self.py_func)
 
     def _call_first(self, *arguments: Any, **keywords: Any) -> Any:
         if self.is_ours and not keywords:

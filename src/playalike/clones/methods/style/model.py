@@ -229,9 +229,8 @@ def compile_policy(model: StyleModel) -> CompiledPolicy:
         uniforms=Distribution.count_uniforms(model.code),
     )
     program = model.features.program_for(architecture.needed(model.needed_features))
-    return CompiledPolicy(
-        partial(_decide, model.fold_centre()), widths, program, model.features.program, model.matrix_width
-    )
+    decide, controls = partial(_decide, model.fold_centre()), len(model.code.sizes)
+    return CompiledPolicy(decide, widths, controls, program, model.features.program, model.matrix_width)
 
 
 def _decide(
