@@ -16,13 +16,13 @@ from websockets.sync.client import connect
 
 import playalike.cli
 from playalike.live.manager import MatchManager
-from playalike.live.takeover.jobs import PRIORITY_VARIABLE
+from playalike.live.takeover import jobs
 
 MOVES = ["left", "right", "wait"]
 NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 """Left to itself, each client would first load every root certificate."""
 # The other tests fill every core, and would starve each learner that a test waits for.
-os.environ[PRIORITY_VARIABLE] = "normal"
+jobs.Worker.starts_idle, jobs.NICENESS = False, 0
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [

@@ -1,5 +1,4 @@
 import json
-import os
 import resource
 import signal
 import threading
@@ -15,7 +14,7 @@ from serving import Service, habit, opening, played, tick, until
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import playalike
-from playalike.live.takeover import jobs, model_files
+from playalike.live.takeover import model_files
 
 TOKEN = "a long enough secret"
 CLOSE = {"type": "close", "match": "m"}
@@ -49,18 +48,6 @@ def holding_learners(service):
         yield
     finally:
         send(signal.SIGCONT)
-
-
-@pytest.mark.parametrize("priority", ["", "normal"])
-def test_a_learner_has_the_lowest_priority_unless_told_otherwise(monkeypatch, priority):
-    needed(hasattr(os, "SCHED_IDLE"), "Linux")
-    monkeypatch.setenv(jobs.PRIORITY_VARIABLE, priority)
-    worker = jobs.Worker()
-    try:
-        (process,) = worker.start()._processes
-        assert os.sched_getscheduler(process) == (os.sched_getscheduler(0) if priority else os.SCHED_IDLE)
-    finally:
-        worker.stop()
 
 
 def test_the_protocol_is_as_published(service):

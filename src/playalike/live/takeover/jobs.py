@@ -5,12 +5,14 @@ import logging
 import os
 import sys
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor
 from loky.process_executor import ShutdownExecutorError
 
@@ -18,10 +20,10 @@ from playalike._util.executors import THREAD_LIMITS, follow_parent
 from playalike.core.errors import InputError
 
 LONGEST_JOB_SECONDS = 3600.0
-"""Generous, since a busy machine gives the worker next to no time."""
-IDLE_PRIORITY_CLASS = 0x40
-PRIORITY_VARIABLE = "PLAYALIKE_LEARNING_PRIORITY"
-"""Set it to `normal` where other work fills every core, since next to nothing is learnt there otherwise."""
+PATIENCE_SECONDS, STARVED_SHARE = 5.0, 0.05
+"""A job starves if, after so long, it has had less than this share of a core."""
+NICENESS = 5
+"""A starved worker's, which gets it a quarter of a busy core."""
 _log = logging.getLogger("playalike.live")
 
 
@@ -30,31 +32,31 @@ class WorkerStoppedError(InputError):
 
 
 class Worker:
-    """A process of the lowest priority that runs the functions of `learning`, so no tick waits for them.
+    """A process that runs the functions of `learning` on idle cores, so no tick waits for them.
 
     It starts when it is first needed, and again after it has been stopped or has died.
+    Where no core is ever idle, it is replaced by one of merely low priority.
     """
+
+    starts_idle = True
 
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
+        self._idle: psutil.Process | None = None
+        """Its process, if that runs only on idle cores."""
         self._lock = threading.Lock()
 
     def start(self) -> ProcessPoolExecutor:
         with self._lock:
-            if self._pool is None:
-                # Loky would take the growth of importing JAX for a leak, and start the worker again.
-                env = dict.fromkeys(THREAD_LIMITS, "1") | {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
-                self._pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=(os.getpid(),), env=env)
-                self._pool.submit(int)  # Its process is made with the first job.
-                # Left to the worker, its first imports would hold up the ticks.
-                for process in list(self._pool._processes) if _gives_way() else ():
-                    _lower_priority(process)
-            return self._pool
+            return self._pool or self._launch(self.starts_idle)
 
     def do(self, function: str, *arguments: Any) -> Any:
         try:
-            error, result = self.start().submit(_run, function, arguments).result(LONGEST_JOB_SECONDS)
-        except (BrokenProcessPool, ShutdownExecutorError, CancelledError, TimeoutError):
+            pool = self.start()
+            if self._starves(job := pool.submit(_run, function, arguments)):
+                job = self._replace(pool).submit(_run, function, arguments)
+            error, result = job.result(LONGEST_JOB_SECONDS)
+        except (BrokenProcessPool, ShutdownExecutorError, CancelledError, TimeoutError, psutil.Error):
             self.stop()
             raise WorkerStoppedError(f"The worker was stopped during {function}.") from None
         if error:
@@ -68,25 +70,55 @@ class Worker:
         if pool is not None:
             pool.shutdown(kill_workers=True)
 
+    def _launch(self, is_idle: bool) -> ProcessPoolExecutor:
+        # Loky would take the growth of importing JAX for a leak, and start the worker again.
+        env = dict.fromkeys(THREAD_LIMITS, "1") | {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
+        self._pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=(os.getpid(),), env=env)
+        self._pool.submit(int)  # Its process is made with the first job.
+        self._idle = None
+        # Left to the worker, its first imports would hold up the ticks.
+        for number in list(self._pool._processes):
+            with suppress(psutil.Error, OSError):
+                _lower_priority(process := psutil.Process(number), is_idle)
+                self._idle = process if is_idle else None
+        return self._pool
 
-def _gives_way() -> bool:
-    return os.environ.get(PRIORITY_VARIABLE) != "normal"
+    def _starves(self, job: Future[Any]) -> bool:
+        """Waits until the job has ended or starved. Giving it up then loses next to no work."""
+        if (process := self._idle) is None:
+            return False
+        began, before = time.monotonic(), sum(process.cpu_times()[:2])
+        while not wait([job], PATIENCE_SECONDS).done:
+            if (seconds := time.monotonic() - began) > LONGEST_JOB_SECONDS:
+                raise TimeoutError
+            if sum(process.cpu_times()[:2]) - before < STARVED_SHARE * seconds:
+                return True
+        return False
+
+    def _replace(self, starved: ProcessPoolExecutor) -> ProcessPoolExecutor:
+        """Only root can raise a process's priority again."""
+        with self._lock:
+            if self._pool is not starved or self._idle is None:
+                raise CancelledError
+            # Even to end takes it a long time.
+            self._idle.kill()
+            starved.shutdown(wait=False, kill_workers=True)
+            return self._launch(is_idle=False)
 
 
-def _lower_priority(process: int) -> None:
-    with suppress(AttributeError, OSError):
-        os.setpriority(os.PRIO_PROCESS, process, 19)
-        os.sched_setscheduler(process, os.SCHED_IDLE, os.sched_param(0))
+def _lower_priority(process: psutil.Process, is_idle: bool) -> None:
+    if sys.platform == "win32":
+        process.nice(psutil.IDLE_PRIORITY_CLASS if is_idle else psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        process.nice(max(process.nice(), 19 if is_idle else NICENESS))
+    if sys.platform == "linux":
+        os.sched_setscheduler(process.pid, os.SCHED_IDLE if is_idle else os.SCHED_BATCH, os.sched_param(0))
 
 
 def _prepare(parent: int) -> None:
     follow_parent(parent)
     # Importing JAX makes millions of objects that live on, and each collection visits them.
     gc.set_threshold(50_000)
-    if sys.platform == "win32" and _gives_way():
-        from ctypes import c_void_p, windll
-
-        windll.kernel32.SetPriorityClass(c_void_p(-1), IDLE_PRIORITY_CLASS)
     logging.getLogger("playalike").setLevel(logging.ERROR)
     from playalike.live.takeover import learning  # noqa: F401
 
