@@ -1,9 +1,10 @@
 import json
 
 import pandas as pd
+import polars as pl
 import pytest
 
-from playalike.api.reading import read
+from playalike.api.reading import read, stream
 from playalike.core.spec import Choice
 
 RECORDS = [
@@ -95,3 +96,42 @@ def test_a_field_may_be_text_on_one_line_and_an_object_on_another(log, records):
 def test_the_likely_command_names_a_nested_object_once(log, refusal):
     record = {"user": "ana", "move": "up", "state": {"pots": {"3,0": 1}, "at": [1, 2]}}
     assert "--player user --action move --observe state\n" in refusal(log([record] * 2, "log.jsonl"))
+
+
+@pytest.mark.parametrize("ending", ["json", "jsonl", "parquet"])
+@pytest.mark.parametrize(("field", "options"), [("keys", {"action": "keys"}), ("act.keys", {})])
+@pytest.mark.parametrize("length", [30, 600])
+def test_a_file_in_which_no_key_is_ever_held_is_idle_play(tmp_path, ending, field, options, length):
+    for name, held in {"ana": [[]] * 3, "bo": [["W"], [], ["W", "A"]]}.items():
+        table = pl.DataFrame(
+            {"player": name, field: held * (length // 3)}, schema_overrides={field: pl.List(pl.String)}
+        )
+        write = {"json": table.write_json, "jsonl": table.write_ndjson, "parquet": table.write_parquet}[
+            ending
+        ]
+        write(tmp_path / f"{name}.{ending}")
+    for table in (
+        read(tmp_path, **options).table,
+        pl.concat(part.table for part in stream(tmp_path, **options)),
+    ):
+        held = table.group_by("player").agg(
+            pl.len(), pl.col("act.keys.W").sum(), pl.col("act.keys.A").count()
+        )
+        assert held.sort("player").rows() == [
+            ("ana", length, 0, length),
+            ("bo", length, length * 2 // 3, length),
+        ]
+
+
+def test_a_list_of_controls_that_is_always_empty_is_no_control(log, records):
+    for record in records:
+        record["act"]["modifiers"] = []
+    plays = read(log(records, "log.jsonl"))
+    assert plays.spec.names("act") == ["b", "a"]
+    assert plays.own_decisions.all()
+
+
+def test_a_log_in_which_no_key_is_ever_held_is_refused(log, refusal):
+    assert '"keys" is empty in every row' in refusal(
+        log([{"player": "ana", "act": {"keys": []}}] * 3, "log.jsonl")
+    )

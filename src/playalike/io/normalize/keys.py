@@ -94,7 +94,14 @@ def spread_held_keys(rows: Rows) -> tuple[str, ...]:
             continue
         items = [rows[column] for column in columns]
         is_open = stem in known or columns[0] not in rows.stored
-        if is_open and (keys := _find_keys(rows, stem, items, stem in known)):
+        if is_open and len(items) == 1 and not rows.whole_log.anywhere(("any key", stem), items[0].count()):
+            rows.table = rows.table.drop(columns)
+            if not rows.columns("act.") and "key" not in rows:
+                raise InputError(
+                    f'{rows.sheets[0].name}: "{stem.removeprefix("act.")}" is empty in every row. '
+                    "Name the columns that hold the play with --action."
+                )
+        elif is_open and (keys := _find_keys(rows, stem, items, stem in known)):
             rows.table = rows.table.drop(columns)
             for key in keys:
                 held = [item.eq_missing(key) for item in items]

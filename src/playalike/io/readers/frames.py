@@ -11,7 +11,14 @@ from playalike.core.errors import InputError
 from playalike.io import cells, limits
 from playalike.io.names import escape_name
 from playalike.io.options import LogOptions
-from playalike.io.readers.item_lists import MOST_EXAMPLES, dump_items, holds_items, may_be_keyed, may_be_list
+from playalike.io.readers.item_lists import (
+    MOST_EXAMPLES,
+    dump_items,
+    holds_items,
+    may_be_keyed,
+    may_be_list,
+    names_controls,
+)
 from playalike.io.readers.records import Flattener, make_column, stays_a_list
 from playalike.io.sheet import Sheet
 
@@ -116,7 +123,7 @@ def _flatten_column(
         if stays_a_list(column.name, longest):
             yield column
             return
-        for index in range(longest):
+        for index in range(longest or names_controls(column.name, options)):
             item = column.list.get(index, null_on_oob=True)
             yield from _flatten_column(name, item.alias(f"{column.name}.{index}"), options, depth + 1)
     elif column.dtype in (pl.Categorical, pl.Enum):

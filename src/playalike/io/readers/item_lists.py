@@ -15,7 +15,7 @@ from playalike.core.plays import KEY_COLUMNS, OPTIONAL_COLUMNS
 from playalike.core.schema.lists import MOST_SLOTS
 from playalike.core.schema.nested import DEEPEST, flatten, flatten_items, parse_place
 from playalike.io import limits
-from playalike.io.names import fold_name, match_names
+from playalike.io.names import fold_name, match_names, select_names
 from playalike.io.options import LogOptions
 
 MOST_EXAMPLES = 256
@@ -43,6 +43,15 @@ def may_be_list(name: str, options: LogOptions | None) -> bool:
         elif overlaps or match_names(pattern, [name, f"{name}.0"]):
             return False
     return is_observed or fold_name(path[0]) not in _OTHER_ROLES
+
+
+def names_controls(name: str, options: LogOptions | None) -> bool:
+    """Such a list gets one empty column if it never has an item, since it may be of keys and none is held."""
+    if options is None:
+        return False
+    return fold_name(name).startswith("act.") or any(
+        select_names(each, [f"{name}.0"]) for each in options.action
+    )
 
 
 def holds_items(examples: Sequence[Any]) -> bool:

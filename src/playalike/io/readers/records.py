@@ -14,7 +14,13 @@ from playalike.io import cells, limits
 from playalike.io.errors import NotALogError
 from playalike.io.names import escape_name, list_parents
 from playalike.io.options import LogOptions
-from playalike.io.readers.item_lists import MOST_EXAMPLES, dump_items, holds_items, may_be_list
+from playalike.io.readers.item_lists import (
+    MOST_EXAMPLES,
+    dump_items,
+    holds_items,
+    may_be_list,
+    names_controls,
+)
 from playalike.io.sheet import Fault, Sheet
 
 _NAMES_OF_ROWS = ("steps", "frames", "ticks", "events", "decisions", "turns", "moves", "records", "rows")
@@ -204,7 +210,8 @@ class Flattener:
         lists = [
             v if isinstance(v, list) and cell is None else () for v, cell in zip(values, kept, strict=True)
         ]
-        for index, items in enumerate(zip_longest(*lists)):
+        is_idle = kinds <= {list, NoneType} and not any(values) and names_controls(path, self._options)
+        for index, items in enumerate([[None] * len(values)] if is_idle else zip_longest(*lists)):
             self._has_lists = True
             self._add(f"{path}.{index}", items, depth + 1)
         return self._add_fields(f"{path}.", [v if isinstance(v, dict) else {} for v in values], depth + 1)
