@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 import playalike
-from benchmarks.common import Table, shown
+from benchmarks.common import Table, format_figure
 
 PLAYERS, EPISODES, STEPS, ACTIONS = 20, 100, 500, 4
 
@@ -23,6 +23,6 @@ def run() -> Table:
     for method in ("style", "dpbm", "graph"):
         clones = playalike.clone(plays, method=method, split="tail", finish=False, minutes=0)
         loss = clones.quality["held_out"]["scores"]["clone"]["log_loss"]
-        table.add(f"`{method}`", shown(loss, ".4f"), f"{chance:.4f}")
+        table.add(f"`{method}`", format_figure(loss, ".4f"), f"{chance:.4f}")
         table.require(loss["high"] >= chance, f"{method} does not beat chance")
     return table

@@ -86,7 +86,7 @@ def report_missed(targets: list[str]) -> int:
     return 1 if targets else 0
 
 
-def shown(figure: Figure, form: str = ".3f") -> str:
+def format_figure(figure: Figure, form: str = ".3f") -> str:
     return f"{figure['value']:{form}} ({figure['low']:{form}} to {figure['high']:{form}})"
 
 

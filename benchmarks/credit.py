@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 import playalike
-from benchmarks.common import Table, shown
+from benchmarks.common import Table, format_figure
 from playalike.clones.dataset import Dataset
 from playalike.games.dodgeball import Dodgeball
 from playalike.stats.intervals import means
@@ -43,5 +43,5 @@ def run() -> Table:
         )
         (gain,) = means(np.diff(scores), np.array(SEEDS))
         each = (", ".join(f"{score:+.2f}" for score in column) for column in scores.T)
-        table.add(discount, f"{before:+.2f}", *each, shown(gain, "+.2f"))
+        table.add(discount, f"{before:+.2f}", *each, format_figure(gain, "+.2f"))
     return table

@@ -5,7 +5,7 @@ import polars as pl
 from scipy import stats
 
 import playalike
-from benchmarks.common import Table, rps, shown
+from benchmarks.common import Table, format_figure, rps
 
 FLOORS = {"stable": 0.98, "adaptive": 0.90}
 RATE = 0.01
@@ -27,12 +27,12 @@ def run() -> Table:
     }
     for name, both in trained.items():
         scores = [training["performance"]["macro_f1"] for training in both]
-        table.add(f"macro-F1, `{name}`", *map(shown, scores), "0.98, 0.90" if name == "trees" else "")
+        table.add(f"macro-F1, `{name}`", *map(format_figure, scores), "0.98, 0.90" if name == "trees" else "")
     trees = trained["trees"]
     for (kind, floor), training in zip(FLOORS.items(), trees, strict=True):
         table.require(training["performance"]["macro_f1"]["value"] >= floor, f"macro-F1 on {kind} bots")
     table.add("Brier score", *(f"{t['performance']['brier']:.3f}" for t in trees), "")
-    table.add("AUC from 37 rounds", *(shown(t["rungs"][0]["auc"]) for t in trees), "")
+    table.add("AUC from 37 rounds", *(format_figure(t["rungs"][0]["auc"]) for t in trees), "")
     aucs = [[kind["auc"]["value"] for kind in t["unseen_kinds"]] for t in trees]
     table.add(
         "AUC on a kind left out of training: mean, worst",

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 import playalike
-from benchmarks.common import Table, shown
+from benchmarks.common import Table, format_figure
 from benchmarks.fresh_detector import fresh_auc
 from benchmarks.raw import overcooked
 from benchmarks.raw.seating import Columns, Seating
@@ -131,7 +131,7 @@ def judge(people: pl.DataFrame, played: pl.DataFrame) -> tuple[float, str]:
     )
     verdict = playalike.judge_bots(own, against=theirs, window=WINDOW)
     by_match = (side.with_columns(episode="match") for side in (people, played))
-    return fresh_auc(*by_match, 0), shown(verdict["detectors"][0]["window_auc"])
+    return fresh_auc(*by_match, 0), format_figure(verdict["detectors"][0]["window_auc"])
 
 
 def run() -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 import playalike
-from benchmarks.common import Table, kitchen, shown
+from benchmarks.common import Table, format_figure, kitchen
 from playalike.clones.dataset import Dataset
 from playalike.clones.scoring import log_losses
 from playalike.clones.split import held_out
@@ -28,13 +28,13 @@ def run() -> Table:
     named = playalike.clone(plays, split="tail", finish=False, minutes=0)
     nameless_log = replace(plays, table=plays.table.with_columns(player=pl.lit("anyone")))
     nameless = playalike.clone(nameless_log.filter(~held), holdout=0, minutes=0)
-    gains = losses(nameless, nameless_log, held) - losses(named, plays, held)
-    better = np.bincount(who, gains) > 0
-    table.add(
-        "players whose clone beats a model with no identities", f"{better.sum()} of {len(better)}", "80%"
-    )
-    table.add("by how much, in log-loss", shown(means(gains[:, None], who)[0]), "")
-    table.require(better.mean() >= 0.8, "own clone better for 80% of Overcooked players")
+    own = losses(named, plays, held)
+    for rival, clones in (("the population's clone", named), ("a model with no identities", nameless)):
+        gains = losses(clones, nameless_log, held) - own
+        better = np.bincount(who, gains) > 0
+        table.add(f"players whose clone beats {rival}", f"{better.sum()} of {len(better)}", "80%")
+        table.add("by how much, in log-loss", format_figure(means(gains[:, None], who)[0]), "")
+        table.require(better.mean() >= 0.8, f"own clone better than {rival} for 80% of Overcooked players")
 
     new = plays.table["episode"].str.contains_any(list(NEWCOMER_PAIRS)).to_numpy()
     clones = playalike.clone(plays.filter(~new), holdout=0, minutes=0)
@@ -46,7 +46,9 @@ def run() -> Table:
     seconds = (time.perf_counter() - start) / len(added)
     gain = means((before - losses(clones, plays, later))[:, None], plays.player_index[later])[0]
     table.add(
-        f"a newcomer's gain over the population's clone, from {NEWCOMER_DECISIONS} decisions", shown(gain), ""
+        f"a newcomer's gain over the population's clone, from {NEWCOMER_DECISIONS} decisions",
+        format_figure(gain),
+        "",
     )
     table.add("seconds to add one", f"{seconds:.2f}", "about 1")
     return table

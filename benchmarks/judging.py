@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 import playalike
-from benchmarks.common import Table, kitchen, shown, timed
+from benchmarks.common import Table, format_figure, kitchen, timed
 
 SEED = 1
 TOP_TELLS = 5
@@ -22,11 +22,13 @@ def run() -> Table:
     for found in verdict["detectors"]:
         default = found["detector"] == "trees"
         table.add(
-            f"`{found['detector']}`: AUC on 200 steps", shown(found["window_auc"]), "0.85" if default else ""
+            f"`{found['detector']}`: AUC on 200 steps",
+            format_figure(found["window_auc"]),
+            "0.85" if default else "",
         )
-        table.add(f"`{found['detector']}`: AUC on a whole match", shown(found["auc"]), "")
+        table.add(f"`{found['detector']}`: AUC on a whole match", format_figure(found["auc"]), "")
         table.require(not default or found["window_auc"]["value"] >= 0.85, "plain clones caught")
-    table.add("human-likeness", shown(verdict["likeness"]["score"], ".2f"), "")
+    table.add("human-likeness", format_figure(verdict["likeness"]["score"], ".2f"), "")
     top = [tell["name"] for tell in verdict["tells"][:TOP_TELLS]]
     table.add(
         f"the top {TOP_TELLS} tells of {len(verdict['tells'])}",

@@ -4,7 +4,7 @@ import tempfile
 import time
 from typing import Any
 
-from benchmarks.common import Table, kitchen, shown
+from benchmarks.common import Table, format_figure, kitchen
 from playalike import improve
 
 BY_HAND = ("idle", "slips", "rate", "playful", "tired", "reaction", "unstuck", "variety")
@@ -33,9 +33,13 @@ def run() -> Table:
             began = time.perf_counter()
             found = improve(kitchen(), folder, agent="cook", game="kitchen", **effort)
         before, after, (low, high) = found["before"], found["after"], found["held_out"]["band"]
-        soups = f"{before['score']['value']:.1f}", shown(after["score"], ".1f"), f"{low:g} to {high:g}"
+        soups = (
+            f"{before['score']['value']:.1f}",
+            format_figure(after["score"], ".1f"),
+            f"{low:g} to {high:g}",
+        )
         minutes = f"{(time.perf_counter() - began) / 60:.0f}"
-        table.add(label, f"{before['auc']['value']:.3f}", shown(after["auc"]), *soups, minutes)
+        table.add(label, f"{before['auc']['value']:.3f}", format_figure(after["auc"]), *soups, minutes)
         if "limits" not in effort:
             table.require(
                 before["auc"]["value"] - after["auc"]["value"] >= LEAST_FALL, f"{label}: the AUC falls by 0.1"

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 import playalike
-from benchmarks.common import Table, kitchen, shown
+from benchmarks.common import Table, format_figure, kitchen
 from playalike.api.comparing import compare_detectors
 from playalike.games.tactics import Tactics
 from playalike.games.tactics.maps import MAPS
@@ -63,8 +63,12 @@ def _add(table: Table, title: str, plays: playalike.Plays, against: playalike.Pl
     )
     for index, row in enumerate(found["rows"]):
         figures = row["macro_f1"], row["precision_people"], row["recall_people"], row["auc"]
-        table.add("" if index else about, row["model"], *(shown(f, ".2f") if f else "" for f in figures))
-    table.add("", "control: the number of decisions alone", "", "", "", shown(found["length_auc"], ".2f"))
+        table.add(
+            "" if index else about, row["model"], *(format_figure(f, ".2f") if f else "" for f in figures)
+        )
+    table.add(
+        "", "control: the number of decisions alone", "", "", "", format_figure(found["length_auc"], ".2f")
+    )
     if codes := [f"`{warning['code']}`" for warning in found["warnings"]]:
         table.add("", f"warnings: {', '.join(codes)}", "", "", "", "")
     game = found["game"]

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 import playalike
-from benchmarks.common import Table, kitchen, shown
+from benchmarks.common import Table, format_figure, kitchen
 from playalike.judge.evidence import PERSON, Evidence, Source
 from playalike.judge.identity.fingerprints import normalise, pair_shares, single_shares
 from playalike.judge.identity.identification import (
@@ -78,7 +78,7 @@ def run() -> Table:
             )
 
     def share(hits: np.ndarray, owners: np.ndarray) -> str:
-        return shown(clip_interval(means(hits[:, None].astype(float), pairs[owners])[0], 0, 1), ".0%")
+        return format_figure(clip_interval(means(hits[:, None].astype(float), pairs[owners])[0], 0, 1), ".0%")
 
     table = Table(
         (

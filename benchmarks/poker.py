@@ -5,7 +5,7 @@ import polars as pl
 import xgboost
 
 import playalike
-from benchmarks.common import Table, shown
+from benchmarks.common import Table, format_figure
 from benchmarks.data import POKER
 from playalike.clones.cloning import make_dataset
 from playalike.clones.dataset import Dataset
@@ -40,7 +40,11 @@ def run() -> Table:
         own, gap = means(np.column_stack([loss, loss - losses["`style`"]]), plays.episode_index[test])
         accuracy, is_ours = (chances[name].argmax(axis=1) == moves).mean(), name == "`style`"
         table.add(
-            name, shown(own), "" if is_ours else shown(gap), f"{accuracy:.1%}", f"{TARGET:.2f}" * is_ours
+            name,
+            format_figure(own),
+            "" if is_ours else format_figure(gap),
+            f"{accuracy:.1%}",
+            f"{TARGET:.2f}" * is_ours,
         )
     table.require(losses["`style`"].mean() <= TARGET, f"log-loss at most {TARGET} on pluribus-poker")
     return table

@@ -1,7 +1,7 @@
 """How well each method predicts the last fifth of every player's play."""
 
 import playalike
-from benchmarks.common import Table, kitchen, melee, rps, shown
+from benchmarks.common import Table, format_figure, kitchen, melee, rps
 
 # Each with the log-loss that style must stay under.
 LOGS = {
@@ -26,7 +26,11 @@ def run() -> Table:
         others = [style["counting"], style["repeat"], style["markov"], dpbm["clone"], graph["clone"]]
         loss, accuracy = style["clone"]["log_loss"], style["clone"]["accuracy"]["value"]
         table.add(
-            name, *(f"{s['log_loss']['value']:.3f}" for s in others), shown(loss), f"{accuracy:.1%}", target
+            name,
+            *(f"{s['log_loss']['value']:.3f}" for s in others),
+            format_figure(loss),
+            f"{accuracy:.1%}",
+            target,
         )
         table.require(loss["value"] <= target, f"log-loss at most {target} on {name}")
     return table

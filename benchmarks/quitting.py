@@ -8,7 +8,7 @@ from unittest import mock
 import numpy as np
 
 import playalike
-from benchmarks.common import Table, shown
+from benchmarks.common import Table, format_figure
 from playalike.live.manager import MatchManager
 from playalike.live.takeover import fairness
 from playalike.sim.recording import Turn
@@ -58,7 +58,7 @@ def mean(values: np.ndarray) -> str:
     low, high = np.quantile(
         np.random.default_rng(0).choice(values, (2000, len(values))).mean(axis=1), (0.025, 0.975)
     )
-    return shown(Figure(value=values.mean(), low=low, high=high), "+.0f")
+    return format_figure(Figure(value=values.mean(), low=low, high=high), "+.0f")
 
 
 def run() -> Table:

@@ -3,7 +3,7 @@
 import polars as pl
 
 import playalike
-from benchmarks.common import Table, shown
+from benchmarks.common import Table, format_figure
 
 GAME, MATCHES = "dodgeball", 120
 TELLS = ("accuracy", "accuracy of attempts", "repeated mistakes", "repeated failures")
@@ -22,5 +22,5 @@ def run() -> Table:
         }
         kinds = plays.events().filter(seat=0)["kind"]
         hit_rate = (kinds == "hit").sum() / (kinds == "throw").sum()
-        table.add(f"`{agent}`", f"{hit_rate:.0%}", *(shown(found[name], "+.2f") for name in TELLS))
+        table.add(f"`{agent}`", f"{hit_rate:.0%}", *(format_figure(found[name], "+.2f") for name in TELLS))
     return table

@@ -4,7 +4,7 @@ import fsspec
 import pytest
 
 from playalike import read, stream, write
-from playalike._util.places import shown
+from playalike._util.places import format_place
 
 LOG = b"player,act.move\nana,left\nana,right\n"
 
@@ -43,7 +43,7 @@ def test_urls_that_differ_only_in_what_is_hidden_are_both_read(bucket, reader):
     urls = [f"memory://logs:/token:{day}@day.csv" for day in (1, 2)]
     for url in urls:
         bucket.pipe(url, LOG)
-    assert shown(urls[0]) == shown(urls[1])
+    assert format_place(urls[0]) == format_place(urls[1])
     plays = reader([*urls, urls[0]], player="@file")
     bucket.rm("/logs:", recursive=True)
     assert (len(plays), len(plays.episodes)) == (4, 2)

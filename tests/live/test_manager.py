@@ -17,7 +17,7 @@ from playalike.live.takeover.fairness import RewardHistory
 from playalike.live.takeover.presence import Seats
 from playalike.live.takeover.reader import FieldEncoder
 from playalike.live.takeover.recorder import REMEMBERED, JournalRow, MatchRecorder, encode
-from playalike.live.takeover.stand_in import StandIn, Workspace
+from playalike.live.takeover.stand_in import SharedBuffers, StandIn
 
 
 class Caller:
@@ -344,7 +344,7 @@ def test_the_frames_that_a_stand_in_recalls_are_those_that_clones_learn_from(tmp
             )
         )
     recorder, frames = MatchRecorder(tmp_path / "match.parquet", None, game, 2), []
-    stand_in = StandIn(clone, Seat("", 1, setup), recorder, 0, Workspace())
+    stand_in = StandIn(clone, Seat("", 1, setup), recorder, 0, SharedBuffers())
     for other, own in zip(rows[::2], rows[1::2], strict=True):
         # It comes and goes, and each time catches up on what it has missed.
         if own.step in (20, 21, 22, 24, 40, 59):

@@ -132,7 +132,7 @@ def test_a_share_that_hangs_or_fails_holds_up_no_tick_and_is_caught_up(tmp_path,
             assert "not been told" in stand_ins._manager.forget("bo")["remains"]
         assert sync.wait(60)
         assert sync.status()["trouble"] is None
-    assert [len(Share(url).parcels(hash_name(name))) for name in ("ana", "bo")] == [1, 0]
+    assert [len(Share(url).shards(hash_name(name))) for name in ("ana", "bo")] == [1, 0]
     assert [notice.player for notice in Share(url).notices(0)] == [hash_name("bo")]
 
 
@@ -144,7 +144,7 @@ def test_play_on_both_is_kept_once_and_only_the_player_s_folder_is_listed(sites,
     for site in (a, b, a, b):
         site.visit(ODD, "bo")
     assert (a.decisions, b.decisions) == ({ODD: 70, "bo": 40, "cy": 40}, {ODD: 70, "bo": 40})
-    assert (b.store.decisions("g", ODD), len(b.share.parcels(hash_name(ODD)))) == (70, 2)
+    assert (b.store.decisions("g", ODD), len(b.share.shards(hash_name(ODD)))) == (70, 2)
 
     listed, ls = [], type(MEMORY).ls
     monkeypatch.setattr(
@@ -158,7 +158,7 @@ def test_a_match_that_was_found_half_sent_is_completed(sites):
     a, b = sites
     a.record("ana", "bo")
     a.visit()
-    (late,) = a.share.parcels(hash_name("bo"))
+    (late,) = a.share.shards(hash_name("bo"))
     content = a.share.get(late)
     a.share.remove(late)
     b.visit("ana")
@@ -183,10 +183,10 @@ def test_a_late_upload_does_not_bring_anyone_back_but_playing_again_does(sites, 
     forget_everywhere(a.store, "ana", False)
     a.visit()
     b.exchange.send(*b.ledger.unsent(1)[0])
-    assert a.share.parcels(hash_name("ana"))
+    assert a.share.shards(hash_name("ana"))
     a.visit("bo")
     b.visit()
-    assert (a.decisions, b.decisions, a.share.parcels(hash_name("ana"))) == ({"bo": 40}, {"bo": 40}, [])
+    assert (a.decisions, b.decisions, a.share.shards(hash_name("ana"))) == ({"bo": 40}, {"bo": 40}, [])
 
     monkeypatch.setattr(ledgers, "CLOCKS_DIFFER", 0)
     with closing((new := Site(tmp_path / "new", url)).store):
@@ -209,7 +209,7 @@ def test_nothing_is_sent_of_someone_who_is_to_be_forgotten_after_their_match(sit
     a.exchange.read_notices()
     a.exchange.erase(in_play)
     a.exchange.send(*a.ledger.unsent(1)[0])
-    assert [len(a.share.parcels(hash_name(name))) for name in ("ana", "bo")] == [0, 2]
+    assert [len(a.share.shards(hash_name(name))) for name in ("ana", "bo")] == [0, 2]
     a.visit()
     assert (a.decisions, a.ledger.due_count) == ({"bo": 80}, 0)
 
@@ -250,13 +250,13 @@ def test_what_is_newer_or_damaged_or_gone_is_said_to_be(sites, url, caplog):
     a.record("ana")
     a.record("bo")
     a.visit()
-    a.share.put(a.share.parcels(hash_name("ana"))[0], b"PAR1 and no more")
+    a.share.put(a.share.shards(hash_name("ana"))[0], b"PAR1 and no more")
     b.visit("ana")
     assert (b.decisions, "is damaged" in caplog.text) == ({}, True)
     pl.DataFrame({"new": [1]}).write_parquet(
         file := io.BytesIO(), metadata={"playalike-share": '{"version": 2}'}
     )
-    a.share.put(a.share.parcels(hash_name("bo"))[0], file.getvalue())
+    a.share.put(a.share.shards(hash_name("bo"))[0], file.getvalue())
     with pytest.raises(InputError, match="newer playalike"):
         b.visit("bo")
     MEMORY.pipe(f"{url}/{MARK}", json.dumps({"version": 2}).encode())

@@ -56,7 +56,7 @@ def test_the_result_names_a_winner_or_gives_a_shared_score(tmp_path, game, other
     sitting.obey("play")
     while sitting.is_running:
         sitting.step()
-    assert sitting.shown()["result"]["headline"] == headline
+    assert sitting.describe()["result"]["headline"] == headline
 
 
 def test_what_befalls_a_seat_after_its_last_row_was_saved_is_saved_too(tmp_path):
@@ -75,7 +75,7 @@ def test_a_failed_save_pauses_the_match_and_loses_nothing(tmp_path):
     sitting.obey("play")
     while sitting.is_running:
         sitting.step()
-    assert (sitting.scene, "cannot be written" in sitting.shown()["trouble"]) == ("paused", True)
+    assert (sitting.scene, "cannot be written" in sitting.describe()["trouble"]) == ("paused", True)
     (tmp_path / "me").unlink()
     sitting.obey("resume")
     while sitting.is_running:
@@ -108,7 +108,7 @@ def test_play_that_could_not_be_saved_at_first_is_saved_at_the_end(tmp_path):
         sitting.step()
     for command in ("stop", "finish"):
         sitting.obey(command)
-    assert (sitting.scene, "finish again" in sitting.shown()["trouble"]) == ("result", True)
+    assert (sitting.scene, "finish again" in sitting.describe()["trouble"]) == ("result", True)
     (tmp_path / "me").unlink()
     assert len(sitting.close()) == 16
 
@@ -146,4 +146,4 @@ def test_a_match_waits_for_its_rivals_and_their_failure_is_shown(tmp_path):
     is_free.set()
     sitting.rehearsal.future.exception()
     sitting.poll()
-    assert (sitting.scene, sitting.shown()["trouble"]) == ("lobby", "division by zero")
+    assert (sitting.scene, sitting.describe()["trouble"]) == ("lobby", "division by zero")

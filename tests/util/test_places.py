@@ -5,7 +5,7 @@ import pytest
 from fsspec.registry import known_implementations
 
 from playalike._util.files import check_place, write_text
-from playalike._util.places import shown, url_of
+from playalike._util.places import format_place, url_of
 from playalike._util.remote import fetched, uploading
 from playalike.core.errors import InputError
 
@@ -79,5 +79,5 @@ def test_refusals_and_missing_backends_are_explained_without_secrets(monkeypatch
         with pytest.raises(InputError, match=said) as raised:
             check_place(f"{scheme}://ana:hunter2@host/a")
         assert "hunter2" not in str(raised.value)
-    assert shown(Path("https://token@host/a.csv?signature=abc")) == "https://***@host/a.csv?***"
-    assert shown("sftp://ana:two words@host/my logs") == "sftp://***@host/my logs"
+    assert format_place(Path("https://token@host/a.csv?signature=abc")) == "https://***@host/a.csv?***"
+    assert format_place("sftp://ana:two words@host/my logs") == "sftp://***@host/my logs"

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from playalike._util.files import replacing
-from playalike._util.places import Place, inside, is_url, shown
+from playalike._util.places import Place, format_place, inside, is_url
 from playalike._util.remote import fetched, remote
 from playalike.core.errors import InputError, check_version
 
@@ -53,10 +53,9 @@ def read(kind: BundleFormat, place: Place) -> tuple[dict[str, Any], dict[str, ND
     """The description and the arrays, from the file or its folder."""
     files = [place] if ".safetensors?" in str(place) else [inside(place, kind.file), place]
     if (found := next(filter(_is_file, files), None)) is None:
-        raise InputError(
-            f"{shown(place)} holds no {kind.holds}. That takes: {kind.made_by} -o {shown(place)}"
-        )
-    file = shown(found)
+        name = format_place(place)
+        raise InputError(f"{name} holds no {kind.holds}. That takes: {kind.made_by} -o {name}")
+    file = format_place(found)
     if found is place and Path(file).suffix.lower() in _NEIGHBOURS:
         raise InputError(f"{file} holds no {kind.holds}. Name the folder that `{kind.made_by}` wrote.")
     try:

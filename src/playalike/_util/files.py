@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from playalike._util.disk import failing, move_into_place, replacing_file, scratch_in
-from playalike._util.places import Place, is_url, local, shown
+from playalike._util.places import Place, format_place, is_url, local
 from playalike._util.remote import remote, uploading
 from playalike.core.errors import InputError
 
@@ -45,7 +45,7 @@ def check_place(folder: Place) -> None:
     if not is_url(folder):
         return check_folder(Path(folder))
     if (target := remote(folder)).kind() == "file":
-        raise InputError(f"{shown(folder)} is a file, so it cannot be a folder. Choose another place.")
+        raise InputError(f"{format_place(folder)} is a file, so it cannot be a folder. Choose another place.")
     try:
         (probe := target.at(name := f".{secrets.token_hex(6)}.part")).write(b"")
     except InputError as error:

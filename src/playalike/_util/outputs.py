@@ -15,7 +15,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
-from playalike._util.places import Place, is_url, shown, url_of
+from playalike._util.places import Place, format_place, is_url, url_of
 from playalike._util.remote import fetched, remote
 from playalike.core.errors import InputError
 
@@ -48,7 +48,7 @@ BUNDLE = Output("a model", lambda _: True)
 
 def refusal(place: Place, why: str) -> InputError:
     return InputError(
-        f"{shown(place)} {why}. Choose another place, or give --overwrite (overwrite=True in Python)."
+        f"{format_place(place)} {why}. Choose another place, or give --overwrite (overwrite=True in Python)."
     )
 
 
@@ -57,7 +57,7 @@ def _existing(place: Place) -> Iterator[Path | None]:
     """A local copy of the file that is there, unless there is none or it is empty."""
     kind = remote(place).kind() if is_url(place) else os.path.isdir(place) and "directory"  # noqa: PTH112
     if kind == "directory":
-        raise InputError(f"{shown(place)} is a folder. Choose another name for the file.")
+        raise InputError(f"{format_place(place)} is a folder. Choose another name for the file.")
     if kind is None:
         yield None
         return
@@ -121,5 +121,5 @@ def resolved(place: Place) -> Path:
     """One spelling for each place, whether or not anything is there."""
     text = re.sub(r"^(file|local)://", "", url_of(place) or os.fspath(place))
     if is_url(text):
-        return Path(os.path.normpath(shown(text)))
+        return Path(os.path.normpath(format_place(text)))
     return Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111

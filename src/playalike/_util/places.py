@@ -33,7 +33,7 @@ def is_url(place: Place) -> bool:
     return url_of(place) is not None
 
 
-def shown(place: Place, absolute: bool = False) -> str:
+def format_place(place: Place, absolute: bool = False) -> str:
     """For a message or a result: a URL is without its credentials."""
     if (url := url_of(place)) is not None:
         # Here the URL's end is known, so a password may have spaces.
@@ -57,5 +57,5 @@ def inside(folder: Place, name: str) -> Place:
 
 def local(place: Place, why: str = "this must be on a local disk") -> Path:
     if is_url(place):
-        raise InputError(f"{shown(place)} is a URL, and {why}. Name a local path.")
+        raise InputError(f"{format_place(place)} is a URL, and {why}. Name a local path.")
     return Path(place)

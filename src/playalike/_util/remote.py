@@ -14,7 +14,7 @@ from typing import Any, Self
 from urllib.parse import unquote
 
 from playalike._util.disk import SCRATCH, replacing_file
-from playalike._util.places import Place, inside, is_url, shown, url_of, without_credentials
+from playalike._util.places import Place, format_place, inside, is_url, url_of, without_credentials
 from playalike.core.errors import InputError, unknown
 
 _WILDCARD = re.compile(r"[*?\[]")
@@ -38,7 +38,7 @@ def check_backend(url: str) -> None:
         except ImportError as error:
             package = getattr(error.__cause__, "name", None) or error.name
             way = f"Run: pip install {package.partition('.')[0]}" if package else str(error)
-            raise InputError(f"{shown(url)} needs a package that is not installed. {way}") from None
+            raise InputError(f"{format_place(url)} needs a package that is not installed. {way}") from None
         except ValueError:
             raise unknown("kind of URL", scheme, fsspec.available_protocols()) from None
 
@@ -55,7 +55,7 @@ class Remote:
             raise self._explained(error, "opened") from None
 
     def __str__(self) -> str:
-        return shown(self.url)
+        return format_place(self.url)
 
     @property
     def name(self) -> str:

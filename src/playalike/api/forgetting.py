@@ -13,7 +13,7 @@ from pathlib import Path
 
 from playalike._util.database import open_read_only
 from playalike._util.disk import clear_scratch
-from playalike._util.places import Place, inside, is_url, shown
+from playalike._util.places import Place, format_place, inside, is_url
 from playalike._util.remote import remote
 from playalike.api.forgetting_in_results import erase_in_file, is_our_page, remove_findings
 from playalike.clones.storage import CHECKPOINTS
@@ -112,11 +112,11 @@ def forget(player: str, places: Sequence[Place], relearn: bool = False) -> list[
 def _check(place: Place) -> None:
     if is_url(place) and remote(place).is_web:
         raise InputError(
-            f"{shown(place)} is on a web server, where files cannot be listed or changed, so nothing was. "
-            "Run forget on the folder that it serves."
+            f"{format_place(place)} is on a web server, where files cannot be listed or changed, "
+            "so nothing was. Run forget on the folder that it serves."
         )
     if not _exists(place):
-        raise InputError(f"{shown(place)} does not exist, so nothing was changed. Check the path.")
+        raise InputError(f"{format_place(place)} does not exist, so nothing was changed. Check the path.")
 
 
 def _exists(place: Place) -> bool:
@@ -132,7 +132,7 @@ def _forget_at_url(names: list[str], url: Place, relearn: bool, outcome: Erasure
         if not is_share:
             _forget_in_databases(names[0], copy, relearn, outcome)
         _search_for_leftovers(names, copy, stamps, _forget_in_files(names, copy, outcome), outcome)
-    outcome.left = {file: found.replace(str(copy), shown(url)) for file, found in outcome.left.items()}
+    outcome.left = {file: found.replace(str(copy), format_place(url)) for file, found in outcome.left.items()}
 
 
 def _forget_in_databases(player: str, place: Path, relearn: bool, outcome: Erasure) -> list[str]:

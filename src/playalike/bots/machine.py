@@ -21,7 +21,7 @@ class Moment:
     """The observations, as attributes."""
     age: Ints
     """The decisions that the seat has made in its present state."""
-    luck: Floats
+    draw: Floats
     """From 0 to 1, drawn on entering the state."""
 
 
@@ -49,12 +49,12 @@ class _Machines(Agents):
         self._spec, self._random = machine.spec, random
         self._names, self._states = list(machine.states), list(machine.states.values())
         self._current, self._ages = np.zeros((2, seats), np.int64)
-        self._luck = random.random(seats)
+        self._draw = random.random(seats)
 
     def act(self, which: Ints, observations: Floats, masks: Bools | None = None) -> Floats:
         seen = as_records(observations, self._spec.observations).view(np.recarray)
-        self._take_exits(which, Moment(seen, self._ages[which], self._luck[which]))
-        moment, current = Moment(seen, self._ages[which], self._luck[which]), self._current[which]
+        self._take_exits(which, Moment(seen, self._ages[which], self._draw[which]))
+        moment, current = Moment(seen, self._ages[which], self._draw[which]), self._current[which]
         actions = np.empty((len(which), len(self._spec.controls)), np.float32)
         for state in np.unique(current):
             for control, values in enumerate(self._states[state].act(moment)):
@@ -70,5 +70,5 @@ class _Machines(Agents):
                 leaving = staying & holds(moment)
                 if len(seats := which[leaving]):
                     self._current[seats], self._ages[seats] = self._names.index(name), 0
-                    self._luck[seats] = self._random.random(len(seats))
+                    self._draw[seats] = self._random.random(len(seats))
                     staying &= ~leaving

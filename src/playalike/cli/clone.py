@@ -9,7 +9,7 @@ import typer
 
 from playalike._util.files import check_place
 from playalike._util.outputs import BUNDLE, PAGE, Claim
-from playalike._util.places import is_url, local, shown
+from playalike._util.places import format_place, is_url, local
 from playalike.cli.logs import LogOptions, Logs, open_logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, Seed, print_json, printable, say
 from playalike.core.errors import InputError, counted, listing
@@ -127,8 +127,8 @@ def save_and_summarise(clones: "Clones", out: Path, overwrite: bool, as_json: bo
         own = quality["held_out"]["scores"]["clone"] if quality["held_out"] else None
         return print_json(
             {
-                "clones": shown(out),
-                "report": shown(report),
+                "clones": format_place(out),
+                "report": format_place(report),
                 "verdict": asdict(said),
                 "log_loss": own and own["log_loss"]["value"],
                 "accuracy": own and own["accuracy"]["value"],
@@ -136,13 +136,18 @@ def save_and_summarise(clones: "Clones", out: Path, overwrite: bool, as_json: bo
             }
         )
     profiles = [f"Profile {name}: {listing(members, 6)}" for name, members in clones.profiles.items()]
-    saved = f"Saved {counted(len(clones), 'clone')} in {shown(out)}"
+    saved = f"Saved {counted(len(clones), 'clone')} in {format_place(out)}"
     forecast = quality.get("forecast")
     practice = (
         [describe_practice(quality, forecast, Voice.of(quality))] if forecast and forecast["check"] else []
     )
     return say(
-        said.headline, said.sentences, *practice, *profiles, saved, f"Report: {shown(report, absolute=True)}"
+        said.headline,
+        said.sentences,
+        *practice,
+        *profiles,
+        saved,
+        f"Report: {format_place(report, absolute=True)}",
     )
 
 
@@ -168,9 +173,9 @@ def _add_players(
     added = clones.add(plays, seed, bots)
     clones.save(out)
     if as_json:
-        print_json({"clones": shown(out), "added": added})
+        print_json({"clones": format_place(out), "added": added})
     else:
-        said = f"Added {listing(added) or 'nobody'} to {shown(out)}."
+        said = f"Added {listing(added) or 'nobody'} to {format_place(out)}."
         print(printable(f"{said} The report does not cover added players."))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from playalike._util.places import shown
+from playalike._util.places import format_place
 from playalike.cli.logs import LogOptions, Logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, print_json, printable
 from playalike.core.errors import counted
@@ -43,9 +43,11 @@ def convert(
 
     counts, path, notes = convert_logs(logs, out, to, state, options, overwrite)
     if as_json:
-        return print_json({**counts, "output": shown(path), "warnings": [asdict(note) for note in notes]})
+        return print_json(
+            {**counts, "output": format_place(path), "warnings": [asdict(note) for note in notes]}
+        )
     what = f"{counted(counts['decisions'], 'decision')} by {counted(counts['players'], 'player')}"
     if "vertices" in counts:
         vertices, edges = counted(counts["vertices"], "vertex", "vertices"), counted(counts["edges"], "edge")
         what += f", in {vertices} and {edges},"
-    return print(printable(f"Wrote {what} to {shown(path)}"))
+    return print(printable(f"Wrote {what} to {format_place(path)}"))

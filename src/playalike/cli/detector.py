@@ -10,7 +10,7 @@ import typer
 
 from playalike._util.files import check_place, write_text
 from playalike._util.outputs import BUNDLE, PAGE, Claim, Output, is_same, opens_with
-from playalike._util.places import shown
+from playalike._util.places import format_place
 from playalike.cli.judge import (
     Against,
     Controls,
@@ -95,13 +95,13 @@ def train(
     write_text(out / "detector.html", page)
     if as_json:
         figures = {"macro_f1": found and found["macro_f1"]["value"], "auc": found and found["auc"]["value"]}
-        print_json({"detector": shown(out), "headline": said.headline, **figures, **trained.training})
+        print_json({"detector": format_place(out), "headline": said.headline, **figures, **trained.training})
     else:
         say(
             said.headline,
             said.sentences,
-            f"Saved the detector in {shown(out)}",
-            f"Report: {shown(out / 'detector.html', absolute=True)}",
+            f"Saved the detector in {format_place(out)}",
+            f"Report: {format_place(out / 'detector.html', absolute=True)}",
         )
 
 
@@ -155,7 +155,7 @@ def score(
     if as_json:
         return print_json(
             {
-                "out": shown(targets[0]),
+                "out": format_place(targets[0]),
                 "false_accusations": rate,
                 "verdicts": counts,
                 "accounts": players.to_dicts(),
@@ -172,7 +172,7 @@ def score(
         f"The threshold is set to flag {words.rate(rate)} of {who.people} wrongly. Look before you act.",
     ]
     headline = f"{counted(len(players), 'account')}: {verdicts}."
-    return say(headline, lines, *(f"Wrote {shown(target)}" for target in targets))
+    return say(headline, lines, *(f"Wrote {format_place(target)}" for target in targets))
 
 
 @detector.command()

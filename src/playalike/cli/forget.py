@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from playalike._util.places import inside, shown
+from playalike._util.places import format_place, inside
 from playalike.cli.output import AsJson, print_json, printable
 from playalike.core.errors import counted
 
@@ -45,10 +45,10 @@ def forget(
 
 def _describe(place: str, outcome: "Erasure") -> dict[str, Any]:
     def show(path: Path) -> str:
-        return shown(inside(place, path.as_posix()) if path.parts else place)
+        return format_place(inside(place, path.as_posix()) if path.parts else place)
 
     return {
-        "place": shown(place),
+        "place": format_place(place),
         "done": not outcome.left,
         "decisions": outcome.decisions,
         "clones": outcome.clones,

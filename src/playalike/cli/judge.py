@@ -13,7 +13,7 @@ import typer
 
 from playalike._util.files import check_place, write_text
 from playalike._util.outputs import PAGE, Claim, Output, opens_with
-from playalike._util.places import shown
+from playalike._util.places import format_place
 from playalike.cli.logs import LogOptions, Logs, open_logs, with_log_options
 from playalike.cli.output import AsJson, Overwrite, Seed, print_json, say
 from playalike.core.errors import InputError, listing
@@ -106,7 +106,7 @@ def judge(
         print_json(result)
     else:
         page = (
-            f"Report: {shown(out / 'verdict.html', absolute=True)}"
+            f"Report: {format_place(out / 'verdict.html', absolute=True)}"
             if out
             else "For the full report, add -o DIR."
         )

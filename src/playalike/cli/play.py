@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from playalike._util.places import shown
+from playalike._util.places import format_place
 from playalike.cli.logs import LogOptions, read_logs, with_log_options
 from playalike.cli.output import AsJson, NoBrowser, Overwrite, Port, print_json, printable, show_page
 from playalike.core.errors import InputError, counted, listing, tell
@@ -154,7 +154,7 @@ def _say_scores(rules: "Game", plays: "Plays", path: Path, seed: int, as_json: b
         "decisions": len(plays),
         "score_name": rules.score_name,
         "players": playing.scores(plays),
-        "out": shown(path),
+        "out": format_place(path),
     }
     (print_json if as_json else _print_scores)(result)
 

@@ -80,9 +80,9 @@ def some_stretches(plays: Plays, decisions: Bools, share: float, length: int, se
     """
     numbers = stretches(plays, length)
     rng = np.random.default_rng(seed)
-    luck = rng.random(numbers.max() + 1)[numbers]
+    uniforms = rng.random(numbers.max() + 1)[numbers]
     rows = np.flatnonzero(decisions)
-    rows = rows[np.lexsort((luck[rows], plays.player_index[rows]))]
+    rows = rows[np.lexsort((uniforms[rows], plays.player_index[rows]))]
     bounds = runs(plays.player_index[rows])
     sizes = np.diff(bounds)
     # A share that rounds to nothing is one decision by chance, or a crowd of brief players would give none.

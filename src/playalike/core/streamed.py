@@ -131,8 +131,8 @@ class StreamedPlays:
         """The `length` to take of each `episode` in each `part`: the most that any of its players needs."""
         pieces = pl.struct("part", "episode").rank("dense") - 1
         census = self.census.with_columns(piece=pieces.cast(pl.Int64))
-        luck = np.random.default_rng(seed).random(census["piece"].n_unique())
-        census = census.with_columns(luck=luck[census["piece"].to_numpy()]).sort("luck", maintain_order=True)
+        draw = np.random.default_rng(seed).random(census["piece"].n_unique())
+        census = census.with_columns(draw=draw[census["piece"].to_numpy()]).sort("draw", maintain_order=True)
         census = census.with_columns(
             before=pl.col("decisions").cum_sum().over("player") - pl.col("decisions"),
             whole=pl.col("decisions").sum().over("piece"),

@@ -17,7 +17,7 @@ import polars as pl
 
 from playalike._util.files import staging
 from playalike._util.outputs import Claim, Output, is_same, opens_with, refusal, resolved
-from playalike._util.places import Place, is_url, shown
+from playalike._util.places import Place, format_place, is_url
 from playalike._util.remote import fetched, uploading
 from playalike.core.errors import InputError
 from playalike.core.streamed import scan
@@ -135,8 +135,8 @@ def _check_apart(file: Path, logs: Sequence[Place]) -> None:
     for log in logs:
         if _would_be_found(file, log):
             raise InputError(
-                f"{shown(file)} would lie among the logs in {shown(log)}, and be read as one of them. "
-                "Choose a place outside them."
+                f"{format_place(file)} would lie among the logs in {format_place(log)}, "
+                "and be read as one of them. Choose a place outside them."
             )
 
 

@@ -12,7 +12,7 @@ from typing import IO, cast
 import polars as pl
 
 from playalike._util.files import check_folder, replacing
-from playalike._util.places import Place, is_url, shown
+from playalike._util.places import Place, format_place, is_url
 from playalike._util.remote import remote
 from playalike.core.errors import InputError, Note, listing, tell, unknown
 from playalike.core.event_log import EVENT_LOG
@@ -53,7 +53,7 @@ def write_to(target: Destination, plays: Plays | StreamedPlays) -> list[Note]:
             return _write_flat(plays, path, target.metadata)
     if isinstance(plays, StreamedPlays):
         raise InputError(
-            f"{shown(target.path)}: streamed plays can only be written as a flat table. "
+            f"{format_place(target.path)}: streamed plays can only be written as a flat table. "
             "Read the log whole with playalike.read, or write its sample()."
         )
     plays, lost = _drop_lists(plays, target.path)
@@ -94,7 +94,7 @@ def _drop_lists(plays: Plays, path: Path) -> tuple[Plays, list[Note]]:
     spec, flat = plays.spec, "Parquet, CSV and JSON Lines keep"
     for target in spec.targets.values():
         raise InputError(
-            f'{shown(path)}: this format cannot hold the control "{target.name}", which picks one of '
+            f'{format_place(path)}: this format cannot hold the control "{target.name}", which picks one of '
             f'"{target.of}". {flat} it.'
         )
     if not spec.lists:
@@ -183,7 +183,7 @@ def check_writable(path: Place, name_in_folder: str = NAME_IN_FOLDER, more: str 
         path /= name_in_folder
     if _get_suffix(path) not in _SUFFIXES or path.name.lower().endswith(".parquet.gz"):
         raise InputError(
-            f"{shown(path)}: a table cannot be written under this ending. "
+            f"{format_place(path)}: a table cannot be written under this ending. "
             "Use .parquet, .csv, .tsv or .jsonl; the last three may be followed by .gz. "
             f"{more}For a folder, make it first."
         )

@@ -3,7 +3,7 @@
 from os import PathLike
 
 from playalike._util import bundle
-from playalike._util.places import shown
+from playalike._util.places import format_place
 from playalike.core.errors import InputError
 from playalike.core.plays import Plays
 from playalike.core.streamed import StreamedPlays
@@ -47,6 +47,6 @@ def load_detector(folder: str | PathLike[str]) -> Detector:
         return Detector.from_stored(stored, tensors)
     except (TypeError, LookupError, ValueError) as error:
         raise InputError(
-            f"The detector in {shown(folder)} does not fit this version of playalike. "
-            f"Train it again: {FORMAT.made_by} -o {shown(folder)}"
+            f"The detector in {format_place(folder)} does not fit this version of playalike. "
+            f"Train it again: {FORMAT.made_by} -o {format_place(folder)}"
         ) from error

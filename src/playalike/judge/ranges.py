@@ -58,7 +58,7 @@ class Ranges:
         ]
         told: list[_Reason] = []
         for reason in [reason for reason in found if reason.is_unusual] or found:
-            if reason.shown[0] != reason.shown[1] and not any(map(reason.repeats, told)):
+            if reason.formatted[0] != reason.formatted[1] and not any(map(reason.repeats, told)):
                 told.append(reason)
             if len(told) == most:
                 break
@@ -76,24 +76,24 @@ class _Reason:
     high: float
 
     @cached_property
-    def shown(self) -> list[str]:
+    def formatted(self) -> list[str]:
         return [format_value(self.name, number) for number in (self.value, self.median, self.low, self.high)]
 
     @property
     def is_unusual(self) -> bool:
-        return not self.low <= self.value <= self.high and self.shown[0] not in self.shown[1:]
+        return not self.low <= self.value <= self.high and self.formatted[0] not in self.formatted[1:]
 
     def repeats(self, other: Self) -> bool:
         """One thing under two names shows the same figures, and a share mirrors that of its opposite."""
         sums = self.value + other.value, self.low + other.high, self.high + other.low
         shares = self.name.startswith("share") and other.name.startswith("share")
-        return self.shown == other.shown or bool(shares and np.ptp(sums) < SAME_SHARE)
+        return self.formatted == other.formatted or bool(shares and np.ptp(sums) < SAME_SHARE)
 
     def sentence(self) -> str:
         # Many names end in a clause, after which a verb could not be followed.
         name = self.name[0].upper() + self.name[1:]
         doubt = "" if self.is_unusual else ", so not unusual alone"
-        return "{}: {}, against {} (most people: {} to {}{}).".format(name, *self.shown, doubt)
+        return "{}: {}, against {} (most people: {} to {}{}).".format(name, *self.formatted, doubt)
 
 
 def format_value(name: str, number: float) -> str:

@@ -30,15 +30,15 @@ class RolloutBuffer:
         self._extras = _aligned((room, model.encoder.width - inputs), np.float32)
         self._vectors = np.empty((room, model.settings.vector + 1), np.float32)
         self._actions = np.empty((room, len(model.spec.controls)), np.float32)
-        self._twins = np.empty(room, np.int64)
+        self._expert_rows = np.empty(room, np.int64)
         self._imagined = np.empty(room, bool)
         self.clear(model)
 
     def clear(self, model: TunedModel) -> None:
         """Empty it, for this model to fill."""
         self.model, self.filled, self._masks = model, 0, list[Bools]()
-        self.rewards, self.doubts = np.zeros((2, len(self._twins)), np.float32)
-        self.successors = np.full(len(self._twins), CUT)
+        self.rewards, self.doubts = np.zeros((2, len(self._expert_rows)), np.float32)
+        self.successors = np.full(len(self._expert_rows), CUT)
 
     def add(
         self,
@@ -46,14 +46,14 @@ class RolloutBuffer:
         vectors: Floats,
         actions: Floats,
         masks: Bools | None,
-        twins: Ints,
+        expert_rows: Ints,
         imagined: Bools,
     ) -> Ints:
-        new = slice(self.filled, self.filled + len(twins))
+        new = slice(self.filled, self.filled + len(expert_rows))
         split = self._features.shape[1]
         self._features[new], self._extras[new] = features[:, :split], features[:, split:]
         self._vectors[new] = vectors
-        self._actions[new], self._twins[new], self._imagined[new] = actions, twins, imagined
+        self._actions[new], self._expert_rows[new], self._imagined[new] = actions, expert_rows, imagined
         if masks is not None:
             if not self._masks:
                 # An environment may give its first mask well into a match.
@@ -72,7 +72,7 @@ class RolloutBuffer:
                 Batch.of(code, self._features[kept], self._extras[kept], nobody, self._actions[kept], allowed)
             ),
             self._vectors[kept],
-            self._twins[kept],
+            self._expert_rows[kept],
             self._imagined[kept],
             self.rewards[kept],
             self.doubts[kept],
@@ -106,10 +106,10 @@ class Experience:
     """The one that played."""
     decisions: Batch
     vectors: Floats
-    twins: Ints
+    expert_rows: Ints
     """For each decision, the row of a recorded one to compare it with."""
     imagined: Bools
-    """Whether its match is an imagined one, in which case the twin is another player's."""
+    """Whether its match is an imagined one, in which case that row is another player's."""
     rewards: Floats
     """The game's."""
     doubts: Floats

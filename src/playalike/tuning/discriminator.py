@@ -60,7 +60,7 @@ class Discriminator:
         noises = self._rng.integers(NOISE_ROWS, size=(len(rows), 2, PAIRS))
         schedule = Schedule(self._rate * max(rate_scale, LEAST_RATE_SCALE), DECAY)
         batches, shared = (
-            (played.twins[rows], rows, _player_vectors(played)[rows], noises),
+            (played.expert_rows[rows], rows, _player_vectors(played)[rows], noises),
             (people, played.decisions, self._inputs),
         )
         self.learnt, caught = train(_Loss(self._heads), self.learnt, batches, shared, schedule)
@@ -114,11 +114,11 @@ class _Loss:
     def __call__(
         self, weights: Weights, given: tuple[Array, ...], shared: tuple[Batch, Batch, _Inputs]
     ) -> tuple[Array, Array]:
-        (twins, rows, vectors, noises), (people, clones, inputs) = given, shared
+        (expert_rows, rows, vectors, noises), (people, clones, inputs) = given, shared
         log_odds = jnp.concatenate(
             [
                 _log_odds(self.heads, weights, inputs, some, vectors, inputs.dropout[noisy])
-                for some, noisy in zip((take(people, twins), take(clones, rows)), noises, strict=True)
+                for some, noisy in zip((take(people, expert_rows), take(clones, rows)), noises, strict=True)
             ]
         )
         by_person = jnp.arange(2 * PAIRS) < PAIRS

@@ -160,7 +160,7 @@ class Ppo:
             _Shared(steps, people, self._fixed, self._dropout, self._history_masks, *rates)
         )
         batches, schedule = (
-            _Update(rows, played.twins[some], mask_indices, starts),
+            _Update(rows, played.expert_rows[some], mask_indices, starts),
             Schedule(settings.policy_rate * rate_scale),
         )
         self.policy, agreement = train(_PolicyLoss(network), self.policy, batches, shared, schedule)

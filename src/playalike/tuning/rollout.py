@@ -160,10 +160,10 @@ class TrainingRollout(Rollout):
         actions, seen = self._agents.act_openly(which, observations, masks)
         if (buffer := self._buffer) is not None:
             matches, before = self._chosen[self._matches[which]], self._latest[which]
-            twins = self._scenarios.twins(matches, self._seats[which], self.decisions[which])
+            expert_rows = self._scenarios.find_expert_rows(matches, self._seats[which], self.decisions[which])
             imagined = matches >= self._scenarios.recorded
             self._latest[which] = rows = buffer.add(
-                seen, self._agents.vectors[which], actions, masks, twins, imagined
+                seen, self._agents.vectors[which], actions, masks, expert_rows, imagined
             )
             buffer.successors[before[before != CUT]] = rows[before != CUT]
         return actions

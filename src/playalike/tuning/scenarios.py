@@ -120,7 +120,7 @@ class Scenarios:
             if match.cloned[seat]
         ]
 
-    def twins(self, matches: Ints, seats: Ints, decisions: Ints) -> Ints:
+    def find_expert_rows(self, matches: Ints, seats: Ints, decisions: Ints) -> Ints:
         """The recorded decision of the same seat, as far into the same match."""
         return self.rows[self.first[matches, seats] + decisions % self.count[matches, seats]]
 

@@ -64,7 +64,7 @@ class Skill:
         self.merit: float | None = None
         """How near the latest scores are to what is wanted, in spreads of the players' scores."""
         self._noted = 0
-        self._luck = _measure_luck(scenarios) / (USUAL_GAP * self.spread) ** 2
+        self._noise = _measure_noise(scenarios) / (USUAL_GAP * self.spread) ** 2
         self._setups = np.unique([str(setup) for _, setup in scenarios.parts], return_inverse=True)[1]
         # Then clones only take points from each other, and their scores say nothing of their usual drive.
         totals = (scenarios.scores[real] * (scenarios.part[real] != NOBODY)).sum(axis=1)
@@ -114,20 +114,20 @@ class Skill:
             drives = self.drives + gains * errors
             # As a prior would, this keeps a clone from chasing what was only its player's luck.
             usual = (np.bincount(self._setups, drives) / np.bincount(self._setups))[self._setups]
-            drives = usual + (drives - usual) / (1 + gains * self._luck)
+            drives = usual + (drives - usual) / (1 + gains * self._noise)
             drives -= self._is_zero_sum * drives.mean()
             self.drives = np.clip(drives, -LARGEST_DRIVE, LARGEST_DRIVE).astype(np.float32)
         self._shortfalls[:] = self._counts[:] = 0
 
 
-def _measure_luck(scenarios: Scenarios) -> Floats:
+def _measure_noise(scenarios: Scenarios) -> Floats:
     """The variance of each part's mean recorded score. It is 0 if nobody played a set-up twice."""
     part, scores = scenarios.part[: scenarios.recorded], scenarios.scores[: scenarios.recorded]
     part, scores = part[part != NOBODY], scores[part != NOBODY]
     matches = np.maximum(np.bincount(part, minlength=len(scenarios.parts)), 1)
     means = np.bincount(part, scores, len(matches)) / matches
-    luck: Floats = ((scores - means[part]) ** 2).sum() / max((matches - 1).sum(), 1) / matches
-    return luck
+    noise: Floats = ((scores - means[part]) ** 2).sum() / max((matches - 1).sum(), 1) / matches
+    return noise
 
 
 def _swing(scenarios: Scenarios, discount: float) -> float:

@@ -130,7 +130,7 @@ def test_the_tutorial_asks_for_a_grenade_only_when_one_can_be_thrown(tmp_path):
     def asked():
         while not sitting.hosted.awaits_person:
             sitting.step()
-        lesson = sitting.shown()["lesson"]
+        lesson = sitting.describe()["lesson"]
         return "Grenade" in sitting.allowed, lesson["text"].startswith("Press Grenade"), lesson["wanted"]
 
     assert asked() == (True, True, ["Grenade"])

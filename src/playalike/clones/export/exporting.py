@@ -8,7 +8,7 @@ from typing import Any
 
 from playalike._util.files import replacing
 from playalike._util.outputs import Output, check_output
-from playalike._util.places import shown
+from playalike._util.places import format_place
 from playalike.clones.collection import Clones, load
 from playalike.clones.export import godot, plain, unity
 from playalike.clones.export.clone import Clone
@@ -66,7 +66,9 @@ def export(
     if sizes and target == "onnx":
         raise InputError("Only a model for an engine needs the sizes of its actions. Leave them out.")
     if Path(path).is_dir() or Path(path).suffix.lower() != ".onnx":
-        raise InputError(f"{shown(path)} must be a file that ends in .onnx, by which engines know a model.")
+        raise InputError(
+            f"{format_place(path)} must be a file that ends in .onnx, by which engines know a model."
+        )
     place = Seat(
         _choose_player(clones, player),
         _choose_seat(clones.spec, seat),
@@ -95,7 +97,7 @@ def export(
         size = scratch.write_bytes(serialised(inputs, outputs, about))
     tell(notes)
     about["advice"] = {"unity": unity.advise(outputs), "godot": [*godot.ADVICE]}.get(target, [])
-    return {"output": shown(path), "bytes": size, **about, "warnings": list(map(asdict, notes))}
+    return {"output": format_place(path), "bytes": size, **about, "warnings": list(map(asdict, notes))}
 
 
 def _export_source(
@@ -103,7 +105,9 @@ def _export_source(
 ) -> dict[str, Any]:
     language, model, file = LANGUAGES[target], clones.tuned or clones.model, Path(path)
     if file.is_dir() or file.suffix.lower() not in language.suffixes:
-        raise InputError(f"{shown(path)} must be a file that ends in {' or '.join(language.suffixes)}.")
+        raise InputError(
+            f"{format_place(path)} must be a file that ends in {' or '.join(language.suffixes)}."
+        )
     # Only style clones share their weights.
     if isinstance(model, StyleModel):
         names = model.players if player is None else [_choose_player(clones, player)]
@@ -116,7 +120,7 @@ def _export_source(
     with replacing(path) as scratch:
         size = scratch.write_bytes(text.encode())
     return {
-        "output": shown(path),
+        "output": format_place(path),
         "bytes": size,
         "target": target,
         "players": players,

@@ -22,7 +22,8 @@ class Compiled:
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
-        self.py_func, self._options = function, {"nogil": True} | options
+        self.py_func = function
+        self._options: dict[str, Any] = {"nogil": True, **options}
         self.is_ours = function.__module__.startswith("playalike.")
         """Ours are never recursive, have no defaults, and can be imported by a child."""
         self._call: Callable[..., Any] = self._call_first

@@ -49,7 +49,7 @@ def _defence(moment: Moment) -> list[Ints]:
 
 
 def _combination(moment: Moment) -> list[Ints]:
-    chosen = (moment.luck * len(COMBINATIONS)).astype(int)
+    chosen = (moment.draw * len(COMBINATIONS)).astype(int)
     punches = COMBINATIONS[chosen, np.minimum(moment.age // BEAT, LONGEST_COMBINATION - 1)]
     return [np.where(moment.age % BEAT == 0, punches, NONE)]
 
@@ -62,8 +62,8 @@ STATES = {
     "size up": State(
         lambda _: [NONE],
         {
-            "defend": lambda m: _incoming(m) & (m.luck < DEFENDS),
-            "counter": lambda m: _opening(m) & (m.luck < COUNTERS),
+            "defend": lambda m: _incoming(m) & (m.draw < DEFENDS),
+            "counter": lambda m: _opening(m) & (m.draw < COUNTERS),
             "rest": lambda m: m.seen.own_stamina < WINDED,
             "break guard": lambda m: (
                 _is_free(m) & (m.seen.other_blocking == 1) & (m.seen.other_stance_age > 15)

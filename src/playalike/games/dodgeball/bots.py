@@ -27,7 +27,7 @@ def _to_other(moment: Moment) -> Any:
 
 def _whim(moment: Moment) -> Any:
     """Left or right, for as long as the errand lasts."""
-    return np.where(moment.luck * 100 % 1 < 0.5, 1, -1)
+    return np.where(moment.draw * 100 % 1 < 0.5, 1, -1)
 
 
 def _inputs(moment: Moment, way: Any, *, shoot: bool = False, dash: ArrayLike = False) -> list[ArrayLike]:
@@ -61,7 +61,7 @@ def _threatened(moment: Moment) -> Bools:
 
 
 def _minds_a_threat(moment: Moment) -> Bools:
-    return _threatened(moment) & (moment.luck < SIDESTEPS)
+    return _threatened(moment) & (moment.draw < SIDESTEPS)
 
 
 STATES = {

@@ -38,9 +38,9 @@ MOVEMENT = {
 
 def _cast(moment: Moment) -> list[Any]:
     seen = moment.seen
-    switch = FIRST_SWITCH + (moment.luck / SWITCHES * len(ELEMENTS)).astype(int)
+    switch = FIRST_SWITCH + (moment.draw / SWITCHES * len(ELEMENTS)).astype(int)
     action = np.where(seen.target_above > LEVEL, JUMP, np.where(seen.target_above > -LEVEL, ATTACK, NONE))
-    return [1, np.where(moment.age > 0, NONE, np.where(moment.luck < SWITCHES, switch, action))]
+    return [1, np.where(moment.age > 0, NONE, np.where(moment.draw < SWITCHES, switch, action))]
 
 
 CASTING = {"cast": State(_cast, {"cast": lambda m: m.age >= PAUSE})}

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import polars as pl
 
 from playalike._util.parallel import parallel_map
-from playalike._util.places import Place, shown
+from playalike._util.places import Place, format_place
 from playalike._util.progress import Report, stage
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.plays import Plays
@@ -112,7 +112,7 @@ def load_into(
         reasons = _add_files(found, finder, options)
     if not found.sheets:
         suffixes = sorted(suffix for format in formats().values() for suffix in format.suffixes)
-        named = listing(shown(item) for item in sources if isinstance(item, str | os.PathLike))
+        named = listing(format_place(item) for item in sources if isinstance(item, str | os.PathLike))
         raise InputError(
             f"There are no logs in {named or 'an empty list'}. Those in a folder or an archive should have "
             f"no ending, or end in {listing(suffixes, 30)}; a file with another can be named by itself."

@@ -22,7 +22,7 @@ _MEASURE_WORDS = {"x", "y", "z", "pos", "position", "loc", "location", "coord", 
 _MEASURE_WORDS |= {"time", "tick", "frame", "at", "price", "cost", "value", "score", "dist", "distance"}
 _MANY = 64
 _FEWEST_PAIRS = 20
-_TWIN_SHARE = 0.02
+_DUPLICATE_SHARE = 0.02
 _HASH_SIZE = 1e6
 _SERIAL = r"^(?:.*[^\W\d_]{3}.?.?\d+\)?|[\da-fA-F-]{8,})$"
 
@@ -30,7 +30,7 @@ _SERIAL = r"^(?:.*[^\W\d_]{3}.?.?\d+\)?|[\da-fA-F-]{8,})$"
 class _Evidence(NamedTuple):
     pairs: int
     """Items that have another before them in their row."""
-    twins: int
+    duplicates: int
     """Items whose value another in their row has too."""
     some: frozenset[object]
     longest: int
@@ -73,8 +73,8 @@ def is_id(items: Rows, column: str, field: str) -> bool:
 
 def _are_kinds(parts: list[tuple[int, int, set[object]]]) -> bool:
     """Whether an `id` says what an item is, as when two potions both have the id "potion"."""
-    count, twins = sum(part[0] for part in parts), sum(part[1] for part in parts)
-    return twins > _TWIN_SHARE * count and len(set().union(*(part[2] for part in parts))) <= _MANY
+    count, duplicates = sum(part[0] for part in parts), sum(part[1] for part in parts)
+    return duplicates > _DUPLICATE_SHARE * count and len(set().union(*(part[2] for part in parts))) <= _MANY
 
 
 def _may_be_ids(values: pl.Series) -> bool:
@@ -95,7 +95,7 @@ def _survey(table: pl.DataFrame, column: str) -> _Evidence:
     arrivals = later.join(earlier, on=[MOMENT, "value"], how="anti")
     return _Evidence(
         pairs=table.height - rows.height,
-        twins=table.height - table.n_unique([ROW, "value"]),
+        duplicates=table.height - table.n_unique([ROW, "value"]),
         some=frozenset(distinct.head(_MANY + 1)),
         longest=rows.select(pl.max("len")).item(),
         arrivals=arrivals.height,
@@ -107,13 +107,13 @@ def _survey(table: pl.DataFrame, column: str) -> _Evidence:
 
 
 def _is_id(field: str, parts: list[_Evidence]) -> bool:
-    pairs, twins, arrivals, rises, stays = (
+    pairs, duplicates, arrivals, rises, stays = (
         sum(getattr(part, name) for part in parts)
-        for name in ("pairs", "twins", "arrivals", "rises", "stays")
+        for name in ("pairs", "duplicates", "arrivals", "rises", "stays")
     )
     distinct = len(frozenset[object]().union(*(part.some for part in parts)))
     ends_in_id = split_words(field)[-1] in _ID_WORDS
-    if twins or pairs < _FEWEST_PAIRS:
+    if duplicates or pairs < _FEWEST_PAIRS:
         # Such as `owner_id`, which points at some other thing.
         return ends_in_id and distinct > _MANY // 2
     is_replaced = distinct > min(max(part.longest for part in parts), _MANY)

@@ -115,8 +115,8 @@ def _is_unsteady(rows: Rows, column: str) -> bool:
         follows = (pl.col(_PLACE).diff() == 0) & (pl.col(MOMENT).diff() == 1)
         changes = by_place.select((follows & (pl.col("value") != pl.col("value").shift())).any()).item()
         if whole_log.anywhere(("changes", name), changes):
-            has_twins = items.table.select(ROW, name).drop_nulls().is_duplicated().any()
-            is_label = not whole_log.anywhere(("twins", name), has_twins) and is_named_label(field)
+            has_duplicates = items.table.select(ROW, name).drop_nulls().is_duplicated().any()
+            is_label = not whole_log.anywhere(("duplicates", name), has_duplicates) and is_named_label(field)
             if is_label or is_id(items, name, field):
                 return True
         elif is_named_id(field) and not is_by_seat:

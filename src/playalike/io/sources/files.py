@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import Self
 
 from playalike._util.outputs import is_earlier_output
-from playalike._util.places import Place, is_url, shown, url_of
+from playalike._util.places import Place, format_place, is_url, url_of
 from playalike._util.remote import fetched
 
 _WILD_END = re.compile(r"/([^/]*[*?\[][^@]*)?$")
@@ -47,7 +47,7 @@ class FileSet(ABC):
 
     def _distinct(self, place: Place) -> str:
         """Number the URLs that differ only in a hidden part, such as a query: they are different logs."""
-        name = shown(place).removesuffix("?***")
+        name = format_place(place).removesuffix("?***")
         alike = self._urls.setdefault(name, [])
         if url_of(place) not in alike:
             alike.append(url_of(place))

@@ -9,7 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from playalike._util.places import Place, is_url, shown
+from playalike._util.places import Place, format_place, is_url
 from playalike.io.options import LogOptions, flag
 
 _FEW_PATHS = 4
@@ -38,7 +38,7 @@ def write_call(places: Sequence[str], options: LogOptions) -> str:
 
 def name_places(given: Sequence[Place]) -> list[str]:
     """Show the places as the user gave them, but with a glob again for one that their shell expanded."""
-    places = list(map(shown, given))
+    places = list(map(format_place, given))
     is_many = len(places) > _FEW_PATHS and not any(map(is_url, places))
     return [pattern] if is_many and (pattern := _find_glob(places)) else places
 

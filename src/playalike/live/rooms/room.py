@@ -151,7 +151,7 @@ class Room:
     def is_over_for(self, guest: Guest) -> bool:
         return guest.is_turned_out or self.scene == "over" or self.table_of(guest).is_over
 
-    def shown(self, guest: Guest) -> dict[str, Any]:
+    def describe(self, guest: Guest) -> dict[str, Any]:
         """Nothing in it depends on who else is a person, or on which copy the guest is in."""
         table = self.table_of(guest)
         if self.scene == "lobby":

@@ -145,7 +145,7 @@ async def _show(socket: WebSocket, room: Room, guest: Guest) -> None:
                 step = frame.step
             if preview != (preview := sketch_preview(hands, state, seat, can_act=table.turn.moving[0, seat])):
                 parts.append(f'"preview":{json.dumps(preview)}')
-            if scene != (scene := room.shown(guest)):
+            if scene != (scene := room.describe(guest)):
                 parts.append(f'"scene":{json.dumps(scene)}')
             if notice != (notice := room.notice(guest)):
                 parts.append(f'"notice":{json.dumps(notice)}')

@@ -9,14 +9,14 @@ from contextlib import suppress
 from playalike._util.places import Place
 from playalike.core.errors import NewerFormatError
 from playalike.live.sharing.ledger import Ledger
-from playalike.live.sharing.parcels import (
+from playalike.live.sharing.shards import (
     DamagedError,
-    ParcelContents,
+    ShardContents,
     pack_match,
-    unpack_parcel,
+    unpack_shard,
     write_match,
 )
-from playalike.live.sharing.share import Notice, Parcel, Share, hash_name
+from playalike.live.sharing.share import Notice, Shard, Share, hash_name
 from playalike.live.takeover.action_pool import Example
 from playalike.live.takeover.fields import normalise_names
 from playalike.live.takeover.forgetting import Forgotten, InPlayError
@@ -33,7 +33,7 @@ class Exchange:
 
     def __init__(self, share: Share, store: Store, ledger: Ledger, lock: threading.RLock) -> None:
         self._share, self._store, self._ledger, self._lock = share, store, ledger, lock
-        self._unreadable: set[Parcel] = set()
+        self._unreadable: set[Shard] = set()
 
     def read_notices(self) -> set[str]:
         """Gives the players of the notices that are new."""
@@ -60,7 +60,7 @@ class Exchange:
         for notice in self._ledger.due("announce"):
             self._share.announce(notice)
             self._ledger.mark_done("announce", notice)
-        # Whoever had the player clears up, so a parcel that lands late is removed by its sender.
+        # Whoever had the player clears up, so a shard that lands late is removed by its sender.
         for notice in self._ledger.due("clear"):
             self._share.clear(notice.player, self._ledger.life(notice.player))
             self._ledger.mark_done("clear", notice)
@@ -68,61 +68,61 @@ class Exchange:
     def send(self, game: str, match: int) -> None:
         with self._lock:
             leaving, files = self._leaving(), {}
-            parcels = {n: p for n, p in self._ledger.parcels(game, match).items() if p.player not in leaving}
-            if any(parcel.decisions for parcel in parcels.values()):
+            shards = {n: p for n, p in self._ledger.shards(game, match).items() if p.player not in leaving}
+            if any(shard.decisions for shard in shards.values()):
                 example = (self._store.game(game)[0] or [None])[-1]
                 try:
-                    files = pack_match(self._store.recording(game, match), parcels, example)
+                    files = pack_match(self._store.recording(game, match), shards, example)
                 except DamagedError as error:
                     _log.error("%s", error)
-        for parcel, content in files.items():
-            self._share.put(parcel, content)
+        for shard, content in files.items():
+            self._share.put(shard, content)
         self._ledger.note_sent(match)
 
     def import_matches(self, game: str, player: str) -> Example | None:
         """Fetch those of their latest matches that the store lacks. Gives an example action from one."""
-        life, latest, decisions = self._ledger.life(hash_name(player)), list[Parcel](), 0
-        for parcel in reversed(self._share.parcels(hash_name(player), hash_name(game))):
-            if parcel.life < life:
-                self._share.remove(parcel)
-            elif parcel.decisions and decisions < MOST_DECISIONS and len(latest) < MOST_BORROWED:
-                latest.append(parcel)
-                decisions += parcel.decisions
+        life, latest, decisions = self._ledger.life(hash_name(player)), list[Shard](), 0
+        for shard in reversed(self._share.shards(hash_name(player), hash_name(game))):
+            if shard.life < life:
+                self._share.remove(shard)
+            elif shard.decisions and decisions < MOST_DECISIONS and len(latest) < MOST_BORROWED:
+                latest.append(shard)
+                decisions += shard.decisions
         example = None
-        for parcel in reversed(latest):
-            if self._ledger.lacks(game, player, parcel) and (own := self._fetch(parcel)):
+        for shard in reversed(latest):
+            if self._ledger.lacks(game, player, shard) and (own := self._fetch(shard)):
                 self._keep(game, [own, *filter(None, map(self._fetch, own.companions))])
                 example = own.example
         return example
 
-    def _fetch(self, parcel: Parcel) -> ParcelContents | None:
+    def _fetch(self, shard: Shard) -> ShardContents | None:
         if (
-            parcel in self._unreadable
-            or not self._is_valid(parcel)
-            or (content := self._share.get(parcel)) is None
+            shard in self._unreadable
+            or not self._is_valid(shard)
+            or (content := self._share.get(shard)) is None
         ):
             return None
         try:
-            return unpack_parcel(parcel, content)
+            return unpack_shard(shard, content)
         except DamagedError as error:
-            self._unreadable.add(parcel)
+            self._unreadable.add(shard)
             _log.error("%s", error)
             return None
         except NewerFormatError:
-            self._unreadable.add(parcel)
+            self._unreadable.add(shard)
             raise
 
-    def _keep(self, game: str, contents: list[ParcelContents]) -> None:
+    def _keep(self, game: str, contents: list[ShardContents]) -> None:
         with self._lock:
             # Someone may have been forgotten while these were on their way.
-            if contents := [one for one in contents if self._is_valid(one.parcel)]:
+            if contents := [one for one in contents if self._is_valid(one.shard)]:
                 # The index goes first, so that `forget` would find the file.
-                match = self._ledger.add_imported(game, contents[0].parcel, [one.player for one in contents])
+                match = self._ledger.add_imported(game, contents[0].shard, [one.player for one in contents])
                 write_match(contents, self._store.recording(game, match))
-                self._store.update_match(game, match, {one.player: one.parcel.decisions for one in contents})
+                self._store.update_match(game, match, {one.player: one.shard.decisions for one in contents})
 
-    def _is_valid(self, parcel: Parcel) -> bool:
-        return parcel.life == self._ledger.life(parcel.player) and parcel.player not in self._leaving()
+    def _is_valid(self, shard: Shard) -> bool:
+        return shard.life == self._ledger.life(shard.player) and shard.player not in self._leaving()
 
     def _leaving(self) -> set[str]:
         return {notice.player for notice in self._ledger.due("erase")}

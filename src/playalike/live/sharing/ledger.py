@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from playalike.live.sharing.share import Notice, Parcel, hash_name, now
+from playalike.live.sharing.share import Notice, Shard, hash_name, now
 from playalike.live.takeover.fields import normalise_names
 from playalike.live.takeover.forgetting import Forgotten, forget
 from playalike.live.takeover.store import Store, add_match, add_seats
@@ -12,7 +12,7 @@ from playalike.live.takeover.store import Store, add_match, add_seats
 CLOCKS_DIFFER = 300_000
 """By at most so many milliseconds. A match that opened this soon after a notice counts as before it."""
 Duty = Literal["erase", "announce", "clear"]
-"""What is left to do about a notice: in the store, among the share's notices, and among its parcels."""
+"""What is left to do about a notice: in the store, among the share's notices, and among its shards."""
 UNTOLD = (
     "The share and the other services have not been told yet. They will be once this store's service "
     "reaches it, or now if you give forget the share's own URL."
@@ -95,29 +95,29 @@ class Ledger:
         """Each match's game and number, from the latest."""
         return self._store.rows(f"SELECT game, match {_UNSENT} ORDER BY match DESC LIMIT ?", most)
 
-    def parcels(self, game: str, match: int) -> dict[str, Parcel]:
+    def shards(self, game: str, match: int) -> dict[str, Shard]:
         """Those of one of our matches, by the player's name."""
         ((key, opened),) = self._store.rows("SELECT key, opened FROM shared WHERE match = ?", match)
         seats = self._store.rows("SELECT player, decisions FROM seats WHERE match = ?", match)
         return {
-            name: Parcel(hash_name(name), hash_name(game), opened, key, decisions, self.life(hash_name(name)))
+            name: Shard(hash_name(name), hash_name(game), opened, key, decisions, self.life(hash_name(name)))
             for name, decisions in seats
         }
 
-    def lacks(self, game: str, player: str, parcel: Parcel) -> bool:
+    def lacks(self, game: str, player: str, shard: Shard) -> bool:
         return not self._store.rows(
             "SELECT 1 FROM shared WHERE key = ? AND (state != 'borrowed' OR EXISTS (SELECT 1 FROM seats "
             "WHERE game = ? AND player = ? AND seats.match = shared.match AND decisions > 0))",
-            *(parcel.match, game, player),
+            *(shard.match, game, player),
         )
 
-    def add_imported(self, game: str, parcel: Parcel, players: Sequence[str]) -> int:
+    def add_imported(self, game: str, shard: Shard, players: Sequence[str]) -> int:
         """The number that another service's match has here."""
         with self._store.changing() as db:
-            found = db.execute("SELECT match FROM shared WHERE key = ?", [parcel.match]).fetchone()
-            number = found[0] if found else add_match(db, game, f"@{parcel.match}", "filed")
+            found = db.execute("SELECT match FROM shared WHERE key = ?", [shard.match]).fetchone()
+            number = found[0] if found else add_match(db, game, f"@{shard.match}", "filed")
             add_seats(db, game, number, players)
-            row = [number, parcel.match, parcel.opened]
+            row = [number, shard.match, shard.opened]
             db.execute("INSERT OR IGNORE INTO shared VALUES (?, ?, ?, 'borrowed')", row)
         return int(number)
 

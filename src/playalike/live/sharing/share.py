@@ -1,7 +1,7 @@
 """The place that services have in common. Files are only ever written whole, so none needs a lock.
 
 playalike-share.json                 the format's version
-play/AB/PLAYER/GAME/PARCEL.parquet   one player's rows of one match; PLAYER and GAME are hashes
+play/AB/PLAYER/GAME/SHARD.parquet    one player's rows of one match; PLAYER and GAME are hashes
 forgotten/DAY/NOTICE.json            a player is to be forgotten by every service
 """
 
@@ -22,7 +22,7 @@ from playalike.live.takeover.store import digest
 VERSION, MARK = 1, "playalike-share.json"
 _STAMP = json.dumps({"version": VERSION}).encode()
 _HASH, _DAY_SECONDS = "([0-9a-f]{32})", 86_400
-_PARCEL = re.compile(rf"play/../{_HASH}/{_HASH}/(\d{{14}})-{_HASH}-(\d{{1,9}})-(\d{{1,9}})\.parquet")
+_SHARD = re.compile(rf"play/../{_HASH}/{_HASH}/(\d{{14}})-{_HASH}-(\d{{1,9}})-(\d{{1,9}})\.parquet")
 _NOTICE = re.compile(rf"(\d{{14}})-{_HASH}-[0-9a-f]{{8}}(-relearn)?\.json")
 
 
@@ -36,7 +36,7 @@ def now() -> int:
 
 
 @dataclass(frozen=True, order=True)
-class Parcel:
+class Shard:
     """One player's rows of one match. All of this is in the file's name, so a listing says what to fetch."""
 
     player: str
@@ -54,7 +54,7 @@ class Parcel:
 
     @classmethod
     def at(cls, path: str) -> Self | None:
-        part = _PARCEL.fullmatch(path)
+        part = _SHARD.fullmatch(path)
         return part and cls(part[1], part[2], int(part[3]), part[4], int(part[5]), int(part[6]))
 
 
@@ -97,30 +97,30 @@ class Share:
             raise InputError(f"{mark} is damaged. It should hold {_STAMP.decode()}.") from None
         return check_version(f"The share {self._root}", version, VERSION)
 
-    def parcels(self, player: str, game: str | None = None) -> list[Parcel]:
+    def shards(self, player: str, game: str | None = None) -> list[Shard]:
         """From the oldest. Only the player's own folder is listed."""
         folder = _folder(player) if game is None else f"{_folder(player)}/{game}"
         names = self._root.at(folder).files() if game is None else self._root.at(folder).names()
-        return sorted(filter(None, (Parcel.at(f"{folder}/{name}") for name in names)))
+        return sorted(filter(None, (Shard.at(f"{folder}/{name}") for name in names)))
 
-    def get(self, parcel: Parcel) -> bytes | None:
+    def get(self, shard: Shard) -> bytes | None:
         try:
-            return self._root.at(parcel.path).read()
+            return self._root.at(shard.path).read()
         except MissingError:
             return None
 
-    def put(self, parcel: Parcel, content: bytes) -> None:
-        self._root.at(parcel.path).write(content)
+    def put(self, shard: Shard, content: bytes) -> None:
+        self._root.at(shard.path).write(content)
 
-    def remove(self, parcel: Parcel) -> None:
-        self._root.at(parcel.path).remove()
+    def remove(self, shard: Shard) -> None:
+        self._root.at(shard.path).remove()
 
     def clear(self, player: str, life: int | None = None) -> int:
-        """Remove their parcels from before this life, or all. Gives the decisions that were in them."""
-        void = [parcel for parcel in self.parcels(player) if life is None or parcel.life < life]
-        for parcel in void:
-            self.remove(parcel)
-        return sum(parcel.decisions for parcel in void)
+        """Remove their shards from before this life, or all. Gives the decisions that were in them."""
+        void = [shard for shard in self.shards(player) if life is None or shard.life < life]
+        for shard in void:
+            self.remove(shard)
+        return sum(shard.decisions for shard in void)
 
     def announce(self, notice: Notice) -> None:
         self._root.at("forgotten", _day(time.time()), notice.name).write(_STAMP)

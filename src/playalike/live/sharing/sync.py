@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from playalike._util.places import shown
+from playalike._util.places import format_place
 from playalike.core.errors import InputError
 from playalike.live.sharing.exchange import Exchange
 from playalike.live.sharing.ledger import Ledger
@@ -63,7 +63,7 @@ class ShareSync:
 
     def status(self) -> dict[str, Any]:
         return {
-            "place": shown(self._place),
+            "place": format_place(self._place),
             "trouble": self.trouble or None,
             "unsent_matches": self._ledger.unsent_count,
             "players_to_look_for": len(self._due()),

@@ -17,7 +17,7 @@ SUFFIX = " (clone)"
 _OPTIONS = ("--holdout", "0", "--minutes", "0")
 
 
-class Training:
+class CloneProcess:
     """It runs in a process of its own, which can be stopped at any moment and gives its memory back."""
 
     def __init__(self, name: str, logs: Sequence[Path], folder: Path) -> None:

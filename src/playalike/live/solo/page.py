@@ -98,7 +98,7 @@ class _Visit:
 
     async def _show(self, events: list[str]) -> None:
         sitting, hosted, message = self._sitting, self._sitting.hosted, dict[str, Any]()
-        if (scene := sitting.shown()) != self._scene:
+        if (scene := sitting.describe()) != self._scene:
             message["scene"] = self._scene = scene
         if (hosted, hosted.turn.step) != self._pictured:
             if hosted is not self._pictured[0]:

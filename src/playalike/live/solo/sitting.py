@@ -17,7 +17,7 @@ from playalike.core.plays import Plays
 from playalike.io.recorder import Recording
 from playalike.live.browser import UNTIMED_SECONDS
 from playalike.live.hands import Hands
-from playalike.live.solo.cloning import Training, has_played
+from playalike.live.solo.cloning import CloneProcess, has_played
 from playalike.live.solo.hosted import Absent, Hosted
 from playalike.live.solo.jobs import Job
 from playalike.live.solo.tutorial import PRAISE_SECONDS, Tutorial
@@ -47,7 +47,7 @@ class Sitting:
         self._tutorial = Tutorial(())
         self._name = self._next.players[seat].name
         self._has_played = has_played(self._name, recording.companions())
-        self._training: tuple[Training, Job[Player]] | None = None
+        self._training: tuple[CloneProcess, Job[Player]] | None = None
         self._scene_before: Scene = "lobby"
         self._enter("lobby")
         self.rehearsal = Job(partial(self._rehearse, self._next))
@@ -75,7 +75,7 @@ class Sitting:
             case "paused", "stop":
                 self._enter("result")
             case "lobby" | "result", "clone" if self._can_clone:
-                training = Training(self._name, self._recording.companions(), self.clones_folder)
+                training = CloneProcess(self._name, self._recording.companions(), self.clones_folder)
                 self._training = training, Job(partial(self._train, training))
                 self._wait_in("cloning")
             case "preparing" | "cloning", "cancel":
@@ -157,30 +157,30 @@ class Sitting:
         named = named if named.name not in ("", "..") else named.resolve() / "me"
         return named.with_name(f"{named.name.partition('.')[0]}-{self._recording.prefix}clones")
 
-    def shown(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         """What the page needs to know of the scene."""
-        shown: dict[str, Any] = {"scene": self.scene, "trouble": self._trouble, "names": self.hosted.names}
+        scene: dict[str, Any] = {"scene": self.scene, "trouble": self._trouble, "names": self.hosted.names}
         if job := self._awaited:
-            return shown | {"began": job.began, "stage": self._training[0].stage if self._training else ""}
+            return scene | {"began": job.began, "stage": self._training[0].stage if self._training else ""}
         if self.scene in ("tutorial", "match"):
-            return shown | (
-                {"lesson": self._tutorial.shown(self.allowed)} if self.scene == "tutorial" else {}
+            return scene | (
+                {"lesson": self._tutorial.describe(self.allowed)} if self.scene == "tutorial" else {}
             )
-        shown |= {
+        scene |= {
             "played": self._played,
             "is_fresh": not self.hosted.turn.step,
             "can_play": not self._is_spent,
         }
-        shown |= {
+        scene |= {
             "can_clone": self._can_clone,
             "has_clone": bool(self._clone),
             "faces_clone": self._faces_clone,
         }
-        shown["is_taught"] = self._is_taught
-        shown["rivals"] = [
+        scene["is_taught"] = self._is_taught
+        scene["rivals"] = [
             player.name for seat, player in enumerate(self._next.players) if seat != self._seat
         ]
-        return shown | ({"result": self.hosted.result()} if self.scene == "result" else {})
+        return scene | ({"result": self.hosted.result()} if self.scene == "result" else {})
 
     def close(self) -> Plays | None:
         self._stop_training()
@@ -207,7 +207,7 @@ class Sitting:
         self._enter(scene)
         self.poll()
 
-    def _train(self, training: Training) -> Player:
+    def _train(self, training: CloneProcess) -> Player:
         self._rehearse(self._with_others(self._next, clone := training.wait()))
         return clone
 

@@ -31,7 +31,7 @@ class Tutorial:
         self._number += 1
         self._begin()
 
-    def shown(self, allowed: Collection[str]) -> dict[str, Any]:
+    def describe(self, allowed: Collection[str]) -> dict[str, Any]:
         """The lesson as the page shows it, given the labels of the bindings that are legal now."""
         lesson = self._lessons[self._number]
         instead = [text for label, text in lesson.if_disabled.items() if label not in allowed]

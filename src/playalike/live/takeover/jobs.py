@@ -98,7 +98,7 @@ class Worker:
     def _replace(self, starved: ProcessPoolExecutor) -> ProcessPoolExecutor:
         """Only root can raise a process's priority again."""
         with self._lock:
-            if self._pool is not starved or self._idle is None:
+            if self._idle is None or starved != self._pool:
                 raise CancelledError
             # Even to end takes it a long time.
             self._idle.kill()

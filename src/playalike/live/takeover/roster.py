@@ -15,7 +15,7 @@ from playalike.core.agent import Player
 from playalike.core.errors import InputError
 from playalike.live.takeover import model_files
 from playalike.live.takeover.action_pool import ActionPool
-from playalike.live.takeover.stand_in import Workspace
+from playalike.live.takeover.stand_in import SharedBuffers
 from playalike.live.takeover.state import GameState, PlayerState
 from playalike.live.takeover.store import StorePaths
 from playalike.sim.registry import stored_game
@@ -50,7 +50,7 @@ class Roster:
     """Its methods may wait for the disk, and any thread may call them."""
 
     def __init__(self, folder: Path, clones: Clones | None) -> None:
-        self.paths, self.workspace, self._lock = StorePaths(folder), Workspace(), threading.RLock()
+        self.paths, self.workspace, self._lock = StorePaths(folder), SharedBuffers(), threading.RLock()
         self.given = GivenClones(clones) if clones else None
         if self.given:
             self.workspace.prepare(self.given.population)

@@ -33,7 +33,7 @@ class _ModelBuffers(NamedTuple):
     engines: Engines
 
 
-class Workspace:
+class SharedBuffers:
     """What all the stand-ins of one model share. They must decide one at a time."""
 
     def __init__(self) -> None:
@@ -75,7 +75,7 @@ class StandIn:
     """
 
     def __init__(
-        self, player: Player, seat: Seat, recorder: MatchRecorder, seed: int, workspace: Workspace
+        self, player: Player, seat: Seat, recorder: MatchRecorder, seed: int, workspace: SharedBuffers
     ) -> None:
         self.player, self.spec = player, player.policy.spec
         self._agents, self._recorder = player.policy.agents([seat], seed), recorder

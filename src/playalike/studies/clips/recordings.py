@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from playalike._util.places import shown
+from playalike._util.places import format_place
 from playalike._util.progress import stage
 from playalike.core.errors import counted, tell
 from playalike.core.game import Game
@@ -35,7 +35,7 @@ def cut_recordings(
             (folder / clip.name).write_bytes(render_film(game, match, cut.appearance.seat, cut.start, timing))
             first = match.table["step"][0] + cut.start
             where = {"seat": cut.appearance.seat, "first_step": first, "last_step": first + timing.steps - 1}
-            made.append((clip, {"source": shown(recording.source.path), "episode": episode, **where}))
+            made.append((clip, {"source": format_place(recording.source.path), "episode": episode, **where}))
             report(len(made) / len(cuts))
         pack_alike([folder / clip.name for clip, _ in made])
     return made

@@ -74,9 +74,9 @@ class CloneSeat(Agents):
         earlier, self._written = self._written, None
         if buffer is not None and role is not None and buffer.model is self._agents.model:
             scenarios, decisions = self._session.scenarios, np.array([len(self.transcript.steps)])
-            twins = scenarios.twins(np.array([role.match]), np.array([role.seat]), decisions)
+            expert_rows = scenarios.find_expert_rows(np.array([role.match]), np.array([role.seat]), decisions)
             is_imagined = np.array([role.match >= scenarios.recorded])
-            row = int(buffer.add(seen, self._agents.vectors, actions, masks, twins, is_imagined)[0])
+            row = int(buffer.add(seen, self._agents.vectors, actions, masks, expert_rows, is_imagined)[0])
             if earlier and earlier[0] is buffer:
                 buffer.successors[earlier[1]] = row
             self._written = buffer, row

@@ -195,10 +195,10 @@ def _grow_forest(
     gains = np.bincount(pilot.features[splits], pilot.gains[splits], len(binned.bins))
     best = np.argsort(-gains, kind="stable")[: min(MOST_FEATURES, np.count_nonzero(gains))]
     stretches = np.arange(len(rows)) // min(STRETCH, len(rows) // 100 + 1)
-    luck = rng.random(len(rows))[stretches]
+    uniforms = rng.random(len(rows))[stretches]
     if not len(best):
         return [pilot]
-    shares = (rows[(luck + tree / TREES) % 1 < SHARE_LEARNT] for tree in range(TREES))
+    shares = (rows[(uniforms + tree / TREES) % 1 < SHARE_LEARNT] for tree in range(TREES))
     return [grow_tree(binned, best, classes, share, rng) for share in shares]
 
 
@@ -295,7 +295,7 @@ def _pack(forest: list[Tree], table: RuleData, outcomes: int) -> tuple[Records, 
 
 @compiled
 def _draw(
-    rule: Rule, draft: Draft, rows: Ints, current: Floats, into: int, copies: Copies, luck: Floats
+    rule: Rule, draft: Draft, rows: Ints, current: Floats, into: int, copies: Copies, uniforms: Floats
 ) -> None:
     values, doubts = draft
     leaves, period = np.empty(len(rule.roots), np.int64), rule.period
@@ -309,8 +309,8 @@ def _draw(
         else:
             leaf, doubt = _consult_trees(rule, own, leaves)
             doubts[row] = max(doubts[row], doubt)
-            outcome = _pick(rule.chances[leaf], luck[at, 0])
-            value = rule.amounts[outcome, int(luck[at, 1] * SAMPLES_PER_BIN)]
+            outcome = _pick(rule.chances[leaf], uniforms[at, 0])
+            value = rule.amounts[outcome, int(uniforms[at, 1] * SAMPLES_PER_BIN)]
             if rule.kinds[outcome] == STAYS:
                 value = current[row]
             elif rule.kinds[outcome] == SHIFTS:
@@ -331,11 +331,11 @@ def _consult_trees(rule: Rule, features: Floats, leaves: Ints) -> tuple[int, flo
 
 
 @inlined
-def _pick(chances: Floats, luck: float) -> int:
+def _pick(chances: Floats, uniform: float) -> int:
     picked = 0
     for outcome, chance in enumerate(chances):
-        if chance and luck >= 0:
-            picked, luck = outcome, luck - chance
+        if chance and uniform >= 0:
+            picked, uniform = outcome, uniform - chance
     return picked
 
 

@@ -23,7 +23,7 @@ def situation(dataset: Dataset, settings: DpbmSettings) -> Features:
     frames = framing.of_plays(sample.plays)[sample.chosen]
     openings = sample.plays.previous(np.zeros(len(sample.plays), bool), True)[sample.chosen]
 
-    def shown(columns: Iterable[FrameColumn]) -> list[Operation]:
+    def show_columns(columns: Iterable[FrameColumn]) -> list[Operation]:
         signals = (_signal(column, frames[:, column.index], openings) for column in columns)
         return [operations.show(signal) for signal in signals if signal is not None]
 
@@ -31,10 +31,10 @@ def situation(dataset: Dataset, settings: DpbmSettings) -> Features:
     named = dict(zip(dataset.code.spec.names("obs"), columns[framing.observed], strict=True))
     if strangers := [name for name in settings.inputs if name not in named]:
         raise unknown("observation", strangers[0], named)
-    observed = shown(named[name] for name in settings.inputs or named)
-    fixed = [] if settings.inputs else shown(columns[framing.fixed])
+    observed = show_columns(named[name] for name in settings.inputs or named)
+    fixed = [] if settings.inputs else show_columns(columns[framing.fixed])
     with_last_round = settings.last_round or not observed
-    last_round = shown(columns[framing.own] + columns[framing.outcome]) if with_last_round else []
+    last_round = show_columns(columns[framing.own] + columns[framing.outcome]) if with_last_round else []
     return Features(fixed + observed + last_round)
 
 

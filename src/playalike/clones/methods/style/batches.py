@@ -90,7 +90,7 @@ class Encoded(NamedTuple):
         return Sequences(self.batch.take(rows), lists, self.intents[rows], continues)
 
 
-class Call(NamedTuple):
+class StepBatch(NamedTuple):
     """Some steps of training. One that is not taken costs next to nothing."""
 
     take: Callable[[], Sequences]
@@ -190,7 +190,7 @@ class Feed:
         data, order = self._ordered(self._dataset.only(rows))
         return data.take(order, np.append(-1, order[:-1]))
 
-    def stream(self, rows: Bools | None, shape: Shape, rng: np.random.Generator) -> Iterator[Call]:
+    def stream(self, rows: Bools | None, shape: Shape, rng: np.random.Generator) -> Iterator[StepBatch]:
         dataset = (
             self._dataset.only(rows)
             if isinstance(self._dataset, Dataset) and rows is not None
@@ -223,7 +223,7 @@ class Feed:
 
 def _lanes(
     loaded: Callable[[], tuple[Encoded, Ints]], rows: int, shape: Shape, rng: np.random.Generator
-) -> Iterator[Call]:
+) -> Iterator[StepBatch]:
     """The decisions form a ring, round which evenly spaced lanes move on with each call.
 
     So a lane's memory can be carried from one call to the next. Single decisions are simply shuffled.
@@ -244,4 +244,4 @@ def _lanes(
             ring = rng.permutation(rows)
         dealt = rng.permutation(lanes).reshape(steps, width)
         places = starts[dealt][:, None] + call * length + np.arange(length)[:, None]
-        yield Call(partial(take, places, ring, call == 0), dealt)
+        yield StepBatch(partial(take, places, ring, call == 0), dealt)

@@ -10,7 +10,7 @@ import numpy as np
 from playalike.clones.dataset import Dataset
 from playalike.clones.encoder import Encoder
 from playalike.clones.inputs import Inputs
-from playalike.clones.methods.style.batches import Batch, Call, Feed, Sequences
+from playalike.clones.methods.style.batches import Batch, Feed, Sequences, StepBatch
 from playalike.clones.methods.style.history_dropout import DROPOUT_SHARES, HistoryMasks
 from playalike.clones.methods.style.losses import CloningLoss, Constants, StepInputs, log_losses
 from playalike.clones.methods.style.network import Network
@@ -120,7 +120,12 @@ class Trainer:
         return float(log_losses(np, self._network, weights, batch, weights["vectors"][batch.players]).mean())
 
     def _run(
-        self, stream: Iterator[Call], rows: int, reach: int, epochs: int, validation: Sequences | None = None
+        self,
+        stream: Iterator[StepBatch],
+        rows: int,
+        reach: int,
+        epochs: int,
+        validation: Sequences | None = None,
     ) -> Result:
         """After a checkpoint, what it has done is passed over with the same draws of chance."""
         calls = math.ceil(rows / math.prod(self._shape))
@@ -149,7 +154,7 @@ class Trainer:
     def _advance(
         self,
         run: TrainingRun,
-        call: Call,
+        call: StepBatch,
         noise: tuple[Array, ...],
         lasso: Array,
         constants: Constants,

@@ -23,7 +23,7 @@ _DAMAGE = (OSError, RuntimeError, KeyError, ValueError, TypeError, OverflowError
 
 
 @dataclass
-class Episode:
+class StoredEpisode:
     number: int
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     """By their paths within the episode, such as `observations/goal`."""
@@ -49,7 +49,7 @@ class _CutShort(io.BytesIO):
         return size
 
 
-def read_episodes(name: str, content: bytes, salvage: bool) -> tuple[list[Episode], list[Note]]:
+def read_episodes(name: str, content: bytes, salvage: bool) -> tuple[list[StoredEpisode], list[Note]]:
     reader, episodes = _Reader(len(content)), []
     try:
         with h5py.File(_CutShort(content), "r") as file:
@@ -75,10 +75,10 @@ class _Reader:
     def __init__(self, size: int) -> None:
         self._unclaimed_bytes, self._visited = size, set[int]()
 
-    def episode(self, file: Any, number: int) -> Episode:
+    def episode(self, file: Any, number: int) -> StoredEpisode:
         group = self._member(file, f"episode_{number}")
         seed, own = _read_attribute(group, "seed", "iu"), _read_attribute(group, OWN_KEY, "S")
-        episode = Episode(number, seed=None if seed is None else int(seed), own=own and bytes(own))
+        episode = StoredEpisode(number, seed=None if seed is None else int(seed), own=own and bytes(own))
         for part in (*_PARTS, "infos") if own else _PARTS:
             for path, dataset in self._leaves(group, part, part):
                 is_image = dataset.dtype == np.uint8 and math.prod(dataset.shape[1:]) > limits.LIST_ITEMS

@@ -21,7 +21,7 @@ from playalike.io.options import LogOptions
 from playalike.io.readers import solo
 from playalike.io.readers.frames import check_distinct
 from playalike.io.readers.minari import metadata
-from playalike.io.readers.minari.hdf5 import STEPS, Episode, read_episodes
+from playalike.io.readers.minari.hdf5 import STEPS, StoredEpisode, read_episodes
 from playalike.io.readers.minari.metadata import DATA, Metadata
 from playalike.io.readers.records import make_column
 from playalike.io.sheet import Sheet
@@ -64,7 +64,7 @@ def _name_data_set(name: str) -> str:
     return (path.parent.parent if path.parent.name == "data" else path.parent).name or solo.stem(name)
 
 
-def _join_episodes(name: str, episodes: list[Episode], lengths: list[int], unread: list[str]) -> Arrays:
+def _join_episodes(name: str, episodes: list[StoredEpisode], lengths: list[int], unread: list[str]) -> Arrays:
     """Concatenate the episodes, with a row for each action. Each one's final observation is left out."""
     shapes = {path: values.shape[1:] for path, values in episodes[0].arrays.items() if path not in unread}
     if not sum(lengths) or shapes.get("rewards") != ():
@@ -87,7 +87,7 @@ def _join_episodes(name: str, episodes: list[Episode], lengths: list[int], unrea
     return {path: values.astype(solo.plain_type(values.dtype), copy=False) for path, values in arrays.items()}
 
 
-def _read_constants(name: str, episodes: list[Episode]) -> Iterator[pl.Series]:
+def _read_constants(name: str, episodes: list[StoredEpisode]) -> Iterator[pl.Series]:
     """For each episode its seed and, in our own files, its name, seat, player and set-up."""
     try:
         stored = [{"setup.seed": each.seed, **json.loads(each.own or "{}")} for each in episodes]

@@ -89,7 +89,7 @@ def odds(hole: int, board: int, rounds: int) -> tuple[float, float, float]:
     """
     deck = np.array([card for card in range(RANKS * SUITS) if not (hole | board) >> card & 1])
     to_come = _BOARD - (RANKS * SUITS - 2 - len(deck))
-    now, luck = value(hole | board), 1
+    now, rng_state = value(hole | board), 1
     holdings = strong_holdings = 0
     beaten = equity = strong_equity = 0.0
     for index, first in enumerate(deck):
@@ -98,8 +98,8 @@ def odds(hole: int, board: int, rounds: int) -> tuple[float, float, float]:
             for _ in range(rounds):
                 full, missing = board, to_come
                 while missing:
-                    luck = (luck * 1664525 + 1013904223) & 0xFFFFFFFF
-                    card = 1 << deck[luck * len(deck) >> 32]
+                    rng_state = (rng_state * 1664525 + 1013904223) & 0xFFFFFFFF
+                    card = 1 << deck[rng_state * len(deck) >> 32]
                     if not card & (full | other):
                         full, missing = full | card, missing - 1
                 won += _share(value(hole | full), value(other | full)) / rounds

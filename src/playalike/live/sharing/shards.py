@@ -14,7 +14,7 @@ import polars as pl
 
 from playalike.core.errors import InputError, check_version
 from playalike.io.writing import write_table
-from playalike.live.sharing.share import VERSION, Parcel, hash_name
+from playalike.live.sharing.share import VERSION, Shard, hash_name
 from playalike.live.takeover.action_pool import Example
 
 _KEY, _DESCRIPTION = "playalike-share", "playalike"
@@ -25,18 +25,18 @@ class DamagedError(InputError):
 
 
 @dataclass(frozen=True)
-class ParcelContents:
-    parcel: Parcel
+class ShardContents:
+    shard: Shard
     player: str
     rows: pl.DataFrame
     description: str
-    companions: list[Parcel]
+    companions: list[Shard]
     example: Example | None
     """For a service that has yet to see the shape in which the game sends its actions."""
 
 
-def pack_match(recording: Path, parcels: Mapping[str, Parcel], example: Any) -> dict[Parcel, bytes]:
-    """`parcels` are by the player's name."""
+def pack_match(recording: Path, shards: Mapping[str, Shard], example: Any) -> dict[Shard, bytes]:
+    """`shards` are by the player's name."""
     try:
         content = recording.read_bytes()
         table, description = (
@@ -45,35 +45,35 @@ def pack_match(recording: Path, parcels: Mapping[str, Parcel], example: Any) -> 
         )
     except (FileNotFoundError, KeyError, pl.exceptions.PolarsError):
         raise DamagedError(f"{recording} cannot be read, so it is not shared.") from None
-    about = {"version": VERSION, "match": [parcel.path for parcel in parcels.values()], "example": example}
+    about = {"version": VERSION, "match": [shard.path for shard in shards.values()], "example": example}
     metadata, files = {_DESCRIPTION: description, _KEY: json.dumps(about)}, {}
-    for name, parcel in parcels.items():
+    for name, shard in shards.items():
         if not (rows := table.filter(pl.col("player") == name)).is_empty():
             rows.write_parquet(file := io.BytesIO(), metadata=metadata)
-            files[parcel] = file.getvalue()
+            files[shard] = file.getvalue()
     return files
 
 
-def unpack_parcel(parcel: Parcel, content: bytes) -> ParcelContents:
+def unpack_shard(shard: Shard, content: bytes) -> ShardContents:
     try:
         metadata = pl.read_parquet_metadata(io.BytesIO(content))
         about = json.loads(metadata[_KEY])
-        check_version(f"The share's {parcel.path}", about["version"], VERSION)
+        check_version(f"The share's {shard.path}", about["version"], VERSION)
         rows = pl.read_parquet(content).sort("step", "seat").cast({"episode": pl.String})
         (player,) = rows["player"].unique()
-        if hash_name(player) != parcel.player:
+        if hash_name(player) != shard.player:
             raise ValueError
-        others = [one for one in map(Parcel.at, about["match"]) if one and one.player != parcel.player]
+        others = [one for one in map(Shard.at, about["match"]) if one and one.player != shard.player]
         example = Example(*map(dict, about["example"])) if about["example"] else None
-        return ParcelContents(parcel, player, rows, metadata[_DESCRIPTION], others, example)
+        return ShardContents(shard, player, rows, metadata[_DESCRIPTION], others, example)
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, OSError, pl.exceptions.PolarsError):
-        raise DamagedError(f"The share's {parcel.path} is damaged, and is done without.") from None
+        raise DamagedError(f"The share's {shard.path} is damaged, and is done without.") from None
 
 
-def write_match(contents: Sequence[ParcelContents], recording: Path) -> None:
+def write_match(contents: Sequence[ShardContents], recording: Path) -> None:
     """Two services may well have given the same name to a match, so this one gets a mark."""
     table = pl.concat([one.rows for one in contents], how="diagonal_relaxed").sort("step", "seat")
-    table = table.with_columns(pl.col("episode") + f"@{contents[0].parcel.match[:12]}")
+    table = table.with_columns(pl.col("episode") + f"@{contents[0].shard.match[:12]}")
     write_table(table, recording, {_DESCRIPTION: contents[0].description})
