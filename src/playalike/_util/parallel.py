@@ -5,13 +5,17 @@ That is why a result does not depend on the number of workers.
 """
 
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar, cast
+
+from threadpoolctl import ThreadpoolController
 
 from playalike._util.progress import Report
 from playalike.core.errors import InputError, Note, tell
@@ -66,6 +70,17 @@ _executor = ContextVar[Executor | None]("executor", default=None)
 
 def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    pools = _find_thread_pools(len(sys.modules))
+    return cast(AbstractContextManager[object], pools.limit(limits=1, user_api="blas"))
+
+
+@lru_cache(1)
+def _find_thread_pools(modules: int) -> ThreadpoolController:
+    """That takes milliseconds, and only another import can bring another."""
+    return ThreadpoolController()
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
+from playalike._util.parallel import one_blas_thread
 from playalike._util.progress import stage
 from playalike._util.settings import checked_settings
 from playalike.clones import likeness
@@ -81,7 +81,7 @@ def make_clones(
     kept = Checkpoints.begin(checkpoints, digest(run, config.bots), resume, (whole or plays).players)
     dataset = replace(dataset, checkpoints=kept)
     # Between epochs, the threads of NumPy's BLAS would spin on the cores that XLA needs.
-    with stage(f"Learning from {counted(len(dataset), 'decision')}") as report, threadpool_limits(1, "blas"):
+    with stage(f"Learning from {counted(len(dataset), 'decision')}") as report, one_blas_thread():
         model = method.fit(replace(dataset, report=report), settings)
     measured = Measured(model, held)
     is_finishing = config.finish and bool(held.any())
@@ -89,7 +89,7 @@ def make_clones(
     overall, each = evaluate(model, dataset, held, config.curve) if held.any() else (None, {})
     counts = appearances(plays, chosen)
     if is_finishing and whole is None:
-        with stage("Finishing on the held-out play too") as report, threadpool_limits(1, "blas"):
+        with stage("Finishing on the held-out play too") as report, one_blas_thread():
             model = model.finished(replace(last, report=report))
     if whole is not None:
         long = StreamingDataset.beyond(last, whole)

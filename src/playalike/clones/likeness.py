@@ -5,8 +5,8 @@ from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
+from playalike._util.parallel import one_blas_thread
 from playalike.clones.dataset import Dataset
 from playalike.clones.model import Model
 from playalike.core.arrays import Floats, Ints
@@ -35,7 +35,7 @@ def styles(model: Model, dataset: Dataset) -> Floats:
     allowed = np.concatenate(masks) if masks else None
     answers = np.empty((len(model.players), count * model.code.width), np.float32)
     # On such small products, threads mostly wait for each other.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         for index, answer in enumerate(answers, 1):
             answer[:] = (
                 model.distribution(features, np.full(count, index), allowed).marginals(paths=2).ravel()

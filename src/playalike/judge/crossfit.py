@@ -6,9 +6,8 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from playalike._util.parallel import parallel_map
+from playalike._util.parallel import one_blas_thread, parallel_map
 from playalike.clones.geometry.tracks import standardise
 from playalike.clones.model import Tensors
 from playalike.core.arrays import Bools, Floats, Ints
@@ -82,14 +81,14 @@ def fit_splits(
 ) -> list[tuple[Tensors, Floats]]:
     """Each split's model and scores."""
     # The limit is global to the process, so it is also set once around all the threads.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         return list(
             parallel_map(partial(_fit_and_score, learner, learner.needs(sample)), splits, threads=True)
         )
 
 
 def _fit_and_score(learner: Classifier, sample: WindowSample, split: Split) -> tuple[Tensors, Floats]:
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         learnt = learner.fit(sample, split.train, split.bots, split.seed)
         starts = range(0, len(split.test), WINDOWS_AT_ONCE)
         scores = [learner.scores(learnt, sample, split.test[at : at + WINDOWS_AT_ONCE]) for at in starts]

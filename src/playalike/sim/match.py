@@ -7,9 +7,8 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
-from playalike._util.parallel import parallel_map
+from playalike._util.parallel import one_blas_thread, parallel_map
 from playalike._util.progress import stage
 from playalike.core.agent import Agents, Player, Seat
 from playalike.core.arrays import Floats, Ints
@@ -96,7 +95,7 @@ def _play_batch(game: Game, every: Sequence[Match], piece: tuple[slice, np.rando
     batch, seeds = piece
     matches = every[batch]
     # Each step's sums are so small that threads would spend longer waiting for each other.
-    with threadpool_limits(1, "blas"), exactly():
+    with one_blas_thread(), exactly():
         state = game.start([match.setup for match in matches], np.array([match.seed for match in matches]))
         lineup, lengths = Lineup(game, matches, seeds), np.array([match.length for match in matches])
         return label_decisions(record(game, state, lengths, lineup.decide, lineup.tell), matches)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Literal, Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from playalike._util.parallel import one_blas_thread
 from playalike._util.progress import stage
 from playalike.clones.collection import Clones
 from playalike.clones.dataset import Dataset
@@ -74,7 +74,7 @@ class Tuner(Learner):
     def learn(self) -> Iterator[None]:
         """A round at a time. One thread learns from each while the other already plays the next."""
         record, size, began = self.record, self.budget.round, time.monotonic() - self.record.seconds
-        with ThreadPoolExecutor(1) as thread, threadpool_limits(1, "blas"):
+        with ThreadPoolExecutor(1) as thread, one_blas_thread():
             if self.skill.matched and not record.steps:
                 self._practice.evaluate(self.model(), is_whole=True)
                 self.skill.begin()
@@ -98,7 +98,7 @@ class Tuner(Learner):
             return model, []
         skill.restart(np.array([model.drives.found[part] for part in self._scenarios.parts], np.float32))
         wanted, made = SETTLING_SHARE * self.record.steps, 0
-        with stage("Matching each clone's skill") as report, threadpool_limits(1, "blas"):
+        with stage("Matching each clone's skill") as report, one_blas_thread():
             for _ in range(MOST_SETTLING_ROLLOUTS):
                 made += self._practice.evaluate(model)
                 skill.settle()

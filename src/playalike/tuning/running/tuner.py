@@ -7,8 +7,8 @@ from itertools import chain
 from typing import Literal
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from playalike._util.parallel import one_blas_thread
 from playalike.clones.dataset import Dataset
 from playalike.clones.methods.style.model import StyleModel
 from playalike.clones.methods.style.tuned import TunedModel
@@ -111,7 +111,7 @@ class RunningTuner(Learner):
 
     def learn(self) -> Iterator[None]:
         session = self.session
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             while (news := session.take()) is not None:
                 played, finished = news
                 self.record.steps, self.record.seconds = session.steps, session.seconds
