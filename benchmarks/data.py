@@ -65,7 +65,7 @@ NEEDS: dict[str, tuple[Path, ...]] = {
     "maps": (OVERCOOKED,),
     "loop": (OVERCOOKED,),
 }
-"""Every benchmark, in the order in which they run."""
+"""Every benchmark."""
 
 
 def say_missing(name: str, needs: Iterable[Path]) -> str:

@@ -1,5 +1,6 @@
 """The benchmarks in a copy of the checkout with no data beside it, and their places in the manual."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -7,15 +8,15 @@ import sys
 
 import pytest
 from docs.pages import ROOT
+from needs import needed
 
 from benchmarks import common, data
 
-QUICK_CALIBRATION = """
-import functools, sys
-from benchmarks import __main__ as program, calibration
-calibration.run = functools.partial(calibration.run, studies=2)
-program.NEEDS = {name: program.NEEDS[name] for name in ("poker", "calibration")}
-program.main([])
+ONE_CORE = """
+import os
+from benchmarks.common import Table
+def run():
+    return Table(("cores",), [(str(len(os.sched_getaffinity(0))),)])
 """
 
 
@@ -32,18 +33,38 @@ def python(checkout, *arguments):
     return subprocess.run([sys.executable, *arguments], cwd=checkout, capture_output=True, text=True)
 
 
+def append(file, line):
+    file.write_text(f"{file.read_text('utf-8')}\n{line}\n", "utf-8")
+
+
 def tables(page):
     return dict(re.findall(r"<!-- (\w+) -->\n(.*?)<!-- end -->", page.read_text("utf-8"), re.DOTALL))
 
 
 def test_with_no_data_a_benchmark_that_needs_none_runs_and_the_others_are_skipped(checkout):
-    run = python(checkout, "-c", QUICK_CALIBRATION)
-    assert run.returncode == 0, run.stderr
+    append(
+        checkout / "benchmarks/calibration.py", "import functools; run = functools.partial(run, studies=2)"
+    )
+    append(
+        checkout / "benchmarks/data.py", 'NEEDS = {name: NEEDS[name] for name in ("poker", "calibration")}'
+    )
+    run = python(checkout, "-m", "benchmarks")
+    assert "Traceback" not in run.stderr
     assert re.search(r"Skipped: poker needs \S+pluribus-poker\.", run.stdout)
     before, after = tables(common.PAGE), tables(checkout / "docs/figures.md")
     assert [name for name in before if before[name] != after[name]] == ["calibration"]
     old, new = (re.sub(r"\d\.\d{3}", "", each["calibration"]) for each in (before, after))
     assert new == old
+
+
+def test_only_some_get_every_core_and_one_that_fails_stops_no_other(checkout):
+    needed(hasattr(os, "sched_getaffinity"), "Linux")
+    for name, source in {"cold": ONE_CORE, "chance": "run = lambda: 1 / 0", "rules": ONE_CORE}.items():
+        (checkout / f"benchmarks/{name}.py").write_text(source)
+    run = python(checkout, "-m", "benchmarks", "chance", "rules", "cold")
+    assert (run.returncode, "ZeroDivisionError" in run.stderr) == (1, True)
+    cores = [int(tables(checkout / "docs/figures.md")[name].split("|")[-2]) for name in ("cold", "rules")]
+    assert cores == [len(os.sched_getaffinity(0)), 1]
 
 
 def test_a_benchmark_that_is_asked_for_names_its_missing_data_before_any_runs(checkout):
