@@ -79,7 +79,7 @@ def table_of(results: dict[tuple[int, int], dict[str, tuple[float, float]]]) -> 
             case = f"{name} of {decisions:,} decisions by {players:,} players"
             table.require(gigabytes < MOST_GIGABYTES, f"the memory of {case}")
             least = results[DECISIONS[0], players][name][0]
-            table.require(seconds <= least * decisions / DECISIONS[0], f"the time of {case}")
+            table.require(seconds <= least * (decisions // DECISIONS[0]), f"the time of {case}")
     return table
 
 
