@@ -6,7 +6,7 @@ import queue
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from importlib import import_module
-from multiprocessing import get_context
+from multiprocessing import active_children, get_context
 
 from benchmarks.common import Table
 
@@ -46,5 +46,10 @@ def _measure(name: str) -> Table:
 
 def _run(name: str) -> Table:
     logging.getLogger("playalike").setLevel(logging.ERROR)
-    table: Table = import_module(f"benchmarks.{name}").run()
+    try:
+        table: Table = import_module(f"benchmarks.{name}").run()
+    finally:
+        # This process would wait for ever for a pool that was left open.
+        for child in active_children():
+            child.kill()
     return table

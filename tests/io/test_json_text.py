@@ -129,6 +129,7 @@ def test_a_list_of_controls_that_is_always_empty_is_no_control(log, records):
     plays = read(log(records, "log.jsonl"))
     assert plays.spec.names("act") == ["b", "a"]
     assert plays.own_decisions.all()
+    assert "empty-column" in {note.code for note in plays.notes}
 
 
 def test_a_log_in_which_no_key_is_ever_held_is_refused(log, refusal):

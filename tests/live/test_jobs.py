@@ -49,3 +49,12 @@ def test_a_learner_that_gets_its_share_stays_idle_until_it_is_stopped(worker, mo
         worker.stop()
         with pytest.raises(jobs.WorkerStoppedError):
             job.result(60)
+
+
+def test_a_worker_that_has_ended_by_itself_is_followed_by_another_idle_one(worker, monkeypatch):
+    monkeypatch.setattr(jobs.Worker, "starts_idle", False)
+    pool = worker.start()
+    pool._call_queue.put(None)  # As loky tells a worker to end.
+    until(lambda: not pool._processes)
+    monkeypatch.setattr(jobs.Worker, "starts_idle", True)
+    assert os.sched_getscheduler(find_process(worker).pid) == os.SCHED_IDLE

@@ -60,6 +60,13 @@ def test_what_depends_on_steady_inputs_alone_comes_first_and_takes_the_bias():
     inputs = rng.normal(size=(2, 40)), rng.normal(size=(2, 3))
     np.testing.assert_allclose(compiled(*inputs), function(*inputs), atol=1e-4)
 
+    def with_unused_sum(x, vector):
+        steady, other = vector @ own, x @ shared + bias
+        return (np.concatenate([np.tanh(other), steady, steady + other], axis=1)[:, :140],)
+
+    found = compile_function(with_unused_sum, 40, 3, varying=1)(*inputs)
+    np.testing.assert_allclose(found, with_unused_sum(*inputs), atol=1e-4)
+
 
 @pytest.mark.parametrize(
     ("function", "low", "high"),

@@ -79,7 +79,7 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
 @lru_cache(1)
 def _find_thread_pools(modules: int) -> ThreadpoolController:
-    """That takes milliseconds, and only another import can bring another."""
+    """It takes milliseconds, so it is done again only when the number of `modules` has changed."""
     return ThreadpoolController()
 
 

@@ -50,7 +50,7 @@ class CompiledGraph:
     def make_workspace(self, rows: int) -> Workspace:
         """For up to so many rows in a call."""
         row = _align(self.constants, self.slots)
-        # So that no row's inputs can be taken for those of a row before it.
+        # NaN equals nothing, so the first row runs the steady steps too.
         row[len(self.constants) :] = np.nan
         is_crowd = rows >= FEWEST_IN_BLOCK
         block = _align(self.constants.repeat(WIDTH), self.slots * WIDTH) if is_crowd else row[:0]
@@ -160,12 +160,13 @@ class _Fusion:
     def __init__(
         self, steps: list[LoweredStep], constants: Floats, sources: dict[int, list[int]], steady: list[int]
     ) -> None:
-        self._steps, self._constants, self._steady = steps, constants, steady
+        self._steps, self._constants, self._sources, self._steady = steps, constants, sources, steady
         self._readers = Counter(source for read in sources.values() for source in read)
 
     def fuse(self) -> None:
         for number, step in enumerate(self._steps):
-            if step.op in ("Add", "Mul"):
+            # Only those that are needed, since a sum may change the steps that feed it.
+            if number in self._sources and step.op in ("Add", "Mul"):
                 fuse, (x, y) = self._fuse_sum if step.op == "Add" else self._fuse_product, step.operands
                 self._steps[number] = fuse(step, x, y) or fuse(step, y, x) or step
 

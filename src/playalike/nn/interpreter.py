@@ -82,7 +82,7 @@ INSTRUCTION = np.dtype(
     ]
 )
 SMALL_MATRIX = 2048
-"""To multiply by so many weights is quicker than to find which inputs are zero."""
+"""To multiply by up to so many weights is quicker than to find which inputs are zero."""
 FEWEST_IN_BLOCK = 4
 """Fewer rows than this are quicker one by one."""
 

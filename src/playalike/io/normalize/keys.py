@@ -95,12 +95,7 @@ def spread_held_keys(rows: Rows) -> tuple[str, ...]:
         items = [rows[column] for column in columns]
         is_open = stem in known or columns[0] not in rows.stored
         if is_open and len(items) == 1 and not rows.whole_log.anywhere(("any key", stem), items[0].count()):
-            rows.table = rows.table.drop(columns)
-            if not rows.columns("act.") and "key" not in rows:
-                raise InputError(
-                    f'{rows.sheets[0].name}: "{stem.removeprefix("act.")}" is empty in every row. '
-                    "Name the columns that hold the play with --action."
-                )
+            _drop_empty_list(rows, stem)
         elif is_open and (keys := _find_keys(rows, stem, items, stem in known)):
             rows.table = rows.table.drop(columns)
             for key in keys:
@@ -114,6 +109,14 @@ def spread_held_keys(rows: Rows) -> tuple[str, ...]:
     buttons = (rows[name] for stem in set(known) for name in rows.columns(f"{stem}."))
     rows.put(**{each.name: each.fill_null(False) for each in buttons if each.dtype == pl.Boolean})
     return tuple(sorted({stem.removeprefix("act.") for stem in known}))
+
+
+def _drop_empty_list(rows: Rows, stem: str) -> None:
+    said = f'"{stem.removeprefix("act.")}" is empty in every row'
+    rows.drop(f"{stem}.0")
+    if not rows.columns("act.") and "key" not in rows:
+        raise InputError(f"{rows.sheets[0].name}: {said}. Name the columns that hold the play with --action.")
+    rows.note("empty-column", f"{said}, and is not used.")
 
 
 def _find_keys(rows: Rows, stem: str, items: list[pl.Series], is_known: bool) -> list[str]:

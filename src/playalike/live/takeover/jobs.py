@@ -23,7 +23,7 @@ LONGEST_JOB_SECONDS = 3600.0
 PATIENCE_SECONDS, STARVED_SHARE = 5.0, 0.05
 """A job starves if, after so long, it has had less than this share of a core."""
 NICENESS = 5
-"""A starved worker's, which gets it a quarter of a busy core."""
+"""Of a starved worker's replacement, which so gets a quarter of a busy core."""
 _log = logging.getLogger("playalike.live")
 
 
@@ -48,6 +48,10 @@ class Worker:
 
     def start(self) -> ProcessPoolExecutor:
         with self._lock:
+            # Loky ends a worker that has grown too much, and would start the next at full priority.
+            if self._pool and not self._pool._processes:
+                self._pool, ended = None, self._pool
+                ended.shutdown(wait=False)
             return self._pool or self._launch(self.starts_idle)
 
     def do(self, function: str, *arguments: Any) -> Any:
@@ -84,7 +88,7 @@ class Worker:
         return self._pool
 
     def _starves(self, job: Future[Any]) -> bool:
-        """Waits until the job has ended or starved. Giving it up then loses next to no work."""
+        """Waits until the job has ended, or has had so little of its time that starting again is cheap."""
         if (process := self._idle) is None:
             return False
         began, before = time.monotonic(), sum(process.cpu_times()[:2])
@@ -100,7 +104,7 @@ class Worker:
         with self._lock:
             if self._idle is None or starved != self._pool:
                 raise CancelledError
-            # Even to end takes it a long time.
+            # A starved process is slow even to exit, so this does not wait.
             self._idle.kill()
             starved.shutdown(wait=False, kill_workers=True)
             return self._launch(is_idle=False)
