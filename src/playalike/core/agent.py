@@ -21,7 +21,7 @@ from playalike.core.encoding.targets import (
     mask_legal,
 )
 from playalike.core.errors import InputError, Note, likely_meant, listing, tell, unknown
-from playalike.core.spec import REWARD, Choice, Legal, Role, Spec, Value, Values
+from playalike.core.spec import REWARD, Choice, Items, Legal, Number, Role, Spec, Value, Values
 
 Others: TypeAlias = Sequence[Values | None] | Mapping[Any, Any]
 Chances: TypeAlias = list[tuple[Sequence[Value], Floats]]
@@ -109,6 +109,7 @@ class Agent:
     def __init__(self, agents: Agents, spec: Spec, seat: int) -> None:
         self._agents, self._spec, self._seat = agents, spec, seat
         self._told: set[str] = set()
+        self._unchecked = list(spec.lists)
 
     def probabilities(
         self, observation: Values | None = None, legal: Legal | None = None
@@ -126,10 +127,10 @@ class Agent:
     def likelihood(self, observation: Values | None, action: Values, legal: Legal | None = None) -> float:
         """The probability of a whole action, all controls together. Changes nothing."""
         seen, candidates = self._observe(observation)
-        done = encode_action(self._spec, self._flatten("act", action, self._seat), candidates, exact=True)[
-            None
-        ]
-        return float(self._agents.likelihood(_ONLY, seen, done, self._mask(legal, candidates))[0])
+        if self._find_strange_keys(done := self._flatten("act", action, self._seat)):
+            return 0.0
+        codes = encode_action(self._spec, done, candidates, exact=True)
+        return float(self._agents.likelihood(_ONLY, seen, codes[None], self._mask(legal, candidates))[0])
 
     def act(
         self, observation: Values | None = None, legal: Legal | None = None, *, nested: bool = False
@@ -164,6 +165,8 @@ class Agent:
     def _observe(self, observation: Values | None) -> tuple[Floats, dict[str, Candidates]]:
         """The array form, and what each target control can pick."""
         spec, seen = self._spec, self._flatten("obs", {} if observation is None else observation, self._seat)
+        if self._unchecked:
+            self._check_lists(seen)
         return spec.encode_flat("obs", seen)[None], find_candidates(spec, seen)
 
     def _flatten(self, role: Role, record: Values, seat: int | None) -> Values:
@@ -189,17 +192,32 @@ class Agent:
             and type(control) is Choice
             and (value := action.get(control.name)) is not None
         ]
-        for stem, buttons in self._spec.shapes["act"].held.items():
-            if isinstance(pressed := action.get(stem), list | tuple | set | frozenset):
-                keys = tuple(name.removeprefix(f"{stem}.") for name in buttons)
-                strange += [(stem, key, keys) for key in pressed if str(key) not in keys]
-        for name, value, known in strange:
+        for name, value, known in (*strange, *self._find_strange_keys(action)):
             cause = f'"{value}" is not a value of the control "{name}" ({listing(known)}).'
             if (meant := likely_meant(value, known)) is not None:
                 raise InputError(f'{cause} Did you mean "{meant}"? Give None for a value that is not known.')
             if cause not in self._told:
                 self._told.add(cause)
                 tell([Note("unknown-action", f"{cause} It is taken as not known.")])
+
+    def _find_strange_keys(self, action: Values) -> list[tuple[str, Any, tuple[str, ...]]]:
+        """Each held key that the log never had, between its list's name and the keys that it had."""
+        strange = []
+        for stem, buttons in self._spec.shapes["act"].held.items():
+            if isinstance(pressed := action.get(stem), str) and pressed:
+                raise InputError(f'"{stem}" is a list of the keys held, such as ["{pressed}"].')
+            if isinstance(pressed, list | tuple | set | frozenset):
+                keys = tuple(name.removeprefix(f"{stem}.") for name in buttons)
+                strange += [(stem, key, keys) for key in pressed if str(key) not in keys]
+        return strange
+
+    def _check_lists(self, seen: Values) -> None:
+        """Only each list's first things are checked, since a game keeps to one shape."""
+        for items in list(self._unchecked):
+            if things := self._spec.read_list(items, seen)[0]:
+                for thing in things:
+                    _check_vectors(items, thing)
+                self._unchecked.remove(items)
 
     def _mask(self, legal: Legal | None, candidates: Mapping[str, Candidates]) -> Bools | None:
         if legal is None:
@@ -243,3 +261,17 @@ class Agent:
                 f'"others" goes by seat ({listing(spec.seats)}), not by {listing(others)}.'
             ) from None
         return [(spec.slot(self._seat, seat), act) for seat, act in by_seat.items() if seat != self._seat]
+
+
+def _check_vectors(items: Items, thing: Values) -> None:
+    """A thing may lack fields, but a place under other names, as `x` for `pos.x`, would go unseen."""
+    names = {field.name for field in items.fields}
+    accounted = {part for name in names & thing.keys() for part in name.split(".")}
+    others = {name: set(name.split(".")) - accounted for name in thing.keys() - names}
+    numbers = (field.name for field in items.fields if isinstance(field, Number) and field.name not in thing)
+    lacking = [name for name in numbers if any(parts & set(name.split(".")) for parts in others.values())]
+    if len(lacking) > 1:
+        raise InputError(
+            f'A thing in "{items.name}" lacks {listing(lacking)}, and has {listing(sorted(others))}. '
+            "Give it as it was logged."
+        )

@@ -8,6 +8,7 @@ import polars as pl
 from playalike.core.errors import InputError, counted
 from playalike.io import cells, limits
 from playalike.io.cells import quote
+from playalike.io.errors import NoDecisionsError
 from playalike.io.names import split_words
 from playalike.io.normalize.reducer import sorted_union
 from playalike.io.normalize.rows import FILE, LINE, Rows
@@ -115,8 +116,9 @@ def _drop_empty_list(rows: Rows, stem: str) -> None:
     said = f'"{stem.removeprefix("act.")}" is empty in every row'
     rows.drop(f"{stem}.0")
     if not rows.columns("act.") and "key" not in rows:
-        raise InputError(f"{rows.sheets[0].name}: {said}. Name the columns that hold the play with --action.")
-    rows.note("empty-column", f"{said}, and is not used.")
+        raise NoDecisionsError(f"{rows.sheets[0].name}: {said}, so nothing was played.")
+    if not rows.columns(f"{stem}."):
+        rows.note("empty-column", f"{said}, and is not used.")
 
 
 def _find_keys(rows: Rows, stem: str, items: list[pl.Series], is_known: bool) -> list[str]:

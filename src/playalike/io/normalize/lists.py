@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from playalike.core.encoding.list_columns import explode_items
+from playalike.core.errors import InputError
 from playalike.core.schema.lists import MOST_SLOTS
 from playalike.core.schema.nested import KEY, VALUE, flatten_items, key_fields, parse_things
 from playalike.io import cells, limits
@@ -210,9 +211,10 @@ def _parse_by_polars(text: pl.Series) -> tuple[Any, pl.DataFrame, set[str]] | No
         return None
     try:
         owners, nested = explode_items(text.str.json_decode(infer_schema_length=None))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        # This refuses a field that is nested in one file's cells and flat in another's.
+        table = flatten_table("A list", nested).table
+    except (InputError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
-    table = flatten_table("A list", nested).table
     if table.is_empty() or any(part.dtype.is_nested() or may_be_coerced(part) for part in table):
         return None
     is_there = table.select(pl.any_horizontal(part.is_not_null() for part in table)).to_series().all()

@@ -1,10 +1,12 @@
 """The slow work: reading recordings, learning from them and filing them. It runs in a worker's process."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,6 +27,7 @@ from playalike.core.arrays import Bools
 from playalike.core.errors import InputError, NewerFormatError
 from playalike.core.plays import Plays
 from playalike.io.checks.giveaway import leave_out_giveaways
+from playalike.io.errors import NoDecisionsError
 from playalike.io.options import LogOptions
 from playalike.io.readers.item_lists import outline
 from playalike.io.readers.journal import journal_of
@@ -57,7 +60,12 @@ STRANGE_SHARE = 0.02
 def file(recording: str | Path) -> tuple[dict[str, int], dict[str, RewardHistory]]:
     """Turn a journal into Parquet. Gives each player's own decisions, and what it adds to their record."""
     path = Path(recording)
-    if (plays := _read_one(path)) is None:
+    try:
+        plays = _read_one(path)
+    except NoDecisionsError:
+        # With no key ever held there is no control to name, so it stays a journal.
+        return dict.fromkeys((row["player"] for row in _read_rows(journal_of(path))), 0), {}
+    if plays is None:
         journal_of(path).unlink(missing_ok=True)
         return {}, {}
     if not path.exists():
@@ -161,11 +169,17 @@ def _read_one(recording: Path) -> Plays | None:
 
 def _find_mixed(journal: Path) -> tuple[str, ...]:
     kinds = defaultdict[str, set[bool]](set)
-    for line in journal.read_bytes().split(b"\n")[1:-1]:
+    for row in _read_rows(journal):
         with suppress(ValueError):
-            for name, value in outline(from_json(line)).items():
+            for name, value in outline(row).items():
                 kinds[name] |= {type(value) in (int, float)} if value is not None else set()
     return tuple(name for name, seen in kinds.items() if len(seen) > 1)
+
+
+def _read_rows(journal: Path) -> Iterator[dict[str, Any]]:
+    for line in journal.read_bytes().split(b"\n")[1:-1]:
+        with suppress(ValueError):
+            yield from_json(line)
 
 
 def read_recordings(recordings: list[str]) -> Plays | None:

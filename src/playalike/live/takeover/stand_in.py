@@ -12,7 +12,6 @@ import numpy as np
 
 from playalike.clones.fast import Engines
 from playalike.clones.model import CloneAgents, Model
-from playalike.clones.personal import PersonalModel
 from playalike.core.agent import Agents, Player, Seat
 from playalike.core.arrays import Floats
 from playalike.core.encoding.targets import decode_action, find_candidates, mask_legal, name_legal
@@ -42,11 +41,10 @@ class SharedBuffers:
 
     def prepare(self, player: Player) -> None:
         """Compile what its decisions need, so that no tick has to. Any thread may call this."""
-        model = player.policy
-        model = model.corrected if isinstance(model, PersonalModel) and model.base else model
-        if isinstance(model, Model) and model not in self._tools:
-            compile_ahead(player.policy.agents([Seat(player.name)]))
-            self.get_tools(model)
+        agents = player.policy.agents([Seat(player.name, player.policy.spec.seats[0])])
+        if isinstance(agents, CloneAgents) and agents.model not in self._tools:
+            compile_ahead(agents)
+            self.get_tools(agents.model)
 
     def get_tools(self, model: Model) -> _ModelBuffers:
         if (tools := self._tools.get(model)) is None:

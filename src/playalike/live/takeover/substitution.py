@@ -12,7 +12,7 @@ from playalike.core.errors import InputError, listing
 from playalike.core.spec import Spec
 from playalike.live.takeover.action_pool import Example
 from playalike.live.takeover.fairness import BOT, CLONE, DRAWS, POPULATION
-from playalike.live.takeover.fields import has_controls, respell
+from playalike.live.takeover.fields import flatten_fields, has_controls, respell
 from playalike.live.takeover.intake import Intake
 from playalike.live.takeover.presence import is_legal
 from playalike.live.takeover.protocol import Fields, Reply
@@ -44,7 +44,7 @@ class Substitution:
         recorder: MatchRecorder,
         intake: Intake,
     ) -> None:
-        self._given, self._workbench, self._game_state = roster.given, roster.workspace, game_state
+        self._given, self._workspace, self._game_state = roster.given, roster.workspace, game_state
         self._spec, self._intake, self._recorder = spec, intake, recorder
         self._own_actions: dict[int, _OwnActions] = defaultdict(_OwnActions)
         self._dice, self.warning = random.Random(), ""
@@ -61,6 +61,10 @@ class Substitution:
         if action and seat.stand_in:
             if seat.stand_in.lacking:
                 self._warn_of(seat.stand_in.lacking, is_used=True)
+            if like is None and seat.stand_in.spec.held:
+                # The game has sent no action yet, but the clone's log had lists of keys.
+                nested = seat.stand_in.spec.shapes["act"].nest(action, seat.number)
+                like = Example(action := flatten_fields(nested), nested)
             action = self._adapt(seat, action, like, legal or {})
             if last and self._dice.random() < seat.record.hesitation and is_legal(last.act, legal):
                 # What it last picked may have gone.
@@ -82,11 +86,11 @@ class Substitution:
         if player is None:
             seat.stand_in = None
         elif earlier is None or earlier.player is not player:
-            if earlier and last and last.by == row.by and not self._workbench.allows_swap(id(self)):
+            if earlier and last and last.by == row.by and not self._workspace.allows_swap(id(self)):
                 return
             try:
                 place, seed = Seat(player.name, seat.number, row.setup or {}), self._dice.getrandbits(31)
-                seat.stand_in = StandIn(player, place, self._recorder, seed, self._workbench)
+                seat.stand_in = StandIn(player, place, self._recorder, seed, self._workspace)
             except InputError:
                 seat.stand_in = None  # It cannot read the set-up.
             if earlier and seat.stand_in:
