@@ -9,6 +9,7 @@ from importlib import import_module
 from multiprocessing import active_children, get_context
 
 from benchmarks.common import Table
+from playalike.core.jit.background import waiting
 
 ALONE = ("cold", "cost", "reading", "workers", "judging", "crowd", "load", "judges")
 """These time the whole machine. The others run side by side, each on one core."""
@@ -47,7 +48,9 @@ def _measure(name: str) -> Table:
 def _run(name: str) -> Table:
     logging.getLogger("playalike").setLevel(logging.ERROR)
     try:
-        table: Table = import_module(f"benchmarks.{name}").run()
+        # Only `cold` is about the plain path, and it has processes of its own.
+        with waiting():
+            table: Table = import_module(f"benchmarks.{name}").run()
     finally:
         # This process would wait for ever for a pool that was left open.
         for child in active_children():
