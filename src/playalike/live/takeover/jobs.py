@@ -50,8 +50,8 @@ class Worker:
         with self._lock:
             # Loky ends a worker that has grown too much, and would start the next at full priority.
             if self._pool and not self._pool._processes:
-                self._pool, ended = None, self._pool
-                ended.shutdown(wait=False)
+                self._pool.shutdown(wait=False)
+                self._pool = None
             return self._pool or self._launch(self.starts_idle)
 
     def do(self, function: str, *arguments: Any) -> Any:
