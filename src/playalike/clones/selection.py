@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from playalike.clones.features import number_stints
-from playalike.core.arrays import Bools
+from playalike.core.arrays import Bools, Floats
 from playalike.core.errors import InputError, Note, counted, listing
 from playalike.core.plays import Plays
 from playalike.core.spec import Choice, Field, Spec
@@ -57,19 +57,18 @@ def usable(plays: Plays, spec: Spec) -> tuple[Bools, list[Note]]:
         )
     leave_out(np.isnan(actions.max(axis=1)), "unknown-actions", "with a value that the clones do not have")
     leave_out(_illegal(plays, spec), "illegal-actions", "that the log's own `legal` column rules out")
-    leave_out(
-        _find_absences(plays, spec), "absences", "in matches in which the player never touched a control"
-    )
+    absences = _find_absences(plays, spec, actions)
+    leave_out(absences, "absences", "in matches in which the player never touched a control")
     return chosen, notes
 
 
-def _find_absences(plays: Plays, spec: Spec) -> Bools:
+def _find_absences(plays: Plays, spec: Spec, actions: Floats) -> Bools:
     """Long stints with no input at all, of players who have others. From those a clone learns to stall."""
     rests = [_find_rest(control) for control in spec.controls]
     if len(rests) < FEWEST_CONTROLS or np.isnan(rests).any():
         return np.zeros(len(plays), bool)
     own, stints, players = plays.own_decisions, number_stints(plays.stints), plays.player_index
-    is_input = own & (plays.array("act", spec) != rests).any(axis=1)
+    is_input = own & (actions != rests).any(axis=1)
     is_absent = (np.bincount(stints, is_input) == 0) & (np.bincount(stints, own) >= SHORTEST_ABSENCE)
     absences: Bools = is_absent[stints] & (np.bincount(players, is_input) > 0)[players]
     return absences
